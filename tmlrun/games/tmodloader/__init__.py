@@ -1,0 +1,1 @@
+"""tModLoader, driven over the trigger protocol."""

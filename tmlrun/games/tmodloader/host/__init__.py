@@ -1,0 +1,1 @@
+"""The game on this machine: its install, processes, saves and logs."""

@@ -1,0 +1,1 @@
+"""tModLoader's steps."""

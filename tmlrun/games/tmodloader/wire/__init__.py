@@ -1,0 +1,1 @@
+"""The client of the trigger protocol (docs/protocol.md)."""

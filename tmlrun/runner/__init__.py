@@ -1,0 +1,1 @@
+"""Runs checked scenarios and tells what happened as a stream of events."""
