@@ -26,7 +26,9 @@ def render(api_table: Path) -> str:
         if owner not in KINDS or not constant or not returns.startswith("const"):
             continue
         name, number = constant[1], int(constant[2])
-        if not name.startswith("None") and name != "NegativeIDCount":
+        # Negative NPC ids are variants; negative item ids only spell items of old saves.
+        usable = number >= 0 or owner == "NPCID"
+        if usable and not name.startswith("None") and name != "NegativeIDCount":
             names[KINDS[owner]][name] = number
     by_id = {
         kind: dict(sorted(ids.items(), key=lambda pair: pair[1])) for kind, ids in names.items()
