@@ -1,0 +1,40 @@
+"""Telling when a file that a reply names is finished. A base responder writes them in place."""
+
+import io
+import re
+from pathlib import Path
+
+from tmlrun.games.tmodloader.wire.files import Stillness, read_text
+
+_PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
+
+
+def read_png(path: Path) -> bytes | None:
+    """The picture, if it decodes to its end."""
+    data = path.read_bytes()
+    if not data.endswith(_PNG_END):
+        return None
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(data), formats=["PNG"]) as image:
+            image.load()
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        return None
+    return data
+
+
+class DiagReader:
+    """A report has no end mark, so it must stand still: the longer, the more it looks torn."""
+
+    def __init__(self) -> None:
+        self._stillness = Stillness()
+
+    def __call__(self, path: Path) -> str | None:
+        text = read_text(path)
+        if not text:
+            return None
+        listed = sum(map(int, re.findall(r"\blisted=([0-9]{1,9})\b", text)))
+        records = len(re.findall(r"^[ \t]+\S", text, re.MULTILINE))
+        looks_whole = text.endswith("\n") and records >= listed
+        return text if self._stillness.seconds(text) >= (0.06 if looks_whole else 2) else None

@@ -1,0 +1,28 @@
+"""How a side's address becomes the token in its file names."""
+
+import hashlib
+import re
+from typing import Literal
+
+Kind = Literal["client", "server"]
+
+
+def token_of(kind: Kind, address: str) -> str:
+    if kind == "server":
+        return fold(address)
+    digest = hashlib.md5(address.encode(errors="replace"), usedforsecurity=False).hexdigest()
+    slug = re.sub("[^a-z0-9]+", "-", fold(address)).strip("-") or "player"
+    return f"{slug}-{digest[:4]}"
+
+
+def may_own(kind: Kind, address: str, token: str) -> bool:
+    """Whether the token can be this address's. Its hash is of a spelling that we may not know."""
+    own = token_of(kind, address)
+    if kind == "server" or address.lower() == address.upper():
+        return token == own
+    return token[:-4] == own[:-4]
+
+
+def fold(address: str) -> str:
+    """Lower-case as .NET does, where a character never becomes two."""
+    return "".join(low if len(low := char.lower()) == 1 else char for char in address)
