@@ -1,0 +1,164 @@
+"""What every side has and does, whether server, client or both."""
+
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from . import saves
+from .errors import Fatal
+from .flags import Flags
+from .log import Log
+from .world import Character, Json, Player, World
+
+Entry = TypeVar("Entry")
+Condition = Callable[[], bool]
+
+RING_SIZE = 2000
+
+
+class Ring(Generic[Entry]):
+    """The newest entries of a sequence that is numbered from 1."""
+
+    def __init__(self) -> None:
+        self._entries: deque[Entry] = deque(maxlen=RING_SIZE)
+        self.count = 0
+
+    def add(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        self.count += 1
+
+    def after(self, number: int) -> tuple[list[Entry], int]:
+        """The entries after that one, and how many of them were overwritten."""
+        overwritten = self.count - len(self._entries)
+        return list(self._entries)[max(number - overwritten, 0) :], max(overwritten - number, 0)
+
+
+class Thrown(NamedTuple):
+    type: str
+    message: str
+    stack: str
+    mod: str
+
+
+class Game:
+    side: str
+    net_mode: int
+    owns_world: bool
+    hooks: tuple[str, ...]  # those that a mod sees on each frame
+
+    def __init__(self, flags: Flags, log: Log) -> None:
+        self.flags, self.log = flags, log
+        self.address: str | None = None
+        self.in_world = False
+        self.paused = False
+        self.tick = 0
+        self.world = World("", 0, 0)
+        self.world_path: Path | None = None
+        self.character: Character | None = None
+        self.character_path: Path | None = None
+        self.players: dict[int, Player] = {}
+        self.own_slot = 0
+        self.events: Ring[Json] = Ring()
+        self.chat: Ring[str] = Ring()
+        self.exceptions: Counter[Thrown] = Counter()
+        self._planned: list[tuple[int, Callable[[], object]]] = []
+        self._was_day = True
+
+    @property
+    def updating(self) -> bool:
+        return self.in_world and not self.paused
+
+    @property
+    def player(self) -> Player:
+        return self.players[self.own_slot]
+
+    def frame(self) -> None:
+        if self.updating:
+            self.update()
+
+    def update(self) -> None:
+        self.tick += 1
+        self.world.sky.advance()
+        if self.owns_world and self.world.sky.day != self._was_day:
+            self._was_day = self.world.sky.day
+            self.record("day" if self._was_day else "night")
+        due = [action for tick, action in self._planned if tick == self.tick]
+        self._planned = [plan for plan in self._planned if plan[0] > self.tick]
+        for action in due:
+            action()
+
+    def after(self, ticks: int, action: Callable[[], object]) -> None:
+        self._planned.append((self.tick + ticks, action))
+
+    def barrier(self) -> Condition:
+        """Start a barrier, and return the test of whether it has been passed."""
+        start = self.tick
+        return lambda: self.tick > start
+
+    def change(self, **change: object) -> None:
+        self.world.apply(change)
+
+    def change_sky(self, **parts: object) -> None:
+        self.change(sky=asdict(self.world.sky) | parts)
+
+    def move(self, x: int, y: int) -> None:
+        self.players[self.own_slot] = self.player._replace(x=x, y=y)
+
+    def say(self, text: str) -> None:
+        self.show(text)
+
+    def show(self, text: str) -> None:
+        self.chat.add(text)
+        self.record("chat", text=text)
+
+    def record(self, type: str, **fields: object) -> None:
+        self.events.add({"id": self.events.count + 1, "tick": self.tick, "type": type, **fields})
+
+    def save(self) -> None:
+        if self.world_path:
+            saves.worlds(self.flags.save_dir).write(self.world_path, self.world)
+        if self.character and self.character_path:
+            saves.characters(self.flags.save_dir).write(self.character_path, self.character)
+        self.log.write("Saved", logger="Terraria")
+
+    def load_world(self, path: Path) -> None:
+        self.world, self.world_path = saves.worlds(self.flags.save_dir).read(path), path
+        self._was_day = self.world.sky.day
+        size = f"Width: {self.world.width}, Height: {self.world.height}"
+        self.log.write(
+            f"Loading World: {self.world.name}, IsCloud=False, {size}", logger="Terraria"
+        )
+
+    def load_character(self, path: Path) -> Character:
+        self.character = saves.characters(self.flags.save_dir).read(path)
+        self.character_path = path
+        return self.character
+
+    def enter_world(self) -> None:
+        self.address, self.in_world = self.player.name, True
+        message = f"Entering world with player: {self.address}, IsCloud=False"
+        self.log.write(message, logger="Terraria")
+
+
+class SinglePlayer(Game):
+    side, net_mode, owns_world = "singleplayer", 0, True
+    hooks = ("PostUpdateEverything", "PostUpdateInput", "PostUpdateWorld", "UpdateUI")
+
+    def __init__(self, flags: Flags, log: Log) -> None:
+        super().__init__(flags, log)
+        player, colon, world = flags["skipselect"].partition(":")
+        characters = saves.characters(flags.save_dir).by_name()
+        character = self.load_character(_select("character", characters, player if colon else ""))
+        self.load_world(_select("world", saves.worlds(flags.save_dir).by_name(), world))
+        if character.journey != self.world.journey:
+            raise Fatal("a Journey character and a Journey world go only with each other")
+        self.players[self.own_slot] = Player(character.name, *self.world.spawn)
+        self.enter_world()
+
+
+def _select(kind: str, saved: dict[str, Path], name: str) -> Path:
+    if not saved:
+        raise Fatal(f"-skipselect found no {kind} to select")
+    return saved.get(name) or next(iter(saved.values()))

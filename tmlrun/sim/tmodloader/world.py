@@ -1,0 +1,165 @@
+"""The state of a world and of a character, as one side knows it."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple, Self
+
+from . import content
+
+Json = dict[str, Any]
+
+SIZES = {1: (4200, 1200), 2: (6400, 1800), 3: (8400, 2400)}
+DAY_LENGTH, NIGHT_LENGTH = 54000, 32400
+NPC_SLOTS = 200
+INVENTORY_SLOTS = 50
+PLAYER_LIFE = 100
+SOIL_DEPTH = 12
+
+
+class Area(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def size(self) -> int:
+        return self.width * self.height
+
+    def holds(self, x: int, y: int) -> bool:
+        return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
+
+    def within(self, world: "World") -> "Area":
+        x, y = max(self.x, 0), max(self.y, 0)
+        right = min(self.x + self.width, world.width)
+        bottom = min(self.y + self.height, world.height)
+        return Area(x, y, max(right - x, 0), max(bottom - y, 0))
+
+    def positions(self) -> Iterator[tuple[int, int]]:
+        for y in range(self.y, self.y + self.height):
+            for x in range(self.x, self.x + self.width):
+                yield x, y
+
+
+class Npc(NamedTuple):
+    """It stands on the tile at x, y."""
+
+    id: int
+    x: int
+    y: int
+
+    @property
+    def centre(self) -> tuple[int, int]:
+        return self.x, self.y - 1
+
+
+@dataclass
+class Sky:
+    day: bool = True
+    time: int = 13500
+    severity: float = 0.0
+
+    @property
+    def raining(self) -> bool:
+        return self.severity > 0
+
+    @property
+    def length(self) -> int:
+        return DAY_LENGTH if self.day else NIGHT_LENGTH
+
+    def advance(self) -> None:
+        self.time += 1
+        if self.time > self.length:
+            self.day, self.time = not self.day, 0
+
+
+@dataclass
+class World:
+    name: str
+    width: int
+    height: int
+    journey: bool = False
+    sky: Sky = field(default_factory=Sky)
+    npcs: dict[int, Npc] = field(default_factory=dict)
+    edits: dict[tuple[int, int], int | None] = field(default_factory=dict)
+
+    @classmethod
+    def generate(cls, name: str, size: int, *, journey: bool) -> Self:
+        world = cls(name, *SIZES[size], journey)
+        x, y = world.spawn
+        world.npcs = {0: Npc(content.OLD_MAN, x // 3, y), 1: Npc(content.GUIDE, x - 16, y)}
+        return world
+
+    @property
+    def spawn(self) -> tuple[int, int]:
+        return self.width // 2, self.height // 4
+
+    def tile(self, x: int, y: int) -> int | None:
+        depth = y - self.spawn[1]
+        if (x, y) in self.edits or depth < 0:
+            return self.edits.get((x, y))
+        if depth == 0:
+            return content.GRASS
+        return content.DIRT if depth < SOIL_DEPTH else content.STONE
+
+    def apply(self, change: Json) -> None:
+        """Make a change, on the side that owns the world or on one that was told of it."""
+        match change:
+            case {"sky": sky}:
+                self.sky = Sky(**sky)
+            case {"slot": slot, "npc": None}:
+                del self.npcs[slot]
+            case {"slot": slot, "npc": npc}:
+                self.npcs[slot] = Npc(*npc)
+            case {"area": area, "tile": tile}:
+                self.edits.update(dict.fromkeys(Area(*area).positions(), tile))
+
+    def dump(self) -> Json:
+        return vars(self) | {
+            "sky": asdict(self.sky),
+            "npcs": list(self.npcs.items()),
+            "edits": [[x, y, tile] for (x, y), tile in self.edits.items()],
+        }
+
+    @classmethod
+    def load(cls, data: Json) -> Self:
+        parts = {
+            "sky": Sky(**data["sky"]),
+            "npcs": {slot: Npc(*npc) for slot, npc in data["npcs"]},
+            "edits": {(x, y): tile for x, y, tile in data["edits"]},
+        }
+        return cls(**data | parts)
+
+
+@dataclass
+class Character:
+    name: str
+    journey: bool = False
+    inventory: list[list[int]] = field(  # item and stack
+        default_factory=lambda: [[tool, 1] for tool in content.COPPER_TOOLS]
+    )
+
+    def take(self, item: int, count: int) -> int:
+        """Put as many into the inventory as fit, and return how many that was."""
+        limit, left = content.stack_limit(item), count
+        for slot in self.inventory:
+            if slot[0] == item:
+                added = min(left, limit - slot[1])
+                slot[1] += added
+                left -= added
+        while left and len(self.inventory) < INVENTORY_SLOTS:
+            self.inventory.append([item, min(left, limit)])
+            left -= min(left, limit)
+        return count - left
+
+
+class Player(NamedTuple):
+    """What every side knows of a character in the world. It stands on the tile at x, y."""
+
+    name: str
+    x: int
+    y: int
+
+    @property
+    def centre(self) -> tuple[int, int]:
+        return self.x, self.y - 2
