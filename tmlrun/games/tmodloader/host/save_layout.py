@@ -1,0 +1,230 @@
+"""What a tModLoader save directory holds, and whether a game is using it."""
+
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path, PureWindowsPath
+
+from tmlrun.problems import SetupError, UsageError
+from tmlrun.saves.disk import Disk, checksum, explained
+from tmlrun.saves.store import SnapshotStore
+from tmlrun.saves.units import Unit, require_reachable
+
+HEARTBEAT_LIFE_S = 45
+
+# A server that can't load a world swaps in its backup, so backups belong to the unit.
+_WORLD_ENDINGS = (".wld", ".twld", ".wld.bak", ".twld.bak", ".wld.bak2")
+_CHARACTER_ENDINGS = (".plr", ".tplr", ".plr.bak", ".tplr.bak")
+_UNIT_PATH = re.compile(r"(Worlds|Players)/(?!Backups\Z)[^/]+|Mods/enabled\.json|ModConfigs")
+
+
+def worlds(save_dir: Path) -> dict[str, Path]:
+    """Each world's `.wld`, by the file's stem."""
+    return _saves(save_dir / "Worlds", ".wld")
+
+
+def characters(save_dir: Path) -> dict[str, Path]:
+    """Each character's `.plr`, by the file's stem."""
+    return _saves(save_dir / "Players", ".plr")
+
+
+def find_world(save_dir: Path, name: str) -> Path:
+    return _find("world", worlds(save_dir), name, save_dir)
+
+
+def find_character(save_dir: Path, name: str) -> Path:
+    return _find("character", characters(save_dir), name, save_dir)
+
+
+def world_unit(path: Path) -> Unit:
+    """The unit of the world whose `.wld` is, or will be, `path`."""
+    return Unit(f"world {path.stem}", tuple(f"Worlds/{path.stem}{end}" for end in _WORLD_ENDINGS))
+
+
+def character_unit(path: Path) -> Unit:
+    """The unit of the character whose `.plr` is, or will be, `path`, with its folder of maps."""
+    base = f"Players/{path.stem}"
+    maps = () if path.stem == "Backups" else (base,)  # that folder has every character's zips
+    return Unit(f"character {path.stem}", (*(base + end for end in _CHARACTER_ENDINGS), *maps))
+
+
+def settings_units() -> list[Unit]:
+    return [Unit("enabled mods", ("Mods/enabled.json",)), Unit("mod configs", ("ModConfigs",))]
+
+
+def all_units(save_dir: Path) -> list[Unit]:
+    """Every world, every character and the settings."""
+    return [
+        *map(world_unit, worlds(save_dir).values()),
+        *map(character_unit, characters(save_dir).values()),
+        *settings_units(),
+    ]
+
+
+def copy_world(source: Path, save_dir: Path) -> Path:
+    """Copy a `.wld` and its `.twld` from anywhere into a throw-away directory. Gives the copy."""
+    return _copy_pair(source, save_dir / "Worlds", ".wld", ".twld")
+
+
+def copy_character(source: Path, save_dir: Path) -> Path:
+    """Copy a `.plr` and its `.tplr` from anywhere into a throw-away directory. Gives the copy."""
+    return _copy_pair(source, save_dir / "Players", ".plr", ".tplr")
+
+
+def store_dir(save_dir: Path) -> Path:
+    """Where snapshots live: the game doesn't look there, and they move with the saves."""
+    return save_dir / ".tmlrun-snapshots"
+
+
+def open_store(save_dir: Path, *, durable: bool = True) -> SnapshotStore:
+    """The directory's store, which reaches only worlds, characters and settings."""
+    return SnapshotStore(
+        save_dir,
+        store_dir(save_dir),
+        durable=durable,
+        owns=lambda path: _UNIT_PATH.fullmatch(path) is not None,
+    )
+
+
+def live_game(save_dir: Path) -> str | None:
+    """Describe a game that is live in the directory, if there is one."""
+    with explained(f"look for a game in {save_dir}"):
+        return next(_heartbeats(save_dir), None) or next(_processes(save_dir), None)
+
+
+def require_no_live_game(save_dir: Path) -> None:
+    if game := live_game(save_dir):
+        raise SetupError(
+            f"a game is running in {save_dir}: {game}",
+            "quit it first, since it can save at any moment; "
+            f"a heartbeat counts for {HEARTBEAT_LIFE_S} s",
+        )
+
+
+def _saves(folder: Path, suffix: str) -> dict[str, Path]:
+    with explained(f"read {folder}"):
+        require_reachable(folder)
+        entries = sorted(folder.iterdir()) if folder.exists() else []
+        return {path.stem: path for path in entries if path.suffix == suffix and not path.is_dir()}
+
+
+def _find(kind: str, saves: dict[str, Path], name: str, save_dir: Path) -> Path:
+    stem = name.replace(" ", "_")
+    for path in saves.get(name), saves.get(stem):
+        if path:
+            return path
+    alike = [
+        path for path in saves.values() if stem.casefold() in map(_folded, (path.stem, path.name))
+    ]
+    if len(alike) == 1:
+        return alike[0]
+    raise UsageError(
+        f'there is no {kind} "{name}" in {save_dir}',
+        f"its {kind}s are: {', '.join(saves)}" if saves else f"it has no {kind}s",
+    )
+
+
+def _folded(name: str) -> str:
+    return name.replace(" ", "_").casefold()
+
+
+def _copy_pair(source: Path, folder: Path, main: str, modded: str) -> Path:
+    """Backups stay behind: a damaged save must fail to load, not load as an older one."""
+    target = folder / f"{source.stem}{main}"
+    pair = {target: source, target.with_suffix(modded): source.with_suffix(modded)}
+    with explained(f"copy {source}"):
+        for original in pair.values():
+            require_reachable(original)
+        if not source.is_file():
+            raise UsageError(f"there is no file {source}", f"give the path of a {main} file")
+        if any(copy.exists() for copy in pair):
+            if all(_same_bytes(copy, original) for copy, original in pair.items()):
+                return target
+            raise UsageError(
+                f"{folder} already holds a different {target.name}", f"rename {source}"
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        for copy, original in pair.items():
+            if original.is_file():
+                Disk(durable=False).copy(original, copy)
+    return target
+
+
+def _same_bytes(one: Path, other: Path) -> bool:
+    return (one.is_file() and checksum(one)) == (other.is_file() and checksum(other))
+
+
+def _heartbeats(save_dir: Path) -> Iterator[str]:
+    for path in sorted(save_dir.glob("*-hooks*.txt")):
+        try:
+            age = time.time() - path.stat().st_mtime
+            if age >= HEARTBEAT_LIFE_S or not path.is_file():
+                continue
+            text = path.read_text("utf-8-sig", "replace")
+        except FileNotFoundError:
+            continue
+        except PermissionError:  # on Windows, the game is writing it at this moment
+            age, text = 0, ""
+        fields = dict(re.findall(r"^([\w-]+): *(.*)$", text, re.MULTILINE))
+        # A game that spells the directory differently is on another system, with other pids.
+        here = _same_folder(Path(fields.get("savepath", save_dir)), save_dir)
+        if not (here and _has_ended(fields.get("pid", ""))):
+            yield f"its heartbeat {path.name} was written {max(age, 0):.0f} s ago"
+
+
+def _has_ended(pid: str) -> bool:
+    import psutil
+
+    if not re.fullmatch(r"[0-9]{1,9}", pid):
+        return False
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
+
+
+def _processes(save_dir: Path) -> Iterator[str]:
+    import psutil
+
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            words = process.cmdline()
+            if not _is_game(words):
+                continue
+            flags = {flag.lower(): Path(value) for flag, value in pairwise(words)}
+            if "-tmlsavedirectory" in flags:
+                folders = [flags["-tmlsavedirectory"]]
+            else:
+                parent = flags.get("-savedirectory") or _default_parent()
+                folders = [parent / f"tModLoader{build}" for build in ("", "-preview", "-dev")]
+            if any(
+                _same_folder(folder if folder.is_absolute() else process.cwd() / folder, save_dir)
+                for folder in folders
+            ):
+                yield f"tModLoader, process {process.pid}"
+
+
+def _is_game(words: list[str]) -> bool:
+    return ("-m", "tmlrun.sim.tmodloader") in pairwise(words) or any(
+        PureWindowsPath(word).name.lower() == "tmodloader.dll"
+        for word in words
+        if word.lower().endswith(".dll")
+    )
+
+
+def _default_parent() -> Path:
+    import platformdirs
+
+    if sys.platform == "win32":
+        return platformdirs.user_documents_path() / "My Games" / "Terraria"
+    return platformdirs.user_data_path("Terraria")
+
+
+def _same_folder(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except (OSError, ValueError):
+        return False

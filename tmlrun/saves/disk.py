@@ -1,0 +1,117 @@
+"""The few file operations that saves need, each safe against a kill or a power cut."""
+
+import errno
+import hashlib
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from tmlrun.problems import SetupError
+
+_CHUNK = 1 << 20
+_JUNCTION_TAG = 0xA0000003
+
+
+class Checksum(NamedTuple):
+    size: int
+    sha256: str
+
+
+def checksum(path: Path) -> Checksum:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+        return Checksum(file.tell(), digest.hexdigest())
+
+
+def is_link(path: Path) -> bool:
+    """A symbolic link or a Windows junction."""
+    try:
+        status = path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
+
+
+def remove(path: Path) -> None:
+    """Remove a file, a folder or a link, and never what a link leads to."""
+    if path.is_dir() and not is_link(path):
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def explained(doing: str, outcome: str = "") -> Iterator[None]:
+    """Turn an `OSError` into "could not `doing`: why", with `outcome` after the advice."""
+    try:
+        yield
+    except OSError as error:
+        where = error.filename2 or error.filename
+        cause = f"{error.strerror or error}{f' ({where})' if where else ''}"
+        if error.errno == errno.ENOSPC:
+            fix = "free some disk space"
+        elif isinstance(error, PermissionError):
+            fix = "check the file's permissions and close any program that has it open"
+        else:
+            fix = "put that right"
+        advice = f"{fix}, then try again{f'; {outcome}' if outcome else ''}"
+        raise SetupError(f"could not {doing}: {cause}", advice) from error
+
+
+@dataclass(frozen=True, slots=True)
+class Disk:
+    durable: bool
+    """Whether to wait until writes have reached the disk."""
+
+    def copy(self, source: Path, target: Path) -> Checksum:
+        """Copy to a new file, with the time of last change. Gives the checksum of what was read."""
+        digest = hashlib.sha256()
+        with source.open("rb") as reader, target.open("xb") as writer:
+            while chunk := reader.read(_CHUNK):
+                digest.update(chunk)
+                writer.write(chunk)
+            writer.flush()
+            self._sync(writer.fileno())
+            size, status = writer.tell(), os.fstat(reader.fileno())
+        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+        return Checksum(size, digest.hexdigest())
+
+    def write(self, target: Path, text: str) -> None:
+        """Replace a file in one step."""
+        aside = target.with_name(f"{target.name}.new")
+        aside.unlink(missing_ok=True)
+        with aside.open("xb") as writer:
+            writer.write(text.encode())
+            writer.flush()
+            self._sync(writer.fileno())
+        aside.replace(target)
+        self.sync_folders([target.parent])
+
+    def unlink(self, path: Path) -> None:
+        path.unlink()
+        with suppress(OSError):  # it is gone, so the caller must not be told otherwise
+            self.sync_folders([path.parent])
+
+    def sync_folders(self, folders: Iterable[Path]) -> None:
+        if not self.durable or sys.platform == "win32":  # Windows can't open a folder
+            return
+        for folder in set(folders):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                self._sync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def _sync(self, descriptor: int) -> None:
+        try:
+            if self.durable:
+                os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as on some network drives
+                raise
