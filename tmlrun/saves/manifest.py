@@ -29,17 +29,17 @@ def encode(**fields: object) -> str:
 def decode(path: Path, what: str) -> dict[str, Any]:
     """The fields of a record. Raises `ValueError` if the file isn't one."""
     try:
-        record = json.loads(path.read_bytes()) if path.is_file() else None
+        record: dict[str, Any] = json.loads(path.read_bytes()) if path.is_file() else {}
     except (ValueError, RecursionError):
-        record = None
+        record = {}
     match record:
         case {"format": int(number)} if number > FORMAT:
             raise Unusable(
                 f"{what} has format {number}, and this tmlrun reads up to {FORMAT}",
                 "upgrade tmlrun",
             )
-        case {"format": int(number), **fields} if number == FORMAT:
-            return fields
+        case {"format": int(number)} if number == FORMAT:
+            return record
     raise ValueError(f"{path.name} is missing or can't be read")
 
 

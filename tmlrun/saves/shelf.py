@@ -15,6 +15,9 @@ from tmlrun.saves.labels import UNDO, check_spelling
 from tmlrun.saves.manifest import FILES_FOLDER, MANIFEST, Snapshot, Unusable
 from tmlrun.saves.units import Contents, Unit, scan
 
+# Repeated runs overwrite the same few states, and need no new copy of those.
+_UNDOS_TO_COMPARE = 8
+
 
 @dataclass(frozen=True, slots=True)
 class Shelf:
@@ -83,13 +86,13 @@ class Shelf:
 
     def keep(self, units: dict[Unit, Contents], note: str) -> str:
         """Make sure of an undo copy of units that hold this now. None is ever replaced."""
-        numbered = {label: match for label in self.labels() if (match := UNDO.fullmatch(label))}
-        for label in numbered:
+        undos = sorted((int(m[1]), m[0]) for m in map(UNDO.fullmatch, self.labels()) if m)
+        for _, label in undos[-_UNDOS_TO_COMPARE:]:
             with suppress(Unusable):
                 if (earlier := manifest.load(self.folder / label, self.owns)).units == units:
                     earlier.verify()
                     return label
-        last = max((int(match[1]) for match in numbered.values()), default=0)
+        last = undos[-1][0] if undos else 0
         return self.put(f"undo-{last + 1}", units, note).label
 
     def delete(self, label: str) -> None:

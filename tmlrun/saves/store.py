@@ -195,7 +195,7 @@ class SnapshotStore:
     def _settle(self, unfinished: _Unfinished, label: str) -> Restored:
         """End an unfinished restore at one of its two snapshots."""
         with explained(f'restore "{label}"', self._way_out(unfinished)):
-            unstage(map(Path, unfinished.staged))
+            unstage(self.save_dir / path for path in unfinished.staged)
             snapshot = self._shelf.load(label)
             snapshot.verify()
             forwards = label == unfinished.label
@@ -215,7 +215,11 @@ class SnapshotStore:
 
     def _carry_out(self, plan: Plan, unfinished: _Unfinished) -> None:
         if plan.overwritten:
-            staged = [str(path) for path in plan.staged.values()]
+            home = self.save_dir.resolve()  # relative, so that the directory may be moved
+            staged = [
+                str(path.relative_to(home) if path.is_relative_to(home) else path)
+                for path in plan.staged.values()
+            ]
             self.disk.write(self._record, encode(**unfinished._replace(staged=staged)._asdict()))
             try:
                 plan.stage(self.disk)

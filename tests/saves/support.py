@@ -1,0 +1,207 @@
+"""A save directory to work on, and the real command line in a forked process that can be hurt."""
+
+import errno
+import io
+import os
+import signal
+import sys
+import tempfile
+import traceback
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock  # noqa: F401  (loaded once here, and not again in every fork)
+import psutil  # noqa: F401
+import pytest
+
+import tmlrun.cli.saves  # noqa: F401
+from tmlrun.cli.main import main
+from tmlrun.games.tmodloader.host import save_layout
+
+STORE = ".tmlrun-snapshots"
+
+EARLY = {
+    "Worlds/Meadow.wld": b"meadow, early",
+    "Worlds/Meadow.twld": b"meadow's mod data, early",
+    "Players/Ann.plr": b"ann, early",
+    "Players/Ann.tplr": b"ann's mod data, early",
+    "Players/Ann/1.map": b"map, early",
+    "Mods/enabled.json": b'["Mine"]',
+}
+LATE = {
+    "Worlds/Meadow.wld": b"meadow, late",
+    "Worlds/Meadow.twld": b"meadow's mod data, late",
+    "Worlds/Meadow.wld.bak": b"meadow's backup, late",
+    "Players/Ann.plr": b"ann, late",
+    "Players/Ann/2.map": b"another map, late",
+    "Mods/enabled.json": b'["Mine"]',
+}
+
+
+def write(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def read(folder):
+    """Every file but the store's, so that litter shows too."""
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+    return {
+        name: path.read_bytes()
+        for name, path in paths.items()
+        if path.is_file() and not name.startswith(STORE)
+    }
+
+
+def become(folder, files):
+    for name in read(folder).keys() - files.keys():
+        (folder / name).unlink()
+    write(folder, files)
+
+
+def snapshots(save_dir):
+    """The files of each snapshot. All must be whole."""
+    listed = save_layout.open_store(save_dir).list()
+    for snapshot in listed:
+        snapshot.verify()
+    return {snapshot.label: read(snapshot.files_dir) for snapshot in listed}
+
+
+def stored(save_dir, label, path):
+    (copy,) = (save_dir / STORE / "snapshots" / label).glob(f"files-*/{path}")
+    return copy
+
+
+@dataclass
+class Result:
+    code: int
+    text: str
+
+    @property
+    def words(self):
+        """The output, however it was wrapped."""
+        return " ".join(self.text.split())
+
+
+def forked(work):
+    """Run `work` in a child, which is far quicker than a new interpreter."""
+    if not hasattr(os, "fork"):
+        pytest.skip("needs fork")
+    with tempfile.TemporaryFile() as output:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            pid = os.fork()
+        if pid == 0:
+            code = 99
+            try:
+                sys.stdout = sys.stderr = io.TextIOWrapper(output, "utf-8", line_buffering=True)
+                work()
+                code = 0
+            except SystemExit as stop:
+                code = stop.code or 0
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(code)
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        output.seek(0)
+        result = Result(code, output.read().decode())
+    assert "Traceback" not in result.text, result.text
+    return result
+
+
+def saves(save_dir, *words, fault=None):
+    def work():
+        sys.argv = ["tmlrun", "saves", *words, "--save-dir", str(save_dir)]
+        if fault:
+            fault()
+        main()
+
+    return forked(work)
+
+
+def ok(save_dir, *words):
+    result = saves(save_dir, *words)
+    assert result.code == 0, result.text
+    return result
+
+
+def refused(save_dir, *words, code=3):
+    """The command fails, and leaves the saves alone."""
+    before = read(save_dir)
+    result = saves(save_dir, *words)
+    assert result.code == code, result.text
+    assert read(save_dir) == before
+    return result.words
+
+
+def kill(_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def disk_full(_):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+class At:
+    """Calls `harm` just before the Nth change to a file, and with `lasting` before each later one.
+
+    Between two changes the disk stays the same, so these are all the states that a kill can leave.
+    """
+
+    CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.utime", "os.chmod")
+    NEED_ROOM = ("create", "write", "fsync", "os.mkdir", "os.rename")
+
+    def __init__(self, number, harm, *, lasting=False):
+        self.left, self.harm, self.lasting = number, harm, lasting
+
+    def __call__(self):
+        real_open, before = Path.open, self.before
+
+        class Writer(io.BufferedWriter):
+            def write(self, data):
+                half = super().write(data[: len(data) // 2])
+                self.flush()
+                before("write")
+                return half + super().write(data[half:])
+
+        def open_(path, mode="r", *args, **options):
+            if mode == "xb":
+                return Writer(io.FileIO(path, mode))
+            return real_open(path, mode, *args, **options)
+
+        Path.open = open_
+        os.fsync = lambda _: before("fsync")
+        sys.addaudithook(self.audit)
+
+    def audit(self, event, args):
+        if event == "os.mkdir" and Path(args[0]).exists():
+            return
+        if event == "os.remove" and args[1] == -1 and not os.path.lexists(args[0]):
+            return
+        if event in self.CHANGES:
+            self.before(event)
+        elif event == "open" and args[2] & os.O_CREAT:
+            self.before("create" if not Path(args[0]).exists() else "open")
+
+    def before(self, operation):
+        if self.harm is disk_full and operation not in self.NEED_ROOM:
+            return
+        if self.harm is kill and operation == "fsync":  # a kill can't tell before from after
+            return
+        self.left -= 1
+        if self.left == 0:
+            print(f"[harmed at {operation}]")
+        if self.left == 0 or (self.left < 0 and self.lasting):
+            self.harm(operation)
+
+
+def at_first(event, name, harm):
+    """A fault: `harm` just before that file is first renamed into place, or the like."""
+
+    def audit(seen, args):
+        if seen == event and any(str(arg).endswith(name) for arg in args):
+            harm(event)
+
+    return lambda: sys.addaudithook(audit)
