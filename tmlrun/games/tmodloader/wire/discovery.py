@@ -8,7 +8,7 @@ from tmlrun.games.tmodloader.wire.base_replies import parse_base_reply
 from tmlrun.games.tmodloader.wire.diag import parse_diag
 from tmlrun.games.tmodloader.wire.heartbeat import Heartbeat
 from tmlrun.games.tmodloader.wire.mailbox import KINDS, Mailbox
-from tmlrun.games.tmodloader.wire.names import Kind, token_of
+from tmlrun.games.tmodloader.wire.names import Kind, guess_name, token_of
 from tmlrun.games.tmodloader.wire.reply import Reply, Timeout
 from tmlrun.games.tmodloader.wire.responder import ARMING_PAUSE, Responder
 from tmlrun.problems import SetupError, StepFailed
@@ -16,6 +16,7 @@ from tmlrun.problems import SetupError, StepFailed
 FIRST_PATIENCE = 0.6
 """Two looks of a base server. A slower side is found in a later round."""
 LATER_PATIENCE = 1.5
+MOST_STRANGERS = 3
 SETTLING = 4.5
 """A side whose heartbeat is younger than this, and not ready, may be about to answer."""
 
@@ -41,6 +42,7 @@ class _Search:
         self._names: dict[str | None, str] = {}
         """Players by their tokens, since a base heartbeat doesn't say whose it is."""
         self._arming = False
+        self._first_found: float | None = None
         self._obstacles: dict[str, None] = {}
 
     def go_round(self, patience: float) -> None:
@@ -49,27 +51,29 @@ class _Search:
         for kind in dict.fromkeys([beat.kind for beat in self._live()] or KINDS):
             if not self._sides(kind):
                 self._ask_anybody(kind, patience)
-        # The players in the world are likely to answer; the other servers are likely to be dead.
-        servers_until = None
-        for beat in sorted(self._missing(), key=lambda beat: beat.kind == "server"):
-            if not self._sides(beat.kind) or (address := self._address(beat)) is None:
-                continue
-            if beat.kind == "server":
-                servers_until = servers_until or time.monotonic() + patience
-                if time.monotonic() >= servers_until:
-                    break
-            self._ask(self._responder(beat.kind, address), patience)
+        # Clients of other worlds aren't among the players, but take their share of such requests.
+        for _ in range(2 * len(self._strangers())):
+            if not self._strangers() or not self._ask_anybody("client", patience):
+                break
+        for beat in self._missing():
+            if beat.kind == "client" and beat.token in self._names:
+                self._ask(self._responder("client", self._names[beat.token]), patience)
+        # The rest have probably ended, so they share one wait.
+        until = time.monotonic() + patience
+        for beat in self._missing():
+            if self._sides(beat.kind) and time.monotonic() < until and (address := _address(beat)):
+                self._ask(self._responder(beat.kind, address), patience)
 
     def is_over(self, *, thorough: bool) -> bool:
-        if not self._found or self._arming:
+        if not self._found:
             return False
+        self._first_found = self._first_found or time.monotonic()
         missing = self._missing()
-        if any(not beat.armed and beat.age < SETTLING for beat in missing):
+        settling = self._arming or any(not beat.armed and beat.age < SETTLING for beat in missing)
+        if settling and time.monotonic() < self._first_found + SETTLING:
             return False
-        return thorough or not any(
-            not self._sides(beat.kind) or (beat.kind == "client" and self._address(beat))
-            for beat in missing
-        )
+        expected = any(not self._sides(beat.kind) or beat.token in self._names for beat in missing)
+        return thorough or not expected
 
     def result(self) -> list[Responder]:
         if not self._found:
@@ -84,12 +88,12 @@ class _Search:
         clients = sorted(self._sides("client"), key=lambda side: joined.get(side.address or "", 0))
         return self._sides("server") + clients
 
-    def _ask_anybody(self, kind: Kind, patience: float) -> None:
-        if self._mailbox.commands(kind) is None:
-            return
+    def _ask_anybody(self, kind: Kind, patience: float) -> bool:
         anybody = self._responder(kind, None)
-        if (reply := self._probe(anybody, patience)) is None:
-            return
+        if not self._mailbox.commands(kind) or not (reply := self._probe(anybody, patience)):
+            return False
+        if (kind, reply.token) in self._found:
+            return True
         address = reply.token
         if kind == "client":
             if reply.token not in self._names:
@@ -100,16 +104,19 @@ class _Search:
         else:
             # It has just answered, so it is worth waiting for.
             self._ask(self._responder(kind, address), 2 * LATER_PATIENCE)
+        return True
 
     def _ask(self, side: Responder, patience: float) -> None:
         if reply := self._probe(side, patience):
             self._found[side.kind, reply.token] = side
 
     def _probe(self, side: Responder, patience: float) -> Reply | None:
+        if time.monotonic() >= self._deadline:
+            return None
         try:
             reply = side.probe(patience, self._deadline)
         except Timeout as timeout:
-            self._obstacles[str(timeout)] = None
+            self._obstacles |= dict.fromkeys([str(timeout), *timeout.problems[0].details])
             return None
         if reply.status == "IGNORED":
             self._arming = True
@@ -130,8 +137,11 @@ class _Search:
         if name and name == name.strip():
             self._names[token_of("client", name)] = name
 
-    def _address(self, beat: Heartbeat) -> str | None:
-        return beat.token if beat.kind == "server" else beat.address or self._names.get(beat.token)
+    def _strangers(self) -> list[Heartbeat]:
+        """Further clients that look live and that no list of players has named."""
+        missing = self._missing() if self._sides("client") else []
+        unnamed = [beat for beat in missing if beat.token not in self._names]
+        return [beat for beat in unnamed if beat.kind == "client"][:MOST_STRANGERS]
 
     def _live(self) -> list[Heartbeat]:
         return [beat for beat in self._mailbox.heartbeats() if beat.live]
@@ -145,7 +155,7 @@ class _Search:
     def _responder(self, kind: Kind, address: str | None) -> Responder:
         return Responder(self._mailbox, kind, address, _unwatched)
 
-    def _silence(self) -> Exception:
+    def _silence(self) -> SetupError:
         """About the kind of side that was here last."""
         seen = [beat.kind for beat in self._live()]
         ages = {
@@ -153,9 +163,16 @@ class _Search:
             for kind in KINDS
             if (age := files.age(self._mailbox.path("commands", kind, "txt"))) is not None
         }
-        kind = seen[0] if seen else min(ages, key=ages.__getitem__, default="client")
+        kind: Kind = [*seen, *sorted(ages, key=ages.__getitem__), KINDS[-1]][0]
         silence = self._mailbox.silence(kind)
-        return SetupError(silence.message, silence.advice, details=self._obstacles)
+        details = (line for line in self._obstacles if line != silence.message)
+        return SetupError(silence.message, silence.advice, details=details)
+
+
+def _address(beat: Heartbeat) -> str | None:
+    if beat.kind == "server" or beat.token is None:
+        return beat.token
+    return beat.address or guess_name(beat.token)
 
 
 def _unwatched() -> None:

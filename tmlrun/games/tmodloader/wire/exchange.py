@@ -71,7 +71,7 @@ class Exchange:
         except OSError as error:
             raise SetupError(
                 f"can't exchange files with the game: {error}",
-                f"check that {self._mailbox.save_dir} can be written to, and that the disk has room",
+                f"check that {self._mailbox.save_dir} can be written to and has room",
             ) from error
         finally:
             self._mailbox.trace(
@@ -88,7 +88,9 @@ class Exchange:
     def send(self, whole: Callable[[Reply], bool], take_by: float | None = None) -> Reply:
         """Send, and wait for a reply that is `whole`. Withdraw if not taken by `take_by`."""
         take_by = min(take_by or self.deadline, self.deadline)
-        if time.monotonic() >= take_by or not files.poll(self._place, take_by, self.watch):
+        if time.monotonic() >= self.deadline:
+            raise Timeout(f'a chance to send "{self.payload.verb}" to {self._who}', taken=False)
+        if not files.poll(self._place, take_by, self.watch):
             waiting = files.insist(lambda: files.read_text(self._slot.path))
             raise Timeout(
                 f"the request slot of {self._who} to be free",
@@ -133,16 +135,11 @@ class Exchange:
             held.callback(camera.release)
             if not camera.take(self.deadline, self.watch):
                 raise Timeout("another capture to finish", taken=False)
-            self._earlier = files.versions(self._mailbox.captures.glob("*"))
 
     def _place(self) -> bool | None:
-        try:
-            self._earlier.update(self._survey())
-            if self._slot.place(self._request, unique=self.tagged):
-                return True
-        except PermissionError as error:
-            if not os.access(self._mailbox.save_dir, os.W_OK):
-                raise OSError(str(error)) from error
+        self._earlier.update(self._survey())
+        if self._slot.place(self._request, unique=self.tagged):
+            return True
         if (jam := self._slot.clear_jam()) is not None:
             self.notes["moved_aside"] = jam
         return None
@@ -183,7 +180,11 @@ class Exchange:
         )
 
     def _is_new(self, path: Path) -> bool:
-        return files.version(path) not in (None, self._earlier.get(path))
+        if (now := files.version(path)) is None:
+            return False
+        if path in self._earlier:
+            return now != self._earlier[path]
+        return not self._slot.predates_ours(now)
 
     def _give_up(self) -> None:
         if self._slot.used and self._outcome in ("not sent", "unknown"):

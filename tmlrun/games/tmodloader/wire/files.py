@@ -2,8 +2,8 @@
 
 import stat
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,6 +63,15 @@ def insist(action: Callable[[], T]) -> T:
         wait=tenacity.wait_fixed(PATIENT_PAUSE),
         reraise=True,
     )(action)
+
+
+@contextmanager
+def for_good() -> Iterator[None]:
+    """Around files that the game never holds: being denied one is nothing to wait out."""
+    try:
+        yield
+    except PermissionError as error:
+        raise OSError(str(error)) from error
 
 
 def poll(

@@ -27,7 +27,6 @@ class Mailbox:
         self.save_dir = save_dir
         self.mod = mod
         self.trace = trace
-        self.captures = save_dir / "Captures"
 
     def path(self, role: str, kind: Kind, extension: str, token: str | None = None) -> Path:
         """`<mod>-<role>[-<token>][-server].<extension>`, the shape of every file's name."""
@@ -86,7 +85,7 @@ class Mailbox:
         if theirs.is_relative_to(ours := PureWindowsPath(self.save_dir)):
             parts = theirs.relative_to(ours).parts
         elif theirs.parent.name.lower() == "captures":
-            parts = (self.captures.name, theirs.name)
+            parts = ("Captures", theirs.name)
         else:
             parts = (theirs.name,)
         path = self.save_dir.joinpath(*parts)

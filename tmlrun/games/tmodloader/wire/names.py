@@ -23,6 +23,17 @@ def may_own(kind: Kind, address: str, token: str) -> bool:
     return token[:-4] == own[:-4]
 
 
+def guess_name(token: str) -> str | None:
+    """The player's name, if it is one of the plain spellings of the token's words."""
+    words = token.split("-")[:-1]
+    spellings = (
+        case(separator.join(words))
+        for separator in " -_"
+        for case in (str.lower, str.title, str.capitalize, str.upper)
+    )
+    return next((name for name in spellings if token_of("client", name) == token), None)
+
+
 def fold(address: str) -> str:
     """Lower-case as .NET does, where a character never becomes two."""
     return "".join(low if len(low := char.lower()) == 1 else char for char in address)

@@ -6,7 +6,15 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tmlrun.games.tmodloader.wire.files import Version, age, insist, poll, read_text, version
+from tmlrun.games.tmodloader.wire.files import (
+    Version,
+    age,
+    for_good,
+    insist,
+    poll,
+    read_text,
+    version,
+)
 from tmlrun.games.tmodloader.wire.mailbox import Mailbox
 from tmlrun.games.tmodloader.wire.names import Kind
 from tmlrun.problems import SetupError
@@ -25,6 +33,7 @@ class Slot:
         self._links_work = False
         self._text: str | None = None
         self._written: Version | None = None
+        self._unique = False
         self._stranger: tuple[Version | None, float] = (None, 0.0)
 
     def place(self, text: str, *, unique: bool) -> bool:
@@ -33,16 +42,15 @@ class Slot:
             return False
         aside = self._aside()
         try:
-            aside.write_bytes(text.encode())
+            with for_good():
+                aside.write_bytes(text.encode())
             if not self._links_work:
                 self._check_links(aside)
-            self._text, self._written = text, None if unique else version(aside)
+            self._text, self._unique, self._written = text, unique, version(aside)
             os.link(aside, self.path)
         except (FileExistsError, PermissionError):
             # Windows also denies a name whose last file is still being deleted.
             self._text = None
-            if not self._links_work:
-                raise
             return False
         finally:
             _discard(aside)
@@ -55,6 +63,10 @@ class Slot:
 
     def forget(self) -> None:
         self._text = None
+
+    def predates_ours(self, other: Version) -> bool:
+        """By the file system's clock, which under WSL is not ours."""
+        return self._written is not None and other[0] < self._written[0]
 
     def holds_ours(self) -> bool:
         return self._is_ours(self.path)
@@ -97,7 +109,7 @@ class Slot:
     def _is_ours(self, path: Path) -> bool:
         if not self.used or read_text(path) != self._text:
             return False
-        return self._written is None or version(path) == self._written
+        return self._unique or version(path) == self._written
 
     def _take_out(self) -> Path | None:
         """Unlike deleting, renaming shows afterwards whose request it was."""

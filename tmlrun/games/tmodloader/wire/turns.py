@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from tmlrun.games.tmodloader.wire.files import age, insist, poll, read_text
+from tmlrun.games.tmodloader.wire.files import age, for_good, insist, poll, read_text
 from tmlrun.games.tmodloader.wire.mailbox import Mailbox
 from tmlrun.games.tmodloader.wire.names import Kind
 
@@ -44,7 +44,7 @@ class Turn:
 
 
 def _try(lock: "BaseFileLock") -> bool | None:
-    with suppress(TimeoutError):
+    with for_good(), suppress(TimeoutError):
         lock.acquire(blocking=False)
         return True
     return None

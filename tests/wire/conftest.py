@@ -1,0 +1,58 @@
+import pytest
+
+from tests.wire.scripted import MOD, Side, soon
+from tmlrun.games.tmodloader.wire.mailbox import Mailbox
+from tmlrun.games.tmodloader.wire.responder import Responder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    path = tmp_path / "My Games 存档"
+    path.mkdir()
+    return path
+
+
+@pytest.fixture
+def trace():
+    return []
+
+
+@pytest.fixture
+def mailbox(folder, trace):
+    return Mailbox(folder, MOD, trace.append)
+
+
+@pytest.fixture
+def make_side(folder):
+    sides = []
+
+    def make(*args, **options):
+        sides.append(Side(folder, *args, **options))
+        return sides[-1]
+
+    yield make
+    for side in sides:
+        side.stop()
+
+
+@pytest.fixture
+def connect(mailbox, trace):
+    def connect(side, address=None):
+        kind = "server" if side.suffix else "client"
+        responder = Responder(mailbox, kind, address or side.name, lambda: None)
+        responder.connect(soon())
+        side.requests.clear()
+        trace.clear()
+        return responder
+
+    return connect
+
+
+@pytest.fixture
+def side(make_side):
+    return make_side().start()
+
+
+@pytest.fixture
+def game(side, connect):
+    return connect(side)
