@@ -59,6 +59,7 @@ class Side:
         self.diag_file = save_dir / f"{prefix}-diag-{token}{kind}.txt"
         self.shot_file = save_dir / f"{prefix}-shot-{token}.png"
         self.heartbeat_file = save_dir / f"{prefix}-hooks-{token}{kind}.txt"
+        self._earlier_pid = self.heartbeat().get("pid")  # files outlive their process
 
     def heartbeat(self):
         return fields(read_text(self.heartbeat_file))
@@ -77,7 +78,7 @@ class Side:
     def ready(self):
         def in_world():
             beat = self.heartbeat()
-            return beat.get("pid") == str(self.process.pid) and beat["world-ready"] == "True"
+            return beat.get("pid") != self._earlier_pid and beat.get("world-ready") == "True"
 
         self.wait(in_world, f"the world of {self.address}")
         return self

@@ -1,6 +1,7 @@
 """The view from a client's window. Equal states give equal pixels."""
 
 import math
+import zlib
 from collections import Counter
 from random import Random
 
@@ -69,7 +70,7 @@ def _draw_sky(draw: ImageDraw.ImageDraw, size: tuple[int, int], sky: Sky) -> Non
     light = (255, 236, 130) if sky.day else (226, 230, 240)
     draw.circle(centre, 44, (*light, 50))
     draw.circle(centre, 30, (*light, 90 if sky.raining else 255))
-    cloud = (*mix(mix(WHITE, below, 0.2 if sky.day else 0.8), OVERCAST, sky.severity),)
+    cloud = mix(mix(WHITE, below, 0.2 if sky.day else 0.8), OVERCAST, sky.severity)
     for across, down in ((0.2, 0.17), (0.36, 0.27), (0.68, 0.2), (0.86, 0.29)):
         for shift, rise, radius in ((-30, 0, 16), (-8, 9, 23), (18, 4, 19), (38, 0, 14)):
             draw.circle((width * across + shift, height * down - rise), radius, cloud)
@@ -98,7 +99,7 @@ def _draw_tiles(
         name = content.name("tile", tile)
         colour: Colour = TILE_COLOURS.get(name) or sprites.colour_of(name)
         x, y = column * TILE - left, row * TILE - top
-        grain = (column * 7 + row * 13 + column * row) % 5
+        grain = zlib.crc32(b"%d,%d" % (column, row)) % 5
         draw.rectangle((x, y, x + TILE - 1, y + TILE - 1), mix(colour, BLACK, grain * 0.025))
         if tile == content.GRASS:
             draw.rectangle((x, y, x + TILE - 1, y + 4 + grain), GRASS_COLOUR)

@@ -123,7 +123,7 @@ class World:
 
     @classmethod
     def load(cls, data: Json) -> Self:
-        parts = {
+        parts: Json = {
             "sky": Sky(**data["sky"]),
             "npcs": {slot: Npc(*npc) for slot, npc in data["npcs"]},
             "edits": {(x, y): tile for x, y, tile in data["edits"]},
