@@ -133,11 +133,14 @@ def test_spawn_find_and_despawn_in_the_json_form(server, client, spawn):
 
 
 @pytest.mark.usefixtures("spawn")
-def test_a_variant_is_matched_by_its_own_id(server):
+def test_a_variant_is_matched_by_its_own_id_and_by_its_type(server):
     assert server.call("spawn", npc="GreenSlime")["id"] == -3
     (row,) = server.call("find", kind="npc", content=-3)["rows"]
     assert row["name"] == "GreenSlime"
     assert server.call("find", kind="npc", content="RedSlime")["rows"] == []
+    assert server.call("find", kind="npc", content="BlueSlime")["active"] == 1
+    assert " id=1 name=Green Slime " in server.ask("find:npc,1")
+    assert server.call("despawn", npc="BlueSlime")["removed"] == 1
 
 
 @pytest.mark.usefixtures("spawn")

@@ -20,6 +20,13 @@ TOWN_NPC = re.compile(
     r"|Princess|Town[A-Z]\w+"
 )
 UNSTACKABLE = re.compile(r".*(sword|pickaxe|axe|hammer|bow|helmet|chainmail|greaves)", re.I)
+# The type of each variant, from id -1 downwards.
+VARIANT_TYPES = (
+    *(81, 81, 1, 1, 1, 1, 1, 1, 1, 1, 6, 6, 31, 31, 77, 42, 42, 176, 176, 176, 176, 173, 173),
+    *(183, 183, 3, 3, 132, 132, 186, 186, 187, 187, 188, 188, 189, 189, 190, 191, 192, 193, 194),
+    *(2, 200, 200, 21, 21, 201, 201, 202, 202, 203, 203, 223, 223, 231, 231, 232, 232, 233, 233),
+    *(234, 234, 235, 235),
+)
 LIFE = {
     "BlueSlime": 25,
     "Bunny": 5,
@@ -67,6 +74,10 @@ def name(kind: str, number: int) -> str:
 
 def display_name(kind: str, number: int) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z]|of[A-Z])", " ", name(kind, number))
+
+
+def npc_type(number: int) -> int:
+    return VARIANT_TYPES[-number - 1] if number < 0 else number
 
 
 def is_town_npc(number: int) -> bool:

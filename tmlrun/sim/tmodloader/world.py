@@ -52,6 +52,14 @@ class Npc(NamedTuple):
     def centre(self) -> tuple[int, int]:
         return self.x, self.y - 1
 
+    @property
+    def type(self) -> int:
+        return content.npc_type(self.id)
+
+    def matches(self, wanted: int) -> bool:
+        """A type covers its variants."""
+        return wanted in (self.id, self.type)
+
 
 @dataclass
 class Sky:

@@ -55,7 +55,9 @@ def spawn(call: Call, npc: int, count: int = 1) -> Reply:
 
 
 def despawn(call: Call, npc: int | Literal["all"]) -> Reply:
-    matching = {s: body for s, body in call.game.world.npcs.items() if npc in ("all", body.id)}
+    matching = {
+        s: body for s, body in call.game.world.npcs.items() if npc == "all" or body.matches(npc)
+    }
     doomed = [s for s, body in matching.items() if npc != "all" or not content.is_town_npc(body.id)]
     for slot in doomed:
         call.game.change(slot=slot, npc=None)

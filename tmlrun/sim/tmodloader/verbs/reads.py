@@ -3,7 +3,7 @@
 from collections import Counter
 
 from .. import content
-from ..content import resolve
+from ..content import npc_type, resolve
 from ..game import Game
 from ..world import NPC_SLOTS, PLAYER_LIFE, Area, Json, Npc
 from .verb import Call, Reply, Verb, any_area, id_or_name, one_of, positional, tile_area, with_rows
@@ -39,7 +39,7 @@ def _player_lines(game: Game) -> Json:
 def diag(call: Call) -> Reply:
     game, world = call.game, call.game.world
     records = [
-        f"idx={slot} id={npc.id} name={content.display_name('npc', npc.id)}"
+        f"idx={slot} id={npc.type} name={content.display_name('npc', npc.id)}"
         for slot, npc in sorted(world.npcs.items())[:DIAG_RECORDS]
     ]
     lines = {
@@ -98,7 +98,7 @@ def _active(call: Call, kind: str, area: Area | None) -> list[tuple[int, Npc]]:
 
 
 def entities(call: Call, kind: str, area: Area | None = None) -> Reply:
-    counts = Counter(npc.id for _, npc in _active(call, kind, area))
+    counts = Counter(npc.id if call.json_form else npc.type for _, npc in _active(call, kind, area))
     rows = [{"id": npc, **npc_names(npc), "count": count} for npc, count in sorted(counts.items())]
     where = f" in {area.width}x{area.height} tiles at {area.x},{area.y}" if area else ""
     heading = (
@@ -119,9 +119,13 @@ def find(
     call: Call, kind: str, content: int | str | None = None, area: Area | None = None
 ) -> Reply:
     wanted = None if content is None else resolve(kind, content)
-    rows = [_npc_row(s, npc) for s, npc in _active(call, kind, area) if wanted in (None, npc.id)]
+    rows = [
+        _npc_row(s, npc)
+        for s, npc in _active(call, kind, area)
+        if wanted is None or npc.matches(wanted)
+    ]
     lines = [
-        f"slot={row['slot']} id={row['id']} name={row['display_name']} "
+        f"slot={row['slot']} id={npc_type(row['id'])} name={row['display_name']} "
         f"tile={_pair(row['tile'])} life={row['life']}/{row['life_max']}"
         for row in rows[:BASE_FIND_ROWS]
     ]
