@@ -4,7 +4,7 @@ import io
 import re
 from pathlib import Path
 
-from tmlrun.games.tmodloader.wire.files import Stillness, read_text
+from tmlrun.games.tmodloader.wire.files import SETTLES_IN, Stillness, read_text
 
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 
@@ -29,6 +29,7 @@ class DiagReader:
 
     def __init__(self) -> None:
         self._stillness = Stillness()
+        self._first: str | None = None
 
     def __call__(self, path: Path) -> str | None:
         text = read_text(path)
@@ -36,5 +37,9 @@ class DiagReader:
             return None
         listed = sum(map(int, re.findall(r"\blisted=([0-9]{1,9})\b", text)))
         records = len(re.findall(r"^[ \t]+\S", text, re.MULTILINE))
-        looks_whole = text.endswith("\n") and records >= listed
-        return text if self._stillness.seconds(text) >= (0.06 if looks_whole else 2) else None
+        self._first = self._first or text
+        if not text.endswith("\n") or records < listed:
+            needed = 2.0
+        else:
+            needed = SETTLES_IN if text == self._first else 0.3
+        return text if self._stillness.seconds(text) >= needed else None

@@ -87,17 +87,18 @@ class Exchange:
 
     def send(self, whole: Callable[[Reply], bool], take_by: float | None = None) -> Reply:
         """Send, and wait for a reply that is `whole`. Withdraw if not taken by `take_by`."""
+        eager = take_by is None
         take_by = min(take_by or self.deadline, self.deadline)
         if time.monotonic() >= self.deadline:
             raise Timeout(f'a chance to send "{self.payload.verb}" to {self._who}', taken=False)
-        if not files.poll(self._place, take_by, self.watch):
+        if not files.poll(self._place, take_by, self.watch, eager=eager):
             waiting = files.insist(lambda: files.read_text(self._slot.path))
             raise Timeout(
                 f"the request slot of {self._who} to be free",
                 taken=False,
                 details=[f"{self._slot.path.name} holds: {waiting[:200]}"] if waiting else [],
             )
-        reply = files.poll(lambda: self._look(whole), take_by, self.watch)
+        reply = files.poll(lambda: self._look(whole), take_by, self.watch, eager=eager)
         if reply is None:
             self._give_up()
             if self._outcome == "withdrawn":

@@ -16,6 +16,8 @@ EAGER_FOR = 0.3
 EAGER_PAUSE = 0.002
 PATIENT_PAUSE = 0.02
 WATCH_EVERY = 0.05
+SETTLES_IN = 0.025
+"""Longer than a frame: a text that stays the same for this long is taken to be finished."""
 
 
 def version(path: Path) -> Version | None:
@@ -98,9 +100,15 @@ def poll(
                 if (found := try_look()) is None:
                     raise
                 break
-        pause = EAGER_PAUSE if eager and now - started < EAGER_FOR else PATIENT_PAUSE
-        time.sleep(min(pause, deadline - now))
+        time.sleep(min(_pause(now - started) if eager else PATIENT_PAUSE, deadline - now))
     return found
+
+
+def _pause(waited: float) -> float:
+    """Quick enough for a request on every frame, and nearly free while a game is silent."""
+    if waited < EAGER_FOR:
+        return EAGER_PAUSE
+    return PATIENT_PAUSE if waited < 1 else WATCH_EVERY
 
 
 def rest(seconds: float, deadline: float, watch: Callable[[], None]) -> None:

@@ -25,7 +25,6 @@ ARMING_PAUSE = 0.3
 """A base responder arms on seeing the slot empty, so it must get a look at it between probes."""
 PROBE_TAKEN_WITHIN = 2.0
 PROBE_ANSWERED_WITHIN = 10.0
-SETTLES_IN = 0.03
 
 
 class Responder:
@@ -148,7 +147,7 @@ class Responder:
                 return True
             if lacks_rows(exchange.payload.verb, reply):
                 return False
-            return not open_ended or stillness.seconds(reply.text) >= SETTLES_IN
+            return not open_ended or stillness.seconds(reply.text) >= files.SETTLES_IN
 
         reply = exchange.send(whole)
         reply.raise_unless_done()

@@ -35,6 +35,7 @@ class Slot:
         self._written: Version | None = None
         self._unique = False
         self._stranger: tuple[Version | None, float] = (None, 0.0)
+        self._next_jam_check = 0.0
 
     def place(self, text: str, *, unique: bool) -> bool:
         """Put the request in, unless the slot is taken. `unique` says that it has an id."""
@@ -78,7 +79,7 @@ class Slot:
         """True only if our request certainly was not and never will be carried out."""
         with suppress(OSError):
             if insist(self.holds_ours) and (taken := insist(self._take_out)):
-                if insist(lambda: self._is_ours(taken)):
+                if insist(lambda: self._is_ours(taken) and read_text(taken) == self._text):
                     _discard(taken)
                     return True
                 self._put_back(taken)
@@ -87,6 +88,9 @@ class Slot:
 
     def clear_jam(self) -> str | None:
         """Move aside a request that nobody is going to take, and return its text."""
+        if time.monotonic() < self._next_jam_check:
+            return None
+        self._next_jam_check = time.monotonic() + 0.25
         seen = version(self.path)
         if seen != self._stranger[0]:
             self._stranger = (seen, time.monotonic())
@@ -107,9 +111,9 @@ class Slot:
         return text
 
     def _is_ours(self, path: Path) -> bool:
-        if not self.used or read_text(path) != self._text:
+        if not self.used or (found := version(path)) is None:
             return False
-        return self._unique or version(path) == self._written
+        return found == self._written or (self._unique and read_text(path) == self._text)
 
     def _take_out(self) -> Path | None:
         """Unlike deleting, renaming shows afterwards whose request it was."""
