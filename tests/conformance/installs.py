@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from tests.standin.fixture import COMPANION, standin_install
+
 
 class Install:
     """Something that takes tModLoader's flags and loads tmlrun's responder.
@@ -41,4 +43,25 @@ class Simulator(Install):
         return [sys.executable, "-m", "tmlrun.sim.tmodloader"]
 
 
-INSTALLS = [Simulator()]
+class ResponderInStandIn(Install):
+    """The C# responder as the companion mod, beside a mod that has the command `echo`."""
+
+    name = "standin"
+    mod = COMPANION
+    simulated = False
+    mods = (COMPANION, "Sample")
+
+    def set_up(self, scratch):
+        self.game = standin_install(scratch)
+
+    def command(self):
+        return self.game.command
+
+    def cwd(self, save_dir):
+        return self.game.folder
+
+    def prepare(self, save_dir):
+        self.game.prepare(save_dir, *self.mods)
+
+
+INSTALLS = [Simulator(), ResponderInStandIn()]

@@ -1,0 +1,94 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+
+namespace TmlRun;
+
+/// <summary>What the dispatcher needs of the game.</summary>
+internal interface ISide
+{
+    /// <summary>Null if this side can carry out such a verb, and otherwise whom to ask instead.</summary>
+    string WhyNot(Needs needs);
+
+    /// <summary>Carries something out after a barrier.</summary>
+    Reply AfterBarrier(Func<Reply> then);
+
+    Row Now();
+}
+
+/// <summary>Turns requests into replies, one at a time.</summary>
+internal sealed class Dispatcher(ISide side, Mailbox mailbox)
+{
+    private readonly Dictionary<string, Verb> verbs = new();
+    private Request current;
+    private bool json;
+    private Func<Reply> next;
+
+    public bool Busy => current != null;
+
+    public string CommandList =>
+        "# The verbs that this responder serves: name, arg or noarg, summary.\n# replies: tagged\n# tmlrun: 1\n"
+        + string.Concat(verbs.Values.Select(verb => verb.Listing));
+
+    public void Add(Verb verb)
+    {
+        if (verb.Name == "" || !verb.Name.All(letter => char.IsAsciiLetterOrDigit(letter) || letter is '_' or '-'))
+            throw new ArgumentException($"the verb {Words.Quote(verb.Name)} must be named with letters, digits, _ and -");
+        if (!verbs.TryAdd(verb.Name, verb))
+            throw new ArgumentException($"the verb {verb.Name} is already served; give yours another name");
+    }
+
+    public void Begin(Request request) => (current, json, next) = (request, false, Start);
+
+    /// <summary>Answers the current request with this, instead of carrying it any further.</summary>
+    public void Settle(Reply reply) => next = () => reply;
+
+    /// <summary>Works on the current request, and writes its reply once there is one.</summary>
+    public void Advance()
+    {
+        if (Step() is not string text)
+            return;
+        string id = current.Id;
+        (current, next) = (null, null);
+        Files.Publish(mailbox.ReplyPath, id == null ? $"{text}\n" : $"{id}\n{text}\n");
+    }
+
+    private string Step()
+    {
+        try
+        {
+            Reply reply;
+            while ((reply = next())?.Poll != null)
+                next = reply.Poll;
+            if (reply == null)
+                return null;
+            if (reply.Fields == null || (!json && reply.Text != null))
+                return reply.Text;
+            return "OK: " + Row.ToJson(new Row { ["now"] = side.Now() }.With(reply.Fields));
+        }
+        catch (Refusal refusal)
+        {
+            return Reply.Failure("REFUSED", refusal.Message).Text;
+        }
+        catch (Exception error)
+        {
+            return Reply.Error($"{current.Verb} threw {error.GetType().Name}: {error.Message}").Text;
+        }
+    }
+
+    private Reply Start()
+    {
+        if (current.Oversized)
+            return Reply.Error($"the request is over the limit of {Request.MaxBytes / 1024} KB; send less at a time");
+        if (current.Malformed)
+            return Reply.Error("the request is malformed; write verb[:argument][@address], and leave no part empty");
+        if (!verbs.TryGetValue(current.Verb, out Verb verb))
+            return Reply.Error($"unknown verb {Words.Quote(current.Verb)}; this responder serves {Words.List(verbs.Keys)}");
+        if (side.WhyNot(verb.Needs) is string reason)
+            throw new Refusal($"{verb.Name} {reason}");
+        Arguments arguments = verb.Read(current.Argument);
+        json = arguments.IsJson;
+        Reply Run() => verb.Run(arguments) ?? Reply.Error($"{verb.Name} returned no reply");
+        return arguments.Flag("barrier", otherwise: false) ? side.AfterBarrier(Run) : Run();
+    }
+}

@@ -1,0 +1,42 @@
+using System;
+using System.Diagnostics;
+using System.Threading;
+
+namespace TmlRun;
+
+/// <summary>
+/// Ends this process once another is gone. It has its own thread, because a game that hangs or
+/// generates a world runs no hooks.
+/// </summary>
+internal sealed class RunnerWatch : IDisposable
+{
+    private readonly ManualResetEventSlim stop = new();
+    private readonly Thread thread;
+
+    public RunnerWatch(int pid, Action<string> report)
+    {
+        thread = new Thread(() => Quiet.Catch(() => Watch(pid, report), _ => true)) { IsBackground = true, Name = "tmlrun watch" };
+        thread.Start();
+    }
+
+    public void Dispose()
+    {
+        stop.Set();
+        thread.Join();
+    }
+
+    private void Watch(int pid, Action<string> report)
+    {
+        Process runner = null;
+        Quiet.Catch(() => runner = Process.GetProcessById(pid), error => error is ArgumentException);
+        using (runner)
+        {
+            while (runner is { HasExited: false })
+                if (stop.Wait(200))
+                    return;
+        }
+        report($"The runner, process {pid}, is gone. Ending the game without saving.");
+        // Any gentler end would let a server save its world.
+        Process.GetCurrentProcess().Kill();
+    }
+}

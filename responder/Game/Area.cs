@@ -1,0 +1,51 @@
+using System;
+using System.Collections.Generic;
+using Terraria;
+
+namespace TmlRun;
+
+/// <summary>A rectangle of tiles.</summary>
+internal readonly record struct Area(int X, int Y, int Width, int Height)
+{
+    public const int MaxTiles = 16_384;
+
+    public long Size => (long)Width * Height;
+
+    /// <summary>The part inside the world. Only the base form lets an area reach outside it.</summary>
+    public Area Clipped
+    {
+        get
+        {
+            (int left, int top) = (Math.Clamp(X, 0, Main.maxTilesX), Math.Clamp(Y, 0, Main.maxTilesY));
+            long right = Math.Clamp((long)X + Width, 0, Main.maxTilesX);
+            long bottom = Math.Clamp((long)Y + Height, 0, Main.maxTilesY);
+            return new Area(left, top, (int)right - left, (int)bottom - top);
+        }
+    }
+
+    public static Area Read(Arguments arguments, long maxTiles = long.MaxValue)
+    {
+        int[] parts = arguments.Wholes("area", "x", "y", "w", "h");
+        var area = new Area(parts[0], parts[1], parts[2], parts[3]);
+        if (area.Width < 1 || area.Height < 1)
+            throw arguments.Wrong("area", "at least 1 tile wide and high");
+        if (area.Size > maxTiles)
+            throw arguments.Wrong("area", $"{maxTiles} tiles at most, and this has {area.Size}");
+        if (arguments.IsJson ? area.Clipped != area : area.Clipped.Size == 0)
+            throw arguments.Wrong("area", $"inside the world, which is {Main.maxTilesX} by {Main.maxTilesY} tiles");
+        return area;
+    }
+
+    /// <summary>The tile at the centre of a body.</summary>
+    public static int[] TileOf(Entity entity) => [(int)(entity.Center.X / 16), (int)(entity.Center.Y / 16)];
+
+    public bool Holds(int[] tile) => tile[0] >= X && tile[0] - (long)X < Width && tile[1] >= Y && tile[1] - (long)Y < Height;
+
+    /// <summary>Bottom row first, so that what is placed has something to stand on.</summary>
+    public IEnumerable<(int X, int Y)> Tiles()
+    {
+        for (int y = Y + Height - 1; y >= Y; y--)
+            for (int x = X; x < X + Width; x++)
+                yield return (x, y);
+    }
+}

@@ -1,0 +1,85 @@
+using System;
+using System.Reflection;
+using Terraria;
+using Terraria.ID;
+using Terraria.IO;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>What only the responder named by -tmlrun does: it keeps the game running, and ends it.</summary>
+internal sealed class Manager
+{
+    private const BindingFlags AnyAccess = BindingFlags.Public | BindingFlags.NonPublic;
+
+    private RunnerWatch runnerWatch;
+    private Action<bool> setFocus;
+    private Action end;
+
+    public Manager(Session session)
+    {
+        (bool autoSave, bool autoPause) = (Main.autoSave, Main.autoPause);
+        session.OnClose(() => (Main.autoSave, Main.autoPause) = (autoSave, autoPause));
+        if (Main.dedServ)
+            session.Attach("updating an empty server", KeepUpdating);
+        else
+            session.Attach("running without focus", FindFocus);
+        if (Session.Flag("-tmlrunpid") is string pid)
+            session.Attach("ending with the runner", () => runnerWatch = new RunnerWatch(int.Parse(pid), session.Mod.Logger.Warn));
+        session.OnClose(() => runnerWatch?.Dispose());
+    }
+
+    public bool Quitting => end != null;
+
+    public void Frame()
+    {
+        end?.Invoke();
+        if (Main.gameMenu)
+            return;
+        Main.autoSave = Main.autoPause = false;
+        setFocus?.Invoke(true);
+    }
+
+    /// <summary>Ends the game on the next frame, so that the reply is written first.</summary>
+    public void Quit(bool save)
+    {
+        // A save must not be cut short because the runner went away meanwhile.
+        if (save)
+            runnerWatch?.Dispose();
+        if (Main.dedServ)
+        {
+            Netplay.SaveOnServerExit = save;
+            end = () => Netplay.Disconnect = true;
+            return;
+        }
+        if (save)
+            Player.SavePlayer(Main.ActivePlayerFileData);
+        if (save && Main.netMode == NetmodeID.SinglePlayer)
+            WorldFile.SaveWorld();
+        // The game's own exit would store the settings changed above in config.json.
+        end = () => Environment.Exit(0);
+    }
+
+    /// <summary>The loader undoes this detour when the mod unloads.</summary>
+    private static void KeepUpdating()
+    {
+        MethodInfo update = typeof(Netplay).GetMethod("UpdateConnectedClients", AnyAccess | BindingFlags.Static)
+            ?? throw new MissingMethodException(nameof(Netplay), "UpdateConnectedClients");
+        MonoModHooks.Add(update, new Action<Action>(PretendClients));
+    }
+
+    private static void PretendClients(Action original)
+    {
+        // With nobody there the original only clears the flag, and the main thread could see that.
+        if (Array.Exists(Netplay.Clients, static client => client != null && (client.IsActive || client.IsConnected())))
+            original();
+        Netplay.HasClients = true;
+    }
+
+    private void FindFocus()
+    {
+        MethodInfo setter = typeof(Main).BaseType.GetProperty("IsActive", AnyAccess | BindingFlags.Instance)?.GetSetMethod(nonPublic: true)
+            ?? throw new MissingMethodException("Game", "set_IsActive");
+        setFocus = setter.CreateDelegate<Action<bool>>(Main.instance);
+    }
+}

@@ -1,0 +1,66 @@
+using System;
+using System.IO;
+using Terraria;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>Subclass this once in a mod to let tmlrun drive the game. See README.md.</summary>
+public abstract class Responder : ModSystem
+{
+    /// <summary>Null where the responder is off. Each mod's copy of this class has its own.</summary>
+    internal static Session Running { get; private set; }
+
+    /// <summary>Switch groups on here, and add verbs, diag lines and event types.</summary>
+    protected abstract void Configure();
+
+    /// <summary>Serves the verbs of a group.</summary>
+    protected void Enable<T>() where T : VerbGroup, new() => Running.Enable(new T());
+
+    protected void Serve(Verb verb) => Running.Serve(verb);
+
+    /// <summary>Adds <c>key: value</c> to diag. A list of rows becomes records.</summary>
+    protected void AddDiag(string key, Func<object> read) => Running.Diag.Add(key, read);
+
+    /// <summary>Lets recipes ask about an event type before the first one is pushed.</summary>
+    protected void DeclareEvent(string type) => Running.Events.Declare(type);
+
+    /// <summary>Records one of the mod's own events. Does nothing where the responder is off.</summary>
+    public static void Push(string type, Row fields = null) =>
+        Running?.Guard($"pushing the event {type}", session => session.Events.Push(session.Mod.Name, type, fields ?? new Row()));
+
+    public sealed override bool IsLoadingEnabled(Mod mod) => IsWanted(mod);
+
+    internal static bool IsWanted(Mod mod) =>
+        Program.LaunchParameters.ContainsKey("-tmlrun") || Directory.Exists(Path.Combine(Main.SavePath, "ModSources", mod.Name));
+
+    public sealed override void Load()
+    {
+        if (Running != null)
+        {
+            Mod.Logger.Error($"tmlrun: {Mod.Name} has more than one Responder subclass; keep one");
+            return;
+        }
+        Running = new Session(Mod);
+        Running.Guard("starting", session => session.Start());
+        Running.Guard($"{Name}.{nameof(Configure)}", _ => Configure());
+        Running.Guard("publishing the command list", session => session.Open());
+    }
+
+    public sealed override void Unload()
+    {
+        Running?.Close();
+        Running = null;
+    }
+
+    // Counted at the start of an update: a mod that throws later in it skips every hook after its own.
+    public sealed override void PreUpdateEntities() => Running?.Guard("counting a tick", static session => session.CountTick());
+
+    public sealed override void PostUpdateEverything() => Running?.Guard("serving", static session => session.AfterUpdate());
+}
+
+/// <summary>Verbs that a mod switches on with <c>Enable&lt;T&gt;()</c>. Each has a folder under Groups.</summary>
+public abstract class VerbGroup
+{
+    internal abstract void Attach(Session session);
+}

@@ -1,0 +1,44 @@
+using System;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using Terraria;
+using Terraria.ID;
+using Terraria.IO;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>Creates character files, which no launch flag can.</summary>
+internal static class Characters
+{
+    private const int LongestName = 20;
+    private const byte Classic = 0;
+    private const byte Journey = 3;
+
+    public static Reply Make(Arguments arguments)
+    {
+        string name = arguments.Text("name");
+        if (name.Length > LongestName || name != name.Trim() || name.Any(char.IsControl))
+            throw arguments.Wrong("name", $"up to {LongestName} characters on one line, with no space at either end");
+        bool journey = arguments.Flag("journey", otherwise: false);
+        string path = Path.Combine(Main.PlayerPath, FileNameOf(name) + ".plr");
+        if (File.Exists(path) || File.Exists(Path.ChangeExtension(path, ".tplr")))
+            throw new Refusal($"{path} already exists; use that character, or choose another name");
+        // The public SavePlayer also saves achievements and the map, which a server has not got.
+        MethodInfo save = typeof(Player).GetMethod("InternalSavePlayerFile", BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic)
+            ?? throw new MissingMethodException(nameof(Player), "InternalSavePlayerFile");
+
+        var player = new Player { name = name, difficulty = journey ? Journey : Classic };
+        Item[] tools = [new Item(ItemID.CopperShortsword), new Item(ItemID.CopperPickaxe), new Item(ItemID.CopperAxe)];
+        PlayerLoader.SetStartInventory(player, PlayerLoader.GetStartingItems(player, tools));
+        var file = new PlayerFileData(path, false) { Metadata = FileMetadata.FromCurrentSettings(FileType.Player), Player = player };
+        Directory.CreateDirectory(Main.PlayerPath);
+        save.Invoke(null, BindingFlags.DoNotWrapExceptions, null, [file], null);
+        return File.Exists(path) ? Reply.Ok(new Row { ["path"] = path }) : Reply.Error($"the game wrote no {path}; its log may say why");
+    }
+
+    /// <summary>Safe on every system, and never a path.</summary>
+    private static string FileNameOf(string name) =>
+        string.Concat(name.Select(letter => letter is ' ' or '.' or '*' ? '_' : "\"<>|:?\\/".Contains(letter) ? '-' : letter));
+}

@@ -1,0 +1,72 @@
+using System;
+using System.Linq;
+using Terraria;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>The verbs that a runner uses to know where it stands. They take only the JSON form.</summary>
+internal static class Control
+{
+    private const int LongestTickWaitMs = 250;
+
+    public static void Attach(Session session)
+    {
+        void Serve(string name, string summary, string fields, Func<Arguments, Reply> run) =>
+            session.Serve(new Verb(name, summary) { BaseForms = [], Fields = fields, Run = run });
+
+        Serve("loaded", "Say which mods, world and character have loaded.", "", _ => Reply.Ok(Loaded(session)));
+        Serve("tick", "Wait briefly for a world update.", "until", arguments => AwaitTick(session, arguments));
+        Serve("barrier", "Wait until the other sides' changes have arrived.", "", _ => session.Barrier.Then(() => Reply.Ok(new Row())));
+        Serve("events", "List what has happened since an event.", "since", arguments =>
+            Reply.Ok(session.Events.Read(arguments.Has("since") ? arguments.Whole("since", 0) : 0)));
+        Serve("exceptions", "List the exceptions thrown under mods.", "", _ => Reply.Ok(new Row { ["rows"] = session.Exceptions.Rows() }));
+        Serve("quit", "End a managed game, with or without saving.", "save", arguments =>
+        {
+            ManagerOf(session, "quit").Quit(arguments.Flag("save"));
+            return Reply.Ok(new Row());
+        });
+        session.Serve(new Verb("makeplayer", "Create a character, on a managed server.")
+        {
+            Needs = Needs.Server, BaseForms = [], Fields = "name journey",
+            Run = arguments =>
+            {
+                ManagerOf(session, "makeplayer");
+                return Characters.Make(arguments);
+            },
+        });
+    }
+
+    private static Manager ManagerOf(Session session, string verb) => session.Manager ?? throw new Refusal(
+        $"{verb} is served only by the responder that manages the game; "
+        + (Session.Flag("-tmlrun") is { Length: > 0 } other ? $"ask that of {other}" : $"start the game with -tmlrun {session.Mod.Name}"));
+
+    private static Reply AwaitTick(Session session, Arguments arguments)
+    {
+        long until = arguments.Has("until") ? arguments.Whole("until", 0) : 0;
+        long deadline = Environment.TickCount64 + LongestTickWaitMs;
+        return Reply.Later(() => session.Tick >= until || Environment.TickCount64 >= deadline ? Reply.Ok(new Row()) : null);
+    }
+
+    private static Row Loaded(Session session) => new()
+    {
+        ["side"] = Session.SideName,
+        ["address"] = session.Mailbox.Address,
+        ["pid"] = Environment.ProcessId,
+        ["simulated"] = false,
+        // Past the number, this names any build that is not a stable release.
+        ["game_version"] = BuildInfo.versionedName.Replace("tModLoader v", ""),
+        ["save_dir"] = Main.SavePath,
+        ["mods"] = ModLoader.Mods.Where(mod => mod.Name != "ModLoader").Select(mod => new Row { ["name"] = mod.Name, ["version"] = mod.Version.ToString() }),
+        ["world"] = new Row
+        {
+            ["name"] = Main.worldName,
+            ["path"] = Session.OwnsWorld ? Main.worldPathName : null,
+            ["width"] = Main.maxTilesX,
+            ["height"] = Main.maxTilesY,
+            ["spawn"] = new[] { Main.spawnTileX, Main.spawnTileY },
+        },
+        ["player"] = Main.dedServ ? null : new Row { ["name"] = Main.LocalPlayer.name, ["path"] = Main.ActivePlayerFileData.Path },
+        ["degraded"] = session.Degraded,
+    };
+}

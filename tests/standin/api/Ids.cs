@@ -1,0 +1,71 @@
+using ReLogic.Reflection;
+
+namespace Terraria.ID;
+
+public class NPCID
+{
+    public const short NegativeIDCount = -66;
+    public const short BlueSlime = 1;
+    public const short Zombie = 3;
+    public const short Guide = 22;
+    public const short OldMan = 37;
+    public const short Bunny = 46;
+    public static readonly short Count = 688;
+    public static readonly IdDictionary Search = new("npc");
+}
+
+public class ItemID
+{
+    public const short Gel = 23;
+    public const short CopperAxe = 3506;
+    public const short CopperShortsword = 3507;
+    public const short CopperPickaxe = 3509;
+    public static readonly short Count = 5456;
+    public static readonly IdDictionary Search = new("item");
+}
+
+public class ProjectileID
+{
+    public const short WoodenArrowFriendly = 1;
+    public static readonly short Count = 1022;
+    public static readonly IdDictionary Search = new("projectile");
+}
+
+public class TileID
+{
+    public const ushort Dirt = 0;
+    public const ushort Stone = 1;
+    public const ushort Grass = 2;
+    public static readonly ushort Count = 693;
+    public static readonly IdDictionary Search = new("tile");
+}
+
+public static class NetmodeID
+{
+    public const int SinglePlayer = 0;
+    public const int MultiplayerClient = 1;
+    public const int Server = 2;
+}
+
+public class MessageID
+{
+    public const byte Hello = 1;
+    public const byte Kick = 2;
+    public const byte PlayerInfo = 3;
+    public const byte WorldData = 7;
+    public const byte TileSection = 10;
+    public const byte PlayerControls = 13;
+    public const byte TileSquare = 20;
+    public const byte SyncItem = 21;
+    public const byte SyncNPC = 23;
+    public const byte SyncProjectile = 27;
+    public const byte TeleportEntity = 65;
+    public const byte NetModules = 82;
+    public const byte FinishedConnectingToServer = 129;
+    public const byte ModPacket = 250;
+}
+
+public enum TileChangeType : byte
+{
+    None,
+}

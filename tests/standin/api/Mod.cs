@@ -1,0 +1,151 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using log4net;
+using StandIn;
+using Terraria.ID;
+
+namespace Terraria.ModLoader;
+
+public enum ModSide
+{
+    Both,
+    Client,
+    Server,
+    NoSync,
+}
+
+public class Mod
+{
+    internal readonly List<ILoadable> content = new();
+    internal TmodFile file;
+    internal short netID = -1;
+    internal bool loading;
+
+    public virtual string Name => file.Name;
+    public virtual Version Version => file.Version;
+    public Assembly Code { get; internal set; }
+    public ILog Logger { get; internal set; }
+    public ModSide Side { get; internal set; }
+    public bool IsNetSynced => netID >= 0;
+
+    public virtual void Load() { }
+    public virtual void PostSetupContent() { }
+    public virtual void Unload() { }
+    public virtual void HandlePacket(BinaryReader reader, int whoAmI) { }
+    public virtual object Call(params object[] args) => null;
+
+    public IEnumerable<T> GetContent<T>() where T : ILoadable => content.OfType<T>();
+
+    public bool AddContent(ILoadable instance)
+    {
+        if (!loading)
+            throw new Exception("Content can only be added while a mod is loading.");
+        if (!instance.IsLoadingEnabled(this))
+            return false;
+        instance.Load(this);
+        content.Add(instance);
+        Loaded.Instances[instance.GetType()] = instance;
+        return true;
+    }
+
+    public ModPacket GetPacket(int capacity = 256)
+    {
+        if (netID < 0)
+            throw new Exception($"Cannot get packet for {Name} because it does not exist on the other side");
+        var packet = new ModPacket();
+        packet.Write((byte)netID);
+        return packet;
+    }
+}
+
+public sealed class ModPacket : BinaryWriter
+{
+    internal ModPacket() : base(new MemoryStream())
+    {
+    }
+
+    public void Send(int toClient = -1, int ignoreClient = -1) =>
+        Link.Send(MessageID.ModPacket, toClient, ignoreClient, writer => writer.Write(((MemoryStream)OutStream).ToArray()));
+}
+
+public static class ModLoader
+{
+    public static Mod[] Mods { get; internal set; } = [];
+
+    public static bool TryGetMod(string name, out Mod result) =>
+        (result = Array.Find(Mods, mod => mod.Name.Equals(name, StringComparison.OrdinalIgnoreCase))) != null;
+}
+
+public static class ModContent
+{
+    public static T GetInstance<T>() where T : class => (T)Loaded.Instances.GetValueOrDefault(typeof(T));
+
+    public static int NPCType<T>() where T : ModNPC => GetInstance<T>().Type;
+
+    public static int ItemType<T>() where T : ModItem => GetInstance<T>().Type;
+}
+
+public static class NPCLoader
+{
+    public static int NPCCount => NPCID.Count + Loaded.Npcs.Count;
+}
+
+public static class ItemLoader
+{
+    public static int ItemCount => ItemID.Count + Loaded.Items.Count;
+}
+
+public static class ProjectileLoader
+{
+    public static int ProjectileCount => ProjectileID.Count;
+}
+
+public static class TileLoader
+{
+    public static int TileCount => TileID.Count;
+}
+
+public static class PlayerLoader
+{
+    public static List<Item> GetStartingItems(Player player, IEnumerable<Item> vanillaItems, bool mediumCoreDeath = false) => vanillaItems.ToList();
+
+    public static void SetStartInventory(Player player, IList<Item> items) => items.CopyTo(player.inventory, 0);
+}
+
+public static class MonoModHooks
+{
+    /// <summary>The stand-in can detour only the methods that it calls through a list.</summary>
+    public static void Add(MethodBase method, Delegate hookDelegate)
+    {
+        if (method != Netplay.Original.Method || Launch.Has("-standinnodetours"))
+            throw new NotSupportedException($"The stand-in can't detour {method.Name}.");
+        var hook = (Action<Action>)hookDelegate;
+        Action inner = Server.updateConnectedClients;
+        Server.updateConnectedClients = () => hook(inner);
+    }
+}
+
+public static class BuildInfo
+{
+    public static readonly string BuildIdentifier = typeof(Mod).Assembly.GetCustomAttribute<AssemblyInformationalVersionAttribute>().InformationalVersion;
+    public static readonly Version tMLVersion = new(BuildIdentifier.Split('+', '|')[1]);
+    public static readonly string BranchName = BuildIdentifier.Split('|')[2];
+    public static readonly string versionedName = $"tModLoader v{tMLVersion} {BranchName}";
+}
+
+public static class Logging
+{
+    public readonly ref struct QuietExceptionHandle
+    {
+        public QuietExceptionHandle() => Log.quiet++;
+
+        public readonly void Dispose() => Log.quiet--;
+    }
+
+    public static string LogPath { get; internal set; }
+
+    public static void IgnoreExceptionSource(string source) => Log.IgnoredSources[source] = true;
+}

@@ -1,0 +1,170 @@
+using System;
+using System.IO;
+using Microsoft.Xna.Framework;
+using StandIn;
+using Terraria.DataStructures;
+using Terraria.ID;
+
+namespace Terraria.ModLoader
+{
+    public interface ILoadable
+    {
+        bool IsLoadingEnabled(Mod mod) => true;
+        void Load(Mod mod);
+        void Unload();
+    }
+
+    [AttributeUsage(AttributeTargets.Class, Inherited = true)]
+    public sealed class AutoloadAttribute(bool value = true) : Attribute
+    {
+        public readonly bool Value = value;
+    }
+
+    public abstract class ModType : ILoadable
+    {
+        public Mod Mod { get; internal set; }
+        public virtual string Name => GetType().Name;
+        public string FullName => $"{Mod.Name}/{Name}";
+
+        void ILoadable.Load(Mod mod)
+        {
+            Mod = mod;
+            Load();
+            Loaded.Add(this);
+        }
+
+        public virtual bool IsLoadingEnabled(Mod mod) => true;
+        public virtual void Load() { }
+        public virtual void Unload() { }
+    }
+
+    public abstract class ModType<TEntity, TModType> : ModType where TModType : ModType<TEntity, TModType>
+    {
+        public TEntity Entity { get; internal set; }
+
+        public virtual TModType NewInstance(TEntity entity)
+        {
+            var made = (TModType)Activator.CreateInstance(GetType(), nonPublic: true);
+            (made.Mod, made.Entity) = (Mod, entity);
+            return made;
+        }
+    }
+
+    public abstract class ModSystem : ModType
+    {
+        public virtual void OnModLoad() { }
+        public virtual void PostSetupContent() { }
+        public virtual void OnWorldLoad() { }
+        public virtual void OnWorldUnload() { }
+        public virtual void PreUpdateEntities() { }
+        public virtual void PreUpdatePlayers() { }
+        public virtual void PostUpdateNPCs() { }
+        public virtual void PostUpdateWorld() { }
+        public virtual void PostUpdateEverything() { }
+        public virtual bool HijackGetData(ref byte messageType, ref BinaryReader reader, int playerNumber) => false;
+    }
+
+    public abstract class ModNPC : ModType<NPC, ModNPC>
+    {
+        public NPC NPC => Entity;
+        public int Type => NPCID.Search.TryGetId(FullName, out int id) ? id : 0;
+
+        public virtual void SetDefaults() { }
+        public virtual void AI() { }
+        public virtual void OnKill() { }
+    }
+
+    public abstract class ModItem : ModType<Item, ModItem>
+    {
+        public Item Item => Entity;
+        public int Type => ItemID.Search.TryGetId(FullName, out int id) ? id : 0;
+
+        public virtual void SetDefaults() { }
+    }
+
+    public abstract class ModPlayer : ModType<Player, ModPlayer>
+    {
+        public Player Player => Entity;
+
+        public virtual void OnEnterWorld() { }
+        public virtual void OnHurt(Player.HurtInfo info) { }
+        public virtual void Kill(double damage, int hitDirection, bool pvp, PlayerDeathReason damageSource) { }
+    }
+
+    public abstract class GlobalNPC : ModType
+    {
+        public virtual void OnSpawn(NPC npc, IEntitySource source) { }
+        public virtual void HitEffect(NPC npc, NPC.HitInfo hit) { }
+        public virtual void OnKill(NPC npc) { }
+        public virtual bool CheckActive(NPC npc) => true;
+        public virtual void EditSpawnRate(Player player, ref int spawnRate, ref int maxSpawns) { }
+    }
+
+    public abstract class GlobalItem : ModType
+    {
+        public virtual void OnSpawn(Item item, IEntitySource source) { }
+    }
+
+    public abstract class GlobalProjectile : ModType
+    {
+        public virtual void OnSpawn(Projectile projectile, IEntitySource source) { }
+    }
+
+    public abstract class DamageClass : ModType;
+
+    [Flags]
+    public enum CommandType
+    {
+        Chat = 1,
+        Server = 2,
+        Console = 4,
+        World = 8,
+    }
+
+    public interface CommandCaller
+    {
+        CommandType CommandType { get; }
+        Player Player { get; }
+
+        void Reply(string text, Color color = default);
+    }
+
+    public abstract class ModCommand : ModType
+    {
+        public abstract string Command { get; }
+        public abstract CommandType Type { get; }
+        public virtual string Usage => "/" + Command;
+        public virtual string Description => "";
+
+        public abstract void Action(CommandCaller caller, string input, string[] args);
+    }
+
+    public class UsageException(string msg) : Exception;
+
+    public static class CommandLoader
+    {
+        public static bool Matches(CommandType commandType, CommandType callerType)
+        {
+            CommandType world = Main.netMode switch { NetmodeID.Server => CommandType.Server, NetmodeID.SinglePlayer => CommandType.Chat, _ => 0 };
+            return (callerType & (commandType | (commandType.HasFlag(CommandType.World) ? world : 0))) != 0;
+        }
+    }
+}
+
+namespace Terraria.ModLoader.Config
+{
+    public enum ConfigScope
+    {
+        ServerSide,
+        ClientSide,
+    }
+
+    public abstract class ModConfig
+    {
+        public Mod Mod { get; internal set; }
+        public string Name { get; internal set; }
+        public abstract ConfigScope Mode { get; }
+
+        public virtual void OnLoaded() { }
+    }
+}

@@ -1,0 +1,208 @@
+using System;
+using System.IO;
+using System.Linq;
+using Microsoft.Xna.Framework;
+using Terraria;
+using Terraria.Chat;
+using Terraria.ID;
+using Terraria.ModLoader;
+
+namespace StandIn;
+
+/// <summary>What sides tell each other. The types are the game's; the bodies are the stand-in's own.</summary>
+internal static class Messages
+{
+    public static Mod[] NetMods = [];
+
+    // As in the game, every packet is read from one buffer, which still holds the ones before.
+    private static readonly byte[] buffer = new byte[131_070];
+    private static BinaryReader shared = new(new MemoryStream(buffer));
+
+    /// <summary>Sides must agree on the mods that both have to load.</summary>
+    public static string SyncedMods => string.Join(',', ModLoader.Mods.Where(mod => mod.Side == ModSide.Both).Select(mod => $"{mod.Name}:{mod.file.Hash}").Order());
+
+    public static void UseNetMods(string[] names)
+    {
+        NetMods = names.Select(name => Array.Find(ModLoader.Mods, mod => mod.Name == name)).ToArray();
+        foreach (Mod mod in NetMods.Where(mod => mod != null))
+            mod.netID = (short)Array.IndexOf(NetMods, mod);
+    }
+
+    public static void Write(BinaryWriter writer, int type, int slot)
+    {
+        void Body(Entity entity, params int[] numbers) =>
+            Array.ForEach([slot, entity.active ? 1 : 0, (int)entity.position.X, (int)entity.position.Y, .. numbers], writer.Write);
+        switch (type)
+        {
+            case MessageID.WorldData:
+                WriteWorld(writer);
+                break;
+            case MessageID.SyncNPC:
+                Body(Main.npc[slot], Main.npc[slot].netID, Main.npc[slot].life);
+                break;
+            case MessageID.SyncItem:
+                Body(Main.item[slot], Main.item[slot].type, Main.item[slot].stack);
+                break;
+            case MessageID.SyncProjectile:
+                Body(Main.projectile[slot], Main.projectile[slot].type, Main.projectile[slot].owner);
+                break;
+            case MessageID.PlayerControls:
+                Body(Main.player[slot], Main.player[slot].statLife, Main.player[slot].statLifeMax2);
+                writer.Write(Main.player[slot].name);
+                break;
+            default:
+                throw new NotSupportedException($"The stand-in has no message {type}.");
+        }
+    }
+
+    public static void Handle(byte[] packet, int sender)
+    {
+        packet.CopyTo(buffer, 0);
+        byte type = packet[2];
+        bool hijacked = false;
+        foreach (ModSystem system in NetMods.Length == 0 ? [] : Loaded.Systems)
+        {
+            shared.BaseStream.Position = 3;
+            hijacked |= system.HijackGetData(ref type, ref shared, sender);
+        }
+        shared.BaseStream.Position = 3;
+        if (!hijacked)
+            Read(shared, type, packet.Length, sender);
+        if (!hijacked && Main.dedServ && type is MessageID.PlayerControls or MessageID.SyncProjectile)
+            Link.Send(type, -1, sender, writer => writer.Write(packet.AsSpan(3)));
+    }
+
+    public static void WriteWorld(BinaryWriter writer)
+    {
+        writer.Write(Main.worldName);
+        Array.ForEach([Main.maxTilesX, Main.maxTilesY, Main.spawnTileX, Main.spawnTileY, Main.GameMode, (int)Main.time, (int)Main.rainTime], writer.Write);
+        Array.ForEach([Main.dayTime, Main.raining], writer.Write);
+        writer.Write(Main.maxRaining);
+    }
+
+    public static void ReadWorld(BinaryReader reader)
+    {
+        int Next() => reader.ReadInt32();
+        Main.worldName = reader.ReadString();
+        (Main.maxTilesX, Main.maxTilesY, Main.spawnTileX, Main.spawnTileY, Main.GameMode, Main.time, Main.rainTime) = (Next(), Next(), Next(), Next(), Next(), Next(), Next());
+        (Main.dayTime, Main.raining, Main.maxRaining) = (reader.ReadBoolean(), reader.ReadBoolean(), reader.ReadSingle());
+    }
+
+    /// <summary>Runs of equal tiles, where -1 is none.</summary>
+    public static void WriteTiles(BinaryWriter writer, int left, int top, int width, int height)
+    {
+        Array.ForEach([left, top, width, height], writer.Write);
+        short At(int i) => Main.tile[left + i % width, top + i / width] is { HasTile: true } tile ? (short)tile.TileType : (short)-1;
+        for (int start = 0, end = 0; start < width * height; start = end)
+        {
+            short type = At(start);
+            while (end < width * height && At(end) == type)
+                end++;
+            writer.Write(type);
+            writer.Write7BitEncodedInt(end - start);
+        }
+    }
+
+    public static (int Left, int Top) ReadTiles(BinaryReader reader)
+    {
+        (int left, int top, int width, int height) = (reader.ReadInt32(), reader.ReadInt32(), reader.ReadInt32(), reader.ReadInt32());
+        for (int i = 0; i < width * height;)
+        {
+            short type = reader.ReadInt16();
+            for (int run = reader.Read7BitEncodedInt(); run > 0; run--, i++)
+            {
+                Tile tile = Main.tile[left + i % width, top + i / width];
+                (tile.HasTile, tile.TileType) = (type >= 0, (ushort)Math.Max((int)type, 0));
+            }
+        }
+        return (left, top);
+    }
+
+    public static void ReadNpc(BinaryReader reader) => ReadBody(reader, (slot, netID, life) =>
+    {
+        if (!Main.npc[slot].active || Main.npc[slot].netID != netID)
+            Main.npc[slot] = NPC.Create(slot, netID);
+        Main.npc[slot].life = life;
+        return Main.npc[slot];
+    });
+
+    private static void ReadBody(BinaryReader reader, Func<int, int, int, Entity> apply)
+    {
+        (int slot, bool active, var position) = (reader.ReadInt32(), reader.ReadInt32() != 0, new Vector2(reader.ReadInt32(), reader.ReadInt32()));
+        Entity entity = apply(slot, reader.ReadInt32(), reader.ReadInt32());
+        (entity.whoAmI, entity.active, entity.position) = (slot, active, position);
+    }
+
+    private static void Read(BinaryReader reader, byte type, int length, int sender)
+    {
+        switch (type)
+        {
+            case MessageID.Hello:
+                Server.Admit(sender, name: reader.ReadString(), difficulty: reader.ReadByte(), mods: reader.ReadString());
+                break;
+            case MessageID.Kick:
+                Client.Block(reader.ReadString());
+                break;
+            case MessageID.PlayerInfo:
+                Main.myPlayer = reader.ReadInt32();
+                UseNetMods(reader.ReadString().Split(','));
+                ReadWorld(reader);
+                Main.tile = new Tilemap(Main.maxTilesX, Main.maxTilesY);
+                break;
+            case MessageID.FinishedConnectingToServer:
+                Client.EnterWorld();
+                break;
+            case MessageID.WorldData:
+                ReadWorld(reader);
+                break;
+            case MessageID.TileSection:
+                (int left, int top) = ReadTiles(reader);
+                Main.sectionManager.loaded.Add((left / WorldSections.Width, top / WorldSections.Height));
+                break;
+            case MessageID.TileSquare:
+                ReadTiles(reader);
+                break;
+            case MessageID.SyncNPC:
+                ReadNpc(reader);
+                break;
+            case MessageID.SyncItem:
+                ReadBody(reader, (slot, id, stack) => Main.item[slot] = new Item(id, stack));
+                break;
+            case MessageID.SyncProjectile:
+                ReadBody(reader, (slot, id, owner) => Main.projectile[slot] = new Projectile { type = id, owner = owner });
+                break;
+            case MessageID.PlayerControls:
+                ReadBody(reader, (slot, life, most) =>
+                {
+                    Player player = Main.player[slot];
+                    (player.statLife, player.statLifeMax2, player.dead, player.name) = (life, most, life <= 0, reader.ReadString());
+                    return player;
+                });
+                break;
+            case MessageID.NetModules when Main.dedServ:
+                ChatHelper.Broadcast((byte)sender, reader.ReadString());
+                break;
+            case MessageID.NetModules:
+                ChatHelper.Display(reader.ReadByte(), reader.ReadString());
+                break;
+            case MessageID.ModPacket:
+                ReadModPacket(reader, length, sender);
+                break;
+        }
+    }
+
+    private static void ReadModPacket(BinaryReader reader, int length, int sender)
+    {
+        try
+        {
+            Mod mod = NetMods[reader.ReadByte()];
+            mod?.HandlePacket(reader, sender);
+            if (reader.BaseStream.Position != length)
+                throw new IOException($"Read underflow {reader.BaseStream.Position - 4} of {length - 4} bytes caused by {mod.Name} in HandlePacket");
+        }
+        catch (Exception)
+        {
+            // The game swallows it; the first-chance logger has seen it.
+        }
+    }
+}

@@ -1,0 +1,30 @@
+using System.Linq;
+using System.Text.RegularExpressions;
+using ReLogic.Reflection;
+using Terraria;
+using Terraria.ID;
+
+namespace StandIn;
+
+/// <summary>The few facts of vanilla content that the stand-in knows. The rest get plain defaults.</summary>
+internal static class Vanilla
+{
+    private static readonly int[] Town = [17, 18, 19, 20, 22, 37, 38, 54];
+    private static readonly int[] Bosses = [4, 35, 50, 113, 222, 262, 398];
+    private static readonly int[] Unstackable = [1, 4, 39, 50, 98, 3506, 3507, 3509, 4956];
+    private static readonly Regex WordStart = new("(?<=[a-z])(?=[A-Z])");
+
+    /// <summary>Made from the internal name, so not always the game's own text.</summary>
+    public static string DisplayName(IdDictionary names, int id) =>
+        names.TryGetName(id, out string name) ? WordStart.Replace(name[(name.IndexOf('/') + 1)..], " ") : "";
+
+    public static int MaxStack(int item) => item >= ItemID.Count || Unstackable.Contains(item) ? 1 : 9999;
+
+    public static void SetDefaults(NPC npc)
+    {
+        // Slimes are the only variants whose base type is known here.
+        npc.type = npc.netID switch { >= 0 => npc.netID, -1 => 81, -2 => 81, >= -10 => NPCID.BlueSlime, _ => NPCID.Zombie };
+        (npc.townNPC, npc.boss) = (Town.Contains(npc.type), Bosses.Contains(npc.type));
+        npc.lifeMax = npc.townNPC ? 250 : npc.netID switch { -3 => 14, 1 => 25, 2 => 60, 3 => 45, 4 => 2800, 46 => 5, 50 => 2000, _ => 100 };
+    }
+}
