@@ -13,9 +13,10 @@ internal sealed class RunnerWatch : IDisposable
     private readonly ManualResetEventSlim stop = new();
     private readonly Thread thread;
 
-    public RunnerWatch(int pid, Action<string> report)
+    /// <param name="graceMs">How long to wait between noticing and ending.</param>
+    public RunnerWatch(int pid, int graceMs, Action<string> report)
     {
-        thread = new Thread(() => Quiet.Catch(() => Watch(pid, report), _ => true)) { IsBackground = true, Name = "tmlrun watch" };
+        thread = new Thread(() => Quiet.Catch(() => Watch(pid, graceMs, report), _ => true)) { IsBackground = true, Name = "tmlrun watch" };
         thread.Start();
     }
 
@@ -25,17 +26,18 @@ internal sealed class RunnerWatch : IDisposable
         thread.Join();
     }
 
-    private void Watch(int pid, Action<string> report)
+    private void Watch(int pid, int graceMs, Action<string> report)
     {
         Process runner = null;
         Quiet.Catch(() => runner = Process.GetProcessById(pid), error => error is ArgumentException);
         using (runner)
         {
             while (runner is { HasExited: false })
-                if (stop.Wait(200))
+                if (stop.Wait(100))
                     return;
         }
         report($"The runner, process {pid}, is gone. Ending the game without saving.");
+        Thread.Sleep(graceMs);
         // Any gentler end would let a server save its world.
         Process.GetCurrentProcess().Kill();
     }

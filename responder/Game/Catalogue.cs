@@ -7,19 +7,22 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>One kind of content, vanilla and modded, by id and by name.</summary>
-internal sealed class Catalogue(string kind, IdDictionary names, int lowest, Func<int> count)
+/// <summary>
+/// One kind of content, vanilla and modded, by id and by name.
+/// Nothing is kept, because the loader replaces the name tables while mods load.
+/// </summary>
+internal sealed class Catalogue(string kind, Func<IdDictionary> names, int lowest, Func<int> count)
 {
     private const string VanillaPrefix = "Terraria/";
 
-    public static readonly Catalogue Npcs = new("npc", NPCID.Search, NPCID.NegativeIDCount + 1, () => NPCLoader.NPCCount);
-    public static readonly Catalogue Items = new("item", ItemID.Search, 1, () => ItemLoader.ItemCount);
-    public static readonly Catalogue Projectiles = new("projectile", ProjectileID.Search, 1, () => ProjectileLoader.ProjectileCount);
-    public static readonly Catalogue Tiles = new("tile", TileID.Search, 0, () => TileLoader.TileCount);
+    public static readonly Catalogue Npcs = new("npc", () => NPCID.Search, NPCID.NegativeIDCount + 1, () => NPCLoader.NPCCount);
+    public static readonly Catalogue Items = new("item", () => ItemID.Search, 1, () => ItemLoader.ItemCount);
+    public static readonly Catalogue Projectiles = new("projectile", () => ProjectileID.Search, 1, () => ProjectileLoader.ProjectileCount);
+    public static readonly Catalogue Tiles = new("tile", () => TileID.Search, 0, () => TileLoader.TileCount);
 
     public string Kind => kind;
 
-    public string NameOf(int id) => names.TryGetName(id, out string name) ? name : id.ToString();
+    public string NameOf(int id) => names().TryGetName(id, out string name) ? name : id.ToString();
 
     /// <summary>The id of the content that a field names.</summary>
     public int Read(Arguments arguments, string field) => arguments.Raw(field) switch
@@ -35,7 +38,7 @@ internal sealed class Catalogue(string kind, IdDictionary names, int lowest, Fun
     private bool Exists(long id) => id >= lowest && id < count() && (id != 0 || lowest == 0);
 
     private int? Find(string name) =>
-        names.TryGetId(name.StartsWith(VanillaPrefix, StringComparison.Ordinal) ? name[VanillaPrefix.Length..] : name, out int id) && Exists(id) ? id : null;
+        names().TryGetId(name.StartsWith(VanillaPrefix, StringComparison.Ordinal) ? name[VanillaPrefix.Length..] : name, out int id) && Exists(id) ? id : null;
 
     private IEnumerable<string> AllNames() => Enumerable.Range(lowest, count() - lowest).Where(id => Exists(id)).Select(NameOf);
 }

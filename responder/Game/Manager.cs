@@ -12,6 +12,9 @@ internal sealed class Manager
 {
     private const BindingFlags AnyAccess = BindingFlags.Public | BindingFlags.NonPublic;
 
+    /// <summary>A client that loses its server saves its character, so clients must end first.</summary>
+    private const int ServerGraceMs = 1_000;
+
     private RunnerWatch runnerWatch;
     private Action<bool> setFocus;
     private Action end;
@@ -25,7 +28,7 @@ internal sealed class Manager
         else
             session.Attach("running without focus", FindFocus);
         if (Session.Flag("-tmlrunpid") is string pid)
-            session.Attach("ending with the runner", () => runnerWatch = new RunnerWatch(int.Parse(pid), session.Mod.Logger.Warn));
+            session.Attach("ending with the runner", () => runnerWatch = new RunnerWatch(int.Parse(pid), Main.dedServ ? ServerGraceMs : 0, session.Mod.Logger.Warn));
         session.OnClose(() => runnerWatch?.Dispose());
     }
 

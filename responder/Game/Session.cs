@@ -13,6 +13,7 @@ namespace TmlRun;
 internal sealed class Session : ISide
 {
     private const int DrawingStoppedAfterMs = 100;
+    private const int MaxLoggedFailures = 100;
 
     private readonly Stack<Action> undo = new();
     private readonly HashSet<string> failures = new();
@@ -68,7 +69,8 @@ internal sealed class Session : ISide
         Logging.IgnoreExceptionSource(Refusal.Mark);
         if (Main.dedServ && (Flag("-port") ?? Flag("-p")) is string port)
             Mailbox.AnswerTo($"port{port}");
-        Attach("counting exceptions", () => OnClose((Exceptions = new ExceptionCounter(ModOf, () => Tick, Events)).Dispose));
+        Exceptions = new ExceptionCounter(ModOf, () => Tick, Events);
+        OnClose(Exceptions.Dispose);
         Attach("watching NPCs, items, projectiles and players", () => Hooks.Attach(this));
         Reads.Attach(this);
         Pictures.Attach(this);
@@ -120,7 +122,7 @@ internal sealed class Session : ISide
         Mod.Logger.Warn($"tmlrun is degraded: {what}");
     }
 
-    /// <summary>Every way in from the game passes here. A failure is logged once, and goes no further.</summary>
+    /// <summary>Every way in from the game passes here. Each failure is logged once, and goes no further.</summary>
     public bool Guard(string doing, Action<Session> work)
     {
         try
@@ -131,7 +133,7 @@ internal sealed class Session : ISide
         catch (Exception error)
         {
             lock (failures)
-                if (failures.Add(doing))
+                if (failures.Count < MaxLoggedFailures && failures.Add($"{doing}: {error.Message}"))
                     Mod.Logger.Error($"tmlrun failed while {doing}: {error.Message}", error);
             return false;
         }

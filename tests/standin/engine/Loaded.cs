@@ -91,6 +91,8 @@ internal static class Loaded
                 Console.WriteLine($"{message}\n{error}");
             return false;
         }
+        if (Main.dedServ)
+            Messages.UseNetMods(ModLoader.Mods.Where(mod => mod.Side != ModSide.Server).Select(mod => mod.Name).ToArray());
         Log.Tml.Info($"Mod Load Completed in {clock.ElapsedMilliseconds}ms");
         return true;
     }

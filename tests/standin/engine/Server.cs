@@ -26,7 +26,6 @@ internal static class Server
         ReadConfig();
         while (!Loaded.TryLoad())
             Loaded.Unload();
-        Messages.UseNetMods(ModLoader.Mods.Where(mod => mod.Side != ModSide.Server).Select(mod => mod.Name).ToArray());
         if (!Saves.TryLoadWorld(ChooseWorld()))
             return 0;
         Console.WriteLine("Running one update...");
