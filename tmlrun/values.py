@@ -29,6 +29,17 @@ class Rows(list[Mapping[str, Any]]):
         self.sample = sample
 
 
+class Counts(dict[str, Any]):
+    """Numbers by name. A name that is absent counts 0, unless `resolve` raises for it."""
+
+    def __init__(self, counts: Mapping[str, Any], resolve: Callable[[str], str]) -> None:
+        super().__init__(counts)
+        self.resolve = resolve
+
+    def __missing__(self, name: str) -> Any:
+        return self.get(self.resolve(name), 0)
+
+
 class KnownName(str):
     """Text from a closed set. `check` raises for text that it could never be equal to."""
 

@@ -192,7 +192,7 @@ def _processes(save_dir: Path) -> Iterator[str]:
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             words = process.cmdline()
-            if not _is_game(words):
+            if not is_game(words):
                 continue
             flags = {flag.lower(): Path(value) for flag, value in pairwise(words)}
             if "-tmlsavedirectory" in flags:
@@ -207,7 +207,7 @@ def _processes(save_dir: Path) -> Iterator[str]:
                 yield f"tModLoader, process {process.pid}"
 
 
-def _is_game(words: list[str]) -> bool:
+def is_game(words: list[str]) -> bool:
     return ("-m", "tmlrun.sim.tmodloader") in pairwise(words) or any(
         PureWindowsPath(word).name.lower() == "tmodloader.dll"
         for word in words

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from .. import content
+from ..content import name as name_of
 from ..content import npc_type, resolve
 from ..game import Game
 from ..world import NPC_SLOTS, PLAYER_LIFE, Area, Json, Npc
@@ -134,7 +135,19 @@ def find(
     return Reply(with_rows(heading, lines), {"active": len(rows), "rows": rows})
 
 
+def identify(call: Call, kind: str, content: int | str) -> Reply:
+    number = resolve(kind, content)
+    return Reply(data={"id": number, "name": name_of(kind, number)})
+
+
 VERBS = [
+    Verb(
+        "content",
+        "Tell the id and name of content.",
+        identify,
+        {"kind": one_of(*SLOTS, "tile"), "content": id_or_name},
+        json_only=True,
+    ),
     Verb("diag", "Report this side's state.", diag),
     Verb("players", "List the players in the world.", players),
     Verb("tiles", "Count the tiles in x,y,w,h.", tiles, {"area": tile_area}, positional("area")),

@@ -1,0 +1,151 @@
+"""A user's folder of recipes, and the real command run in it."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+REPOSITORY = Path(__file__).parent.parent
+TMLRUN = [sys.executable, "-m", "tmlrun"]
+
+
+def eventually(probe, seconds=30):
+    """The first true result of `probe`."""
+    deadline = time.monotonic() + seconds
+    while not (result := probe()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s: {probe}"
+        time.sleep(0.01)
+    return result
+
+
+def json_lines(path):
+    """The whole lines of a file that may still be growing, or not be there yet."""
+    text = path.read_text(encoding="utf-8") if path.exists() else ""
+    return [json.loads(line) for line in text.split("\n")[:-1]]
+
+
+@dataclass
+class Result:
+    code: int
+    stdout: str
+    stderr: str
+    out: Path
+
+    def __repr__(self):
+        return f"exit {self.code}\n{self.text}"
+
+    @property
+    def text(self):
+        return self.stdout + self.stderr
+
+    @property
+    def summary(self):
+        return json.loads((self.out / "summary.json").read_bytes())
+
+    @property
+    def reports(self):
+        folders = (self.out / each["folder"] for each in self.summary["scenarios"])
+        return [json.loads((folder / "report.json").read_bytes()) for folder in folders]
+
+    @property
+    def report(self):
+        [only] = self.reports
+        return only
+
+    @property
+    def folder(self):
+        [only] = self.summary["scenarios"]
+        return self.out / only["folder"]
+
+    @property
+    def trace(self):
+        return json_lines(self.folder / "trace.jsonl")
+
+    @property
+    def steps(self):
+        return [(step["kind"], step["status"]) for step in self.report["steps"]]
+
+
+class Project:
+    def __init__(self, root, cache):
+        self.folder = root / "project"
+        self.temp = root / "temp"
+        self.out = self.folder / "out"
+        for folder in (self.folder, self.temp, root / "home"):
+            folder.mkdir()
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("TMODLOADER_", "GITHUB_", "XDG_")) and name != "NO_COLOR"
+        }
+        homes = dict.fromkeys(("HOME", "USERPROFILE"), str(root / "home"))
+        temps = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))
+        own = {"TMLRUN_CACHE_DIR": str(cache), "PYTHONIOENCODING": "utf-8"}
+        self.env = inherited | homes | temps | own
+        self._started = []
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+    def start(self, *arguments):
+        process = subprocess.Popen(
+            [*TMLRUN, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        self._started.append(process)
+        return process
+
+    def finish(self, process):
+        stdout, stderr = process.communicate(timeout=240)
+        assert "Traceback" not in stderr, stderr
+        return Result(process.returncode, stdout, stderr, self.out)
+
+    def tmlrun(self, *arguments):
+        return self.finish(self.start(*arguments))
+
+    def start_recipe(self, recipe, *flags):
+        """On the simulator, unless there are flags."""
+        self.write("recipe.yaml", recipe)
+        return self.start("recipe.yaml", "--out", self.out, *(flags or ["--sim"]))
+
+    def run(self, recipe, *flags):
+        return self.finish(self.start_recipe(recipe, *flags))
+
+    def await_step(self, label):
+        """Waits until a running scenario has started the step with this label."""
+        eventually(
+            lambda: any(
+                event.get("label") == label
+                for stream in self.out.glob("*/events.jsonl")
+                for event in json_lines(stream)
+            )
+        )
+
+    def games(self):
+        """The live processes that were given a folder of this project's."""
+        return [
+            process
+            for process in psutil.process_iter(["cmdline", "status"])
+            if process.info["status"] != psutil.STATUS_ZOMBIE
+            and any(str(self.temp) in word for word in process.info["cmdline"] or ())
+        ]
+
+    def close(self):
+        for process in self._started:
+            if process.returncode is None:
+                process.kill()
+                process.communicate()

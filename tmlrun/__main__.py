@@ -1,0 +1,3 @@
+from tmlrun.cli.main import main
+
+main()

@@ -1,0 +1,134 @@
+"""What a run tells about itself. Every report is drawn from these events, and from nothing else."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tmlrun.problems import Problem
+
+FORMAT = 1
+
+StepStatus = Literal["passed", "failed", "error", "skipped", "xfailed"]
+Status = Literal["passed", "failed", "error", "skipped", "xfailed", "flaky"]
+
+
+@dataclass(frozen=True, slots=True)
+class RunStarted:
+    version: str
+    started: str
+    scenarios: int
+    format: int = FORMAT
+
+
+@dataclass(frozen=True, slots=True)
+class ScenarioStarted:
+    name: str
+    file: str
+    folder: str
+    """Its folder of results, directly under the run's."""
+    game: str
+    simulated: bool
+    started: str
+    description: str | None = None
+    tags: tuple[str, ...] = ()
+    vars: Mapping[str, Any] = field(default_factory=dict)
+    format: int = FORMAT
+
+
+@dataclass(frozen=True, slots=True)
+class GameAnswered:
+    """What really loaded, as far as the game tells."""
+
+    simulated: bool
+    facts: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class StepStarted:
+    step: int
+    """Steps are numbered from 1 in the order in which they start."""
+    kind: str
+    label: str
+    file: str
+    line: int
+    depth: int
+    passes: tuple[int, ...]
+    """For each loop or include around it, which pass this is, from 0."""
+    holds_steps: bool
+    in_finally: bool
+
+
+@dataclass(frozen=True, slots=True)
+class StepFinished:
+    step: int
+    status: StepStatus
+    duration_ms: float
+    summary: str = ""
+    result: Any = None
+    unsynchronised: bool = False
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One request to the game, with its reply."""
+
+    step: int | None
+    at_ms: float
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class FileKept:
+    step: int | None
+    role: Literal["capture", "log"]
+    path: str
+    """Relative to the scenario's folder."""
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """What a long wait is waiting for."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    step: int | None
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class ScenarioFinished:
+    status: Status
+    exit_code: int
+    duration_ms: float
+    checks: int
+    """How many checks ran."""
+    reason: str = ""
+    """Why it was skipped, or which known bug showed."""
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class RunFinished:
+    exit_code: int
+    duration_ms: float
+    not_run: int
+
+
+Event = (
+    RunStarted
+    | ScenarioStarted
+    | GameAnswered
+    | StepStarted
+    | StepFinished
+    | Exchange
+    | FileKept
+    | Progress
+    | Note
+    | ScenarioFinished
+    | RunFinished
+)
+Listener = Callable[[Event], None]

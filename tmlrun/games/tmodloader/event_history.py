@@ -1,0 +1,86 @@
+"""What has happened in the game since the scenario began, from every side's ring of events."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tmlrun.games.tmodloader.event_types import BUILT_IN, CONTENT_FIELDS, needs_real_game
+from tmlrun.games.tmodloader.names import Names
+from tmlrun.games.tmodloader.sides import Side, Sides
+from tmlrun.games.tmodloader.wire.diag import Point
+from tmlrun.problems import RecipeError, suggest
+from tmlrun.recipe.durations import TICKS_PER_SECOND
+from tmlrun.runner.recorder import Recorder
+from tmlrun.values import CutList, Rows
+
+_HALF_THE_RING = 1000
+
+
+class EventHistory:
+    def __init__(self, sides: Sides, names: Names, recorder: Recorder) -> None:
+        self._sides = sides
+        self._names = names
+        self._recorder = recorder
+        self._events: list[dict[str, Any]] = []
+        self._types = set(BUILT_IN)
+        self._cursors: dict[Side, int] = {}
+        self._latest_ms: dict[Side, float] = {}
+        self._gaps: dict[str, tuple[float, int]] = {}
+        """For each side that lapped its ring: until when, and by how many events."""
+
+    def skip_earlier(self, side: Side, deadline: float) -> None:
+        self._cursors[side] = side.responder.call("tick", {}, deadline)["now"]["event"]
+
+    def keep_up(self, side: Side, newest: int, deadline: float) -> None:
+        if newest - self._cursors.get(side, 0) > _HALF_THE_RING:
+            self.collect(side, deadline)
+
+    def collect(self, side: Side, deadline: float) -> None:
+        answer = side.responder.call("events", {"since": self._cursors.get(side, 0)}, deadline)
+        now_ms, now = self._recorder.elapsed_ms(), answer["now"]
+        self._cursors[side] = now["event"]
+        self._types.update(answer["types"])
+        for index, row in enumerate(answer["rows"]):
+            # Each side counts ticks from its own start, so time is what they have in common.
+            at_ms = now_ms - (now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
+            at_ms = self._latest_ms[side] = max(at_ms, self._latest_ms.get(side, -1e9) + 0.001)
+            self._events.append(self._typed(row) | {"side": side.name, "at_ms": round(at_ms, 3)})
+            if index == 0 and answer["missed"]:
+                self._gaps[side.name] = (at_ms, answer["missed"])
+
+    def of_type(self, kind: str | None, side: str | None, since_ms: float, deadline: float) -> Any:
+        asked = [self._sides.pick(side, "server")] if side else self._sides.all
+        if not asked and not self._cursors:
+            self._sides.pick(None, "server")
+        for each in asked:
+            if each.loaded.get("simulated") and needs_real_game(kind):
+                raise RecipeError(f"the event {kind} needs the real game")
+            self._sides.catch_up(each, deadline)
+            self.collect(each, deadline)
+        if kind and kind not in self._types:
+            raise RecipeError(f'there is no event type "{kind}"', suggest(kind, self._types))
+        names = {each.name for each in asked} if side else None
+        rows = sorted(self._matching(kind, names, since_ms), key=lambda event: event["at_ms"])
+        for name, (until_ms, missed) in self._gaps.items():
+            if since_ms < until_ms and (names is None or name in names):
+                return CutList(
+                    rows, f"{missed} events on {name} were overwritten before being read"
+                )
+        common = {"id": 0, "tick": 0, "type": kind or "", "side": "", "at_ms": 0}
+        if kind in BUILT_IN:
+            return Rows(rows, self._typed(common | BUILT_IN[kind]))
+        return rows
+
+    def _matching(
+        self, kind: str | None, sides: set[str] | None, since_ms: float
+    ) -> Iterable[dict[str, Any]]:
+        for event in self._events:
+            on_side = sides is None or event["side"] in sides
+            if on_side and kind in (None, event["type"]) and event["at_ms"] > since_ms:
+                yield event
+
+    def _typed(self, row: dict[str, Any]) -> dict[str, Any]:
+        if row["type"] not in BUILT_IN:
+            return row
+        content = CONTENT_FIELDS.get(row["type"], {})
+        named = {key: self._names.known(kind, row[key] or "") for key, kind in content.items()}
+        return row | named | ({"tile": Point(*row["tile"])} if "tile" in row else {})

@@ -1,0 +1,31 @@
+"""tModLoader, as the runner sees it."""
+
+from tmlrun.games.tmodloader import reads
+from tmlrun.games.tmodloader.event_types import Events
+from tmlrun.games.tmodloader.order import review_order
+from tmlrun.games.tmodloader.steps import lifecycle, looks, pictures, player, talk, world
+from tmlrun.recipe.step import Language, Read, Step, words_in
+from tmlrun.runner.game import Game, GameOptions, Target
+from tmlrun.runner.steps import COMMON_STEPS
+
+_PLANNED_READS = (
+    *("world", "player", "carried", "has_buff", "tile", "saved"),
+    *("crafting", "loot", "shop", "info", "chests"),
+)
+
+
+class TModLoader(Game):
+    language = Language(
+        game="tmodloader",
+        steps=COMMON_STEPS | words_in(Step, lifecycle, world, player, talk, looks, pictures),
+        reads=words_in(Read, reads) | {Events.key: Events},
+        sides=("server", "client"),
+        reserved=_PLANNED_READS,
+        review=review_order,
+    )
+
+    def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
+        # Checking a recipe shouldn't pay for loading the launcher.
+        from tmlrun.games.tmodloader.targets import choose_target
+
+        return choose_target(options, may_simulate=may_simulate)

@@ -1,0 +1,271 @@
+"""Starts the game's processes, waits until they answer, and stops them."""
+
+import json
+import os
+import secrets
+import socket
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from tmlrun.games.tmodloader.host.install import Install
+from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
+from tmlrun.games.tmodloader.host.watched import Watched
+from tmlrun.games.tmodloader.sides import Side
+from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings
+from tmlrun.games.tmodloader.trouble import Trouble, the_side
+from tmlrun.games.tmodloader.wire import files
+from tmlrun.games.tmodloader.wire.mailbox import Mailbox
+from tmlrun.games.tmodloader.wire.names import Kind
+from tmlrun.games.tmodloader.wire.responder import Responder
+from tmlrun.problems import SetupError, StepFailed, TmlrunError
+from tmlrun.processes.child import Child, describe_exit
+from tmlrun.runner.recorder import Recorder
+from tmlrun.saves.signals import uninterrupted
+
+LOOPBACK = "127.0.0.1"
+_QUIT_SECONDS = 2
+
+
+@dataclass(eq=False)
+class Process:
+    child: Child
+    watched: Watched
+    output: Path
+    side: Side | None = None
+    """Set once it has answered."""
+
+
+def display_name(save: Path) -> str:
+    """The name that the game most likely shows; `loaded` then tells what really loaded."""
+    return save.stem.replace("_", " ")
+
+
+class Launcher:
+    def __init__(
+        self, install: Install, save_dir: Path, scratch: Path, recorder: Recorder, trouble: Trouble
+    ) -> None:
+        self.install = install
+        self.save_dir = save_dir
+        self.processes: list[Process] = []
+        self.on_start: Callable[[Watched], None] = lambda watched: None
+        self._scratch = scratch
+        self._recorder = recorder
+        self._trouble = trouble
+        self._mailbox = Mailbox(save_dir, install.mod, recorder.exchange)
+        self._port = 0
+
+    def start_server(
+        self, world: Path, mods: Mapping[str, str], deadline: float, more: Sequence[str] = ()
+    ) -> Side:
+        with socket.socket() as probe:
+            probe.bind((LOOPBACK, 0))
+            self._port = probe.getsockname()[1]
+        arguments = ["-server", "-world", str(world), "-ip", LOOPBACK, "-port", str(self._port)]
+        arguments += ["-noupnp", "-language", "en-US", *more]
+        side = self._start("server", f"port{self._port}", arguments, deadline)
+        self._confirm(side, mods, world=world)
+        return side
+
+    def start_client(
+        self, player: Path, name: str, mods: Mapping[str, str], deadline: float
+    ) -> Side:
+        arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", str(player)]
+        side = self._start("client", name, arguments, deadline)
+        self._confirm(side, mods, player=player)
+        return side
+
+    def start_singleplayer(
+        self, world: Path, player: Path, names: str, mods: Mapping[str, str], deadline: float
+    ) -> Side:
+        """`names` is `Player:World`, as the game shows them."""
+        side = self._start(
+            "singleplayer", names.partition(":")[0], ["-skipselect", names], deadline
+        )
+        self._confirm(side, mods, world=world, player=player)
+        return side
+
+    def write_client_settings(self, settings: ClientSettings) -> None:
+        """With these, the game shows no page that waits for a click before mods load."""
+        width, height = settings.window
+        config = {
+            "Language": "en-US",
+            "LastLaunchedVersion": 279,
+            "LastLaunchedTModLoaderVersion": "2024.8.3.0",
+            "ShowNewUpdatedModsInfo": False,
+            "Fullscreen": False,
+            "WindowMaximized": False,
+            "AutoPause": False,
+            "DisplayWidth": width,
+            "DisplayHeight": height,
+            "UIScale": settings.ui_scale,
+            "Zoom": 1,
+            "VolumeMusic": 0,
+            "VolumeSound": 0,
+            "VolumeAmbient": 0,
+        }
+        (self.save_dir / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
+
+    def stop(self, process: Process, deadline: float, *, save: bool) -> None:
+        """Asks it to quit, and then makes sure. Raises if a save that was wanted is in doubt."""
+        side, child = process.side, process.child
+        process.watched.report_to(self._trouble)
+        answers = side and side.responder.ours and not (side.silent or process.watched.crash)
+        process.watched.may_end = True
+        if not save:
+            deadline = min(deadline, time.monotonic() + _QUIT_SECONDS)
+        try:
+            if side and answers:
+                side.responder.watch = partial(_require_running, child)
+                with suppress(TmlrunError):
+                    side.responder.call("quit", {"save": save}, deadline)
+                    child.wait(deadline)
+            if save and child.exit_code != 0:
+                raise StepFailed(
+                    f"{the_side(process.watched.name)} didn't finish saving",
+                    details=process.watched.last_lines(),
+                )
+        finally:
+            self.kill(process)
+
+    def kill(self, process: Process) -> None:
+        with uninterrupted():
+            process.child.kill()
+            self.processes.remove(process)
+            process.watched.retire(self._trouble)
+            if process.output.stat().st_size:
+                self._recorder.keep("log", process.output)
+            else:
+                process.output.unlink()
+            if process.watched.log and process.watched.log.copy.exists():
+                self._recorder.keep("log", process.watched.log.copy)
+
+    def kill_all(self) -> None:
+        for process in self.processes:
+            process.child.kill()
+        while self.processes:
+            self.kill(self.processes[-1])
+
+    def _start(self, role: str, address: str, arguments: list[str], deadline: float) -> Side:
+        kind: Kind = "server" if role == "server" else "client"
+        name = "server" if role == "server" else address
+        self._recorder.progress(f"starting {the_side(name)}")
+        self._clear_leftovers(kind)
+        process = self._spawn(kind, name, arguments)
+        try:
+            watch = partial(self._require_starting, process)
+            if self.install.has_our_responder:
+                address = self._await_address(kind, deadline, watch) or address
+            responder = Responder(self._mailbox, kind, address, watch)
+            try:
+                responder.connect(deadline)
+            except SetupError as error:
+                [problem, *_] = error.problems
+                details = problem.details or self._last_lines(process)
+                raise SetupError.of([replace(problem, details=details)]) from None
+            loaded = responder.call("loaded", {}, deadline) if responder.ours else {}
+            watch()
+        except StepFailed as error:
+            raise SetupError.of(error.problems) from None
+        if not (process.watched.log and process.watched.log.path):
+            raise SetupError(
+                f"{the_side(name)} answers, but its log can't be found, so errors would go unseen",
+                "make sure that the install's folder can be written to",
+            )
+        process.side = Side(responder, role, loaded)
+        process.watched.name = process.side.name
+        return process.side
+
+    def _spawn(self, kind: Kind, name: str, arguments: list[str]) -> Process:
+        marker = secrets.token_hex(8)
+        program = self.install.program(self._scratch)
+        workshop = self._scratch / "no-workshop"
+        workshop.mkdir(exist_ok=True)
+        arguments = [
+            *(*arguments, "-tmlsavedirectory", str(self.save_dir)),
+            *("-steamworkshopfolder", str(workshop), "-tmlrun", self.install.mod),
+            *("-tmlrunpid", str(os.getpid()), "-tmlrunid", marker),
+        ]
+        copy = self._recorder.new_file(
+            "log", name if kind == "server" else f"client {name}", ".log"
+        )
+        find = partial(log_that_mentions, program.folder / "tModLoader-Logs", kind, marker)
+        output = copy.with_suffix(".out")
+        with uninterrupted():
+            child = Child(program, arguments, output)
+            watched = Watched(name, LogFollower(find, copy), partial(_how_it_ended, child))
+            self.processes.append(Process(child, watched, output))
+            self.on_start(watched)
+        return self.processes[-1]
+
+    def _clear_leftovers(self, kind: Kind) -> None:
+        """Heartbeats outlive their game, and must not be taken for the new one's."""
+        for path in self._mailbox.files("hooks", kind):
+            path.unlink(missing_ok=True)
+        if not self.processes:
+            self._mailbox.path("capture", kind, "trigger").unlink(missing_ok=True)
+
+    def _await_address(self, kind: Kind, deadline: float, watch: Callable[[], None]) -> str | None:
+        """Only the game knows how a character's name is spelled."""
+        taken = {each.side.responder.address for each in self.processes if each.side}
+
+        def newcomer() -> str | None:
+            beats = (beat for beat in self._mailbox.heartbeats() if beat.kind == kind)
+            ready = (beat.address for beat in beats if beat.world_ready and beat.armed)
+            return next((address for address in ready if address not in taken), None)
+
+        return files.poll(newcomer, deadline, watch)
+
+    def _require_starting(self, starting: Process) -> None:
+        for process in self.processes:
+            watched = process.watched
+            watched.report_to(self._trouble)
+            if failed := watched.failed_load:
+                self._trouble.take()
+                message = f"a mod failed to load on {the_side(watched.name)}: {failed.message}"
+                raise SetupError(message, details=failed.lines[1:20])
+            if watched.crash:
+                self._trouble.take()
+                message = f"the game didn't start: {watched.crash.message}"
+                raise SetupError(message, details=self._last_lines(process))
+        if lines := starting.watched.last_lines():
+            self._recorder.progress(f"starting {the_side(starting.watched.name)}: {lines[-1]}")
+
+    def _last_lines(self, process: Process) -> tuple[str, ...]:
+        output = process.output.read_bytes()[-4000:].decode(errors="replace").splitlines()
+        return process.watched.last_lines() or tuple(output[-12:])
+
+    def _confirm(self, side: Side, mods: Mapping[str, str], **saves: Path) -> None:
+        """The game starts without a mod that it can't load, and in any world on a miss."""
+        if not side.loaded:
+            return
+        for what, path in saves.items():
+            found = side.loaded[what]
+            if not found["path"] or Path(found["path"]).resolve() != path.resolve():
+                raise SetupError(
+                    f'the game loaded the {what} "{found["name"]}" in place of {path.name}',
+                    "a file's name must be the name that the game shows, with _ for spaces",
+                )
+        loaded = {mod["name"]: mod["version"] for mod in side.loaded["mods"]}
+        if loaded != mods:
+            raise SetupError(
+                f"{the_side(side.name)} didn't load exactly the mods that it was given",
+                "its log says why",
+                details=[f"given: {_listed(mods)}", f"loaded: {_listed(loaded)}"],
+            )
+
+
+def _how_it_ended(child: Child) -> str | None:
+    return None if child.exit_code is None else describe_exit(child.exit_code)
+
+
+def _require_running(child: Child) -> None:
+    if how := _how_it_ended(child):
+        raise StepFailed(f"the game has ended: {how}")
+
+
+def _listed(mods: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in sorted(mods.items()))

@@ -1,0 +1,171 @@
+"""A scenario in a game that tmlrun starts and stops."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from tmlrun.games.tmodloader.host.install import Install
+from tmlrun.games.tmodloader.host.launcher import Launcher
+from tmlrun.games.tmodloader.host.workspace import Save, Sources, Workspace
+from tmlrun.games.tmodloader.save_choices import NewCharacter, Saved
+from tmlrun.games.tmodloader.session import TmlSession
+from tmlrun.games.tmodloader.sides import Side
+from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings, Join, Launch
+from tmlrun.games.tmodloader.wire.names import fold
+from tmlrun.problems import Problem, RecipeError, StepFailed
+from tmlrun.processes.scratch import scratch_folder
+from tmlrun.recipe.header import ModRequirement
+from tmlrun.recipe.scenario import Scenario
+from tmlrun.runner.recorder import Recorder
+
+_LAST_WORDS_SECONDS = 10
+
+
+class LaunchedSession(TmlSession):
+    def __init__(
+        self, scenario: Scenario, recorder: Recorder, install: Install, sources: Sources
+    ) -> None:
+        super().__init__(scenario, recorder)
+        self._install = install
+        self._sources = sources
+        self._clean_up = ExitStack()
+        self._launch: Launch | None = None
+        self._players: list[Save] = []
+
+    def open(self) -> None:
+        scratch = self._clean_up.enter_context(scratch_folder())
+        save_dir, wanted = scratch / "saves", self.scenario.header.mods or ()
+        self._workspace = Workspace(self._install, save_dir, wanted, self.recorder)
+        self._clean_up.callback(self._workspace.put_back)
+        self._launcher = Launcher(self._install, save_dir, scratch, self.recorder, self.faults)
+        self._launcher.on_start = self.watched.append
+        self._clean_up.callback(self._launcher.kill_all)
+        world = None
+        for use in self.uses:
+            if isinstance(use.word, Launch):
+                world, _ = self._saves_for(use.word, use.file)
+            elif isinstance(use.word, Join) and world:
+                self._workspace.character(self._sources.guest(use.word.player, use.file), world)
+
+    def close(self) -> list[Problem]:
+        with self._clean_up:
+            if self._launch:
+                self._quit(time.monotonic() + _LAST_WORDS_SECONDS, save=False)
+        return self.trouble()
+
+    def launch(self, launch: Launch, file: Path, deadline: float) -> str:
+        if self._launcher.processes:
+            raise RecipeError("the game is already running", "`stop` it first, or use `restart`")
+        self._launch = launch
+        self._world, self._players = self._saves_for(launch, file)
+        self._install.provide_configs(self._workspace.save_dir, launch.configs)
+        return self.start_again(None, deadline)
+
+    def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str:
+        if self._launch is None:
+            raise RecipeError("there is no game to restart", "`launch` it first")
+        workspace, launcher, world = self._workspace, self._launcher, self._world
+        workspace.wanted = workspace.wanted if mods is None else mods
+        workspace.before_start()
+        self.faults.mods.update(workspace.mods)
+        launcher.write_client_settings(self._launch.settings or ClientSettings())
+        if self._launch.mode == "singleplayer":
+            [player] = self._players
+            names = f"{player.name}:{world.name}"
+            self.welcome(
+                launcher.start_singleplayer(
+                    world.path, player.path, names, workspace.mods, deadline
+                )
+            )
+        else:
+            self.welcome(launcher.start_server(world.path, workspace.mods, deadline))
+            for player in self._players:
+                self._start_client(player, deadline)
+        return self.announce(self._launch.mode, simulated=self._install.simulated)
+
+    def welcome(self, side: Side) -> None:
+        side.responder.watch = self.require_alive
+        super().welcome(side)
+
+    def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None:
+        if self.sides.pick(None, "server").role != "server":
+            raise RecipeError("nobody can join a singleplayer game", "`launch` it as multiplayer")
+        guest = self._workspace.character(self._sources.guest(player, file), self._world)
+        if any(fold(guest.name) == fold(other.name) for other in self._players):
+            raise RecipeError(f"{guest.name} is already in the game", "join as another character")
+        self._start_client(guest, deadline)
+        self._players.append(guest)
+
+    def leave(self, player: str, deadline: float) -> None:
+        side = self.sides.pick(player, "client")
+        if side.role != "client":
+            raise RecipeError(f"{player} is not a client of a server", "to end the game, `stop` it")
+        self.last_words(side, deadline)
+        clients = [each for each in self.sides.all if each.role == "client"]
+        del self._players[clients.index(side)]
+        self.sides.all.remove(side)
+        [process] = (each for each in self._launcher.processes if each.side is side)
+        self._launcher.stop(process, deadline, save=False)
+        self._await_server(side.name, deadline, present=False)
+
+    def stop(self, deadline: float, *, save: bool) -> str:
+        if not self._launcher.processes:
+            if save:
+                raise RecipeError("no game is running, so nothing can be saved")
+            return "no game was running"
+        try:
+            self.look()
+            # A crash or a silence has been reported already, and must not keep it from stopping.
+            if not any(each.crash for each in self.watched):
+                for side in [side for side in self.sides.all if not side.silent]:
+                    self.last_words(side, min(deadline, time.monotonic() + _LAST_WORDS_SECONDS))
+        except BaseException:
+            self._quit(deadline, save=False)
+            raise
+        self._quit(deadline, save=save)
+        return "saved" if save else ""
+
+    def snapshot(self, label: str) -> str:
+        if self._launcher.processes:
+            raise RecipeError("a snapshot can't be taken while the game runs", "`stop` it first")
+        self._workspace.snapshot(label)
+        return ""
+
+    def restore(self, label: str | None) -> str:
+        self._workspace.restore(label)
+        return ""
+
+    def _saves_for(self, launch: Launch, file: Path) -> tuple[Save, list[Save]]:
+        world = self._workspace.world(self._sources.world(launch.world, file))
+        if launch.mode == "server":
+            return world, []
+        return world, [
+            self._workspace.character(self._sources.character(launch.player, file), world)
+        ]
+
+    def _start_client(self, player: Save, deadline: float) -> None:
+        side = self._launcher.start_client(player.path, player.name, self._workspace.mods, deadline)
+        self._await_server(side.name, deadline, present=True)
+        self.welcome(side)
+
+    def _await_server(self, player: str, deadline: float, *, present: bool) -> None:
+        server, *clients = self.sides.all
+        # An empty base server doesn't answer.
+        while server.responder.ours or clients or present:
+            rows = server.responder.call("players", {}, deadline)["rows"]
+            if any(fold(row["name"]) == fold(player) for row in rows) == present:
+                break
+            if time.monotonic() > deadline:
+                raise StepFailed(f"the server never saw {player} {'join' if present else 'leave'}")
+        for client in clients:
+            client.behind = True
+
+    def _quit(self, deadline: float, *, save: bool) -> None:
+        self.sides.replace([])
+        try:
+            # Clients first: one that loses its server goes back to the menu and takes no request.
+            for process in self._launcher.processes[::-1]:
+                self._launcher.stop(process, deadline, save=save)
+        finally:
+            self._launcher.kill_all()

@@ -1,0 +1,166 @@
+"""A scenario's hold on tModLoader, whether tmlrun launched it or attached to it."""
+
+import time
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from tmlrun.games.tmodloader.chat import ChatHistory
+from tmlrun.games.tmodloader.event_history import EventHistory
+from tmlrun.games.tmodloader.host.watched import Watched
+from tmlrun.games.tmodloader.names import Names
+from tmlrun.games.tmodloader.reads import TmlRead
+from tmlrun.games.tmodloader.save_choices import NewCharacter, Saved
+from tmlrun.games.tmodloader.sides import Side, Sides
+from tmlrun.games.tmodloader.steps.lifecycle import Launch
+from tmlrun.games.tmodloader.trouble import Trouble
+from tmlrun.problems import BugShown, Problem, RecipeError
+from tmlrun.recipe.header import ModRequirement
+from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.step import Read
+from tmlrun.runner.game import Session
+from tmlrun.runner.recorder import Recorder
+
+_ASIDE_SECONDS = 10
+
+
+class TmlSession(Session):
+    def __init__(self, scenario: Scenario, recorder: Recorder) -> None:
+        self.scenario = scenario
+        self.recorder = recorder
+        self.uses = Preview(scenario).uses
+        self.used_words = {use.kind.key for use in self.uses}
+        self.sides = Sides(recorder)
+        self.sides.before_request = self.require_alive
+        self.sides.after_reply = self._after_reply
+        self.names = Names(self.sides)
+        self.chat = ChatHistory(self.sides)
+        self.events = EventHistory(self.sides, self.names, recorder)
+        self.faults = Trouble(scenario.header.allow_log_errors)
+        self.watched: list[Watched] = []
+        """Every process of the scenario so far, with its log."""
+        self._exceptions: dict[Side, int] = {}
+        self._earlier_exceptions: dict[Side, Counter[tuple[str, str]]] = {}
+
+    @abstractmethod
+    def launch(self, launch: Launch, file: Path, deadline: float) -> str:
+        """This and the other steps' work return a summary for the step's line."""
+
+    @abstractmethod
+    def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None: ...
+
+    @abstractmethod
+    def leave(self, player: str, deadline: float) -> None: ...
+
+    @abstractmethod
+    def stop(self, deadline: float, *, save: bool) -> str: ...
+
+    @abstractmethod
+    def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str: ...
+
+    @abstractmethod
+    def snapshot(self, label: str) -> str: ...
+
+    @abstractmethod
+    def restore(self, label: str | None) -> str: ...
+
+    def side_of(self, read: Read, side: str | None) -> str:
+        assert isinstance(read, TmlRead)
+        if side is None and read.owner is None:
+            return ""
+        return self.sides.pick(side, read.owner or "server").name
+
+    def clock(self, side: str | None, deadline: float, until: int | None = None) -> int:
+        return self.sides.clock(self.sides.pick(side, "server"), deadline, until)
+
+    def settle(self, deadline: float) -> None:
+        for side in self.sides.all:
+            self.sides.settle(side, deadline)
+
+    def trouble(self) -> list[Problem]:
+        self.look()
+        return self.faults.take()
+
+    def look(self) -> None:
+        for process in self.watched:
+            process.report_to(self.faults)
+
+    def require_alive(self) -> None:
+        """Called before each request and while it waits, so that a dead game fails at once."""
+        self.look()
+        for process in self.watched:
+            if process.crash:
+                raise BugShown.of(self.faults.take() or [process.crash])
+
+    def welcome(self, side: Side) -> None:
+        """Takes note of a side that has answered."""
+        self.sides.all.append(side)
+        self.faults.mods.update(mod["name"] for mod in side.loaded.get("mods", ()))
+        for lack in side.loaded.get("degraded", ()):
+            self.recorder.note(f"{side.name}: {lack}")
+
+    def announce(self, how: str, *, simulated: bool) -> str:
+        """Puts what loaded on record, and returns it in a few words."""
+        loaded = self.sides.all[0].loaded
+        facts = {
+            "how": how,
+            "sides": [side.name for side in self.sides.all],
+            "responder": "tmlrun" if loaded else "base",
+            "version": loaded.get("game_version"),
+            "world": loaded.get("world", {}).get("name"),
+            "mods": loaded.get("mods"),
+        }
+        self.recorder.game_answered(facts, simulated=simulated or bool(loaded.get("simulated")))
+        where = f" in {facts['world']}" if facts["world"] else ""
+        return f"{', '.join(facts['sides'])}{where}"
+
+    def skip_earlier(self, side: Side, deadline: float) -> None:
+        """For a game that ran before the scenario began."""
+        if side.responder.ours:
+            self._earlier_exceptions[side] = _counted(side, deadline)[1]
+            self.events.skip_earlier(side, deadline)
+        if "chat" in self.used_words and side.role != "server" and "chat" in side.responder.verbs:
+            self.chat.skip_earlier(side, deadline)
+
+    def last_words(self, side: Side, deadline: float) -> None:
+        """Fetches what would be lost with the side's process."""
+        self.sides.settle(side, deadline)
+        if "chat" in self.used_words and side.role != "server" and "chat" in side.responder.verbs:
+            self.chat.collect(side, deadline)
+        if "events" in self.used_words and side.responder.ours:
+            self.events.collect(side, deadline)
+
+    def log_records(self, name: str | None, text: str, deadline: float) -> Iterator[str]:
+        for side in self.sides.all:
+            self.sides.catch_up(side, deadline)
+        self.look()
+        wanted = name and self.sides.pick(name, "server").name
+        logs = [each.log for each in self.watched if each.log and wanted in (None, each.name)]
+        if not logs:
+            raise RecipeError(
+                "there is no log to read",
+                "`launch` the game first; under --attach, set TMODLOADER_DIR to its install",
+            )
+        return (record.text for log in logs for record in log.all_records() if text in record.text)
+
+    def _after_reply(self, side: Side, now: dict[str, int]) -> None:
+        if now["exceptions"] > self._exceptions.get(side, 0):
+            self._exceptions[side] = now["exceptions"]
+            rows, counts = _counted(side, time.monotonic() + _ASIDE_SECONDS)
+            new = counts - self._earlier_exceptions.get(side, Counter())
+            for row in rows:
+                if (row["type"], row["message"]) in new:
+                    self.faults.thrown(side.name, row)
+        if "events" in self.used_words:
+            self.events.keep_up(side, now["event"], time.monotonic() + _ASIDE_SECONDS)
+
+
+def _counted(side: Side, deadline: float) -> tuple[list[dict[str, Any]], Counter[tuple[str, str]]]:
+    rows = side.responder.call("exceptions", {}, deadline)["rows"]
+    counts: Counter[tuple[str, str]] = Counter()
+    for row in rows:
+        counts[row["type"], row["message"]] += row["count"]
+    return rows, counts

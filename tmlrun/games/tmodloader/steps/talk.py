@@ -1,0 +1,93 @@
+"""Steps that speak to the game in its own or a mod's words: chat, commands and raw verbs."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tmlrun.games.tmodloader.steps.base import IN_GAME, Owner, TmlContext, Verb
+from tmlrun.games.tmodloader.wire.payload import Payload, parse_payload
+from tmlrun.problems import StepFailed
+from tmlrun.recipe.fields import Parsed, Text, text
+from tmlrun.recipe.nodes import Invalid, Node
+from tmlrun.recipe.step import Step
+from tmlrun.values import Lines
+
+_SERVER_VERBS = (
+    *("time", "weather", "spawn", "despawn", "settile", "cleartile"),
+    *("tiles", "entities", "find", "players"),
+)
+_DONE_IN_PART = re.compile(r"OK: (spawned (\d+) of (?!\2\b)\d+|placed 0\b)")
+
+
+class Say(Verb):
+    """Say something in chat: as the player, or with `side: server` to everyone."""
+
+    key = "say"
+    short = ("text",)
+    example = "say: hello"
+    owner = "client"
+
+    text: Text = Field(description="What to say.")
+
+    def run(self, context: TmlContext) -> None:
+        self.change(context, echoes=True, text=self.text)
+
+
+class Command(Verb):
+    """Run one of a mod's chat or console commands."""
+
+    key = "command"
+    short = ("line",)
+    example = "command: echo hello\nas: answer"
+    owner = "client"
+    gives = "`lines`, which it printed, and `text`, the same as one text"
+
+    line: Text = Field(description="The command and its arguments; a leading / is optional.")
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        lines = self.change(context, echoes=True, line=self.line.removeprefix("/"))["lines"]
+        context.summary = " ".join(lines)
+        return {"lines": Lines(lines), "text": "\n".join(lines)}
+
+
+def _payload(node: Node) -> Payload:
+    try:
+        payload = parse_payload(text(node))
+    except ValueError as error:
+        if type(error) is not ValueError:
+            raise
+        raise Invalid(str(error), "write verb or verb:argument", node.span) from None
+    if payload.address is not None:
+        advice = "a payload can't carry @; to choose a side by a var, use `side`"
+        raise Invalid("a var put an @ into this payload", advice, node.span)
+    return payload
+
+
+class Trigger(Step):
+    """Send any verb that the mod publishes, its own included. The argument goes unchecked."""
+
+    key = "trigger"
+    short = ("payload",)
+    only_short = True
+    takes_payload = True
+    example = "trigger: find:npc,22@server"
+    always_needs = IN_GAME
+    gives = "`text`, the whole reply, and its `lines`"
+
+    payload: Annotated[Payload, Parsed(_payload, "verb[:argument][@side]", {"type": "string"})] = (
+        Field(description="The request.")
+    )
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        sides = context.session.sides
+        owner: Owner = "server" if self.payload.verb in _SERVER_VERBS else "client"
+        reply = sides.trigger(sides.pick(context.side, owner), self.payload, context.deadline)
+        context.summary = reply.lines[0]
+        if _DONE_IN_PART.match(reply.text):
+            raise StepFailed(f"the game did only part of it: {reply.lines[0]}")
+        if reply.artifact and reply.artifact.suffix == ".png":
+            kept = context.recorder.new_file("capture", self.payload.verb, ".png")
+            kept.write_bytes(reply.artifact.read_bytes())
+            context.summary = context.recorder.keep("capture", kept)
+        return {"text": reply.text.rstrip("\n"), "lines": Lines(reply.lines)}

@@ -1,0 +1,129 @@
+"""Steps that change what the server owns: the clock, the weather, NPCs and tiles."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tmlrun.games.tmodloader.content import Npc, NpcOrAll, Tile
+from tmlrun.games.tmodloader.places import SmallArea
+from tmlrun.games.tmodloader.steps.base import TmlContext, Verb, require_all
+from tmlrun.recipe.fields import listed, one_of, whole_number
+from tmlrun.recipe.nodes import Map, Node, Seq, opened
+
+
+class Time(Verb):
+    """Set the clock, which then keeps running."""
+
+    key = "time"
+    short = ("to",)
+    example = "time: noon"
+    owner = "server"
+    gives = "`day` and `time`, in ticks since dawn or dusk"
+
+    to: Annotated[str, one_of("a time", "dawn", "noon", "dusk", "midnight")] = Field(
+        description="The time of day."
+    )
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        return self.change(context, to=self.to)
+
+
+class Weather(Verb):
+    """Set the weather."""
+
+    key = "weather"
+    short = ("to",)
+    example = "weather: clear"
+    owner = "server"
+    gives = "`raining` and `severity`"
+
+    to: Annotated[str, one_of("a kind of weather", "clear", "rain", "storm")] = Field(
+        description="The weather."
+    )
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        return self.change(context, to=self.to)
+
+
+class Spawn(Verb):
+    """Spawn NPCs at the world's spawn. It fails unless all of them appear."""
+
+    key = "spawn"
+    short = ("npc", "count")
+    example = "spawn: {npc: BlueSlime, count: 25}"
+    owner = "server"
+    gives = "`spawned`, `id` and `tile`"
+
+    npc: Npc = Field(description="Which.")
+    count: Annotated[int, whole_number(1, 200)] = Field(1, description="How many.")
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        result = self.change(context, npc=self.npc.wire, count=self.count)
+        advice = "a world has room for 200 NPCs; `despawn: all` frees it"
+        require_all(result["spawned"], self.count, "spawned", advice)
+        return result
+
+
+class Despawn(Verb):
+    """Remove NPCs, with no loot. `all` spares town NPCs."""
+
+    key = "despawn"
+    short = ("npc",)
+    example = "despawn: all"
+    owner = "server"
+    gives = "`removed` and `spared`"
+
+    npc: NpcOrAll = Field(description="Which.")
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        result = self.change(context, npc=self.npc.wire)
+        context.summary = f"removed {result['removed']}"
+        return result
+
+
+class SetTile(Verb):
+    """Fill an area with one tile. It fails unless the whole area then holds it.
+
+    As a payload it is `settile:x,y,w,h,tile`.
+    """
+
+    key = "settile"
+    short = ("area", "tile")
+    example = "settile: {area: [~-2, ~-6, 5, 1], tile: Stone}"
+    owner = "server"
+    gives = "`placed`"
+
+    area: SmallArea = Field(description="Where.")
+    tile: Tile = Field(description="Which tile.")
+
+    @classmethod
+    def shape(cls, node: Node) -> Map:
+        if not isinstance(opened(node), Map) and len(parts := listed(node)) > 2:
+            return Map(node.span, {"area": Seq(node.span, parts[:-1]), "tile": parts[-1]})
+        return super().shape(node)
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        area = context.session.sides.locate(self.area, context.deadline)
+        result = self.change(context, area=area, tile=self.tile.wire)
+        advice = "clear the area first, and give furniture something to stand on"
+        require_all(result["placed"], area[2] * area[3], "placed", advice)
+        return result
+
+
+class ClearTile(Verb):
+    """Remove every tile in an area. It fails unless the whole area is then empty."""
+
+    key = "cleartile"
+    short = ("area",)
+    example = "cleartile: [~-2, ~-6, 5, 1]"
+    owner = "server"
+    gives = "`cleared`"
+
+    area: SmallArea = Field(description="Where.")
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        area = context.session.sides.locate(self.area, context.deadline)
+        result = self.change(context, area=area)
+        advice = "a chest with items, or a tile under a tree or chest, can't be removed"
+        require_all(result["cleared"], area[2] * area[3], "cleared", advice)
+        return result

@@ -1,0 +1,160 @@
+"""Which game answers, and what each of them can't do."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tmlrun.games.tmodloader.attached import AttachedSession, not_when_attached
+from tmlrun.games.tmodloader.host.install import Install, Simulator, needs_real_game
+from tmlrun.games.tmodloader.host.workspace import Sources
+from tmlrun.games.tmodloader.launched import LaunchedSession
+from tmlrun.games.tmodloader.save_choices import NewCharacter
+from tmlrun.games.tmodloader.settings import Settings, read_settings, real_save_dir
+from tmlrun.games.tmodloader.steps.lifecycle import (
+    Join,
+    Launch,
+    Leave,
+    Restart,
+    Restore,
+    Snapshot,
+    Stop,
+)
+from tmlrun.games.tmodloader.steps.pictures import Shot, no_baselines
+from tmlrun.games.tmodloader.wire.commands import needs_our_responder
+from tmlrun.games.tmodloader.wire.names import fold
+from tmlrun.problems import Problem, TmlrunError, UsageError, suggest
+from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.step import Need, Use
+from tmlrun.runner.game import GameOptions, Session, Target
+from tmlrun.runner.recorder import Recorder
+
+_BOTH_WAYS = "set TMODLOADER_DIR to the folder that holds tModLoader.dll, or try it with --sim"
+
+
+def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
+    settings = read_settings()
+    if options.attach:
+        return Attached(settings, unprotected=options.unprotected)
+    if options.sim or (may_simulate and settings.names_no_game):
+        return Launched(Simulator(base=options.sim_base), settings)
+    if settings.install is None:
+        how = "no game is set up" if settings.names_no_game else "the game is only half set up"
+        raise UsageError(f"{how}: TMODLOADER_DIR is not set", _BOTH_WAYS)
+    raise UsageError(
+        "this version of tmlrun can't start the real game",
+        "start it yourself and use --attach, or try the recipe with --sim",
+    )
+
+
+def _at(use: Use, error: TmlrunError | Invalid) -> list[Problem]:
+    return [replace(problem, span=problem.span or use.span) for problem in error.problems]
+
+
+def _for_any_target(uses: Sequence[Use]) -> Iterator[Problem]:
+    for use in uses:
+        if isinstance(use.word, Shot) and use.word.baseline:
+            yield from _at(use, no_baselines())
+
+
+class Launched(Target):
+    def __init__(self, install: Install, settings: Settings) -> None:
+        self.simulated = install.simulated
+        self._install = install
+        self._settings = settings
+
+    def session(self, scenario: Scenario, recorder: Recorder) -> Session:
+        return LaunchedSession(scenario, recorder, self._install, self._sources(scenario))
+
+    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
+        for problem in self._install.review_mods(scenario.header.mods or ()):
+            yield replace(problem, span=scenario.key_spans.get("mods"))
+        in_game = [use for use in uses if Need.GAME in use.needs() or use.kind is Restart]
+        if in_game and not any(use.kind is Launch for use in uses):
+            advice = "add a `launch` step, or drive a running game with --attach"
+            yield Problem("this needs a game, and nothing launches one", advice, in_game[0].span)
+        players: list[str | None] = []
+        for use in uses:
+            try:
+                self._require_ability(use)
+                players += self._players_of(use, self._sources(scenario))
+            except (TmlrunError, Invalid) as error:
+                players.append(None)
+                yield from _at(use, error)
+        if None not in players:
+            yield from _unknown_sides(uses, ["server", "client", *filter(None, players)])
+        yield from _for_any_target(uses)
+
+    def _sources(self, scenario: Scenario) -> Sources:
+        return Sources(self._settings, scenario.project, self.simulated)
+
+    def _require_ability(self, use: Use) -> None:
+        what = f"this `{use.kind.key}`"
+        if self.simulated and Need.REAL_GAME in use.needs():
+            raise needs_real_game(what)
+        server_alone = isinstance(use.word, Launch) and use.word.mode == "server"
+        if not self._install.has_our_responder and (Need.RESPONDER in use.needs() or server_alone):
+            raise needs_our_responder(what)
+        mods = use.word.mods if isinstance(use.word, Restart) else None
+        if mods and (problems := list(self._install.review_mods(mods))):
+            raise UsageError.of(problems)
+
+    def _players_of(self, use: Use, sources: Sources) -> list[str | None]:
+        """Who it brings into the game; None for a name that only the game can tell."""
+        source: Path | NewCharacter
+        if isinstance(use.word, Launch):
+            sources.world(use.word.world, use.file)
+            if use.word.mode == "server":
+                return []
+            source = sources.character(use.word.player, use.file)
+        elif isinstance(use.word, Join):
+            source = sources.guest(use.word.player, use.file)
+        else:
+            return [None] if use.kind in (Launch, Join) else []
+        return [source.new if isinstance(source, NewCharacter) else None]
+
+
+def _unknown_sides(uses: Sequence[Use], names: list[str]) -> Iterator[Problem]:
+    known = set(map(fold, names))
+    for use in uses:
+        name = use.word.player if isinstance(use.word, Leave) else use.side
+        if name and fold(name) not in known:
+            nearest = suggest(name, names, list_up_to=0)
+            advice = f"{nearest} the sides are {', '.join(dict.fromkeys(names))}".strip()
+            yield Problem(f'there is no side "{name}"', advice, use.span)
+
+
+class Attached(Target):
+    simulated = False
+
+    def __init__(self, settings: Settings, *, unprotected: bool) -> None:
+        missing = {
+            "TMODLOADER_SAVE_DIR": settings.save_dir,
+            "TMODLOADER_MOD_SOURCE or TMODLOADER_MOD_NAME": settings.mod_name,
+        }
+        if settings.save_dir is None or settings.mod_name is None:
+            names = " and ".join(name for name, value in missing.items() if not value)
+            raise UsageError(
+                f"--attach needs {names}",
+                "they name the game's save directory and the mod that carries the responder",
+            )
+        self._where = (real_save_dir(None), settings.mod_name, settings.install)
+        self._unprotected = unprotected
+
+    def session(self, scenario: Scenario, recorder: Recorder) -> Session:
+        return AttachedSession(scenario, recorder, *self._where)
+
+    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
+        for use in uses:
+            word = use.word
+            if use.kind in (Snapshot, Restore, Stop, Restart) and not self._unprotected:
+                yield Problem(
+                    f"`{use.kind.key}` can't protect an attached world, which is live and autosaves",
+                    "leave out --attach, or add --unprotected to run without this step",
+                    use.span,
+                )
+            elif use.kind in (Join, Leave):
+                yield from _at(use, not_when_attached(f"`{use.kind.key}`"))
+            elif isinstance(word, Launch) and (word.configs or word.settings):
+                yield from _at(use, not_when_attached("`configs` or `settings`"))
+        yield from _for_any_target(uses)

@@ -1,0 +1,1 @@
+"""Programs that tmlrun starts, and that end when it does."""

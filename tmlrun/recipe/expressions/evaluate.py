@@ -1,0 +1,262 @@
+"""Evaluates a parsed expression against vars and the game."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from jinja2 import nodes as j
+
+from tmlrun.problems import suggest
+from tmlrun.recipe.expressions import strict
+from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, PRESENCE_TESTS, TESTS, Function
+from tmlrun.recipe.expressions.syntax import (
+    COMPARISONS,
+    Expression,
+    arguments_of,
+    children,
+    is_constant,
+    unparse,
+)
+from tmlrun.recipe.nodes import Computed, Invalid, Map, NotYetKnown, narrow
+from tmlrun.recipe.step import Language, Read
+from tmlrun.values import show
+
+UNKNOWN: Any = object()
+"""The value of a var that only the run can tell."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    language: Language
+    variables: Mapping[str, Any]
+    fetch: Callable[[Read, str | None], Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ReadCall:
+    kind: type[Read]
+    side: j.Expr | None
+    positional: list[j.Expr]
+    named: dict[str, j.Expr]
+
+
+def match_read(node: j.Node, language: Language) -> ReadCall | None:
+    """Recognises `diag`, `count(…)`, `server.diag` and `side('Name').count(…)`."""
+    callee = node.node if isinstance(node, j.Call) else node
+    arguments = arguments_of(node) if isinstance(node, j.Call) else ([], {})
+    if isinstance(callee, j.Name) and callee.name in language.reads:
+        return ReadCall(language.reads[callee.name], None, *arguments)
+    if isinstance(callee, j.Getattr) and (side := _match_side(callee.node, language)):
+        if callee.attr not in language.reads:
+            raise Invalid(f'there is no read "{callee.attr}"', suggest(callee.attr, language.reads))
+        return ReadCall(language.reads[callee.attr], side, *arguments)
+    return None
+
+
+def _match_side(node: j.Node, language: Language) -> j.Expr | None:
+    match node:
+        case j.Name() if node.name in language.sides:
+            return j.Const(node.name)
+        case j.Call(node=j.Name(name="side"), args=[name], kwargs=[]) if language.sides:
+            return name
+    return None
+
+
+def reserved_names(language: Language) -> list[str]:
+    sides = [*language.sides, "side"] if language.sides else []
+    return [*language.reads, *sides, *FUNCTIONS]
+
+
+def unknown_name(name: str, scope: Scope) -> Invalid:
+    if name in reserved_names(scope.language):
+        use = f"{name}(…)" if name in FUNCTIONS else "server.diag or side('Name').diag"
+        return Invalid(f"`{name}` is not a value by itself", f"write {use}")
+    known = [*scope.variables, *reserved_names(scope.language)]
+    advice = suggest(name, [*known, "none"], list_up_to=0)
+    advice = "write none" if name.lower() in ("null", "nil") else advice
+    listing = f"text needs quotes; the names here are {', '.join(known[:60])}"
+    return strict.Missing(f'there is no var or read "{name}"', advice or listing)
+
+
+class Evaluation:
+    """One expression being evaluated. It keeps every value that was compared."""
+
+    def __init__(self, expression: Expression, scope: Scope) -> None:
+        self.expression = expression
+        self.scope = scope
+        self._compared: list[tuple[j.Node, Any]] = []
+
+    def value(self) -> Any:
+        return self._located(self.of)
+
+    def truth(self) -> bool:
+        return bool(self._located(self._truth))
+
+    def compared(self) -> tuple[str, ...]:
+        lines = (
+            f"{unparse(node)} = {show(value)}"
+            for node, value in self._compared
+            if not is_constant(node)
+        )
+        return tuple(dict.fromkeys(lines))
+
+    def _located(self, evaluate: Callable[[j.Node], Any]) -> Any:
+        try:
+            return evaluate(self.expression.tree)
+        except Invalid as error:
+            span, details = self.expression.span, self.compared()
+            problems = [replace(p, span=p.span or span, details=details) for p in error.problems]
+            raise Invalid.of(problems) from None
+
+    def of(self, node: j.Node) -> Any:
+        if call := match_read(node, self.scope.language):
+            return self.scope.fetch(self.read_of(call), self.side_of(call))
+        match node:
+            case j.Const():
+                return node.value
+            case j.Name():
+                return self._variable(node.name)
+            case j.Getattr():
+                return strict.field_of(self.of(node.node), node.attr, unparse(node.node))
+            case j.Getitem():
+                return strict.item_of(self.of(node.node), self.of(node.arg), unparse(node.node))
+            case j.Compare():
+                return self._comparison(node)
+            case j.Call() | j.Filter() | j.Test():
+                return self._call(node)
+            case j.List() | j.Tuple() | j.Dict() | j.Concat() | j.Slice():
+                return self._construction(node)
+        return self._operation(node)
+
+    def read_of(self, call: ReadCall) -> Read:
+        kind, span = call.kind, self.expression.span
+        arguments = dict(zip(kind.short, call.positional, strict=False))
+        if len(arguments) < len(call.positional) or arguments.keys() & call.named.keys():
+            raise Invalid(f"these arguments don't fit `{kind.key}`", f"write {kind.example}")
+        given = Map(span)
+        for name, node in (arguments | call.named).items():
+            value = self.of(node)
+            where = narrow(span, value) if isinstance(value, str) else span
+            given.entries[name], given.key_spans[name] = Computed(where, value), narrow(span, name)
+        return kind.read(given)
+
+    def side_of(self, call: ReadCall) -> str | None:
+        return str(strict.of_kind("text", self.of(call.side), "`side`")) if call.side else None
+
+    def _variable(self, name: str) -> Any:
+        if name not in self.scope.variables:
+            raise unknown_name(name, self.scope)
+        if self.scope.variables[name] is UNKNOWN:
+            raise NotYetKnown
+        return self.scope.variables[name]
+
+    def _noted(self, node: j.Node) -> Any:
+        value = self.of(node)
+        self._compared.append((node, value))
+        return value
+
+    def _truth(self, node: j.Node) -> bool:
+        spelled_out = isinstance(node, j.Compare | j.And | j.Or | j.Not | j.Test)
+        value = self.of(node) if spelled_out else self._noted(node)
+        if not isinstance(value, bool):
+            raise Invalid(
+                f"{unparse(node)} is {strict.described(value)}, not true or false",
+                "compare it with something, as in `… > 0` or `… | length > 0`",
+            )
+        return value
+
+    def _comparison(self, node: j.Compare) -> bool:
+        left = self._noted(node.expr)
+        for operand in node.ops:
+            right = self._noted(operand.expr)
+            if not strict.compare(left, COMPARISONS[operand.op], right):
+                return False
+            left = right
+        return True
+
+    def _operation(self, node: j.Node) -> Any:
+        match node:
+            case j.And():
+                return all(self._truth(operand) for operand in children(node))
+            case j.Or():
+                return any(self._truth(operand) for operand in children(node))
+            case j.Not():
+                return not self._truth(node.node)
+            case j.UnaryExpr():
+                return strict.calculate(0, node.operator, self.of(node.node))
+            case j.BinExpr():
+                left, right = self._noted(node.left), self._noted(node.right)
+                return strict.calculate(left, node.operator, right)
+            case j.CondExpr() if node.expr2 is not None:
+                return self.of(node.expr1 if self._truth(node.test) else node.expr2)
+        raise Invalid("this `if` has no `else`", "write `a if condition else b`")
+
+    def _construction(self, node: j.Node) -> Any:
+        match node:
+            case j.Slice():
+                ends = (node.start, node.stop, node.step)
+                bounds = [end and strict.whole_number(self.of(end), "a slice") for end in ends]
+                if bounds[2] == 0:
+                    raise Invalid("a slice can't have a step of 0")
+                return slice(*bounds)
+            case j.Dict():
+                keys = [strict.of_kind("text", self.of(pair.key), "a key") for pair in node.items]
+                values = [self.of(pair.value) for pair in node.items]
+                return strict.bounded(dict(zip(keys, values, strict=True)))
+        items = [self.of(child) for child in children(node)]
+        if isinstance(node, j.Concat):
+            return strict.joined_text([strict.whole(item) for item in items])
+        return strict.bounded(items)
+
+    def _call(self, node: j.Call | j.Filter | j.Test) -> Any:
+        function = function_of(node)
+        if isinstance(node, j.Call):
+            subject = []
+        elif isinstance(node, j.Test) and node.name in PRESENCE_TESTS:
+            try:
+                subject = [self._noted(node.node)]
+            except strict.Missing:
+                return node.name == "undefined"
+        else:
+            assert node.node is not None
+            subject = [self._noted(node.node) if isinstance(node, j.Test) else self.of(node.node)]
+        positional, named = arguments_of(node)
+        return function(
+            *subject,
+            *(self._noted(argument) for argument in positional),
+            **{name: self._noted(argument) for name, argument in named.items()},
+        )
+
+
+def function_of(node: j.Call | j.Filter | j.Test) -> Function:
+    """The function that the node calls, if its arguments fit."""
+    if isinstance(node, j.Call):
+        name = unparse(node.node)
+        if name not in FUNCTIONS:
+            filtered = f"write `… | {name.rpartition('.')[2]}`"
+            advice = filtered if name.rpartition(".")[2] in FILTERS else ""
+            advice = "write `… | length`" if name == "len" else advice
+            raise Invalid(f"`{name}` is not a function", advice or "recipes have no methods")
+        function, subject = FUNCTIONS[name], []
+    else:
+        name = node.name
+        function, subject = (FILTERS if isinstance(node, j.Filter) else TESTS)[name], [None]
+    positional, named = arguments_of(node)
+    try:
+        _signature(function).bind(*subject, *positional, **named)
+    except TypeError:
+        usage = usage_of(name, function, piped=bool(subject))
+        raise Invalid(f"these arguments don't fit `{name}`", f"write {usage}") from None
+    return function
+
+
+_signature = cache(inspect.signature)
+
+
+def usage_of(name: str, function: Function, *, piped: bool) -> str:
+    parameters = list(_signature(function).parameters.values())[piped:]
+    spellings = {inspect.Parameter.KEYWORD_ONLY: "{}=…", inspect.Parameter.VAR_KEYWORD: "field=…"}
+    listed = ", ".join(spellings.get(each.kind, "{}").format(each.name) for each in parameters)  # type: ignore[call-overload]
+    return f"{name}({listed})" if listed else name

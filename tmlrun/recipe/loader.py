@@ -1,0 +1,199 @@
+"""From recipe files to scenarios, with every problem that can be found without a game."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+from tmlrun.problems import Problem, UsageError, suggest
+from tmlrun.recipe import limits, slips
+from tmlrun.recipe.document import parse_document, read_document
+from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope
+from tmlrun.recipe.expressions.templates import fill_in, substitute, with_templates
+from tmlrun.recipe.fields import each, text, wrong
+from tmlrun.recipe.files import project_of, shown
+from tmlrun.recipe.header import DEFAULT_GAME, Header
+from tmlrun.recipe.instructions import Compiler, OverLimit, as_recipe, declared_vars, has_no_value
+from tmlrun.recipe.nodes import Invalid, Map, Node, NotYetKnown, Scalar, Seq, opened, value_of
+from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.step import Language, Read
+from tmlrun.values import as_text
+
+FindLanguage = Callable[[str], Language]
+"""Gives a game's language, or raises Invalid."""
+
+
+@dataclass
+class Loaded:
+    scenarios: list[Scenario] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
+    """Each `name=value`, with the value read as a YAML scalar."""
+    overrides = {}
+    for assignment in assignments:
+        name, equals, written = assignment.partition("=")
+        if not equals or not name.strip():
+            raise UsageError(f'--var got "{assignment}"', "write --var name=value")
+        overrides[name.strip()] = written
+        try:
+            document = parse_document(written, "--var")
+        except Invalid:
+            continue
+        value = document.root
+        if isinstance(value, Scalar) and written and not value.comment and not document.slips:
+            overrides[name.strip()] = value.value if value.text else written.strip("'\"")
+    return overrides
+
+
+def load(files: Iterable[Path], find: FindLanguage, overrides: Mapping[str, Any]) -> Loaded:
+    loaded, declared, all_read = Loaded(), set(), True
+    for file in files:
+        recipe = _Recipe(file, overrides)
+        try:
+            recipe.load(find)
+        except Invalid as error:
+            recipe.problems += error.problems
+            all_read = False
+        except OverLimit as error:
+            recipe.problems = list(error.args)
+        declared |= recipe.declared
+        loaded.problems += sorted(dict.fromkeys(recipe.problems), key=_reading_order)
+        loaded.scenarios += [] if recipe.problems else recipe.scenarios
+    for name in overrides.keys() - declared if all_read else ():
+        advice = suggest(name, declared) or "list it under the recipe's `vars`"
+        loaded.problems.append(Problem(f'--var names "{name}", which no recipe has', advice))
+    return loaded
+
+
+def _reading_order(problem: Problem) -> list[tuple[int, int]]:
+    spans = (*reversed(problem.included_from), problem.span)
+    return [(span.line, span.column) for span in spans if span]
+
+
+def _no_game(read: Read, side: str | None) -> NoReturn:
+    raise Invalid(f"`{read.key}` needs a running game", "keep it in a var with a `set` step")
+
+
+class _Recipe:
+    def __init__(self, file: Path, overrides: Mapping[str, Any]) -> None:
+        self.file = file
+        self.overrides = overrides
+        self.problems: list[Problem] = []
+        self.scenarios: list[Scenario] = []
+        self.declared: set[str] = set()
+
+    @contextmanager
+    def _gathering(self) -> Iterator[None]:
+        try:
+            yield
+        except Invalid as error:
+            self.problems += error.problems
+        except NotYetKnown:
+            # Only a var that has been reported already is unknown this early.
+            pass
+
+    def load(self, find: FindLanguage) -> None:
+        document = read_document(self.file, shown(self.file))
+        self.problems += document.slips
+        if isinstance(document.root, Scalar) and (slip := slips.on_line(document.root.span)):
+            raise Invalid.of([slip])
+        root = as_recipe(document.root)
+        language = _language(root, find)
+        project = project_of(self.file)
+        compiler = Compiler(language, self.file, project, document.values)
+        steps, finally_steps = (
+            compiler.block(root.entries[key]) if key in root.entries else []
+            for key in ("steps", "finally")
+        )
+        self.problems += compiler.problems
+        variables, matrix = (
+            declared_vars(root.entries.get(key, Map(root.span)), language)
+            for key in ("vars", "matrix")
+        )
+        self.declared = {*variables.entries, *matrix.entries}
+        nothing = Scalar(root.span, "", None)
+        left_out = dict.fromkeys(root.only("vars", "matrix", "steps", "finally").entries, nothing)
+        header_nodes = with_templates(replace(root, entries=root.entries | left_out))
+        for case in self._cases(root, matrix, variables, language):
+            values = self._values(variables, case, language)
+            header = Header.model_construct(steps=None)
+            with self._gathering():
+                header = Header.read(substitute(header_nodes, Scope(language, values, _no_game)))
+            suffix = ", ".join(f"{key}={as_text(value)}" for key, value in case.items())
+            name = (header.name or Path(shown(self.file)).stem) + (f" [{suffix}]" if case else "")
+            scenario = Scenario(
+                name=name,
+                file=self.file,
+                project=project,
+                language=language,
+                header=header,
+                key_spans=root.key_spans,
+                variables=values,
+                steps=steps,
+                finally_steps=finally_steps,
+            )
+            preview = Preview(scenario)
+            self.problems += preview.problems
+            # With a step missing, the order of the others would be misjudged.
+            if not compiler.lost_a_step:
+                self.problems += language.review(preview.uses)
+            self.scenarios.append(scenario)
+
+    def _cases(
+        self, root: Map, matrix: Map, variables: Map, language: Language
+    ) -> Iterator[dict[str, Any]]:
+        if "matrix" in root.entries and not matrix.entries:
+            raise Invalid("this matrix is empty", "write name: [a, b]", root.key_span("matrix"))
+        for name in matrix.entries.keys() & variables.entries.keys():
+            raise Invalid(f"`{name}` is in both `vars` and `matrix`", "keep one", matrix.span)
+        known = self._values(variables, dict.fromkeys(matrix.entries, UNKNOWN), language)
+        scope = Scope(language, known, _no_game)
+        try:
+            lists = each(lambda node: _choices(substitute(node, scope)), [*matrix.entries.values()])
+        except NotYetKnown:
+            raise Invalid("a matrix can't depend on its own values", span=matrix.span) from None
+        choices = dict(zip(matrix.entries, lists, strict=True))
+        choices |= {name: [self.overrides[name]] for name in choices.keys() & self.overrides.keys()}
+        if math.prod(map(len, choices.values())) > limits.MATRIX_CASES:
+            message = f"this matrix is over the limit of {limits.MATRIX_CASES:,} cases"
+            raise Invalid(message, "move a list into a `for_each`", root.key_span("matrix"))
+        for combination in itertools.product(*choices.values()):
+            yield dict(zip(choices, combination, strict=True))
+
+    def _values(self, declared: Map, case: Mapping[str, Any], language: Language) -> dict[str, Any]:
+        values = dict(case)
+        for name, node in declared.entries.items():
+            with self._gathering():
+                if name in self.overrides:
+                    values[name] = self.overrides[name]
+                elif has_no_value(node):
+                    values[name] = UNKNOWN
+                    advice = f"give it one here, or pass --var {name}=VALUE"
+                    raise Invalid(f"`{name}` has no value", advice, node.span)
+                else:
+                    fill_in(Map(node.span, {name: node}), Scope(language, values, _no_game), values)
+        return values
+
+
+def _language(root: Map, find: FindLanguage) -> Language:
+    game = root.entries.get("game")
+    try:
+        return find(text(game).lower() if game else DEFAULT_GAME)
+    except Invalid as error:
+        span = (game or root).span
+        raise Invalid.of([replace(each, span=span) for each in error.problems]) from None
+
+
+def _choices(node: Node) -> list[Any]:
+    node = opened(node)
+    if not isinstance(node, Seq):
+        raise wrong(node, "a list of values", "write [a, b]")
+    if not node.items:
+        raise Invalid("this list is empty, so nothing would run", "give it a value", node.span)
+    return [value_of(item) for item in node.items]

@@ -1,0 +1,84 @@
+"""The reference of the language, written from its models."""
+
+import inspect
+import textwrap
+from collections.abc import Iterator
+
+from tmlrun.recipe.expressions.evaluate import usage_of
+from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS
+from tmlrun.recipe.fields import Fields
+from tmlrun.recipe.header import Header
+from tmlrun.recipe.step import Language, Need, Options, Step, Word
+from tmlrun.values import as_text
+
+IF_DESCRIPTION = "A condition; if it is false, the step is skipped."
+AS_DESCRIPTION = "The name of a var that keeps the step's result."
+
+
+def summary_of(documented: object) -> str:
+    return " ".join((inspect.getdoc(documented) or "").split("\n\n")[0].split())
+
+
+def fields_of(model: type[Fields]) -> Iterator[tuple[str, str, str]]:
+    """Each field's key, what it takes, and what it means."""
+    parsers = model.parsers()
+    for name, field in model.model_fields.items():
+        key = field.alias or name
+        takes = parsers[key].described
+        if field.is_required():
+            takes += "; required"
+        elif field.default not in (None, (), {}):
+            default = field.default
+            takes += f"; default {as_text(default) if isinstance(default, bool) else default}"
+        yield key, takes, field.description or ""
+
+
+def notes_on(word: type[Word]) -> Iterator[str]:
+    if word.gives:
+        yield f"Gives {word.gives}."
+    needs = [need.value for need in Need if need in word.always_needs - {Need.GAME}]
+    if needs:
+        yield f"Needs {' and '.join(needs)}."
+
+
+def example_of(word: type[Word]) -> str:
+    if issubclass(word, Step):
+        return "- " + textwrap.indent(word.example, "  ").lstrip()
+    return f"- assert: {word.example}"
+
+
+def as_markdown(language: Language) -> str:
+    return "\n".join(_page(language)).rstrip() + "\n"
+
+
+def _page(language: Language) -> Iterator[str]:
+    yield f"# Reference: {language.game}\n"
+    yield "Written by `tmlrun steps --markdown`. [Recipes](recipes.md) explains the language.\n"
+    yield "## Recipe keys\n"
+    yield from _table(list(fields_of(Header)))
+    yield "## Step options\n"
+    extra = [("if", "a condition", IF_DESCRIPTION), ("as", "a name", AS_DESCRIPTION)]
+    yield from _table([*fields_of(Options), *extra])
+    for title, words in (("Steps", language.steps), ("Reads", language.reads)):
+        yield f"## {title}\n"
+        for word in words.values():
+            yield f"### `{word.key}`\n\n{inspect.getdoc(word)}\n"
+            yield f"```yaml\n{example_of(word)}\n```\n"
+            yield from _table(list(fields_of(word)))
+            if notes := " ".join(notes_on(word)):
+                yield f"{notes}\n"
+    for title, functions in (("Filters", FILTERS), ("Functions", FUNCTIONS)):
+        yield f"## {title}\n\n| name | gives |\n| --- | --- |"
+        for name, function in functions.items():
+            usage = usage_of(name, function, piped=functions is FILTERS)
+            yield f"| `{usage}` | {summary_of(function)} |"
+        yield ""
+    yield f"## Tests\n\nAfter `is` or `is not`: {', '.join(f'`{name}`' for name in TESTS)}."
+
+
+def _table(rows: list[tuple[str, str, str]]) -> Iterator[str]:
+    if rows:
+        yield "| key | takes | meaning |\n| --- | --- | --- |"
+        for key, takes, meaning in rows:
+            yield f"| `{key}` | {takes} | {meaning} |"
+        yield ""

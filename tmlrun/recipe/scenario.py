@@ -1,0 +1,25 @@
+"""One run of a recipe: the recipe itself, or one case of its matrix."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tmlrun.problems import Span
+from tmlrun.recipe.header import Header
+from tmlrun.recipe.instructions import Instruction
+from tmlrun.recipe.step import Language
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    file: Path
+    project: Path
+    """The folder that the files it names must stay in."""
+    language: Language
+    header: Header
+    key_spans: Mapping[str, Span]
+    variables: Mapping[str, Any]
+    steps: list[Instruction]
+    finally_steps: list[Instruction]

@@ -1,0 +1,110 @@
+"""Takes a list item apart into a step's key, its value and what stands beside it."""
+
+from dataclasses import dataclass, replace
+
+from tmlrun.problems import Problem, Span, suggest
+from tmlrun.recipe import slips
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, is_empty
+from tmlrun.recipe.step import OPTION_KEYS, Language, Step
+
+
+@dataclass
+class Spelled:
+    kind: type[Step]
+    key_span: Span
+    argument: Node
+    beside: Map
+
+
+def take_apart(item: Node, language: Language) -> Spelled:
+    if isinstance(item, Map) and item.entries:
+        spelled = _mapping(item, language)
+        if spelled.kind.takes_payload and isinstance(spelled.argument, Scalar):
+            spelled.argument = _without_address(spelled.argument, spelled.beside)
+        return spelled
+    if isinstance(item, Scalar) and not is_empty(item):
+        return _payload(item, language)
+    raise Invalid(
+        "this item is not a step", "write `- launch`, `- time:noon` or `- time: noon`", item.span
+    )
+
+
+def _payload(item: Scalar, language: Language) -> Spelled:
+    beside = Map(item.span)
+    request = _without_address(item, beside)
+    head, colon, rest = request.text.partition(":")
+    key = request.part(0, len(head))
+    kind = language.steps.get(key.text.lower())
+    if kind is None:
+        raise _unknown_step(key.text, key.span, language)
+    if colon and not rest.strip():
+        raise Invalid("nothing follows this colon", f"write {kind.example}", item.span)
+    argument = request.part(len(head) + 1) if colon else Scalar(key.span, "", None)
+    return Spelled(kind, key.span, replace(argument, comment=item.comment), beside)
+
+
+def _without_address(payload: Scalar, beside: Map) -> Scalar:
+    """Split before templates are filled in, so that a var's text can't choose the side."""
+    head, at, _ = payload.text.partition("@")
+    if not at:
+        return payload
+    address = payload.part(len(head) + 1)
+    if "side" in beside.entries:
+        raise Invalid("this step has both @ and `side`", "keep one", address.span)
+    beside.entries["side"], beside.key_spans["side"] = address, address.span
+    return payload.part(0, len(head))
+
+
+def _mapping(item: Map, language: Language) -> Spelled:
+    keys = [key for key in item.entries if key in language.steps]
+    if len(keys) > 1:
+        raise Invalid(
+            f"there are two steps in one item: `{keys[0]}` and `{keys[1]}`",
+            "start each step with a dash of its own",
+            item.key_span(keys[1]),
+        )
+    others = [key for key in item.entries if key not in (*OPTION_KEYS, "for", "steps", "with")]
+    if not others:
+        raise Invalid(
+            "this item has options but no step",
+            "options stand below their step's key, lined up with it and with no dash",
+            item.span,
+        )
+    if not keys:
+        raise _unknown_step(others[0], item.key_span(others[0]), language)
+    beside = item.only(*(key for key in item.entries if key != keys[0]))
+    beside.key_spans = dict(beside.key_spans)
+    return Spelled(language.steps[keys[0]], item.key_span(keys[0]), item.entries[keys[0]], beside)
+
+
+def _unknown_step(word: str, span: Span, language: Language) -> Invalid:
+    if "：" in word and (slip := slips.on_line(span)):
+        return Invalid.of([slip])
+    verb = word.replace(":", " ").replace("@", " ").partition(" ")[0]
+    if verb in language.steps:
+        advice = f"a colon follows the step's name, as in `{language.steps[verb].example}`"
+    elif word.isdigit():
+        advice = "inside [ ], a comma starts a new item; put the step in quotes"
+    else:
+        advice = suggest(word, language.steps, list_up_to=0) or "`tmlrun steps` lists them"
+    return Invalid(f'there is no step "{word[:80]}"', advice, span)
+
+
+def misplaced_keys(spelled: Spelled) -> list[Problem]:
+    kind, beside = spelled.kind, spelled.beside
+    allowed = [key for key in OPTION_KEYS if key in kind.options or key not in Step.options]
+    allowed += kind.beside
+    problems = []
+    for key in beside.entries:
+        if key in allowed:
+            continue
+        if key == "retry" and kind.is_check:
+            advice = "trying a check again would hide a failure; use `wait_until`"
+        elif key in kind.field_keys():
+            advice = f"it goes inside the step's mapping: `{kind.key}: {{{key}: …}}`"
+        else:
+            advice = suggest(key, allowed)
+        problems.append(
+            Problem(f'`{kind.key}` has no option "{key}"', advice, beside.key_span(key))
+        )
+    return problems

@@ -1,0 +1,191 @@
+"""What a game adds to the language: steps, reads, and rules about their order."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import Field
+
+from tmlrun.problems import Problem, Span
+from tmlrun.recipe.durations import Duration
+from tmlrun.recipe.fields import Fields, Text, whole_number
+from tmlrun.recipe.nodes import Invalid, Map, Node
+
+DEFAULT_TIMEOUT = 30.0
+
+
+class Need(Enum):
+    """What a step or read can't do without. Checked once, before anything starts."""
+
+    GAME = "a running game"
+    CLIENT = "a client"
+    RESPONDER = "tmlrun's responder"
+    REAL_GAME = "the real game"
+
+
+class Word(Fields):
+    """A step or a read. The first paragraph of its docstring is its summary."""
+
+    example: ClassVar[str]
+    gives: ClassVar[str] = ""
+    """Its result, in words. A step without one can't have `as`."""
+    always_needs: ClassVar[frozenset[Need]] = frozenset()
+
+    def needs(self) -> set[Need]:
+        """Those of its kind, and those of its values: a mod's NPC needs the real game."""
+        return set(self.always_needs).union(
+            *(getattr(value, "needs", ()) for value in vars(self).values())
+        )
+
+
+WordT = TypeVar("WordT", bound=Word)
+
+
+class Read(Word):
+    """A name in expressions that asks the game. `short` lists its positional arguments."""
+
+    is_condition: ClassVar[bool] = False
+
+    def fetch(self, session: Any, side: str | None, deadline: float) -> Any:
+        raise NotImplementedError
+
+
+class Step(Word):
+    """One kind of step: its fields, its documentation and what it does."""
+
+    beside: ClassVar[tuple[str, ...]] = ()
+    """Keys that stand beside the step's key and not inside its mapping."""
+    options: ClassVar[frozenset[str]] = frozenset({"side", "refused", "retry"})
+    """The options that make sense on it, besides those that every step takes."""
+    is_check: ClassVar[bool] = False
+    takes_conditions: ClassVar[bool] = False
+    is_guard: ClassVar[bool] = False
+    """When its condition is false, the steps after it don't run."""
+    takes_payload: ClassVar[bool] = False
+    """Its text may end in `@side`."""
+    includes_file: ClassVar[bool] = False
+    local_names: ClassVar[tuple[str, ...]] = ()
+
+    def run(self, context: Any) -> Any:
+        """Carry it out, and return its result."""
+        raise NotImplementedError
+
+    def default_timeout(self) -> float:
+        return DEFAULT_TIMEOUT
+
+    def passes(self) -> Sequence[Mapping[str, Any]]:
+        """For a step that holds steps: the local vars of each pass through them."""
+        return ()
+
+    def assignments(self) -> Mapping[str, Any]:
+        """The vars that it sets."""
+        return {}
+
+    @classmethod
+    def assigned_names(cls, argument: Node) -> Mapping[str, Span]:
+        """The names of those vars, which are known even when their values are not."""
+        return {}
+
+    @classmethod
+    def unknown_key(cls, key: str, mapping: Map) -> Problem:
+        if key in OPTION_KEYS and key not in cls.field_keys():
+            return Problem(
+                f"`{key}` is an option, so it stands beside `{cls.key}`, not inside it",
+                f"start it on a line of its own, lined up with `{cls.key}`",
+                mapping.key_span(key),
+            )
+        return super().unknown_key(key, mapping)
+
+
+class Options(Fields):
+    """The options of a step, but for `if` and `as`, which are never templates."""
+
+    key = "a step"
+
+    name: Text | None = Field(None, description="The step's label in reports.")
+    side: Text | None = Field(
+        None,
+        description="`server`, `client` or a player's name: where the step and its reads go. "
+        "Left out, each goes to the side that owns it.",
+    )
+    timeout: Duration | None = Field(None, description="One budget for the whole step.")
+    refused: Text | None = Field(
+        None, description="The game must refuse the step with a message that contains this text."
+    )
+    xfail: Text | None = Field(
+        None,
+        description="The reason why a known bug shows at this step. If it does, the scenario "
+        "ends as `xfailed`; if not, it fails.",
+    )
+    retry: Annotated[int, whole_number(0, 1000)] = Field(
+        0, description="Further attempts after a refusal."
+    )
+
+    def cross_check(self, source: Map) -> None:
+        if self.retry and self.refused:
+            raise Invalid(
+                "`retry` tries to get past a refusal, and `refused` expects one",
+                "keep one of them",
+                source.key_span("retry"),
+            )
+        for key in ("refused", "xfail"):
+            if isinstance(getattr(source.entries.get(key), "value", None), bool):
+                wanted = "words of the game's refusal" if key == "refused" else "the known bug"
+                raise Invalid(
+                    f"`{key}` takes text, not true or false",
+                    f"give {wanted}, or leave `{key}` out",
+                    source.entries[key].span,
+                )
+
+
+OPTION_KEYS = ("name", "side", "timeout", "if", "as", "refused", "xfail", "retry")
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """A step or read as far as it is known before the run, in the order that they will come."""
+
+    kind: type[Word]
+    word: Word | None
+    """None if its values depend on the run."""
+    side: str | None
+    span: Span
+    file: Path
+    project: Path
+    certain: bool
+    """False under a condition that only the run can decide."""
+    expects_refusal: bool = False
+    in_finally: bool = False
+
+    def needs(self) -> set[Need]:
+        return self.word.needs() if self.word else set(self.kind.always_needs)
+
+
+@dataclass(frozen=True)
+class Language:
+    """The words of one game, those of every game included."""
+
+    game: str
+    steps: Mapping[str, type[Step]]
+    reads: Mapping[str, type[Read]]
+    sides: tuple[str, ...] = ()
+    """Names that pick a side for a read. With any, `side('Name')` exists too."""
+    reserved: tuple[str, ...] = ()
+    """Names kept for later reads, so that adding those breaks no recipe's vars."""
+    review: Callable[[Sequence[Use]], Iterable[Problem]] = lambda uses: ()
+
+
+def words_in(base: type[WordT], *modules: ModuleType) -> dict[str, type[WordT]]:
+    """The steps or reads that the modules define, so that a new one needs no list updated."""
+    return {
+        value.key: value
+        for module in modules
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, base)
+        and value.__module__ == module.__name__
+        and "key" in vars(value)
+    }

@@ -1,0 +1,67 @@
+"""Draws a problem as text. Load errors and failed checks look alike."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from tmlrun.problems import Problem, Span
+
+_WIDEST_LINE = 140
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line that can't steer a terminal, whatever a recipe, the game or a log put in it."""
+    return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text.replace("\t", " "))
+
+
+def draw(problem: Problem) -> str:
+    """With colours, which `click.echo` drops where they aren't wanted."""
+    return "\n".join(_lines(problem))
+
+
+def _lines(problem: Problem) -> Iterator[str]:
+    span, advice = problem.span, printable(problem.advice)
+    place = click.style(printable(f"{span}:") if span else "error:", bold=True)
+    yield f"{place} {click.style(printable(problem.message), fg='red', bold=True)}"
+    margin = " " * (len(str(span.line)) + 2 if span else 1)
+    if span:
+        source, before, marked = _excerpt(span)
+        yield click.style(f"  {span.line} | ", dim=True) + source
+        carets = click.style("^" * marked, fg="red")
+        yield f"{click.style(f'{margin} | ', dim=True)}{' ' * before}{carets} {advice}".rstrip()
+    for detail in problem.details:
+        yield f"{margin} {printable(detail)[:1000]}"
+    if advice and not span:
+        yield f"  {advice}"
+    for outer in problem.included_from:
+        yield click.style(printable(f"{margin} included from {outer}"), dim=True)
+
+
+def _excerpt(span: Span) -> tuple[str, int, int]:
+    """The line, cut to what fits, with the columns before and under the span."""
+    from rich.cells import cell_len
+
+    start = span.column - 1
+    first = max(0, start - _WIDEST_LINE // 2) if len(span.text) > _WIDEST_LINE else 0
+    last = first + _WIDEST_LINE
+    before = "…" * bool(first) + printable(span.text[first:start])
+    marked = printable(span.text[start : min(last, start + span.length)])
+    after = printable(span.text[start + span.length : last]) + "…" * (len(span.text) > last)
+    return before + marked + after, cell_len(before), max(1, cell_len(marked))
+
+
+def as_data(problem: Problem) -> dict[str, Any]:
+    """For JSON that people's programs read."""
+    span = asdict(problem.span) if problem.span else {}
+    return {
+        "message": problem.message,
+        "advice": problem.advice,
+        **{key: span.get(key) for key in ("file", "line", "column", "length")},
+        "source": span.get("text"),
+        "details": list(problem.details),
+        "included_from": [str(outer) for outer in problem.included_from],
+    }

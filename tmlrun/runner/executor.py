@@ -1,0 +1,250 @@
+"""Runs one scenario's steps, and judges each."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from tmlrun.events import StepFinished, StepStarted, StepStatus
+from tmlrun.problems import (
+    BugShown,
+    Problem,
+    RecipeError,
+    Refused,
+    SetupError,
+    StepFailed,
+    TmlrunError,
+)
+from tmlrun.recipe import limits
+from tmlrun.recipe.expressions.templates import fill_in
+from tmlrun.recipe.instructions import Instruction
+from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.preview import too_many_repeats
+from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.step import DEFAULT_TIMEOUT, Options, Step
+from tmlrun.recipe.variables import Variables
+from tmlrun.runner.context import Budget, Context
+from tmlrun.runner.game import Session
+from tmlrun.runner.recorder import Recorder
+
+_RETRY_PAUSE_SECONDS = 0.1
+_SETTLE_SECONDS = 10
+
+
+class Skipped(Exception):
+    """An assumption is false, so the scenario ends without a verdict."""
+
+
+class KnownBug(Exception):
+    """A step's `xfail` came true, which ends the scenario."""
+
+    def __init__(self, reason: str, problems: list[Problem]) -> None:
+        super().__init__(reason)
+        self.problems = problems
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """Where in the scenario a step runs."""
+
+    budget: Budget
+    in_finally: bool = False
+    passes: tuple[int, ...] = ()
+    repeats: int = 1
+
+
+def as_error(error: TmlrunError | Invalid | OSError) -> TmlrunError:
+    if isinstance(error, Invalid):
+        return RecipeError.of(error.problems)
+    if isinstance(error, OSError):
+        place = f": {error.filename}" if error.filename else ""
+        return SetupError(f"{error.strerror or error}{place}", "check the disk and its permissions")
+    return error
+
+
+class Executor:
+    def __init__(self, scenario: Scenario, session: Session, recorder: Recorder) -> None:
+        self.scenario = scenario
+        self.session = session
+        self.recorder = recorder
+        self.variables = Variables(dict(scenario.variables))
+        self.checks = 0
+        self._steps = 0
+
+    def run(self, instruction: Instruction, frame: Frame) -> None:
+        """Raises a TmlrunError, Skipped or KnownBug if the scenario can't go on."""
+        started = time.monotonic()
+        self._steps += 1
+        number, outer = self._steps, self.recorder.step
+        self.recorder.step, self.recorder.unsynchronised = number, False
+        context = Context(
+            *(self.scenario, self.session, self.recorder, self.variables, instruction.file),
+            side=None,
+            budget=replace(frame.budget, is_own=False),
+            run_passes=partial(self._run_passes, instruction, frame),
+        )
+        status: StepStatus = "error"
+        result, problems = None, []
+        try:
+            options = self._announce(instruction, frame, context, number)
+            if options is None:
+                status, context.summary = "skipped", "its `if` is false"
+            else:
+                result = self._judged(instruction, options, context, started)
+                status = "passed"
+        except Skipped as skipped:
+            status, context.summary = "skipped", str(skipped)
+            raise
+        except KnownBug as bug:
+            status, context.summary = "xfailed", str(bug)
+            problems = bug.problems = list(map(instruction.placed, bug.problems))
+            raise
+        except (TmlrunError, Invalid, OSError) as caught:
+            error = as_error(caught)
+            status = "failed" if isinstance(error, StepFailed) else "error"
+            problems = error.problems = list(map(instruction.placed, error.problems))
+            raise error from None
+        except KeyboardInterrupt:
+            context.summary = "interrupted"
+            raise
+        finally:
+            duration_ms = round((time.monotonic() - started) * 1000, 1)
+            unsynchronised = self.recorder.unsynchronised and not instruction.body
+            self.recorder.step = outer
+            self.recorder.emit(
+                StepFinished(
+                    *(number, status, duration_ms, context.summary, result, unsynchronised),
+                    problems=tuple(problems),
+                )
+            )
+
+    def _announce(
+        self, instruction: Instruction, frame: Frame, context: Context[Session], number: int
+    ) -> Options | None:
+        """Starts the step's record. Returns its options, or None if its `if` is false."""
+        options, fault = Options(), None
+        try:
+            options = instruction.options(context.reading(_soon(frame)))
+        except Invalid as error:
+            # An option may use a var that the `if` is there to ask about.
+            fault = error
+        finally:
+            self.recorder.emit(
+                StepStarted(
+                    step=number,
+                    kind=instruction.kind.key,
+                    label=options.name or instruction.label,
+                    file=instruction.span.file,
+                    line=instruction.span.line,
+                    depth=len(frame.passes),
+                    passes=frame.passes,
+                    holds_steps=bool(instruction.body),
+                    in_finally=frame.in_finally,
+                )
+            )
+        if time.monotonic() >= frame.budget.deadline:
+            raise frame.budget.ran_out()
+        context.side = options.side
+        scope = context.reading(_soon(frame, _timeout(options)))
+        if instruction.condition and instruction.condition.failures(scope):
+            return None
+        if fault:
+            raise fault
+        return options
+
+    def _judged(
+        self, instruction: Instruction, options: Options, context: Context[Session], started: float
+    ) -> Any:
+        step = instruction.step(context.reading(min(context.deadline, started + _timeout(options))))
+        own = _timeout(options, step.default_timeout())
+        if started + own < context.deadline:
+            context.budget = Budget(started + own, f"the step's timeout of {own:g}s")
+        self.checks += bool(step.is_check or options.refused or options.xfail)
+        if not options.xfail:
+            result = self._watched(step, options, context)
+        else:
+            # Only what this step causes may count as the known bug.
+            self._settle(context)
+            try:
+                self._watched(step, options, context)
+                self._settle(context)
+            except BugShown as bug:
+                raise KnownBug(options.xfail, bug.problems) from None
+            raise StepFailed(
+                f"this step passed, but was expected to fail: {options.xfail}",
+                "if the bug is fixed, remove `xfail` and keep the step as a test",
+            )
+        for name, value in step.assignments().items():
+            self.variables.assign(name, value)
+        if instruction.keep_as:
+            self.variables.assign(instruction.keep_as, result)
+        return result
+
+    def _settle(self, context: Context[Session]) -> None:
+        self.session.settle(time.monotonic() + _SETTLE_SECONDS)
+        context.watch()
+
+    def _watched(self, step: Step, options: Options, context: Context[Session]) -> Any:
+        """Runs it, and then asks the game what went wrong meanwhile."""
+        try:
+            if options.refused:
+                result = _expecting_refusal(step, options.refused, context)
+            else:
+                result = _retrying(step, options.retry, context)
+        except TmlrunError as error:
+            error.problems += self.session.trouble()
+            raise
+        context.watch()
+        if time.monotonic() > context.deadline:
+            raise context.budget.ran_out()
+        return result
+
+    def _run_passes(
+        self,
+        instruction: Instruction,
+        frame: Frame,
+        passes: Sequence[Mapping[str, Any]],
+        context: Context[Session],
+    ) -> None:
+        repeats = frame.repeats * len(passes)
+        if repeats > limits.REPEATS:
+            raise too_many_repeats()
+        for index, values in enumerate(passes):
+            inner = Frame(context.budget, frame.in_finally, (*frame.passes, index), repeats)
+            with self.variables.local(values):
+                fill_in(instruction.defaults, context.reading(_soon(inner)), self.variables)
+                for child in instruction.body:
+                    self.run(child, inner)
+
+
+def _soon(frame: Frame, seconds: float = DEFAULT_TIMEOUT) -> float:
+    return min(frame.budget.deadline, time.monotonic() + seconds)
+
+
+def _timeout(options: Options, default: float = DEFAULT_TIMEOUT) -> float:
+    return options.timeout.seconds if options.timeout else default
+
+
+def _retrying(step: Step, retries: int, context: Context[Session]) -> Any:
+    for attempt in range(1, retries + 1):
+        try:
+            return step.run(context)
+        except Refused as refusal:
+            if time.monotonic() + _RETRY_PAUSE_SECONDS >= context.deadline:
+                raise
+            context.recorder.note(f"attempt {attempt} was refused: {refusal.reason}")
+            context.sleep(_RETRY_PAUSE_SECONDS)
+    return step.run(context)
+
+
+def _expecting_refusal(step: Step, expected: str, context: Context[Session]) -> str:
+    try:
+        step.run(context)
+    except Refused as refusal:
+        if expected not in refusal.reason:
+            message = f'the game refused, but its reason doesn\'t contain "{expected}"'
+            raise BugShown(message, details=[f"reason = {refusal.reason}"]) from None
+        context.summary = f"refused: {refusal.reason}"
+        return refusal.reason
+    raise BugShown(f'the game carried this out, but should have refused with "{expected}"')

@@ -1,0 +1,75 @@
+"""What the runner asks of a game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tmlrun.problems import Problem, UsageError
+from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.step import Language, Read, Use
+from tmlrun.runner.recorder import Recorder
+
+
+@dataclass(frozen=True)
+class GameOptions:
+    """The flags that say which game answers, and how."""
+
+    sim: bool = False
+    sim_base: bool = False
+    attach: bool = False
+    unprotected: bool = False
+
+    def __post_init__(self) -> None:
+        if self.sim and self.attach:
+            raise UsageError("--sim starts a game, and --attach joins one", "keep one of them")
+        if self.unprotected and not self.attach:
+            raise UsageError("--unprotected means something only with --attach", "leave it out")
+
+
+class Session(ABC):
+    """One scenario's hold on a game. Deadlines are `time.monotonic()` values."""
+
+    @abstractmethod
+    def open(self) -> None:
+        """The set-up before the first step, which the scenario's timeout doesn't count."""
+
+    @abstractmethod
+    def side_of(self, read: Read, side: str | None) -> str:
+        """Which side would answer, so that one evaluation doesn't ask it twice."""
+
+    @abstractmethod
+    def clock(self, side: str | None, deadline: float, until: int | None = None) -> int:
+        """The game's ticks so far. It may wait a moment for tick `until`."""
+
+    @abstractmethod
+    def settle(self, deadline: float) -> None:
+        """Let everything done so far have its effect on every side."""
+
+    @abstractmethod
+    def trouble(self) -> list[Problem]:
+        """Crashes and logged errors since it was last asked. Cheap, and never raises."""
+
+    @abstractmethod
+    def close(self) -> list[Problem]:
+        """Stop, restore and clean up, also after a failed `open`; returns the last trouble."""
+
+
+class Target(ABC):
+    """The game that answers: an install, the simulator, or one that is already running."""
+
+    simulated: bool
+
+    @abstractmethod
+    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterable[Problem]:
+        """What the scenario asks that this one can't do."""
+
+    @abstractmethod
+    def session(self, scenario: Scenario, recorder: Recorder) -> Session: ...
+
+
+class Game(ABC):
+    language: Language
+
+    @abstractmethod
+    def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
+        """Starts nothing. Raises UsageError if the game is missing or half configured."""

@@ -1,0 +1,55 @@
+"""How steps and games add to a scenario's record."""
+
+import copy
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from tmlrun.events import Exchange, FileKept, GameAnswered, Listener, Note, Progress
+from tmlrun.runner.file_names import FileNames
+
+
+class Recorder:
+    def __init__(self, emit: Listener, folder: Path) -> None:
+        self.emit = emit
+        self.folder = folder
+        self.step: int | None = None
+        self.unsynchronised = False
+        """Set by a game when the current step may have read a state older than a change."""
+        self._started = time.monotonic()
+        self._names = FileNames()
+        self._prefix = ""
+
+    def aside(self) -> "Recorder":
+        """For a game that only prepares the scenario: its logs are kept, its requests are not."""
+        aside = copy.copy(self)
+        aside.emit = lambda event: None if isinstance(event, Exchange) else self.emit(event)
+        aside._prefix = "set-up "
+        return aside
+
+    def elapsed_ms(self) -> float:
+        return round((time.monotonic() - self._started) * 1000, 1)
+
+    def exchange(self, details: Mapping[str, Any]) -> None:
+        self.emit(Exchange(self.step, self.elapsed_ms(), details))
+
+    def game_answered(self, facts: Mapping[str, Any], *, simulated: bool) -> None:
+        self.emit(GameAnswered(simulated, facts))
+
+    def note(self, text: str) -> None:
+        self.emit(Note(self.step, text))
+
+    def progress(self, text: str) -> None:
+        self.emit(Progress(text))
+
+    def new_file(self, role: Literal["capture", "log"], name: str, suffix: str) -> Path:
+        """An unused path for a file called `name`, whatever characters that holds."""
+        folder = self.folder / f"{role}s"
+        folder.mkdir(exist_ok=True)
+        return folder / (self._names.claim(self._prefix + name, within=role) + suffix)
+
+    def keep(self, role: Literal["capture", "log"], path: Path) -> str:
+        relative = path.relative_to(self.folder).as_posix()
+        self.emit(FileKept(self.step, role, relative))
+        return relative

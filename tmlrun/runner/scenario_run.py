@@ -1,0 +1,138 @@
+"""One scenario from set-up to verdict: its steps, its `finally`, and the clean-up."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tmlrun.events import Listener, ScenarioFinished, ScenarioStarted, Status
+from tmlrun.exit_codes import ExitCode, exit_code_of, worst
+from tmlrun.problems import BugShown, Problem, StepFailed, TmlrunError
+from tmlrun.recipe.files import shown
+from tmlrun.recipe.instructions import Instruction, all_of
+from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.scenario import Scenario
+from tmlrun.runner.context import Budget
+from tmlrun.runner.executor import Executor, Frame, KnownBug, Skipped, as_error
+from tmlrun.runner.game import Target
+from tmlrun.runner.interrupts import Interrupts
+from tmlrun.runner.recorder import Recorder
+
+_SETTLE_SECONDS = 10
+_FROM_BEST_TO_WORST: list[Status] = ["passed", "skipped", "xfailed", "failed", "error"]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+@dataclass
+class _Verdict:
+    """Only ever gets worse: nothing that comes later can turn a failure into a pass."""
+
+    status: Status = "passed"
+    exit_code: ExitCode = ExitCode.PASSED
+    reason: str = ""
+    problems: list[Problem] = field(default_factory=list)
+
+    def add(self, status: Status, exit_code: ExitCode, problems: list[Problem]) -> None:
+        self.status = max(self.status, status, key=_FROM_BEST_TO_WORST.index)
+        self.exit_code = worst([self.exit_code, exit_code])
+        self.problems += problems
+
+    @contextmanager
+    def judging(self) -> Iterator[None]:
+        try:
+            yield
+        except Skipped as skipped:
+            self.reason = str(skipped)
+            self.add("skipped", ExitCode.PASSED, [])
+        except KnownBug as bug:
+            self.reason = str(bug)
+            self.add("xfailed", ExitCode.PASSED, bug.problems)
+        except (TmlrunError, Invalid, OSError) as caught:
+            error = as_error(caught)
+            status: Status = "failed" if isinstance(error, StepFailed) else "error"
+            self.add(status, exit_code_of(error), error.problems)
+        except KeyboardInterrupt:
+            self.add("error", ExitCode.INTERRUPTED, [Problem("the run was interrupted")])
+
+
+def run_scenario(
+    scenario: Scenario, target: Target | None, folder: Path, emit: Listener, interrupts: Interrupts
+) -> ScenarioFinished:
+    """A scenario that says `skip` needs no target."""
+    header = scenario.header
+    emit(
+        ScenarioStarted(
+            name=scenario.name,
+            file=shown(scenario.file),
+            folder=folder.name,
+            game=scenario.language.game,
+            simulated=bool(target and target.simulated),
+            started=now(),
+            description=header.description,
+            tags=header.tags,
+            vars=scenario.variables,
+        )
+    )
+    recorder, verdict, checks = Recorder(emit, folder), _Verdict(), 0
+    if target is None:
+        verdict.status, verdict.reason = "skipped", header.skip or ""
+    else:
+        executor = Executor(scenario, target.session(scenario, recorder), recorder)
+        try:
+            _run_open(executor, verdict, interrupts)
+        finally:
+            with verdict.judging():
+                if trouble := executor.session.close():
+                    raise BugShown.of(trouble)
+        checks = executor.checks
+    finished = ScenarioFinished(
+        *(verdict.status, verdict.exit_code, recorder.elapsed_ms(), checks, verdict.reason),
+        problems=tuple(verdict.problems),
+    )
+    emit(finished)
+    return finished
+
+
+def _run_open(executor: Executor, verdict: _Verdict, interrupts: Interrupts) -> None:
+    scenario, session = executor.scenario, executor.session
+    with verdict.judging(), interrupts.allowed():
+        session.open()
+    if verdict.status != "passed":
+        return
+    with verdict.judging(), interrupts.allowed():
+        frame = Frame(_whole_budget(scenario))
+        for instruction in scenario.steps:
+            executor.run(instruction, frame)
+        if not executor.checks:
+            _fail_for_unrun_checks(scenario.steps)
+    frame = Frame(_whole_budget(scenario), in_finally=True)
+    for instruction in scenario.finally_steps:
+        if interrupts.count < 2:
+            with verdict.judging(), interrupts.allowed():
+                executor.run(instruction, frame)
+    if verdict.status == "passed":
+        with verdict.judging(), interrupts.allowed():
+            if not executor.checks:
+                _fail_for_unrun_checks(scenario.finally_steps)
+            # What the last step caused may not have happened yet.
+            session.settle(time.monotonic() + _SETTLE_SECONDS)
+
+
+def _whole_budget(scenario: Scenario) -> Budget:
+    timeout = scenario.header.timeout
+    return Budget(time.monotonic() + timeout.seconds, f"the scenario's timeout of {timeout}")
+
+
+def _fail_for_unrun_checks(instructions: list[Instruction]) -> None:
+    for instruction in all_of(instructions):
+        if instruction.kind.is_check or instruction.option_nodes.only("refused", "xfail").entries:
+            problem = Problem(
+                "none of this scenario's checks ran",
+                "an `if` or an empty loop left them all out; to skip on purpose, use `assume`",
+            )
+            raise StepFailed.of([instruction.placed(problem)])
