@@ -22,6 +22,13 @@ internal sealed class Catalogue(string kind, Func<IdDictionary> names, int lowes
 
     public string Kind => kind;
 
+    /// <summary>The one of these that the field "kind" names.</summary>
+    public static Catalogue Choose(Arguments arguments, params Catalogue[] choices)
+    {
+        string chosen = arguments.Choice("kind", choices.Select(choice => choice.Kind).ToArray());
+        return choices.First(choice => choice.Kind == chosen);
+    }
+
     public string NameOf(int id) => names().TryGetName(id, out string name) ? name : id.ToString();
 
     /// <summary>The id of the content that a field names.</summary>

@@ -61,6 +61,22 @@ def test_despawning_and_natural_spawns(rig, manager, zombies, bunnies):
     assert server.call("find", kind="npc", content="EyeofCthulhu")["active"] == 0
 
 
+def test_a_staged_boss_stays_on_an_empty_server(rig):
+    server = rig.enable(COMPANION).server().ready()
+    server.call("spawn", npc="EyeofCthulhu")
+    assert server.call("find", kind="npc", content="EyeofCthulhu", barrier=True)["active"] == 1
+
+
+@pytest.mark.parametrize(("manager", "saves"), [(NOBODY, True), (True, False)])
+def test_autosave_is_off_only_when_managed(rig, manager, saves):
+    rig.enable(COMPANION).make_saves("Ann")
+    before = rig.world.read_bytes()
+    server = rig.server("-standinfast", manager=manager).ready()
+    rig.client(server, "Ann").ready()
+    run_ticks(server, 10 * 60 * 60)
+    assert (rig.world.read_bytes() != before) == saves
+
+
 def test_a_client_lags_and_holds_only_the_tiles_near_it(rig):
     server = rig.enable(COMPANION).server().ready()
     client = rig.new_client(server, "Ann")

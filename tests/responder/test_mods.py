@@ -1,5 +1,7 @@
 """The companion beside a mod: its content, commands, calls, events and exceptions."""
 
+import os
+
 import pytest
 
 from tests.responder.rig import Rig, complaints, events, run_ticks
@@ -38,6 +40,18 @@ def test_modded_content_goes_by_name(server, client):
     assert "nearest are Sample/GlowWisp" in server.ask_json("despawn", npc="GlowWisp")
     assert server.call("despawn", npc="Sample/GlowWisp")["removed"] == 1
     assert server.call("despawn", npc="Terraria/Zombie")["removed"] == 0
+
+
+def test_content_is_identified_or_refused(client):
+    asked = [("item", "Sample/WispDust"), ("tile", 0), ("npc", -3)]
+    replies = [client.call("content", kind=kind, content=content) for kind, content in asked]
+    assert picked(replies, "id", "name") == [
+        (5456, "Sample/WispDust"),
+        (0, "Dirt"),
+        (-3, "GreenSlime"),
+    ]
+    reply = client.ask_json("content", kind="npc", content="Sample/WispDust")
+    assert reply.startswith("REFUSED: unknown npc")
 
 
 def test_give_fills_stacks_and_says_when_the_inventory_is_full(client):
@@ -84,6 +98,27 @@ def test_a_command_that_cannot_run_is_refused_with_advice(server, line, advice):
     reply = server.ask_json("command", line=line)
     assert reply.startswith("REFUSED")
     assert advice in reply
+
+
+def test_a_world_command_runs_on_the_server_as_its_only_player(rig):
+    server = rig.enable(COMPANION, "Sample").server().ready()
+    assert "exactly one" in server.ask("command:whoami")
+    client = rig.new_client(server, "Ann")
+    assert server.call("command", line="whoami")["lines"] == ["Ann Server /whoami"]
+    assert client.ask("command:whoami").startswith("REFUSED")
+    rig.new_client(server, "Bob")
+    assert server.ask("command:whoami").startswith("REFUSED")
+
+
+def test_a_huge_request_is_answered_without_being_read(server):
+    aside = server.slot.with_name("huge")
+    with aside.open("wb") as sparse:
+        sparse.seek(2**31 if os.name != "nt" else 2**24)
+        sparse.write(b"@nobody#r-a0b1")
+    server.reply_file.unlink(missing_ok=True)
+    aside.rename(server.slot)
+    assert server.reply().startswith("#r-a0b1\nERROR")
+    assert server.ask("players").startswith("OK")
 
 
 def test_a_mod_adds_diag_lines_and_events(server):

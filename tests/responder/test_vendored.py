@@ -1,10 +1,12 @@
 """A responder inside a mod: alone, beside the companion, and unloaded."""
 
+import re
+
 import pytest
 
 from tests.conformance.raw import read_text
 from tests.responder.rig import complaints, events, run_ticks, type_line
-from tests.standin.fixture import COMPANION, copy_source
+from tests.standin.fixture import COMPANION, RESPONDER, copy_source
 
 
 def test_a_mod_adds_verbs_and_serves_only_the_groups_that_it_enables(rig):
@@ -21,6 +23,20 @@ def test_a_mod_adds_verbs_and_serves_only_the_groups_that_it_enables(rig):
     assert (server.call("tick")["now"]["exceptions"], complaints(rig.log())) == (0, [])
     assert server.ask("trip") == "ERROR: trip threw InvalidOperationException: tripped"
     assert [row["mod"] for row in server.call("exceptions")["rows"]] == ["Vendored"]
+
+
+def test_the_manuals_example_builds_and_works(rig, tmp_path):
+    manual = (RESPONDER / "README.md").read_text(encoding="utf-8")
+    _, bridge = re.findall(r"```csharp\n(.*?)```", manual, re.DOTALL)
+    source = copy_source("Vendored", tmp_path)
+    (source / "Vendored.cs").write_text(
+        f"namespace Vendored; {bridge} class BellSystem {{ public static int Rung = 7; }}"
+    )
+    server = rig.enable(source, ask="Vendored").server().ready()
+    assert server.ask("ring:2") == "OK: rang 2"
+    assert server.call("ring", times=3)["rung"] == 3
+    assert [row["times"] for row in events(server, "bell_rung")] == [2, 3]
+    assert server.diag()["bells-rung"] == "7"
 
 
 def test_barriers_and_the_mods_own_packets_keep_apart(rig):

@@ -24,6 +24,14 @@ internal static class Reads
         {
             Fields = "kind content area", BaseForms = ["kind", "kind,content"], Usage = "npc|item|projectile[,id]", Run = Find,
         });
+        session.Serve(new Verb("content", "Give the id and name of loaded content.") { Fields = "kind content", BaseForms = [], Run = Identify });
+    }
+
+    private static Reply Identify(Arguments arguments)
+    {
+        Catalogue kind = Catalogue.Choose(arguments, Catalogue.Npcs, Catalogue.Items, Catalogue.Projectiles, Catalogue.Tiles);
+        int id = kind.Read(arguments, "content");
+        return Reply.Ok(new Row { ["id"] = id, ["name"] = kind.NameOf(id) });
     }
 
     private static Reply Report(Session session, Arguments arguments)
@@ -96,12 +104,7 @@ internal static class Reads
 
     private static (Catalogue, Sighting[]) Select(Arguments arguments)
     {
-        Catalogue kind = arguments.Choice("kind", "npc", "item", "projectile") switch
-        {
-            "npc" => Catalogue.Npcs,
-            "item" => Catalogue.Items,
-            _ => Catalogue.Projectiles,
-        };
+        Catalogue kind = Catalogue.Choose(arguments, Catalogue.Npcs, Catalogue.Items, Catalogue.Projectiles);
         int? id = arguments.Has("content") ? kind.Read(arguments, "content") : null;
         Area? area = arguments.Has("area") ? Area.Read(arguments) : null;
         return (kind, Sighting.All(kind).Where(each => (id == null || each.Is(id.Value)) && area?.Holds(each.Tile) != false).ToArray());

@@ -12,6 +12,8 @@ public sealed class Commands : VerbGroup
 {
     private static CommandType CallerType => Main.dedServ ? CommandType.Console : CommandType.Chat;
 
+    private static Player[] Online => Main.player.Take(Main.maxPlayers).Where(player => player is { active: true }).ToArray();
+
     internal override void Attach(Session session)
     {
         session.Serve(new Verb("command", "Run a mod's command and return what it prints.")
@@ -45,10 +47,10 @@ public sealed class Commands : VerbGroup
         line = line.StartsWith('/') ? line[1..] : line;
         string[] words = line.Split(' ');
         ModCommand command = Find(words[0]);
-        var caller = new Listener();
+        Listener caller = CallerFor(command);
         try
         {
-            command.Action(caller, Main.dedServ ? line : "/" + line, words[1..]);
+            command.Action(caller, caller.CommandType == CommandType.Console ? line : "/" + line, words[1..]);
         }
         catch (UsageException)
         {
@@ -69,7 +71,7 @@ public sealed class Commands : VerbGroup
         if (named.Length == 0)
             throw new Refusal($"unknown command {Words.Quote(name)}; "
                 + (all.Length == 0 ? "no loaded mod has any" : $"the nearest are {Words.Nearest(name, all.Select(command => command.Command))}"));
-        return named.Where(command => CommandLoader.Matches(command.Type, CallerType)).ToArray() switch
+        return named.Where(command => CallerFor(command) != null).ToArray() switch
         {
             [ModCommand only] => only,
             [] => throw new Refusal($"{name} is a {named[0].Type} command, and this side calls as {CallerType}; {WhereToRun(named[0])}"),
@@ -77,16 +79,22 @@ public sealed class Commands : VerbGroup
         };
     }
 
+    /// <summary>A server runs a command that needs a player as its only player. Null if this side can't run it.</summary>
+    private static Listener CallerFor(ModCommand command) =>
+        CommandLoader.Matches(command.Type, CallerType) ? new Listener(CallerType, Main.dedServ ? null : Main.LocalPlayer)
+        : Main.dedServ && CommandLoader.Matches(command.Type, CommandType.Server) && Online is [Player only] ? new Listener(CommandType.Server, only)
+        : null;
+
     private static string WhereToRun(ModCommand command) =>
         command.Type.HasFlag(CommandType.Chat) ? "ask a client, by its player's name"
         : command.Type.HasFlag(CommandType.Console) ? "ask a dedicated server"
-        : $"it runs on a server for a player, so have a multiplayer client say /{command.Command}";
+        : $"it runs on a server for a player, so ask a server with exactly one, or have a client say /{command.Command}";
 
-    private sealed class Listener : CommandCaller
+    private sealed class Listener(CommandType type, Player player) : CommandCaller
     {
         public List<string> Lines { get; } = new();
-        public CommandType CommandType => CallerType;
-        public Player Player => Main.dedServ ? null : Main.LocalPlayer;
+        public CommandType CommandType => type;
+        public Player Player => player;
 
         public void Reply(string text, Color color = default) => Lines.AddRange((text ?? "").ReplaceLineEndings("\n").Split('\n'));
     }

@@ -27,6 +27,14 @@ public class Hurt : ModCommand
         caller.Player.Hurt(PlayerDeathReason.ByCustomReason("a test"), args.Length == 1 ? int.Parse(args[0]) : throw new UsageException("how much?"), 0);
 }
 
+public class WhoAmI : ModCommand
+{
+    public override string Command => "whoami";
+    public override CommandType Type => CommandType.World;
+
+    public override void Action(CommandCaller caller, string input, string[] args) => caller.Reply($"{caller.Player.name} {caller.CommandType} {input}");
+}
+
 /// <summary>Makes things happen that no verb can.</summary>
 public class Cause : ModCommand
 {
