@@ -32,6 +32,8 @@ class ScenarioStarted:
     description: str | None = None
     tags: tuple[str, ...] = ()
     vars: Mapping[str, Any] = field(default_factory=dict)
+    attempt: int = 1
+    """Earlier attempts are kept whole in `attempts/<number>` of the folder."""
     format: int = FORMAT
 
 
@@ -56,6 +58,7 @@ class StepStarted:
     """For each loop or include around it, which pass this is, from 0."""
     holds_steps: bool
     in_finally: bool
+    at_ms: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +90,34 @@ class FileKept:
 
 
 @dataclass(frozen=True, slots=True)
+class Observed:
+    """Something that the game told, which a report can show beside the steps."""
+
+    step: int | None
+    at_ms: float
+    what: Literal["state", "events"]
+    side: str
+    value: Any
+    """A mapping such as a diag, or a list of the game's events."""
+
+
+@dataclass(frozen=True, slots=True)
+class Compared:
+    """A picture held against its baseline. The pictures' paths start at the scenario's folder."""
+
+    step: int | None
+    baseline: str
+    """Where the baseline is, or would be, as messages spell paths."""
+    actual: str
+    expected: str | None
+    difference: str | None
+    differing: float | None
+    """The share of pixels; None if the two couldn't be compared."""
+    tolerance: float
+    matched: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Progress:
     """What a long wait is waiting for."""
 
@@ -109,6 +140,7 @@ class ScenarioFinished:
     reason: str = ""
     """Why it was skipped, or which known bug showed."""
     problems: tuple[Problem, ...] = ()
+    will_retry: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +158,8 @@ Event = (
     | StepFinished
     | Exchange
     | FileKept
+    | Observed
+    | Compared
     | Progress
     | Note
     | ScenarioFinished

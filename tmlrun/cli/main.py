@@ -15,7 +15,7 @@ from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import draw
 
 # Each is `tmlrun.cli.<name>:<name>`, imported only when it is used.
-_COMMANDS = ("run", "check", "steps", "schema", "saves")
+_COMMANDS = ("run", "check", "steps", "schema", "build", "saves", "report", "approve", "bundle")
 _PROBLEMS_SHOWN = 200
 
 

@@ -36,6 +36,9 @@ from tmlrun.runner.suite import plan, run_suite
     is_flag=True,
     help="With --attach: leave out snapshot, restore, stop and restart, and run anyway.",
 )
+@click.option(
+    "--in-place", is_flag=True, help="Run in the real save directory, not in a throw-away one."
+)
 @click.option("-v", "--verbose", is_flag=True, help="Show every pass of a loop.")
 def run(
     paths: tuple[Path, ...],

@@ -141,6 +141,7 @@ class Executor:
                     passes=frame.passes,
                     holds_steps=bool(instruction.body),
                     in_finally=frame.in_finally,
+                    at_ms=self.recorder.elapsed_ms(),
                 )
             )
         if time.monotonic() >= frame.budget.deadline:

@@ -18,10 +18,16 @@ class GameOptions:
     sim_base: bool = False
     attach: bool = False
     unprotected: bool = False
+    in_place: bool = False
 
     def __post_init__(self) -> None:
         if self.sim and self.attach:
             raise UsageError("--sim starts a game, and --attach joins one", "keep one of them")
+        if self.in_place and (self.sim or self.attach):
+            raise UsageError(
+                "--in-place starts the real game in its own save directory",
+                "leave out --sim and --attach, or --in-place",
+            )
         if self.unprotected and not self.attach:
             raise UsageError("--unprotected means something only with --attach", "leave it out")
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from tmlrun.events import Exchange, FileKept, GameAnswered, Listener, Note, Progress
+from tmlrun.events import Exchange, FileKept, GameAnswered, Listener, Note, Observed, Progress
 from tmlrun.runner.file_names import FileNames
 
 
@@ -36,6 +36,9 @@ class Recorder:
 
     def game_answered(self, facts: Mapping[str, Any], *, simulated: bool) -> None:
         self.emit(GameAnswered(simulated, facts))
+
+    def observed(self, what: Literal["state", "events"], side: str, value: Any) -> None:
+        self.emit(Observed(self.step, self.elapsed_ms(), what, side, value))
 
     def note(self, text: str) -> None:
         self.emit(Note(self.step, text))

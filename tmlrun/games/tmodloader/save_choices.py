@@ -72,8 +72,10 @@ def _choice(new: type[Fields], suffix: str) -> Parsed:
     def schema() -> Schema:
         return {"anyOf": [TEXT.json_schema(), new.json_schema()]}
 
-    described = f"a saved one's name, a {suffix} file beside the recipe, or {{{', '.join(new.field_keys())}}}"
-    return Parsed(parse, described, schema)
+    keys = ", ".join(new.field_keys())
+    return Parsed(
+        parse, f"a saved one's name, a {suffix} file beside the recipe, or {{{keys}}}", schema
+    )
 
 
 WorldChoice = Annotated[Saved | NewWorld, _choice(NewWorld, ".wld")]

@@ -149,7 +149,7 @@ class Attached(Target):
             word = use.word
             if use.kind in (Snapshot, Restore, Stop, Restart) and not self._unprotected:
                 yield Problem(
-                    f"`{use.kind.key}` can't protect an attached world, which is live and autosaves",
+                    f"`{use.kind.key}` can't protect an attached world: it is live and autosaves",
                     "leave out --attach, or add --unprotected to run without this step",
                     use.span,
                 )
