@@ -19,7 +19,6 @@ from tmlrun.games.tmodloader.steps.lifecycle import (
     Snapshot,
     Stop,
 )
-from tmlrun.games.tmodloader.steps.pictures import Shot, no_baselines
 from tmlrun.games.tmodloader.wire.commands import needs_our_responder
 from tmlrun.games.tmodloader.wire.names import fold
 from tmlrun.problems import Problem, TmlrunError, UsageError, suggest
@@ -51,12 +50,6 @@ def _at(use: Use, error: TmlrunError | Invalid) -> list[Problem]:
     return [replace(problem, span=problem.span or use.span) for problem in error.problems]
 
 
-def _for_any_target(uses: Sequence[Use]) -> Iterator[Problem]:
-    for use in uses:
-        if isinstance(use.word, Shot) and use.word.baseline:
-            yield from _at(use, no_baselines())
-
-
 class Launched(Target):
     def __init__(self, install: Install, settings: Settings) -> None:
         self.simulated = install.simulated
@@ -83,7 +76,6 @@ class Launched(Target):
                 yield from _at(use, error)
         if None not in players:
             yield from _unknown_sides(uses, ["server", "client", *filter(None, players)])
-        yield from _for_any_target(uses)
 
     def _sources(self, scenario: Scenario) -> Sources:
         return Sources(self._settings, scenario.project, self.simulated)
@@ -157,4 +149,3 @@ class Attached(Target):
                 yield from _at(use, not_when_attached(f"`{use.kind.key}`"))
             elif isinstance(word, Launch) and (word.configs or word.settings):
                 yield from _at(use, not_when_attached("`configs` or `settings`"))
-        yield from _for_any_target(uses)
