@@ -73,6 +73,10 @@ class Step(Word):
         """Carry it out, and return its result."""
         raise NotImplementedError
 
+    def checks(self) -> bool:
+        """Whether this use of it is a check, as a picture with a baseline is."""
+        return self.is_check
+
     def default_timeout(self) -> float:
         return DEFAULT_TIMEOUT
 

@@ -29,7 +29,7 @@ from tmlrun.runner.game import Session
 from tmlrun.runner.recorder import Recorder
 
 _RETRY_PAUSE_SECONDS = 0.1
-_SETTLE_SECONDS = 10
+SETTLE_SECONDS = 10
 
 
 class Skipped(Exception):
@@ -161,7 +161,7 @@ class Executor:
         own = _timeout(options, step.default_timeout())
         if started + own < context.deadline:
             context.budget = Budget(started + own, f"the step's timeout of {own:g}s")
-        self.checks += bool(step.is_check or options.refused or options.xfail)
+        self.checks += bool(step.checks() or options.refused or options.xfail)
         if not options.xfail:
             result = self._watched(step, options, context)
         else:
@@ -183,7 +183,7 @@ class Executor:
         return result
 
     def _settle(self, context: Context[Session]) -> None:
-        self.session.settle(time.monotonic() + _SETTLE_SECONDS)
+        self.session.settle(time.monotonic() + SETTLE_SECONDS)
         context.watch()
 
     def _watched(self, step: Step, options: Options, context: Context[Session]) -> Any:

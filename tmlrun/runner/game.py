@@ -56,6 +56,10 @@ class Session(ABC):
         """Crashes and logged errors since it was last asked. Cheap, and never raises."""
 
     @abstractmethod
+    def gather_evidence(self, deadline: float) -> None:
+        """After a failure: put the game's state on record, as far as it still answers."""
+
+    @abstractmethod
     def close(self) -> list[Problem]:
         """Stop, restore and clean up, also after a failed `open`; returns the last trouble."""
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,12 +15,12 @@ from tmlrun.recipe.instructions import Instruction, all_of
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.context import Budget
-from tmlrun.runner.executor import Executor, Frame, KnownBug, Skipped, as_error
+from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame, KnownBug, Skipped, as_error
 from tmlrun.runner.game import Target
 from tmlrun.runner.interrupts import Interrupts
 from tmlrun.runner.recorder import Recorder
 
-_SETTLE_SECONDS = 10
+_EVIDENCE_SECONDS = 5
 _FROM_BEST_TO_WORST: list[Status] = ["passed", "skipped", "xfailed", "failed", "error"]
 
 
@@ -110,6 +110,10 @@ def _run_open(executor: Executor, verdict: _Verdict, interrupts: Interrupts) -> 
             executor.run(instruction, frame)
         if not executor.checks:
             _fail_for_unrun_checks(scenario.steps)
+    if verdict.status not in ("passed", "skipped") and not interrupts.count:
+        # Before `finally` changes the scene.
+        with verdict.judging(), interrupts.allowed(), suppress(TmlrunError, OSError):
+            session.gather_evidence(time.monotonic() + _EVIDENCE_SECONDS)
     frame = Frame(_whole_budget(scenario), in_finally=True)
     for instruction in scenario.finally_steps:
         if interrupts.count < 2:
@@ -120,7 +124,7 @@ def _run_open(executor: Executor, verdict: _Verdict, interrupts: Interrupts) -> 
             if not executor.checks:
                 _fail_for_unrun_checks(scenario.finally_steps)
             # What the last step caused may not have happened yet.
-            session.settle(time.monotonic() + _SETTLE_SECONDS)
+            session.settle(time.monotonic() + SETTLE_SECONDS)
 
 
 def _whole_budget(scenario: Scenario) -> Budget:
@@ -130,7 +134,9 @@ def _whole_budget(scenario: Scenario) -> Budget:
 
 def _fail_for_unrun_checks(instructions: list[Instruction]) -> None:
     for instruction in all_of(instructions):
-        if instruction.kind.is_check or instruction.option_nodes.only("refused", "xfail").entries:
+        step = instruction.literal_step
+        is_check = step.checks() if step else instruction.kind.is_check
+        if is_check or instruction.option_nodes.only("refused", "xfail").entries:
             problem = Problem(
                 "none of this scenario's checks ran",
                 "an `if` or an empty loop left them all out; to skip on purpose, use `assume`",

@@ -1,5 +1,6 @@
 """What has happened in the game since the scenario began, from every side's ring of events."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,22 +31,25 @@ class EventHistory:
     def skip_earlier(self, side: Side, deadline: float) -> None:
         self._cursors[side] = side.responder.call("tick", {}, deadline)["now"]["event"]
 
-    def keep_up(self, side: Side, newest: int, deadline: float) -> None:
-        if newest - self._cursors.get(side, 0) > _HALF_THE_RING:
+    def keep_up(self, side: Side, deadline: float) -> None:
+        if side.now["event"] - self._cursors.get(side, 0) > _HALF_THE_RING:
             self.collect(side, deadline)
 
     def collect(self, side: Side, deadline: float) -> None:
-        answer = side.responder.call("events", {"since": self._cursors.get(side, 0)}, deadline)
-        now_ms, now = self._recorder.elapsed_ms(), answer["now"]
-        self._cursors[side] = now["event"]
+        answer = self._sides.read(side, "events", {"since": self._cursors.get(side, 0)}, deadline)
+        now_ms, known = self._recorder.elapsed_ms(), len(self._events)
+        self._cursors[side] = answer["rows"][-1]["id"] if answer["rows"] else side.now["event"]
         self._types.update(answer["types"])
-        for index, row in enumerate(answer["rows"]):
+        for row in answer["rows"]:
             # Each side counts ticks from its own start, so time is what they have in common.
-            at_ms = now_ms - (now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
-            at_ms = self._latest_ms[side] = max(at_ms, self._latest_ms.get(side, -1e9) + 0.001)
-            self._events.append(self._typed(row) | {"side": side.name, "at_ms": round(at_ms, 3)})
-            if index == 0 and answer["missed"]:
-                self._gaps[side.name] = (at_ms, answer["missed"])
+            at_ms = now_ms - (side.now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
+            at_ms = round(max(at_ms, self._latest_ms.get(side, -math.inf) + 0.001), 3)
+            self._latest_ms[side] = at_ms
+            self._events.append(self._typed(row) | {"side": side.name, "at_ms": at_ms})
+        if new := self._events[known:]:
+            self._recorder.observed("events", side.name, new)
+            if answer["missed"]:
+                self._gaps[side.name] = (new[0]["at_ms"], answer["missed"])
 
     def of_type(self, kind: str | None, side: str | None, since_ms: float, deadline: float) -> Any:
         asked = [self._sides.pick(side, "server")] if side else self._sides.all
@@ -54,7 +58,6 @@ class EventHistory:
         for each in asked:
             if each.loaded.get("simulated") and needs_real_game(kind):
                 raise RecipeError(f"the event {kind} needs the real game")
-            self._sides.catch_up(each, deadline)
             self.collect(each, deadline)
         if kind and kind not in self._types:
             raise RecipeError(f'there is no event type "{kind}"', suggest(kind, self._types))

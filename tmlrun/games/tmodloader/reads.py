@@ -14,7 +14,7 @@ from tmlrun.games.tmodloader.content import (
 )
 from tmlrun.games.tmodloader.places import Area, SmallArea
 from tmlrun.games.tmodloader.steps.base import IN_GAME, ON_A_CLIENT, Owner
-from tmlrun.games.tmodloader.wire.diag import Point, parse_diag
+from tmlrun.games.tmodloader.wire.diag import Point
 from tmlrun.recipe.fields import Fields, Text
 from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.step import Read
@@ -48,8 +48,7 @@ class Diag(TmlRead):
     owner = "client"
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
-        sides = session.sides
-        return parse_diag(sides.diag(sides.pick(side, "client"), deadline))
+        return session.diag(session.sides.pick(side, "client"), deadline)
 
 
 class Entities(Fields):

@@ -16,6 +16,7 @@ from tmlrun.games.tmodloader.save_choices import NewCharacter, Saved
 from tmlrun.games.tmodloader.sides import Side, Sides
 from tmlrun.games.tmodloader.steps.lifecycle import Launch
 from tmlrun.games.tmodloader.trouble import Trouble
+from tmlrun.games.tmodloader.wire.diag import parse_diag
 from tmlrun.problems import BugShown, Problem, RecipeError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.preview import Preview
@@ -42,6 +43,7 @@ class TmlSession(Session):
         self.faults = Trouble(scenario.header.allow_log_errors)
         self.watched: list[Watched] = []
         """Every process of the scenario so far, with its log."""
+        self._last_diag: dict[Side, str] = {}
         self._exceptions: dict[Side, int] = {}
         self._earlier_exceptions: dict[Side, Counter[tuple[str, str]]] = {}
 
@@ -78,7 +80,29 @@ class TmlSession(Session):
 
     def settle(self, deadline: float) -> None:
         for side in self.sides.all:
-            self.sides.settle(side, deadline)
+            self._hear_out(side, deadline)
+
+    def gather_evidence(self, deadline: float) -> None:
+        self.look()
+        if any(process.crash for process in self.watched):
+            return
+        for side in [side for side in self.sides.all if not side.silent]:
+            if "diag" in side.responder.verbs:
+                self.diag(side, deadline)
+            if side.responder.ours:
+                self.events.collect(side, deadline)
+            if side.role != "server" and "shot" in side.responder.verbs:
+                path = self.recorder.new_file("capture", f"failure {side.name}", ".png")
+                self.sides.picture(side, "full", path, deadline)
+                self.recorder.keep("capture", path)
+
+    def diag(self, side: Side, deadline: float) -> dict[str, Any]:
+        text = self.sides.diag(side, deadline)
+        report = parse_diag(text)
+        if self._last_diag.get(side) != text:
+            self._last_diag[side] = text
+            self.recorder.observed("state", side.name, report)
+        return report
 
     def trouble(self) -> list[Problem]:
         self.look()
@@ -122,16 +146,24 @@ class TmlSession(Session):
         if side.responder.ours:
             self._earlier_exceptions[side] = _counted(side, deadline)[1]
             self.events.skip_earlier(side, deadline)
-        if "chat" in self.used_words and side.role != "server" and "chat" in side.responder.verbs:
+        if self._wants_chat(side):
             self.chat.skip_earlier(side, deadline)
 
     def last_words(self, side: Side, deadline: float) -> None:
         """Fetches what would be lost with the side's process."""
-        self.sides.settle(side, deadline)
-        if "chat" in self.used_words and side.role != "server" and "chat" in side.responder.verbs:
+        self._hear_out(side, deadline)
+        if self._wants_chat(side):
             self.chat.collect(side, deadline)
-        if "events" in self.used_words and side.responder.ours:
+
+    def _hear_out(self, side: Side, deadline: float) -> None:
+        if side.responder.ours:
             self.events.collect(side, deadline)
+        else:
+            self.sides.clock(side, deadline, None)
+
+    def _wants_chat(self, side: Side) -> bool:
+        has_chat = side.role != "server" and "chat" in side.responder.verbs
+        return has_chat and "chat" in self.used_words
 
     def log_records(self, name: str | None, text: str, deadline: float) -> Iterator[str]:
         for side in self.sides.all:
@@ -146,16 +178,17 @@ class TmlSession(Session):
             )
         return (record.text for log in logs for record in log.all_records() if text in record.text)
 
-    def _after_reply(self, side: Side, now: dict[str, int]) -> None:
-        if now["exceptions"] > self._exceptions.get(side, 0):
-            self._exceptions[side] = now["exceptions"]
-            rows, counts = _counted(side, time.monotonic() + _ASIDE_SECONDS)
+    def _after_reply(self, side: Side, verb: str) -> None:
+        deadline = time.monotonic() + _ASIDE_SECONDS
+        if side.now["exceptions"] > self._exceptions.get(side, 0):
+            self._exceptions[side] = side.now["exceptions"]
+            rows, counts = _counted(side, deadline)
             new = counts - self._earlier_exceptions.get(side, Counter())
             for row in rows:
                 if (row["type"], row["message"]) in new:
                     self.faults.thrown(side.name, row)
-        if "events" in self.used_words:
-            self.events.keep_up(side, now["event"], time.monotonic() + _ASIDE_SECONDS)
+        if "events" in self.used_words and verb != "events":
+            self.events.keep_up(side, deadline)
 
 
 def _counted(side: Side, deadline: float) -> tuple[list[dict[str, Any]], Counter[tuple[str, str]]]:

@@ -32,6 +32,8 @@ class Side:
     """The mod's own responder beside the companion, which then gets `diag` and `trigger`."""
     behind: bool = False
     """Whether the effect of some change may still be on its way here."""
+    now: dict[str, int] = field(default_factory=dict)
+    """Its tick and its counts of events and exceptions, as of its last reply."""
     changed_at_tick: int | None = None
     silent: bool = False
 
@@ -44,7 +46,7 @@ class Sides:
     def __init__(self, recorder: Recorder) -> None:
         self.all: list[Side] = []
         self.before_request: Callable[[], None] = lambda: None
-        self.after_reply: Callable[[Side, dict[str, int]], None] = lambda side, now: None
+        self.after_reply: Callable[[Side, str], None] = lambda side, verb: None
         self._recorder = recorder
         self._last_change = 0.0
         self._spawn: tuple[int, int] | None = None
@@ -73,10 +75,10 @@ class Sides:
         self, side: Side, verb: str, fields: dict[str, Any], deadline: float
     ) -> dict[str, Any]:
         self._recorder.unsynchronised |= side.behind and not side.responder.ours
-        answer, tick = self._call(side, verb, fields, deadline)
-        if tick is not None and side.changed_at_tick is not None and tick <= side.changed_at_tick:
+        answer = self._call(side, verb, fields, deadline)
+        if side.changed_at_tick is not None and side.now["tick"] <= side.changed_at_tick:
             side.behind = True
-            answer, _ = self._call(side, verb, fields, deadline)
+            answer = self._call(side, verb, fields, deadline)
         side.changed_at_tick = None
         return answer
 
@@ -85,7 +87,8 @@ class Sides:
     ) -> dict[str, Any]:
         """It `echoes` if its effect reaches even its own side only later, as chat does."""
         with self._changing(side, echoes=echoes):
-            answer, side.changed_at_tick = self._call(side, verb, fields, deadline)
+            answer = self._call(side, verb, fields, deadline)
+        side.changed_at_tick = side.now.get("tick")
         return answer
 
     def diag(self, side: Side, deadline: float) -> str:
@@ -117,34 +120,32 @@ class Sides:
             self.read(side, "tick", {}, deadline)
 
     def clock(self, side: Side, deadline: float, until: int | None) -> int:
-        _, tick = self._call(side, *_clock_request(side, until), deadline)
-        if tick is not None:
-            return tick
+        if side.responder.ours:
+            self._call(side, "tick", {"until": until}, deadline)
+            return side.now["tick"]
         # A base responder answers only while its world updates, which is all that it can prove.
+        self._call(side, "players" if "players" in side.responder.verbs else "diag", {}, deadline)
         return int(time.monotonic() * TICKS_PER_SECOND)
-
-    def settle(self, side: Side, deadline: float) -> None:
-        self.read(side, *_clock_request(side, None), deadline)
 
     def locate(self, place: Place, deadline: float) -> list[int]:
         return place.resolve(lambda: self._find_spawn(deadline))
 
     def _find_spawn(self, deadline: float) -> tuple[int, int]:
-        if self._spawn is None:
-            side = self.pick(None, "server")
-            if side.loaded:
-                spawn = Point(*side.loaded["world"]["spawn"])
-            else:
-                spawn = parse_diag(self._call(side, "diag", {}, deadline)[0]["text"]).get("spawn")  # type: ignore[assignment]
-            if not isinstance(spawn, Point):
-                message = "this mod's diag has no `spawn`, so ~ has nothing to start from"
-                raise RecipeError(message, "write the coordinates in full")
-            self._spawn = spawn
-        return self._spawn
+        side = self.pick(None, "server")
+        if side.loaded:
+            return Point(*side.loaded["world"]["spawn"])
+        spawn = self._spawn or parse_diag(self._call(side, "diag", {}, deadline)["text"]).get(
+            "spawn"
+        )
+        if not isinstance(spawn, Point):
+            message = "this mod's diag has no `spawn`, so ~ has nothing to start from"
+            raise RecipeError(message, "write the coordinates in full")
+        self._spawn = spawn
+        return spawn
 
     def _call(
         self, side: Side, verb: str, fields: dict[str, Any], deadline: float
-    ) -> tuple[dict[str, Any], int | None]:
+    ) -> dict[str, Any]:
         fields = {key: value for key, value in fields.items() if value is not None}
         if not side.responder.ours:
             self._pause_if_behind(side, deadline)
@@ -152,12 +153,10 @@ class Sides:
             fields["barrier"] = True
         with self._asking(side):
             answer = side.responder.call(verb, fields, deadline)
-        if not side.responder.ours:
-            return answer, None
-        side.behind = False
-        now = answer.pop("now")
-        self.after_reply(side, now)
-        return answer, now["tick"]
+        if side.responder.ours:
+            side.behind, side.now = False, answer.pop("now")
+            self.after_reply(side, verb)
+        return answer
 
     def _pause_if_behind(self, side: Side, deadline: float) -> None:
         if side.behind:
@@ -188,9 +187,3 @@ class Sides:
         roles = {side.role for side in self.all}
         owners = [owner for owner in ("server", "client") if roles & {owner, "singleplayer"}]
         return list(dict.fromkeys([*owners, *(side.name for side in self.all)]))
-
-
-def _clock_request(side: Side, until: int | None) -> tuple[str, dict[str, Any]]:
-    if side.responder.ours:
-        return "tick", {"until": until}
-    return ("players" if "players" in side.responder.verbs else "diag"), {}

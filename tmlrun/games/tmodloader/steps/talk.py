@@ -52,11 +52,10 @@ class Command(Verb):
 
 
 def _payload(node: Node) -> Payload:
+    written = text(node)
     try:
-        payload = parse_payload(text(node))
+        payload = parse_payload(written)
     except ValueError as error:
-        if type(error) is not ValueError:
-            raise
         raise Invalid(str(error), "write verb or verb:argument", node.span) from None
     if payload.address is not None:
         advice = "a payload can't carry @; to choose a side by a var, use `side`"
