@@ -1,21 +1,22 @@
 """`report.json` for each scenario, and `summary.json` for the run."""
 
-from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
 from tmlrun import events
+from tmlrun.reports.outcomes import Outcome, Outcomes
 from tmlrun.reports.problem_text import as_data
+from tmlrun.reports.results_folder import ATTEMPTS, write_whole
 from tmlrun.reports.stream import encode
 
 FORMAT = 1
 
 
-class ScenarioReport:
+class _Report:
     """Folds one scenario's events into its report."""
 
     def __init__(self, started: events.ScenarioStarted) -> None:
-        self.folder = started.folder
         self.steps: list[dict[str, Any]] = []
         self.data: dict[str, Any] = {
             "format": FORMAT,
@@ -25,14 +26,12 @@ class ScenarioReport:
             **{key: getattr(started, key) for key in ("file", "game", "description", "tags")},
             "vars": started.vars,
             "started": started.started,
-            "duration_ms": 0,
-            "exit_code": 1,
-            "checks": 0,
-            "reason": "",
-            "problems": [],
+            "attempt": started.attempt,
+            "earlier_attempts": [f"{ATTEMPTS}/{number}" for number in range(1, started.attempt)],
             "launches": [],
             "notes": [],
             "captures": [],
+            "comparisons": [],
             "logs": [],
             "steps": self.steps,
         }
@@ -41,7 +40,9 @@ class ScenarioReport:
         match event:
             case events.StepStarted():
                 known = ("step", "kind", "label", "file", "line", "depth", "in_finally")
-                self.steps.append({key: getattr(event, key) for key in known})
+                # A step that a killed run never finishes stays an error.
+                unfinished = {"status": "error", "duration_ms": 0}
+                self.steps.append({key: getattr(event, key) for key in known} | unfinished)
             case events.StepFinished():
                 self._finish_step(event)
             case events.GameAnswered():
@@ -51,10 +52,10 @@ class ScenarioReport:
                 self.data["notes"].append({"step": event.step, "text": event.text})
             case events.FileKept():
                 self.data[f"{event.role}s"].append({"step": event.step, "path": event.path})
+            case events.Compared():
+                self.data["comparisons"].append(event)
             case events.ScenarioFinished():
-                known = ("status", "exit_code", "duration_ms", "checks", "reason")  # type: ignore[assignment]
-                self.data |= {key: getattr(event, key) for key in known}
-                self.data["problems"] = [as_data(problem) for problem in event.problems]
+                self.data |= _verdict(event)
 
     def _finish_step(self, event: events.StepFinished) -> None:
         extras = {
@@ -68,58 +69,64 @@ class ScenarioReport:
         if event.result is not None:
             step["result"] = event.result
 
-    def in_short(self) -> dict[str, Any]:
-        kept = (
-            "name",
-            "status",
-            "simulated",
-            "file",
-            "duration_ms",
-            "checks",
-            "reason",
-            "problems",
-        )
-        return {key: self.data[key] for key in kept} | {"folder": self.folder}
 
-
-class JsonReports:
-    def __init__(self, results: Path) -> None:
-        self._results = results
-        self._scenarios: list[dict[str, Any]] = []
-        self._run: events.RunStarted
-        self._report: ScenarioReport
+class JsonReport:
+    def __init__(self, folder_of: Callable[[events.ScenarioStarted], Path]) -> None:
+        self._folder_of = folder_of
+        self._folder: Path
+        self._report: _Report
 
     def __call__(self, event: events.Event) -> None:
-        match event:
-            case events.RunStarted():
-                self._run = event
-            case events.ScenarioStarted():
-                self._report = ScenarioReport(event)
-            case events.RunFinished():
-                _write(self._results / "summary.json", self._summary(event))
-            case _:
-                self._report.add(event)
+        if isinstance(event, events.RunStarted | events.RunFinished):
+            return
+        if isinstance(event, events.ScenarioStarted):
+            self._folder, self._report = self._folder_of(event), _Report(event)
+        self._report.add(event)
         if isinstance(event, events.ScenarioFinished):
-            self._scenarios.append(self._report.in_short())
-            _write(self._results / self._report.folder / "report.json", self._report.data)
-
-    def _summary(self, finished: events.RunFinished) -> dict[str, Any]:
-        counts = Counter(scenario["status"] for scenario in self._scenarios)
-        return {
-            "format": FORMAT,
-            "version": self._run.version,
-            "started": self._run.started,
-            "duration_ms": finished.duration_ms,
-            "exit_code": finished.exit_code,
-            "simulated": any(scenario["simulated"] for scenario in self._scenarios),
-            "counts": {status: counts[status] for status in get_args(events.Status)},
-            "not_run": finished.not_run,
-            "scenarios": self._scenarios,
-        }
+            write_whole(self._folder / "report.json", encode(self._report.data, indent=1))
 
 
-def _write(path: Path, data: dict[str, Any]) -> None:
-    """A reader never meets half a report."""
-    aside = path.with_suffix(".part")
-    aside.write_bytes(encode(data, indent=1))
-    aside.replace(path)
+def write_summary(results: Path, run: Outcomes) -> None:
+    summary = {
+        "format": FORMAT,
+        "version": run.started.version,
+        "started": run.started.started,
+        "duration_ms": run.finished.duration_ms,
+        "exit_code": run.finished.exit_code,
+        "simulated": run.simulated,
+        "counts": dict.fromkeys(get_args(events.Status), 0) | run.counts,
+        "not_run": run.finished.not_run,
+        "scenarios": [
+            {
+                "name": outcome.started.name,
+                "file": outcome.started.file,
+                "tags": outcome.started.tags,
+                **_in_short(outcome),
+                "earlier_attempts": [_in_short(attempt) for attempt in outcome.earlier],
+            }
+            for outcome in run.scenarios
+        ],
+    }
+    write_whole(results / "summary.json", encode(summary, indent=1))
+
+
+def _in_short(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "folder": outcome.folder,
+        "attempt": outcome.started.attempt,
+        "simulated": outcome.simulated,
+        **_verdict(outcome.finished),
+    }
+
+
+def _verdict(finished: events.ScenarioFinished) -> dict[str, Any]:
+    known = ("status", "exit_code", "duration_ms", "checks", "reason")
+    problems = [as_data(problem) for problem in finished.problems]
+    return {key: getattr(finished, key) for key in known} | {"problems": problems}
+
+
+def JsonReports(results: Path) -> Any:  # until cli/run.py uses wiring
+    from tmlrun.reports.outcomes import at_the_end
+
+    both = JsonReport(lambda s: results / s.folder), at_the_end(lambda r: write_summary(results, r))
+    return lambda event: [each(event) for each in both]

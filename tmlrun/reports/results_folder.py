@@ -1,28 +1,80 @@
-"""The folder that a run's results go to."""
+"""The folder that a run's results go to, and what in it is tmlrun's to remove."""
 
 import itertools
+import os
 import shutil
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from tmlrun.problems import UsageError
 
 EVENTS = "events.jsonl"
+ATTEMPTS = "attempts"
 RUNS = Path(".tmlrun", "runs")
-_RUN_FILES = (EVENTS, "summary.json")
+LAST_RUN = RUNS.parent / "last-run"
+# The stream goes last: while it is there, the folder is known as results.
+_RUN_FILES = ("index.html", "junit.xml", "summary.json", EVENTS)
 
 
 def prepare(out: Path | None) -> Path:
+    """An empty folder for a run, which from now on is the last run."""
     try:
-        return _new_run_folder() if out is None else _emptied(out)
+        folder = _new_run_folder() if out is None else _emptied(out)
     except OSError as error:
         message = f"results can't be written to {out or RUNS}: {error.strerror}"
         raise UsageError(message, "choose another folder with --out") from error
+    # With --out, the current folder may well be read-only.
+    with suppress(OSError):
+        _make_own_folder()
+        write_whole(LAST_RUN, os.fsencode(folder if out is None else folder.absolute()))
+    return folder
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader never meets half a file, and a link in its place is replaced, not followed."""
+    aside = path.with_name(f"{path.name}.{os.getpid()}.part")
+    try:
+        with aside.open("xb") as file:
+            file.write(content)
+        aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def is_run(folder: Path) -> bool:
+    return _starts_with(folder / EVENTS, "RunStarted")
+
+
+def is_scenario(folder: Path) -> bool:
+    """Also between two attempts, when all its files have been moved."""
+    streams = (folder / EVENTS, folder / ATTEMPTS / "1" / EVENTS)
+    return not is_link(folder) and any(_starts_with(each, "ScenarioStarted") for each in streams)
+
+
+def is_link(path: Path) -> bool:
+    """Windows' junctions count too."""
+    return Path(os.path.realpath(path)) != Path(os.path.realpath(path.parent), path.name)
+
+
+def remove_results(run: Path) -> None:
+    """Removes only what a run wrote there."""
+    for entry in run.iterdir():
+        if is_scenario(entry):
+            shutil.rmtree(entry)
+    for name in _RUN_FILES:
+        for path in (*run.glob(f"{name}.*.part"), run / name):
+            path.unlink(missing_ok=True)
+
+
+def _make_own_folder() -> None:
+    RUNS.parent.mkdir(exist_ok=True)
+    write_whole(RUNS.parent / ".gitignore", b"*\n")
 
 
 def _new_run_folder() -> Path:
-    RUNS.mkdir(parents=True, exist_ok=True)
-    (RUNS.parent / ".gitignore").write_text("*\n", encoding="utf-8")
+    _make_own_folder()
+    RUNS.mkdir(exist_ok=True)
     stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
     for attempt in itertools.count(1):
         folder = RUNS / (stamp if attempt == 1 else f"{stamp}_{attempt}")
@@ -35,18 +87,13 @@ def _new_run_folder() -> Path:
 
 
 def _emptied(out: Path) -> Path:
-    """Removes only what an earlier run wrote there."""
     out.mkdir(parents=True, exist_ok=True)
-    if any(out.iterdir()) and not _starts_with(out / EVENTS, "RunStarted"):
+    if any(out.iterdir()) and not is_run(out):
         raise UsageError(
             f"{out} holds files that are not tmlrun's results",
             "give --out a new or empty folder, or that of an earlier run",
         )
-    for entry in out.iterdir():
-        if not entry.is_symlink() and _starts_with(entry / EVENTS, "ScenarioStarted"):
-            shutil.rmtree(entry)
-    for name in _RUN_FILES:
-        (out / name).unlink(missing_ok=True)
+    remove_results(out)
     return out
 
 

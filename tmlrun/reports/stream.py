@@ -27,7 +27,23 @@ def _fields_of(instance: Any) -> dict[str, Any]:
     return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 
-class StreamWriter:
+def _line(event: Event) -> bytes:
+    return encode({"event": type(event).__name__, **_fields_of(event)})
+
+
+class RunStream:
+    """The run's own stream: its start and end, and those of each attempt at a scenario."""
+
+    def __init__(self, results: Path) -> None:
+        self._path = results / EVENTS
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, RunStarted | ScenarioStarted | ScenarioFinished | RunFinished):
+            with self._path.open("ab") as file:
+                file.write(_line(event))
+
+
+class ScenarioStream:
     def __init__(self, results: Path) -> None:
         self._results = results
         self._open = ExitStack()
@@ -35,20 +51,17 @@ class StreamWriter:
         self._trace: BinaryIO
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, Progress):
-            return
-        line = encode({"event": type(event).__name__, **_fields_of(event)})
-        if isinstance(event, RunStarted | RunFinished):
-            with (self._results / EVENTS).open("ab") as file:
-                file.write(line)
+        if isinstance(event, Progress | RunStarted | RunFinished):
             return
         if isinstance(event, ScenarioStarted):
             self._begin(self._results / event.folder)
-        self._events.write(line)
+        if isinstance(event, ScenarioFinished):
+            with self._open:
+                self._events.write(_line(event))
+            return
+        self._events.write(_line(event))
         if isinstance(event, Exchange):
             self._trace.write(encode({"step": event.step, "at_ms": event.at_ms, **event.details}))
-        if isinstance(event, ScenarioFinished):
-            self._open.close()
 
     def _begin(self, folder: Path) -> None:
         self._open.close()
@@ -56,3 +69,8 @@ class StreamWriter:
             (folder / name).mkdir(parents=True, exist_ok=True)
         self._events = self._open.enter_context((folder / EVENTS).open("wb", buffering=0))
         self._trace = self._open.enter_context((folder / "trace.jsonl").open("wb", buffering=0))
+
+
+def StreamWriter(results: Path) -> Any:  # until cli/run.py uses wiring
+    both = RunStream(results), ScenarioStream(results)
+    return lambda event: [each(event) for each in both]
