@@ -61,7 +61,8 @@ class Outcomes:
                 self.finished = event
 
     def _finish(self, outcome: Outcome) -> None:
-        if self.scenarios and self.scenarios[-1].folder == outcome.folder:
+        is_retry = outcome.started.attempt > 1
+        if is_retry and self.scenarios and self.scenarios[-1].folder == outcome.folder:
             before = self.scenarios.pop()
             before.folder += f"/{ATTEMPTS}/{before.started.attempt}"
             outcome.earlier, before.earlier = [*before.earlier, before], []

@@ -10,17 +10,28 @@ import click
 from tmlrun.problems import Problem, Span
 
 _WIDEST_LINE = 140
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def visible(text: str) -> str:
+    """Spells out control characters, but for tabs and line ends. What is left is valid in XML."""
+    return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def printable(text: str) -> str:
     """One line that can't steer a terminal, whatever a recipe, the game or a log put in it."""
-    return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text.replace("\t", " "))
+    return visible(text.replace("\t", " ").replace("\n", "\\n"))
 
 
 def draw(problem: Problem) -> str:
     """With colours, which `click.echo` drops where they aren't wanted."""
     return "\n".join(_lines(problem))
+
+
+def plain(problem: Problem) -> str:
+    return click.unstyle(draw(problem))
 
 
 def _lines(problem: Problem) -> Iterator[str]:
@@ -29,10 +40,10 @@ def _lines(problem: Problem) -> Iterator[str]:
     yield f"{place} {click.style(printable(problem.message), fg='red', bold=True)}"
     margin = " " * (len(str(span.line)) + 2 if span else 1)
     if span:
-        source, before, marked = _excerpt(span)
-        yield click.style(f"  {span.line} | ", dim=True) + source
-        carets = click.style("^" * marked, fg="red")
-        yield f"{click.style(f'{margin} | ', dim=True)}{' ' * before}{carets} {advice}".rstrip()
+        *source, carets = excerpt(span)
+        yield click.style(f"  {span.line} | ", dim=True) + "".join(source)
+        carets = click.style(carets, fg="red")
+        yield f"{click.style(f'{margin} | ', dim=True)}{carets} {advice}".rstrip()
     for detail in problem.details:
         yield f"{margin} {printable(detail)[:1000]}"
     if advice and not span:
@@ -41,8 +52,8 @@ def _lines(problem: Problem) -> Iterator[str]:
         yield click.style(printable(f"{margin} included from {outer}"), dim=True)
 
 
-def _excerpt(span: Span) -> tuple[str, int, int]:
-    """The line, cut to what fits, with the columns before and under the span."""
+def excerpt(span: Span) -> tuple[str, str, str, str]:
+    """The line, cut to what fits, before, in and after the span; and the carets under it."""
     from rich.cells import cell_len
 
     start = span.column - 1
@@ -51,7 +62,7 @@ def _excerpt(span: Span) -> tuple[str, int, int]:
     before = "…" * bool(first) + printable(span.text[first:start])
     marked = printable(span.text[start : min(last, start + span.length)])
     after = printable(span.text[start + span.length : last]) + "…" * (len(span.text) > last)
-    return before + marked + after, cell_len(before), max(1, cell_len(marked))
+    return before, marked, after, " " * cell_len(before) + "^" * max(1, cell_len(marked))
 
 
 def as_data(problem: Problem) -> dict[str, Any]:

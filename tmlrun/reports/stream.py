@@ -27,7 +27,7 @@ def _fields_of(instance: Any) -> dict[str, Any]:
     return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 
-def _line(event: Event) -> bytes:
+def as_line(event: Event) -> bytes:
     return encode({"event": type(event).__name__, **_fields_of(event)})
 
 
@@ -40,7 +40,7 @@ class RunStream:
     def __call__(self, event: Event) -> None:
         if isinstance(event, RunStarted | ScenarioStarted | ScenarioFinished | RunFinished):
             with self._path.open("ab") as file:
-                file.write(_line(event))
+                file.write(as_line(event))
 
 
 class ScenarioStream:
@@ -57,9 +57,9 @@ class ScenarioStream:
             self._begin(self._results / event.folder)
         if isinstance(event, ScenarioFinished):
             with self._open:
-                self._events.write(_line(event))
+                self._events.write(as_line(event))
             return
-        self._events.write(_line(event))
+        self._events.write(as_line(event))
         if isinstance(event, Exchange):
             self._trace.write(encode({"step": event.step, "at_ms": event.at_ms, **event.details}))
 

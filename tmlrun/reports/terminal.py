@@ -2,15 +2,15 @@
 
 import textwrap
 import time
-from collections import Counter
 from pathlib import Path
 
 import click
 
 from tmlrun import events
-from tmlrun.exit_codes import ExitCode
 from tmlrun.reports.console import Console
+from tmlrun.reports.outcomes import BAD, Outcome, Outcomes
 from tmlrun.reports.problem_text import draw, printable
+from tmlrun.reports.wording import counted, duration, shortened
 
 _MARKS = {
     "passed": ("ok", "green"),
@@ -31,13 +31,12 @@ class Terminal:
         self._results = results
         self._verbose = verbose
         self._running: dict[int, events.StepStarted] = {}
-        self._counts: Counter[str] = Counter()
-        self._bad: list[str] = []
-        self._simulated = self._any_simulated = False
-        self._last_line_at = time.monotonic()
-        self._scenario: events.ScenarioStarted
+        self._run = Outcomes()
+        self._simulated = False
+        self._last_line_at = self._step_started_at = time.monotonic()
 
     def __call__(self, event: events.Event) -> None:
+        self._run.add(event)
         match event:
             case events.ScenarioStarted():
                 self._scenario_started(event)
@@ -54,7 +53,7 @@ class Terminal:
             case events.ScenarioFinished():
                 self._scenario_finished(event)
             case events.RunFinished():
-                self._run_finished(event)
+                self._run_finished()
 
     def _line(self, text: str = "") -> None:
         self._last_line_at = time.monotonic()
@@ -62,18 +61,19 @@ class Terminal:
 
     def _progress(self, text: str) -> None:
         if self._console.is_live:
-            self._console.status(printable(text))
+            self._console.status(printable(text), self._step_started_at)
         elif time.monotonic() - self._last_line_at > _QUIET_SECONDS:
             self._line(f"        {printable(text)[:160]}")
 
     def _say_simulated(self) -> None:
-        self._simulated = self._any_simulated = True
+        self._simulated = True
         self._line(click.style(f"  {_SIMULATED}", fg="magenta"))
 
     def _scenario_started(self, event: events.ScenarioStarted) -> None:
-        self._scenario, self._simulated = event, False
+        self._simulated, self._step_started_at = False, time.monotonic()
         title = click.style(printable(event.name), bold=True)
-        self._line(f"{title}  {_dim(printable(event.file))}")
+        again = f"  (attempt {event.attempt})" * (event.attempt > 1)
+        self._line(f"{title}  {_dim(printable(event.file))}{again}")
         if event.simulated:
             self._say_simulated()
 
@@ -81,11 +81,11 @@ class Terminal:
         return self._verbose or max(step.passes, default=0) < _PASSES_SHOWN
 
     def _step_started(self, step: events.StepStarted) -> None:
-        self._running[step.step] = step
+        self._running[step.step], self._step_started_at = step, time.monotonic()
         if step.holds_steps and self._is_shown(step):
             self._line(f"        {'  ' * step.depth}{_label(step)}")
         if self._console.is_live:
-            self._console.status(f"      {'  ' * step.depth}{_label(step)}")
+            self._console.status(f"{'  ' * step.depth}{_label(step)}", self._step_started_at)
 
     def _step_finished(self, step: events.StepStarted, event: events.StepFinished) -> None:
         if event.status in ("passed", "skipped") and not self._is_shown(step):
@@ -93,9 +93,9 @@ class Terminal:
         mark, colour = _MARKS[event.status]
         label = f"end of {step.kind}" if step.holds_steps else _label(step)
         remarks = [
-            _shortened(printable(event.summary), 200),
+            shortened(printable(event.summary), 200),
             "unsynchronised" * event.unsynchronised,
-            _duration(event.duration_ms),
+            duration(event.duration_ms),
         ]
         self._line(
             f"  {click.style(mark.ljust(5), fg=colour)} {'  ' * step.depth}{label}  "
@@ -104,50 +104,54 @@ class Terminal:
 
     def _scenario_finished(self, event: events.ScenarioFinished) -> None:
         self._console.rest()
-        self._counts[event.status] += 1
         for problem in event.problems:
             self._line(f"\n{textwrap.indent(draw(problem), '  ')}")
-        checks = f"{event.checks} check{'s' * (event.checks != 1)}"
+        remark = counted(event.checks, "check")
         if event.status == "passed" and not event.checks:
-            checks = "but it checked nothing"
-        remark = printable(event.reason) if event.status in ("skipped", "xfailed") else checks
+            remark = "but it checked nothing"
+        elif event.status in ("skipped", "xfailed"):
+            remark = printable(event.reason)
+        elif event.status == "flaky":
+            remark += f"; it passed only at attempt {self._run.scenarios[-1].started.attempt}"
+        remark += "; trying again" * event.will_retry
         verdict = click.style(event.status, fg=_MARKS[event.status][1], bold=True)
         gap = "\n" * bool(event.problems)
-        self._line(f"{gap}  {verdict} in {_duration(event.duration_ms)}, {remark}\n")
-        if event.status in ("failed", "error"):
-            span = next((problem.span for problem in event.problems if problem.span), None)
-            place = printable(f"{self._scenario.name}  {span or self._scenario.file}")
-            self._bad.append(f"{click.style(_MARKS[event.status][0].ljust(5), fg='red')} {place}")
+        self._line(f"{gap}  {verdict} in {duration(event.duration_ms)}, {remark}\n")
 
-    def _run_finished(self, event: events.RunFinished) -> None:
-        for line in self._bad if self._counts.total() > 1 else ():
-            self._line(line)
-        tally = [f"{count} {status}" for status, count in self._counts.items()]
-        tally += [f"{event.not_run} not run"] * bool(event.not_run)
-        colour = "red" if event.exit_code else "green"
-        ending = " (simulated)" * self._any_simulated
-        if event.exit_code == ExitCode.INTERRUPTED:
-            ending += "; interrupted"
-        elif self._counts.keys() == {"skipped"}:
-            ending += "; nothing ran, which is not a pass"
-        summary = click.style(", ".join(tally), fg=colour, bold=True)
-        self._line(f"{summary} in {_duration(event.duration_ms)}{ending}")
+    def _run_finished(self) -> None:
+        self._console.rest()
+        for outcome in self._run.scenarios:
+            if outcome.finished.status in (*BAD, "flaky") or outcome.earlier:
+                self._recall(outcome)
+        self._line(verdict_line(self._run))
         self._line(f"Results: {printable(str(self._results))}")
+        self._line(f"Report:  {printable(str(self._results / 'index.html'))}")
+
+    def _recall(self, outcome: Outcome) -> None:
+        """What went wrong has scrolled away by now: say where it was, and where to read more."""
+        mark, colour = _MARKS[outcome.finished.status]
+        attempts = [*outcome.earlier, outcome]
+        spans = (problem.span for each in attempts[::-1] for problem in each.finished.problems)
+        place = next(filter(None, spans), outcome.started.file)
+        named = printable(f"{outcome.started.name}  {place}")
+        self._line(f"{click.style(mark.ljust(5), fg=colour)} {named}")
+        for attempt in attempts:
+            which = f"attempt {attempt.started.attempt}: " * bool(outcome.earlier)
+            page = self._results / attempt.folder / "report.html"
+            self._line(_dim(f"      {which}{printable(str(page))}"))
+
+
+def verdict_line(run: Outcomes) -> str:
+    tally = click.style(run.tally, fg="red" if run.finished.exit_code else "green", bold=True)
+    ending = " (simulated)" * run.simulated + f"; {run.caveat}" * bool(run.caveat)
+    return f"{tally} in {duration(run.finished.duration_ms)}{ending}"
 
 
 def _label(step: events.StepStarted) -> str:
-    return ("finally " if step.in_finally and not step.depth else "") + _shortened(
+    return ("finally " if step.in_finally and not step.depth else "") + shortened(
         printable(step.label), 100
     )
 
 
-def _shortened(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
-
-
 def _dim(text: str) -> str:
     return click.style(text, dim=True)
-
-
-def _duration(milliseconds: float) -> str:
-    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
