@@ -4,10 +4,14 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
+from tmlrun.games.tmodloader.host import in_place
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.launcher import Launcher
-from tmlrun.games.tmodloader.host.workspace import Save, Sources, Workspace
+from tmlrun.games.tmodloader.host.sources import Sources
+from tmlrun.games.tmodloader.host.stock import Stock
+from tmlrun.games.tmodloader.host.workspace import Save, Workspace
 from tmlrun.games.tmodloader.save_choices import NewCharacter, Saved
 from tmlrun.games.tmodloader.session import TmlSession
 from tmlrun.games.tmodloader.sides import Side
@@ -24,29 +28,42 @@ _LAST_WORDS_SECONDS = 10
 
 class LaunchedSession(TmlSession):
     def __init__(
-        self, scenario: Scenario, recorder: Recorder, install: Install, sources: Sources
+        self,
+        scenario: Scenario,
+        recorder: Recorder,
+        install: Install,
+        sources: Sources,
+        real_save_dir: Path | None,
     ) -> None:
+        """With `real_save_dir` it runs in place."""
         super().__init__(scenario, recorder)
         self._install = install
         self._sources = sources
+        self._real_save_dir = real_save_dir
         self._clean_up = ExitStack()
         self._launch: Launch | None = None
         self._players: list[Save] = []
 
     def open(self) -> None:
+        install, real, header = self._install, self._real_save_dir, self.scenario.header
+        for warning in install.warnings:
+            self.recorder.note(warning)
+        if real:
+            self._clean_up.enter_context(in_place.reserved(real))
         scratch = self._clean_up.enter_context(scratch_folder())
-        save_dir, wanted = scratch / "saves", self.scenario.header.mods or ()
-        self._workspace = Workspace(self._install, save_dir, wanted, self.recorder)
+        save_dir = real or scratch / "saves"
+        self._mods = install.mods_for(header.mods or (), self.recorder)
+        stock = Stock(install, self._mods, self.recorder, header.allow_log_errors)
+        self._workspace = Workspace(install, save_dir, stock, self.recorder, in_place=bool(real))
+        saves = self._foreseen_saves()
+        if real:
+            added = self._workspace.added_by(saves)
+            self._clean_up.enter_context(in_place.protected(real, install, added))
         self._clean_up.callback(self._workspace.put_back)
-        self._launcher = Launcher(self._install, save_dir, scratch, self.recorder, self.faults)
+        self._workspace.fill(saves)
+        self._launcher = Launcher(install, save_dir, scratch, self.recorder, self.faults)
         self._launcher.on_start = self.watched.append
         self._clean_up.callback(self._launcher.kill_all)
-        world = None
-        for use in self.uses:
-            if isinstance(use.word, Launch):
-                world, _ = self._saves_for(use.word, use.file)
-            elif isinstance(use.word, Join) and world:
-                self._workspace.character(self._sources.guest(use.word.player, use.file), world)
 
     def close(self) -> list[Problem]:
         with self._clean_up:
@@ -57,35 +74,47 @@ class LaunchedSession(TmlSession):
     def launch(self, launch: Launch, file: Path, deadline: float) -> str:
         if self._launcher.processes:
             raise RecipeError("the game is already running", "`stop` it first, or use `restart`")
+        self._install.require_configs(launch.configs, self._mods)
+        self._world, *self._players = map(self._workspace.place, self._saves_for(launch, file))
         self._launch = launch
-        self._world, self._players = self._saves_for(launch, file)
-        self._install.provide_configs(self._workspace.save_dir, launch.configs)
         return self.start_again(None, deadline)
 
     def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str:
-        if self._launch is None:
+        if (launch := self._launch) is None:
             raise RecipeError("there is no game to restart", "`launch` it first")
+        if mods is not None:
+            self._mods = self._install.mods_for(mods, self.recorder)
         workspace, launcher, world = self._workspace, self._launcher, self._world
-        workspace.wanted = workspace.wanted if mods is None else mods
-        workspace.before_start()
-        self.faults.mods.update(workspace.mods)
-        launcher.write_client_settings(self._launch.settings or ClientSettings())
-        if self._launch.mode == "singleplayer":
+        workspace.before_start(self._mods, launch.configs, launch.settings or ClientSettings())
+        self.faults.mods.update(mod.name for mod in self._mods)
+        if launch.mode == "singleplayer":
             [player] = self._players
             names = f"{player.name}:{world.name}"
             self.welcome(
-                launcher.start_singleplayer(
-                    world.path, player.path, names, workspace.mods, deadline
-                )
+                launcher.start_singleplayer(world.path, player.path, names, self._mods, deadline)
             )
         else:
-            self.welcome(launcher.start_server(world.path, workspace.mods, deadline))
+            self.welcome(launcher.start_server(world.path, self._mods, deadline))
             for player in self._players:
                 self._start_client(player, deadline)
-        return self.announce(self._launch.mode, simulated=self._install.simulated)
+        workspace.configs.require_accepted()
+        return self.announce(launch.mode, simulated=self._install.simulated)
+
+    def launch_facts(self) -> dict[str, Any]:
+        assert self._launch
+        return {
+            "mods": [
+                {"name": mod.name, "version": mod.version, "sha256": mod.sha256}
+                for mod in self._mods
+            ],
+            "configs": self._launch.configs,
+            "world_file": str(self._world.original),
+            "player_files": [str(player.original) for player in self._players],
+        }
 
     def welcome(self, side: Side) -> None:
-        side.responder.watch = self.require_alive
+        for responder in filter(None, (side.responder, side.mod_responder)):
+            responder.watch = self.require_alive
         super().welcome(side)
 
     def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None:
@@ -94,7 +123,7 @@ class LaunchedSession(TmlSession):
         guest = self._workspace.character(self._sources.guest(player, file), self._world)
         if any(fold(guest.name) == fold(other.name) for other in self._players):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
-        self._start_client(guest, deadline)
+        self._start_client(self._workspace.place(guest), deadline)
         self._players.append(guest)
 
     def leave(self, player: str, deadline: float) -> None:
@@ -136,16 +165,28 @@ class LaunchedSession(TmlSession):
         self._workspace.restore(label)
         return ""
 
-    def _saves_for(self, launch: Launch, file: Path) -> tuple[Save, list[Save]]:
-        world = self._workspace.world(self._sources.world(launch.world, file))
+    def _foreseen_saves(self) -> list[Save]:
+        saves: list[Save] = []
+        world = None
+        for use in self.uses:
+            if isinstance(use.word, Launch):
+                world, *players = self._saves_for(use.word, use.file)
+                saves += [world, *players]
+            elif isinstance(use.word, Join) and world:
+                guest = self._sources.guest(use.word.player, use.file)
+                saves.append(self._workspace.character(guest, world))
+        return saves
+
+    def _saves_for(self, launch: Launch, file: Path) -> list[Save]:
+        """The world, and then the character if there is one."""
+        world = self._workspace.world(self._sources.world(launch.world, file), launch.configs)
         if launch.mode == "server":
-            return world, []
-        return world, [
-            self._workspace.character(self._sources.character(launch.player, file), world)
-        ]
+            return [world]
+        player = self._sources.character(launch.player, file)
+        return [world, self._workspace.character(player, world)]
 
     def _start_client(self, player: Save, deadline: float) -> None:
-        side = self._launcher.start_client(player.path, player.name, self._workspace.mods, deadline)
+        side = self._launcher.start_client(player.path, player.name, self._mods, deadline)
         self._await_server(side.name, deadline, present=True)
         self.welcome(side)
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from tmlrun.games.tmodloader.attached import AttachedSession, not_when_attached
 from tmlrun.games.tmodloader.host.install import Install, Simulator, needs_real_game
-from tmlrun.games.tmodloader.host.workspace import Sources
+from tmlrun.games.tmodloader.host.real_install import RealInstall
+from tmlrun.games.tmodloader.host.sources import Sources
 from tmlrun.games.tmodloader.launched import LaunchedSession
 from tmlrun.games.tmodloader.save_choices import NewCharacter
 from tmlrun.games.tmodloader.settings import Settings, read_settings, real_save_dir
@@ -28,22 +30,16 @@ from tmlrun.recipe.step import Need, Use
 from tmlrun.runner.game import GameOptions, Session, Target
 from tmlrun.runner.recorder import Recorder
 
-_BOTH_WAYS = "set TMODLOADER_DIR to the folder that holds tModLoader.dll, or try it with --sim"
-
 
 def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
     settings = read_settings()
     if options.attach:
         return Attached(settings, unprotected=options.unprotected)
-    if options.sim or (may_simulate and settings.names_no_game):
+    if options.sim or (may_simulate and settings.names_no_game and not options.in_place):
         return Launched(Simulator(base=options.sim_base), settings)
-    if settings.install is None:
-        how = "no game is set up" if settings.names_no_game else "the game is only half set up"
-        raise UsageError(f"{how}: TMODLOADER_DIR is not set", _BOTH_WAYS)
-    raise UsageError(
-        "this version of tmlrun can't start the real game",
-        "start it yourself and use --attach, or try the recipe with --sim",
-    )
+    install = RealInstall(settings)
+    in_place = real_save_dir(install.save_dir) if options.in_place else None
+    return Launched(install, replace(settings, save_dir=install.save_dir), in_place)
 
 
 def _at(use: Use, error: TmlrunError | Invalid) -> list[Problem]:
@@ -51,17 +47,27 @@ def _at(use: Use, error: TmlrunError | Invalid) -> list[Problem]:
 
 
 class Launched(Target):
-    def __init__(self, install: Install, settings: Settings) -> None:
+    def __init__(self, install: Install, settings: Settings, in_place: Path | None = None) -> None:
         self.simulated = install.simulated
+        self._in_place = in_place
         self._install = install
         self._settings = settings
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
-        return LaunchedSession(scenario, recorder, self._install, self._sources(scenario))
+        return LaunchedSession(
+            scenario, recorder, self._install, self._sources(scenario), self._in_place
+        )
 
     def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
-        for problem in self._install.review_mods(scenario.header.mods or ()):
+        wanted = scenario.header.mods or ()
+        unmet = list(self._install.review_mods(wanted, {}))
+        for problem in unmet:
             yield replace(problem, span=scenario.key_spans.get("mods"))
+        # After a `restart`, only the run can tell which mods a `launch` gets.
+        for use in takewhile(lambda use: use.kind is not Restart, () if unmet else uses):
+            if isinstance(use.word, Launch) and use.word.configs:
+                for problem in self._install.review_mods(wanted, use.word.configs):
+                    yield replace(problem, span=use.span)
         in_game = [use for use in uses if Need.GAME in use.needs() or use.kind is Restart]
         if in_game and not any(use.kind is Launch for use in uses):
             advice = "add a `launch` step, or drive a running game with --attach"
@@ -88,7 +94,7 @@ class Launched(Target):
         if not self._install.has_our_responder and (Need.RESPONDER in use.needs() or server_alone):
             raise needs_our_responder(what)
         mods = use.word.mods if isinstance(use.word, Restart) else None
-        if mods and (problems := list(self._install.review_mods(mods))):
+        if mods and (problems := list(self._install.review_mods(mods, {}))):
             raise UsageError.of(problems)
 
     def _players_of(self, use: Use, sources: Sources) -> list[str | None]:

@@ -1,17 +1,22 @@
 """What the launcher needs of an install. The simulator is one too."""
 
+import json
 import os
+import shutil
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from tmlrun import __version__
+from tmlrun.games.tmodloader.host.cache import sha256_of
+from tmlrun.games.tmodloader.host.configs import Configs
+from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.problems import Problem, RecipeError
 from tmlrun.processes.child import Program
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.runner.recorder import Recorder
+from tmlrun.saves.disk import explained
 
 COMPANION = "TmlRun"
 
@@ -20,7 +25,10 @@ class Install(ABC):
     simulated: bool
     mod: str
     """The mod whose responder manages the game."""
+    mod_under_test: str | None = None
     has_our_responder: bool = True
+    version: str
+    warnings: Sequence[str] = ()
     identity: str
     """Saves made by one install are reused only for the same identity."""
 
@@ -29,17 +37,20 @@ class Install(ABC):
         """Its logs are in `tModLoader-Logs` of the program's folder."""
 
     @abstractmethod
-    def review_mods(self, wanted: Sequence[ModRequirement]) -> Iterable[Problem]:
+    def review_mods(self, wanted: Sequence[ModRequirement], configs: Configs) -> Iterable[Problem]:
         """What keeps it from running with these mods. Builds and starts nothing."""
 
     @abstractmethod
-    def provide_mods(
-        self, save_dir: Path, wanted: Sequence[ModRequirement], recorder: Recorder
-    ) -> dict[str, str]:
-        """Puts the mods in place. Returns the name and version of each one that must load."""
+    def mods_for(self, wanted: Sequence[ModRequirement], recorder: Recorder) -> list[Mod]:
+        """Every mod that must load, built if need be."""
 
     @abstractmethod
-    def provide_configs(self, save_dir: Path, configs: Mapping[str, Mapping[str, Any]]) -> None: ...
+    def require_configs(self, configs: Configs, mods: Sequence[Mod]) -> None:
+        """Raises for a config that the game would ignore."""
+
+    def mods_to_copy(self) -> Iterable[str]:
+        """The mods whose files a run could change in the user's own `Mods`."""
+        return ()
 
     def for_making_saves(self) -> "Install":
         return self
@@ -48,6 +59,7 @@ class Install(ABC):
 class Simulator(Install):
     simulated = True
     mod = "Simulated"
+    version = "2024.8.3.0"
     identity = f"simulator {__version__}"
 
     def __init__(self, *, base: bool) -> None:
@@ -57,22 +69,34 @@ class Simulator(Install):
         command = [sys.executable, "-m", "tmlrun.sim.tmodloader"]
         return Program(command + ["-simbase"] * (not self.has_our_responder), scratch, os.environ)
 
-    def review_mods(self, wanted: Sequence[ModRequirement]) -> Iterable[Problem]:
+    def review_mods(self, wanted: Sequence[ModRequirement], configs: Configs) -> Iterable[Problem]:
         return needs_real_game("`mods`").problems if wanted else ()
 
-    def provide_mods(
-        self, save_dir: Path, wanted: Sequence[ModRequirement], recorder: Recorder
-    ) -> dict[str, str]:
+    def mods_for(self, wanted: Sequence[ModRequirement], recorder: Recorder) -> list[Mod]:
         if wanted:
             raise needs_real_game("`mods`")
-        return {self.mod: "1.0"}
+        return [Mod(self.mod, "1.0")]
 
-    def provide_configs(self, save_dir: Path, configs: Mapping[str, Mapping[str, Any]]) -> None:
+    def require_configs(self, configs: Configs, mods: Sequence[Mod]) -> None:
         if configs:
             raise needs_real_game("`configs`")
 
     def for_making_saves(self) -> Install:
         return Simulator(base=False)
+
+
+def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
+    """Enables exactly these. They are copied, since the game holds its mods' files open."""
+    folder = save_dir / "Mods"
+    with explained(f"put the mods into {folder}"):
+        folder.mkdir(parents=True, exist_ok=True)
+        for mod in mods:
+            copy = (folder / f"{mod.name}.tmod").resolve()
+            if mod.file and not (copy.is_file() and sha256_of(copy) == mod.sha256):
+                copy.unlink(missing_ok=True)
+                shutil.copyfile(mod.file, copy)
+        names = json.dumps([mod.name for mod in mods], indent=2)
+        (folder / "enabled.json").write_text(names, encoding="utf-8")
 
 
 def needs_real_game(what: str) -> RecipeError:

@@ -1,33 +1,38 @@
 """Starts the game's processes, waits until they answer, and stops them."""
 
-import json
 import os
 import secrets
-import socket
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from tmlrun.games.tmodloader.host.confirm import confirm
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
+from tmlrun.games.tmodloader.host.ports import LOOPBACK, free_port, is_taken
+from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.host.watched import Watched
 from tmlrun.games.tmodloader.sides import Side
-from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings
 from tmlrun.games.tmodloader.trouble import Trouble, the_side
 from tmlrun.games.tmodloader.wire import files
-from tmlrun.games.tmodloader.wire.mailbox import Mailbox
+from tmlrun.games.tmodloader.wire.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.wire.names import Kind
 from tmlrun.games.tmodloader.wire.responder import Responder
-from tmlrun.problems import SetupError, StepFailed, TmlrunError
+from tmlrun.problems import Problem, SetupError, StepFailed, TmlrunError
 from tmlrun.processes.child import Child, describe_exit
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves.signals import uninterrupted
 
-LOOPBACK = "127.0.0.1"
+_PORTS_TRIED = 3
 _QUIT_SECONDS = 2
+_STILL_STARTING = {
+    "server": "if its log shows that it is still loading, give the step a longer `timeout`",
+    "client": "look at its window: a page that waits for a click is not logged, and a client "
+    "needs Steam running and an audio device; if it is still loading, raise the step's `timeout`",
+}
 
 
 @dataclass(eq=False)
@@ -37,11 +42,6 @@ class Process:
     output: Path
     side: Side | None = None
     """Set once it has answered."""
-
-
-def display_name(save: Path) -> str:
-    """The name that the game most likely shows; `loaded` then tells what really loaded."""
-    return save.stem.replace("_", " ")
 
 
 class Launcher:
@@ -54,65 +54,60 @@ class Launcher:
         self.on_start: Callable[[Watched], None] = lambda watched: None
         self._scratch = scratch
         self._recorder = recorder
-        self._trouble = trouble
+        self.trouble = trouble
         self._mailbox = Mailbox(save_dir, install.mod, recorder.exchange)
+        own = install.mod_under_test
+        self._mod_mailbox = Mailbox(save_dir, own, recorder.exchange) if own else None
         self._port = 0
+        self._logged_before_end: list[Problem] = []
 
     def start_server(
-        self, world: Path, mods: Mapping[str, str], deadline: float, more: Sequence[str] = ()
+        self, world: Path, mods: Sequence[Mod], deadline: float, more: Sequence[str] = ()
     ) -> Side:
-        with socket.socket() as probe:
-            probe.bind((LOOPBACK, 0))
-            self._port = probe.getsockname()[1]
-        arguments = ["-server", "-world", str(world), "-ip", LOOPBACK, "-port", str(self._port)]
-        arguments += ["-noupnp", "-language", "en-US", *more]
-        side = self._start("server", f"port{self._port}", arguments, deadline)
-        self._confirm(side, mods, world=world)
-        return side
+        taken = []
+        for _ in range(_PORTS_TRIED):
+            self._port = free_port()
+            arguments = ["-server", "-world", str(world), "-ip", LOOPBACK, "-port", str(self._port)]
+            arguments += ["-noupnp", "-language", "en-US", *more]
+            try:
+                side = self._start("server", f"port{self._port}", arguments, deadline)
+            except SetupError:
+                ended = self.processes and self.processes[-1].child.exit_code is not None
+                if not (ended and is_taken(self._port)):
+                    raise
+                self.kill(self.processes[-1])
+                for problem in self._logged_before_end:
+                    self.trouble.add(problem)
+                taken.append(str(self._port))
+                self._recorder.note(f"another program took port {self._port} before the server did")
+            else:
+                confirm(side, mods, world=world)
+                return side
+        raise SetupError(
+            f"other programs took each port that the server was given: {', '.join(taken)}",
+            "stop whatever is opening so many ports, and run again",
+        )
 
-    def start_client(
-        self, player: Path, name: str, mods: Mapping[str, str], deadline: float
-    ) -> Side:
+    def start_client(self, player: Path, name: str, mods: Sequence[Mod], deadline: float) -> Side:
         arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", str(player)]
         side = self._start("client", name, arguments, deadline)
-        self._confirm(side, mods, player=player)
+        confirm(side, mods, player=player)
         return side
 
     def start_singleplayer(
-        self, world: Path, player: Path, names: str, mods: Mapping[str, str], deadline: float
+        self, world: Path, player: Path, names: str, mods: Sequence[Mod], deadline: float
     ) -> Side:
         """`names` is `Player:World`, as the game shows them."""
         side = self._start(
             "singleplayer", names.partition(":")[0], ["-skipselect", names], deadline
         )
-        self._confirm(side, mods, world=world, player=player)
+        confirm(side, mods, world=world, player=player)
         return side
-
-    def write_client_settings(self, settings: ClientSettings) -> None:
-        """With these, the game shows no page that waits for a click before mods load."""
-        width, height = settings.window
-        config = {
-            "Language": "en-US",
-            "LastLaunchedVersion": 279,
-            "LastLaunchedTModLoaderVersion": "2024.8.3.0",
-            "ShowNewUpdatedModsInfo": False,
-            "Fullscreen": False,
-            "WindowMaximized": False,
-            "AutoPause": False,
-            "DisplayWidth": width,
-            "DisplayHeight": height,
-            "UIScale": settings.ui_scale,
-            "Zoom": 1,
-            "VolumeMusic": 0,
-            "VolumeSound": 0,
-            "VolumeAmbient": 0,
-        }
-        (self.save_dir / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
 
     def stop(self, process: Process, deadline: float, *, save: bool) -> None:
         """Asks it to quit, and then makes sure. Raises if a save that was wanted is in doubt."""
         side, child = process.side, process.child
-        process.watched.report_to(self._trouble)
+        process.watched.report_to(self.trouble)
         answers = side and side.responder.ours and not (side.silent or process.watched.crash)
         process.watched.may_end = True
         if not save:
@@ -135,7 +130,7 @@ class Launcher:
         with uninterrupted():
             process.child.kill()
             self.processes.remove(process)
-            process.watched.retire(self._trouble)
+            process.watched.retire(self.trouble)
             if process.output.stat().st_size:
                 self._recorder.keep("log", process.output)
             else:
@@ -160,13 +155,13 @@ class Launcher:
             if self.install.has_our_responder:
                 address = self._await_address(kind, deadline, watch) or address
             responder = Responder(self._mailbox, kind, address, watch)
-            try:
-                responder.connect(deadline)
-            except SetupError as error:
-                [problem, *_] = error.problems
-                details = problem.details or self._last_lines(process)
-                raise SetupError.of([replace(problem, details=details)]) from None
+            self._connect(responder, process, deadline)
             loaded = responder.call("loaded", {}, deadline) if responder.ours else {}
+            own = None
+            # A responder publishes its commands as it loads, so by now they are there or never.
+            if self._mod_mailbox and self._mod_mailbox.commands(kind):
+                own = Responder(self._mod_mailbox, kind, address, watch)
+                self._connect(own, process, deadline)
             watch()
         except StepFailed as error:
             raise SetupError.of(error.problems) from None
@@ -175,9 +170,22 @@ class Launcher:
                 f"{the_side(name)} answers, but its log can't be found, so errors would go unseen",
                 "make sure that the install's folder can be written to",
             )
-        process.side = Side(responder, role, loaded)
+        process.side = Side(responder, role, loaded, mod_responder=own)
         process.watched.name = process.side.name
         return process.side
+
+    def _connect(self, responder: Responder, process: Process, deadline: float) -> None:
+        try:
+            responder.connect(deadline)
+        except SetupError as error:
+            if process.watched.crash or process.watched.failed_load:
+                raise
+            [problem, *_] = error.problems
+            advice = problem.advice
+            if responder.mailbox is self._mailbox:
+                advice = _STILL_STARTING[responder.kind]
+            details = (*problem.details, *self._last_lines(process))
+            raise SetupError.of([replace(problem, advice=advice, details=details)]) from None
 
     def _spawn(self, kind: Kind, name: str, arguments: list[str]) -> Process:
         marker = secrets.token_hex(8)
@@ -205,8 +213,10 @@ class Launcher:
         """Heartbeats outlive their game, and must not be taken for the new one's."""
         for path in self._mailbox.files("hooks", kind):
             path.unlink(missing_ok=True)
-        if not self.processes:
-            self._mailbox.path("capture", kind, "trigger").unlink(missing_ok=True)
+        for mailbox in filter(None, () if self.processes else (self._mailbox, self._mod_mailbox)):
+            for each in KINDS:
+                mailbox.path("capture", each, "trigger").unlink(missing_ok=True)
+                mailbox.path("commands", each, "txt").unlink(missing_ok=True)
 
     def _await_address(self, kind: Kind, deadline: float, watch: Callable[[], None]) -> str | None:
         """Only the game knows how a character's name is spelled."""
@@ -222,13 +232,15 @@ class Launcher:
     def _require_starting(self, starting: Process) -> None:
         for process in self.processes:
             watched = process.watched
-            watched.report_to(self._trouble)
+            watched.report_to(self.trouble)
             if failed := watched.failed_load:
-                self._trouble.take()
+                self.trouble.take()
                 message = f"a mod failed to load on {the_side(watched.name)}: {failed.message}"
                 raise SetupError(message, details=failed.lines[1:20])
             if watched.crash:
-                self._trouble.take()
+                self._logged_before_end = [
+                    problem for problem in self.trouble.take() if problem is not watched.crash
+                ]
                 message = f"the game didn't start: {watched.crash.message}"
                 raise SetupError(message, details=self._last_lines(process))
         if lines := starting.watched.last_lines():
@@ -236,26 +248,10 @@ class Launcher:
 
     def _last_lines(self, process: Process) -> tuple[str, ...]:
         output = process.output.read_bytes()[-4000:].decode(errors="replace").splitlines()
-        return process.watched.last_lines() or tuple(output[-12:])
-
-    def _confirm(self, side: Side, mods: Mapping[str, str], **saves: Path) -> None:
-        """The game starts without a mod that it can't load, and in any world on a miss."""
-        if not side.loaded:
-            return
-        for what, path in saves.items():
-            found = side.loaded[what]
-            if not found["path"] or Path(found["path"]).resolve() != path.resolve():
-                raise SetupError(
-                    f'the game loaded the {what} "{found["name"]}" in place of {path.name}',
-                    "a file's name must be the name that the game shows, with _ for spaces",
-                )
-        loaded = {mod["name"]: mod["version"] for mod in side.loaded["mods"]}
-        if loaded != mods:
-            raise SetupError(
-                f"{the_side(side.name)} didn't load exactly the mods that it was given",
-                "its log says why",
-                details=[f"given: {_listed(mods)}", f"loaded: {_listed(loaded)}"],
-            )
+        logged = process.watched.last_lines()
+        # A server prints some of its last words without logging them.
+        printed = (line for line in output[-12:] if not any(line in each for each in logged))
+        return (*logged, *(list(printed)[-3:] if logged else printed))
 
 
 def _how_it_ended(child: Child) -> str | None:
@@ -265,7 +261,3 @@ def _how_it_ended(child: Child) -> str | None:
 def _require_running(child: Child) -> None:
     if how := _how_it_ended(child):
         raise StepFailed(f"the game has ended: {how}")
-
-
-def _listed(mods: Mapping[str, str]) -> str:
-    return ", ".join(f"{name} {version}" for name, version in sorted(mods.items()))

@@ -18,7 +18,11 @@ HEARTBEAT_LIFE_S = 45
 # A server that can't load a world swaps in its backup, so backups belong to the unit.
 _WORLD_ENDINGS = (".wld", ".twld", ".wld.bak", ".twld.bak", ".wld.bak2")
 _CHARACTER_ENDINGS = (".plr", ".tplr", ".plr.bak", ".tplr.bak")
-_UNIT_PATH = re.compile(r"(Worlds|Players)/(?!Backups\Z)[^/]+|Mods/enabled\.json|ModConfigs")
+_PREFERENCES = ("config.json", "input profiles.json", "LastLaunchedMods.txt")
+_UNIT_PATH = re.compile(
+    r"(Worlds|Players)/(?!Backups\Z)[^/]+|Mods/(enabled\.json|[^/]+\.tmod)|ModConfigs|"
+    + "|".join(map(re.escape, _PREFERENCES))
+)
 
 
 def worlds(save_dir: Path) -> dict[str, Path]:
@@ -55,6 +59,15 @@ def settings_units() -> list[Unit]:
     return [Unit("enabled mods", ("Mods/enabled.json",)), Unit("mod configs", ("ModConfigs",))]
 
 
+def preferences_unit() -> Unit:
+    """What a client rewrites merely by running."""
+    return Unit("game settings", _PREFERENCES)
+
+
+def mod_unit(name: str) -> Unit:
+    return Unit(f"mod {name}", (f"Mods/{name}.tmod",))
+
+
 def all_units(save_dir: Path) -> list[Unit]:
     """Every world, every character and the settings."""
     return [
@@ -80,7 +93,7 @@ def store_dir(save_dir: Path) -> Path:
 
 
 def open_store(save_dir: Path, *, durable: bool = True) -> SnapshotStore:
-    """The directory's store, which reaches only worlds, characters and settings."""
+    """The directory's store, which reaches only worlds, characters, mods and settings."""
     return SnapshotStore(
         save_dir,
         store_dir(save_dir),
@@ -198,7 +211,7 @@ def _processes(save_dir: Path) -> Iterator[str]:
             if "-tmlsavedirectory" in flags:
                 folders = [flags["-tmlsavedirectory"]]
             else:
-                parent = flags.get("-savedirectory") or _default_parent()
+                parent = flags.get("-savedirectory") or default_parent()
                 folders = [parent / f"tModLoader{build}" for build in ("", "-preview", "-dev")]
             if any(
                 _same_folder(folder if folder.is_absolute() else process.cwd() / folder, save_dir)
@@ -215,7 +228,7 @@ def is_game(words: list[str]) -> bool:
     )
 
 
-def _default_parent() -> Path:
+def default_parent() -> Path:
     import platformdirs
 
     if sys.platform == "win32":

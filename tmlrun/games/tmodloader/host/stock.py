@@ -1,50 +1,50 @@
 """New worlds and characters. The game makes each once, and copies come from the cache."""
 
-import hashlib
-import json
-import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.install import Install
+from tmlrun.games.tmodloader.host.cache import cached
+from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
+from tmlrun.games.tmodloader.host.install import Install, copy_mods
 from tmlrun.games.tmodloader.host.launcher import Launcher
-from tmlrun.games.tmodloader.save_choices import DIFFICULTIES, SIZES, NewCharacter, NewWorld
+from tmlrun.games.tmodloader.host.tmod import Mod
+from tmlrun.games.tmodloader.save_choices import (
+    DEFAULT_WORLD,
+    DIFFICULTIES,
+    SIZES,
+    NewCharacter,
+    NewWorld,
+)
 from tmlrun.games.tmodloader.trouble import Trouble
 from tmlrun.problems import SetupError, StepFailed
 from tmlrun.processes.scratch import scratch_folder
-from tmlrun.recipe.header import ModRequirement
 from tmlrun.runner.recorder import Recorder
 
 _MAKING_SECONDS = 1800
 
 
-def cache_folder() -> Path:
-    import platformdirs
-
-    return Path(
-        os.environ.get("TMLRUN_CACHE_DIR") or platformdirs.user_cache_path("tmlrun")
-    ).absolute()
-
-
 class Stock:
     def __init__(
-        self,
-        install: Install,
-        wanted: Sequence[ModRequirement],
-        mods: Mapping[str, str],
-        recorder: Recorder,
+        self, install: Install, mods: Sequence[Mod], recorder: Recorder, allowed: Sequence[str]
     ) -> None:
         """Mods take part in making a world, so each set of them has its own."""
         self._install = install.for_making_saves()
-        self._wanted = wanted
         self._mods = mods
         self._recorder = recorder
+        self._allowed = allowed
 
-    def world(self, world: NewWorld) -> Path:
+    def world(self, world: NewWorld, configs: Configs) -> Path:
+        """A world that a recipe describes may be what it tests, so it follows the mods' code.
+
+        The default one is only a stage, and not worth minutes after every edit.
+        """
+        described = world is not DEFAULT_WORLD
+        configs = configs if described else {}
+
         def make(launcher: Launcher, deadline: float) -> Path:
             self._recorder.note(f'making the world "{world.new}", which is then cached')
             path = launcher.save_dir / "Worlds" / f"{_file_stem(world.new)}.wld"
@@ -52,11 +52,19 @@ class Stock:
             config.write_text(f"difficulty={DIFFICULTIES.index(world.difficulty)}\n", "utf-8")
             flags = ["-autocreate", str(SIZES.index(world.size) + 1), "-config", str(config)]
             flags += ["-worldname", world.new, "-seed", world.seed]
+            files = ConfigFiles(launcher.save_dir)
+            files.write(configs)
             launcher.start_server(path, self._mods, deadline, flags)
+            files.require_accepted()
             launcher.stop(launcher.processes[0], deadline, save=True)
+            # Once cached, the world would hide from later runs what went wrong in making it.
+            if described and (problems := launcher.trouble.take()):
+                raise SetupError.of(problems)
             return path
 
-        return self._cached(["world", vars(world)], "Worlds/*.wld", make, save_layout.copy_world)
+        code = [mod.sha256 for mod in self._mods if described and mod.name != self._install.mod]
+        key = ["world", vars(world), code, configs]
+        return self._cached(key, "Worlds/*.wld", make, save_layout.copy_world)
 
     def character(self, character: NewCharacter, world: Path, *, journey: bool) -> Path:
         """No flag makes a character, so a server on any `world` is asked to."""
@@ -79,15 +87,12 @@ class Stock:
         make: Callable[[Launcher, float], Path],
         copy: Callable[[Path, Path], Path],
     ) -> Path:
-        described = json.dumps([self._install.identity, self._mods, key], sort_keys=True)
-        entry = cache_folder() / "saves-1" / hashlib.sha256(described.encode()).hexdigest()[:24]
-        if not any(entry.glob(pattern)):
-            entry.parent.mkdir(parents=True, exist_ok=True)
-            with self._own_game() as launcher, scratch_folder(entry.parent) as staging:
-                copy(make(launcher, time.monotonic() + _MAKING_SECONDS), staging / "made")
-                # If another run was quicker, its result serves as well.
-                with suppress(OSError):
-                    (staging / "made").rename(entry)
+        def fill(entry: Path) -> None:
+            with self._own_game() as launcher:
+                copy(make(launcher, time.monotonic() + _MAKING_SECONDS), entry)
+
+        versions = {mod.name: mod.version for mod in self._mods}
+        entry = cached("saves-1", [self._install.identity, versions, key], fill)
         for path in entry.glob(pattern):
             return path
         raise SetupError(f"the cache at {entry} is damaged", "delete that folder")
@@ -97,10 +102,10 @@ class Stock:
         with scratch_folder() as scratch:
             save_dir = scratch / "saves"
             (save_dir / "Worlds").mkdir(parents=True)
-            self._install.provide_mods(save_dir, self._wanted, self._recorder)
-            launcher = Launcher(
-                self._install, save_dir, scratch, self._recorder.aside(), Trouble(())
-            )
+            copy_mods(self._mods, save_dir)
+            trouble = Trouble(self._allowed)
+            trouble.mods.update(mod.name for mod in self._mods)
+            launcher = Launcher(self._install, save_dir, scratch, self._recorder.aside(), trouble)
             try:
                 yield launcher
             except StepFailed as error:

@@ -1,123 +1,127 @@
 """The save directory of one scenario: what is put into it, and its snapshots."""
 
+import json
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.install import Install
-from tmlrun.games.tmodloader.host.launcher import display_name
+from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
+from tmlrun.games.tmodloader.host.install import Install, copy_mods
 from tmlrun.games.tmodloader.host.stock import Stock
-from tmlrun.games.tmodloader.save_choices import (
-    DEFAULT_CHARACTER,
-    DEFAULT_WORLD,
-    NewCharacter,
-    NewWorld,
-    Saved,
-)
-from tmlrun.games.tmodloader.settings import Settings
+from tmlrun.games.tmodloader.host.tmod import Mod
+from tmlrun.games.tmodloader.host.world_header import guessed_name, name_and_journey
+from tmlrun.games.tmodloader.save_choices import NewCharacter, NewWorld
+from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings
 from tmlrun.problems import RecipeError, UsageError
-from tmlrun.recipe.files import file_beside
-from tmlrun.recipe.header import ModRequirement
 from tmlrun.runner.recorder import Recorder
+from tmlrun.saves.disk import explained
+from tmlrun.saves.signals import uninterrupted
+from tmlrun.saves.units import Unit
 
 
 @dataclass(frozen=True)
 class Save:
-    """A world or character in the scenario's save directory."""
+    """A world or character."""
 
+    original: Path
     path: Path
+    """Its place in the scenario's save directory."""
     name: str
     journey: bool = False
 
+    @property
+    def is_world(self) -> bool:
+        return self.path.suffix == ".wld"
 
-@dataclass(frozen=True)
-class Sources:
-    """Finds the worlds and characters that a recipe names. They are only ever read."""
+    @property
+    def unit(self) -> Unit:
+        return (save_layout.world_unit if self.is_world else save_layout.character_unit)(self.path)
 
-    settings: Settings
-    project: Path
-    simulated: bool
-
-    def world(self, choice: Saved | NewWorld | None, file: Path) -> Path | NewWorld:
-        if choice is None:
-            configured = None if self.simulated else self.settings.world
-            return Path(configured) if configured else DEFAULT_WORLD
-        if isinstance(choice, NewWorld):
-            return choice
-        if choice.is_file:
-            return file_beside(file, choice.name, self.project, choice.span)
-        return save_layout.find_world(self._real_save_dir(choice), choice.name)
-
-    def character(self, choice: Saved | NewCharacter | None, file: Path) -> Path | NewCharacter:
-        if not isinstance(choice, Saved):
-            return choice or DEFAULT_CHARACTER
-        if choice.is_file:
-            return file_beside(file, choice.name, self.project, choice.span)
-        return save_layout.find_character(self._real_save_dir(choice), choice.name)
-
-    def guest(self, choice: Saved | NewCharacter, file: Path) -> Path | NewCharacter:
-        """The simulator can't read real characters, so for `join` it makes one of that name."""
-        if self.simulated and isinstance(choice, Saved) and not choice.is_file:
-            return choice.as_new_character()
-        return self.character(choice, file)
-
-    def _real_save_dir(self, choice: Saved) -> Path:
-        if self.settings.save_dir is None:
-            raise UsageError(
-                f'there is no save directory to look for "{choice.name}" in',
-                f"set TMODLOADER_SAVE_DIR, or write {{new: {choice.name}}} to have one made",
-            )
-        return self.settings.save_dir
+    @property
+    def is_at_home(self) -> bool:
+        return self.path.exists() and self.path.samefile(self.original)
 
 
 class Workspace:
+    """Nothing is written to its directory before `fill`."""
+
     def __init__(
-        self, install: Install, save_dir: Path, wanted: Sequence[ModRequirement], recorder: Recorder
+        self, install: Install, save_dir: Path, stock: Stock, recorder: Recorder, *, in_place: bool
     ) -> None:
         self.save_dir = save_dir
+        self.configs = ConfigFiles(save_dir)
         self._install = install
+        self._stock = stock
         self._recorder = recorder
-        self._store = save_layout.open_store(save_dir, durable=False)
-        self._placed: dict[Path, Path] = {}
+        self._in_place = in_place
+        self._store = save_layout.open_store(save_dir, durable=in_place)
+        self._prefix = f"run-{secrets.token_hex(4)}-"
+        self._placed: set[Path] = set()
         self._labels: list[str] = []
         self._touched = False
-        for folder in ("Worlds", "Players", "Mods"):
-            (save_dir / folder).mkdir(parents=True, exist_ok=True)
-        self.use_mods(wanted)
-        self._stock = Stock(install, wanted, self.mods, recorder)
 
-    def use_mods(self, wanted: Sequence[ModRequirement]) -> None:
-        self.wanted = wanted
-        self.mods = self._install.provide_mods(self.save_dir, wanted, self._recorder)
-
-    def before_start(self) -> None:
-        self._touched = True
-        # The game takes a mod that fails to load off its list.
-        self.use_mods(self.wanted)
-
-    def world(self, source: Path | NewWorld) -> Save:
-        original = self._stock.world(source) if isinstance(source, NewWorld) else source
-        if original not in self._placed:
-            self._placed[original] = save_layout.copy_world(original, self.save_dir)
-        path = self._placed[original]
+    def world(self, source: Path | NewWorld, configs: Configs) -> Save:
         if isinstance(source, NewWorld):
-            return Save(path, source.new, journey=source.difficulty == "journey")
-        return Save(path, display_name(path))
+            original = self._stock.world(source, configs)
+            name, journey = source.new, source.difficulty == "journey"
+        else:
+            original, (name, journey) = source, name_and_journey(source)
+        return Save(original, self.save_dir / "Worlds" / f"{original.stem}.wld", name, journey)
 
     def character(self, source: Path | NewCharacter, world: Save) -> Save:
         if isinstance(source, NewCharacter):
-            original = self._stock.character(source, world.path, journey=world.journey)
+            original = self._stock.character(source, world.original, journey=world.journey)
+            name = source.new
         else:
-            original = source
-        if original not in self._placed:
-            self._placed[original] = save_layout.copy_character(original, self.save_dir)
-        path = self._placed[original]
-        return Save(path, source.new if isinstance(source, NewCharacter) else display_name(path))
+            original, name = source, guessed_name(source)
+        return Save(original, self.save_dir / "Players" / f"{original.stem}.plr", name)
+
+    def added_by(self, saves: Sequence[Save]) -> list[Unit]:
+        """What filling it with these would add. Nothing of the user's may be in the way."""
+        added = [save for save in saves if not save.is_at_home]
+        for save in added:
+            if any((self.save_dir / path).exists() for path in save.unit.paths):
+                raise UsageError(
+                    f"{self.save_dir} already has files of a {save.unit.name}",
+                    "name that one in the recipe, or give the recipe's another name",
+                )
+        return [save.unit for save in added]
+
+    def fill(self, saves: Sequence[Save]) -> None:
+        folders = ["Worlds", "Players"]
+        if self._install.mod_under_test and not self._in_place:
+            # Without this folder, tmodloader-mcp's responder stays off.
+            folders.append(f"ModSources/{self._install.mod_under_test}")
+        with explained(f"prepare {self.save_dir}"):
+            for folder in folders:
+                (self.save_dir / folder).mkdir(parents=True, exist_ok=True)
+        for save in saves:
+            self._copy(save)
+
+    def place(self, save: Save) -> Save:
+        """For a step, whose save `fill` may not have known of."""
+        if self._in_place and save.original not in self._placed and not save.is_at_home:
+            raise RecipeError(
+                f"in place, the {save.unit.name} can't be added once the scenario has begun",
+                "name it without a value that is computed during the run, or leave out --in-place",
+            )
+        self._copy(save)
+        return save
+
+    def before_start(self, mods: Sequence[Mod], configs: Configs, client: ClientSettings) -> None:
+        self._touched = True
+        # Each time, since the game takes a mod that fails to load off its list.
+        copy_mods(mods, self.save_dir)
+        self.configs.write(configs)
+        with explained(f"prepare {self.save_dir}"):
+            preferences = json.dumps(_preferences(client, self._install.version), indent=2)
+            (self.save_dir / "config.json").write_text(preferences, encoding="utf-8")
 
     def snapshot(self, label: str) -> None:
         # The first is what the end of the scenario goes back to, even if its label is used again.
-        self._store.take(str(len(self._labels)), save_layout.all_units(self.save_dir))
+        self._store.take(self._stored(len(self._labels)), save_layout.all_units(self.save_dir))
         self._touched = self._touched and bool(self._labels)
         self._labels.append(label)
 
@@ -126,10 +130,46 @@ class Workspace:
         if not taken:
             called = f' "{label}"' if label else ""
             raise RecipeError(f"no snapshot{called} has been taken", "see why its step didn't run")
-        self._store.restore(str(taken[-1]))
+        self._touched = True
+        self._store.restore(self._stored(taken[-1]))
         self._touched = taken[-1] != 0
 
     def put_back(self) -> None:
-        if self._labels and self._touched:
-            self._store.restore("0")
-            self._recorder.note(f'restored the snapshot "{self._labels[0]}"')
+        with uninterrupted():
+            if self._labels and self._touched:
+                self._store.restore(self._stored(0))
+                self._recorder.note(f'restored the snapshot "{self._labels[0]}"')
+            for index in range(len(self._labels) if self._in_place else 0):
+                self._store.delete(self._stored(index))
+
+    def _stored(self, index: int) -> str:
+        """A label that none of the user's own snapshots has."""
+        return f"{self._prefix}{index}"
+
+    def _copy(self, save: Save) -> None:
+        if save.original not in self._placed and not save.is_at_home:
+            copy = save_layout.copy_world if save.is_world else save_layout.copy_character
+            copy(save.original, self.save_dir)
+        self._placed.add(save.original)
+
+
+def _preferences(client: ClientSettings, version: str) -> dict[str, object]:
+    """With these, the game shows no page that waits for a click before mods load."""
+    width, height = client.window
+    return {
+        "Language": "en-US",
+        "LastLaunchedVersion": 279,
+        "LastLaunchedTModLoaderVersion": version,
+        "LastPreviewFreezeNotificationSeen": ".".join(version.split(".")[:2]),
+        "ShowNewUpdatedModsInfo": False,
+        "Fullscreen": False,
+        "WindowMaximized": False,
+        "AutoPause": False,
+        "DisplayWidth": width,
+        "DisplayHeight": height,
+        "UIScale": client.ui_scale,
+        "Zoom": 1,
+        "VolumeMusic": 0,
+        "VolumeSound": 0,
+        "VolumeAmbient": 0,
+    }

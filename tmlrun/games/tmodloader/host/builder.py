@@ -1,0 +1,186 @@
+"""Builds mods with the game's own compiler, away from the user's source and saves."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from tmlrun.games.tmodloader.host import compiler_output
+from tmlrun.games.tmodloader.host.cache import cached, sha256_of
+from tmlrun.games.tmodloader.host.compiler_output import Diagnostic
+from tmlrun.games.tmodloader.host.install import COMPANION, copy_mods
+from tmlrun.games.tmodloader.host.native import NativeGame
+from tmlrun.games.tmodloader.host.tmod import Mod, build_properties, listed, read_tmod
+from tmlrun.problems import Problem, SetupError
+from tmlrun.processes.child import Child, describe_exit
+from tmlrun.processes.scratch import scratch_folder
+from tmlrun.runner.recorder import Recorder
+
+_BUILD_SECONDS = 900
+_BUILDS_KEPT = 12
+_ERRORS_SHOWN = 50
+_READ_EVEN_IF_IGNORED = re.compile(r"build\.txt|description\.txt|lib/.*")
+
+Files = Mapping[str, Path]
+"""A mod's files, by their paths inside it."""
+
+
+class BuildFailed(SetupError):
+    def __init__(self, name: str, source: Path, why: str, found: list[Diagnostic], output: str):
+        self.errors = [each for each in found if each.is_error]
+        """Their files are paths inside the mod."""
+        if self.errors:
+            why = f"{len(self.errors)} error{'s' * (len(self.errors) > 1)}"
+        shown = [str(_placed(error, source)) for error in self.errors[:_ERRORS_SHOWN]]
+        super().__init__(f"{name} doesn't build: {why}", details=shown or output.splitlines()[-12:])
+
+
+# A run can have several installs of one game, and none may try a failed build again.
+_failed: dict[str, list[Problem]] = {}
+
+
+class Builder:
+    def __init__(self, game: NativeGame, recorder: Recorder) -> None:
+        self._game = game
+        self._recorder = recorder
+
+    def mod(self, name: str, source: Path, references: Sequence[Mod]) -> Mod:
+        files = _files_of(source, results=self._recorder.folder.parent)
+
+        def fill(entry: Path) -> None:
+            for warning in self._compile(name, source, files, references, entry)[:_ERRORS_SHOWN]:
+                self._recorder.note(str(_placed(warning, source)))
+
+        return self._cached(name, files, references, fill)
+
+    def companion(self, source: Path) -> Mod:
+        """A group that doesn't compile against this game is left out."""
+        files = _files_of(source)
+
+        def fill(entry: Path) -> None:
+            kept = dict(files)
+            while True:
+                try:
+                    self._compile(COMPANION, source, kept, (), entry)
+                    return
+                except BuildFailed as failed:
+                    groups = {_group_of(error.file): error for error in reversed(failed.errors)}
+                    if not groups or None in groups:
+                        advice = f"please report this, with the version {self._game.version}"
+                        raise SetupError.of([replace(failed.problems[0], advice=advice)]) from None
+                for group, error in groups.items():
+                    self._recorder.note(
+                        f"the companion is built without its {group} group: {error}"
+                    )
+                kept = {path: file for path, file in kept.items() if _group_of(path) not in groups}
+
+        return self._cached(COMPANION, files, (), fill)
+
+    def _cached(
+        self, name: str, files: Files, references: Sequence[Mod], fill: Callable[[Path], None]
+    ) -> Mod:
+        hashes = {path: sha256_of(file) for path, file in files.items()}
+        key = [name, self._game.identity, hashes, [mod.sha256 for mod in references]]
+        if problems := _failed.get(repr(key)):
+            raise SetupError.of(problems)
+        try:
+            entry = cached(f"builds-1/{name}", key, fill)
+        except SetupError as error:
+            _failed[repr(key)] = error.problems
+            raise
+        _drop_old_builds(entry)
+        try:
+            return read_tmod(entry / f"{name}.tmod")
+        except (OSError, ValueError) as error:
+            raise SetupError(f"the cache at {entry} is damaged", "delete that folder") from error
+
+    def _compile(
+        self, name: str, source: Path, files: Files, references: Sequence[Mod], entry: Path
+    ) -> list[Diagnostic]:
+        """Leaves the `.tmod` in `entry`, and returns the warnings."""
+        self._recorder.note(f"building {name}, which is then cached")
+        with scratch_folder() as scratch:
+            # The game names a mod after its folder, and writes into that folder.
+            copy, save_dir = scratch / "source" / name, scratch / "saves"
+            for path, file in files.items():
+                (copy / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy / path)
+            copy_mods(references, save_dir)
+            (scratch / "no-workshop").mkdir()
+            arguments = ["-server", "-build", str(copy), "-tmlsavedirectory", str(save_dir)]
+            arguments += ["-steamworkshopfolder", str(scratch / "no-workshop")]
+            arguments += ["-define", "TMLRUN", "-unsafe", "true"]
+            code, output = self._run(name, arguments, scratch / "output")
+            found = [
+                replace(each, file=each.file.removeprefix(f"{copy}{os.sep}").replace(os.sep, "/"))
+                for each in compiler_output.diagnostics(output)
+            ]
+            built = save_dir / "Mods" / f"{name}.tmod"
+            why = compiler_output.failure(output)
+            if code is None:
+                why = f"the compiler was still running after {_BUILD_SECONDS} s"
+            elif code != 0:
+                why = why or f"the compiler ended with {describe_exit(code)}"
+            elif not built.is_file():
+                why = why or f"the compiler made no {built.name}"
+            if why:
+                why, output = (text.replace(str(copy), str(source)) for text in (why, output))
+                raise BuildFailed(name, source, why, found, output)
+            shutil.copyfile(built, entry / built.name)
+        return found
+
+    def _run(self, name: str, arguments: list[str], output: Path) -> tuple[int | None, str]:
+        started = time.monotonic()
+        child = Child(self._game.program(), arguments, output)
+        try:
+            while child.exit_code is None and time.monotonic() < started + _BUILD_SECONDS:
+                self._recorder.progress(f"building {name}: {time.monotonic() - started:.0f} s")
+                child.wait(time.monotonic() + 1)
+            return child.exit_code, output.read_text("utf-8", "replace")
+        finally:
+            child.kill()
+
+
+def _files_of(source: Path, results: Path | None = None) -> dict[str, Path]:
+    """What the game would compile or pack, less this run's own results."""
+    masks = listed(build_properties(source).get("buildIgnore", "").replace("\\", "/"))
+    patterns = (re.escape(mask).replace(r"\*", ".*").replace(r"\?", ".") for mask in masks)
+    ignored = re.compile("|".join(patterns), re.IGNORECASE)
+    files = {}
+    for folder, folders, names in os.walk(source, followlinks=True):
+        if Path(folder) == source:
+            folders[:] = [name for name in folders if name[0] != "." and name not in ("bin", "obj")]
+        folders[:] = [name for name in folders if Path(folder, name) != results]
+        for file in (Path(folder, name) for name in names):
+            path = file.relative_to(source).as_posix()
+            wanted = _READ_EVEN_IF_IGNORED.fullmatch(path) or not ignored.fullmatch(path)
+            if wanted and path[0] != "." and file.is_file():
+                files[path] = file
+    return dict(sorted(files.items()))
+
+
+def _group_of(path: str) -> str | None:
+    match = re.match(r"Groups/([^/]+)/", path)
+    return match[1] if match else None
+
+
+def _placed(diagnostic: Diagnostic, source: Path) -> Diagnostic:
+    """With a path that an editor started in this folder can open."""
+    if not diagnostic.file:
+        return diagnostic
+    path, here = source / diagnostic.file, Path.cwd()
+    return replace(
+        diagnostic, file=str(path.relative_to(here) if path.is_relative_to(here) else path)
+    )
+
+
+def _drop_old_builds(current: Path) -> None:
+    with suppress(OSError):
+        os.utime(current)
+        entries = sorted(current.parent.glob("[0-9a-f]*"), key=lambda entry: entry.stat().st_mtime)
+        for entry in entries[:-_BUILDS_KEPT]:
+            shutil.rmtree(entry)

@@ -1,0 +1,117 @@
+"""Mods' configs. The game ignores a file or a field that it doesn't know, so they are checked."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tmlrun.games.tmodloader.host.cache import cached
+from tmlrun.games.tmodloader.host.tmod import Mod, read_code
+from tmlrun.problems import Problem, RecipeError, SetupError, suggest
+from tmlrun.saves.disk import explained
+
+Configs = Mapping[str, Mapping[str, Any]]
+"""Fields and their values, by `Mod/ConfigClass`."""
+
+_MOD_CONFIG = ("Terraria.ModLoader.Config", "ModConfig")
+
+
+class ConfigFiles:
+    def __init__(self, save_dir: Path) -> None:
+        self._folder = save_dir / "ModConfigs"
+        self._replaced: dict[str, bytes | None] = {}
+
+    def write(self, configs: Configs) -> None:
+        """An earlier launch's configs don't carry over."""
+        with explained(f"write configs to {self._folder}"):
+            for name, before in self._replaced.items():
+                if before is None:
+                    self._path(name).unlink(missing_ok=True)
+                elif self._folder.is_dir():
+                    self._path(name).write_bytes(before)
+            self._replaced = {}
+            for name, fields in configs.items():
+                path = self._path(name)
+                self._replaced[name] = path.read_bytes() if path.exists() else None
+                self._folder.mkdir(exist_ok=True)
+                path.write_text(json.dumps(fields, indent=2), encoding="utf-8")
+
+    def require_accepted(self) -> None:
+        """The game deletes a config that it can't read, and goes on with the defaults."""
+        for name in self._replaced:
+            if not self._path(name).exists():
+                raise RecipeError(
+                    f"the game threw the config {name} away, and uses its defaults",
+                    "give each field a value of its type",
+                )
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{name.replace('/', '_')}.json"
+
+
+def configs_without_mod(configs: Configs, mods: Sequence[Mod]) -> Iterator[Problem]:
+    names = [mod.name for mod in mods]
+    for name in configs:
+        if (owner := name.partition("/")[0]) not in names:
+            advice = suggest(owner, names, list_up_to=0) or "add it to `mods`"
+            yield Problem(f"the config {name} is for {owner}, which is not loaded", advice)
+
+
+def require_known(configs: Configs, mods: Sequence[Mod]) -> None:
+    problems = list(configs_without_mod(configs, mods))
+    by_name = {mod.name: mod for mod in mods}
+    for name, fields in configs.items():
+        owner, _, config = name.partition("/")
+        if owner not in by_name:
+            continue
+        classes = _config_classes(by_name[owner])
+        if config not in classes:
+            certain = [each for each, members in classes.items() if members is not None]
+            advice = suggest(config, certain) or ("" if certain else "it has none")
+            problems.append(Problem(f'{owner} has no config class "{config}"', advice))
+        elif (members := classes[config]) is not None:
+            problems += [
+                Problem(f'the config {name} has no field "{field}"', suggest(field, members))
+                for field in fields
+                if field not in members
+            ]
+    if problems:
+        raise RecipeError.of(problems)
+
+
+def _config_classes(mod: Mod) -> dict[str, list[str] | None]:
+    """Each class's public members; None where its base is elsewhere, so that nothing is known."""
+
+    def fill(entry: Path) -> None:
+        assert mod.file
+        try:
+            classes = _classes_in(read_code(mod.file))
+        except Exception as error:  # the parser has no error class of its own
+            message = f"the code in {mod.file} can't be read: {error}"
+            raise SetupError(message, "build or download that mod again") from error
+        (entry / "classes.json").write_text(json.dumps(classes), encoding="utf-8")
+
+    return dict(json.loads((cached("configs-1", mod.sha256, fill) / "classes.json").read_bytes()))
+
+
+def _classes_in(code: bytes) -> dict[str, list[str] | None]:
+    import dnfile
+
+    assembly: Any = dnfile.dnPE(data=code)
+    rows = assembly.net.mdtables.TypeDef.rows
+    classes: dict[str, list[str] | None] = {}
+    for row in (row for row in rows if not row.Flags.tdAbstract):
+        base, members = row, []
+        for _ in rows:
+            if not hasattr(base, "FieldList"):
+                break
+            members += [str(each.row.Name) for each in base.FieldList if each.row.Flags.fdPublic]
+            methods = (str(each.row.Name) for each in base.MethodList if each.row.Flags.mdPublic)
+            members += [name[4:] for name in methods if name.startswith("get_")]
+            base = base.Extends and base.Extends.row
+        namespace = str(getattr(base, "TypeNamespace", ""))
+        if (namespace, str(getattr(base, "TypeName", ""))) == _MOD_CONFIG:
+            classes[str(row.TypeName)] = [name for name in members if name != "Mode"]
+        elif base and namespace.partition(".")[0] not in ("System", "Terraria", "Microsoft"):
+            classes.setdefault(str(row.TypeName), None)
+    return classes

@@ -1,0 +1,35 @@
+"""The game starts without a mod that it can't load, and in any world on a miss."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tmlrun.games.tmodloader.host.tmod import Mod
+from tmlrun.games.tmodloader.sides import Side
+from tmlrun.games.tmodloader.trouble import the_side
+from tmlrun.problems import SetupError
+
+
+def confirm(side: Side, mods: Sequence[Mod], **saves: Path) -> None:
+    """Raises unless the side loaded these mods and saves. A base responder can't say."""
+    if not side.loaded:
+        return
+    for what, path in saves.items():
+        found = side.loaded[what]
+        if not found["path"] or Path(found["path"]).resolve() != path.resolve():
+            raise SetupError(
+                f'the game loaded the {what} "{found["name"]}" in place of {path.name}',
+                f"it goes by the name that it shows, so no other {what} may have that name, and "
+                "a character's file must be named after it, with _ for spaces",
+            )
+    given = {mod.name: mod.version for mod in mods if mod.loads_on(side.role)}
+    loaded = {mod["name"]: mod["version"] for mod in side.loaded["mods"]}
+    if loaded != given:
+        raise SetupError(
+            f"{the_side(side.name)} didn't load exactly the mods that it was given",
+            "its log says why",
+            details=[f"given: {_listed(given)}", f"loaded: {_listed(loaded)}"],
+        )
+
+
+def _listed(mods: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in sorted(mods.items()))

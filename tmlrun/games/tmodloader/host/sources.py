@@ -1,0 +1,72 @@
+"""Finds the worlds and characters that a recipe names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.save_choices import (
+    DEFAULT_CHARACTER,
+    DEFAULT_WORLD,
+    NewCharacter,
+    NewWorld,
+    Saved,
+)
+from tmlrun.games.tmodloader.settings import Settings
+from tmlrun.problems import RecipeError, UsageError
+from tmlrun.recipe.files import file_beside
+
+
+@dataclass(frozen=True)
+class Sources:
+    settings: Settings
+    project: Path
+    simulated: bool
+
+    def world(self, choice: Saved | NewWorld | None, file: Path) -> Path | NewWorld:
+        if choice is None:
+            configured = None if self.simulated else self.settings.world
+            return self._configured_world(configured) if configured else DEFAULT_WORLD
+        if isinstance(choice, NewWorld):
+            if choice.evil != "random" and not self.simulated:
+                raise RecipeError(
+                    "a dedicated server can't be told which evil to give a new world",
+                    f"leave `evil` out and use a `seed` that gives {choice.evil}, "
+                    "or make the world in the game and name it",
+                )
+            return choice
+        if choice.is_file:
+            return file_beside(file, choice.name, self.project, choice.span)
+        return save_layout.find_world(self._real_save_dir(choice), choice.name)
+
+    def character(self, choice: Saved | NewCharacter | None, file: Path) -> Path | NewCharacter:
+        if not isinstance(choice, Saved):
+            return choice or DEFAULT_CHARACTER
+        if choice.is_file:
+            return file_beside(file, choice.name, self.project, choice.span)
+        return save_layout.find_character(self._real_save_dir(choice), choice.name)
+
+    def guest(self, choice: Saved | NewCharacter, file: Path) -> Path | NewCharacter:
+        """The simulator can't read real characters, so for `join` it makes one of that name."""
+        if self.simulated and isinstance(choice, Saved) and not choice.is_file:
+            return choice.as_new_character()
+        return self.character(choice, file)
+
+    def _configured_world(self, spelled: str) -> Path:
+        path = Path(spelled).expanduser().absolute()
+        if path.suffix.lower() == ".wld" and path.is_file():
+            return path
+        save_dir = self.settings.save_dir
+        worlds = save_layout.worlds(save_dir).values() if save_dir else ()
+        raise UsageError(
+            f"TMODLOADER_WORLD_WIN is {spelled}, which is not a world's file",
+            "give the path of a .wld as this system spells it, or unset it to have a world made",
+            details=[f"there is {world}" for world in worlds] or [f"{save_dir} has no worlds"],
+        )
+
+    def _real_save_dir(self, choice: Saved) -> Path:
+        if self.settings.save_dir is None:
+            raise UsageError(
+                f'there is no save directory to look for "{choice.name}" in',
+                f"set TMODLOADER_SAVE_DIR, or write {{new: {choice.name}}} to have one made",
+            )
+        return self.settings.save_dir
