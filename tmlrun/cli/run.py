@@ -1,25 +1,27 @@
 """`tmlrun run`: runs recipes and writes their results."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from tmlrun.api.running import Request, choose, execute, last_failures
 from tmlrun.cli.main import show_problems
-from tmlrun.cli.recipes import load_paths, paths_argument, var_option
-from tmlrun.exit_codes import ExitCode, worst
-from tmlrun.games.registry import find_game
-from tmlrun.problems import UsageError
-from tmlrun.reports import results_folder
-from tmlrun.reports.fan_out import FanOut
-from tmlrun.reports.json_reports import JsonReports
-from tmlrun.reports.stream import StreamWriter
+from tmlrun.cli.recipes import var_option
+from tmlrun.exit_codes import ExitCode
+from tmlrun.problems import TmlrunError, UsageError
+from tmlrun.recipe.files import shown
+from tmlrun.recipe.loader import parse_overrides
+from tmlrun.reports.console import say
+from tmlrun.reports.problem_text import printable
 from tmlrun.reports.terminal import Terminal
+from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
-from tmlrun.runner.suite import plan, run_suite
+from tmlrun.runner.selection import Case, Selection, Shard
 
 
 @click.command()
-@paths_argument
+@click.argument("paths", metavar="PATH...", nargs=-1, type=click.Path(path_type=Path))
 @var_option
 @click.option(
     "--out",
@@ -39,14 +41,23 @@ from tmlrun.runner.suite import plan, run_suite
 @click.option(
     "--in-place", is_flag=True, help="Run in the real save directory, not in a throw-away one."
 )
+@click.option("--tag", metavar="TAG", multiple=True, help="Only scenarios with one of these tags.")
+@click.option("--skip-tag", metavar="TAG", multiple=True, help="Leave out those with this tag.")
+@click.option(
+    "-k", "keywords", metavar="TEXT", multiple=True, help="Only those with this in their name."
+)
+@click.option("--no-client", is_flag=True, help="Skip those that need a client.")
+@click.option("--last-failed", is_flag=True, help="Only those that failed in the last run.")
+@click.option("--shard", metavar="I/N", help="Only the Ith of N even parts.")
+@click.option("--list", "only_list", is_flag=True, help="Show what would run, and start nothing.")
+@click.option("--repeat", metavar="N", default=1, help="Run each scenario N times.")
+@click.option("--retries", metavar="N", default=0, help="Run a failed one up to N more times.")
+@click.option("--fail-on-flaky", is_flag=True, help="Exit 1 if one passed only when run again.")
+@click.option("-x", "--fail-fast", is_flag=True, help="Start nothing more after a failure.")
+@click.option("-j", "--jobs", metavar="N", default=1, help="Run N at a time, with a game each.")
+@click.option("--watch", is_flag=True, help="Run again whenever a recipe or the mod changes.")
 @click.option("-v", "--verbose", is_flag=True, help="Show every pass of a loop.")
-def run(
-    paths: tuple[Path, ...],
-    assignments: tuple[str, ...],
-    out: Path | None,
-    verbose: bool,
-    **flags: bool,
-) -> ExitCode:
+def run(only_list: bool, watch: bool, verbose: bool, **flags: Any) -> ExitCode:
     """Run recipes: files, or folders of them.
 
     \b
@@ -57,19 +68,77 @@ def run(
       3    the game didn't start or never answered
       130  interrupted
     """
-    options = GameOptions(**flags | {"sim": flags["sim"] or flags["sim_base"]})
-    loaded = load_paths(paths, assignments)
-    if loaded.problems:
-        raise UsageError.of(loaded.problems)
-    jobs = plan(loaded.scenarios, find_game, options)
-    results = results_folder.prepare(out)
-    reports = FanOut(
-        {
-            "the event stream": StreamWriter(results),
-            "the JSON report": JsonReports(results),
-            "the terminal view": Terminal(results, verbose=verbose),
-        }
+    if only_list and watch:
+        raise UsageError("--list runs nothing, so there is nothing to --watch", "keep one of them")
+    request = _request(**flags)
+    if only_list:
+        _list(choose(request))
+        return ExitCode.PASSED
+    return (_watch if watch else _run)(request, verbose=verbose)
+
+
+def _request(
+    *,
+    paths: tuple[Path, ...],
+    assignments: tuple[str, ...],
+    out: Path | None,
+    tag: tuple[str, ...],
+    skip_tag: tuple[str, ...],
+    keywords: tuple[str, ...],
+    no_client: bool,
+    last_failed: bool,
+    shard: str | None,
+    repeat: int,
+    retries: int,
+    fail_on_flaky: bool,
+    fail_fast: bool,
+    jobs: int,
+    **game_flags: Any,
+) -> Request:
+    failed = last_failures(out) if last_failed else None
+    part = None if shard is None else Shard.parse(shard)
+    return Request(
+        paths=paths or sorted({Path(file) for file, _ in failed or ()}),
+        overrides=parse_overrides(assignments),
+        selection=Selection(tag, skip_tag, keywords, no_client, part, failed, repeat),
+        options=GameOptions(**game_flags | {"sim": game_flags["sim"] or game_flags["sim_base"]}),
+        retries=Retries(retries, fail_on_flaky),
+        fail_fast=fail_fast,
+        jobs=jobs,
+        out=out,
     )
-    code = run_suite(jobs, results.absolute(), reports)
-    show_problems(list(reports.failures.values()))
-    return worst([code, *(ExitCode.SETUP_FAILED for _ in reports.failures)])
+
+
+def _run(request: Request, *, verbose: bool) -> ExitCode:
+    result = execute(
+        request,
+        choose(request),
+        lambda results: {"the terminal view": Terminal(results, verbose=verbose)},
+    )
+    show_problems(list(result.problems))
+    return result.exit_code
+
+
+def _watch(request: Request, *, verbose: bool) -> ExitCode:
+    from tmlrun.api.watching import changes
+
+    for changed in changes(request.paths, request.out):
+        if changed:
+            others = f" and {len(changed) - 1} more" * (len(changed) > 1)
+            say(f"\nChanged: {printable(shown(changed[0]))}{others}\n")
+        try:
+            if _run(request, verbose=verbose) == ExitCode.INTERRUPTED:
+                break
+        except TmlrunError as error:
+            show_problems(error.problems)
+        say("Watching for changes; Ctrl-C ends it")
+    return ExitCode.INTERRUPTED
+
+
+def _list(cases: list[Case]) -> None:
+    for case in cases:
+        header = case.scenario.header
+        tags = f"tags: {', '.join(header.tags)}" if header.tags else ""
+        skip = f"skipped: {header.skip}" if header.skip else ""
+        say(printable("  ".join(filter(None, (case.name, shown(case.scenario.file), tags, skip)))))
+    say(f"{len(cases)} scenario{'s' * (len(cases) != 1)}", err=True)

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Language, Read, Use
+from tmlrun.recipe.step import Language, Need, Read, Use
 from tmlrun.runner.recorder import Recorder
 
 
@@ -83,3 +84,11 @@ class Game(ABC):
     @abstractmethod
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
         """Starts nothing. Raises UsageError if the game is missing or half configured."""
+
+    def needs_client(self, use: Use) -> bool:
+        """True also if only the run can tell."""
+        return Need.CLIENT in use.needs()
+
+    def source_folders(self) -> Sequence[Path]:
+        """Where the code under test is, for `--watch`."""
+        return ()

@@ -50,6 +50,17 @@ class Interrupts:
         finally:
             self._allowed = False
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """A short stretch that isn't cut, even where work may be."""
+        was_allowed, self._allowed = self._allowed, False
+        try:
+            yield
+        finally:
+            self._allowed = was_allowed
+        if was_allowed and self._raised < self.count:
+            self._raise()
+
     def _handle(self, number: int, frame: FrameType | None) -> None:
         self.count += 1
         if self._allowed:

@@ -1,68 +1,112 @@
-"""Runs scenarios one after another, once it is known that each of them can run."""
+"""A run of many scenarios, once it is known that each of them can run."""
 
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from tmlrun import __version__
-from tmlrun.events import Listener, RunFinished, RunStarted
+from tmlrun.events import Event, Listener, RunFinished, RunStarted, ScenarioFinished
 from tmlrun.exit_codes import ExitCode, worst
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.preview import Preview
-from tmlrun.recipe.scenario import Scenario
-from tmlrun.runner.file_names import FileNames
+from tmlrun.runner.attempts import Attempt, Attempts, Retries
 from tmlrun.runner.game import Game, GameOptions, Target
 from tmlrun.runner.interrupts import Interrupts
 from tmlrun.runner.scenario_run import now, run_scenario
+from tmlrun.runner.selection import Case, Shard
 
 
 @dataclass(frozen=True)
 class Job:
-    scenario: Scenario
+    case: Case
     target: Target | None
     """None for a scenario that is skipped."""
-    folder: str
 
 
-def plan(
-    scenarios: Sequence[Scenario], find_game: Callable[[str], Game], options: GameOptions
-) -> list[Job]:
-    """Finds the game for each scenario. Raises UsageError with all that they can't do."""
+class Planner:
+    """Finds the game for each scenario, and starts nothing."""
 
-    @cache
-    def target_for(game: str, may_simulate: bool) -> Target:
-        return find_game(game).target(options, may_simulate=may_simulate)
+    def __init__(self, find_game: Callable[[str], Game], options: GameOptions) -> None:
+        @cache
+        def target_for(game: str, may_simulate: bool) -> Target:
+            return find_game(game).target(options, may_simulate=may_simulate)
 
-    jobs, names = [], FileNames()
-    problems: list[Problem] = []
-    for scenario in scenarios:
-        target = None
-        if not scenario.header.skip:
-            target = target_for(scenario.language.game, scenario.header.fallback == "sim")
-            problems += target.review(scenario, Preview(scenario).uses)
-        jobs.append(Job(scenario, target, names.claim(scenario.name)))
-    if problems:
-        raise UsageError.of(dict.fromkeys(problems))
-    return jobs
+        self._target_for = target_for
+
+    def plan(self, cases: Sequence[Case]) -> list[Job]:
+        """Raises UsageError with all that the games can't do."""
+        jobs = []
+        problems: list[Problem] = []
+        for case in cases:
+            scenario, target = case.scenario, None
+            if not scenario.header.skip:
+                target = self._target_for(scenario.language.game, scenario.header.fallback == "sim")
+            if target and case.repeat == 1:
+                problems += target.review(scenario, Preview(scenario).uses)
+            jobs.append(Job(case, target))
+        if problems:
+            raise UsageError.of(dict.fromkeys(problems))
+        return jobs
 
 
-def run_suite(jobs: Sequence[Job], results: Path, emit: Listener) -> ExitCode:
-    started, interrupts = time.monotonic(), Interrupts()
-    finished = []
-    with interrupts.caught():
-        emit(RunStarted(__version__, now(), len(jobs)))
-        for job in jobs:
-            if interrupts.count:
-                break
-            folder = results / job.folder
-            finished.append(run_scenario(job.scenario, job.target, folder, emit, interrupts))
-        codes = [scenario.exit_code for scenario in finished]
-        if interrupts.count:
+class Suite:
+    """Keeps the tally. Several threads may run its jobs, each with an `emit` of its own."""
+
+    def __init__(
+        self,
+        results: Path,
+        emit: Listener,
+        scenario_reports: Callable[[], Listener],
+        retries: Retries,
+        *,
+        fail_fast: bool = False,
+    ) -> None:
+        self.emit = emit
+        self.interrupts = Interrupts()
+        self.results = results.absolute()
+        self._scenario_reports = scenario_reports
+        self._retries = retries
+        self._fail_fast = fail_fast
+        self._verdicts: list[ScenarioFinished] = []
+        self._stopped = False
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped or bool(self.interrupts.count)
+
+    def start(self, total: int, shard: Shard | None = None) -> None:
+        self.total, self._started = total, time.monotonic()
+        part = (shard.index, shard.count) if shard else None
+        self.emit(RunStarted(__version__, now(), total, shard=part))
+
+    def run(
+        self, job: Job, attempt: Attempt | None = None, emit: Listener | None = None
+    ) -> ScenarioFinished:
+        """With its retries; in this process, unless `attempt` does it elsewhere."""
+        case, listeners = job.case, (self._scenario_reports(), emit or self.emit)
+        folder = self.results / case.folder
+
+        def tell(event: Event) -> None:
+            with self.interrupts.held():
+                for listener in listeners:
+                    listener(event)
+
+        here = partial(run_scenario, case.scenario, job.target, folder, interrupts=self.interrupts)
+        attempts = Attempts(case.name, folder, self._retries, tell, self.interrupts)
+        verdict = attempts.run(attempt or here)
+        self._verdicts.append(verdict)
+        if verdict.exit_code == ExitCode.INTERRUPTED or (verdict.exit_code and self._fail_fast):
+            self._stopped = True
+        return verdict
+
+    def finish(self) -> ExitCode:
+        codes = [verdict.exit_code for verdict in self._verdicts]
+        if self.interrupts.count:
             codes.append(ExitCode.INTERRUPTED)
-        if all(scenario.status == "skipped" for scenario in finished):
+        if all(verdict.status == "skipped" for verdict in self._verdicts):
             codes.append(ExitCode.INVALID)
-        duration_ms = round((time.monotonic() - started) * 1000, 1)
-        emit(RunFinished(worst(codes), duration_ms, len(jobs) - len(finished)))
-    return worst(codes)
+        duration_ms = round((time.monotonic() - self._started) * 1000, 1)
+        self.emit(RunFinished(worst(codes), duration_ms, self.total - len(self._verdicts)))
+        return worst(codes)

@@ -1,10 +1,12 @@
 """tModLoader, as the runner sees it."""
 
+from pathlib import Path
+
 from tmlrun.games.tmodloader import reads
 from tmlrun.games.tmodloader.event_types import Events
 from tmlrun.games.tmodloader.order import review_order
 from tmlrun.games.tmodloader.steps import lifecycle, looks, pictures, player, talk, world
-from tmlrun.recipe.step import Language, Read, Step, words_in
+from tmlrun.recipe.step import Language, Read, Step, Use, words_in
 from tmlrun.runner.game import Game, GameOptions, Target
 from tmlrun.runner.steps import COMMON_STEPS
 
@@ -29,3 +31,14 @@ class TModLoader(Game):
         from tmlrun.games.tmodloader.targets import choose_target
 
         return choose_target(options, may_simulate=may_simulate)
+
+    def needs_client(self, use: Use) -> bool:
+        mode_is_open = use.kind is lifecycle.Launch and use.word is None
+        on_a_client = use.side is not None and use.side.casefold() != "server"
+        return mode_is_open or on_a_client or super().needs_client(use)
+
+    def source_folders(self) -> list[Path]:
+        from tmlrun.games.tmodloader.settings import read_settings
+
+        source = read_settings().mod_source
+        return [source] if source else []

@@ -1,0 +1,6 @@
+from tmlrun.api.public import load, run
+from tmlrun.api.results import RunResult, ScenarioInfo, ScenarioResult
+from tmlrun.problems import Problem, UsageError
+
+__all__ = ["Problem", "RunResult", "ScenarioInfo", "ScenarioResult", "UsageError", "load", "run"]
+__version__: str

@@ -1,0 +1,65 @@
+"""The functions that `import tmlrun` offers."""
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from tmlrun.api.results import RunResult, ScenarioInfo
+from tmlrun.api.running import Request, choose, execute
+from tmlrun.exit_codes import ExitCode
+from tmlrun.runner.attempts import Retries
+from tmlrun.runner.game import GameOptions
+from tmlrun.runner.selection import Selection
+
+AnyPath = str | os.PathLike[str]
+
+
+def load(*paths: AnyPath, vars: Mapping[str, Any] | None = None) -> list[ScenarioInfo]:
+    """The scenarios of these recipes and folders. Raises UsageError with every mistake."""
+    scenarios = (case.scenario for case in choose(Request([*map(Path, paths)], vars or {})))
+    return [
+        ScenarioInfo(each.name, each.file, each.header.tags, each.header.skip) for each in scenarios
+    ]
+
+
+def run(
+    *paths: AnyPath,
+    vars: Mapping[str, Any] | None = None,
+    sim: bool = False,
+    attach: bool = False,
+    unprotected: bool = False,
+    tags: str | Iterable[str] = (),
+    keywords: str | Iterable[str] = (),
+    no_client: bool = False,
+    retries: int = 0,
+    fail_on_flaky: bool = False,
+    fail_fast: bool = False,
+    jobs: int = 1,
+    out: AnyPath | None = None,
+    cancel: threading.Event | None = None,
+) -> RunResult:
+    """Runs recipes as `tmlrun run` does with the flags of these names, and prints nothing.
+
+    A failure is in the result; UsageError means that nothing was started. Ctrl-C raises
+    KeyboardInterrupt once all is cleaned up. Setting `cancel` ends the run with exit code 130.
+    """
+    request = Request(
+        paths=[*map(Path, paths)],
+        overrides=vars or {},
+        selection=Selection(tags=_words(tags), keywords=_words(keywords), no_client=no_client),
+        options=GameOptions(sim=sim, attach=attach, unprotected=unprotected),
+        retries=Retries(retries, fail_on_flaky),
+        fail_fast=fail_fast,
+        jobs=jobs,
+        out=None if out is None else Path(out),
+    )
+    result = execute(request, choose(request), cancel=cancel)
+    if result.exit_code == ExitCode.INTERRUPTED and not (cancel and cancel.is_set()):
+        raise KeyboardInterrupt
+    return result
+
+
+def _words(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)

@@ -1,0 +1,137 @@
+"""From paths to results, in two moves: `choose` the scenarios, then `execute` them."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tmlrun.api.results import ResultCollector, RunResult
+from tmlrun.events import Listener, ScenarioFinished, ScenarioStarted
+from tmlrun.exit_codes import ExitCode, worst
+from tmlrun.games.registry import find_game, find_language
+from tmlrun.problems import Problem, UsageError
+from tmlrun.recipe.files import find_recipes
+from tmlrun.recipe.loader import load
+from tmlrun.reports import results_folder
+from tmlrun.reports.fan_out import FanOut
+from tmlrun.reports.wiring import run_reports, scenario_reports
+from tmlrun.runner.attempts import Retries
+from tmlrun.runner.game import GameOptions
+from tmlrun.runner.selection import Case, Selection, cases_of, select
+from tmlrun.runner.suite import Job, Planner, Suite
+
+MOST_WORKERS = 64
+MOST_RETRIES = 100
+
+Views = Callable[[Path], Mapping[str, Listener]]
+"""Further readers of the run's events, made once its folder is known."""
+
+
+@dataclass(frozen=True)
+class Request:
+    paths: Sequence[Path]
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    selection: Selection = field(default_factory=Selection)
+    options: GameOptions = field(default_factory=GameOptions)
+    retries: Retries = field(default_factory=Retries)
+    fail_fast: bool = False
+    jobs: int = 1
+    out: Path | None = None
+
+    def __post_init__(self) -> None:
+        if not self.paths:
+            raise UsageError("no recipe is named", "name a recipe, or a folder of them")
+        if not 1 <= self.jobs <= MOST_WORKERS:
+            raise UsageError(f"-j got {self.jobs}", f"give from 1 to {MOST_WORKERS} games")
+        if not 0 <= self.retries.count <= MOST_RETRIES:
+            message = f"--retries got {self.retries.count}"
+            raise UsageError(message, f"give a number from 0 to {MOST_RETRIES}")
+        if self.jobs > 1 and (self.options.attach or self.options.in_place):
+            flag = "--attach" if self.options.attach else "--in-place"
+            message = f"-j gives each scenario a game of its own, and with {flag} there is only one"
+            raise UsageError(message, "leave one of them out")
+
+
+def choose(request: Request) -> list[Case]:
+    """Needs no game. Raises UsageError with every mistake in the recipes."""
+    loaded = load(find_recipes(request.paths), find_language, request.overrides)
+    if loaded.problems:
+        raise UsageError.of(loaded.problems)
+    return select(cases_of(loaded.scenarios), request.selection, find_game)
+
+
+def execute(
+    request: Request,
+    cases: Sequence[Case],
+    views: Views = lambda results: {},
+    cancel: threading.Event | None = None,
+) -> RunResult:
+    """Setting `cancel`, from any thread, acts as one Ctrl-C."""
+    jobs = Planner(find_game, request.options).plan(cases)
+    run = Run(request, views)
+    suite = run.suite
+    with suite.interrupts.caught():
+        suite.start(len(jobs), request.selection.shard)
+        # Only a process of its own can be interrupted from another thread.
+        if cancel or min(request.jobs, len(jobs)) > 1:
+            _run_on_workers(request, suite, jobs, cancel or threading.Event())
+        else:
+            for job in jobs:
+                if not suite.is_stopped:
+                    suite.run(job)
+        return run.finish()
+
+
+def _run_on_workers(
+    request: Request, suite: Suite, jobs: Sequence[Job], cancel: threading.Event
+) -> None:
+    from tmlrun.api.tasks import task_maker
+    from tmlrun.runner.parallel import Pool
+
+    task_of = task_maker(suite.results, request.overrides, request.options)
+    Pool(suite, min(request.jobs, len(jobs)), task_of, cancel).run(jobs)
+
+
+class Run:
+    """A folder of results, and the suite whose reports go there."""
+
+    def __init__(self, request: Request, views: Views = lambda results: {}) -> None:
+        results = results_folder.prepare(request.out)
+        self.collected = ResultCollector(results)
+        self._failures: dict[str, Problem] = {}
+        listeners = run_reports(results.absolute()) | {"the result": self.collected}
+        self.suite = Suite(
+            results,
+            self._guarded({**listeners, **views(results)}),
+            lambda: self._guarded(scenario_reports(results.absolute())),
+            request.retries,
+            fail_fast=request.fail_fast,
+        )
+
+    def finish(self) -> RunResult:
+        code = worst([self.suite.finish(), *(ExitCode.SETUP_FAILED for _ in self._failures)])
+        scenarios, failures = tuple(self.collected.scenarios), tuple(self._failures.values())
+        return RunResult(code, scenarios, self.suite.results, failures)
+
+    def _guarded(self, reports: Mapping[str, Listener]) -> Listener:
+        fan_out = FanOut(reports)
+        fan_out.failures = self._failures
+        return fan_out
+
+
+def last_failures(out: Path | None) -> set[tuple[str, str]]:
+    """The file and name of what failed in the run at `out`, or else in the last one."""
+    from tmlrun.reports.replay import last_run, replay, scenario_folders
+
+    results = out if out and results_folder.is_run(out) else last_run()
+    failed = set()
+    for folder in scenario_folders(results):
+        started, *_, finished = replay(folder)
+        assert isinstance(started, ScenarioStarted)
+        assert isinstance(finished, ScenarioFinished)
+        if finished.exit_code:
+            failed.add((started.file, started.name))
+    if not failed:
+        raise UsageError(f"nothing failed in the last run, {results}", "leave out --last-failed")
+    return failed

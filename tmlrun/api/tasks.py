@@ -1,0 +1,60 @@
+"""A job as a worker gets it: the way to load the scenario again, since one can't be sent."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from tmlrun.events import Listener
+from tmlrun.games.registry import find_game, find_language
+from tmlrun.problems import SetupError
+from tmlrun.recipe.files import shown
+from tmlrun.recipe.loader import load
+from tmlrun.recipe.scenario import Scenario
+from tmlrun.runner.game import GameOptions
+from tmlrun.runner.interrupts import Interrupts
+from tmlrun.runner.scenario_run import run_scenario
+from tmlrun.runner.suite import Job
+
+
+@dataclass(frozen=True)
+class Recipe:
+    file: Path
+    overrides: Mapping[str, Any] = field(compare=False)
+    """The same throughout a worker's life."""
+
+
+@dataclass(frozen=True)
+class Task:
+    recipe: Recipe
+    number: int
+    name: str
+    folder: Path
+    options: GameOptions
+
+    def __call__(self, emit: Listener, interrupts: Interrupts) -> None:
+        scenarios = _scenarios(self.recipe)[self.number : self.number + 1]
+        if [(each.name, each.header.skip) for each in scenarios] != [(self.name, None)]:
+            raise SetupError(f"{shown(self.recipe.file)} changed during the run", "run it again")
+        [scenario] = scenarios
+        game = find_game(scenario.language.game)
+        target = game.target(self.options, may_simulate=scenario.header.fallback == "sim")
+        self.folder.mkdir(exist_ok=True)
+        run_scenario(scenario, target, self.folder, emit, interrupts)
+
+
+def task_maker(
+    results: Path, overrides: Mapping[str, Any], options: GameOptions
+) -> Callable[[Job], Task]:
+    def task_of(job: Job) -> Task:
+        case = job.case
+        recipe = Recipe(case.scenario.file, overrides)
+        return Task(recipe, case.number, case.scenario.name, results / case.folder, options)
+
+    return task_of
+
+
+@lru_cache(maxsize=8)
+def _scenarios(recipe: Recipe) -> list[Scenario]:
+    return load([recipe.file], find_language, recipe.overrides).scenarios

@@ -1,0 +1,32 @@
+"""`pytest --tmlrun recipes/`. Every pytest run imports this module, so it only adds the flags."""
+
+from pathlib import Path
+
+import pytest
+
+_SWITCHES = {
+    "sim": "use the simulator in place of the game",
+    "sim-base": "use the simulator, with a base responder",
+    "attach": "drive a game that is already running",
+    "unprotected": "when attached, leave out snapshot, restore, stop and restart",
+    "in-place": "run in the real save directory",
+    "no-client": "skip the scenarios that need a client",
+    "fail-on-flaky": "fail a scenario that passes only when it is run again",
+}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("tmlrun", "tmlrun recipes").addoption
+    add("--tmlrun", action="store_true", help="collect each scenario of each recipe as a test")
+    for name, text in _SWITCHES.items():
+        add(f"--tmlrun-{name}", action="store_true", help=text)
+    add("--tmlrun-var", action="append", default=[], metavar="NAME=VALUE", help="override a var")
+    add("--tmlrun-retries", type=int, default=0, metavar="N", help="further runs after a failure")
+    add("--tmlrun-out", type=Path, metavar="DIR", help="where results go")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("tmlrun"):
+        from tmlrun.pytest_plugin.recipes import Recipes
+
+        config.pluginmanager.register(Recipes(config), "tmlrun-recipes")
