@@ -110,7 +110,7 @@ class Project:
         return process
 
     def finish(self, process):
-        stdout, stderr = process.communicate(timeout=240)
+        stdout, stderr = process.communicate(timeout=120)
         assert "Traceback" not in stderr, stderr
         return Result(process.returncode, stdout, stderr, self.out)
 

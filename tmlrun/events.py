@@ -17,6 +17,8 @@ class RunStarted:
     version: str
     started: str
     scenarios: int
+    shard: tuple[int, int] | None = None
+    """Which of how many, from 1."""
     format: int = FORMAT
 
 
@@ -32,6 +34,8 @@ class ScenarioStarted:
     description: str | None = None
     tags: tuple[str, ...] = ()
     vars: Mapping[str, Any] = field(default_factory=dict)
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of the recipe and of each fragment, by path."""
     attempt: int = 1
     """Earlier attempts are kept whole in `attempts/<number>` of the folder."""
     format: int = FORMAT

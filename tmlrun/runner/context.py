@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from tmlrun.problems import BugShown, RecipeError, Refused, StepFailed
+from tmlrun.problems import BugShown, Problem, RecipeError, Refused, StepFailed
 from tmlrun.recipe.expressions.evaluate import Scope
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Read
@@ -44,6 +44,8 @@ class Context(Generic[SessionT]):
     run_passes: Callable[[Sequence[Mapping[str, Any]], "Context[Any]"], None]
     summary: str = ""
     """A few words on what happened, for the step's line in reports."""
+    expects_failure: bool = False
+    failures: list[Problem] = field(default_factory=list)
 
     @property
     def deadline(self) -> float:
@@ -73,6 +75,12 @@ class Context(Generic[SessionT]):
                 raise self.budget.ran_out()
             time.sleep(min(_WATCH_SECONDS, end - now, self.deadline - now))
             self.watch()
+
+    def fail_later(self, error: StepFailed) -> None:
+        """The step and the scenario fail, but the steps after it still run."""
+        if self.expects_failure:
+            raise error
+        self.failures += error.problems
 
     def watch(self) -> None:
         if trouble := self.session.trouble():

@@ -17,9 +17,9 @@ from tmlrun.problems import (
     TmlrunError,
 )
 from tmlrun.recipe import limits
-from tmlrun.recipe.expressions.templates import fill_in
+from tmlrun.recipe.expressions.templates import fill_in, substitute
 from tmlrun.recipe.instructions import Instruction
-from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.nodes import Invalid, value_of
 from tmlrun.recipe.preview import too_many_repeats
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, Options, Step
@@ -27,6 +27,7 @@ from tmlrun.recipe.variables import Variables
 from tmlrun.runner.context import Budget, Context
 from tmlrun.runner.game import Session
 from tmlrun.runner.recorder import Recorder
+from tmlrun.values import show
 
 _RETRY_PAUSE_SECONDS = 0.1
 SETTLE_SECONDS = 10
@@ -52,6 +53,7 @@ class Frame:
     in_finally: bool = False
     passes: tuple[int, ...] = ()
     repeats: int = 1
+    expects_failure: bool = False
 
 
 def as_error(error: TmlrunError | Invalid | OSError) -> TmlrunError:
@@ -70,6 +72,8 @@ class Executor:
         self.recorder = recorder
         self.variables = Variables(dict(scenario.variables))
         self.checks = 0
+        self.failures: list[Problem] = []
+        """Those that didn't end the scenario."""
         self._steps = 0
 
     def run(self, instruction: Instruction, frame: Frame) -> None:
@@ -83,6 +87,7 @@ class Executor:
             side=None,
             budget=replace(frame.budget, is_own=False),
             run_passes=partial(self._run_passes, instruction, frame),
+            expects_failure=frame.expects_failure,
         )
         status: StepStatus = "error"
         result, problems = None, []
@@ -92,7 +97,8 @@ class Executor:
                 status, context.summary = "skipped", "its `if` is false"
             else:
                 result = self._judged(instruction, options, context, started)
-                status = "passed"
+                problems = list(map(instruction.placed, context.failures))
+                status = "failed" if problems else "passed"
         except Skipped as skipped:
             status, context.summary = "skipped", str(skipped)
             raise
@@ -109,6 +115,7 @@ class Executor:
             context.summary = "interrupted"
             raise
         finally:
+            self.failures += map(instruction.placed, context.failures)
             duration_ms = round((time.monotonic() - started) * 1000, 1)
             unsynchronised = self.recorder.unsynchronised and not instruction.body
             self.recorder.step = outer
@@ -157,7 +164,11 @@ class Executor:
     def _judged(
         self, instruction: Instruction, options: Options, context: Context[Session], started: float
     ) -> Any:
-        step = instruction.step(context.reading(min(context.deadline, started + _timeout(options))))
+        scope = context.reading(min(context.deadline, started + _timeout(options)))
+        step = instruction.step(scope)
+        if not instruction.literal_step and not instruction.checked:
+            context.summary = show(value_of(substitute(instruction.argument, scope)), 120)
+        context.expects_failure |= bool(options.xfail or options.refused)
         own = _timeout(options, step.default_timeout())
         if started + own < context.deadline:
             context.budget = Budget(started + own, f"the step's timeout of {own:g}s")
@@ -212,7 +223,8 @@ class Executor:
         if repeats > limits.REPEATS:
             raise too_many_repeats()
         for index, values in enumerate(passes):
-            inner = Frame(context.budget, frame.in_finally, (*frame.passes, index), repeats)
+            place = (*frame.passes, index)
+            inner = Frame(context.budget, frame.in_finally, place, repeats, context.expects_failure)
             with self.variables.local(values):
                 fill_in(instruction.defaults, context.reading(_soon(inner)), self.variables)
                 for child in instruction.body:

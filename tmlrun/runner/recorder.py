@@ -17,6 +17,7 @@ class Recorder:
         self.step: int | None = None
         self.unsynchronised = False
         """Set by a game when the current step may have read a state older than a change."""
+        self.simulated = False
         self._started = time.monotonic()
         self._names = FileNames()
         self._prefix = ""
@@ -35,6 +36,7 @@ class Recorder:
         self.emit(Exchange(self.step, self.elapsed_ms(), details))
 
     def game_answered(self, facts: Mapping[str, Any], *, simulated: bool) -> None:
+        self.simulated |= simulated
         self.emit(GameAnswered(simulated, facts))
 
     def observed(self, what: Literal["state", "events"], side: str, value: Any) -> None:

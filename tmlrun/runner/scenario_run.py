@@ -1,5 +1,6 @@
 """One scenario from set-up to verdict: its steps, its `finally`, and the clean-up."""
 
+import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -76,6 +77,7 @@ def run_scenario(
             description=header.description,
             tags=header.tags,
             vars=scenario.variables,
+            sources=_sources(scenario),
         )
     )
     recorder, verdict, checks = Recorder(emit, folder), _Verdict(), 0
@@ -86,6 +88,8 @@ def run_scenario(
         try:
             _run_open(executor, verdict, interrupts)
         finally:
+            if executor.failures:
+                verdict.add("failed", ExitCode.FAILED, executor.failures)
             with verdict.judging():
                 if trouble := executor.session.close():
                     raise BugShown.of(trouble)
@@ -127,6 +131,17 @@ def _run_open(executor: Executor, verdict: _Verdict, interrupts: Interrupts) -> 
             session.settle(time.monotonic() + SETTLE_SECONDS)
 
 
+def _sources(scenario: Scenario) -> dict[str, str]:
+    instructions = all_of(scenario.steps + scenario.finally_steps)
+    sources = {}
+    for file in {scenario.file.resolve(), *(instruction.file for instruction in instructions)}:
+        # A recipe from a pipe can't be read again.
+        if file.is_file():
+            with suppress(OSError):
+                sources[shown(file)] = hashlib.sha256(file.read_bytes()).hexdigest()
+    return dict(sorted(sources.items()))
+
+
 def _whole_budget(scenario: Scenario) -> Budget:
     timeout = scenario.header.timeout
     return Budget(time.monotonic() + timeout.seconds, f"the scenario's timeout of {timeout}")
@@ -134,8 +149,7 @@ def _whole_budget(scenario: Scenario) -> Budget:
 
 def _fail_for_unrun_checks(instructions: list[Instruction]) -> None:
     for instruction in all_of(instructions):
-        step = instruction.literal_step
-        is_check = step.checks() if step else instruction.kind.is_check
+        is_check = instruction.kind.may_check(instruction.argument)
         if is_check or instruction.option_nodes.only("refused", "xfail").entries:
             problem = Problem(
                 "none of this scenario's checks ran",

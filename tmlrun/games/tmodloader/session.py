@@ -126,6 +126,10 @@ class TmlSession(Session):
         for lack in side.loaded.get("degraded", ()):
             self.recorder.note(f"{side.name}: {lack}")
 
+    def launch_facts(self) -> dict[str, Any]:
+        """What a repro would need to know, beyond what the game tells."""
+        return {}
+
     def announce(self, how: str, *, simulated: bool) -> str:
         """Puts what loaded on record, and returns it in a few words."""
         loaded = self.sides.all[0].loaded
@@ -137,6 +141,7 @@ class TmlSession(Session):
             "world": loaded.get("world", {}).get("name"),
             "mods": loaded.get("mods"),
         }
+        facts |= self.launch_facts()
         self.recorder.game_answered(facts, simulated=simulated or bool(loaded.get("simulated")))
         where = f" in {facts['world']}" if facts["world"] else ""
         return f"{', '.join(facts['sides'])}{where}"

@@ -4,9 +4,13 @@ import io
 import json
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import Failed
 from .verb import Call, Reply, Verb, one_of, positional
+
+if TYPE_CHECKING:
+    from PIL.PngImagePlugin import PngInfo
 
 REGIONS = ("topleft", "topright", "bottomleft", "bottomright", "full")
 CORNER_WIDTH, CORNER_HEIGHT = 640, 360
@@ -31,9 +35,18 @@ def _picture(call: Call, label: str, path: Path, region: str) -> Reply:
         y = image.height - height if region.startswith("bottom") else 0
         image = image.crop((x, y, x + width, y + height))
     png = io.BytesIO()
-    image.save(png, "PNG", compress_level=3)
+    image.save(png, "PNG", compress_level=3, pnginfo=_signature())
     spelled = call.files.spell(path)
     return Reply(f"{label}: {spelled}", {"path": spelled}, file=(path, png.getvalue()))
+
+
+def _signature() -> "PngInfo":
+    """So that a program, too, can tell that a picture is not the game's."""
+    from PIL.PngImagePlugin import PngInfo
+
+    info = PngInfo()
+    info.add_text("Software", "tmlrun simulator")
+    return info
 
 
 def shot(call: Call, region: str) -> Reply:

@@ -1,0 +1,118 @@
+"""Driving a game that somebody else started."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.project import eventually
+from tests.running.support import outcome, recipe
+from tests.running.test_steps import BASE_VERBS
+
+SIMULATOR = [sys.executable, "-m", "tmlrun.sim.tmodloader"]
+
+
+@pytest.fixture
+def start_game(project, tmp_path):
+    """A singleplayer game in the user's own save directory, whose character has this name."""
+    saves, games = tmp_path / "My Games 存档", []
+
+    def start(name, *flags):
+        project.env["TMLRUN_CACHE_DIR"] = str(tmp_path / "made")
+        assert project.run(recipe(f"launch: {{player: {{new: '{name}'}}}}")).code == 0
+        for folder in [*(tmp_path / "made").rglob("Worlds"), *(tmp_path / "made").rglob("Players")]:
+            shutil.copytree(folder, saves / folder.name)
+        project.env |= {"TMODLOADER_SAVE_DIR": str(saves), "TMODLOADER_MOD_NAME": "Demo"}
+        where = ["-tmlsavedirectory", saves, "-simmod", "Demo", "-skipselect", "any:any"]
+        games.append(subprocess.Popen([*SIMULATOR, *where, *flags], cwd=tmp_path))
+        eventually(lambda: list(saves.glob("demo-hooks-*.txt")))
+        return games[-1]
+
+    yield start
+    for game in games:
+        game.kill()
+        game.wait()
+
+
+def test_a_base_responder_with_an_odd_name_serves_every_base_verb(project, start_game):
+    game = start_game("İpek @#1", "-simbase", "-simsettle", "0")
+    result = project.run(BASE_VERBS.replace("MODE", "multiplayer"), "--attach")
+    assert result.code == 0, result
+    assert result.report["launches"][0]["sides"] == ["İpek @#1"]
+    assert game.poll() is None
+
+
+def test_a_base_responders_cut_lists_are_not_used_as_whole(project, start_game):
+    start_game("Ann", "-simbase", "-simsettle", "0")
+    steps = ("spawn: 1,70", "assert: count(npc=1) == 70", "assert: find(npc=1) | length > 1")
+    result = project.run(recipe(*steps), "--attach")
+    assert result.steps == [("spawn", "passed"), ("assert", "passed"), ("assert", "error")]
+    assert "only 64 of the 70" in result.stdout
+    says = "{repeat: 26, steps: [say: 'line {{ index }}.']}"
+    result = project.run(recipe(says, "assert: \"'line 0.' not in chat\""), "--attach")
+    assert outcome(result) == (1, "error")
+    assert "last 25 lines" in result.stdout
+
+
+@pytest.mark.parametrize("flags", [(), ("-simbase", "-simsettle", "0")])
+def test_what_happened_before_the_scenario_does_not_count(project, start_game, flags):
+    start_game("Ann", *flags)
+    earlier = recipe("say: old news", "wait_until: \"'old news' in chat\"", "trigger: fault:throw")
+    project.run(earlier, "--attach")
+    result = project.run(recipe("say: new", "assert: chat | length == 1"), "--attach")
+    assert outcome(result) == (0, "passed")
+
+
+def test_an_exception_that_the_game_no_longer_logs_still_fails(project, start_game):
+    start_game("Ann")
+    for _ in range(2):
+        result = project.run(recipe("trigger: fault:throw"), "--attach")
+        assert outcome(result) == (1, "failed")
+    assert result.report["simulated"] is True
+
+
+def test_a_base_responders_log_is_watched_where_the_install_is_known(project, start_game, tmp_path):
+    start_game("Ann", "-simbase", "-simsettle", "0")
+    project.env["TMODLOADER_DIR"] = str(tmp_path)
+    assert outcome(project.run(recipe("trigger: fault:error"), "--attach")) == (1, "failed")
+
+
+def test_a_live_world_is_not_taken_for_a_protected_one(project, start_game):
+    game = start_game("Ann")
+    steps = recipe("snapshot", "launch", "spawn: Bunny", "restore")
+    result = project.run(steps, "--attach")
+    assert result.code == 2
+    assert "--unprotected" in result.stderr
+    assert project.run(steps, "--attach", "--unprotected").code == 0
+    assert project.run(recipe("assert: count(npc='Bunny') == 1"), "--attach").code == 0
+    assert game.poll() is None
+
+
+def test_two_runners_take_turns_and_lose_no_reply(project, start_game):
+    start_game("Ann")
+    project.write("recipe.yaml", recipe("{repeat: 30, steps: [spawn: Bunny]}"))
+    both = [project.start("recipe.yaml", "--attach", "--out", name) for name in ("one", "two")]
+    assert [project.finish(process).code for process in both] == [0, 0]
+    assert project.run(recipe("assert: count(npc='Bunny') == 60"), "--attach").code == 0
+
+
+def test_a_game_that_is_not_there_is_a_failed_set_up(project, tmp_path):
+    result = project.run(recipe("launch"), "--attach")
+    assert result.code == 2
+    assert "TMODLOADER_SAVE_DIR and TMODLOADER_MOD_SOURCE" in result.stderr
+    project.env |= {"TMODLOADER_SAVE_DIR": str(tmp_path), "TMODLOADER_MOD_NAME": "Demo"}
+    result = project.run(recipe("{launch: , timeout: 1s, xfail: a bug}"), "--attach")
+    assert outcome(result) == (3, "error")
+    assert "no heartbeat" in result.stdout
+
+
+def test_the_simulator_only_reads_the_users_saves(project, start_game, tmp_path):
+    game = start_game("Ann")
+    game.kill()
+    game.wait()
+    saves = tmp_path / "My Games 存档"
+    before = {path: path.read_bytes() for path in saves.rglob("*") if path.is_file()}
+    steps = ("launch: {world: Test World, player: Ann}", "give: Wood", "stop: {save: true}")
+    assert project.run(recipe(*steps)).code == 0
+    assert {path: path.read_bytes() for path in saves.rglob("*") if path.is_file()} == before

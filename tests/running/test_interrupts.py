@@ -1,0 +1,82 @@
+"""A runner that is interrupted or killed leaves no process, and no save changed."""
+
+import os
+import signal
+import sys
+
+import psutil
+import pytest
+
+from tests.project import eventually, json_lines
+from tests.running.support import SERVER, recipe
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+
+LONG = "{name: long, wait: 5m}"
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interrupt_runs_finally_and_restores(project, name):
+    steps = ("snapshot", "launch", "restart: {save: true}", LONG)
+    process = project.start_recipe(recipe(*steps, final=["assert: diag.day"]))
+    project.await_step("long")
+    process.send_signal(getattr(signal, name))
+    result = project.finish(process)
+    assert result.code == 130, result
+    assert result.report["status"] == "error"
+    assert result.steps[-2:] == [("wait", "error"), ("assert", "passed")]
+    assert 'restored the snapshot "start"' in result.stdout
+    assert project.games() == []
+    assert list(project.temp.iterdir()) == []
+
+
+def test_a_second_interrupt_skips_finally_and_later_scenarios_but_not_the_restore(project):
+    final = ["{name: tidying, wait: 5m}", "note: never"]
+    top = "matrix: {n: [1, 2]}"
+    process = project.start_recipe(recipe("snapshot", SERVER, LONG, final=final, top=top))
+    for label in ("long", "tidying"):
+        project.await_step(label)
+        process.send_signal(signal.SIGINT)
+    result = project.finish(process)
+    assert result.code == 130, result
+    assert result.steps[-2:] == [("wait", "error"), ("wait", "error")]
+    assert result.summary["not_run"] == 1
+    assert 'restored the snapshot "start"' in result.stdout
+
+
+@pytest.mark.parametrize("stage", ["making", "starting", "running", "hung"])
+def test_kill_9_at_any_stage_leaves_no_process_and_no_folder(project, tmp_path, stage):
+    if stage == "making":
+        project.env["TMLRUN_CACHE_DIR"] = str(tmp_path / "cold")
+    hang = ["trigger: fault:hang@client", "wait: 50ms"] * (stage == "hung")
+    process = project.start_recipe(recipe("launch", *hang, LONG))
+    if stage in ("running", "hung"):
+        project.await_step("long")
+    elif stage == "starting":
+        project.await_step("launch")
+    eventually(project.games)
+    children = psutil.Process(process.pid).children()
+    process.kill()
+    process.communicate()
+    eventually(lambda: not any(map(is_alive, children)) and not project.games())
+    eventually(lambda: not any(project.temp.iterdir()))
+    [stream] = project.out.glob("*/events.jsonl")
+    assert json_lines(stream)[0]["event"] == "ScenarioStarted"
+    assert project.run(recipe("launch", "assert: diag.day")).code == 0
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_the_game_is_outside_the_group_that_a_terminal_interrupts(project):
+    process = project.start_recipe(recipe("launch", LONG))
+    project.await_step("long")
+    groups = {os.getpgid(game.pid) for game in project.games()}
+    assert len(groups) == 2
+    assert os.getpgid(process.pid) not in groups
+    process.terminate()
+    assert project.finish(process).code == 130
