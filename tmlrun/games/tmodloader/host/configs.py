@@ -97,7 +97,7 @@ def _config_classes(mod: Mod) -> dict[str, list[str] | None]:
 def _classes_in(code: bytes) -> dict[str, list[str] | None]:
     import dnfile
 
-    assembly: Any = dnfile.dnPE(data=code)
+    assembly: Any = dnfile.dnPE(data=code)  # type: ignore[no-untyped-call]
     rows = assembly.net.mdtables.TypeDef.rows
     classes: dict[str, list[str] | None] = {}
     for row in (row for row in rows if not row.Flags.tdAbstract):

@@ -9,7 +9,7 @@ from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.saves import journal
 from tmlrun.saves.units import Unit
 
-_ROLES = ("commands", "capture", "diag", "shot", "hooks")
+_ROLES = ("commands", "capture", "diag", "shot", "hooks", "tmlrun")
 
 
 @contextmanager
@@ -44,7 +44,8 @@ def _remove_messages(save_dir: Path, install: Install) -> None:
     """A heartbeat without a pid would pass for a live game, and keep the next scenario out."""
     patterns = [f"{install.mod.lower()}-{role}*" for role in _ROLES]
     if install.mod_under_test:
-        patterns.append(f"{install.mod_under_test.lower()}-hooks*.txt")
+        own = install.mod_under_test.lower()
+        patterns += [f"{own}-hooks*.txt", f"{own}-tmlrun-*.lock"]
     for pattern in patterns:
         for path in save_dir.glob(pattern):
             with suppress(OSError):

@@ -54,7 +54,7 @@ class Library:
                     chosen[name] = mod
                 else:
                     problems.append(self._unmet(own, copies, [*fixed, *self.copies]))
-            further = dict.fromkeys(
+            further: dict[Asked, None] = dict.fromkeys(
                 (need, mod.name)
                 for mod in chosen.values()
                 for need in (*mod.needs, *(n for n in mod.weakly_needs if n.name in chosen))

@@ -82,7 +82,7 @@ class Stock:
 
     def _cached(
         self,
-        key: list[object],
+        key: object,
         pattern: str,
         make: Callable[[Launcher, float], Path],
         copy: Callable[[Path, Path], Path],
