@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from tmlrun.problems import Problem, UsageError
+from tmlrun.recipe.fields import Fields
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Language, Need, Read, Use
 from tmlrun.runner.recorder import Recorder
@@ -78,12 +80,28 @@ class Target(ABC):
     def session(self, scenario: Scenario, recorder: Recorder) -> Session: ...
 
 
+@dataclass(frozen=True)
+class Finding:
+    """One line of `tmlrun doctor`."""
+
+    topic: str
+    status: Literal["ok", "note", "problem"]
+    text: str
+    fix: str = ""
+
+
 class Game(ABC):
     language: Language
+    settings: type[Fields] | None = None
+    """Its table in tmlrun.toml. The model's `key` is the game's name."""
 
     @abstractmethod
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
         """Starts nothing. Raises UsageError if the game is missing or half configured."""
+
+    def diagnose(self, *, live: bool) -> Iterable[Finding]:
+        """How it is set up. Only with `live` may it start the game."""
+        return ()
 
     def needs_client(self, use: Use) -> bool:
         """True also if only the run can tell."""

@@ -1,0 +1,139 @@
+"""`tmlrun.toml`: the nearest one at or above the current folder, with a table for each game."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field
+
+from tmlrun.problems import Problem, Span, UsageError, suggest
+from tmlrun.recipe import limits
+from tmlrun.recipe.fields import Fields, Parsed, Texts, each, mapping, text, wrong
+from tmlrun.recipe.files import shown
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq
+
+NAME = "tmlrun.toml"
+
+FieldsT = TypeVar("FieldsT", bound=Fields)
+
+
+def _location(node: Node) -> Path:
+    written = text(node)
+    if re.search(r"[\x00-\x1f]", written):
+        advice = "in double quotes \\ starts an escape; use single quotes"
+        raise Invalid("this path holds a control character", advice, node.span)
+    return (Path(node.span.file).absolute().parent / Path(written).expanduser()).absolute()
+
+
+def _command(node: Node) -> tuple[str, ...]:
+    if not isinstance(node, Seq) or not node.items:
+        raise wrong(node, "a command", 'write a list of words: ["dotnet", "build"]')
+    return tuple(each(text, node.items))
+
+
+Location = Annotated[Path, Parsed(_location, f"a path, from {NAME}'s folder", {"type": "string"})]
+Command = Annotated[
+    tuple[str, ...],
+    Parsed(_command, "a program and its arguments", {"type": "array", "items": {"type": "string"}}),
+]
+
+
+class Shared(Fields):
+    """The settings above every table."""
+
+    key = NAME
+
+    allow_log_errors: Texts = Field((), description="Added to every recipe's `allow_log_errors`.")
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path | None
+    root: Map
+
+    def table(self, model: type[FieldsT]) -> FieldsT:
+        """The table that is named by the model's `key`. An absent one is empty."""
+        node = self.root.entries.get(model.key, Map(self.root.span))
+        try:
+            return model.read(mapping(node, "a table", f"write [{model.key}] on a line"))
+        except Invalid as error:
+            raise UsageError.of(error.problems) from None
+
+    def shared(self, tables: Iterable[type[Fields]]) -> Shared:
+        """Checks the whole file, so that no mistyped key goes unnoticed."""
+        models = {model.key: model for model in tables}
+        known = [*Shared.field_keys(), *models]
+        problems = [
+            _unknown(key, self.root, models) for key in self.root.entries if key not in known
+        ]
+        for model in (model for key, model in models.items() if key in self.root.entries):
+            try:
+                self.table(model)
+            except UsageError as error:
+                problems += error.problems
+        try:
+            shared = Shared.read(self.root.only(*Shared.field_keys()))
+        except Invalid as error:
+            problems += error.problems
+        if problems:
+            raise UsageError.of(problems)
+        return shared
+
+
+def _unknown(key: str, root: Map, models: Mapping[str, type[Fields]]) -> Problem:
+    homes = [f"[{name}]" for name, model in models.items() if key in model.field_keys()]
+    advice = suggest(key, [*Shared.field_keys(), *models])
+    advice = f"it belongs under {' or '.join(homes)}" if homes else advice
+    return Problem(f'{NAME} has no key "{key}"', advice, root.key_span(key))
+
+
+def find_config() -> Config:
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / NAME).is_file():
+            return _read(folder / NAME)
+    return Config(None, Map(Span(NAME, 1, 1, 1, "")))
+
+
+def _read(path: Path) -> Config:
+    file = shown(path)
+    try:
+        with path.open("rb") as opened:
+            data = opened.read(limits.FILE_BYTES + 1)
+        if len(data) > limits.FILE_BYTES:
+            raise UsageError(f"{file} is over the limit of {limits.FILE_BYTES // 1024} KB")
+        source = data.decode(json.detect_encoding(data))
+        values = tomllib.loads(source)
+    except OSError as error:
+        raise UsageError(f"{file} can't be read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{file} is not UTF-8 text", "save it with the encoding UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        advice = "text needs quotes, and a Windows path single ones: 'C:\\Games'"
+        raise UsageError(f"{file} is not valid TOML: {error}", advice) from error
+    lines = source.splitlines() or [""]
+    root = _node(values, Span(file, 1, 1, 1, lines[0]), lines)
+    assert isinstance(root, Map)
+    return Config(path, root)
+
+
+def _node(value: Any, span: Span, lines: list[str]) -> Node:
+    if isinstance(value, list):
+        return Seq(span, [_node(item, span, lines) for item in value])
+    if not isinstance(value, dict):
+        return Scalar(span, json.dumps(value) if isinstance(value, bool) else str(value), value)
+    spans = {key: _place_of(key, span, lines) for key in value}
+    return Map(span, {key: _node(item, spans[key], lines) for key, item in value.items()}, spans)
+
+
+def _place_of(key: str, table: Span, lines: list[str]) -> Span:
+    """tomllib keeps no places, so this is where the key is first written from its table on."""
+    pattern = re.compile(rf"""(?:^|[\[{{,.])\s*["']?({re.escape(key)})["']?\s*[=\].]""")
+    for number in range(table.line, len(lines) + 1):
+        line = lines[number - 1]
+        if not line.lstrip().startswith("#") and (found := pattern.search(line)):
+            return Span(table.file, number, found.start(1) + 1, len(key), line)
+    return table
