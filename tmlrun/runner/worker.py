@@ -21,13 +21,14 @@ Task = Callable[[Listener, Interrupts], object]
 """Runs one attempt at a scenario. It must be picklable."""
 
 _POLL_SECONDS = 0.05
+_PLAIN: tuple[type[Any], ...] = (str, int, float, list, dict)
 
 
 class _PlainPickler(pickle.Pickler):
     """Some of a recipe's values hold on to the game. Reports need only their plain selves."""
 
     def reducer_override(self, value: Any) -> Any:
-        for plain in (str, int, float, list, dict):
+        for plain in _PLAIN:
             if isinstance(value, plain) and type(value) not in (plain, bool):
                 return plain, (plain(value),)
         return NotImplemented

@@ -1,0 +1,47 @@
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.project import TMLRUN, eventually
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+def test_it_follows_fragments_and_the_mod_but_not_its_own_output(project):
+    project.write("recipes/a.yaml", "- include: ../parts/_check.yaml")
+    project.write("parts/_check.yaml", "- asert: n == 1")
+    project.write("build.txt", "version = 1.0")
+    project.env["TMODLOADER_MOD_SOURCE"] = str(project.folder)
+    log = project.folder / "output.txt"
+
+    def round_after(file, text):
+        before = log.read_text()
+        project.write(file, text)
+        eventually(lambda: "Watching" in log.read_text()[len(before) :], 90)
+        return log.read_text()[len(before) :]
+
+    command = [*TMLRUN, "recipes", "--watch", "--sim", "--out", "out"]
+    with (
+        log.open("w") as output,
+        subprocess.Popen(
+            command, cwd=project.folder, env=project.env, stdout=output, stderr=output
+        ) as process,
+    ):
+        try:
+            eventually(lambda: "Watching" in log.read_text(), 90)
+            assert "asert" in log.read_text()
+            fixed = "vars: {n: 1}\nsteps: [assert: n == 1]"
+            assert "1 passed" in round_after("parts/_check.yaml", fixed)
+            project.write("obj/Built.cs", "")
+            # Time for a run that must not come.
+            time.sleep(0.5)
+            round_after("Items/Sword.cs", "class Sword {}")
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+    changed = {line for line in log.read_text().splitlines() if line.startswith("Changed")}
+    assert changed <= {"Changed: parts/_check.yaml", "Changed: Items/Sword.cs"}
+    assert "Changed: parts/_check.yaml" in changed
