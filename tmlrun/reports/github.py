@@ -36,7 +36,7 @@ def annotate(run: Outcomes) -> None:
 
 def _annotate(level: str, outcome: Outcome, problem: Problem) -> None:
     span = problem.span
-    properties = {"file": _in_repository(span.file if span else outcome.started.file)}
+    properties = {"file": _in_repository(printable(span.file if span else outcome.started.file))}
     if span:
         end = span.column + max(span.length, 1) - 1
         properties |= {"line": str(span.line), "col": str(span.column), "endColumn": str(end)}

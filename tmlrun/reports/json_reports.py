@@ -123,10 +123,3 @@ def _verdict(finished: events.ScenarioFinished) -> dict[str, Any]:
     known = ("status", "exit_code", "duration_ms", "checks", "reason")
     problems = [as_data(problem) for problem in finished.problems]
     return {key: getattr(finished, key) for key in known} | {"problems": problems}
-
-
-def JsonReports(results: Path) -> Any:  # until cli/run.py uses wiring
-    from tmlrun.reports.outcomes import at_the_end
-
-    both = JsonReport(lambda s: results / s.folder), at_the_end(lambda r: write_summary(results, r))
-    return lambda event: [each(event) for each in both]

@@ -62,7 +62,7 @@ def read_run(folder: Path) -> StoredRun:
         duration_ms = sum(verdict.duration_ms for verdict in verdicts)
     if not set(codes) <= set(ExitCode):
         raise UsageError(f"{folder} is damaged: it holds an unknown exit code", "run again")
-    is_whole = isinstance(finished, events.RunFinished) and not not_run
+    is_whole = set(codes) <= {ExitCode.PASSED, ExitCode.INVALID} and not not_run
     only_skipped = is_whole and all(verdict.status == "skipped" for verdict in verdicts)
     ending = events.RunFinished(worst(codes), duration_ms, not_run)
     return StoredRun(folder, started, ending, scenarios, only_skipped)
@@ -84,14 +84,14 @@ def merge(runs: Sequence[StoredRun], out: Path | None) -> Drawn:
     runs = sorted(runs, key=lambda run: run.started.shard or (0, 0))
     folder = results_folder.prepare(out)
     # A shard whose scenarios were all skipped says that nothing ran, but others did.
-    judged = [run for run in runs if not run.only_skipped] or runs
+    codes = [run.finished.exit_code for run in runs if not run.only_skipped]
     started = events.RunStarted(
         __version__,
         min(run.started.started for run in runs),
         sum(run.started.scenarios for run in runs),
     )
     finished = events.RunFinished(
-        worst(run.finished.exit_code for run in judged),
+        worst(codes or [ExitCode.INVALID]),
         max(run.finished.duration_ms for run in runs),
         sum(run.finished.not_run for run in runs),
     )

@@ -69,8 +69,3 @@ class ScenarioStream:
             (folder / name).mkdir(parents=True, exist_ok=True)
         self._events = self._open.enter_context((folder / EVENTS).open("wb", buffering=0))
         self._trace = self._open.enter_context((folder / "trace.jsonl").open("wb", buffering=0))
-
-
-def StreamWriter(results: Path) -> Any:  # until cli/run.py uses wiring
-    both = RunStream(results), ScenarioStream(results)
-    return lambda event: [each(event) for each in both]
