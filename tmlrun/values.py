@@ -21,10 +21,10 @@ class CutLines(CutList, Lines):
     """Lines of which some may be missing."""
 
 
-class Rows(list[Mapping[str, Any]]):
-    """Records of one shape. The sample catches a mistyped field even when there are no rows."""
+class Rows(list[Any]):
+    """Items of one shape. The sample catches a mistyped field even when there are no rows."""
 
-    def __init__(self, rows: Iterable[Mapping[str, Any]], sample: Mapping[str, Any]) -> None:
+    def __init__(self, rows: Iterable[Any], sample: Any) -> None:
         super().__init__(rows)
         self.sample = sample
 

@@ -2,13 +2,15 @@
 
 import inspect
 import textwrap
+from collections.abc import Callable, Iterable
 
 import click
 
 from tmlrun.games.registry import find_language
-from tmlrun.problems import UsageError, suggest
+from tmlrun.problems import UsageError, either, suggest
 from tmlrun.recipe import reference
-from tmlrun.recipe.header import DEFAULT_GAME
+from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS
+from tmlrun.recipe.header import DEFAULT_GAME, Header
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.step import Language, Step, Word
 from tmlrun.reports.console import say
@@ -19,7 +21,7 @@ from tmlrun.reports.console import say
 @click.option("--game", default=DEFAULT_GAME, show_default=True, help="Whose steps.")
 @click.option("--markdown", is_flag=True, help="Print the whole reference as Markdown.")
 def steps(name: str | None, game: str, markdown: bool) -> None:
-    """List the steps and reads, or describe the one called NAME."""
+    """List the steps and reads, or describe NAME: one of them, keys, options or filters."""
     try:
         language = find_language(game)
     except Invalid as error:
@@ -28,11 +30,14 @@ def steps(name: str | None, game: str, markdown: bool) -> None:
         say(reference.as_markdown(language).rstrip())
     elif name is None:
         _list(language)
+    elif name in _TOPICS:
+        say(_TOPICS[name]())
     else:
         found = [words[name] for words in (language.steps, language.reads) if name in words]
         if not found:
             advice = (
-                suggest(name, [*language.steps, *language.reads]) or "`tmlrun steps` lists them"
+                suggest(name, [*language.steps, *language.reads, *_TOPICS], list_up_to=0)
+                or "`tmlrun steps` lists them"
             )
             raise UsageError(f'there is no step or read "{name}"', advice)
         say("\n\n".join(map(_described, found)))
@@ -44,22 +49,43 @@ def _list(language: Language) -> None:
         for key, word in words.items():
             say(_wrapped(f"{key:<12} {reference.summary_of(word)}", 2, 15))
         say()
-    say("`tmlrun steps NAME` describes one.")
+    say(f"`tmlrun steps NAME` describes one of these, or the {either(_TOPICS)}.")
 
 
 def _described(word: type[Word]) -> str:
     title = click.style(f"{word.key} ({'step' if issubclass(word, Step) else 'read'})", bold=True)
-    fields = "\n".join(
-        f"  {click.style(key, bold=True)}: {takes}\n{_wrapped(meaning, 6, 6)}"
-        for key, takes, meaning in reference.fields_of(word)
-    )
     parts = [
         textwrap.indent(inspect.getdoc(word) or "", "  "),
         textwrap.indent(reference.example_of(word), "    "),
-        fields,
+        _fields(reference.fields_of(word)),
         _wrapped(" ".join(reference.notes_on(word)), 2, 2),
     ]
     return "\n\n".join([title, *filter(None, parts)])
+
+
+def _fields(rows: Iterable[tuple[str, str, str]]) -> str:
+    lines = []
+    for key, takes, meaning in rows:
+        indent = 2 + 4 * key.count(".")
+        head = _wrapped(f"{key}: {takes}", indent, indent + 4)
+        lines += [head.replace(key, click.style(key, bold=True), 1)]
+        lines += [_wrapped(meaning, indent + 4, indent + 4)]
+    return "\n".join(lines)
+
+
+def _filters() -> str:
+    lines = []
+    for title, table in (("Filters, after |", FILTERS), ("Functions", FUNCTIONS)):
+        lines.append(click.style(title, bold=True))
+        lines += [_wrapped(f"{a:<30} {b}", 2, 33) for a, b in reference.functions_in(table)]
+    return "\n".join([*lines, click.style("Tests, after is", bold=True), f"  {', '.join(TESTS)}"])
+
+
+_TOPICS: dict[str, Callable[[], str]] = {
+    "keys": lambda: _fields(reference.fields_of(Header)),
+    "options": lambda: _fields(reference.options()),
+    "filters": _filters,
+}
 
 
 def _wrapped(text: str, first: int, later: int) -> str:

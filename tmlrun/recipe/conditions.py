@@ -19,7 +19,7 @@ from tmlrun.recipe.slips import QUOTE_IT
 from tmlrun.recipe.step import Language
 from tmlrun.values import as_text, kind_of, show
 
-_CONTINUES = re.compile(r"(and|or)\b|[=!<>]=|[<>|]")
+_CONTINUES = re.compile(r"(and|or|in|not in|is)\b|[=!<>]=|[<>|]|[-+*/] *\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class _ExpectedField:
         try:
             for name in ".".join(self.path).split(".") if self.path else ():
                 actual, label = strict.field_of(actual, name, label), f"{label}.{name}"
-            if strict.equal(actual, self._as_meant(expected, actual)):
+            if strict.equal(scope.effort.on(actual), self._as_meant(expected, actual)):
                 return None
         except Invalid as error:
             raise Invalid.of([replace(each, span=self.span) for each in error.problems]) from None
@@ -125,7 +125,7 @@ def _expression(node: Scalar) -> Expression:
         )
     cut = Invalid(
         "YAML reads from # on as a comment, which cuts this condition short",
-        f"{QUOTE_IT}, or move the comment to a line of its own",
+        "put the whole condition in double quotes, or the comment on a line of its own",
         narrow(replace(node.span, length=len(node.span.text)), "#"),
     )
     try:

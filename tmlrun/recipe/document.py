@@ -1,8 +1,9 @@
 """Reads one YAML file into nodes, refusing what YAML would silently misread."""
 
 import json
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ruamel.yaml.reader import ReaderError
 
 from tmlrun.problems import Problem, Span
 from tmlrun.recipe import limits, slips
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, typed
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, typed, weight_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ def read_document(path: Path, shown_as: str) -> Document:
 
 
 def parse_document(text: str, shown_as: str) -> Document:
-    return _Composer(text.replace("\r\n", "\n").replace("\r", "\n"), shown_as).compose()
+    # ruamel.yaml stumbles over a tab at the end of a line, which nobody can see.
+    lines = [line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)]
+    return _Composer("\n".join(lines), shown_as).compose()
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class _Composer:
         self.slips: list[Problem] = []
         self.values = 0
         self.deepest = 0
+        self.closed_at: Any = None
 
     def compose(self) -> Document:
         try:
@@ -87,7 +91,9 @@ class _Composer:
                 raise Invalid.of([*self.slips, *error.problems]) from error
             # ruamel.yaml raises these bare for a bad `%YAML` line or `\U` escape.
             problem = Problem(f"{self.file} is not valid YAML", "check its escapes and % lines")
-        raise Invalid.of([*self.slips, problem])
+        # What was read after the place where the syntax went wrong was misread.
+        line = problem.span.line if problem.span else 0
+        raise Invalid.of([*(s for s in self.slips if s.span and s.span.line < line), problem])
 
     def _root(self) -> Node:
         next(self.events)
@@ -120,11 +126,14 @@ class _Composer:
         node: Node
         if isinstance(event, events.ScalarEvent):
             node = self._scalar(event)
+            self._count(weight_of(node) - 1, depth, event)
         elif isinstance(event, events.SequenceStartEvent):
             items = [self._node(child, depth + 1) for child in self._children()]
             node = Seq(self._rest_of_line(event), items)
         else:
             node = self._map(event, depth)
+        if getattr(event, "flow_style", False) and self.closed_at.line == event.start_mark.line:
+            node.span = replace(node.span, length=self.closed_at.column - event.start_mark.column)
         if event.anchor:
             size = self.values - values_before
             self.anchors[event.anchor] = _Anchored(node, size, self.deepest - depth)
@@ -134,6 +143,7 @@ class _Composer:
     def _children(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), events.CollectionEndEvent):
             yield event
+        self.closed_at = event.end_mark
 
     def _alias(self, event: Any, depth: int) -> Node:
         anchored = self.anchors.get(event.anchor)
@@ -151,35 +161,43 @@ class _Composer:
         self.deepest = max(self.deepest, depth)
         if self.values > limits.VALUES:
             raise too_many_values(self._span(event))
+        if len(self.slips) > limits.PROBLEMS:
+            raise Invalid.of([])
         if depth > limits.NESTING:
             raise Invalid(
                 f"this is nested deeper than the limit of {limits.NESTING}",
-                "move the inner steps to a file of their own, and `include` it",
+                "flatten it, or move inner steps to a file of their own and `include` it",
                 self._span(event),
             )
 
     def _scalar(self, event: Any) -> Scalar:
-        span = self._span(event)
-        if event.style:
-            if any("\ud800" <= character <= "\udfff" for character in event.value):
-                raise Invalid("this escape is half a character", "write it as \\U0001F600", span)
-            return Scalar(span, event.value, event.value)
+        span, text = self._span(event), event.value
         first, last = event.start_mark.line, min(event.end_mark.line, len(self.lines) - 1)
-        for line in range(first + 1, last + 1):
-            if event.value and self.lines[line].lstrip().startswith("- "):
-                self.slips.append(slips.over_indented(self._span_at(line, 0, 1)))
         after = self.lines[last][event.end_mark.column : event.end_mark.column + 500].strip()
-        comment = after[1:].strip() if after.startswith("#") else ""
-        return Scalar(span, event.value, typed(event.value), comment)
+        comment = after[1:].strip() if text and after.startswith("#") else ""
+        if event.style:
+            if any("\ud800" <= character <= "\udfff" for character in text):
+                raise Invalid("this escape is half a character", "write it as \\U0001F600", span)
+            return Scalar(span, text, text, "" if event.style in "|>" else comment)
+        for line in range(first + 1, last + 1):
+            if text and self.lines[line].lstrip().startswith("- "):
+                self.slips.append(slips.over_indented(self._span_at(line, 0, 1)))
+                text = text.partition(" - ")[0]
+                break
+        if comment and after[1].isdigit():
+            self.slips.append(slips.numbered_comment(self._span_at(last, 0, len(self.text))))
+        return Scalar(span, text, typed(text), comment)
 
     def _map(self, start: Any, depth: int) -> Map:
         node = Map(self._rest_of_line(start))
         merged: list[Node] = []
         for event in self._children():
+            if isinstance(event, events.CollectionStartEvent):
+                raise Invalid.of([slips.key_is_not_text(node.span)])
             key = self._node(event, depth + 1)
-            value = self._node(next(self.events), depth + 1)
             if not isinstance(key, Scalar):
                 raise Invalid.of([slips.key_is_not_text(node.span)])
+            value = self._node(next(self.events), depth + 1)
             if isinstance(value, Scalar) and value.value is None and not value.text:
                 # The parser places a missing value at whatever comes next.
                 value = Scalar(key.span, "", None)

@@ -1,7 +1,7 @@
 """Pydantic models that read YAML nodes, so that every error has a place and a fix."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import CoreSchema, core_schema
 
 from tmlrun.problems import Problem, either, suggest
+from tmlrun.recipe import limits
 from tmlrun.recipe.nodes import (
     Invalid,
     Map,
@@ -24,6 +25,7 @@ from tmlrun.recipe.nodes import (
 from tmlrun.values import show
 
 T = TypeVar("T")
+Source = TypeVar("Source")
 Schema = dict[str, Any]
 
 TEMPLATE_SCHEMA: Schema = {"type": "string", "pattern": r"\{\{"}
@@ -36,6 +38,8 @@ class Parsed:
     parse: Callable[[Node], Any]
     described: str
     schema: Schema | Callable[[], Schema]
+    model: "type[Fields] | None" = None
+    """The model of its mapping spelling, whose fields the reference lists."""
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
         return core_schema.no_info_plain_validator_function(self.parse)
@@ -76,7 +80,9 @@ class Fields(BaseModel):
         if len(parts) > len(cls.short):
             takes = ",".join(cls.short) or ", ".join(f"{key}: …" for key in cls.field_keys())
             takes = takes if cls.short or not takes else f"{{{takes}}}"
-            raise Invalid(f"`{cls.key}` takes {takes or 'no value'}", span=node.span)
+            example = getattr(cls, "example", "").partition("\n")[0]
+            advice = f"write `{example}`" if example else ""
+            raise Invalid(f"`{cls.key}` takes {takes or 'no value'}", advice, node.span)
         return Map(node.span, dict(zip(cls.short, parts, strict=False)))
 
     @classmethod
@@ -112,6 +118,8 @@ class Fields(BaseModel):
             elif detail["type"] == "missing" and not mistyped:
                 key = str(detail["loc"][0])
                 advice = f"give {cls.parsers()[key].described}"
+                if key in getattr(cls, "beside", ()) or key == "steps":
+                    advice = f"add a line `{key}:` with {cls.parsers()[key].described}"
                 yield Problem(f"`{cls.key}` needs `{key}`", advice, mapping.span)
             elif cause is not None and not isinstance(cause, NotYetKnown):
                 raise cause
@@ -151,7 +159,7 @@ def _optional_metadata(annotation: Any) -> Iterator[Any]:
         yield from getattr(member, "__metadata__", ())
 
 
-def each(parse: Callable[[Node], T], nodes: list[Node]) -> list[T]:
+def each(parse: Callable[[Source], T], nodes: Iterable[Source]) -> list[T]:
     """Parses them all, so that one bad item doesn't hide the next."""
     results, problems, pending = [], [], False
     for node in nodes:
@@ -159,6 +167,8 @@ def each(parse: Callable[[Node], T], nodes: list[Node]) -> list[T]:
             results.append(parse(node))
         except Invalid as error:
             problems += error.problems
+            if len(problems) > limits.PROBLEMS:
+                break
         except NotYetKnown:
             pending = True
     if problems or pending:
@@ -170,6 +180,8 @@ def wrong(node: Node, expected: str, advice: str = "") -> Invalid:
     node = opened(node)
     if is_empty(node):
         return Invalid(f"{expected} is missing here", advice, node.span)
+    if isinstance(node, Scalar) and not node.text.strip():
+        return Invalid(f"this is empty, and must be {expected}", advice, node.span)
     if isinstance(node, Scalar):
         return Invalid(f"{show(node.text, 80)} is not {expected}", advice, node.span)
     found = "a list" if isinstance(node, Seq) else "a mapping"
@@ -195,12 +207,16 @@ def listed(node: Node) -> list[Node]:
     node = opened(node)
     if isinstance(node, Scalar):
         return list(node.split())
+    if isinstance(node, Seq) and not node.items:
+        raise Invalid("this list is empty", "fill it in, or leave it out", node.span)
     return node.items if isinstance(node, Seq) else [node]
 
 
 def text(node: Node) -> str:
-    advice = 'text that holds ": " needs quotes' if isinstance(node, Map) else ""
-    found = scalar(node, "text", advice)
+    advice = {Map: 'text that holds ": " needs quotes', Seq: "text in [ ] needs quotes"}.get(
+        type(node), ""
+    )
+    found = scalar(node, "text", advice or "write some, or leave this out")
     if found.value is None:
         raise wrong(found, "text", f'put it in quotes to mean the word: "{found.text}"')
     return found.text
@@ -275,7 +291,7 @@ def list_of(item: Parsed, described: str) -> Parsed:
 
 
 def nested(model: type[Fields]) -> Parsed:
-    return Parsed(model.read, f"{{{', '.join(model.field_keys())}}}", model.json_schema)
+    return Parsed(model.read, f"{{{', '.join(model.field_keys())}}}", model.json_schema, model)
 
 
 TEXT = Parsed(text, "text", {"type": ["string", "number", "boolean"]})

@@ -8,3 +8,9 @@ EXPRESSION_BYTES = 4 * 1024
 COMPUTED_BYTES = 1024 * 1024
 REPEATS = 100_000
 MATRIX_CASES = 1_000
+WORK_BYTES = 16 * 1024 * 1024
+"""What one step's expressions may work through, and what all vars together may hold."""
+CHARACTERS_PER_VALUE = 16
+"""Long text counts as several values, or an alias of it would cost far more than it counts."""
+PROBLEMS = 100
+"""The search for a recipe's problems ends here, since each suggestion takes time."""

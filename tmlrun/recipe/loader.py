@@ -8,20 +8,40 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tmlrun.problems import Problem, UsageError, suggest
+from tmlrun.problems import Problem, Span, UsageError, suggest
 from tmlrun.recipe import limits, slips
+from tmlrun.recipe.compiler import (
+    Compiler,
+    OverLimit,
+    as_recipe,
+    check_names,
+    declared_vars,
+    has_no_value,
+)
 from tmlrun.recipe.document import parse_document, read_document
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope
 from tmlrun.recipe.expressions.templates import fill_in, substitute, with_templates
 from tmlrun.recipe.fields import each, text, wrong
 from tmlrun.recipe.files import project_of, shown
 from tmlrun.recipe.header import DEFAULT_GAME, Header
-from tmlrun.recipe.instructions import Compiler, OverLimit, as_recipe, declared_vars, has_no_value
-from tmlrun.recipe.nodes import Invalid, Map, Node, NotYetKnown, Scalar, Seq, opened, value_of
+from tmlrun.recipe.nodes import (
+    Invalid,
+    Map,
+    Node,
+    NotYetKnown,
+    Scalar,
+    Seq,
+    located,
+    opened,
+    value_of,
+)
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.sizes import ITEM_BYTES, Effort
 from tmlrun.recipe.step import Language, Read
 from tmlrun.values import as_text
+
+_VALUES_IN_DETAIL = 30_000
 
 FindLanguage = Callable[[str], Language]
 """Gives a game's language, or raises Invalid."""
@@ -61,14 +81,26 @@ def load(files: Iterable[Path], find: FindLanguage, overrides: Mapping[str, Any]
             recipe.problems += error.problems
             all_read = False
         except OverLimit as error:
-            recipe.problems = list(error.args)
+            recipe.problems, all_read = list(error.args), False
         declared |= recipe.declared
-        loaded.problems += sorted(dict.fromkeys(recipe.problems), key=_reading_order)
+        loaded.problems += _to_show(recipe)
         loaded.scenarios += [] if recipe.problems else recipe.scenarios
-    for name in overrides.keys() - declared if all_read else ():
+    for name in sorted(overrides.keys() - declared) if all_read else ():
         advice = suggest(name, declared) or "list it under the recipe's `vars`"
         loaded.problems.append(Problem(f'--var names "{name}", which no recipe has', advice))
     return loaded
+
+
+def _to_show(recipe: "_Recipe") -> list[Problem]:
+    """Each once, however many cases or includes have met it, and in the order of the file."""
+    once: dict[tuple[str, Span | None], Problem] = {}
+    for problem in slips.without_echoes(recipe.problems, recipe.slips):
+        once.setdefault((problem.message, problem.span), problem)
+    problems = sorted(once.values(), key=_reading_order)
+    if len(problems) > limits.PROBLEMS:
+        message = f"{shown(recipe.file)} has more than {limits.PROBLEMS} problems"
+        return [*problems[: limits.PROBLEMS], Problem(message, "fix these, and check again")]
+    return problems
 
 
 def _reading_order(problem: Problem) -> list[tuple[int, int]]:
@@ -87,13 +119,15 @@ class _Recipe:
         self.problems: list[Problem] = []
         self.scenarios: list[Scenario] = []
         self.declared: set[str] = set()
+        self.slips: list[Problem] = []
+        self.effort = Effort()
 
     @contextmanager
     def _gathering(self) -> Iterator[None]:
         try:
             yield
         except Invalid as error:
-            self.problems += error.problems
+            self.problems += [each for each in error.problems if each not in self.problems]
         except NotYetKnown:
             # Only a var that has been reported already is unknown this early.
             pass
@@ -101,6 +135,7 @@ class _Recipe:
     def load(self, find: FindLanguage) -> None:
         document = read_document(self.file, shown(self.file))
         self.problems += document.slips
+        self.slips += document.slips
         if isinstance(document.root, Scalar) and (slip := slips.on_line(document.root.span)):
             raise Invalid.of([slip])
         root = as_recipe(document.root)
@@ -112,51 +147,80 @@ class _Recipe:
             for key in ("steps", "finally")
         )
         self.problems += compiler.problems
-        variables, matrix = (
-            declared_vars(root.entries.get(key, Map(root.span)), language)
-            for key in ("vars", "matrix")
+        self.slips += compiler.slips
+        variables, matrix = each(
+            lambda key: declared_vars(root.entries.get(key, Map(root.span))),
+            ("vars", "matrix"),
         )
+        with self._gathering():
+            each(lambda declared: check_names(declared, language), (variables, matrix))
         self.declared = {*variables.entries, *matrix.entries}
         nothing = Scalar(root.span, "", None)
         left_out = dict.fromkeys(root.only("vars", "matrix", "steps", "finally").entries, nothing)
         header_nodes = with_templates(replace(root, entries=root.entries | left_out))
-        for case in self._cases(root, matrix, variables, language):
-            values = self._values(variables, case, language)
-            header = Header.model_construct(steps=None)
-            with self._gathering():
-                header = Header.read(substitute(header_nodes, Scope(language, values, _no_game)))
-            suffix = ", ".join(f"{key}={as_text(value)}" for key, value in case.items())
-            name = (header.name or Path(shown(self.file)).stem) + (f" [{suffix}]" if case else "")
-            scenario = Scenario(
-                name=name,
-                file=self.file,
-                project=project,
-                language=language,
-                header=header,
-                key_spans=root.key_spans,
-                variables=values,
-                steps=steps,
-                finally_steps=finally_steps,
-            )
-            preview = Preview(scenario)
+        common = self._values(variables, dict.fromkeys(matrix.entries, UNKNOWN), language)
+        varying = variables.without(*(name for name in common if common[name] is not UNKNOWN))
+        blank = Scenario(
+            name=Path(shown(self.file)).stem,
+            file=self.file,
+            project=project,
+            language=language,
+            header=Header.model_construct(steps=None),
+            key_spans=root.key_spans,
+            variables=common,
+            steps=steps,
+            finally_steps=finally_steps,
+        )
+        for case in self._cases(root, matrix, variables, self._scope(language, common)):
+            values = self._values(varying, common | case, language)
+            self.scenarios.append(self._scenario(blank, header_nodes, case, values))
+        # With a step missing, or what may be one, the order of the others would be misjudged.
+        self._preview(blank, in_order=not (compiler.lost_a_step or self.slips))
+
+    def _scenario(
+        self, blank: Scenario, nodes: Map, case: Mapping[str, Any], values: Mapping[str, Any]
+    ) -> Scenario:
+        if self.effort.is_spent:
+            return blank
+        header = blank.header
+        with self._gathering():
+            header = Header.read(substitute(nodes, self._scope(blank.language, values)))
+        suffix = ", ".join(f"{key}={as_text(value)}" for key, value in case.items())
+        with self._gathering(), located(nodes.key_span("matrix")):
+            self.effort.spend(len(suffix) + ITEM_BYTES * len(values))
+        name = (header.name or blank.name) + (f" [{suffix}]" if case else "")
+        return replace(blank, name=name, header=header, variables=values)
+
+    def _preview(self, blank: Scenario, *, in_order: bool) -> None:
+        """Case by case while that is quick, and the rest at once, with their values unknown."""
+        effort, seen = Effort(may_defer=True), 0
+        for scenario in self.scenarios:
+            is_last = seen > _VALUES_IN_DETAIL or len(set(self.problems)) > limits.PROBLEMS
+            preview = Preview(blank if is_last else scenario, effort)
+            seen += preview.values_seen + len(blank.variables)
             self.problems += preview.problems
-            # With a step missing, the order of the others would be misjudged.
-            if not compiler.lost_a_step:
-                self.problems += language.review(preview.uses)
-            self.scenarios.append(scenario)
+            if in_order:
+                self.problems += blank.language.review(preview.uses)
+            if is_last:
+                break
+
+    def _scope(self, language: Language, values: Mapping[str, Any]) -> Scope:
+        return Scope(language, values, _no_game, self.effort)
 
     def _cases(
-        self, root: Map, matrix: Map, variables: Map, language: Language
+        self, root: Map, matrix: Map, variables: Map, scope: Scope
     ) -> Iterator[dict[str, Any]]:
         if "matrix" in root.entries and not matrix.entries:
             raise Invalid("this matrix is empty", "write name: [a, b]", root.key_span("matrix"))
         for name in matrix.entries.keys() & variables.entries.keys():
-            raise Invalid(f"`{name}` is in both `vars` and `matrix`", "keep one", matrix.span)
-        known = self._values(variables, dict.fromkeys(matrix.entries, UNKNOWN), language)
-        scope = Scope(language, known, _no_game)
+            raise Invalid(
+                f"`{name}` is in both `vars` and `matrix`", "keep one", matrix.key_span(name)
+            )
         try:
             lists = each(lambda node: _choices(substitute(node, scope)), [*matrix.entries.values()])
         except NotYetKnown:
+            if self.problems:
+                return
             raise Invalid("a matrix can't depend on its own values", span=matrix.span) from None
         choices = dict(zip(matrix.entries, lists, strict=True))
         choices |= {name: [self.overrides[name]] for name in choices.keys() & self.overrides.keys()}
@@ -165,10 +229,17 @@ class _Recipe:
             raise Invalid(message, "move a list into a `for_each`", root.key_span("matrix"))
         for combination in itertools.product(*choices.values()):
             yield dict(zip(choices, combination, strict=True))
+            if len(set(self.problems)) > limits.PROBLEMS or self.effort.is_spent:
+                break
 
-    def _values(self, declared: Map, case: Mapping[str, Any], language: Language) -> dict[str, Any]:
-        values = dict(case)
+    def _values(
+        self, declared: Map, given: Mapping[str, Any], language: Language
+    ) -> dict[str, Any]:
+        values = dict(given)
         for name, node in declared.entries.items():
+            if len(self.problems) > limits.PROBLEMS or self.effort.is_spent:
+                values[name] = UNKNOWN
+                continue
             with self._gathering():
                 if name in self.overrides:
                     values[name] = self.overrides[name]
@@ -177,7 +248,7 @@ class _Recipe:
                     advice = f"give it one here, or pass --var {name}=VALUE"
                     raise Invalid(f"`{name}` has no value", advice, node.span)
                 else:
-                    fill_in(Map(node.span, {name: node}), Scope(language, values, _no_game), values)
+                    fill_in(Map(node.span, {name: node}), self._scope(language, values), values)
         return values
 
 

@@ -1,11 +1,13 @@
 """YAML values that keep their place in the file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tmlrun.problems import Problem, Span
+from tmlrun.recipe import limits
 from tmlrun.values import CutList, SpelledFloat, SpelledInt, as_text
 
 _WORDS: dict[str, bool | None] = {
@@ -31,6 +33,15 @@ class Invalid(ValueError):
         return error
 
 
+@contextmanager
+def located(span: Span) -> Iterator[None]:
+    """Gives a place to the problems that have none."""
+    try:
+        yield
+    except Invalid as error:
+        raise Invalid.of([replace(p, span=p.span or span) for p in error.problems]) from None
+
+
 class NotYetKnown(ValueError):
     """A value that only running the recipe can tell."""
 
@@ -45,7 +56,7 @@ class Scalar(Node):
     text: str
     value: Any
     comment: str = ""
-    """What follows a `#` after unquoted text, which may have been meant as part of it."""
+    """What follows a `#` after it, which may have been meant as part of it."""
 
     def part(self, start: int, end: int | None = None) -> "Scalar":
         """A piece of the text, trimmed and typed as if it stood alone."""
@@ -77,6 +88,11 @@ class Map(Node):
         kept = {key: node for key, node in self.entries.items() if key in keys}
         return Map(self.span, kept, self.key_spans)
 
+    def without(self, *keys: str) -> "Map":
+        unwanted = set(keys)
+        kept = {key: node for key, node in self.entries.items() if key not in unwanted}
+        return Map(self.span, kept, self.key_spans)
+
 
 @dataclass(slots=True)
 class Computed(Node):
@@ -97,6 +113,18 @@ def typed(text: str) -> Any:
         return text
     number.spelling = text
     return number
+
+
+def weight_of(node: Node) -> int:
+    """How many values it counts as."""
+    match node:
+        case Scalar():
+            return 1 + len(node.text) // limits.CHARACTERS_PER_VALUE
+        case Seq():
+            return 1 + sum(map(weight_of, node.items))
+        case Map():
+            return 1 + sum(map(weight_of, node.entries.values()))
+    return 1
 
 
 def is_empty(node: Node) -> bool:

@@ -4,7 +4,7 @@ So a bad matrix value or a mistyped var costs no launch, and a game sees what wi
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -18,24 +18,26 @@ from tmlrun.recipe.expressions.templates import expressions_in, fill_in
 from tmlrun.recipe.instructions import Instruction, all_of
 from tmlrun.recipe.nodes import Invalid, NotYetKnown
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Options, Read, Step, Use
+from tmlrun.recipe.sizes import Effort
+from tmlrun.recipe.step import Read, Step, Use, Word
 from tmlrun.recipe.variables import Variables
 
-# Loops are followed pass by pass until this many steps have been seen, and then once more with
-# their vars unknown.
-_STEPS_IN_DETAIL = 500
+# Loops are followed pass by pass until this many values have been seen, and then for one pass.
+_VALUES_IN_DETAIL = 2_000
 
 
 @dataclass(frozen=True, slots=True)
-class _Reach:
+class _Visit:
+    """One meeting with a step."""
+
+    instruction: Instruction
     runs: bool | None
     """None if only the run can tell."""
-    repeats: int = 1
+    repeats: int
+    side: str | None = None
 
-    def under(self, condition: bool | None) -> "_Reach":
-        if condition or self.runs is False:
-            return self
-        return replace(self, runs=condition)
+    def under(self, condition: bool | None) -> "_Visit":
+        return self if condition or self.runs is False else replace(self, runs=condition)
 
 
 def too_many_repeats() -> Invalid:
@@ -49,162 +51,148 @@ def _no_game(read: Read, side: str | None) -> NoReturn:
 
 
 class Preview:
-    def __init__(self, scenario: Scenario) -> None:
-        self.problems: list[Problem] = []
+    def __init__(self, scenario: Scenario, effort: Effort | None = None) -> None:
+        self._problems: dict[Problem, None] = {}
         self.uses: list[Use] = []
+        self.values_seen = 0
         self._variables = Variables(dict(scenario.variables))
-        self._scope = Scope(scenario.language, self._variables, _no_game)
+        effort = effort or Effort(may_defer=True)
+        self._scope = Scope(scenario.language, self._variables, _no_game, effort)
         self._project = scenario.project
-        self._seen = 0
         self._in_finally = self._ended = False
-        self._block(scenario.steps, _Reach(True))
+        self._block(scenario.steps, runs=True, repeats=1)
+        # `finally` may start after any step.
         self._in_finally, self._ended = True, False
-        self._forget(scenario.steps)
-        self._block(scenario.finally_steps, _Reach(True))
+        self._forget(_assigned_in(scenario.steps))
+        self._block(scenario.finally_steps, runs=True, repeats=1)
+        self.problems = list(self._problems)
 
-    def _forget(self, instructions: list[Instruction]) -> None:
-        for instruction in all_of(instructions):
-            for name in instruction.assigns:
-                self._variables.assign(name, UNKNOWN)
-
-    def _block(self, instructions: list[Instruction], reach: _Reach) -> None:
+    def _block(self, instructions: list[Instruction], runs: bool | None, repeats: int) -> None:
         for instruction in instructions:
-            self._seen += 1
-            conditions = filter(None, (instruction.condition, instruction.checked))
-            asked = {
-                name
-                for condition in (*conditions, None)
-                for each in (condition.expressions() if condition else instruction.templates())
-                for name in optional_names(each)
-            }
-            with self._variables.local(dict.fromkeys(asked - set(self._variables), UNKNOWN)):
-                self._visit(instruction, reach.under(not self._ended))
+            self.values_seen += instruction.weight
+            asked = [name for each in instruction.expressions() for name in optional_names(each)]
+            with self._variables.local(_unknown(self._absent(asked))):
+                self._step(_Visit(instruction, runs, repeats).under(not self._ended))
 
-    def _visit(self, instruction: Instruction, reach: _Reach) -> None:
-        options: Options | None = instruction.literal_options
+    def _step(self, visit: _Visit) -> None:
+        instruction = visit.instruction
+        if instruction.literal_options:
+            visit = replace(visit, side=instruction.literal_options.side)
         if instruction.condition:
-            expressions = instruction.condition.expressions()
-            sound = self._foresee(expressions, instruction, options, reach)
-            reach = reach.under(self._decide(instruction.condition, instruction, reach, sound))
+            visit = visit.under(self._decide(visit, instruction.condition))
         step: Step | None = None
-        sound = self._foresee(instruction.templates(), instruction, options, reach)
-        if sound and not instruction.broken and reach.runs is not False:
-            with self._gathering(instruction):
-                options = instruction.options(self._scope)
-            with self._gathering(instruction):
+        if self._can_work_out(visit, instruction.templates()) and not instruction.broken:
+            with self._gathering(visit):
+                visit = replace(visit, side=instruction.options(self._scope).side)
+            with self._gathering(visit):
                 step = instruction.step(self._scope)
-        self._use(instruction, reach, instruction.kind, step, options.side if options else None)
+        self._use(visit, instruction.kind, step, visit.side)
         if instruction.checked:
-            self._check(instruction, instruction.checked, options, reach)
+            holds = self._decide(visit, instruction.checked)
+            if instruction.kind.is_guard:
+                self._guard(visit, holds)
         if instruction.body:
-            self._body(instruction, step, reach)
-        known = step.assignments() if step and reach.runs else {}
-        for name in instruction.assigns:
-            if reach.runs is not False or name not in self._variables:
+            self._body(visit, step)
+        known = step.assignments() if step and visit.runs else {}
+        assigned = self._absent(instruction.assigns) if visit.runs is False else instruction.assigns
+        for name in assigned:
+            with self._gathering(visit):
                 self._variables.assign(name, known.get(name, UNKNOWN))
 
-    def _check(
-        self, instruction: Instruction, checked: Condition, options: Options | None, reach: _Reach
-    ) -> None:
-        sound = self._foresee(checked.expressions(), instruction, options, reach)
-        holds = self._decide(checked, instruction, reach, sound)
-        if instruction.kind.is_guard and self._in_finally:
-            message = f"`{instruction.kind.key}` can't skip a scenario that has already run"
-            self.problems.append(instruction.placed(Problem(message, "use `if` here")))
-        elif instruction.kind.is_guard and holds is False and reach.runs:
+    def _guard(self, visit: _Visit, holds: bool | None) -> None:
+        if self._in_finally:
+            message = f"`{visit.instruction.kind.key}` can't skip a scenario that has already run"
+            self._report(visit, [Problem(message, "use `if` here")])
+        elif holds is False and visit.runs:
             self._ended = True
 
-    def _body(self, instruction: Instruction, step: Step | None, reach: _Reach) -> None:
+    def _body(self, visit: _Visit, step: Step | None) -> None:
+        instruction = visit.instruction
         passes = step.passes() if step else ()
-        reach = replace(reach, repeats=reach.repeats * max(1, len(passes)))
-        if reach.repeats > limits.REPEATS:
-            self.problems += map(instruction.placed, too_many_repeats().problems)
-            reach, passes = _Reach(False), ()
-        followed = 0
-        while followed < len(passes) and (not followed or self._seen < _STEPS_IN_DETAIL):
-            self._pass(instruction, passes[followed], reach)
-            followed += 1
-        if followed == len(passes) > 0:
-            return
-        given = getattr(instruction.beside.entries.get("with"), "entries", ())
-        unknown = dict.fromkeys((*instruction.kind.local_names, *given), UNKNOWN)
+        visit = replace(visit, repeats=visit.repeats * max(1, len(passes)))
+        if visit.repeats > limits.REPEATS:
+            self._report(visit, too_many_repeats().problems)
+            visit, passes = _Visit(instruction, runs=False, repeats=1), ()
         is_loop = bool(instruction.kind.local_names)
-        reach = reach.under(False if step and not passes else None if is_loop else True)
-        if is_loop and reach.runs is None:
-            self._forget(instruction.body)
-        # One pass has been seen in full, so a second look at each level would only multiply.
-        if not followed:
-            self._pass(instruction, unknown, reach)
+        changing = _assigned_in(instruction.body) if is_loop else []
+        # A pass may use what the one before it has set.
+        self._forget(self._absent(changing))
+        if not passes:
+            visit = visit.under(False if step else None if is_loop else True)
+            if visit.runs is None:
+                self._forget(changing)
+            self._pass(visit, _unknown([*instruction.kind.local_names, *instruction.parameters]))
+        for index, values in enumerate(passes):
+            if index and self.values_seen > _VALUES_IN_DETAIL:
+                self._forget(changing)
+                break
+            self._pass(visit, values)
 
-    def _pass(self, instruction: Instruction, values: Mapping[str, Any], reach: _Reach) -> None:
-        with self._variables.local(values):
-            defaults = instruction.defaults
-            with self._variables.local(dict.fromkeys(defaults.entries, UNKNOWN)):
-                sound = self._foresee(expressions_in(defaults), instruction, None, reach)
-            self._variables.update(
-                dict.fromkeys(defaults.entries.keys() - self._variables, UNKNOWN)
-            )
-            if sound:
-                with self._gathering(instruction):
+    def _pass(self, visit: _Visit, values: Mapping[str, Any]) -> None:
+        defaults = visit.instruction.defaults
+        with self._variables.local({**_unknown(self._absent(defaults.entries)), **values}):
+            if self._can_work_out(visit, expressions_in(defaults)):
+                with self._gathering(visit):
                     fill_in(defaults, self._scope, self._variables)
-            self._block(instruction.body, reach)
+            self._block(visit.instruction.body, visit.runs, visit.repeats)
 
-    def _foresee(
-        self,
-        expressions: Iterable[Expression],
-        instruction: Instruction,
-        options: Options | None,
-        reach: _Reach,
-    ) -> bool:
-        before = len(self.problems)
-        scope = self._scope
-        if reach.runs is False:
-            scope = replace(scope, variables=dict.fromkeys(self._variables, UNKNOWN))
-        for expression in expressions:
-            found = foresee(expression, scope)
-            self.problems += map(instruction.placed, found.problems)
-            for kind, read, side in found.reads:
-                self._use(
-                    instruction, reach, kind, read, side or (options.side if options else None)
-                )
-        return len(self.problems) == before
-
-    def _use(
-        self,
-        instruction: Instruction,
-        reach: _Reach,
-        kind: type[Step] | type[Read],
-        word: Step | Read | None,
-        side: str | None,
-    ) -> None:
-        if reach.runs is not False:
-            given = instruction.option_nodes.entries
-            self.uses.append(
-                Use(
-                    kind,
-                    word,
-                    side,
-                    instruction.span,
-                    instruction.file,
-                    self._project,
-                    certain=bool(reach.runs),
-                    expects_refusal="refused" in given and kind is instruction.kind,
-                    in_finally=self._in_finally,
-                )
-            )
-
-    def _decide(
-        self, condition: Condition, instruction: Instruction, reach: _Reach, sound: bool
-    ) -> bool | None:
-        if sound and reach.runs is not False:
-            with self._gathering(instruction):
+    def _decide(self, visit: _Visit, condition: Condition) -> bool | None:
+        if self._can_work_out(visit, condition.expressions()):
+            with self._gathering(visit):
                 return not condition.failures(self._scope)
         return None
 
+    def _can_work_out(self, visit: _Visit, expressions: Iterable[Expression]) -> bool:
+        """Notes their reads and their faults. Of a step that won't run, only names are checked."""
+        sound = True
+        for expression in expressions:
+            if len(self._problems) > limits.PROBLEMS:
+                return False
+            found = foresee(expression, self._scope, with_values=visit.runs is not False)
+            self._report(visit, found.problems)
+            sound = sound and not found.problems
+            for kind, read, side in found.reads:
+                self._use(visit, kind, read, side or visit.side)
+        return sound and visit.runs is not False and len(self._problems) <= limits.PROBLEMS
+
+    def _use(self, visit: _Visit, kind: type[Word], word: Word | None, side: str | None) -> None:
+        if visit.runs is False:
+            return
+        instruction = visit.instruction
+        refused = "refused" in instruction.option_nodes.entries and kind is instruction.kind
+        self.uses.append(
+            Use(
+                *(kind, word, side, instruction.span, instruction.file, self._project),
+                certain=bool(visit.runs),
+                expects_refusal=refused,
+                in_finally=self._in_finally,
+                included_from=instruction.included_from,
+            )
+        )
+
+    def _absent(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name not in self._variables]
+
+    def _forget(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._variables.assign(name, UNKNOWN)
+
+    def _report(self, visit: _Visit, problems: list[Problem]) -> None:
+        self._problems |= dict.fromkeys(map(visit.instruction.placed, problems))
+
     @contextmanager
-    def _gathering(self, instruction: Instruction) -> Iterator[None]:
+    def _gathering(self, visit: _Visit) -> Iterator[None]:
         try:
-            with suppress(NotYetKnown):
-                yield
+            yield
+        except NotYetKnown:
+            pass
         except Invalid as error:
-            self.problems += map(instruction.placed, error.problems)
+            self._report(visit, error.problems)
+
+
+def _assigned_in(instructions: list[Instruction]) -> list[str]:
+    return [name for instruction in all_of(instructions) for name in instruction.assigns]
+
+
+def _unknown(names: Iterable[str]) -> dict[str, Any]:
+    return dict.fromkeys(names, UNKNOWN)

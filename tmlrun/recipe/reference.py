@@ -4,11 +4,12 @@ import inspect
 import textwrap
 from collections.abc import Iterator
 
+from tmlrun.recipe.durations import Length
 from tmlrun.recipe.expressions.evaluate import usage_of
-from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS
+from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS, Function
 from tmlrun.recipe.fields import Fields
 from tmlrun.recipe.header import Header
-from tmlrun.recipe.step import Language, Need, Options, Step, Word
+from tmlrun.recipe.step import OPTION_KEYS, Language, Need, Options, Step, Word
 from tmlrun.values import as_text
 
 IF_DESCRIPTION = "A condition; if it is false, the step is skipped."
@@ -29,16 +30,37 @@ def fields_of(model: type[Fields]) -> Iterator[tuple[str, str, str]]:
             takes += "; required"
         elif field.default not in (None, (), {}):
             default = field.default
-            takes += f"; default {as_text(default) if isinstance(default, bool) else default}"
+            takes += f"; default {default if isinstance(default, Length) else as_text(default)}"
+        if key in getattr(model, "beside", ()):
+            takes += f"; stands beside `{model.key}`"
         yield key, takes, field.description or ""
+        if inner := parsers[key].model:
+            for inner_key, inner_takes, meaning in fields_of(inner):
+                yield f"{key}.{inner_key}", inner_takes, meaning
 
 
 def notes_on(word: type[Word]) -> Iterator[str]:
+    if issubclass(word, Step) and word.short and "shape" not in vars(word):
+        yield f"Short form: `{word.key}: {','.join(word.short).upper()}`."
+    elif word.short and not issubclass(word, Step):
+        yield f"Short form: `{word.key}({', '.join(word.short).upper()})`."
     if word.gives:
         yield f"Gives {word.gives}."
     needs = [need.value for need in Need if need in word.always_needs - {Need.GAME}]
     if needs:
         yield f"Needs {' and '.join(needs)}."
+    if issubclass(word, Step) and (own := [key for key in OPTION_KEYS if key in word.options]):
+        yield f"Besides the options of every step, it takes {', '.join(f'`{o}`' for o in own)}."
+
+
+def options() -> list[tuple[str, str, str]]:
+    extra = [("if", "a condition", IF_DESCRIPTION), ("as", "a name", AS_DESCRIPTION)]
+    return [*fields_of(Options), *extra]
+
+
+def functions_in(table: dict[str, Function]) -> Iterator[tuple[str, str]]:
+    for name, function in table.items():
+        yield usage_of(name, function, piped=table is FILTERS), summary_of(function)
 
 
 def example_of(word: type[Word]) -> str:
@@ -57,8 +79,7 @@ def _page(language: Language) -> Iterator[str]:
     yield "## Recipe keys\n"
     yield from _table(list(fields_of(Header)))
     yield "## Step options\n"
-    extra = [("if", "a condition", IF_DESCRIPTION), ("as", "a name", AS_DESCRIPTION)]
-    yield from _table([*fields_of(Options), *extra])
+    yield from _table(options())
     for title, words in (("Steps", language.steps), ("Reads", language.reads)):
         yield f"## {title}\n"
         for word in words.values():
@@ -69,9 +90,7 @@ def _page(language: Language) -> Iterator[str]:
                 yield f"{notes}\n"
     for title, functions in (("Filters", FILTERS), ("Functions", FUNCTIONS)):
         yield f"## {title}\n\n| name | gives |\n| --- | --- |"
-        for name, function in functions.items():
-            usage = usage_of(name, function, piped=functions is FILTERS)
-            yield f"| `{usage}` | {summary_of(function)} |"
+        yield from (f"| `{usage}` | {gives} |" for usage, gives in functions_in(functions))
         yield ""
     yield f"## Tests\n\nAfter `is` or `is not`: {', '.join(f'`{name}`' for name in TESTS)}."
 

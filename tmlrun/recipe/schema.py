@@ -65,8 +65,14 @@ def _steps(language: Language) -> Schema:
         "minProperties": 1,
         "if": {"type": "string"},
         "then": {"anyOf": [words, payload]},
+        "else": {"oneOf": [{"required": _required(kind)} for kind in kinds]},
     }
     return {"type": "array", "minItems": 1, "items": step}
+
+
+def _required(kind: type[Step]) -> list[str]:
+    needed = [*kind.json_schema()["required"], *(["steps"] if kind.local_names else [])]
+    return [kind.key, *(key for key in kind.beside if key in needed)]
 
 
 def _value(kind: type[Step]) -> Schema:

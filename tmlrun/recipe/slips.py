@@ -69,6 +69,19 @@ def on_line(place: Span) -> Problem | None:
     return None
 
 
+def without_echoes(problems: list[Problem], slips: list[Problem]) -> list[Problem]:
+    """Whatever else is wrong on a slip's line is wrong with what YAML made of it."""
+    lines = {(slip.span.file, slip.span.line) for slip in slips if slip.span}
+    named = {(slip.message, slip.span) for slip in slips}
+    return [
+        problem
+        for problem in problems
+        if not problem.span
+        or (problem.span.file, problem.span.line) not in lines
+        or (problem.message, problem.span) in named
+    ]
+
+
 def _line_above(place: Span, lines: list[str]) -> Span:
     for number in range(place.line - 1, 0, -1):
         text = lines[number - 1]
@@ -95,6 +108,12 @@ def tag(span: Span) -> Problem:
         'to negate, write `not`; text that starts with ! needs quotes: "!…"',
         span,
     )
+
+
+def numbered_comment(line: Span) -> Problem:
+    """`refused: slot #3` would expect only "slot"."""
+    message = "YAML reads from # on as a comment, which cuts this text short"
+    return Problem(message, f"{QUOTE_IT}, or put a space after the #", narrow(line, "#"))
 
 
 def key_is_not_text(span: Span) -> Problem:

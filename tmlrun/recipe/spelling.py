@@ -7,6 +7,15 @@ from tmlrun.recipe import slips
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, is_empty
 from tmlrun.recipe.step import OPTION_KEYS, Language, Step
 
+_CALLED_ELSEWHERE = {
+    **dict.fromkeys(["check", "expect", "verify"], "assert"),
+    **dict.fromkeys(["sleep", "delay", "pause"], "wait"),
+    **dict.fromkeys(["echo", "print", "log"], "note"),
+    "loop": "repeat or for_each",
+    "screenshot": "shot",
+    "start": "launch",
+}
+
 
 @dataclass
 class Spelled:
@@ -64,7 +73,7 @@ def _mapping(item: Map, language: Language) -> Spelled:
             item.key_span(keys[1]),
         )
     others = [key for key in item.entries if key not in (*OPTION_KEYS, "for", "steps", "with")]
-    if not others:
+    if not others and not keys:
         raise Invalid(
             "this item has options but no step",
             "options stand below their step's key, lined up with it and with no dash",
@@ -83,6 +92,8 @@ def _unknown_step(word: str, span: Span, language: Language) -> Invalid:
     verb = word.replace(":", " ").replace("@", " ").partition(" ")[0]
     if verb in language.steps:
         advice = f"a colon follows the step's name, as in `{language.steps[verb].example}`"
+    elif verb.lower() in _CALLED_ELSEWHERE:
+        advice = f"did you mean {_CALLED_ELSEWHERE[verb.lower()]}?"
     elif word.isdigit():
         advice = "inside [ ], a comma starts a new item; put the step in quotes"
     else:
@@ -100,7 +111,9 @@ def misplaced_keys(spelled: Spelled) -> list[Problem]:
             continue
         if key == "retry" and kind.is_check:
             advice = "trying a check again would hide a failure; use `wait_until`"
-        elif key in kind.field_keys():
+        elif key in ("when", "unless"):
+            advice = "did you mean if?"
+        elif key in kind.field_keys() and not kind.only_short:
             advice = f"it goes inside the step's mapping: `{kind.key}: {{{key}: …}}`"
         else:
             advice = suggest(key, allowed)

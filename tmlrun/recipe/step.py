@@ -77,6 +77,11 @@ class Step(Word):
         """Whether this use of it is a check, as a picture with a baseline is."""
         return self.is_check
 
+    @classmethod
+    def may_check(cls, argument: Node) -> bool:
+        """The same, told from how it is written, for a step that never got to run."""
+        return cls.is_check
+
     def default_timeout(self) -> float:
         return DEFAULT_TIMEOUT
 
@@ -163,6 +168,7 @@ class Use:
     """False under a condition that only the run can decide."""
     expects_refusal: bool = False
     in_finally: bool = False
+    included_from: tuple[Span, ...] = ()
 
     def needs(self) -> set[Need]:
         return self.word.needs() if self.word else set(self.kind.always_needs)

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from tmlrun.problems import Span
+from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.evaluate import reserved_names
 from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.sizes import size_of
 from tmlrun.recipe.step import Language
 
 _KEYWORDS = {"and", "or", "not", "in", "is", "if", "else", "true", "false", "none"}
@@ -16,8 +18,18 @@ _KEYWORDS = {"and", "or", "not", "in", "is", "if", "else", "true", "false", "non
 class Variables(ChainMap[str, Any]):
     """The scenario's vars, under those of the loops and includes that are running."""
 
+    def __init__(self, *maps: dict[str, Any]) -> None:
+        super().__init__(*maps)
+        self._sizes: dict[str, int] = {}
+        self._total = 0
+
     def assign(self, name: str, value: Any) -> None:
         """For the rest of the scenario, and for the loop or include that has its own."""
+        size = size_of(value, limits.WORK_BYTES)
+        total = self._total + size - self._sizes.get(name, 0)
+        if total > limits.WORK_BYTES:
+            raise Invalid("the vars are over the limit of 16 MB together", "reuse their names")
+        self._sizes[name], self._total = size, total
         for layer in self.maps:
             if name in layer or layer is self.maps[-1]:
                 layer[name] = value

@@ -18,7 +18,9 @@ def review_order(uses: Sequence[Use]) -> Iterator[Problem]:
             state.in_finally, state.running, state.mode = True, None, None
         yield from _missing_files(use)
         if problem := state.objection_to(use):
-            yield Problem(*problem, use.span)
+            yield Problem(*problem, use.span, included_from=use.included_from)
+            # One `launch` that is missing would be missed by every step after it.
+            state.running = state.running or None
         state.follow(use)
 
 

@@ -73,9 +73,8 @@ def _choice(new: type[Fields], suffix: str) -> Parsed:
         return {"anyOf": [TEXT.json_schema(), new.json_schema()]}
 
     keys = ", ".join(new.field_keys())
-    return Parsed(
-        parse, f"a saved one's name, a {suffix} file beside the recipe, or {{{keys}}}", schema
-    )
+    described = f"a saved one's name, a {suffix} file beside the recipe, or {{{keys}}}"
+    return Parsed(parse, described, schema, new)
 
 
 WorldChoice = Annotated[Saved | NewWorld, _choice(NewWorld, ".wld")]

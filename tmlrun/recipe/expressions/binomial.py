@@ -19,15 +19,19 @@ def rate_is(hits: Any, trials: Any, p: Any) -> bool:
             f"`rate_is` can't judge {hits} hits in {trials} trials",
             f"hits are from 0 to the trials, and trials at most {_MOST_TRIALS:,}",
         )
+    require_enough(trials, p)
+    return hits == trials if p == 1 else _tail(hits, trials, p) >= _EACH_TAIL
+
+
+def require_enough(trials: Any, p: Any) -> None:
     if not 1 / _MOST_TRIALS <= of_kind("a number", p, "`p`") <= 1:
         raise Invalid(f"{p} is not a chance that can be tested", "write 25% as 0.25 or 1/4")
     needed = 1 if p == 1 else math.floor(math.log(_EACH_TAIL) / math.log1p(-p)) + 1
-    if trials < needed:
+    if whole_number(trials, "`trials`") < needed:
         raise Invalid(
             f"{trials} trials are too few to tell a chance of {p:g} from never",
             f"run at least {needed:,}",
         )
-    return hits == trials if p == 1 else _tail(hits, trials, p) >= _EACH_TAIL
 
 
 def _tail(hits: int, trials: int, p: float) -> float:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -20,7 +20,8 @@ from tmlrun.recipe.expressions.syntax import (
     unparse,
 )
 from tmlrun.recipe.nodes import Computed, Invalid, Map, NotYetKnown, narrow
-from tmlrun.recipe.step import Language, Read
+from tmlrun.recipe.sizes import Effort, bounded
+from tmlrun.recipe.step import OPTION_KEYS, Language, Read
 from tmlrun.values import show
 
 UNKNOWN: Any = object()
@@ -32,6 +33,7 @@ class Scope:
     language: Language
     variables: Mapping[str, Any]
     fetch: Callable[[Read, str | None], Any]
+    effort: Effort = field(default_factory=Effort)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +75,13 @@ def unknown_name(name: str, scope: Scope) -> Invalid:
     if name in reserved_names(scope.language):
         use = f"{name}(…)" if name in FUNCTIONS else "server.diag or side('Name').diag"
         return Invalid(f"`{name}` is not a value by itself", f"write {use}")
+    if name in scope.language.reserved:
+        return Invalid(f"this version of tmlrun has no read `{name}`", "`tmlrun steps` lists them")
     known = [*scope.variables, *reserved_names(scope.language)]
-    advice = suggest(name, [*known, "none"], list_up_to=0)
+    advice = suggest(name, [*known[-1000:], "none", "true", "false"], list_up_to=0)
     advice = "write none" if name.lower() in ("null", "nil") else advice
+    if name in OPTION_KEYS and not advice:
+        advice = f"the option `{name}` stands beside the step's key, lined up with it"
     listing = f"text needs quotes; the names here are {', '.join(known[:60])}"
     return strict.Missing(f'there is no var or read "{name}"', advice or listing)
 
@@ -104,6 +110,7 @@ class Evaluation:
 
     def _located(self, evaluate: Callable[[j.Node], Any]) -> Any:
         try:
+            self.scope.effort.spend(len(self.expression.source))
             return evaluate(self.expression.tree)
         except Invalid as error:
             span, details = self.expression.span, self.compared()
@@ -137,7 +144,7 @@ class Evaluation:
             raise Invalid(f"these arguments don't fit `{kind.key}`", f"write {kind.example}")
         given = Map(span)
         for name, node in (arguments | call.named).items():
-            value = self.of(node)
+            value = self._worked_on(node)
             where = narrow(span, value) if isinstance(value, str) else span
             given.entries[name], given.key_spans[name] = Computed(where, value), narrow(span, name)
         return kind.read(given)
@@ -153,9 +160,12 @@ class Evaluation:
         return self.scope.variables[name]
 
     def _noted(self, node: j.Node) -> Any:
-        value = self.of(node)
+        value = self._worked_on(node)
         self._compared.append((node, value))
         return value
+
+    def _worked_on(self, node: j.Node) -> Any:
+        return self.scope.effort.on(self.of(node))
 
     def _truth(self, node: j.Node) -> bool:
         spelled_out = isinstance(node, j.Compare | j.And | j.Or | j.Not | j.Test)
@@ -203,31 +213,48 @@ class Evaluation:
                 return slice(*bounds)
             case j.Dict():
                 keys = [strict.of_kind("text", self.of(pair.key), "a key") for pair in node.items]
-                values = [self.of(pair.value) for pair in node.items]
-                return strict.bounded(dict(zip(keys, values, strict=True)))
-        items = [self.of(child) for child in children(node)]
+                values = [self._worked_on(pair.value) for pair in node.items]
+                if len(set(keys)) < len(keys):
+                    raise Invalid("this mapping has a key twice", "keep one")
+                return bounded(dict(zip(keys, values, strict=True)))
+        items = [self._worked_on(child) for child in children(node)]
         if isinstance(node, j.Concat):
-            return strict.joined_text([strict.whole(item) for item in items])
-        return strict.bounded(items)
+            return strict.joined_text(items)
+        return bounded(items)
 
     def _call(self, node: j.Call | j.Filter | j.Test) -> Any:
         function = function_of(node)
-        if isinstance(node, j.Call):
-            subject = []
-        elif isinstance(node, j.Test) and node.name in PRESENCE_TESTS:
-            try:
-                subject = [self._noted(node.node)]
-            except strict.Missing:
-                return node.name == "undefined"
-        else:
-            assert node.node is not None
-            subject = [self._noted(node.node) if isinstance(node, j.Test) else self.of(node.node)]
+        subject = []
+        if not isinstance(node, j.Call) and node.node is not None:
+            if isinstance(node, j.Test) and node.name in PRESENCE_TESTS:
+                return self._is_defined(node.node) == (node.name == "defined")
+            subject = [(self._noted if isinstance(node, j.Test) else self._worked_on)(node.node)]
         positional, named = arguments_of(node)
-        return function(
+        result = function(
             *subject,
             *(self._noted(argument) for argument in positional),
             **{name: self._noted(argument) for name, argument in named.items()},
         )
+        return self.scope.effort.on(result)
+
+    def _is_defined(self, node: j.Node) -> bool:
+        """Only a name, or a path of fields and items, may be missing: not what leads up to it."""
+        path: list[j.Getattr | j.Getitem] = []
+        while isinstance(node, j.Getattr | j.Getitem) and not match_read(node, self.scope.language):
+            path.insert(0, node)
+            node = node.node
+        is_var = isinstance(node, j.Name) and not match_read(node, self.scope.language)
+        if is_var and unparse(node) not in self.scope.variables:
+            return False
+        value = self.of(node)
+        for part in path:
+            key = part.attr if isinstance(part, j.Getattr) else self.of(part.arg)
+            try:
+                value = strict.item_of(value, key, unparse(part.node))
+            except strict.Missing:
+                return False
+        self._compared.append((path[-1] if path else node, value))
+        return True
 
 
 def function_of(node: j.Call | j.Filter | j.Test) -> Function:
@@ -257,6 +284,10 @@ _signature = cache(inspect.signature)
 
 def usage_of(name: str, function: Function, *, piped: bool) -> str:
     parameters = list(_signature(function).parameters.values())[piped:]
-    spellings = {inspect.Parameter.KEYWORD_ONLY: "{}=…", inspect.Parameter.VAR_KEYWORD: "field=…"}
-    listed = ", ".join(spellings.get(each.kind, "{}").format(each.name) for each in parameters)  # type: ignore[call-overload]
+    listed = ", ".join(
+        {each.KEYWORD_ONLY.name: f"{each.name}=…", each.VAR_KEYWORD.name: "field=…"}.get(
+            each.kind.name, each.name
+        )
+        for each in parameters
+    )
     return f"{name}({listed})" if listed else name

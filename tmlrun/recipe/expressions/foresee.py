@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from jinja2 import nodes as j
 
 from tmlrun.problems import Problem, suggest
+from tmlrun.recipe.expressions.binomial import require_enough
 from tmlrun.recipe.expressions.evaluate import (
     Evaluation,
     ReadCall,
@@ -21,6 +22,7 @@ from tmlrun.recipe.expressions.syntax import Expression, children, is_constant, 
 from tmlrun.recipe.nodes import Invalid, NotYetKnown, narrow
 from tmlrun.recipe.step import Language, Read
 
+_PROBLEMS_IN_ONE = 10
 _MAY_GIVE_TRUTH = ("one", "first", "last")
 
 
@@ -42,20 +44,23 @@ def optional_names(expression: Expression) -> set[str]:
     }
 
 
-def foresee(expression: Expression, scope: Scope) -> Foreseen:
+def foresee(expression: Expression, scope: Scope, *, with_values: bool) -> Foreseen:
+    """Without `with_values`, what the vars hold now says nothing of when it would run."""
     found = Foreseen()
     evaluation = Evaluation(expression, scope)
     pending: list[j.Node] = [expression.tree]
-    while pending:
+    while pending and len(found.problems) < _PROBLEMS_IN_ONE:
         node = pending.pop()
         try:
             if call := match_read(node, scope.language):
                 pending += filter(None, [call.side, *call.positional, *call.named.values()])
-                found.reads.append(_read(call, evaluation))
+                found.reads.append(_read(call, evaluation, with_values))
             else:
                 parts = children(node)
                 pending += reversed(parts[1:] if isinstance(node, j.Call) else parts)
                 _check(node, scope)
+                if with_values:
+                    _check_trials(node, evaluation)
         except Invalid as error:
             culprit = node.node if isinstance(node, j.Call) else node
             span = narrow(expression.span, unparse(culprit))
@@ -63,12 +68,15 @@ def foresee(expression: Expression, scope: Scope) -> Foreseen:
     return found
 
 
-def _read(call: ReadCall, evaluation: Evaluation) -> tuple[type[Read], Read | None, str | None]:
+def _read(
+    call: ReadCall, evaluation: Evaluation, with_values: bool
+) -> tuple[type[Read], Read | None, str | None]:
     read = side = None
     arguments = filter(None, [call.side, *call.positional, *call.named.values()])
-    known = {*evaluation.scope.variables, *reserved_names(evaluation.scope.language)}
+    names = {part.name for each in arguments for part in walk(each) if isinstance(part, j.Name)}
+    names -= set(reserved_names(evaluation.scope.language))
     # An unknown name among the arguments is reported once, when its own turn comes.
-    if all(is_constant(argument, frozenset(known)) for argument in arguments):
+    if all(with_values and name in evaluation.scope.variables for name in names):
         with suppress(NotYetKnown):
             side = evaluation.side_of(call)
         with suppress(NotYetKnown):
@@ -81,10 +89,23 @@ def _check(node: j.Node, scope: Scope) -> None:
         raise unknown_name(node.name, scope)
     if isinstance(node, j.Call) and isinstance(node.node, j.Name):
         name, callable_names = node.node.name, [*scope.language.reads, *FUNCTIONS]
+        if name in scope.language.reserved:
+            raise unknown_name(name, scope)
         if name not in (*FUNCTIONS, *FILTERS, "len"):
             raise Invalid(f'there is no read or function "{name}"', suggest(name, callable_names))
     if isinstance(node, j.Call | j.Filter | j.Test):
         function_of(node)
+
+
+def _check_trials(node: j.Node, evaluation: Evaluation) -> None:
+    """Too few trials are worth knowing of before they are run."""
+    match node:
+        case j.Call(node=j.Name(name="rate_is"), args=[_, trials, chance]):
+            try:
+                known = evaluation.of(trials), evaluation.of(chance)
+            except (NotYetKnown, Invalid):
+                return
+            require_enough(*known)
 
 
 def never_decides(expression: Expression, language: Language) -> Iterator[Problem]:
@@ -92,10 +113,10 @@ def never_decides(expression: Expression, language: Language) -> Iterator[Proble
     for node in _operands(expression.tree):
         text = unparse(node)
         span = narrow(expression.span, text)
-        if is_constant(node, frozenset(FUNCTIONS)) or _compares_with_itself(node):
+        if is_constant(node, frozenset(FUNCTIONS)) or _is_foregone(node, language):
             yield Problem(
                 f"{text} is constant, so it checks nothing",
-                "compare a read or a var, as in `diag.day`; to leave a step out, comment it out",
+                _advice_for_constant(node),
                 span,
             )
         elif _is_never_truth(node, language):
@@ -106,15 +127,32 @@ def never_decides(expression: Expression, language: Language) -> Iterator[Proble
             )
 
 
+def _advice_for_constant(node: j.Node) -> str:
+    if isinstance(node, j.Test) and node.name in PRESENCE_TESTS:
+        return "only a var, a field or an item can be undefined; for rows, ask `… | length > 0`"
+    if isinstance(node, j.Const) and isinstance(node.value, str):
+        return "text is not a condition; compare something with it, or drop the inner quotes"
+    return "compare a read or a var, as in `diag.day`; to leave a step out, comment it out"
+
+
 def _operands(node: j.Node) -> Iterator[j.Node]:
-    if isinstance(node, j.And | j.Or | j.Not):
+    if isinstance(node, j.CondExpr) and node.expr1 == node.expr2:
+        yield from _operands(node.expr1)
+    elif isinstance(node, j.CondExpr):
+        yield from _operands(node.test)
+    elif isinstance(node, j.And | j.Or | j.Not):
         for child in children(node):
             yield from _operands(child)
     else:
         yield node
 
 
-def _compares_with_itself(node: j.Node) -> bool:
+def _is_foregone(node: j.Node, language: Language) -> bool:
+    if isinstance(node, j.Test) and node.name in PRESENCE_TESTS and node.node:
+        # A read that finds nothing is still defined, and so is what a filter gives.
+        with suppress(Invalid):
+            can_lack = isinstance(node.node, j.Name | j.Getattr | j.Getitem)
+            return not can_lack or bool(match_read(node.node, language))
     return isinstance(node, j.Compare) and all(each.expr == node.expr for each in node.ops)
 
 

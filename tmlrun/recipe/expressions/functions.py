@@ -1,12 +1,12 @@
 """The filters, tests and functions of expressions. Each docstring is its line in the reference."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.binomial import rate_is
 from tmlrun.recipe.expressions.strict import (
+    calculate,
     described,
     equal,
     field_of,
@@ -32,7 +32,7 @@ def _column(rows: Any, attribute: Any, name: str) -> list[Any]:
     column = _with_sample(_list(rows, name))
     for field in path:
         column = [field_of(row, field, "a row") for row in column]
-    return column[: len(rows)]
+    return Rows(column[:-1], column[-1]) if isinstance(rows, Rows) else column
 
 
 def _with_sample(rows: Any) -> list[Any]:
@@ -91,7 +91,7 @@ def _map(rows: Any, /, *, attribute: Any) -> list[Any]:
 
 def _sum(value: Any, /, attribute: Any = None) -> Any:
     """The sum of the numbers, or of that field."""
-    return sum(_numbers(value, attribute, "sum"))
+    return calculate(0, "+", sum(_numbers(value, attribute, "sum")))
 
 
 def _min(value: Any, /, attribute: Any = None) -> Any:
@@ -154,20 +154,24 @@ def _round(value: Any, /, precision: Any = 0) -> Any:
 
 def _float(value: Any, /) -> float:
     """The number that the text spells; an error if it spells none."""
+    return float(_number(value))
+
+
+def _number(value: Any) -> Any:
     number = typed(value.strip()) if isinstance(value, str) else value
     if kind_of(number) != "a number":
         raise Invalid(f"{described(value)} is not a number")
-    return float(number)
+    return number
 
 
 def _int(value: Any, /) -> int:
     """As `float`, without the decimals."""
-    return int(value) if kind_of(value) == "a number" else math.trunc(_float(value))
+    return int(_number(value))
 
 
 def string(value: Any, /) -> str:
     """As text."""
-    return joined_text([whole(value)])
+    return joined_text([value])
 
 
 def lower(value: Any, /) -> Any:

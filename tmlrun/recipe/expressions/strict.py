@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tmlrun.problems import suggest
-from tmlrun.recipe import limits
 from tmlrun.recipe.nodes import Invalid
-from tmlrun.values import Counts, CutList, KnownName, Lines, as_text, kind_of, show
+from tmlrun.recipe.sizes import bounded, require_small
+from tmlrun.values import Counts, CutList, KnownName, Lines, Rows, as_text, kind_of, show
 
 _LARGEST = 1e300
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
@@ -33,7 +33,9 @@ class Missing(Invalid):
 
 
 def described(value: object) -> str:
-    return "nothing" if value is None else f"{kind_of(value)} ({show(value, 60)})"
+    if value is None or isinstance(value, bool):
+        return "nothing" if value is None else show(value)
+    return f"{kind_of(value)} ({show(value, 60)})"
 
 
 def of_kind(kind: str, value: Any, user: str) -> Any:
@@ -62,6 +64,8 @@ def same_kind(left: object, right: object) -> None:
         advice = "compare like with like, or convert with `| int` or `| string`"
         if left is None or right is None:
             advice = "ask with `is none` or `is not none`"
+        elif {kind_of(left), kind_of(right)} == {"true or false", "text"}:
+            advice = "write true or false, without quotes"
         raise Invalid(f"{described(left)} can't be compared with {described(right)}", advice)
 
 
@@ -91,6 +95,9 @@ def contains(container: Any, wanted: Any) -> bool:
         lines = [container] if isinstance(container, str) else container
         found = any(wanted in line for line in lines)
     elif isinstance(container, list | tuple):
+        if isinstance(container, Rows) and container.sample is not None:
+            # So that a mistyped name is an error even when there are no rows.
+            equal(container.sample, wanted)
         found = sum(equal(item, wanted) for item in container) > 0
     elif isinstance(container, Counts):
         found = container[as_text(wanted)] != 0
@@ -176,24 +183,17 @@ def like(original: Any, items: Any) -> Any:
     return type(original)(items, **vars(original))
 
 
-def joined_text(values: Sequence[Any], separator: str = "") -> str:
-    bounded([values, [separator] * len(values)])
-    return separator.join(as_text(value) for value in values)
-
-
-def bounded(value: Any) -> Any:
-    """Refuses a value that is too large or deep, without walking more than the limit."""
-    left = limits.COMPUTED_BYTES
-    pending: list[tuple[Any, int]] = [(value, 0)]
-    while pending:
-        part, depth = pending.pop()
-        if isinstance(part, Mapping):
-            part = [*part, *part.values()]
-        left -= len(part) if isinstance(part, str | list | tuple) else 1
-        if left < 0:
-            raise Invalid("this is over the limit of 1 MB for a computed value")
-        if depth > limits.NESTING:
-            raise Invalid(f"this value is nested deeper than the limit of {limits.NESTING}")
-        if isinstance(part, list | tuple):
-            pending += [(item, depth + 1) for item in part]
+def _whole_throughout(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        for part in value.values() if isinstance(value, dict) else whole(value):
+            _whole_throughout(part)
     return value
+
+
+def joined_text(values: Sequence[Any], separator: str = "") -> str:
+    require_small(len(separator) * (len(values) - 1))
+    parts, size = [], 0
+    for value in values:
+        parts.append(as_text(_whole_throughout(bounded(value))))
+        require_small(size := size + len(parts[-1]))
+    return bounded(separator.join(parts))

@@ -1,6 +1,7 @@
 """Parses an expression and refuses whatever is not on the allow-list."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,7 @@ from tmlrun.recipe.nodes import Invalid, narrow
 from tmlrun.values import show
 
 ENVIRONMENT = Environment(keep_trailing_newline=True)
+QUOTED = r"""(?s:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 COMPARISONS = {
     "eq": "==",
     "ne": "!=",
@@ -31,6 +33,8 @@ _ALLOWED = (
     *(j.BinExpr, j.UnaryExpr, j.Concat, j.Compare, j.Operand, j.CondExpr, j.Call, j.Filter, j.Test),
 )
 _HABITS = [
+    (r"(?<=[\[,(]) *~", "in an expression, a coordinate from the spawn needs quotes: '~10'"),
+    (r"\b(contains|startswith|endswith)\b", "search with `in`: 'text' in chat"),
     (r"&&", "write `and`"),
     (r"\|\|", "write `or`"),
     (r"!(?!=)", "write `not`"),
@@ -40,6 +44,15 @@ _HABITS = [
     (r"\b(AND|OR|NOT)\b", "write it in lower case"),
     (r"(?<![=!<>])=(?!=)(?![^()]*\))", "compare with =="),
 ]
+
+_INSTEAD = {
+    **dict.fromkeys(["select", "selectattr", "rejectattr"], "write `rows | where(field=value)`"),
+    **dict.fromkeys(["default", "d"], "write `x if x is defined else other`"),
+    **dict.fromkeys(["true", "false", "eq", "equalto"], "compare with =="),
+    "empty": "write `… | length == 0`",
+    "len": "write `… | length`",
+    "null": "write `is none`",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +69,8 @@ class _Unparsable(Exception):
 
 def parse_expression(source: str, span: Span) -> Expression:
     source = source.strip()
+    if not source:
+        raise Invalid("this expression is empty", "write one, such as a var's name", span)
     try:
         return Expression(source, _parse(source), narrow(span, source))
     except _Unparsable as error:
@@ -70,8 +85,11 @@ def _parse(source: str) -> j.Expr:
             "split it into a list of conditions, or keep parts in vars with `set`",
         )
     try:
-        parser = Parser(ENVIRONMENT, source, state="variable")
-        tree = parser.parse_expression()
+        with warnings.catch_warnings():
+            # Python warns of an escape such as \d, which then stays as it is written.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            parser = Parser(ENVIRONMENT, source, state="variable")
+            tree = parser.parse_expression()
         if not parser.stream.eos:
             raise _syntax_error(source, f"unexpected {show(parser.stream.current.value)}")
     except TemplateSyntaxError as error:
@@ -83,16 +101,23 @@ def _parse(source: str) -> j.Expr:
     except RecursionError:
         raise _too_deep() from None
     _allow(tree, 0)
+    if re.search(r"''\s*''", _without_text(source)):
+        # Jinja joins them, so `name not in ['a' 'b']` would hold for both.
+        raise _Unparsable("two texts stand side by side", "put a comma between them, or ~ to join")
     return tree
 
 
 def _syntax_error(source: str, complaint: str) -> _Unparsable:
     message = f"this is not a whole expression: {complaint}"
-    outside_quotes = re.sub(r"""'[^']*'|"[^"]*\"""", "''", source)
+    outside_quotes = _without_text(source)
     for pattern, advice in _HABITS:
         if found := re.search(pattern, outside_quotes):
             return _Unparsable(message, advice, found[0])
     return _Unparsable(message, "check its quotes, brackets and operators")
+
+
+def _without_text(source: str) -> str:
+    return re.sub(QUOTED, "''", source)
 
 
 def _too_deep() -> _Unparsable:
@@ -110,7 +135,7 @@ def _allow(node: j.Node, depth: int) -> None:
     if isinstance(node, j.Filter | j.Test):
         what, known = ("filter", FILTERS) if isinstance(node, j.Filter) else ("test", TESTS)
         if node.name not in known:
-            advice = suggest(node.name, known, list_up_to=40)
+            advice = _INSTEAD.get(node.name) or suggest(node.name, known, list_up_to=40)
             raise _Unparsable(f'there is no {what} "{node.name}"', advice, node.name)
     if isinstance(node, j.Const) and not _is_storable(node.value):
         raise _Unparsable("this value is too large, or is half a character")

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, MutableMapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, overload
 
+from tmlrun.recipe import limits
 from tmlrun.recipe.expressions import strict
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Evaluation, Scope
-from tmlrun.recipe.expressions.syntax import Expression, parse_expression
+from tmlrun.recipe.expressions.syntax import QUOTED, Expression, parse_expression
 from tmlrun.recipe.fields import each
 from tmlrun.recipe.nodes import (
     Computed,
@@ -17,12 +19,13 @@ from tmlrun.recipe.nodes import (
     NotYetKnown,
     Scalar,
     Seq,
+    located,
     narrow,
     value_of,
 )
+from tmlrun.recipe.sizes import ITEM_BYTES, bounded, require_small, size_of
 
-# To the `}}` that ends an expression: past quoted text and past a mapping's own braces.
-_TO_THE_END = re.compile(r"""((?:'[^']*'|"[^"]*"|\{[^{}]*\}|[^'"{}])*+)\}\}""")
+_BRACE_OR_TEXT = re.compile(rf"{QUOTED}|[{{}}'\"]")
 
 
 @dataclass(slots=True)
@@ -30,6 +33,10 @@ class Template(Node):
     parts: list[str | Expression]
 
 
+@overload
+def with_templates(node: Map) -> Map: ...
+@overload
+def with_templates(node: Node) -> Node: ...
 def with_templates(node: Node) -> Node:
     """The node with every text that holds `{{` parsed."""
     match node:
@@ -52,8 +59,8 @@ def _parts(node: Scalar) -> Iterator[str | Expression]:
                 "use `if`, `for_each` and `set`; for the text itself, write {{ '{%' }}",
                 narrow(node.span, "{%"),
             )
-        inside = _TO_THE_END.match(text, opening.end())
-        if not inside:
+        end = _closing(text, opening.end())
+        if end is None:
             raise Invalid(
                 "this {{ is never closed",
                 "end it with }}; for the text itself, write {{ '{{' }}",
@@ -61,10 +68,22 @@ def _parts(node: Scalar) -> Iterator[str | Expression]:
             )
         if opening.start() > position:
             yield text[position : opening.start()]
-        yield parse_expression(inside[1], node.span)
-        position = inside.end()
+        yield parse_expression(text[opening.end() : end], node.span)
+        position = end + 2
     if position < len(text):
         yield text[position:]
+
+
+def _closing(text: str, start: int) -> int | None:
+    """Where the `}}` is that ends an expression: past quoted text and a mapping's own braces."""
+    depth = 0
+    for found in _BRACE_OR_TEXT.finditer(text, start):
+        if found[0] in ("'", '"'):
+            break
+        if found[0] == "}" and not depth:
+            return found.start() if text.startswith("}}", found.start()) else None
+        depth += {"{": 1, "}": -1}.get(found[0], 0)
+    return None
 
 
 def expressions_in(node: Node) -> Iterator[Expression]:
@@ -76,44 +95,48 @@ def expressions_in(node: Node) -> Iterator[Expression]:
                 yield from expressions_in(child)
 
 
+@overload
+def substitute(node: Map, scope: Scope) -> Map: ...
+@overload
+def substitute(node: Node, scope: Scope) -> Node: ...
 def substitute(node: Node, scope: Scope) -> Node:
     """Fills in each template whose value is known, and leaves the others."""
-    match node:
-        case Template():
-            try:
-                return Computed(node.span, _value(node, scope))
-            except NotYetKnown:
-                return node
-        case Seq():
-            return Seq(node.span, [substitute(item, scope) for item in node.items])
-        case Map():
-            entries = {key: substitute(item, scope) for key, item in node.entries.items()}
-            return replace(node, entries=entries)
-    return node
+    size = 0
+
+    def filled(part: Node) -> Node:
+        nonlocal size
+        scope.effort.spend(ITEM_BYTES)
+        match part:
+            case Template():
+                with suppress(NotYetKnown), located(part.span):
+                    value = _value(part, scope)
+                    # Counted together, or `["{{ x }}", "{{ x }}"]` could double x without end.
+                    require_small(size := size + size_of(value, limits.COMPUTED_BYTES))
+                    return Computed(part.span, value)
+            case Seq():
+                return Seq(part.span, [filled(item) for item in part.items])
+            case Map():
+                return replace(part, entries={k: filled(v) for k, v in part.entries.items()})
+        return part
+
+    with located(node.span):
+        return filled(node)
 
 
 def fill_in(declared: Map, scope: Scope, into: MutableMapping[str, Any]) -> None:
     """Gives vars their values in order, so that each can use those above it."""
     for name, node in declared.entries.items():
+        value = UNKNOWN
         try:
-            into[name] = strict.bounded(value_of(substitute(node, scope)))
-        except NotYetKnown:
-            into[name] = UNKNOWN
-        except Invalid as error:
-            into[name] = UNKNOWN
-            raise Invalid.of(
-                [replace(p, span=p.span or node.span) for p in error.problems]
-            ) from None
+            with suppress(NotYetKnown), located(node.span):
+                value = bounded(value_of(substitute(node, scope)))
+        finally:
+            into[name] = value
 
 
 def _value(template: Template, scope: Scope) -> object:
     values = [
-        Evaluation(part, scope).value() if isinstance(part, Expression) else part
+        scope.effort.on(Evaluation(part, scope).value()) if isinstance(part, Expression) else part
         for part in template.parts
     ]
-    if len(values) == 1:
-        return values[0]
-    try:
-        return strict.joined_text([strict.whole(value) for value in values])
-    except Invalid as error:
-        raise Invalid.of([replace(each, span=template.span) for each in error.problems]) from None
+    return values[0] if len(values) == 1 else strict.joined_text(values)
