@@ -1,0 +1,1 @@
+"""Compares pictures with baselines, and approves new ones. Knows no game."""
