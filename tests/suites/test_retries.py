@@ -41,3 +41,9 @@ def test_a_faulty_recipe_is_not_run_again(project):
     recipe = "- launch: server\n- assert: 1 / count(npc='Zombie') == 1\n"
     result = project.run(recipe, "--sim", "--retries", "2")
     assert (result.code, attempts(result)) == (1, ["error"]), result
+
+
+def test_a_game_that_could_not_be_set_up_is_tried_again(project):
+    project.env["TMLRUN_CACHE_DIR"] = str(project.write("not-a-folder", "text"))
+    result = project.run("- launch: server", "--sim", "--retries", "1")
+    assert (result.code, attempts(result)) == (3, ["error", "error"]), result

@@ -105,3 +105,14 @@ def test_last_failed_runs_the_failures_until_there_are_none(suite):
     assert "1 passed" in suite.tmlrun("--last-failed", "--sim").stdout
     after = suite.tmlrun("--last-failed", "--sim")
     assert (after.code, "nothing failed" in after.stderr) == (2, True)
+
+
+def test_shards_merge_into_the_verdict_of_the_whole(suite):
+    write(suite, "bad", FAILS)
+    codes = [
+        suite.tmlrun("recipes", "--sim", "--shard", f"{part}/2", "--out", f"part{part}").code
+        for part in (1, 2)
+    ]
+    assert sorted(codes) == [0, 1]
+    merged = suite.tmlrun("report", "part1", "part2", "--out", suite.out, "--no-open")
+    assert (merged.code, len(statuses(merged))) == (1, 5), merged
