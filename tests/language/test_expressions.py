@@ -91,7 +91,7 @@ def _fits(hits, trials, p):
     return min(sum(chances[: hits + 1]), sum(chances[hits:])) >= Fraction(1, 20_000)
 
 
-RATES = [(35, Fraction(1, 4)), (100, Fraction(1, 2)), (200, Fraction(1, 20)), (60, Fraction(9, 10))]
+RATES = [(35, Fraction(1, 4)), (100, Fraction(1, 2)), (150, Fraction(1, 15)), (60, Fraction(9, 10))]
 
 
 @pytest.fixture(scope="module")
@@ -149,12 +149,9 @@ def test_one_look_asks_for_each_read_once(project):
 
 @pytest.mark.parametrize(("trials", "p"), RATES)
 def test_rate_is_agrees_with_exact_fractions(desk, trials, p):
-    names = desk.checked(f"""
-        name: "{{{{ rate_is(hits, {trials}, {p}) }}}}"
-        matrix: {{hits: "{{{{ range({trials + 1}) }}}}"}}
-        steps: [launch]
-        """)["scenarios"]
-    answers = [each["name"].startswith("true") for each in names]
+    calls = ", ".join(f"rate_is({hits}, {trials}, {p})" for hits in range(trials + 1))
+    [scenario] = desk.checked(f'name: "{{{{ [{calls}] | string }}}}"\nsteps: [stop]')["scenarios"]
+    answers = json.loads(scenario["name"])
     assert answers == [_fits(hits, trials, p) for hits in range(trials + 1)]
     assert not answers[0]
     assert any(answers)

@@ -82,6 +82,10 @@ BOMBS = {
     "a power": ('- note: "{{ 9**(9**9) }}"', "over the limit"),
     "powers": ('- note: "{{ 9**9**9**9 }}"', "over the limit"),
     "a range": ('- note: "{{ range(10**9) }}"', "over the limit"),
+    "slices": (
+        f"steps: [stop]\nvars: {{a: {_RANGE}, b: '{{{{ a{'[1:]' * 25} }}}}'}}",
+        "16 MB",
+    ),
     "a separator": ('- note: "{{ range(99999) | join(range(9999) | join) }}"', "1 MB"),
     "doubling in YAML": (_doubling('["{{ a }}", "{{ a }}"]'), "1 MB"),
     "doubling in an expression": (_doubling('"{{ a + a }}"'), "1 MB"),

@@ -65,7 +65,8 @@ class Scalar(Node):
 
     def split(self) -> list["Scalar"]:
         parts, start = [], 0
-        for piece in self.text.split(","):
+        # No step takes so many, and a computed text could hold half a million.
+        for piece in self.text.split(",", 64):
             parts.append(self.part(start, start + len(piece)))
             start += len(piece) + 1
         return parts

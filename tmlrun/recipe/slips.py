@@ -11,7 +11,12 @@ QUOTE_IT = 'put the whole value in double quotes: "…"'
 # Tried in order on a line that YAML could not parse. The group is what to point at.
 _ON_A_BROKEN_LINE = [
     (r"^[ -]*(\t)", "a tab can't indent YAML", "use spaces"),
-    (r"^[ -]*([\xa0\u3000])", "this is not an ordinary space", "type a plain space in its place"),
+    (r"^(```)", "this is a Markdown fence, not YAML", "delete it, and the one that closes it"),
+    (
+        r"^[ -]*(?:\w+:)?([\xa0\u3000])",
+        "this is not an ordinary space",
+        "type a plain space in its place",
+    ),
     (r"^[ -]*\w+(：)", "this colon is the full-width ：", "type an ordinary : and a space"),
     (r"[:,\[-] +(\{\{)", "an unquoted {{ }} is read as a YAML mapping", QUOTE_IT),
     (

@@ -10,6 +10,7 @@ from jinja2 import nodes as j
 
 from tmlrun.problems import suggest
 from tmlrun.recipe.expressions import strict
+from tmlrun.recipe.expressions.binomial import rate_is
 from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, PRESENCE_TESTS, TESTS, Function
 from tmlrun.recipe.expressions.syntax import (
     COMPARISONS,
@@ -26,6 +27,7 @@ from tmlrun.values import show
 
 UNKNOWN: Any = object()
 """The value of a var that only the run can tell."""
+_COST_OF_A_RATE = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +130,8 @@ class Evaluation:
             case j.Getattr():
                 return strict.field_of(self.of(node.node), node.attr, unparse(node.node))
             case j.Getitem():
-                return strict.item_of(self.of(node.node), self.of(node.arg), unparse(node.node))
+                item = strict.item_of(self.of(node.node), self.of(node.arg), unparse(node.node))
+                return self.scope.effort.on(item) if isinstance(node.arg, j.Slice) else item
             case j.Compare():
                 return self._comparison(node)
             case j.Call() | j.Filter() | j.Test():
@@ -235,6 +238,8 @@ class Evaluation:
             *(self._noted(argument) for argument in positional),
             **{name: self._noted(argument) for name, argument in named.items()},
         )
+        if function is rate_is:
+            self.scope.effort.spend(_COST_OF_A_RATE)
         return self.scope.effort.on(result)
 
     def _is_defined(self, node: j.Node) -> bool:

@@ -35,6 +35,8 @@ class Foreseen:
 
 def optional_names(expression: Expression) -> set[str]:
     """The vars that it asks about with `is defined`, and so may lack."""
+    if "defined" not in expression.source:
+        return set()
     return {
         node.node.name
         for node in walk(expression.tree)
@@ -110,8 +112,7 @@ def _check_trials(node: j.Node, evaluation: Evaluation) -> None:
 
 def never_decides(expression: Expression, language: Language) -> Iterator[Problem]:
     """Parts of a condition that are not true or false, or are the same whatever the game does."""
-    for node in _operands(expression.tree):
-        text = unparse(node)
+    for text, node in {unparse(node): node for node in _operands(expression.tree)}.items():
         span = narrow(expression.span, text)
         if is_constant(node, frozenset(FUNCTIONS)) or _is_foregone(node, language):
             yield Problem(

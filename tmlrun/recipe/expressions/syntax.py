@@ -169,9 +169,10 @@ def children(node: j.Node) -> list[j.Node]:
 
 
 def walk(node: j.Node) -> Iterator[j.Node]:
-    yield node
-    for child in children(node):
-        yield from walk(child)
+    pending = [node]
+    while pending:
+        yield (part := pending.pop())
+        pending += children(part)
 
 
 def is_constant(node: j.Node, functions: frozenset[str] = frozenset()) -> bool:
