@@ -147,13 +147,18 @@ def test_a_mismatch_shows_three_pictures_and_large_ones_are_shrunk(here, visit):
 
 
 def test_a_long_scenario_opens_at_its_failure_and_can_be_searched(here, visit):
-    out = write_run(here / "out", Scenario("long", ("failed",), steps=1000))
+    label = "</noscript><img src=x>"
+    out = write_run(here / "out", Scenario("long", ("failed",), steps=1000, label=label))
     page = visit(out / "long/report.html")
     expect(page.locator("#step-1")).to_be_hidden()
     page.get_by_role("link", name="Go to step 1000").click()
     expect(page.locator("#step-1000")).to_be_in_viewport()
+    page.locator(".batch > summary").first.click()
+    expect(page.locator("#step-1 code")).to_have_text(label)
+    page.evaluate("location.hash = 'step-700'")
+    expect(page.locator("#step-700")).to_be_in_viewport()
     page.fill("#search", "#345")
-    expect(page.locator(".step:not([hidden])")).to_have_id("step-345")
+    expect(page.locator(".step:not([hidden])")).to_have_count(1)
     expect(page.locator("#step-345")).to_be_visible()
 
 

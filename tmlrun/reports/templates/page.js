@@ -6,22 +6,37 @@ const make = (tag, properties, ...children) => {
   return element;
 };
 
+function build(batch) {
+  const deferred = batch.querySelector("noscript");
+  if (deferred) deferred.outerHTML = deferred.textContent;
+}
+
 function filtering() {
   const search = document.getElementById("search");
   if (!search) return;
-  const items = all(".item"), buttons = all("button[data-status]"), batches = all(".batch");
-  let status = "", texts;
-  const apply = () => {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    texts ??= items.map((item) => item.textContent.toLowerCase());
-    items.forEach((item, index) => {
-      const hasStatus = !status || item.dataset.status === status;
-      item.hidden = !(hasStatus && words.every((word) => texts[index].includes(word)));
-    });
-    for (const batch of batches) batch.hidden = !batch.querySelector(".item:not([hidden])");
-    const first = batches.find((batch) => !batch.hidden);
-    if (first && words.length) first.open = true;
-    document.getElementById("nothing").hidden = items.some((item) => !item.hidden);
+  const buttons = all("button[data-status]"), batches = all(".batch");
+  let status = "", latest = 0;
+  const apply = async () => {
+    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean), turn = ++latest;
+    let found = false;
+    for (const group of batches.length ? batches : all(".list")) {
+      build(group);
+      for (const item of all(".item", group)) {
+        const text = item.textContent.toLowerCase();
+        const hasStatus = !status || item.dataset.status === status;
+        item.hidden = !(hasStatus && words.every((word) => text.includes(word)));
+      }
+      const hasMatch = Boolean(group.querySelector(".item:not([hidden])"));
+      if (batches.length) {
+        group.hidden = !hasMatch;
+        group.open ||= hasMatch && !found && words.length > 0;
+        // Lets the next key be typed, which starts a newer search.
+        await new Promise((resume) => setTimeout(resume));
+        if (turn !== latest) return;
+      }
+      found ||= hasMatch;
+    }
+    document.getElementById("nothing").hidden = found;
   };
   search.addEventListener("input", apply);
   for (const button of buttons) {
@@ -35,6 +50,8 @@ function filtering() {
 }
 
 function reveal() {
+  const holder = all("noscript").find((each) => each.textContent.includes(`id="${location.hash.slice(1)}"`));
+  if (holder) build(holder.parentElement);
   const target = document.getElementById(location.hash.slice(1));
   for (let at = target; at; at = at.parentElement) if (at.tagName === "DETAILS") at.open = true;
   target?.scrollIntoView();
@@ -67,6 +84,7 @@ function wiping() {
   }
 }
 
+for (const batch of all(".batch")) batch.addEventListener("toggle", () => build(batch));
 filtering();
 zooming();
 wiping();
