@@ -21,12 +21,16 @@ NAME = "tmlrun.toml"
 FieldsT = TypeVar("FieldsT", bound=Fields)
 
 
-def _location(node: Node) -> Path:
+def path_text(node: Node) -> str:
     written = text(node)
     if re.search(r"[\x00-\x1f]", written):
         advice = "in double quotes \\ starts an escape; use single quotes"
         raise Invalid("this path holds a control character", advice, node.span)
-    return (Path(node.span.file).absolute().parent / Path(written).expanduser()).absolute()
+    return written
+
+
+def _location(node: Node) -> Path:
+    return (Path(node.span.file).absolute().parent / Path(path_text(node)).expanduser()).absolute()
 
 
 def _command(node: Node) -> tuple[str, ...]:

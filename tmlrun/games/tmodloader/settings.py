@@ -1,43 +1,96 @@
-"""Where the game, its saves and the mod under test are, from the `TMODLOADER_*` variables."""
+"""Where the game, its saves and the mod under test are: variables, tmlrun.toml, usual places."""
 
 import os
 import re
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
 
-from tmlrun.problems import UsageError
+from tmlrun.games.tmodloader.host.spelling import Drives, is_of_windows, local_path, wsl_drives
+from tmlrun.games.tmodloader.host.usual_places import find_install, may_search, usual_save_dir
+from tmlrun.games.tmodloader.host.windows import TOOLS, Windows
+from tmlrun.games.tmodloader.settings_table import Download, Table, Written
+from tmlrun.problems import Problem, UsageError
+from tmlrun.runner.config import find_config
+
+_SOURCE, _SOURCE_WIN = "TMODLOADER_MOD_SOURCE", "TMODLOADER_MOD_SOURCE_WIN"
+_VARIABLES = {
+    "install": ["TMODLOADER_DIR"],
+    "save_dir": ["TMODLOADER_SAVE_DIR"],
+    "mod_source": [_SOURCE, _SOURCE_WIN],
+    "mod_name": ["TMODLOADER_MOD_NAME"],
+    "world": ["TMODLOADER_WORLD_WIN"],
+}
 
 
 @dataclass(frozen=True)
 class Settings:
-    install: Path | None
-    save_dir: Path | None
-    mod_source: Path | None
-    mod_name: str | None
-    world: str | None
-
-    @property
-    def names_no_game(self) -> bool:
-        return not any(vars(self).values())
+    install: Path | None = None
+    game_version: str | None = None
+    """The one that is asked for, which may be only a year and month."""
+    save_dir: Path | None = None
+    mod_source: Path | None = None
+    mod_name: str | None = None
+    world: str | None = None
+    """This and `player` are a saved one's name, or a file's path in either system's spelling."""
+    player: str | None = None
+    companion: bool = True
+    dependencies: Mapping[str, Path | Download] = field(default_factory=dict)
+    windows: Windows | None = None
+    """Under WSL, the way to the Windows around it."""
+    origins: Mapping[str, str] = field(default_factory=dict)
+    """For each attribute that is set: a variable, a key of the file, or how it was found."""
+    names_no_game: bool = True
+    """None was found, no variable is set, and the file describes at most the mod."""
 
 
 def read_settings() -> Settings:
-    source = _folder("TMODLOADER_MOD_SOURCE")
+    """Raises UsageError with all that can't be read. What it names may still not be there."""
+    reader = _Reader()
+    install, save_dir, source = map(reader.folder, ("install", "save_dir", "mod_source"))
+    version, name = reader.text("game_version", "version"), reader.text("mod_name")
+    world, player = reader.save("world", ".wld"), reader.save("player", ".plr")
+    dependencies, windows = reader.dependencies(), reader.windows()
+    reader.compare_sources(source)
+    if reader.problems:
+        raise UsageError.of(reader.problems)
+    origins = reader.origins
+    if "companion" in reader.table.model_fields_set:
+        origins["companion"] = reader.key("companion")
+    if source and not name:
+        name, origins["mod_name"] = source.resolve().name, "the name of the source's folder"
+    if not install and (found := find_install(version, windows)):
+        install, origins["install"] = found
+    by_variable = any(origin.startswith("TMODLOADER_") for origin in origins.values())
+    names_no_game = not (install or version or save_dir or by_variable)
+    usual = usual_save_dir(install, windows) if not save_dir and may_search() else None
+    if usual and usual.is_dir():
+        save_dir, origins["save_dir"] = usual, "found where the game keeps its saves"
     return Settings(
-        install=_folder("TMODLOADER_DIR"),
-        save_dir=_folder("TMODLOADER_SAVE_DIR"),
+        install=install,
+        game_version=version,
+        save_dir=save_dir,
         mod_source=source,
-        mod_name=_variable("TMODLOADER_MOD_NAME") or (source.name if source else None),
-        world=_variable("TMODLOADER_WORLD_WIN"),
+        mod_name=name,
+        world=world,
+        player=player,
+        companion=reader.table.companion,
+        dependencies=dependencies,
+        windows=windows,
+        origins=origins,
+        names_no_game=names_no_game,
     )
 
 
 def real_save_dir(flag: Path | None) -> Path:
     """The user's own save directory, which must exist."""
-    folder = flag.absolute() if flag else _folder("TMODLOADER_SAVE_DIR")
+    try:
+        folder = local_path(str(flag), Path.cwd()) if flag else read_settings().save_dir
+    except ValueError as error:
+        raise UsageError(f"{flag} is a path of Windows", str(error)) from None
     if folder is None:
         raise UsageError(
-            "no save directory is set",
+            "no save directory is set, and none is in the usual place",
             "set TMODLOADER_SAVE_DIR to the folder that holds Worlds and Players",
         )
     if not folder.is_dir():
@@ -48,12 +101,94 @@ def real_save_dir(flag: Path | None) -> Path:
     return folder
 
 
+class _Reader:
+    """Takes each setting from its variable or else from the file, and notes which."""
+
+    def __init__(self) -> None:
+        config = find_config()
+        self.table = config.table(Table)
+        self.origins: dict[str, str] = {}
+        self.problems: list[Problem] = []
+        self._file = config.root.span.file
+        self._project = config.path.parent if config.path else Path.cwd()
+
+    def key(self, key: str) -> str:
+        return f"`{key}` in {self._file}"
+
+    def text(self, attribute: str, key: str | None = None) -> str | None:
+        written = self._written(attribute, key or attribute)
+        return written.text if written else None
+
+    def folder(self, attribute: str) -> Path | None:
+        written = self._written(attribute, attribute)
+        return self._path(written, self.origins[attribute]) if written else None
+
+    def save(self, attribute: str, suffix: str) -> str | None:
+        if not (written := self._written(attribute, attribute)):
+            return None
+        if not written.text.lower().endswith(suffix) or is_of_windows(written.text):
+            return written.text
+        return str(self._path(written, self.origins[attribute]))
+
+    def dependencies(self) -> dict[str, Path | Download]:
+        found: dict[str, Path | Download] = {}
+        for name, entry in self.table.dependencies.items():
+            self.origins["dependencies"] = self.key("dependencies")
+            if place := entry if isinstance(entry, Download) else self._path(entry, name):
+                found[name] = place
+        return found
+
+    def windows(self) -> Windows | None:
+        if not (drives := wsl_drives()):
+            return None
+        tools = {}
+        for tool, usual in TOOLS.items():
+            name = f"TMODLOADER_{tool.upper()}"
+            given = _variable(name)
+            tools[tool] = self._path(Written(given or usual), name) or Path(usual)
+            if given and not tools[tool].is_file():
+                advice = f"name Windows' {tool}.exe, or unset it"
+                self.problems.append(Problem(f"{name} is {given}, which is not a file", advice))
+        return Windows(drives, **tools)
+
+    def compare_sources(self, source: Path | None) -> None:
+        if not (source and _variable(_SOURCE) and (spelled := _variable(_SOURCE_WIN))):
+            return
+        try:
+            other = local_path(spelled, Path.cwd())
+        except ValueError:
+            # It is out of reach, so only a path that is spelled as on a drive can contradict it.
+            there = (wsl_drives() or Drives()).to_windows(source)
+            agree = there is None or PureWindowsPath(there) == PureWindowsPath(spelled)
+        else:
+            both_exist = source.exists() and other.exists()
+            agree = source.samefile(other) if both_exist else source == other
+        if not agree:
+            message = f"{_SOURCE} is {source}, but {_SOURCE_WIN} is {spelled}"
+            self.problems.append(Problem(message, "they must be one folder; unset one of them"))
+
+    def _written(self, attribute: str, key: str) -> Written | None:
+        for name in _VARIABLES.get(attribute, ()):
+            if value := _variable(name):
+                self.origins[attribute] = name
+                return Written(value)
+        entry: Written | str | None = getattr(self.table, key)
+        if entry:
+            self.origins[attribute] = self.key(key)
+        return Written(entry) if isinstance(entry, str) else entry
+
+    def _path(self, written: Written, origin: str) -> Path | None:
+        try:
+            return local_path(written.text, self._project if written.span else Path.cwd())
+        except ValueError as error:
+            message = f"{origin} is {written.text}, a path of Windows"
+            self.problems.append(Problem(message, str(error), written.span))
+            return None
+
+
 def _variable(name: str) -> str | None:
     # Editors' launch configurations pass `${VAR}` through when VAR is not set.
     value = os.environ.get(name, "").strip()
-    return None if not value or re.search(r"\$\{\w+\}", value) else value
-
-
-def _folder(name: str) -> Path | None:
-    value = _variable(name)
-    return Path(value).expanduser().absolute() if value else None
+    # `set NAME="…"` keeps the quotes in Windows' cmd, and "Copy as path" adds them.
+    value = re.sub(r'^"([^"]*)"$', r"\1", value)
+    return None if not value or re.search(r"\$\{[^{}]+\}", value) else value

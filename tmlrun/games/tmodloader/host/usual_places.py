@@ -1,0 +1,109 @@
+"""Where tModLoader and its saves are, when nobody has said."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from tmlrun.games.tmodloader.host.release import (
+    PROGRAM,
+    is_version,
+    release_in,
+    unpacked_releases,
+)
+from tmlrun.games.tmodloader.host.save_layout import default_parent
+from tmlrun.games.tmodloader.host.spelling import local_path
+from tmlrun.games.tmodloader.host.windows import Windows
+
+_STEAM = {
+    "win32": [r"C:\Program Files (x86)\Steam"],
+    "darwin": ["~/Library/Application Support/Steam"],
+    "linux": [
+        "~/.local/share/Steam",
+        "~/.steam/steam",
+        "~/.var/app/com.valvesoftware.Steam/.local/share/Steam",
+    ],
+}
+_GOG_TERRARIA = {
+    "win32": [r"C:\Program Files (x86)\GOG Galaxy\Games\Terraria", r"C:\GOG Games\Terraria"],
+    "darwin": ["/Applications/Terraria.app"],
+    "linux": ["~/GOG Games/Terraria"],
+}
+
+
+def find_install(version: str | None, windows: Windows | None) -> tuple[Path, str] | None:
+    """The first of that version, and how it was found."""
+    for folder, how in installs(windows):
+        if version is None or ((has := release_in(folder)) and is_version(has.version, version)):
+            return folder, how
+    return None
+
+
+def installs(windows: Windows | None) -> Iterator[tuple[Path, str]]:
+    """The user's own come first, since a release alone has no client."""
+    for folder, how in _candidates(windows):
+        if os.path.isfile(folder / PROGRAM):  # noqa: PTH113 (Path's raises for a closed folder)
+            yield folder, how
+
+
+def usual_save_dir(install: Path | None, windows: Windows | None) -> Path | None:
+    """Where that install keeps its saves. It may not exist yet."""
+    release = install and release_in(install)
+    name = release.save_folder if release else "tModLoader"
+    if install and os.path.exists(install / "savehere.txt"):  # noqa: PTH110 (as above)
+        return install / name
+    if windows and (install is None or windows.drives.to_windows(install)):
+        documents = windows.folder("documents")
+        return documents and documents / "My Games" / "Terraria" / name
+    return default_parent() / name
+
+
+def may_search() -> bool:
+    return os.environ.get("TMLRUN_SEARCH") != "0"
+
+
+def _candidates(windows: Windows | None) -> Iterator[tuple[Path, str]]:
+    if may_search():
+        for root in _steam_roots(windows):
+            for library in (root, *_libraries(root)):
+                yield library / "steamapps" / "common" / "tModLoader", "found in Steam's library"
+        for terraria in _on_this_system(_GOG_TERRARIA, windows):
+            for folder in (terraria, terraria.parent):
+                yield folder / "tModLoader", "found beside GOG's Terraria"
+    for folder in unpacked_releases():
+        yield folder, "unpacked by `tmlrun install`"
+
+
+def _on_this_system(places: dict[str, list[str]], windows: Windows | None) -> list[Path]:
+    systems = ["win32", sys.platform] if windows else [sys.platform]
+    return [local_path(place, Path()) for system in systems for place in places.get(system, ())]
+
+
+def _steam_roots(windows: Windows | None) -> Iterator[Path]:
+    yield from _on_this_system(_STEAM, windows)
+    if windows and (registered := windows.folder("steam")):
+        yield registered
+    if sys.platform == "win32":
+        import winreg
+
+        with (
+            suppress(OSError),
+            winreg.OpenKey(winreg.HKEY_CURRENT_USER, r"Software\Valve\Steam") as key,
+        ):
+            yield Path(winreg.QueryValueEx(key, "SteamPath")[0])
+
+
+def _libraries(root: Path) -> Iterator[Path]:
+    """The list is Steam's, and a damaged one must not keep tmlrun from looking further."""
+    try:
+        text = (root / "steamapps" / "libraryfolders.vdf").read_text("utf-8-sig", "replace")
+        import vdf  # type: ignore[import-untyped]
+
+        [entries] = vdf.loads(text).values()
+    except (OSError, SyntaxError, ValueError):
+        return
+    for entry in entries.values() if isinstance(entries, dict) else ():
+        if isinstance(entry, dict) and isinstance(entry.get("path"), str):
+            with suppress(ValueError):
+                yield local_path(entry["path"], root)

@@ -1,0 +1,118 @@
+"""The `[tmodloader]` table of tmlrun.toml. Paths stay as written: it may be another system's."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from tmlrun.problems import Span
+from tmlrun.recipe.fields import Fields, Parsed, each, flag, mapping, text, wrong
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar
+from tmlrun.runner.config import path_text
+
+VERSION = r"v?[0-9]{4}(\.[0-9]{1,5}){1,3}"
+SHA256 = r"[0-9a-fA-F]{64}"
+_MOD_NAME = r"[^\s/\\:.@]+"
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    span: Span | None = None
+
+
+def _matching(pattern: str, expected: str, advice: str) -> Parsed:
+    def parse(node: Node) -> str:
+        # Without quotes, the version 2026.10 is the number 2026.1.
+        quoted = isinstance(node, Scalar) and isinstance(node.value, str)
+        if not (quoted and re.fullmatch(pattern, text(node))):
+            raise wrong(node, expected, advice)
+        return text(node)
+
+    return Parsed(parse, expected, {"type": "string", "pattern": f"^{pattern}$"})
+
+
+def is_address(written: str) -> bool:
+    try:
+        parts = urlsplit(written)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return False
+    return bool(usable) and written.isprintable()
+
+
+def _address(node: Node) -> str:
+    if not is_address(text(node)):
+        raise wrong(node, "a web address", "start it with https://")
+    return text(node)
+
+
+_PATH = Parsed(lambda node: Written(path_text(node), node.span), "a path", {"type": "string"})
+_NAME = _matching(_MOD_NAME, "a mod's internal name", "write it as in its .tmod file's name")
+_Path = Annotated[Written, _PATH]
+
+
+class Download(Fields):
+    key = "dependency"
+
+    url: Annotated[str, Parsed(_address, "a web address", {"type": "string"})] = Field(
+        description="The address of the .tmod file."
+    )
+    sha256: Annotated[
+        str, _matching(SHA256, "a SHA-256", "write the 64 digits that sha256sum prints, in quotes")
+    ] = Field(description="The file's SHA-256. Any other file is refused.")
+
+
+def _dependency(node: Node) -> Written | Download:
+    if isinstance(node, Map):
+        return Download.read(node)
+    if re.match(r"https?://", path_text(node), re.IGNORECASE):
+        advice = 'write {url = "…", sha256 = "…"}'
+        raise Invalid("a download needs its SHA-256", advice, node.span)
+    return Written(path_text(node), node.span)
+
+
+def _dependencies(node: Node) -> dict[str, Written | Download]:
+    table = mapping(node, "a table", "write [tmodloader.dependencies] on a line")
+    each(_NAME.parse, (Scalar(table.key_span(name), name, name) for name in table.entries))
+    return dict(zip(table.entries, each(_dependency, table.entries.values()), strict=True))
+
+
+_DEPENDENCIES = Parsed(
+    _dependencies,
+    "mods with their paths or addresses",
+    lambda: {
+        "type": "object",
+        "additionalProperties": {"anyOf": [{"type": "string"}, Download.json_schema()]},
+    },
+)
+
+
+class Table(Fields):
+    """Where tModLoader and the mod under test are. Paths start from this file's folder."""
+
+    key = "tmodloader"
+
+    install: _Path | None = Field(None, description="The folder that holds tModLoader.dll.")
+    version: (
+        Annotated[str, _matching(VERSION, "a version", 'write it in quotes: "2026.08.3.0"')] | None
+    ) = Field(None, description="The release that must answer, or its year and month.")
+    save_dir: _Path | None = Field(None, description="The folder with Worlds, Players and Mods.")
+    mod_source: _Path | None = Field(None, description="The folder with the mod's build.txt.")
+    mod_name: Annotated[str, _NAME] | None = Field(
+        None, description="The mod's internal name, if its folder has another."
+    )
+    world: _Path | None = Field(
+        None, description="For a `launch` that names none: a saved world's name, or a .wld file."
+    )
+    player: _Path | None = Field(
+        None, description="For a `launch` that names none: a character's name, or a .plr file."
+    )
+    companion: Annotated[bool, Parsed(flag, "true or false", {"type": "boolean"})] = Field(
+        True, description="With false, the mod's own responder answers everything."
+    )
+    dependencies: Annotated[dict[str, Written | Download], _DEPENDENCIES] = Field(
+        {}, description="For each mod: its .tmod, the folder of its source, or a download."
+    )
