@@ -108,7 +108,7 @@ def test_mistakes_are_found_without_a_game(project):
         "tolerance: 1%": "means nothing without a baseline",
         "baseline: tmlrun.toml": "not a baseline",
         "baseline: /a.png": "not a baseline",
-        "baseline: ''": "not a baseline",
+        "baseline: ''": "is empty",
         "baseline: a.SIM.png": "kept for the simulator",
         "baseline: ../a.png": "outside the project",
     }

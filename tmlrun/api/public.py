@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.api.results import RunResult, ScenarioInfo
-from tmlrun.api.running import Request, choose, execute
+from tmlrun.api.running import Request, choose, execute, opened
 from tmlrun.exit_codes import ExitCode
 from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
@@ -55,7 +55,8 @@ def run(
         jobs=jobs,
         out=None if out is None else Path(out),
     )
-    result = execute(request, choose(request), cancel=cancel)
+    with opened(request) as chosen:
+        result = execute(chosen.request, chosen.cases, cancel=cancel)
     if result.exit_code == ExitCode.INTERRUPTED and not (cancel and cancel.is_set()):
         raise KeyboardInterrupt
     return result

@@ -1,12 +1,14 @@
 """From paths to results, in two moves: `choose` the scenarios, then `execute` them."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tmlrun.api.results import ResultCollector, RunResult
+from tmlrun.bundles.names import is_bundle
 from tmlrun.events import Listener, ScenarioFinished, ScenarioStarted
 from tmlrun.exit_codes import ExitCode, worst
 from tmlrun.games.registry import find_game, find_language
@@ -59,6 +61,26 @@ def choose(request: Request) -> list[Case]:
     if loaded.problems:
         raise UsageError.of(loaded.problems)
     return select(cases_of(loaded.scenarios), request.selection, find_game)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    request: Request
+    cases: Sequence[Case]
+    remarks: Callable[[RunResult], Iterable[str]] = lambda result: ()
+    """For a bundle: how a result compares with its own."""
+
+
+@contextmanager
+def opened(request: Request) -> Iterator[Chosen]:
+    """Like `choose`, and also for a bundle, whose files last only as long as this."""
+    if any(map(is_bundle, request.paths)):
+        from tmlrun.api.bundles import chosen_from_bundle
+
+        with chosen_from_bundle(request) as chosen:
+            yield chosen
+    else:
+        yield Chosen(request, choose(request))
 
 
 def execute(

@@ -1,11 +1,12 @@
 """`tmlrun run`: runs recipes and writes their results."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tmlrun.api.running import Request, choose, execute, last_failures
+from tmlrun.api.running import Request, execute, last_failures, opened
 from tmlrun.cli.main import show_problems
 from tmlrun.cli.recipes import var_option
 from tmlrun.exit_codes import ExitCode
@@ -58,7 +59,7 @@ from tmlrun.runner.selection import Case, Selection, Shard
 @click.option("--watch", is_flag=True, help="Run again whenever a recipe or the mod changes.")
 @click.option("-v", "--verbose", is_flag=True, help="Show every pass of a loop.")
 def run(only_list: bool, watch: bool, verbose: bool, **flags: Any) -> ExitCode:
-    """Run recipes: files, or folders of them.
+    """Run recipes: files, folders of them, or a bundle.
 
     \b
     Exit codes:
@@ -72,7 +73,8 @@ def run(only_list: bool, watch: bool, verbose: bool, **flags: Any) -> ExitCode:
         raise UsageError("--list runs nothing, so there is nothing to --watch", "keep one of them")
     request = _request(**flags)
     if only_list:
-        _list(choose(request))
+        with opened(request) as chosen:
+            _list(chosen.cases)
         return ExitCode.PASSED
     return (_watch if watch else _run)(request, verbose=verbose)
 
@@ -110,11 +112,14 @@ def _request(
 
 
 def _run(request: Request, *, verbose: bool) -> ExitCode:
-    result = execute(
-        request,
-        choose(request),
-        lambda results: {"the terminal view": Terminal(results, verbose=verbose)},
-    )
+    with opened(request) as chosen:
+        result = execute(
+            chosen.request,
+            chosen.cases,
+            lambda results: {"the terminal view": Terminal(results, verbose=verbose)},
+        )
+        for remark in chosen.remarks(result):
+            say(printable(f"Bundle: {remark}"))
     show_problems(list(result.problems))
     return result.exit_code
 
@@ -135,7 +140,7 @@ def _watch(request: Request, *, verbose: bool) -> ExitCode:
     return ExitCode.INTERRUPTED
 
 
-def _list(cases: list[Case]) -> None:
+def _list(cases: Sequence[Case]) -> None:
     for case in cases:
         header = case.scenario.header
         tags = f"tags: {', '.join(header.tags)}" if header.tags else ""

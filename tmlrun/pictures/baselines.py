@@ -43,7 +43,7 @@ class Verdict:
 
     @property
     def share(self) -> float | None:
-        return self.difference and self.difference.differing / self.difference.compared
+        return self.difference.differing / self.difference.compared if self.difference else None
 
 
 def judge(

@@ -10,6 +10,7 @@ from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.fields import Fields
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Language, Need, Read, Use
+from tmlrun.runner.bundling import Bundling, Carried
 from tmlrun.runner.recorder import Recorder
 
 
@@ -22,6 +23,8 @@ class GameOptions:
     attach: bool = False
     unprotected: bool = False
     in_place: bool = False
+    carried: Carried | None = None
+    """Set while a bundle runs, which is never attached or in place."""
 
     def __post_init__(self) -> None:
         if self.sim and self.attach:
@@ -102,6 +105,9 @@ class Game(ABC):
     def diagnose(self, *, live: bool) -> Iterable[Finding]:
         """How it is set up. Only with `live` may it start the game."""
         return ()
+
+    def bundling(self) -> Bundling:
+        return Bundling()
 
     def needs_client(self, use: Use) -> bool:
         """True also if only the run can tell."""

@@ -5,8 +5,10 @@ from pathlib import Path
 from tmlrun.games.tmodloader import reads
 from tmlrun.games.tmodloader.event_types import Events
 from tmlrun.games.tmodloader.order import review_order
+from tmlrun.games.tmodloader.settings_table import Table
 from tmlrun.games.tmodloader.steps import lifecycle, looks, pictures, player, talk, world
 from tmlrun.recipe.step import Language, Read, Step, Use, words_in
+from tmlrun.runner.bundling import Bundling
 from tmlrun.runner.game import Game, GameOptions, Target
 from tmlrun.runner.steps import COMMON_STEPS
 
@@ -17,13 +19,14 @@ _PLANNED_READS = (
 
 
 class TModLoader(Game):
+    settings = Table
     language = Language(
         game="tmodloader",
         steps=COMMON_STEPS | words_in(Step, lifecycle, world, player, talk, looks, pictures),
         reads=words_in(Read, reads) | {Events.key: Events},
         sides=("server", "client"),
         reserved=_PLANNED_READS,
-        review=review_order,
+        review=lambda uses: [*review_order(uses), *pictures.review_baselines(uses)],
     )
 
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
@@ -31,6 +34,11 @@ class TModLoader(Game):
         from tmlrun.games.tmodloader.targets import choose_target
 
         return choose_target(options, may_simulate=may_simulate)
+
+    def bundling(self) -> Bundling:
+        from tmlrun.games.tmodloader.bundling import TmlBundling
+
+        return TmlBundling()
 
     def needs_client(self, use: Use) -> bool:
         mode_is_open = use.kind is lifecycle.Launch and use.word is None

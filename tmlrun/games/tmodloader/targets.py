@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from tmlrun.games.tmodloader.attached import AttachedSession, not_when_attached
+from tmlrun.games.tmodloader.bundled import BundledInstall, BundledSources
 from tmlrun.games.tmodloader.host.install import Install, Simulator, needs_real_game
 from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.sources import Sources
@@ -27,19 +28,20 @@ from tmlrun.problems import Problem, TmlrunError, UsageError, suggest
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Need, Use
+from tmlrun.runner.bundling import Carried
 from tmlrun.runner.game import GameOptions, Session, Target
 from tmlrun.runner.recorder import Recorder
 
 
 def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
-    settings = read_settings()
+    settings, carried = read_settings(), options.carried
     if options.attach:
         return Attached(settings, unprotected=options.unprotected)
     if options.sim or (may_simulate and settings.names_no_game and not options.in_place):
-        return Launched(Simulator(base=options.sim_base), settings)
-    install = RealInstall(settings)
+        return Launched(Simulator(base=options.sim_base), settings, carried)
+    install = BundledInstall(settings, carried) if carried else RealInstall(settings)
     in_place = real_save_dir(install.save_dir) if options.in_place else None
-    return Launched(install, replace(settings, save_dir=install.save_dir), in_place)
+    return Launched(install, replace(settings, save_dir=install.save_dir), carried, in_place)
 
 
 def _at(use: Use, error: TmlrunError | Invalid) -> list[Problem]:
@@ -47,7 +49,14 @@ def _at(use: Use, error: TmlrunError | Invalid) -> list[Problem]:
 
 
 class Launched(Target):
-    def __init__(self, install: Install, settings: Settings, in_place: Path | None = None) -> None:
+    def __init__(
+        self,
+        install: Install,
+        settings: Settings,
+        carried: Carried | None,
+        in_place: Path | None = None,
+    ) -> None:
+        self._carried = carried
         self.simulated = install.simulated
         self._in_place = in_place
         self._install = install
@@ -84,7 +93,8 @@ class Launched(Target):
             yield from _unknown_sides(uses, ["server", "client", *filter(None, players)])
 
     def _sources(self, scenario: Scenario) -> Sources:
-        return Sources(self._settings, scenario.project, self.simulated)
+        where = (self._settings, scenario.project, self.simulated)
+        return BundledSources(*where, self._carried) if self._carried else Sources(*where)
 
     def _require_ability(self, use: Use) -> None:
         what = f"this `{use.kind.key}`"

@@ -2,11 +2,14 @@
 
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
 from tmlrun.games.tmodloader.host.install import Install, copy_mods
 from tmlrun.games.tmodloader.host.stock import Stock
@@ -52,6 +55,10 @@ class Workspace:
     ) -> None:
         self.save_dir = save_dir
         self.configs = ConfigFiles(save_dir)
+        self.checksums: dict[str, str] = {}
+        """Of each original's files, as the scenario found them."""
+        self.own_configs: Configs = {}
+        """What the running mods had besides the recipe's configs."""
         self._install = install
         self._stock = stock
         self._recorder = recorder
@@ -115,6 +122,8 @@ class Workspace:
         # Each time, since the game takes a mod that fails to load off its list.
         copy_mods(mods, self.save_dir)
         self.configs.write(configs)
+        found = _configs_in(self.save_dir, mods)
+        self.own_configs = {name: fields for name, fields in found if name not in configs}
         with explained(f"prepare {self.save_dir}"):
             preferences = json.dumps(_preferences(client, self._install.version), indent=2)
             (self.save_dir / "config.json").write_text(preferences, encoding="utf-8")
@@ -147,10 +156,25 @@ class Workspace:
         return f"{self._prefix}{index}"
 
     def _copy(self, save: Save) -> None:
+        for path in (save.original, save.original.with_suffix(f".t{save.path.suffix[1:]}")):
+            if save.original not in self._placed and path.is_file():
+                self.checksums[str(path)] = sha256_of(path)
         if save.original not in self._placed and not save.is_at_home:
             copy = save_layout.copy_world if save.is_world else save_layout.copy_character
             copy(save.original, self.save_dir)
         self._placed.add(save.original)
+
+
+def _configs_in(save_dir: Path, mods: Sequence[Mod]) -> Iterator[tuple[str, dict[str, Any]]]:
+    for mod in mods:
+        for path in sorted(save_dir.glob(f"ModConfigs/{mod.name}_*.json")):
+            config = path.stem.removeprefix(f"{mod.name}_")
+            # The game, too, goes on without a config that it can't read.
+            with suppress(OSError, ValueError):
+                if config.isidentifier() and isinstance(
+                    data := json.loads(path.read_bytes()), dict
+                ):
+                    yield f"{mod.name}/{config}", data
 
 
 def _preferences(client: ClientSettings, version: str) -> dict[str, object]:

@@ -1,0 +1,1 @@
+"""Packs a repro into a file that a stranger can run. Knows no game."""

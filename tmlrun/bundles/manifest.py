@@ -1,0 +1,86 @@
+"""`bundle.json`, which says what a bundle holds and what happened when it was made."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tmlrun.events import Status
+from tmlrun.problems import UsageError
+
+FORMAT = 1
+MANIFEST = "bundle.json"
+RECIPE, RESULT, GAME = "recipe", "result", "game"
+"""The folders of a bundle."""
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Mod(_Record):
+    name: Annotated[str, Field(pattern=r"^\w[\w. +-]{0,99}$")]
+    version: str | None = None
+    sha256: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version or ''}".strip()
+
+
+class Failure(_Record):
+    message: str
+    details: list[str] = []
+    file: str | None = None
+    """From the recipe's project."""
+    line: int | None = None
+    source: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}" if self.file else self.message
+
+
+class Outcome(_Record):
+    status: Status
+    simulated: bool
+    failure: Failure | None = None
+    launched: bool = False
+    game_version: str | None = None
+    mods: list[Mod] = []
+
+
+class Manifest(_Record):
+    format: int = FORMAT
+    tmlrun: str
+    game: str
+    recipe: str
+    """Its path under the bundle's `recipe` folder."""
+    case: int | None = None
+    """Which case of its matrix, from 0; None for all."""
+    vars: dict[str, Any] = {}
+    """What the run overrode."""
+    outcome: Outcome | None = None
+    """None for a recipe that was packed without a run."""
+    setup: dict[str, Any] = {}
+    """The game's own."""
+    files: dict[str, str] = {}
+    """The SHA-256 of every other file."""
+
+
+def damaged(name: object, why: str) -> UsageError:
+    return UsageError(f"{name} is damaged: {why}", "download it again, or ask for a new bundle")
+
+
+def read_manifest(content: bytes, name: object) -> Manifest:
+    try:
+        number = json.loads(content)["format"]
+        if isinstance(number, int) and number > FORMAT:
+            raise UsageError(
+                f"{name} is a bundle of format {number}, and this tmlrun reads format {FORMAT}",
+                "a newer tmlrun made it: upgrade tmlrun",
+            )
+        return Manifest.model_validate_json(content, strict=True)
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise damaged(name, f"its {MANIFEST} has no valid `{place[:80]}`") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise damaged(name, f"its {MANIFEST} can't be read") from None
