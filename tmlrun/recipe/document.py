@@ -30,6 +30,10 @@ def read_document(path: Path, shown_as: str) -> Document:
             data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise Invalid(f"{shown_as} can't be read: {error.strerror}") from error
+    return decode_document(data, shown_as)
+
+
+def decode_document(data: bytes, shown_as: str) -> Document:
     if len(data) > limits.FILE_BYTES:
         raise Invalid(
             f"{shown_as} is over the limit of {limits.FILE_BYTES // 1024} KB for a recipe file",

@@ -18,7 +18,7 @@ from tmlrun.recipe.compiler import (
     declared_vars,
     has_no_value,
 )
-from tmlrun.recipe.document import parse_document, read_document
+from tmlrun.recipe.document import decode_document, parse_document, read_document
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope
 from tmlrun.recipe.expressions.templates import fill_in, substitute, with_templates
 from tmlrun.recipe.fields import each, text, wrong
@@ -71,7 +71,15 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
-def load(files: Iterable[Path], find: FindLanguage, overrides: Mapping[str, Any]) -> Loaded:
+@dataclass(frozen=True)
+class Draft:
+    """A recipe given as text, which is read as if it stood in `file`."""
+
+    file: Path
+    text: str
+
+
+def load(files: Iterable[Path | Draft], find: FindLanguage, overrides: Mapping[str, Any]) -> Loaded:
     loaded, declared, all_read = Loaded(), set(), True
     for file in files:
         recipe = _Recipe(file, overrides)
@@ -83,7 +91,7 @@ def load(files: Iterable[Path], find: FindLanguage, overrides: Mapping[str, Any]
         except OverLimit as error:
             recipe.problems, all_read = list(error.args), False
         declared |= recipe.declared
-        loaded.problems += _to_show(recipe)
+        loaded.problems += to_show(recipe.problems, recipe.slips, shown(recipe.file))
         loaded.scenarios += [] if recipe.problems else recipe.scenarios
     for name in sorted(overrides.keys() - declared) if all_read else ():
         advice = suggest(name, declared) or "list it under the recipe's `vars`"
@@ -91,14 +99,14 @@ def load(files: Iterable[Path], find: FindLanguage, overrides: Mapping[str, Any]
     return loaded
 
 
-def _to_show(recipe: "_Recipe") -> list[Problem]:
+def to_show(found: list[Problem], yaml_slips: list[Problem], file: str) -> list[Problem]:
     """Each once, however many cases or includes have met it, and in the order of the file."""
     once: dict[tuple[str, Span | None], Problem] = {}
-    for problem in slips.without_echoes(recipe.problems, recipe.slips):
+    for problem in slips.without_echoes(found, yaml_slips):
         once.setdefault((problem.message, problem.span), problem)
     problems = sorted(once.values(), key=_reading_order)
     if len(problems) > limits.PROBLEMS:
-        message = f"{shown(recipe.file)} has more than {limits.PROBLEMS} problems"
+        message = f"{file} has more than {limits.PROBLEMS} problems"
         return [*problems[: limits.PROBLEMS], Problem(message, "fix these, and check again")]
     return problems
 
@@ -113,8 +121,9 @@ def _no_game(read: Read, side: str | None) -> NoReturn:
 
 
 class _Recipe:
-    def __init__(self, file: Path, overrides: Mapping[str, Any]) -> None:
-        self.file = file
+    def __init__(self, source: Path | Draft, overrides: Mapping[str, Any]) -> None:
+        self.source = source
+        self.file = source.file if isinstance(source, Draft) else source
         self.overrides = overrides
         self.problems: list[Problem] = []
         self.scenarios: list[Scenario] = []
@@ -133,7 +142,10 @@ class _Recipe:
             pass
 
     def load(self, find: FindLanguage) -> None:
-        document = read_document(self.file, shown(self.file))
+        if isinstance(self.source, Draft):
+            document = decode_document(self.source.text.encode(errors="replace"), shown(self.file))
+        else:
+            document = read_document(self.file, shown(self.file))
         self.problems += document.slips
         self.slips += document.slips
         if isinstance(document.root, Scalar) and (slip := slips.on_line(document.root.span)):

@@ -46,7 +46,7 @@ def too_many_repeats() -> Invalid:
     )
 
 
-def _no_game(read: Read, side: str | None) -> NoReturn:
+def no_game(read: Read, side: str | None) -> NoReturn:
     raise NotYetKnown
 
 
@@ -57,7 +57,7 @@ class Preview:
         self.values_seen = 0
         self._variables = Variables(dict(scenario.variables))
         effort = effort or Effort(may_defer=True)
-        self._scope = Scope(scenario.language, self._variables, _no_game, effort)
+        self._scope = Scope(scenario.language, self._variables, no_game, effort)
         self._project = scenario.project
         self._in_finally = self._ended = False
         self._block(scenario.steps, runs=True, repeats=1)

@@ -23,3 +23,5 @@ class Scenario:
     variables: Mapping[str, Any]
     steps: list[Instruction]
     finally_steps: list[Instruction]
+    open_ended: bool = False
+    """More steps may be typed while it runs, so any read may yet be asked for."""

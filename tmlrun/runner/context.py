@@ -19,9 +19,10 @@ SessionT = TypeVar("SessionT", bound=Session)
 _WATCH_SECONDS = 0.05
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Budget:
     deadline: float
+    """It moves on by the time that is spent at a prompt."""
     name: str
     """Whose it is and how long, for the message when it runs out."""
     is_own: bool = True
@@ -83,5 +84,6 @@ class Context(Generic[SessionT]):
         self.failures += error.problems
 
     def watch(self) -> None:
+        self.recorder.checkpoint()
         if trouble := self.session.trouble():
             raise BugShown.of(trouble)

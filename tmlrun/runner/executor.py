@@ -1,7 +1,7 @@
 """Runs one scenario's steps, and judges each."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -54,6 +54,7 @@ class Frame:
     passes: tuple[int, ...] = ()
     repeats: int = 1
     expects_failure: bool = False
+    outer_budgets: tuple[Budget, ...] = ()
 
 
 def as_error(error: TmlrunError | Invalid | OSError) -> TmlrunError:
@@ -74,13 +75,17 @@ class Executor:
         self.checks = 0
         self.failures: list[Problem] = []
         """Those that didn't end the scenario."""
-        self._steps = 0
+        self.variables_at_failure: dict[str, Any] | None = None
+        """With those of the loops around the first step that failed."""
+        self.before_step: Callable[[Instruction], None] | None = None
+        """The time that it takes counts against no timeout."""
 
     def run(self, instruction: Instruction, frame: Frame) -> None:
         """Raises a TmlrunError, Skipped or KnownBug if the scenario can't go on."""
+        self._pause(instruction, frame)
         started = time.monotonic()
-        self._steps += 1
-        number, outer = self._steps, self.recorder.step
+        self.recorder.steps_started += 1
+        number, outer = self.recorder.steps_started, self.recorder.step
         self.recorder.step, self.recorder.unsynchronised = number, False
         context = Context(
             *(self.scenario, self.session, self.recorder, self.variables, instruction.file),
@@ -116,6 +121,8 @@ class Executor:
             raise
         finally:
             self.failures += map(instruction.placed, context.failures)
+            if status in ("failed", "error") and self.variables_at_failure is None:
+                self.variables_at_failure = dict(self.variables)
             duration_ms = round((time.monotonic() - started) * 1000, 1)
             unsynchronised = self.recorder.unsynchronised and not instruction.body
             self.recorder.step = outer
@@ -125,6 +132,13 @@ class Executor:
                     problems=tuple(problems),
                 )
             )
+
+    def _pause(self, instruction: Instruction, frame: Frame) -> None:
+        if self.before_step:
+            started = time.monotonic()
+            self.before_step(instruction)
+            for budget in (*frame.outer_budgets, frame.budget):
+                budget.deadline += time.monotonic() - started
 
     def _announce(
         self, instruction: Instruction, frame: Frame, context: Context[Session], number: int
@@ -223,8 +237,11 @@ class Executor:
         if repeats > limits.REPEATS:
             raise too_many_repeats()
         for index, values in enumerate(passes):
-            place = (*frame.passes, index)
-            inner = Frame(context.budget, frame.in_finally, place, repeats, context.expects_failure)
+            inner = Frame(
+                *(context.budget, frame.in_finally, (*frame.passes, index), repeats),
+                expects_failure=context.expects_failure,
+                outer_budgets=(*frame.outer_budgets, frame.budget),
+            )
             with self.variables.local(values):
                 fill_in(instruction.defaults, context.reading(_soon(inner)), self.variables)
                 for child in instruction.body:

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +18,9 @@ class Recorder:
         self.unsynchronised = False
         """Set by a game when the current step may have read a state older than a change."""
         self.simulated = False
+        self.steps_started = 0
+        self.checkpoint: Callable[[], None] = lambda: None
+        """Raises KeyboardInterrupt if another thread has cancelled. Call it while waiting."""
         self._started = time.monotonic()
         self._names = FileNames()
         self._prefix = ""

@@ -2,91 +2,54 @@
 
 import hashlib
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
-from tmlrun.events import Listener, ScenarioFinished, ScenarioStarted, Status
-from tmlrun.exit_codes import ExitCode, exit_code_of, worst
+from tmlrun.events import Listener, ScenarioFinished, ScenarioStarted
+from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import BugShown, Problem, StepFailed, TmlrunError
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.instructions import Instruction, all_of
-from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.runner.cancelling import checkpoint
 from tmlrun.runner.context import Budget
-from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame, KnownBug, Skipped, as_error
+from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import Target
 from tmlrun.runner.interrupts import Interrupts
+from tmlrun.runner.pausing import Pauses, Pausing
 from tmlrun.runner.recorder import Recorder
+from tmlrun.runner.verdict import Verdict
 
 _EVIDENCE_SECONDS = 5
-_FROM_BEST_TO_WORST: list[Status] = ["passed", "skipped", "xfailed", "failed", "error"]
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-@dataclass
-class _Verdict:
-    """Only ever gets worse: nothing that comes later can turn a failure into a pass."""
-
-    status: Status = "passed"
-    exit_code: ExitCode = ExitCode.PASSED
-    reason: str = ""
-    problems: list[Problem] = field(default_factory=list)
-
-    def add(self, status: Status, exit_code: ExitCode, problems: list[Problem]) -> None:
-        self.status = max(self.status, status, key=_FROM_BEST_TO_WORST.index)
-        self.exit_code = worst([self.exit_code, exit_code])
-        self.problems += problems
-
-    @contextmanager
-    def judging(self) -> Iterator[None]:
-        try:
-            yield
-        except Skipped as skipped:
-            self.reason = str(skipped)
-            self.add("skipped", ExitCode.PASSED, [])
-        except KnownBug as bug:
-            self.reason = str(bug)
-            self.add("xfailed", ExitCode.PASSED, bug.problems)
-        except (TmlrunError, Invalid, OSError) as caught:
-            error = as_error(caught)
-            status: Status = "failed" if isinstance(error, StepFailed) else "error"
-            self.add(status, exit_code_of(error), error.problems)
-        except KeyboardInterrupt:
-            self.add("error", ExitCode.INTERRUPTED, [Problem("the run was interrupted")])
-
-
 def run_scenario(
-    scenario: Scenario, target: Target | None, folder: Path, emit: Listener, interrupts: Interrupts
+    scenario: Scenario,
+    target: Target | None,
+    folder: Path,
+    emit: Listener,
+    interrupts: Interrupts,
+    pausing: Pausing | None = None,
 ) -> ScenarioFinished:
     """A scenario that says `skip` needs no target."""
-    header = scenario.header
-    emit(
-        ScenarioStarted(
-            name=scenario.name,
-            file=shown(scenario.file),
-            folder=folder.name,
-            game=scenario.language.game,
-            simulated=bool(target and target.simulated),
-            started=now(),
-            description=header.description,
-            tags=header.tags,
-            vars=scenario.variables,
-            sources=_sources(scenario),
-        )
-    )
-    recorder, verdict, checks = Recorder(emit, folder), _Verdict(), 0
+    emit(started(scenario, target, folder))
+    recorder, verdict, checks = Recorder(emit, folder), Verdict(), 0
     if target is None:
-        verdict.status, verdict.reason = "skipped", header.skip or ""
+        verdict.status, verdict.reason = "skipped", scenario.header.skip or ""
     else:
+        scenario = replace(scenario, open_ended=bool(pausing))
+        recorder.checkpoint = partial(checkpoint, interrupts)
         executor = Executor(scenario, target.session(scenario, recorder), recorder)
         try:
-            _run_open(executor, verdict, interrupts)
+            pauses = pausing and Pauses(pausing, executor, target, verdict, interrupts)
+            _run_open(executor, verdict, interrupts, pauses)
         finally:
             if executor.failures:
                 verdict.add("failed", ExitCode.FAILED, executor.failures)
@@ -102,7 +65,24 @@ def run_scenario(
     return finished
 
 
-def _run_open(executor: Executor, verdict: _Verdict, interrupts: Interrupts) -> None:
+def started(scenario: Scenario, target: Target | None, folder: Path) -> ScenarioStarted:
+    return ScenarioStarted(
+        name=scenario.name,
+        file=shown(scenario.file),
+        folder=folder.name,
+        game=scenario.language.game,
+        simulated=bool(target and target.simulated),
+        started=now(),
+        description=scenario.header.description,
+        tags=scenario.header.tags,
+        vars=scenario.variables,
+        sources=_sources(scenario),
+    )
+
+
+def _run_open(
+    executor: Executor, verdict: Verdict, interrupts: Interrupts, pauses: Pauses | None
+) -> None:
     scenario, session = executor.scenario, executor.session
     with verdict.judging(), interrupts.allowed():
         session.open()
@@ -118,6 +98,8 @@ def _run_open(executor: Executor, verdict: _Verdict, interrupts: Interrupts) -> 
         # Before `finally` changes the scene.
         with verdict.judging(), interrupts.allowed(), suppress(TmlrunError, OSError):
             session.gather_evidence(time.monotonic() + _EVIDENCE_SECONDS)
+    if pauses:
+        pauses.after_failure()
     frame = Frame(_whole_budget(scenario), in_finally=True)
     for instruction in scenario.finally_steps:
         if interrupts.count < 2:
@@ -129,6 +111,8 @@ def _run_open(executor: Executor, verdict: _Verdict, interrupts: Interrupts) -> 
                 _fail_for_unrun_checks(scenario.finally_steps)
             # What the last step caused may not have happened yet.
             session.settle(time.monotonic() + SETTLE_SECONDS)
+    if pauses:
+        pauses.after_failure()
 
 
 def _sources(scenario: Scenario) -> dict[str, str]:

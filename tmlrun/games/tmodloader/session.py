@@ -34,6 +34,7 @@ class TmlSession(Session):
         self.recorder = recorder
         self.uses = Preview(scenario).uses
         self.used_words = {use.kind.key for use in self.uses}
+        self.used_words.update(scenario.language.reads if scenario.open_ended else ())
         self.sides = Sides(recorder)
         self.sides.before_request = self.require_alive
         self.sides.after_reply = self._after_reply
@@ -114,6 +115,7 @@ class TmlSession(Session):
 
     def require_alive(self) -> None:
         """Called before each request and while it waits, so that a dead game fails at once."""
+        self.recorder.checkpoint()
         self.look()
         for process in self.watched:
             if process.crash:
