@@ -56,7 +56,7 @@ def test_data_keeps_its_shape(scrubber):
 
 def failed(message, *details, line=3, **fields):
     failure = Failure(message=message, details=list(details), file="r.yaml", line=line)
-    return Outcome(status="failed", simulated=False, launched=True, failure=failure, **fields)
+    return Outcome(status="failed", simulated=False, launched=True, failures=[failure], **fields)
 
 
 BEFORE = failed("a mod threw: Index 7", "at Boss.AI() in /a/Boss.cs:line 4")
@@ -71,7 +71,7 @@ BEFORE = failed("a mod threw: Index 7", "at Boss.AI() in /a/Boss.cs:line 4")
             "the same failure as",
         ),
         (
-            failed(BEFORE.failure.message, *BEFORE.failure.details, line=4),
+            failed(BEFORE.failures[0].message, *BEFORE.failures[0].details, line=4),
             1,
             "the same failure, but at another",
         ),
@@ -102,3 +102,10 @@ def test_each_way_in_which_mods_differ():
         "D 1 is missing here",
         "E 1 is loaded here, and was not in the bundle's run",
     ]
+
+
+def test_every_failure_of_a_run_is_looked_at():
+    other = failed("the picture differs")
+    both = BEFORE.model_copy(update={"failures": [*other.failures, *BEFORE.failures]})
+    assert list(comparison(BEFORE, both, 1)) == ["the same failure as in the bundle"]
+    assert next(comparison(both, BEFORE, 1)).startswith("another of the bundle's failures")

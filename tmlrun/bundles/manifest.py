@@ -42,7 +42,7 @@ class Failure(_Record):
 class Outcome(_Record):
     status: Status
     simulated: bool
-    failure: Failure | None = None
+    failures: list[Failure] = []
     launched: bool = False
     game_version: str | None = None
     mods: list[Mod] = []

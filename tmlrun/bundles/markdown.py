@@ -8,6 +8,7 @@ from tmlrun.bundles.pack import Packed
 from tmlrun.reports.problem_text import printable
 
 _RECIPE_LINES = 80
+_FAILURES = 3
 
 
 def issue_text(packed: Packed, file_name: str) -> str:
@@ -19,7 +20,7 @@ def _paragraphs(packed: Packed, file_name: str) -> Iterator[str]:
     yield f"### {_code(packed.name)}: {outcome.status if outcome else 'not run'}"
     if outcome and outcome.simulated:
         yield "**Simulated:** this ran on tmlrun's simulator, not in the game."
-    if outcome and (failure := outcome.failure):
+    for failure in outcome.failures[:_FAILURES] if outcome else ():
         source = [f"  {failure.line} | {failure.source}"] if failure.source else []
         yield _block([str(failure), *source, *(f"  {line}" for line in failure.details)], "text")
     game = f"{manifest.game} {(outcome and outcome.game_version) or ''}".strip()

@@ -16,6 +16,8 @@ from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.reports.stream import encode
 
+_KEPT = 20
+
 
 def launches_in(stream: Sequence[events.Event]) -> list[Mapping[str, Any]]:
     return [event.facts for event in stream if isinstance(event, events.GameAnswered)]
@@ -46,7 +48,7 @@ def outcome_of(stream: Sequence[events.Event], scenario: Scenario, scrubber: Scr
     return Outcome(
         status=finished.status,
         simulated=any(event.simulated for event in stream if isinstance(event, told)),
-        failure=_failure(finished.problems[0], project, scrubber) if finished.problems else None,
+        failures=[_failure(each, project, scrubber) for each in finished.problems[:_KEPT]],
         launched=bool(facts),
         game_version=str(facts["version"]) if facts.get("version") else None,
         mods=[mod for mod in mods_in(facts) if mod.name not in own],
@@ -84,31 +86,40 @@ def mod_differences(before: Sequence[Mod], now: Sequence[Mod]) -> Iterator[str]:
 
 
 def comparison(before: Outcome, now: Outcome, exit_code: int) -> Iterator[str]:
-    """A run that never reached a verdict is not taken for a fix."""
-    was, here = before.failure, now.failure
-    if now.simulated != before.simulated:
-        simulated = "this run" if now.simulated else "the bundle's run"
-        yield f"only {simulated} was simulated, so the two say little about each other"
-    elif now.launched and before.launched:
-        yield from mod_differences(before.mods, now.mods)
-    if before.game_version and now.game_version not in (None, before.game_version):
-        yield f"the game differs: {now.game_version} here, {before.game_version} in the bundle"
-    if here and was and _gist(here) == _gist(was):
-        if (here.file, here.line) == (was.file, was.line):
+    yield from _circumstances(before, now)
+    was = next(iter(before.failures), None)
+    alike = [each for each in now.failures if was and _gist(each) == _gist(was)]
+    if was and alike:
+        if any((each.file, each.line) == (was.file, was.line) for each in alike):
             yield "the same failure as in the bundle"
         else:
             yield f"the same failure, but at another step; in the bundle: {was}"
-        if here.details != was.details:
+        if all(each.details != was.details for each in alike):
             yield from (f"  in the bundle: {line}" for line in was.details[:3])
     elif now.status == "skipped" or exit_code not in (ExitCode.PASSED, ExitCode.FAILED):
+        # A run that never reached a verdict must not be taken for a fix.
         yield "this run didn't get far enough to compare with the bundle's"
-    elif here:
+    elif now.failures and _gist(now.failures[0]) in map(_gist, before.failures):
+        yield f"another of the bundle's failures, but not its first: {was}"
+    elif now.failures:
         yield f"a different failure; in the bundle: {was or before.status}"
         yield from (f"  {line}" for line in (was.details[:3] if was else ()))
     elif was:
         yield f"the bundle's failure did not show: {was}"
     else:
         yield f"no failure here, nor in the bundle ({before.status})"
+
+
+def _circumstances(before: Outcome, now: Outcome) -> Iterator[str]:
+    if now.simulated != before.simulated:
+        simulated = "this run" if now.simulated else "the bundle's run"
+        yield f"only {simulated} was simulated, so the two say little about each other"
+    elif now.launched and not before.launched:
+        yield "the bundle's game never answered, so its mods are not known and may differ"
+    elif now.launched:
+        yield from mod_differences(before.mods, now.mods)
+    if before.game_version and now.game_version not in (None, before.game_version):
+        yield f"the game differs: {now.game_version} here, {before.game_version} in the bundle"
 
 
 def _gist(failure: Failure) -> list[str]:

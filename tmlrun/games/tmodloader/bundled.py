@@ -51,7 +51,7 @@ class BundledInstall(RealInstall):
 
 @dataclass(frozen=True)
 class BundledSources(Sources):
-    """Packed saves come first, and this machine's configured world never stands in for one."""
+    """Packed saves come first, and this machine's configured ones never stand in."""
 
     carried: Carried
 
@@ -69,7 +69,9 @@ class BundledSources(Sources):
 
     def character(self, choice: Saved | NewCharacter | None, file: Path) -> Path | NewCharacter:
         packed = save_layout.characters(self.carried.folder) if self._can_use_packed else {}
-        choice = choice or DEFAULT_CHARACTER
+        if choice is None:
+            stem = Setup.read(self.carried.setup, "the bundle").player
+            return packed.get(stem or "", DEFAULT_CHARACTER)
         if isinstance(choice, NewCharacter):
             made = (path for path in packed.values() if guessed_name(path) == choice.new)
             return next(made, choice)

@@ -40,7 +40,8 @@ class Setup(_Untrusted):
     """Those that loaded unasked."""
     configs: dict[ConfigName, dict[str, Any]] = {}
     world: str | None = None
-    """The stem of the packed world for a `launch` that names none."""
+    player: str | None = None
+    """The stems of the packed saves for a `launch` that names none."""
 
 
 class _Launch(_Untrusted):
@@ -50,6 +51,8 @@ class _Launch(_Untrusted):
     own_configs: dict[ConfigName, dict[str, Any]] = {}
     world_file: Path | None = None
     world_is_named: bool = True
+    player_files: list[Path] = []
+    player_is_named: bool = True
     save_files: dict[Path, str] = {}
 
 
@@ -79,11 +82,15 @@ class TmlBundling(Bundling):
         first = starts[0] if starts else _Launch()
         attached = first.how == "attached"
         unasked = [mod["name"] for mod in first.mods or ()] if attached else [first.mod_under_test]
-        unnamed = (each.world_file for each in starts if saves and not each.world_is_named)
+        worlds = (each.world_file for each in starts if not each.world_is_named)
+        players = (
+            path for each in starts if not each.player_is_named for path in each.player_files
+        )
         setup = Setup(
             mods=[name for name in unasked if name and name not in self.own_mods],
             configs=first.own_configs,
-            world=next((path.stem for path in unnamed if path), None),
+            world=next((path.stem for path in worlds if path and saves), None),
+            player=next((path.stem for path in players if saves), None),
         )
         notes = []
         if attached:
