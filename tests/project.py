@@ -82,11 +82,12 @@ class Project:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("TMODLOADER_", "GITHUB_", "XDG_")) and name != "NO_COLOR"
+            if not name.startswith(("TMODLOADER_", "GITHUB_", "XDG_", "WSL_"))
+            and name != "NO_COLOR"
         }
         homes = dict.fromkeys(("HOME", "USERPROFILE"), str(root / "home"))
         temps = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))
-        own = {"TMLRUN_CACHE_DIR": str(cache), "PYTHONIOENCODING": "utf-8"}
+        own = {"TMLRUN_CACHE_DIR": str(cache), "TMLRUN_SEARCH": "0", "PYTHONIOENCODING": "utf-8"}
         self.env = inherited | homes | temps | own
         self._started = []
 
