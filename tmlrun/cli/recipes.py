@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from tmlrun.bundles.names import is_bundle
 from tmlrun.games.registry import find_language
 from tmlrun.recipe.files import find_recipes
 from tmlrun.recipe.loader import Loaded, load, parse_overrides
@@ -22,4 +23,12 @@ var_option = click.option(
 
 
 def load_paths(paths: Sequence[Path], assignments: Sequence[str]) -> Loaded:
-    return load(find_recipes(paths), find_language, parse_overrides(assignments))
+    overrides = parse_overrides(assignments)
+    recipes = find_recipes(path for path in paths if not is_bundle(path))
+    loaded = load(recipes, find_language, overrides) if recipes else Loaded()
+    for path in filter(is_bundle, paths):
+        from tmlrun.bundles.opening import opened_bundle
+
+        with opened_bundle(path, overrides) as bundle:
+            loaded.scenarios += filter(bundle.is_about, bundle.cases)
+    return loaded

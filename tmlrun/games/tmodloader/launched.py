@@ -108,6 +108,11 @@ class LaunchedSession(TmlSession):
                 for mod in self._mods
             ],
             "configs": self._launch.configs,
+            "own_configs": self._workspace.own_configs,
+            "mod_under_test": self._install.mod_under_test,
+            "save_files": dict(self._workspace.checksums),
+            "world_is_named": self._launch.world is not None,
+            "player_is_named": self._launch.player is not None,
             "world_file": str(self._world.original),
             "player_files": [str(player.original) for player in self._players],
         }

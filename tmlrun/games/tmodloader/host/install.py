@@ -7,6 +7,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from types import MappingProxyType
 
 from tmlrun import __version__
 from tmlrun.games.tmodloader.host.cache import sha256_of
@@ -29,6 +30,8 @@ class Install(ABC):
     has_our_responder: bool = True
     version: str
     warnings: Sequence[str] = ()
+    base_configs: Configs = MappingProxyType({})
+    """Those that the game gets unless a `launch` gives its own."""
     identity: str
     """Saves made by one install are reused only for the same identity."""
 

@@ -121,7 +121,7 @@ class Workspace:
         self._touched = True
         # Each time, since the game takes a mod that fails to load off its list.
         copy_mods(mods, self.save_dir)
-        self.configs.write(configs)
+        self.configs.write({**self._install.base_configs, **configs})
         found = _configs_in(self.save_dir, mods)
         self.own_configs = {name: fields for name, fields in found if name not in configs}
         with explained(f"prepare {self.save_dir}"):
