@@ -15,7 +15,54 @@ from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import draw
 
 # Each is `tmlrun.cli.<name>:<name>`, imported only when it is used.
-_COMMANDS = ("run", "check", "steps", "schema", "build", "saves", "report", "approve", "bundle")
+_COMMANDS = (
+    "run",
+    "check",
+    "steps",
+    "schema",
+    "install",
+    "build",
+    "saves",
+    "report",
+    "approve",
+    "bundle",
+    "inventory",
+    "logs",
+    "names",
+    "api",
+    "completion",
+)
+# With these, `--help` and completion import no command. One that is not here is listed last.
+_SUMMARIES = {
+    "Getting started": {
+        "init": "Set a mod's folder up: settings, a recipe and a CI workflow.",
+        "new": "Start a recipe, blank or from the mods that you play with.",
+        "install": "Fetch a release of tModLoader.",
+        "doctor": "Check the set-up, and say how to put it right.",
+    },
+    "Running recipes": {
+        "run": "Run recipes, folders of them or a bundle.",
+        "check": "Find the mistakes in recipes, without a game.",
+        "build": "Build the mod under test.",
+    },
+    "Results": {
+        "report": "Draw a run's reports again, or merge shards.",
+        "approve": "Accept a run's pictures as baselines.",
+        "bundle": "Pack a failure into a file for a bug report.",
+    },
+    "Looking things up": {
+        "steps": "The steps and reads of the language.",
+        "names": "Internal names, from what a player sees.",
+        "api": "The game's types and members.",
+        "inventory": "Your worlds, characters and mods.",
+        "logs": "The game's logs.",
+    },
+    "More": {
+        "saves": "Take and restore snapshots of your saves.",
+        "schema": "Print a JSON Schema, for an editor.",
+        "completion": "Print a shell's completion script.",
+    },
+}
 _PROBLEMS_SHOWN = 200
 
 
@@ -28,11 +75,37 @@ class _Commands(click.Group):
             return None
         return getattr(importlib.import_module(f"tmlrun.cli.{cmd_name}"), cmd_name)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for title, summaries in self._groups(ctx).items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
+        if incomplete.startswith("-"):
+            return [*self.get_command(ctx, "run").shell_complete(ctx, incomplete)]
+        summaries = (pair for group in self._groups(ctx).values() for pair in group.items())
+        commands = [
+            CompletionItem(n, help=text) for n, text in summaries if n.startswith(incomplete)
+        ]
+        # A shell takes words or files, not both, and `re` may be the start of `recipes/`.
+        is_file = incomplete and any(path.name.startswith(incomplete) for path in Path().iterdir())
+        return commands if commands and not is_file else [CompletionItem(incomplete, type="file")]
+
+    def _groups(self, ctx: click.Context) -> dict[str, dict[str, str]]:
+        groups = {title: dict(summaries) for title, summaries in _SUMMARIES.items()}
+        for name in _COMMANDS:
+            if not any(name in summaries for summaries in groups.values()):
+                groups["More"][name] = self.get_command(ctx, name).get_short_help_str(64)
+        return groups
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = args[0] if args else "--help"
         if first not in (*_COMMANDS, "--help", "-h", "--version"):
             nearest = suggest(first, _COMMANDS, list_up_to=0)
-            if nearest and first.isalpha() and not Path(first).exists():
+            if nearest and first.isalpha() and not (Path(first).exists() or ctx.resilient_parsing):
                 ctx.fail(f'there is no command or file "{first}"; {nearest}')
             args = ["run", *args]
         return super().parse_args(ctx, args)
@@ -44,10 +117,12 @@ def tmlrun() -> None:
     """Test a running game with YAML recipes.
 
     \b
+      tmlrun init                  set up a mod's folder
       tmlrun recipes/smoke.yaml    run a recipe (short for `tmlrun run`)
       tmlrun --sim recipes/        run a folder of them on the simulator
       tmlrun check recipes/        find mistakes without starting a game
       tmlrun steps spawn           look a step up
+      tmlrun COMMAND --help        a command's options, with examples
     """
 
 

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-from tmlrun.problems import suggest
+from tmlrun.problems import either, suggest
 from tmlrun.recipe.fields import Parsed, scalar, wrong
 from tmlrun.recipe.nodes import Invalid, Node, typed
 from tmlrun.recipe.step import Need
@@ -49,9 +49,29 @@ def content_named(kind: ContentKind, text: str) -> Content:
         return _numbered(kind, int(number))
     if re.fullmatch(r"[\w.-]+/[^/\s]+", name):
         return Content(name, frozenset({Need.REAL_GAME, Need.RESPONDER}))
-    elsewhere = [other for other, names in _vanilla().items() if name in names]
-    advice = f"{name} is {_CALLED[elsewhere[0]]}" if elsewhere else suggest(name, _vanilla()[kind])
-    raise Invalid(f'"{text[:80]}" is not {_CALLED[kind]}', advice or f"use {_FORMS}")
+    raise Invalid(f'"{text[:80]}" is not {_CALLED[kind]}', _advice(kind, name))
+
+
+def squeezed(text: str) -> str:
+    """What a display name and an internal name have in common."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _advice(kind: ContentKind, name: str) -> str:
+    if elsewhere := [other for other, names in _vanilla().items() if name in names]:
+        return f"{name} is {_CALLED[elsewhere[0]]}"
+    wanted = squeezed(name)
+    meant = [each for each in _vanilla()[kind] if squeezed(each) == wanted]
+    nearest = "" if meant else suggest(name, _vanilla()[kind])
+    is_mistyped = nearest and name.isidentifier()
+    if not (meant or is_mistyped):
+        # It reads the user's game and mods, which a recipe without this mistake never pays for.
+        from tmlrun.games.tmodloader.tools.display_names import internal_names
+
+        meant = internal_names(kind, name)
+    if meant:
+        return f"write its internal name: {either(meant[:5])}"
+    return nearest or f"use {_FORMS}; `tmlrun names` looks one up"
 
 
 def _numbered(kind: ContentKind, number: int) -> Content:

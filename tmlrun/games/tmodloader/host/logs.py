@@ -45,6 +45,12 @@ class Record:
         return next((match[0] for match in found if match), self.message)
 
 
+def level_of(line: str) -> str | None:
+    """None unless the line begins a record."""
+    header = _HEADER.match(line)
+    return header[1] if header else None
+
+
 def records_of(lines: Iterator[str], last: Record | None = None) -> Iterator[Record]:
     """A line with no header continues the record before it, which then comes again."""
     grown = False
