@@ -9,10 +9,11 @@ from tmlrun.reports.console import say
 
 @click.command()
 def build() -> ExitCode:
-    """Build the mod in TMODLOADER_MOD_SOURCE, if it has changed.
+    """Build the mod under test, if it has changed.
 
-    The game's own compiler builds it into tmlrun's cache, so the game may be running, and your
-    Mods folder is left alone. A run does the same by itself.
+    It is the one in TMODLOADER_MOD_SOURCE, or in `mod_source` of tmlrun.toml. The game's own
+    compiler builds it into tmlrun's cache, so the game may be running, and your Mods folder is
+    left alone. A run does the same by itself.
 
     \b
     Exit codes:

@@ -18,6 +18,8 @@ from tmlrun.reports.problem_text import draw
 _COMMANDS = (
     "run",
     "check",
+    "shell",
+    "do",
     "steps",
     "schema",
     "install",
@@ -43,6 +45,8 @@ _SUMMARIES = {
     "Running recipes": {
         "run": "Run recipes, folders of them or a bundle.",
         "check": "Find the mistakes in recipes, without a game.",
+        "shell": "Type steps at a live game, and save them as a recipe.",
+        "do": "Run a few steps in a game that is already running.",
         "build": "Build the mod under test.",
     },
     "Results": {

@@ -1,7 +1,6 @@
 """`tmlrun saves`: snapshots of the real save directory."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
@@ -9,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 import click
 
 from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.spelling import local_path, variable
 from tmlrun.games.tmodloader.settings import real_save_dir
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.saves import journal
@@ -22,7 +22,7 @@ _save_dir_option = click.option(
     "--save-dir",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="tModLoader's save directory. Default: TMODLOADER_SAVE_DIR.",
+    help="tModLoader's save directory. Default: the one that runs use.",
 )
 
 
@@ -138,15 +138,18 @@ def _to_ourselves(flag: Path | None) -> Iterator[SnapshotStore]:
 def _chosen_worlds(save_dir: Path, name: str | None) -> list[Path]:
     if name is not None:
         return [save_layout.find_world(save_dir, name)]
-    configured = os.environ.get("TMODLOADER_WORLD_WIN", "").strip()
-    if not configured or configured.startswith("${"):  # an MCP client passes unset ones unexpanded
+    configured = variable("TMODLOADER_WORLD_WIN")
+    if not configured:
         return list(save_layout.worlds(save_dir).values())
     try:
         world = save_layout.find_world(save_dir, PureWindowsPath(configured).name)
     except UsageError as error:
         raise UsageError(f"TMODLOADER_WORLD_WIN: {error}", error.problems[0].advice) from error
     with explained(f"read {configured}"):
-        if Path(configured).is_file() and not Path(configured).samefile(world):
+        path = Path(configured)
+        with suppress(ValueError):
+            path = local_path(configured, Path.cwd())
+        if path.is_file() and not path.samefile(world):
             raise UsageError(
                 f"TMODLOADER_WORLD_WIN is {configured}, which is not a world of {save_dir}",
                 "name a world with --world, or its save directory with --save-dir",

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tmlrun.problems import SetupError
 from tmlrun.processes import keeper
+from tmlrun.processes.windows import WindowsTools
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,39 @@ class Child:
             self._process.kill()
         self._process.wait()
         keeper.tell("forget", self._process.pid)
+
+
+class WindowsChild(Child):
+    """Started from WSL, whose own process relays the exit code but may be killed without it."""
+
+    def __init__(
+        self,
+        program: Program,
+        arguments: Sequence[str],
+        output: Path,
+        windows: WindowsTools,
+        marker: str,
+    ) -> None:
+        """The arguments hold `-tmlrunid marker`."""
+        self._windows, self._marker, self._ended = windows, marker, False
+        self._kept = (marker, *map(str, (windows.tasklist, windows.taskkill, windows.powershell)))
+        # A game that couldn't be ended again must not be started.
+        windows.require_working()
+        keeper.tell("keep", self._kept)
+        super().__init__(program, arguments, output)
+
+    def kill(self) -> None:
+        if self._ended:
+            return
+        self._ended = True
+        try:
+            gone = self.exit_code == 0 or self._windows.end(self._marker)
+        finally:
+            super().kill()
+        # It may only just have been starting.
+        if not gone:
+            self._windows.end(self._marker)
+        keeper.tell("forget", self._kept)
 
 
 def describe_exit(code: int) -> str:

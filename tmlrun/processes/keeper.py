@@ -15,14 +15,16 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Literal
 
+Kept = int | str | tuple[str, ...]
+"""A process's id, a folder's path, or a Windows process's marker and the programs that end it."""
+
 DETACHED: dict[str, Any] = {"start_new_session": True}
 """Popen's arguments for a process that the terminal's Ctrl-C doesn't reach."""
 if sys.platform == "win32":
     DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
 
-def tell(action: Literal["keep", "forget"], what: int | str) -> None:
-    """`what` is the id of a process, or the path of a folder."""
+def tell(action: Literal["keep", "forget"], what: Kept) -> None:
     pipe = _keeper().stdin
     assert pipe is not None
     # Without a keeper the runner still cleans up by itself, unless it is killed too.
@@ -54,24 +56,42 @@ def _keep() -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    kept: dict[int | str, psutil.Process | None] = {}
+    kept: dict[Kept, psutil.Process | None] = {}
     for line in sys.stdin:
         action, what = json.loads(line)
+        what = tuple(what) if isinstance(what, list) else what
         kept.pop(what, None)
         if action == "keep":
             # psutil notes the start time, so it won't kill a later process with the same id.
             with suppress(psutil.Error):
                 kept[what] = psutil.Process(what) if isinstance(what, int) else None
-    processes = [process for process in kept.values() if process]
+    # The youngest first: a client that loses its server saves its character.
+    on_windows = [each for each in reversed(kept) if isinstance(each, tuple)]
+    missed = [each for each in on_windows if not _end_on_windows(*each)]
+    processes = [process for process in reversed(kept.values()) if process]
     for process in processes:
         with suppress(psutil.Error, OSError):
             if sys.platform != "win32" and process.is_running():
                 os.killpg(process.pid, signal.SIGKILL)
             process.kill()
     psutil.wait_procs(processes, timeout=1)
+    for each in missed:  # it may only just have been starting
+        _end_on_windows(*each)
     for folder in kept:
         if isinstance(folder, str):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _end_on_windows(marker: str, *programs: str) -> bool:
+    from pathlib import Path
+
+    from tmlrun.problems import SetupError
+    from tmlrun.processes.windows import WindowsTools
+
+    try:
+        return WindowsTools(*map(Path, programs)).end(marker)
+    except SetupError:
+        return False
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """`tmlrun.toml`: the nearest one at or above the current folder, with a table for each game."""
 
+import inspect
 import json
 import re
 import tomllib
@@ -12,7 +13,7 @@ from pydantic import Field
 
 from tmlrun.problems import Problem, Span, UsageError, suggest
 from tmlrun.recipe import limits
-from tmlrun.recipe.fields import Fields, Parsed, Texts, each, mapping, text, wrong
+from tmlrun.recipe.fields import Fields, Parsed, Schema, Texts, each, mapping, text, wrong
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq
 
@@ -86,6 +87,14 @@ class Config:
         if problems:
             raise UsageError.of(problems)
         return shared
+
+
+def config_schema(tables: Iterable[type[Fields]]) -> Schema:
+    schema = Shared.json_schema()
+    for model in tables:
+        described = {"description": inspect.cleandoc(model.__doc__ or "")}
+        schema["properties"][model.key] = model.json_schema() | described
+    return {"$schema": "http://json-schema.org/draft-07/schema#", "title": NAME, **schema}
 
 
 def _unknown(key: str, root: Map, models: Mapping[str, type[Fields]]) -> Problem:

@@ -18,7 +18,6 @@ from tmlrun.games.tmodloader.sides import Side
 from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings, Join, Launch
 from tmlrun.games.tmodloader.wire.names import fold
 from tmlrun.problems import Problem, RecipeError, StepFailed
-from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.recorder import Recorder
@@ -50,7 +49,7 @@ class LaunchedSession(TmlSession):
             self.recorder.note(warning)
         if real:
             self._clean_up.enter_context(in_place.reserved(real))
-        scratch = self._clean_up.enter_context(scratch_folder())
+        scratch = self._clean_up.enter_context(install.host.scratch())
         save_dir = real or scratch / "saves"
         self._mods = install.mods_for(header.mods or (), self.recorder)
         stock = Stock(install, self._mods, self.recorder, header.allow_log_errors)
@@ -74,6 +73,8 @@ class LaunchedSession(TmlSession):
     def launch(self, launch: Launch, file: Path, deadline: float) -> str:
         if self._launcher.processes:
             raise RecipeError("the game is already running", "`stop` it first, or use `restart`")
+        if launch.mode == "server":
+            self._install.require_our_responder("a server with no client")
         self._install.require_configs(launch.configs, self._mods)
         self._world, *self._players = map(self._workspace.place, self._saves_for(launch, file))
         self._launch = launch

@@ -1,14 +1,18 @@
 """Where the game, its saves and the mod under test are: variables, tmlrun.toml, usual places."""
 
-import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
-from tmlrun.games.tmodloader.host.spelling import Drives, is_of_windows, local_path, wsl_drives
+from tmlrun.games.tmodloader.host.spelling import (
+    Drives,
+    is_of_windows,
+    local_path,
+    variable,
+    wsl_drives,
+)
 from tmlrun.games.tmodloader.host.usual_places import find_install, may_search, usual_save_dir
-from tmlrun.games.tmodloader.host.windows import TOOLS, Windows
+from tmlrun.games.tmodloader.host.windows import Windows, find_windows
 from tmlrun.games.tmodloader.settings_table import Download, Table, Written
 from tmlrun.problems import Problem, UsageError
 from tmlrun.runner.config import find_config
@@ -139,20 +143,14 @@ class _Reader:
         return found
 
     def windows(self) -> Windows | None:
-        if not (drives := wsl_drives()):
+        try:
+            return find_windows()
+        except UsageError as error:
+            self.problems += error.problems
             return None
-        tools = {}
-        for tool, usual in TOOLS.items():
-            name = f"TMODLOADER_{tool.upper()}"
-            given = _variable(name)
-            tools[tool] = self._path(Written(given or usual), name) or Path(usual)
-            if given and not tools[tool].is_file():
-                advice = f"name Windows' {tool}.exe, or unset it"
-                self.problems.append(Problem(f"{name} is {given}, which is not a file", advice))
-        return Windows(drives, **tools)
 
     def compare_sources(self, source: Path | None) -> None:
-        if not (source and _variable(_SOURCE) and (spelled := _variable(_SOURCE_WIN))):
+        if not (source and variable(_SOURCE) and (spelled := variable(_SOURCE_WIN))):
             return
         try:
             other = local_path(spelled, Path.cwd())
@@ -169,7 +167,7 @@ class _Reader:
 
     def _written(self, attribute: str, key: str) -> Written | None:
         for name in _VARIABLES.get(attribute, ()):
-            if value := _variable(name):
+            if value := variable(name):
                 self.origins[attribute] = name
                 return Written(value)
         entry: Written | str | None = getattr(self.table, key)
@@ -184,11 +182,3 @@ class _Reader:
             message = f"{origin} is {written.text}, a path of Windows"
             self.problems.append(Problem(message, str(error), written.span))
             return None
-
-
-def _variable(name: str) -> str | None:
-    # Editors' launch configurations pass `${VAR}` through when VAR is not set.
-    value = os.environ.get(name, "").strip()
-    # `set NAME="…"` keeps the quotes in Windows' cmd, and "Copy as path" adds them.
-    value = re.sub(r'^"([^"]*)"$', r"\1", value)
-    return None if not value or re.search(r"\$\{[^{}]+\}", value) else value

@@ -22,7 +22,6 @@ from tmlrun.games.tmodloader.steps.lifecycle import (
     Snapshot,
     Stop,
 )
-from tmlrun.games.tmodloader.wire.commands import needs_our_responder
 from tmlrun.games.tmodloader.wire.names import fold
 from tmlrun.problems import Problem, TmlrunError, UsageError, suggest
 from tmlrun.recipe.nodes import Invalid
@@ -41,6 +40,8 @@ def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
         return Launched(Simulator(base=options.sim_base), settings, carried)
     install = BundledInstall(settings, carried) if carried else RealInstall(settings)
     in_place = real_save_dir(install.save_dir) if options.in_place else None
+    if in_place:
+        install.host.spell(in_place)  # raises if the game can't reach it
     return Launched(install, replace(settings, save_dir=install.save_dir), carried, in_place)
 
 
@@ -101,8 +102,8 @@ class Launched(Target):
         if self.simulated and Need.REAL_GAME in use.needs():
             raise needs_real_game(what)
         server_alone = isinstance(use.word, Launch) and use.word.mode == "server"
-        if not self._install.has_our_responder and (Need.RESPONDER in use.needs() or server_alone):
-            raise needs_our_responder(what)
+        if Need.RESPONDER in use.needs() or server_alone:
+            self._install.require_our_responder(what)
         mods = use.word.mods if isinstance(use.word, Restart) else None
         if mods and (problems := list(self._install.review_mods(mods, {}))):
             raise UsageError.of(problems)
@@ -146,7 +147,7 @@ class Attached(Target):
                 f"--attach needs {names}",
                 "they name the game's save directory and the mod that carries the responder",
             )
-        self._where = (real_save_dir(None), settings.mod_name, settings.install)
+        self._where = (real_save_dir(settings.save_dir), settings.mod_name, settings.install)
         self._unprotected = unprotected
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:

@@ -14,10 +14,10 @@ from tmlrun.games.tmodloader.host.cache import cached, sha256_of
 from tmlrun.games.tmodloader.host.compiler_output import Diagnostic
 from tmlrun.games.tmodloader.host.install import COMPANION, copy_mods
 from tmlrun.games.tmodloader.host.native import NativeGame
+from tmlrun.games.tmodloader.host.seam import new_marker
 from tmlrun.games.tmodloader.host.tmod import Mod, build_properties, listed, read_tmod
 from tmlrun.problems import Problem, SetupError
-from tmlrun.processes.child import Child, describe_exit
-from tmlrun.processes.scratch import scratch_folder
+from tmlrun.processes.child import describe_exit
 from tmlrun.runner.recorder import Recorder
 
 _BUILD_SECONDS = 900
@@ -49,7 +49,7 @@ class Builder:
         self._recorder = recorder
 
     def mod(self, name: str, source: Path, references: Sequence[Mod]) -> Mod:
-        files = _files_of(source, results=self._recorder.folder.parent)
+        files = files_of(source, results=self._recorder.folder.parent)
 
         def fill(entry: Path) -> None:
             for warning in self._compile(name, source, files, references, entry)[:_ERRORS_SHOWN]:
@@ -59,7 +59,7 @@ class Builder:
 
     def companion(self, source: Path) -> Mod:
         """A group that doesn't compile against this game is left out."""
-        files = _files_of(source)
+        files = files_of(source)
 
         def fill(entry: Path) -> None:
             kept = dict(files)
@@ -103,7 +103,7 @@ class Builder:
     ) -> list[Diagnostic]:
         """Leaves the `.tmod` in `entry`, and returns the warnings."""
         self._recorder.note(f"building {name}, which is then cached")
-        with scratch_folder() as scratch:
+        with self._game.host.scratch() as scratch:
             # The game names a mod after its folder, and writes into that folder.
             copy, save_dir = scratch / "source" / name, scratch / "saves"
             for path, file in files.items():
@@ -111,12 +111,14 @@ class Builder:
                 shutil.copyfile(file, copy / path)
             copy_mods(references, save_dir)
             (scratch / "no-workshop").mkdir()
-            arguments = ["-server", "-build", str(copy), "-tmlsavedirectory", str(save_dir)]
-            arguments += ["-steamworkshopfolder", str(scratch / "no-workshop")]
+            arguments: list[str | Path] = ["-server", "-build", copy, "-tmlsavedirectory", save_dir]
+            arguments += ["-steamworkshopfolder", scratch / "no-workshop"]
             arguments += ["-define", "TMLRUN", "-unsafe", "true"]
             code, output = self._run(name, arguments, scratch / "output")
+            spelled = self._game.host.spell(copy)
+            inside = spelled.replace("\\", "/") + "/"
             found = [
-                replace(each, file=each.file.removeprefix(f"{copy}{os.sep}").replace(os.sep, "/"))
+                replace(each, file=each.file.replace("\\", "/").removeprefix(inside))
                 for each in compiler_output.diagnostics(output)
             ]
             built = save_dir / "Mods" / f"{name}.tmod"
@@ -128,14 +130,14 @@ class Builder:
             elif not built.is_file():
                 why = why or f"the compiler made no {built.name}"
             if why:
-                why, output = (text.replace(str(copy), str(source)) for text in (why, output))
+                why, output = (text.replace(spelled, str(source)) for text in (why, output))
                 raise BuildFailed(name, source, why, found, output)
             shutil.copyfile(built, entry / built.name)
         return found
 
-    def _run(self, name: str, arguments: list[str], output: Path) -> tuple[int | None, str]:
+    def _run(self, name: str, arguments: list[str | Path], output: Path) -> tuple[int | None, str]:
         started = time.monotonic()
-        child = Child(self._game.program(), arguments, output)
+        child = self._game.host.start(self._game.program(), arguments, output, new_marker())
         try:
             while child.exit_code is None and time.monotonic() < started + _BUILD_SECONDS:
                 self._recorder.progress(f"building {name}: {time.monotonic() - started:.0f} s")
@@ -145,7 +147,7 @@ class Builder:
             child.kill()
 
 
-def _files_of(source: Path, results: Path | None = None) -> dict[str, Path]:
+def files_of(source: Path, results: Path | None = None) -> dict[str, Path]:
     """What the game would compile or pack, less this run's own results."""
     masks = listed(build_properties(source).get("buildIgnore", "").replace("\\", "/"))
     patterns = (re.escape(mask).replace(r"\*", ".*").replace(r"\?", ".") for mask in masks)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from tmlrun.games.tmodloader.wire.files import insist
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.saves.disk import explained
 
@@ -31,7 +32,7 @@ def cached(shelf: str, key: object, fill: Callable[[Path], object]) -> Path:
                 fill(staging / "made")
                 # If another run was quicker, its result serves as well.
                 with suppress(OSError):
-                    (staging / "made").rename(entry)
+                    insist(lambda: entry.is_dir() or (staging / "made").rename(entry))
     return entry
 
 

@@ -3,19 +3,20 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from tmlrun.games.tmodloader.host.seam import Host
 from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.sides import Side
 from tmlrun.games.tmodloader.trouble import the_side
 from tmlrun.problems import SetupError
 
 
-def confirm(side: Side, mods: Sequence[Mod], **saves: Path) -> None:
+def confirm(side: Side, mods: Sequence[Mod], host: Host, **saves: Path) -> None:
     """Raises unless the side loaded these mods and saves. A base responder can't say."""
     if not side.loaded:
         return
     for what, path in saves.items():
         found = side.loaded[what]
-        if not found["path"] or Path(found["path"]).resolve() != path.resolve():
+        if not (found["path"] and _is_same(host.local(found["path"]), path)):
             raise SetupError(
                 f'the game loaded the {what} "{found["name"]}" in place of {path.name}',
                 f"it goes by the name that it shows, so no other {what} may have that name, and "
@@ -29,6 +30,15 @@ def confirm(side: Side, mods: Sequence[Mod], **saves: Path) -> None:
             "its log says why",
             details=[f"given: {_listed(given)}", f"loaded: {_listed(loaded)}"],
         )
+
+
+def _is_same(told: Path, given: Path) -> bool:
+    """Windows and macOS spell one file in many ways. A new world may have no file yet."""
+    return (
+        told.samefile(given)
+        if told.exists() and given.exists()
+        else told.resolve() == given.resolve()
+    )
 
 
 def _listed(mods: Mapping[str, str]) -> str:

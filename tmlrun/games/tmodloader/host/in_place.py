@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.install import Install
+from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.saves import journal
 from tmlrun.saves.units import Unit
 
@@ -42,7 +42,7 @@ def protected(save_dir: Path, install: Install, added: Iterable[Unit]) -> Iterat
 
 def _remove_messages(save_dir: Path, install: Install) -> None:
     """A heartbeat without a pid would pass for a live game, and keep the next scenario out."""
-    patterns = [f"{install.mod.lower()}-{role}*" for role in _ROLES]
+    patterns = [f"{COMPANION.lower()}-{role}*" for role in _ROLES]
     if install.mod_under_test:
         own = install.mod_under_test.lower()
         patterns += [f"{own}-hooks*.txt", f"{own}-tmlrun-*.lock"]

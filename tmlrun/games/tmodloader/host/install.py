@@ -6,13 +6,16 @@ import shutil
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 
 from tmlrun import __version__
 from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.configs import Configs
+from tmlrun.games.tmodloader.host.seam import Host
 from tmlrun.games.tmodloader.host.tmod import Mod
+from tmlrun.games.tmodloader.wire.files import insist
 from tmlrun.problems import Problem, RecipeError
 from tmlrun.processes.child import Program
 from tmlrun.recipe.header import ModRequirement
@@ -24,6 +27,7 @@ COMPANION = "TmlRun"
 
 class Install(ABC):
     simulated: bool
+    host: Host = Host()
     mod: str
     """The mod whose responder manages the game."""
     mod_under_test: str | None = None
@@ -51,12 +55,21 @@ class Install(ABC):
     def require_configs(self, configs: Configs, mods: Sequence[Mod]) -> None:
         """Raises for a config that the game would ignore."""
 
+    def require_our_responder(self, what: str) -> None:
+        if not self.has_our_responder:
+            advice = f"{self.mod} has only the base one; switch the companion on in tmlrun.toml"
+            advice = "leave out --sim-base" if self.simulated else advice
+            raise RecipeError(f"{what} needs tmlrun's responder", advice)
+
     def mods_to_copy(self) -> Iterable[str]:
         """The mods whose files a run could change in the user's own `Mods`."""
         return ()
 
-    def for_making_saves(self) -> "Install":
-        return self
+    @abstractmethod
+    def for_making_saves(
+        self, mods: Sequence[Mod], recorder: Recorder
+    ) -> tuple["Install", Sequence[Mod]]:
+        """One that has our responder, and the mods that it then runs with."""
 
 
 class Simulator(Install):
@@ -84,8 +97,10 @@ class Simulator(Install):
         if configs:
             raise needs_real_game("`configs`")
 
-    def for_making_saves(self) -> Install:
-        return Simulator(base=False)
+    def for_making_saves(
+        self, mods: Sequence[Mod], recorder: Recorder
+    ) -> tuple[Install, Sequence[Mod]]:
+        return Simulator(base=False), mods
 
 
 def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
@@ -96,7 +111,7 @@ def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
         for mod in mods:
             copy = (folder / f"{mod.name}.tmod").resolve()
             if mod.file and not (copy.is_file() and sha256_of(copy) == mod.sha256):
-                copy.unlink(missing_ok=True)
+                insist(partial(copy.unlink, missing_ok=True))
                 shutil.copyfile(mod.file, copy)
         names = json.dumps([mod.name for mod in mods], indent=2)
         (folder / "enabled.json").write_text(names, encoding="utf-8")

@@ -1,10 +1,8 @@
 """Starts the game's processes, waits until they answer, and stops them."""
 
-import os
-import secrets
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +11,7 @@ from tmlrun.games.tmodloader.host.confirm import confirm
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
 from tmlrun.games.tmodloader.host.ports import LOOPBACK, free_port, is_taken
+from tmlrun.games.tmodloader.host.seam import new_marker
 from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.host.watched import Watched
 from tmlrun.games.tmodloader.sides import Side
@@ -24,6 +23,7 @@ from tmlrun.games.tmodloader.wire.responder import Responder
 from tmlrun.problems import Problem, SetupError, StepFailed, TmlrunError
 from tmlrun.processes.child import Child, describe_exit
 from tmlrun.runner.recorder import Recorder
+from tmlrun.saves.disk import explained
 from tmlrun.saves.signals import uninterrupted
 
 _PORTS_TRIED = 3
@@ -33,6 +33,8 @@ _STILL_STARTING = {
     "client": "look at its window: a page that waits for a click is not logged, and a client "
     "needs Steam running and an audio device; if it is still loading, raise the step's `timeout`",
 }
+
+Arguments = Sequence[str | Path]
 
 
 @dataclass(eq=False)
@@ -56,19 +58,27 @@ class Launcher:
         self._recorder = recorder
         self.trouble = trouble
         self._mailbox = Mailbox(save_dir, install.mod, recorder.exchange)
-        own = install.mod_under_test
+        own = install.mod_under_test if install.mod_under_test != install.mod else None
         self._mod_mailbox = Mailbox(save_dir, own, recorder.exchange) if own else None
         self._port = 0
         self._logged_before_end: list[Problem] = []
 
     def start_server(
-        self, world: Path, mods: Sequence[Mod], deadline: float, more: Sequence[str] = ()
+        self, world: Path, mods: Sequence[Mod], deadline: float, more: Arguments = ()
     ) -> Side:
         taken = []
         for _ in range(_PORTS_TRIED):
             self._port = free_port()
-            arguments = ["-server", "-world", str(world), "-ip", LOOPBACK, "-port", str(self._port)]
-            arguments += ["-noupnp", "-language", "en-US", *more]
+            listening = ["-ip", LOOPBACK, "-port", str(self._port), "-noupnp"]
+            arguments: Arguments = [
+                "-server",
+                "-world",
+                world,
+                *listening,
+                "-language",
+                "en-US",
+                *more,
+            ]
             try:
                 side = self._start("server", f"port{self._port}", arguments, deadline)
             except SetupError:
@@ -81,7 +91,7 @@ class Launcher:
                 taken.append(str(self._port))
                 self._recorder.note(f"another program took port {self._port} before the server did")
             else:
-                confirm(side, mods, world=world)
+                confirm(side, mods, self.install.host, world=world)
                 return side
         raise SetupError(
             f"other programs took each port that the server was given: {', '.join(taken)}",
@@ -89,9 +99,13 @@ class Launcher:
         )
 
     def start_client(self, player: Path, name: str, mods: Sequence[Mod], deadline: float) -> Side:
-        arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", str(player)]
+        arguments: Arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", player]
         side = self._start("client", name, arguments, deadline)
-        confirm(side, mods, player=player)
+        confirm(side, mods, self.install.host, player=player)
+        server = self.processes[0]
+        if server.side and not server.side.responder.verbs:
+            with _as_set_up():
+                self._connect(server.side.responder, server, deadline)
         return side
 
     def start_singleplayer(
@@ -101,7 +115,7 @@ class Launcher:
         side = self._start(
             "singleplayer", names.partition(":")[0], ["-skipselect", names], deadline
         )
-        confirm(side, mods, world=world, player=player)
+        confirm(side, mods, self.install.host, world=world, player=player)
         return side
 
     def stop(self, process: Process, deadline: float, *, save: bool) -> None:
@@ -134,28 +148,35 @@ class Launcher:
             if process.output.stat().st_size:
                 self._recorder.keep("log", process.output)
             else:
-                process.output.unlink()
+                with suppress(PermissionError):
+                    process.output.unlink()
             if process.watched.log and process.watched.log.copy.exists():
                 self._recorder.keep("log", process.watched.log.copy)
 
     def kill_all(self) -> None:
-        for process in self.processes:
-            process.child.kill()
+        # Clients first: one that loses its server saves its character.
+        with ExitStack() as in_reverse:
+            for process in self.processes:
+                in_reverse.callback(process.child.kill)
         while self.processes:
             self.kill(self.processes[-1])
 
-    def _start(self, role: str, address: str, arguments: list[str], deadline: float) -> Side:
+    def _start(self, role: str, address: str, arguments: Arguments, deadline: float) -> Side:
         kind: Kind = "server" if role == "server" else "client"
         name = "server" if role == "server" else address
         self._recorder.progress(f"starting {the_side(name)}")
         self._clear_leftovers(kind)
         process = self._spawn(kind, name, arguments)
-        try:
+        with _as_set_up():
             watch = partial(self._require_starting, process)
             if self.install.has_our_responder:
                 address = self._await_address(kind, deadline, watch) or address
             responder = Responder(self._mailbox, kind, address, watch)
-            self._connect(responder, process, deadline)
+            if kind == "server" and not self.install.has_our_responder:
+                # A base server answers nothing until a client has joined.
+                self._await_server_started(process, deadline, watch)
+            else:
+                self._connect(responder, process, deadline)
             loaded = responder.call("loaded", {}, deadline) if responder.ours else {}
             own = None
             # A responder publishes its commands as it loads, so by now they are there or never.
@@ -163,8 +184,6 @@ class Launcher:
                 own = Responder(self._mod_mailbox, kind, address, watch)
                 self._connect(own, process, deadline)
             watch()
-        except StepFailed as error:
-            raise SetupError.of(error.problems) from None
         if not (process.watched.log and process.watched.log.path):
             raise SetupError(
                 f"{the_side(name)} answers, but its log can't be found, so errors would go unseen",
@@ -173,6 +192,22 @@ class Launcher:
         process.side = Side(responder, role, loaded, mod_responder=own)
         process.watched.name = process.side.name
         return process.side
+
+    def _await_server_started(
+        self, server: Process, deadline: float, watch: Callable[[], None]
+    ) -> None:
+        if not files.poll(lambda: server.watched.server_started or None, deadline, watch):
+            message = "the server didn't finish starting"
+            raise SetupError(message, _STILL_STARTING["server"], details=self._last_lines(server))
+        if not files.poll(
+            lambda: self._mailbox.commands("server"), min(deadline, time.monotonic() + 2), watch
+        ):
+            mod = self.install.mod
+            raise SetupError(
+                f"the server has started, but no responder of {mod} has",
+                f"switch the companion on, or put a responder in the mod; tmodloader-mcp's loads "
+                f"only if there is a folder {self.save_dir / 'ModSources' / mod}",
+            )
 
     def _connect(self, responder: Responder, process: Process, deadline: float) -> None:
         try:
@@ -187,15 +222,14 @@ class Launcher:
             details = (*problem.details, *self._last_lines(process))
             raise SetupError.of([replace(problem, advice=advice, details=details)]) from None
 
-    def _spawn(self, kind: Kind, name: str, arguments: list[str]) -> Process:
-        marker = secrets.token_hex(8)
+    def _spawn(self, kind: Kind, name: str, arguments: Arguments) -> Process:
+        marker = new_marker()
         program = self.install.program(self._scratch)
         workshop = self._scratch / "no-workshop"
         workshop.mkdir(exist_ok=True)
         arguments = [
-            *(*arguments, "-tmlsavedirectory", str(self.save_dir)),
-            *("-steamworkshopfolder", str(workshop), "-tmlrun", self.install.mod),
-            *("-tmlrunpid", str(os.getpid()), "-tmlrunid", marker),
+            *(*arguments, "-tmlsavedirectory", self.save_dir),
+            *("-steamworkshopfolder", workshop, "-tmlrun", self.install.mod),
         ]
         copy = self._recorder.new_file(
             "log", name if kind == "server" else f"client {name}", ".log"
@@ -203,7 +237,7 @@ class Launcher:
         find = partial(log_that_mentions, program.folder / "tModLoader-Logs", kind, marker)
         output = copy.with_suffix(".out")
         with uninterrupted():
-            child = Child(program, arguments, output)
+            child = self.install.host.start(program, arguments, output, marker)
             watched = Watched(name, LogFollower(find, copy), partial(_how_it_ended, child))
             self.processes.append(Process(child, watched, output))
             self.on_start(watched)
@@ -211,12 +245,13 @@ class Launcher:
 
     def _clear_leftovers(self, kind: Kind) -> None:
         """Heartbeats outlive their game, and must not be taken for the new one's."""
-        for path in self._mailbox.files("hooks", kind):
-            path.unlink(missing_ok=True)
+        left = list(self._mailbox.files("hooks", kind))
         for mailbox in filter(None, () if self.processes else (self._mailbox, self._mod_mailbox)):
-            for each in KINDS:
-                mailbox.path("capture", each, "trigger").unlink(missing_ok=True)
-                mailbox.path("commands", each, "txt").unlink(missing_ok=True)
+            left += [mailbox.path("capture", each, "trigger") for each in KINDS]
+            left += [mailbox.path("commands", each, "txt") for each in KINDS]
+        with explained(f"prepare {self.save_dir}"):
+            for path in left:
+                files.insist(partial(path.unlink, missing_ok=True))
 
     def _await_address(self, kind: Kind, deadline: float, watch: Callable[[], None]) -> str | None:
         """Only the game knows how a character's name is spelled."""
@@ -252,6 +287,14 @@ class Launcher:
         # A server prints some of its last words without logging them.
         printed = (line for line in output[-12:] if not any(line in each for each in logged))
         return (*logged, *(list(printed)[-3:] if logged else printed))
+
+
+@contextmanager
+def _as_set_up() -> Iterator[None]:
+    try:
+        yield
+    except StepFailed as error:
+        raise SetupError.of(error.problems) from None
 
 
 def _how_it_ended(child: Child) -> str | None:

@@ -1,24 +1,25 @@
-"""tModLoader's folder on this system: its version, its runtime, and how it is started."""
+"""tModLoader's folder: its version, its runtime, and how it is started."""
 
-import hashlib
 import json
 import os
 import re
-import shutil
-import sys
 from contextlib import suppress
 from pathlib import Path
 
-from tmlrun.games.tmodloader.host.save_layout import default_parent
+from tmlrun.games.tmodloader.host.cache import sha256_of
+from tmlrun.games.tmodloader.host.release import PARTS, PROGRAM, is_version, release_in
+from tmlrun.games.tmodloader.host.seam import WslHost, host_of
+from tmlrun.games.tmodloader.host.usual_places import dotnet_roots, installs, usual_save_dir
+from tmlrun.games.tmodloader.host.windows import find_windows
+from tmlrun.games.tmodloader.settings import Settings
 from tmlrun.problems import UsageError
 from tmlrun.processes.child import Program
 
-BOTH_WAYS = "set TMODLOADER_DIR to the folder that holds tModLoader.dll, or try it with --sim"
+BOTH_WAYS = (
+    "set TMODLOADER_DIR to the folder that holds tModLoader.dll, fetch a release with "
+    "`tmlrun install`, or try it with --sim"
+)
 
-_PARTS = ("tModLoader.dll", "tModLoader.runtimeconfig.json", "Libraries")
-_PRODUCT_VERSION = re.compile(rb"\+(\d{4}(?:\.\d{1,5}){1,3})\|[\d.]*\|[^|\0]{0,200}\|(\w+)\|")
-_SAVE_FOLDERS = {"Preview": "tModLoader-preview", "Dev": "tModLoader-dev"}
-_DOTNET = "dotnet.exe" if sys.platform == "win32" else "dotnet"
 _REDIRECTING = re.compile(r"(?<!\S)-(tmlsavedirectory|modpath|world)(?!\S)", re.IGNORECASE)
 # The game writes its whole environment to a log, and every mod can read it.
 _PASSED_ON = frozenset(
@@ -28,7 +29,7 @@ _PASSED_ON = frozenset(
         *("XDG_RUNTIME_DIR", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_SESSION_TYPE"),
         *("PULSE_SERVER", "ALSA_CONFIG_PATH", "SDL_VIDEODRIVER", "SDL_AUDIODRIVER"),
         *("FNA3D_FORCE_DRIVER", "LIBGL_ALWAYS_SOFTWARE", "LD_LIBRARY_PATH"),
-        "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT",
+        *("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "WSL_INTEROP"),
         *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", "OS"),
         *("USERNAME", "USERPROFILE", "HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA"),
         *("PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROCESSOR_ARCHITECTURE"),
@@ -39,33 +40,36 @@ _PASSED_ON = frozenset(
 class NativeGame:
     """Raises UsageError unless the folder can be started. Starts nothing."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, origin: str = "the install") -> None:
         self.folder = folder
-        if missing := [part for part in _PARTS if not (folder / part).exists()]:
+        self.host = host_of(folder)
+        if missing := [part for part in PARTS if not (folder / part).exists()]:
             lack = f"has no {' and no '.join(missing)}" if folder.is_dir() else "is not a folder"
-            raise UsageError(f"TMODLOADER_DIR is {folder}, which {lack}", BOTH_WAYS)
+            raise UsageError(f"{origin} is {folder}, which {lack}", BOTH_WAYS)
         try:
-            code = (folder / _PARTS[0]).read_bytes()
-            options = json.loads((folder / _PARTS[1]).read_bytes())["runtimeOptions"]
+            options = json.loads((folder / PARTS[1]).read_bytes())["runtimeOptions"]
             runtime = str(options["framework"]["version"])
             self.warnings = self._review_added_arguments()
         except (OSError, ValueError, LookupError, TypeError) as error:
             message = f"the install in {folder} can't be read: {error!r}"
             raise UsageError(message, "install tModLoader again") from error
-        if not (found := _PRODUCT_VERSION.search(code)):
+        self.identity = sha256_of(folder / PROGRAM)
+        if not (release := release_in(folder)):
             raise UsageError(
-                f"{folder / _PARTS[0]} doesn't say which version it is",
+                f"{folder / PROGRAM} doesn't say which version it is",
                 "use a release of tModLoader for Terraria 1.4.4",
             )
-        self.version = ".".join(str(int(part)) for part in found[1].split(b"."))
-        self.identity = f"{self.version} {hashlib.sha256(code).hexdigest()}"
-        self._purpose = found[2].decode()
+        self.version = release.version
         self._dotnet, self._pinned = self._find_runtime(runtime)
 
     @property
     def default_save_dir(self) -> Path:
-        parent = self.folder if (self.folder / "savehere.txt").exists() else default_parent()
-        return parent / _SAVE_FOLDERS.get(self._purpose, "tModLoader")
+        if not (folder := usual_save_dir(self.folder, find_windows())):
+            raise UsageError(
+                "Windows' Documents folder can't be reached from WSL",
+                "set TMODLOADER_SAVE_DIR to the folder that holds Worlds and Players",
+            )
+        return folder
 
     @property
     def workshop(self) -> Path:
@@ -78,10 +82,14 @@ class NativeGame:
         environment = {name: value for name, value in os.environ.items() if name in _PASSED_ON}
         if self._pinned:
             environment["DOTNET_ROLL_FORWARD"] = "Disable"
+        command = [str(self._dotnet), PROGRAM]
+        if isinstance(self.host, WslHost):
+            # The game gets Windows' own variables, and of ours only those in WSLENV.
+            return Program(command, self.folder, environment | {"WSLENV": "DOTNET_ROLL_FORWARD"})
         native = self.folder / "Libraries" / "Native"
-        if sys.platform == "win32":
+        if self.host.system == "win32":
             variable, libraries = "PATH", native / "Windows"
-        elif sys.platform == "darwin":
+        elif self.host.system == "darwin":
             variable, libraries = "DYLD_LIBRARY_PATH", native / "OSX"
             environment["VK_ICD_FILENAMES"] = str(libraries / "MoltenVK_icd.json")
             _alias(libraries / "libSDL2.dylib", "libSDL2-2.0.0.dylib")
@@ -90,7 +98,7 @@ class NativeGame:
             _alias(libraries / "libSDL2.so", "libSDL2-2.0.so.0")
         searched = filter(None, [str(libraries), environment.get(variable)])
         environment[variable] = os.pathsep.join(searched)
-        return Program([str(self._dotnet), _PARTS[0]], self.folder, environment)
+        return Program(command, self.folder, environment)
 
     def _review_added_arguments(self) -> list[str]:
         files = [self.folder / f"{kind}-argsConfig.txt" for kind in ("cli", "env")]
@@ -106,23 +114,47 @@ class NativeGame:
 
     def _find_runtime(self, version: str) -> tuple[Path, bool]:
         """The program, and whether it is the very runtime that the game came with."""
-        bundled = [self.folder / "dotnet", self.folder / "dotnet" / version]
-        on_path = shutil.which("dotnet")
-        system = [os.environ.get("DOTNET_ROOT"), on_path and Path(on_path).resolve().parent]
+        bundled = [self.folder / name for name in ("dotnet", f"dotnet/{version}", "dotnet_wsl")]
+        program = "dotnet.exe" if self.host.system == "win32" else "dotnet"
         major, seen = version.partition(".")[0], []
-        for root in dict.fromkeys([*bundled, *(Path(each).absolute() for each in system if each)]):
-            if not (root / _DOTNET).is_file():
+        for root in dict.fromkeys([*bundled, *dotnet_roots(self.host.system)]):
+            if not (root / program).is_file():
                 continue
             versions = sorted(path.name for path in root.glob("shared/Microsoft.NETCore.App/*"))
             if any(each.startswith(f"{major}.") for each in versions):
-                return root / _DOTNET, root in bundled and version in versions
+                return root / program, root in bundled and version in versions
             seen.append(f"{root} has {', '.join(versions) or 'no runtime'}")
         raise UsageError(
             f"tModLoader {self.version} needs .NET {major}, and none was found",
             f"start the game once by its own script, which fetches one, or install .NET {major} "
             "and set DOTNET_ROOT",
-            details=seen or [f"there is no {_DOTNET} in {bundled[0]}, DOTNET_ROOT or PATH"],
+            details=seen or [f"there is no {program} in {bundled[0]}, DOTNET_ROOT or PATH"],
         )
+
+
+def configured_game(settings: Settings) -> NativeGame:
+    """The install that the settings name, if it is of the version that they ask for."""
+    wanted, origin = settings.game_version, settings.origins.get("install", "found")
+    asks = f"{settings.origins.get('game_version')} asks for tModLoader {wanted}"
+    if settings.install is None and wanted:
+        others = ((folder, release_in(folder)) for folder, _ in installs(settings.windows))
+        raise UsageError(
+            f"{asks}, which is not installed",
+            BOTH_WAYS,
+            details=[f"{folder} is {release.version}" for folder, release in others if release],
+        )
+    if settings.install is None:
+        how = "no game is set up" if settings.names_no_game else "the game is only half set up"
+        message = f"{how}: TMODLOADER_DIR is not set, and there is none in the usual places"
+        raise UsageError(message, BOTH_WAYS)
+    is_given = origin.startswith(("TMODLOADER_", "`"))
+    game = NativeGame(settings.install, origin if is_given else "the install")
+    if wanted and not is_version(game.version, wanted):
+        raise UsageError(
+            f"{asks}, but {origin} is {game.folder}, which is {game.version}",
+            "change one of them, or leave the folder unset and run `tmlrun install`",
+        )
+    return game
 
 
 def _alias(link: Path, library: str) -> None:

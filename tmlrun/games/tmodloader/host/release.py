@@ -9,6 +9,8 @@ from tmlrun.games.tmodloader.host.cache import cache_folder
 
 PROGRAM = "tModLoader.dll"
 PARTS = (PROGRAM, "tModLoader.runtimeconfig.json", "Libraries")
+PINNED_VERSION = "2026.08.3.0"
+PINNED_SHA256 = "61e865f3702b12ce4a26c5a90b9de99a12c65ffc228455eb3390ce54af1eab15"
 
 _PRODUCT_VERSION = re.compile(rb"\+(\d{4}(?:\.\d{1,5}){1,3})\|[\d.]*\|[^|\0]{0,200}\|(\w+)\|")
 _SAVE_FOLDERS = {"Preview": "tModLoader-preview", "Dev": "tModLoader-dev"}

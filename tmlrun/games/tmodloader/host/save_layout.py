@@ -5,9 +5,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path, PureWindowsPath
 
+from tmlrun.games.tmodloader.host.windows import Windows, find_windows
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.saves.disk import Disk, checksum, explained
 from tmlrun.saves.store import SnapshotStore
@@ -18,6 +19,7 @@ HEARTBEAT_LIFE_S = 45
 # A server that can't load a world swaps in its backup, so backups belong to the unit.
 _WORLD_ENDINGS = (".wld", ".twld", ".wld.bak", ".twld.bak", ".wld.bak2")
 _CHARACTER_ENDINGS = (".plr", ".tplr", ".plr.bak", ".tplr.bak")
+_SAVE_FOLDERS = ("tModLoader", "tModLoader-preview", "tModLoader-dev")
 _PREFERENCES = ("config.json", "input profiles.json", "LastLaunchedMods.txt")
 _UNIT_PATH = re.compile(
     r"(Worlds|Players)/(?!Backups\Z)[^/]+|Mods/(enabled\.json|[^/]+\.tmod)|ModConfigs|"
@@ -105,7 +107,10 @@ def open_store(save_dir: Path, *, durable: bool = True) -> SnapshotStore:
 def live_game(save_dir: Path) -> str | None:
     """Describe a game that is live in the directory, if there is one."""
     with explained(f"look for a game in {save_dir}"):
-        return next(_heartbeats(save_dir), None) or next(_processes(save_dir), None)
+        windows = find_windows()
+        windows = windows if windows and windows.holds(save_dir) else None
+        on_windows = _processes_of_windows(save_dir, windows) if windows else ()
+        return next(chain(_heartbeats(save_dir, windows), _processes(save_dir), on_windows), None)
 
 
 def require_no_live_game(save_dir: Path) -> None:
@@ -170,7 +175,7 @@ def _same_bytes(one: Path, other: Path) -> bool:
     return (one.is_file() and checksum(one)) == (other.is_file() and checksum(other))
 
 
-def _heartbeats(save_dir: Path) -> Iterator[str]:
+def _heartbeats(save_dir: Path, windows: Windows | None) -> Iterator[str]:
     for path in sorted(save_dir.glob("*-hooks*.txt")):
         try:
             age = time.time() - path.stat().st_mtime
@@ -183,18 +188,22 @@ def _heartbeats(save_dir: Path) -> Iterator[str]:
             age, text = 0, ""
         fields = dict(re.findall(r"^([\w-]+): *(.*)$", text, re.MULTILINE))
         # A game that spells the directory differently is on another system, with other pids.
-        here = _same_folder(Path(fields.get("savepath", save_dir)), save_dir)
-        if not (here and _has_ended(fields.get("pid", ""))):
+        told, pid = fields.get("savepath", str(save_dir)), fields.get("pid", "")
+        if not re.fullmatch(r"[0-9]{1,9}", pid):
+            ended = False
+        elif windows and (there := windows.local(told)):
+            ended = _same_folder(there, save_dir) and not windows.has_process(int(pid))
+        else:
+            ended = _same_folder(Path(told), save_dir) and _has_ended(int(pid))
+        if not ended:
             yield f"its heartbeat {path.name} was written {max(age, 0):.0f} s ago"
 
 
-def _has_ended(pid: str) -> bool:
+def _has_ended(pid: int) -> bool:
     import psutil
 
-    if not re.fullmatch(r"[0-9]{1,9}", pid):
-        return False
     try:
-        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.Error as error:
         return isinstance(error, psutil.NoSuchProcess)
 
@@ -212,12 +221,28 @@ def _processes(save_dir: Path) -> Iterator[str]:
                 folders = [flags["-tmlsavedirectory"]]
             else:
                 parent = flags.get("-savedirectory") or default_parent()
-                folders = [parent / f"tModLoader{build}" for build in ("", "-preview", "-dev")]
+                folders = [parent / name for name in _SAVE_FOLDERS]
             if any(
                 _same_folder(folder if folder.is_absolute() else process.cwd() / folder, save_dir)
                 for folder in folders
             ):
                 yield f"tModLoader, process {process.pid}"
+
+
+def _processes_of_windows(save_dir: Path, windows: Windows) -> Iterator[str]:
+    for process in windows.processes_with("tModLoader.dll"):
+        flags = {flag.lower(): value for flag, value in pairwise(process.words)}
+        if "-tmlsavedirectory" in flags:
+            folders = [windows.local(flags["-tmlsavedirectory"])]
+        else:
+            given = flags.get("-savedirectory")
+            parent = windows.local(given) if given else windows.saves_parent
+            folders = [parent and parent / name for name in _SAVE_FOLDERS]
+        # A folder that can't be placed from here may well be this one.
+        if is_game(process.words) and any(
+            folder is None or _same_folder(folder, save_dir) for folder in folders
+        ):
+            yield f"tModLoader, process {process.pid} of Windows"
 
 
 def is_game(words: list[str]) -> bool:

@@ -1,9 +1,11 @@
 """Finds the worlds and characters that a recipe names."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.spelling import local_path
 from tmlrun.games.tmodloader.save_choices import (
     DEFAULT_CHARACTER,
     DEFAULT_WORLD,
@@ -25,7 +27,7 @@ class Sources:
     def world(self, choice: Saved | NewWorld | None, file: Path) -> Path | NewWorld:
         if choice is None:
             configured = None if self.simulated else self.settings.world
-            return self._configured_world(configured) if configured else DEFAULT_WORLD
+            return self._configured("world", configured) if configured else DEFAULT_WORLD
         if isinstance(choice, NewWorld):
             if choice.evil != "random" and not self.simulated:
                 raise RecipeError(
@@ -39,6 +41,8 @@ class Sources:
         return save_layout.find_world(self._real_save_dir(choice), choice.name)
 
     def character(self, choice: Saved | NewCharacter | None, file: Path) -> Path | NewCharacter:
+        if choice is None and self.settings.player and not self.simulated:
+            return self._configured("player", self.settings.player)
         if not isinstance(choice, Saved):
             return choice or DEFAULT_CHARACTER
         if choice.is_file:
@@ -51,16 +55,27 @@ class Sources:
             return choice.as_new_character()
         return self.character(choice, file)
 
-    def _configured_world(self, spelled: str) -> Path:
-        path = Path(spelled).expanduser().absolute()
-        if path.suffix.lower() == ".wld" and path.is_file():
-            return path
+    def _configured(self, key: str, written: str) -> Path:
+        suffix, find, saved = {
+            "world": (".wld", save_layout.find_world, save_layout.worlds),
+            "player": (".plr", save_layout.find_character, save_layout.characters),
+        }[key]
         save_dir = self.settings.save_dir
-        worlds = save_layout.worlds(save_dir).values() if save_dir else ()
+        advice = f"give a saved one's name or a {suffix} file, or unset it to have one made"
+        if written.lower().endswith(suffix):
+            try:
+                if (path := local_path(written, Path.cwd())).is_file():
+                    return path
+            except ValueError as error:
+                advice = str(error)
+        elif save_dir:
+            with suppress(UsageError):
+                return find(save_dir, written)
+        others = [f"there is {path}" for path in saved(save_dir).values()] if save_dir else []
         raise UsageError(
-            f"TMODLOADER_WORLD_WIN is {spelled}, which is not a world's file",
-            "give the path of a .wld as this system spells it, or unset it to have a world made",
-            details=[f"there is {world}" for world in worlds] or [f"{save_dir} has no worlds"],
+            f"{self.settings.origins[key]} is {written}, and there is no such {key}",
+            advice,
+            details=others or [f"{save_dir} has none"],
         )
 
     def _real_save_dir(self, choice: Saved) -> Path:

@@ -1,4 +1,4 @@
-"""Paths as Windows spells them, and as WSL does."""
+"""Paths as users write them: in variables, and as Windows or WSL spells them."""
 
 import os
 import re
@@ -73,3 +73,10 @@ def local_path(spelled: str, base: Path) -> Path:
         # A project's relative paths are shared with people on Windows.
         spelled = spelled.replace("\\", "/")
     return base / os.path.expanduser(spelled)  # noqa: PTH111 (Path's raises for an unknown user)
+
+
+def variable(name: str) -> str | None:
+    # `set NAME="…"` keeps the quotes in Windows' cmd, and "Copy as path" adds them.
+    value = re.sub(r'^"([^"]*)"$', r"\1", os.environ.get(name, "").strip())
+    # Editors' launch configurations pass `${VAR}` through when VAR is not set.
+    return None if not value or re.search(r"\$\{[^{}]+\}", value) else value

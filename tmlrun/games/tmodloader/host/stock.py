@@ -9,7 +9,7 @@ from pathlib import Path
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.cache import cached
 from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
-from tmlrun.games.tmodloader.host.install import Install, copy_mods
+from tmlrun.games.tmodloader.host.install import COMPANION, Install, copy_mods
 from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.save_choices import (
@@ -21,7 +21,6 @@ from tmlrun.games.tmodloader.save_choices import (
 )
 from tmlrun.games.tmodloader.trouble import Trouble
 from tmlrun.problems import SetupError, StepFailed
-from tmlrun.processes.scratch import scratch_folder
 from tmlrun.runner.recorder import Recorder
 
 _MAKING_SECONDS = 1800
@@ -32,7 +31,7 @@ class Stock:
         self, install: Install, mods: Sequence[Mod], recorder: Recorder, allowed: Sequence[str]
     ) -> None:
         """Mods take part in making a world, so each set of them has its own."""
-        self._install = install.for_making_saves()
+        self._install = install
         self._mods = mods
         self._recorder = recorder
         self._allowed = allowed
@@ -45,16 +44,16 @@ class Stock:
         described = world is not DEFAULT_WORLD
         configs = configs if described else {}
 
-        def make(launcher: Launcher, deadline: float) -> Path:
+        def make(launcher: Launcher, mods: Sequence[Mod], deadline: float) -> Path:
             self._recorder.note(f'making the world "{world.new}", which is then cached')
             path = launcher.save_dir / "Worlds" / f"{_file_stem(world.new)}.wld"
             config = launcher.save_dir / "serverconfig.txt"
             config.write_text(f"difficulty={DIFFICULTIES.index(world.difficulty)}\n", "utf-8")
-            flags = ["-autocreate", str(SIZES.index(world.size) + 1), "-config", str(config)]
-            flags += ["-worldname", world.new, "-seed", world.seed]
+            flags: list[str | Path] = ["-autocreate", str(SIZES.index(world.size) + 1)]
+            flags += ["-config", config, "-worldname", world.new, "-seed", world.seed]
             files = ConfigFiles(launcher.save_dir)
             files.write(configs)
-            launcher.start_server(path, self._mods, deadline, flags)
+            launcher.start_server(path, mods, deadline, flags)
             files.require_accepted()
             launcher.stop(launcher.processes[0], deadline, save=True)
             # Once cached, the world would hide from later runs what went wrong in making it.
@@ -62,17 +61,17 @@ class Stock:
                 raise SetupError.of(problems)
             return path
 
-        code = [mod.sha256 for mod in self._mods if described and mod.name != self._install.mod]
+        code = [mod.sha256 for mod in self._mods if described and mod.name != COMPANION]
         key = ["world", vars(world), code, configs]
         return self._cached(key, "Worlds/*.wld", make, save_layout.copy_world)
 
     def character(self, character: NewCharacter, world: Path, *, journey: bool) -> Path:
         """No flag makes a character, so a server on any `world` is asked to."""
 
-        def make(launcher: Launcher, deadline: float) -> Path:
+        def make(launcher: Launcher, mods: Sequence[Mod], deadline: float) -> Path:
             self._recorder.note(f'making the character "{character.new}", which is then cached')
             copy = save_layout.copy_world(world, launcher.save_dir)
-            server = launcher.start_server(copy, self._mods, deadline).responder
+            server = launcher.start_server(copy, mods, deadline).responder
             server.call("makeplayer", {"name": character.new, "journey": journey}, deadline)
             [path] = save_layout.characters(launcher.save_dir).values()
             return path
@@ -84,12 +83,13 @@ class Stock:
         self,
         key: object,
         pattern: str,
-        make: Callable[[Launcher, float], Path],
+        make: Callable[[Launcher, Sequence[Mod], float], Path],
         copy: Callable[[Path, Path], Path],
     ) -> Path:
         def fill(entry: Path) -> None:
-            with self._own_game() as launcher:
-                copy(make(launcher, time.monotonic() + _MAKING_SECONDS), entry)
+            install, mods = self._install.for_making_saves(self._mods, self._recorder)
+            with self._own_game(install, mods) as launcher:
+                copy(make(launcher, mods, time.monotonic() + _MAKING_SECONDS), entry)
 
         versions = {mod.name: mod.version for mod in self._mods}
         entry = cached("saves-1", [self._install.identity, versions, key], fill)
@@ -98,14 +98,14 @@ class Stock:
         raise SetupError(f"the cache at {entry} is damaged", "delete that folder")
 
     @contextmanager
-    def _own_game(self) -> Iterator[Launcher]:
-        with scratch_folder() as scratch:
+    def _own_game(self, install: Install, mods: Sequence[Mod]) -> Iterator[Launcher]:
+        with install.host.scratch() as scratch:
             save_dir = scratch / "saves"
             (save_dir / "Worlds").mkdir(parents=True)
-            copy_mods(self._mods, save_dir)
+            copy_mods(mods, save_dir)
             trouble = Trouble(self._allowed)
-            trouble.mods.update(mod.name for mod in self._mods)
-            launcher = Launcher(self._install, save_dir, scratch, self._recorder.aside(), trouble)
+            trouble.mods.update(mod.name for mod in mods)
+            launcher = Launcher(install, save_dir, scratch, self._recorder.aside(), trouble)
             try:
                 yield launcher
             except StepFailed as error:

@@ -1,6 +1,7 @@
 """Where tModLoader and its saves are, when nobody has said."""
 
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,8 +14,9 @@ from tmlrun.games.tmodloader.host.release import (
     unpacked_releases,
 )
 from tmlrun.games.tmodloader.host.save_layout import default_parent
-from tmlrun.games.tmodloader.host.spelling import local_path
+from tmlrun.games.tmodloader.host.spelling import local_path, variable
 from tmlrun.games.tmodloader.host.windows import Windows
+from tmlrun.problems import SetupError
 
 _STEAM = {
     "win32": [r"C:\Program Files (x86)\Steam"],
@@ -29,6 +31,11 @@ _GOG_TERRARIA = {
     "win32": [r"C:\Program Files (x86)\GOG Galaxy\Games\Terraria", r"C:\GOG Games\Terraria"],
     "darwin": ["/Applications/Terraria.app"],
     "linux": ["~/GOG Games/Terraria"],
+}
+_DOTNET = {
+    "win32": [r"C:\Program Files\dotnet"],
+    "darwin": ["/usr/local/share/dotnet"],
+    "linux": ["~/.dotnet", "/usr/lib/dotnet", "/usr/share/dotnet"],
 }
 
 
@@ -53,10 +60,26 @@ def usual_save_dir(install: Path | None, windows: Windows | None) -> Path | None
     name = release.save_folder if release else "tModLoader"
     if install and os.path.exists(install / "savehere.txt"):  # noqa: PTH110 (as above)
         return install / name
-    if windows and (install is None or windows.drives.to_windows(install)):
-        documents = windows.folder("documents")
-        return documents and documents / "My Games" / "Terraria" / name
+    if windows and (install is None or windows.holds(install)):
+        with suppress(SetupError):
+            return windows.saves_parent and windows.saves_parent / name
     return default_parent() / name
+
+
+def dotnet_roots(system: str) -> list[Path]:
+    """Where a game on that system may find a .NET besides its own."""
+    places = list(_DOTNET.get(system, ())) if may_search() else []
+    if system == sys.platform:
+        on_path = shutil.which("dotnet")
+        # On Apple Silicon the game needs the x64 one, which is then not the one on PATH.
+        x64 = "/usr/local/share/dotnet/x64" if may_search() and system == "darwin" else None
+        given = [variable("DOTNET_ROOT_X64"), x64, variable("DOTNET_ROOT")]
+        places[:0] = filter(None, [*given, on_path and str(Path(on_path).resolve().parent)])
+    roots = []
+    for place in places:
+        with suppress(ValueError):
+            roots.append(local_path(place, Path.cwd()))
+    return roots
 
 
 def may_search() -> bool:
@@ -82,8 +105,10 @@ def _on_this_system(places: dict[str, list[str]], windows: Windows | None) -> li
 
 def _steam_roots(windows: Windows | None) -> Iterator[Path]:
     yield from _on_this_system(_STEAM, windows)
-    if windows and (registered := windows.folder("steam")):
-        yield registered
+    # A WSL that may not run Windows' programs can still have a game of its own.
+    with suppress(SetupError):
+        if windows and (registered := windows.folder("steam")):
+            yield registered
     if sys.platform == "win32":
         import winreg
 

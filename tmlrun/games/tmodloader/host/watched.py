@@ -16,6 +16,7 @@ class Watched:
         self.log = log
         self.crash: Problem | None = None
         self.failed_load: Record | None = None
+        self.server_started = False
         self.may_end = False
         self._ended = ended
         self._retired = False
@@ -27,6 +28,7 @@ class Watched:
         how = None if self.may_end or self.crash else self._ended()
         for record in self.log.new_records() if self.log else ():
             trouble.logged(self.name, record)
+            self.server_started |= record.message == "Server started"
             if record.level == "ERROR" and record.message.startswith(_FAILED_TO_LOAD):
                 self.failed_load = record
             # After a fatal error the game may sit in a message box for good.

@@ -1,0 +1,136 @@
+"""Unpacks a release of tModLoader into the cache, where it appears whole or not at all."""
+
+import re
+import shutil
+import stat
+import zipfile
+import zlib
+from pathlib import Path, PureWindowsPath
+
+from tmlrun.games.tmodloader.host.cache import sha256_of
+from tmlrun.games.tmodloader.host.download import download, require_sha256
+from tmlrun.games.tmodloader.host.release import (
+    PARTS,
+    PINNED_SHA256,
+    PINNED_VERSION,
+    is_version,
+    plain,
+    release_in,
+    releases_folder,
+    unpacked_releases,
+)
+from tmlrun.games.tmodloader.wire.files import insist
+from tmlrun.problems import SetupError, UsageError
+from tmlrun.processes.scratch import scratch_folder
+from tmlrun.saves.disk import explained
+
+_RELEASES = "https://github.com/tModLoader/tModLoader/releases"
+_RECORD = "tmlrun-zip.sha256"
+_LARGEST_UNPACKED = 2 << 30
+_MOST_FILES = 50_000
+
+
+def install_release(version: str | None, source: Path | str | None, sha256: str | None) -> Path:
+    """`source` is a zip or its address; without one, the release is tModLoader's own."""
+    if source is None and (version is None or is_version(PINNED_VERSION, version)):
+        version = PINNED_VERSION
+    if version and plain(version) == plain(PINNED_VERSION):
+        sha256 = sha256 or PINNED_SHA256
+    if not isinstance(source, Path) and (found := _unpacked_before(version, sha256)):
+        return found
+    source = source or address_of(version or PINNED_VERSION)
+    if isinstance(source, str) and not (sha256 or source.lower().startswith("https:")):
+        raise UsageError("nothing vouches for a download over plain http", "add --sha256")
+    with explained(f"install into {releases_folder()}"):
+        releases_folder().mkdir(parents=True, exist_ok=True)
+        with scratch_folder(releases_folder()) as staging:
+            if isinstance(source, Path):
+                require_sha256(archive := source, str(source), sha256)
+            else:
+                download(source, archive := staging / "tModLoader.zip", sha256)
+            return _put_in_place(_unpack(archive, staging / "made"), version, sha256_of(archive))
+
+
+def address_of(version: str) -> str:
+    year, month, *rest = plain(version).split(".")
+    if len(rest) != 2:
+        raise UsageError(
+            f"{version} is not one release",
+            f"give all four numbers of a tag from {_RELEASES}, such as {PINNED_VERSION}",
+        )
+    return f"{_RELEASES}/download/v{year}.{month:0>2}.{'.'.join(rest)}/tModLoader.zip"
+
+
+def zip_sha256(install: Path) -> str | None:
+    record = install / _RECORD
+    return record.read_text("ascii", "replace").strip() if record.is_file() else None
+
+
+def _unpacked_before(version: str | None, sha256: str | None) -> Path | None:
+    for folder in unpacked_releases() if version or sha256 else ():
+        same_zip = sha256 is None or zip_sha256(folder) == sha256.lower()
+        if same_zip and _is_whole(folder) and is_version(folder.name, version or folder.name):
+            return folder
+    return None
+
+
+def _is_whole(folder: Path) -> bool:
+    return all((folder / part).exists() for part in PARTS)
+
+
+def _put_in_place(unpacked: Path, version: str | None, sha256: str) -> Path:
+    # Someone who zips an install usually zips its folder.
+    game = next(filter(_is_whole, [unpacked, *unpacked.glob("*/")]), None)
+    if not (game and (release := release_in(game))):
+        raise SetupError(
+            "the zip is not a release of tModLoader", f"take tModLoader.zip from {_RELEASES}"
+        )
+    if version and not is_version(release.version, version):
+        message = f"the zip holds tModLoader {release.version}, not {version}"
+        raise SetupError(message, "ask for that version, or take another zip")
+    (game / _RECORD).write_text(sha256, "ascii")
+    folder = releases_folder() / release.version
+    try:
+        if not folder.exists():
+            insist(lambda: game.rename(folder))
+    except OSError:
+        if not folder.exists():  # else another run was quicker
+            raise
+    if zip_sha256(folder) != sha256 or not _is_whole(folder):
+        raise SetupError(
+            f"{folder} already holds another copy of that version", "delete it, and try again"
+        )
+    return folder
+
+
+def _unpack(archive: Path, folder: Path) -> Path:
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            entries = opened.infolist()
+            size = sum(entry.file_size for entry in entries)
+            if len(entries) > _MOST_FILES or size > _LARGEST_UNPACKED:
+                raise ValueError(f"it is over {_LARGEST_UNPACKED >> 30} GB or {_MOST_FILES} files")
+            paths = [folder.joinpath(*_parts_of(entry)) for entry in entries]
+            for entry, path in zip(entries, paths, strict=True):
+                if entry.filename.endswith(("/", "\\")):
+                    path.mkdir(parents=True, exist_ok=True)
+                    continue
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with opened.open(entry) as packed, path.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+                if entry.external_attr >> 16 & stat.S_IXUSR:
+                    path.chmod(0o755)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        advice = f"take tModLoader.zip from {_RELEASES}; nothing was kept"
+        raise SetupError(f"the zip can't be unpacked: {error}", advice) from error
+    return folder
+
+
+def _parts_of(entry: zipfile.ZipInfo) -> tuple[str, ...]:
+    """Read as Windows would, which finds the most ways out of a folder."""
+    path = PureWindowsPath(entry.filename)
+    if path.anchor or any(re.search(r"[:\x00-\x1f]|^[. ]+$", part) for part in path.parts):
+        raise ValueError(f"{entry.filename[:200]!r} leads outside its folder")
+    if stat.S_ISLNK(entry.external_attr >> 16):
+        raise ValueError(f"{entry.filename[:200]!r} is a link")
+    return path.parts

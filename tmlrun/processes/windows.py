@@ -1,0 +1,123 @@
+"""Windows' processes as WSL reaches them: only through Windows' own programs."""
+
+import base64
+import json
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tmlrun.problems import SetupError
+
+_ANSWER_SECONDS = 60
+_ENDS_WITHIN_SECONDS = 10
+_PROCESSES = """@(Get-CimInstance Win32_Process |
+    Where-Object { $_.CommandLine -like '*WORD*' } |
+    ForEach-Object { @{
+        pid = $_.ProcessId
+        started = $_.CreationDate.ToFileTimeUtc()
+        command = $_.CommandLine
+    } })"""
+
+
+@dataclass(frozen=True)
+class WindowsProcess:
+    """Windows soon gives an id to another process, so the start time is part of who it is."""
+
+    pid: int
+    started: int
+    command: str
+
+    @property
+    def words(self) -> list[str]:
+        return [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', self.command)]
+
+
+@dataclass(frozen=True)
+class WindowsTools:
+    tasklist: Path
+    taskkill: Path
+    powershell: Path
+
+    def require_working(self) -> None:
+        _try_out(self)
+
+    def processes_with(self, word: str) -> list[WindowsProcess]:
+        """Those that have it in their command line, the oldest first."""
+        assert re.fullmatch(r"[\w.]+", word)
+        found = (WindowsProcess(**row) for row in self.ask(_PROCESSES.replace("WORD", word)))
+        return sorted(found, key=lambda process: process.started)
+
+    def has_process(self, pid: int) -> bool:
+        # The line for "none" is translated, so only a row counts.
+        rows = _run(self.tasklist, "/FI", f"PID eq {pid}", "/FO", "CSV", "/NH")
+        return re.search(rb'^"[^"]*","%d",' % pid, rows, re.MULTILINE) is not None
+
+    def end(self, marker: str) -> bool:
+        """Kills the process that was started with `-tmlrunid marker`. False if there is none."""
+        marked = (each for each in self.processes_with(marker) if marker in each.words)
+        if not (process := next((each for each in marked if "-tmlrunid" in each.words), None)):
+            return False
+        # It fails for one that has just ended by itself.
+        _run(self.taskkill, "/F", "/PID", str(process.pid), must_succeed=False)
+        deadline = time.monotonic() + _ENDS_WITHIN_SECONDS
+        while self.has_process(process.pid) and process in self.processes_with(marker):
+            if time.monotonic() > deadline:
+                raise SetupError(
+                    f"Windows' process {process.pid} can't be ended",
+                    "end it in the Task Manager before you use its saves",
+                )
+            time.sleep(0.1)
+        return True
+
+    def ask(self, expression: str) -> Any:
+        # Base64 both ways: no quoting rule and no code page can then change a path.
+        script = (
+            "$ErrorActionPreference = 'Stop'; $ProgressPreference = 'SilentlyContinue'\n"
+            f"$answer = {expression}\n"
+            "$json = ConvertTo-Json -Compress -InputObject $answer\n"
+            "[Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes($json))"
+        )
+        encoded = base64.b64encode(script.encode("utf-16-le")).decode()
+        answer = _run(self.powershell, "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded)
+        try:
+            return json.loads(base64.b64decode(answer))
+        except ValueError:
+            raise _failure(self.powershell, f"it printed {answer[:200]!r}") from None
+
+
+@cache
+def _try_out(tools: WindowsTools) -> None:
+    tools.processes_with("tmlrunid")
+    tools.has_process(0)
+    _run(tools.taskkill, "/?", must_succeed=False)
+
+
+def _run(program: Path, *arguments: str, must_succeed: bool = True) -> bytes:
+    try:
+        done = subprocess.run(
+            [program, *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_ANSWER_SECONDS,
+            start_new_session=True,
+        )
+    except subprocess.TimeoutExpired:
+        raise _failure(program, f"nothing came in {_ANSWER_SECONDS} s") from None
+    except OSError as error:
+        raise _failure(program, error.strerror or str(error)) from error
+    if done.returncode and must_succeed:
+        said = done.stderr.decode(errors="replace").strip()[:300]
+        raise _failure(program, f"exit code {done.returncode} {said}".strip())
+    return done.stdout
+
+
+def _failure(program: Path, why: str) -> SetupError:
+    return SetupError(
+        f"{program} didn't answer: {why}",
+        "WSL must be able to run Windows' programs: see `interop` in /etc/wsl.conf, and "
+        "TMODLOADER_POWERSHELL, TMODLOADER_TASKLIST and TMODLOADER_TASKKILL",
+    )
