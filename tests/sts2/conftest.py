@@ -1,0 +1,3 @@
+from tests.sts2.mock import mock
+
+__all__ = ["mock"]

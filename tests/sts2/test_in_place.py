@@ -1,0 +1,191 @@
+"""The development loop, with the simulator as the user's `start` command."""
+
+import json
+import sys
+import time
+
+import psutil
+import pytest
+
+from tests.project import REPOSITORY, eventually
+from tests.sts2.mock import free_port, simulator
+from tests.sts2.test_playing import recipe
+from tmlrun.games.bridges.client import is_listening
+
+SMOKE = REPOSITORY / "recipes" / "sts2" / "smoke.yaml"
+SAVES = {"simulated-run.json": '{"room": "rewards"}', "history/1.run": "an old run"}
+
+
+def python(code):
+    return [sys.executable, "-c", code]
+
+
+def noting(word):
+    return python(f"open('done.txt', 'a').write('{word} ')")
+
+
+def with_save(project, **saved):
+    project.write("prepared/simulated-run.json", json.dumps(saved))
+    project.write("prepared/progress.save", "the game's own")
+    return "launch: {save: prepared}"
+
+
+class Desk:
+    def __init__(self, project):
+        self.project, self.port = project, free_port()
+        self.saves = project.folder.parent / "game" / "saves"
+        for name, text in SAVES.items():
+            (self.saves / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.saves / name).write_text(text)
+        project.write("mod/Mod.cs", "one")
+        self.start = [sys.executable, "-m", "tmlrun.sim.sts2", "--port", str(self.port)]
+        self.start += ["--saves", str(self.saves)]
+        self.configure()
+
+    def configure(self, **changes):
+        table = {"port": self.port, "save_dir": str(self.saves), "source": "mod", "quiet": "30ms"}
+        table |= {"start": self.start, "build": noting("build"), "deploy": noting("deploy")}
+        lines = [f"{key} = {json.dumps(value)}" for key, value in (table | changes).items()]
+        self.project.write("tmlrun.toml", "\n".join(["[sts2]", *lines]))
+
+    def run(self, *steps):
+        return self.project.run(recipe(*steps), "--in-place")
+
+    def smoke(self, *flags):
+        return self.project.tmlrun(SMOKE, "--out", self.project.out, *flags)
+
+    @property
+    def saved(self):
+        files = [path for path in self.saves.rglob("*") if path.is_file()]
+        return {path.relative_to(self.saves).as_posix(): path.read_text() for path in files}
+
+    @property
+    def done(self):
+        path = self.project.folder / "done.txt"
+        return path.read_text().split() if path.exists() else []
+
+
+@pytest.fixture
+def desk(project):
+    return Desk(project)
+
+
+def test_the_mod_is_built_and_deployed_only_when_it_has_changed(desk):
+    assert (result := desk.smoke()).code == 0, result
+    assert desk.smoke().code == 0
+    assert desk.done == ["build", "deploy"]
+    desk.project.write("mod/Mod.cs", "another")
+    assert desk.smoke().code == 0
+    assert desk.done == ["build", "deploy"] * 2
+    assert not is_listening(desk.port)
+
+
+def test_a_failed_build_shows_its_output_and_deploys_nothing(desk):
+    desk.configure(build=python("raise SystemExit('error CS1002')"))
+    for _ in range(2):
+        result = desk.smoke()
+        assert result.code == 3
+        assert "error CS1002" in result.text
+    assert desk.done == []
+
+
+def test_the_saves_are_put_back_after_a_failure(desk):
+    launch = with_save(desk.project, room="rewards", gold=1)
+    result = desk.run(launch, "choose: {type: gold}", "proceed", "assert: player.gold == 0")
+    assert "player.gold = 16" in result.text
+    assert desk.saved == SAVES
+    kept = desk.saves.parent / ".tmlrun-snapshots-saves" / "snapshots"
+    assert [path.name for path in kept.iterdir()] == ["before-run"]
+
+
+def test_a_killed_run_leaves_no_game_and_a_journal_that_recovers(desk):
+    project = desk.project
+    launch = with_save(project, room="map")
+    runner = project.start_recipe(recipe(launch, "wait: 60s\n    name: idle"), "--in-place")
+    project.await_step("idle")
+    other = project.tmlrun(SMOKE, "--out", "other")
+    assert (other.code, "is in use by" in other.text) == (3, True), other
+    runner.kill()
+    eventually(lambda: not is_listening(desk.port))
+    assert desk.saved != SAVES
+    refused = project.tmlrun(SMOKE, "--out", "other")
+    assert refused.code == 3
+    assert "tmlrun saves recover --game sts2" in refused.text
+    recovered = project.tmlrun("saves", "recover", "--game", "sts2")
+    assert recovered.code == 0, recovered
+    assert desk.saved == SAVES
+
+
+def test_anothers_game_is_stopped_only_by_the_users_command(desk):
+    with simulator("sts2", "--port", desk.port) as game:
+        result = desk.smoke()
+        assert result.code == 3
+        assert "a game that tmlrun didn't start is running" in result.text
+        assert game.poll() is None
+        quitting = f"open({str(desk.saves / 'last.save')!r}, 'x').write('on quit')"
+        desk.configure(stop=python(f"import psutil; {quitting}; psutil.Process({game.pid}).kill()"))
+        assert (result := desk.smoke()).code == 0, result
+        assert game.poll() is not None
+    assert desk.saved == SAVES | {"last.save": "on quit"}
+
+
+def test_saves_are_not_put_back_under_a_game_that_cant_be_stopped(desk):
+    spawn = f"subprocess.Popen({desk.start!r}, start_new_session=True).pid"
+    desk.configure(start=python(f"import subprocess; open('pid', 'w').write(str({spawn}))"))
+    result = desk.run(with_save(desk.project, room="map"))
+    game = psutil.Process(int((desk.project.folder / "pid").read_text()))
+    try:
+        eventually(lambda: is_listening(desk.port))
+        assert result.code == 3, result
+        assert "tmlrun saves recover --game sts2" in result.text
+        assert desk.project.tmlrun("saves", "recover", "--game", "sts2").code == 3
+    finally:
+        game.kill()
+    eventually(lambda: not is_listening(desk.port))
+    assert desk.project.tmlrun("saves", "recover", "--game", "sts2").code == 0
+    assert desk.saved == SAVES
+
+
+def test_a_game_that_dies_fails_the_step_at_once(desk):
+    project = desk.project
+    runner = project.start_recipe(recipe("launch", "wait: 100s\n    name: idle"), "--in-place")
+    project.await_step("idle")
+    started = time.monotonic()
+    [game] = (p for p in psutil.Process(runner.pid).children() if "--saves" in p.cmdline())
+    game.kill()
+    result = project.finish(runner)
+    assert result.code == 1
+    assert "the game ended with" in result.text
+    assert time.monotonic() - started < 50
+
+
+def test_one_install_cant_run_side_by_side(desk):
+    desk.project.write("second.yaml", recipe("launch"))
+    result = desk.smoke("second.yaml", "-j", "2")
+    assert result.code == 2
+    assert "only one Slay the Spire 2" in result.text
+
+
+def test_a_save_folder_that_holds_the_project_is_refused(desk):
+    desk.configure(save_dir=".")
+    result = desk.smoke()
+    assert result.code == 2
+    assert "`save_dir` of [sts2] holds" in result.text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_a_prepared_save_cant_reach_out_through_a_link(desk):
+    launch = with_save(desk.project)
+    (desk.project.folder / "prepared" / "out").symlink_to(desk.saves)
+    result = desk.run(launch)
+    assert result.code == 2
+    assert "not a plain file or folder" in result.text
+
+
+def test_doctor_looks_at_the_commands_and_a_running_game(desk):
+    desk.configure(build=["no-such-compiler"])
+    with simulator("sts2", "--port", desk.port):
+        result = desk.project.tmlrun("doctor")
+    assert result.code != 0
+    for told in ("no-such-compiler is not a program", "taku_agent answers", "the screen is menu"):
+        assert told in result.text

@@ -1,0 +1,106 @@
+"""What games that tmlrun starts and stops have in common: snapshots, and the order of steps."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from tmlrun.problems import Problem, UsageError, suggest
+from tmlrun.recipe.fields import TEXT, Parsed, text
+from tmlrun.recipe.nodes import Invalid, Node
+from tmlrun.recipe.step import Need, Step, Use
+from tmlrun.saves.labels import check_label
+
+_STARTING_SECONDS = 300
+
+
+def _label(node: Node) -> str:
+    try:
+        check_label(label := text(node))
+    except UsageError as error:
+        raise Invalid(str(error), error.problems[0].advice, node.span) from None
+    return label
+
+
+Label = Annotated[str, Parsed(_label, "a label", TEXT.schema)]
+
+
+class Lifecycle(Step):
+    options = frozenset()
+
+    def default_timeout(self) -> float:
+        return _STARTING_SECONDS
+
+
+class SnapshotStep(Lifecycle):
+    short = ("label",)
+    example = "snapshot: before"
+
+    label: Label = Field("start", description="A name to restore it by.")
+
+
+class RestoreStep(Lifecycle):
+    short = ("label",)
+    example = "restore: before"
+
+    label: Label | None = Field(None, description="Which snapshot; by default the latest.")
+
+
+class Order:
+    """What is known of the game at each step. None is for what only the run can tell.
+
+    It knows `launch`, `stop`, `restart`, `snapshot` and `restore` by their keys.
+    """
+
+    def __init__(self, uses: Sequence[Use]) -> None:
+        self._uses = uses
+        # A recipe without `launch` is for --attach, where the game runs from the start.
+        self.launched = not any(use.kind.key == "launch" for use in uses)
+        self.running: bool | None = None if self.launched else False
+        self.labels: list[str | None] = []
+
+    def problems(self) -> Iterator[Problem]:
+        in_finally = False
+        for use in self._uses:
+            if use.in_finally and not in_finally:
+                in_finally = True
+                self.forget()
+            if problem := self.objection_to(use):
+                yield Problem(*problem, use.span, included_from=use.included_from)
+                # One `launch` that is missing would be missed by every step after it.
+                self.running = self.running or None
+            self.follow(use)
+
+    def forget(self) -> None:
+        """`finally` may start after any step."""
+        self.running = None
+
+    def objection_to(self, use: Use) -> tuple[str, str] | None:
+        key = use.kind.key
+        if key == "restore":
+            return self._objection_to_restore(use)
+        if not use.certain:
+            return None
+        if key in ("launch", "snapshot") and self.running:
+            return f"`{key}` can't run while the game does", "`stop` the game first"
+        needs_game = Need.GAME in use.needs() or (key == "restart" and not self.launched)
+        if needs_game and self.running is False:
+            return f"`{key}` needs a running game, and there is none here", "`launch` it first"
+        return None
+
+    def _objection_to_restore(self, use: Use) -> tuple[str, str] | None:
+        if not self.labels:
+            return "there is no snapshot to restore", "add `snapshot` before `launch`"
+        label = use.word.label if isinstance(use.word, RestoreStep) else None
+        if label and label not in self.labels and None not in self.labels:
+            return f'there is no snapshot "{label}"', suggest(label, filter(None, self.labels))
+        return None
+
+    def follow(self, use: Use) -> None:
+        key = use.kind.key
+        if key == "snapshot":
+            self.labels.append(use.word.label if isinstance(use.word, SnapshotStep) else None)
+        elif key in ("launch", "restart", "stop", "restore"):
+            running = key in ("launch", "restart")
+            self.running = running if use.certain or self.running == running else None
+        self.launched |= key == "launch"

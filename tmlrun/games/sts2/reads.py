@@ -1,0 +1,155 @@
+"""What expressions can ask Slay the Spire 2."""
+
+from typing import TYPE_CHECKING, Any
+
+from tmlrun.games.sts2 import shapes
+from tmlrun.games.sts2.screen import Screen
+from tmlrun.recipe.step import Need, Read
+
+if TYPE_CHECKING:
+    from tmlrun.games.sts2.session import Sts2Session
+
+
+class _FromScreen(Read):
+    always_needs = frozenset({Need.GAME})
+
+    def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
+        return self.of(session.look(deadline))
+
+    def of(self, screen: Screen) -> Any:
+        return screen.state.get(self.key)
+
+
+class State(_FromScreen):
+    """Every section of the game's state, all of the same moment.
+
+    A section that the screen doesn't have is left out: ask with `state.shop is defined`.
+    """
+
+    key = "state"
+    example = "state.rewards.can_proceed"
+    gives = "those present of " + ", ".join(f"`{key.rstrip('!')}`" for key in shapes.STATE)
+
+    def of(self, screen: Screen) -> Any:
+        return screen.state
+
+
+class Context(_FromScreen):
+    """Which screen the game shows."""
+
+    key = "context"
+    example = "context.state_type == 'rewards'"
+    gives = "`state_type`, `is_stable`, `is_transitioning`; at times `room_type`, `overlay_type`"
+
+
+class Run(_FromScreen):
+    """Where the run stands; none at the menu."""
+
+    key = "run"
+    example = "run.floor == 2"
+    gives = "`act`, `floor`, `ascension`; at times `room_type`, `current_map_coord`"
+
+
+class Player(_FromScreen):
+    """The character; none at the menu."""
+
+    key = "player"
+    example = "player.gold >= 99 and 'BURNING_BLOOD' in player.relic_ids"
+    gives = (
+        "`character_id`, `current_hp`, `max_hp`, `block`, `gold`, `status`, `relics`, `relic_ids`, "
+        "`potions`, `potion_ids`, `deck`, `deck_count`, `unique_cards`, `upgraded_cards`; in a "
+        "fight `energy`, `max_energy`, `stars`"
+    )
+
+
+class Combat(_FromScreen):
+    """The fight; none outside one."""
+
+    key = "combat"
+    example = "combat.round == 1 and combat.enemies[0].current_hp < 40"
+    gives = (
+        "`round`, `side`, `hand`, `enemies`, `piles`, `pile_details`, `available_actions`, "
+        "`hand_count`, `enemy_count`, `playable_cards`, `potion_actions`, `action_count` and "
+        "`incoming_damage`, which misses attacks of several hits"
+    )
+
+
+class Choices(_FromScreen):
+    """What `choose` can pick on this screen; none on a screen without choices."""
+
+    key = "choices"
+    example = "choices | where(type='gold') | length == 1"
+    gives = "the screen's nodes, rewards, cards, relics, bundles, options, wares or cells"
+
+    def of(self, screen: Screen) -> Any:
+        return screen.choosing and screen.rows_for(screen.choosing)
+
+
+class Actions(Read):
+    """The actions that the bridge lists. There are none while the screen isn't stable."""
+
+    key = "actions"
+    example = "actions | where(action_type='end_turn') | length == 1"
+    always_needs = frozenset({Need.GAME})
+    gives = (
+        "rows of `action_type`, `label`, `is_available`, `target_options`, `tags`, often `index`"
+    )
+
+    def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
+        answer = session.bridge.get("actions", shapes.ACTIONS, deadline)
+        if not answer["actions"]:
+            # The run may be over, which a wait must hear of.
+            session.look(deadline)
+        return answer["actions"]
+
+
+class Knowledge(Read):
+    """The texts and fixed traits of what is in view."""
+
+    key = "knowledge"
+    example = "(knowledge.cards | where(id='BASH') | one).cost == '2'"
+    always_needs = frozenset({Need.GAME})
+    gives = "`cards`, `relics`, `potions` and `statuses`"
+
+    def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
+        return session.bridge.get("knowledge/current", shapes.KNOWLEDGE, deadline)
+
+
+class PlayerTurn(_FromScreen):
+    """True in a fight while the player can act, with an empty hand too."""
+
+    key = example = "player_turn"
+    is_condition = True
+
+    def of(self, screen: Screen) -> bool:
+        return screen.is_players_turn and screen.is_stable
+
+
+class EnemyTurn(_FromScreen):
+    """True in a fight while the enemies act."""
+
+    key = example = "enemy_turn"
+    is_condition = True
+
+    def of(self, screen: Screen) -> bool:
+        return screen.is_enemys_turn
+
+
+class PlayerReady(_FromScreen):
+    """True while the player can act, in a fight or on any other screen of a run."""
+
+    key = example = "player_ready"
+    is_condition = True
+
+    def of(self, screen: Screen) -> bool:
+        return screen.is_room and screen.awaits_player
+
+
+class RoomReady(_FromScreen):
+    """True on any stable screen of a run, on the enemy's turn too."""
+
+    key = example = "room_ready"
+    is_condition = True
+
+    def of(self, screen: Screen) -> bool:
+        return screen.is_room
