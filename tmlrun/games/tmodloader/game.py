@@ -1,5 +1,6 @@
 """tModLoader, as the runner sees it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from tmlrun.games.tmodloader import reads
@@ -9,7 +10,7 @@ from tmlrun.games.tmodloader.settings_table import Table
 from tmlrun.games.tmodloader.steps import lifecycle, looks, pictures, player, talk, world
 from tmlrun.recipe.step import Language, Read, Step, Use, words_in
 from tmlrun.runner.bundling import Bundling
-from tmlrun.runner.game import Game, GameOptions, Target
+from tmlrun.runner.game import Finding, Game, GameOptions, Target
 from tmlrun.runner.steps import COMMON_STEPS
 
 _PLANNED_READS = (
@@ -39,6 +40,11 @@ class TModLoader(Game):
         from tmlrun.games.tmodloader.bundling import TmlBundling
 
         return TmlBundling()
+
+    def diagnose(self, *, live: bool) -> Iterable[Finding]:
+        from tmlrun.games.tmodloader.tools.diagnosis import diagnose
+
+        return diagnose(live=live)
 
     def needs_client(self, use: Use) -> bool:
         mode_is_open = use.kind is lifecycle.Launch and use.word is None

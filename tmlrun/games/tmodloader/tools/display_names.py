@@ -39,7 +39,7 @@ class Catalogue:
         only_enabled: bool = False,
         progress: Callable[[str], None] = lambda text: None,
     ) -> None:
-        """Texts are read in English and in `language`, by default the one that the user plays in."""
+        """Texts are read in English and in `language`, by default the one that is played in."""
         self.unreadable: list[str] = []
         vanilla = {
             (kind, name): Named(kind, name, "", number)

@@ -10,7 +10,6 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -127,7 +126,7 @@ class Logs:
         with (
             explained(f"read {path}"),
             suppress(FileNotFoundError),
-            insist(partial(path.open, "rb")) as file,
+            insist(lambda: path.open("rb")) as file,
         ):
             replaced = place.fingerprint not in ("", _place(file, place.offset).fingerprint)
             restarted = replaced or file.seek(0, os.SEEK_END) < place.offset
@@ -168,7 +167,7 @@ class Logs:
         if not path.is_file():
             advice = suggest(name, self.current()) or "start the game once"
             raise UsageError(f"there is no {name} in {self.folder}", advice)
-        with explained(f"read {path}"), insist(partial(path.open, "rb")) as file:
+        with explained(f"read {path}"), insist(lambda: path.open("rb")) as file:
             yield file
 
     @contextmanager

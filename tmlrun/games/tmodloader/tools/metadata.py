@@ -40,7 +40,7 @@ class Metadata:
         import dnfile
 
         self._file: Any = dnfile.dnPE(data=code, clr_lazy_load=True)  # type: ignore[no-untyped-call]
-        self._net = self._file.net
+        self._net: Any = getattr(self._file, "net", None)
         if not (self._net and self._net.mdtables):
             raise ValueError("it is not a .NET assembly")
         blobs = self._net.blobs

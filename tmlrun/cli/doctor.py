@@ -1,0 +1,106 @@
+"""`tmlrun doctor`: checks the set-up of each game that is in use."""
+
+import platform
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+
+import click
+
+from tmlrun import __version__
+from tmlrun.cli.listing import json_option, say_json
+from tmlrun.exit_codes import ExitCode
+from tmlrun.games.registry import find_game, game_names
+from tmlrun.problems import TmlrunError, UsageError, suggest
+from tmlrun.recipe.files import shown
+from tmlrun.recipe.header import DEFAULT_GAME
+from tmlrun.reports.console import Console
+from tmlrun.reports.problem_text import printable
+from tmlrun.reports.wording import counted
+from tmlrun.runner.config import NAME, find_config
+from tmlrun.runner.game import Finding
+
+_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+_MARGIN = " " * 26
+
+
+@click.command()
+@click.option("--game", "games", metavar="NAME", multiple=True, help="Check only this game.")
+@click.option(
+    "--live", is_flag=True, help="Also start the game, and try what tmlrun assumes of it."
+)
+@json_option
+def doctor(games: tuple[str, ...], live: bool, as_json: bool) -> ExitCode:
+    """Check the set-up, and say how to put each problem right.
+
+    It shows every setting and where it came from, for tModLoader and for each game that has a
+    table in tmlrun.toml. The exit code is 1 if there is a problem.
+
+    \b
+      tmlrun doctor
+      tmlrun doctor --live --json > doctor.json     for a report of what holds on your game
+    """
+    for name in (name for name in games if name not in game_names()):
+        raise UsageError(f'there is no game "{name}"', suggest(name, game_names()))
+    about = {
+        "tmlrun": __version__,
+        "python": platform.python_version(),
+        "system": platform.system(),
+    }
+    if as_json:
+        rows = [{"game": game, **asdict(finding)} for game, finding in _findings(games, live)]
+        problems = sum(row["status"] == "problem" for row in rows)
+        say_json(ok=not problems, **about, findings=rows)
+    else:
+        problems = _show("tmlrun {tmlrun}, Python {python}, {system}".format(**about), games, live)
+    return ExitCode.FAILED if problems else ExitCode.PASSED
+
+
+def _findings(games: Sequence[str], live: bool) -> Iterator[tuple[str | None, Finding]]:
+    """Those of no game are about tmlrun.toml, without which nothing else can be told."""
+    try:
+        config = find_config()
+        if config.path:
+            config.shared(filter(None, (find_game(name).settings for name in game_names())))
+    except UsageError as error:
+        yield from ((None, finding) for finding in _problems(NAME, error))
+        return
+    text = f"{shown(config.path)} is valid" if config.path else "there is none, and none is needed"
+    yield None, Finding(NAME, "ok", text)
+    tables = [name for name in game_names() if name in config.root.entries]
+    for name in dict.fromkeys(games or [DEFAULT_GAME, *tables]):
+        # A project of another game needs no tModLoader.
+        is_unused = not games and bool(tables) and name not in tables
+        try:
+            for finding in find_game(name).diagnose(live=live and not is_unused):
+                is_harmless = is_unused and finding.status == "problem"
+                yield name, replace(finding, status="note") if is_harmless else finding
+        except TmlrunError as error:
+            yield from ((name, finding) for finding in _problems("set-up", error))
+
+
+def _problems(topic: str, error: TmlrunError) -> Iterator[Finding]:
+    for problem in error.problems:
+        text = f"{problem.span}: {problem.message}" if problem.span else problem.message
+        yield Finding(topic, "problem", "\n".join([text, *problem.details]), problem.advice)
+
+
+def _show(heading: str, games: Sequence[str], live: bool) -> int:
+    console, problems, section = Console(), 0, None
+    console.line(click.style(heading, bold=True))
+    try:
+        for game, finding in _findings(games, live):
+            if game != section:
+                console.line(click.style(f"\n{game}", bold=True))
+            section = game
+            problems += finding.status == "problem"
+            status = click.style(f"{finding.status:<8}", fg=_COLOURS[finding.status])
+            lines = [*finding.text.split("\n"), *[f"fix: {finding.fix}"] * bool(finding.fix)]
+            text = f"\n{_MARGIN}".join(map(printable, lines))
+            console.line(f"  {status}{finding.topic:<15} {text}")
+            if live and console.is_live:
+                console.status("trying the game", time.monotonic())
+    finally:
+        console.rest()
+    console.line(f"\n{counted(problems, 'problem') if problems else 'No problems'}")
+    return problems

@@ -1,0 +1,53 @@
+"""`tmlrun new`: starts a recipe."""
+
+import shlex
+
+import click
+
+from tmlrun.cli.listing import remark
+from tmlrun.cli.recipes import load_paths
+from tmlrun.games.tmodloader.project import new_recipe
+from tmlrun.games.tmodloader.project.changes import NewFile
+from tmlrun.games.tmodloader.settings import read_settings
+from tmlrun.problems import UsageError
+from tmlrun.recipe.files import shown
+from tmlrun.reports.console import say
+from tmlrun.reports.problem_text import printable
+from tmlrun.reports.wording import counted
+
+
+@click.command()
+@click.argument("name", default="recipe")
+@click.option("--from-game", is_flag=True, help="With the mods and configs that you play with.")
+@click.option("--world", metavar="NAME", help="With --from-game: on a copy of this world of yours.")
+@click.option("--player", metavar="NAME", help="With --from-game: as a copy of this character.")
+def new(name: str, from_game: bool, world: str | None, player: str | None) -> None:
+    """Start a recipe called NAME. A file that is there is never replaced.
+
+    It goes into the project's playtests folder, or else here. A path is taken as it is.
+
+    \b
+      tmlrun new boss-drops
+      tmlrun new bug --from-game
+      tmlrun new bug --from-game --world "My World" --player Ann
+    """
+    if (world or player) and not from_game:
+        raise UsageError("--world and --player name saves of your game", "add --from-game")
+    path = new_recipe.recipe_path(name)
+    start = (
+        new_recipe.from_game(read_settings(), world, player) if from_game else new_recipe.Start()
+    )
+    if NewFile(path, new_recipe.recipe_text(path, start)).make() == "kept":
+        raise UsageError(f"{shown(path)} is already there", "give the new recipe another name")
+    for line in start.left_out:
+        remark(f"left out: {line}")
+    amounts = (
+        f", with {counted(len(start.mods), 'mod')} and {counted(len(start.configs), 'config')}"
+    )
+    say(printable(f"Created {shown(path)}{amounts * from_game}."))
+    if start.configs:
+        say("A config can hold private things, so read it before you share it.")
+    if problems := load_paths([path], ()).problems:
+        raise UsageError.of(problems)
+    command = shown(path) if shown(path)[0] != "-" else f"./{shown(path)}"
+    say(printable(f"Run it with: tmlrun {shlex.quote(command)}"))

@@ -1,0 +1,1 @@
+"""The files that `tmlrun init` and `tmlrun new` write."""
