@@ -48,7 +48,7 @@ class Settings:
     """None was found, no variable is set, and the file describes at most the mod."""
 
 
-def read_settings() -> Settings:
+def read_settings(*, search: bool = True) -> Settings:
     """Raises UsageError with all that can't be read. What it names may still not be there."""
     reader = _Reader()
     install, save_dir, source = map(reader.folder, ("install", "save_dir", "mod_source"))
@@ -63,11 +63,11 @@ def read_settings() -> Settings:
         origins["companion"] = reader.key("companion")
     if source and not name:
         name, origins["mod_name"] = source.resolve().name, "the name of the source's folder"
-    if not install and (found := find_install(version, windows)):
+    if search and not install and (found := find_install(version, windows)):
         install, origins["install"] = found
     by_variable = any(origin.startswith("TMODLOADER_") for origin in origins.values())
     names_no_game = not (install or version or save_dir or by_variable)
-    usual = usual_save_dir(install, windows) if not save_dir and may_search() else None
+    usual = usual_save_dir(install, windows) if search and not save_dir and may_search() else None
     if usual and usual.is_dir():
         save_dir, origins["save_dir"] = usual, "found where the game keeps its saves"
     return Settings(

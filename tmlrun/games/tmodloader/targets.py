@@ -33,7 +33,7 @@ from tmlrun.runner.recorder import Recorder
 
 
 def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
-    settings, carried = read_settings(), options.carried
+    settings, carried = read_settings(search=not options.sim), options.carried
     if options.attach:
         return Attached(settings, unprotected=options.unprotected)
     if options.sim or (may_simulate and settings.names_no_game and not options.in_place):

@@ -1,0 +1,157 @@
+import hashlib
+import io
+import random
+import signal
+import stat
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.hosts.machine import release_files, settings_of
+from tests.project import eventually
+from tmlrun.games.tmodloader.host.installer import address_of
+from tmlrun.games.tmodloader.host.release import PINNED_SHA256, PINNED_VERSION
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def left_in(cache):
+    return list(cache.glob("*/*"))
+
+
+FILES = release_files() | {"Content/big.xnb": random.Random(1).randbytes(300_000)}
+RELEASE = zipped(FILES)
+
+
+@pytest.fixture(autouse=True)
+def _no_game_of_this_machine(project, cache):
+    project.env["TMLRUN_SEARCH"] = "0"
+
+
+def fetch(project, url, digest=None):
+    return project.tmlrun("install", "--from", url, "--sha256", digest or sha256(RELEASE))
+
+
+def test_a_download_is_resumed_and_then_found_by_runs(project, web):
+    web.bytes_per_answer = 70_000
+    url = web.offer("moved", web.offer("tModLoader.zip", RELEASE)) + "?token=hush"
+    result = fetch(project, url)
+    assert result.code == 0, result
+    assert web.starts == [0, 70_000, 140_000, 210_000, 280_000]
+    assert "50% of 0.3 MB" in result.stderr
+    assert "needs .NET 77" in result.stderr
+    assert "hush" not in result.text
+    folder = Path(result.stdout.strip())
+    assert {name: (folder / name).read_bytes() for name in FILES} == FILES
+    assert fetch(project, url).stdout == result.stdout
+    assert len(web.starts) == 5
+    assert settings_of(project)["install"] == str(folder)
+
+
+def test_a_cut_download_leaves_nothing(project, web, cache):
+    web.bytes_per_answer, web.resumes = 70_000, False
+    result = fetch(project, web.offer("a.zip", RELEASE))
+    assert result.code == 3, result
+    assert "cut after 70,000 of" in result.text
+    assert left_in(cache) == []
+
+
+def test_a_wrong_missing_or_endless_download_leaves_nothing(project, web, cache):
+    url = web.offer("a.zip", RELEASE)
+    wrong = fetch(project, url, "0" * 64)
+    assert (wrong.code, "wrong SHA-256" in wrong.text) == (3, True)
+    assert sha256(RELEASE) in wrong.text
+    assert "answered 404" in fetch(project, f"{url}x").text
+    web.claimed_size = 2 << 30
+    assert "over the limit of 1 GB" in fetch(project, url).text
+    assert left_in(cache) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_download_leaves_nothing(project, web, cache, name):
+    web.bytes_per_answer, web.stalls = 70_000, True
+    process = project.start("install", "--from", web.offer("a.zip", RELEASE), "--sha256", "0" * 64)
+    eventually(lambda: web.starts and left_in(cache))
+    process.send_signal(getattr(signal, name))
+    assert project.finish(process).code != 0
+    eventually(lambda: left_in(cache) == [])
+
+
+def test_a_local_zip_of_an_installs_folder(project):
+    script = zipfile.ZipInfo("tModLoader/start.sh")
+    script.external_attr = (stat.S_IFREG | 0o4755) << 16
+    files = {f"tModLoader/{name}": data for name, data in FILES.items()}
+    (project.folder / "游戏 - it's.zip").write_bytes(zipped(files | {script: b""}))
+    result = project.tmlrun("install", "2024.08", "--from", "游戏 - it's.zip")
+    assert result.code == 0, result
+    folder = Path(result.stdout.strip())
+    assert folder.name == "2024.8.3.0"
+    if sys.platform != "win32":
+        assert stat.S_IMODE((folder / "start.sh").stat().st_mode) == 0o755
+    (project.folder / "other.zip").write_bytes(RELEASE)
+    assert "already holds another copy" in project.tmlrun("install", "--from", "other.zip").text
+    assert (folder / "start.sh").exists()
+
+
+def link():
+    entry = zipfile.ZipInfo("Libraries/link")
+    entry.external_attr = (stat.S_IFLNK | 0o777) << 16
+    return entry
+
+
+BAD_ZIPS = {
+    "parent": (zipped(FILES | {"../../escaped": b""}), "leads outside"),
+    "backslashes": (zipped(FILES | {"a\\..\\..\\escaped": b""}), "leads outside"),
+    "drive": (zipped(FILES | {"C:escaped": b""}), "leads outside"),
+    "link": (zipped(FILES | {link(): b".."}), "is a link"),
+    "cut": (RELEASE[:-100], "can't be unpacked"),
+    "damaged": (RELEASE[:9000] + b"rot" + RELEASE[9003:], "can't be unpacked"),
+    "no game": (zipped({"README": b""}), "not a release of tModLoader"),
+    "version": (zipped(release_files("2025.01.3.0")), "holds tModLoader 2025.1.3.0, not 2024.08"),
+}
+
+
+@pytest.mark.parametrize("kind", BAD_ZIPS)
+def test_a_bad_zip_leaves_nothing(project, cache, tmp_path, kind):
+    data, text = BAD_ZIPS[kind]
+    (project.folder / "a.zip").write_bytes(data)
+    project.write("tmlrun.toml", '[tmodloader]\nversion = "2024.08"')
+    result = project.tmlrun("install", "--from", "a.zip")
+    assert (result.code, text in result.text) == (3, True), result
+    assert left_in(cache) == list(tmp_path.rglob("*escaped")) == []
+
+
+def test_the_pinned_release_is_held_to_its_hash(project, web, cache):
+    url = web.offer("a.zip", zipped(release_files(PINNED_VERSION)))
+    result = project.tmlrun("install", PINNED_VERSION, "--from", url)
+    assert (result.code, f"wanted: {PINNED_SHA256}" in result.text) == (3, True), result
+    assert left_in(cache) == []
+
+
+def test_what_is_refused_before_any_request(project, web):
+    url = web.offer("a.zip", RELEASE)
+    for arguments, text in [
+        (["--from", url], "add --sha256"),
+        (["--from", url, "--sha256", "abc"], "is not a SHA-256"),
+        (["--from", url, "latest"], "is not a version"),
+        (["--from", "gone.zip"], "there is no file gone.zip"),
+    ]:
+        result = project.tmlrun("install", *arguments)
+        assert (result.code, text in result.text) == (2, True), result
+    assert web.starts == []
+
+
+def test_a_tag_has_a_month_of_two_digits():
+    assert address_of("2026.8.3.0").endswith("/releases/download/v2026.08.3.0/tModLoader.zip")
