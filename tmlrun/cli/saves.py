@@ -7,10 +7,12 @@ from pathlib import Path, PureWindowsPath
 
 import click
 
+from tmlrun.games.registry import game_named
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.spelling import local_path, variable
 from tmlrun.games.tmodloader.settings import real_save_dir
 from tmlrun.problems import SetupError, UsageError
+from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explained
 from tmlrun.saves.labels import BEFORE_RUN, check_label, check_spelling
@@ -24,6 +26,7 @@ _save_dir_option = click.option(
     metavar="DIR",
     help="tModLoader's save directory. Default: the one that runs use.",
 )
+_game_option = click.option("--game", default=DEFAULT_GAME, show_default=True, help="Whose saves.")
 
 
 @click.group()
@@ -43,7 +46,7 @@ def saves() -> None:
 def snapshot(label: str, world: str | None, force: bool, save_dir: Path | None) -> None:
     """Copy the worlds and every character to a snapshot called LABEL."""
     check_label(label)
-    with _to_ourselves(save_dir) as store:
+    with _to_ourselves(save_dir, DEFAULT_GAME) as store:
         journal.require_recovered(store)
         units = [
             *map(save_layout.world_unit, _chosen_worlds(store.save_dir, world)),
@@ -64,13 +67,14 @@ def snapshot(label: str, world: str | None, force: bool, save_dir: Path | None) 
 @saves.command()
 @click.argument("label")
 @_save_dir_option
-def restore(label: str, save_dir: Path | None) -> None:
+@_game_option
+def restore(label: str, save_dir: Path | None, game: str) -> None:
     """Put the worlds and characters in LABEL back as they were.
 
     Others are left alone, and what is overwritten is kept in an undo snapshot.
     """
     check_spelling(label)
-    with _to_ourselves(save_dir) as store, uninterrupted():
+    with _to_ourselves(save_dir, game) as store, uninterrupted():
         journal.require_no_journal(store)
         _report(store, store.restore(label))
 
@@ -78,9 +82,10 @@ def restore(label: str, save_dir: Path | None) -> None:
 @saves.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @_save_dir_option
-def list_(as_json: bool, save_dir: Path | None) -> None:
+@_game_option
+def list_(as_json: bool, save_dir: Path | None, game: str) -> None:
     """Show the snapshots, oldest first."""
-    store = save_layout.open_store(real_save_dir(save_dir))
+    store = _store(save_dir, game)
     entries = store.list()
     unfinished = _unfinished(store)
     if as_json:
@@ -104,10 +109,11 @@ def list_(as_json: bool, save_dir: Path | None) -> None:
 @saves.command()
 @click.argument("label")
 @_save_dir_option
-def delete(label: str, save_dir: Path | None) -> None:
+@_game_option
+def delete(label: str, save_dir: Path | None, game: str) -> None:
     """Delete the snapshot LABEL for good."""
     check_spelling(label)
-    store = save_layout.open_store(real_save_dir(save_dir))
+    store = _store(save_dir, game)
     with journal.held(store.save_dir, store.store_dir):
         if label == BEFORE_RUN:
             journal.require_no_journal(store)
@@ -117,9 +123,10 @@ def delete(label: str, save_dir: Path | None) -> None:
 
 @saves.command()
 @_save_dir_option
-def recover(save_dir: Path | None) -> None:
+@_game_option
+def recover(save_dir: Path | None, game: str) -> None:
     """Put the saves in order after a restore or an in-place run was cut short."""
-    with _to_ourselves(save_dir) as store, uninterrupted():
+    with _to_ourselves(save_dir, game) as store, uninterrupted():
         needed = False
         for restored in journal.recover(store):
             needed = True
@@ -128,11 +135,24 @@ def recover(save_dir: Path | None) -> None:
 
 
 @contextmanager
-def _to_ourselves(flag: Path | None) -> Iterator[SnapshotStore]:
+def _to_ourselves(flag: Path | None, game: str) -> Iterator[SnapshotStore]:
+    if game != DEFAULT_GAME:
+        if flag:
+            raise UsageError("--save-dir is tModLoader's", f"{game}'s is set in tmlrun.toml")
+        with game_named(game).held_saves() as store:
+            yield store
+        return
     store = save_layout.open_store(real_save_dir(flag))
     with journal.held(store.save_dir, store.store_dir):
         save_layout.require_no_live_game(store.save_dir)
         yield store
+
+
+def _store(flag: Path | None, game: str) -> SnapshotStore:
+    if game == DEFAULT_GAME:
+        return save_layout.open_store(real_save_dir(flag))
+    with _to_ourselves(flag, game) as store:
+        return store
 
 
 def _chosen_worlds(save_dir: Path, name: str | None) -> list[Path]:

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.metadata import entry_points
 
-from tmlrun.problems import suggest
+from tmlrun.problems import UsageError, suggest
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.step import Language
@@ -21,6 +21,14 @@ def find_game(name: str) -> Game:
         game: Game = entry.load()()
         return game
     raise Invalid(f'there is no game "{name}"', suggest(name, game_names()))
+
+
+def game_named(name: str) -> Game:
+    """For a name from a flag, and not from a recipe."""
+    try:
+        return find_game(name)
+    except Invalid as error:
+        raise UsageError.of(error.problems) from None
 
 
 def find_language(name: str) -> Language:

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.fields import Fields
@@ -12,6 +13,9 @@ from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Language, Need, Read, Use
 from tmlrun.runner.bundling import Bundling, Carried
 from tmlrun.runner.recorder import Recorder
+
+if TYPE_CHECKING:
+    from tmlrun.saves.store import SnapshotStore
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,10 @@ class Session(ABC):
     def trouble(self) -> list[Problem]:
         """Crashes and logged errors since it was last asked. Cheap, and never raises."""
 
+    def dead_end(self) -> Problem | None:
+        """Why, going by the last reading, no wait can come true any more, such as game over."""
+        return None
+
     @abstractmethod
     def gather_evidence(self, deadline: float) -> None:
         """After a failure: put the game's state on record, as far as it still answers."""
@@ -74,6 +82,8 @@ class Target(ABC):
     """The game that answers: an install, the simulator, or one that is already running."""
 
     simulated: bool
+    only_one: str | None = None
+    """If its scenarios can't run side by side: what there is only one of."""
 
     @abstractmethod
     def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterable[Problem]:
@@ -108,6 +118,10 @@ class Game(ABC):
 
     def bundling(self) -> Bundling:
         return Bundling()
+
+    def held_saves(self) -> AbstractContextManager["SnapshotStore"]:
+        """Its real saves, locked, for `tmlrun saves --game`."""
+        raise UsageError(f"tmlrun keeps no saves of {self.language.game}", "leave out --game")
 
     def needs_client(self, use: Use) -> bool:
         """True also if only the run can tell."""

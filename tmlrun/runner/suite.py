@@ -28,10 +28,18 @@ class Job:
 class Planner:
     """Finds the game for each scenario, and starts nothing."""
 
-    def __init__(self, find_game: Callable[[str], Game], options: GameOptions) -> None:
+    def __init__(
+        self, find_game: Callable[[str], Game], options: GameOptions, *, side_by_side: bool = False
+    ) -> None:
         @cache
         def target_for(game: str, may_simulate: bool) -> Target:
-            return find_game(game).target(options, may_simulate=may_simulate)
+            target = find_game(game).target(options, may_simulate=may_simulate)
+            if side_by_side and target.only_one:
+                raise UsageError(
+                    f"scenarios can't run side by side, since there is only {target.only_one}",
+                    "run one at a time, or on the simulator",
+                )
+            return target
 
         self._target_for = target_for
 

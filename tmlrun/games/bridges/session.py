@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from tmlrun.games.bridges.client import HOST
-from tmlrun.games.tmodloader.host.cache import cache_folder
+from tmlrun.games.cache import cache_folder
 from tmlrun.problems import Problem
 from tmlrun.recipe.durations import TICKS_PER_SECOND
 from tmlrun.recipe.scenario import Scenario

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from tmlrun.problems import BugShown, Problem, TmlrunError
+from tmlrun.problems import BugShown, Problem, StepFailed, TmlrunError
 from tmlrun.recipe.conditions import Conditions
 from tmlrun.recipe.durations import TICKS_PER_SECOND, Duration
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need, Step
@@ -62,6 +62,8 @@ class WaitUntil(_AboutACondition):
             context.summary = _readings(readings)
             if not failures:
                 return
+            if end := context.session.dead_end():
+                raise StepFailed.of([replace(end, details=(*end.details, *failures[0].details))])
             time.sleep(_BETWEEN_READINGS_SECONDS)
             context.watch()
         ran_out = context.budget.ran_out()

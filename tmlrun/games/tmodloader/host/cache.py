@@ -2,22 +2,14 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from tmlrun.games.cache import cache_folder
 from tmlrun.games.tmodloader.wire.files import insist
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.saves.disk import explained
-
-
-def cache_folder() -> Path:
-    import platformdirs
-
-    return Path(
-        os.environ.get("TMLRUN_CACHE_DIR") or platformdirs.user_cache_path("tmlrun")
-    ).absolute()
 
 
 def cached(shelf: str, key: object, fill: Callable[[Path], object]) -> Path:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tmlrun.games.tmodloader.host.cache import cache_folder
+from tmlrun.games.cache import cache_folder
 
 PROGRAM = "tModLoader.dll"
 PARTS = (PROGRAM, "tModLoader.runtimeconfig.json", "Libraries")

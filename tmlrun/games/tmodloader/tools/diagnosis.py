@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from tmlrun.games.cache import cache_folder
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.builder import files_of
-from tmlrun.games.tmodloader.host.cache import cache_folder
 from tmlrun.games.tmodloader.host.install import COMPANION
 from tmlrun.games.tmodloader.host.native import configured_game
 from tmlrun.games.tmodloader.host.real_install import RealInstall
