@@ -12,7 +12,7 @@ For a whole recipe given as text, see `tmlrun.api.drafts`.
 import json
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,6 +30,7 @@ from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.instructions import Instruction, all_of
 from tmlrun.recipe.loader import Draft
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.step import Need
 from tmlrun.recipe.typed import is_steps
 from tmlrun.reports import results_folder
 from tmlrun.reports.fan_out import FanOut
@@ -144,6 +145,19 @@ class LiveGame:
     def enter(self, text: str) -> Outcome:
         """`run` or `evaluate`, by the look of the text."""
         return (self.run if is_steps(text, self.driver.scenario) else self.evaluate)(text)
+
+    def check(self, texts: Iterable[str]) -> None:
+        """Raises UsageError if `enter` would refuse one of them, given one after another."""
+        self.driver.review(self.driver.foresee(texts))
+
+    def awaits_launch(self, text: str) -> bool:
+        """Whether it is valid and needs a game, when none has started and it launches none."""
+        try:
+            uses = [] if self._status.facts is not None else self.driver.foresee([text])
+        except UsageError:
+            return False
+        launches = any(use.kind.key == "launch" for use in uses)
+        return not launches and any(Need.GAME in use.needs() for use in uses)
 
     def use(self, doing: str, work: Callable[[Session], Any]) -> Outcome:
         """Calls `work` with the game's own session, in its turn; its result is the `value`.

@@ -140,6 +140,7 @@ class Recording:
         self._entries.append(_Entry(instruction.label, ran.step.written, seconds, remark))
         if self._may_change(instruction):
             self._changed_at = time.monotonic()
+        if self._may_change(instruction) or instruction.assigns:
             self._failed_checks.clear()
 
     def _failed(self, ran: Ran) -> None:

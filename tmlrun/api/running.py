@@ -4,22 +4,25 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tmlrun.api.loading import load_recipes
 from tmlrun.api.results import ResultCollector, RunResult
 from tmlrun.bundles.names import is_bundle
 from tmlrun.events import Listener, ScenarioFinished, ScenarioStarted
 from tmlrun.exit_codes import ExitCode, worst
-from tmlrun.games.registry import find_game, find_language
+from tmlrun.games.registry import find_game
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.files import find_recipes
-from tmlrun.recipe.loader import load
 from tmlrun.reports import results_folder
 from tmlrun.reports.fan_out import FanOut
 from tmlrun.reports.wiring import run_reports, scenario_reports
 from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
+from tmlrun.runner.pausing import Pausing
+from tmlrun.runner.scenario_run import run_scenario
 from tmlrun.runner.selection import Case, Selection, cases_of, select
 from tmlrun.runner.suite import Job, Planner, Suite
 
@@ -40,6 +43,8 @@ class Request:
     fail_fast: bool = False
     jobs: int = 1
     out: Path | None = None
+    pausing: Pausing | None = None
+    """Needs one job, and no `cancel`."""
 
     def __post_init__(self) -> None:
         if not self.paths:
@@ -57,7 +62,7 @@ class Request:
 
 def choose(request: Request) -> list[Case]:
     """Needs no game. Raises UsageError with every mistake in the recipes."""
-    loaded = load(find_recipes(request.paths), find_language, request.overrides)
+    loaded = load_recipes(find_recipes(request.paths), request.overrides)
     if loaded.problems:
         raise UsageError.of(loaded.problems)
     return select(cases_of(loaded.scenarios), request.selection, find_game)
@@ -90,7 +95,7 @@ def execute(
     cancel: threading.Event | None = None,
 ) -> RunResult:
     """Setting `cancel`, from any thread, acts as one Ctrl-C."""
-    jobs = Planner(find_game, request.options).plan(cases)
+    jobs = Planner(find_game, request.options, side_by_side=request.jobs > 1).plan(cases)
     run = Run(request, views)
     suite = run.suite
     with suite.interrupts.caught():
@@ -101,8 +106,15 @@ def execute(
         else:
             for job in jobs:
                 if not suite.is_stopped:
-                    suite.run(job)
+                    suite.run(job, partial(_attempt_here, job, suite, request.pausing))
         return run.finish()
+
+
+def _attempt_here(
+    job: Job, suite: Suite, pausing: Pausing | None, emit: Listener
+) -> ScenarioFinished:
+    folder = suite.results / job.case.folder
+    return run_scenario(job.case.scenario, job.target, folder, emit, suite.interrupts, pausing)
 
 
 def _run_on_workers(

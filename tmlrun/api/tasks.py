@@ -6,11 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from tmlrun.api.loading import load_recipes
 from tmlrun.events import Listener
-from tmlrun.games.registry import find_game, find_language
+from tmlrun.games.registry import find_game
 from tmlrun.problems import SetupError
 from tmlrun.recipe.files import shown
-from tmlrun.recipe.loader import load
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.interrupts import Interrupts
@@ -57,4 +57,4 @@ def task_maker(
 
 @lru_cache(maxsize=8)
 def _scenarios(recipe: Recipe) -> list[Scenario]:
-    return load([recipe.file], find_language, recipe.overrides).scenarios
+    return load_recipes([recipe.file], recipe.overrides).scenarios

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from tmlrun.api.loading import load_recipes
 from tmlrun.bundles.names import is_bundle
-from tmlrun.games.registry import find_language
 from tmlrun.recipe.files import find_recipes
-from tmlrun.recipe.loader import Loaded, load, parse_overrides
+from tmlrun.recipe.loader import Loaded, parse_overrides
 
 paths_argument = click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path)
@@ -25,7 +25,7 @@ var_option = click.option(
 def load_paths(paths: Sequence[Path], assignments: Sequence[str]) -> Loaded:
     overrides = parse_overrides(assignments)
     recipes = find_recipes(path for path in paths if not is_bundle(path))
-    loaded = load(recipes, find_language, overrides) if recipes else Loaded()
+    loaded = load_recipes(recipes, overrides) if recipes else Loaded()
     for path in filter(is_bundle, paths):
         from tmlrun.bundles.opening import opened_bundle
 

@@ -1,12 +1,13 @@
 """`tmlrun run`: runs recipes and writes their results."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tmlrun.api.running import Request, execute, last_failures, opened
+from tmlrun.api.running import Request, Views, execute, last_failures, opened
 from tmlrun.cli.main import show_problems
 from tmlrun.cli.recipes import var_option
 from tmlrun.exit_codes import ExitCode
@@ -57,8 +58,12 @@ from tmlrun.runner.selection import Case, Selection, Shard
 @click.option("-x", "--fail-fast", is_flag=True, help="Start nothing more after a failure.")
 @click.option("-j", "--jobs", metavar="N", default=1, help="Run N at a time, with a game each.")
 @click.option("--watch", is_flag=True, help="Run again whenever a recipe or the mod changes.")
+@click.option("--pause-on-failure", is_flag=True, help="Open a prompt on the game after a failure.")
+@click.option("--step", is_flag=True, help="Open that prompt before each step.")
 @click.option("-v", "--verbose", is_flag=True, help="Show every pass of a loop.")
-def run(only_list: bool, watch: bool, verbose: bool, **flags: Any) -> ExitCode:
+def run(
+    only_list: bool, watch: bool, pause_on_failure: bool, step: bool, verbose: bool, **flags: Any
+) -> ExitCode:
     """Run recipes: files, folders of them, or a bundle.
 
     \b
@@ -76,7 +81,13 @@ def run(only_list: bool, watch: bool, verbose: bool, **flags: Any) -> ExitCode:
         with opened(request) as chosen:
             _list(chosen.cases)
         return ExitCode.PASSED
-    return (_watch if watch else _run)(request, verbose=verbose)
+    go = _watch if watch else _run
+    if pause_on_failure or step:
+        from tmlrun.cli.pause import PausingTerminal
+
+        terminal = PausingTerminal(request, each_step=step, verbose=verbose)
+        return go(replace(request, pausing=terminal.pausing), terminal.views)
+    return go(request, lambda results: {"the terminal view": Terminal(results, verbose=verbose)})
 
 
 def _request(
@@ -111,20 +122,16 @@ def _request(
     )
 
 
-def _run(request: Request, *, verbose: bool) -> ExitCode:
+def _run(request: Request, views: Views) -> ExitCode:
     with opened(request) as chosen:
-        result = execute(
-            chosen.request,
-            chosen.cases,
-            lambda results: {"the terminal view": Terminal(results, verbose=verbose)},
-        )
+        result = execute(chosen.request, chosen.cases, views)
         for remark in chosen.remarks(result):
             say(printable(f"Bundle: {remark}"))
     show_problems(list(result.problems))
     return result.exit_code
 
 
-def _watch(request: Request, *, verbose: bool) -> ExitCode:
+def _watch(request: Request, views: Views) -> ExitCode:
     from tmlrun.api.watching import changes
 
     for changed in changes(request.paths, request.out):
@@ -132,7 +139,7 @@ def _watch(request: Request, *, verbose: bool) -> ExitCode:
             others = f" and {len(changed) - 1} more" * (len(changed) > 1)
             say(f"\nChanged: {printable(shown(changed[0]))}{others}\n")
         try:
-            if _run(request, verbose=verbose) == ExitCode.INTERRUPTED:
+            if _run(request, views) == ExitCode.INTERRUPTED:
                 break
         except TmlrunError as error:
             show_problems(error.problems)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 import click
 
+from tmlrun.api.cheat_sheet import cheat_sheet
 from tmlrun.games.registry import find_language
 from tmlrun.problems import UsageError, either, suggest
 from tmlrun.recipe import reference
@@ -20,7 +21,8 @@ from tmlrun.reports.console import say
 @click.argument("name", required=False)
 @click.option("--game", default=DEFAULT_GAME, show_default=True, help="Whose steps.")
 @click.option("--markdown", is_flag=True, help="Print the whole reference as Markdown.")
-def steps(name: str | None, game: str, markdown: bool) -> None:
+@click.option("--cheat-sheet", "brief", is_flag=True, help="Print all on one page, for an agent.")
+def steps(name: str | None, game: str, markdown: bool, brief: bool) -> None:
     """List the steps and reads, or describe NAME: one of them, keys, options or filters."""
     try:
         language = find_language(game)
@@ -28,7 +30,14 @@ def steps(name: str | None, game: str, markdown: bool) -> None:
         raise UsageError.of(error.problems) from None
     if markdown:
         say(reference.as_markdown(language).rstrip())
-    elif name is None:
+    elif brief:
+        say(cheat_sheet(language).rstrip())
+    else:
+        look_up(language, name)
+
+
+def look_up(language: Language, name: str | None) -> None:
+    if name is None:
         _list(language)
     elif name in _TOPICS:
         say(_TOPICS[name]())

@@ -9,13 +9,14 @@ from typing import Any
 import click
 import pytest
 
+from tmlrun.api.loading import load_recipes
 from tmlrun.api.results import ScenarioResult
 from tmlrun.api.running import Request, Run
 from tmlrun.exit_codes import ExitCode
-from tmlrun.games.registry import find_game, find_language
+from tmlrun.games.registry import find_game
 from tmlrun.problems import Problem, TmlrunError, suggest
 from tmlrun.recipe.files import SUFFIXES, shown
-from tmlrun.recipe.loader import load, parse_overrides
+from tmlrun.recipe.loader import parse_overrides
 from tmlrun.reports.problem_text import draw, printable
 from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
@@ -57,7 +58,8 @@ class Recipes:
             self.request = _request(config)
         except TmlrunError as error:
             raise pytest.UsageError(_drawn(error.problems)) from None
-        self.planner = Planner(find_game, self.request.options)
+        workers = getattr(config, "workerinput", {}).get("workercount", 1)
+        self.planner = Planner(find_game, self.request.options, side_by_side=workers > 1)
         self.all_loaded = True
         self._total = 0
         self._runs: dict[str, None] = {}
@@ -140,7 +142,7 @@ class RecipeFile(pytest.File):
         self.recipes = recipes
 
     def collect(self) -> Iterator["ScenarioItem"]:
-        loaded = load([self.path], find_language, self.recipes.request.overrides)
+        loaded = load_recipes([self.path], self.recipes.request.overrides)
         if not loaded.scenarios:
             self.recipes.all_loaded = False
             # Whether any recipe has a var is judged once all are collected.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tmlrun.recipe.durations import Length
 from tmlrun.recipe.expressions.evaluate import usage_of
 from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS, Function
-from tmlrun.recipe.fields import Fields
+from tmlrun.recipe.fields import Fields, Parsed
 from tmlrun.recipe.header import Header
 from tmlrun.recipe.step import OPTION_KEYS, Language, Need, Options, Step, Word
 from tmlrun.values import as_text
@@ -37,6 +37,14 @@ def fields_of(model: type[Fields]) -> Iterator[tuple[str, str, str]]:
         if inner := parsers[key].model:
             for inner_key, inner_takes, meaning in fields_of(inner):
                 yield f"{key}.{inner_key}", inner_takes, meaning
+
+
+def fixed_words(parser: Parsed) -> list[str]:
+    """The words that a field takes, or a list's items."""
+    schema = parser.json_schema()
+    options = [schema, *schema.get("anyOf", ())]
+    options += [each for option in options for each in option.get("anyOf", ())]
+    return list(dict.fromkeys(str(word) for option in options for word in option.get("enum", ())))
 
 
 def notes_on(word: type[Word]) -> Iterator[str]:

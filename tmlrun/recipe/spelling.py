@@ -15,6 +15,8 @@ _CALLED_ELSEWHERE = {
     "screenshot": "shot",
     "start": "launch",
 }
+# They neither check nor change the game, nor let time pass, so no bug can show at them.
+_INERT = ("set", "note", "assume")
 
 
 @dataclass
@@ -101,16 +103,22 @@ def _unknown_step(word: str, span: Span, language: Language) -> Invalid:
     return Invalid(f'there is no step "{word[:80]}"', advice, span)
 
 
+def keys_beside(kind: type[Step]) -> list[str]:
+    options = [key for key in OPTION_KEYS if key in kind.options or key not in Step.options]
+    return [key for key in (*options, *kind.beside) if key != "xfail" or kind.key not in _INERT]
+
+
 def misplaced_keys(spelled: Spelled) -> list[Problem]:
     kind, beside = spelled.kind, spelled.beside
-    allowed = [key for key in OPTION_KEYS if key in kind.options or key not in Step.options]
-    allowed += kind.beside
+    allowed = keys_beside(kind)
     problems = []
     for key in beside.entries:
         if key in allowed:
             continue
         if key == "retry" and kind.is_check:
             advice = "trying a check again would hide a failure; use `wait_until`"
+        elif key == "xfail":
+            advice = "no bug can show here; put it on the check or the step that fails"
         elif key in ("when", "unless"):
             advice = "did you mean if?"
         elif key in kind.field_keys() and not kind.only_short:

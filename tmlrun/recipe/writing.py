@@ -6,6 +6,7 @@ from io import StringIO
 from typing import Any
 
 from ruamel.yaml import YAML, events
+from ruamel.yaml.tag import Tag
 
 from tmlrun.problems import Span
 from tmlrun.recipe.nodes import Map, Node, Scalar, Seq, typed
@@ -57,7 +58,7 @@ def _scalar(text: str, value: Any, *, in_flow: bool) -> Any:
         text = "null"
     may_be_bare = isinstance(value, str) == isinstance(typed(text), str)
     # Left to itself, the emitter would take single quotes, and double those of an expression.
-    marks = (": ", " #", "\n", *(",[]{}:" if in_flow else ""))
+    marks = (": ", " #", *(",[]{}:" if in_flow else ""))
     needs_quotes = text[:1] in tuple("{['\"") or any(mark in text for mark in marks)
-    style = None if may_be_bare and not needs_quotes else '"'
-    return events.ScalarEvent(None, None, (may_be_bare, True, False), text, style=style)
+    style = None if may_be_bare and text.isprintable() and not needs_quotes else '"'
+    return events.ScalarEvent(None, Tag(), (may_be_bare, True, False), text, style=style)

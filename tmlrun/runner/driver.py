@@ -10,14 +10,14 @@ from typing import Any, Literal
 
 from tmlrun.events import Event, StepFinished
 from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import Problem, UsageError
-from tmlrun.recipe.expressions.evaluate import Evaluation
+from tmlrun.problems import Problem, Refused, UsageError
+from tmlrun.recipe.expressions.evaluate import UNKNOWN, Evaluation
 from tmlrun.recipe.expressions.syntax import Expression
-from tmlrun.recipe.instructions import Instruction
+from tmlrun.recipe.instructions import Instruction, all_of
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, Step, Use
-from tmlrun.recipe.typed import TypedStep, read_expression, read_steps
+from tmlrun.recipe.typed import TypedStep, is_steps, read_expression, read_steps
 from tmlrun.recipe.variables import Variables
 from tmlrun.runner.cancelling import StepInterrupts, checkpoint, uncut
 from tmlrun.runner.context import Budget, Context
@@ -95,7 +95,7 @@ class Driver:
     def run(self, text: str) -> Outcome:
         try:
             steps, uses = read_steps(text, self._called(), self.scenario)
-            self._review(uses)
+            self.review(uses)
         except UsageError as error:
             return Outcome("invalid", ExitCode.INVALID, error.problems)
         with self.working() as outcome:
@@ -112,13 +112,28 @@ class Driver:
     def evaluate(self, text: str) -> Outcome:
         try:
             expression, uses = read_expression(text, self._called(), self.scenario)
-            self._review(uses)
+            self.review(uses)
         except UsageError as error:
             return Outcome("invalid", ExitCode.INVALID, error.problems)
         with self.working() as outcome:
             outcome.value, outcome.compared = self._value_of(expression)
         outcome.problems = [replace(p, span=p.span or expression.span) for p in outcome.problems]
         return outcome
+
+    def foresee(self, texts: Iterable[str]) -> list[Use]:
+        """What they would ask of the game, one after another. Raises UsageError for a mistake."""
+        scenario, uses = self.scenario, []
+        for number, text in enumerate(texts, self._texts + 1):
+            if not is_steps(text, scenario):
+                uses += read_expression(text, f"<input {number}>", scenario)[1]
+                continue
+            steps, used = read_steps(text, f"<input {number}>", scenario)
+            names = (
+                name for each in all_of([s.instruction for s in steps]) for name in each.assigns
+            )
+            values = {**scenario.variables, **dict.fromkeys(names, UNKNOWN)}
+            scenario, uses = replace(scenario, variables=values), uses + used
+        return uses
 
     @contextmanager
     def working(self) -> Iterator[Outcome]:
@@ -150,17 +165,21 @@ class Driver:
     def _run_one(self, step: TypedStep, executor: Executor, outcome: Outcome) -> None:
         instruction, number = step.instruction, self._recorder.steps_started + 1
         uses = Preview(replace(self.scenario, steps=[instruction])).uses
-        passed, executor.checks = False, 0
+        passed = refused = False
+        executor.checks = 0
         try:
             executor.run(instruction, Frame(Budget(math.inf, "no timeout")))
             passed = True
+        except Refused:
+            refused = not instruction.body
+            raise
         finally:
             self.checks += executor.checks
             self._earlier += [
                 replace(use, certain=use.certain and passed)
                 for use in filter(_bears_on_order, uses)
             ]
-            outcome.steps += _told_of(step, number, outcome.events, executor.failures)
+            outcome.steps += _told_of(step, number, outcome.events, executor.failures, refused)
             executor.failures = []
 
     def _value_of(self, expression: Expression) -> tuple[Any, tuple[str, ...]]:
@@ -173,7 +192,7 @@ class Driver:
         evaluation = Evaluation(expression, context.reading())
         return evaluation.value(), evaluation.compared()
 
-    def _review(self, uses: list[Use]) -> None:
+    def review(self, uses: list[Use]) -> None:
         if not uses:
             return
         scenario, whole = self.scenario, [*self._earlier, *uses]
@@ -192,15 +211,13 @@ def _bears_on_order(use: Use) -> bool:
 
 
 def _told_of(
-    step: TypedStep, number: int, told: list[Event], failures: list[Problem]
+    step: TypedStep, number: int, told: list[Event], failures: list[Problem], refused: bool
 ) -> Iterator[Ran]:
     """`failures` are those of the steps inside it that went on."""
     for event in reversed(told):
         if isinstance(event, StepFinished) and event.step == number:
             status: Ending = "failed" if failures and event.status == "passed" else event.status
             problems = list(dict.fromkeys([*failures, *event.problems]))
-            refused = len(problems) == 1 and problems[0].message.startswith("the game refused: ")
-            refused &= not step.instruction.body
             summary, result = event.summary, event.result
             yield Ran(step, status, summary, result, event.duration_ms, problems, refused)
             return

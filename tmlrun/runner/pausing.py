@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from tmlrun.exit_codes import ExitCode
@@ -23,6 +24,7 @@ Answer = Literal["next", "continue", "quit"]
 @dataclass(frozen=True)
 class Pause:
     driver: Driver
+    folder: Path
     enter: Callable[[str], Outcome]
     """Runs steps or evaluates an expression."""
     before: Instruction | None
@@ -75,7 +77,8 @@ class Pauses:
         self, before: Instruction | None, variables: Variables, problems: list[Problem]
     ) -> None:
         self._driver.variables = variables
-        answer = self._prompt(Pause(self._driver, self._enter, before, problems))
+        folder = self._executor.recorder.folder
+        answer = self._prompt(Pause(self._driver, folder, self._enter, before, problems))
         if answer == "continue":
             self._executor.before_step = None
         elif answer == "quit":

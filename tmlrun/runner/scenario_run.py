@@ -48,7 +48,7 @@ def run_scenario(
         recorder.checkpoint = partial(checkpoint, interrupts)
         executor = Executor(scenario, target.session(scenario, recorder), recorder)
         try:
-            pauses = pausing and Pauses(pausing, executor, target, verdict, interrupts)
+            pauses = Pauses(pausing, executor, target, verdict, interrupts) if pausing else None
             _run_open(executor, verdict, interrupts, pauses)
         finally:
             if executor.failures:

@@ -1,0 +1,29 @@
+import re
+
+import pytest
+
+from tmlrun.api.cheat_sheet import cheat_sheet
+from tmlrun.api.drafts import check_text
+from tmlrun.games.registry import find_language, game_names
+from tmlrun.recipe.document import parse_document
+
+# 3,000 tokens, at three characters each.
+BUDGET = 9000
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_it_fits_its_budget_and_shows_every_word_in_valid_yaml(here, game):
+    language = find_language(game)
+    sheet = cheat_sheet(language)
+    assert len(sheet) < BUDGET
+    _, steps, reads = re.split(r"^## .*\n", sheet, flags=re.M)
+    document = parse_document(steps, "sheet")
+    assert (len(document.root.items), document.slips) == (len(language.steps), [])
+    assert [key for key in language.reads if key not in reads] == []
+    assert check_text(re.search(r"```yaml\n(.*?)```", sheet, re.S)[1]).problems == []
+
+
+def test_the_command_prints_it(project):
+    printed = project.tmlrun("steps", "--cheat-sheet").stdout
+    assert "- time: noon # dawn|noon|dusk|midnight" in printed
+    assert "npc_killed(name,tile)" in printed
