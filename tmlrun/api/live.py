@@ -77,6 +77,7 @@ class LiveGame:
         *,
         keys: Mapping[str, Any] | None = None,
         views: Views = lambda results: {},
+        is_last_run: bool = True,
     ) -> None:
         """Starts nothing: `run("launch")` does, and an attached game is found at first use.
 
@@ -90,7 +91,7 @@ class LiveGame:
         self._target = find_game(scenario.language.game).target(options, may_simulate=may_simulate)
         if problems := list(self._target.review(scenario, [])):
             raise UsageError.of(problems)
-        self.results = results_folder.prepare(out)
+        self.results = results_folder.prepare(out, is_last_run=is_last_run)
         self.folder = self.results.absolute() / _NAME
         """The paths of captures and logs in events start here."""
         self.recording = Recording(scenario, keys, attached=options.attach)

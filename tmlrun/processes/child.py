@@ -44,6 +44,10 @@ class Child:
         keeper.tell("keep", self._process.pid)
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def exit_code(self) -> int | None:
         return self._process.poll()
 

@@ -17,13 +17,15 @@ LAST_RUN = RUNS.parent / "last-run"
 _RUN_FILES = ("index.html", "junit.xml", "summary.json", EVENTS)
 
 
-def prepare(out: Path | None) -> Path:
-    """An empty folder for a run, which from now on is the last run."""
+def prepare(out: Path | None, *, is_last_run: bool = True) -> Path:
+    """An empty folder for a run. The last run is noted in the current folder."""
     try:
         folder = _new_run_folder() if out is None else _emptied(out)
     except OSError as error:
         message = f"results can't be written to {out or RUNS}: {error.strerror}"
         raise UsageError(message, "choose another folder with --out") from error
+    if not is_last_run:
+        return folder
     # With --out, the current folder may well be read-only.
     with suppress(OSError):
         _make_own_folder()

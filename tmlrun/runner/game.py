@@ -27,6 +27,8 @@ class GameOptions:
     attach: bool = False
     unprotected: bool = False
     in_place: bool = False
+    port: int | None = None
+    """For a real server to listen on, instead of a free one."""
     carried: Carried | None = None
     """Set while a bundle runs, which is never attached or in place."""
 

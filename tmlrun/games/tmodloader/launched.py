@@ -101,6 +101,11 @@ class LaunchedSession(TmlSession):
         workspace.configs.require_accepted()
         return self.announce(launch.mode, simulated=self._install.simulated)
 
+    def pids(self) -> list[int]:
+        """Of its processes that are alive."""
+        children = [each.child for each in self._launcher.processes] if self._launch else []
+        return [child.pid for child in children if child.exit_code is None]
+
     def launch_facts(self) -> dict[str, Any]:
         assert self._launch
         return {

@@ -39,6 +39,7 @@ def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
     if options.sim or (may_simulate and settings.names_no_game and not options.in_place):
         return Launched(Simulator(base=options.sim_base), settings, carried)
     install = BundledInstall(settings, carried) if carried else RealInstall(settings)
+    install.port = options.port
     in_place = real_save_dir(install.save_dir) if options.in_place else None
     if in_place:
         install.host.spell(in_place)  # raises if the game can't reach it

@@ -43,6 +43,11 @@ class BuildFailed(SetupError):
 _failed: dict[str, list[Problem]] = {}
 
 
+def forget_failures() -> None:
+    """For a process that outlives a run."""
+    _failed.clear()
+
+
 class Builder:
     def __init__(self, game: NativeGame, recorder: Recorder) -> None:
         self._game = game

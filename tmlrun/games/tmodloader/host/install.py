@@ -32,6 +32,8 @@ class Install(ABC):
     """The mod whose responder manages the game."""
     mod_under_test: str | None = None
     has_our_responder: bool = True
+    port: int | None = None
+    """For its server, instead of a free one."""
     version: str
     warnings: Sequence[str] = ()
     base_configs: Configs = MappingProxyType({})

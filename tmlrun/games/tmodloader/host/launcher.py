@@ -68,7 +68,7 @@ class Launcher:
     ) -> Side:
         taken = []
         for _ in range(_PORTS_TRIED):
-            self._port = free_port()
+            self._port = self.install.port or free_port()
             listening = ["-ip", LOOPBACK, "-port", str(self._port), "-noupnp"]
             arguments: Arguments = [
                 "-server",
