@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -72,7 +73,7 @@ def _findings(settings: Settings, *, has_display: bool) -> Iterator[Finding]:
 
 def _has_display() -> bool:
     variables = ("DISPLAY", "WAYLAND_DISPLAY", "WSL_INTEROP")
-    return os.name == "nt" or os.uname().sysname == "Darwin" or any(map(os.environ.get, variables))
+    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, variables))
 
 
 def _untried(point: str, why: str) -> Finding:
