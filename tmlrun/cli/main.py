@@ -20,6 +20,7 @@ _COMMANDS = (
     "check",
     "shell",
     "do",
+    "mcp",
     "steps",
     "schema",
     "install",
@@ -50,6 +51,7 @@ _SUMMARIES = {
         "check": "Find the mistakes in recipes, without a game.",
         "shell": "Type steps at a live game, and save them as a recipe.",
         "do": "Run a few steps in a game that is already running.",
+        "mcp": "Serve an agent over the Model Context Protocol.",
         "build": "Build the mod under test.",
     },
     "Results": {

@@ -1,0 +1,37 @@
+"""`tmlrun mcp`: the server for agents."""
+
+import os
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
+@click.option(
+    "--project",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder with tmlrun.toml and recipes. Default: the current one.",
+)
+def mcp(read_only: bool, project: Path | None) -> None:
+    """Serve an agent over the Model Context Protocol, on stdin and stdout.
+
+    An MCP client starts this command. It has tmodloader-mcp's tools and variables, and tools to
+    write, check and run recipes. When the client goes away, the game is stopped.
+
+    \b
+      {"mcpServers": {"tmlrun": {"command": "tmlrun", "args": ["mcp"]}}}
+    """
+    from tmlrun.games.cache import cache_folder
+    from tmlrun.mcp.server import serve
+    from tmlrun.saves.disk import explained
+
+    # Some clients start their servers in a folder of the system's.
+    if not (project or read_only or os.access(".", os.W_OK)):
+        project = cache_folder() / "mcp"
+    if project:
+        with explained(f"work in {project}"):
+            project.mkdir(parents=True, exist_ok=True)
+            os.chdir(project)
+    serve(read_only=read_only)

@@ -1,0 +1,1 @@
+"""The MCP server: a thin layer of tools over what the command line calls."""

@@ -1,0 +1,127 @@
+"""Tools that read tModLoader's logs, save directory and code. They need no running game."""
+
+import time
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tmlrun.games.tmodloader.settings import read_settings
+from tmlrun.games.tmodloader.tools.api_index import ApiIndex, find_assembly
+from tmlrun.games.tmodloader.tools.inventory import install_folder, take_inventory
+from tmlrun.games.tmodloader.tools.log_files import Chunk, Filter, Logs, Place
+from tmlrun.mcp.calls import Patience, Result, Seconds, this_call, tool
+from tmlrun.problems import UsageError
+
+Offset = Annotated[int, Field(ge=0, lt=1 << 53)]
+
+
+class Installed:
+    @tool("Read a log's end", "reads")
+    def logs(
+        self,
+        name: str = "client.log",
+        previous: bool = False,
+        contains: str | None = None,
+        lines: Annotated[int, Field(ge=0, le=100_000)] = 80,
+    ) -> Result:
+        """The end of a log of this run, or of the `previous` one. `contains` keeps the records
+        with that text, each with its stack."""
+        logs = _logs()
+        result: Result = {"name": logs.named(name), "previous": previous}
+        try:
+            found = logs.tail(name, lines, Filter(contains or ""), previous=int(previous))
+        except UsageError as error:
+            return result | {"found": False, "lines": [], "note": f"{error}; see `log_files`"}
+        return result | {"found": True, "lines": found[-lines:]}
+
+    @tool("List the logs", "reads")
+    def log_files(self) -> Result:
+        """The logs that there are, and how many earlier runs are archived."""
+        logs = _logs()
+        return {"logs": sorted(logs.current()), "archived_runs": len(logs.archives())}
+
+    @tool("Read on in a log", "reads")
+    def log_since(
+        self,
+        name: str,
+        offset: Offset = 0,
+        contains: str | None = None,
+        fingerprint: str | None = None,
+    ) -> Result:
+        """Whole lines after `offset`. Pass back `next_offset` and `fingerprint` to go on;
+        `restarted` says that a new run has begun the log anew."""
+        place = Place(offset, fingerprint or "")
+        chunk = next(_logs().follow(name, place, Filter(contains or "")))
+        return _told(chunk) | {"truncated": chunk.truncated}
+
+    @tool("Wait for a log line", "reads")
+    def log_watch(
+        self,
+        name: str,
+        contains: Annotated[str, Field(min_length=1)],
+        offset: Offset = 0,
+        fingerprint: str | None = None,
+        timeout: Patience = 60.0,
+        poll: Seconds = 1.0,
+    ) -> Result:
+        """Wait for a line after `offset` with this text. To see only new ones, pass the
+        `next_offset` of `log_since`. It looks ten times a second, whatever `poll` is."""
+        started, place = time.monotonic(), Place(offset, fingerprint or "")
+        polls, restarted = 0, False
+        for chunk in _logs().follow(name, place, Filter(contains), started + timeout):
+            this_call.get().pause()
+            polls, restarted = polls + 1, restarted or chunk.restarted
+            if chunk.lines:
+                break
+        counts = {"elapsed": round(time.monotonic() - started, 3), "polls": polls}
+        return {"matched": bool(chunk.lines), **_told(chunk), "restarted": restarted, **counts}
+
+    @tool("List worlds, characters and mods", "reads")
+    def inventory(self) -> Result:
+        """The worlds, characters and mods that the user has, by the names that tools take."""
+        settings = read_settings()
+        found, drives = take_inventory(settings), settings.windows and settings.windows.drives
+        return {
+            "worlds": [
+                {"name": world.name, "path_win": drives.to_windows(world.path) if drives else None}
+                for world in found.worlds
+            ],
+            "players": [each.name for each in found.characters],
+            "mods": [
+                {"name": mod.name, "enabled": mod.enabled, "built_here": mod.local}
+                for mod in found.mods
+            ],
+        }
+
+    @tool("Search the game's API", "reads")
+    def api_search(
+        self,
+        query: str,
+        kind: Literal["type", "field", "property", "method", "event"] | None = None,
+        limit: Annotated[int, Field(ge=1, le=1000)] = 40,
+    ) -> Result:
+        """The installed game's types and members whose path has each word of `query`."""
+        call = this_call.get()
+
+        def show(progress: str) -> None:
+            call.progress = progress
+
+        found = ApiIndex(find_assembly(read_settings()), show).search(query, kind=kind, limit=limit)
+        matches = [
+            {"path": each.path, "kind": each.kind, "type": each.type, "signature": each.signature}
+            for each in found.matches
+        ]
+        return {"matches": matches, "indexed": found.indexed, "truncated": found.total > limit}
+
+
+def _logs() -> Logs:
+    return Logs(install_folder(read_settings()))
+
+
+def _told(chunk: Chunk) -> Result:
+    return {
+        "lines": chunk.lines,
+        "next_offset": chunk.next.offset,
+        "restarted": chunk.restarted,
+        "fingerprint": chunk.next.fingerprint,
+    }
