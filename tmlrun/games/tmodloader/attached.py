@@ -6,13 +6,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in
+from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in, records_of
 from tmlrun.games.tmodloader.host.save_layout import is_game
 from tmlrun.games.tmodloader.host.watched import Watched
 from tmlrun.games.tmodloader.save_choices import NewCharacter, Saved
 from tmlrun.games.tmodloader.session import TmlSession
 from tmlrun.games.tmodloader.sides import Side
 from tmlrun.games.tmodloader.steps.lifecycle import Launch
+from tmlrun.games.tmodloader.tools.inventory import enabled_mods
 from tmlrun.games.tmodloader.wire.diag import parse_diag
 from tmlrun.games.tmodloader.wire.discovery import discover
 from tmlrun.games.tmodloader.wire.heartbeat import Heartbeat
@@ -97,6 +98,8 @@ class AttachedSession(TmlSession):
             raise SetupError.of(error.problems) from None
         if not any(each.log for each in self.watched):
             self.recorder.note("the game's log is not watched; to watch it, set TMODLOADER_DIR")
+        elif not self.sides.all[0].responder.ours:
+            self._rely_on_the_log()
         self._confirm_mods()
         return self.announce("attached", simulated=False)
 
@@ -120,6 +123,22 @@ class AttachedSession(TmlSession):
             if told.is_absolute() and told in logs_in(told.parent, kind):
                 return [told]
         return logs_in(self._install / "tModLoader-Logs", kind) if self._install else []
+
+    def _rely_on_the_log(self) -> None:
+        """A base responder neither names the loaded mods nor counts their exceptions."""
+        try:
+            self.faults.mods.update(enabled_mods(self._mailbox.save_dir))
+        except ValueError as error:
+            self.recorder.note(f"other mods' exceptions go unseen: {error}")
+        for path in [each.log.path for each in self.watched if each.log and each.log.path]:
+            with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+                records = records_of(line.rstrip("\n") for line in file)
+                thrown = filter(None, (each.exception_in(self.faults.mods) for each in records))
+                if earlier := next(thrown, None):
+                    self.recorder.note(
+                        f"the game logs an exception only once, so a repeat goes unseen until it "
+                        f"is restarted; {path.name} already has {earlier[:200]}"
+                    )
 
     def _confirm_mods(self) -> None:
         wanted, loaded = self.scenario.header.mods, self.sides.all[0].loaded

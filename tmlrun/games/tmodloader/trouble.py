@@ -20,6 +20,7 @@ class Trouble:
         self._allowed = allowed
         self._seen: set[tuple[str, str]] = set()
         self._pending: list[Problem] = []
+        self._last_error: dict[str, Record] = {}
 
     def take(self) -> list[Problem]:
         taken, self._pending = self._pending, []
@@ -32,8 +33,12 @@ class Trouble:
         return any(allowed in text for allowed in self._allowed)
 
     def logged(self, side: str, record: Record) -> None:
+        # A record that was read while it was being written comes again, longer.
+        if self._last_error.get(side) is record:
+            return
         exception = record.exception_in(self.mods - {COMPANION})
         if record.level in ("ERROR", "FATAL"):
+            self._last_error[side] = record
             message = f"{the_side(side)} logged {record.level}: {record.message}"
             self._once(side, exception or record.body, message, record.text, record.lines[1:])
         elif exception:
@@ -46,10 +51,9 @@ class Trouble:
         self._once(side, exception, _threw(side, exception), text, row["stack"].splitlines())
 
     def _once(self, side: str, key: str, message: str, text: str, stack: Iterable[str]) -> None:
-        if (side, key) in self._seen:
-            return
-        self._seen.add((side, key))
-        if not self.is_allowed(text):
+        # One that is allowed isn't remembered: another may have its message and a different stack.
+        if (side, key) not in self._seen and not self.is_allowed(text):
+            self._seen.add((side, key))
             self.add(Problem(message[:500], _ALLOW_IT, details=tuple(stack)[:_STACK_LINES]))
 
 

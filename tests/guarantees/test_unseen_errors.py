@@ -1,0 +1,66 @@
+"""Errors in the game that could pass unseen."""
+
+import pytest
+
+from tests.running.support import outcome, recipe
+from tests.running.test_attach import start_game  # noqa: F401 (a fixture)
+from tests.running.test_logs import problems_in
+from tmlrun.games.tmodloader.host.logs import records_of
+from tmlrun.games.tmodloader.trouble import Trouble
+
+NULL = {"type": "System.NullReferenceException", "message": "Object reference not set"}
+
+
+def log(trouble, stack):
+    header = "[14:02:13.000] [Main Thread/WARN] [tML]: Silently Caught Exception:"
+    [record] = records_of(iter([header, "{type}: {message}".format(**NULL), stack]))
+    trouble.logged("server", record)
+
+
+def count(trouble, stack):
+    trouble.thrown("server", NULL | {"stack": stack})
+
+
+@pytest.mark.parametrize("tell", [log, count])
+def test_an_allowed_exception_hides_no_other_with_its_message(tell):
+    trouble = Trouble(["Wisp.AI"])
+    trouble.mods.add("Demo")
+    tell(trouble, "   at Demo.Wisp.AI()")
+    assert trouble.take() == []
+    tell(trouble, "   at Demo.Boss.OnKill()")
+    [problem] = trouble.take()
+    assert "   at Demo.Boss.OnKill()" in problem.details
+
+
+def test_an_error_that_is_read_in_two_parts_is_reported_once(tmp_path):
+    parts = [b"[14:02:14.000] [7/ERROR] [Demo]: it broke\n", b"and here is more\n"]
+    assert problems_in(tmp_path, parts) == ["the server logged ERROR: it broke"]
+
+
+@pytest.fixture
+def base_game(project, start_game, tmp_path):  # noqa: F811
+    start_game("Ann", "-simbase", "-simsettle", "0")
+    project.env["TMODLOADER_DIR"] = str(tmp_path)
+    mods = tmp_path / "My Games 存档" / "Mods"
+    mods.mkdir()
+    (mods / "enabled.json").write_text('["Demo", "Other"]')
+
+
+def test_under_a_base_responder_any_enabled_mods_exception_fails(project, base_game, tmp_path):
+    runner = project.start_recipe(recipe("{name: playing, wait: 20s}"), "--attach")
+    project.await_step("playing")
+    with (tmp_path / "tModLoader-Logs" / "client.log").open("a") as file:
+        file.write("[14:02:13.000] [Main Thread/WARN] [tML]: Silently Caught Exception:\n")
+        file.write("System.NullReferenceException: none\n   at Other.Boss.AI()\n")
+    assert outcome(project.finish(runner)) == (1, "failed")
+
+
+def test_an_exception_that_a_base_responder_cannot_see_again_is_not_hushed(project, base_game):
+    """The responder's files are found whatever the case of the mod's name, so its stack must be."""
+    project.env["TMODLOADER_MOD_NAME"] = "demo"
+    first = project.run(recipe("trigger: fault:throw"), "--attach")
+    assert outcome(first) == (1, "failed")
+    assert "a repeat goes unseen" not in first.stdout
+    again = project.run(recipe("trigger: fault:throw"), "--attach")
+    assert "a repeat goes unseen" in again.stdout
+    assert 'InvalidOperationException: the fault "throw"' in again.stdout
