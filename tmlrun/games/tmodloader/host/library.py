@@ -20,7 +20,7 @@ class Library:
         self.local = local
         self._workshop = workshop
         self._game_version = game_version
-        self._unreadable: list[str] = []
+        self.unreadable: list[str] = []
 
     @cached_property
     def copies(self) -> dict[str, list[Mod]]:
@@ -30,7 +30,7 @@ class Library:
             try:
                 mod = read_tmod(path)
             except (OSError, ValueError) as error:
-                self._unreadable.append(f"{path} can't be read: {error}")
+                self.unreadable.append(f"{path} can't be read: {error}")
             else:
                 copies.setdefault(mod.name, []).append(mod)
         for mods in copies.values():
@@ -84,7 +84,7 @@ class Library:
             details=(
                 f"looked in {self.local} and {self._workshop}",
                 f"the mods are: {', '.join(names[:_NAMES_LISTED])}{more}",
-                *self._unreadable,
+                *self.unreadable,
             ),
         )
 

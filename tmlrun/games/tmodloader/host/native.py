@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host.cache import sha256_of
-from tmlrun.games.tmodloader.host.release import PARTS, PROGRAM, is_version, release_in
+from tmlrun.games.tmodloader.host.release import PARTS, PROGRAM, is_version, release_in, workshop_of
 from tmlrun.games.tmodloader.host.seam import WslHost, host_of
 from tmlrun.games.tmodloader.host.usual_places import dotnet_roots, installs, usual_save_dir
 from tmlrun.games.tmodloader.host.windows import find_windows
@@ -73,9 +73,7 @@ class NativeGame:
 
     @property
     def workshop(self) -> Path:
-        of_steam = self.folder.parent.parent / "workshop"
-        root = of_steam if of_steam.is_dir() else self.folder / "steamapps" / "workshop"
-        return root / "content" / "1281930"
+        return workshop_of(self.folder)
 
     def program(self) -> Program:
         """As the game's start scripts would run it, which themselves lose the process."""

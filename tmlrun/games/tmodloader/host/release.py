@@ -33,6 +33,13 @@ def release_in(install: Path) -> Release | None:
     return Release(plain(found[1].decode()), _SAVE_FOLDERS.get(found[2].decode(), "tModLoader"))
 
 
+def workshop_of(install: Path) -> Path:
+    """Where its subscribed mods are."""
+    of_steam = install.parent.parent / "workshop"
+    root = of_steam if of_steam.is_dir() else install / "steamapps" / "workshop"
+    return root / "content" / "1281930"
+
+
 def plain(version: str) -> str:
     """As the game spells it: the tag v2026.08.3.0 is 2026.8.3.0."""
     return ".".join(str(int(part)) for part in version.removeprefix("v").split("."))

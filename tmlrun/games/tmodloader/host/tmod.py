@@ -3,7 +3,7 @@
 import io
 import re
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -70,6 +70,13 @@ def read_code(path: Path) -> bytes:
         return archive.read(f"{archive.name}.dll", _LARGEST_CODE)
 
 
+def read_files(path: Path, wanted: Callable[[str], object], limit: int) -> dict[str, bytes]:
+    """Those whose paths are wanted, each up to `limit` bytes. Raises ValueError or OSError."""
+    with path.open("rb") as file:
+        archive = _Archive(file)
+        return {name: archive.read(name, limit) for name in archive.entries if wanted(name)}
+
+
 def build_properties(source: Path) -> dict[str, str]:
     lines = (source / "build.txt").read_text("utf-8-sig", "replace").splitlines()
     pairs = (line.partition("=") for line in lines)
@@ -121,22 +128,22 @@ class _Archive:
         self.name, self.version = reader.text(), reader.text()
         if not 0 <= (count := reader.int32()) <= _MOST_FILES:
             raise ValueError("its table of files makes no sense")
-        self._entries: dict[str, tuple[int, int, int]] = {}
+        self.entries: dict[str, tuple[int, int, int]] = {}
         offset = 0
         for _ in range(count):
             name, size, stored = reader.text(), reader.int32(), reader.int32()
             if min(size, stored) < 0:
                 raise ValueError("its table of files makes no sense")
-            self._entries[name] = (offset, size, stored)
+            self.entries[name] = (offset, size, stored)
             offset += stored
         self._start = reader.position
         if self._start + offset > reader.size:
             raise ValueError("it is cut short")
 
     def read(self, name: str, limit: int) -> bytes:
-        if name not in self._entries:
+        if name not in self.entries:
             raise ValueError(f"it holds no {name}")
-        offset, size, stored = self._entries[name]
+        offset, size, stored = self.entries[name]
         if max(size, stored) > limit:
             raise ValueError(f"its {name} is over {limit >> 20} MB")
         self._reader.position = self._start + offset

@@ -8,7 +8,7 @@ from typing import Any
 
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.library import Library
-from tmlrun.games.tmodloader.host.release import PROGRAM, release_in
+from tmlrun.games.tmodloader.host.release import PROGRAM, release_in, workshop_of
 from tmlrun.games.tmodloader.host.usual_places import usual_save_dir
 from tmlrun.games.tmodloader.host.world_header import name_and_journey
 from tmlrun.games.tmodloader.settings import Settings, real_save_dir
@@ -70,7 +70,7 @@ def take_inventory(settings: Settings) -> Inventory:
         [World(name, *name_and_journey(path), path) for name, path in worlds],
         [Character(*each) for each in save_layout.characters(save_dir).items()],
         sorted(mods.values(), key=lambda mod: (not mod.enabled, mod.name.casefold())),
-        [*unreadable, *library._unreadable],
+        [*unreadable, *library.unreadable],
     )
 
 
@@ -80,14 +80,8 @@ def library_of(settings: Settings) -> Library:
     save_dir = settings.save_dir or usual_save_dir(install, settings.windows) or Path()
     release = release_in(install) if install else None
     return Library(
-        save_dir / "Mods", _workshop(install or save_dir), release.version if release else "9999"
+        save_dir / "Mods", workshop_of(install or save_dir), release.version if release else "9999"
     )
-
-
-def _workshop(install: Path) -> Path:
-    of_steam = install.parent.parent / "workshop"
-    root = of_steam if of_steam.is_dir() else install / "steamapps" / "workshop"
-    return root / "content" / "1281930"
 
 
 def enabled_mods(save_dir: Path | None) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.host.cache import cached
-from tmlrun.games.tmodloader.host.tmod import _Archive
+from tmlrun.games.tmodloader.host.tmod import read_files
 from tmlrun.games.tmodloader.tools.metadata import Metadata
 
 ENGLISH = "en-US"
@@ -63,10 +63,8 @@ def of_tmod(path: Path, language: str) -> list[Translation]:
     """Raises ValueError or OSError."""
 
     def read() -> Iterator[Translation]:
-        with path.open("rb") as file:
-            archive = _Archive(file)
-            names = (name for name in archive._entries if _prefix(name, language) is not None)
-            return _content({name: archive.read(name, _LARGEST_FILE) for name in names}, language)
+        files = read_files(path, lambda name: _prefix(name, language) is not None, _LARGEST_FILE)
+        return _content(files, language)
 
     return _kept(path, language, read)
 
@@ -112,7 +110,9 @@ def _texts(name: str, data: bytes, prefix: str) -> list[tuple[str, str]]:
     import hjson  # type: ignore[import-untyped]
 
     try:
-        return list(_flattened(prefix, hjson.loads(data.decode("utf-8-sig", "replace"))))
+        if not isinstance(root := hjson.loads(data.decode("utf-8-sig", "replace")), dict):
+            raise ValueError("it is not a table of texts")
+        return list(_flattened(prefix, root))
     except (ValueError, IndexError, RecursionError) as error:
         raise ValueError(f"{name}: {error}") from error
 
