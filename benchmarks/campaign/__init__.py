@@ -1,0 +1,1 @@
+"""The parts of benchmarks/faults.py. Nothing here imports tmlrun."""
