@@ -105,9 +105,9 @@ def _run_open(
         if interrupts.count < 2:
             with verdict.judging(), interrupts.allowed():
                 executor.run(instruction, frame)
-    if verdict.status == "passed":
+    if verdict.exit_code == ExitCode.PASSED:
         with verdict.judging(), interrupts.allowed():
-            if not executor.checks:
+            if verdict.status == "passed" and not executor.checks:
                 _fail_for_unrun_checks(scenario.finally_steps)
             # What the last step caused may not have happened yet.
             session.settle(time.monotonic() + SETTLE_SECONDS)

@@ -9,6 +9,7 @@ from pathlib import Path
 from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in, records_of
 from tmlrun.games.tmodloader.host.save_layout import is_game
 from tmlrun.games.tmodloader.host.watched import Watched
+from tmlrun.games.tmodloader.host.windows import find_windows
 from tmlrun.games.tmodloader.save_choices import NewCharacter, Saved
 from tmlrun.games.tmodloader.session import TmlSession
 from tmlrun.games.tmodloader.sides import Side
@@ -119,7 +120,8 @@ class AttachedSession(TmlSession):
 
     def _logs_of(self, kind: str, beat: Heartbeat | None) -> list[Path]:
         if beat and beat.log_path:
-            told = (self._install or Path()) / beat.log_path
+            on_windows = (windows := find_windows()) and windows.local(beat.log_path)
+            told = on_windows or (self._install or Path()) / beat.log_path.replace("\\", "/")
             if told.is_absolute() and told in logs_in(told.parent, kind):
                 return [told]
         return logs_in(self._install / "tModLoader-Logs", kind) if self._install else []

@@ -80,6 +80,9 @@ class TmlSession(Session):
         return self.sides.clock(self.sides.pick(side, "server"), deadline, until)
 
     def settle(self, deadline: float) -> None:
+        # A crash that is known has been judged already, perhaps as a known bug.
+        if any(process.crash for process in self.watched):
+            return
         for side in self.sides.all:
             self._hear_out(side, deadline)
 

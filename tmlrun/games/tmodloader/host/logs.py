@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from tmlrun.games.tmodloader.host.windows import find_windows
+
 _HEADER = re.compile(
     r"\[\d\d:\d\d:\d\d(?:\.\d+)?\] \[[^\]]*/(DEBUG|INFO|WARN|ERROR|FATAL)\] \[([^\]]*)\]: ?(.*)",
     re.DOTALL,
@@ -87,7 +89,7 @@ class LogFollower:
             if file := self._open():
                 file.seek(self._offset)
                 data = file.read()
-        if sys.platform == "win32":
+        if sys.platform == "win32" or find_windows():
             # A reader's lock there makes the next game take another name for its log.
             self.close()
         whole = data[: data.rfind(b"\n") + 1]

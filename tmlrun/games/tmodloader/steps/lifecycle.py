@@ -5,11 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from tmlrun.games.lifecycle import Lifecycle, RestoreStep, SnapshotStep
 from tmlrun.games.tmodloader.save_choices import CharacterChoice, WorldChoice
 from tmlrun.games.tmodloader.steps.base import ON_A_CLIENT, TmlContext
-from tmlrun.problems import UsageError
 from tmlrun.recipe.fields import (
-    TEXT,
     Fields,
     Flag,
     Parsed,
@@ -21,15 +20,11 @@ from tmlrun.recipe.fields import (
     nested,
     number,
     one_of,
-    text,
     wrong,
 )
 from tmlrun.recipe.header import Mods
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, opened, value_of
-from tmlrun.recipe.step import Need, Step
-from tmlrun.saves.labels import check_label
-
-_STARTING_SECONDS = 300
+from tmlrun.recipe.step import Need
 
 
 def _window(node: Node) -> tuple[int, ...]:
@@ -63,25 +58,7 @@ def _configs(node: Node) -> dict[str, dict[str, Any]]:
     return dict(zip(configs.entries, values, strict=True))
 
 
-def _label(node: Node) -> str:
-    try:
-        check_label(label := text(node))
-    except UsageError as error:
-        raise Invalid(str(error), error.problems[0].advice, node.span) from None
-    return label
-
-
-Label = Annotated[str, Parsed(_label, "a label", TEXT.schema)]
-
-
-class _Lifecycle(Step):
-    options = frozenset()
-
-    def default_timeout(self) -> float:
-        return _STARTING_SECONDS
-
-
-class Launch(_Lifecycle):
+class Launch(Lifecycle):
     """Start the game, and confirm the mods, world and character that really loaded.
 
     `multiplayer` is a server with one client. Worlds and characters are copied into a throw-away
@@ -120,7 +97,7 @@ class Launch(_Lifecycle):
         context.summary = context.session.launch(self, context.file, context.deadline)
 
 
-class Join(_Lifecycle):
+class Join(Lifecycle):
     """Start a further client, and wait until it is in the world."""
 
     key = "join"
@@ -135,7 +112,7 @@ class Join(_Lifecycle):
         context.session.join(self.player, context.file, context.deadline)
 
 
-class Leave(_Lifecycle):
+class Leave(Lifecycle):
     """Stop a client without saving, and wait until the server has noticed."""
 
     key = "leave"
@@ -149,7 +126,7 @@ class Leave(_Lifecycle):
         context.session.leave(self.player, context.deadline)
 
 
-class Stop(_Lifecycle):
+class Stop(Lifecycle):
     """Stop the game."""
 
     key = "stop"
@@ -180,30 +157,22 @@ class Restart(Stop):
         context.summary = context.session.start_again(self.mods, context.deadline)
 
 
-class Snapshot(_Lifecycle):
+class Snapshot(SnapshotStep):
     """Copy the scenario's worlds and characters, while the game is stopped.
 
     However the scenario ends, they are put back as at its first snapshot.
     """
 
     key = "snapshot"
-    short = ("label",)
-    example = "snapshot: before"
-
-    label: Label = Field("start", description="A name to restore it by.")
 
     def run(self, context: TmlContext) -> None:
         context.summary = context.session.snapshot(self.label)
 
 
-class Restore(_Lifecycle):
+class Restore(RestoreStep):
     """Stop the game, and put the worlds and characters back as at a snapshot."""
 
     key = "restore"
-    short = ("label",)
-    example = "restore: before"
-
-    label: Label | None = Field(None, description="Which snapshot; by default the latest.")
 
     def run(self, context: TmlContext) -> None:
         context.session.stop(context.deadline, save=False)
