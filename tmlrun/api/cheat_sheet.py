@@ -70,9 +70,14 @@ def _lines(language: Language) -> Iterator[str]:
     )
     if is_default:
         yield _TMODLOADER
-    yield "## Steps (after #: + further fields, field=choices, -> fields of the result)"
+    yield "## Steps (after #: field=choices, +further fields, -> fields of the result)"
+    first_to_give: dict[str, str] = {}
     for step in language.steps.values():
-        yield _step_line(step)
+        gives = _names(step.gives)
+        first = first_to_give.setdefault(gives, step.key)
+        yield _step_line(
+            step, gives if first == step.key else min(gives, f"-> as {first}", key=len)
+        )
     sides = (
         f"; `{language.sides[0]}.READ` or `side('Name').READ` picks a side"
         if language.sides
@@ -98,12 +103,12 @@ def _tmodloader_values() -> Iterator[str]:
     yield f"Event types: {' '.join(kinds).replace('()', '')}"
 
 
-def _step_line(step: type[Step]) -> str:
+def _step_line(step: type[Step], gives: str) -> str:
     example = example_of(step)
     if not step.beside:
         example = example.partition("\n")[0]
     mark = "*" * (Need.CLIENT in step.always_needs)
-    return _line(example, [mark, *_fields(step, step.example), _names(step.gives)])
+    return _line(example, [mark, *_fields(step, step.example), gives])
 
 
 def _read_line(read: type[Read]) -> str:
