@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from tmlrun.games.tmodloader.host.windows import find_windows
+from tmlrun.games.tmodloader.host.spelling import wsl_drives
 
 _HEADER = re.compile(
     r"\[\d\d:\d\d:\d\d(?:\.\d+)?\] \[[^\]]*/(DEBUG|INFO|WARN|ERROR|FATAL)\] \[([^\]]*)\]: ?(.*)",
@@ -89,7 +89,7 @@ class LogFollower:
             if file := self._open():
                 file.seek(self._offset)
                 data = file.read()
-        if sys.platform == "win32" or find_windows():
+        if sys.platform == "win32" or wsl_drives():
             # A reader's lock there makes the next game take another name for its log.
             self.close()
         whole = data[: data.rfind(b"\n") + 1]
