@@ -16,6 +16,10 @@ from tmlrun.saves.store import Restored, SnapshotStore
 from tmlrun.saves.units import Unit
 
 
+class NotPutBack(SetupError):
+    """A run could not restore a snapshot of its own at its end."""
+
+
 @contextmanager
 def held(save_dir: Path, store_dir: Path) -> Iterator[None]:
     """Be the only tmlrun that works in `save_dir`, or raise a `SetupError` that names the other.
@@ -58,8 +62,9 @@ def journalled(
 
     On entry `units` and `put_back` are copied to the snapshot `before-run`, which stays until the
     next such run. On exit, whatever was raised, `put_back` is restored and `units` stay as the run
-    left them. If the process is killed, or putting back fails, the journal stays unfinished: later
-    runs are refused until `recover` has restored both. The store can be used as usual inside.
+    left them. If the process is killed, putting back fails or `NotPutBack` is raised, the journal
+    stays unfinished: later runs are refused until `recover` has restored both. The store can be
+    used as usual inside.
     """
     put_back = list(dict.fromkeys(put_back))
     require_recovered(store)
@@ -68,7 +73,11 @@ def journalled(
         with uninterrupted(), explained("write the journal", "no save was changed"):
             store.disk.write(_journal(store), encode(started=datetime.now().isoformat()))
             stack.callback(_close, store, put_back)
-        yield
+        try:
+            yield
+        except NotPutBack as error:
+            stack.pop_all()
+            raise _left_unfinished(store, error) from error
 
 
 def require_recovered(store: SnapshotStore) -> None:
@@ -113,10 +122,14 @@ def _close(store: SnapshotStore, put_back: list[Unit]) -> None:
             with explained("close the journal"):
                 store.disk.unlink(_journal(store))
         except TmlrunError as error:
-            raise SetupError(
-                f"the run could not put the saves back: {error}",
-                f"put that right, then run `{store.command('recover')}`",
-            ) from error
+            raise _left_unfinished(store, error) from error
+
+
+def _left_unfinished(store: SnapshotStore, error: TmlrunError) -> SetupError:
+    return SetupError(
+        f"the run could not put the saves back: {error}",
+        f"put that right, then run `{store.command('recover')}`",
+    )
 
 
 def _journal(store: SnapshotStore) -> Path:

@@ -97,6 +97,7 @@ class AttachedSession(TmlSession):
                 self.skip_earlier(side, deadline)
         except StepFailed as error:
             raise SetupError.of(error.problems) from None
+        self._require_the_server()
         if not any(each.log for each in self.watched):
             self.recorder.note("the game's log is not watched; to watch it, set TMODLOADER_DIR")
         elif not self.sides.all[0].responder.ours:
@@ -125,6 +126,13 @@ class AttachedSession(TmlSession):
             if told.is_absolute() and told in logs_in(told.parent, kind):
                 return [told]
         return logs_in(self._install / "tModLoader-Logs", kind) if self._install else []
+
+    def _require_the_server(self) -> None:
+        """A client alone would answer for a server that has hung or crashed, from its old state."""
+        if all(side.role == "client" for side in self.sides.all) and any(
+            beat.kind == "server" and beat.live for beat in self._mailbox.heartbeats()
+        ):
+            raise SetupError.of([self._mailbox.silence("server")])
 
     def _rely_on_the_log(self) -> None:
         """A base responder neither names the loaded mods nor counts their exceptions."""

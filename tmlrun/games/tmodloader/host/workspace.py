@@ -17,9 +17,10 @@ from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.host.world_header import guessed_name, name_and_journey
 from tmlrun.games.tmodloader.save_choices import NewCharacter, NewWorld
 from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings
-from tmlrun.problems import RecipeError, UsageError
+from tmlrun.problems import RecipeError, TmlrunError, UsageError
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves.disk import explained
+from tmlrun.saves.journal import NotPutBack
 from tmlrun.saves.signals import uninterrupted
 from tmlrun.saves.units import Unit
 
@@ -146,7 +147,10 @@ class Workspace:
     def put_back(self) -> None:
         with uninterrupted():
             if self._labels and self._touched:
-                self._store.restore(self._stored(0))
+                try:
+                    self._store.restore(self._stored(0))
+                except TmlrunError as error:
+                    raise NotPutBack.of(error.problems) from error
                 self._recorder.note(f'restored the snapshot "{self._labels[0]}"')
             for index in range(len(self._labels) if self._in_place else 0):
                 self._store.delete(self._stored(index))
