@@ -58,6 +58,8 @@ class Manifest(_Record):
     """Which case of its matrix, from 0; None for all."""
     vars: dict[str, Any] = {}
     """What the run overrode."""
+    allow_log_errors: list[Annotated[str, Field(pattern=r"\S")]] = []
+    """Those of its project's tmlrun.toml, which itself stays behind."""
     outcome: Outcome | None = None
     """None for a recipe that was packed without a run."""
     setup: dict[str, Any] = {}

@@ -50,7 +50,7 @@ def _loaded(path: Path, manifest: Manifest, folder: Path, overrides: Mapping[str
         loaded = load([folder / RECIPE / manifest.recipe], find_language, values)
         if loaded.problems:
             raise UsageError.of(loaded.problems)
-        return loaded.scenarios
+        return [each.allowing(manifest.allow_log_errors) for each in loaded.scenarios]
 
     cases = cases_with(manifest.vars)
     if cases[0].language.game != manifest.game or manifest.case not in (None, *range(len(cases))):

@@ -13,7 +13,7 @@ from tmlrun.bundles.manifest import GAME, RECIPE, Manifest
 from tmlrun.bundles.opening import opened_bundle
 from tmlrun.bundles.outcome import launches_in, outcome_of, scrubber_for
 from tmlrun.bundles.subject import Subject, sources_of
-from tmlrun.games.registry import find_game
+from tmlrun.games.registry import find_game, shared_settings
 from tmlrun.problems import Problem, SetupError, UsageError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.files import shown
@@ -81,6 +81,7 @@ class _Packing:
             recipe=self._in_project(scenario.file.resolve()),
             case=subject.case,
             vars={name: scrubber.data(value) for name, value in subject.overrides.items()},
+            allow_log_errors=[scrubber.data(text) for text in shared_settings().allow_log_errors],
             outcome=outcome,
             setup=setup,
         )

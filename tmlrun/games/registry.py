@@ -7,6 +7,7 @@ from tmlrun.problems import UsageError, suggest
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.step import Language
+from tmlrun.runner.config import Shared, find_config
 from tmlrun.runner.game import Game
 
 
@@ -33,3 +34,13 @@ def game_named(name: str) -> Game:
 
 def find_language(name: str) -> Language:
     return find_game(name).language
+
+
+def shared_settings() -> Shared:
+    """What tmlrun.toml says above its tables, once the whole file has been checked."""
+    config = find_config()
+    tables = config.root.entries.keys() - Shared.field_keys()
+    names = game_names() if tables else []
+    # Only an unknown key, whose advice may name any table, is worth loading every game for.
+    wanted = [name for name in names if name in tables or not tables.issubset(names)]
+    return config.shared(filter(None, (find_game(name).settings for name in wanted)))

@@ -1,7 +1,7 @@
 """One run of a recipe: the recipe itself, or one case of its matrix."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,3 +25,7 @@ class Scenario:
     finally_steps: list[Instruction]
     open_ended: bool = False
     """More steps may be typed while it runs, so any read may yet be asked for."""
+
+    def allowing(self, log_errors: Iterable[str]) -> "Scenario":
+        both = {"allow_log_errors": (*self.header.allow_log_errors, *log_errors)}
+        return replace(self, header=self.header.model_copy(update=both))
