@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from tmlrun.problems import SetupError, StepFailed, TmlrunError
+from tmlrun.problems import Refused, SetupError, StepFailed, TmlrunError
 from tmlrun.values import show
 
 HOST = "127.0.0.1"
@@ -82,7 +82,7 @@ class Client:
             text = content.decode(errors="replace")
             self.is_lost = False
             value = read(status, decode(content))
-            outcome = "ok"
+            outcome = "ok" if status == 200 else "refused"
             return value
         except (Nonsense, RecursionError) as error:
             self.is_lost, outcome = True, "nonsense"
@@ -92,8 +92,9 @@ class Client:
                 _UNKNOWN_OUTCOME if request.acts else "check the port, and the bridge's version",
                 [f"HTTP {status}: {show(text, 300)}"] if status else [],
             ) from None
-        except TmlrunError:
-            outcome = "no answer" if self.is_lost else "failed"
+        except TmlrunError as error:
+            answered = "refused" if isinstance(error, Refused) else "failed"
+            outcome = "no answer" if self.is_lost else answered
             raise
         finally:
             self._trace(request, text, status, outcome, time.monotonic() - started)

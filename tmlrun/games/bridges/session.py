@@ -16,6 +16,7 @@ from tmlrun.runner.game import Session
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves import journal
 
+_ATTACH_SECONDS = 10
 _BETWEEN_POLLS_SECONDS = 0.005
 # A poll that has begun may finish, so that running out of time isn't taken for a frozen game.
 _LAST_POLL_SECONDS = 1
@@ -56,6 +57,12 @@ class BridgeSession(Session):
     @abstractmethod
     def await_frame(self, deadline: float) -> None:
         """Ask something that the bridge can answer only on a frame of the game."""
+
+    def deadline_to_attach(self) -> float:
+        """A recipe that gives its first step less time wants to hear of a dead bridge as soon."""
+        options = self.scenario.steps[0].literal_options
+        timeouts = filter(None, [self.scenario.header.timeout, options and options.timeout])
+        return time.monotonic() + min(_ATTACH_SECONDS, *(each.seconds for each in timeouts))
 
     def side_of(self, read: Read, side: str | None) -> str:
         return "game"

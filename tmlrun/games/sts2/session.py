@@ -14,7 +14,6 @@ from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.recorder import Recorder
 
-_ATTACH_SECONDS = 10
 _DRAWING_SECONDS = 0.5
 
 
@@ -34,7 +33,7 @@ class Sts2Session(BridgeSession):
         if folder := self._host.open(self.clean_up, scratch):
             self._saves = ScenarioSaves(folder, scratch)
         if self._is_attached:
-            deadline = time.monotonic() + min(_ATTACH_SECONDS, self.scenario.header.timeout.seconds)
+            deadline = self.deadline_to_attach()
             self._connect(deadline)
             self.bridge.is_set_up = True
 

@@ -1,0 +1,163 @@
+"""The client against scripted bridges."""
+
+import pytest
+
+from tests.dalamud.support import CONFIG, recipe, result
+from tests.project import eventually
+from tests.sts2.mock import closed_port
+
+NO_CHARACTER = {"result": {"content": [{"text": "游戏角色未登录"}], "isError": True}}
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        ({"error": {"code": -32601, "message": "gone"}}, "tick AllowActions"),
+        ({"result": {"content": [{"text": "boom"}], "isError": True}}, "jump threw: boom"),
+        (result({"success": True, "error": "not here"}), "the game refused: not here"),
+        (result({"success": False}), "jump was declined"),
+        (result({}), "lacks success"),
+        (result({"success": "yes"}), "success is text"),
+        ({}, "the result is nothing"),
+        ({"id": 999} | result({"success": True}), "not the reply to this request"),
+        ((404, b"<h1>Not Found</h1>"), "it is not JSON"),
+        (lambda connection: None, "may or may not have been carried out"),
+        (NO_CHARACTER, "no character is logged in"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_every_way_of_failing_fails_the_step_and_is_sent_once(bridge, reply, message):
+    bridge.tools["jump"] = lambda arguments: reply
+    outcome = bridge.run("call: jump")
+    assert (outcome.code, outcome.steps) == (1, [("call", "failed")]), outcome
+    assert message in outcome.text
+    assert len(bridge.calls("jump")) == 1
+    assert bridge.server.most_at_once == 1
+
+
+def test_a_failure_after_an_action_is_not_retried_as_its_refusal(bridge):
+    bridge.on_jump(lambda: bridge.tools.update(query_events=lambda _: result({"error": "busy"})))
+    assert bridge.run("call: jump\n    retry: 3").code == 1
+    assert len(bridge.calls("jump")) == 1
+
+
+def test_a_game_frozen_behind_a_live_bridge(bridge):
+    bridge.tools["query_events"] = lambda arguments: bridge.server.freeze
+    outcome = bridge.run("launch:\n    timeout: 2s")
+    assert outcome.code == 3
+    assert "the game is frozen" in outcome.text
+    assert outcome.report["duration_ms"] < 9000
+
+
+def test_a_bridge_that_is_down_does_not_fall_back(project):
+    with closed_port() as port:
+        project.write("tmlrun.toml", f"[dalamud]\nport = {port}")
+        project.write("a.yaml", "fallback: sim\n" + recipe("launch"))
+        outcome = project.tmlrun("a.yaml")
+    assert outcome.code == 3
+    assert f"127.0.0.1:{port} is not listening" in outcome.text
+
+
+def test_a_read_waits_out_a_loading_screen(bridge):
+    replies = iter([NO_CHARACTER] * 3)
+    loaded = result({"name": "Hero", "hp": 5})
+    bridge.tools["get_player_status"] = lambda arguments: next(replies, loaded)
+    assert bridge.run("assert: player.hp == 5").code == 0
+
+
+def test_events_start_at_the_cursor_and_come_oldest_first_across_pages(bridge):
+    bridge.add(40)
+    bridge.on_jump(lambda: bridge.add(1300))
+    outcome = bridge.run(
+        *("launch", "assert: events | length == 0", "call: jump"),
+        "assert: events('map_change') | map(attribute='to') == range(41, 1341)",
+        "assert: pushed('k') | map(attribute='data') == range(41, 1341)",
+        "assert: events(since=events[-3]) | map(attribute='id') == [1339, 1340]",
+    )
+    assert outcome.code == 0, outcome
+
+
+def reload_with(bridge, count):
+    bridge.events.clear()
+    bridge.pushes.clear()
+    bridge.add(count, start=9000)
+
+
+@pytest.mark.parametrize("read", ["events", "pushed"])
+@pytest.mark.parametrize(
+    ("effect", "message"),
+    [
+        (lambda bridge: bridge.add(2100), "100 "),
+        (lambda bridge: reload_with(bridge, 3), "MCPforDalamud was reloaded"),
+        (lambda bridge: reload_with(bridge, 70), "MCPforDalamud was reloaded"),
+    ],
+    ids=["overflow", "reload", "reload past the cursor"],
+)
+def test_a_list_with_a_loss_is_never_counted(bridge, read, effect, message):
+    bridge.add(40)
+    bridge.on_jump(lambda: effect(bridge))
+    outcome = bridge.run("call: jump", f"assert: {read} | length > 0")
+    assert outcome.report["status"] == "error", outcome
+    assert f"this list may be incomplete: {message}" in outcome.text
+
+
+def test_more_events_in_one_frame_than_a_page_holds_are_a_loss(bridge):
+    bridge.on_jump(lambda: bridge.add(600, per_frame=10_000))
+    outcome = bridge.run("call: jump", "assert: events | length > 0")
+    assert "incomplete: 100 events were lost" in outcome.text
+
+
+def test_a_list_that_the_bridge_cuts_is_never_counted(bridge):
+    bridge.tools["get_inventory"] = lambda arguments: result({"items": [{"itemId": 1}] * 50})
+    outcome = bridge.run("assert: tool('get_inventory').items | where(item_id=2) | length == 0")
+    assert outcome.code == 1
+    assert "gave only the first 50" in outcome.text
+
+
+def test_a_type_that_is_switched_off_is_an_error_and_not_empty(bridge):
+    outcome = bridge.run("assert: events('duty_update') | length == 0")
+    assert outcome.code == 1
+    assert "needs duty in `system_events`" in outcome.text
+
+
+def test_event_settings_are_changed_in_part_and_put_back_after_a_failure(bridge):
+    assert bridge.run("launch: {events: {throttle_ms: 50}}", "assert: player.hp == 0").code == 1
+    sent = [call["config"] for call in bridge.calls("configure_event_collection")]
+    assert sent == [CONFIG | {"throttleMs": 50}, CONFIG]
+
+
+def test_one_run_at_a_time_and_the_next_puts_a_killed_ones_settings_back(bridge, project):
+    steps = recipe("launch: {events: {object_range: 1}}", "wait: 60s")
+    runner = project.start_recipe(steps, "--attach")
+    eventually(lambda: bridge.config != CONFIG)
+    project.write("other.yaml", recipe("launch"))
+    assert "is in use by" in project.tmlrun("other.yaml").text
+    assert "only one FFXIV account" in project.tmlrun(".", "-j", "2").text
+    runner.kill()
+    runner.wait()
+    runner.communicate()
+    assert project.tmlrun("other.yaml").code == 0
+    assert bridge.config == CONFIG
+
+
+def test_public_chat_and_plugin_management_need_the_users_switch(bridge):
+    say = "call: {tool: send_chat, args: {message: hi, channel: %s}}"
+    refused = bridge.run(say % "say", "reload: Demo")
+    assert refused.code == 2
+    assert "allow_chat = true" in refused.text
+    assert "allow_plugin_management = true" in refused.text
+    assert bridge.server.asked == []
+    hidden = bridge.run(say % "\"{{ 'say' if player.hp > 0 else 'echo' }}\"")
+    assert "allow_chat = true" in hidden.text
+    assert bridge.calls("send_chat") == []
+
+    bridge.configure(
+        "allow_chat = true", "allow_plugin_management = true", "plugins.Demo = 'Z:\\D.dll'"
+    )
+    for tool in ("send_chat", "manage_plugin"):
+        bridge.tools[tool] = lambda arguments: result({"success": True})
+    assert 'has no "Other"' in bridge.run("reload: Other").text
+    assert bridge.run(say % "say", "reload: Demo\n    timeout: 1s").code == 1
+    assert bridge.calls("send_chat") == [{"message": "hi", "channel": "say"}]
+    sent = {"action": "reload", "pluginName": "Demo", "filePath": "Z:\\D.dll"}
+    assert bridge.calls("manage_plugin") == [sent]

@@ -1,0 +1,1 @@
+"""Final Fantasy XIV, through the HTTP server of the Dalamud plugin MCPforDalamud."""

@@ -1,0 +1,73 @@
+"""The table `[dalamud]` of tmlrun.toml, and what it lets a recipe do on a live account."""
+
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tmlrun.problems import suggest
+from tmlrun.recipe.fields import Fields, Flag, Parsed, mapping, text, whole_number
+from tmlrun.recipe.nodes import Invalid, Node
+from tmlrun.runner.config import Location
+
+
+def _dll(node: Node) -> str:
+    written = text(node)
+    # The bridge types it into a chat command, in quotes.
+    if not written.isprintable() or '"' in written or not written.lower().endswith(".dll"):
+        advice = "name the plugin's .dll, and put a Windows path in single quotes"
+        raise Invalid("this is not the path of a plugin", advice, node.span)
+    # Under Wine the game spells paths otherwise than this machine.
+    if PureWindowsPath(written).is_absolute() or PurePosixPath(written).is_absolute():
+        return written
+    return str(Path(node.span.file).absolute().parent / Path(written).expanduser())
+
+
+def _plugins(node: Node) -> dict[str, str]:
+    entries = mapping(node, "a table of plugins", "write {MyPlugin = 'MyPlugin.dll'}").entries
+    return {name: _dll(path) for name, path in entries.items()}
+
+
+_PLUGINS = {"type": "object", "additionalProperties": {"type": "string"}}
+
+
+class Settings(Fields):
+    key = "dalamud"
+
+    port: Annotated[int, whole_number(1, 65535, "a port")] | None = Field(
+        None, description="The port that is set in the game's /mcp window."
+    )
+    allow_chat: Flag = Field(False, description="Lets recipes chat on channels other than echo.")
+    allow_plugin_management: Flag = Field(
+        False, description="Lets recipes load, unload and reload the `plugins`."
+    )
+    plugins: Annotated[dict[str, str], Parsed(_plugins, "names with paths", _PLUGINS)] = Field(
+        {}, description="Each plugin's .dll, as the game spells the path."
+    )
+    source: Location | None = Field(None, description="The folder that --watch watches.")
+
+    def permit(self, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments to send. Raises Invalid for what the user hasn't switched on."""
+        if tool == "send_chat" and arguments["channel"] != "echo" and not self.allow_chat:
+            raise Invalid(
+                f"chat on the channel {arguments['channel']} would reach other players",
+                "use echo, or set `allow_chat = true` under [dalamud] in tmlrun.toml",
+            )
+        if tool != "manage_plugin":
+            return dict(arguments)
+        if not self.allow_plugin_management:
+            raise Invalid(
+                "this would manage the plugins of a live game",
+                "set `allow_plugin_management = true` under [dalamud] in tmlrun.toml",
+            )
+        if arguments["action"] == "all":
+            return dict(arguments)
+        name = arguments["pluginName"]
+        if name not in self.plugins:
+            raise Invalid(
+                f'`plugins` under [dalamud] in tmlrun.toml has no "{name}"',
+                suggest(name, self.plugins) or f"add plugins.{name} = 'path/to/{name}.dll'",
+            )
+        path = {} if arguments["action"] == "unload" else {"filePath": self.plugins[name]}
+        return {**arguments, **path}

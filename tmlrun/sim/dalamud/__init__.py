@@ -1,0 +1,1 @@
+"""A small simulated FFXIV behind the tools of MCPforDalamud."""
