@@ -21,13 +21,14 @@ from tmlrun.runner import config
     is_flag=True,
     help="Also copy the responder into the mod, for verbs of your own or for --attach.",
 )
+@click.option("--agents", is_flag=True, help="Also add a section for coding agents to AGENTS.md.")
 @click.option("--mod-name", metavar="NAME", help="The mod's internal name, if its code can't tell.")
 @click.option(
     "--source",
     metavar="ADDRESS",
     help="What pip installs tmlrun from in CI. Default: the address that you installed it from.",
 )
-def init(vendor: bool, mod_name: str | None, source: str | None) -> None:
+def init(vendor: bool, agents: bool, mod_name: str | None, source: str | None) -> None:
     """Set a mod's folder up: settings, a first recipe and a CI workflow.
 
     Run it where build.txt is. It adds to buildIgnore and .gitignore, and overwrites nothing, so
@@ -38,7 +39,7 @@ def init(vendor: bool, mod_name: str | None, source: str | None) -> None:
       tmlrun init --vendor
       tmlrun init --source ./tools/tmlrun-1.0-py3-none-any.whl
     """
-    project = project_in(Path.cwd(), mod_name, source, vendor=vendor)
+    project = project_in(Path.cwd(), mod_name, source, vendor=vendor, agents=agents)
     outcomes: dict[Path, Outcome] = {}
     for change in changes_for(project):
         outcomes[change.path] = outcome = change.make()
@@ -54,6 +55,8 @@ def init(vendor: bool, mod_name: str | None, source: str | None) -> None:
 
 
 def _left_to_do(project: Project, outcomes: Mapping[Path, Outcome]) -> Iterator[str]:
+    if not project.agents:
+        yield "For a coding agent, `tmlrun init --agents` adds a guide to AGENTS.md."
     workflow = project.repository / WORKFLOW
     if outcomes[workflow] == "created" and not project.source:
         yield (

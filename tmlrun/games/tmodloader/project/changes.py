@@ -106,7 +106,7 @@ def with_build_ignore(masks: Sequence[str], text: str, line_end: str) -> str:
         return appended(text, line_end, [f"buildIgnore = {', '.join(masks)}"])
     line = next((each for each in reversed(lines) if each[1]), lines[-1])
     present = listed(line[1].replace("\\", "/").lower())
-    if not (missing := [mask for mask in masks if mask not in present]):
+    if not (missing := [mask for mask in masks if mask.lower() not in present]):
         return text
     joint = "," if line[1] and not line[1].endswith(",") else ""
     return f"{text[: line.end(1)]}{joint} {', '.join(missing)}{text[line.end(1) :]}"

@@ -33,6 +33,7 @@ from tmlrun.recipe.schema import recipe_schema
 from tmlrun.runner import config
 from tmlrun.shipped import shipped
 
+AGENTS = "AGENTS.md"
 WORKFLOW = ".github/workflows/tmlrun.yml"
 
 
@@ -45,6 +46,7 @@ class Project:
     source: str | None
     """What pip installs tmlrun from in CI, if that is known."""
     vendor: bool
+    agents: bool
 
     @property
     def repository(self) -> Path:
@@ -59,7 +61,9 @@ class Project:
         return list(dict.fromkeys(each.name for each in needs if each.name != COMPANION))
 
 
-def project_in(folder: Path, name: str | None, source: str | None, *, vendor: bool) -> Project:
+def project_in(
+    folder: Path, name: str | None, source: str | None, *, vendor: bool, agents: bool
+) -> Project:
     if not (folder / "build.txt").is_file():
         near = [*(each / "build.txt" for each in folder.parents), *folder.glob("*/build.txt")]
         mod = next((each.parent for each in near if each.is_file()), None)
@@ -76,7 +80,7 @@ def project_in(folder: Path, name: str | None, source: str | None, *, vendor: bo
     except (OSError, ValueError) as error:
         advice = "correct its build.txt, or name it with --mod-name"
         raise UsageError(f"the mod in {folder} can't be used: {error}", advice) from error
-    return Project(folder, found, files, source or _installed_from(), vendor)
+    return Project(folder, found, files, source or _installed_from(), vendor, agents)
 
 
 def changes_for(project: Project) -> list[Change]:
@@ -124,6 +128,7 @@ def _ignored(project: Project) -> Iterator[Change]:
     # The game leaves what is ignored out of the compilation too.
     has_code = any(p.lower().startswith(f"{RECIPES}/") and p.endswith(".cs") for p in project.files)
     masks = [f"{RECIPES}/*.yaml" if has_code else f"{RECIPES}/*", config.NAME]
+    masks += [AGENTS] * project.agents
     yield Addition(project.folder / "build.txt", partial(with_build_ignore, masks))
     yield Addition(project.folder / ".gitignore", with_results)
 
@@ -150,4 +155,15 @@ def _responder(project: Project) -> Iterator[Change]:
     yield NewFile(project.folder / "TmlRunBridge.cs", bridge)
 
 
-_PARTS = (_settings, _first_recipe, _schemas, _ignored, _workflow, _responder)
+def _for_agents(project: Project) -> Iterator[Change]:
+    section = render(AGENTS, recipes=RECIPES).splitlines()
+
+    def with_section(text: str, line_end: str) -> str:
+        gap = [""] * bool(text)
+        return text if section[0] in text else appended(text, line_end, [*gap, *section])
+
+    if project.agents:
+        yield Addition(project.folder / AGENTS, with_section)
+
+
+_PARTS = (_settings, _first_recipe, _schemas, _ignored, _workflow, _responder, _for_agents)
