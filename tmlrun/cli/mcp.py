@@ -28,10 +28,21 @@ def mcp(read_only: bool, project: Path | None) -> None:
     from tmlrun.saves.disk import explained
 
     # Some clients start their servers in a folder of the system's.
-    if not (project or read_only or os.access(".", os.W_OK)):
+    if not (project or read_only or _may_write_here()):
         project = cache_folder() / "mcp"
     if project:
         with explained(f"work in {project}"):
             project.mkdir(parents=True, exist_ok=True)
             os.chdir(project)
     serve(read_only=read_only)
+
+
+def _may_write_here() -> bool:
+    """By trying, since on Windows `os.access` always says yes."""
+    probe = Path(f".tmlrun-{os.getpid()}")
+    try:
+        probe.mkdir()
+        probe.rmdir()
+    except OSError:
+        return False
+    return True

@@ -52,7 +52,7 @@ class Asking:
         with self.current.turn():
             side = side_option(self.current, target, server=server)
             step = {"trigger": literal(str(payload)), "side": side}
-            outcome = self.current.run(step_text(step, timeout, USUAL_TIMEOUT))
+            outcome = self.current.run(step_text(step, timeout))
             folder = self.current.require().folder
         reply = _reply_in(outcome, payload)
         if reply is None or outcome.status == "cancelled":

@@ -38,7 +38,7 @@ class Captures:
         current = self.current
         with current.turn():
             step = {"shot": region, "side": side_option(current, target, server=False)}
-            [ran] = insisted(current.run(step_text(step, timeout, USUAL_TIMEOUT))).steps
+            [ran] = insisted(current.run(step_text(step, timeout))).steps
             path = current.require().folder / ran.result["path"]
             name = picture_name(path)
             if self._works_in_save_dir():

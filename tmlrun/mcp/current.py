@@ -113,7 +113,8 @@ class CurrentGame:
         if self.is_running():
             raise UsageError("a game is already running", "use it, or call `stop` first")
         if problems := self.close():
-            raise UsageError.of(problems)
+            first = Problem("the earlier game ended badly", "it is closed now: call again")
+            raise UsageError.of([first, *problems])
         forget_failures()
         self.live = LiveGame(
             opening.game,

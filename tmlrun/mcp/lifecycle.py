@@ -143,9 +143,8 @@ class Lifecycle:
             result["saves"] = "real" if options.in_place or options.attach else "throw-away"
             if (session := current.session) and not options.attach and not holder:
                 ended = len(session.sides.all) > len(fields["started_pids"])
-                result |= (
-                    {"note": "a process of the game has ended; call `restart`"} if ended else {}
-                )
+                ended |= any(each.crash for each in session.watched)
+                result |= {"note": "a side has crashed or ended; call `restart`"} if ended else {}
         if holder:
             result["doing"] = ": ".join(filter(None, [holder.tool, holder.progress]))
         return result

@@ -15,6 +15,7 @@ from tmlrun.api.loading import load_recipes
 from tmlrun.api.running import Request, choose, execute
 from tmlrun.games.registry import find_language
 from tmlrun.games.tmodloader.host.builder import forget_failures
+from tmlrun.games.tmodloader.project.rendering import RECIPES
 from tmlrun.mcp import results
 from tmlrun.mcp.calls import Result, this_call, tool
 from tmlrun.mcp.current import CurrentGame, Opening
@@ -30,7 +31,7 @@ from tmlrun.runner.game import GameOptions
 from tmlrun.saves.labels import check_spelling
 from tmlrun.values import CutList
 
-_FOLDER = Path("recipes")
+_FOLDER = Path(RECIPES)
 _EVIDENCE_SECONDS = 10
 _TOPICS: dict[str, Callable[[], Iterable[tuple[str, ...]]]] = {
     "keys": lambda: reference.fields_of(Header),
@@ -62,7 +63,7 @@ class Recipes:
     @tool("Check a recipe", "reads")
     def check_recipe(self, text: str | None = None, name: str | None = None) -> Result:
         """Find a recipe's mistakes without a game. Give its YAML, or the `name` of one in the
-        project's recipes folder."""
+        project's playtests or recipes folder."""
         path = _recipe(text, name)
         loaded = load_recipes([path], {}) if path else check_text(text or "")
         if loaded.problems:
@@ -168,7 +169,7 @@ class Recipes:
     @tool("Save the recording", "writes")
     def save_recording(self, name: str | None = None) -> Result:
         """The steps that passed and the conditions that held in the latest game, as a recipe.
-        With `name` it is written to recipes/NAME.yaml, which must be new."""
+        With `name` it is written to playtests/NAME.yaml, which must be new."""
         with self.current.turn():
             if not (latest := self.current.latest):
                 raise UsageError("nothing has been recorded", "call `run_steps` or `launch` first")
@@ -206,11 +207,12 @@ def _recipe(text: str | None, name: str | None) -> Path | None:
         raise UsageError("a recipe is given either as `text` or by `name`", "give one of them")
     if name is None:
         return None
-    files: list[Path] = []
-    with suppress(UsageError):
-        files = find_recipes([_FOLDER])
-    known = {file.relative_to(_FOLDER).with_suffix("").as_posix(): file for file in files}
-    return results.named(known, name.removeprefix("recipes/").removesuffix(".yaml"), "recipe")
+    known: dict[str, Path] = {}
+    for folder in (Path("recipes"), _FOLDER):
+        with suppress(UsageError):
+            files = find_recipes([folder])
+            known |= {file.relative_to(folder).with_suffix("").as_posix(): file for file in files}
+    return results.named(known, name.removesuffix(".yaml"), "recipe")
 
 
 def _require_name(name: str) -> None:

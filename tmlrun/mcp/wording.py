@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from tmlrun.mcp.calls import Result
@@ -14,6 +15,8 @@ from tmlrun.values import show
 
 _PROBLEMS_SHOWN = 10
 _LONGEST_VALUE = 12_000
+# Advice is written for the command line, whose flags are arguments here.
+_FLAG = re.compile(r"--(sim|attach)(?![\w-])")
 
 
 def literal(text: str) -> str:
@@ -59,6 +62,9 @@ def _as_failure(problem: Problem) -> Result:
 
 
 def _first(problems: Iterable[Problem]) -> list[Problem]:
-    distinct = list(dict.fromkeys(problems))
+    distinct = [
+        replace(problem, advice=_FLAG.sub(r"`\1`", problem.advice))
+        for problem in dict.fromkeys(problems)
+    ]
     more = len(distinct) - _PROBLEMS_SHOWN
     return [*distinct[:_PROBLEMS_SHOWN], *[Problem(f"and {more} more")] * (more > 0)]

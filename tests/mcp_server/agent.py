@@ -1,0 +1,101 @@
+"""The SDK's client on a real `tmlrun mcp`, for tests that aren't asynchronous."""
+
+import json
+import sys
+from contextlib import contextmanager
+from functools import partial
+
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+from tests.project import eventually
+
+# The result fields of tmodloader-mcp's tools, which every answer in these tests must have.
+FIELDS = {
+    "build_mod": "ok errors warnings game_was_open summary",
+    "launch": "mode port player world started_pids",
+    "join": "player joined started_pids",
+    "restart": "killed_pids built build_summary mode port player world started_pids",
+    "stop": "killed_pids note",
+    "status": "running mode port player world joined started_pids",
+    "trigger": "command ok refused text note",
+    "commands": "responder commands note",
+    "diag": "side fields records",
+    "wait_until": "matched last polls elapsed note",
+    "shot": "path region",
+    "heartbeat": "clients server",
+    "captures": "captures",
+    "prune_captures": "removed remaining",
+    "logs": "name previous found lines",
+    "log_files": "logs archived_runs",
+    "log_since": "lines next_offset restarted fingerprint truncated",
+    "log_watch": "matched lines next_offset restarted elapsed polls fingerprint",
+    "inventory": "worlds players mods",
+    "api_search": "matches indexed truncated",
+    "save_snapshot": "label taken files size",
+    "save_restore": "label files size undo removed",
+    "save_snapshots": "snapshots root",
+}
+
+
+class Agent:
+    def __init__(self, portal, client):
+        self._portal, self._client = portal, client
+        self.progress = []
+
+    def ask(self, method, *arguments):
+        return self._portal.call(getattr(self._client, method), *arguments)
+
+    def begin(self, tool, /, **arguments):
+        """A future. Cancelling it cancels the call."""
+
+        async def heard(progress, total, message):
+            self.progress.append(message)
+
+        call = partial(self._client.call_tool, tool, arguments, 120, heard)
+        return self._portal.start_task_soon(call)
+
+    def raw(self, tool, /, **arguments):
+        return self.begin(tool, **arguments).result()
+
+    def __call__(self, tool, /, **arguments):
+        result = self.raw(tool, **arguments)
+        assert not result.is_error, result.content[0].text
+        assert json.loads(result.content[0].text) == result.structured_content
+        assert result.structured_content.keys() >= set(FIELDS.get(tool, "").split())
+        return result.structured_content
+
+    def error(self, tool, /, **arguments):
+        result = self.raw(tool, **arguments)
+        assert result.is_error, result
+        return result.content[0].text
+
+    def await_work(self, text):
+        eventually(lambda: text in self("status").get("doing", ""), 60)
+
+    def await_rest(self):
+        eventually(lambda: "doing" not in self("status"), 60)
+
+
+@contextmanager
+def served(project, *flags):
+    command = StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "tmlrun", "mcp", *flags],
+        env=project.env,
+        cwd=project.folder,
+    )
+    errors = project.folder.parent / "server-stderr"
+    with (
+        errors.open("w", encoding="utf-8") as log,
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(stdio_client(command, log))) as client,
+    ):
+        yield Agent(portal, client)
+    assert "Traceback" not in errors.read_text("utf-8"), errors.read_text("utf-8")
+
+
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
