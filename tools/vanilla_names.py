@@ -14,6 +14,8 @@ KINDS = {
     "ItemID": "item",
     "ProjectileID": "projectile",
     "TileID": "tile",
+    "BuffID": "buff",
+    "PrefixID": "prefix",
 }
 TABLE = Path(__file__).parent.parent / "tmlrun" / "games" / "tmodloader" / "vanilla.json"
 

@@ -9,6 +9,9 @@ internal readonly record struct Area(int X, int Y, int Width, int Height)
 {
     public const int MaxTiles = 16_384;
 
+    /// <summary>A packet gives each side of its square one byte, and has a size limit.</summary>
+    private const int LongestSide = 50;
+
     public long Size => (long)Width * Height;
 
     /// <summary>The part inside the world. Only the base form lets an area reach outside it.</summary>
@@ -34,6 +37,31 @@ internal readonly record struct Area(int X, int Y, int Width, int Height)
         if (arguments.IsJson ? area.Clipped != area : area.Clipped.Size == 0)
             throw arguments.Wrong("area", $"inside the world, which is {Main.maxTilesX} by {Main.maxTilesY} tiles");
         return area;
+    }
+
+    /// <summary>The tile that a field names, which must be inside the world.</summary>
+    public static (int X, int Y) ReadTile(Arguments arguments, string field)
+    {
+        int[] tile = arguments.Wholes(field, "x", "y");
+        return WorldGen.InWorld(tile[0], tile[1])
+            ? (tile[0], tile[1])
+            : throw arguments.Wrong(field, $"inside the world, which is {Main.maxTilesX} by {Main.maxTilesY} tiles");
+    }
+
+    /// <summary>To a client, tiles that it was never sent look like air.</summary>
+    public void RequireLoaded()
+    {
+        if (!Session.OwnsWorld && !Main.sectionManager.TilesLoaded(X, Y, X + Width - 1, Y + Height - 1))
+            throw new Refusal("this client has not been sent that part of the world; ask the server, or move the player there first");
+    }
+
+    public void Sync()
+    {
+        if (!Main.dedServ)
+            return;
+        for (int x = 0; x < Width; x += LongestSide)
+            for (int y = 0; y < Height; y += LongestSide)
+                NetMessage.SendTileSquare(-1, X + x, Y + y, Math.Min(LongestSide, Width - x), Math.Min(LongestSide, Height - y));
     }
 
     /// <summary>The tile at the centre of a body.</summary>

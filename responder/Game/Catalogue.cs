@@ -19,6 +19,10 @@ internal sealed class Catalogue(string kind, Func<IdDictionary> names, int lowes
     public static readonly Catalogue Items = new("item", () => ItemID.Search, 1, () => ItemLoader.ItemCount);
     public static readonly Catalogue Projectiles = new("projectile", () => ProjectileID.Search, 1, () => ProjectileLoader.ProjectileCount);
     public static readonly Catalogue Tiles = new("tile", () => TileID.Search, 0, () => TileLoader.TileCount);
+    public static readonly Catalogue Buffs = new("buff", () => BuffID.Search, 1, () => BuffLoader.BuffCount);
+    public static readonly Catalogue Prefixes = new("prefix", () => PrefixID.Search, 1, () => PrefixLoader.PrefixCount);
+
+    public IEnumerable<int> Ids => Enumerable.Range(lowest, count() - lowest).Where(id => Exists(id));
 
     public string Kind => kind;
 
@@ -37,7 +41,7 @@ internal sealed class Catalogue(string kind, Func<IdDictionary> names, int lowes
         long id when Exists(id) => (int)id,
         long id => throw new Refusal($"unknown {kind} {id}; ids run from {lowest} to {count() - 1}{(lowest == 0 ? "" : ", and 0 means none")}"),
         string name when Find(name) is int id => id,
-        string name => throw new Refusal($"unknown {kind} {Words.Quote(name)}; the nearest are {Words.Nearest(name, AllNames())}"),
+        string name => throw new Refusal($"unknown {kind} {Words.Quote(name)}; the nearest are {Words.Nearest(name, Ids.Select(NameOf))}"),
         _ => throw arguments.Wrong(field, "an id, a vanilla name or Mod/Name"),
     };
 
@@ -46,6 +50,4 @@ internal sealed class Catalogue(string kind, Func<IdDictionary> names, int lowes
 
     private int? Find(string name) =>
         names().TryGetId(name.StartsWith(VanillaPrefix, StringComparison.Ordinal) ? name[VanillaPrefix.Length..] : name, out int id) && Exists(id) ? id : null;
-
-    private IEnumerable<string> AllNames() => Enumerable.Range(lowest, count() - lowest).Where(id => Exists(id)).Select(NameOf);
 }

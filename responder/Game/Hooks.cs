@@ -55,7 +55,7 @@ internal sealed class TmlRunNpcHooks : GlobalNPC
 
     public override void EditSpawnRate(Player player, ref int spawnRate, ref int maxSpawns)
     {
-        if (Managing)
+        if (Responder.Running is { SpawnsNaturally: false })
             maxSpawns = 0;
     }
 
@@ -67,12 +67,15 @@ internal sealed class TmlRunNpcHooks : GlobalNPC
 [Autoload(false)]
 internal sealed class TmlRunItemHooks : GlobalItem
 {
-    public override void OnSpawn(Item item, IEntitySource source) => Hooks.Record(Session.OwnsWorld, "item_dropped", () =>
-        Sighting.Of(item).Labels().With(new Row
+    public override void OnSpawn(Item item, IEntitySource source)
+    {
+        Belongings.Dropped(item);
+        Hooks.Record(Session.OwnsWorld, "item_dropped", () => Sighting.Of(item).Labels().With(new Row
         {
             ["stack"] = item.stack,
             ["source"] = source is EntitySource_Parent { Entity: NPC npc } ? Catalogue.Npcs.NameOf(npc.netID) : null,
         }));
+    }
 }
 
 [Autoload(false)]

@@ -51,12 +51,24 @@ internal sealed class Session : ISide
     /// <summary>Null unless -tmlrun names this mod.</summary>
     public Manager Manager { get; private set; }
 
+    public Stage Stage { get; private set; } = new();
+
+    /// <summary>Set while a verb leaves the world on purpose, so that its request outlasts that.</summary>
+    public bool Travelling { get; set; }
+
+    /// <summary>Raised on each frame in a world, before a request is taken.</summary>
+    public event Action Framing;
+
+    public event Action Resetting;
+
     public long Tick { get; private set; }
     public bool InWorld { get; private set; }
     public long MsInWorld => InWorld ? Environment.TickCount64 - enteredAt : 0;
 
     /// <summary>Whether a frame has just been drawn, which is the only time it can be read.</summary>
     public bool Drawn { get; private set; }
+
+    public bool SpawnsNaturally => Stage.NaturalSpawns ?? Manager == null;
 
     public static bool OwnsWorld => Main.netMode != NetmodeID.MultiplayerClient;
     public static string SideName => Main.dedServ ? "server" : OwnsWorld ? "singleplayer" : "client";
@@ -100,6 +112,22 @@ internal sealed class Session : ISide
     public void OnClose(Action step) => undo.Push(step);
 
     public void Serve(Verb verb) => dispatcher.Add(verb);
+
+    /// <summary>Serves a verb that takes only the JSON form.</summary>
+    public void Serve(string name, string summary, Needs needs, string fields, Func<Arguments, Reply> run) =>
+        Serve(new Verb(name, summary) { Needs = needs, BaseForms = [], Fields = fields, Run = run });
+
+    public Manager ManagerFor(string verb) => Manager ?? throw new Refusal(
+        $"{verb} is served only by the responder that manages the game; "
+        + (Flag("-tmlrun") is { Length: > 0 } other ? $"ask that of {other}" : $"start the game with -tmlrun {Mod.Name}"));
+
+    /// <summary>Ends whatever verbs have switched on. The day that it goes back to is no event.</summary>
+    public void Reset()
+    {
+        Stage = new Stage();
+        Resetting?.Invoke();
+        worldWatch.SkipClock();
+    }
 
     public void Enable(VerbGroup group)
     {
@@ -181,7 +209,7 @@ internal sealed class Session : ISide
         Manager?.Frame();
         if (InWorld)
             ServeSlot(firstLook: !wasInWorld);
-        else if (dispatcher.Busy)
+        else if (dispatcher.Busy && !Travelling)
             dispatcher.Settle(Reply.Error("the game left its world before the request was finished"));
         if (dispatcher.Busy)
             dispatcher.Advance();
@@ -197,6 +225,7 @@ internal sealed class Session : ISide
             if (!Main.dedServ)
                 Mailbox.AnswerTo(Main.LocalPlayer.name);
         }
+        Framing?.Invoke();
         worldWatch.Look();
         Barrier.Pump();
         if (dispatcher.Busy || Manager?.Quitting == true || slot.Take() is not Request request)

@@ -11,9 +11,11 @@ internal sealed class WorldWatch(EventLog events)
 
     public void Reset()
     {
-        day = Main.dayTime;
+        SkipClock();
         Array.Clear(present);
     }
+
+    public void SkipClock() => day = Main.dayTime;
 
     public void Look()
     {

@@ -26,6 +26,9 @@ NOT_IN_TABLE = {
     "tModLoader's ModLoader/ModSide.cs": {"Terraria.ModLoader.ModSide"},
     "tModLoader's ModLoader/ModCommand.cs": {"Terraria.ModLoader.CommandType"},
     "tModLoader's ModLoader/Config/ModConfig.cs": {"Terraria.ModLoader.Config.ConfigScope"},
+    "tModLoader's Condition.cs": {"Terraria.Condition"},
+    "tModLoader's ModLoader/AccessorySlotLoader.cs": {"Terraria.ModLoader.AccessorySlotType"},
+    "the table's Player.Spawn": {"Terraria.PlayerSpawnContext"},
     "the table's NetMessage.SendTileSquare": {"Terraria.ID.TileChangeType"},
     "the table's FileMetadata.FromCurrentSettings": {"Terraria.IO.FileType"},
 }
@@ -38,7 +41,7 @@ def plain(text):
     """Without what reflection spells differently: qualifiers, `?`, number suffixes, case."""
     for written, value in DEFAULTS.items():
         text = text.replace(written, value)
-    text = re.sub(r"\b(?:[A-Z]\w*\.)+(?=[A-Z])|\?", "", text)
+    text = re.sub(r"\b(?:[A-Z]\w*\.)+(?=[A-Z])|(?<= )\? |\?", "", text)
     text = re.sub(r"(?<=\d)(\.0)?f?\b", "", text)
     return re.sub(r"\b(True|False)\b", lambda word: word[0].lower(), text).strip()
 

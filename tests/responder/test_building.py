@@ -12,7 +12,10 @@ import pytest
 from tests.conformance.raw import read_text
 from tests.standin.fixture import COMPANION, RESPONDER, copy_source
 
-GROUPS = {"Mutations": "spawn", "Commands": "commandlist", "Chat": "say"}
+GROUPS = {
+    "Mutations": "spawn", "Commands": "commandlist", "Chat": "say", "Inspection": "loot",
+    "Staging": "arena", "Outfitting": "equip", "Acting": "press", "Resetting": "reset",
+}
 
 
 def write_mod(folder, files):

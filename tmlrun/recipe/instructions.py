@@ -57,7 +57,9 @@ class Instruction:
                 inside.key_span(key),
             )
         spans = beside.key_spans | inside.key_spans
-        return self.kind.read_mapping(Map(inside.span, inside.entries | beside.entries, spans))
+        source = Map(inside.span, inside.entries | beside.entries, spans)
+        step = self.kind.read_mapping(source)
+        return step.around_steps(source) if self.body else step
 
     def templates(self) -> Iterator[Expression]:
         for node in (self.option_nodes, self.argument, self.beside):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import Field
 
@@ -88,6 +88,10 @@ class Step(Word):
     def passes(self) -> Sequence[Mapping[str, Any]]:
         """For a step that holds steps: the local vars of each pass through them."""
         return ()
+
+    def around_steps(self, source: Map) -> Self:
+        """Itself as it is when it has `steps`, for a step that also runs without them."""
+        return self
 
     def assignments(self) -> Mapping[str, Any]:
         """The vars that it sets."""

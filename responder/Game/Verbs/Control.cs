@@ -13,7 +13,7 @@ internal static class Control
     public static void Attach(Session session)
     {
         void Serve(string name, string summary, string fields, Func<Arguments, Reply> run) =>
-            session.Serve(new Verb(name, summary) { BaseForms = [], Fields = fields, Run = run });
+            session.Serve(name, summary, Needs.Nothing, fields, run);
 
         Serve("loaded", "Say which mods, world and character have loaded.", "", _ => Reply.Ok(Loaded(session)));
         Serve("tick", "Wait briefly for a world update.", "until", arguments => AwaitTick(session, arguments));
@@ -23,7 +23,7 @@ internal static class Control
         Serve("exceptions", "List the exceptions thrown under mods.", "", _ => Reply.Ok(new Row { ["rows"] = session.Exceptions.Rows() }));
         Serve("quit", "End a managed game, with or without saving.", "save", arguments =>
         {
-            ManagerOf(session, "quit").Quit(arguments.Flag("save"));
+            session.ManagerFor("quit").Quit(arguments.Flag("save"));
             return Reply.Ok(new Row());
         });
         session.Serve(new Verb("makeplayer", "Create a character, on a managed server.")
@@ -31,15 +31,11 @@ internal static class Control
             Needs = Needs.Server, BaseForms = [], Fields = "name journey",
             Run = arguments =>
             {
-                ManagerOf(session, "makeplayer");
+                session.ManagerFor("makeplayer");
                 return Characters.Make(arguments);
             },
         });
     }
-
-    private static Manager ManagerOf(Session session, string verb) => session.Manager ?? throw new Refusal(
-        $"{verb} is served only by the responder that manages the game; "
-        + (Session.Flag("-tmlrun") is { Length: > 0 } other ? $"ask that of {other}" : $"start the game with -tmlrun {session.Mod.Name}"));
 
     private static Reply AwaitTick(Session session, Arguments arguments)
     {

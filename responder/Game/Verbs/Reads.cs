@@ -11,7 +11,7 @@ internal static class Reads
     public static void Attach(Session session)
     {
         session.Serve(new Verb("diag", "Report this side's state.") { Run = arguments => Report(session, arguments) });
-        session.Serve(new Verb("players", "List the players in the world.") { Run = _ => Players() });
+        session.Serve(new Verb("players", "List the players in the world.") { Fields = "details", Run = Players });
         session.Serve(new Verb("tiles", "Count the tiles of each type in x,y,w,h.")
         {
             Fields = "area", BaseForms = ["area:4"], Usage = "x,y,w,h", Run = Tiles,
@@ -22,14 +22,14 @@ internal static class Reads
         });
         session.Serve(new Verb("find", "List NPCs, items or projectiles one by one.")
         {
-            Fields = "kind content area", BaseForms = ["kind", "kind,content"], Usage = "npc|item|projectile[,id]", Run = Find,
+            Fields = "kind content area details", BaseForms = ["kind", "kind,content"], Usage = "npc|item|projectile[,id]", Run = Find,
         });
         session.Serve(new Verb("content", "Give the id and name of loaded content.") { Fields = "kind content", BaseForms = [], Run = Identify });
     }
 
     private static Reply Identify(Arguments arguments)
     {
-        Catalogue kind = Catalogue.Choose(arguments, Catalogue.Npcs, Catalogue.Items, Catalogue.Projectiles, Catalogue.Tiles);
+        Catalogue kind = Catalogue.Choose(arguments, Catalogue.Npcs, Catalogue.Items, Catalogue.Projectiles, Catalogue.Tiles, Catalogue.Buffs, Catalogue.Prefixes);
         int id = kind.Read(arguments, "content");
         return Reply.Ok(new Row { ["id"] = id, ["name"] = kind.NameOf(id) });
     }
@@ -43,7 +43,7 @@ internal static class Reads
         return Reply.InFile("DIAG", session.Mailbox.DiagPath);
     }
 
-    private static Reply Players()
+    private static Reply Players(Arguments arguments)
     {
         Player[] players = Main.player.Take(Main.maxPlayers).Where(player => player is { active: true }).ToArray();
         var rows = players.Select(player => new Row
@@ -53,7 +53,7 @@ internal static class Reads
             ["tile"] = Area.TileOf(player),
             ["life"] = player.statLife,
             ["life_max"] = player.statLifeMax2,
-        });
+        }.With(arguments.Flag("details", otherwise: false) ? Details.Of(player) : []));
         return Reply.Ok(
             $"looked at {Main.maxPlayers} player slot(s), {players.Length} active",
             new Row { ["rows"] = rows },
@@ -65,9 +65,7 @@ internal static class Reads
     {
         Area asked = Area.Read(arguments, Area.MaxTiles);
         Area area = asked.Clipped;
-        // To a client, tiles that it was never sent look like air.
-        if (!Session.OwnsWorld && !Main.sectionManager.TilesLoaded(area.X, area.Y, area.X + area.Width - 1, area.Y + area.Height - 1))
-            throw new Refusal("this client has not been sent that part of the world; ask the server, or move the player there first");
+        area.RequireLoaded();
         var counts = area.Tiles().Select(at => Main.tile[at.X, at.Y]).Where(tile => tile.HasTile)
             .GroupBy(tile => (int)tile.TileType).OrderBy(same => same.Key).Select(same => (Id: same.Key, Count: same.Count())).ToArray();
         long empty = area.Size - counts.Sum(type => type.Count);
@@ -94,7 +92,9 @@ internal static class Reads
     {
         (Catalogue kind, Sighting[] seen) = Select(arguments);
         Sighting[] shown = seen.Take(MaxBaseRows).ToArray();
-        var rows = seen.Select(each => new Row { ["slot"] = each.Slot, ["id"] = each.Id }.With(each.Labels()).With(each.Details));
+        bool inDetail = arguments.Flag("details", otherwise: false);
+        var rows = seen.Select(each => new Row { ["slot"] = each.Slot, ["id"] = each.Id }
+            .With(each.Labels()).With(each.Details).With(inDetail ? Details.Of(kind, each.Slot) : []));
         string ofType = arguments.Has("content") ? $" of type {kind.Read(arguments, "content")}" : "";
         return Reply.Ok(
             $"{seen.Length} {kind.Kind}{ofType} active, showing {shown.Length} of {Sighting.SlotsOf(kind)} slot(s)",

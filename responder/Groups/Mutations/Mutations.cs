@@ -15,7 +15,7 @@ public sealed class Mutations : VerbGroup
         });
         session.Serve(new Verb("spawn", "Spawn id[,count] NPCs at the world's spawn.")
         {
-            Needs = Needs.Server, Fields = "npc count", BaseForms = ["npc", "npc,count"], Usage = "id[,count]", Run = WorldChanges.Spawn,
+            Needs = Needs.Server, Fields = "npc count at", BaseForms = ["npc", "npc,count"], Usage = "id[,count]", Run = WorldChanges.Spawn,
         });
         session.Serve(new Verb("despawn", "Remove the NPCs with an id, or all but town NPCs.")
         {
@@ -31,7 +31,7 @@ public sealed class Mutations : VerbGroup
         });
         session.Serve(new Verb("give", "Put id[,count] of an item in the player's inventory.")
         {
-            Needs = Needs.Client, Fields = "item count", BaseForms = ["item", "item,count"], Usage = "id[,count]", Run = PlayerChanges.Give,
+            Needs = Needs.Client, Fields = "item count prefix slot", BaseForms = ["item", "item,count"], Usage = "id[,count]", Run = PlayerChanges.Give,
         });
         session.Serve(new Verb("teleport", "Move the player to spawn, or to x,y.")
         {

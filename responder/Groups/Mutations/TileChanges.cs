@@ -1,16 +1,11 @@
-using System;
 using System.Linq;
 using Terraria;
-using Terraria.ID;
 
 namespace TmlRun;
 
 /// <summary>Each change is read back: the game declines some without saying so.</summary>
 internal static class TileChanges
 {
-    /// <summary>A packet gives each side of its square one byte, and has a size limit.</summary>
-    private const int LongestSide = 50;
-
     public static Reply Set(Arguments arguments)
     {
         Area asked = Area.Read(arguments, Area.MaxTiles);
@@ -19,7 +14,7 @@ internal static class TileChanges
         bool Holds((int X, int Y) at) => Main.tile[at.X, at.Y] is { HasTile: true } tile && tile.TileType == type;
         foreach ((int x, int y) in area.Tiles().Where(at => !Holds(at)))
             WorldGen.PlaceTile(x, y, type, mute: true, forced: true);
-        Sync(area);
+        area.Sync();
         int placed = area.Tiles().Count(Holds);
         return Reply.Ok(
             $"placed {placed} tile(s) of type {type} over {area.Size} looked at, of the {asked.Size} asked for",
@@ -35,19 +30,10 @@ internal static class TileChanges
         // From the top, since the game won't take the ground from under a tree or a chest.
         foreach ((int x, int y) in area.Tiles().Reverse().Where(at => !IsEmpty(at)))
             WorldGen.KillTile(x, y, noItem: true);
-        Sync(area);
+        area.Sync();
         int empty = area.Tiles().Count(IsEmpty);
         return Reply.Ok(
             $"cleared {empty - emptyBefore} tile(s) over {area.Size} looked at, of the {asked.Size} asked for",
             new Row { ["asked"] = asked.Size, ["cleared"] = empty });
-    }
-
-    private static void Sync(Area area)
-    {
-        if (Main.netMode != NetmodeID.Server)
-            return;
-        for (int x = 0; x < area.Width; x += LongestSide)
-            for (int y = 0; y < area.Height; y += LongestSide)
-                NetMessage.SendTileSquare(-1, area.X + x, area.Y + y, Math.Min(LongestSide, area.Width - x), Math.Min(LongestSide, area.Height - y));
     }
 }

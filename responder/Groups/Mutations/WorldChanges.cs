@@ -18,7 +18,7 @@ internal static class WorldChanges
             "dusk" => (false, 0),
             _ => (false, Main.nightLength / 2),
         };
-        Sync(MessageID.WorldData);
+        Stage.Sync(MessageID.WorldData);
         return Reply.Ok(
             Main.dayTime ? $"day at {(int)Main.time} of {(int)Main.dayLength}" : $"night at {(int)Main.time} of {(int)Main.nightLength}",
             new Row { ["day"] = Main.dayTime, ["time"] = (int)Main.time });
@@ -32,7 +32,7 @@ internal static class WorldChanges
         else
             Main.StopRain();
         Main.maxRaining = Main.cloudAlpha = (float)severity;
-        Sync(MessageID.WorldData);
+        Stage.Sync(MessageID.WorldData);
         return Reply.Ok(
             FormattableString.Invariant($"raining={Main.raining} severity={severity:F2}"),
             new Row { ["raining"] = Main.raining, ["severity"] = severity });
@@ -42,18 +42,20 @@ internal static class WorldChanges
     {
         int id = Catalogue.Npcs.Read(arguments, "npc");
         int asked = Mutations.Count(arguments, mostInJson: 200);
+        (int x, int y) = arguments.Has("at") ? Area.ReadTile(arguments, "at") : (Main.spawnTileX, Main.spawnTileY);
         int spawned = 0;
+        Responder.Running.Stage.Reseed();
         for (int i = 0; i < asked; i++)
         {
-            int slot = NPC.NewNPC(new EntitySource_Misc(Hooks.Staged), Main.spawnTileX * 16 + 8, Main.spawnTileY * 16, id);
+            int slot = NPC.NewNPC(new EntitySource_Misc(Hooks.Staged), x * 16 + 8, y * 16, id);
             if (slot >= Main.maxNPCs)
                 break;
             spawned += Main.npc[slot].active ? 1 : 0;
-            Sync(MessageID.SyncNPC, slot);
+            Stage.Sync(MessageID.SyncNPC, slot);
         }
         return Reply.Ok(
-            $"spawned {spawned} of {asked} id={id} at tile {Main.spawnTileX},{Main.spawnTileY}",
-            new Row { ["asked"] = asked, ["spawned"] = spawned, ["id"] = id, ["tile"] = new[] { Main.spawnTileX, Main.spawnTileY } });
+            $"spawned {spawned} of {asked} id={id} at tile {x},{y}",
+            new Row { ["asked"] = asked, ["spawned"] = spawned, ["id"] = id, ["tile"] = new[] { x, y } });
     }
 
     public static Reply Despawn(Arguments arguments)
@@ -68,17 +70,9 @@ internal static class WorldChanges
                 spared++;
                 continue;
             }
-            // A client drops an NPC when it is sent one with no life.
-            (npc.active, npc.life) = (false, 0);
-            Sync(MessageID.SyncNPC, seen.Slot);
+            Stage.Remove(npc);
             removed++;
         }
         return Reply.Ok($"removed {removed} NPC(s), spared {spared} town NPC(s)", new Row { ["removed"] = removed, ["spared"] = spared });
-    }
-
-    private static void Sync(int message, int slot = 0)
-    {
-        if (Main.netMode == NetmodeID.Server)
-            NetMessage.SendData(message, number: slot);
     }
 }

@@ -23,6 +23,27 @@ namespace Terraria.DataStructures
     public class PlayerDeathReason
     {
         public static PlayerDeathReason ByCustomReason(string reasonInEnglish) => new();
+
+        public static PlayerDeathReason LegacyDefault() => new();
+    }
+
+    public struct TileReachCheckSettings
+    {
+        public static TileReachCheckSettings Simple => default;
+    }
+}
+
+namespace Terraria.Utilities
+{
+    public class UnifiedRandom(int Seed)
+    {
+        private readonly System.Random numbers = new(Seed);
+
+        public virtual int Next() => numbers.Next();
+
+        public virtual int Next(int maxValue) => numbers.Next(maxValue);
+
+        public virtual int Next(int minValue, int maxValue) => numbers.Next(minValue, maxValue);
     }
 }
 
@@ -55,14 +76,21 @@ namespace Terraria.IO
         internal FileData(string path) => Path = path;
 
         public string Path { get; }
+
+        public abstract void SetAsActive();
     }
 
     public class PlayerFileData(string path, bool cloudSave) : FileData(path)
     {
         public Player Player { get; set; }
+
+        public override void SetAsActive() => (Main.ActivePlayerFileData, Main.player[Main.myPlayer]) = (this, Player);
     }
 
-    public class WorldFileData(string path, bool cloudSave) : FileData(path);
+    public class WorldFileData(string path, bool cloudSave) : FileData(path)
+    {
+        public override void SetAsActive() => Main.ActiveWorldFileData = this;
+    }
 
     public class WorldFile
     {
@@ -72,6 +100,13 @@ namespace Terraria.IO
 
 namespace Terraria.Localization
 {
+    public class LocalizedText
+    {
+        internal LocalizedText(string value) => Value = value;
+
+        public string Value { get; }
+    }
+
     public class NetworkText
     {
         private readonly string text;

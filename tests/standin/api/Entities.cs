@@ -4,7 +4,6 @@ using Microsoft.Xna.Framework;
 using StandIn;
 using Terraria.DataStructures;
 using Terraria.ID;
-using Terraria.IO;
 using Terraria.ModLoader;
 
 namespace Terraria;
@@ -12,19 +11,27 @@ namespace Terraria;
 public abstract class Entity
 {
     public bool active;
-    public int whoAmI, width = 16, height = 16;
+    public int whoAmI, direction = 1, width = 16, height = 16;
     public Vector2 position, velocity;
 
     public Vector2 Center => new(position.X + width / 2f, position.Y + height / 2f);
     public Vector2 Bottom => new(position.X + width / 2f, position.Y + height);
 
     public IEntitySource GetSource_Loot(string context = null) => new EntitySource_Loot(this, context);
+
+    public IEntitySource GetSource_Misc(string context) => new EntitySource_Misc(context);
+
+    internal float DistanceTo(Entity other) => Math.Abs(Center.X - other.Center.X) + Math.Abs(Center.Y - other.Center.Y);
 }
 
 public class NPC : Entity
 {
-    public int type, netID, life, lifeMax;
+    public int type, netID, life, lifeMax, damage, defense, target = 255;
     public bool townNPC, boss, netUpdate;
+    public float[] ai = new float[4];
+    public static bool downedSlimeKing, downedBoss1, downedBoss2, downedBoss3, downedQueenBee, downedDeerclops, downedQueenSlime;
+    public static bool downedMechBoss1, downedMechBoss2, downedMechBoss3, downedMechBossAny, downedPlantBoss, downedGolemBoss;
+    public static bool downedFishron, downedEmpressOfLight, downedAncientCultist, downedMoonlord;
 
     public struct HitInfo
     {
@@ -43,19 +50,29 @@ public class NPC : Entity
             return Main.maxNPCs;
         NPC npc = Main.npc[slot] = Create(slot, Type);
         npc.position = new Vector2(X - npc.width / 2, Y - npc.height);
+        npc.ModNPC?.OnSpawn(source);
         Loaded.Each<GlobalNPC>(hooks => hooks.OnSpawn(npc, source));
         return slot;
     }
 
-    public int SimpleStrikeNPC(int damage, int hitDirection, bool crit = false, float knockBack = 0f, DamageClass damageType = null, bool damageVariation = false, float luck = 0, bool noPlayerInteraction = false)
+    public int SimpleStrikeNPC(int damage, int hitDirection, bool crit = false, float knockBack = 0f, DamageClass damageType = null, bool damageVariation = false, float luck = 0, bool noPlayerInteraction = false) =>
+        Strike(new HitInfo { Damage = Math.Max(1, damage - defense / 2) * (crit ? 2 : 1), Crit = crit });
+
+    public void StrikeInstantKill() => Strike(new HitInfo { Damage = life });
+
+    /// <summary>No drop rule here asks who took part.</summary>
+    public void PlayerInteraction(int player) { }
+
+    public void TargetClosest(bool faceTarget = true) => target = Player.Closest(this)?.whoAmI ?? 0;
+
+    private int Strike(HitInfo hit)
     {
-        var hit = new HitInfo { Damage = crit ? damage * 2 : damage, Crit = crit };
         life -= hit.Damage;
         Loaded.Each<GlobalNPC>(hooks => hooks.HitEffect(this, hit));
         if (life <= 0 && Main.netMode != NetmodeID.MultiplayerClient)
         {
-            if (type == NPCID.BlueSlime)
-                Item.NewItem(GetSource_Loot(), (int)position.X, (int)position.Y, width, height, ItemID.Gel);
+            foreach ((int item, int stack) in CommonRule.Roll(Main.ItemDropsDB.GetRulesForNPCID(netID)))
+                Item.NewItem(GetSource_Loot(), (int)position.X, (int)position.Y, width, height, item, stack);
             ModNPC?.OnKill();
             Loaded.Each<GlobalNPC>(hooks => hooks.OnKill(this));
             active = false;
@@ -77,7 +94,11 @@ public class NPC : Entity
 
 public class Item : Entity
 {
-    public int type, stack, maxStack;
+    public int type, stack, maxStack, prefix, damage, defense, value, rare, noGrabDelay;
+    public int useStyle, useTime, useAnimation, shoot, headSlot = -1, bodySlot = -1, legSlot = -1;
+    public float shootSpeed;
+    public bool accessory, consumable, favorited;
+    public int? shopCustomPrice;
 
     public Item()
     {
@@ -95,85 +116,63 @@ public class Item : Entity
 
     public void SetDefaults(int Type = 0)
     {
-        (type, stack, maxStack) = (Type, Type == 0 ? 0 : 1, Vanilla.MaxStack(Type));
+        (type, stack, maxStack, prefix) = (Type, Type == 0 ? 0 : 1, Vanilla.MaxStack(Type), 0);
+        (damage, defense, value, useStyle, shoot, accessory, consumable, headSlot, bodySlot, legSlot) = (-1, 0, 0, 0, 0, false, false, -1, -1, -1);
+        Vanilla.SetDefaults(this);
         ModItem = Loaded.Items.ElementAtOrDefault(Type - ItemID.Count)?.NewInstance(this);
         ModItem?.SetDefaults();
     }
 
-    public static int NewItem(IEntitySource source, int X, int Y, int Width, int Height, int Type, int Stack = 1, bool noBroadcast = false, int pfix = 0, bool noGrabDelay = false, bool reverseLookup = false)
+    public void TurnToAir(bool fullReset = false) => SetDefaults();
+
+    public Item Clone()
     {
-        int slot = Math.Max(0, Array.FindIndex(Main.item, 0, Main.maxItems, each => !each.active));
-        Item item = Main.item[slot] = new Item(Type, Stack) { whoAmI = slot, active = true, position = new Vector2(X + Width / 2 - 8, Y + Height / 2 - 8) };
+        var copy = (Item)MemberwiseClone();
+        copy.ModItem = ModItem?.NewInstance(copy);
+        return copy;
+    }
+
+    /// <summary>Accessories take Hard to Violent, and weapons any other.</summary>
+    public bool Prefix(int prefixWeWant)
+    {
+        bool fits = prefixWeWant is >= 62 and <= 80 ? accessory : damage > 0 && maxStack == 1;
+        prefix = fits ? prefixWeWant : prefix;
+        return fits;
+    }
+
+    public static int NewItem(IEntitySource source, int X, int Y, int Width, int Height, int Type, int Stack = 1, bool noBroadcast = false, int pfix = 0, bool noGrabDelay = false, bool reverseLookup = false) =>
+        NewItem(source, X, Y, Width, Height, new Item(Type, Stack), noBroadcast);
+
+    /// <summary>As in the game, a client's item goes to the spare slot, and is real only once it is sent to the server.</summary>
+    public static int NewItem(IEntitySource source, int X, int Y, int Width, int Height, Item item, bool noBroadcast = false, bool noGrabDelay = false, bool reverseLookup = false)
+    {
+        int slot = Main.netMode == NetmodeID.MultiplayerClient ? Main.maxItems : FreeSlot();
+        item = Main.item[slot] = item.Clone();
+        (item.whoAmI, item.active, item.noGrabDelay, item.position) = (slot, true, 0, new Vector2(X + Width / 2 - 8, Y + Height / 2 - 8));
         Loaded.Each<GlobalItem>(hooks => hooks.OnSpawn(item, source));
         if (!noBroadcast && Main.dedServ)
             NetMessage.SendData(MessageID.SyncItem, number: slot);
         return slot;
     }
+
+    internal static int FreeSlot() => Math.Max(0, Array.FindIndex(Main.item, 0, Main.maxItems, each => !each.active));
 }
 
 public class Projectile : Entity
 {
-    public int type, owner, timeLeft = 1200;
+    public int type, owner, damage, timeLeft = 1200;
+    public bool friendly, hostile;
+    public float[] ai = new float[3];
 
     public string Name => Vanilla.DisplayName(ProjectileID.Search, type);
 
     public static int NewProjectile(IEntitySource spawnSource, Vector2 position, Vector2 velocity, int Type, int Damage, float KnockBack, int Owner = -1, float ai0 = 0f, float ai1 = 0f, float ai2 = 0f)
     {
         int slot = Math.Max(0, Array.FindIndex(Main.projectile, 0, Main.maxProjectiles, each => !each.active));
-        Projectile made = Main.projectile[slot] = new Projectile { whoAmI = slot, active = true, type = Type, owner = Owner == -1 ? Main.myPlayer : Owner, position = position };
+        Projectile made = Main.projectile[slot] = new Projectile { whoAmI = slot, active = true, type = Type, owner = Owner == -1 ? Main.myPlayer : Owner, position = position, velocity = velocity, damage = Damage };
         Loaded.Each<GlobalProjectile>(hooks => hooks.OnSpawn(made, spawnSource));
         if (made.owner == Main.myPlayer)
             NetMessage.SendData(MessageID.SyncProjectile, number: slot);
         return slot;
     }
-}
-
-public class Player : Entity
-{
-    public string name = "";
-    public byte difficulty;
-    public int statLife = 100, statLifeMax2 = 100;
-    public bool dead;
-    public Item[] inventory = Enumerable.Range(0, 59).Select(_ => new Item()).ToArray();
-
-    internal int respawnTimer;
-    private ModPlayer[] modPlayers;
-
-    public Player() => (width, height) = (20, 42);
-
-    public struct HurtInfo
-    {
-        public int Damage { get; set; }
-    }
-
-    internal ModPlayer[] ModPlayers => modPlayers ??= Loaded.All<ModPlayer>().Select(template => template.NewInstance(this)).ToArray();
-
-    public static void SavePlayer(PlayerFileData playerFile, bool skipMapSave = false)
-    {
-        // The real one saves achievements first, which a server does not have.
-        if (Main.dedServ)
-            throw new NullReferenceException();
-        InternalSavePlayerFile(playerFile);
-    }
-
-    public void Teleport(Vector2 newPos, int Style = 0, int extraInfo = 0) => position = newPos;
-
-    public double Hurt(PlayerDeathReason damageSource, int Damage, int hitDirection, bool pvp = false, bool quiet = false, int cooldownCounter = -1, bool dodgeable = true, float armorPenetration = 0, float scalingArmorPenetration = 0, float knockback = 4.5f)
-    {
-        Array.ForEach(ModPlayers, hooks => hooks.OnHurt(new HurtInfo { Damage = Damage }));
-        statLife -= Damage;
-        if (statLife <= 0)
-        {
-            Array.ForEach(ModPlayers, hooks => hooks.Kill(Damage, hitDirection, pvp, damageSource));
-            (dead, statLife, respawnTimer) = (true, 0, 600);
-        }
-        return Damage;
-    }
-
-    internal void Spawn() =>
-        (active, dead, statLife, position) = (true, false, statLifeMax2, new Vector2(Main.spawnTileX * 16 + 8 - width / 2, Main.spawnTileY * 16 - height));
-
-    internal void ForgetMods() => modPlayers = null;
-
-    private static void InternalSavePlayerFile(PlayerFileData playerFile) => Saves.WritePlayer(playerFile);
 }

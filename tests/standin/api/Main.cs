@@ -43,12 +43,24 @@ public class Main : Game
     public static Projectile[] projectile = Slots<Projectile>(maxProjectiles);
     public static Player[] player = Slots<Player>(maxPlayers);
 
+    public static bool hardMode, bloodMoon, eclipse, playerInventory, mouseLeft, mouseRight, mouseLeftRelease, mouseRightRelease;
+    public static int moonPhase, invasionType, menuMode, mouseX, mouseY;
+    public static Vector2 screenPosition;
+    public static Graphics.SpriteViewMatrix GameViewMatrix = new();
+    public static Item mouseItem = new();
+    public static Chest[] chest = new Chest[8000];
+    public static Recipe[] recipe = new Recipe[3000];
+    public static GameContent.ItemDropRules.ItemDropDatabase ItemDropsDB = new();
+    public static bool[] debuff = StandIn.Vanilla.Debuffs(), tileSolid = StandIn.Vanilla.SolidTiles(), tileSolidTop = new bool[tileSolid.Length];
+
     public static event Action OnTickForThirdPartySoftwareOnly;
     public static event Action<GameTime> OnPostDraw;
 
     public static string SavePath => Program.SavePath;
     public static string worldPathName => ActiveWorldFileData.Path;
     public static Player LocalPlayer => player[myPlayer];
+    public static Vector2 MouseWorld => new(screenPosition.X + mouseX, screenPosition.Y + mouseY);
+    public static Utilities.UnifiedRandom rand { get; set; } = new(Random.Shared.Next());
     public static int GameMode { get; set; }
     public static uint GameUpdateCount { get; internal set; }
 
@@ -58,6 +70,8 @@ public class Main : Game
     public static void StartRain() => (raining, rainTime, maxRaining) = (true, 28800, 0.2f);
 
     public static void StopRain() => (raining, rainTime, maxRaining) = (false, 0, 0);
+
+    protected void DoUpdate(ref GameTime gameTime) => StandIn.Frames.Update();
 
     internal static void RaiseTick() => OnTickForThirdPartySoftwareOnly?.Invoke();
 

@@ -83,6 +83,10 @@ public static class ModContent
 {
     public static T GetInstance<T>() where T : class => (T)Loaded.Instances.GetValueOrDefault(typeof(T));
 
+    public static IEnumerable<T> GetContent<T>() where T : ILoadable => ModLoader.Mods.SelectMany(mod => mod.GetContent<T>());
+
+    public static int TileType<T>() where T : ModTile => GetInstance<T>().Type;
+
     public static int NPCType<T>() where T : ModNPC => GetInstance<T>().Type;
 
     public static int ItemType<T>() where T : ModItem => GetInstance<T>().Type;
@@ -91,11 +95,19 @@ public static class ModContent
 public static class NPCLoader
 {
     public static int NPCCount => NPCID.Count + Loaded.Npcs.Count;
+
+    /// <summary>The last byte is how many bits the global hooks wrote.</summary>
+    public static byte[] WriteExtraAI(NPC npc) => [.. Bytes.Of(writer => npc.ModNPC?.SendExtraAI(writer)), 0];
 }
 
 public static class ItemLoader
 {
     public static int ItemCount => ItemID.Count + Loaded.Items.Count;
+
+    public static bool CanRightClick(Item item) => item.ModItem?.CanRightClick() == true;
+
+    /// <summary>The hooks that could forbid it are not modelled.</summary>
+    public static bool CanEquipAccessory(Item item, int slot, bool modded) => true;
 }
 
 public static class ProjectileLoader
@@ -105,7 +117,24 @@ public static class ProjectileLoader
 
 public static class TileLoader
 {
-    public static int TileCount => TileID.Count;
+    public static int TileCount => TileID.Count + Loaded.All<ModTile>().Count();
+
+    internal static ModTile Find(int type) => type < TileID.Count ? null : Loaded.All<ModTile>().ElementAtOrDefault(type - TileID.Count);
+}
+
+public static class BuffLoader
+{
+    public static int BuffCount => BuffID.Count;
+}
+
+public static class PrefixLoader
+{
+    public static int PrefixCount => PrefixID.Count;
+}
+
+public static class SystemLoader
+{
+    public static void PreSaveAndQuit() => Loaded.Systems.ForEach(system => system.PreSaveAndQuit());
 }
 
 public static class PlayerLoader

@@ -3,7 +3,9 @@ using System.IO;
 using Microsoft.Xna.Framework;
 using StandIn;
 using Terraria.DataStructures;
+using Terraria.GameInput;
 using Terraria.ID;
+using Terraria.ModLoader.IO;
 
 namespace Terraria.ModLoader
 {
@@ -35,6 +37,7 @@ namespace Terraria.ModLoader
 
         public virtual bool IsLoadingEnabled(Mod mod) => true;
         public virtual void Load() { }
+        public virtual void SetStaticDefaults() { }
         public virtual void Unload() { }
     }
 
@@ -56,6 +59,13 @@ namespace Terraria.ModLoader
         public virtual void PostSetupContent() { }
         public virtual void OnWorldLoad() { }
         public virtual void OnWorldUnload() { }
+        public virtual void AddRecipes() { }
+        public virtual void ClearWorld() { }
+        public virtual void SaveWorldData(TagCompound tag) { }
+        public virtual void LoadWorldData(TagCompound tag) { }
+        public virtual void PreSaveAndQuit() { }
+        public virtual void PostUpdateInput() { }
+        public virtual void ModifyTimeRate(ref double timeRate, ref double tileUpdateRate, ref double eventUpdateRate) { }
         public virtual void PreUpdateEntities() { }
         public virtual void PreUpdatePlayers() { }
         public virtual void PostUpdateNPCs() { }
@@ -70,6 +80,11 @@ namespace Terraria.ModLoader
         public int Type => NPCID.Search.TryGetId(FullName, out int id) ? id : 0;
 
         public virtual void SetDefaults() { }
+        public virtual void ModifyNPCLoot(NPCLoot npcLoot) { }
+        public virtual void AddShops() { }
+        public virtual void OnSpawn(IEntitySource source) { }
+        public virtual void SendExtraAI(BinaryWriter writer) { }
+        public virtual void ReceiveExtraAI(BinaryReader reader) { }
         public virtual void AI() { }
         public virtual void OnKill() { }
     }
@@ -80,6 +95,58 @@ namespace Terraria.ModLoader
         public int Type => ItemID.Search.TryGetId(FullName, out int id) ? id : 0;
 
         public virtual void SetDefaults() { }
+        public virtual void AddRecipes() { }
+        public virtual void ModifyItemLoot(ItemLoot itemLoot) { }
+        public virtual bool CanRightClick() => false;
+        public virtual void RightClick(Player player) { }
+        public virtual bool AltFunctionUse(Player player) => false;
+        public virtual bool CanUseItem(Player player) => true;
+        public virtual bool? UseItem(Player player) => null;
+        public virtual void UpdateAccessory(Player player, bool hideVisual) { }
+
+        public Recipe CreateRecipe(int amount = 1) => new(Mod) { createItem = new Item(Type, amount) };
+    }
+
+    public abstract class ModBlockType : ModType
+    {
+        public ushort Type { get; internal set; }
+    }
+
+    public abstract class ModTile : ModBlockType
+    {
+        internal int drop;
+
+        public void RegisterItemDrop(int itemType, params int[] tileStyles) => drop = itemType;
+
+        public virtual bool RightClick(int i, int j) => false;
+        public virtual void KillMultiTile(int i, int j, int frameX, int frameY) { }
+    }
+
+    public enum AccessorySlotType
+    {
+        FunctionalSlot = 10,
+    }
+
+    public abstract class ModAccessorySlot : ModType
+    {
+        public static Player Player => Main.LocalPlayer;
+        public int Type { get; internal set; }
+
+        public Item FunctionalItem
+        {
+            get => Player.modSlots.TryGetValue(FullName, out Item item) ? item : new Item();
+            set => Player.modSlots[FullName] = value;
+        }
+
+        public virtual bool IsEnabled() => true;
+        public virtual bool CanAcceptItem(Item checkItem, AccessorySlotType context) => true;
+
+        public virtual void ApplyEquipEffects()
+        {
+            Player.GrantPrefixBenefits(FunctionalItem);
+            Player.GrantArmorBenefits(FunctionalItem);
+            Player.ApplyEquipFunctional(FunctionalItem, hideVisual: false);
+        }
     }
 
     public abstract class ModPlayer : ModType<Player, ModPlayer>
@@ -87,6 +154,11 @@ namespace Terraria.ModLoader
         public Player Player => Entity;
 
         public virtual void OnEnterWorld() { }
+        public virtual void SaveData(TagCompound tag) { }
+        public virtual void LoadData(TagCompound tag) { }
+        public virtual void ProcessTriggers(TriggersSet triggersSet) { }
+        public virtual bool ImmuneTo(PlayerDeathReason damageSource, int cooldownCounter, bool dodgeable) => false;
+        public virtual bool PreKill(double damage, int hitDirection, bool pvp, ref bool playSound, ref bool genDust, ref PlayerDeathReason damageSource) => true;
         public virtual void OnHurt(Player.HurtInfo info) { }
         public virtual void Kill(double damage, int hitDirection, bool pvp, PlayerDeathReason damageSource) { }
     }
@@ -110,7 +182,24 @@ namespace Terraria.ModLoader
         public virtual void OnSpawn(Projectile projectile, IEntitySource source) { }
     }
 
-    public abstract class DamageClass : ModType;
+    public abstract class DamageClass : ModType
+    {
+        public static DamageClass Generic { get; } = new Plain();
+        public static DamageClass Melee { get; } = new Plain();
+        public static DamageClass Ranged { get; } = new Plain();
+        public static DamageClass Magic { get; } = new Plain();
+        public static DamageClass Summon { get; } = new Plain();
+
+        private sealed class Plain : DamageClass;
+    }
+
+    public struct StatModifier
+    {
+        public float Additive { get; internal init; }
+        public float Multiplicative => 1;
+
+        public static StatModifier operator +(StatModifier m, float add) => new() { Additive = m.Additive + add };
+    }
 
     [Flags]
     public enum CommandType

@@ -45,7 +45,10 @@ public class NetMessage
     {
         if (msgType == MessageID.TeleportEntity)
             (msgType, number) = (MessageID.PlayerControls, (int)number2);
-        Link.Send((byte)msgType, remoteClient, ignoreClient, writer => Messages.Write(writer, msgType, number));
+        if (msgType == MessageID.TileManipulation)
+            Link.Send((byte)msgType, remoteClient, ignoreClient, writer => Array.ForEach([(int)number2, (int)number3], writer.Write));
+        else
+            Link.Send((byte)msgType, remoteClient, ignoreClient, writer => Messages.Write(writer, msgType, number));
     }
 
     // As in the game, each size travels as one byte.

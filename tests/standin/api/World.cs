@@ -1,19 +1,57 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Threading.Tasks;
+using StandIn;
+using Terraria.DataStructures;
+using Terraria.ID;
+using Terraria.ModLoader;
+using Terraria.ObjectData;
 
 namespace Terraria;
 
+public interface ITileData;
+
+public struct TileTypeData : ITileData
+{
+    public ushort Type;
+}
+
+public struct TileWallWireStateData : ITileData
+{
+    /// <summary>0 for no tile, else 1 + the tile's place in its object, counted row by row.</summary>
+    internal byte part;
+}
+
+public struct LiquidData : ITileData
+{
+    public byte Amount;
+    internal byte kind;
+}
+
+public struct WallTypeData : ITileData;
+
+public struct TileWallBrightnessInvisibilityData : ITileData;
+
+/// <summary>As in the game, each part of the tiles is one array, column after column.</summary>
 public readonly struct Tilemap
 {
-    internal readonly ushort[] types;
-    internal readonly bool[] solid;
+    internal readonly TileTypeData[] types;
+    internal readonly TileWallWireStateData[] states;
+    internal readonly LiquidData[] liquids;
+    private readonly Array[] layers;
     public readonly ushort Width, Height;
 
-    internal Tilemap(int width, int height) =>
-        (Width, Height, types, solid) = ((ushort)width, (ushort)height, new ushort[width * height], new bool[width * height]);
+    internal Tilemap(int width, int height)
+    {
+        int size = width * height;
+        (Width, Height, types, states, liquids) = ((ushort)width, (ushort)height, new TileTypeData[size], new TileWallWireStateData[size], new LiquidData[size]);
+        layers = [types, states, liquids, new WallTypeData[size], new TileWallBrightnessInvisibilityData[size]];
+    }
 
-    public Tile this[int x, int y] => (uint)x < Width && (uint)y < Height ? new Tile(y * Width + x) : throw new IndexOutOfRangeException();
+    public Tile this[int x, int y] => (uint)x < Width && (uint)y < Height ? new Tile(x * Height + y) : throw new IndexOutOfRangeException();
+
+    public T[] GetData<T>() where T : unmanaged, ITileData => (T[])Array.Find(layers, layer => layer.GetType() == typeof(T[]));
 }
 
 public readonly struct Tile
@@ -24,15 +62,40 @@ public readonly struct Tile
 
     public bool HasTile
     {
-        get => Main.tile.solid[index];
-        set => Main.tile.solid[index] = value;
+        get => Part > 0;
+        set => Part = value ? (byte)1 : (byte)0;
     }
 
-    public ref ushort TileType => ref Main.tile.types[index];
+    public int LiquidType
+    {
+        get => Main.tile.liquids[index].kind;
+        set => Main.tile.liquids[index].kind = (byte)value;
+    }
+
+    public ref ushort TileType => ref Main.tile.types[index].Type;
+    public ref byte LiquidAmount => ref Main.tile.liquids[index].Amount;
+    internal ref byte Part => ref Main.tile.states[index].part;
+
+    /// <summary>All of the tile, for packets and saves.</summary>
+    internal long Packed
+    {
+        get => TileType | (long)Part << 16 | (long)LiquidAmount << 24 | (long)LiquidType << 32;
+        set => (TileType, Part, LiquidAmount, LiquidType) = ((ushort)value, (byte)(value >> 16), (byte)(value >> 24), (byte)(value >> 32));
+    }
+
+    public void ClearEverything() => Packed = 0;
+}
+
+public class Liquid
+{
+    /// <summary>Liquids don't flow here.</summary>
+    public static void AddWater(int x, int y) { }
 }
 
 public class WorldGen
 {
+    public static Utilities.UnifiedRandom _genRand;
+
     public static bool InWorld(int x, int y, int fluff = 0) =>
         x >= fluff && x < Main.maxTilesX - fluff && y >= fluff && y < Main.maxTilesY - fluff;
 
@@ -45,13 +108,40 @@ public class WorldGen
         return true;
     }
 
+    /// <summary>An object goes as a whole, and as in the game it drops its item even with noItem.</summary>
     public static void KillTile(int i, int j, bool fail = false, bool effectOnly = false, bool noItem = false)
     {
-        if (!InWorld(i, j) || fail || effectOnly)
+        if (!InWorld(i, j) || fail || effectOnly || Main.tile[i, j] is not { HasTile: true, TileType: var type, Part: var part })
             return;
-        Tile tile = Main.tile[i, j];
-        (tile.HasTile, tile.TileType) = (false, 0);
+        TileObjectData shape = TileObjectData.GetTileData(type, 0);
+        (int width, int height) = (shape?.Width ?? 1, shape?.Height ?? 1);
+        (int left, int top) = (i - (part - 1) % width, j - (part - 1) / width);
+        if (type == TileID.Containers && !Chest.DestroyChest(left, top))
+            return;
+        for (int each = 0; each < width * height; each++)
+            if (Main.tile[left + each % width, top + each / width] is { HasTile: true } tile && tile.TileType == type && tile.Part == each + 1)
+                (tile.HasTile, tile.TileType) = (false, 0);
+        ModTile modded = TileLoader.Find(type);
+        if (shape != null)
+            modded?.KillMultiTile(left, top, 0, 0);
+        if ((!noItem || shape != null) && Main.netMode != NetmodeID.MultiplayerClient && (modded?.drop ?? Vanilla.DropOf(type)) is int drop and > 0)
+            Item.NewItem(new EntitySource_Misc("tile"), left * 16, top * 16, 16, 16, drop);
     }
+
+    public static void SaveAndQuit(Action callback = null) => Task.Run(() =>
+    {
+        Main.gameMenu = true;
+        Player.SavePlayer(Main.ActivePlayerFileData);
+        IO.WorldFile.SaveWorld();
+        Loaded.Systems.ForEach(system => system.OnWorldUnload());
+        callback?.Invoke();
+    });
+
+    public static void playWorld() => Task.Run(() =>
+    {
+        if (Saves.TryLoadWorld(Main.worldPathName))
+            Frames.OnMainThread.Enqueue(Client.EnterWorld);
+    });
 }
 
 /// <summary>The parts of the world that a client has been sent.</summary>

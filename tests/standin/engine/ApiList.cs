@@ -37,8 +37,9 @@ internal static class ApiList
         FieldInfo field when field.IsPublic || field.IsFamily =>
             ["field", field.IsPublic ? "public" : "protected", $"{(field.IsStatic ? "static " : "")}{(field.IsInitOnly ? "readonly " : "")}{Name(field.FieldType)}", field.Name],
         ConstructorInfo made when IsVisible(made) => ["method", Access(made), "", $"{made.DeclaringType.Name.Split('`')[0]}({Parameters(made)})"],
+        MethodInfo { Name: "op_Implicit" } cast => ["method", "public", "static implicit", $"operator {Name(cast.ReturnType)}({Parameters(cast)})"],
         MethodInfo method when IsVisible(method) && (!method.IsSpecialName || method.Name.StartsWith("op_")) =>
-            ["method", Access(method), Returns(method, method.ReturnType), $"{method.Name}{Generics(method.GetGenericArguments())}({Parameters(method)})"],
+            ["method", Access(method), Returns(method, method.ReturnType), $"{(method.Name == "op_Addition" ? "operator+" : method.Name)}{Generics(method.GetGenericArguments())}({Parameters(method)})"],
         PropertyInfo property when IsVisible(property.GetMethod) =>
             ["property", Access(property.GetMethod), Returns(property.GetMethod, property.PropertyType),
                 $"{(property.GetIndexParameters().Length > 0 ? $"this[{Parameters(property.GetMethod)}]" : property.Name)} [get{(IsVisible(property.SetMethod) ? ", set" : "")}]"],
@@ -64,6 +65,7 @@ internal static class ApiList
 
     private static string Name(Type type) =>
         type.IsByRef ? $"ref {Name(type.GetElementType())}"
+        : Nullable.GetUnderlyingType(type) is Type plain ? Name(plain)
         : type.IsArray ? $"{Name(type.GetElementType())}[]"
         : Keywords.GetValueOrDefault(type) ?? type.Name.Split('`')[0] + Generics(type.GetGenericArguments());
 }

@@ -18,7 +18,7 @@ internal static class Client
     private const int LagMs = 40, Journey = 3;
 
     private static Action connect;
-    private static (Vector2, int) told;
+    private static (Vector2, Vector2, int) told;
 
     public static int Run()
     {
@@ -40,6 +40,7 @@ internal static class Client
             Frames.Update();
             // As in the game, nothing catches what is thrown while drawing.
             Main.graphics.GraphicsDevice.drawing = true;
+            Controls.EndFrame();
             Main.RaisePostDraw(time);
             Main.graphics.GraphicsDevice.drawing = false;
         });
@@ -60,7 +61,7 @@ internal static class Client
     {
         Player player = Main.player[Main.myPlayer] = Main.ActivePlayerFileData.Player;
         player.whoAmI = Main.myPlayer;
-        player.Spawn();
+        player.Spawn(PlayerSpawnContext.SpawningIntoWorld);
         Main.gameMenu = false;
         Log.Game.Info($"Entering world with player: {player.name}, IsCloud=False, Width: {Main.maxTilesX}, Height: {Main.maxTilesY}, Evil: 0, GameMode: {Main.GameMode}");
         Array.ForEach(player.ModPlayers, hooks => hooks.OnEnterWorld());
@@ -81,7 +82,7 @@ internal static class Client
 
     public static void SyncPlayer()
     {
-        (Vector2, int) now = (Main.LocalPlayer.position, Main.LocalPlayer.statLife);
+        (Vector2, Vector2, int) now = (Main.LocalPlayer.position, Main.LocalPlayer.velocity, Main.LocalPlayer.statLife);
         if (!now.Equals(told))
             NetMessage.SendData(MessageID.PlayerControls, number: Main.myPlayer);
         told = now;

@@ -11,11 +11,13 @@ using Terraria.ModLoader;
 
 namespace StandIn;
 
-/// <summary>The main loop and the world's update. Nothing moves: there is no physics and no vanilla AI.</summary>
+/// <summary>The main loop and the world's update. There is no physics and no vanilla AI.</summary>
 internal static class Frames
 {
     private const double FrameMs = 1000 / 60.0;
     private const int AutosaveTicks = 10 * 60 * 60, ActiveRangeX = 4032, ActiveRangeY = 2520;
+
+    public static readonly ConcurrentQueue<Action> OnMainThread = new();
 
     private static readonly ConcurrentQueue<string> typed = new();
     private static int ticks;
@@ -31,6 +33,8 @@ internal static class Frames
             {
                 while (typed.TryDequeue(out string line))
                     Obey(line);
+                while (OnMainThread.TryDequeue(out Action work))
+                    work();
                 frame();
                 due = Math.Max(due + FrameMs, clock.Elapsed.TotalMilliseconds);
                 if (paced)
@@ -64,6 +68,8 @@ internal static class Frames
             else
                 Client.Receive();
             Main.hasFocus = Main.instance.IsActive;
+            if (!Main.dedServ && Main.hasFocus)
+                Controls.ReadDevices();
             Main.gamePaused = Main.netMode == NetmodeID.SinglePlayer && !Main.hasFocus;
             if ((Main.dedServ || !Main.gameMenu) && !Main.gamePaused)
                 UpdateWorld();
@@ -93,8 +99,8 @@ internal static class Frames
             WorldFile.SaveWorld();
         Loaded.Systems.ForEach(system => system.PreUpdateEntities());
         Loaded.Systems.ForEach(system => system.PreUpdatePlayers());
-        if (!Main.dedServ && Main.LocalPlayer.dead && --Main.LocalPlayer.respawnTimer <= 0)
-            Main.LocalPlayer.Spawn();
+        if (!Main.dedServ)
+            Main.LocalPlayer.Update();
         if (ownsWorld)
             SpawnNaturally();
         for (int slot = 0; slot < Main.maxNPCs; slot++)
@@ -103,7 +109,11 @@ internal static class Frames
         Loaded.Systems.ForEach(system => system.PostUpdateNPCs());
         foreach (Projectile projectile in Main.projectile)
             projectile.active = projectile.active && --projectile.timeLeft > 0;
-        if (++Main.time > (Main.dayTime ? Main.dayLength : Main.nightLength))
+        (double rate, double unused) = (1, 1);
+        foreach (ModSystem system in Loaded.Systems)
+            system.ModifyTimeRate(ref rate, ref unused, ref unused);
+        Main.bloodMoon &= !Main.dayTime;
+        if ((Main.time += rate) > (Main.dayTime ? Main.dayLength : Main.nightLength))
             (Main.dayTime, Main.time) = (!Main.dayTime, 0);
         if (ownsWorld)
             Loaded.Systems.ForEach(system => system.PostUpdateWorld());

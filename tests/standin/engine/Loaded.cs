@@ -51,6 +51,12 @@ internal static class Loaded
                 ItemID.Search.Add(item.FullName, ItemLoader.ItemCount);
                 Items.Add(item);
                 break;
+            case ModTile tile:
+                TileID.Search.Add(tile.FullName, tile.Type = (ushort)(TileLoader.TileCount - 1));
+                break;
+            case ModAccessorySlot slot:
+                slot.Type = All<ModAccessorySlot>().Count() - 1;
+                break;
         }
     }
 
@@ -75,7 +81,7 @@ internal static class Loaded
                 mods.Add(Instantiate(file));
             }
             ModLoader.Mods = [.. mods];
-            foreach (Action<Mod> stage in new Action<Mod>[] { LoadContent, FinishContent })
+            foreach (Action<Mod> stage in new Action<Mod>[] { LoadContent, SetUpContent, FinishContent, AddRules })
                 foreach (Mod mod in mods.Skip(1))
                 {
                     current = mod.file;
@@ -124,7 +130,11 @@ internal static class Loaded
         Server.updateConnectedClients = Netplay.Original;
         Npcs.ForEach(npc => NPCID.Search.Remove(npc.Type));
         Items.ForEach(item => ItemID.Search.Remove(item.Type));
+        Each<ModTile>(tile => TileID.Search.Remove(tile.Type));
         Array.ForEach(Main.player, player => player.ForgetMods());
+        (Main.ItemDropsDB, Main.recipe, Recipe.numRecipes) = (new(), new Recipe[Main.recipe.Length], 0);
+        NPCShopDatabase.shops.Clear();
+        Terraria.ObjectData.TileObjectData.ForgetMods();
         held.ForEach(file => file.Dispose());
         contexts.ForEach(context => context.Unload());
         var watched = contexts.Select(context => (context.Name, new WeakReference(context, trackResurrection: true))).ToArray();
@@ -198,6 +208,23 @@ internal static class Loaded
 
     private static bool Autoloads(Type type) => type.GetCustomAttribute<AutoloadAttribute>()?.Value != false
         && type.GetConstructor(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic, Type.EmptyTypes) != null;
+
+    private static void SetUpContent(Mod mod) => mod.GetContent<ModType>().ToList().ForEach(each => each.SetStaticDefaults());
+
+    private static void AddRules(Mod mod)
+    {
+        foreach (ModNPC npc in mod.GetContent<ModNPC>())
+        {
+            npc.ModifyNPCLoot(new NPCLoot(npc.Type, Main.ItemDropsDB));
+            npc.AddShops();
+        }
+        foreach (ModItem item in mod.GetContent<ModItem>())
+        {
+            item.ModifyItemLoot(new ItemLoot(item.Type, Main.ItemDropsDB));
+            item.AddRecipes();
+        }
+        mod.GetContent<ModSystem>().ToList().ForEach(system => system.AddRecipes());
+    }
 
     private static void FinishContent(Mod mod)
     {

@@ -1,9 +1,11 @@
 using System;
+using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.Chat;
+using Terraria.DataStructures;
 using Terraria.ID;
 using Terraria.ModLoader;
 
@@ -18,6 +20,9 @@ internal static class Messages
     private static readonly byte[] buffer = new byte[131_070];
     private static BinaryReader shared = new(new MemoryStream(buffer));
 
+    private static readonly System.Reflection.FieldInfo[] Progress =
+        [.. typeof(Main).GetFields().Concat(typeof(NPC).GetFields()).Where(field => field.Name is "hardMode" or "bloodMoon" || field.Name.StartsWith("downed")).OrderBy(field => field.Name)];
+
     /// <summary>Sides must agree on the mods that both have to load.</summary>
     public static string SyncedMods => string.Join(',', ModLoader.Mods.Where(mod => mod.Side == ModSide.Both).Select(mod => $"{mod.Name}:{mod.file.Hash}").Order());
 
@@ -31,7 +36,7 @@ internal static class Messages
     public static void Write(BinaryWriter writer, int type, int slot)
     {
         void Body(Entity entity, params int[] numbers) =>
-            Array.ForEach([slot, entity.active ? 1 : 0, (int)entity.position.X, (int)entity.position.Y, .. numbers], writer.Write);
+            Array.ForEach([slot, entity.active ? 1 : 0, (int)entity.position.X, (int)entity.position.Y, (int)entity.velocity.X, (int)entity.velocity.Y, .. numbers], writer.Write);
         switch (type)
         {
             case MessageID.WorldData:
@@ -39,9 +44,20 @@ internal static class Messages
                 break;
             case MessageID.SyncNPC:
                 Body(Main.npc[slot], Main.npc[slot].netID, Main.npc[slot].life);
+                writer.Write(Main.npc[slot].target);
+                Array.ForEach(Main.npc[slot].ai, writer.Write);
+                byte[] extra = NPCLoader.WriteExtraAI(Main.npc[slot]);
+                writer.Write(extra.Length);
+                writer.Write(extra);
+                break;
+            case MessageID.TileEntitySharing:
+                writer.Write(slot);
+                if (TileEntity.ByID.GetValueOrDefault(slot) is ModTileEntity shared)
+                    ModData.WriteTag(writer, ModData.Of(shared, withData: false));
                 break;
             case MessageID.SyncItem:
                 Body(Main.item[slot], Main.item[slot].type, Main.item[slot].stack);
+                Array.ForEach([Main.item[slot].prefix, Main.item[slot].noGrabDelay], writer.Write);
                 break;
             case MessageID.SyncProjectile:
                 Body(Main.projectile[slot], Main.projectile[slot].type, Main.projectile[slot].owner);
@@ -78,6 +94,7 @@ internal static class Messages
         Array.ForEach([Main.maxTilesX, Main.maxTilesY, Main.spawnTileX, Main.spawnTileY, Main.GameMode, (int)Main.time, (int)Main.rainTime], writer.Write);
         Array.ForEach([Main.dayTime, Main.raining], writer.Write);
         writer.Write(Main.maxRaining);
+        Array.ForEach(Progress, flag => writer.Write((bool)flag.GetValue(null)));
     }
 
     public static void ReadWorld(BinaryReader reader)
@@ -86,19 +103,20 @@ internal static class Messages
         Main.worldName = reader.ReadString();
         (Main.maxTilesX, Main.maxTilesY, Main.spawnTileX, Main.spawnTileY, Main.GameMode, Main.time, Main.rainTime) = (Next(), Next(), Next(), Next(), Next(), Next(), Next());
         (Main.dayTime, Main.raining, Main.maxRaining) = (reader.ReadBoolean(), reader.ReadBoolean(), reader.ReadSingle());
+        Array.ForEach(Progress, flag => flag.SetValue(null, reader.ReadBoolean()));
     }
 
-    /// <summary>Runs of equal tiles, where -1 is none.</summary>
+    /// <summary>Runs of equal tiles.</summary>
     public static void WriteTiles(BinaryWriter writer, int left, int top, int width, int height)
     {
         Array.ForEach([left, top, width, height], writer.Write);
-        short At(int i) => Main.tile[left + i % width, top + i / width] is { HasTile: true } tile ? (short)tile.TileType : (short)-1;
+        long At(int i) => Main.tile[left + i % width, top + i / width].Packed;
         for (int start = 0, end = 0; start < width * height; start = end)
         {
-            short type = At(start);
+            long type = At(start);
             while (end < width * height && At(end) == type)
                 end++;
-            writer.Write(type);
+            writer.Write7BitEncodedInt64(type);
             writer.Write7BitEncodedInt(end - start);
         }
     }
@@ -108,11 +126,11 @@ internal static class Messages
         (int left, int top, int width, int height) = (reader.ReadInt32(), reader.ReadInt32(), reader.ReadInt32(), reader.ReadInt32());
         for (int i = 0; i < width * height;)
         {
-            short type = reader.ReadInt16();
+            long type = reader.Read7BitEncodedInt64();
             for (int run = reader.Read7BitEncodedInt(); run > 0; run--, i++)
             {
                 Tile tile = Main.tile[left + i % width, top + i / width];
-                (tile.HasTile, tile.TileType) = (type >= 0, (ushort)Math.Max((int)type, 0));
+                tile.Packed = type;
             }
         }
         return (left, top);
@@ -122,15 +140,38 @@ internal static class Messages
     {
         if (!Main.npc[slot].active || Main.npc[slot].netID != netID)
             Main.npc[slot] = NPC.Create(slot, netID);
-        Main.npc[slot].life = life;
-        return Main.npc[slot];
+        NPC npc = Main.npc[slot];
+        (npc.life, npc.target, npc.ai) = (life, reader.ReadInt32(), npc.ai.Select(_ => reader.ReadSingle()).ToArray());
+        var extra = new BinaryReader(new MemoryStream(reader.ReadBytes(reader.ReadInt32())));
+        npc.ModNPC?.ReceiveExtraAI(extra);
+        return npc;
     });
 
-    private static void ReadBody(BinaryReader reader, Func<int, int, int, Entity> apply)
+    /// <summary>A client's new item comes in the spare slot, and the server finds it a real one.</summary>
+    private static void ReadItem(BinaryReader reader)
+    {
+        var item = (Item)ReadBody(reader, (_, id, stack) => new Item(id, stack) { prefix = reader.ReadInt32(), noGrabDelay = reader.ReadInt32() });
+        Main.item[item.whoAmI = item.whoAmI == Main.maxItems ? Item.FreeSlot() : item.whoAmI] = item;
+        if (Main.dedServ)
+            NetMessage.SendData(MessageID.SyncItem, number: item.whoAmI);
+    }
+
+    private static void ReadTileEntity(BinaryReader reader, int length)
+    {
+        int id = reader.ReadInt32();
+        if (TileEntity.ByID.Remove(id, out TileEntity old))
+            TileEntity.ByPosition.Remove(old.Position);
+        if (reader.BaseStream.Position < length)
+            ModData.Revive(ModData.ReadTag(reader))?.Register(id);
+    }
+
+    private static Entity ReadBody(BinaryReader reader, Func<int, int, int, Entity> apply)
     {
         (int slot, bool active, var position) = (reader.ReadInt32(), reader.ReadInt32() != 0, new Vector2(reader.ReadInt32(), reader.ReadInt32()));
+        var velocity = new Vector2(reader.ReadInt32(), reader.ReadInt32());
         Entity entity = apply(slot, reader.ReadInt32(), reader.ReadInt32());
-        (entity.whoAmI, entity.active, entity.position) = (slot, active, position);
+        (entity.whoAmI, entity.active, entity.position, entity.velocity) = (slot, active, position, velocity);
+        return entity;
     }
 
     private static void Read(BinaryReader reader, byte type, int length, int sender)
@@ -166,7 +207,13 @@ internal static class Messages
                 ReadNpc(reader);
                 break;
             case MessageID.SyncItem:
-                ReadBody(reader, (slot, id, stack) => Main.item[slot] = new Item(id, stack));
+                ReadItem(reader);
+                break;
+            case MessageID.TileManipulation:
+                WorldGen.KillTile(reader.ReadInt32(), reader.ReadInt32());
+                break;
+            case MessageID.TileEntitySharing:
+                ReadTileEntity(reader, length);
                 break;
             case MessageID.SyncProjectile:
                 ReadBody(reader, (slot, id, owner) => Main.projectile[slot] = new Projectile { type = id, owner = owner });

@@ -1,12 +1,14 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Runtime.InteropServices;
 using System.Security.Cryptography;
 using System.Text;
 using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.ID;
 using Terraria.IO;
+using Terraria.ModLoader.IO;
 
 namespace StandIn;
 
@@ -14,7 +16,7 @@ namespace StandIn;
 internal static class Saves
 {
     private const int Release = 279;
-    private const string Mark = "tmlrun stand-in 1";
+    private const string Mark = "tmlrun stand-in 2";
     private const int Surface = 250, StoneFrom = 300;
 
     private static readonly byte[] PlayerKey = Encoding.Unicode.GetBytes("h3y_gUyZ");
@@ -32,7 +34,7 @@ internal static class Saves
         WriteWorld();
     }
 
-    public static void WriteWorld() => WritePair(Main.worldPathName, ".twld", Bytes.Of(writer =>
+    public static void WriteWorld() => WritePair(Main.worldPathName, ".twld", ModData.OfWorld(), Bytes.Of(writer =>
     {
         WriteHeader(writer, FileType.World);
         writer.Write((short)1);
@@ -45,11 +47,13 @@ internal static class Saves
         writer.Write(town.Length);
         Array.ForEach(town, npc => Messages.Write(writer, MessageID.SyncNPC, npc.whoAmI));
         Tilemap untouched = Untouched();
-        for (int y = 0; y < Main.maxTilesY; y++)
+        for (int x = 0; x < Main.maxTilesX; x++)
         {
-            Range row = (y * Main.maxTilesX)..((y + 1) * Main.maxTilesX);
-            if (!Main.tile.types.AsSpan(row).SequenceEqual(untouched.types.AsSpan(row)) || !Main.tile.solid.AsSpan(row).SequenceEqual(untouched.solid.AsSpan(row)))
-                Messages.WriteTiles(writer, 0, y, Main.maxTilesX, 1);
+            Range column = (x * Main.maxTilesY)..((x + 1) * Main.maxTilesY);
+            bool Differs<T>() where T : unmanaged, ITileData =>
+                !MemoryMarshal.AsBytes(Main.tile.GetData<T>().AsSpan(column)).SequenceEqual(MemoryMarshal.AsBytes(untouched.GetData<T>().AsSpan(column)));
+            if (Differs<TileTypeData>() || Differs<TileWallWireStateData>() || Differs<LiquidData>())
+                Messages.WriteTiles(writer, x, 0, 1, Main.maxTilesY);
         }
     }));
 
@@ -83,13 +87,13 @@ internal static class Saves
             writer.Write(file.Player.name);
             writer.Write(file.Player.difficulty);
             writer.Write(Mark);
-            foreach (Item item in file.Player.inventory)
+            foreach (Item item in file.Player.inventory.Concat(file.Player.armor))
             {
                 writer.Write(!item.IsAir && ItemID.Search.TryGetName(item.type, out string name) ? name : "");
-                writer.Write(item.stack);
+                Array.ForEach([item.stack, item.prefix], writer.Write);
             }
         });
-        WritePair(file.Path, ".tplr", Cipher().EncryptCbc(plain, PlayerKey));
+        WritePair(file.Path, ".tplr", ModData.Of(file.Player), Cipher().EncryptCbc(plain, PlayerKey));
     }
 
     public static PlayerFileData ReadPlayer(string path)
@@ -97,8 +101,10 @@ internal static class Saves
         BinaryReader reader = AfterHeader(Cipher().DecryptCbc(File.ReadAllBytes(path), PlayerKey));
         var player = new Player { name = reader.ReadString(), difficulty = reader.ReadByte() };
         ExpectMark(reader);
-        for (int slot = 0; slot < player.inventory.Length; slot++)
-            player.inventory[slot] = new Item(ItemID.Search.TryGetId(reader.ReadString(), out int type) ? type : 0, reader.ReadInt32());
+        foreach (Item[] slots in new[] { player.inventory, player.armor })
+            for (int slot = 0; slot < slots.Length; slot++)
+                slots[slot] = new Item(ItemID.Search.TryGetId(reader.ReadString(), out int type) ? type : 0, reader.ReadInt32()) { prefix = reader.ReadInt32() };
+        ModData.Load(player, ReadModData(path, ".tplr"));
         return new PlayerFileData(path, false) { Name = player.name, Player = player, Metadata = FileMetadata.FromCurrentSettings(FileType.Player) };
     }
 
@@ -110,7 +116,7 @@ internal static class Saves
             Main.ActiveWorldFileData = new WorldFileData(path, false) { Name = name };
             Messages.ReadWorld(reader);
             Log.Game.Info($"Loading World: {name}, IsCloud=False, Width: {Main.maxTilesX}, Height: {Main.maxTilesY}, Evil: 0, GameMode: {Main.GameMode}");
-            Main.tile = Untouched();
+            ClearWorld();
             for (int town = reader.ReadInt32(); town > 0; town--)
                 Messages.ReadNpc(reader);
             while (reader.BaseStream.Position < reader.BaseStream.Length)
@@ -121,8 +127,24 @@ internal static class Saves
             return false;
         }
         Loaded.Systems.ForEach(system => system.OnWorldLoad());
+        ModData.LoadWorld(ReadModData(path, ".twld"));
         return true;
     }
+
+    private static void ClearWorld()
+    {
+        Main.tile = Untouched();
+        foreach (Entity entity in Main.npc.Concat<Entity>(Main.item).Concat(Main.projectile))
+            entity.active = false;
+        Array.Clear(Main.chest);
+        Terraria.DataStructures.TileEntity.ByID.Clear();
+        Terraria.DataStructures.TileEntity.ByPosition.Clear();
+        Loaded.Systems.ForEach(system => system.ClearWorld());
+    }
+
+    private static TagCompound ReadModData(string path, string extension) => Path.ChangeExtension(path, extension) is var file && File.Exists(file)
+        ? ModData.ReadTag(new BinaryReader(new MemoryStream(File.ReadAllBytes(file))))
+        : new TagCompound();
 
     private static (string Name, BinaryReader Reader) OpenWorld(string path)
     {
@@ -155,16 +177,19 @@ internal static class Saves
     private static Tilemap Untouched()
     {
         var map = new Tilemap(Main.maxTilesX, Main.maxTilesY);
-        map.solid.AsSpan(Surface * map.Width).Fill(true);
-        map.types.AsSpan(Surface * map.Width, map.Width).Fill(TileID.Grass);
-        map.types.AsSpan(StoneFrom * map.Width).Fill(TileID.Stone);
+        for (int top = 0; top < map.types.Length; top += map.Height)
+        {
+            map.states.AsSpan(top + Surface, map.Height - Surface).Fill(new() { part = 1 });
+            map.types[top + Surface].Type = TileID.Grass;
+            map.types.AsSpan(top + StoneFrom, map.Height - StoneFrom).Fill(new() { Type = TileID.Stone });
+        }
         return map;
     }
 
-    private static void WritePair(string path, string modExtension, byte[] bytes)
+    private static void WritePair(string path, string modExtension, TagCompound modData, byte[] bytes)
     {
         Directory.CreateDirectory(Path.GetDirectoryName(Path.GetFullPath(path)));
-        foreach ((string file, byte[] content) in new[] { (path, bytes), (Path.ChangeExtension(path, modExtension), Encoding.UTF8.GetBytes(Mark)) })
+        foreach ((string file, byte[] content) in new[] { (path, bytes), (Path.ChangeExtension(path, modExtension), Bytes.Of(writer => ModData.WriteTag(writer, modData))) })
         {
             if (File.Exists(file))
                 File.Copy(file, file + ".bak", overwrite: true);

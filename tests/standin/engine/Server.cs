@@ -87,7 +87,7 @@ internal static class Server
             return;
         }
         Main.player[slot] = new Player { whoAmI = slot, name = name, difficulty = difficulty };
-        Main.player[slot].Spawn();
+        Main.player[slot].Spawn(PlayerSpawnContext.SpawningIntoWorld);
         Link.Send(MessageID.PlayerInfo, slot, -1, writer =>
         {
             writer.Write(slot);

@@ -20,6 +20,24 @@ internal static class Vanilla
 
     public static int MaxStack(int item) => item >= ItemID.Count || Unstackable.Contains(item) ? 1 : 9999;
 
+    public static bool[] Debuffs() => Enumerable.Range(0, BuffID.Count).Select(id => id is >= 20 and <= 25 or >= 30 and <= 33).ToArray();
+
+    /// <summary>With room for mods' tiles, which are not solid unless they say so.</summary>
+    public static bool[] SolidTiles() => Enumerable.Range(0, 1_000).Select(id => id is 0 or 1 or 2 or 30 or 53 or 54).ToArray();
+
+    public static int DropOf(int tile) => tile switch { 0 or 2 => 2, 1 => 3, 18 => 36, 21 => 48, 30 => 9, _ => 0 };
+
+    /// <summary>The copper shortsword, the iron helmet, the shackle and the Shield of Cthulhu.</summary>
+    public static void SetDefaults(Item item)
+    {
+        if (item.type == ItemID.CopperShortsword)
+            (item.damage, item.useStyle, item.useTime, item.useAnimation) = (5, 13, 13, 13);
+        if (item.type == 90)
+            (item.headSlot, item.defense, item.maxStack) = (2, 2, 1);
+        if (item.type is 216 or 3097)
+            (item.accessory, item.defense, item.maxStack) = (true, item.type == 216 ? 1 : 2, 1);
+    }
+
     public static void SetDefaults(NPC npc)
     {
         // Slimes are the only variants whose base type is known here.

@@ -1,4 +1,4 @@
-"""NPCs, items, projectiles and tiles, by number or by name."""
+"""NPCs, items, projectiles, tiles, buffs and prefixes, by number or by name."""
 
 import json
 import re
@@ -12,9 +12,16 @@ from tmlrun.recipe.fields import Parsed, scalar, wrong
 from tmlrun.recipe.nodes import Invalid, Node, typed
 from tmlrun.recipe.step import Need
 
-ContentKind = Literal["npc", "item", "projectile", "tile"]
+ContentKind = Literal["npc", "item", "projectile", "tile", "buff", "prefix"]
 
-_CALLED = {"npc": "an NPC", "item": "an item", "projectile": "a projectile", "tile": "a tile"}
+_CALLED = {
+    "npc": "an NPC",
+    "item": "an item",
+    "projectile": "a projectile",
+    "tile": "a tile",
+    "buff": "a buff",
+    "prefix": "a prefix",
+}
 _FORMS = "a number, a vanilla name or Mod/Name"
 
 
@@ -102,6 +109,13 @@ def _parsed(kind: ContentKind, *, or_all: bool = False) -> Parsed:
 Npc = Annotated[Content, _parsed("npc")]
 Item = Annotated[Content, _parsed("item")]
 Tile = Annotated[Content, _parsed("tile")]
+Projectile = Annotated[Content, _parsed("projectile")]
+Buff = Annotated[Content, _parsed("buff")]
+Prefix = Annotated[Content, _parsed("prefix")]
 NpcOrAll = Annotated[Content, _parsed("npc", or_all=True)]
 ItemOrAll = Annotated[Content, _parsed("item", or_all=True)]
 ProjectileOrAll = Annotated[Content, _parsed("projectile", or_all=True)]
+
+
+def wire(content: Content | None) -> int | str | None:
+    return content.wire if content else None

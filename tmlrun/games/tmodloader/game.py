@@ -3,30 +3,37 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from tmlrun.games.tmodloader import reads
+from tmlrun.games.tmodloader import content_reads, reads, state_reads
 from tmlrun.games.tmodloader.event_types import Events
 from tmlrun.games.tmodloader.order import review_order
 from tmlrun.games.tmodloader.settings_table import Table
-from tmlrun.games.tmodloader.steps import lifecycle, looks, pictures, player, talk, world
+from tmlrun.games.tmodloader.steps import (
+    acting,
+    lifecycle,
+    looks,
+    outfitting,
+    pictures,
+    player,
+    resetting,
+    staging,
+    talk,
+    world,
+)
 from tmlrun.recipe.step import Language, Read, Step, Use, words_in
 from tmlrun.runner.bundling import Bundling
 from tmlrun.runner.game import Finding, Game, GameOptions, Target
 from tmlrun.runner.steps import COMMON_STEPS
-
-_PLANNED_READS = (
-    *("world", "player", "carried", "has_buff", "tile", "saved"),
-    *("crafting", "loot", "shop", "info", "chests"),
-)
 
 
 class TModLoader(Game):
     settings = Table
     language = Language(
         game="tmodloader",
-        steps=COMMON_STEPS | words_in(Step, lifecycle, world, player, talk, looks, pictures),
-        reads=words_in(Read, reads) | {Events.key: Events},
+        steps=COMMON_STEPS
+        | words_in(Step, lifecycle, world, player, talk, looks, pictures)
+        | words_in(Step, staging, outfitting, acting, resetting),
+        reads=words_in(Read, reads, state_reads, content_reads) | {Events.key: Events},
         sides=("server", "client"),
-        reserved=_PLANNED_READS,
         review=lambda uses: [*review_order(uses), *pictures.review_baselines(uses)],
     )
 

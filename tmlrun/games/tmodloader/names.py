@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from tmlrun.games.tmodloader.content import Content, content_named, vanilla_names
+from tmlrun.games.tmodloader.shapes import Among, Name, Shape, example_of
 from tmlrun.games.tmodloader.sides import Sides
 from tmlrun.games.tmodloader.wire.commands import needs_our_responder
 from tmlrun.games.tmodloader.wire.diag import Point
@@ -12,6 +13,19 @@ from tmlrun.problems import Refused
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need
 from tmlrun.values import Counts, KnownName, Rows
+
+
+class _Simulated(dict[str, Any]):
+    """The simulator leaves out the fields that it doesn't model."""
+
+    def __init__(self, fields: dict[str, Any], shape: dict[str, Shape]) -> None:
+        super().__init__(fields)
+        self._lacking = shape.keys() - fields.keys()
+
+    def __contains__(self, name: object) -> bool:
+        if name in self._lacking:
+            raise Invalid(f"`{name}` needs the real game", "the simulator doesn't model it")
+        return super().__contains__(name)
 
 
 class Names:
@@ -28,6 +42,25 @@ class Names:
         if kind != "tile":
             described["display_name"] = ""
         return Rows((self._named(kind, row) for row in rows), described)
+
+    def shaped(self, value: Any, shape: Shape) -> Any:
+        """A reply's value, with the strictness that its shape describes."""
+        match shape:
+            case _ if value is None:
+                return None
+            case Name(kind, optional):
+                return KnownName(value, partial(self._check, kind, optional=optional))
+            case Among():
+                return KnownName(value, shape.check)
+            case Point():
+                return Point(*value)
+            case [each]:
+                sample = self.shaped(example_of(each), each)
+                return Rows((self.shaped(item, each) for item in value), sample)
+            case dict() if shape:
+                fields = {key: self.shaped(value[key], shape[key]) for key in shape if key in value}
+                return fields if len(fields) == len(shape) else _Simulated(fields, shape)
+        return value
 
     def tile_counts(self, answer: dict[str, Any]) -> Counts:
         rows = self.rows("tile", answer["rows"], count=0)
@@ -63,7 +96,9 @@ class Names:
         position = {"tile": Point(*row["tile"])} if "tile" in row else {}
         return row | {"name": self.known(kind, name)} | position
 
-    def _check(self, kind: Any, name: str) -> None:
+    def _check(self, kind: Any, name: str, *, optional: bool = False) -> None:
+        if optional and not name:
+            return
         content = content_named(kind, name)
         proper = vanilla_names(kind).get(content.wire) if isinstance(content.wire, int) else name
         if proper not in (name, None):

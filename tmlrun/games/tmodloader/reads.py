@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
+from tmlrun.games.tmodloader import shapes
 from tmlrun.games.tmodloader.content import (
     ALL,
     Content,
@@ -11,6 +12,7 @@ from tmlrun.games.tmodloader.content import (
     ItemOrAll,
     NpcOrAll,
     ProjectileOrAll,
+    wire,
 )
 from tmlrun.games.tmodloader.places import Area, SmallArea
 from tmlrun.games.tmodloader.steps.base import IN_GAME, ON_A_CLIENT, Owner
@@ -34,6 +36,25 @@ class TmlRead(Read):
     always_needs = IN_GAME
     owner: ClassVar[Owner | None] = "server"
     """The side that it asks by default; None for all of them."""
+
+
+class ShapedRead(TmlRead):
+    """A read that is one of the protocol's verbs, under the same name."""
+
+    result: ClassVar[shapes.Shape]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "result" in vars(cls):
+            cls.gives = shapes.described(cls.result)
+
+    def request(self, session: "TmlSession", deadline: float) -> dict[str, Any]:
+        return {key: wire(content) for key, content in vars(self).items()}
+
+    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+        asked = session.sides.pick(side, self.owner or "server")
+        answer = session.sides.read(asked, self.key, self.request(session, deadline), deadline)
+        return session.names.shaped(answer.get("rows", answer), self.result)
 
 
 class Diag(TmlRead):
@@ -93,14 +114,18 @@ class Count(TmlRead, Entities):
 
 
 class Find(TmlRead, Entities):
-    """NPCs, items on the ground or projectiles, from the server. A base responder lists only 64."""
+    """NPCs, items on the ground or projectiles, from the server. A base responder lists only 64.
+
+    `position` is where the feet are, in tiles with decimals, and `velocity` is in pixels a tick.
+    An NPC's `synced` is what mods would send for it now (`SendExtraAI`), in hex: compare it between
+    sides. A base responder's rows have none of the fields from `position` on.
+    """
 
     key = "find"
     example = "(find(npc='Guide') | one).life == 250"
-    gives = (
-        "rows of `slot`, `id`, `name`, `display_name` and `tile`, with `life` and `life_max`, "
-        "`stack` or `owner`"
-    )
+    gives = "; ".join(
+        f"for {kind}s, {shapes.described([row])}" for kind, row in shapes.FOUND.items()
+    ).replace("npcs", "NPCs")
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         [(kind, content)] = self.chosen()
@@ -109,13 +134,13 @@ class Find(TmlRead, Entities):
         area = self.area and sides.locate(self.area, deadline)
         fields = {"kind": kind, "content": None if content == ALL else content.wire}
         if asked.responder.ours:
-            answer = sides.read(asked, "find", fields | {"area": area}, deadline)
-        else:
-            if area:
-                # Asked only so that an area outside the world is an error.
-                sides.read(asked, "entities", {"kind": kind, "area": area}, deadline)
-            answer = sides.read(asked, "find", fields, deadline)
-            answer["rows"] = [row for row in answer["rows"] if not area or _is_in(row, *area)]
+            answer = sides.read(asked, "find", fields | {"area": area, "details": True}, deadline)
+            return session.names.shaped(answer["rows"], [shapes.FOUND[kind]])
+        if area:
+            # Asked only so that an area outside the world is an error.
+            sides.read(asked, "entities", {"kind": kind, "area": area}, deadline)
+        answer = sides.read(asked, "find", fields, deadline)
+        answer["rows"] = [row for row in answer["rows"] if not area or _is_in(row, *area)]
         rows = session.names.rows(
             kind, answer["rows"], slot=0, tile=Point(0, 0), **_ROW_FIELDS[kind]
         )
@@ -129,15 +154,19 @@ def _is_in(row: dict[str, Any], x: int, y: int, width: int, height: int) -> bool
 
 
 class Players(TmlRead):
-    """The players, from the server."""
+    """The players, from the server. A base responder's rows end at `life_max`."""
 
     key = "players"
     example = "players | where(name='Tester') | length == 1"
-    gives = "rows of `slot`, `name`, `tile`, `life` and `life_max`"
+    gives = shapes.described([shapes.ONLINE])
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         sides = session.sides
-        rows = sides.read(sides.pick(side, "server"), "players", {}, deadline)["rows"]
+        asked = sides.pick(side, "server")
+        if asked.responder.ours:
+            rows = sides.read(asked, "players", {"details": True}, deadline)["rows"]
+            return session.names.shaped(rows, [shapes.ONLINE])
+        rows = sides.read(asked, "players", {}, deadline)["rows"]
         sample = {"slot": 0, "name": "", "tile": Point(0, 0), "life": 0, "life_max": 0}
         return Rows((row | {"tile": Point(*row["tile"])} for row in rows), sample)
 

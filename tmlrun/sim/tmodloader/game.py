@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
@@ -65,6 +66,10 @@ class Game:
         self.exceptions: Counter[Thrown] = Counter()
         self._planned: list[tuple[int, Callable[[], object]]] = []
         self._was_day = True
+        self.clock_runs = True
+        self.speed = 1
+        self._world_at_launch: Json = {}
+        self._inventory_at_launch: list[list[int]] = []
 
     @property
     def updating(self) -> bool:
@@ -76,11 +81,23 @@ class Game:
 
     def frame(self) -> None:
         if self.updating:
-            self.update()
+            for _ in range(1 if self.players else self.speed):
+                self.update()
+
+    def reset(self) -> None:
+        self.clock_runs, self.speed = True, 1
+        self._planned.clear()
+        if self.owns_world:
+            self.change(whole=self._world_at_launch)
+            self._was_day = self.world.sky.day
+        if self.character:
+            self.character.inventory = deepcopy(self._inventory_at_launch)
+            self.move(*self.world.spawn)
 
     def update(self) -> None:
         self.tick += 1
-        self.world.sky.advance()
+        if self.clock_runs:
+            self.world.sky.advance()
         if self.owns_world and self.world.sky.day != self._was_day:
             self._was_day = self.world.sky.day
             self.record("day" if self._was_day else "night")
@@ -125,7 +142,7 @@ class Game:
 
     def load_world(self, path: Path) -> None:
         self.world, self.world_path = saves.worlds(self.flags.save_dir).read(path), path
-        self._was_day = self.world.sky.day
+        self._was_day, self._world_at_launch = self.world.sky.day, self.world.dump()
         size = f"Width: {self.world.width}, Height: {self.world.height}"
         self.log.write(
             f"Loading World: {self.world.name}, IsCloud=False, {size}", logger="Terraria"
@@ -133,7 +150,7 @@ class Game:
 
     def load_character(self, path: Path) -> Character:
         self.character = saves.characters(self.flags.save_dir).read(path)
-        self.character_path = path
+        self.character_path, self._inventory_at_launch = path, deepcopy(self.character.inventory)
         return self.character
 
     def enter_world(self) -> None:

@@ -66,6 +66,7 @@ class Sky:
     day: bool = True
     time: int = 13500
     severity: float = 0.0
+    blood_moon: bool = False
 
     @property
     def raining(self) -> bool:
@@ -79,6 +80,7 @@ class Sky:
         self.time += 1
         if self.time > self.length:
             self.day, self.time = not self.day, 0
+        self.blood_moon &= not self.day
 
 
 @dataclass
@@ -90,6 +92,8 @@ class World:
     sky: Sky = field(default_factory=Sky)
     npcs: dict[int, Npc] = field(default_factory=dict)
     edits: dict[tuple[int, int], int | None] = field(default_factory=dict)
+    hardmode: bool = False
+    downed: list[str] = field(default_factory=list)
 
     @classmethod
     def generate(cls, name: str, size: int, *, journey: bool) -> Self:
@@ -113,6 +117,10 @@ class World:
     def apply(self, change: Json) -> None:
         """Make a change, on the side that owns the world or on one that was told of it."""
         match change:
+            case {"whole": dumped}:
+                vars(self).update(vars(self.load(dumped)))
+            case {"hardmode": hardmode, "downed": downed}:
+                self.hardmode, self.downed = hardmode, downed
             case {"sky": sky}:
                 self.sky = Sky(**sky)
             case {"slot": slot, "npc": None}:

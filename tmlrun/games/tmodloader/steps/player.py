@@ -4,10 +4,18 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from tmlrun.games.tmodloader.content import Item
+from tmlrun.games.tmodloader.content import Item, Prefix
 from tmlrun.games.tmodloader.places import Position
-from tmlrun.games.tmodloader.steps.base import ON_A_CLIENT, TmlContext, Verb, require_all
+from tmlrun.games.tmodloader.steps.base import (
+    ON_A_CLIENT,
+    REAL,
+    TmlContext,
+    Verb,
+    on_wire,
+    require_all,
+)
 from tmlrun.recipe.fields import whole_number
+from tmlrun.recipe.step import Need
 
 
 class Give(Verb):
@@ -25,10 +33,17 @@ class Give(Verb):
 
     item: Item = Field(description="Which.")
     count: Annotated[int, whole_number(1, 9999)] = Field(1, description="How many.")
+    prefix: Prefix | None = Field(None, description="Their prefix; by default none.")
+    slot: Annotated[int, whole_number(0, 49, "an inventory slot")] | None = Field(
+        None, description="Where; 0 to 9 is the hotbar. What was there moves to a free slot."
+    )
+
+    def needs(self) -> set[Need]:
+        return super().needs() | (REAL if self.prefix or self.slot is not None else set())
 
     def run(self, context: TmlContext) -> dict[str, Any]:
         late = not context.session.sides.pick(context.side, self.owner).responder.ours
-        result = self.change(context, echoes=late, item=self.item.wire, count=self.count)
+        result = self.change(context, echoes=late, **on_wire(context, vars(self)))
         require_all(result["given"], self.count, "gave", "the inventory is full")
         return result
 

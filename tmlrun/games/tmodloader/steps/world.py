@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tmlrun.games.tmodloader.content import Npc, NpcOrAll, Tile
-from tmlrun.games.tmodloader.places import SmallArea
-from tmlrun.games.tmodloader.steps.base import TmlContext, Verb, require_all
+from tmlrun.games.tmodloader.places import Position, SmallArea
+from tmlrun.games.tmodloader.steps.base import OURS, TmlContext, Verb, on_wire, require_all
 from tmlrun.recipe.fields import listed, one_of, whole_number
 from tmlrun.recipe.nodes import Map, Node, Seq, opened
+from tmlrun.recipe.step import Need
 
 
 class Time(Verb):
@@ -46,7 +47,7 @@ class Weather(Verb):
 
 
 class Spawn(Verb):
-    """Spawn NPCs at the world's spawn. It fails unless all of them appear."""
+    """Spawn NPCs. It fails unless all of them appear."""
 
     key = "spawn"
     short = ("npc", "count")
@@ -56,9 +57,13 @@ class Spawn(Verb):
 
     npc: Npc = Field(description="Which.")
     count: Annotated[int, whole_number(1, 200)] = Field(1, description="How many.")
+    at: Position | None = Field(None, description="Where their feet are; by default the spawn.")
+
+    def needs(self) -> set[Need]:
+        return super().needs() | (OURS if self.at else set())
 
     def run(self, context: TmlContext) -> dict[str, Any]:
-        result = self.change(context, npc=self.npc.wire, count=self.count)
+        result = self.change(context, **on_wire(context, vars(self)))
         advice = "a world has room for 200 NPCs; `despawn: all` frees it"
         require_all(result["spawned"], self.count, "spawned", advice)
         return result

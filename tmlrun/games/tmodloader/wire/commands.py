@@ -15,7 +15,37 @@ _GROUPS = {
     "commands": ("command", "commandlist"),
     "chat": ("chat", "say"),
 }
-_NEW_VERBS = ("loaded", "tick", "barrier", "events", "exceptions", "quit", "makeplayer")
+_OUR_GROUPS = {
+    "inspection": (
+        "world",
+        "player",
+        "tile",
+        "saved",
+        "chests",
+        "crafting",
+        "loot",
+        "shop",
+        "info",
+    ),
+    "staging": (
+        "arena",
+        "place",
+        "break",
+        "liquid",
+        "strike",
+        "kill",
+        "set_world",
+        "seed",
+        "speed",
+    ),
+    "outfitting": ("equip", "clear_inventory", "buff", "set_player", "hurt", "die"),
+    "acting": ("press", "use", "interact", "click", "held", "release", "open", "drop"),
+    "resetting": ("reset", "reenter"),
+}
+_NEW_VERBS = (
+    *("loaded", "tick", "barrier", "events", "exceptions", "quit", "makeplayer"),
+    *(verb for verbs in _OUR_GROUPS.values() for verb in verbs),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +60,7 @@ class Commands:
             return
         if verb in _NEW_VERBS and not self.ours:
             raise needs_our_responder(f'"{verb}"')
-        for group, verbs in _GROUPS.items():
+        for group, verbs in (_GROUPS | _OUR_GROUPS).items():
             if verb in verbs:
                 raise RecipeError(
                     f'the mod doesn\'t serve "{verb}": its {group} group is off',

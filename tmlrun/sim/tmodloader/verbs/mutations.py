@@ -15,6 +15,7 @@ from .verb import (
     content_id,
     numbers,
     one_of,
+    position,
     positional,
     tile_area,
     whole,
@@ -41,17 +42,19 @@ def weather(call: Call, to: str) -> Reply:
     return Reply(text, {"raining": sky.raining, "severity": sky.severity})
 
 
-def spawn(call: Call, npc: int, count: int = 1) -> Reply:
+def spawn(call: Call, npc: int, count: int = 1, at: list[int] | None = None) -> Reply:
     if not call.json_form:
         check_base_count("count", count)
     game = call.game
-    body = Npc(npc, *game.world.spawn)
+    x, y = at or game.world.spawn
+    call.inside_world(Area(x, y, 1, 1))
+    body = Npc(npc, x, y)
     slots = [slot for slot in range(NPC_SLOTS) if slot not in game.world.npcs][:count]
     for slot in slots:
         game.change(slot=slot, npc=body)
         game.record("npc_spawned", **npc_names(npc), slot=slot, tile=body.centre)
     text = f"OK: spawned {len(slots)} of {count} id={npc} at tile {body.x},{body.y}"
-    return Reply(text, {"asked": count, "spawned": len(slots), "id": npc, "tile": game.world.spawn})
+    return Reply(text, {"asked": count, "spawned": len(slots), "id": npc, "tile": [x, y]})
 
 
 def despawn(call: Call, npc: int | Literal["all"]) -> Reply:
@@ -146,7 +149,7 @@ VERBS = [
         "server",
         spawn,
         "Put NPCs at the world's spawn: id[,count].",
-        {"npc": content_id, "count?": whole(1, NPC_SLOTS)},
+        {"npc": content_id, "count?": whole(1, NPC_SLOTS), "at?": position},
         positional("npc", "npc,count"),
     ),
     _mutation(
@@ -172,7 +175,7 @@ VERBS = [
         "Give the player items: id[,count].",
         {"item": content_id, "count?": whole(1, 9999)},
         positional("item", "item,count"),
-    ),
+    )._replace(unmodelled=("prefix", "slot")),
     _mutation(
         "client",
         teleport,

@@ -6,8 +6,19 @@ from .. import content
 from ..content import name as name_of
 from ..content import npc_type, resolve
 from ..game import Game
-from ..world import NPC_SLOTS, PLAYER_LIFE, Area, Json, Npc
-from .verb import Call, Reply, Verb, any_area, id_or_name, one_of, positional, tile_area, with_rows
+from ..world import NPC_SLOTS, PLAYER_LIFE, Area, Json, Npc, Player
+from .verb import (
+    Call,
+    Reply,
+    Verb,
+    any_area,
+    boolean,
+    id_or_name,
+    one_of,
+    positional,
+    tile_area,
+    with_rows,
+)
 
 SLOTS = {"npc": NPC_SLOTS, "item": 400, "projectile": 1000}
 DIAG_RECORDS = 25
@@ -19,6 +30,10 @@ def npc_names(number: int) -> Json:
         "name": content.name("npc", number),
         "display_name": content.display_name("npc", number),
     }
+
+
+def motion(body: Npc | Player) -> Json:
+    return {"position": [body.x + 0.5, body.y], "velocity": [0, 0]}
 
 
 def _pair(position: tuple[int, int]) -> str:
@@ -63,10 +78,14 @@ def diag(call: Call) -> Reply:
     return Reply(f"DIAG: {call.files.spell(path)}", file=(path, report.encode(errors="replace")))
 
 
-def players(call: Call) -> Reply:
+def players(call: Call, details: bool = False) -> Reply:
     present = sorted(call.game.players.items())
     life = {"life": PLAYER_LIFE, "life_max": PLAYER_LIFE}
-    rows = [{"slot": slot, "name": p.name, "tile": p.centre, **life} for slot, p in present]
+    rows = [
+        {"slot": slot, "name": p.name, "tile": p.centre, **life}
+        | (motion(p) | {"dead": False} if details else {})
+        for slot, p in present
+    ]
     lines = [
         f"slot={slot} name={p.name} tile={_pair(p.centre)} life={PLAYER_LIFE}/{PLAYER_LIFE}"
         for slot, p in present
@@ -117,11 +136,15 @@ def _npc_row(slot: int, npc: Npc) -> Json:
 
 
 def find(
-    call: Call, kind: str, content: int | str | None = None, area: Area | None = None
+    call: Call,
+    kind: str,
+    content: int | str | None = None,
+    area: Area | None = None,
+    details: bool = False,
 ) -> Reply:
     wanted = None if content is None else resolve(kind, content)
     rows = [
-        _npc_row(s, npc)
+        _npc_row(s, npc) | (motion(npc) if details else {})
         for s, npc in _active(call, kind, area)
         if wanted is None or npc.matches(wanted)
     ]
@@ -145,11 +168,11 @@ VERBS = [
         "content",
         "Tell the id and name of content.",
         identify,
-        {"kind": one_of(*SLOTS, "tile"), "content": id_or_name},
+        {"kind": one_of(*SLOTS, "tile", "buff", "prefix"), "content": id_or_name},
         json_only=True,
     ),
     Verb("diag", "Report this side's state.", diag),
-    Verb("players", "List the players in the world.", players),
+    Verb("players", "List the players in the world.", players, {"details?": boolean}),
     Verb("tiles", "Count the tiles in x,y,w,h.", tiles, {"area": tile_area}, positional("area")),
     Verb(
         "entities",
@@ -162,7 +185,7 @@ VERBS = [
         "find",
         "List each npc, item or projectile, optionally only ,id.",
         find,
-        {"kind": one_of(*SLOTS), "content?": id_or_name, "area?": any_area},
+        {"kind": one_of(*SLOTS), "content?": id_or_name, "area?": any_area, "details?": boolean},
         positional("kind", "kind,content"),
     ),
 ]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from .. import content
-from ..errors import Refused
+from ..errors import NEEDS_GAME, Failed, Refused
 from ..files import Files
 from ..game import Condition, Game
 from ..world import Area, Json
@@ -60,6 +60,7 @@ class Verb(NamedTuple):
     side: Literal["any", "server", "client"] = "any"
     mutates: bool = False
     json_only: bool = False
+    unmodelled: tuple[str, ...] | bool = ()  # these fields, or all of it
 
     def read_base(self, argument: str | None) -> Json:
         if self.json_only:
@@ -74,7 +75,11 @@ class Verb(NamedTuple):
 
     def check(self, given: Json) -> Json:
         checks = {name.removesuffix("?"): check for name, check in self.fields.items()}
+        if self.unmodelled is True:
+            raise Failed(f'{NEEDS_GAME}the simulator does not model "{self.name}"')
         for name in given:
+            if name in (self.unmodelled or ()):
+                raise Failed(f'{NEEDS_GAME}the simulator does not model "{name}" of "{self.name}"')
             if name not in checks:
                 known = ", ".join([*checks, "barrier"])
                 raise Refused(f'"{self.name}" has no field {json.dumps(name)}; it has {known}')
@@ -179,3 +184,7 @@ def tile_area(name: str, value: object) -> Area:
     if area.size > AREA_LIMIT:
         raise wrong(name, value, f"at most {AREA_LIMIT} tiles")
     return area
+
+
+def position(name: str, value: object) -> list[int]:
+    return numbers(name, value, "x,y")

@@ -1,0 +1,54 @@
+using Microsoft.Xna.Framework;
+using Terraria;
+using Terraria.ID;
+using Terraria.Utilities;
+
+namespace TmlRun;
+
+/// <summary>What verbs have switched on until the next reset, and the changes that several groups make.</summary>
+internal sealed class Stage
+{
+    public bool? NaturalSpawns { get; set; }
+    public bool ClockRuns { get; set; } = true;
+    public bool God { get; set; }
+    public int Speed { get; set; } = 1;
+    public UnifiedRandom Seeds { get; set; }
+
+    /// <summary>
+    /// Call it before an act that rolls dice. Each act gets a seed of its own, because the game
+    /// draws an unknown amount of numbers between two requests.
+    /// </summary>
+    public void Reseed()
+    {
+        if (Seeds != null)
+            (Main.rand, WorldGen._genRand) = (new UnifiedRandom(Seeds.Next()), new UnifiedRandom(Seeds.Next()));
+    }
+
+    public static void Sync(int message, int number = 0, int second = 0, int third = 0)
+    {
+        if (Main.netMode == NetmodeID.Server)
+            NetMessage.SendData(message, number: number, number2: second, number3: third);
+    }
+
+    public static void Remove(NPC npc)
+    {
+        // A client drops an NPC when it is sent one with no life.
+        (npc.active, npc.life) = (false, 0);
+        Sync(MessageID.SyncNPC, npc.whoAmI);
+    }
+
+    public static void RemoveItem(int slot)
+    {
+        Main.item[slot].TurnToAir();
+        Main.item[slot].active = false;
+        Sync(MessageID.SyncItem, slot);
+    }
+
+    public static void Move(Player player, Vector2 corner)
+    {
+        player.Teleport(corner);
+        player.velocity = Vector2.Zero;
+        if (Main.netMode == NetmodeID.MultiplayerClient)
+            NetMessage.SendData(MessageID.TeleportEntity, -1, -1, null, 0, player.whoAmI, corner.X, corner.Y);
+    }
+}

@@ -1,0 +1,74 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using Terraria;
+using Terraria.GameInput;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>Keys that are down for some ticks, and where the cursor is meanwhile.</summary>
+internal sealed class Hold(string[] keys, long ticks)
+{
+    public string[] Keys => keys;
+
+    /// <summary>The pixel of the window to point at, if any.</summary>
+    public Func<(int X, int Y)> Cursor { get; init; }
+
+    public bool UsesItem { get; init; }
+
+    /// <summary>The interface learns what is under the cursor only in a draw, so the keys wait an update.</summary>
+    public bool Hovered { get; set; }
+
+    /// <summary>Whether its keys went down in the current update.</summary>
+    public bool Sent { get; set; }
+
+    /// <summary>The updates in which the player's controls were taken from it.</summary>
+    public long Read { get; set; }
+
+    public bool IsDown => Read < ticks;
+}
+
+/// <summary>Adds held keys to what the game has just read from the real devices.</summary>
+[Autoload(false)]
+internal sealed class TmlRunHands : ModSystem
+{
+    public Dictionary<long, Hold> Holds { get; } = new();
+
+    public override void PostUpdateInput()
+    {
+        if (Holds.Count > 0)
+            Responder.Running?.Guard("holding input", _ => Press());
+    }
+
+    private void Press()
+    {
+        if (Main.gameMenu)
+            Holds.Clear();
+        foreach (Hold hold in Holds.Values)
+        {
+            hold.Sent = hold.Hovered && hold.IsDown;
+            hold.Hovered = true;
+            foreach (string key in hold.Keys.Where(_ => hold.Sent))
+                PlayerInput.Triggers.Current.KeyStatus[key] = true;
+        }
+        // Works out again what was just pressed and released.
+        PlayerInput.Triggers.Update();
+        (Main.mouseLeft, Main.mouseRight) = (PlayerInput.Triggers.Current.MouseLeft, PlayerInput.Triggers.Current.MouseRight);
+        if (Holds.OrderBy(each => each.Key).Select(each => each.Value.Cursor).LastOrDefault(cursor => cursor != null) is not { } newest)
+            return;
+        (Main.mouseX, Main.mouseY) = (PlayerInput.MouseX, PlayerInput.MouseY) = newest();
+        PlayerInput.CacheMousePositionForZoom();
+    }
+}
+
+/// <summary>The game calls this hook only when it gives the input to the player: not in chat, unfocused or dead.</summary>
+[Autoload(false)]
+internal sealed class TmlRunControls : ModPlayer
+{
+    public override void ProcessTriggers(TriggersSet triggersSet)
+    {
+        foreach (Hold hold in ModContent.GetInstance<TmlRunHands>().Holds.Values)
+            (hold.Read, hold.Sent) = (hold.Read + (hold.Sent ? 1 : 0), false);
+    }
+}

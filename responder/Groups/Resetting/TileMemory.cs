@@ -1,0 +1,86 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Runtime.InteropServices;
+using Terraria;
+using Terraria.DataStructures;
+using Terraria.ID;
+
+namespace TmlRun;
+
+/// <summary>Every tile, tile entity and chest. Each Keep returns what puts them back.</summary>
+internal static class TileMemory
+{
+    private const int Patch = 10;
+
+    public static Action Keep()
+    {
+        var changed = new HashSet<(int X, int Y)>();
+        return Layer<TileTypeData>(changed) + Layer<WallTypeData>(changed) + Layer<TileWallWireStateData>(changed)
+            + Layer<LiquidData>(changed) + Layer<TileWallBrightnessInvisibilityData>(changed)
+            + (() => Announce(changed)) + Entities() + Chests();
+    }
+
+    /// <summary>The game stores each part of its tiles in one array, column after column.</summary>
+    private static Action Layer<T>(HashSet<(int X, int Y)> changed) where T : unmanaged, ITileData
+    {
+        int height = Main.tile.Height;
+        Span<byte> Column(int x) => MemoryMarshal.AsBytes(Main.tile.GetData<T>().AsSpan(x * height, Main.maxTilesY));
+        byte[][] kept = new byte[Main.maxTilesX][];
+        for (int x = 0; x < kept.Length; x++)
+            kept[x] = x > 0 && Column(x).SequenceEqual(kept[x - 1]) ? kept[x - 1] : Column(x).ToArray();
+        return () =>
+        {
+            for (int x = 0; x < kept.Length; x++)
+            {
+                Span<byte> now = Column(x);
+                for (int at = 0; (at += now[at..].CommonPrefixLength(kept[x].AsSpan(at))) < now.Length; at++)
+                {
+                    now[at] = kept[x][at];
+                    changed.Add((x / Patch, at / (now.Length / Main.maxTilesY) / Patch));
+                }
+            }
+        };
+    }
+
+    private static void Announce(HashSet<(int X, int Y)> changed)
+    {
+        foreach ((int x, int y) in changed)
+            new Area(x * Patch, y * Patch, Patch, Patch).Clipped.Sync();
+        changed.Clear();
+    }
+
+    /// <summary>What is inside an entity is its mod's own state, and stays.</summary>
+    private static Action Entities()
+    {
+        var kept = new Dictionary<Point16, TileEntity>(TileEntity.ByPosition);
+        return () =>
+        {
+            foreach (TileEntity added in TileEntity.ByPosition.Values.Where(each => kept.GetValueOrDefault(each.Position)?.type != each.type).ToArray())
+            {
+                TileEntity.ByPosition.Remove(added.Position);
+                TileEntity.ByID.Remove(added.ID);
+                Share(added);
+            }
+            foreach (TileEntity lost in kept.Values.Where(each => !TileEntity.ByPosition.ContainsKey(each.Position)))
+            {
+                lost.ID = TileEntity.AssignNewID();
+                TileEntity.ByPosition[lost.Position] = TileEntity.ByID[lost.ID] = lost;
+                Share(lost);
+            }
+        };
+    }
+
+    private static void Share(TileEntity entity) => Stage.Sync(MessageID.TileEntitySharing, entity.ID, entity.Position.X, entity.Position.Y);
+
+    private static Action Chests()
+    {
+        Chest[] chests = [.. Main.chest];
+        Action[] contents = chests.Where(chest => chest != null).Select(chest => PlayerMemory.Items(() => chest.item)).ToArray();
+        return () =>
+        {
+            chests.CopyTo(Main.chest, 0);
+            Array.ForEach(contents, restore => restore());
+        };
+    }
+}

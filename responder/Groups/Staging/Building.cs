@@ -1,0 +1,108 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using Terraria;
+using Terraria.DataStructures;
+using Terraria.ID;
+using Terraria.ObjectData;
+
+namespace TmlRun;
+
+internal static class Building
+{
+    private const int FacingRight = 1;
+
+    /// <summary>In the order of LiquidID, and then the word that drains.</summary>
+    private static readonly string[] Liquids = ["water", "lava", "honey", "shimmer", "none"];
+
+    public static Reply Arena(Arguments arguments)
+    {
+        (int width, int height) = ((int)arguments.Whole("width", 1, 400), (int)arguments.Whole("height", 3, 100));
+        var room = new Area(Main.spawnTileX - width / 2, Main.spawnTileY - height, width, height);
+        Area all = room with { Height = height + 1 };
+        if (all.Clipped != all)
+            throw new Refusal("an arena of that size would reach outside the world");
+        bool[] lay = Main.item.Select(item => item.active).ToArray();
+        // From the top, since the game won't take the ground from under a tree or a chest.
+        foreach ((int x, int y) in all.Tiles().Reverse().Where(at => Main.tile[at.X, at.Y].HasTile))
+            WorldGen.KillTile(x, y, noItem: true);
+        int blocked = all.Tiles().Count(at => Main.tile[at.X, at.Y].HasTile);
+        foreach ((int x, int y) in all.Tiles().Where(at => !Main.tile[at.X, at.Y].HasTile))
+        {
+            Main.tile[x, y].ClearEverything();
+            if (y == Main.spawnTileY)
+                WorldGen.PlaceTile(x, y, TileID.Stone, mute: true);
+        }
+        // Trees and furniture drop their items even so.
+        foreach (int slot in Enumerable.Range(0, Main.maxItems).Where(slot => Main.item[slot].active && !lay[slot]))
+            Stage.RemoveItem(slot);
+        all.Sync();
+        return Reply.Ok(new Row { ["area"] = new[] { room.X, room.Y, width, height }, ["blocked"] = blocked });
+    }
+
+    /// <summary>As the game places what a player holds: the check, the tiles, and then the hook that makes the entity.</summary>
+    public static Reply Place(Arguments arguments)
+    {
+        int type = Catalogue.Tiles.Read(arguments, "tile");
+        (int x, int y) = Area.ReadTile(arguments, "at");
+        int style = arguments.Has("style") ? (int)arguments.Whole("style", 0, 1_000) : 0;
+        string name = Catalogue.Tiles.NameOf(type);
+        HashSet<int> before = TileEntity.ByID.Keys.ToHashSet();
+        var covered = new Area(x, y, 1, 1);
+        if (TileObjectData.GetTileData(type, style) is TileObjectData shape)
+        {
+            if (!TileObject.CanPlace(x, y, type, style, FacingRight, out TileObject placed) || !TileObject.Place(placed))
+                throw new Refusal($"{name} can't go at {x},{y}: its {shape.Width}x{shape.Height} tiles are blocked, or it has nothing to stand on");
+            TileObjectData.CallPostPlacementPlayerHook(x, y, type, style, FacingRight, placed.alternate, placed);
+            covered = new Area(placed.xCoord, placed.yCoord, shape.Width, shape.Height);
+        }
+        else
+        {
+            RequireFree(covered, tile => tile.HasTile);
+            WorldGen.PlaceTile(x, y, type, mute: true, style: style);
+            if (Main.tile[x, y] is not { HasTile: true } tile || tile.TileType != type)
+                throw new Refusal($"the game would not put {name} at {x},{y}; it may need something to stand on");
+        }
+        covered.Sync();
+        foreach (TileEntity entity in TileEntity.ByID.Values.Where(each => !before.Contains(each.ID)))
+            Stage.Sync(MessageID.TileEntitySharing, entity.ID, entity.Position.X, entity.Position.Y);
+        return Reply.Ok(new Row { ["area"] = new[] { covered.X, covered.Y, covered.Width, covered.Height } });
+    }
+
+    public static Reply Break(Arguments arguments)
+    {
+        (int x, int y) = Area.ReadTile(arguments, "at");
+        if (!Main.tile[x, y].HasTile)
+            throw new Refusal($"there is no tile at {x},{y}");
+        string name = Catalogue.Tiles.NameOf(Main.tile[x, y].TileType);
+        List<Row> drops = Belongings.DropsOf(() => WorldGen.KillTile(x, y));
+        if (Main.tile[x, y].HasTile)
+            throw new Refusal($"the {name} at {x},{y} did not break; it may hold items, or carry a tree or a chest");
+        // The first number is the kind of change, and 0 is breaking.
+        Stage.Sync(MessageID.TileManipulation, 0, x, y);
+        return Reply.Ok(new Row { ["name"] = name, ["drops"] = drops });
+    }
+
+    public static Reply Pour(Arguments arguments)
+    {
+        string kind = arguments.Choice("kind", Liquids);
+        Area area = Area.Read(arguments, Area.MaxTiles);
+        bool drains = kind == Liquids[^1];
+        RequireFree(area, tile => !drains && tile.HasTile && Main.tileSolid[tile.TileType] && !Main.tileSolidTop[tile.TileType]);
+        foreach ((int x, int y) in area.Tiles())
+        {
+            Tile tile = Main.tile[x, y];
+            tile.LiquidType = drains ? 0 : Array.IndexOf(Liquids, kind);
+            tile.LiquidAmount = drains ? byte.MinValue : byte.MaxValue;
+            Liquid.AddWater(x, y);
+        }
+        area.Sync();
+        return Reply.Ok(new Row());
+    }
+
+    private static void RequireFree(Area area, Func<Tile, bool> blocks)
+    {
+        foreach ((int x, int y) in area.Tiles().Where(at => blocks(Main.tile[at.X, at.Y])))
+            throw new Refusal($"{x},{y} is blocked by {Catalogue.Tiles.NameOf(Main.tile[x, y].TileType)}; clear it first");
+    }
+}
