@@ -38,6 +38,8 @@ class ScenarioStarted:
     """The SHA-256 of the recipe and of each fragment, by path."""
     attempt: int = 1
     """Earlier attempts are kept whole in `attempts/<number>` of the folder."""
+    reused_after: str | None = None
+    """The scenario that ran in the same game just before; None in a fresh game."""
     format: int = FORMAT
 
 
@@ -142,7 +144,7 @@ class ScenarioFinished:
     checks: int
     """How many checks ran."""
     reason: str = ""
-    """Why it was skipped, or which known bug showed."""
+    """Why it was skipped, which known bug showed, or that it is order-dependent."""
     problems: tuple[Problem, ...] = ()
     will_retry: bool = False
 

@@ -56,6 +56,7 @@ class Verdict(BaseModel):
     exit_code: int
     simulated: bool = Field(description="The simulator answered, not the game.")
     attempt: int
+    reused_after: str | None = Field(None, description="Who had the same game just before.")
     duration_ms: float
     checks: int = Field(description="How many checks ran.")
     reason: str = Field(description="Why it was skipped, or which known bug showed.")

@@ -37,6 +37,7 @@ def run(
     fail_on_flaky: bool = False,
     fail_fast: bool = False,
     jobs: int = 1,
+    reuse: bool = False,
     out: AnyPath | None = None,
     cancel: threading.Event | None = None,
 ) -> RunResult:
@@ -53,6 +54,7 @@ def run(
         retries=Retries(retries, fail_on_flaky),
         fail_fast=fail_fast,
         jobs=jobs,
+        reuse=reuse,
         out=None if out is None else Path(out),
     )
     with opened(request) as chosen:

@@ -30,10 +30,12 @@ class ScenarioResult:
     checks: int
     duration_ms: float
     reason: str
-    """Why it was skipped, or which known bug showed."""
+    """Why it was skipped, which known bug showed, or that it is order-dependent."""
     problems: tuple[Problem, ...]
     """Those of its last attempt, or for a flaky one those of the attempt before."""
     folder: Path
+    reused_after: str | None = None
+    """The scenario that ran in the same game just before; None in a fresh game."""
 
 
 @dataclass(frozen=True)
@@ -88,5 +90,6 @@ class ResultCollector:
                     reason=event.reason,
                     problems=self._earlier if event.status == "flaky" else event.problems,
                     folder=self._results / self._started.folder,
+                    reused_after=self._started.reused_after,
                 )
             )

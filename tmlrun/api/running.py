@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from tmlrun.reports.wiring import run_reports, scenario_reports
 from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.pausing import Pausing
+from tmlrun.runner.reuse import Shelf, Turn, chains
 from tmlrun.runner.scenario_run import run_scenario
 from tmlrun.runner.selection import Case, Selection, cases_of, select
 from tmlrun.runner.suite import Job, Planner, Suite
@@ -45,6 +47,7 @@ class Request:
     out: Path | None = None
     pausing: Pausing | None = None
     """Needs one job, and no `cancel`."""
+    reuse: bool = False
 
     def __post_init__(self) -> None:
         if not self.paths:
@@ -54,8 +57,14 @@ class Request:
         if not 0 <= self.retries.count <= MOST_RETRIES:
             message = f"--retries got {self.retries.count}"
             raise UsageError(message, f"give a number from 0 to {MOST_RETRIES}")
-        if self.jobs > 1 and (self.options.attach or self.options.in_place):
-            flag = "--attach" if self.options.attach else "--in-place"
+        flag = "--attach" if self.options.attach else "--in-place" * self.options.in_place
+        if self.reuse and flag:
+            message = f"--reuse resets the game between scenarios, and with {flag} it is your own"
+            raise UsageError(message, "leave one of them out")
+        if self.reuse and self.pausing:
+            message = "what is typed at a prompt would reach the next scenario of a reused game"
+            raise UsageError(message, "leave out --reuse, or --step and --pause-on-failure")
+        if self.jobs > 1 and flag:
             message = f"-j gives each scenario a game of its own, and with {flag} there is only one"
             raise UsageError(message, "leave one of them out")
 
@@ -96,35 +105,38 @@ def execute(
 ) -> RunResult:
     """Setting `cancel`, from any thread, acts as one Ctrl-C."""
     jobs = Planner(find_game, request.options, side_by_side=request.jobs > 1).plan(cases)
+    groups = chains(jobs, request.jobs) if request.reuse else [[job] for job in jobs]
     run = Run(request, views)
     suite = run.suite
     with suite.interrupts.caught():
         suite.start(len(jobs), request.selection.shard)
         # Only a process of its own can be interrupted from another thread.
-        if cancel or min(request.jobs, len(jobs)) > 1:
-            _run_on_workers(request, suite, jobs, cancel or threading.Event())
+        if cancel or min(request.jobs, len(groups)) > 1:
+            _run_on_workers(request, suite, groups, cancel or threading.Event())
         else:
-            for job in jobs:
-                if not suite.is_stopped:
-                    suite.run(job, partial(_attempt_here, job, suite, request.pausing))
+            with closing(Shelf()) as shelf:
+                for job in chain.from_iterable(groups):
+                    if not suite.is_stopped:
+                        suite.run(job, partial(_attempt_here, job, suite, request.pausing, shelf))
         return run.finish()
 
 
 def _attempt_here(
-    job: Job, suite: Suite, pausing: Pausing | None, emit: Listener
+    job: Job, suite: Suite, pausing: Pausing | None, shelf: Shelf, emit: Listener
 ) -> ScenarioFinished:
     folder = suite.results / job.case.folder
-    return run_scenario(job.case.scenario, job.target, folder, emit, suite.interrupts, pausing)
+    scenario, turn = job.case.scenario, Turn(shelf, job.link) if job.link else None
+    return run_scenario(scenario, job.target, folder, emit, suite.interrupts, pausing, turn)
 
 
 def _run_on_workers(
-    request: Request, suite: Suite, jobs: Sequence[Job], cancel: threading.Event
+    request: Request, suite: Suite, groups: Sequence[Sequence[Job]], cancel: threading.Event
 ) -> None:
     from tmlrun.api.tasks import task_maker
     from tmlrun.runner.parallel import Pool
 
     task_of = task_maker(suite.results, request.overrides, request.options)
-    Pool(suite, min(request.jobs, len(jobs)), task_of, cancel).run(jobs)
+    Pool(suite, min(request.jobs, len(groups)), task_of, cancel).run(groups)
 
 
 class Run:

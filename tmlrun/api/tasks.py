@@ -1,8 +1,9 @@
 """A job as a worker gets it: the way to load the scenario again, since one can't be sent."""
 
+import atexit
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ from tmlrun.api.loading import load_recipes
 from tmlrun.events import Listener
 from tmlrun.games.registry import find_game
 from tmlrun.problems import SetupError
+from tmlrun.processes import keeper
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.interrupts import Interrupts
+from tmlrun.runner.reuse import Link, Shelf, Turn
 from tmlrun.runner.scenario_run import run_scenario
 from tmlrun.runner.suite import Job
 
@@ -32,6 +35,7 @@ class Task:
     name: str
     folder: Path
     options: GameOptions
+    link: Link | None
 
     def __call__(self, emit: Listener, interrupts: Interrupts) -> None:
         scenarios = _scenarios(self.recipe)[self.number : self.number + 1]
@@ -41,7 +45,8 @@ class Task:
         game = find_game(scenario.language.game)
         target = game.target(self.options, may_simulate=scenario.header.fallback == "sim")
         self.folder.mkdir(exist_ok=True)
-        run_scenario(scenario, target, self.folder, emit, interrupts)
+        turn = Turn(_shelf(), self.link) if self.link else None
+        run_scenario(scenario, target, self.folder, emit, interrupts, turn=turn)
 
 
 def task_maker(
@@ -50,9 +55,20 @@ def task_maker(
     def task_of(job: Job) -> Task:
         case = job.case
         recipe = Recipe(case.scenario.file, overrides)
-        return Task(recipe, case.number, case.scenario.name, results / case.folder, options)
+        folder = results / case.folder
+        return Task(recipe, case.number, case.scenario.name, folder, options, job.link)
 
     return task_of
+
+
+@cache
+def _shelf() -> Shelf:
+    """The worker's own."""
+    # Started first, so that it is still there when the shelf is closed.
+    keeper.start()
+    shelf = Shelf()
+    atexit.register(shelf.close)
+    return shelf
 
 
 @lru_cache(maxsize=8)

@@ -57,6 +57,7 @@ from tmlrun.runner.selection import Case, Selection, Shard
 @click.option("--fail-on-flaky", is_flag=True, help="Exit 1 if one passed only when run again.")
 @click.option("-x", "--fail-fast", is_flag=True, help="Start nothing more after a failure.")
 @click.option("-j", "--jobs", metavar="N", default=1, help="Run N at a time, with a game each.")
+@click.option("--reuse", is_flag=True, help="Keep one game for scenarios with the same launch.")
 @click.option("--watch", is_flag=True, help="Run again whenever a recipe or the mod changes.")
 @click.option("--pause-on-failure", is_flag=True, help="Open a prompt on the game after a failure.")
 @click.option("--step", is_flag=True, help="Open that prompt before each step.")
@@ -106,6 +107,7 @@ def _request(
     fail_on_flaky: bool,
     fail_fast: bool,
     jobs: int,
+    reuse: bool,
     **game_flags: Any,
 ) -> Request:
     failed = last_failures(out) if last_failed else None
@@ -118,6 +120,7 @@ def _request(
         retries=Retries(retries, fail_on_flaky),
         fail_fast=fail_fast,
         jobs=jobs,
+        reuse=reuse,
         out=out,
     )
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -29,7 +30,10 @@ def annotate(run: Outcomes) -> None:
                 _annotate("error", outcome, problem)
         elif status == "flaky":
             earlier = (problem for each in outcome.earlier for problem in each.finished.problems)
-            _annotate("warning", outcome, next(earlier, Problem("it passed only when retried")))
+            problem = next(earlier, Problem("it passed only when retried"))
+            if outcome.is_order_dependent:
+                problem = replace(problem, advice=outcome.finished.reason)
+            _annotate("warning", outcome, problem)
     if run.caveat:
         _command("error", {"title": "tmlrun"}, f"{run.tally}; {run.caveat}")
 

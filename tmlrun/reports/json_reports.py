@@ -27,6 +27,7 @@ class _Report:
             "vars": started.vars,
             "started": started.started,
             "attempt": started.attempt,
+            "reused_after": started.reused_after,
             "earlier_attempts": [f"{ATTEMPTS}/{number}" for number in range(1, started.attempt)],
             "launches": [],
             "notes": [],
@@ -114,6 +115,7 @@ def _in_short(outcome: Outcome) -> dict[str, Any]:
     return {
         "folder": outcome.folder,
         "attempt": outcome.started.attempt,
+        "reused_after": outcome.started.reused_after,
         "simulated": outcome.simulated,
         **_verdict(outcome.finished),
     }

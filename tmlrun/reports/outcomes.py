@@ -32,6 +32,11 @@ class Outcome:
     earlier: list["Outcome"] = field(default_factory=list)
 
     @property
+    def is_order_dependent(self) -> bool:
+        in_a_reused_game = [each.started.reused_after is not None for each in self.earlier]
+        return self.finished.status == "flaky" and in_a_reused_game == [True]
+
+    @property
     def headline(self) -> str:
         problems = self.finished.problems
         return self.finished.reason or (problems[0].message if problems else "")
@@ -79,7 +84,9 @@ class Outcomes:
 
     @property
     def tally(self) -> str:
-        parts = [f"{count} {status}" for status, count in self.counts.items()]
+        dependent = sum(outcome.is_order_dependent for outcome in self.scenarios)
+        of_them = {"flaky": f" ({dependent} order-dependent)"} if dependent else {}
+        parts = [f"{count} {each}{of_them.get(each, '')}" for each, count in self.counts.items()]
         parts += [f"{self.finished.not_run} not run"] * bool(self.finished.not_run)
         return ", ".join(parts) or "no scenarios"
 

@@ -111,6 +111,8 @@ class Terminal:
             remark = "but it checked nothing"
         elif event.status in ("skipped", "xfailed"):
             remark = printable(event.reason)
+        elif event.status == "flaky" and event.reason:
+            remark += f"; {printable(event.reason)}"
         elif event.status == "flaky":
             remark += f"; it passed only at attempt {self._run.scenarios[-1].started.attempt}"
         remark += "; trying again" * event.will_retry
@@ -135,6 +137,8 @@ class Terminal:
         place = next(filter(None, spans), outcome.started.file)
         named = printable(f"{outcome.started.name}  {place}")
         self._line(f"{click.style(mark.ljust(5), fg=colour)} {named}")
+        if outcome.is_order_dependent:
+            self._line(f"      {printable(outcome.finished.reason)}")
         for attempt in attempts:
             which = f"attempt {attempt.started.attempt}: " * bool(outcome.earlier)
             page = self._results / attempt.folder / "report.html"

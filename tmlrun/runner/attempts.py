@@ -35,6 +35,8 @@ class Attempts:
         self._number = 1
         self._verdict: ScenarioFinished | None = None
         self._started: ScenarioStarted
+        self._reused_after: str | None = None
+        """Of the first attempt. Any later one has a fresh game."""
 
     def run(self, attempt: Attempt) -> ScenarioFinished:
         attempt(self._relay)
@@ -51,6 +53,7 @@ class Attempts:
     def _relay(self, event: Event) -> None:
         if isinstance(event, ScenarioStarted):
             event = self._started = replace(event, name=self._name, attempt=self._number)
+            self._reused_after = self._reused_after or event.reused_after
         elif isinstance(event, ScenarioFinished):
             event = self._judged(event)
             event = self._verdict = replace(event, will_retry=self._deserves_another(event))
@@ -60,21 +63,34 @@ class Attempts:
         earlier = self._verdict
         if earlier is None or event.exit_code:
             return event
+        if event.status == "skipped" and not earlier.exit_code:
+            return event
         if event.status == "skipped":
             # A skip shows nothing, so the failure stands.
             return replace(earlier, duration_ms=event.duration_ms)
         code = ExitCode.FAILED if self._retries.fail_on_flaky else ExitCode.PASSED
+        if self._reused_after is not None and self._number == 2:
+            how = "failed" if earlier.exit_code else "was skipped"
+            where = f'in the game that "{self._reused_after}" had used'
+            event = replace(
+                event, reason=f"order-dependent: it {how} {where}, but not in a new one"
+            )
         return replace(event, status="flaky", exit_code=code)
 
     def _deserves_another(self, event: ScenarioFinished) -> bool:
+        if self._interrupts.count or event.exit_code == ExitCode.INTERRUPTED:
+            return False
+        was_reused = self._reused_after is not None
+        if was_reused and self._number == 1:
+            return event.status != "passed"
         may_differ = event.status == "failed" or event.exit_code == ExitCode.SETUP_FAILED
-        return may_differ and self._number <= self._retries.count and not self._interrupts.count
+        return may_differ and self._number <= self._retries.count + was_reused
 
     def _give_up(self, last: ScenarioFinished, error: OSError) -> ScenarioFinished:
         message = f"it can't be run again: its results can't be set aside: {error.strerror}"
         problems = (*last.problems, Problem(message, "check the disk and its permissions"))
         verdict = ScenarioFinished("error", ExitCode.SETUP_FAILED, 0, 0, problems=problems)
-        self._emit(replace(self._started, attempt=self._number + 1))
+        self._emit(replace(self._started, attempt=self._number + 1, reused_after=None))
         self._emit(verdict)
         return verdict
 

@@ -44,6 +44,14 @@ class GameOptions:
             raise UsageError("--unprotected means something only with --attach", "leave it out")
 
 
+class KeptGame(ABC):
+    """A game that runs on between two scenarios."""
+
+    @abstractmethod
+    def end(self) -> None:
+        """For when the next scenario never comes."""
+
+
 class Session(ABC):
     """One scenario's hold on a game. Deadlines are `time.monotonic()` values."""
 
@@ -75,6 +83,10 @@ class Session(ABC):
     def gather_evidence(self, deadline: float) -> None:
         """After a failure: put the game's state on record, as far as it still answers."""
 
+    def release(self) -> KeptGame | None:
+        """Lets go of the game before `close`, if another scenario can use it."""
+        return None
+
     @abstractmethod
     def close(self) -> list[Problem]:
         """Stop, restore and clean up, also after a failed `open`; returns the last trouble."""
@@ -93,6 +105,16 @@ class Target(ABC):
 
     @abstractmethod
     def session(self, scenario: Scenario, recorder: Recorder) -> Session: ...
+
+    def launch_to_share(self, scenario: Scenario) -> str | None:
+        """A text that is the same for scenarios that can take turns in one game."""
+        return None
+
+    def shared_session(
+        self, scenario: Scenario, recorder: Recorder, kept: KeptGame | None, *, is_last: bool
+    ) -> Session:
+        """For a scenario with a launch to share. The session owns `kept` from now on."""
+        return self.session(scenario, recorder)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from tmlrun.runner.workers import Worker
 _POLL_SECONDS = 0.05
 
 _Story = queue.SimpleQueue[Event | None]
-"""One job's events, and then None."""
+"""One chain's events, and then None."""
 
 
 class Pool:
@@ -34,9 +34,10 @@ class Pool:
         self._dealing = threading.Lock()
         self._stories: queue.SimpleQueue[_Story] = queue.SimpleQueue()
 
-    def run(self, jobs: Sequence[Job]) -> None:
+    def run(self, chains: Sequence[Sequence[Job]]) -> None:
+        """The jobs of a chain go to one worker, in their order."""
         keeper.start()
-        self._waiting = iter(jobs)
+        self._waiting = iter(chains)
         with ThreadPoolExecutor(len(self._workers)) as threads:
             drivers = [threads.submit(self._drive, worker) for worker in self._workers]
             while not (all(driver.done() for driver in drivers) and self._stories.empty()):
@@ -67,12 +68,14 @@ class Pool:
         with closing(worker):
             while True:
                 with self._dealing:
-                    if self._suite.is_stopped or (job := next(self._waiting, None)) is None:
+                    if self._suite.is_stopped or (chain := next(self._waiting, None)) is None:
                         return
                     story = _Story()
                     self._stories.put(story)
                 try:
-                    self._run(job, worker, story.put)
+                    for job in chain:
+                        if not self._suite.is_stopped:
+                            self._run(job, worker, story.put)
                 finally:
                     story.put(None)
 

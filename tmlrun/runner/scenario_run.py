@@ -21,6 +21,7 @@ from tmlrun.runner.game import Target
 from tmlrun.runner.interrupts import Interrupts
 from tmlrun.runner.pausing import Pauses, Pausing
 from tmlrun.runner.recorder import Recorder
+from tmlrun.runner.reuse import Turn
 from tmlrun.runner.verdict import Verdict
 
 _EVIDENCE_SECONDS = 5
@@ -37,19 +38,24 @@ def run_scenario(
     emit: Listener,
     interrupts: Interrupts,
     pausing: Pausing | None = None,
+    turn: Turn | None = None,
 ) -> ScenarioFinished:
     """A scenario that says `skip` needs no target."""
-    emit(started(scenario, target, folder))
+    emit(replace(started(scenario, target, folder), reused_after=turn.after if turn else None))
     recorder, verdict, checks = Recorder(emit, folder), Verdict(), 0
     if target is None:
         verdict.status, verdict.reason = "skipped", scenario.header.skip or ""
     else:
         scenario = replace(scenario, open_ended=bool(pausing))
         recorder.checkpoint = partial(checkpoint, interrupts)
-        executor = Executor(scenario, target.session(scenario, recorder), recorder)
+        session_for = partial(turn.session, target) if turn else target.session
+        executor = Executor(scenario, session_for(scenario, recorder), recorder)
         try:
             pauses = Pauses(pausing, executor, target, verdict, interrupts) if pausing else None
             _run_open(executor, verdict, interrupts, pauses)
+            if turn and verdict.status == "passed" and not (executor.failures or interrupts.count):
+                with verdict.judging():
+                    turn.pass_on(executor.session, scenario)
         finally:
             if executor.failures:
                 verdict.add("failed", ExitCode.FAILED, executor.failures)

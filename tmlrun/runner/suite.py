@@ -14,6 +14,7 @@ from tmlrun.recipe.preview import Preview
 from tmlrun.runner.attempts import Attempt, Attempts, Retries
 from tmlrun.runner.game import Game, GameOptions, Target
 from tmlrun.runner.interrupts import Interrupts
+from tmlrun.runner.reuse import Link
 from tmlrun.runner.scenario_run import now, run_scenario
 from tmlrun.runner.selection import Case, Shard
 
@@ -23,6 +24,8 @@ class Job:
     case: Case
     target: Target | None
     """None for a scenario that is skipped."""
+    link: Link | None = None
+    """Set if it shares its game with other jobs."""
 
 
 class Planner:

@@ -28,7 +28,7 @@ from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Need, Use
 from tmlrun.runner.bundling import Carried
-from tmlrun.runner.game import GameOptions, Session, Target
+from tmlrun.runner.game import GameOptions, KeptGame, Session, Target
 from tmlrun.runner.recorder import Recorder
 
 
@@ -68,6 +68,21 @@ class Launched(Target):
         return LaunchedSession(
             scenario, recorder, self._install, self._sources(scenario), self._in_place
         )
+
+    def launch_to_share(self, scenario: Scenario) -> str | None:
+        from tmlrun.games.tmodloader.reused import launch_to_share
+
+        can_be_reset = self._install.has_our_responder and not self._in_place
+        return launch_to_share(scenario, self._sources(scenario)) if can_be_reset else None
+
+    def shared_session(
+        self, scenario: Scenario, recorder: Recorder, kept: KeptGame | None, *, is_last: bool
+    ) -> Session:
+        from tmlrun.games.tmodloader.reused import Kept, SharedSession
+
+        assert kept is None or isinstance(kept, Kept)
+        sources = self._sources(scenario)
+        return SharedSession(scenario, recorder, self._install, sources, kept, is_last=is_last)
 
     def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
         wanted = scenario.header.mods or ()

@@ -44,6 +44,8 @@ class Process:
     output: Path
     side: Side | None = None
     """Set once it has answered."""
+    output_kept: int = 0
+    """How many bytes of its output earlier scenarios have."""
 
 
 class Launcher:
@@ -54,6 +56,7 @@ class Launcher:
         self.save_dir = save_dir
         self.processes: list[Process] = []
         self.on_start: Callable[[Watched], None] = lambda watched: None
+        self.outlives_scenario = False
         self._scratch = scratch
         self._recorder = recorder
         self.trouble = trouble
@@ -145,13 +148,45 @@ class Launcher:
             process.child.kill()
             self.processes.remove(process)
             process.watched.retire(self.trouble)
-            if process.output.stat().st_size:
-                self._recorder.keep("log", process.output)
-            else:
-                with suppress(PermissionError):
-                    process.output.unlink()
-            if process.watched.log and process.watched.log.copy.exists():
-                self._recorder.keep("log", process.watched.log.copy)
+            self._keep_logs_of(process)
+
+    def keep_logs(self) -> None:
+        """For a scenario that ends while its game goes on."""
+        for process in self.processes:
+            self._keep_logs_of(process)
+
+    def report_to(self, recorder: Recorder, trouble: Trouble) -> None:
+        """Whatever hasn't been read yet, and all that follows, is another scenario's."""
+        self._recorder, self.trouble = recorder, trouble
+        for mailbox in filter(None, (self._mailbox, self._mod_mailbox)):
+            mailbox.trace = recorder.exchange
+        for log in filter(None, (process.watched.log for process in self.processes)):
+            log.copy = recorder.new_file("log", log.copy.stem, ".log")
+            log.copy.touch()
+
+    def abandon(self) -> None:
+        """Ends its processes when no scenario is there to hear of it."""
+        while self.processes:
+            process = self.processes.pop()
+            process.child.kill()
+            if process.watched.log:
+                process.watched.log.close()
+
+    def _keep_logs_of(self, process: Process) -> None:
+        assert process.watched.log
+        copy = process.watched.log.copy
+        output = copy.with_suffix(".out")
+        if self.outlives_scenario:
+            with process.output.open("rb") as whole:
+                whole.seek(process.output_kept)
+                process.output_kept += output.write_bytes(whole.read())
+        if output.stat().st_size:
+            self._recorder.keep("log", output)
+        else:
+            with suppress(PermissionError):
+                output.unlink()
+        if copy.exists():
+            self._recorder.keep("log", copy)
 
     def kill_all(self) -> None:
         # Clients first: one that loses its server saves its character.
@@ -235,7 +270,7 @@ class Launcher:
             "log", name if kind == "server" else f"client {name}", ".log"
         )
         find = partial(log_that_mentions, program.folder / "tModLoader-Logs", kind, marker)
-        output = copy.with_suffix(".out")
+        output = (self._scratch / marker if self.outlives_scenario else copy).with_suffix(".out")
         with uninterrupted():
             child = self.install.host.start(program, arguments, output, marker)
             watched = Watched(name, LogFollower(find, copy), partial(_how_it_ended, child))

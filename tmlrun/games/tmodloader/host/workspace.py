@@ -62,7 +62,7 @@ class Workspace:
         """What the running mods had besides the recipe's configs."""
         self._install = install
         self._stock = stock
-        self._recorder = recorder
+        self.recorder = recorder
         self._in_place = in_place
         self._store = save_layout.open_store(save_dir, durable=in_place)
         self._prefix = f"run-{secrets.token_hex(4)}-"
@@ -151,9 +151,23 @@ class Workspace:
                     self._store.restore(self._stored(0))
                 except TmlrunError as error:
                     raise NotPutBack.of(error.problems) from error
-                self._recorder.note(f'restored the snapshot "{self._labels[0]}"')
-            for index in range(len(self._labels) if self._in_place else 0):
-                self._store.delete(self._stored(index))
+                self.recorder.note(f'restored the snapshot "{self._labels[0]}"')
+            if self._in_place:
+                self.drop_snapshots()
+
+    def drop_snapshots(self) -> None:
+        while self._labels:
+            self._labels.pop()
+            self._store.delete(self._stored(len(self._labels)))
+
+    def state_of_saves(self) -> object:
+        """Differs from an earlier one if a world or character has been written since."""
+        folders = (self.save_dir / "Worlds", self.save_dir / "Players")
+        state = {}
+        for path in (path for folder in folders for path in folder.iterdir()):
+            with suppress(FileNotFoundError):
+                state[path] = (path.stat().st_mtime_ns, path.stat().st_size)
+        return state
 
     def _stored(self, index: int) -> str:
         """A label that none of the user's own snapshots has."""
