@@ -31,11 +31,12 @@ def main() -> None:
         standin = REPOSITORY / "tests" / "standin"
         subprocess.check_output([sys.executable, standin / "install.py", install])
         saves.mkdir()
+        settings = f"[tmodloader]\nmod_source = '{standin / 'mods' / 'Sample'}'\n"
+        (folder / "tmlrun.toml").write_text(settings, encoding="utf-8")
         environment = os.environ | {
             "TMLRUN_CACHE_DIR": str(folder / "cache"),
             "TMODLOADER_DIR": str(install),
             "TMODLOADER_SAVE_DIR": str(saves),
-            "TMODLOADER_MOD_SOURCE": str(standin / "mods" / "Sample"),
         }
         options = {"cwd": folder, "env": environment}
 

@@ -103,7 +103,7 @@ def test_live_tries_the_open_points_and_never_speaks_for_the_game(desk):
 def test_live_fails_when_the_game_does_not_start(desk):
     put(desk.game.folder / "tModLoader.dll", "+2024.08.3.0|2024.08|stable|Stable|")
     findings = examined(desk.project, "--live")
-    assert list(problems(findings)) == ["live"]
+    assert list(problems(findings)) == ["compiling"]
     assert {"topic": "loopback", "text": "not tried: it needs what failed above"}.items() <= next(
         each for each in findings if each["topic"] == "loopback"
     ).items()

@@ -49,10 +49,12 @@ _SUMMARIES = {
     "Running recipes": {
         "run": "Run recipes, folders of them or a bundle.",
         "check": "Find the mistakes in recipes, without a game.",
+        "build": "Build the mod under test.",
+    },
+    "At a live game": {
         "shell": "Type steps at a live game, and save them as a recipe.",
         "do": "Run a few steps in a game that is already running.",
         "mcp": "Serve an agent over the Model Context Protocol.",
-        "build": "Build the mod under test.",
     },
     "Results": {
         "report": "Draw a run's reports again, or merge shards.",
@@ -111,6 +113,8 @@ class _Commands(click.Group):
         return groups
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args[:1] == ["help"] and not Path("help").exists():
+            args = [*args[1:], "--help"]
         first = args[0] if args else "--help"
         if first not in (*_COMMANDS, "--help", "-h", "--version"):
             nearest = suggest(first, _COMMANDS, list_up_to=0)

@@ -13,7 +13,7 @@ from pathlib import Path
 from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.release import releases_folder
-from tmlrun.games.tmodloader.host.seam import WslHost
+from tmlrun.games.tmodloader.host.seam import WslHost, host_of
 from tmlrun.games.tmodloader.host.stock import Stock
 from tmlrun.games.tmodloader.host.workspace import Workspace
 from tmlrun.games.tmodloader.save_choices import DEFAULT_CHARACTER, DEFAULT_WORLD
@@ -53,7 +53,7 @@ def try_open_points(settings: Settings) -> Iterator[Finding]:
     yield Finding("live", "note", "starting the game several times, which takes minutes")
     plain = replace(settings, mod_source=None, mod_name=None, companion=True)
     left = dict.fromkeys(_POINTS, "it needs what failed above") | _LEFT_TO_PEOPLE
-    for finding in _findings(plain, has_display=stand_in or _has_display()):
+    for finding in _findings(plain, has_display=stand_in or _has_display(settings.install)):
         left.pop(finding.topic, None)
         if stand_in and not finding.text.startswith("not tried"):
             status = "note" if finding.status == "ok" else finding.status
@@ -63,17 +63,20 @@ def try_open_points(settings: Settings) -> Iterator[Finding]:
 
 
 def _findings(settings: Settings, *, has_display: bool) -> Iterator[Finding]:
+    stage = "compiling"
     try:
         install = RealInstall(settings)
         with install.host.scratch() as scratch:
+            install.mods_for((), Recorder(lambda event: None, scratch))
+            stage = "starting"
             yield from _Trial(settings, install, scratch).run(has_display=has_display)
     except TmlrunError as error:
-        yield from problems_of("live", error)
+        yield from problems_of(stage, error)
 
 
-def _has_display() -> bool:
-    variables = ("DISPLAY", "WAYLAND_DISPLAY", "WSL_INTEROP")
-    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, variables))
+def _has_display(install: Path) -> bool:
+    variables = ("DISPLAY", "WAYLAND_DISPLAY")
+    return host_of(install).system != "linux" or any(map(os.environ.get, variables))
 
 
 def _untried(point: str, why: str) -> Finding:
@@ -114,7 +117,7 @@ class _Trial:
         started = time.monotonic()
         with self._launcher() as launcher:
             server = launcher.start_server(self._world.path, self._mods, _after(_STARTING_SECONDS))
-            patience = 5 + 3 * (time.monotonic() - started)
+            patience = 8 + 3 * (time.monotonic() - started)
             lacks = server.loaded["degraded"]
             seen = f"the responder builds and loads in {server.loaded['game_version']}"
             yield _verdict("compiling", not lacks, "\nit lacks ".join([seen, *lacks]))
@@ -133,14 +136,15 @@ class _Trial:
         yield from (_untried(point, why) for point in _CLIENT_POINTS)
 
     def _bare(self, server: BareServer) -> Iterator[Finding]:
-        yield from _attempt("busy port", server.on_a_busy_port)
         yield from _attempt("missing world", server.without_its_world)
         yield from _attempt("damaged world", server.with_a_damaged_world)
         if windows := self._in_wsl:
+            yield _untried("busy port", "a port that is taken in WSL may be free on Windows")
             yield _untried("console", "WSL stands between the pipe and the game")
             yield _untried("private folder", "Windows doesn't follow WSL's links")
             yield from _attempt("WSL kill", partial(server.when_its_wsl_side_ends, windows))
         else:
+            yield from _attempt("busy port", server.on_a_busy_port)
             yield from _attempt("console", partial(_console, server))
             yield from _attempt("private folder", server.from_another_folder)
             yield _untried("WSL kill", "this is not a Windows game started from WSL")
@@ -218,8 +222,11 @@ def _tick(side: Side) -> int:
 
 def _updating(point: str, side: Side, caveat: str = "") -> Finding:
     first, started = _tick(side), time.monotonic()
-    time.sleep(1)
-    ticks = _tick(side) - first
+    ticks = 0
+    # A game may stall for a moment after it has entered its world.
+    while not ticks and time.monotonic() < started + _ANSWER_SECONDS:
+        time.sleep(1)
+        ticks = _tick(side) - first
     rate = ticks / (time.monotonic() - started)
     return _verdict(point, ticks, f"its world updates {rate:.0f} times a second{caveat}")
 
