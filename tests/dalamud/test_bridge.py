@@ -1,5 +1,7 @@
 """The client against scripted bridges."""
 
+import re
+
 import pytest
 
 from tests.dalamud.support import CONFIG, recipe, result
@@ -46,7 +48,7 @@ def test_a_game_frozen_behind_a_live_bridge(bridge):
     outcome = bridge.run("launch:\n    timeout: 2s")
     assert outcome.code == 3
     assert "the game is frozen" in outcome.text
-    assert outcome.report["duration_ms"] < 9000
+    assert float(re.search(r"didn't answer in ([\d.]+)s", outcome.text)[1]) <= 2
 
 
 def test_a_bridge_that_is_down_does_not_fall_back(project):

@@ -181,7 +181,7 @@ def test_a_bad_answer_behind_a_live_ping_is_never_a_pass(project, mock, fault, m
     result = attach(project, server.port, f"assert: not enemy_turn\n    timeout: {timeout}")
     assert result.code == 1, result
     assert message in result.text
-    assert result.report["steps"][0]["duration_ms"] < 10_000
+    assert result.steps == [("assert", "failed")]
 
 
 @pytest.mark.parametrize("fault", ["freeze", "drop", "another's reply"])

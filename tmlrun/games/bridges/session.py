@@ -16,7 +16,7 @@ from tmlrun.runner.game import Session
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves import journal
 
-_ATTACH_SECONDS = 10
+_LEAST_ATTACH_SECONDS, _ATTACH_SECONDS = 2, 10
 _BETWEEN_POLLS_SECONDS = 0.005
 # A poll that has begun may finish, so that running out of time isn't taken for a frozen game.
 _LAST_POLL_SECONDS = 1
@@ -62,7 +62,8 @@ class BridgeSession(Session):
         """A recipe that gives its first step less time wants to hear of a dead bridge as soon."""
         options = self.scenario.steps[0].literal_options
         timeouts = filter(None, [self.scenario.header.timeout, options and options.timeout])
-        return time.monotonic() + min(_ATTACH_SECONDS, *(each.seconds for each in timeouts))
+        seconds = min(_ATTACH_SECONDS, *(each.seconds for each in timeouts))
+        return time.monotonic() + max(_LEAST_ATTACH_SECONDS, seconds)
 
     def side_of(self, read: Read, side: str | None) -> str:
         return "game"

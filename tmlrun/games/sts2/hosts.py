@@ -88,6 +88,8 @@ class Installed(Host):
         self._settings, self._home, self._saves = settings, home, saves
         self._is_loose = False
         """A game was started, and nothing shows that it has ended."""
+        self._has_escaped = False
+        """It was handed over with no way to stop it, and may be starting without a bridge yet."""
         self.quiet_seconds = settings.quiet.seconds
 
     def open(self, clean_up: ExitStack, scratch: Path) -> Path:
@@ -117,7 +119,8 @@ class Installed(Host):
         self._is_loose = True
         while not is_listening(settings.port):
             if (code := game.exit_code) or (code == 0 and not settings.stop):
-                self._game, self._is_loose = None, not code
+                self._game = None
+                self._is_loose = self._has_escaped = not code
                 game.kill()
                 handed_over = "if it only hands over to Steam, [sts2] also needs a `stop` command"
                 message = f"the `start` command ended with {describe_exit(code)}"
@@ -133,7 +136,7 @@ class Installed(Host):
 
     def stop(self, deadline: float) -> None:
         super().stop(deadline)
-        if self._is_loose:
+        if self._is_loose and not self._has_escaped:
             self._stop_other(deadline, grace=2)
             self._is_loose = False
 

@@ -33,8 +33,8 @@ class Sts2Session(BridgeSession):
         if folder := self._host.open(self.clean_up, scratch):
             self._saves = ScenarioSaves(folder, scratch)
         if self._is_attached:
-            deadline = self.deadline_to_attach()
-            self._connect(deadline)
+            self._bridge = Bridge(self._host.start(time.monotonic()), self.recorder.exchange)
+            self._greet(self.deadline_to_attach())
             self.bridge.is_set_up = True
 
     def close(self) -> list[Problem]:
@@ -55,7 +55,8 @@ class Sts2Session(BridgeSession):
     def start(self, deadline: float) -> None:
         if not self._is_attached:
             self._require_stopped("`launch`")
-            self._connect(deadline)
+            self._bridge = Bridge(self._host.start(deadline), self.recorder.exchange)
+            self._greet(deadline)
 
     def stop(self, deadline: float) -> None:
         if not self._is_attached:
@@ -121,11 +122,9 @@ class Sts2Session(BridgeSession):
         self._screen = screen
         return screen
 
-    def _connect(self, deadline: float) -> None:
-        port = self._host.start(deadline)
-        self._bridge = Bridge(port, self.recorder.exchange)
-        self._bridge.ping(deadline)
-        facts = {"game": "Slay the Spire 2", "bridge": "taku_agent", "port": port}
+    def _greet(self, deadline: float) -> None:
+        self.bridge.ping(deadline)
+        facts = {"game": "Slay the Spire 2", "bridge": "taku_agent", "port": self.bridge.port}
         self.recorder.game_answered(facts, simulated=isinstance(self._host, Simulated))
 
     def _disconnect(self, deadline: float) -> None:
