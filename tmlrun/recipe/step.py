@@ -187,8 +187,6 @@ class Language:
     reads: Mapping[str, type[Read]]
     sides: tuple[str, ...] = ()
     """Names that pick a side for a read. With any, `side('Name')` exists too."""
-    reserved: tuple[str, ...] = ()
-    """Names kept for later reads, so that adding those breaks no recipe's vars."""
     review: Callable[[Sequence[Use]], Iterable[Problem]] = lambda uses: ()
 
 

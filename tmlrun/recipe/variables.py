@@ -50,7 +50,7 @@ def check_name(name: str, span: Span, language: Language) -> str:
             "use letters, digits and _, and no word of the language",
             span,
         )
-    if name in (*reserved_names(language), *language.reserved):
+    if name in reserved_names(language):
         raise Invalid(
             f'a var can\'t be named "{name}", which is the name of a read or function',
             f"call it something like my_{name}",

@@ -77,8 +77,6 @@ def unknown_name(name: str, scope: Scope) -> Invalid:
     if name in reserved_names(scope.language):
         use = f"{name}(…)" if name in FUNCTIONS else "server.diag or side('Name').diag"
         return Invalid(f"`{name}` is not a value by itself", f"write {use}")
-    if name in scope.language.reserved:
-        return Invalid(f"this version of tmlrun has no read `{name}`", "`tmlrun steps` lists them")
     known = [*scope.variables, *reserved_names(scope.language)]
     advice = suggest(name, [*known[-1000:], "none", "true", "false"], list_up_to=0)
     advice = "write none" if name.lower() in ("null", "nil") else advice

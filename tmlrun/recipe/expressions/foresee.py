@@ -91,8 +91,6 @@ def _check(node: j.Node, scope: Scope) -> None:
         raise unknown_name(node.name, scope)
     if isinstance(node, j.Call) and isinstance(node.node, j.Name):
         name, callable_names = node.node.name, [*scope.language.reads, *FUNCTIONS]
-        if name in scope.language.reserved:
-            raise unknown_name(name, scope)
         if name not in (*FUNCTIONS, *FILTERS, "len"):
             raise Invalid(f'there is no read or function "{name}"', suggest(name, callable_names))
     if isinstance(node, j.Call | j.Filter | j.Test):
