@@ -1,0 +1,48 @@
+"""Runs `suite` with --reuse, and does something just after its first scenario has finished.
+
+The argument is a fault for the simulator, `kill`, `interrupt`, or `save`, which touches the world
+while that scenario still runs.
+"""
+
+import os
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from tmlrun.api.running import Request, choose, execute
+from tmlrun.events import ScenarioFinished, StepFinished
+from tmlrun.games.tmodloader.host.install import Simulator
+from tmlrun.games.tmodloader.wire.discovery import discover
+from tmlrun.games.tmodloader.wire.mailbox import Mailbox
+from tmlrun.runner.game import GameOptions
+
+waiting = sys.argv[1:]
+
+
+def listen(event):
+    moment = StepFinished if waiting == ["save"] else ScenarioFinished
+    if not (waiting and isinstance(event, moment)):
+        return
+    what, deadline = waiting.pop(), time.monotonic() + 30
+    [world] = Path(tempfile.gettempdir()).glob("*/saves/Worlds/*.wld")
+    if what == "save":
+        os.utime(world, (0, 0))
+    elif what == "kill":
+        [game] = (each for each in psutil.Process().children() if "-server" in each.cmdline())
+        game.kill()
+    elif what == "interrupt":
+        signal.raise_signal(signal.SIGINT)
+    else:
+        mailbox = Mailbox(world.parent.parent, Simulator(base=False).mod, lambda details: None)
+        [server] = discover(mailbox, deadline)
+        server.trigger("fault", what, deadline)
+
+
+request = Request([Path("suite")], options=GameOptions(sim=True), out=Path("out"), reuse=True)
+execute(request, choose(request), lambda results: {"the test": listen})
+left = [path.name for path in Path(tempfile.gettempdir()).iterdir()]
+sys.exit(f"left behind: {left}" if left else 0)

@@ -1,0 +1,124 @@
+"""What one scenario leaves neither counts for the next, nor is lost."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.reuse.suite import CHECK, PLAIN, SERVER, fresh, logs, run, story, trace, write
+
+BETWEEN = Path(__file__).with_name("between.py")
+RINGS = [SERVER, {"command": "sample ring"}, {"assert": "diag.bells == 1"}]
+
+
+def with_something_between(project, what):
+    write(project, a=PLAIN, b=PLAIN, c=PLAIN)
+    subprocess.run([sys.executable, BETWEEN, what], cwd=project.folder, env=project.env, check=True)
+    return json.loads((project.out / "summary.json").read_bytes())
+
+
+def test_a_later_scenario_sees_what_a_fresh_game_shows(project):
+    looks = [
+        "launch",
+        {"assert": "count(npc='BlueSlime') == 0 and not diag.raining"},
+        {"assert": "'earlier' not in chat"},
+        {"assert": "events('npc_spawned') | length == 0"},
+        {"assert": "events('player_joined') | length == 1"},
+        {"say": "later"},
+        {"spawn": "Zombie"},
+        {"assert": "'later' in chat and events('npc_spawned') | length == 1"},
+    ]
+    litters = [*looks, {"spawn": {"npc": "BlueSlime", "count": 3}}, "weather:rain", "say:earlier"]
+    result = run(project, a=litters, b=litters, c=looks)
+    assert story(result.summary) == {
+        "a": [fresh()],
+        "b": [("passed", "a")],
+        "c": [("passed", "b")],
+    }, result
+    assert "rain" in trace(project, "b")
+    assert '"weather' not in trace(project, "c")
+
+
+def test_each_scenario_has_its_own_part_of_the_log(project):
+    def recipe(*steps):
+        return {"allow_log_errors": ["fault"], "steps": [*PLAIN, *steps]}
+
+    result = run(project, a=recipe(), b=recipe({"trigger": "fault:error"}), c=recipe())
+    assert [report["reused_after"] for report in result.reports] == [None, "a", "b"], result
+    assert ["Server started" in logs(project, each) for each in "abc"] == [True, False, False]
+    assert ["/ERROR]" in logs(project, each) for each in "abc"] == [False, True, False]
+    assert all(report["logs"] for report in result.reports)
+
+
+@pytest.mark.parametrize("fault", ["throw", "crash"])
+def test_a_real_failure_stays_one_and_the_next_gets_a_fresh_game(project, fault):
+    faulty = [*PLAIN, {"trigger": f"fault:{fault}"}]
+    result = run(project, a=PLAIN, b=faulty, c=faulty, d=PLAIN)
+    assert result.code == 1
+    assert story(result.summary) == {
+        "a": [fresh()],
+        "b": [("failed", "a"), fresh("failed")],
+        "c": [fresh("failed")],
+        "d": [fresh()],
+    }
+
+
+def test_the_fresh_attempt_is_not_one_of_the_retries(project):
+    result = run(project, "--retries", 1, a=PLAIN, b=[SERVER, {"assert": "diag.raining"}])
+    assert story(result.summary)["b"] == [("failed", "a"), fresh("failed"), fresh("failed")]
+
+
+def test_a_skip_is_confirmed_in_a_fresh_game(project):
+    result = run(project, "--fail-on-flaky", a=PLAIN, b=[SERVER, {"assume": "diag.raining"}, CHECK])
+    assert result.code == 0
+    assert story(result.summary)["b"] == [("skipped", "a"), fresh("skipped")]
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"), [("error", "logged ERROR"), ("throw", "a mod threw"), ("kill", "has ended")]
+)
+def test_a_fault_between_two_scenarios_is_reported(project, fault, told):
+    summary = with_something_between(project, fault)
+    assert story(summary) == {
+        "a": [fresh()],
+        "b": [("failed", "a"), fresh("flaky")],
+        "c": [("passed", "b")],
+    }
+    assert told in json.dumps(summary["scenarios"][1]["earlier_attempts"][0]["problems"])
+
+
+def test_a_refused_reset_leads_to_a_fresh_game(project):
+    result = run(project, a=[*PLAIN, {"trigger": "fault:refuse,1"}], b=PLAIN)
+    assert story(result.summary)["b"] == [("failed", "a"), fresh("flaky")]
+
+
+def test_a_game_whose_saves_changed_is_not_passed_on(project):
+    summary = with_something_between(project, "save")
+    assert story(summary) == {"a": [fresh()], "b": [fresh()], "c": [("passed", "b")]}
+
+
+def test_an_interrupt_between_two_scenarios_ends_the_game(project):
+    summary = with_something_between(project, "interrupt")
+    assert (summary["exit_code"], summary["not_run"]) == (130, 2)
+
+
+@pytest.mark.parametrize(("flags", "code"), [((), 0), (("--fail-on-flaky",), 1)])
+def test_a_mods_own_state_makes_a_scenario_order_dependent(desk, project, flags, code):
+    desk.develop("Sample")
+    project.env["GITHUB_ACTIONS"] = "true"
+    result = run(project, *flags, a=RINGS, b=RINGS, c=PLAIN)
+    assert result.code == code, result
+    assert story(result.summary) == {
+        "a": [fresh()],
+        "b": [("failed", "a"), fresh("flaky")],
+        "c": [("passed", "b")],
+    }
+    reason = 'order-dependent: it failed in the game that "a" had used, but not in a new one'
+    assert result.reports[1]["reason"] == reason
+    assert "1 flaky (1 order-dependent), 2 passed" in result.stdout
+    assert any("::warning" in line and reason in line for line in result.stdout.splitlines())
+    assert "sample ring" in trace(project, "b/attempts/1")
+    assert "Server started" not in logs(project, "b/attempts/1")
+    assert "Server started" in logs(project, "b")

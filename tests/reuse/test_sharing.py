@@ -1,0 +1,119 @@
+"""Which scenarios share a game, and that the game ends."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.project import REPOSITORY, eventually
+from tests.reuse.suite import CHECK, PLAIN, SERVER, fresh, run, start, story, write
+
+
+def test_scenarios_with_the_same_launch_are_grouped(project):
+    other = [{"launch": {"mode": "server", "world": {"new": "Other"}}}, CHECK]
+    lenient = {"allow_log_errors": ["anything"], "steps": PLAIN}
+    result = run(project, a=PLAIN, b=other, c=PLAIN, d=lenient, e=other, f=PLAIN)
+    assert result.code == 0, result
+    assert list(story(result.summary).items()) == [
+        ("a", [fresh()]),
+        ("c", [("passed", "a")]),
+        ("f", [("passed", "c")]),
+        ("b", [fresh()]),
+        ("e", [("passed", "b")]),
+        ("d", [fresh()]),
+    ]
+    assert 'this game is reused: "a" ran in it before' in result.stdout
+    assert "this game is reused" in (project.out / "c" / "report.html").read_text("utf-8")
+    assert list(project.temp.iterdir()) == []
+
+
+def test_the_smoke_recipe_reuses_its_game(project):
+    smoke = REPOSITORY / "recipes" / "smoke.yaml"
+    result = project.tmlrun(smoke, "--sim", "--reuse", "--repeat", 3, "--out", project.out)
+    assert result.code == 0, result
+    assert [bool(report["reused_after"]) for report in result.reports] == [False, True, True]
+    restores = [report["steps"][-1].get("summary", "") for report in result.reports]
+    assert ["kept" in summary for summary in restores] == [True, True, False]
+    assert all(report["launches"] == result.reports[0]["launches"] for report in result.reports)
+
+
+def test_a_scenario_that_needs_its_own_game_has_one(project):
+    own = {
+        "restarts": [SERVER, "restart", CHECK],
+        "saves": [*PLAIN, {"stop": {"save": True}}],
+        "joins": [SERVER, {"join": {"new": "Guest"}}, CHECK],
+        "twice": [SERVER, "stop", *PLAIN],
+        "snapshots": [*PLAIN, "stop", "snapshot"],
+        "logs": [SERVER, {"assert": "'Server started' in log"}],
+    }
+    known_bug = [SERVER, {"assert": "diag.raining", "xfail": "a bug"}]
+    result = run(project, a=PLAIN, **own, known=known_bug, z=PLAIN)
+    assert result.code == 0, result
+    assert story(result.summary) == {
+        **{name: [fresh()] for name in ("a", *own)},
+        "known": [fresh("xfailed")],
+        "z": [("passed", "a")],
+    }
+
+
+def test_the_real_responder_is_reset_with_a_client(desk, project):
+    def recipe(mode):
+        return [
+            {"launch": mode},
+            {"assert": "count(npc='Zombie') == 0 and 'earlier' not in chat"},
+            *({"spawn": "Zombie"}, "say:earlier"),
+            {"assert": "count(npc='Zombie') == 1 and 'earlier' in chat"},
+        ]
+
+    together, alone = recipe("multiplayer"), recipe("singleplayer")
+    result = run(project, a=together, b=together, c=alone, d=alone)
+    assert result.code == 0, result
+    assert [report["reused_after"] for report in result.reports] == [None, "a", None, "c"]
+
+
+def test_each_worker_keeps_a_game(project):
+    result = run(project, "-j", 2, a=PLAIN, b=PLAIN, c=PLAIN, d=PLAIN)
+    assert result.code == 0, result
+    assert [report["reused_after"] for report in result.reports] == [None, "a", None, "c"]
+
+
+def test_a_base_responder_runs_as_without_it(project):
+    recipe = ["launch", {"assert": "not diag.raining"}]
+    result = run(project, "--sim-base", a=recipe, b=recipe)
+    assert story(result.summary) == {"a": [fresh()], "b": [fresh()]}
+
+
+@pytest.mark.parametrize("flag", ["--attach", "--in-place"])
+def test_it_is_refused_for_the_users_own_game(project, flag):
+    write(project, a=PLAIN)
+    result = project.tmlrun("suite", "--reuse", flag)
+    assert result.code == 2
+    assert f"--reuse resets the game between scenarios, and with {flag}" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_the_kept_game_ends_with_the_run(project, name):
+    process = start(project, a=PLAIN, b=[SERVER, {"wait": "25s", "name": "waiting"}], c=PLAIN)
+    project.await_step("waiting")
+    assert len(project.games()) == 1
+    process.send_signal(getattr(signal, name))
+    result = project.finish(process)
+    eventually(lambda: not project.games() and not list(project.temp.iterdir()))
+    if name == "SIGINT":
+        assert result.code == 130
+        assert story(result.summary) == {"a": [fresh()], "b": [("error", "a")]}
+
+
+def test_from_python(project):
+    write(project, a=PLAIN, b=PLAIN)
+    code = (
+        "import tmlrun\n"
+        "result = tmlrun.run('suite', sim=True, reuse=True)\n"
+        "print(result.ok, [each.reused_after for each in result.scenarios])"
+    )
+    told = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=project.folder, env=project.env, text=True
+    )
+    assert told.strip() == "True [None, 'a']"
