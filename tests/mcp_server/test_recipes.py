@@ -65,6 +65,7 @@ def test_explore_record_check_run_break_and_fix(agent):
 
     slip = agent("run_steps", steps="- spawn: Bunny\n- spwan: Bunny")
     assert (slip["status"], slip["failures"][0]["line"]) == ("invalid", 2)
+    assert agent("run_steps", steps="- assume: diag.day\n- spawn: Bunny")["ok"] is False
     failed = agent.raw("run_steps", steps="assert: count(npc='Bunny') == 9")
     assert failed.structured_content["failures"][0]["values"] == ["count(npc='Bunny') = 3"]
     assert failed.content[1].mime_type == "image/png"

@@ -85,7 +85,7 @@ class Recipes:
         with current.turn():
             is_new = self._open_for_steps(game, sim, mods)
             live, outcome = current.require(), current.run(steps)
-            result: Result = {"ok": outcome.ok, "status": outcome.status}
+            result: Result = {"ok": outcome.status == "passed", "status": outcome.status}
             result["simulated"] = live.status().simulated
             result["steps"] = results.last_of([_line_of(ran) for ran in outcome.steps])
             result["result"] = bounded(outcome.steps[-1].result) if outcome.steps else None
