@@ -61,8 +61,9 @@ class BridgeSession(Session):
     def deadline_to_attach(self) -> float:
         """A recipe that gives its first step less time wants to hear of a dead bridge as soon."""
         options = self.scenario.steps[0].literal_options
-        timeouts = filter(None, [self.scenario.header.timeout, options and options.timeout])
-        seconds = min(_ATTACH_SECONDS, *(each.seconds for each in timeouts))
+        seconds = min(_ATTACH_SECONDS, self.scenario.header.timeout.seconds)
+        if options and options.timeout:
+            seconds = min(seconds, options.timeout.seconds)
         return time.monotonic() + max(_LEAST_ATTACH_SECONDS, seconds)
 
     def side_of(self, read: Read, side: str | None) -> str:
