@@ -41,7 +41,7 @@ def plain(text):
     """Without what reflection spells differently: qualifiers, `?`, number suffixes, case."""
     for written, value in DEFAULTS.items():
         text = text.replace(written, value)
-    text = re.sub(r"\b(?:[A-Z]\w*\.)+(?=[A-Z])|(?<= )\? |\?", "", text)
+    text = re.sub(r"\b(?:[A-Z]\w*\.)+(?=[A-Z])|(?<= )\? |[?\"]", "", text)
     text = re.sub(r"(?<=\d)(\.0)?f?\b", "", text)
     return re.sub(r"\b(True|False)\b", lambda word: word[0].lower(), text).strip()
 

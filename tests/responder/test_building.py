@@ -13,8 +13,14 @@ from tests.conformance.raw import read_text
 from tests.standin.fixture import COMPANION, RESPONDER, copy_source
 
 GROUPS = {
-    "Mutations": "spawn", "Commands": "commandlist", "Chat": "say", "Inspection": "loot",
-    "Staging": "arena", "Outfitting": "equip", "Acting": "press", "Resetting": "reset",
+    "Mutations": "spawn",
+    "Commands": "commandlist",
+    "Chat": "say",
+    "Inspection": "loot",
+    "Staging": "arena",
+    "Outfitting": "equip",
+    "Acting": "press",
+    "Resetting": "reset",
 }
 
 

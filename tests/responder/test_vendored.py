@@ -60,6 +60,16 @@ def test_a_responder_is_off_without_the_flag_or_the_source(rig):
     assert "-tmlrun Vendored" in reply
 
 
+def test_a_game_that_is_not_managed_is_never_reset_or_hurried(rig):
+    (rig.save_dir / "ModSources" / COMPANION).mkdir(parents=True)
+    server = rig.enable(COMPANION).server(manager=None).ready()
+    server.call("spawn", npc="Guide")
+    for reply in (server.ask_json("reset"), server.ask_json("speed", times=2)):
+        assert reply.startswith("REFUSED")
+        assert "manages the game" in reply
+    assert server.call("find", kind="npc", content="Guide")["active"] == 2
+
+
 def test_a_side_whose_responder_is_off_fails_a_barrier_and_never_sees_it(rig):
     server = rig.enable("Vendored", ask="Vendored").server().ready()
     server.call("makeplayer", name="Ann")

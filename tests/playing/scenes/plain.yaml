@@ -1,0 +1,36 @@
+steps:
+  - launch
+  - set: {npcs: "{{ count(npc='all') }}"}
+  - arena: {width: 20, height: 10}
+  - settile: {area: [~4, ~-3, 1, 1], tile: Glass}
+  - set_world: {blood_moon: true}
+    refused: needs night
+  - time: dusk
+  - set_world: {hardmode: true, blood_moon: true, downed: [Retinazer], clock: frozen}
+  - set: {then: "{{ client.world.time }}"}
+  - spawn: {npc: Zombie, at: [~5, ~0]}
+  - despawn: Guide
+  - clear_inventory
+  - give: Torch,5
+  - teleport: [~8, ~0]
+  - seed: 3
+  - speed: 2
+    refused: no client
+  - assert:
+      - client.world.downed == ['Retinazer', 'Spazmatism']
+      - client.world.hardmode and client.world.blood_moon and not world.clock
+      - client.world.time == then
+      - client.tile('spawn').name == 'Stone' and tile(['~11', '~0']).name == 'Grass'
+      - tile(['~0', '~-1']).empty and tile(['~0', '~-1']).name != 'Dirt'
+      - (find(npc='Zombie') | one).position == [world.spawn.x + 5.5, world.spawn.y]
+      - carried('Torch') == 5 and player.inventory | length == 1
+      - server.player.position.x == world.spawn.x + 8.5
+  - reset
+  - assert:
+      - client.world.day and world.clock and client.world.downed | length == 0
+      - not client.world.hardmode and not world.blood_moon
+      - client.tile('spawn').name == 'Grass' and client.tile(['~4', '~-3']).empty
+      - client.count(npc='all') == npcs and count(npc='Guide') == 1
+      - carried('Torch') == 0 and carried('CopperAxe') == 1
+      - (players | one).position.x == world.spawn.x + 0.5
+      - events('day') | length == 0

@@ -1,0 +1,48 @@
+"""Each recipe of the cookbook tells its bug from the fix, on the stand-in."""
+
+import re
+
+import pytest
+
+from tests.project import REPOSITORY
+
+COOKBOOK = REPOSITORY / "recipes" / "cookbook"
+# The step that fails, and what the user is told.
+BUGS = {
+    "bag": ("the loot reaches the inventory", "carried('Glitchwood/Amber') = 0"),
+    "drop-rate": ("a quarter of 500 kills drop it", "| length = "),
+    "tile-entity": ("the tile entity is still there", ".entity = none"),
+    "accessory": ("the charm works in Glitchwood/CharmSlot", "player.defense = 0"),
+    "boss": ("the boss fights on", "count(npc='Glitchwood/ElderOak') = 0"),
+    "desync": ("both clients have the same data for it", '.synced = "'),
+    "ingredients": ("Glitchwood/OldAmber is made, dropped, sold or found", "| length = 0"),
+    "leak": ("there is still one prayer", "| length = 2"),
+    "exception": ("the wounded owl keeps updating", "Glitchwood.Owl.AI()"),
+}
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_it_fails_with_the_bug_and_passes_without(project, play, name):
+    recipe = (COOKBOOK / f"{name}.yaml").read_text(encoding="utf-8")
+    both = recipe.replace("vars: {bug: false}", "matrix: {bug: [false, true]}")
+    result = play(project.write("recipe.yaml", both))
+    fixed, broken = result.reports
+    assert (result.code, fixed["status"], broken["status"]) == (1, "passed", "failed"), result
+    label, evidence = BUGS[name]
+    failed = [step["label"] for step in broken["steps"] if step["status"] == "failed"]
+    # The owl throws a tick after the strike, which may be before that step has ended.
+    assert failed[-1] == label or (name == "exception" and failed[-1].startswith("strike")), result
+    assert evidence in result.stdout, result
+
+
+def test_the_page_shows_the_recipes_as_they_are():
+    page = (REPOSITORY / "docs" / "cookbook.md").read_text(encoding="utf-8")
+    files = {path.stem: path.read_text(encoding="utf-8") for path in COOKBOOK.iterdir()}
+    assert files.keys() == BUGS.keys()
+    steps = sorted(text[text.index("steps:") :] for text in files.values())
+    assert sorted(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)) == steps
+
+
+def test_the_reports_are_valid_recipes(project):
+    result = project.tmlrun("check", REPOSITORY / "recipes" / "reports")
+    assert (result.code, result.stdout.strip()) == (0, "12 scenarios are valid"), result
