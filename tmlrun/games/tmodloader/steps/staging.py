@@ -176,8 +176,10 @@ class SetWorld(_OnTheServer):
     def run(self, context: TmlContext) -> None:
         super().run(context)
         sides = context.session.sides
-        for side in sides.all:
-            if side.role == "client" and self.clock is not None:
+        clients = [side for side in sides.all if side.role == "client"]
+        if clients and self.clock is not None:
+            # Each side runs a clock of its own. The server goes last, and so tells them its time.
+            for side in [*clients, sides.pick(None, "server")]:
                 sides.change(side, self.key, {"clock": self.clock}, context.deadline, echoes=False)
 
 
