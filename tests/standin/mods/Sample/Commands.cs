@@ -23,8 +23,11 @@ public class Hurt : ModCommand
     public override string Usage => "/hurt <damage>";
     public override CommandType Type => CommandType.Chat;
 
-    public override void Action(CommandCaller caller, string input, string[] args) =>
+    public override void Action(CommandCaller caller, string input, string[] args)
+    {
+        caller.Player.immune = false;
         caller.Player.Hurt(PlayerDeathReason.ByCustomReason("a test"), args.Length == 1 ? int.Parse(args[0]) : throw new UsageException("how much?"), 0);
+    }
 }
 
 public class WhoAmI : ModCommand
