@@ -43,6 +43,13 @@ internal sealed class Manager
         setFocus?.Invoke(true);
     }
 
+    /// <summary>A dedicated server has no flag of its own for this.</summary>
+    public void ChooseEvil()
+    {
+        if (Session.Flag("-tmlrunevil") is string evil)
+            WorldGen.WorldGenParam_Evil = evil == "crimson" ? 1 : 0;
+    }
+
     /// <summary>Ends the game on the next frame, so that the reply is written first.</summary>
     public void Quit(bool save)
     {

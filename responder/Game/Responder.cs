@@ -53,6 +53,8 @@ public abstract class Responder : ModSystem
         Running = null;
     }
 
+    public sealed override void PreWorldGen() => Running?.Guard("choosing the evil", static session => session.Manager?.ChooseEvil());
+
     // Counted at the start of an update: a mod that throws later in it skips every hook after its own.
     public sealed override void PreUpdateEntities() => Running?.Guard("counting a tick", static session => session.CountTick());
 

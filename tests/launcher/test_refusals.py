@@ -85,10 +85,6 @@ def test_the_default_save_directory(desk):
     refused(desk, "- launch: {world: Swamp}", "its worlds are: Meadow")
 
 
-def test_an_evil_is_not_ignored(desk):
-    refused(desk, "- launch: {world: {new: Red, evil: crimson}}", "which evil", "`seed`")
-
-
 def test_a_config_for_a_mod_that_is_not_loaded(desk):
     refused(desk, "- launch: {configs: {Sample/Settings: {A: 1}}}", "Sample, which is not loaded")
 

@@ -61,6 +61,7 @@ internal static class Control
             ["width"] = Main.maxTilesX,
             ["height"] = Main.maxTilesY,
             ["spawn"] = new[] { Main.spawnTileX, Main.spawnTileY },
+            ["evil"] = WorldGen.crimson ? "crimson" : "corruption",
         },
         ["player"] = Main.dedServ ? null : new Row { ["name"] = Main.LocalPlayer.name, ["path"] = Main.ActivePlayerFileData.Path },
         ["degraded"] = session.Degraded,

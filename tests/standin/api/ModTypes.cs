@@ -57,6 +57,7 @@ namespace Terraria.ModLoader
     {
         public virtual void OnModLoad() { }
         public virtual void PostSetupContent() { }
+        public virtual void PreWorldGen() { }
         public virtual void OnWorldLoad() { }
         public virtual void OnWorldUnload() { }
         public virtual void AddRecipes() { }

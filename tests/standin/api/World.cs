@@ -95,6 +95,8 @@ public class Liquid
 public class WorldGen
 {
     public static Utilities.UnifiedRandom _genRand;
+    public static bool crimson;
+    public static int WorldGenParam_Evil = -1;
 
     public static bool InWorld(int x, int y, int fluff = 0) =>
         x >= fluff && x < Main.maxTilesX - fluff && y >= fluff && y < Main.maxTilesY - fluff;

@@ -92,6 +92,7 @@ internal static class Messages
     {
         writer.Write(Main.worldName);
         Array.ForEach([Main.maxTilesX, Main.maxTilesY, Main.spawnTileX, Main.spawnTileY, Main.GameMode, (int)Main.time, (int)Main.rainTime], writer.Write);
+        writer.Write(WorldGen.crimson);
         Array.ForEach([Main.dayTime, Main.raining], writer.Write);
         writer.Write(Main.maxRaining);
         Array.ForEach(Progress, flag => writer.Write((bool)flag.GetValue(null)));
@@ -102,6 +103,7 @@ internal static class Messages
         int Next() => reader.ReadInt32();
         Main.worldName = reader.ReadString();
         (Main.maxTilesX, Main.maxTilesY, Main.spawnTileX, Main.spawnTileY, Main.GameMode, Main.time, Main.rainTime) = (Next(), Next(), Next(), Next(), Next(), Next(), Next());
+        WorldGen.crimson = reader.ReadBoolean();
         (Main.dayTime, Main.raining, Main.maxRaining) = (reader.ReadBoolean(), reader.ReadBoolean(), reader.ReadSingle());
         Array.ForEach(Progress, flag => flag.SetValue(null, reader.ReadBoolean()));
     }

@@ -26,6 +26,9 @@ internal static class Saves
         (Main.maxTilesX, Main.maxTilesY) = size switch { 1 => (4200, 1200), 2 => (6400, 1800), _ => (8400, 2400) };
         (Main.worldName, Main.spawnTileX, Main.spawnTileY) = (name, Main.maxTilesX / 2, Surface);
         Main.ActiveWorldFileData = new WorldFileData(path, false) { Name = name };
+        Loaded.Systems.ForEach(system => system.PreWorldGen());
+        // The game's first pass draws the evil from the seed, unless this says otherwise.
+        WorldGen.crimson = WorldGen.WorldGenParam_Evil == 1;
         Main.tile = Untouched();
         Main.npc[0] = NPC.Create(0, NPCID.OldMan);
         Main.npc[0].position = new Vector2(770 * 16, Surface * 16 - 40);

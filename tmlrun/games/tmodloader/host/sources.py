@@ -14,7 +14,7 @@ from tmlrun.games.tmodloader.save_choices import (
     Saved,
 )
 from tmlrun.games.tmodloader.settings import Settings
-from tmlrun.problems import RecipeError, UsageError
+from tmlrun.problems import UsageError
 from tmlrun.recipe.files import file_beside
 
 
@@ -29,12 +29,6 @@ class Sources:
             configured = None if self.simulated else self.settings.world
             return self._configured("world", configured) if configured else DEFAULT_WORLD
         if isinstance(choice, NewWorld):
-            if choice.evil != "random" and not self.simulated:
-                raise RecipeError(
-                    "a dedicated server can't be told which evil to give a new world",
-                    f"leave `evil` out and use a `seed` that gives {choice.evil}, "
-                    "or make the world in the game and name it",
-                )
             return choice
         if choice.is_file:
             return file_beside(file, choice.name, self.project, choice.span)

@@ -51,9 +51,14 @@ class Stock:
             config.write_text(f"difficulty={DIFFICULTIES.index(world.difficulty)}\n", "utf-8")
             flags: list[str | Path] = ["-autocreate", str(SIZES.index(world.size) + 1)]
             flags += ["-config", config, "-worldname", world.new, "-seed", world.seed]
+            flags += [] if world.evil == "random" else ["-tmlrunevil", world.evil]
             files = ConfigFiles(launcher.save_dir)
             files.write(configs)
-            launcher.start_server(path, mods, deadline, flags)
+            made = launcher.start_server(path, mods, deadline, flags).loaded["world"]
+            # The simulator's worlds have no evil.
+            if world.evil not in ("random", made.get("evil", world.evil)):
+                message = f'the world "{world.new}" got {made["evil"]}, not {world.evil}'
+                raise SetupError(message, "a mod may have chosen; leave `evil` out")
             files.require_accepted()
             launcher.stop(launcher.processes[0], deadline, save=True)
             # Once cached, the world would hide from later runs what went wrong in making it.
