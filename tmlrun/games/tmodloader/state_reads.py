@@ -28,8 +28,16 @@ class World(ShapedRead):
     example = "not world.hardmode and 'KingSlime' in world.downed"
     always_needs = OURS
     result: ClassVar[Shape] = {
-        "name": "", "spawn": POINT, "tick": 0, "day": False, "time": 0, "clock": False,
-        "raining": False, "hardmode": False, "blood_moon": False, "downed": [shapes.BOSS],
+        "name": "",
+        "spawn": POINT,
+        "tick": 0,
+        "day": False,
+        "time": 0,
+        "clock": False,
+        "raining": False,
+        "hardmode": False,
+        "blood_moon": False,
+        "downed": [shapes.BOSS],
         "natural_spawns": False,
     }
 
@@ -48,8 +56,17 @@ class Player(ShapedRead):
     owner = "client"
     always_needs = OURS | ON_A_CLIENT
     result: ClassVar[Shape] = {
-        "name": "", "dead": False, **shapes.LIFE, **shapes.MOTION, "mana": 0, "mana_max": 0,
-        "defense": 0, "damage": 0, "speed": 0, "minions": 0, "minions_max": 0,
+        "name": "",
+        "dead": False,
+        **shapes.LIFE,
+        **shapes.MOTION,
+        "mana": 0,
+        "mana_max": 0,
+        "defense": 0,
+        "damage": 0,
+        "speed": 0,
+        "minions": 0,
+        "minions_max": 0,
         "class_damage": dict.fromkeys(("melee", "ranged", "magic", "summon"), 0),
         "inventory": shapes.SLOTS,
         "equipment": [{"slot": ""} | shapes.STACK],
@@ -123,8 +140,11 @@ class Tile(ShapedRead):
     example = "tile(['~0', '~0']).name == 'Stone'"
     always_needs = OURS
     result: ClassVar[Shape] = {
-        "empty": False, "id": 0, "name": Name("tile", optional=True),
-        "liquid": shapes.LIQUID, "liquid_amount": 0,
+        "empty": False,
+        "id": 0,
+        "name": Name("tile", optional=True),
+        "liquid": shapes.LIQUID,
+        "liquid_amount": 0,
         "entity": {"name": "", "tile": POINT, "data": {}},
     }
 
