@@ -57,7 +57,7 @@ def test_the_manual(desk, page):
 
 def test_the_schema_is_valid_and_accepts_the_shipped_recipes():
     Draft7Validator.check_schema(SCHEMA)
-    files = list((REPOSITORY / "recipes").rglob("*.yaml"))
+    files = [*REPOSITORY.glob("recipes/**/*.yaml"), *REPOSITORY.glob("cookbook/**/*.yaml")]
     assert files
     assert [file for file in files if not schema_accepts(file.read_text(encoding="utf-8"))] == []
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.project import REPOSITORY
 
-COOKBOOK = REPOSITORY / "recipes" / "cookbook"
+COOKBOOK = REPOSITORY / "cookbook" / "bugs"
 # The step that fails, and what the user is told.
 BUGS = {
     "bag": ("the loot reaches the inventory", "carried('Glitchwood/Amber') = 0"),
@@ -44,5 +44,5 @@ def test_the_page_shows_the_recipes_as_they_are():
 
 
 def test_the_reports_are_valid_recipes(project):
-    result = project.tmlrun("check", REPOSITORY / "recipes" / "reports")
+    result = project.tmlrun("check", REPOSITORY / "cookbook" / "reports")
     assert (result.code, result.stdout.strip()) == (0, "12 scenarios are valid"), result

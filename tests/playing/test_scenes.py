@@ -99,3 +99,9 @@ def test_the_simulator_says_what_needs_the_real_game(project, step):
     result = project.run(f"- launch: singleplayer\n- {step}\n")
     assert result.code != 0
     assert "needs the real game" in result.text, result
+
+
+def test_held_input_takes_its_steps_inside_its_mapping_too(project, play):
+    held = "- press: {keys: Right, steps: [assert: player.velocity.x > 0]}"
+    result = play(project.write("recipe.yaml", f"- launch: singleplayer\n{held}\n"))
+    assert result.steps == [("launch", "passed"), ("press", "passed"), ("assert", "passed")], result

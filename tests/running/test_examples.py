@@ -30,10 +30,9 @@ def test_smoke_falls_back_to_the_simulator_and_says_so(project):
 
 
 def test_every_example_runs(project):
-    examples = [path for path in RECIPES.glob("[!_]*.yaml") if path.name != "smoke.yaml"]
-    result = project.tmlrun(*examples, "--out", project.out)
+    result = project.tmlrun(RECIPES, "--out", project.out)
     assert result.code == 0, result
     not_passed = {r["name"]: r["status"] for r in result.reports if r["status"] != "passed"}
     assert not_passed == {"Expected refusals and known bugs": "xfailed"}
     assert all(report["checks"] for report in result.reports)
-    assert len(examples) >= 6
+    assert len(result.reports) >= 6

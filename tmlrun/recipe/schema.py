@@ -51,7 +51,7 @@ def _steps(language: Language) -> Schema:
     for kind in kinds:
         fields = kind.json_schema()["properties"]
         keys |= {key: fields[key] for key in kind.beside if key in fields}
-        keys[kind.key] = _value(kind) | _hover(kind)
+        keys[kind.key] = _value(kind, keys["steps"]) | _hover(kind)
     bare = [kind for kind in kinds if not kind.json_schema()["required"]]
     words = {
         "enum": [kind.key for kind in bare],
@@ -75,10 +75,12 @@ def _required(kind: type[Step]) -> list[str]:
     return [kind.key, *(key for key in kind.beside if key in needed)]
 
 
-def _value(kind: type[Step]) -> Schema:
+def _value(kind: type[Step], steps: Schema) -> Schema:
     inside = kind.json_schema()
     for key in kind.beside:
         inside["properties"].pop(key, None)
+    if kind.takes_steps_inside():
+        inside["properties"]["steps"] = steps
     inside["required"] = [key for key in inside["required"] if key not in kind.beside]
     first = kind.parsers()[kind.short[0]].json_schema() if kind.short else None
     if first and kind.only_short:

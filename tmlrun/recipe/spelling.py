@@ -32,6 +32,8 @@ def take_apart(item: Node, language: Language) -> Spelled:
         spelled = _mapping(item, language)
         if spelled.kind.takes_payload and isinstance(spelled.argument, Scalar):
             spelled.argument = _without_address(spelled.argument, spelled.beside)
+        if spelled.kind.takes_steps_inside() and isinstance(spelled.argument, Map):
+            spelled.argument = _without_steps(spelled.argument, spelled.beside)
         return spelled
     if isinstance(item, Scalar) and not is_empty(item):
         return _payload(item, language)
@@ -64,6 +66,15 @@ def _without_address(payload: Scalar, beside: Map) -> Scalar:
         raise Invalid("this step has both @ and `side`", "keep one", address.span)
     beside.entries["side"], beside.key_spans["side"] = address, address.span
     return payload.part(0, len(head))
+
+
+def _without_steps(inside: Map, beside: Map) -> Map:
+    if "steps" in inside.entries:
+        if "steps" in beside.entries:
+            raise Invalid("this step has `steps` twice", "keep one", inside.key_span("steps"))
+        beside.entries["steps"] = inside.entries["steps"]
+        beside.key_spans["steps"] = inside.key_span("steps")
+    return inside.without("steps")
 
 
 def _mapping(item: Map, language: Language) -> Spelled:

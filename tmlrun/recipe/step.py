@@ -85,6 +85,11 @@ class Step(Word):
     def default_timeout(self) -> float:
         return DEFAULT_TIMEOUT
 
+    @classmethod
+    def takes_steps_inside(cls) -> bool:
+        """A step that has a mapping of its own takes `steps` in there as well as beside it."""
+        return "steps" in cls.beside and not cls.only_short
+
     def passes(self) -> Sequence[Mapping[str, Any]]:
         """For a step that holds steps: the local vars of each pass through them."""
         return ()
