@@ -1,6 +1,20 @@
+import compileall
+
+import psutil
 import pytest
 
-from tests.project import Project
+from tests.project import REPOSITORY, Project
+
+
+def pytest_sessionstart(session):
+    # Under PYTHONDONTWRITEBYTECODE, each of thousands of processes would compile it again.
+    if not hasattr(session.config, "workerinput"):
+        compileall.compile_dir(REPOSITORY / "tmlrun", quiet=1)
+
+
+def pytest_xdist_auto_num_workers():
+    # Much of a test is waiting for a game's frames.
+    return 2 * psutil.cpu_count()
 
 
 @pytest.fixture(scope="session")

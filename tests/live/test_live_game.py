@@ -4,6 +4,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from tests.project import eventually
@@ -79,8 +80,6 @@ def test_another_thread_sees_the_status_and_can_cancel(game, step):
 
 
 def test_closing_cancels_what_runs_and_stops_the_game(game):
-    import psutil
-
     assert game.run("launch: server")
     children = psutil.Process().children(recursive=True)
     [server] = (each for each in children if "tmlrun.sim.tmodloader" in each.cmdline())
@@ -92,6 +91,14 @@ def test_closing_cancels_what_runs_and_stops_the_game(game):
     assert not server.is_running()
     with pytest.raises(UsageError, match="closed"):
         game.run("launch")
+
+
+def test_a_cancellation_that_comes_while_the_text_is_read_sends_nothing(game, monkeypatch):
+    assert game.run("launch: server")
+    with monkeypatch.context() as patched:
+        patched.setattr(game.driver, "review", lambda uses: game.cancel())
+        assert game.run("spawn: Bunny").status == "cancelled"
+    assert game.evaluate("count(npc='Bunny')").value == 0
 
 
 def test_a_recipe_as_text_includes_only_files_of_the_project(project, here):

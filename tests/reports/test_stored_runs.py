@@ -9,7 +9,7 @@ import pytest
 from tests.project import eventually
 from tests.reports.made_up import Scenario, every_outcome, hostile, write_run
 from tmlrun import events
-from tmlrun.reports.replay import replay, replay_attempts, scenario_folders
+from tmlrun.reports.replay import attempt_folders, replay, scenario_folders
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
 
@@ -21,7 +21,8 @@ def contents(folder):
 def test_what_is_replayed_is_what_was_heard(here):
     heard = []
     out = write_run(here / "out", *every_outcome(), hostile(), also=[heard.append])
-    assert [e for each in scenario_folders(out) for e in replay_attempts(each)] == heard[1:-1]
+    attempts = (each for scenario in scenario_folders(out) for each in attempt_folders(scenario))
+    assert [event for attempt in attempts for event in replay(attempt)] == heard[1:-1]
 
 
 def test_a_stream_cut_anywhere_is_never_a_pass(here):

@@ -167,9 +167,12 @@ class LiveGame:
         reviewed, recorded nor counted in the verdict. Start, stop, snapshot and restore with
         `run` and not here, or later steps are reviewed against a state that no longer holds.
         """
-        with self._at_work(doing), self.driver.working() as outcome:
+
+        def keep_value(outcome: Outcome) -> None:
             outcome.value = work(self._session_for([]))
-        return outcome
+
+        with self._at_work(doing):
+            return self.driver.attempt(keep_value)
 
     @property
     def session(self) -> Session | None:

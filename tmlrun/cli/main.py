@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns errors into messages and exit codes."""
 
+import gc
 import importlib
 import io
 import sys
@@ -14,31 +15,7 @@ from tmlrun.problems import Problem, TmlrunError, suggest
 from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import draw
 
-# Each is `tmlrun.cli.<name>:<name>`, imported only when it is used.
-_COMMANDS = (
-    "run",
-    "check",
-    "shell",
-    "do",
-    "mcp",
-    "steps",
-    "schema",
-    "install",
-    "build",
-    "saves",
-    "report",
-    "approve",
-    "bundle",
-    "init",
-    "new",
-    "doctor",
-    "inventory",
-    "logs",
-    "names",
-    "api",
-    "completion",
-)
-# With these, `--help` and completion import no command. One that is not here is listed last.
+# Each is `tmlrun.cli.<name>:<name>`. With these summaries, `--help` and completion import none.
 _SUMMARIES = {
     "Getting started": {
         "init": "Set a mod's folder up: settings, a recipe and a CI workflow.",
@@ -74,6 +51,7 @@ _SUMMARIES = {
         "completion": "Print a shell's completion script.",
     },
 }
+_COMMANDS = {name: text for group in _SUMMARIES.values() for name, text in group.items()}
 _PROBLEMS_SHOWN = 200
 
 
@@ -88,7 +66,7 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _COMMANDS))
-        for title, summaries in self._groups(ctx).items():
+        for title, summaries in _SUMMARIES.items():
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
 
@@ -97,20 +75,14 @@ class _Commands(click.Group):
 
         if incomplete.startswith("-"):
             return [*self.get_command(ctx, "run").shell_complete(ctx, incomplete)]
-        summaries = (pair for group in self._groups(ctx).values() for pair in group.items())
         commands = [
-            CompletionItem(n, help=text) for n, text in summaries if n.startswith(incomplete)
+            CompletionItem(n, help=text)
+            for n, text in _COMMANDS.items()
+            if n.startswith(incomplete)
         ]
         # A shell takes words or files, not both, and `re` may be the start of `recipes/`.
         is_file = incomplete and any(path.name.startswith(incomplete) for path in Path().iterdir())
         return commands if commands and not is_file else [CompletionItem(incomplete, type="file")]
-
-    def _groups(self, ctx: click.Context) -> dict[str, dict[str, str]]:
-        groups = {title: dict(summaries) for title, summaries in _SUMMARIES.items()}
-        for name in _COMMANDS:
-            if not any(name in summaries for summaries in groups.values()):
-                groups["More"][name] = self.get_command(ctx, name).get_short_help_str(64)
-        return groups
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args[:1] == ["help"] and not Path("help").exists():
@@ -148,6 +120,8 @@ def show_problems(problems: list[Problem]) -> None:
 
 
 def main() -> None:
+    # Most objects are the classes of what is imported, and scanning them costs a short run dearly.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -161,4 +135,5 @@ def main() -> None:
         code = error.exit_code
     except click.Abort:
         code = ExitCode.INTERRUPTED
+    gc.freeze()
     sys.exit(int(code or 0))

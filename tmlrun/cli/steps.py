@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable
 import click
 
 from tmlrun.api.cheat_sheet import cheat_sheet
-from tmlrun.games.registry import find_language
+from tmlrun.games.registry import game_named
 from tmlrun.problems import UsageError, either, suggest
 from tmlrun.recipe import reference
 from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS
 from tmlrun.recipe.header import DEFAULT_GAME, Header
-from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.step import Language, Step, Word
 from tmlrun.reports.console import say
 
@@ -24,10 +23,7 @@ from tmlrun.reports.console import say
 @click.option("--cheat-sheet", "brief", is_flag=True, help="Print all on one page, for an agent.")
 def steps(name: str | None, game: str, markdown: bool, brief: bool) -> None:
     """List the steps and reads, or describe NAME: one of them, keys, options or filters."""
-    try:
-        language = find_language(game)
-    except Invalid as error:
-        raise UsageError.of(error.problems) from None
+    language = game_named(game).language
     if markdown:
         say(reference.as_markdown(language).rstrip())
     elif brief:

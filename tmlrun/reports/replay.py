@@ -53,12 +53,6 @@ def _may_follow(event: events.Event, steps: int) -> bool:
     return not isinstance(event, events.RunStarted | events.RunFinished | events.ScenarioStarted)
 
 
-def replay_attempts(folder: Path) -> Iterator[events.Event]:
-    """Every attempt at a scenario, in order, as the run's reports heard them."""
-    for attempt in attempt_folders(folder):
-        yield from replay(attempt)
-
-
 def attempt_folders(folder: Path) -> list[Path]:
     earlier = earlier_attempts(folder)
     return [*earlier, folder] if (folder / EVENTS).exists() or not earlier else earlier

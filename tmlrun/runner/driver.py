@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
@@ -98,12 +97,15 @@ class Driver:
             self.review(uses)
         except UsageError as error:
             return Outcome("invalid", ExitCode.INVALID, error.problems)
-        with self.working() as outcome:
+
+        def run_steps(outcome: Outcome) -> None:
             session = self._session_for([step.instruction for step in steps])
             executor = Executor(self._scenario, session, self._recorder)
             executor.variables = self.variables
             for step in steps:
                 self._run_one(step, executor, outcome)
+
+        outcome = self.attempt(run_steps)
         if failed := [ran for ran in outcome.steps if ran.status == "failed" and outcome.ok]:
             outcome.status, outcome.exit_code = "failed", ExitCode.FAILED
             outcome.problems = [problem for ran in failed for problem in ran.problems]
@@ -115,8 +117,7 @@ class Driver:
             self.review(uses)
         except UsageError as error:
             return Outcome("invalid", ExitCode.INVALID, error.problems)
-        with self.working() as outcome:
-            outcome.value, outcome.compared = self._value_of(expression)
+        outcome = self.attempt(partial(self._evaluate, expression))
         outcome.problems = [replace(p, span=p.span or expression.span) for p in outcome.problems]
         return outcome
 
@@ -135,9 +136,8 @@ class Driver:
             scenario, uses = replace(scenario, variables=values), uses + used
         return uses
 
-    @contextmanager
-    def working(self) -> Iterator[Outcome]:
-        """Work that may be cancelled. Whatever ends it is in the outcome, and isn't raised."""
+    def attempt(self, work: Callable[[Outcome], None]) -> Outcome:
+        """It may be cancelled, even before it begins. Whatever ends it is in the outcome."""
         outcome, verdict, recorder = Outcome(), Verdict(), self._recorder
         before = recorder.emit, recorder.checkpoint
 
@@ -149,7 +149,7 @@ class Driver:
         recorder.checkpoint = partial(checkpoint, self.interrupts)
         try:
             with verdict.judging(), self.interrupts.allowed():
-                yield outcome
+                work(outcome)
         finally:
             recorder.emit, recorder.checkpoint = before
         outcome.status = verdict.status  # type: ignore[assignment]
@@ -157,6 +157,7 @@ class Driver:
         if verdict.exit_code == ExitCode.INTERRUPTED:
             advice = "a request that the game had already taken may still be carried out"
             outcome.status, outcome.problems = "cancelled", [Problem("cancelled", advice)]
+        return outcome
 
     def _called(self) -> str:
         self._texts += 1
@@ -182,7 +183,7 @@ class Driver:
             outcome.steps += _told_of(step, number, outcome.events, executor.failures, refused)
             executor.failures = []
 
-    def _value_of(self, expression: Expression) -> tuple[Any, tuple[str, ...]]:
+    def _evaluate(self, expression: Expression, outcome: Outcome) -> None:
         scenario, session = self._scenario, self._session_for([])
         budget = Budget(time.monotonic() + DEFAULT_TIMEOUT, f"the timeout of {DEFAULT_TIMEOUT:g}s")
         context = Context(
@@ -190,7 +191,7 @@ class Driver:
             run_passes=lambda passes, context: None,
         )
         evaluation = Evaluation(expression, context.reading())
-        return evaluation.value(), evaluation.compared()
+        outcome.value, outcome.compared = evaluation.value(), evaluation.compared()
 
     def review(self, uses: list[Use]) -> None:
         if not uses:

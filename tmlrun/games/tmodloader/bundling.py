@@ -20,7 +20,8 @@ from tmlrun.runner.bundling import Bundling, Contribution
 
 _FOLDERS = {".wld": "Worlds", ".twld": "Worlds", ".plr": "Players", ".tplr": "Players"}
 
-ConfigName = Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}/\w{1,100}$")]
+# Counted repeats of \w would take every run tens of milliseconds to compile.
+ConfigName = Annotated[str, Field(pattern=r"^\w[\w.-]*/\w+$", max_length=200)]
 
 
 class _Untrusted(BaseModel):
