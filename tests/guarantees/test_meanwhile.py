@@ -76,3 +76,13 @@ def test_a_change_is_not_read_back_before_the_world_has_updated(project, send):
     send("fault", "pause")
     result = project.run(recipe("time: noon", "{assert: diag.day, timeout: 500ms}"), "--attach")
     assert result.steps == [("time", "passed"), ("assert", "failed")]
+
+
+def test_a_second_run_never_replaces_the_results_of_one_that_is_going(project):
+    first = project.start_recipe(recipe("launch: server", "{name: busy, wait: 5m}"))
+    project.await_step("busy")
+    second = project.run(recipe("launch: server"))
+    assert (second.code, "another run is writing" in second.stderr) == (2, True)
+    first.kill()
+    project.finish(first)
+    assert project.run(recipe("launch: server")).code == 0

@@ -7,8 +7,8 @@ from tmlrun.api.drafts import check_text
 from tmlrun.games.registry import find_language, game_names
 from tmlrun.recipe.document import parse_document
 
-# 3,000 tokens, at three characters each.
-BUDGET = 9000
+# 3,000 tokens. GPT-2's tokenizer takes 2.8 characters of this text at a time.
+BUDGET = 8250
 
 
 @pytest.mark.parametrize("game", game_names())
@@ -27,3 +27,4 @@ def test_the_command_prints_it(project):
     printed = project.tmlrun("steps", "--cheat-sheet").stdout
     assert "- time: noon # dawn|noon|dusk|midnight" in printed
     assert "npc_killed(name,tile)" in printed
+    assert "-> struck,killed,drops(name,stack,prefix)" in printed

@@ -1,5 +1,6 @@
 """Runs that no game made: events fed straight to the reports, to reach every kind of outcome."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from tmlrun import events
@@ -81,7 +82,8 @@ def hostile():
 
 def write_run(out, *scenarios, exit_code=None, shard=None, also=()):
     """Unlike in a real run, a report that fails raises."""
-    results = results_folder.prepare(out)
+    with ExitStack() as held:
+        results = results_folder.prepare(out, held)
     reports = [*scenario_reports(results).values(), *run_reports(results).values(), *also]
 
     def emit(event):

@@ -30,8 +30,8 @@ that always run){mods}. A logged error fails the scenario.
 
 One step per dash. Its fields go inside its {{ }}. Beside its key, lined up with it, stand only \
 `for`, `steps`, `with` and the options: name, timeout, if (a condition), as (a var for its \
-result), refused (text that the game must refuse with), retry (a count; not on checks), xfail (a \
-known bug){side}. A bare step with options needs a colon: `- launch:`.
+result), refused (text that the game must refuse with), retry (a count; not on checks), xfail (\
+text: a known bug){side}. A bare step with options needs a colon: `- launch:`.
 Durations: 250ms, 2s, 5m, 120 ticks.
 
 Expressions are Jinja. In assert, wait_until, holds, assume and if, write them bare, never in \
@@ -49,9 +49,12 @@ _TMODLOADER = """\
 `launch` comes before anything that needs the game. `snapshot` goes before `launch`, and \
 `restore` needs one. Content is an internal name (BlueSlime, Mod/Name) or a number. A position is \
 [x, y] in tiles (y grows downwards), spawn, or [~10, ~-2] from spawn; an area is [x, y, w, h]. \
-In expressions, quote the ~: ['~10', '~-2']. Steps marked * need a client, so not `launch: server`.
+In expressions, quote the ~: ['~10', '~-2']. Steps marked * need a client, so not `launch: \
+server`; a bare `launch` has one. A read sees every earlier change. `kill` and `despawn` take all \
+of that kind, and there are 200 NPC slots. `reset` puts scene and player back as at launch. A check \
+on a picture is `baseline: true`, with `tolerance: 1%`.
 """
-_NAME = re.compile(r"`([\w.]+)`")
+_NAME_OR_NESTING = re.compile(r"`([\w.]+)`|(\((?=rows of|`\w)|\)|;)")
 
 
 def cheat_sheet(language: Language) -> str:
@@ -94,7 +97,8 @@ def _tmodloader_values() -> Iterator[str]:
 
     yield (
         "diag has side, world, world_width, spawn, day, raining, player, player_tile, npcs.active, "
-        "items.active, and what the mod adds. A position has .x and .y. chat and log give lines."
+        "items.active, and what the mod adds. A position has .x and .y. chat and log give lines. "
+        "Content in a row also has id and display_name."
     )
     kinds = (
         f"{kind}({','.join(key for key in fields if key not in ('display_name', 'slot'))})"
@@ -139,5 +143,9 @@ def _fields(word: type[Word], example: str) -> Iterator[str]:
 def _names(described: str) -> str:
     if described.startswith("the same as"):
         return ""
-    names = ",".join(dict.fromkeys(_NAME.findall(described)))
-    return names and f"-> {'rows of ' * described.startswith('rows')}{names}"
+    names = ""
+    for name, mark in _NAME_OR_NESTING.findall(re.sub(r"for `(\w+)`,", "", described)):
+        if mark != ")" or names.count("(") > names.count(")"):
+            names += mark or "," * (names[-1:] not in "(;") + name
+    names = names.strip(";").replace("id,name,display_name", "name")
+    return names and f"-> {'rows of ' * ('rows' in described.partition('`')[0])}{names}"

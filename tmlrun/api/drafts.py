@@ -50,7 +50,7 @@ def run_text(
     run = Run(Request([Path(_CALLED)], options=options, out=out), views)
     suite = run.suite
     suite.interrupts = CancelledBy(cancel or threading.Event())
-    with suite.interrupts.caught():
+    with run.held, suite.interrupts.caught():
         suite.start(len(jobs))
         for job in jobs:
             if not suite.is_stopped:

@@ -13,7 +13,7 @@ import json
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -91,7 +91,8 @@ class LiveGame:
         self._target = find_game(scenario.language.game).target(options, may_simulate=may_simulate)
         if problems := list(self._target.review(scenario, [])):
             raise UsageError.of(problems)
-        self.results = results_folder.prepare(out, is_last_run=is_last_run)
+        self._held = ExitStack()
+        self.results = results_folder.prepare(out, self._held, is_last_run=is_last_run)
         self.folder = self.results.absolute() / _NAME
         """The paths of captures and logs in events start here."""
         self.recording = Recording(scenario, keys, attached=options.attach)
@@ -204,6 +205,7 @@ class LiveGame:
             try:
                 self._result = self._result if self._result is not None else self._finish()
             finally:
+                self._held.close()
                 self._turn.release()
         return self._result
 

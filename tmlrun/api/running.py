@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -108,7 +108,7 @@ def execute(
     groups = chains(jobs, request.jobs) if request.reuse else [[job] for job in jobs]
     run = Run(request, views)
     suite = run.suite
-    with suite.interrupts.caught():
+    with run.held, suite.interrupts.caught():
         suite.start(len(jobs), request.selection.shard)
         # Only a process of its own can be interrupted from another thread.
         if cancel or min(request.jobs, len(groups)) > 1:
@@ -143,7 +143,8 @@ class Run:
     """A folder of results, and the suite whose reports go there."""
 
     def __init__(self, request: Request, views: Views = lambda results: {}) -> None:
-        results = results_folder.prepare(request.out)
+        self.held = ExitStack()
+        results = results_folder.prepare(request.out, self.held)
         self.collected = ResultCollector(results)
         self._failures: dict[str, Problem] = {}
         listeners = run_reports(results.absolute()) | {"the result": self.collected}
@@ -156,7 +157,8 @@ class Run:
         )
 
     def finish(self) -> RunResult:
-        code = worst([self.suite.finish(), *(ExitCode.SETUP_FAILED for _ in self._failures)])
+        with self.held:
+            code = worst([self.suite.finish(), *(ExitCode.SETUP_FAILED for _ in self._failures)])
         scenarios, failures = tuple(self.collected.scenarios), tuple(self._failures.values())
         return RunResult(code, scenarios, self.suite.results, failures)
 

@@ -19,7 +19,7 @@ class _Record(BaseModel):
 
 
 class Mod(_Record):
-    name: Annotated[str, Field(pattern=r"^\w[\w. +-]{0,99}$")]
+    name: Annotated[str, Field(pattern=r"^\w[\w. +-]*$", max_length=100)]
     version: str | None = None
     sha256: str | None = None
 

@@ -3,7 +3,7 @@
 import itertools
 import os
 import shutil
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -13,14 +13,18 @@ EVENTS = "events.jsonl"
 ATTEMPTS = "attempts"
 RUNS = Path(".tmlrun", "runs")
 LAST_RUN = RUNS.parent / "last-run"
+_LOCK = ".lock"
 # The stream goes last: while it is there, the folder is known as results.
 _RUN_FILES = ("index.html", "junit.xml", "summary.json", EVENTS)
 
 
-def prepare(out: Path | None, *, is_last_run: bool = True) -> Path:
-    """An empty folder for a run. The last run is noted in the current folder."""
+def prepare(out: Path | None, held: ExitStack, *, is_last_run: bool = True) -> Path:
+    """An empty folder, which no other run takes until `held` closes.
+
+    The last run is noted in the current folder.
+    """
     try:
-        folder = _new_run_folder() if out is None else _emptied(out)
+        folder = _new_run_folder() if out is None else _emptied(out, held)
     except OSError as error:
         message = f"results can't be written to {out or RUNS}: {error.strerror}"
         raise UsageError(message, "choose another folder with --out") from error
@@ -88,13 +92,21 @@ def _new_run_folder() -> Path:
     return folder
 
 
-def _emptied(out: Path) -> Path:
+def _emptied(out: Path, held: ExitStack) -> Path:
+    from filelock import FileLock, Timeout
+
     out.mkdir(parents=True, exist_ok=True)
-    if any(out.iterdir()) and not is_run(out):
+    if any(entry.name != _LOCK for entry in out.iterdir()) and not is_run(out):
         raise UsageError(
             f"{out} holds files that are not tmlrun's results",
             "give --out a new or empty folder, or that of an earlier run",
         )
+    lock = FileLock(out.absolute() / _LOCK, timeout=0, thread_local=False)
+    try:
+        held.enter_context(lock)
+    except Timeout:
+        message = f"another run is writing its results to {out}"
+        raise UsageError(message, "give each run an --out of its own") from None
     remove_results(out)
     return out
 

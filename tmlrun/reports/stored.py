@@ -4,7 +4,7 @@ import itertools
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -82,7 +82,6 @@ def merge(runs: Sequence[StoredRun], out: Path | None) -> Drawn:
     _check_distinct(runs, out)
     _check_shards(runs)
     runs = sorted(runs, key=lambda run: run.started.shard or (0, 0))
-    folder = results_folder.prepare(out)
     # A shard whose scenarios were all skipped says that nothing ran, but others did.
     codes = [run.finished.exit_code for run in runs if not run.only_skipped]
     started = events.RunStarted(
@@ -95,9 +94,11 @@ def merge(runs: Sequence[StoredRun], out: Path | None) -> Drawn:
         max(run.finished.duration_ms for run in runs),
         sum(run.finished.not_run for run in runs),
     )
-    reports = run_reports(folder)
-    scenarios = [_copy(scenario, folder) for run in runs for scenario in run.scenarios]
-    return _draw(StoredRun(folder, started, finished, scenarios, only_skipped=False), reports)
+    with ExitStack() as held:
+        folder = results_folder.prepare(out, held)
+        reports = run_reports(folder)
+        scenarios = [_copy(scenario, folder) for run in runs for scenario in run.scenarios]
+        return _draw(StoredRun(folder, started, finished, scenarios, only_skipped=False), reports)
 
 
 def _check_distinct(runs: Sequence[StoredRun], out: Path | None) -> None:

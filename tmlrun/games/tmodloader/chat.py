@@ -25,6 +25,11 @@ class ChatHistory:
         self.collect(side, deadline)
         del self._heard[side.name]
 
+    def begin_with(self, side: Side, lines: list[str], deadline: float) -> None:
+        """In a reused game, what the launch showed takes the place of all so far."""
+        self.collect(side, deadline)
+        self._heard[side.name] = _Heard(list(lines))
+
     def lines(self, side: Side, deadline: float) -> Lines:
         self.collect(side, deadline)
         heard = self._heard[side.name]

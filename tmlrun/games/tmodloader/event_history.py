@@ -31,6 +31,15 @@ class EventHistory:
     def skip_earlier(self, side: Side, deadline: float) -> None:
         self._cursors[side] = side.responder.call("tick", {}, deadline)["now"]["event"]
 
+    def begin_with(self, rows: dict[Side, list[dict[str, Any]]], deadline: float) -> None:
+        """In a reused game, the events of the launch take the place of all so far."""
+        self._events, self._gaps, self._latest_ms = [], {}, {}
+        for side in rows:
+            self.skip_earlier(side, deadline)
+            self._latest_ms[side] = now_ms = self._recorder.elapsed_ms()
+            stamp = {"side": side.name, "at_ms": now_ms}
+            self._events += [self._typed(row) | stamp for row in rows[side]]
+
     def keep_up(self, side: Side, deadline: float) -> None:
         if side.now["event"] - self._cursors.get(side, 0) > _HALF_THE_RING:
             self.collect(side, deadline)

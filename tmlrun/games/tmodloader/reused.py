@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tmlrun.games.tmodloader.chat import ChatHistory
-from tmlrun.games.tmodloader.event_history import EventHistory
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.sources import Sources
@@ -83,32 +81,12 @@ class Kept(KeptGame):
             self.launcher.abandon()
 
 
-class _Chat(ChatHistory):
-    def begin_with(self, opening: _Opening, deadline: float) -> None:
-        self.collect(opening.side, deadline)
-        heard = self._heard[opening.side.name]
-        heard.lines, heard.gap = list(opening.chat), ""
-
-
-class _Events(EventHistory):
-    def begin_with(self, openings: Sequence[_Opening], deadline: float) -> None:
-        self._events, self._gaps, self._latest_ms = [], {}, {}
-        for opening in openings:
-            self.skip_earlier(opening.side, deadline)
-            stamp = {"side": opening.side.name, "at_ms": self._recorder.elapsed_ms()}
-            self._latest_ms[opening.side] = self._recorder.elapsed_ms()
-            self._events += [self._typed(row) | stamp for row in opening.events]
-
-
 class SharedSession(LaunchedSession):
     """It answers for a kept game from the moment the scenario before it let go.
 
     No exception is skipped as an earlier one: a game is passed on only if all so far were
     allowed, and those who share it allow the same.
     """
-
-    chat: _Chat
-    events: _Events
 
     def __init__(
         self,
@@ -121,8 +99,6 @@ class SharedSession(LaunchedSession):
         is_last: bool,
     ) -> None:
         super().__init__(scenario, recorder, install, sources, None)
-        self.chat = _Chat(self.sides)
-        self.events = _Events(self.sides, self.names, recorder)
         self._kept = kept
         self._is_last = is_last
         self._set_aside = False
@@ -230,17 +206,17 @@ class SharedSession(LaunchedSession):
     def _resume(self, openings: Sequence[_Opening], deadline: float) -> None:
         for opening in openings:
             self.welcome(opening.side)
-        wants_events = "events" in self.used_words
-        if wants_events:
+        events = {opening.side: opening.events for opening in openings}
+        if "events" in self.used_words:
             # Else a long history would be fetched, and recorded, along with the reset.
-            self.events.begin_with(openings, deadline)
+            self.events.begin_with(events, deadline)
         reset_game(self.sides, deadline)
         for side in self.sides.all:
             self.sides.catch_up(side, deadline)
-        self.events.begin_with(openings, deadline)
+        self.events.begin_with(events, deadline)
         for opening in openings:
             if self._wants_chat(opening.side):
-                self.chat.begin_with(opening, deadline)
+                self.chat.begin_with(opening.side, opening.chat, deadline)
 
     def _can_go_on(self) -> bool:
         if self._is_last or not (self._kept and self._launcher.processes):

@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from tmlrun.games.tmodloader.host.confirm import confirm
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
 from tmlrun.games.tmodloader.host.ports import LOOPBACK, free_port, is_taken
+from tmlrun.games.tmodloader.host.process import Process, how_it_ended
 from tmlrun.games.tmodloader.host.seam import new_marker
 from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.host.watched import Watched
@@ -20,14 +21,12 @@ from tmlrun.games.tmodloader.wire import files
 from tmlrun.games.tmodloader.wire.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.wire.names import Kind
 from tmlrun.games.tmodloader.wire.responder import Responder
-from tmlrun.problems import Problem, SetupError, StepFailed, TmlrunError
-from tmlrun.processes.child import Child, describe_exit
+from tmlrun.problems import Problem, SetupError, StepFailed
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves.disk import explained
 from tmlrun.saves.signals import uninterrupted
 
 _PORTS_TRIED = 3
-_QUIT_SECONDS = 2
 _STILL_STARTING = {
     "server": "if its log shows that it is still loading, give the step a longer `timeout`",
     "client": "look at its window: a page that waits for a click is not logged, and a client "
@@ -35,17 +34,6 @@ _STILL_STARTING = {
 }
 
 Arguments = Sequence[str | Path]
-
-
-@dataclass(eq=False)
-class Process:
-    child: Child
-    watched: Watched
-    output: Path
-    side: Side | None = None
-    """Set once it has answered."""
-    output_kept: int = 0
-    """How many bytes of its output earlier scenarios have."""
 
 
 class Launcher:
@@ -73,15 +61,8 @@ class Launcher:
         for _ in range(_PORTS_TRIED):
             self._port = self.install.port or free_port()
             listening = ["-ip", LOOPBACK, "-port", str(self._port), "-noupnp"]
-            arguments: Arguments = [
-                "-server",
-                "-world",
-                world,
-                *listening,
-                "-language",
-                "en-US",
-                *more,
-            ]
+            options = [*listening, "-language", "en-US", *more]
+            arguments: Arguments = ["-server", "-world", world, *options]
             try:
                 side = self._start("server", f"port{self._port}", arguments, deadline)
             except SetupError:
@@ -123,23 +104,9 @@ class Launcher:
 
     def stop(self, process: Process, deadline: float, *, save: bool) -> None:
         """Asks it to quit, and then makes sure. Raises if a save that was wanted is in doubt."""
-        side, child = process.side, process.child
         process.watched.report_to(self.trouble)
-        answers = side and side.responder.ours and not (side.silent or process.watched.crash)
-        process.watched.may_end = True
-        if not save:
-            deadline = min(deadline, time.monotonic() + _QUIT_SECONDS)
         try:
-            if side and answers:
-                side.responder.watch = partial(_require_running, child)
-                with suppress(TmlrunError):
-                    side.responder.call("quit", {"save": save}, deadline)
-                    child.wait(deadline)
-            if save and child.exit_code != 0:
-                raise StepFailed(
-                    f"{the_side(process.watched.name)} didn't finish saving",
-                    details=process.watched.last_lines(),
-                )
+            process.ask_to_quit(deadline, save=save)
         finally:
             self.kill(process)
 
@@ -148,12 +115,12 @@ class Launcher:
             process.child.kill()
             self.processes.remove(process)
             process.watched.retire(self.trouble)
-            self._keep_logs_of(process)
+            process.keep_logs(self._recorder)
 
     def keep_logs(self) -> None:
         """For a scenario that ends while its game goes on."""
         for process in self.processes:
-            self._keep_logs_of(process)
+            process.keep_logs(self._recorder)
 
     def report_to(self, recorder: Recorder, trouble: Trouble) -> None:
         """Whatever hasn't been read yet, and all that follows, is another scenario's."""
@@ -171,22 +138,6 @@ class Launcher:
             process.child.kill()
             if process.watched.log:
                 process.watched.log.close()
-
-    def _keep_logs_of(self, process: Process) -> None:
-        assert process.watched.log
-        copy = process.watched.log.copy
-        output = copy.with_suffix(".out")
-        if self.outlives_scenario:
-            with process.output.open("rb") as whole:
-                whole.seek(process.output_kept)
-                process.output_kept += output.write_bytes(whole.read())
-        if output.stat().st_size:
-            self._recorder.keep("log", output)
-        else:
-            with suppress(PermissionError):
-                output.unlink()
-        if copy.exists():
-            self._recorder.keep("log", copy)
 
     def kill_all(self) -> None:
         # Clients first: one that loses its server saves its character.
@@ -233,7 +184,7 @@ class Launcher:
     ) -> None:
         if not files.poll(lambda: server.watched.server_started or None, deadline, watch):
             message = "the server didn't finish starting"
-            raise SetupError(message, _STILL_STARTING["server"], details=self._last_lines(server))
+            raise SetupError(message, _STILL_STARTING["server"], details=server.last_lines())
         if not files.poll(
             lambda: self._mailbox.commands("server"), min(deadline, time.monotonic() + 2), watch
         ):
@@ -254,7 +205,7 @@ class Launcher:
             advice = problem.advice
             if responder.mailbox is self._mailbox:
                 advice = _STILL_STARTING[responder.kind]
-            details = (*problem.details, *self._last_lines(process))
+            details = (*problem.details, *process.last_lines())
             raise SetupError.of([replace(problem, advice=advice, details=details)]) from None
 
     def _spawn(self, kind: Kind, name: str, arguments: Arguments) -> Process:
@@ -273,7 +224,7 @@ class Launcher:
         output = (self._scratch / marker if self.outlives_scenario else copy).with_suffix(".out")
         with uninterrupted():
             child = self.install.host.start(program, arguments, output, marker)
-            watched = Watched(name, LogFollower(find, copy), partial(_how_it_ended, child))
+            watched = Watched(name, LogFollower(find, copy), partial(how_it_ended, child))
             self.processes.append(Process(child, watched, output))
             self.on_start(watched)
         return self.processes[-1]
@@ -312,16 +263,9 @@ class Launcher:
                     problem for problem in self.trouble.take() if problem is not watched.crash
                 ]
                 message = f"the game didn't start: {watched.crash.message}"
-                raise SetupError(message, details=self._last_lines(process))
+                raise SetupError(message, details=process.last_lines())
         if lines := starting.watched.last_lines():
             self._recorder.progress(f"starting {the_side(starting.watched.name)}: {lines[-1]}")
-
-    def _last_lines(self, process: Process) -> tuple[str, ...]:
-        output = process.output.read_bytes()[-4000:].decode(errors="replace").splitlines()
-        logged = process.watched.last_lines()
-        # A server prints some of its last words without logging them.
-        printed = (line for line in output[-12:] if not any(line in each for each in logged))
-        return (*logged, *(list(printed)[-3:] if logged else printed))
 
 
 @contextmanager
@@ -330,12 +274,3 @@ def _as_set_up() -> Iterator[None]:
         yield
     except StepFailed as error:
         raise SetupError.of(error.problems) from None
-
-
-def _how_it_ended(child: Child) -> str | None:
-    return None if child.exit_code is None else describe_exit(child.exit_code)
-
-
-def _require_running(child: Child) -> None:
-    if how := _how_it_ended(child):
-        raise StepFailed(f"the game has ended: {how}")
