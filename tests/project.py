@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import time
 from dataclasses import dataclass
@@ -98,10 +99,18 @@ class Project:
         return path
 
     def start(self, *arguments):
+        return self.spawn([*TMLRUN, *map(str, arguments)], self.env)
+
+    def shell(self, line):
+        """As typed into bash, with this Python's environment active."""
+        path = os.pathsep.join([sysconfig.get_path("scripts"), self.env["PATH"]])
+        return self.finish(self.spawn(["bash", "-c", line], self.env | {"PATH": path}))
+
+    def spawn(self, command, env):
         process = subprocess.Popen(
-            [*TMLRUN, *map(str, arguments)],
+            command,
             cwd=self.folder,
-            env=self.env,
+            env=env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -51,8 +51,8 @@ _TMODLOADER = """\
 [x, y] in tiles (y grows downwards), spawn, or [~10, ~-2] from spawn; an area is [x, y, w, h]. \
 In expressions, quote the ~: ['~10', '~-2']. Steps marked * need a client, so not `launch: \
 server`; a bare `launch` has one. A read sees every earlier change. `kill` and `despawn` take all \
-of that kind, and there are 200 NPC slots. `reset` puts scene and player back as at launch. A check \
-on a picture is `baseline: true`, with `tolerance: 1%`.
+of that kind, and there are 200 NPC slots. `reset` puts scene and player back as at launch. A \
+check on a picture is `baseline: true`, with `tolerance: 1%`.
 """
 _NAME_OR_NESTING = re.compile(r"`([\w.]+)`|(\((?=rows of|`\w)|\)|;)")
 

@@ -8,9 +8,10 @@ import _thread
 import os
 import pickle
 import queue
+import signal
 import threading
-import time
 from collections.abc import Callable
+from types import FrameType
 from typing import Any, BinaryIO
 
 from tmlrun.events import Event, Listener
@@ -20,7 +21,6 @@ from tmlrun.runner.interrupts import Interrupts
 Task = Callable[[Listener, Interrupts], object]
 """Runs one attempt at a scenario. It must be picklable."""
 
-_POLL_SECONDS = 0.05
 _PLAIN: tuple[type[Any], ...] = (str, int, float, list, dict)
 
 
@@ -34,13 +34,31 @@ class _PlainPickler(pickle.Pickler):
         return NotImplemented
 
 
+class _Relayed(Interrupts):
+    """A signal that was sent to every process also comes from the runner, and counts once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._relayed = self._direct = 0
+
+    def relay(self, count: int) -> None:
+        self._relayed = count
+        _thread.interrupt_main()
+
+    def _handle(self, number: int, frame: FrameType | None) -> None:
+        self._direct += number != signal.SIGINT
+        if (count := max(self._relayed, self._direct)) > self.count:
+            self.count = count - 1
+            super()._handle(number, frame)
+
+
 def _serve() -> None:
     # Private copies, so that nothing that reads or prints can get into the pipes.
     orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     tasks: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
-    interrupts = Interrupts()
+    interrupts = _Relayed()
 
     def emit(event: Event | Problem) -> None:
         # Half an event would spoil all that follow.
@@ -58,16 +76,14 @@ def _serve() -> None:
 
 
 def _listen(
-    orders: BinaryIO, tasks: "queue.SimpleQueue[Task | None]", interrupts: Interrupts
+    orders: BinaryIO, tasks: "queue.SimpleQueue[Task | None]", interrupts: _Relayed
 ) -> None:
     try:
         while (order := pickle.load(orders)) is not None:
-            if not isinstance(order, int):
+            if isinstance(order, int):
+                interrupts.relay(order)
+            else:
                 tasks.put(order)
-            # A signal that was sent to every process has been counted already.
-            elif interrupts.count < order:
-                _thread.interrupt_main()
-                time.sleep(_POLL_SECONDS)
     except Exception:
         # The runner was killed. This process's keeper ends its game.
         os._exit(1)

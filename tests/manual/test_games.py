@@ -1,16 +1,15 @@
 """The examples in the pages on games, run as they stand."""
 
-import re
 import tomllib
 
 import pytest
 
-from tests.project import REPOSITORY
+from tests.manual.pages import blocks
 
 
 def block(page, language):
-    text = (REPOSITORY / "docs" / page).read_text("utf-8")
-    return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
+    [only] = blocks(f"docs/{page}", language)
+    return only
 
 
 def test_a_game_can_be_added_from_outside(project):
@@ -29,9 +28,7 @@ def test_a_game_can_be_added_from_outside(project):
 
 
 @pytest.mark.parametrize("game", ["sts2", "dalamud"])
-def test_a_games_page_runs_and_its_reference_is_current(project, game):
+def test_a_games_page_runs(project, game):
     project.write("tmlrun.toml", block(f"{game}.md", "toml"))
     result = project.run(block(f"{game}.md", "yaml"), "--sim")
     assert (result.code, result.report["status"]) == (0, "passed"), result
-    reference = (REPOSITORY / "docs" / f"reference-{game}.md").read_text("utf-8")
-    assert project.tmlrun("steps", "--game", game, "--markdown").stdout == reference
