@@ -1,10 +1,12 @@
 """What the benchmarks share: timing a command, and printing a ratio against its target."""
 
+import compileall
 import os
 import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 TMLRUN = [sys.executable, "-m", "tmlrun"]
 BASELINE = [
@@ -12,6 +14,8 @@ BASELINE = [
     "-c",
     "import pydantic, ruamel.yaml, jinja2, click\nclass Model(pydantic.BaseModel):\n    name: str",
 ]
+# As an installed package is, whatever PYTHONDONTWRITEBYTECODE says.
+compileall.compile_dir(Path(__file__).resolve().parent.parent / "tmlrun", quiet=1)
 
 
 def run(command, **options):
@@ -35,3 +39,11 @@ def against_baseline(command, rounds=7, **options):
 def show(what, value, at_most, unit="×", detail=""):
     verdict = "met" if value <= at_most else "MISSED"
     print(f"{what}: {value:.2f}{unit} (target at most {at_most:g}{unit}: {verdict}) {detail}")
+
+
+def show_gain(what, slow, quick, at_least, unit="s"):
+    verdict = "met" if slow / quick >= at_least else "MISSED"
+    target = f"(target at least {at_least:g}×: {verdict})"
+    print(
+        f"{what}: {slow / quick:.2f}× faster {target} {quick:.1f} {unit} beside {slow:.1f} {unit}"
+    )

@@ -14,6 +14,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from benchmarks.measure import show_gain
 from tests.responder.rig import Rig
 from tests.standin.fixture import COMPANION
 
@@ -91,11 +92,7 @@ def main():
     for index, (name, (_, count, target)) in enumerate(WORK.items()):
         start = 1 + index * ROUNDS
         peer, own = (statistics.median(ms[start : start + ROUNDS]) / count for ms in (theirs, ours))
-        verdict = "met" if peer / own >= target else "MISSED"
-        print(
-            f"{name}: {peer:.0f} ms against {own:.1f} ms, "
-            f"{peer / own:.1f} times faster (target {target}: {verdict})"
-        )
+        show_gain(name, peer, own, target, "ms")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from measure import show
 from PIL import Image, ImageChops
 
 from tmlrun.pictures.baselines import judge
@@ -68,11 +69,8 @@ def main():
             actual.save(folder / "actual.png")
             rounds = [(seconds(decode, folder), seconds(compare, folder)) for _ in range(ROUNDS)]
             decoding, comparing = map(min, zip(*rounds, strict=True))
-            ratio = comparing / decoding
-            print(
-                f"{case}: {comparing * 1000:.0f} ms / {decoding * 1000:.0f} ms = {ratio:.2f}"
-                f" (target at most {TARGET}: {'met' if ratio <= TARGET else 'MISSED'})"
-            )
+            detail = f"{comparing * 1000:.0f} ms beside {decoding * 1000:.0f} ms"
+            show(case, comparing / decoding, TARGET, detail=detail)
 
 
 if __name__ == "__main__":

@@ -5,17 +5,16 @@ The long scenario really runs, on the simulator. The part in a browser needs chr
 
 import contextlib
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import psutil
 from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from benchmarks.measure import TMLRUN, run, show
 from tests.reports.made_up import Scenario, write_run
 
 LONG_RECIPE = """
@@ -36,11 +35,6 @@ new PerformanceObserver((tasks) => {
 """
 
 
-def show(what, value, limit, unit=""):
-    verdict = "met" if value <= limit else "NOT MET"
-    print(f"{what}: {value:.2f}{unit} (target at most {limit}{unit}: {verdict})")
-
-
 def cost_of_a_run(count):
     scenarios = [
         Scenario(f"s{n}", ("passed" if n % 10 else "failed",), steps=10) for n in range(count)
@@ -54,21 +48,14 @@ def growth():
     cost_of_a_run(2)
     (small_time, small_size), (large_time, large_size) = cost_of_a_run(100), cost_of_a_run(1000)
     print(f"all reports of one 10-step scenario: {large_time:.1f} ms")
-    show("time for 1,000 scenarios / 100", large_time / small_time, 12, "x")
-    show("index.html of 1,000 scenarios / 100", large_size / small_size, 12, "x")
+    show("time for 1,000 scenarios / 100", large_time / small_time, 12)
+    show("index.html of 1,000 scenarios / 100", large_size / small_size, 12)
 
 
 def long_run():
     Path("long.yaml").write_text(LONG_RECIPE, encoding="utf-8")
-    command = [sys.executable, "-m", "tmlrun", "--sim", "long.yaml", "--out", "long"]
-    runner, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
-    while runner.poll() is None:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            peak = max(peak, runner.memory_info().rss)
-        time.sleep(0.01)
-    if runner.returncode:
-        sys.exit(f"the long scenario exited with {runner.returncode}")
-    show("the runner's memory at 10,000 steps", peak / 1e6, 150, " MB")
+    _, peak = run([*TMLRUN, "--sim", "long.yaml", "--out", "long"])
+    show("the runner's memory at 10,000 steps", peak, 150, " MB")
     return Path("long/long/report.html").absolute()
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from benchmarks.measure import TMLRUN, run
+from benchmarks.measure import TMLRUN, run, show_gain
 from tests.standin.fixture import standin_install
 
 TARGET = 10
@@ -64,11 +64,7 @@ def main() -> None:
         reused = seconds("--reuse", "--fail-on-flaky")
         passed = json.loads((folder / "out" / "summary.json").read_bytes())["counts"]["passed"]
         assert passed == SCENARIOS
-        print(f"{SCENARIOS} scenarios with --reuse: {reused:.1f} s", flush=True)
-        fresh = seconds()
-    verdict = "met" if fresh / reused >= TARGET else "MISSED"
-    print(f"without: {fresh:.1f} s")
-    print(f"--reuse: {fresh / reused:.1f}× faster (target at least {TARGET}×: {verdict})")
+        show_gain(f"{SCENARIOS} scenarios with --reuse", seconds(), reused, TARGET)
 
 
 if __name__ == "__main__":

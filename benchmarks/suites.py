@@ -4,11 +4,10 @@ It times the whole command on the simulator, starting the workers and the games 
 """
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from measure import TMLRUN, run, show_gain
 
 TARGET = 1.8
 RECIPE = """\
@@ -21,11 +20,9 @@ steps:
 
 
 def seconds(folder: Path, *flags: str) -> float:
-    command = [sys.executable, "-m", "tmlrun", "waits.yaml", "--sim", *flags]
+    command = [*TMLRUN, "waits.yaml", "--sim", *flags]
     environment = os.environ | {"TMLRUN_CACHE_DIR": str(folder / "cache")}
-    started = time.perf_counter()
-    subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - started
+    return run(command, cwd=folder, env=environment)[0]
 
 
 def main() -> None:
@@ -36,9 +33,7 @@ def main() -> None:
         seconds(folder)
         (folder / "waits.yaml").write_text(RECIPE, encoding="utf-8")
         one, two = seconds(folder, "-j", "1"), seconds(folder, "-j", "2")
-    verdict = "met" if one / two >= TARGET else "MISSED"
-    print(f"-j 1: {one:.1f} s; -j 2: {two:.1f} s")
-    print(f"-j 2 is {one / two:.2f} times faster (target: at least {TARGET}): {verdict}")
+    show_gain("-j 2", one, two, TARGET)
 
 
 if __name__ == "__main__":
