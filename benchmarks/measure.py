@@ -44,6 +44,5 @@ def show(what, value, at_most, unit="×", detail=""):
 def show_gain(what, slow, quick, at_least, unit="s"):
     verdict = "met" if slow / quick >= at_least else "MISSED"
     target = f"(target at least {at_least:g}×: {verdict})"
-    print(
-        f"{what}: {slow / quick:.2f}× faster {target} {quick:.1f} {unit} beside {slow:.1f} {unit}"
-    )
+    detail = f"{quick:.1f} {unit} beside {slow:.1f} {unit}"
+    print(f"{what}: {slow / quick:.2f}× faster {target} {detail}")

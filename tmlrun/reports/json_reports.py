@@ -17,7 +17,9 @@ class _Report:
     """Folds one scenario's events into its report."""
 
     def __init__(self, started: events.ScenarioStarted) -> None:
-        self.steps: list[dict[str, Any]] = []
+        self._lines: dict[int, bytes] = {}
+        """Each step, as text at once: as objects, the results of a long run fill the memory."""
+        self._running: dict[int, dict[str, Any]] = {}
         self.data: dict[str, Any] = {
             "format": FORMAT,
             "name": started.name,
@@ -34,7 +36,6 @@ class _Report:
             "captures": [],
             "comparisons": [],
             "logs": [],
-            "steps": self.steps,
         }
 
     def add(self, event: events.Event) -> None:
@@ -43,7 +44,8 @@ class _Report:
                 known = ("step", "kind", "label", "file", "line", "depth", "in_finally")
                 # A step that a killed run never finishes stays an error.
                 unfinished = {"status": "error", "duration_ms": 0}
-                self.steps.append({key: getattr(event, key) for key in known} | unfinished)
+                step = {key: getattr(event, key) for key in known} | unfinished
+                self._running[event.step], self._lines[event.step] = step, encode(step)
             case events.StepFinished():
                 self._finish_step(event)
             case events.GameAnswered():
@@ -64,11 +66,18 @@ class _Report:
             "unsynchronised": event.unsynchronised,
             "problems": [as_data(problem) for problem in event.problems],
         }
-        step = self.steps[event.step - 1]
+        step = self._running[event.step]
         step |= {"status": event.status, "duration_ms": event.duration_ms}
         step |= {key: value for key, value in extras.items() if value}
         if event.result is not None:
             step["result"] = event.result
+        self._lines[event.step] = encode(step)
+        del self._running[event.step]
+
+    def as_json(self) -> bytes:
+        head = encode(self.data, indent=1).removesuffix(b"\n}\n")
+        steps = b",\n  ".join(line.rstrip() for line in self._lines.values())
+        return b'%b,\n "steps": [\n  %b\n ]\n}\n' % (head, steps)
 
 
 class JsonReport:
@@ -84,7 +93,7 @@ class JsonReport:
             self._folder, self._report = self._folder_of(event), _Report(event)
         self._report.add(event)
         if isinstance(event, events.ScenarioFinished):
-            write_whole(self._folder / "report.json", encode(self._report.data, indent=1))
+            write_whole(self._folder / "report.json", self._report.as_json())
 
 
 def write_summary(results: Path, run: Outcomes) -> None:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import io
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache
@@ -73,7 +74,9 @@ def write_index(results: Path, run: Outcomes) -> None:
 
 
 def _render(template: str, **values: Any) -> bytes:
-    return _environment().get_template(template).render(values).encode()
+    page = io.BytesIO()
+    _environment().get_template(template).stream(values).dump(page, "utf-8")
+    return page.getvalue()
 
 
 @cache
