@@ -1,0 +1,46 @@
+"""Whatever users could write against a release is still there. Only ever add to surface.txt."""
+
+import dataclasses
+import inspect
+from pathlib import Path
+
+import click
+
+import tmlrun
+from tests.mcp_server.agent import served
+from tmlrun.cli.main import tmlrun as command_line
+from tmlrun.games.registry import find_language
+from tmlrun.recipe.header import Header
+
+
+def commands(name, command):
+    options = (each for each in command.params if isinstance(each, click.Option))
+    yield name, [flag for each in options for flag in each.opts]
+    for inner in command.list_commands(None) if isinstance(command, click.Group) else ():
+        yield from commands(f"{name} {inner}", command.get_command(None, inner))
+
+
+def python():
+    for name in tmlrun.__all__:
+        value = getattr(tmlrun, name)
+        if dataclasses.is_dataclass(value):
+            yield f"tmlrun.{name}", [field.name for field in dataclasses.fields(value)]
+        else:
+            yield f"tmlrun.{name}", list(inspect.signature(value).parameters)
+
+
+def language():
+    yield "recipe", Header.field_keys()
+    for game in map(find_language, ("tmodloader", "sts2", "dalamud")):
+        for kind, words in (("step", game.steps), ("read", game.reads)):
+            for key, word in words.items():
+                yield f"{game.game} {kind} {key}", word.field_keys()
+
+
+def test_nothing_has_gone_and_all_is_listed(project):
+    with served(project) as agent:
+        tools = agent.ask("list_tools").tools
+    now = dict([*commands("tmlrun", command_line), *python(), *language()])
+    now |= {f"mcp {tool.name}": list(tool.input_schema["properties"]) for tool in tools}
+    lines = [" ".join([f"{name}:", *sorted(parts)]) for name, parts in now.items()]
+    assert sorted(lines) == Path(__file__).with_name("surface.txt").read_text().splitlines()
