@@ -1,4 +1,5 @@
 using System;
+using System.Diagnostics;
 using System.Reflection;
 using Terraria;
 using Terraria.ID;
@@ -17,12 +18,14 @@ internal sealed class Manager
 
     private RunnerWatch runnerWatch;
     private Action<bool> setFocus;
+    private Stopwatch sinceAutosave;
     private Action end;
 
     public Manager(Session session)
     {
         (bool autoSave, bool autoPause) = (Main.autoSave, Main.autoPause);
         session.OnClose(() => (Main.autoSave, Main.autoPause) = (autoSave, autoPause));
+        session.Attach("stopping autosaves in multiplayer", FindAutosaveClock);
         if (Main.dedServ)
             session.Attach("updating an empty server", KeepUpdating);
         else
@@ -40,6 +43,7 @@ internal sealed class Manager
         if (Main.gameMenu)
             return;
         Main.autoSave = Main.autoPause = false;
+        sinceAutosave?.Reset();
         setFocus?.Invoke(true);
     }
 
@@ -85,6 +89,10 @@ internal sealed class Manager
             original();
         Netplay.HasClients = true;
     }
+
+    /// <summary>Only singleplayer heeds the setting. A server and its clients save whenever this clock runs out.</summary>
+    private void FindAutosaveClock() => sinceAutosave = typeof(Main).GetField("saveTime", AnyAccess | BindingFlags.Static)?.GetValue(null) as Stopwatch
+        ?? throw new MissingFieldException(nameof(Main), "saveTime");
 
     private void FindFocus()
     {

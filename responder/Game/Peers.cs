@@ -31,6 +31,12 @@ internal sealed class Peers(Mod mod) : IPeers
 
     public void Send(int peer, bool isAnswer, int number)
     {
+        // The game tells of these once a second at most, so the barrier would overtake them.
+        if (peer == Server)
+        {
+            NetMessage.SendData(MessageID.PlayerLifeMana, number: Main.myPlayer);
+            NetMessage.SendData(MessageID.PlayerMana, number: Main.myPlayer);
+        }
         ModPacket packet = mod.GetPacket();
         packet.Write(BarrierPackets.MarkOf(mod));
         packet.Write(isAnswer);

@@ -70,11 +70,51 @@ def test_a_staged_boss_stays_on_an_empty_server(rig):
 @pytest.mark.parametrize(("manager", "saves"), [(NOBODY, True), (True, False)])
 def test_autosave_is_off_only_when_managed(rig, manager, saves):
     rig.enable(COMPANION).make_saves("Ann")
-    before = rig.world.read_bytes()
-    server = rig.server("-standinfast", manager=manager).ready()
-    rig.client(server, "Ann").ready()
-    run_ticks(server, 10 * 60 * 60)
-    assert (rig.world.read_bytes() != before) == saves
+    files = [rig.world, rig.save_dir / "Players" / "Ann.plr"]
+    before = [file.stat().st_mtime_ns for file in files]
+    server = rig.server("-standinautosave", 500, manager=manager).ready()
+    client = rig.client(server, "Ann", "-standinautosave", 500, manager=manager).ready()
+    run_ticks(client, 60)
+    after = [file.stat().st_mtime_ns for file in files]
+    assert [old != new for old, new in zip(before, after, strict=True)] == [saves, saves]
+
+
+def test_a_barrier_brings_the_life_and_mana_that_a_verb_set(rig):
+    server = rig.enable(COMPANION).server().ready()
+    client = rig.new_client(server, "Ann")
+
+    def vitals(side):
+        player = side.call("player", barrier=True)
+        return player["life"], player["mana"]
+
+    at_first = vitals(client)
+    for life in (70, 60):
+        client.call("set_player", life=life, mana=life // 10)
+        assert vitals(server) == (life, life // 10)
+    client.call("reset")
+    assert vitals(server) == at_first
+
+
+def test_ground_first_seen_after_the_launch_keeps_its_looks_after_a_reset(rig):
+    rig.enable(COMPANION).make_saves("Ann")
+    alone = rig.singleplayer("Ann").ready()
+
+    def far_ground():
+        alone.call("teleport", to=[100, 400])
+        with Image.open(alone.call("shot", region="topleft")["path"]) as picture:
+            return picture.tobytes()
+
+    before = far_ground()
+    alone.call("reset")
+    assert far_ground() == before
+
+
+def test_an_arena_has_no_hole_where_something_stood(rig):
+    server = rig.enable(COMPANION).server().ready()
+    x, y = server.call("world")["spawn"]
+    server.call("spawn", npc="Zombie", at=[x + 3, y + 1])
+    server.call("arena", width=20, height=10)
+    assert server.call("tiles", area=[x - 10, y, 20, 1])["empty"] == 0
 
 
 def test_a_client_lags_and_holds_only_the_tiles_near_it(rig):

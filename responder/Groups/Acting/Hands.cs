@@ -62,7 +62,7 @@ internal sealed class TmlRunHands : ModSystem
     }
 }
 
-/// <summary>The game calls this hook only when it gives the input to the player: not in chat, unfocused or dead.</summary>
+/// <summary>The game calls this hook only when it gives the input to the player: not in chat, nor unfocused while alive.</summary>
 [Autoload(false)]
 internal sealed class TmlRunControls : ModPlayer
 {

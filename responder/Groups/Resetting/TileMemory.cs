@@ -46,7 +46,13 @@ internal static class TileMemory
     private static void Announce(HashSet<(int X, int Y)> changed)
     {
         foreach ((int x, int y) in changed)
-            new Area(x * Patch, y * Patch, Patch, Patch).Clipped.Sync();
+        {
+            Area area = new Area(x * Patch, y * Patch, Patch, Patch).Clipped;
+            area.Sync();
+            // Tiles get their frames when first drawn, so most were kept with none. This has them framed again.
+            if (!Main.dedServ)
+                Main.sectionManager.SetTilesLoaded(area.X, area.Y, area.X + area.Width - 1, area.Y + area.Height - 1);
+        }
         changed.Clear();
     }
 

@@ -30,8 +30,9 @@ internal static class Building
         foreach ((int x, int y) in all.Tiles().Where(at => !Main.tile[at.X, at.Y].HasTile))
         {
             Main.tile[x, y].ClearEverything();
+            // Unforced, it leaves a hole wherever a body is.
             if (y == Main.spawnTileY)
-                WorldGen.PlaceTile(x, y, TileID.Stone, mute: true);
+                WorldGen.PlaceTile(x, y, TileID.Stone, mute: true, forced: true);
         }
         // Trees and furniture drop their items even so.
         foreach (int slot in Enumerable.Range(0, Main.maxItems).Where(slot => Main.item[slot].active && !lay[slot]))
@@ -61,7 +62,7 @@ internal static class Building
             RequireFree(covered, tile => tile.HasTile);
             WorldGen.PlaceTile(x, y, type, mute: true, style: style);
             if (Main.tile[x, y] is not { HasTile: true } tile || tile.TileType != type)
-                throw new Refusal($"the game would not put {name} at {x},{y}; it may need something to stand on");
+                throw new Refusal($"the game would not put {name} at {x},{y}; a player or an NPC may be in the way, or it may need something to stand on");
         }
         covered.Sync();
         foreach (TileEntity entity in TileEntity.ByID.Values.Where(each => !before.Contains(each.ID)))

@@ -89,11 +89,13 @@ public class MessageID
     public const byte WorldData = 7;
     public const byte TileSection = 10;
     public const byte PlayerControls = 13;
+    public const byte PlayerLifeMana = 16;
     public const byte TileManipulation = 17;
     public const byte TileSquare = 20;
     public const byte SyncItem = 21;
     public const byte SyncNPC = 23;
     public const byte SyncProjectile = 27;
+    public const byte PlayerMana = 42;
     public const byte TeleportEntity = 65;
     public const byte NetModules = 82;
     public const byte TileEntitySharing = 86;

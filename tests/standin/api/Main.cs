@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using Microsoft.Xna.Framework;
@@ -53,6 +54,8 @@ public class Main : Game
     public static GameContent.ItemDropRules.ItemDropDatabase ItemDropsDB = new();
     public static bool[] debuff = StandIn.Vanilla.Debuffs(), tileSolid = StandIn.Vanilla.SolidTiles(), tileSolidTop = new bool[tileSolid.Length];
 
+    private static Stopwatch saveTime = new();
+
     public static event Action OnTickForThirdPartySoftwareOnly;
     public static event Action<GameTime> OnPostDraw;
 
@@ -72,6 +75,22 @@ public class Main : Game
     public static void StopRain() => (raining, rainTime, maxRaining) = (false, 0, 0);
 
     protected void DoUpdate(ref GameTime gameTime) => StandIn.Frames.Update();
+
+    /// <summary>As in the game, only singleplayer heeds the setting, and the wait is in real time.</summary>
+    internal static void AutoSave()
+    {
+        if (gameMenu || (netMode == ID.NetmodeID.SinglePlayer && !autoSave))
+            return;
+        bool joined = netMode == ID.NetmodeID.MultiplayerClient;
+        saveTime.Start();
+        if (saveTime.ElapsedMilliseconds <= int.Parse(StandIn.Launch.Value("-standinautosave") ?? (joined ? "300000" : "600000")))
+            return;
+        saveTime.Reset();
+        if (!dedServ)
+            Player.SavePlayer(ActivePlayerFileData);
+        if (!joined)
+            WorldFile.SaveWorld();
+    }
 
     internal static void RaiseTick() => OnTickForThirdPartySoftwareOnly?.Invoke();
 

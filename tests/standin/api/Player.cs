@@ -125,6 +125,7 @@ public class Player : Entity
         (statLife, immune, immuneTime) = (statLife - dealt, true, ImmuneTicks);
         if (statLife <= 0)
             KillMe(damageSource, dealt, hitDirection, pvp);
+        TellLife();
         return dealt;
     }
 
@@ -135,10 +136,14 @@ public class Player : Entity
             return;
         (dead, statLife, respawnTimer, itemAnimation, velocity) = (true, 0, RespawnTicks, 0, Vector2.Zero);
         Array.ForEach(ModPlayers, hooks => hooks.Kill(dmg, hitDirection, pvp, damageSource));
+        TellLife();
     }
 
-    public void Spawn(PlayerSpawnContext context) =>
+    public void Spawn(PlayerSpawnContext context)
+    {
         (active, dead, statLife, position) = (true, false, statLifeMax2, new Vector2(Main.spawnTileX * 16 + 8 - width / 2, Main.spawnTileY * 16 - height));
+        TellLife();
+    }
 
     internal static Player Closest(Entity to) => Main.player.Where(player => player.active && !player.dead).MinBy(to.DistanceTo);
 
@@ -149,6 +154,7 @@ public class Player : Entity
         {
             if (--respawnTimer <= 0)
                 Spawn(PlayerSpawnContext.ReviveFromDeath);
+            Array.ForEach(ModPlayers, hooks => hooks.ProcessTriggers(GameInput.PlayerInput.Triggers.Current));
             return;
         }
         immune = --immuneTime > 0;
@@ -177,6 +183,13 @@ public class Player : Entity
         if (Main.netMode == NetmodeID.MultiplayerClient)
             NetMessage.SendData(MessageID.SyncItem, number: item);
         return item;
+    }
+
+    /// <summary>Stands for the game's messages about a hit, a death and a spawn, which go out at once.</summary>
+    private void TellLife()
+    {
+        if (Main.netMode == NetmodeID.MultiplayerClient && whoAmI == Main.myPlayer)
+            NetMessage.SendData(MessageID.PlayerLifeMana, number: whoAmI);
     }
 
     private void GrabItems()

@@ -21,6 +21,9 @@ public struct TileWallWireStateData : ITileData
 {
     /// <summary>0 for no tile, else 1 + the tile's place in its object, counted row by row.</summary>
     internal byte part;
+
+    /// <summary>Stands for the tile's frame, which is not saved, and is worked out when its section is first drawn.</summary>
+    internal bool framed;
 }
 
 public struct LiquidData : ITileData
@@ -74,6 +77,7 @@ public readonly struct Tile
 
     public ref ushort TileType => ref Main.tile.types[index].Type;
     public ref byte LiquidAmount => ref Main.tile.liquids[index].Amount;
+    internal ref bool Framed => ref Main.tile.states[index].framed;
     internal ref byte Part => ref Main.tile.states[index].part;
 
     /// <summary>All of the tile, for packets and saves.</summary>
@@ -103,7 +107,7 @@ public class WorldGen
 
     public static bool PlaceTile(int i, int j, int Type, bool mute = false, bool forced = false, int plr = -1, int style = 0)
     {
-        if (!InWorld(i, j) || (Main.tile[i, j].HasTile && !forced))
+        if (!InWorld(i, j) || (!forced && (Main.tile[i, j].HasTile || (Main.tileSolid[Type] && HasBody(i, j)))))
             return false;
         Tile tile = Main.tile[i, j];
         (tile.HasTile, tile.TileType) = (true, (ushort)Type);
@@ -144,13 +148,16 @@ public class WorldGen
         if (Saves.TryLoadWorld(Main.worldPathName))
             Frames.OnMainThread.Enqueue(Client.EnterWorld);
     });
+
+    private static bool HasBody(int i, int j) => Main.npc.Concat<Entity>(Main.player.Where(player => !player.dead)).Any(body => body.active
+        && body.position.X < i * 16 + 16 && body.position.X + body.width > i * 16 && body.position.Y < j * 16 + 16 && body.position.Y + body.height > j * 16);
 }
 
-/// <summary>The parts of the world that a client has been sent.</summary>
+/// <summary>The parts of the world that a client has been sent, and those that it has framed.</summary>
 public class WorldSections
 {
     internal const int Width = 200, Height = 150;
-    internal readonly HashSet<(int X, int Y)> loaded = new();
+    internal readonly HashSet<(int X, int Y)> loaded = new(), framed = new();
 
     internal WorldSections()
     {
@@ -158,6 +165,21 @@ public class WorldSections
 
     public bool TilesLoaded(int startX, int startY, int endXInclusive, int endYInclusive) =>
         Covering(startX, startY, endXInclusive, endYInclusive).All(loaded.Contains);
+
+    public void SetTilesLoaded(int startX, int startY, int endXInclusive, int endYInclusive)
+    {
+        loaded.UnionWith(Covering(startX, startY, endXInclusive, endYInclusive));
+        framed.ExceptWith(Covering(startX, startY, endXInclusive, endYInclusive));
+    }
+
+    internal void FrameAround(Entity viewer)
+    {
+        (int tileX, int tileY) = ((int)viewer.Center.X / 16, (int)viewer.Center.Y / 16);
+        foreach ((int column, int row) in Covering(tileX - Width, tileY - Height, tileX + Width, tileY + Height).Where(framed.Add))
+            for (int x = column * Width; x < Math.Min((column + 1) * Width, Main.maxTilesX); x++)
+                for (int y = row * Height; y < Math.Min((row + 1) * Height, Main.maxTilesY); y++)
+                    Main.tile[x, y].Framed = true;
+    }
 
     internal static IEnumerable<(int X, int Y)> Covering(int left, int top, int right, int bottom)
     {

@@ -15,10 +15,12 @@ namespace StandIn;
 /// <summary>A client. Its window never has the focus, and nobody is there to click.</summary>
 internal static class Client
 {
-    private const int LagMs = 40, Journey = 3;
+    private const int LagMs = 40, VitalsTicks = 60, Journey = 3;
 
     private static Action connect;
-    private static (Vector2, Vector2, int) told;
+    private static (Vector2, Vector2) told;
+    private static (int, int) toldVitals;
+    private static int vitalsWait;
 
     public static int Run()
     {
@@ -41,6 +43,8 @@ internal static class Client
             // As in the game, nothing catches what is thrown while drawing.
             Main.graphics.GraphicsDevice.drawing = true;
             Controls.EndFrame();
+            if (!Main.gameMenu)
+                Main.sectionManager.FrameAround(Main.LocalPlayer);
             Main.RaisePostDraw(time);
             Main.graphics.GraphicsDevice.drawing = false;
         });
@@ -61,6 +65,7 @@ internal static class Client
     {
         Player player = Main.player[Main.myPlayer] = Main.ActivePlayerFileData.Player;
         player.whoAmI = Main.myPlayer;
+        Main.sectionManager.framed.Clear();
         player.Spawn(PlayerSpawnContext.SpawningIntoWorld);
         Main.gameMenu = false;
         Log.Game.Info($"Entering world with player: {player.name}, IsCloud=False, Width: {Main.maxTilesX}, Height: {Main.maxTilesY}, Evil: 0, GameMode: {Main.GameMode}");
@@ -80,12 +85,19 @@ internal static class Client
         }
     }
 
+    /// <summary>As in the game, a change of life or mana is told once a second at most.</summary>
     public static void SyncPlayer()
     {
-        (Vector2, Vector2, int) now = (Main.LocalPlayer.position, Main.LocalPlayer.velocity, Main.LocalPlayer.statLife);
+        (Vector2, Vector2) now = (Main.LocalPlayer.position, Main.LocalPlayer.velocity);
         if (!now.Equals(told))
             NetMessage.SendData(MessageID.PlayerControls, number: Main.myPlayer);
         told = now;
+        (int, int) vitals = (Main.LocalPlayer.statLife, Main.LocalPlayer.statMana);
+        if (--vitalsWait > 0 || vitals == toldVitals)
+            return;
+        (toldVitals, vitalsWait) = (vitals, VitalsTicks);
+        NetMessage.SendData(MessageID.PlayerLifeMana, number: Main.myPlayer);
+        NetMessage.SendData(MessageID.PlayerMana, number: Main.myPlayer);
     }
 
     private static string FirstRunPage()

@@ -6,7 +6,6 @@ using System.Threading;
 using Terraria;
 using Terraria.DataStructures;
 using Terraria.ID;
-using Terraria.IO;
 using Terraria.ModLoader;
 
 namespace StandIn;
@@ -15,7 +14,7 @@ namespace StandIn;
 internal static class Frames
 {
     private const double FrameMs = 1000 / 60.0;
-    private const int AutosaveTicks = 10 * 60 * 60, ActiveRangeX = 4032, ActiveRangeY = 2520;
+    private const int ActiveRangeX = 4032, ActiveRangeY = 2520;
 
     public static readonly ConcurrentQueue<Action> OnMainThread = new();
 
@@ -67,6 +66,7 @@ internal static class Frames
                 Server.Receive();
             else
                 Client.Receive();
+            Main.AutoSave();
             Main.hasFocus = Main.instance.IsActive;
             if (!Main.dedServ && Main.hasFocus)
                 Controls.ReadDevices();
@@ -95,8 +95,7 @@ internal static class Frames
         bool ownsWorld = Main.netMode != NetmodeID.MultiplayerClient;
         if (!ownsWorld)
             Client.SyncPlayer();
-        if (++ticks % AutosaveTicks == 0 && ownsWorld && Main.autoSave)
-            WorldFile.SaveWorld();
+        ticks++;
         Loaded.Systems.ForEach(system => system.PreUpdateEntities());
         Loaded.Systems.ForEach(system => system.PreUpdatePlayers());
         if (!Main.dedServ)

@@ -66,6 +66,9 @@ internal static class Messages
                 Body(Main.player[slot], Main.player[slot].statLife, Main.player[slot].statLifeMax2);
                 writer.Write(Main.player[slot].name);
                 break;
+            case MessageID.PlayerLifeMana or MessageID.PlayerMana:
+                Array.ForEach([slot, type == MessageID.PlayerMana ? Main.player[slot].statMana : Main.player[slot].statLife], writer.Write);
+                break;
             default:
                 throw new NotSupportedException($"The stand-in has no message {type}.");
         }
@@ -84,7 +87,7 @@ internal static class Messages
         shared.BaseStream.Position = 3;
         if (!hijacked)
             Read(shared, type, packet.Length, sender);
-        if (!hijacked && Main.dedServ && type is MessageID.PlayerControls or MessageID.SyncProjectile)
+        if (!hijacked && Main.dedServ && type is MessageID.PlayerControls or MessageID.PlayerLifeMana or MessageID.SyncProjectile)
             Link.Send(type, -1, sender, writer => writer.Write(packet.AsSpan(3)));
     }
 
@@ -224,9 +227,19 @@ internal static class Messages
                 ReadBody(reader, (slot, life, most) =>
                 {
                     Player player = Main.player[slot];
-                    (player.statLife, player.statLifeMax2, player.dead, player.name) = (life, most, life <= 0, reader.ReadString());
+                    // Only the message that introduces a player sets its life.
+                    if (!player.active)
+                        (player.statLife, player.dead) = (life, life <= 0);
+                    (player.statLifeMax2, player.name) = (most, reader.ReadString());
                     return player;
                 });
+                break;
+            case MessageID.PlayerLifeMana:
+                Player told = Main.player[reader.ReadInt32()];
+                told.dead = (told.statLife = reader.ReadInt32()) <= 0;
+                break;
+            case MessageID.PlayerMana:
+                Main.player[reader.ReadInt32()].statMana = reader.ReadInt32();
                 break;
             case MessageID.NetModules when Main.dedServ:
                 ChatHelper.Broadcast((byte)sender, reader.ReadString());

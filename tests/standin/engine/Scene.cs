@@ -14,6 +14,8 @@ internal static class Scene
 {
     private const int Dot = 6, Margin = 12;
 
+    private static readonly Color Unframed = new(0, 0, 0, 255);
+
     private static readonly string[] Label =
     [
         "### ### ### #  # ##      ### #  #",
@@ -38,7 +40,7 @@ internal static class Scene
         for (int x = viewX / 16 - 1; x <= (viewX + frame.Width) / 16; x++)
             for (int y = viewY / 16 - 1; y <= (viewY + frame.Height) / 16; y++)
                 if (WorldGen.InWorld(x, y) && Main.tile[x, y] is { HasTile: true, TileType: var type })
-                    Fill(x * 16 - viewX, y * 16 - viewY, 16, 16, new Color(150 - type * 40, 105 + type * 25, 75 + type * 9, 255));
+                    Fill(x * 16 - viewX, y * 16 - viewY, 16, 16, Main.tile[x, y].Framed ? new Color(150 - type * 40, 105 + type * 25, 75 + type * 9, 255) : Unframed);
         foreach (Entity body in Main.npc.Concat<Entity>(Main.item).Concat(Main.player).Where(each => each.active))
             Fill((int)body.position.X - viewX, (int)body.position.Y - viewY, body.width, body.height, body is Player ? Color.White : new Color(200, 40, 40, 255));
         foreach (int left in new[] { Margin, frame.Width - Margin - Label[0].Length * Dot })
