@@ -1,9 +1,10 @@
 """What a tModLoader save directory holds, and whether a game is using it."""
 
+import os
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path, PureWindowsPath
@@ -213,36 +214,64 @@ def _processes(save_dir: Path) -> Iterator[str]:
 
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            words = process.cmdline()
-            if not is_game(words):
+            if not is_game(words := process.cmdline()):
                 continue
-            flags = {flag.lower(): Path(value) for flag, value in pairwise(words)}
-            if "-tmlsavedirectory" in flags:
-                folders = [flags["-tmlsavedirectory"]]
-            else:
-                parent = flags.get("-savedirectory") or default_parent()
-                folders = [parent / name for name in _SAVE_FOLDERS]
-            if any(
-                _same_folder(folder if folder.is_absolute() else process.cwd() / folder, save_dir)
-                for folder in folders
-            ):
+            install = None
+            with suppress(psutil.AccessDenied):
+                install = Path(process.cwd())
+            if _may_use(save_dir, words, install, Path, default_parent()):
                 yield f"tModLoader, process {process.pid}"
 
 
 def _processes_of_windows(save_dir: Path, windows: Windows) -> Iterator[str]:
     for process in windows.processes_with("tModLoader.dll"):
-        flags = {flag.lower(): value for flag, value in pairwise(process.words)}
-        if "-tmlsavedirectory" in flags:
-            folders = [windows.local(flags["-tmlsavedirectory"])]
+        if is_game(words := process.words):
+            # Windows doesn't tell a working folder, but the game's own runtime is in its install.
+            runtime = windows.local(words[0])
+            install = runtime and runtime.parent.parent
+            if _may_use(save_dir, words, install, windows.local, windows.saves_parent):
+                yield f"tModLoader, process {process.pid} of Windows"
+
+
+def _may_use(
+    save_dir: Path,
+    words: list[str],
+    install: Path | None,
+    local: Callable[[str], Path | None],
+    usual_parent: Path | None,
+) -> bool:
+    """Whether a game with this command line may keep its saves there."""
+    flags = _flags([*words, *(_added_words(install) if install else ())])
+    if "-tmlsavedirectory" in flags:
+        folders = [local(flags["-tmlsavedirectory"])]
+    else:
+        parent = local(flags["-savedirectory"]) if "-savedirectory" in flags else usual_parent
+        if install and os.path.exists(install / "savehere.txt"):  # noqa: PTH110 (Path's can raise)
+            parent = install
+        folders = [parent and parent / name for name in _SAVE_FOLDERS]
+    # A folder that can't be placed from here may well be this one.
+    return any(
+        folder is None or _same_folder((install or Path()) / folder, save_dir) for folder in folders
+    )
+
+
+def _added_words(install: Path) -> list[str]:
+    with suppress(OSError):
+        lines = (install / "cli-argsConfig.txt").read_text("utf-8-sig", "replace").splitlines()
+        return [word for line in lines for word in line.split(" ", 1)]
+    return []
+
+
+def _flags(words: list[str]) -> dict[str, str]:
+    """As the game reads them: a value may be several words, and a flag counts the first time."""
+    values: dict[str, list[str]] = {}
+    value: list[str] = []
+    for word in filter(None, words):
+        if word[0] in "-+":
+            values.setdefault(word.lower(), value := [])
         else:
-            given = flags.get("-savedirectory")
-            parent = windows.local(given) if given else windows.saves_parent
-            folders = [parent and parent / name for name in _SAVE_FOLDERS]
-        # A folder that can't be placed from here may well be this one.
-        if is_game(process.words) and any(
-            folder is None or _same_folder(folder, save_dir) for folder in folders
-        ):
-            yield f"tModLoader, process {process.pid} of Windows"
+            value.append(word)
+    return {flag: " ".join(value) for flag, value in values.items()}
 
 
 def is_game(words: list[str]) -> bool:
