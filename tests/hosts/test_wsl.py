@@ -180,6 +180,29 @@ def test_in_place_needs_a_save_directory_on_a_drive(wsl):
     assert (result.code, "is not on one of its drives" in result.text) == (2, True), result
 
 
+LOGS_WHEN_TOLD = """
+public class Late : Terraria.ModLoader.ModSystem {
+    public override void PostUpdateEverything() {
+        if (System.IO.File.Exists("now")) Mod.Logger.Error("a late fault");
+    }
+}
+"""
+
+
+def test_a_linux_game_is_still_followed_when_another_takes_its_logs_name(wsl):
+    game = standin_install(wsl.root / "linux").folder
+    wsl.project.env["TMODLOADER_DIR"] = str(game)
+    wsl.develop("Mine", LOGS_WHEN_TOLD)
+    runner = wsl.start(SERVER + "- {wait: 10s, name: waiting}")
+    wsl.project.await_step("waiting")
+    log = game / "tModLoader-Logs" / "server.log"
+    log.unlink()
+    log.touch()
+    (game / "now").touch()
+    result = wsl.project.finish(runner)
+    assert (result.code, "a late fault" in result.text) == (1, True), result
+
+
 def test_no_game_is_started_that_could_not_be_ended(wsl):
     wsl.project.env["TMODLOADER_TASKLIST"] = "/bin/false"
     result = wsl.run(SERVER)

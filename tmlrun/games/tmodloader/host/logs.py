@@ -89,7 +89,7 @@ class LogFollower:
             if file := self._open():
                 file.seek(self._offset)
                 data = file.read()
-        if sys.platform == "win32" or wsl_drives():
+        if self.path and _is_on_windows(self.path):
             # A reader's lock there makes the next game take another name for its log.
             self.close()
         whole = data[: data.rfind(b"\n") + 1]
@@ -120,6 +120,11 @@ class LogFollower:
         if self.path and not self._file:
             self._file = self.path.open("rb", buffering=0)
         return self._file
+
+
+def _is_on_windows(path: Path) -> bool:
+    drives = wsl_drives()
+    return sys.platform == "win32" or bool(drives and drives.to_windows(path.resolve()))
 
 
 def _lines(data: bytes) -> list[str]:
