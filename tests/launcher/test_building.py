@@ -4,7 +4,7 @@ import pytest
 
 from tests.launcher.desk import SERVER, facts, versions
 from tests.standin.fixture import RESPONDER
-from tmlrun.games.tmodloader.host.builder import Builder
+from tmlrun.games.tmodloader.host.builder import Builder, files_of
 from tmlrun.games.tmodloader.host.native import NativeGame
 from tmlrun.games.tmodloader.host.tmod import read_code
 from tmlrun.problems import SetupError
@@ -53,6 +53,12 @@ def test_a_failed_build_launches_nothing_and_is_tried_once(desk):
     assert "Code.cs:2: error CS0103" in result.text
     assert "passed" not in [report["status"] for report in result.reports]
     assert not desk.has_started_a_game()
+
+
+def test_a_ready_made_assembly_is_read_even_if_ignored(desk):
+    source = desk.source("Mine", build="noCompile = true\nbuildIgnore = *.dll, *.cs")
+    (source / "Mine.dll").touch()
+    assert list(files_of(source)) == ["Mine.dll", "build.txt"]
 
 
 def test_there_must_be_a_source_to_build(desk):

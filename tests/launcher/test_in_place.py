@@ -62,6 +62,18 @@ def test_a_new_world_never_takes_the_place_of_the_users(desk, before):
     assert changed(desk, before) == set()
 
 
+def test_a_world_that_the_server_swaps_for_its_backup(desk, before):
+    world = desk.saves / "Worlds" / "Test_World.wld"
+    world.with_suffix(".wld.bak").write_bytes(world.read_bytes())
+    world.write_bytes(world.read_bytes()[:-9])
+    before = desk.user_files()
+    result = desk.run("- launch: {mode: server, world: Test World}", "--in-place")
+    assert result.code == 3, result
+    assert "loaded its older backup" in result.text
+    assert desk.project.tmlrun("saves", "restore", "before-run").code == 0
+    assert changed(desk, before) == {"Worlds/Test_World.wld.bad"}
+
+
 def test_a_live_game_keeps_it_out(desk):
     (desk.saves / "theirs-hooks-server.txt").write_text("armed: True\n")
     result = desk.run(SERVER, "--in-place")

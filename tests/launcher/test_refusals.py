@@ -37,9 +37,10 @@ def test_a_missing_runtime(desk):
     refused(desk, SERVER, "needs .NET 77", "dotnet has 8.")
 
 
-def test_added_arguments_may_not_move_the_saves(desk):
-    (desk.game.folder / "cli-argsConfig.txt").write_text(f"-tmlsavedirectory {desk.root}")
-    refused(desk, SERVER, "cli-argsConfig.txt adds -tmlsavedirectory")
+@pytest.mark.parametrize("flag", ["-tmlsavedirectory", "-config", "-plr", "-eac"])
+def test_added_arguments_may_not_choose_saves_or_mods(desk, flag):
+    (desk.game.folder / "cli-argsConfig.txt").write_text(f"{flag} {desk.root}")
+    refused(desk, SERVER, f"cli-argsConfig.txt adds {flag}")
 
 
 def test_missing_mods_and_versions_are_named_together(desk):

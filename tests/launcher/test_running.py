@@ -1,12 +1,16 @@
 import hashlib
+import re
 import shutil
 import socket
+import sys
+import time
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from tests.launcher.desk import GATE, SERVER, all_facts, facts, versions
-from tests.project import REPOSITORY
+from tests.project import REPOSITORY, eventually
 
 WITH_SAMPLE = "mods: [Sample]\nsteps:\n"
 WITH_GATE = "mods: [Gate]\nsteps:\n"
@@ -131,6 +135,41 @@ def test_a_config_that_the_game_would_ignore(desk, configs, texts):
     result = desk.run(WITH_SAMPLE + f"- launch: {{mode: server, configs: {{{configs}}}}}")
     assert result.code == 1, result
     assert [text for text in texts if text not in result.text] == []
+
+
+ODD_CONFIG = """
+public class Odd : Terraria.ModLoader.Config.ModConfig {
+    public override Terraria.ModLoader.Config.ConfigScope Mode => default;
+    public static int Shared;
+    public readonly int Fixed;
+    public int Derived => 1;
+    public int Plain { get; set; }
+    public string Text;
+}
+"""
+
+
+def test_fields_that_a_config_file_can_not_set(desk):
+    desk.develop(desk.source("Mine", ODD_CONFIG))
+    fields = "{Shared: 2, Fixed: 2, Derived: 2, Plain: 2, Text: null}"
+    result = desk.run(f"- launch: {{mode: server, configs: {{Mine/Odd: {fields}}}}}")
+    assert result.code == 1, result
+    assert re.findall(r'no field "(\w+)"', result.stdout)[:4] == ["Shared", "Fixed", "Derived"]
+    assert 'ignores a null for "Text"' in result.text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Python's lock is not .NET's there")
+def test_games_take_turns_to_open_their_logs(desk):
+    assert desk.run(SERVER).code == 0
+    logs = desk.game.folder / "tModLoader-Logs"
+    cache = shutil.copytree(desk.env["TMLRUN_CACHE_DIR"], desk.root / "cache")
+    desk.env["TMLRUN_CACHE_DIR"] = str(cache)
+    with FileLock(logs / ".stand-in.lock"):
+        runner = desk.start("matrix: {n: [1, 2]}\nsteps:\n" + SERVER, "-j", "2")
+        eventually(desk.project.games)
+        time.sleep(2)
+        assert len(desk.project.games()) == 1
+    assert desk.project.finish(runner).code == 0
 
 
 def test_an_exception_is_counted_each_time_and_logged_once(desk):

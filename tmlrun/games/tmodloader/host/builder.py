@@ -23,7 +23,7 @@ from tmlrun.runner.recorder import Recorder
 _BUILD_SECONDS = 900
 _BUILDS_KEPT = 12
 _ERRORS_SHOWN = 50
-_READ_EVEN_IF_IGNORED = re.compile(r"build\.txt|description\.txt|lib/.*")
+_READ_EVEN_IF_IGNORED = re.compile(r"build\.txt|description\.txt|lib/.*|[^/]+\.(dll|pdb)")
 
 Files = Mapping[str, Path]
 """A mod's files, by their paths inside it."""

@@ -62,6 +62,11 @@ def require_known(configs: Configs, mods: Sequence[Mod]) -> None:
     by_name = {mod.name: mod for mod in mods}
     for name, fields in configs.items():
         owner, _, config = name.partition("/")
+        problems += [
+            Problem(f'the game ignores a null for "{field}" of {name}', "give it a value")
+            for field, value in fields.items()
+            if value is None
+        ]
         if owner not in by_name:
             continue
         classes = _config_classes(by_name[owner])
@@ -80,7 +85,7 @@ def require_known(configs: Configs, mods: Sequence[Mod]) -> None:
 
 
 def _config_classes(mod: Mod) -> dict[str, list[str] | None]:
-    """Each class's public members; None where its base is elsewhere, so that nothing is known."""
+    """What a file can set of each class; None where its base is elsewhere, so nothing is known."""
 
     def fill(entry: Path) -> None:
         assert mod.file
@@ -91,7 +96,7 @@ def _config_classes(mod: Mod) -> dict[str, list[str] | None]:
             raise SetupError(message, "build or download that mod again") from error
         (entry / "classes.json").write_text(json.dumps(classes), encoding="utf-8")
 
-    return dict(json.loads((cached("configs-1", mod.sha256, fill) / "classes.json").read_bytes()))
+    return dict(json.loads((cached("configs-2", mod.sha256, fill) / "classes.json").read_bytes()))
 
 
 def _classes_in(code: bytes) -> dict[str, list[str] | None]:
@@ -101,17 +106,27 @@ def _classes_in(code: bytes) -> dict[str, list[str] | None]:
     rows = assembly.net.mdtables.TypeDef.rows
     classes: dict[str, list[str] | None] = {}
     for row in (row for row in rows if not row.Flags.tdAbstract):
-        base, members = row, []
+        base = row
+        members: list[str] = []
         for _ in rows:
             if not hasattr(base, "FieldList"):
                 break
-            members += [str(each.row.Name) for each in base.FieldList if each.row.Flags.fdPublic]
-            methods = (str(each.row.Name) for each in base.MethodList if each.row.Flags.mdPublic)
-            members += [name[4:] for name in methods if name.startswith("get_")]
+            members += _settable(base)
             base = base.Extends and base.Extends.row
         namespace = str(getattr(base, "TypeNamespace", ""))
         if (namespace, str(getattr(base, "TypeName", ""))) == _MOD_CONFIG:
-            classes[str(row.TypeName)] = [name for name in members if name != "Mode"]
+            classes[str(row.TypeName)] = members
         elif base and namespace.partition(".")[0] not in ("System", "Terraria", "Microsoft"):
             classes.setdefault(str(row.TypeName), None)
     return classes
+
+
+def _settable(row: Any) -> Iterator[str]:
+    """The game passes over what is static or can't be written."""
+    for field in (each.row for each in row.FieldList):
+        if field.Flags.fdPublic and not (field.Flags.fdStatic or field.Flags.fdInitOnly):
+            yield str(field.Name)
+    for method in (each.row for each in row.MethodList):
+        name = str(method.Name)
+        if name.startswith("set_") and method.Flags.mdPublic and not method.Flags.mdStatic:
+            yield name.removeprefix("set_")

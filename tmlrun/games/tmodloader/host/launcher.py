@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tmlrun.games.cache import cache_folder
 from tmlrun.games.tmodloader.host.confirm import confirm
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
@@ -27,6 +28,7 @@ from tmlrun.saves.disk import explained
 from tmlrun.saves.signals import uninterrupted
 
 _PORTS_TRIED = 3
+_OPENS_ITS_LOG_SECONDS = 30
 _STILL_STARTING = {
     "server": "if its log shows that it is still loading, give the step a longer `timeout`",
     "client": "look at its window: a page that waits for a click is not logged, and a client "
@@ -57,7 +59,8 @@ class Launcher:
     def start_server(
         self, world: Path, mods: Sequence[Mod], deadline: float, more: Arguments = ()
     ) -> Side:
-        taken = []
+        taken, set_aside = [], world.with_suffix(".wld.bad")
+        before = files.version(set_aside)
         for _ in range(_PORTS_TRIED):
             self._port = self.install.port or free_port()
             listening = ["-ip", LOOPBACK, "-port", str(self._port), "-noupnp"]
@@ -75,6 +78,13 @@ class Launcher:
                 taken.append(str(self._port))
                 self._recorder.note(f"another program took port {self._port} before the server did")
             else:
+                # It logs nothing when it goes on with the older backup.
+                if files.version(set_aside) != before:
+                    raise SetupError(
+                        f"the server couldn't read {world.name}, and loaded its older backup",
+                        f"the game has kept the unreadable file as {set_aside.name}; after a run "
+                        "in place, `tmlrun saves restore before-run` brings back both",
+                    )
                 confirm(side, mods, self.install.host, world=world)
                 return side
         raise SetupError(
@@ -152,9 +162,13 @@ class Launcher:
         name = "server" if role == "server" else address
         self._recorder.progress(f"starting {the_side(name)}")
         self._clear_leftovers(kind)
-        process = self._spawn(kind, name, arguments)
         with _as_set_up():
-            watch = partial(self._require_starting, process)
+            with self._turn_to_start(deadline):
+                process = self._spawn(kind, name, arguments)
+                watch = partial(self._require_starting, process)
+                if not self.install.simulated:
+                    patience = min(deadline, time.monotonic() + _OPENS_ITS_LOG_SECONDS)
+                    files.poll(lambda: process.watched.log_is_set_up or None, patience, watch)
             if self.install.has_our_responder:
                 address = self._await_address(kind, deadline, watch) or address
             responder = Responder(self._mailbox, kind, address, watch)
@@ -178,6 +192,24 @@ class Launcher:
         process.side = Side(responder, role, loaded, mod_responder=own)
         process.watched.name = process.side.name
         return process.side
+
+    @contextmanager
+    def _turn_to_start(self, deadline: float) -> Iterator[None]:
+        """Games that start at once can pick one name for their logs, and overwrite each other."""
+        if self.install.simulated:
+            yield
+            return
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(cache_folder() / "starting.lock")
+        try:
+            with explained(f"lock {lock.lock_file}"), suppress(Timeout):
+                lock.acquire(max(0, deadline - time.monotonic()))
+            if not lock.is_locked:
+                raise SetupError("other runs were starting games all this time", "raise `timeout`")
+            yield
+        finally:
+            lock.release()
 
     def _await_server_started(
         self, server: Process, deadline: float, watch: Callable[[], None]

@@ -20,7 +20,10 @@ BOTH_WAYS = (
     "`tmlrun install`, or try it with --sim"
 )
 
-_REDIRECTING = re.compile(r"(?<!\S)-(tmlsavedirectory|modpath|world)(?!\S)", re.IGNORECASE)
+_REDIRECTING = re.compile(
+    r"(?<!\S)-(tmlsavedirectory|world|cloudworld|plr|config|modpath|modpack|eac)(?!\S)",
+    re.IGNORECASE,
+)
 # The game writes its whole environment to a log, and every mod can read it.
 _PASSED_ON = frozenset(
     (
@@ -105,7 +108,7 @@ class NativeGame:
             if flag := _REDIRECTING.search(file.read_text("utf-8-sig", "replace")):
                 raise UsageError(
                     f"{file} adds {flag[0]} to every start, which could point the game at saves "
-                    "that tmlrun is not protecting",
+                    "that tmlrun is not protecting, or at other mods than it is testing",
                     "take that flag out of the file, or rename the file",
                 )
         return [f"warning: the game adds what is in {file} to every start" for file in files]

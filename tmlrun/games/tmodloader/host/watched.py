@@ -7,6 +7,8 @@ from tmlrun.games.tmodloader.trouble import Trouble, the_side
 from tmlrun.problems import Problem
 
 _FAILED_TO_LOAD = "An error occurred while loading"
+# The game's first line after it has named its log and archived the old ones.
+_LOG_IS_SET_UP = "Saves Are Located At"
 
 
 class Watched:
@@ -16,6 +18,7 @@ class Watched:
         self.log = log
         self.crash: Problem | None = None
         self.failed_load: Record | None = None
+        self.log_is_set_up = False
         self.server_started = False
         self.may_end = False
         self._ended = ended
@@ -28,6 +31,7 @@ class Watched:
         how = None if self.may_end or self.crash else self._ended()
         for record in self.log.new_records() if self.log else ():
             trouble.logged(self.name, record)
+            self.log_is_set_up |= record.message.startswith(_LOG_IS_SET_UP)
             self.server_started |= record.message == "Server started"
             if record.level == "ERROR" and record.message.startswith(_FAILED_TO_LOAD):
                 self.failed_load = record
