@@ -67,11 +67,12 @@ def test_a_world_that_the_server_swaps_for_its_backup(desk, before):
     world.with_suffix(".wld.bak").write_bytes(world.read_bytes())
     world.write_bytes(world.read_bytes()[:-9])
     before = desk.user_files()
-    result = desk.run("- launch: {mode: server, world: Test World}", "--in-place")
-    assert result.code == 3, result
-    assert "loaded its older backup" in result.text
-    assert desk.project.tmlrun("saves", "restore", "before-run").code == 0
-    assert changed(desk, before) == {"Worlds/Test_World.wld.bad"}
+    for _ in range(2):
+        result = desk.run("- launch: {mode: server, world: Test World}", "--in-place")
+        assert result.code == 3, result
+        assert "loaded its older backup" in result.text
+        assert desk.project.tmlrun("saves", "restore", "before-run").code == 0
+        assert changed(desk, before) == {"Worlds/Test_World.wld.bad"}
 
 
 def test_a_live_game_keeps_it_out(desk):

@@ -59,8 +59,8 @@ class Launcher:
     def start_server(
         self, world: Path, mods: Sequence[Mod], deadline: float, more: Arguments = ()
     ) -> Side:
-        taken, set_aside = [], world.with_suffix(".wld.bad")
-        before = files.version(set_aside)
+        taken, backup = [], world.with_suffix(".wld.bak")
+        had_backup = backup.exists()
         for _ in range(_PORTS_TRIED):
             self._port = self.install.port or free_port()
             listening = ["-ip", LOOPBACK, "-port", str(self._port), "-noupnp"]
@@ -78,11 +78,11 @@ class Launcher:
                 taken.append(str(self._port))
                 self._recorder.note(f"another program took port {self._port} before the server did")
             else:
-                # It logs nothing when it goes on with the older backup.
-                if files.version(set_aside) != before:
+                # It logs nothing when it moves the backup into the world's place.
+                if had_backup and not backup.exists():
                     raise SetupError(
                         f"the server couldn't read {world.name}, and loaded its older backup",
-                        f"the game has kept the unreadable file as {set_aside.name}; after a run "
+                        f"the game has kept the unreadable file as {world.name}.bad; after a run "
                         "in place, `tmlrun saves restore before-run` brings back both",
                     )
                 confirm(side, mods, self.install.host, world=world)
