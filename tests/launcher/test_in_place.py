@@ -75,6 +75,24 @@ def test_a_world_that_the_server_swaps_for_its_backup(desk, before):
         assert changed(desk, before) == {"Worlds/Test_World.wld.bad"}
 
 
+SWAPS_THE_CHARACTER = """
+public class Mine : Terraria.ModLoader.Mod {
+    static string Save => Terraria.Main.SavePath + "/Players/Tester.plr";
+    public override void Load() => System.IO.File.Move(Save + ".bak", Save, true);
+}
+"""
+
+
+@pytest.mark.parametrize("mode", ["singleplayer", "multiplayer"])
+def test_a_character_that_is_swapped_for_its_backup(desk, before, mode):
+    desk.develop(desk.source("Mine", SWAPS_THE_CHARACTER, build="side = Client"))
+    player = desk.saves / "Players" / "Tester.plr"
+    player.with_suffix(".plr.bak").write_bytes(player.read_bytes())
+    recipe = f"- launch: {{mode: {mode}, world: Test World, player: Tester}}"
+    result = desk.run(recipe, "--in-place")
+    assert (result.code, "couldn't read Tester.plr" in result.text) == (3, True), result
+
+
 def test_a_live_game_keeps_it_out(desk):
     (desk.saves / "theirs-hooks-server.txt").write_text("armed: True\n")
     result = desk.run(SERVER, "--in-place")

@@ -32,6 +32,20 @@ def confirm(side: Side, mods: Sequence[Mod], host: Host, **saves: Path) -> None:
         )
 
 
+def with_backups(*saves: Path) -> list[Path]:
+    return [save for save in saves if Path(f"{save}.bak").exists()]
+
+
+def require_not_swapped(had_backups: Sequence[Path]) -> None:
+    """The game moves a backup into the place of a save that it can't read, and logs nothing."""
+    for save in had_backups:
+        if not with_backups(save):
+            raise SetupError(
+                f"the game couldn't read {save.name}, and loaded its older backup",
+                "after a run in place, `tmlrun saves restore before-run` brings back both",
+            )
+
+
 def _is_same(told: Path, given: Path) -> bool:
     """Windows and macOS spell one file in many ways. A new world may have no file yet."""
     return (

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tmlrun.games.cache import cache_folder
-from tmlrun.games.tmodloader.host.confirm import confirm
+from tmlrun.games.tmodloader.host.confirm import confirm, require_not_swapped, with_backups
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
 from tmlrun.games.tmodloader.host.ports import LOOPBACK, free_port, is_taken
@@ -59,8 +59,7 @@ class Launcher:
     def start_server(
         self, world: Path, mods: Sequence[Mod], deadline: float, more: Arguments = ()
     ) -> Side:
-        taken, backup = [], world.with_suffix(".wld.bak")
-        had_backup = backup.exists()
+        taken, backed_up = [], with_backups(world)
         for _ in range(_PORTS_TRIED):
             self._port = self.install.port or free_port()
             listening = ["-ip", LOOPBACK, "-port", str(self._port), "-noupnp"]
@@ -78,13 +77,7 @@ class Launcher:
                 taken.append(str(self._port))
                 self._recorder.note(f"another program took port {self._port} before the server did")
             else:
-                # It logs nothing when it moves the backup into the world's place.
-                if had_backup and not backup.exists():
-                    raise SetupError(
-                        f"the server couldn't read {world.name}, and loaded its older backup",
-                        f"the game has kept the unreadable file as {world.name}.bad; after a run "
-                        "in place, `tmlrun saves restore before-run` brings back both",
-                    )
+                require_not_swapped(backed_up)
                 confirm(side, mods, self.install.host, world=world)
                 return side
         raise SetupError(
@@ -94,7 +87,9 @@ class Launcher:
 
     def start_client(self, player: Path, name: str, mods: Sequence[Mod], deadline: float) -> Side:
         arguments: Arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", player]
+        backed_up = with_backups(player)
         side = self._start("client", name, arguments, deadline)
+        require_not_swapped(backed_up)
         confirm(side, mods, self.install.host, player=player)
         server = self.processes[0]
         if server.side and not server.side.responder.verbs:
@@ -106,9 +101,11 @@ class Launcher:
         self, world: Path, player: Path, names: str, mods: Sequence[Mod], deadline: float
     ) -> Side:
         """`names` is `Player:World`, as the game shows them."""
+        backed_up = with_backups(world, player)
         side = self._start(
             "singleplayer", names.partition(":")[0], ["-skipselect", names], deadline
         )
+        require_not_swapped(backed_up)
         confirm(side, mods, self.install.host, world=world, player=player)
         return side
 
