@@ -75,22 +75,24 @@ def test_a_world_that_the_server_swaps_for_its_backup(desk, before):
         assert changed(desk, before) == {"Worlds/Test_World.wld.bad"}
 
 
-SWAPS_THE_CHARACTER = """
-public class Mine : Terraria.ModLoader.Mod {
-    static string Save => Terraria.Main.SavePath + "/Players/Tester.plr";
-    public override void Load() => System.IO.File.Move(Save + ".bak", Save, true);
-}
-"""
-
-
 @pytest.mark.parametrize("mode", ["singleplayer", "multiplayer"])
 def test_a_character_that_is_swapped_for_its_backup(desk, before, mode):
-    desk.develop(desk.source("Mine", SWAPS_THE_CHARACTER, build="side = Client"))
     player = desk.saves / "Players" / "Tester.plr"
     player.with_suffix(".plr.bak").write_bytes(player.read_bytes())
+    player.write_bytes(player.read_bytes()[:-9])
     recipe = f"- launch: {{mode: {mode}, world: Test World, player: Tester}}"
     result = desk.run(recipe, "--in-place")
     assert (result.code, "couldn't read Tester.plr" in result.text) == (3, True), result
+
+
+@pytest.mark.parametrize("mode", ["multiplayer", "singleplayer"])
+def test_an_unreadable_character_is_not_played_as_a_blank_one(desk, before, mode):
+    player = desk.saves / "Players" / "Tester.plr"
+    player.write_bytes(damaged := player.read_bytes()[:-9])
+    launch = f"- launch: {{mode: {mode}, world: Test World, player: Tester}}"
+    result = desk.run(f"{launch}\n- stop: {{save: true}}", "--in-place")
+    assert (result.code, "couldn't read Tester.plr" in result.text) == (3, True), result
+    assert player.read_bytes() == damaged
 
 
 def test_a_live_game_keeps_it_out(desk):

@@ -1,4 +1,5 @@
 using System;
+using System.IO;
 using System.Linq;
 using Terraria;
 using Terraria.ModLoader;
@@ -63,7 +64,12 @@ internal static class Control
             ["spawn"] = new[] { Main.spawnTileX, Main.spawnTileY },
             ["evil"] = WorldGen.crimson ? "crimson" : "corruption",
         },
-        ["player"] = Main.dedServ ? null : new Row { ["name"] = Main.LocalPlayer.name, ["path"] = Main.ActivePlayerFileData.Path },
+        ["player"] = Main.dedServ ? null : Character(),
         ["degraded"] = session.Degraded,
     };
+
+    /// <summary>Only the game's menu keeps an unreadable character out of a world.</summary>
+    private static Row Character() => Main.LocalPlayer.loadStatus == 0
+        ? new Row { ["name"] = Main.LocalPlayer.name, ["path"] = Main.ActivePlayerFileData.Path }
+        : throw new Refusal($"the game couldn't read {Path.GetFileName(Main.ActivePlayerFileData.Path)}, and plays a blank character; use one that loads in the game's own menu");
 }

@@ -22,6 +22,7 @@ public class Player : Entity
 
     public string name = "";
     public byte difficulty;
+    public int loadStatus;
     public int statLife = 100, statLifeMax2 = 100, statMana = 20, statManaMax2 = 20, numMinions, maxMinions = 1;
     public int selectedItem, itemAnimation, itemTime, altFunctionUse, immuneTime, respawnTimer;
     public float moveSpeed = 1;

@@ -99,7 +99,27 @@ internal static class Saves
         WritePair(file.Path, ".tplr", ModData.Of(file.Player), Cipher().EncryptCbc(plain, PlayerKey));
     }
 
+    /// <summary>An unreadable character is replaced by its backup, or else comes back blank.</summary>
     public static PlayerFileData ReadPlayer(string path)
+    {
+        try
+        {
+            return ReadWholePlayer(path);
+        }
+        catch (Exception error) when (error is IOException or InvalidDataException or CryptographicException)
+        {
+            if (!File.Exists(path + ".bak"))
+            {
+                var blank = new Player { name = Path.GetFileNameWithoutExtension(path), loadStatus = 2 };
+                return new PlayerFileData(path, false) { Name = blank.name, Player = blank, Metadata = FileMetadata.FromCurrentSettings(FileType.Player) };
+            }
+            foreach (string save in new[] { path, Path.ChangeExtension(path, ".tplr") }.Where(save => File.Exists(save + ".bak")))
+                File.Move(save + ".bak", save, overwrite: true);
+            return ReadPlayer(path);
+        }
+    }
+
+    private static PlayerFileData ReadWholePlayer(string path)
     {
         BinaryReader reader = AfterHeader(Cipher().DecryptCbc(File.ReadAllBytes(path), PlayerKey));
         var player = new Player { name = reader.ReadString(), difficulty = reader.ReadByte() };

@@ -93,7 +93,10 @@ class Entities(Fields):
 
 
 class Count(TmlRead, Entities):
-    """The exact number of NPCs, items on the ground or projectiles, from the server."""
+    """The exact number of NPCs, items on the ground or projectiles, from the server.
+
+    Here and elsewhere an NPC includes its variants, so BlueSlime counts GreenSlime too.
+    """
 
     key = "count"
     example = "count(npc='BlueSlime', area=['~-20', '~-20', 40, 40]) >= 20"
