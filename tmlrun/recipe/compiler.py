@@ -59,7 +59,8 @@ class Compiler:
         self.lost_a_step = False
         self._files = [path.resolve()]
         self._included_from: tuple[Span, ...] = ()
-        self._documents: dict[Path, Document] = {}
+        self._documents: dict[Path, Document | Invalid] = {}
+        self._bytes = 0
         self._values = values
         self._steps = 0
 
@@ -190,10 +191,22 @@ class Compiler:
         with suppress(Invalid) if mistyped else nullcontext():
             _check_parameters(new, beside.entries.get("with", Map(span)), name)
 
-    def _fragment(self, path: Path, span: Span) -> Map:
+    def _document(self, path: Path, span: Span) -> Document:
         if path not in self._documents:
-            self._documents[path] = read_document(path, shown(path))
-        document = self._documents[path]
+            self._bytes += min(path.stat().st_size, limits.FILE_BYTES)
+            if self._bytes > limits.INCLUDED_BYTES:
+                message = "the included files are over the limit of 1 MB together"
+                raise OverLimit(Problem(message, "split the recipe into several", span))
+            try:
+                self._documents[path] = read_document(path, shown(path))
+            except Invalid as error:
+                self._documents[path] = error
+        if isinstance(document := self._documents[path], Invalid):
+            raise document
+        return document
+
+    def _fragment(self, path: Path, span: Span) -> Map:
+        document = self._document(path, span)
         self._values += document.values
         if self._values > limits.VALUES:
             raise OverLimit(*too_many_values(span).problems)

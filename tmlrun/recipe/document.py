@@ -183,14 +183,17 @@ class _Composer:
             if any("\ud800" <= character <= "\udfff" for character in text):
                 raise Invalid("this escape is half a character", "write it as \\U0001F600", span)
             return Scalar(span, text, text, "" if event.style in "|>" else comment)
-        for line in range(first + 1, last + 1):
-            if text and self.lines[line].lstrip().startswith("- "):
-                self.slips.append(slips.over_indented(self._span_at(line, 0, 1)))
+        folded = []
+        for line in range(first + 1, last + 1) if text else ():
+            whole_line = self._span_at(line, 0, len(self.text))
+            if whole_line.text.lstrip().startswith("- "):
+                self.slips.append(slips.over_indented(whole_line))
                 text = text.partition(" - ")[0]
                 break
+            folded.append(whole_line)
         if comment and after[1].isdigit():
             self.slips.append(slips.numbered_comment(self._span_at(last, 0, len(self.text))))
-        return Scalar(span, text, typed(text), comment)
+        return Scalar(span, text, typed(text), comment, tuple(folded))
 
     def _map(self, start: Any, depth: int) -> Map:
         node = Map(self._rest_of_line(start))

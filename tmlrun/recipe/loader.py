@@ -104,7 +104,7 @@ def to_show(found: list[Problem], yaml_slips: list[Problem], file: str) -> list[
     once: dict[tuple[str, Span | None], Problem] = {}
     for problem in slips.without_echoes(found, yaml_slips):
         once.setdefault((problem.message, problem.span), problem)
-    problems = sorted(once.values(), key=_reading_order)
+    problems = sorted(map(slips.with_look_alike, once.values()), key=_reading_order)
     if len(problems) > limits.PROBLEMS:
         message = f"{file} has more than {limits.PROBLEMS} problems"
         return [*problems[: limits.PROBLEMS], Problem(message, "fix these, and check again")]

@@ -57,6 +57,8 @@ class Scalar(Node):
     value: Any
     comment: str = ""
     """What follows a `#` after it, which may have been meant as part of it."""
+    folded: tuple[Span, ...] = ()
+    """The further lines that YAML joined to it, if it has no quotes."""
 
     def part(self, start: int, end: int | None = None) -> "Scalar":
         """A piece of the text, trimmed and typed as if it stood alone."""

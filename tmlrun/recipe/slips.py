@@ -1,12 +1,17 @@
 """Names the slips that people make in YAML, each with its fix."""
 
 import re
+import unicodedata
 from dataclasses import replace
 
 from tmlrun.problems import Problem, Span
 from tmlrun.recipe.nodes import Scalar, narrow
 
 QUOTE_IT = 'put the whole value in double quotes: "…"'
+
+_LOOK_ALIKE = re.compile(
+    "[\xa0\xad\u2000-\u2015\u2018-\u201f\u202f\u2060\u2212\u3000\ufeff\uff01-\uff5e]"
+)
 
 # Tried in order on a line that YAML could not parse. The group is what to point at.
 _ON_A_BROKEN_LINE = [
@@ -17,6 +22,8 @@ _ON_A_BROKEN_LINE = [
         "this is not an ordinary space",
         "type a plain space in its place",
     ),
+    (r"^ *([*•‐-―−])\s", "this is not the dash of a list item", "type an ordinary - in its place"),
+    (r"\{[^}\"']*(，)", "this comma is the full-width ，", "type an ordinary , and a space"),
     (r"^[ -]*\w+(：)", "this colon is the full-width ：", "type an ordinary : and a space"),
     (r"[:,\[-] +(\{\{)", "an unquoted {{ }} is read as a YAML mapping", QUOTE_IT),
     (
@@ -72,6 +79,16 @@ def on_line(place: Span) -> Problem | None:
             span = replace(place, column=found.start(1) + 1, length=len(found[1]))
             return Problem(message, advice, span)
     return None
+
+
+def with_look_alike(problem: Problem) -> Problem:
+    """Names a character at the problem's place that is invisible, or passes for another."""
+    span = problem.span
+    found = span and _LOOK_ALIKE.search(span.text, span.column - 1, span.column - 1 + span.length)
+    if not found:
+        return problem
+    named = f"it holds U+{ord(found[0]):04X}, {unicodedata.name(found[0]).lower()}"
+    return replace(problem, details=(*problem.details, named))
 
 
 def without_echoes(problems: list[Problem], slips: list[Problem]) -> list[Problem]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from tmlrun.problems import Problem, Span, suggest
 from tmlrun.recipe import slips
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, is_empty
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, is_empty, narrow
 from tmlrun.recipe.step import OPTION_KEYS, Language, Step
 
 _CALLED_ELSEWHERE = {
@@ -28,6 +28,7 @@ class Spelled:
 
 
 def take_apart(item: Node, language: Language) -> Spelled:
+    _refuse_folded_steps(item, language)
     if isinstance(item, Map) and item.entries:
         spelled = _mapping(item, language)
         if spelled.kind.takes_payload and isinstance(spelled.argument, Scalar):
@@ -40,6 +41,21 @@ def take_apart(item: Node, language: Language) -> Spelled:
     raise Invalid(
         "this item is not a step", "write `- launch`, `- time:noon` or `- time: noon`", item.span
     )
+
+
+def _refuse_folded_steps(item: Node, language: Language) -> None:
+    """Under `- say:hi`, a line `assert:diag.day` would be said and not checked."""
+    for value in item.entries.values() if isinstance(item, Map) else [item]:
+        for line in value.folded if isinstance(value, Scalar) else ():
+            word, colon, _ = line.text.lstrip(" -").partition(":")
+            # After `key: `, a lone word is more likely the end of a sentence.
+            if word.lower() in language.steps and (colon or value is item):
+                advice = "start each step with a dash of its own; if it is text, put it in quotes"
+            elif word in OPTION_KEYS and colon:
+                advice = "write `step: value` and `option: value`, lined up and with the spaces"
+            else:
+                continue
+            raise Invalid(f"YAML joins this `{word}` to the line above", advice, narrow(line, word))
 
 
 def _payload(item: Scalar, language: Language) -> Spelled:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tmlrun.problems import suggest
+from tmlrun.recipe.limits import LARGEST
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.sizes import bounded, require_small
 from tmlrun.values import Counts, CutList, KnownName, Lines, Rows, as_text, kind_of, show
 
-_LARGEST = 1e300
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -131,7 +131,7 @@ def calculate(left: Any, sign: str, right: Any) -> Any:
     for operand in (left, right):
         of_kind("a number", operand, f"`{sign}`")
     too_large = Invalid(f"the result of `{sign}` is over the limit for a computed value")
-    if sign == "**" and abs(left) > 1 and right * math.log(abs(left)) > math.log(_LARGEST):
+    if sign == "**" and abs(left) > 1 and right * math.log(abs(left)) > math.log(LARGEST):
         raise too_large
     try:
         result = _ARITHMETIC[sign](left, right)
@@ -141,7 +141,7 @@ def calculate(left: Any, sign: str, right: Any) -> Any:
         raise too_large from None
     if isinstance(result, complex):
         raise Invalid("a negative number has no such power")
-    if not abs(result) < _LARGEST:
+    if not abs(result) < LARGEST:
         raise too_large
     return result
 

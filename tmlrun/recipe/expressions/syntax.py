@@ -132,6 +132,8 @@ def _allow(node: j.Node, depth: int) -> None:
         raise _too_deep()
     if not isinstance(node, _ALLOWED) or _unpacks(node):
         raise _Unparsable("recipes don't have this kind of expression")
+    if isinstance(node, j.Tuple) and any(isinstance(item, j.Slice) for item in node.items):
+        raise _Unparsable("[ ] takes one index or one slice", "write rows[1:3][0]")
     if isinstance(node, j.Filter | j.Test):
         what, known = ("filter", FILTERS) if isinstance(node, j.Filter) else ("test", TESTS)
         if node.name not in known:
@@ -153,7 +155,7 @@ def _unpacks(node: j.Node) -> bool:
 def _is_storable(value: object) -> bool:
     if isinstance(value, str):
         return not re.search("[\ud800-\udfff]", value)
-    return not isinstance(value, int | float) or abs(value) < 1e300
+    return not isinstance(value, int | float) or abs(value) < limits.LARGEST
 
 
 def children(node: j.Node) -> list[j.Node]:
@@ -206,7 +208,7 @@ def unparse(node: j.Node | None) -> str:
 def _unparse_operation(node: j.Node) -> str:
     match node:
         case j.Slice():
-            return f"{unparse(node.start)}:{unparse(node.stop)}"
+            return ":".join(map(unparse, (node.start, node.stop, node.step))).removesuffix(":")
         case j.BinExpr() | j.Concat():
             operator = getattr(node, "operator", "~")
             return f" {operator} ".join(_grouped(part) for part in children(node))
