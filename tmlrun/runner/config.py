@@ -15,9 +15,20 @@ from tmlrun.problems import Problem, Span, UsageError, suggest
 from tmlrun.recipe import limits
 from tmlrun.recipe.fields import Fields, Parsed, Schema, Texts, each, mapping, text, wrong
 from tmlrun.recipe.files import shown
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, typed
+from tmlrun.recipe.slips import with_look_alike
+from tmlrun.values import Spelled, as_text
 
 NAME = "tmlrun.toml"
+_SLIPS = [
+    (r"^```", "delete this Markdown fence, and the one that closes it"),
+    (r"[\xa0\u3000]", "type a plain space in place of this one"),
+    (r"[‘’“”]", "use straight quotes: ' or \""),
+    (r"^[\w\s-]*:", "write key = value"),
+    (r"= *(True|False|TRUE|FALSE)\b", "write true or false in lower case"),
+    ("", "text needs quotes, and a Windows path single ones: 'C:\\Games'"),
+]
+_KEY = re.compile(r"""(?:^|(?<=[\[{,.]))\s*+["']?([\w-]++)["']?\s*+(?=[=\].])""")
 
 FieldsT = TypeVar("FieldsT", bound=Fields)
 
@@ -31,7 +42,11 @@ def path_text(node: Node) -> str:
 
 
 def _location(node: Node) -> Path:
-    return (Path(node.span.file).absolute().parent / Path(path_text(node)).expanduser()).absolute()
+    try:
+        path = Path(path_text(node)).expanduser()
+    except RuntimeError:
+        raise Invalid("this ~ is nobody's home folder", "write ~/folder", node.span) from None
+    return (Path(node.span.file).absolute().parent / path).absolute()
 
 
 def _command(node: Node) -> tuple[str, ...]:
@@ -118,35 +133,55 @@ def _read(path: Path) -> Config:
             data = opened.read(limits.FILE_BYTES + 1)
         if len(data) > limits.FILE_BYTES:
             raise UsageError(f"{file} is over the limit of {limits.FILE_BYTES // 1024} KB")
-        source = data.decode(json.detect_encoding(data))
-        values = tomllib.loads(source)
+        lines = re.split(r"\r\n?|\n", data.decode(json.detect_encoding(data)))
     except OSError as error:
         raise UsageError(f"{file} can't be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise UsageError(f"{file} is not UTF-8 text", "save it with the encoding UTF-8") from error
+    try:
+        # `typed` keeps the spelling of a number such as 2026.10.
+        values = tomllib.loads("\n".join([*lines, ""]), parse_float=typed)
+        root = _node(values, Span(file, 1, 1, 1, lines[0]), _key_places(file, lines))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError.of([_syntax_problem(str(error), file, lines)]) from error
     except (ValueError, RecursionError) as error:
-        advice = "text needs quotes, and a Windows path single ones: 'C:\\Games'"
-        raise UsageError(f"{file} is not valid TOML: {error}", advice) from error
-    lines = source.splitlines() or [""]
-    root = _node(values, Span(file, 1, 1, 1, lines[0]), lines)
+        message = f"{file} has a value that is too long or nested too deeply"
+        raise UsageError(message, "no setting takes one, so delete it") from error
     assert isinstance(root, Map)
     return Config(path, root)
 
 
-def _node(value: Any, span: Span, lines: list[str]) -> Node:
+def _syntax_problem(error: str, file: str, lines: list[str]) -> Problem:
+    complaint, _, place = error.rpartition(" (at ")
+    message = f"{file} is not valid TOML: {complaint}"
+    found = re.match(r"line (\d+), column (\d+)", place)
+    if not found:
+        return Problem(message, "a quote or bracket is never closed: close it")
+    span = Span(file, int(found[1]), int(found[2]), 1, lines[int(found[1]) - 1])
+    if re.match("Cannot|Duplicate", complaint):
+        return Problem(message, "this key or table is given twice: keep one", span)
+    advice = next(advice for pattern, advice in _SLIPS if re.search(pattern, span.text))
+    return with_look_alike(Problem(message, advice, span))
+
+
+def _node(value: Any, span: Span, places: Mapping[str, list[Span]]) -> Node:
     if isinstance(value, list):
-        return Seq(span, [_node(item, span, lines) for item in value])
+        return Seq(span, [_node(item, span, places) for item in value])
     if not isinstance(value, dict):
-        return Scalar(span, json.dumps(value) if isinstance(value, bool) else str(value), value)
-    spans = {key: _place_of(key, span, lines) for key in value}
-    return Map(span, {key: _node(item, spans[key], lines) for key, item in value.items()}, spans)
+        spelled = as_text(value) if isinstance(value, bool | Spelled) else str(value)
+        return Scalar(span, spelled, value)
+    spans = {
+        key: next((place for place in places.get(key, ()) if place.line >= span.line), span)
+        for key in value
+    }
+    return Map(span, {key: _node(item, spans[key], places) for key, item in value.items()}, spans)
 
 
-def _place_of(key: str, table: Span, lines: list[str]) -> Span:
-    """tomllib keeps no places, so this is where the key is first written from its table on."""
-    pattern = re.compile(rf"""(?:^|[\[{{,.])\s*["']?({re.escape(key)})["']?\s*[=\].]""")
-    for number in range(table.line, len(lines) + 1):
-        line = lines[number - 1]
-        if not line.lstrip().startswith("#") and (found := pattern.search(line)):
-            return Span(table.file, number, found.start(1) + 1, len(key), line)
-    return table
+def _key_places(file: str, lines: list[str]) -> dict[str, list[Span]]:
+    """tomllib keeps no places, so a key's is where it is first written from its table on."""
+    places: dict[str, list[Span]] = {}
+    for number, line in enumerate(lines, 1):
+        for key in () if line.lstrip().startswith("#") else _KEY.finditer(line):
+            span = Span(file, number, key.start(1) + 1, len(key[1]), line)
+            places.setdefault(key[1], []).append(span)
+    return places
