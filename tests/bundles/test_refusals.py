@@ -10,9 +10,11 @@ import zipfile
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from tmlrun.bundles import opening
 from tmlrun.bundles.archive import checked_archive
+from tmlrun.bundles.manifest import Manifest
 from tmlrun.problems import UsageError
 
 RECIPE = b"vars: {n: 1}\nsteps: [assert: n == 1]\n"
@@ -52,6 +54,8 @@ BAD = {
     "no manifest": (b"PK\x05\x06" + bytes(18), "not a bundle"),
     "newer": (zipped(["new/kind.bin"], format=2, recipe_path=1), "upgrade tmlrun"),
     "format as text": (zipped(format="1"), "no valid `format`"),
+    "not a number": (zipped(vars={"n": [float("nan")]}), "no valid `vars`"),
+    "a huge number": (zipped(vars={"n": 10**400}), "no valid `vars`"),
     "unknown game": (zipped(game="chess"), "doesn't know"),
     "up": (zipped(["recipe/../../x.yaml"]), "leads out"),
     "up on Windows": (zipped(["recipe\\..\\..\\x.yaml"]), "leads out"),
@@ -99,6 +103,13 @@ def test_its_recipe_reads_nothing_outside_it(project):
     (project.folder / "bug.zip").write_bytes(zipped(recipe=b"- include: ../../private.yaml"))
     result = project.tmlrun("bug.zip", "--sim")
     assert (result.code, "outside the project" in result.stderr) == (2, True), result
+
+
+def test_only_the_first_wrong_item_of_a_manifest_is_looked_at():
+    outcome = {"status": "failed", "simulated": True, "failures": [1, 1], "mods": [1, 1]}
+    fields = {"tmlrun": "0", "game": "a", "recipe": "r", "allow_log_errors": [1, 1]}
+    with pytest.raises(ValidationError, match="3 validation errors"):
+        Manifest.model_validate(fields | {"outcome": outcome})
 
 
 SOUND = zipped()

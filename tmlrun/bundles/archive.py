@@ -65,8 +65,11 @@ def require_room(name: object, sizes: Iterable[int]) -> None:
     for count, size in enumerate(sizes, 1):
         total += size
         if count > FILES or total > UNPACKED_BYTES:
-            limit = f"{FILES:,} files" if count > FILES else "1 GB, unpacked"
-            raise UsageError(f"{name} is over a bundle's limit of {limit}", "pack a smaller repro")
+            raise _too_large(name, f"{FILES:,} files" if count > FILES else "1 GB, unpacked")
+
+
+def _too_large(name: object, limit: str) -> UsageError:
+    return UsageError(f"{name} is over a bundle's limit of {limit}", "pack a smaller repro")
 
 
 def write_archive(path: Path, manifest: Manifest, files: Mapping[str, bytes | Path]) -> None:
@@ -123,7 +126,7 @@ class Archive:
             )
 
     def _files(self) -> dict[str, zipfile.ZipInfo]:
-        files, taken, folders = {}, set[PurePosixPath](), set[PurePosixPath]()
+        files, taken, folders = {}, set[str](), set[str]()
         for entry in self._zip.infolist():
             name = entry.orig_filename.removesuffix("/")
             self._refuse(name, objection_to_path(name))
@@ -133,11 +136,14 @@ class Archive:
                 self._refuse(name, "is encrypted, or packed in an unusual way")
             if entry.is_dir():
                 continue
-            folded = PurePosixPath(unicodedata.normalize("NFC", name).casefold())
-            if folded in taken or folded in folders or not taken.isdisjoint(folded.parents):
+            folded = unicodedata.normalize("NFC", name).casefold()
+            parents = [folded[: slash.start()] for slash in re.finditer("/", folded)]
+            if folded in taken or folded in folders or not taken.isdisjoint(parents):
                 self._refuse(name, "takes the place of another file")
             taken.add(folded)
-            folders.update(folded.parents)
+            folders.update(parents)
+            if len(folders) > FILES:
+                raise _too_large(self._name, f"{FILES:,} folders")
             files[name] = entry
         return files
 

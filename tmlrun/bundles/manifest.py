@@ -1,17 +1,22 @@
 """`bundle.json`, which says what a bundle holds and what happened when it was made."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, ValidationError
 
 from tmlrun.events import Status
 from tmlrun.problems import UsageError
+from tmlrun.recipe.limits import LARGEST
 
 FORMAT = 1
 MANIFEST = "bundle.json"
 RECIPE, RESULT, GAME = "recipe", "result", "game"
 """The folders of a bundle."""
+
+T = TypeVar("T")
+# Millions of wrong items would take gigabytes to describe.
+_List = Annotated[list[T], FailFast()]
 
 
 class _Record(BaseModel):
@@ -29,7 +34,7 @@ class Mod(_Record):
 
 class Failure(_Record):
     message: str
-    details: list[str] = []
+    details: _List[str] = []
     file: str | None = None
     """From the recipe's project."""
     line: int | None = None
@@ -42,10 +47,20 @@ class Failure(_Record):
 class Outcome(_Record):
     status: Status
     simulated: bool
-    failures: list[Failure] = []
+    failures: _List[Failure] = []
     launched: bool = False
     game_version: str | None = None
-    mods: list[Mod] = []
+    mods: _List[Mod] = []
+
+
+def _computable(value: Any) -> Any:
+    """JSON can spell numbers that no recipe can, such as NaN."""
+    if isinstance(value, int | float) and not abs(value) < LARGEST:
+        raise ValueError("no expression can work with this number")
+    if isinstance(value, list | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            _computable(part)
+    return value
 
 
 class Manifest(_Record):
@@ -56,9 +71,9 @@ class Manifest(_Record):
     """Its path under the bundle's `recipe` folder."""
     case: int | None = None
     """Which case of its matrix, from 0; None for all."""
-    vars: dict[str, Any] = {}
+    vars: Annotated[dict[str, Any], AfterValidator(_computable)] = {}
     """What the run overrode."""
-    allow_log_errors: list[Annotated[str, Field(pattern=r"\S")]] = []
+    allow_log_errors: _List[Annotated[str, Field(pattern=r"\S")]] = []
     """Those of its project's tmlrun.toml, which itself stays behind."""
     outcome: Outcome | None = None
     """None for a recipe that was packed without a run."""

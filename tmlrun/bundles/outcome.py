@@ -17,6 +17,7 @@ from tmlrun.recipe.scenario import Scenario
 from tmlrun.reports.stream import encode
 
 _KEPT = 20
+_FOLDERS = re.compile(r"""(?<![^\s"'])[^\s"']*[/\\]""")
 
 
 def launches_in(stream: Sequence[events.Event]) -> list[Mapping[str, Any]]:
@@ -124,10 +125,9 @@ def _circumstances(before: Outcome, now: Outcome) -> Iterator[str]:
 
 def _gist(failure: Failure) -> list[str]:
     """Counts, times and folders change from run to run; what was asked and what threw do not."""
-    without_folders = (
-        re.sub(r"[^\s\"']*[/\\]", "", text) for text in (failure.message, *failure.details[:1])
+    message, *evidence = (
+        _FOLDERS.sub("", text) for text in (failure.message, *failure.details[:1])
     )
-    message, *evidence = without_folders
     # Numbers that the step itself spells are part of what it asked.
     asked = set(re.findall(r"\d+", failure.source or ""))
     if not asked.issuperset(re.findall(r"\d+", message)):
