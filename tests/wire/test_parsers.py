@@ -5,7 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tmlrun.games.tmodloader.wire.base_replies import lacks_rows, parse_base_reply
+from tmlrun.games.tmodloader.wire.commands import parse_commands
 from tmlrun.games.tmodloader.wire.diag import Point, parse_diag
+from tmlrun.games.tmodloader.wire.heartbeat import explain_silence, parse_heartbeat
 from tmlrun.games.tmodloader.wire.names import token_of
 from tmlrun.games.tmodloader.wire.payload import Payload, parse_payload
 from tmlrun.games.tmodloader.wire.reply import Reply, parse_reply
@@ -82,6 +84,37 @@ def test_any_reply_is_read_or_fails_the_step(text):
     for verb in ("players", "tiles", "entities", "find", "commandlist", "chat", "spawn", "weather"):
         with suppress(StepFailed):
             assert isinstance(parse_base_reply(verb, Reply(f"OK: {text}")), dict)
+
+
+def test_a_very_long_word_in_a_reply_is_passed_over():
+    word = "7" * 200_000
+    reply = Reply(f"OK: {word} 1 active\n  {word} slot=0 name=Ann tile=1,2")
+    assert parse_base_reply("players", reply) == {
+        "rows": [{"name": "Ann", "slot": 0, "tile": [1, 2]}]
+    }
+    assert parse_base_reply("weather", Reply(f"OK: {word} 0,5"))["severity"] == 0.5
+
+
+@quickly
+@given(
+    jumbles("pid: ", "tick:", "armed: ", "True", "²", "9" * 5000, "\r"),
+    st.integers(0, 2**63),
+    trimmed("\r\n"),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_a_heartbeat_reads_back_after_any_noise(noise, pid, name, end):
+    assert explain_silence("it", parse_heartbeat("client", "a", 1, noise)).advice
+    lines = [noise, f"pid: {pid}", f"address: {name}", "armed: False", "world-ready: True", ""]
+    beat = parse_heartbeat("client", "a", 1, end.join(lines))
+    assert (beat.pid, beat.address, beat.armed, beat.world_ready) == (pid, name, False, True)
+
+
+@quickly
+@given(st.dictionaries(st.text("ab_", min_size=1), st.booleans(), min_size=1), jumbles("#", "arg"))
+def test_a_command_list_reads_back(verbs, noise):
+    rows = "".join(f"{verb}\t{'arg' if arg else 'noarg'}\tit does\n" for verb, arg in verbs.items())
+    assert parse_commands(f"{noise}\n{rows}").verbs == verbs
+    assert parse_commands(rows[:-1]) is None
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from tmlrun.games.tmodloader.wire.reply import Reply
 CHAT_KEPT = 25
 
 _NUMBER = r"([0-9]{1,18})"
-_NOT_A_COUNT = re.compile(r'".*"|\b(?:id|type)[= ]-?\d+|\d+x\d+|-?\d+(?:,-?\d+)+')
+# Each pattern starts only where a word or number does, or a long one would take quadratic time.
+_NOT_A_COUNT = re.compile(r'".*"|\b(?:id|type)[= ]-?\d+|(?<!\d)\d+x\d+|-?(?<!\d)\d+(?:,-?\d+)+')
 _ROW_FIELDS = ("slot", "id", "count", "tile", "life", "stack", "owner")
 
 
@@ -76,7 +77,7 @@ def parse_base_reply(verb: str, reply: Reply) -> dict[str, Any]:
 
 def _row(line: str, required: tuple[str, ...], name_as: str) -> dict[str, Any]:
     before, named, name = line.partition("name=")
-    fields = dict(re.findall(r"(\w+)=(\S+)", before))
+    fields = dict(re.findall(r"\b(\w+)=(\S+)", before))
     # A name can hold anything, so take the fields after it from the right, each only once.
     while (last := re.search(r" (\w+)=(\S+)$", name)) and last[1] in _ROW_FIELDS:
         if last[1] in fields:
@@ -157,7 +158,7 @@ def _time(header: Header, _: list[str]) -> dict[str, Any]:
 def _weather(header: Header, _: list[str]) -> dict[str, Any]:
     raining = re.search(r"\b(true|false)\b", header.text.lower())
     # The game writes a decimal comma in some languages.
-    severity = re.search(r"[0-9]+[.,][0-9]+", header.text)
+    severity = re.search(r"(?<![0-9])[0-9]+[.,][0-9]+", header.text)
     return {
         "raining": raining and raining[1] == "true",
         "severity": severity and float(severity[0].replace(",", ".")),
