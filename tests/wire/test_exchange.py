@@ -34,6 +34,8 @@ def test_the_json_form_carries_any_text(make_side, connect):
     assert game.call("say", fields, soon()) == fields
     assert json.loads(side.requests[0].partition(":")[2]) == fields
     assert game.call("diag", {}, soon()) == {}
+    with pytest.raises(StepFailed, match='has no "life"'):
+        game.call("say", {"rows": [{}]}, soon())["rows"][0]["life"]
     side.answers["say"] = "OK: [1]"
     with pytest.raises(StepFailed, match="shape"):
         game.call("say", fields, soon())

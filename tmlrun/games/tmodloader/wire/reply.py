@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NoReturn
 
 from tmlrun.games.tmodloader.wire.files import split_lines
 from tmlrun.problems import RecipeError, Refused, StepFailed
+
+_UPDATE_IT = "check that the mod's responder is unchanged and up to date"
 
 
 class Timeout(StepFailed):
@@ -20,6 +23,17 @@ class Timeout(StepFailed):
             f"timed out waiting for {stage}; the request was {fate}", advice, details=details
         )
         self.taken = taken
+
+
+class MissingField(StepFailed, LookupError):
+    """Also a LookupError, for templates that probe for a field."""
+
+
+class JsonObject(dict[str, Any]):
+    """Part of a reply. A mod's copy of the responder may be older than the step that reads it."""
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise MissingField(f'the game\'s reply has no "{key}"', _UPDATE_IT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +82,7 @@ class Reply:
     def misshapen(self, verb: str) -> StepFailed:
         return StepFailed(
             f'the reply to "{verb}" doesn\'t have the shape that the protocol gives it',
-            "check that the mod's responder is unchanged and up to date",
+            _UPDATE_IT,
             details=[line[:200] for line in self.lines[:10]],
         )
 

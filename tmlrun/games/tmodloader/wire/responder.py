@@ -18,7 +18,7 @@ from tmlrun.games.tmodloader.wire.exchange import Exchange, Route
 from tmlrun.games.tmodloader.wire.mailbox import Mailbox
 from tmlrun.games.tmodloader.wire.names import Kind
 from tmlrun.games.tmodloader.wire.payload import Payload
-from tmlrun.games.tmodloader.wire.reply import Reply, Timeout
+from tmlrun.games.tmodloader.wire.reply import JsonObject, Reply, Timeout
 from tmlrun.problems import RecipeError, SetupError
 
 ARMING_PAUSE = 0.3
@@ -180,7 +180,8 @@ def _as_json(fields: dict[str, Any]) -> str:
 
 def _from_json(verb: str, reply: Reply) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
-        if reply.status == "OK" and isinstance(result := json.loads(reply.detail), dict):
+        result = json.loads(reply.detail, object_hook=JsonObject)
+        if reply.status == "OK" and isinstance(result, dict):
             return result
     raise reply.misshapen(verb)
 
