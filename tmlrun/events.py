@@ -34,6 +34,8 @@ class ScenarioStarted:
     description: str | None = None
     tags: tuple[str, ...] = ()
     vars: Mapping[str, Any] = field(default_factory=dict)
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """Of the vars that are numbers typed like `1.10` or `0123`."""
     sources: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of the recipe and of each fragment, by path."""
     attempt: int = 1

@@ -79,6 +79,12 @@ class BugShown(StepFailed):
     """A failed check, a logged error or a crash: the only failures that `xfail` accepts."""
 
 
+def from_system(error: OSError) -> SetupError:
+    place = f": {error.filename}" if error.filename else ""
+    advice = "check the path, the disk and its permissions"
+    return SetupError(f"{error.strerror or error}{place}", advice)
+
+
 def suggest(word: str, known: Iterable[str], *, list_up_to: int = 24) -> str:
     """Advice for an unknown word: the nearest known ones, else all of them if they are few."""
     by_folded = {name.casefold(): name for name in known}

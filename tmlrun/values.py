@@ -65,6 +65,12 @@ class SpelledFloat(Spelled, float):
     pass
 
 
+def spellings(values: Mapping[str, object]) -> dict[str, str]:
+    """How those numbers were typed that JSON would spell otherwise."""
+    numbers = {name: value for name, value in values.items() if isinstance(value, Spelled)}
+    return {name: each.spelling for name, each in numbers.items() if each.spelling != repr(each)}
+
+
 def kind_of(value: object) -> str:
     """The kind as messages name it. Only values of one kind can be compared."""
     match value:

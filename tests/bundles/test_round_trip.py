@@ -170,3 +170,11 @@ def test_a_strangers_run_gets_no_other_file_packed(project):
     stream.write_bytes(b"".join([first, json.dumps(kept).encode() + b"\n", *rest]))
     refused = project.tmlrun("bundle")
     assert (refused.code, "the run is damaged" in refused.stderr) == (2, True), refused
+
+
+def test_a_var_keeps_its_spelling(project):
+    recipe = "vars: {v: 1.1}\nsteps:\n- assert: v | string == '1.10'\n- assert: v > 2"
+    assert project.run(recipe, "--sim", "--var", "v=1.10").code == 1
+    assert project.tmlrun("bundle").code == 0
+    again = project.tmlrun("bug.zip", "--sim", "--out", project.out)
+    assert again.steps == [("assert", "passed"), ("assert", "failed")]

@@ -194,3 +194,10 @@ def test_the_schema_is_fresh_and_takes_the_manuals_example(project):
         assert f"`{key}`" in manual
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"tmodloader": {"instal": "."}}, stored)
+
+
+@pytest.mark.parametrize("key", ["install", "save_dir", "mod_source"])
+def test_a_path_that_the_system_refuses_is_named(project, key):
+    project.write("tmlrun.toml", f"[tmodloader]\n{key} = '{'x' * 300}'")
+    result = run(project)
+    assert (result.code in (2, 3), "xxx" in result.stderr) == (True, True), result

@@ -53,6 +53,15 @@ class Outcome(_Record):
     mods: _List[Mod] = []
 
 
+def _all_text(values: dict[str, Any]) -> dict[str, Any]:
+    if not all(isinstance(value, str) for value in values.values()):
+        raise ValueError("its values must be text")
+    return values
+
+
+_Texts = Annotated[dict[str, Any], AfterValidator(_all_text)]
+
+
 def _computable(value: Any) -> Any:
     """JSON can spell numbers that no recipe can, such as NaN."""
     if isinstance(value, int | float) and not abs(value) < LARGEST:
@@ -73,13 +82,15 @@ class Manifest(_Record):
     """Which case of its matrix, from 0; None for all."""
     vars: Annotated[dict[str, Any], AfterValidator(_computable)] = {}
     """What the run overrode."""
+    spellings: _Texts = {}
+    """Of those that are numbers typed like `1.10` or `0123`."""
     allow_log_errors: _List[Annotated[str, Field(pattern=r"\S")]] = []
     """Those of its project's tmlrun.toml, which itself stays behind."""
     outcome: Outcome | None = None
     """None for a recipe that was packed without a run."""
     setup: dict[str, Any] = {}
     """The game's own."""
-    files: dict[str, str] = {}
+    files: _Texts = {}
     """The SHA-256 of every other file."""
 
 

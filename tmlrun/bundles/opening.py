@@ -12,7 +12,7 @@ from tmlrun.games.registry import find_game, find_language
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.loader import load
-from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.nodes import Invalid, typed
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.bundling import Carried
 
@@ -52,11 +52,13 @@ def _loaded(path: Path, manifest: Manifest, folder: Path, overrides: Mapping[str
             raise UsageError.of(loaded.problems)
         return [each.allowing(manifest.allow_log_errors) for each in loaded.scenarios]
 
-    cases = cases_with(manifest.vars)
+    spelled = {name: typed(text) for name, text in manifest.spellings.items()}
+    packed = {k: spelled[k] if spelled.get(k, ()) == v else v for k, v in manifest.vars.items()}
+    cases = cases_with(packed)
     if cases[0].language.game != manifest.game or manifest.case not in (None, *range(len(cases))):
         raise damaged(path, "its recipe is not the one that it describes")
     case = None if manifest.case is None else cases[manifest.case]
-    values = {**manifest.vars, **overrides}
+    values = {**packed, **overrides}
     if overrides:
         # The other lists of its matrix keep the bundle's values.
         kept = case.variables.items() if case else ()

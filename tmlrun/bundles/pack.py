@@ -18,6 +18,7 @@ from tmlrun.problems import Problem, SetupError, UsageError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.preview import Preview
+from tmlrun.values import spellings
 
 
 @dataclass
@@ -81,6 +82,7 @@ class _Packing:
             recipe=self._in_project(scenario.file.resolve()),
             case=subject.case,
             vars={name: scrubber.data(value) for name, value in subject.overrides.items()},
+            spellings=spellings(subject.overrides),
             allow_log_errors=[scrubber.data(text) for text in shared_settings().allow_log_errors],
             outcome=outcome,
             setup=setup,

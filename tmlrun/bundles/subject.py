@@ -13,10 +13,12 @@ from tmlrun.games.registry import find_language
 from tmlrun.problems import UsageError
 from tmlrun.recipe.instructions import all_of
 from tmlrun.recipe.loader import load
+from tmlrun.recipe.nodes import typed
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.reports.replay import attempt_folders, replay, scenario_folders
 from tmlrun.reports.results_folder import is_scenario
 from tmlrun.reports.stream import encode
+from tmlrun.values import spellings
 
 _WORTH_A_BUNDLE = ("failed", "error", "xfailed", "flaky")
 _LISTED = 20
@@ -108,15 +110,19 @@ def _find_again(started: events.ScenarioStarted) -> tuple[Scenario, int, dict[st
     """The scenario, its place in the matrix, and the vars that have to be overridden to get it."""
     file = Path(started.file)
     cases = load([file], find_language, {}).scenarios
-    values = [json.loads(encode(case.variables)) for case in cases]
-    if started.vars in values:
-        index = values.index(dict(started.vars))
+    values, ran = list(map(_as_recorded, cases)), {**started.vars, **started.spellings}
+    if ran in values:
+        index = values.index(ran)
         return cases[index], index, {}
     # Vars follow from earlier ones, so the first that differs may account for the rest.
     overrides: dict[str, Any] = {}
-    for name, value in started.vars.items():
+    for name, value in ran.items():
         if not values or any(each.get(name) != value for each in values):
-            overrides[name] = value
+            overrides[name] = typed(value) if name in started.spellings else value
             cases = load([file], find_language, overrides).scenarios
-            values = [json.loads(encode(case.variables)) for case in cases]
+            values = list(map(_as_recorded, cases))
     return loaded(file, overrides)[0], 0, overrides
+
+
+def _as_recorded(case: Scenario) -> dict[str, Any]:
+    return {**json.loads(encode(case.variables)), **spellings(case.variables)}

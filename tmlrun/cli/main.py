@@ -11,7 +11,7 @@ import click
 
 from tmlrun import __version__
 from tmlrun.exit_codes import ExitCode, exit_code_of
-from tmlrun.problems import Problem, TmlrunError, suggest
+from tmlrun.problems import Problem, TmlrunError, from_system, suggest
 from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import draw
 
@@ -127,9 +127,10 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         code = tmlrun.main(prog_name="tmlrun", standalone_mode=False)
-    except TmlrunError as error:
-        show_problems(error.problems)
-        code = exit_code_of(error)
+    except (TmlrunError, OSError) as caught:
+        failure = from_system(caught) if isinstance(caught, OSError) else caught
+        show_problems(failure.problems)
+        code = exit_code_of(failure)
     except click.ClickException as error:
         error.show()
         code = error.exit_code

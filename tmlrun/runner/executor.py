@@ -12,9 +12,9 @@ from tmlrun.problems import (
     Problem,
     RecipeError,
     Refused,
-    SetupError,
     StepFailed,
     TmlrunError,
+    from_system,
 )
 from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.templates import fill_in, substitute
@@ -60,10 +60,7 @@ class Frame:
 def as_error(error: TmlrunError | Invalid | OSError) -> TmlrunError:
     if isinstance(error, Invalid):
         return RecipeError.of(error.problems)
-    if isinstance(error, OSError):
-        place = f": {error.filename}" if error.filename else ""
-        return SetupError(f"{error.strerror or error}{place}", "check the disk and its permissions")
-    return error
+    return from_system(error) if isinstance(error, OSError) else error
 
 
 class Executor:

@@ -23,6 +23,7 @@ from tmlrun.runner.pausing import Pauses, Pausing
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.reuse import Turn
 from tmlrun.runner.verdict import Verdict
+from tmlrun.values import spellings
 
 _EVIDENCE_SECONDS = 5
 
@@ -82,6 +83,7 @@ def started(scenario: Scenario, target: Target | None, folder: Path) -> Scenario
         description=scenario.header.description,
         tags=scenario.header.tags,
         vars=scenario.variables,
+        spellings=spellings(scenario.variables),
         sources=_sources(scenario),
     )
 

@@ -154,7 +154,8 @@ class Sides:
         with self._asking(side):
             answer = side.responder.call(verb, fields, deadline)
         if side.responder.ours:
-            side.behind, side.now = False, answer.pop("now")
+            side.behind, side.now = False, answer["now"]
+            del answer["now"]
             self.after_reply(side, verb)
         return answer
 
