@@ -43,7 +43,7 @@ jobs:
           dotnet-version: 8.0.x
       - run: python -m pip install -e ".[dev]"
       - run: mypy
-      - run: pytest --junitxml=junit.xml
+      - run: pytest -m "" --junitxml=junit.xml
       - uses: actions/upload-artifact@v4
         if: failure()
         with:

@@ -1,3 +1,4 @@
+@pytest.mark.slow
 def test_a_bundle_allows_the_errors_that_its_project_did(project):
     settings = project.write("tmlrun.toml", 'allow_log_errors = ["ERROR"]\n')
     project.write("noisy.yaml", "- launch: server\n- trigger: fault:error\n- assert: diag.day\n")

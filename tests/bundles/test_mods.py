@@ -4,6 +4,8 @@ import json
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from tests.launcher.desk import Desk, facts, versions
 
 COMMAND = """
@@ -17,6 +19,7 @@ public class Ask : Terraria.ModLoader.ModCommand {
 """
 
 
+@pytest.mark.slow
 def test_the_mod_under_test_takes_the_place_of_the_reporters_version(project, tmp_path):
     desk = Desk(project, tmp_path)
     buggy = COMMAND.replace("BODY", 'Mod.Logger.Error("the boss is lost");')
@@ -40,6 +43,7 @@ def test_the_mod_under_test_takes_the_place_of_the_reporters_version(project, tm
     assert "the bundle's failure did not show" in fixed.stdout
 
 
+@pytest.mark.slow
 def test_what_the_run_took_from_its_machine_goes_along(project, tmp_path):
     desk = Desk(project, tmp_path)
     desk.own("Sample")

@@ -41,6 +41,7 @@ def send(project, author, *flags):
     return author.tmlrun("bug.zip", "--sim", "--out", author.out, *flags)
 
 
+@pytest.mark.slow
 def test_a_failure_travels_with_its_fragment_vars_and_case(project, author):
     project.write("parts/_wave.yaml", WAVE)
     project.write("tests/waves.yaml", FAILING)
@@ -69,6 +70,7 @@ def test_a_failure_travels_with_its_fragment_vars_and_case(project, author):
     assert mended.stdout.count("the bundle's failure did not show") == 2
 
 
+@pytest.mark.slow
 def test_baselines_and_saves_go_as_the_run_found_them(project, author):
     world = "- launch: {mode: singleplayer, world: {new: Home}}\n- time: noon\n"
     shot = "- shot: {region: topleft, baseline: true}\n"

@@ -4,6 +4,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from tests.conformance.raw import PATIENCE, read_text
 
 AREA = [2000, 100, 2, 2]
@@ -64,6 +66,7 @@ def test_a_game_ends_without_saving_once_its_runner_is_gone(games):
     assert saved_files(games) == saved
 
 
+@pytest.mark.slow
 def test_a_request_for_nobody_is_moved_aside_and_one_for_the_living_is_not(games):
     server = games.server().ready()
     client = games.new_client(server, "n43n")

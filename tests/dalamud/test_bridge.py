@@ -43,6 +43,7 @@ def test_a_failure_after_an_action_is_not_retried_as_its_refusal(bridge):
     assert len(bridge.calls("jump")) == 1
 
 
+@pytest.mark.slow
 def test_a_game_frozen_behind_a_live_bridge(bridge):
     bridge.tools["query_events"] = lambda arguments: bridge.server.freeze
     outcome = bridge.run("launch:\n    timeout: 2s")
@@ -142,6 +143,7 @@ def test_one_run_at_a_time_and_the_next_puts_a_killed_ones_settings_back(bridge,
     assert bridge.config == CONFIG
 
 
+@pytest.mark.slow
 def test_public_chat_and_plugin_management_need_the_users_switch(bridge):
     say = "call: {tool: send_chat, args: {message: hi, channel: %s}}"
     refused = bridge.run(say % "say", "reload: Demo")

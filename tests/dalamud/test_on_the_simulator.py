@@ -26,6 +26,7 @@ ARGUMENTS = {
 }
 
 
+@pytest.mark.slow
 def test_the_examples_fall_back_to_the_simulator(project):
     result = project.tmlrun(REPOSITORY / "recipes" / "dalamud", "-j", "2", "--out", project.out)
     assert result.code == 0, result
@@ -68,6 +69,7 @@ def test_what_looks_like_a_success_and_is_none(project):
     assert result.code == 0, result
 
 
+@pytest.mark.slow
 def test_a_reload_is_confirmed_by_the_plugin_and_never_by_the_reply(project):
     result = project.run(
         recipe(
@@ -133,6 +135,7 @@ def test_mistakes_are_found_before_anything_is_sent(project):
     assert [message for message in mistakes.values() if message not in result.text] == []
 
 
+@pytest.mark.slow
 def test_a_failure_can_be_bundled_and_run_again(project):
     failed = project.run(recipe("target: Ladybug", "assert: target.current_hp == 1"))
     assert project.tmlrun("bundle", failed.folder).code == 0

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.first_day.support import files_in, put
 
 
@@ -70,6 +72,7 @@ def test_a_missing_runtime_is_named(project, install):
     assert "needs .NET 77" in problems(examined(project))["install"]
 
 
+@pytest.mark.slow
 def test_live_tries_the_open_points_and_never_speaks_for_the_game(desk):
     desk.own("Sample", desk.workshop / "1" / "2024.8")
     findings = examined(desk.project, "--live")

@@ -30,6 +30,7 @@ def steps_of(workflow):
     return YAML(typ="safe").load(workflow)["jobs"]["recipes"]["steps"]
 
 
+@pytest.mark.slow
 def test_it_writes_what_an_editor_and_ci_need(project, mod):
     result = project.tmlrun("init")
     assert "fill in TMLRUN_SOURCE" in result.stdout
@@ -151,6 +152,7 @@ def test_it_refuses_before_it_writes(project, mod):
     assert files_in(mod) == before
 
 
+@pytest.mark.slow
 def test_a_vendored_responder_builds_and_answers_alone(desk):
     project = desk.project
     project.write("Bells.cs", "namespace Bells; public class Bells : Terraria.ModLoader.Mod {}")

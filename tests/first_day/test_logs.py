@@ -41,6 +41,7 @@ def test_the_last_records_are_filtered_with_their_stacks(project, logs):
     assert project.tmlrun("logs", "--grep", "nowhere").code == 1
 
 
+@pytest.mark.slow
 def test_earlier_runs_come_from_their_zips(project, logs):
     (logs / "Old").mkdir()
     runs = {"2026-01-02-9": "server", "2026-01-02-10": "server", "2026-01-03-1": "client"}

@@ -47,6 +47,7 @@ def found(project, *arguments):
     return [(each["kind"], each["name"], each["display_name"]) for each in matches]
 
 
+@pytest.mark.slow
 def test_vanilla_names_need_no_game(project):
     assert project.tmlrun("names", "blue slime").stdout.split()[:3] == ["npc", "BlueSlime", "1"]
     assert found(project, "3507") == [("item", "CopperShortsword", "")]
@@ -55,6 +56,7 @@ def test_vanilla_names_need_no_game(project):
     assert project.tmlrun("names", "?").code == 2
 
 
+@pytest.mark.slow
 def test_names_come_from_the_game_and_the_mods(project, river, saves):
     assert found(project, "cough drops") == [("item", "River_2/Lozenge", "Cough Drops")]
     assert found(project, "ferryman", "--kind", "item") == [

@@ -1,11 +1,13 @@
 import json
 
+import pytest
 from ruamel.yaml import YAML
 
 from tests.first_day.support import files_in, put
 from tests.launcher.desk import facts, versions
 
 
+@pytest.mark.slow
 def test_a_new_recipe_runs_and_replaces_nothing(project):
     project.tmlrun("new", "Zoë's 1.10")
     path = project.folder / "Zoë's 1.10.yaml"
@@ -25,6 +27,7 @@ def test_in_a_project_it_goes_with_the_others(project):
         assert text.startswith(f"# yaml-language-server: $schema={way}/.schemas/recipe.schema.json")
 
 
+@pytest.mark.slow
 def test_a_player_starts_from_the_mods_and_configs_that_they_play_with(desk):
     project, greeting = desk.project, "{{ 1 }}: #é {% x\nnext"
     desk.own_saves()

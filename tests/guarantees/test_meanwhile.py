@@ -39,6 +39,7 @@ def run_after(project, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_xfail_does_not_take_an_earlier_exception_for_its_bug(send, run_after):
     send("fault", "throw")  # The game won't log it again, so only a request brings it out.
     result = run_after(lambda: send("fault", "throw"), "{assert: diag.day, xfail: a bug}")
@@ -46,6 +47,7 @@ def test_xfail_does_not_take_an_earlier_exception_for_its_bug(send, run_after):
     assert "a mod threw" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_lapped_ring_of_events_is_not_searched_as_if_whole(send, run_after):
     def lap_the_ring():
         send("spawn", "46")
@@ -65,6 +67,7 @@ def test_lines_of_chat_that_went_by_make_it_a_cut_list():
     assert isinstance(history.lines(side, deadline=0), CutList)
 
 
+@pytest.mark.slow
 def test_nothing_holds_in_a_world_that_stands_still(project, send):
     send("fault", "pause")
     result = project.run(recipe("{holds: diag.day, for: 200ms}"), "--attach")
@@ -72,12 +75,14 @@ def test_nothing_holds_in_a_world_that_stands_still(project, send):
     assert "has not ticked" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_change_is_not_read_back_before_the_world_has_updated(project, send):
     send("fault", "pause")
     result = project.run(recipe("time: noon", "{assert: diag.day, timeout: 500ms}"), "--attach")
     assert result.steps == [("time", "passed"), ("assert", "failed")]
 
 
+@pytest.mark.slow
 def test_a_second_run_never_replaces_the_results_of_one_that_is_going(project):
     first = project.start_recipe(recipe("launch: server", "{name: busy, wait: 5m}"))
     project.await_step("busy")

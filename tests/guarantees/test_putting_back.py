@@ -16,6 +16,7 @@ SAVE_A_CHANGE = """
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.slow
 def test_the_journal_stays_open_until_the_world_is_back(desk):  # noqa: F811
     desk.own_saves()
     before = desk.user_files()

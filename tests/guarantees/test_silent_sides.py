@@ -23,6 +23,7 @@ HANG = "trigger: fault:hang"
     ],
     ids=["xfailed", "skipped"],
 )
+@pytest.mark.slow
 def test_a_hang_fails_a_scenario_that_ended_early_too(project, text):
     assert outcome(project.run(text)) == (1, "failed")
 
@@ -49,6 +50,7 @@ def server_with_a_client(project, tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_client_does_not_stand_in_for_its_hung_server(project, server_with_a_client):
     steps = recipe("launch", "assert: count(npc='Zombie') == 0")
     assert outcome(project.run(steps, "--attach")) == (0, "passed")

@@ -46,6 +46,7 @@ def base_game(project, start_game, tmp_path):  # noqa: F811
     (mods / "enabled.json").write_text('["Demo", "Other"]')
 
 
+@pytest.mark.slow
 def test_under_a_base_responder_any_enabled_mods_exception_fails(project, base_game, tmp_path):
     runner = project.start_recipe(recipe("{name: playing, wait: 20s}"), "--attach")
     project.await_step("playing")
@@ -55,6 +56,7 @@ def test_under_a_base_responder_any_enabled_mods_exception_fails(project, base_g
     assert outcome(project.finish(runner)) == (1, "failed")
 
 
+@pytest.mark.slow
 def test_an_exception_that_a_base_responder_cannot_see_again_is_not_hushed(project, base_game):
     """The responder's files are found whatever the case of the mod's name, so its stack must be."""
     project.env["TMODLOADER_MOD_NAME"] = "demo"

@@ -12,6 +12,7 @@ def table(desk, text):
     desk.project.write("tmlrun.toml", f"[tmodloader]\n{text}")
 
 
+@pytest.mark.slow
 def test_dependencies_come_from_where_the_file_says(desk, web):
     gears = desk.game.tmod(desk.source("Gears", build="version = 1.2")).read_bytes()
     (desk.saves / "Mods" / "Gears.tmod").write_bytes(files.tmod("Gears", "9.0"))
@@ -37,6 +38,7 @@ def test_dependencies_come_from_where_the_file_says(desk, web):
     assert web.starts == [0]
 
 
+@pytest.mark.slow
 def test_a_dependency_that_is_not_what_was_meant(desk, web, cache):
     data = files.tmod("Other")
     url = web.offer("Gears.tmod", data)
@@ -52,6 +54,7 @@ def test_a_dependency_that_is_not_what_was_meant(desk, web, cache):
     assert not desk.has_started_a_game()
 
 
+@pytest.mark.slow
 def test_the_default_world_and_player(desk):
     desk.own_saves()
     table(desk, 'world = "Test World"\nplayer = "Tester"')
@@ -66,6 +69,7 @@ def test_the_default_world_and_player(desk):
 
 
 @pytest.mark.parametrize("built", [False, True])
+@pytest.mark.slow
 def test_without_the_companion_a_mod_with_our_responder_gets_everything(desk, built):
     if built:
         desk.own("Vendored")
@@ -77,6 +81,7 @@ def test_without_the_companion_a_mod_with_our_responder_gets_everything(desk, bu
     assert [mod["name"] for mod in facts(result)["mods"]] == ["Vendored"]
 
 
+@pytest.mark.slow
 def test_without_the_companion_a_base_responder_gets_what_it_can_do(desk):
     # Without this line of its command list, our responder is taken for a base one.
     dispatcher = desk.develop("Vendored") / "Responder" / "Core" / "Dispatcher.cs"
@@ -91,6 +96,7 @@ def test_without_the_companion_a_base_responder_gets_what_it_can_do(desk):
     assert [mod["name"] for mod in facts(result)["mods"]] == ["Vendored"]
 
 
+@pytest.mark.slow
 def test_without_the_companion_someone_must_answer(desk):
     table(desk, "companion = false")
     assert "no mod under test to answer" in desk.run("- launch").text

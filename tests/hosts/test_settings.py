@@ -122,6 +122,7 @@ def test_every_slip_in_the_table_is_named(project):
     )
 
 
+@pytest.mark.slow
 def test_two_sources_must_be_one_folder(project):
     project.env["TMODLOADER_MOD_SOURCE_WIN"] = str(project.folder / "Bells")
     assert settings_of(project)["mod_name"] == "Bells"

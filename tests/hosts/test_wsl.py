@@ -106,6 +106,7 @@ def wsl(project, tmp_path):
     assert wsl.live_games() == []
 
 
+@pytest.mark.slow
 def test_a_run_with_no_settings_at_all(wsl):
     found = settings_of(wsl.project)
     assert (found["install"], found["save_dir"]) == (str(wsl.game.folder), str(wsl.saves))
@@ -119,6 +120,7 @@ def test_a_run_with_no_settings_at_all(wsl):
 
 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
+@pytest.mark.slow
 def test_a_game_that_takes_no_request_is_ended_by_its_id_and_no_other(wsl, ending):
     wsl.develop("Gate", GATE)
     wsl.add_process(4242, "dotnet.exe tModLoader.dll -server -tmlrunid 0123456789abcdef")
@@ -189,6 +191,7 @@ public class Late : Terraria.ModLoader.ModSystem {
 """
 
 
+@pytest.mark.slow
 def test_a_linux_game_is_still_followed_when_another_takes_its_logs_name(wsl):
     game = standin_install(wsl.root / "linux").folder
     wsl.project.env["TMODLOADER_DIR"] = str(game)

@@ -115,6 +115,7 @@ def steps(tmp_path_factory):
     return {step["label"]: step for step in result.report["steps"]}
 
 
+@pytest.mark.slow
 def test_values(steps):
     summaries = {source: steps[source]["summary"] for source in GIVES}
     assert summaries == {source: f"{json.dumps([value])}." for source, value in GIVES.items()}
@@ -137,6 +138,7 @@ def test_every_false_part_is_reported_with_its_values(steps):
     ]
 
 
+@pytest.mark.slow
 def test_one_look_asks_for_each_read_once(project):
     def requests(condition):
         result = project.run(f"- launch: server\n- assert: {condition}")

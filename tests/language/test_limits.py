@@ -139,6 +139,7 @@ def test_the_search_for_problems_ends(desk, line):
     assert "more than 100 problems" in messages[-1]
 
 
+@pytest.mark.slow
 def test_what_only_the_run_can_show_is_refused_there(project):
     large = "".join(f"  - set: {{a{n}: {_RANGE}}}\n" for n in range(25))
     project.write("vars.yaml", f"steps:\n{large}")

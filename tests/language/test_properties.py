@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from jinja2 import Environment
@@ -90,6 +91,7 @@ def test_a_damaged_recipe_is_valid_or_has_placed_problems(desk, recipe, edits):
 
 @settings(seeded, max_examples=200)
 @given(st.sampled_from(STEPS), data, st.booleans())
+@pytest.mark.slow
 def test_any_step_with_any_value(desk, step, value, computed):
     steps = [{step: "{{ a }}" if computed else value}]
     result = desk.checked(json.dumps({"vars": {"a": value}, "steps": steps}, ensure_ascii=False))
@@ -98,6 +100,7 @@ def test_any_step_with_any_value(desk, step, value, computed):
 
 @settings(seeded, max_examples=300)
 @given(anything)
+@pytest.mark.slow
 def test_any_expression(desk, source):
     steps = [{"note": f"is {{{{ {source} }}}}"}, {"assert": source}]
     recipe = {"vars": {"n": 7, "t": "a,b", "rows": [{"a": 1}, {"a": None}]}, "steps": steps}

@@ -19,6 +19,7 @@ public class Mine : Terraria.ModLoader.Mod {
 """
 
 
+@pytest.mark.slow
 def test_a_checkout_is_built_when_it_changes_and_wins_over_other_copies(desk):
     desk.own(desk.source("Base"), desk.workshop / "1" / "2024.8")
     desk.own(desk.source("Mine", build="version = 9.0"), desk.workshop / "2" / "2024.8")
@@ -67,6 +68,7 @@ def test_there_must_be_a_source_to_build(desk):
     assert "TMODLOADER_MOD_SOURCE" in result.text
 
 
+@pytest.mark.slow
 def test_the_companion_loses_only_a_group_that_does_not_compile(desk, monkeypatch):
     monkeypatch.setenv("TMLRUN_CACHE_DIR", str(desk.root / "cache"))
     source = shutil.copytree(RESPONDER, desk.root / "responder")

@@ -26,6 +26,7 @@ def changed(desk, before):
     return {name for name in {*now, *before} if now.get(name) != before.get(name)}
 
 
+@pytest.mark.slow
 def test_what_the_scenario_saves_stays_and_all_that_was_added_goes(desk, before):
     desk.develop("Sample")
     (desk.saves / "Mods" / "Sample.tmod").write_bytes(b"the user's own build")
@@ -42,6 +43,7 @@ def test_what_the_scenario_saves_stays_and_all_that_was_added_goes(desk, before)
     }
 
 
+@pytest.mark.slow
 def test_a_snapshot_is_restored_after_a_failure_and_spares_the_users_own(desk, before):
     assert desk.project.tmlrun("saves", "snapshot", "start").code == 0
     result = desk.run("- snapshot" + CHANGE_AND_SAVE + "- assert: log('x') == []", "--in-place")
@@ -62,6 +64,7 @@ def test_a_new_world_never_takes_the_place_of_the_users(desk, before):
     assert changed(desk, before) == set()
 
 
+@pytest.mark.slow
 def test_a_world_that_the_server_swaps_for_its_backup(desk, before):
     world = desk.saves / "Worlds" / "Test_World.wld"
     world.with_suffix(".wld.bak").write_bytes(world.read_bytes())
@@ -86,6 +89,7 @@ def test_a_character_that_is_swapped_for_its_backup(desk, before, mode):
 
 
 @pytest.mark.parametrize("mode", ["multiplayer", "singleplayer"])
+@pytest.mark.slow
 def test_an_unreadable_character_is_not_played_as_a_blank_one(desk, before, mode):
     player = desk.saves / "Players" / "Tester.plr"
     player.write_bytes(damaged := player.read_bytes()[:-9])
@@ -112,6 +116,7 @@ def kill_and_recover(desk, runner, before):
     assert {name for name in changed(desk, before) if not name.startswith("tmlrun-")} == set()
 
 
+@pytest.mark.slow
 def test_killed_while_the_game_loads(desk):
     desk.own(desk.source("Gate", GATE))
     recipe = "mods: [Gate]\nsteps:\n" + SERVER
@@ -132,6 +137,7 @@ def test_killed_while_the_game_loads(desk):
     kill_and_recover(desk, runner, before)
 
 
+@pytest.mark.slow
 def test_killed_while_playing_after_a_save(desk, before):
     runner = desk.start("- snapshot" + CHANGE_AND_SAVE + "- restart\n" + WAIT, "--in-place")
     desk.project.await_step("waiting")
@@ -140,6 +146,7 @@ def test_killed_while_playing_after_a_save(desk, before):
     kill_and_recover(desk, runner, before)
 
 
+@pytest.mark.slow
 def test_killed_at_each_stage_of_filling_and_putting_back(desk, before):
     store = desk.saves / ".tmlrun-snapshots"
     recipe = "- snapshot\n- launch: {mode: server, world: {new: Other}}\n- stop: {save: true}"

@@ -16,6 +16,7 @@ WITH_SAMPLE = "mods: [Sample]\nsteps:\n"
 WITH_GATE = "mods: [Gate]\nsteps:\n"
 
 
+@pytest.mark.slow
 def test_the_shipped_recipes_take_the_real_path_and_leak_no_secret(desk):
     desk.env["DEPLOY_TOKEN"] = "hush-8c1f"
     (desk.game.folder / "env-argsConfig.txt").touch()
@@ -54,6 +55,7 @@ def test_the_users_saves_are_only_read(desk):
     assert "Tester:Test World" in log.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_players_join_and_leave_a_journey_world(desk):
     result = desk.run("""
         - launch: {world: {new: Trip, difficulty: journey}}
@@ -75,6 +77,7 @@ def test_the_systems_runtime_serves_when_none_is_bundled(desk):
     assert "DOTNET_ROLL_FORWARD" not in log.read_text()
 
 
+@pytest.mark.slow
 def test_exactly_the_mods_asked_for_load(desk):
     for month, version in (("2023.8", "1.0"), ("2024.7", "2.0"), ("2024.10", "3.0")):
         base = desk.source("Base", build=f"version = {version}")
@@ -98,6 +101,7 @@ def test_exactly_the_mods_asked_for_load(desk):
     assert {"name": "Sample", "version": "1.2.3", "sha256": digest} in first["mods"]
 
 
+@pytest.mark.slow
 def test_configs_events_and_the_log(desk):
     desk.own("Sample")
     result = desk.run("""
@@ -149,6 +153,7 @@ public class Odd : Terraria.ModLoader.Config.ModConfig {
 """
 
 
+@pytest.mark.slow
 def test_fields_that_a_config_file_can_not_set(desk):
     desk.develop(desk.source("Mine", ODD_CONFIG))
     fields = "{Shared: 2, Fixed: 2, Derived: 2, Plain: 2, Text: null}"
@@ -159,6 +164,7 @@ def test_fields_that_a_config_file_can_not_set(desk):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Python's lock is not .NET's there")
+@pytest.mark.slow
 def test_games_take_turns_to_open_their_logs(desk):
     assert desk.run(SERVER).code == 0
     logs = desk.game.folder / "tModLoader-Logs"
@@ -172,6 +178,7 @@ def test_games_take_turns_to_open_their_logs(desk):
     assert desk.project.finish(runner).code == 0
 
 
+@pytest.mark.slow
 def test_an_exception_is_counted_each_time_and_logged_once(desk):
     desk.own("Sample")
     steps = WITH_SAMPLE + SERVER + "- command: sample throw 2\n- wait: 5 ticks\n"
@@ -191,6 +198,7 @@ def test_a_mod_that_fails_to_load_fails_the_set_up(desk):
     assert "Broken is broken on purpose" in result.text
 
 
+@pytest.mark.slow
 def test_a_client_on_an_error_page_is_not_waited_for(desk):
     code = "public class M : Terraria.ModLoader.Mod { public override void Load() => "
     code += 'throw new System.Exception("no textures"); }'
@@ -207,6 +215,7 @@ def test_a_world_that_does_not_load(desk):
     assert "Load failed" in result.text
 
 
+@pytest.mark.slow
 def test_a_mods_own_responder_gets_diag_and_trigger(desk):
     desk.develop("Vendored")
     result = desk.run("""
@@ -219,6 +228,7 @@ def test_a_mods_own_responder_gets_diag_and_trigger(desk):
     assert result.code == 0, result
 
 
+@pytest.mark.slow
 def test_a_silence_is_explained_and_a_taken_port_is_replaced(desk):
     desk.own(desk.source("Gate", GATE))
     assert desk.run(WITH_GATE + SERVER).code == 0

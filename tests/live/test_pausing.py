@@ -39,6 +39,7 @@ def test_a_failure_pauses_with_the_game_and_vars_and_stays_a_failure(project, sc
     assert not project.games()
 
 
+@pytest.mark.slow
 def test_time_at_the_prompt_counts_against_no_timeout(project, screen):
     recipe = """
         timeout: 2s

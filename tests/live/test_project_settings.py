@@ -18,6 +18,7 @@ def python(project, *arguments):
     )
 
 
+@pytest.mark.slow
 def test_allow_log_errors_reaches_workers_pytest_and_live_games(project):
     lines = "launch: server\ntrigger: fault:error"
     assert piped(project, lines).code == 1

@@ -14,6 +14,7 @@ def desk(project, tmp_path):
     return Desk(project, tmp_path)
 
 
+@pytest.mark.slow
 def test_in_place_a_typed_snapshot_is_restored_and_a_new_world_goes(project, desk):
     desk.own_saves()
     before = desk.user_files()
@@ -30,6 +31,7 @@ def test_in_place_a_typed_snapshot_is_restored_and_a_new_world_goes(project, des
     assert desk.user_files() == before
 
 
+@pytest.mark.slow
 def test_a_launch_that_hangs_can_be_cancelled_and_tried_again(desk, request):
     desk.develop(desk.source("Gate", GATE))
     desk.hold_at_gate()

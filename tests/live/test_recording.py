@@ -60,6 +60,7 @@ steps:
 """
 
 
+@pytest.mark.slow
 def test_an_evening_is_saved_tidily_and_passes_from_cold(project):
     project.write("_wave.yaml", "- spawn: BlueSlime")
     piped(project, EVENING, "--sim", "--var", "n=3")
@@ -115,6 +116,7 @@ def test_nothing_is_overwritten_and_no_invalid_recipe_is_written(project, lines,
     assert not (project.folder / "new.yaml").exists()
 
 
+@pytest.mark.slow
 def test_what_was_recorded_attached_launches_its_own_game(project, running_game):
     lines = "spawn: Bunny,2\ncount(npc='Bunny') == 2\nlaunch\n:save a.yaml"
     assert piped(project, lines, "--attach").code == 0

@@ -98,6 +98,7 @@ def test_completion_fits_the_place(here, before, offered, not_offered):
     assert (offered in found, not_offered in found) == (True, False)
 
 
+@pytest.mark.slow
 def test_do_checks_everything_first_and_stops_at_a_failure(project, running_game):
     done = project.tmlrun("do", "spawn: Bunny,2\nas: made", "count(npc='Bunny') + made.spawned")
     assert (done.code, done.stdout.splitlines()[-1]) == (0, "4"), done

@@ -59,6 +59,7 @@ def test_every_page_with_commands_is_walked():
     assert {page for page in PAGES if commands(page)} - walked == RUN_BY_CI_ITSELF
 
 
+@pytest.mark.slow
 def test_tutorial(desk, reader):  # noqa: F811
     project, (wisps, bug) = desk.project, blocks("docs/tutorial.md", "yaml")
     project.folder = desk.source("Bells", WISP)
@@ -84,6 +85,7 @@ def test_tutorial(desk, reader):  # noqa: F811
     reader.type("tmlrun bundle")
 
 
+@pytest.mark.slow
 def test_real_game(desk, reader):  # noqa: F811
     copy_recipes(desk.project, "smoke", "server-smoke")
     for name in ("server-smoke", "smoke"):
@@ -95,6 +97,7 @@ def test_commands(desk, reader):  # noqa: F811
     reader.type("eval")
 
 
+@pytest.mark.slow
 def test_baselines(project, reader):
     [recipe] = blocks("docs/baselines.md", "yaml")
     assert project.run(recipe).code == 1
@@ -102,6 +105,7 @@ def test_baselines(project, reader):
     assert project.run(recipe).code == 0
 
 
+@pytest.mark.slow
 def test_bundles(project, reader):
     project.write("boss.yaml", "fallback: sim\nsteps: [launch: server, assert: not diag.day]")
     reader.type("tmlrun boss.yaml", code=1)
@@ -109,6 +113,7 @@ def test_bundles(project, reader):
     assert "the same failure" in reader.type("tmlrun bug.zip", code=1).text
 
 
+@pytest.mark.slow
 def test_results(project, reader):
     copy_recipes(project, "server-smoke")
     project.tmlrun("recipes", "--out", "results")
@@ -118,6 +123,7 @@ def test_results(project, reader):
     assert (project.folder / "all" / "index.html").exists()
 
 
+@pytest.mark.slow
 def test_running(project, reader):
     copy_recipes(project, "smoke")
     reader.type_the_rest()
@@ -140,6 +146,7 @@ def test_settings(project, reader):
     reader.type_the_rest()
 
 
+@pytest.mark.slow
 def test_shell(project, reader, start_game):  # noqa: F811
     [session, _] = blocks("docs/shell.md", "")
     typed = "\n".join(line[8:] for line in session.splitlines() if line.startswith("tmlrun> "))
@@ -159,6 +166,7 @@ def test_simulator(project, reader):
     assert project.run("- assert: count(npc='Guide') == 1", "--attach").code == 0
 
 
+@pytest.mark.slow
 def test_sts2(project, reader):
     copy_recipes(project, "sts2/smoke")
     reader.type("tmlrun recipes/sts2")
@@ -167,11 +175,13 @@ def test_sts2(project, reader):
     reader.type("tmlrun saves recover")
 
 
+@pytest.mark.slow
 def test_suites(project, reader):
     copy_recipes(project, "server-smoke", "waves", "_wave")
     reader.type_the_rest()
 
 
+@pytest.mark.slow
 def test_the_generated_files_are_what_contributing_says_makes_them(project):
     made = [line.split(" > ") for line in commands("CONTRIBUTING.md") if " > " in line]
     assert made

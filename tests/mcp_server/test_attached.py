@@ -39,6 +39,7 @@ def start(agent):
     saves.mkdir()
 
 
+@pytest.mark.slow
 def test_two_agents_lose_no_reply_and_a_read_only_one_changes_nothing(agent, start, project):
     side = start()
     side.answers["dance"] = lambda argument: f"OK: {argument}"
@@ -108,6 +109,7 @@ def test_heartbeat_finds_a_server_with_a_port_and_no_client_in_the_menu(agent, s
     assert [client["player"][:4] for client in beats["clients"]] == ["ada-"]
 
 
+@pytest.mark.slow
 def test_heartbeat_believes_an_answer_and_not_a_file(agent, start):
     side = start()
     side.beat(ready=False, armed=False)

@@ -16,6 +16,7 @@ from tests.project import TMLRUN, eventually
 from tmlrun.games.tmodloader.host.ports import LOOPBACK, free_port
 
 
+@pytest.mark.slow
 def test_a_session_as_tmodloader_mcps_users_have_it(desk):
     source = desk.develop(desk.source("Mine"))
     desk.own("Sample")
@@ -129,6 +130,7 @@ def has_ended(process):
 
 
 @pytest.mark.parametrize("how", ["stdin closes", "SIGTERM", "kill -9"])
+@pytest.mark.slow
 def test_when_the_client_goes_the_game_stops_and_the_saves_are_whole(desk, how):
     if how == "SIGTERM" and sys.platform == "win32":
         pytest.skip("Windows has no SIGTERM")

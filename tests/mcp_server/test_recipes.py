@@ -54,6 +54,7 @@ def test_no_other_command_imports_the_sdk():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
+@pytest.mark.slow
 def test_explore_record_check_run_break_and_fix(agent):
     assert "wait_until" in agent.raw("describe_language").content[0].text
     assert "count" in agent.raw("describe_language", name="spawn").content[0].text
@@ -147,6 +148,7 @@ def test_the_prompts_work_without_a_game(agent):
     assert '"worlds": []' in message.content.text
 
 
+@pytest.mark.slow
 def test_calls_at_the_same_time(agent):
     agent("run_steps", steps="launch: server", sim=True)
     waiting = agent.begin("wait_until", field="npcs.active", op=">=", value="10", server=True)

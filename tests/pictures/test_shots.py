@@ -24,6 +24,7 @@ def spoil(path):
         image.save(path)
 
 
+@pytest.mark.slow
 def test_one_run_and_one_approval_make_every_baseline(project):
     recipe = f"""{START}
 - shot: {{region: topleft, baseline: true}}
@@ -47,6 +48,7 @@ def test_one_run_and_one_approval_make_every_baseline(project):
     assert "nothing to approve" in project.tmlrun("approve").stdout
 
 
+@pytest.mark.slow
 def test_tolerance_mask_and_xfail_on_a_picture_that_differs(project):
     project.run(f"{START}- shot: {{region: topleft, baseline: x.png}}")
     project.tmlrun("approve")
@@ -69,6 +71,7 @@ def test_tolerance_mask_and_xfail_on_a_picture_that_differs(project):
 
 
 @pytest.mark.parametrize("flag", ["--sim", "--sim-base"])
+@pytest.mark.slow
 def test_the_simulator_never_uses_the_games_baseline_and_xfail_wants_one(project, flag):
     taken = project.run("- launch\n- shot: topleft", flag).folder / "captures/topleft.png"
     shutil.copy(taken, project.folder / "x.png")
@@ -77,6 +80,7 @@ def test_the_simulator_never_uses_the_games_baseline_and_xfail_wants_one(project
     assert "there is no baseline x.sim.png" in result.text
 
 
+@pytest.mark.slow
 def test_each_case_of_a_matrix_has_its_own_baseline(project):
     project.run("""
         matrix: {when: [noon, midnight]}

@@ -22,6 +22,7 @@ BUGS = {
 
 
 @pytest.mark.parametrize("name", BUGS)
+@pytest.mark.slow
 def test_it_fails_with_the_bug_and_passes_without(project, play, name):
     recipe = (COOKBOOK / f"{name}.yaml").read_text(encoding="utf-8")
     both = recipe.replace("vars: {bug: false}", "matrix: {bug: [false, true]}")

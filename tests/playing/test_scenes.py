@@ -24,12 +24,14 @@ finally:
 
 
 @pytest.mark.parametrize("scene", ["server", "singleplayer", "multiplayer"])
+@pytest.mark.slow
 def test_on_the_stand_in(project, play, scene):
     result = play(SCENES / f"{scene}.yaml")
     assert result.code == 0, result
 
 
 @pytest.mark.parametrize("flags", [["--sim"], []], ids=["simulator", "stand-in"])
+@pytest.mark.slow
 def test_plain_state_is_the_same_on_both(play, flags):
     result = play(SCENES / "plain.yaml", *flags)
     assert result.code == 0, result
@@ -41,6 +43,7 @@ def status_of(result, label):
 
 
 @pytest.mark.parametrize(("limit", "step"), [("1m", "assert: player.dead"), ("2s", "wait: 1m")])
+@pytest.mark.slow
 def test_input_is_released_after_a_failure_or_a_timeout(project, play, limit, step):
     result = play(project.write("recipe.yaml", STANDS_STILL % (limit, step)))
     assert (result.code, status_of(result, "stands still")) == (1, "passed"), result
@@ -48,6 +51,7 @@ def test_input_is_released_after_a_failure_or_a_timeout(project, play, limit, st
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGINT for one process")
 @pytest.mark.usefixtures("play")
+@pytest.mark.slow
 def test_input_is_released_after_ctrl_c(project):
     recipe = project.write("recipe.yaml", STANDS_STILL % ("5m", "wait: 4m"))
     process = project.start(recipe, "--out", project.out)

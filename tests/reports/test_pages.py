@@ -55,6 +55,7 @@ def widths(pictures):
     return pictures.evaluate_all("all => all.map(picture => picture.naturalWidth)")
 
 
+@pytest.mark.slow
 def test_a_real_failure_is_explained_by_its_page_alone(project, visit):
     result = project.run("""
         steps:
@@ -80,6 +81,7 @@ def test_a_real_failure_is_explained_by_its_page_alone(project, visit):
     expect(page.locator(".log").first).to_contain_text("Mod Load Completed")
 
 
+@pytest.mark.slow
 def test_the_index_puts_failures_first_filters_and_leads_to_every_attempt(here, visit):
     page = visit(write_run(here / "out", *every_outcome()) / "index.html")
     names = page.locator(".name:visible")
@@ -146,6 +148,7 @@ def test_a_mismatch_shows_three_pictures_and_large_ones_are_shrunk(here, visit):
     expect(page.locator(".wipe img").last).to_have_css("clip-path", "inset(0px 0px 0px 20%)")
 
 
+@pytest.mark.slow
 def test_a_long_scenario_opens_at_its_failure_and_can_be_searched(here, visit):
     label = "</noscript><img src=x>"
     out = write_run(here / "out", Scenario("long", ("failed",), steps=1000, label=label))

@@ -46,6 +46,7 @@ def on_a_terminal(project, **env):
     return output.decode()
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_the_running_step_and_then_clears_it(project):
     output = on_a_terminal(project)
     assert re.search(r"\d s +wait: 1.5s", output)
@@ -56,12 +57,14 @@ def test_a_terminal_shows_the_running_step_and_then_clears_it(project):
     assert any(line.startswith("  ok    wait: 1.5s") for line in left)
 
 
+@pytest.mark.slow
 def test_no_color_keeps_the_status_line_but_no_colour(project):
     output = on_a_terminal(project, NO_COLOR="1")
     assert "\x1b[2K" in output
     assert not COLOUR.search(output)
 
 
+@pytest.mark.slow
 def test_a_dumb_terminal_and_a_pipe_get_plain_lines(project):
     assert "\x1b" not in on_a_terminal(project, TERM="dumb")
     result = project.run(RECIPE.replace("1.5s", "1ms"))

@@ -36,6 +36,7 @@ def test_every_group_is_tested():
 
 
 @pytest.mark.parametrize("missing", GROUPS)
+@pytest.mark.slow
 def test_the_companion_works_without_a_group(rig, tmp_path, missing):
     source = copy_source(COMPANION, tmp_path)
     shutil.rmtree(source / "Groups" / missing)

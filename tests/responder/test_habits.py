@@ -29,12 +29,14 @@ def test_an_empty_server_updates_only_when_managed(rig):
     assert ticks_in_a_quarter_second(rig.server().ready()) > 0
 
 
+@pytest.mark.slow
 def test_unfocused_singleplayer_updates_only_when_managed(rig):
     rig.enable(COMPANION).make_saves("Ann", "Bob")
     assert ticks_in_a_quarter_second(rig.singleplayer("Ann", manager=NOBODY).ready()) == 0
     assert ticks_in_a_quarter_second(rig.singleplayer("Bob").ready()) > 0
 
 
+@pytest.mark.slow
 def test_a_detour_that_fails_costs_one_capability(rig):
     server = rig.enable(COMPANION).server("-standinnodetours").ready()
     (lost,) = server.call("loaded")["degraded"]
@@ -95,6 +97,7 @@ def test_a_barrier_brings_the_life_and_mana_that_a_verb_set(rig):
     assert vitals(server) == at_first
 
 
+@pytest.mark.slow
 def test_ground_first_seen_after_the_launch_keeps_its_looks_after_a_reset(rig):
     rig.enable(COMPANION).make_saves("Ann")
     alone = rig.singleplayer("Ann").ready()
@@ -146,6 +149,7 @@ def test_a_broken_mod_is_dropped_and_the_server_starts_anyway(rig):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM")
+@pytest.mark.slow
 def test_a_server_saves_on_sigterm(rig):
     server = rig.enable(COMPANION).server().ready()
     server.call("settile", area=AREA, tile="Stone")
@@ -209,6 +213,7 @@ def test_logs_are_numbered_while_one_is_open_and_archived_later(rig, monkeypatch
         assert {"server.log", "server2.log"} < set(old.namelist())
 
 
+@pytest.mark.slow
 def test_the_stand_in_says_what_it_is(rig):
     rig.enable(COMPANION).make_saves("Ann")
     alone = rig.singleplayer("Ann").ready()

@@ -43,6 +43,7 @@ EXPECTED = {
 @pytest.mark.skipif(
     not PEER_PYTHON, reason="TMLRUN_PEER_PYTHON names no Python that has tmodloader-mcp 0.6.3"
 )
+@pytest.mark.slow
 def test_the_peer_drives_every_base_verb(rig):
     asked = {request.split(":")[0] for side in EXPECTED.values() for request in side}
     assert asked | {"diag", "shot"} == BASE_VERBS["arg"] | BASE_VERBS["noarg"]

@@ -25,6 +25,7 @@ def test_a_mod_adds_verbs_and_serves_only_the_groups_that_it_enables(rig):
     assert [row["mod"] for row in server.call("exceptions")["rows"]] == ["Vendored"]
 
 
+@pytest.mark.slow
 def test_the_manuals_example_builds_and_works(rig, tmp_path):
     manual = (RESPONDER / "README.md").read_text(encoding="utf-8")
     _, bridge = re.findall(r"```csharp\n(.*?)```", manual, re.DOTALL)
@@ -70,6 +71,7 @@ def test_a_game_that_is_not_managed_is_never_reset_or_hurried(rig):
     assert server.call("find", kind="npc", content="Guide")["active"] == 2
 
 
+@pytest.mark.slow
 def test_a_side_whose_responder_is_off_fails_a_barrier_and_never_sees_it(rig):
     server = rig.enable("Vendored", ask="Vendored").server().ready()
     server.call("makeplayer", name="Ann")
@@ -81,6 +83,7 @@ def test_a_side_whose_responder_is_off_fails_a_barrier_and_never_sees_it(rig):
     assert complaints(rig.log("client")) == []
 
 
+@pytest.mark.slow
 def test_a_mod_of_one_side_says_that_it_has_no_barrier(rig, tmp_path):
     source = copy_source("Vendored", tmp_path)
     (source / "build.txt").write_text("side = Client")
@@ -116,6 +119,7 @@ def test_two_copies_work_side_by_side_and_one_manages(rig, both):
     assert servers[1].diag()["packets"] == ""
 
 
+@pytest.mark.slow
 def test_unloading_leaves_nothing_behind(rig, both):
     for responders in reversed(both):
         for side in responders:
@@ -132,6 +136,7 @@ def test_unloading_leaves_nothing_behind(rig, both):
             both[0][0].wait(lambda: events(both[0][0], "player_left"), "the client to leave")
 
 
+@pytest.mark.slow
 def test_the_stand_in_notices_a_mod_that_stays(rig):
     server = rig.enable(COMPANION, "FrameMeter").server().ready()
     type_line(server, "standin-unload")

@@ -19,6 +19,7 @@ def with_something_between(project, what):
     return json.loads((project.out / "summary.json").read_bytes())
 
 
+@pytest.mark.slow
 def test_a_later_scenario_sees_what_a_fresh_game_shows(project):
     looks = [
         "launch",
@@ -105,6 +106,7 @@ def test_an_interrupt_between_two_scenarios_ends_the_game(project):
 
 
 @pytest.mark.parametrize(("flags", "code"), [((), 0), (("--fail-on-flaky",), 1)])
+@pytest.mark.slow
 def test_a_mods_own_state_makes_a_scenario_order_dependent(desk, project, flags, code):
     desk.develop("Sample")
     project.env["GITHUB_ACTIONS"] = "true"

@@ -10,6 +10,7 @@ from tests.project import REPOSITORY, eventually
 from tests.reuse.suite import CHECK, PLAIN, SERVER, fresh, run, start, story, write
 
 
+@pytest.mark.slow
 def test_scenarios_with_the_same_launch_are_grouped(project):
     other = [{"launch": {"mode": "server", "world": {"new": "Other"}}}, CHECK]
     lenient = {"allow_log_errors": ["anything"], "steps": PLAIN}
@@ -28,6 +29,7 @@ def test_scenarios_with_the_same_launch_are_grouped(project):
     assert list(project.temp.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_the_smoke_recipe_reuses_its_game(project):
     smoke = REPOSITORY / "recipes" / "smoke.yaml"
     result = project.tmlrun(smoke, "--sim", "--reuse", "--repeat", 3, "--out", project.out)
@@ -38,6 +40,7 @@ def test_the_smoke_recipe_reuses_its_game(project):
     assert all(report["launches"] == result.reports[0]["launches"] for report in result.reports)
 
 
+@pytest.mark.slow
 def test_a_scenario_that_needs_its_own_game_has_one(project):
     own = {
         "restarts": [SERVER, "restart", CHECK],
@@ -57,6 +60,7 @@ def test_a_scenario_that_needs_its_own_game_has_one(project):
     }
 
 
+@pytest.mark.slow
 def test_the_real_responder_is_reset_with_a_client(desk, project):
     def recipe(mode):
         return [
@@ -72,12 +76,14 @@ def test_the_real_responder_is_reset_with_a_client(desk, project):
     assert [report["reused_after"] for report in result.reports] == [None, "a", None, "c"]
 
 
+@pytest.mark.slow
 def test_each_worker_keeps_a_game(project):
     result = run(project, "-j", 2, a=PLAIN, b=PLAIN, c=PLAIN, d=PLAIN)
     assert result.code == 0, result
     assert [report["reused_after"] for report in result.reports] == [None, "a", None, "c"]
 
 
+@pytest.mark.slow
 def test_a_base_responder_runs_as_without_it(project):
     recipe = ["launch", {"assert": "not diag.raining"}]
     result = run(project, "--sim-base", a=recipe, b=recipe)

@@ -35,6 +35,7 @@ def start_game(project, tmp_path):
         game.wait()
 
 
+@pytest.mark.slow
 def test_a_base_responder_with_an_odd_name_serves_every_base_verb(project, start_game):
     game = start_game("İpek @#1", "-simbase", "-simsettle", "0")
     result = project.run(BASE_VERBS.replace("MODE", "multiplayer"), "--attach")
@@ -43,6 +44,7 @@ def test_a_base_responder_with_an_odd_name_serves_every_base_verb(project, start
     assert game.poll() is None
 
 
+@pytest.mark.slow
 def test_a_base_responders_cut_lists_are_not_used_as_whole(project, start_game):
     start_game("Ann", "-simbase", "-simsettle", "0")
     steps = ("spawn: 1,70", "assert: count(npc=1) == 70", "assert: find(npc=1) | length > 1")
@@ -56,6 +58,7 @@ def test_a_base_responders_cut_lists_are_not_used_as_whole(project, start_game):
 
 
 @pytest.mark.parametrize("flags", [(), ("-simbase", "-simsettle", "0")])
+@pytest.mark.slow
 def test_what_happened_before_the_scenario_does_not_count(project, start_game, flags):
     start_game("Ann", *flags)
     earlier = recipe("say: old news", "wait_until: \"'old news' in chat\"", "trigger: fault:throw")
@@ -64,6 +67,7 @@ def test_what_happened_before_the_scenario_does_not_count(project, start_game, f
     assert outcome(result) == (0, "passed")
 
 
+@pytest.mark.slow
 def test_an_exception_that_the_game_no_longer_logs_still_fails(project, start_game):
     start_game("Ann")
     for _ in range(2):
@@ -72,12 +76,14 @@ def test_an_exception_that_the_game_no_longer_logs_still_fails(project, start_ga
     assert result.report["simulated"] is True
 
 
+@pytest.mark.slow
 def test_a_base_responders_log_is_watched_where_the_install_is_known(project, start_game, tmp_path):
     start_game("Ann", "-simbase", "-simsettle", "0")
     project.env["TMODLOADER_DIR"] = str(tmp_path)
     assert outcome(project.run(recipe("trigger: fault:error"), "--attach")) == (1, "failed")
 
 
+@pytest.mark.slow
 def test_a_live_world_is_not_taken_for_a_protected_one(project, start_game):
     game = start_game("Ann")
     steps = recipe("snapshot", "launch", "spawn: Bunny", "restore")
@@ -89,6 +95,7 @@ def test_a_live_world_is_not_taken_for_a_protected_one(project, start_game):
     assert game.poll() is None
 
 
+@pytest.mark.slow
 def test_two_runners_take_turns_and_lose_no_reply(project, start_game):
     start_game("Ann")
     project.write("recipe.yaml", recipe("{repeat: 30, steps: [spawn: Bunny]}"))
@@ -97,6 +104,7 @@ def test_two_runners_take_turns_and_lose_no_reply(project, start_game):
     assert project.run(recipe("assert: count(npc='Bunny') == 60"), "--attach").code == 0
 
 
+@pytest.mark.slow
 def test_a_game_that_is_not_there_is_a_failed_set_up(project, tmp_path):
     result = project.run(recipe("launch"), "--attach")
     assert result.code == 2
@@ -107,6 +115,7 @@ def test_a_game_that_is_not_there_is_a_failed_set_up(project, tmp_path):
     assert "no heartbeat" in result.stdout
 
 
+@pytest.mark.slow
 def test_the_simulator_only_reads_the_users_saves(project, start_game, tmp_path):
     game = start_game("Ann")
     game.kill()

@@ -1,5 +1,6 @@
 """The shipped recipes, as a new user runs them."""
 
+import pytest
 from PIL import Image
 
 from tests.project import REPOSITORY
@@ -29,6 +30,7 @@ def test_smoke_falls_back_to_the_simulator_and_says_so(project):
     assert list(project.temp.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_every_example_runs(project):
     result = project.tmlrun(RECIPES, "--out", project.out)
     assert result.code == 0, result

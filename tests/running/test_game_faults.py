@@ -35,12 +35,14 @@ def test_allowing_a_fatal_record_does_not_allow_the_crash(project):
 
 
 @pytest.mark.parametrize("step", ["wait: 10m", "{wait_until: diag.raining, timeout: 10m}"])
+@pytest.mark.slow
 def test_a_game_that_dies_in_silence_ends_a_long_wait_at_once(project, step):
     result = project.run(recipe("launch", "trigger: fault:die@server", step, top="timeout: 1h"))
     assert outcome(result) == (1, "failed")
     assert "the server has ended" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_request_that_a_hung_game_never_took_is_withdrawn(project):
     steps = ("trigger: fault:hang,2500", "wait: 100ms", "{spawn: Bunny, timeout: 300ms}")
     result = project.run(recipe(SERVER, *steps, final=["assert: count(npc='Bunny') == 0"]))
@@ -56,12 +58,14 @@ def test_a_request_that_was_taken_is_of_unknown_outcome_and_never_sent_again(pro
     assert [line["outcome"] for line in result.trace if line["step"] == 3] == ["unknown"]
 
 
+@pytest.mark.slow
 def test_a_late_reply_is_not_taken_for_the_next_one(project):
     steps = ("trigger: fault:late,1500", "{diag: , timeout: 500ms}")
     result = project.run(recipe(SERVER, *steps, final=["assert: count(npc='Guide') == 1"]))
     assert result.steps[-2:] == [("diag", "failed"), ("assert", "passed")]
 
 
+@pytest.mark.slow
 def test_a_hung_game_is_noticed_at_the_end_and_is_killed(project):
     result = project.run(recipe(SERVER, "assert: diag.day", "trigger: fault:hang", "wait: 100ms"))
     assert outcome(result) == (1, "failed")

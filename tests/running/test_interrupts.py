@@ -45,6 +45,7 @@ def test_a_second_interrupt_skips_finally_and_later_scenarios_but_not_the_restor
 
 
 @pytest.mark.parametrize("stage", ["making", "starting", "running", "hung"])
+@pytest.mark.slow
 def test_kill_9_at_any_stage_leaves_no_process_and_no_folder(project, tmp_path, stage):
     if stage == "making":
         project.env["TMLRUN_CACHE_DIR"] = str(tmp_path / "cold")

@@ -46,6 +46,7 @@ steps:
     ("mode", "flag"),
     [("multiplayer", "--sim"), ("singleplayer", "--sim"), ("multiplayer", "--sim-base")],
 )
+@pytest.mark.slow
 def test_the_base_verbs(project, mode, flag):
     result = project.run(BASE_VERBS.replace("MODE", mode), flag)
     assert result.code == 0, result
@@ -55,6 +56,7 @@ def test_the_base_verbs(project, mode, flag):
     assert (5 in marked) if flag == "--sim-base" else marked == []
 
 
+@pytest.mark.slow
 def test_no_read_is_older_than_a_change_on_another_side(project):
     result = project.run(
         """
@@ -72,6 +74,7 @@ def test_no_read_is_older_than_a_change_on_another_side(project):
     assert result.code == 0, result
 
 
+@pytest.mark.slow
 def test_nothing_is_saved_unless_asked_and_chat_and_events_outlive_a_restart(project):
     result = project.run(
         """

@@ -117,12 +117,14 @@ def test_xfail_accepts_only_a_bug_at_its_step(project, step, expected):
     assert len(result.steps) == 2
 
 
+@pytest.mark.slow
 def test_xfail_does_not_accept_a_game_that_stopped_answering(project):
     step = "{wait_until: diag.raining, timeout: 2s, xfail: a bug}"
     result = project.run(recipe(SERVER, "trigger: fault:hang,4000", "wait: 100ms", step))
     assert outcome(result) == (1, "failed")
 
 
+@pytest.mark.slow
 def test_xfail_does_not_accept_a_wait_that_the_scenario_cut_short(project):
     step = "{wait_until: diag.raining, timeout: 1m, xfail: a bug}"
     result = project.run(recipe(SERVER, step, top="timeout: 4s"))
@@ -185,6 +187,7 @@ def test_holds_reads_at_both_ends_and_catches_a_change_in_between(project):
 
 
 @pytest.mark.parametrize("step", ["{holds: diag.day, for: 500ms}", "wait: 30 ticks"])
+@pytest.mark.slow
 def test_time_does_not_pass_in_a_world_that_stands_still(project, step):
     result = project.run(recipe(SERVER, "trigger: fault:pause", step))
     assert outcome(result) == (1, "failed")

@@ -79,6 +79,7 @@ def cut_between_the_pair(save_dir):
     [(kill, False), (disk_full, False), (disk_full, True)],
     ids=["killed", "one failed write", "disk full"],
 )
+@pytest.mark.slow
 def test_a_restore_can_be_run_again_recovered_or_undone(played, harm, lasting):
     mixed = 0
     for copy, result in every_point(played, command("restore", "early"), harm, lasting):
@@ -111,6 +112,7 @@ def test_a_restore_can_be_run_again_recovered_or_undone(played, harm, lasting):
 
 @LASTING_HARMS
 @pytest.mark.parametrize("words", [("new",), ("early", "--force")], ids=["new", "over the old"])
+@pytest.mark.slow
 def test_a_snapshot_is_whole_or_absent(played, words, harm, lasting):
     before = snapshots(played)
     after = {**before, words[0]: without_settings(LATE)}
@@ -130,6 +132,7 @@ def test_a_deleted_snapshot_is_whole_or_absent(played):
 
 
 @LASTING_HARMS
+@pytest.mark.slow
 def test_recovery_can_be_cut_short_too_and_keeps_what_was_played_since(played, harm, lasting):
     cut_between_the_pair(played)
     write(played, {"Worlds/Meadow.wld": b"played on the mixed pair"})
@@ -141,6 +144,7 @@ def test_recovery_can_be_cut_short_too_and_keeps_what_was_played_since(played, h
         assert kept["undo-2"]["Worlds/Meadow.wld"] == b"played on the mixed pair"
 
 
+@pytest.mark.slow
 def test_an_in_place_run_killed_anywhere_is_recovered(save_dir):
     changes = {"Mods/enabled.json": b"[]", "Worlds/Meadow.wld": b"run", "ModConfigs/a.json": b"{}"}
 

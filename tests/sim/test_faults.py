@@ -2,6 +2,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from tests.conformance.raw import PATIENCE
 
 
@@ -40,6 +42,7 @@ def test_a_hang_can_end(server):
     assert time.monotonic() - start >= 0.3
 
 
+@pytest.mark.slow
 def test_a_paused_side_answers_but_fails_a_barrier(server, client):
     client.ask("fault:pause")
     tick = client.call("tick")["now"]["tick"]

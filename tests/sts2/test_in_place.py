@@ -70,6 +70,7 @@ def desk(project):
     return Desk(project)
 
 
+@pytest.mark.slow
 def test_the_mod_is_built_and_deployed_only_when_it_has_changed(desk):
     assert (result := desk.smoke()).code == 0, result
     assert desk.smoke().code == 0
@@ -98,6 +99,7 @@ def test_the_saves_are_put_back_after_a_failure(desk):
     assert [path.name for path in kept.iterdir()] == ["before-run"]
 
 
+@pytest.mark.slow
 def test_a_killed_run_leaves_no_game_and_a_journal_that_recovers(desk):
     project = desk.project
     launch = with_save(project, room="map")
@@ -116,6 +118,7 @@ def test_a_killed_run_leaves_no_game_and_a_journal_that_recovers(desk):
     assert desk.saved == SAVES
 
 
+@pytest.mark.slow
 def test_anothers_game_is_stopped_only_by_the_users_command(desk):
     with simulator("sts2", "--port", desk.port) as game:
         result = desk.smoke()

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.project import REPOSITORY
 from tmlrun.games.sts2.actions import ACTIONS
 
@@ -17,6 +19,7 @@ def with_save(project, **saved):
     return "launch: {save: prepared}"
 
 
+@pytest.mark.slow
 def test_the_examples_fall_back_to_the_simulator_side_by_side(project):
     result = project.tmlrun(EXAMPLES, "-j", "2", "--out", project.out)
     assert result.code == 0, result
@@ -40,6 +43,7 @@ def test_a_half_configured_game_does_not_fall_back(project):
     assert "no `save_dir`" in result.text
 
 
+@pytest.mark.slow
 def test_every_action_can_be_carried_out(project):
     def in_room(room, *steps):
         project.write(f"{room}/simulated-run.json", json.dumps({"room": room}))
@@ -128,6 +132,7 @@ def test_a_refusal_shows_its_code_advice_legal_actions_and_the_state(project):
     assert json.loads(snapshot.read_bytes())["state"]["combat"]["enemies"][0]["current_hp"] == 32
 
 
+@pytest.mark.slow
 def test_targets_are_looked_up_afresh_and_never_guessed(project):
     enemies = [{"id": "LOUSE", "hp": 6}, {"id": "LOUSE", "hp": 30}, {"id": "WORM", "hp": 30}]
     result = project.run(
@@ -145,6 +150,7 @@ def test_targets_are_looked_up_afresh_and_never_guessed(project):
     assert "did you mean STRIKE_IRONCLAD" in result.text
 
 
+@pytest.mark.slow
 def test_an_empty_hand_is_the_players_turn(project):
     result = project.run(
         recipe(
@@ -158,6 +164,7 @@ def test_an_empty_hand_is_the_players_turn(project):
     assert result.code == 0, result
 
 
+@pytest.mark.slow
 def test_game_over_fails_a_step_and_ends_a_wait_but_can_be_tested(project):
     launch = with_save(project, hp=1)
     project.write("step.yaml", recipe(launch, "end_turn"))
@@ -170,6 +177,7 @@ def test_game_over_fails_a_step_and_ends_a_wait_but_can_be_tested(project):
     assert result.stdout.count("the run is over: game_over") >= 2
 
 
+@pytest.mark.slow
 def test_a_restart_keeps_the_saved_run_and_a_restore_takes_it_back(project):
     result = project.run(
         recipe(

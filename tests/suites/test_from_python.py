@@ -60,6 +60,7 @@ def test_a_script_loads_runs_and_cancels(project):
 
 
 @pytest.mark.parametrize("flags", [[], ["-n", "2"]])
+@pytest.mark.slow
 def test_pytest_maps_every_status(project, flags):
     write(project, "passes", matrix="{m: [1, 2]}")
     write(project, "fails", FAILS)
@@ -81,6 +82,7 @@ def test_pytest_maps_every_status(project, flags):
     assert "passes [m=2]" in [case.get("name") for case in cases]
 
 
+@pytest.mark.slow
 def test_pytest_refuses_what_does_not_load(project):
     write(project, "good")
     code, text = run_pytest(project, "--tmlrun", "--tmlrun-sim", "--tmlrun-var=nn=2")

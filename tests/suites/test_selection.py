@@ -50,6 +50,7 @@ def test_selecting_nothing_is_not_a_pass(suite, flags, said):
     assert not suite.out.exists()
 
 
+@pytest.mark.slow
 def test_shards_cover_everything_once_under_the_same_folders(suite):
     write(suite, "twin", name="Alpha")
     whole = folders(run(suite))
@@ -95,6 +96,7 @@ def test_fail_fast_counts_what_it_left_out(suite):
     assert statuses(result) == {"Alpha": "passed", "aa": "failed"}
 
 
+@pytest.mark.slow
 def test_last_failed_runs_the_failures_until_there_are_none(suite):
     write(suite, "bad", "steps:\n  - assert: n == m\n", matrix="{m: [1, 2]}")
     repeated = run(suite, "--repeat", "2")
@@ -107,6 +109,7 @@ def test_last_failed_runs_the_failures_until_there_are_none(suite):
     assert (after.code, "nothing failed" in after.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_shards_merge_into_the_verdict_of_the_whole(suite):
     write(suite, "bad", FAILS)
     codes = [

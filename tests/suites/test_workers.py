@@ -40,6 +40,7 @@ def assert_nothing_left(project, processes):
     eventually(lambda: all(map(is_gone, processes)) and not any(project.temp.iterdir()))
 
 
+@pytest.mark.slow
 def test_workers_report_what_one_process_would(project):
     steps = ["launch: server", "spawn: Zombie", "set: {rows: '{{ events() }}', d: '{{ diag }}'}"]
     write(project, "a", "steps:\n" + "".join(f"  - {step}\n" for step in steps))
@@ -85,6 +86,7 @@ def test_the_second_interrupt_skips_finally(project):
     assert_nothing_left(project, started)
 
 
+@pytest.mark.slow
 def test_a_killed_runner_leaves_nothing(project):
     process, started = start_waiting(project)
     process.kill()
@@ -92,6 +94,7 @@ def test_a_killed_runner_leaves_nothing(project):
     process.communicate()
 
 
+@pytest.mark.slow
 def test_a_dead_worker_is_an_error_and_the_rest_still_run(project):
     write(project, "a", WAITS % "1ms", matrix="{m: [1, 2]}")
     write(project, "b")

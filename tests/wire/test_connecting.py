@@ -116,6 +116,7 @@ def test_dead_games_files_do_not_hide_a_live_one(make_side, mailbox):
     assert found(mailbox) == [("server", "port9"), ("client", "Zoë")]
 
 
+@pytest.mark.slow
 def test_singleplayer_is_found_beside_a_server_that_cannot_answer(make_side, mailbox):
     make_side("Big Bird", every=0.125).start()
     server = make_side("port7", server=True)
@@ -142,6 +143,7 @@ def test_a_name_is_learned_from_diag_where_players_is_not_served(make_side, mail
     assert found(mailbox) == [("client", "Zoë")]
 
 
+@pytest.mark.slow
 def test_a_server_that_is_still_settling_is_waited_for(make_side, mailbox):
     make_side().start()
     server = make_side("port7", server=True)

@@ -35,6 +35,7 @@ def recording():
     return json.loads(RECORDING.read_text(encoding="utf-8"))
 
 
+@pytest.mark.slow
 def test_every_recorded_reply_is_understood(recording, make_side, connect, folder):
     (folder / "Captures").mkdir()
     facts = dict(FACTS)
