@@ -1,3 +1,6 @@
+import pytest
+
+
 @pytest.mark.slow
 def test_a_bundle_allows_the_errors_that_its_project_did(project):
     settings = project.write("tmlrun.toml", 'allow_log_errors = ["ERROR"]\n')
