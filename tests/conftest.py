@@ -1,9 +1,17 @@
 import compileall
+import signal
 
 import psutil
 import pytest
 
 from tests.project import REPOSITORY, Project
+
+
+def pytest_configure():
+    # Under `&` or nohup these are ignored, and every process of a test would inherit that.
+    for name in ("SIGINT", "SIGQUIT", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
 
 
 def pytest_sessionstart(session):
