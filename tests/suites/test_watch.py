@@ -38,10 +38,14 @@ def test_it_follows_fragments_and_the_mod_but_not_its_own_output(project):
             # Time for a run that must not come.
             time.sleep(0.5)
             round_after("Items/Sword.cs", "class Sword {}")
+            project.write("../Tiles/Bench.cs", "class Bench {}").parent.rename(log.parent / "Tiles")
+            eventually(lambda: "Changed: Tiles/Bench.cs" in log.read_text(), 90)
+            eventually(lambda: "Watching" in log.read_text().rpartition("Changed")[2], 90)
             process.send_signal(signal.SIGTERM)
             assert process.wait(60) == 130
         finally:
             process.kill()
     changed = {line for line in log.read_text().splitlines() if line.startswith("Changed")}
-    assert changed <= {"Changed: parts/_check.yaml", "Changed: Items/Sword.cs"}
+    files = ("parts/_check.yaml", "Items/Sword.cs", "Tiles/Bench.cs")
+    assert changed <= {f"Changed: {file}" for file in files}
     assert "Changed: parts/_check.yaml" in changed

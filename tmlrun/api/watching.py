@@ -25,9 +25,17 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
     import watchfiles
 
     watched, interrupts = _Watched(paths, out), Interrupts()
+
+    def files_in(change: watchfiles.Change, name: str) -> Iterator[Path]:
+        # A file that came with its new folder may have been there before the folder was watched.
+        found = [Path(name)]
+        with suppress(OSError):
+            found += Path(name).rglob("*") if change == watchfiles.Change.added else ()
+        return filter(watched.matters, found)
+
     batches = watchfiles.watch(
         *watched.roots,
-        watch_filter=lambda change, path: watched.matters(Path(path)),
+        watch_filter=lambda change, name: any(files_in(change, name)),
         rust_timeout=_POLL_MS,
         yield_on_timeout=True,
         ignore_permission_denied=True,
@@ -46,7 +54,7 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
                     pass
             if interrupts.count:
                 return
-            yield sorted({Path(path) for _, path in batch})
+            yield sorted({file for change in batch for file in files_in(*change)})
 
 
 class _Watched:
