@@ -35,7 +35,7 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
 
     batches = watchfiles.watch(
         *watched.roots,
-        watch_filter=lambda change, name: any(files_in(change, name)),
+        watch_filter=None,
         rust_timeout=_POLL_MS,
         yield_on_timeout=True,
         ignore_permission_denied=True,
@@ -49,12 +49,13 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
             raise SetupError(message, "set WATCHFILES_FORCE_POLLING=1") from error
         yield []
         while True:
+            changed: set[Path] = set()
             with interrupts.caught():
-                while not (batch := next(batches)) and not interrupts.count:
-                    pass
+                while not changed and not interrupts.count:
+                    changed = {file for change in next(batches) for file in files_in(*change)}
             if interrupts.count:
                 return
-            yield sorted({file for change in batch for file in files_in(*change)})
+            yield sorted(changed)
 
 
 class _Watched:
