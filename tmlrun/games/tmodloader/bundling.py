@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.install import COMPANION
@@ -20,8 +20,15 @@ from tmlrun.runner.bundling import Bundling, Contribution
 
 _FOLDERS = {".wld": "Worlds", ".twld": "Worlds", ".plr": "Players", ".tplr": "Players"}
 
-# Counted repeats of \w would take every run tens of milliseconds to compile.
-ConfigName = Annotated[str, Field(pattern=r"^\w[\w.-]*/\w+$", max_length=200)]
+
+def _short_parts(name: str) -> str:
+    """As counted repeats in the pattern, this would take every run tens of milliseconds."""
+    if max(map(len, name.split("/"))) > 100:
+        raise ValueError("a mod's or a config's name has at most 100 characters")
+    return name
+
+
+ConfigName = Annotated[str, Field(pattern=r"^\w[\w.-]*/\w+$"), AfterValidator(_short_parts)]
 
 
 class _Untrusted(BaseModel):
