@@ -14,6 +14,7 @@ import psutil
 
 REPOSITORY = Path(__file__).parent.parent
 TMLRUN = [sys.executable, "-m", "tmlrun"]
+UNFORESEEN = "tmlrun didn't expect this"
 
 
 def eventually(probe, seconds=30):
@@ -90,6 +91,7 @@ class Project:
         temps = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))
         own = {"TMLRUN_CACHE_DIR": str(cache), "TMLRUN_SEARCH": "0", "PYTHONIOENCODING": "utf-8"}
         self.env = inherited | homes | temps | own
+        self.expects_unforeseen = False
         self._started = []
 
     def write(self, name, text):
@@ -122,6 +124,7 @@ class Project:
     def finish(self, process):
         stdout, stderr = process.communicate(timeout=120)
         assert "Traceback" not in stderr, stderr
+        assert self.expects_unforeseen or UNFORESEEN not in stdout + stderr, stdout + stderr
         return Result(process.returncode, stdout, stderr, self.out)
 
     def tmlrun(self, *arguments):

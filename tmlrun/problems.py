@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +84,19 @@ def from_system(error: OSError) -> SetupError:
     place = f": {error.filename}" if error.filename else ""
     advice = "check the path, the disk and its permissions"
     return SetupError(f"{error.strerror or error}{place}", advice)
+
+
+def unforeseen(error: Exception) -> SetupError:
+    """It says nothing about the mod, so neither `xfail` nor `refused` may accept it."""
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)
+    return SetupError(
+        f"tmlrun didn't expect this: {error!r:.300}",
+        "if the game's responder or bridge was edited, compare its last reply in trace.jsonl "
+        "with the protocol; otherwise this is a fault in tmlrun, so please report it",
+        details=(f"in {each.name}, {Path(each.filename).name}:{each.lineno}" for each in frames),
+    )
 
 
 def suggest(word: str, known: Iterable[str], *, list_up_to: int = 24) -> str:

@@ -96,6 +96,8 @@ class Trial:
         # Python's own answer to a Ctrl-C that comes while it starts is no fault of tmlrun's.
         if "\nTraceback" in f"\n{output}" and not output.rstrip().endswith("KeyboardInterrupt"):
             self.found(OTHER, "a traceback")
+        if "tmlrun didn't expect this" in output:
+            self.found(OTHER, "an unforeseen error")
         return process.returncode
 
     def tmlrun(self, *arguments):

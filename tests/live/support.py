@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from tests.project import TMLRUN, Result
+from tests.project import TMLRUN, UNFORESEEN, Result
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 CTRL_C, CTRL_D, UP = "\x03", "\x04", "\x1b[A"
@@ -28,6 +28,7 @@ def piped(project, text, *flags):
         check=False,
     )
     assert "Traceback" not in done.stderr, done.stderr
+    assert UNFORESEEN not in done.stdout + done.stderr, done
     return Result(done.returncode, done.stdout, done.stderr, project.out)
 
 
@@ -86,6 +87,7 @@ class Screen:
         while self._read(deadline):
             pass
         assert "Traceback" not in self.text, self.text
+        assert UNFORESEEN not in self.text, self.text
         return Result(self.process.wait(10), self.text, "", self._project.out)
 
     def close(self):

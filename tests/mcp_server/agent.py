@@ -9,7 +9,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from tests.project import eventually
+from tests.project import UNFORESEEN, eventually
 
 # The result fields of tmodloader-mcp's tools, which every answer in these tests must have.
 FIELDS = {
@@ -57,7 +57,9 @@ class Agent:
         return self._portal.start_task_soon(call)
 
     def raw(self, tool, /, **arguments):
-        return self.begin(tool, **arguments).result()
+        result = self.begin(tool, **arguments).result()
+        assert not any(UNFORESEEN in getattr(each, "text", "") for each in result.content), result
+        return result
 
     def __call__(self, tool, /, **arguments):
         result = self.raw(tool, **arguments)

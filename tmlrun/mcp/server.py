@@ -31,7 +31,6 @@ from tmlrun.mcp.snapshots import Snapshots
 from tmlrun.mcp.wording import as_text
 from tmlrun.problems import Problem, TmlrunError, UsageError, suggest
 from tmlrun.processes.scratch import scratch_folder
-from tmlrun.recipe.nodes import Invalid
 from tmlrun.runner.executor import as_error
 
 _INSTRUCTIONS = """\
@@ -132,16 +131,13 @@ class _Server(MCPServer[None]):
 
 def _failed(error: Exception) -> CallToolResult:
     cause = error.__cause__ if isinstance(error, ToolError) else error
-    if isinstance(cause, TmlrunError | Invalid | OSError):
-        problems = as_error(cause).problems
-    elif isinstance(cause, ValidationError):
+    if isinstance(cause, ValidationError):
         problems = [
             Problem(f"`{each['loc'][0]}`: {each['msg']}", "correct it, and call again")
             for each in cause.errors()
         ]
     else:
-        sys.excepthook(type(error), error, error.__traceback__)
-        problems = [Problem(f"a fault in tmlrun: {cause!r}", "please report it; see `status`")]
+        problems = as_error(cause if isinstance(cause, Exception) else error).problems
     return CallToolResult(content=[TextContent(type="text", text=as_text(problems))], is_error=True)
 
 

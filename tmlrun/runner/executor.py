@@ -15,6 +15,7 @@ from tmlrun.problems import (
     StepFailed,
     TmlrunError,
     from_system,
+    unforeseen,
 )
 from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.templates import fill_in, substitute
@@ -57,10 +58,12 @@ class Frame:
     outer_budgets: tuple[Budget, ...] = ()
 
 
-def as_error(error: TmlrunError | Invalid | OSError) -> TmlrunError:
+def as_error(error: Exception) -> TmlrunError:
+    if isinstance(error, TmlrunError):
+        return error
     if isinstance(error, Invalid):
         return RecipeError.of(error.problems)
-    return from_system(error) if isinstance(error, OSError) else error
+    return from_system(error) if isinstance(error, OSError) else unforeseen(error)
 
 
 class Executor:
@@ -108,7 +111,7 @@ class Executor:
             status, context.summary = "xfailed", str(bug)
             problems = bug.problems = list(map(instruction.placed, bug.problems))
             raise
-        except (TmlrunError, Invalid, OSError) as caught:
+        except Exception as caught:
             error = as_error(caught)
             status = "failed" if isinstance(error, StepFailed) else "error"
             problems = error.problems = list(map(instruction.placed, error.problems))

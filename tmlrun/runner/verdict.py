@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from tmlrun.events import Status
 from tmlrun.exit_codes import ExitCode, exit_code_of, worst
-from tmlrun.problems import Problem, StepFailed, TmlrunError
-from tmlrun.recipe.nodes import Invalid
+from tmlrun.problems import Problem, StepFailed
 from tmlrun.runner.executor import KnownBug, Skipped, as_error
 
 _FROM_BEST_TO_WORST: list[Status] = ["passed", "skipped", "xfailed", "failed", "error"]
@@ -37,7 +36,7 @@ class Verdict:
         except KnownBug as bug:
             self.reason = str(bug)
             self.add("xfailed", ExitCode.PASSED, bug.problems)
-        except (TmlrunError, Invalid, OSError) as caught:
+        except Exception as caught:
             error = as_error(caught)
             status: Status = "failed" if isinstance(error, StepFailed) else "error"
             self.add(status, exit_code_of(error), error.problems)
