@@ -54,6 +54,14 @@ def test_the_sizes_of_includes_add_up(desk):
     assert "limit of 1 MB together" in message
 
 
+@pytest.mark.parametrize(("kilobytes", "told"), [(1, 8), (30, 3), (128, 1)])
+def test_the_search_ends_after_long_includes_that_are_not_yaml(desk, kilobytes, told):
+    for number in range(8):
+        desk.write(f"_{number}.yaml", "- ]\n#".ljust(kilobytes * 1024, "x"))
+    recipe = "".join(f"- include: _{number}.yaml\n" for number in range(8))
+    assert len(desk.messages(recipe)) == told
+
+
 @pytest.mark.parametrize("blank", ["", " ", "\xa0\n", None, "{{ '' }}", "{{ none }}"])
 @pytest.mark.parametrize("key", ["refused", "xfail", "allow_log_errors"])
 def test_a_blank_entry_in_a_recipe(desk, key, blank):

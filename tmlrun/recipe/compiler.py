@@ -60,7 +60,7 @@ class Compiler:
         self._files = [path.resolve()]
         self._included_from: tuple[Span, ...] = ()
         self._documents: dict[Path, Document | Invalid] = {}
-        self._bytes = 0
+        self._bytes = self._unreadable = 0
         self._values = values
         self._steps = 0
 
@@ -76,7 +76,7 @@ class Compiler:
             raise OverLimit(Problem(message, span=node.span))
         instructions = []
         for item in node.items:
-            if len(self.problems) > limits.PROBLEMS:
+            if len(self.problems) > limits.PROBLEMS or self._unreadable > limits.UNREADABLE_BYTES:
                 self.lost_a_step = True
                 break
             self._steps += 1
@@ -193,7 +193,8 @@ class Compiler:
 
     def _document(self, path: Path, span: Span) -> Document:
         if path not in self._documents:
-            self._bytes += min(path.stat().st_size, limits.FILE_BYTES)
+            size = min(path.stat().st_size, limits.FILE_BYTES)
+            self._bytes += size
             if self._bytes > limits.INCLUDED_BYTES:
                 message = "the included files are over the limit of 1 MB together"
                 raise OverLimit(Problem(message, "split the recipe into several", span))
@@ -201,6 +202,7 @@ class Compiler:
                 self._documents[path] = read_document(path, shown(path))
             except Invalid as error:
                 self._documents[path] = error
+                self._unreadable += size
         if isinstance(document := self._documents[path], Invalid):
             raise document
         return document

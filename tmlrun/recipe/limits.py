@@ -17,3 +17,5 @@ CHARACTERS_PER_VALUE = 16
 """Long text counts as several values, or an alias of it would cost far more than it counts."""
 PROBLEMS = 100
 """The search for a recipe's problems ends here, since each suggestion takes time."""
+UNREADABLE_BYTES = 64 * 1024
+"""It also ends after this much of includes that aren't valid YAML, whose values go uncounted."""
