@@ -18,7 +18,7 @@ class _Report:
 
     def __init__(self, started: events.ScenarioStarted) -> None:
         self._lines: dict[int, bytes] = {}
-        """Each step, as text at once: as objects, the results of a long run fill the memory."""
+        """Each finished step, as text: as objects, the results of a long run fill the memory."""
         self._running: dict[int, dict[str, Any]] = {}
         self.data: dict[str, Any] = {
             "format": FORMAT,
@@ -44,8 +44,7 @@ class _Report:
                 known = ("step", "kind", "label", "file", "line", "depth", "in_finally")
                 # A step that a killed run never finishes stays an error.
                 unfinished = {"status": "error", "duration_ms": 0}
-                step = {key: getattr(event, key) for key in known} | unfinished
-                self._running[event.step], self._lines[event.step] = step, encode(step)
+                self._running[event.step] = {key: getattr(event, key) for key in known} | unfinished
             case events.StepFinished():
                 self._finish_step(event)
             case events.GameAnswered():
@@ -66,17 +65,17 @@ class _Report:
             "unsynchronised": event.unsynchronised,
             "problems": [as_data(problem) for problem in event.problems],
         }
-        step = self._running[event.step]
+        step = self._running.pop(event.step)
         step |= {"status": event.status, "duration_ms": event.duration_ms}
         step |= {key: value for key, value in extras.items() if value}
         if event.result is not None:
             step["result"] = event.result
         self._lines[event.step] = encode(step)
-        del self._running[event.step]
 
     def as_json(self) -> bytes:
         head = encode(self.data, indent=1).removesuffix(b"\n}\n")
-        steps = b",\n  ".join(line.rstrip() for line in self._lines.values())
+        lines = self._lines | {number: encode(step) for number, step in self._running.items()}
+        steps = b",\n  ".join(lines[number].rstrip() for number in sorted(lines))
         return b'%b,\n "steps": [\n  %b\n ]\n}\n' % (head, steps)
 
 
