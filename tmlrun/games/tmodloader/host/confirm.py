@@ -1,6 +1,7 @@
 """The game starts without a mod that it can't load, and in any world on a miss."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host.seam import Host
@@ -32,14 +33,13 @@ def confirm(side: Side, mods: Sequence[Mod], host: Host, **saves: Path) -> None:
         )
 
 
-def with_backups(*saves: Path) -> list[Path]:
-    return [save for save in saves if Path(f"{save}.bak").exists()]
-
-
-def require_not_swapped(had_backups: Sequence[Path]) -> None:
+@contextmanager
+def backups_unused(*saves: Path) -> Iterator[None]:
     """The game moves a backup into the place of a save that it can't read, and logs nothing."""
-    for save in had_backups:
-        if not with_backups(save):
+    backups = {save: backup for save in saves if (backup := Path(f"{save}.bak")).exists()}
+    yield
+    for save, backup in backups.items():
+        if not backup.exists():
             raise SetupError(
                 f"the game couldn't read {save.name}, and loaded its older backup",
                 "after a run in place, `tmlrun saves restore before-run` brings back both",

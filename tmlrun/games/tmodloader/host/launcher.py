@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tmlrun.games.cache import cache_folder
-from tmlrun.games.tmodloader.host.confirm import confirm, require_not_swapped, with_backups
+from tmlrun.games.tmodloader.host.confirm import backups_unused, confirm
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
 from tmlrun.games.tmodloader.host.ports import LOOPBACK, free_port, is_taken
@@ -59,37 +59,15 @@ class Launcher:
     def start_server(
         self, world: Path, mods: Sequence[Mod], deadline: float, more: Arguments = ()
     ) -> Side:
-        taken, backed_up = [], with_backups(world)
-        for _ in range(_PORTS_TRIED):
-            self._port = self.install.port or free_port()
-            listening = ["-ip", LOOPBACK, "-port", str(self._port), "-noupnp"]
-            options = [*listening, "-language", "en-US", *more]
-            arguments: Arguments = ["-server", "-world", world, *options]
-            try:
-                side = self._start("server", f"port{self._port}", arguments, deadline)
-            except SetupError:
-                ended = self.processes and self.processes[-1].child.exit_code is not None
-                if not (ended and is_taken(self._port)):
-                    raise
-                self.kill(self.processes[-1])
-                for problem in self._logged_before_end:
-                    self.trouble.add(problem)
-                taken.append(str(self._port))
-                self._recorder.note(f"another program took port {self._port} before the server did")
-            else:
-                require_not_swapped(backed_up)
-                confirm(side, mods, self.install.host, world=world)
-                return side
-        raise SetupError(
-            f"other programs took each port that the server was given: {', '.join(taken)}",
-            "stop whatever is opening so many ports, and run again",
-        )
+        with backups_unused(world):
+            side = self._start_on_a_free_port(world, deadline, more)
+        confirm(side, mods, self.install.host, world=world)
+        return side
 
     def start_client(self, player: Path, name: str, mods: Sequence[Mod], deadline: float) -> Side:
         arguments: Arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", player]
-        backed_up = with_backups(player)
-        side = self._start("client", name, arguments, deadline)
-        require_not_swapped(backed_up)
+        with backups_unused(player):
+            side = self._start("client", name, arguments, deadline)
         confirm(side, mods, self.install.host, player=player)
         server = self.processes[0]
         if server.side and not server.side.responder.verbs:
@@ -101,11 +79,9 @@ class Launcher:
         self, world: Path, player: Path, names: str, mods: Sequence[Mod], deadline: float
     ) -> Side:
         """`names` is `Player:World`, as the game shows them."""
-        backed_up = with_backups(world, player)
-        side = self._start(
-            "singleplayer", names.partition(":")[0], ["-skipselect", names], deadline
-        )
-        require_not_swapped(backed_up)
+        name = names.partition(":")[0]
+        with backups_unused(world, player):
+            side = self._start("singleplayer", name, ["-skipselect", names], deadline)
         confirm(side, mods, self.install.host, world=world, player=player)
         return side
 
@@ -154,18 +130,37 @@ class Launcher:
         while self.processes:
             self.kill(self.processes[-1])
 
+    def _start_on_a_free_port(self, world: Path, deadline: float, more: Arguments) -> Side:
+        taken = []
+        for _ in range(_PORTS_TRIED):
+            self._port = self.install.port or free_port()
+            listening = ["-ip", LOOPBACK, "-port", str(self._port), "-noupnp"]
+            options = [*listening, "-language", "en-US", *more]
+            arguments: Arguments = ["-server", "-world", world, *options]
+            try:
+                return self._start("server", f"port{self._port}", arguments, deadline)
+            except SetupError:
+                ended = self.processes and self.processes[-1].child.exit_code is not None
+                if not (ended and is_taken(self._port)):
+                    raise
+                self.kill(self.processes[-1])
+                for problem in self._logged_before_end:
+                    self.trouble.add(problem)
+                taken.append(str(self._port))
+                self._recorder.note(f"another program took port {self._port} before the server did")
+        raise SetupError(
+            f"other programs took each port that the server was given: {', '.join(taken)}",
+            "stop whatever is opening so many ports, and run again",
+        )
+
     def _start(self, role: str, address: str, arguments: Arguments, deadline: float) -> Side:
         kind: Kind = "server" if role == "server" else "client"
         name = "server" if role == "server" else address
         self._recorder.progress(f"starting {the_side(name)}")
         self._clear_leftovers(kind)
         with _as_set_up():
-            with self._turn_to_start(deadline):
-                process = self._spawn(kind, name, arguments)
-                watch = partial(self._require_starting, process)
-                if not self.install.simulated:
-                    patience = min(deadline, time.monotonic() + _OPENS_ITS_LOG_SECONDS)
-                    files.poll(lambda: process.watched.log_is_set_up or None, patience, watch)
+            process = self._spawn_in_turn(kind, name, arguments, deadline)
+            watch = partial(self._require_starting, process)
             if self.install.has_our_responder:
                 address = self._await_address(kind, deadline, watch) or address
             responder = Responder(self._mailbox, kind, address, watch)
@@ -190,23 +185,18 @@ class Launcher:
         process.watched.name = process.side.name
         return process.side
 
-    @contextmanager
-    def _turn_to_start(self, deadline: float) -> Iterator[None]:
+    def _spawn_in_turn(
+        self, kind: Kind, name: str, arguments: Arguments, deadline: float
+    ) -> Process:
         """Games that start at once can pick one name for their logs, and overwrite each other."""
         if self.install.simulated:
-            yield
-            return
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(cache_folder() / "starting.lock")
-        try:
-            with explained(f"lock {lock.lock_file}"), suppress(Timeout):
-                lock.acquire(max(0, deadline - time.monotonic()))
-            if not lock.is_locked:
-                raise SetupError("other runs were starting games all this time", "raise `timeout`")
-            yield
-        finally:
-            lock.release()
+            return self._spawn(kind, name, arguments)
+        with _turn_to_start(deadline):
+            process = self._spawn(kind, name, arguments)
+            patience = min(deadline, time.monotonic() + _OPENS_ITS_LOG_SECONDS)
+            watch = partial(self._require_starting, process)
+            files.poll(lambda: process.watched.log_is_set_up or None, patience, watch)
+        return process
 
     def _await_server_started(
         self, server: Process, deadline: float, watch: Callable[[], None]
@@ -295,6 +285,21 @@ class Launcher:
                 raise SetupError(message, details=process.last_lines())
         if lines := starting.watched.last_lines():
             self._recorder.progress(f"starting {the_side(starting.watched.name)}: {lines[-1]}")
+
+
+@contextmanager
+def _turn_to_start(deadline: float) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(cache_folder() / "starting.lock")
+    try:
+        with explained(f"lock {lock.lock_file}"), suppress(Timeout):
+            lock.acquire(max(0, deadline - time.monotonic()))
+        if not lock.is_locked:
+            raise SetupError("other runs were starting games all this time", "raise `timeout`")
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -79,8 +80,8 @@ class LogFollower:
         self._file: BinaryIO | None = None
         self._offset = 0
         self._last: Record | None = None
-        if from_end and self._open():
-            self._offset = self._open().seek(0, 2)  # type: ignore[union-attr]
+        if from_end and (file := self._open()):
+            self._offset = file.seek(0, 2)
 
     def new_records(self) -> list[Record]:
         data = b""
@@ -122,6 +123,7 @@ class LogFollower:
         return self._file
 
 
+@lru_cache
 def _is_on_windows(path: Path) -> bool:
     drives = wsl_drives()
     return sys.platform == "win32" or bool(drives and drives.to_windows(path.resolve()))
