@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import resource
+import signal
 import subprocess
 import sys
 import time
@@ -41,8 +42,8 @@ def files_in(folder):
 
 
 def saves_in(folder):
-    """All but tmlrun's snapshots, and the messages that a killed game leaves."""
-    return {k: v for k, v in files_in(folder).items() if not k.startswith((STORE, "tmlrun-"))}
+    """All but tmlrun's snapshots."""
+    return {k: v for k, v in files_in(folder).items() if not k.startswith(STORE)}
 
 
 class Trial:
@@ -94,7 +95,10 @@ class Trial:
             output, _ = process.communicate()
         self.story += [output, f"exit {process.returncode}"]
         # Python's own answer to a Ctrl-C that comes while it starts is no fault of tmlrun's.
-        if "\nTraceback" in f"\n{output}" and not output.rstrip().endswith("KeyboardInterrupt"):
+        cut_at_start = output.rstrip().endswith("KeyboardInterrupt")
+        if cut_at_start and output.startswith("Fatal Python error: init_") and process.returncode:
+            return -signal.SIGINT
+        if "\nTraceback" in f"\n{output}" and not cut_at_start:
             self.found(OTHER, "a traceback")
         if "tmlrun didn't expect this" in output:
             self.found(OTHER, "an unforeseen error")

@@ -111,9 +111,12 @@ def kill_and_recover(desk, runner, before):
     runner.kill()
     runner.communicate()
     eventually(lambda: not desk.project.games())
+    if (desk.saves / ".tmlrun-snapshots" / "journal.json").exists():
+        # What a kill in the middle of placing a request leaves.
+        (desk.saves / ".tmlrun-e3c479412315.tmp").touch()
     recovered = desk.project.tmlrun("saves", "recover")
     assert recovered.code == 0, recovered
-    assert {name for name in changed(desk, before) if not name.startswith("tmlrun-")} == set()
+    assert not changed(desk, before)
 
 
 @pytest.mark.slow

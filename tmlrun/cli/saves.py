@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 import click
 
 from tmlrun.games.registry import game_named
-from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host import in_place, save_layout
 from tmlrun.games.tmodloader.host.spelling import local_path, variable
 from tmlrun.games.tmodloader.settings import real_save_dir
 from tmlrun.problems import SetupError, UsageError
@@ -128,7 +128,7 @@ def recover(save_dir: Path | None, game: str) -> None:
     """Put the saves in order after a restore or an in-place run was cut short."""
     with _to_ourselves(save_dir, game) as store, uninterrupted():
         needed = False
-        for restored in journal.recover(store):
+        for restored in (in_place if game == DEFAULT_GAME else journal).recover(store):
             needed = True
             _report(store, restored)
         _say("The saves are in order." if needed else "There is nothing to recover.")

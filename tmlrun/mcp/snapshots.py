@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host import in_place, save_layout
 from tmlrun.games.tmodloader.settings import read_settings, real_save_dir
 from tmlrun.games.tmodloader.tools.foreign_snapshots import (
     ForeignSnapshot,
@@ -56,7 +56,7 @@ class Snapshots:
         label = self._aliases.get(label, label)
         with self._to_ourselves() as store:
             snapshot = _find(store, label)
-            recovered = list(journal.recover(store)) if label == BEFORE_RUN else []
+            recovered = list(in_place.recover(store)) if label == BEFORE_RUN else []
             journal.require_no_journal(store)
             if isinstance(snapshot, ForeignSnapshot):
                 restored = snapshot.restore_into(store)

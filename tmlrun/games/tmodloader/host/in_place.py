@@ -6,7 +6,9 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
+from tmlrun.games.tmodloader.wire.slot import ASIDE
 from tmlrun.saves import journal
+from tmlrun.saves.store import Restored, SnapshotStore
 from tmlrun.saves.units import Unit
 
 _ROLES = ("commands", "capture", "diag", "shot", "hooks", "tmlrun")
@@ -37,14 +39,21 @@ def protected(save_dir: Path, install: Install, added: Iterable[Unit]) -> Iterat
         try:
             yield
         finally:
-            _remove_messages(save_dir, install)
+            _remove_messages(save_dir, install.mod_under_test)
 
 
-def _remove_messages(save_dir: Path, install: Install) -> None:
+def recover(store: SnapshotStore) -> Iterator[Restored]:
+    """`journal.recover`, and the tidying that a killed run never got to."""
+    for restored in journal.recover(store):
+        _remove_messages(store.save_dir, None)
+        yield restored
+
+
+def _remove_messages(save_dir: Path, mod_under_test: str | None) -> None:
     """A heartbeat without a pid would pass for a live game, and keep the next scenario out."""
-    patterns = [f"{COMPANION.lower()}-{role}*" for role in _ROLES]
-    if install.mod_under_test:
-        own = install.mod_under_test.lower()
+    patterns = [ASIDE, *(f"{COMPANION.lower()}-{role}*" for role in _ROLES)]
+    if mod_under_test:
+        own = mod_under_test.lower()
         patterns += [f"{own}-hooks*.txt", f"{own}-tmlrun-*.lock"]
     for pattern in patterns:
         for path in save_dir.glob(pattern):

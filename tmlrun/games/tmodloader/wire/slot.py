@@ -20,6 +20,8 @@ from tmlrun.games.tmodloader.wire.names import Kind
 from tmlrun.problems import SetupError
 
 JAMMED_AFTER = 10.0
+ASIDE = ".tmlrun-*.tmp"
+"""The name of a request on its way into or out of a slot."""
 
 
 class Slot:
@@ -154,7 +156,7 @@ class Slot:
             )
 
     def _aside(self) -> Path:
-        return self.path.with_name(f".tmlrun-{os.urandom(6).hex()}.tmp")
+        return self.path.with_name(ASIDE.replace("*", os.urandom(6).hex()))
 
 
 def _discard(path: Path) -> None:
