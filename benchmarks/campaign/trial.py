@@ -96,7 +96,7 @@ class Trial:
         self.story += [output, f"exit {process.returncode}"]
         # Python's own answer to a Ctrl-C that comes while it starts is no fault of tmlrun's.
         cut_at_start = output.rstrip().endswith("KeyboardInterrupt")
-        if cut_at_start and output.startswith("Fatal Python error: init_") and process.returncode:
+        if cut_at_start and process.returncode == 1 and "/tmlrun/" not in output:
             return -signal.SIGINT
         if "\nTraceback" in f"\n{output}" and not cut_at_start:
             self.found(OTHER, "a traceback")
