@@ -26,6 +26,12 @@ def eventually(probe, seconds=30):
     return result
 
 
+def require_no_fault(stdout, stderr, *, expects_unforeseen=False):
+    """A fault of tmlrun's own is a traceback, or inside a scenario an error like any other."""
+    assert "Traceback" not in stderr, stderr
+    assert expects_unforeseen or UNFORESEEN not in stdout + stderr, stdout + stderr
+
+
 def json_lines(path):
     """The whole lines of a file that may still be growing, or not be there yet."""
     text = path.read_text(encoding="utf-8") if path.exists() else ""
@@ -123,8 +129,7 @@ class Project:
 
     def finish(self, process):
         stdout, stderr = process.communicate(timeout=120)
-        assert "Traceback" not in stderr, stderr
-        assert self.expects_unforeseen or UNFORESEEN not in stdout + stderr, stdout + stderr
+        require_no_fault(stdout, stderr, expects_unforeseen=self.expects_unforeseen)
         return Result(process.returncode, stdout, stderr, self.out)
 
     def tmlrun(self, *arguments):

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from tests.project import TMLRUN, UNFORESEEN, Result
+from tests.project import TMLRUN, Result, require_no_fault
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 CTRL_C, CTRL_D, UP = "\x03", "\x04", "\x1b[A"
@@ -27,8 +27,7 @@ def piped(project, text, *flags):
         timeout=120,
         check=False,
     )
-    assert "Traceback" not in done.stderr, done.stderr
-    assert UNFORESEEN not in done.stdout + done.stderr, done
+    require_no_fault(done.stdout, done.stderr)
     return Result(done.returncode, done.stdout, done.stderr, project.out)
 
 
@@ -86,8 +85,7 @@ class Screen:
         deadline = time.monotonic() + 60
         while self._read(deadline):
             pass
-        assert "Traceback" not in self.text, self.text
-        assert UNFORESEEN not in self.text, self.text
+        require_no_fault(stdout="", stderr=self.text)  # a terminal has both in one
         return Result(self.process.wait(10), self.text, "", self._project.out)
 
     def close(self):

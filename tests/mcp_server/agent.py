@@ -3,7 +3,6 @@
 import json
 import sys
 from contextlib import contextmanager
-from functools import partial
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
@@ -53,13 +52,16 @@ class Agent:
         async def heard(progress, total, message):
             self.progress.append(message)
 
-        call = partial(self._client.call_tool, tool, arguments, 120, heard)
+        async def call():
+            result = await self._client.call_tool(tool, arguments, 120, heard)
+            texts = (getattr(each, "text", "") for each in result.content)
+            assert not any(UNFORESEEN in text for text in texts), result
+            return result
+
         return self._portal.start_task_soon(call)
 
     def raw(self, tool, /, **arguments):
-        result = self.begin(tool, **arguments).result()
-        assert not any(UNFORESEEN in getattr(each, "text", "") for each in result.content), result
-        return result
+        return self.begin(tool, **arguments).result()
 
     def __call__(self, tool, /, **arguments):
         result = self.raw(tool, **arguments)

@@ -156,4 +156,4 @@ def test_when_the_client_goes_the_game_stops_and_the_saves_are_whole(desk, how):
         assert "saves recover" in agent.error("launch", **chosen)
         agent("save_restore", label="before-run")
         agent("save_snapshot", label="in order")
-    assert {k: v for k, v in desk.user_files().items() if not k.startswith("tmlrun-")} == before
+    assert desk.user_files() == before
