@@ -149,6 +149,8 @@ class ScenarioFinished:
     """Why it was skipped, which known bug showed, or that it is order-dependent."""
     problems: tuple[Problem, ...] = ()
     will_retry: bool = False
+    caveats: tuple[str, ...] = ()
+    """What makes its result say less than it seems to. Every summary shows them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,10 @@ class Problem:
     details: tuple[str, ...] = ()
     """Lines of evidence: compared values, a stack, the end of a log."""
     included_from: tuple[Span, ...] = ()
+    fault: Literal["exception", "logged_error", "crash"] | None = None
+    """Set if the game or a mod went wrong by itself. A hang counts as a crash."""
+    signature: str = ""
+    """Of a fault: a text that is the same whenever that fault recurs, on any machine."""
 
 
 class TmlrunError(Exception):

@@ -19,6 +19,7 @@ class Recorder:
         """Set by a game when the current step may have read a state older than a change."""
         self.simulated = False
         self.steps_started = 0
+        self.caveats: list[str] = []
         self.checkpoint: Callable[[], None] = lambda: None
         """Raises KeyboardInterrupt if another thread has cancelled. Call it while waiting."""
         self._started = time.monotonic()
@@ -47,6 +48,11 @@ class Recorder:
 
     def note(self, text: str) -> None:
         self.emit(Note(self.step, text))
+
+    def caveat(self, text: str) -> None:
+        """Records something that weakens the scenario's result, for every summary to show."""
+        if text not in self.caveats:
+            self.caveats.append(text)
 
     def progress(self, text: str) -> None:
         self.emit(Progress(text))

@@ -67,6 +67,7 @@ def run_scenario(
     finished = ScenarioFinished(
         *(verdict.status, verdict.exit_code, recorder.elapsed_ms(), checks, verdict.reason),
         problems=tuple(verdict.problems),
+        caveats=tuple(recorder.caveats),
     )
     emit(finished)
     return finished
