@@ -59,8 +59,13 @@ internal static class Pictures
         int height = region == "full" ? frameHeight : Math.Min(CornerHeight, frameHeight);
         int left = region is "topright" or "bottomright" ? frameWidth - width : 0;
         int top = region is "bottomleft" or "bottomright" ? frameHeight - height : 0;
+        // Under OpenGL, FNA counts a rectangle's y from the bottom, and under Direct3D from the top.
+        // Only the whole frame reads the same on both, so a corner is cut out here.
+        var frame = new Color[frameWidth * frameHeight];
+        device.GetBackBufferData(null, frame, 0, frame.Length);
         var pixels = new Color[width * height];
-        device.GetBackBufferData(new Rectangle(left, top, width, height), pixels, 0, pixels.Length);
+        for (int row = 0; row < height; row++)
+            Array.Copy(frame, (top + row) * frameWidth + left, pixels, row * width, width);
         // The back buffer's alpha is whatever blending left there.
         for (int i = 0; i < pixels.Length; i++)
             pixels[i].A = byte.MaxValue;

@@ -75,6 +75,8 @@ namespace Microsoft.Xna.Framework.Graphics
             Rectangle part = rect ?? frame;
             if (part.X < 0 || part.Y < 0 || part.X + part.Width > frame.Width || part.Y + part.Height > frame.Height || elementCount != part.Width * part.Height)
                 throw new ArgumentException("The rectangle does not fit the back buffer or the array.");
+            // FNA3D's OpenGL driver counts the rectangle's y from the bottom, and only then turns the rows upright.
+            part.Y = frame.Height - part.Y - part.Height;
             Scene.Paint(frame, part, ((Color[])(object)data).AsSpan(startIndex));
         }
     }
