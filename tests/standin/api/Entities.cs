@@ -24,9 +24,9 @@ public abstract class Entity
     internal float DistanceTo(Entity other) => Math.Abs(Center.X - other.Center.X) + Math.Abs(Center.Y - other.Center.Y);
 }
 
-public class NPC : Entity
+public partial class NPC : Entity
 {
-    public int type, netID, life, lifeMax, damage, defense, target = 255;
+    public int type, netID, life, lifeMax, damage, defense, aiStyle, target = 255;
     public bool townNPC, boss, netUpdate;
     public float[] ai = new float[4];
     public static bool downedSlimeKing, downedBoss1, downedBoss2, downedBoss3, downedQueenBee, downedDeerclops, downedQueenSlime;
@@ -92,7 +92,7 @@ public class NPC : Entity
     }
 }
 
-public class Item : Entity
+public partial class Item : Entity
 {
     public int type, stack, maxStack, prefix, damage, defense, value, rare, noGrabDelay;
     public int useStyle, useTime, useAnimation, shoot, headSlot = -1, bodySlot = -1, legSlot = -1;
@@ -158,7 +158,7 @@ public class Item : Entity
     internal static int FreeSlot() => Math.Max(0, Array.FindIndex(Main.item, 0, Main.maxItems, each => !each.active));
 }
 
-public class Projectile : Entity
+public partial class Projectile : Entity
 {
     public int type, owner, damage, timeLeft = 1200;
     public bool friendly, hostile;

@@ -15,7 +15,7 @@ public static class Program
     public static string SavePath;
 }
 
-public class Main : Game
+public partial class Main : Game
 {
     public const int maxPlayers = 255;
     public const double dayLength = 54000.0;
@@ -73,8 +73,6 @@ public class Main : Game
     public static void StartRain() => (raining, rainTime, maxRaining) = (true, 28800, 0.2f);
 
     public static void StopRain() => (raining, rainTime, maxRaining) = (false, 0, 0);
-
-    protected void DoUpdate(ref GameTime gameTime) => StandIn.Frames.Update();
 
     /// <summary>As in the game, only singleplayer heeds the setting, and the wait is in real time.</summary>
     internal static void AutoSave()

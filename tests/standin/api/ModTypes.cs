@@ -103,6 +103,7 @@ namespace Terraria.ModLoader
         public virtual bool AltFunctionUse(Player player) => false;
         public virtual bool CanUseItem(Player player) => true;
         public virtual bool? UseItem(Player player) => null;
+        public virtual void PostUpdate() { }
         public virtual void UpdateAccessory(Player player, bool hideVisual) { }
 
         public Recipe CreateRecipe(int amount = 1) => new(Mod) { createItem = new Item(Type, amount) };
@@ -168,6 +169,7 @@ namespace Terraria.ModLoader
     {
         public virtual void OnSpawn(NPC npc, IEntitySource source) { }
         public virtual void HitEffect(NPC npc, NPC.HitInfo hit) { }
+        public virtual void AI(NPC npc) { }
         public virtual void OnKill(NPC npc) { }
         public virtual bool CheckActive(NPC npc) => true;
         public virtual void EditSpawnRate(Player player, ref int spawnRate, ref int maxSpawns) { }
@@ -176,11 +178,13 @@ namespace Terraria.ModLoader
     public abstract class GlobalItem : ModType
     {
         public virtual void OnSpawn(Item item, IEntitySource source) { }
+        public virtual void PostUpdate(Item item) { }
     }
 
     public abstract class GlobalProjectile : ModType
     {
         public virtual void OnSpawn(Projectile projectile, IEntitySource source) { }
+        public virtual void AI(Projectile projectile) { }
     }
 
     public abstract class DamageClass : ModType

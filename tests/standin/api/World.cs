@@ -96,7 +96,7 @@ public class Liquid
     public static void AddWater(int x, int y) { }
 }
 
-public class WorldGen
+public partial class WorldGen
 {
     public static Utilities.UnifiedRandom _genRand;
     public static bool crimson;
