@@ -21,7 +21,9 @@ Kept = int | str | tuple[str, ...]
 DETACHED: dict[str, Any] = {"start_new_session": True}
 """Popen's arguments for a process that the terminal's Ctrl-C doesn't reach."""
 if sys.platform == "win32":
-    DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    # The game hides, renames and re-encodes the console that it has, so it gets an unseen one of
+    # its own. With none at all (DETACHED_PROCESS), a server crashes as it sets the title.
+    DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 
 
 def tell(action: Literal["keep", "forget"], what: Kept) -> None:

@@ -27,6 +27,8 @@ COMPANION = "TmlRun"
 
 class Install(ABC):
     simulated: bool
+    stand_in: bool = False
+    """Whether it is the imitation of the game that tmlrun's own tests use."""
     host: Host = Host()
     mod: str
     """The mod whose responder manages the game."""

@@ -85,6 +85,7 @@ def _put_in_place(unpacked: Path, version: str | None, sha256: str) -> Path:
         raise SetupError(
             "the zip is not a release of tModLoader", f"take tModLoader.zip from {_RELEASES}"
         )
+    release.require_supported("what the zip holds")
     if version and not is_version(release.version, version):
         message = f"the zip holds tModLoader {release.version}, not {version}"
         raise SetupError(message, "ask for that version, or take another zip")

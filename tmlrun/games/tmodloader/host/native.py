@@ -2,10 +2,11 @@
 
 import json
 import os
-import re
+import platform
 from contextlib import suppress
 from pathlib import Path
 
+from tmlrun.games.tmodloader.host.added_flags import review_added_flags
 from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.release import PARTS, PROGRAM, is_version, release_in, workshop_of
 from tmlrun.games.tmodloader.host.seam import WslHost, host_of
@@ -20,10 +21,6 @@ BOTH_WAYS = (
     "`tmlrun install`, or try it with --sim"
 )
 
-_REDIRECTING = re.compile(
-    r"(?<!\S)-(tmlsavedirectory|world|cloudworld|plr|config|modpath|modpack|eac)(?!\S)",
-    re.IGNORECASE,
-)
 # The game writes its whole environment to a log, and every mod can read it.
 _PASSED_ON = frozenset(
     (
@@ -52,7 +49,7 @@ class NativeGame:
         try:
             options = json.loads((folder / PARTS[1]).read_bytes())["runtimeOptions"]
             runtime = str(options["framework"]["version"])
-            self.warnings = self._review_added_arguments()
+            self.warnings = review_added_flags(folder)
         except (OSError, ValueError, LookupError, TypeError) as error:
             message = f"the install in {folder} can't be read: {error!r}"
             raise UsageError(message, "install tModLoader again") from error
@@ -62,7 +59,8 @@ class NativeGame:
                 f"{folder / PROGRAM} doesn't say which version it is",
                 "use a release of tModLoader for Terraria 1.4.4",
             )
-        self.version = release.version
+        release.require_supported(str(folder))
+        self.version, self.stand_in = release.version, release.stand_in
         self._dotnet, self._pinned = self._find_runtime(runtime)
 
     @property
@@ -96,26 +94,20 @@ class NativeGame:
             _alias(libraries / "libSDL2.dylib", "libSDL2-2.0.0.dylib")
         else:
             variable, libraries = "LD_LIBRARY_PATH", native / "Linux"
+            if _is_arm() and (native / "Linux-arm64").is_dir():
+                libraries = native / "Linux-arm64"
             _alias(libraries / "libSDL2.so", "libSDL2-2.0.so.0")
         searched = filter(None, [str(libraries), environment.get(variable)])
         environment[variable] = os.pathsep.join(searched)
         return Program(command, self.folder, environment)
 
-    def _review_added_arguments(self) -> list[str]:
-        files = [self.folder / f"{kind}-argsConfig.txt" for kind in ("cli", "env")]
-        files = [file for file in files if file.is_file()]
-        for file in files:
-            if flag := _REDIRECTING.search(file.read_text("utf-8-sig", "replace")):
-                raise UsageError(
-                    f"{file} adds {flag[0]} to every start, which could point the game at saves "
-                    "that tmlrun is not protecting, or at other mods than it is testing",
-                    "take that flag out of the file, or rename the file",
-                )
-        return [f"warning: the game adds what is in {file} to every start" for file in files]
-
     def _find_runtime(self, version: str) -> tuple[Path, bool]:
         """The program, and whether it is the very runtime that the game came with."""
         bundled = [self.folder / name for name in ("dotnet", f"dotnet/{version}", "dotnet_wsl")]
+        if _is_arm():
+            # On a Mac the game's script takes this one only if asked to, so it comes second there.
+            position = len(bundled) if self.host.system == "darwin" else 0
+            bundled.insert(position, self.folder / "dotnet_arm64")
         program = "dotnet.exe" if self.host.system == "win32" else "dotnet"
         major, seen = version.partition(".")[0], []
         for root in dict.fromkeys([*bundled, *dotnet_roots(self.host.system)]):
@@ -156,6 +148,10 @@ def configured_game(settings: Settings) -> NativeGame:
             "change one of them, or leave the folder unset and run `tmlrun install`",
         )
     return game
+
+
+def _is_arm() -> bool:
+    return platform.machine().lower() in ("arm64", "aarch64")
 
 
 def _alias(link: Path, library: str) -> None:

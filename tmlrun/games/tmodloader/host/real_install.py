@@ -29,7 +29,7 @@ class RealInstall(Install):
         """Raises UsageError with every setting that is missing or wrong."""
         self._game = game = _checked_game(settings)
         self.identity, self.version, self.warnings = game.identity, game.version, game.warnings
-        self.host = game.host
+        self.host, self.stand_in = game.host, game.stand_in
         self.save_dir = settings.save_dir or game.default_save_dir
         self._library = Library(self.save_dir / "Mods", game.workshop, game.version)
         self._source = settings.mod_source

@@ -6,31 +6,61 @@ from functools import cache
 from pathlib import Path
 
 from tmlrun.games.cache import cache_folder
+from tmlrun.problems import UsageError
 
 PROGRAM = "tModLoader.dll"
 PARTS = (PROGRAM, "tModLoader.runtimeconfig.json", "Libraries")
 PINNED_VERSION = "2026.08.3.0"
 PINNED_SHA256 = "61e865f3702b12ce4a26c5a90b9de99a12c65ffc228455eb3390ce54af1eab15"
+TERRARIA = "1.4.4"
+"""The Terraria that the responder is written for."""
 
-_PRODUCT_VERSION = re.compile(rb"\+(\d{4}(?:\.\d{1,5}){1,3})\|[\d.]*\|[^|\0]{0,200}\|(\w+)\|")
-_SAVE_FOLDERS = {"Preview": "tModLoader-preview", "Dev": "tModLoader-dev"}
+# It reads Terraria+tModLoader|stable month|branch|purpose|commit|date.
+_PRODUCT_VERSION = re.compile(
+    rb"(1(?:\.\d{1,3}){1,3})\+(\d{4}(?:\.\d{1,5}){1,3})\|[\d.]*\|([^|\0]{0,200})\|(\w*)\|"
+)
+_SAVE_FOLDERS = {"stable": "tModLoader", "preview": "tModLoader-preview"}
 
 
 @dataclass(frozen=True)
 class Release:
     version: str
+    terraria: str
     save_folder: str
+    stand_in: bool
+    """Whether it is the imitation of the game that tmlrun's own tests use."""
+
+    @property
+    def is_supported(self) -> bool:
+        return is_version(self.terraria, TERRARIA)
+
+    def require_supported(self, what: str) -> None:
+        if not self.is_supported:
+            raise UsageError(
+                f"{what} is tModLoader {self.version} for Terraria {self.terraria}, "
+                f"and tmlrun works only with Terraria {TERRARIA}",
+                f"run `tmlrun install {PINNED_VERSION}` and let no setting name another install "
+                f"or version, or choose tModLoader's {TERRARIA} branch in Steam, under Properties",
+            )
+
+
+def release_in(install: Path) -> Release | None:
+    try:
+        program = install / PROGRAM
+        return _release_of(program, program.stat().st_mtime_ns)
+    except OSError:
+        return None
 
 
 @cache
-def release_in(install: Path) -> Release | None:
-    try:
-        found = _PRODUCT_VERSION.search((install / PROGRAM).read_bytes())
-    except OSError:
+def _release_of(program: Path, modified: int) -> Release | None:
+    """`modified` is part of the cache's key, since Steam may update the game at any time."""
+    if not (found := _PRODUCT_VERSION.search(program.read_bytes())):
         return None
-    if not found:
-        return None
-    return Release(plain(found[1].decode()), _SAVE_FOLDERS.get(found[2].decode(), "tModLoader"))
+    terraria, version, branch, purpose = (part.decode(errors="replace") for part in found.groups())
+    # The game reads the purpose in any case, and takes one that it doesn't know for Dev.
+    save_folder = _SAVE_FOLDERS.get(purpose.lower(), "tModLoader-dev")
+    return Release(plain(version), terraria, save_folder, stand_in=branch == "stand-in")
 
 
 def workshop_of(install: Path) -> Path:

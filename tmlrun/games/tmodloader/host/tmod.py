@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from tmlrun.games.tmodloader.host.binary import Reader
 from tmlrun.games.tmodloader.host.cache import sha256_of
+from tmlrun.games.tmodloader.host.text_files import read_lines
 from tmlrun.recipe.header import ModRequirement
 
 SIDES = ("both", "client", "server", "nosync")
@@ -78,8 +79,7 @@ def read_files(path: Path, wanted: Callable[[str], object], limit: int) -> dict[
 
 
 def build_properties(source: Path) -> dict[str, str]:
-    lines = (source / "build.txt").read_text("utf-8-sig", "replace").splitlines()
-    pairs = (line.partition("=") for line in lines)
+    pairs = (line.partition("=") for line in read_lines(source / "build.txt"))
     return {key.strip(): value.strip() for key, _, value in pairs if value.strip()}
 
 

@@ -15,6 +15,7 @@ from tmlrun.games.tmodloader.host.release import (
 )
 from tmlrun.games.tmodloader.host.save_layout import default_parent
 from tmlrun.games.tmodloader.host.spelling import local_path, variable
+from tmlrun.games.tmodloader.host.text_files import read_lines
 from tmlrun.games.tmodloader.host.windows import Windows
 from tmlrun.problems import SetupError
 
@@ -40,11 +41,19 @@ _DOTNET = {
 
 
 def find_install(version: str | None, windows: Windows | None) -> tuple[Path, str] | None:
-    """The first of that version, and how it was found."""
+    """Returns the first of that version, and how it was found.
+
+    One for another Terraria is taken only if there is no other, so that its refusal can name it.
+    """
+    unsupported = None
     for folder, how in installs(windows):
-        if version is None or ((has := release_in(folder)) and is_version(has.version, version)):
+        release = release_in(folder)
+        if version and not (release and is_version(release.version, version)):
+            continue
+        if release is None or release.is_supported:
             return folder, how
-    return None
+        unsupported = unsupported or (folder, how)
+    return unsupported
 
 
 def installs(windows: Windows | None) -> Iterator[tuple[Path, str]]:
@@ -120,15 +129,18 @@ def _steam_roots(windows: Windows | None) -> Iterator[Path]:
 
 
 def _libraries(root: Path) -> Iterator[Path]:
-    """The list is Steam's, and a damaged one must not keep tmlrun from looking further."""
-    try:
-        text = (root / "steamapps" / "libraryfolders.vdf").read_text("utf-8-sig", "replace")
-        import vdf  # type: ignore[import-untyped]
+    """The lists are Steam's, and a damaged one must not keep tmlrun from looking further."""
+    for folder in ("steamapps", "config"):
+        try:
+            text = "\n".join(read_lines(root / folder / "libraryfolders.vdf"))
+            import vdf  # type: ignore[import-untyped]
 
-        [entries] = vdf.loads(text).values()
-    except (OSError, SyntaxError, ValueError):
-        return
-    for entry in entries.values() if isinstance(entries, dict) else ():
-        if isinstance(entry, dict) and isinstance(entry.get("path"), str):
-            with suppress(ValueError):
-                yield local_path(entry["path"], root)
+            [entries] = vdf.loads(text).values()
+        except (OSError, SyntaxError, ValueError):
+            continue
+        for key, entry in entries.items() if isinstance(entries, dict) else ():
+            # Until 2021 a library's number stood for its path, and since then for a block.
+            path = entry.get("path") if isinstance(entry, dict) else entry
+            if key.isdigit() and isinstance(path, str):
+                with suppress(ValueError):
+                    yield local_path(path, root)

@@ -10,7 +10,6 @@ from tmlrun.games.tmodloader.host.builder import files_of
 from tmlrun.games.tmodloader.host.install import COMPANION
 from tmlrun.games.tmodloader.host.native import configured_game
 from tmlrun.games.tmodloader.host.real_install import RealInstall
-from tmlrun.games.tmodloader.host.release import PROGRAM
 from tmlrun.games.tmodloader.project.mod_folder import carries_responder, name_in_code
 from tmlrun.games.tmodloader.settings import Settings, read_settings
 from tmlrun.games.tmodloader.wire.mailbox import Mailbox, describe
@@ -56,11 +55,6 @@ def problems_of(topic: str, error: TmlrunError) -> list[Finding]:
     ]
 
 
-def is_stand_in(install: Path) -> bool:
-    """It says so where the game names its branch."""
-    return b"|stand-in|" in (install / PROGRAM).read_bytes()
-
-
 def _settings(settings: Settings) -> Iterator[Finding]:
     for name, origin in settings.origins.items():
         value = getattr(settings, name)
@@ -70,7 +64,7 @@ def _settings(settings: Settings) -> Iterator[Finding]:
 
 def _install(settings: Settings) -> Iterator[Finding]:
     game = configured_game(settings)
-    if is_stand_in(game.folder):
+    if game.stand_in:
         yield Finding("install", "note", f"tmlrun's stand-in for {game.version}, not the game")
     else:
         yield Finding("install", "ok", f"tModLoader {game.version}")

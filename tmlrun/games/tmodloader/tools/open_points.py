@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host.launcher import Launcher
+from tmlrun.games.tmodloader.host.native import configured_game
 from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.release import releases_folder
 from tmlrun.games.tmodloader.host.seam import WslHost, host_of
@@ -20,7 +21,7 @@ from tmlrun.games.tmodloader.settings import Settings
 from tmlrun.games.tmodloader.sides import Side
 from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings
 from tmlrun.games.tmodloader.tools.bare_server import BareServer
-from tmlrun.games.tmodloader.tools.diagnosis import is_stand_in, problems_of
+from tmlrun.games.tmodloader.tools.diagnosis import problems_of
 from tmlrun.games.tmodloader.tools.inventory import library_of
 from tmlrun.games.tmodloader.trouble import Trouble
 from tmlrun.problems import TmlrunError
@@ -48,7 +49,7 @@ _REPORT_IT = "please report this, with the output of `tmlrun doctor --live --jso
 def try_open_points(settings: Settings) -> Iterator[Finding]:
     """Without the user's mods and saves, so that what is seen is the game's doing."""
     assert settings.install
-    stand_in = is_stand_in(settings.install)
+    stand_in = configured_game(settings).stand_in
     yield Finding("live", "note", "starting the game several times, which takes minutes")
     plain = replace(settings, mod_source=None, mod_name=None, companion=True)
     left = dict.fromkeys(_POINTS, "it needs what failed above") | _LEFT_TO_PEOPLE
