@@ -30,6 +30,7 @@ class ScenarioStarted:
     """Its folder of results, directly under the run's."""
     game: str
     simulated: bool
+    """The simulator or the stand-in takes the game's place."""
     started: str
     description: str | None = None
     tags: tuple[str, ...] = ()
@@ -43,6 +44,7 @@ class ScenarioStarted:
     reused_after: str | None = None
     """The scenario that ran in the same game just before; None in a fresh game."""
     format: int = FORMAT
+    stand_in: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,7 @@ class GameAnswered:
 
     simulated: bool
     facts: Mapping[str, Any]
+    stand_in: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +161,8 @@ class RunFinished:
     exit_code: int
     duration_ms: float
     not_run: int
+    required: int = 0
+    """The run fails if fewer scenarios than this ran."""
 
 
 Event = (

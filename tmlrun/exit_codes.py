@@ -24,3 +24,10 @@ def exit_code_of(error: TmlrunError) -> ExitCode:
     if isinstance(error, UsageError):
         return ExitCode.INVALID
     return ExitCode.SETUP_FAILED if isinstance(error, SetupError) else ExitCode.FAILED
+
+
+def exit_code_for_count(ran: int, required: int) -> ExitCode:
+    """A run is no pass if no scenario ran, or fewer than were required."""
+    if not ran:
+        return ExitCode.INVALID
+    return ExitCode.FAILED if ran < required else ExitCode.PASSED

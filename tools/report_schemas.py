@@ -23,6 +23,9 @@ class Problem(BaseModel):
     source: str | None = Field(description="The text of that line.")
     details: list[str] = Field(description="Compared values, a stack, the end of a log.")
     included_from: list[str]
+    fault: Literal["exception", "logged_error", "crash"] | None = Field(
+        None, description="Set if the game or a mod went wrong by itself."
+    )
 
 
 class Step(BaseModel):
@@ -54,7 +57,9 @@ class File(BaseModel):
 class Verdict(BaseModel):
     status: events.Status
     exit_code: int
-    simulated: bool = Field(description="The simulator answered, not the game.")
+    simulated: bool = Field(description="The simulator or the stand-in took the game's place.")
+    stand_in: bool = Field(False, description="It was the stand-in.")
+    caveats: list[str] = Field([], description="What makes the result say less than it seems to.")
     attempt: int
     reused_after: str | None = Field(None, description="Who had the same game just before.")
     duration_ms: float
@@ -85,6 +90,7 @@ class Report(Verdict):
 
 class Attempt(Verdict):
     folder: str = Field(description="From the run's folder.")
+    same_cause_as: str | None = Field(None, description="An earlier scenario that failed alike.")
 
 
 class Scenario(Attempt):
@@ -102,7 +108,12 @@ class Summary(BaseModel):
     started: str = Field(description="ISO 8601.")
     duration_ms: float
     exit_code: int
+    ran: int = Field(0, description="How many scenarios were neither skipped nor left unstarted.")
+    total: int = 0
+    required: int = Field(0, description="How many had to run.")
     simulated: bool
+    stand_in: bool = False
+    caveats: list[str] = Field([], description="Those of all scenarios.")
     counts: dict[events.Status, int] = Field(description="Of each scenario's last attempt.")
     not_run: int
     scenarios: list[Scenario]

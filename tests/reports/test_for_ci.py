@@ -99,7 +99,7 @@ def test_a_real_failure_on_github(project):
         "title=Day%2C 100%25%3A ends (failed%2C simulated)::diag.day is false"
     )
     text = summary.read_text(encoding="utf-8")
-    assert text.startswith("An earlier command's text\n\n### ❌ tmlrun: 1 failed")
+    assert text.startswith("An earlier command's text\n\n### ❌ tmlrun: 1 of 1 ran: 1 failed")
     assert "**Simulated**" in text
     assert "5 |   - assert: diag.day" in text
     assert "SIMULATED" in (result.out / "junit.xml").read_text(encoding="utf-8")

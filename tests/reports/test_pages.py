@@ -86,7 +86,7 @@ def test_the_index_puts_failures_first_filters_and_leads_to_every_attempt(here, 
     page = visit(write_run(here / "out", *every_outcome()) / "index.html")
     names = page.locator(".name:visible")
     expect(page.locator("h1")).to_have_text(
-        "2 failed, 1 error, 1 flaky, 1 xfailed, 1 skipped, 1 passed"
+        "6 of 7 ran: 2 failed, 1 error, 1 flaky, 1 xfailed, 1 skipped, 1 passed"
     )
     expect(names).to_have_text(
         ["failed", "stubborn", "error", "flaky", "xfailed", "skipped", "passed"]

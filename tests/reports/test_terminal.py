@@ -79,4 +79,7 @@ def test_earlier_attempts_are_shown_and_not_counted(here, capsys):
     assert output.count("trying again") == 3
     assert "it passed only at attempt 3" in output
     assert f"attempt 2: {out / 'flaky/attempts/2/report.html'}" in output
-    assert "2 failed, 1 error, 1 flaky, 1 xfailed, 1 skipped, 1 passed in 1.2 s\n" in output
+    assert (
+        "6 of 7 ran: 2 failed, 1 error, 1 flaky, 1 xfailed, 1 skipped, 1 passed in 1.2 s\n"
+        in output
+    )

@@ -5,10 +5,14 @@ from pathlib import Path
 
 import click
 
-from tmlrun.events import Event, GameAnswered, ScenarioFinished, ScenarioStarted, Status
+from tmlrun.events import Event, ScenarioFinished, Status
 from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import Problem
+from tmlrun.reports.causes import same_cause_as
+from tmlrun.reports.outcomes import Outcome, Outcomes
 from tmlrun.reports.problem_text import draw, printable
+from tmlrun.reports.substitutes import SIMULATOR, STAND_IN
+from tmlrun.reports.wording import how_many_ran, too_few_ran
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,14 @@ class ScenarioResult:
     folder: Path
     reused_after: str | None = None
     """The scenario that ran in the same game just before; None in a fresh game."""
+    stand_in: bool = False
+    """It ran on the stand-in, for which `simulated` is true as well."""
+    caveats: tuple[str, ...] = ()
+    """What makes its result say less than it seems to."""
+    ran: bool = True
+    """False if it was skipped, or if its set-up failed."""
+    same_cause_as: str | None = None
+    """The name of an earlier scenario that ended with the same problems."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,17 @@ class RunResult:
     folder: Path
     problems: tuple[Problem, ...]
     """Reports that couldn't be written."""
+    not_run: int = 0
+    """How many scenarios were left out because the run ended early."""
+    required: int = 0
+
+    @property
+    def ran(self) -> int:
+        return sum(scenario.ran for scenario in self.scenarios)
+
+    @property
+    def total(self) -> int:
+        return len(self.scenarios) + self.not_run
 
     @property
     def ok(self) -> bool:
@@ -55,41 +78,53 @@ class RunResult:
         return self.ok
 
     def __str__(self) -> str:
-        lines = []
+        lines = [how_many_ran(self.ran, self.total)]
+        if self.ran < self.required:
+            lines[0] += f"; {too_few_ran(self.required)}"
         for scenario in self.scenarios:
-            simulated = " (simulated)" * scenario.simulated
-            lines.append(f"{printable(scenario.name)}: {scenario.status}{simulated}")
-            lines += map(draw, scenario.problems)
+            lines.append(printable(_line_of(scenario)))
+            if not scenario.same_cause_as:
+                lines += map(draw, scenario.problems)
         return click.unstyle("\n".join([*lines, *map(draw, self.problems)]))
+
+
+def _line_of(scenario: ScenarioResult) -> str:
+    line = f"{scenario.name}: {scenario.status}"
+    if scenario.simulated:
+        line += f" ({(STAND_IN if scenario.stand_in else SIMULATOR).label})"
+    if scenario.same_cause_as:
+        line += f", {same_cause_as(scenario.same_cause_as)}"
+    return line + "".join(f"; caveat: {caveat}" for caveat in scenario.caveats)
 
 
 class ResultCollector:
     def __init__(self, results: Path) -> None:
         self.scenarios: list[ScenarioResult] = []
+        self.outcomes = Outcomes()
         self._results = results.absolute()
-        self._earlier: tuple[Problem, ...] = ()
-        self._started: ScenarioStarted
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, ScenarioStarted):
-            self._started, self._simulated = event, event.simulated
-        elif isinstance(event, GameAnswered):
-            self._simulated |= event.simulated
-        elif isinstance(event, ScenarioFinished) and event.will_retry:
-            self._earlier = event.problems
-        elif isinstance(event, ScenarioFinished):
-            self.scenarios.append(
-                ScenarioResult(
-                    name=self._started.name,
-                    file=self._started.file,
-                    status=event.status,
-                    simulated=self._simulated,
-                    attempts=self._started.attempt,
-                    checks=event.checks,
-                    duration_ms=event.duration_ms,
-                    reason=event.reason,
-                    problems=self._earlier if event.status == "flaky" else event.problems,
-                    folder=self._results / self._started.folder,
-                    reused_after=self._started.reused_after,
-                )
-            )
+        self.outcomes.add(event)
+        if isinstance(event, ScenarioFinished) and not event.will_retry:
+            self.scenarios.append(self._result_of(self.outcomes.scenarios[-1]))
+
+    def _result_of(self, outcome: Outcome) -> ScenarioResult:
+        started, finished = outcome.started, outcome.finished
+        with_problems = outcome.earlier[-1] if finished.status == "flaky" else outcome
+        return ScenarioResult(
+            name=started.name,
+            file=started.file,
+            status=finished.status,
+            simulated=outcome.simulated,
+            attempts=started.attempt,
+            checks=finished.checks,
+            duration_ms=finished.duration_ms,
+            reason=finished.reason,
+            problems=with_problems.finished.problems,
+            folder=self._results / started.folder,
+            reused_after=started.reused_after,
+            stand_in=outcome.stand_in,
+            caveats=finished.caveats,
+            ran=outcome.ran,
+            same_cause_as=outcome.same_cause_as,
+        )

@@ -28,6 +28,13 @@ _KEPT_RUNS = 10
     help="Merge into this folder. [default for several runs: .tmlrun/runs/<time>]",
 )
 @click.option(
+    "--require",
+    metavar="N",
+    type=click.IntRange(min=0),
+    default=0,
+    help="Merge, and fail if fewer than N scenarios ran in all.",
+)
+@click.option(
     "--open/--no-open",
     "wants_browser",
     default=None,
@@ -43,6 +50,7 @@ _KEPT_RUNS = 10
 def report(
     folders: tuple[Path, ...],
     out: Path | None,
+    require: int,
     wants_browser: bool | None,
     prune: bool,
     keep: int | None,
@@ -57,14 +65,14 @@ def report(
     """
     if keep is not None and not prune:
         raise UsageError("--keep does nothing without --prune", "add --prune")
-    if prune and (folders or out):
+    if prune and (folders or out or require):
         raise UsageError(f"--prune works only on {RUNS}", "leave out the folders")
     try:
         if prune:
             removed = stored.prune(_KEPT_RUNS if keep is None else keep)
             say(f"Removed {counted(len(removed), 'run')} from {RUNS}")
             return ExitCode.PASSED
-        folder, code = _drawn(folders, out)
+        folder, code = _drawn(folders, out, require)
     except OSError as error:
         raise SetupError(f"the results can't be changed: {error}") from error
     page = folder / "index.html"
@@ -76,12 +84,12 @@ def report(
     return code
 
 
-def _drawn(folders: tuple[Path, ...], out: Path | None) -> tuple[Path, ExitCode]:
-    if not folders and not out and (last_run() / "index.html").is_file():
+def _drawn(folders: tuple[Path, ...], out: Path | None, require: int) -> tuple[Path, ExitCode]:
+    if not (folders or out or require) and (last_run() / "index.html").is_file():
         return last_run(), ExitCode.PASSED
     runs = [stored.read_run(folder) for folder in folders or [last_run()]]
-    merging = len(runs) > 1 or out is not None
-    drawn = stored.merge(runs, out) if merging else stored.redraw(runs[0])
+    merging = len(runs) > 1 or out is not None or require > 0
+    drawn = stored.merge(runs, out, require) if merging else stored.redraw(runs[0])
     say(verdict_line(drawn.outcomes))
     show_problems(drawn.failures)
     verdict = drawn.outcomes.finished.exit_code if merging else ExitCode.PASSED

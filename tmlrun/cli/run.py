@@ -49,6 +49,7 @@ from tmlrun.runner.selection import Case, Selection, Shard
     "-k", "keywords", metavar="TEXT", multiple=True, help="Only those with this in their name."
 )
 @click.option("--no-client", is_flag=True, help="Skip those that need a client.")
+@click.option("--require", metavar="N", default=0, help="Fail if fewer than N scenarios ran.")
 @click.option("--last-failed", is_flag=True, help="Only those that failed in the last run.")
 @click.option("--shard", metavar="I/N", help="Only the Ith of N even parts.")
 @click.option("--list", "only_list", is_flag=True, help="Show what would run, and start nothing.")
@@ -70,7 +71,7 @@ def run(
     \b
     Exit codes:
       0    all passed
-      1    a scenario failed
+      1    a scenario failed, or fewer ran than --require asks
       2    an invalid recipe, flag or setting, or nothing ran
       3    the game didn't start or never answered
       130  interrupted
@@ -100,6 +101,7 @@ def _request(
     skip_tag: tuple[str, ...],
     keywords: tuple[str, ...],
     no_client: bool,
+    require: int,
     last_failed: bool,
     shard: str | None,
     repeat: int,
@@ -115,7 +117,7 @@ def _request(
     return Request(
         paths=paths or sorted({Path(file) for file, _ in failed or ()}),
         overrides=parse_overrides(assignments),
-        selection=Selection(tag, skip_tag, keywords, no_client, part, failed, repeat),
+        selection=Selection(tag, skip_tag, keywords, no_client, part, failed, repeat, require),
         options=GameOptions(**game_flags | {"sim": game_flags["sim"] or game_flags["sim_base"]}),
         retries=Retries(retries, fail_on_flaky),
         fail_fast=fail_fast,

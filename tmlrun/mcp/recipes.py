@@ -87,6 +87,7 @@ class Recipes:
             live, outcome = current.require(), current.run(steps)
             result: Result = {"ok": outcome.status == "passed", "status": outcome.status}
             result["simulated"] = live.status().simulated
+            result["caveats"] = list(outcome.caveats)
             result["steps"] = results.last_of([_line_of(ran) for ran in outcome.steps])
             result["result"] = bounded(outcome.steps[-1].result) if outcome.steps else None
             notes = [each.text for each in outcome.events if isinstance(each, events.Note)]
@@ -113,7 +114,7 @@ class Recipes:
         if not outcome.ok:
             raise TmlrunError.of(outcome.problems)
         cut = outcome.value.why if isinstance(outcome.value, CutList) else None
-        more = {"compared": outcome.compared, "incomplete": cut}
+        more = {"compared": outcome.compared, "incomplete": cut, "caveats": list(outcome.caveats)}
         return {"value": bounded(outcome.value), "simulated": live.status().simulated} | given(more)
 
     @tool("Run a recipe", "destroys")

@@ -1,6 +1,5 @@
 """Stored runs, their pictures and their logs, by name and in few words."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -9,7 +8,8 @@ from tmlrun.mcp.calls import Result, this_call
 from tmlrun.mcp.current import CurrentGame
 from tmlrun.mcp.wording import as_failures, given
 from tmlrun.problems import UsageError, suggest
-from tmlrun.reports.replay import replay, scenario_folders, stored_runs
+from tmlrun.reports.outcomes import Outcomes
+from tmlrun.reports.replay import read_stream, replay, scenario_folders, stored_runs
 from tmlrun.reports.results_folder import is_link
 
 _SCENARIOS_SHOWN = 20
@@ -50,10 +50,23 @@ def shown_pictures(folder: Path, told: Iterable[events.Event]) -> list[str]:
 
 def summary_of(run: Path) -> Result:
     """Scenarios that didn't pass come first."""
-    scenarios = [_verdict(folder, list(replay(folder))) for folder in scenario_folders(run)]
-    scenarios.sort(key=lambda scenario: "failures" not in scenario)
-    counts = Counter(scenario["status"] for scenario in scenarios)
-    return {"run": run.name, "counts": dict(counts), "scenarios": scenarios[:_SCENARIOS_SHOWN]}
+    outcomes, scenarios = Outcomes(), []
+    for folder in scenario_folders(run):
+        told = list(replay(folder))
+        scenarios.append(_verdict(folder, told, outcomes))
+    scenarios.sort(key=lambda scenario: ("failures" not in scenario, "caveats" not in scenario))
+    planned = next(read_stream(run), None)
+    total = planned.scenarios if isinstance(planned, events.RunStarted) else 0
+    return given(
+        {
+            "ran": outcomes.ran,
+            "total": max(total, len(scenarios)),
+            "run": run.name,
+            "counts": outcomes.counts,
+            "caveats": list(outcomes.caveats),
+            "scenarios": scenarios[:_SCENARIOS_SHOWN],
+        }
+    )
 
 
 def detail_of(run: Path, scenario: str | None, log: str | None) -> Result:
@@ -71,7 +84,7 @@ def detail_of(run: Path, scenario: str | None, log: str | None) -> Result:
         for each in told
         if isinstance(each, events.StepStarted)
     ]
-    return _verdict(folder, told) | given(
+    return _verdict(folder, told, Outcomes()) | given(
         {
             "steps": last_of(steps),
             "notes": last_of([each.text for each in told if isinstance(each, events.Note)]),
@@ -98,19 +111,23 @@ def named(known: dict[str, Path], name: str, what: str) -> Path:
     return known[name]
 
 
-def _verdict(folder: Path, told: Sequence[events.Event]) -> Result:
-    started, *_, finished = told
-    assert isinstance(started, events.ScenarioStarted)
-    assert isinstance(finished, events.ScenarioFinished)
-    answered = (each.simulated for each in told if isinstance(each, events.GameAnswered))
+def _verdict(folder: Path, told: Sequence[events.Event], outcomes: Outcomes) -> Result:
+    """`outcomes` holds the scenarios before this one, so that a shared cause is shown once."""
+    for event in told:
+        outcomes.add(event)
+    outcome = outcomes.scenarios[-1]
+    finished = outcome.finished
     return given(
         {
             "scenario": folder.name,
             "status": finished.status,
-            "simulated": started.simulated or any(answered),
+            "caveats": list(finished.caveats),
+            "simulated": outcome.simulated,
+            "stand_in": outcome.stand_in or None,
             "checks": finished.checks,
             "reason": finished.reason,
-            "failures": as_failures(finished.problems),
+            "same_cause_as": outcome.same_cause_as,
+            "failures": None if outcome.same_cause_as else as_failures(finished.problems),
             "pictures": shown_pictures(folder, told) if finished.exit_code else None,
         }
     )

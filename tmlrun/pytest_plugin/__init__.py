@@ -22,11 +22,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         add(f"--tmlrun-{name}", action="store_true", help=text)
     add("--tmlrun-var", action="append", default=[], metavar="NAME=VALUE", help="override a var")
     add("--tmlrun-retries", type=int, default=0, metavar="N", help="further runs after a failure")
+    add("--tmlrun-require", type=int, default=0, metavar="N", help="fail if fewer scenarios ran")
     add("--tmlrun-out", type=Path, metavar="DIR", help="where results go")
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    required = config.getoption("tmlrun_require")
+    if required < 0:
+        raise pytest.UsageError("--tmlrun-require takes how many scenarios must run")
     if config.getoption("tmlrun"):
         from tmlrun.pytest_plugin.recipes import Recipes
+        from tmlrun.pytest_plugin.summary import Summary
 
         config.pluginmanager.register(Recipes(config), "tmlrun-recipes")
+        config.pluginmanager.register(Summary(required), "tmlrun-summary")
+    elif required:
+        raise pytest.UsageError("--tmlrun-require counts recipes: add --tmlrun to collect them")

@@ -15,15 +15,15 @@ from tmlrun.api.running import Request, Run
 from tmlrun.exit_codes import ExitCode
 from tmlrun.games.registry import find_game
 from tmlrun.problems import Problem, TmlrunError, suggest
+from tmlrun.pytest_plugin.summary import SCENARIO, properties_of
 from tmlrun.recipe.files import SUFFIXES, shown
 from tmlrun.recipe.loader import parse_overrides
+from tmlrun.reports.causes import same_cause_as
 from tmlrun.reports.problem_text import draw, printable
 from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Case, cases_of, without_client
 from tmlrun.runner.suite import Job, Planner
-
-_STATUS, _SIMULATED, _RESULTS = "tmlrun_status", "tmlrun_simulated", "tmlrun_results"
 
 
 def _drawn(problems: Iterable[Problem]) -> str:
@@ -62,8 +62,6 @@ class Recipes:
         self.planner = Planner(find_game, self.request.options, side_by_side=workers > 1)
         self.all_loaded = True
         self._total = 0
-        self._runs: dict[str, None] = {}
-        self._simulated = False
 
     @cached_property
     def run(self) -> Run:
@@ -107,18 +105,6 @@ class Recipes:
             report.longrepr = (str(item.path), 1, report.longrepr[2])
         return report
 
-    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
-        if report.when != "call":
-            return None
-        status = dict(report.user_properties).get(_STATUS)
-        return ("error", "E", "ERROR") if report.failed and status == "error" else None
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        properties = dict(report.user_properties)
-        if _RESULTS in properties:
-            self._runs[shown(Path(str(properties[_RESULTS])).parent)] = None
-            self._simulated |= bool(properties[_SIMULATED])
-
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if "run" not in vars(self):
             return
@@ -128,12 +114,6 @@ class Recipes:
         if problems := self.run.finish().problems:
             click.echo(f"\n{_drawn(problems)}", err=True)
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
-
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self._simulated:
-            terminalreporter.write_line("SIMULATED: recipes ran on the simulator, not the game")
-        if self._runs:
-            terminalreporter.write_line(printable(f"tmlrun results: {' '.join(self._runs)}"))
 
 
 class RecipeFile(pytest.File):
@@ -162,6 +142,7 @@ class ScenarioItem(pytest.Item):
         self.case = case
         self.recipes = recipes
         self.extra_keyword_matches.update(case.scenario.header.tags)
+        self.user_properties.append((SCENARIO, self.name))
         self._job: Job
 
     def reportinfo(self) -> tuple[Path, int, str]:
@@ -181,11 +162,7 @@ class ScenarioItem(pytest.Item):
         if suite.interrupts.count or verdict.exit_code == ExitCode.INTERRUPTED:
             raise KeyboardInterrupt
         result = self._run.collected.scenarios[-1]
-        self.user_properties += [
-            (_STATUS, result.status),
-            (_SIMULATED, result.simulated),
-            (_RESULTS, str(result.folder)),
-        ]
+        self.user_properties += properties_of(result)
         if result.status == "skipped":
             pytest.skip(printable(result.reason))
         if result.status == "xfailed":
@@ -196,5 +173,9 @@ class ScenarioItem(pytest.Item):
 
 
 def _failure(result: ScenarioResult) -> str:
-    flaky = f"flaky: it passed only at attempt {result.attempts}\n\n" * (result.status == "flaky")
-    return f"{flaky}{_drawn(result.problems)}\n\nResults: {printable(shown(result.folder))}"
+    text = _drawn(result.problems)
+    if result.same_cause_as:
+        text = same_cause_as(printable(result.same_cause_as))
+    elif result.status == "flaky":
+        text = f"flaky: it passed only at attempt {result.attempts}\n\n{text}"
+    return f"{text}\n\nResults: {printable(shown(result.folder))}"

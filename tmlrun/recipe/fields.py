@@ -29,6 +29,9 @@ Source = TypeVar("Source")
 Schema = dict[str, Any]
 
 TEMPLATE_SCHEMA: Schema = {"type": "string", "pattern": r"\{\{"}
+_SWITCH_WORDS = frozenset(
+    {"true", "yes", "y", "on", "1", "false", "no", "n", "off", "0", "none", "null", "nil", "never"}
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,6 +223,22 @@ def text(node: Node) -> str:
     if found.value is None:
         raise wrong(found, "text", f'put it in quotes to mean the word: "{found.text}"')
     return found.text
+
+
+def worded(key: str, wanted: str) -> Parsed:
+    """Text whose mere presence switches something on, so that `no` would mean yes."""
+
+    def parse(node: Node) -> str:
+        found = text(node)
+        if found.strip(" .!").casefold() in _SWITCH_WORDS:
+            raise Invalid(
+                f"`{key}` takes text, and {show(found)} reads as true or false",
+                f"give {wanted}, or leave `{key}` out",
+                node.span,
+            )
+        return found
+
+    return Parsed(parse, "text", {"type": ["string", "number"]})
 
 
 def flag(node: Node) -> bool:

@@ -2,14 +2,26 @@
 
 import operator
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
 
 from tmlrun.recipe.durations import Duration, Length
-from tmlrun.recipe.fields import Fields, Parsed, Text, Texts, list_of, one_of, scalar, wrong
-from tmlrun.recipe.nodes import Invalid, Map, Node
+from tmlrun.recipe.fields import (
+    TEXT,
+    Fields,
+    Parsed,
+    Text,
+    each,
+    list_of,
+    one_of,
+    scalar,
+    text,
+    worded,
+    wrong,
+)
+from tmlrun.recipe.nodes import Node, Seq, opened
 
 DEFAULT_GAME = "tmodloader"
 _REQUIREMENT = r"(\w[\w.-]{0,99}?) *(?:(>=|==) *(\d{1,9}(?:\.\d{1,9}){0,3}))?"
@@ -49,6 +61,22 @@ Mods = Annotated[
     list_of(Parsed(_requirement, "a mod", {"type": "string"}), "a list of mods"),
 ]
 
+AllowedErrors = Annotated[
+    tuple[str, ...],
+    list_of(worded("allow_log_errors", "words of the error's message"), "a list of texts"),
+]
+
+
+def _tags(node: Node) -> tuple[str, ...]:
+    """A comma separates tags also without brackets, as it separates a step's values."""
+    node = opened(node)
+    texts = each(text, node.items if isinstance(node, Seq) else [node])
+    tags = (tag.strip() for written in texts for tag in re.split("[,，]", written))
+    return tuple(dict.fromkeys(filter(None, tags)))
+
+
+Tags = Annotated[tuple[str, ...], replace(list_of(TEXT, "a list of texts"), parse=_tags)]
+
 
 def _left_to_the_loader(described: str, schema: dict[str, object]) -> Parsed:
     return Parsed(lambda node: None, described, schema)
@@ -63,7 +91,7 @@ class Header(Fields):
 
     name: Text | None = Field(None, description="The scenario's name; by default the file's stem.")
     description: Text | None = Field(None, description="What it tests, for reports.")
-    tags: Texts = Field((), description="Words to select scenarios by.")
+    tags: Tags = Field((), description="Words to select scenarios by.")
     game: Text = Field(DEFAULT_GAME, description="The game that it drives.")
     vars: Annotated[None, _left_to_the_loader("names with values", {"type": "object"})] = Field(
         None,
@@ -82,10 +110,12 @@ class Header(Fields):
         Length(600, None, "10m"),
         description="The budget of the whole scenario, less set-up such as making a world.",
     )
-    allow_log_errors: Texts = Field(
+    allow_log_errors: AllowedErrors = Field(
         (), description="A logged error that contains one of these texts doesn't fail the scenario."
     )
-    skip: Text | None = Field(None, description="The reason why it isn't run.")
+    skip: Annotated[str, worded("skip", "the reason why it is skipped")] | None = Field(
+        None, description="The reason why it isn't run."
+    )
     fallback: Annotated[str, one_of("a fallback", "sim")] | None = Field(
         None, description="`sim`: use the simulator where there is no game at all."
     )
@@ -93,12 +123,3 @@ class Header(Fields):
     finally_: Annotated[None, _STEPS] = Field(
         None, alias="finally", description="Steps that run after a pass, a failure and Ctrl-C."
     )
-
-    def cross_check(self, source: Map) -> None:
-        skip = source.entries.get("skip")
-        if skip and isinstance(getattr(skip, "value", None), bool):
-            raise Invalid(
-                "`skip` takes a reason, not true or false",
-                "say why it is skipped, or leave `skip` out",
-                skip.span,
-            )

@@ -11,8 +11,8 @@ from pydantic import Field
 
 from tmlrun.problems import Problem, Span
 from tmlrun.recipe.durations import Duration
-from tmlrun.recipe.fields import Fields, Text, whole_number
-from tmlrun.recipe.nodes import Invalid, Map, Node
+from tmlrun.recipe.fields import Fields, Flag, Parsed, Text, whole_number, worded
+from tmlrun.recipe.nodes import Invalid, Map, Node, opened
 
 DEFAULT_TIMEOUT = 30.0
 
@@ -118,6 +118,26 @@ class Step(Word):
         return super().unknown_key(key, mapping)
 
 
+class ExpectedFailure(Fields):
+    key = "xfail"
+    short = ("reason",)
+
+    reason: Annotated[str, worded("xfail", "the known bug")] = Field(description="The known bug.")
+    crash: Flag = Field(False, description="The bug is that the game crashes or hangs.")
+
+    @classmethod
+    def shape(cls, node: Node) -> Map:
+        node = opened(node)
+        return node if isinstance(node, Map) else Map(node.span, {"reason": node})
+
+
+_EXPECTED_FAILURE = Parsed(
+    ExpectedFailure.read,
+    "text, or {reason, crash}",
+    lambda: {"anyOf": [{"type": ["string", "number"]}, ExpectedFailure.json_schema()]},
+)
+
+
 class Options(Fields):
     """The options of a step, but for `if` and `as`, which are never templates."""
 
@@ -130,13 +150,14 @@ class Options(Fields):
         "Left out, each goes to the side that owns it.",
     )
     timeout: Duration | None = Field(None, description="One budget for the whole step.")
-    refused: Text | None = Field(
+    refused: Annotated[str, worded("refused", "words of the game's refusal")] | None = Field(
         None, description="The game must refuse the step with a message that contains this text."
     )
-    xfail: Text | None = Field(
+    xfail: Annotated[ExpectedFailure, _EXPECTED_FAILURE] | None = Field(
         None,
         description="The reason why a known bug shows at this step. If it does, the scenario "
-        "ends as `xfailed`; if not, it fails.",
+        "ends as `xfailed`; if not, it fails. A crash or a hang counts only with "
+        "`{reason: …, crash: true}`.",
     )
     retry: Annotated[int, whole_number(0, 1000)] = Field(
         0, description="Further attempts after a refusal."
@@ -149,14 +170,6 @@ class Options(Fields):
                 "keep one of them",
                 source.key_span("retry"),
             )
-        for key in ("refused", "xfail"):
-            if isinstance(getattr(source.entries.get(key), "value", None), bool):
-                wanted = "words of the game's refusal" if key == "refused" else "the known bug"
-                raise Invalid(
-                    f"`{key}` takes text, not true or false",
-                    f"give {wanted}, or leave `{key}` out",
-                    source.entries[key].span,
-                )
 
 
 OPTION_KEYS = ("name", "side", "timeout", "if", "as", "refused", "xfail", "retry")

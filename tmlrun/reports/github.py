@@ -10,14 +10,16 @@ from pathlib import Path
 import click
 
 from tmlrun.problems import Problem
-from tmlrun.reports.outcomes import BAD, SIMULATED, WORST_FIRST, Outcome, Outcomes
+from tmlrun.reports.causes import same_cause_as
+from tmlrun.reports.outcomes import BAD, WORST_FIRST, Outcome, Outcomes
 from tmlrun.reports.problem_text import plain, printable
-from tmlrun.reports.wording import duration, shortened
+from tmlrun.reports.wording import duration, first_few, shortened
 
 # GitHub drops a step's whole summary when it is over 1 MiB.
 _SUMMARY_BYTES = 500_000
 _ROWS = 200
 _MARKS = {"failed": "❌", "error": "❌", "flaky": "⚠️", "xfailed": "➖", "skipped": "➖"}
+_RUN_MARKS = {"failed": "❌", "caveat": "⚠️", "passed": "✅"}
 _IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _IN_PROPERTY = _IN_MESSAGE | {":": "%3A", ",": "%2C"}
 
@@ -25,7 +27,9 @@ _IN_PROPERTY = _IN_MESSAGE | {":": "%3A", ",": "%2C"}
 def annotate(run: Outcomes) -> None:
     for outcome in run.scenarios:
         status = outcome.finished.status
-        if status in BAD:
+        for caveat in outcome.finished.caveats:
+            _annotate("warning", outcome, Problem(f"Caveat: {caveat}"))
+        if status in BAD and not outcome.same_cause_as:
             for problem in outcome.finished.problems or [Problem(status)]:
                 _annotate("error", outcome, problem)
         elif status == "flaky":
@@ -34,8 +38,10 @@ def annotate(run: Outcomes) -> None:
             if outcome.is_order_dependent:
                 problem = replace(problem, advice=outcome.finished.reason)
             _annotate("warning", outcome, problem)
-    if run.caveat:
-        _command("error", {"title": "tmlrun"}, f"{run.tally}; {run.caveat}")
+    if run.why_not_passed:
+        _command("error", {"title": "tmlrun"}, f"{run.tally}; {run.why_not_passed}")
+    elif not run.finished.exit_code and run.ran < run.total:
+        _command("warning", {"title": "tmlrun"}, run.tally)
 
 
 def _annotate(level: str, outcome: Outcome, problem: Problem) -> None:
@@ -44,7 +50,9 @@ def _annotate(level: str, outcome: Outcome, problem: Problem) -> None:
     if span:
         end = span.column + max(span.length, 1) - 1
         properties |= {"line": str(span.line), "col": str(span.column), "endColumn": str(end)}
-    state = outcome.finished.status + ", simulated" * outcome.simulated
+    state: str = outcome.finished.status
+    if outcome.substitute:
+        state += f", {outcome.substitute.label}"
     properties["title"] = f"{shortened(outcome.started.name, 200)} ({state})"
     lines = filter(None, (problem.message, *problem.details, problem.advice))
     _command(level, properties, shortened("\n".join(map(printable, lines)), 4000))
@@ -78,11 +86,13 @@ def append_summary(path: Path, run: Outcomes) -> None:
 
 
 def _summary(run: Outcomes) -> Iterator[str]:
-    mark = "❌" if run.finished.exit_code else "✅"
-    caveat = f"; {run.caveat}" if run.caveat else ""
-    yield f"### {mark} tmlrun: {run.tally} in {duration(run.finished.duration_ms)}{caveat}"
-    if run.simulated:
-        yield f"> **Simulated**: {SIMULATED}."
+    mark = _RUN_MARKS[run.look]
+    ending = f"; {run.why_not_passed}" if run.why_not_passed else ""
+    yield f"### {mark} tmlrun: {run.tally} in {duration(run.finished.duration_ms)}{ending}"
+    for substitute in run.substitutes:
+        yield f"> **{substitute.label.capitalize()}**: {substitute.notice}."
+    for caveat, names in run.caveats.items():
+        yield f"> **Caveat**: {_as_code(caveat)} in {_as_code(first_few(names))}"
     in_order = sorted(run.scenarios, key=lambda each: WORST_FIRST.index(each.finished.status))
     rows = ["| Status | Scenario | Time | Report |", "| --- | --- | --: | --- |"]
     yield "\n".join([*rows, *map(_row, in_order[:_ROWS])])
@@ -90,14 +100,21 @@ def _summary(run: Outcomes) -> Iterator[str]:
         yield f"{len(in_order) - _ROWS:,} more are in `index.html`."
     for outcome in in_order:
         for attempt in (*outcome.earlier, outcome):
-            if attempt.finished.status in BAD:
+            if attempt.finished.status in BAD and not attempt.same_cause_as:
                 yield _failure(attempt, numbered=bool(outcome.earlier))
 
 
 def _row(outcome: Outcome) -> str:
     status = outcome.finished.status
+    state = f"{_MARKS.get(status, '✅')} {status}"
+    if outcome.passed_with_caveats:
+        state = "⚠️ passed with caveats"
+    if outcome.substitute:
+        state += f" ({outcome.substitute.label})"
+    if outcome.same_cause_as:
+        state += f", {_as_code(same_cause_as(outcome.same_cause_as))}"
     cells = (
-        f"{_MARKS.get(status, '✅')} {status}" + " (simulated)" * outcome.simulated,
+        state.replace("|", "\\|"),
         _as_code(outcome.started.name).replace("|", "\\|"),
         duration(outcome.finished.duration_ms),
         _as_code(f"{outcome.folder}/report.html").replace("|", "\\|"),

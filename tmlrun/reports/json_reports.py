@@ -25,6 +25,7 @@ class _Report:
             "name": started.name,
             "status": "error",
             "simulated": started.simulated,
+            "stand_in": started.stand_in,
             **{key: getattr(started, key) for key in ("file", "game", "description", "tags")},
             "vars": started.vars,
             "started": started.started,
@@ -49,6 +50,7 @@ class _Report:
                 self._finish_step(event)
             case events.GameAnswered():
                 self.data["simulated"] |= event.simulated
+                self.data["stand_in"] |= event.stand_in
                 self.data["launches"].append(event.facts)
             case events.Note():
                 self.data["notes"].append({"step": event.step, "text": event.text})
@@ -98,11 +100,16 @@ class JsonReport:
 def write_summary(results: Path, run: Outcomes) -> None:
     summary = {
         "format": FORMAT,
+        "ran": run.ran,
+        "total": run.total,
+        "required": run.finished.required,
         "version": run.started.version,
         "started": run.started.started,
         "duration_ms": run.finished.duration_ms,
         "exit_code": run.finished.exit_code,
-        "simulated": run.simulated,
+        "simulated": bool(run.substitutes),
+        "stand_in": any(outcome.stand_in for outcome in run.scenarios),
+        "caveats": list(run.caveats),
         "counts": dict.fromkeys(get_args(events.Status), 0) | run.counts,
         "not_run": run.finished.not_run,
         "scenarios": [
@@ -125,11 +132,13 @@ def _in_short(outcome: Outcome) -> dict[str, Any]:
         "attempt": outcome.started.attempt,
         "reused_after": outcome.started.reused_after,
         "simulated": outcome.simulated,
+        "stand_in": outcome.stand_in,
+        "same_cause_as": outcome.same_cause_as,
         **_verdict(outcome.finished),
     }
 
 
 def _verdict(finished: events.ScenarioFinished) -> dict[str, Any]:
-    known = ("status", "exit_code", "duration_ms", "checks", "reason")
+    known = ("status", "exit_code", "duration_ms", "checks", "reason", "caveats")
     problems = [as_data(problem) for problem in finished.problems]
     return {key: getattr(finished, key) for key in known} | {"problems": problems}

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from tmlrun.reports.outcomes import SIMULATED, Outcome, Outcomes
+from tmlrun.reports.outcomes import Outcome, Outcomes
 from tmlrun.reports.problem_text import plain, printable
 from tmlrun.reports.results_folder import write_whole
 
@@ -17,13 +17,14 @@ def write_junit(results: Path, run: Outcomes) -> None:
     by_file = defaultdict(list)
     for outcome in run.scenarios:
         by_file[outcome.started.file].append(outcome)
-    root = Element("testsuites", name="tmlrun", time=_seconds(run.finished.duration_ms))
+    name = f"tmlrun: {run.tally}"
+    root = Element("testsuites", name=name, time=_seconds(run.finished.duration_ms))
     root.extend(_suite(file, outcomes) for file, outcomes in by_file.items())
-    if run.caveat:
+    if run.why_not_passed:
         # A server that reads only this file must not take the run for a pass.
         suite = SubElement(root, "testsuite", name="tmlrun")
         case = SubElement(suite, "testcase", name="the run", classname="tmlrun", time="0")
-        SubElement(case, "error", type="error", message=f"{run.tally}; {run.caveat}")
+        SubElement(case, "error", type="error", message=f"{run.tally}; {run.why_not_passed}")
     for element in (root, *root):
         element.set("tests", str(len(element.findall(".//testcase"))))
         element.set("failures", str(len(element.findall(".//failure"))))
@@ -43,8 +44,13 @@ def _suite(file: str, outcomes: list[Outcome]) -> Element:
         time=_seconds(sum(outcome.finished.duration_ms for outcome in outcomes)),
         timestamp=printable(outcomes[0].started.started[:19]),
     )
+    properties = SubElement(suite, "properties")
     simulated = str(any(outcome.simulated for outcome in outcomes)).lower()
-    SubElement(SubElement(suite, "properties"), "property", name="simulated", value=simulated)
+    SubElement(properties, "property", name="simulated", value=simulated)
+    if any(outcome.stand_in for outcome in outcomes):
+        SubElement(properties, "property", name="stand_in", value="true")
+    for caveat in dict.fromkeys(text for each in outcomes for text in each.finished.caveats):
+        SubElement(properties, "property", name="caveat", value=printable(caveat))
     # Servers split a class name at its dots, and show the parts as a tree.
     dotted = re.sub(r"[/.]+", ".", file.removesuffix(PurePosixPath(file).suffix)).strip(".")
     suite.extend(_case(outcome, printable(dotted)) for outcome in outcomes)
@@ -76,8 +82,11 @@ def _problems(outcome: Outcome) -> str:
 
 
 def _remarks(outcome: Outcome) -> str:
-    report = f"Report: {printable(outcome.folder)}/report.html"
-    return f"SIMULATED: {SIMULATED}\n{report}" if outcome.simulated else report
+    lines = [f"CAVEAT: {caveat}" for caveat in outcome.finished.caveats]
+    if substitute := outcome.substitute:
+        lines.insert(0, f"{substitute.label.upper()}: {substitute.notice}")
+    lines.append(f"Report: {outcome.folder}/report.html")
+    return "\n".join(map(printable, lines))
 
 
 def _seconds(milliseconds: float) -> str:

@@ -106,6 +106,7 @@ def _environment() -> "Environment":
     environment.filters |= {
         "duration": wording.duration,
         "counted": wording.counted,
+        "first_few": wording.first_few,
         "shortened": wording.shortened,
         "text": as_text,
         "link": lambda path: "./" + quote(path, errors="replace"),

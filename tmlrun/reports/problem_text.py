@@ -75,4 +75,5 @@ def as_data(problem: Problem) -> dict[str, Any]:
         "source": span.get("text"),
         "details": list(problem.details),
         "included_from": [str(outer) for outer in problem.included_from],
+        "fault": problem.fault,
     }

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tmlrun import __version__, events
-from tmlrun.exit_codes import ExitCode, worst
+from tmlrun.exit_codes import ExitCode, exit_code_for_count, worst
 from tmlrun.problems import Problem, UsageError
 from tmlrun.reports import results_folder
 from tmlrun.reports.fan_out import FanOut
@@ -34,6 +34,7 @@ class StoredRun:
     started: events.RunStarted
     finished: events.RunFinished
     scenarios: list[Path]
+    ran: int
     only_skipped: bool
 
 
@@ -56,16 +57,17 @@ def read_run(folder: Path) -> StoredRun:
     if isinstance(finished := own[-1], events.RunFinished):
         # Scenarios that the run finished, but whose folders are gone, are not passes.
         codes += [finished.exit_code, *[ExitCode.SETUP_FAILED] * (not_run > finished.not_run)]
-        duration_ms = finished.duration_ms
+        duration_ms, required = finished.duration_ms, finished.required
     else:
         codes.append(ExitCode.SETUP_FAILED)
-        duration_ms = sum(verdict.duration_ms for verdict in verdicts)
+        duration_ms, required = sum(verdict.duration_ms for verdict in verdicts), 0
     if not set(codes) <= set(ExitCode):
         raise UsageError(f"{folder} is damaged: it holds an unknown exit code", "run again")
     is_whole = set(codes) <= {ExitCode.PASSED, ExitCode.INVALID} and not not_run
-    only_skipped = is_whole and all(verdict.status == "skipped" for verdict in verdicts)
-    ending = events.RunFinished(worst(codes), duration_ms, not_run)
-    return StoredRun(folder, started, ending, scenarios, only_skipped)
+    ran = sum(verdict.status != "skipped" for verdict in verdicts)
+    only_skipped = is_whole and not ran and not required
+    ending = events.RunFinished(worst(codes), duration_ms, not_run, required)
+    return StoredRun(folder, started, ending, scenarios, ran, only_skipped)
 
 
 def _last_verdict(scenario: Path) -> events.ScenarioFinished:
@@ -77,28 +79,33 @@ def redraw(run: StoredRun) -> Drawn:
     return _draw(run, drawn_for_run(run.folder))
 
 
-def merge(runs: Sequence[StoredRun], out: Path | None) -> Drawn:
+def merge(runs: Sequence[StoredRun], out: Path | None, required: int = 0) -> Drawn:
     """Copies the runs into a new one. They stay as they are."""
     _check_distinct(runs, out)
     _check_shards(runs)
     runs = sorted(runs, key=lambda run: run.started.shard or (0, 0))
     # A shard whose scenarios were all skipped says that nothing ran, but others did.
     codes = [run.finished.exit_code for run in runs if not run.only_skipped]
+    ran = sum(run.ran for run in runs)
+    required = max(required, sum(run.finished.required for run in runs))
+    codes.append(exit_code_for_count(ran, required))
     started = events.RunStarted(
         __version__,
         min(run.started.started for run in runs),
         sum(run.started.scenarios for run in runs),
     )
     finished = events.RunFinished(
-        worst(codes or [ExitCode.INVALID]),
+        worst(codes),
         max(run.finished.duration_ms for run in runs),
         sum(run.finished.not_run for run in runs),
+        required,
     )
     with ExitStack() as held:
         folder = results_folder.prepare(out, held)
         reports = run_reports(folder)
         scenarios = [_copy(scenario, folder) for run in runs for scenario in run.scenarios]
-        return _draw(StoredRun(folder, started, finished, scenarios, only_skipped=False), reports)
+        merged = StoredRun(folder, started, finished, scenarios, ran, only_skipped=False)
+        return _draw(merged, reports)
 
 
 def _check_distinct(runs: Sequence[StoredRun], out: Path | None) -> None:

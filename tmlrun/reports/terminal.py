@@ -2,15 +2,18 @@
 
 import textwrap
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import click
 
 from tmlrun import events
+from tmlrun.reports.causes import same_cause_as
 from tmlrun.reports.console import Console
 from tmlrun.reports.outcomes import BAD, Outcome, Outcomes
 from tmlrun.reports.problem_text import draw, printable
-from tmlrun.reports.wording import counted, duration, shortened
+from tmlrun.reports.substitutes import Substitute, substitute_in
+from tmlrun.reports.wording import counted, duration, first_few, shortened
 
 _MARKS = {
     "passed": ("ok", "green"),
@@ -22,7 +25,6 @@ _MARKS = {
 }
 _PASSES_SHOWN = 3
 _QUIET_SECONDS = 15
-_SIMULATED = "SIMULATED: this is tmlrun's simulator, not the game"
 
 
 class Terminal:
@@ -32,7 +34,7 @@ class Terminal:
         self._verbose = verbose
         self._running: dict[int, events.StepStarted] = {}
         self._run = Outcomes()
-        self._simulated = False
+        self._substitute: Substitute | None = None
         self._last_line_at = self._step_started_at = time.monotonic()
 
     def __call__(self, event: events.Event) -> None:
@@ -40,8 +42,8 @@ class Terminal:
         match event:
             case events.ScenarioStarted():
                 self._scenario_started(event)
-            case events.GameAnswered() if event.simulated and not self._simulated:
-                self._say_simulated()
+            case events.GameAnswered() if not self._substitute:
+                self._announce(substitute_in(event))
             case events.StepStarted():
                 self._step_started(event)
             case events.StepFinished():
@@ -65,17 +67,18 @@ class Terminal:
         elif time.monotonic() - self._last_line_at > _QUIET_SECONDS:
             self._line(f"        {printable(text)[:160]}")
 
-    def _say_simulated(self) -> None:
-        self._simulated = True
-        self._line(click.style(f"  {_SIMULATED}", fg="magenta"))
+    def _announce(self, substitute: Substitute | None) -> None:
+        self._substitute = substitute
+        if substitute:
+            text = f"  {substitute.label.upper()}: this is tmlrun's {substitute.name}, not the game"
+            self._line(click.style(text, fg="magenta"))
 
     def _scenario_started(self, event: events.ScenarioStarted) -> None:
-        self._simulated, self._step_started_at = False, time.monotonic()
+        self._step_started_at = time.monotonic()
         title = click.style(printable(event.name), bold=True)
         again = f"  (attempt {event.attempt})" * (event.attempt > 1)
         self._line(f"{title}  {_dim(printable(event.file))}{again}")
-        if event.simulated:
-            self._say_simulated()
+        self._announce(substitute_in(event))
 
     def _is_shown(self, step: events.StepStarted) -> bool:
         return self._verbose or max(step.passes, default=0) < _PASSES_SHOWN
@@ -104,27 +107,42 @@ class Terminal:
 
     def _scenario_finished(self, event: events.ScenarioFinished) -> None:
         self._console.rest()
-        for problem in event.problems:
+        outcome = self._run.scenarios[-1]
+        problems = () if outcome.same_cause_as else event.problems
+        for problem in problems:
             self._line(f"\n{textwrap.indent(draw(problem), '  ')}")
         remark = counted(event.checks, "check")
-        if event.status == "passed" and not event.checks:
+        if outcome.same_cause_as:
+            remark = same_cause_as(printable(outcome.same_cause_as))
+        elif event.status == "passed" and not event.checks:
             remark = "but it checked nothing"
         elif event.status in ("skipped", "xfailed"):
             remark = printable(event.reason)
         elif event.status == "flaky" and event.reason:
             remark += f"; {printable(event.reason)}"
         elif event.status == "flaky":
-            remark += f"; it passed only at attempt {self._run.scenarios[-1].started.attempt}"
-        remark += "; trying again" * event.will_retry
-        verdict = click.style(event.status, fg=_MARKS[event.status][1], bold=True)
-        gap = "\n" * bool(event.problems)
-        self._line(f"{gap}  {verdict} in {duration(event.duration_ms)}, {remark}\n")
+            remark += f"; it passed only at attempt {outcome.started.attempt}"
+        if event.will_retry:
+            remark += "; trying again"
+        for caveat in event.caveats:
+            remark += click.style(f"; caveat: {printable(caveat)}", fg="yellow")
+        colour = "yellow" if outcome.passed_with_caveats else _MARKS[event.status][1]
+        verdict = click.style(event.status, fg=colour, bold=True)
+        if problems:
+            self._line()
+        self._line(f"  {verdict} in {duration(event.duration_ms)}, {remark}\n")
 
     def _run_finished(self) -> None:
         self._console.rest()
+        sharing = defaultdict(list)
         for outcome in self._run.scenarios:
-            if outcome.finished.status in (*BAD, "flaky") or outcome.earlier:
+            sharing[outcome.same_cause_as].append(outcome.started.name)
+        for outcome in self._run.scenarios:
+            went_wrong = outcome.finished.status in (*BAD, "flaky") or outcome.earlier
+            if went_wrong and not outcome.same_cause_as:
                 self._recall(outcome)
+                if others := sharing.pop(outcome.started.name, None):
+                    self._line(f"      the same cause ended {printable(first_few(others))}")
         self._line(verdict_line(self._run))
         self._line(f"Results: {printable(str(self._results))}")
         self._line(f"Report:  {printable(str(self._results / 'index.html'))}")
@@ -146,9 +164,17 @@ class Terminal:
 
 
 def verdict_line(run: Outcomes) -> str:
-    tally = click.style(run.tally, fg="red" if run.finished.exit_code else "green", bold=True)
-    ending = " (simulated)" * run.simulated + f"; {run.caveat}" * bool(run.caveat)
-    return f"{tally} in {duration(run.finished.duration_ms)}{ending}"
+    """The tally, and below it a line for each caveat."""
+    colour = {"failed": "red", "caveat": "yellow", "passed": "green"}[run.look]
+    line = f"{click.style(run.tally, fg=colour, bold=True)} in {duration(run.finished.duration_ms)}"
+    for substitute in run.substitutes:
+        line += f" ({substitute.label})"
+    if run.why_not_passed:
+        line += f"; {run.why_not_passed}"
+    for caveat, names in run.caveats.items():
+        text = printable(f"Caveat: {caveat} ({first_few(names)})")
+        line += "\n" + click.style(text, fg="yellow")
+    return line
 
 
 def _label(step: events.StepStarted) -> str:

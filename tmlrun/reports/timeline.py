@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tmlrun import events
 from tmlrun.problems import Problem
+from tmlrun.reports.substitutes import substitute_in
 from tmlrun.reports.wording import counted, shortened
 
 _LONGEST_TEXT = 4000
@@ -62,7 +63,7 @@ class Entry:
 class Timeline:
     def __init__(self, started: events.ScenarioStarted) -> None:
         self.started = started
-        self.simulated = started.simulated
+        self.substitute = substitute_in(started)
         self.steps: list[Entry] = []
         self.outside = Entry()
         self.launches: list[Mapping[str, Any]] = []
@@ -92,7 +93,7 @@ class Timeline:
             case events.Observed():
                 self._game_events(event)
             case events.GameAnswered():
-                self.simulated |= event.simulated
+                self.substitute = self.substitute or substitute_in(event)
                 self.launches.append(event.facts)
             case events.FileKept():
                 kept = self.logs if event.role == "log" else self._entry(event.step).captures

@@ -1,5 +1,15 @@
 """How every report spells durations, counts and long text."""
 
+NOTHING_RAN = "nothing ran, which is not a pass"
+
+
+def how_many_ran(ran: int, total: int) -> str:
+    return f"{ran:,} of {total:,} ran"
+
+
+def too_few_ran(required: int) -> str:
+    return f"at least {required:,} must run, so this is not a pass"
+
 
 def duration(milliseconds: float) -> str:
     if milliseconds < 999.5:
@@ -16,3 +26,8 @@ def counted(number: int, noun: str) -> str:
 
 def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def first_few(names: list[str]) -> str:
+    shown, others = ", ".join(names[:3]), names[3:]
+    return f"{shown} and {len(others):,} more" if others else shown

@@ -80,6 +80,9 @@ class Attempts:
     def _deserves_another(self, event: ScenarioFinished) -> bool:
         if self._interrupts.count or event.exit_code == ExitCode.INTERRUPTED:
             return False
+        # A later pass can't make up for an exception, a logged error or a crash.
+        if any(problem.fault for problem in event.problems):
+            return False
         was_reused = self._reused_after is not None
         if was_reused and self._number == 1:
             return event.status != "passed"

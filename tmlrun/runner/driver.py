@@ -20,7 +20,7 @@ from tmlrun.recipe.typed import TypedStep, is_steps, read_expression, read_steps
 from tmlrun.recipe.variables import Variables
 from tmlrun.runner.cancelling import StepInterrupts, checkpoint, uncut
 from tmlrun.runner.context import Budget, Context
-from tmlrun.runner.executor import Executor, Frame
+from tmlrun.runner.executor import Executor, Frame, faults_first
 from tmlrun.runner.game import Session, Target
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict
@@ -57,6 +57,8 @@ class Outcome:
     """Every value that the expression compared, as `diag.day = true`."""
     events: list[Event] = field(default_factory=list)
     """All that was told meanwhile, such as a `FileKept` for each capture."""
+    caveats: tuple[str, ...] = ()
+    """What has weakened the results in this game so far."""
 
     @property
     def ok(self) -> bool:
@@ -154,6 +156,7 @@ class Driver:
             recorder.emit, recorder.checkpoint = before
         outcome.status = verdict.status  # type: ignore[assignment]
         outcome.exit_code, outcome.problems = verdict.exit_code, verdict.problems
+        outcome.caveats = tuple(recorder.caveats)
         if verdict.exit_code == ExitCode.INTERRUPTED:
             advice = "a request that the game had already taken may still be carried out"
             outcome.status, outcome.problems = "cancelled", [Problem("cancelled", advice)]
@@ -218,7 +221,7 @@ def _told_of(
     for event in reversed(told):
         if isinstance(event, StepFinished) and event.step == number:
             status: Ending = "failed" if failures and event.status == "passed" else event.status
-            problems = list(dict.fromkeys([*failures, *event.problems]))
+            problems = faults_first(list(dict.fromkeys([*failures, *event.problems])))
             summary, result = event.summary, event.result
             yield Ran(step, status, summary, result, event.duration_ms, problems, refused)
             return

@@ -1,10 +1,11 @@
 """Runs one scenario's steps, and judges each."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from tmlrun.events import StepFinished, StepStarted, StepStatus
 from tmlrun.problems import (
@@ -23,7 +24,7 @@ from tmlrun.recipe.instructions import Instruction
 from tmlrun.recipe.nodes import Invalid, value_of
 from tmlrun.recipe.preview import too_many_repeats
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import DEFAULT_TIMEOUT, Options, Step
+from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step
 from tmlrun.recipe.variables import Variables
 from tmlrun.runner.context import Budget, Context
 from tmlrun.runner.game import Session
@@ -64,6 +65,15 @@ def as_error(error: Exception) -> TmlrunError:
     if isinstance(error, Invalid):
         return RecipeError.of(error.problems)
     return from_system(error) if isinstance(error, OSError) else unforeseen(error)
+
+
+def faults_first(problems: list[Problem]) -> list[Problem]:
+    """A fault stands before the check or the timeout that it may have caused."""
+    return sorted(problems, key=lambda problem: problem.fault is None)
+
+
+def has_crash(problems: list[Problem]) -> bool:
+    return any(problem.fault == "crash" for problem in problems)
 
 
 class Executor:
@@ -129,7 +139,7 @@ class Executor:
             self.recorder.emit(
                 StepFinished(
                     *(number, status, duration_ms, context.summary, result, unsynchronised),
-                    problems=tuple(problems),
+                    problems=tuple(faults_first(problems)),
                 )
             )
 
@@ -187,25 +197,44 @@ class Executor:
         if started + own < context.deadline:
             context.budget = Budget(started + own, f"the step's timeout of {own:g}s")
         self.checks += bool(step.checks() or options.refused or options.xfail)
-        if not options.xfail:
-            result = self._watched(step, options, context)
-        else:
-            # Only what this step causes may count as the known bug.
-            self._settle(context)
-            try:
-                self._watched(step, options, context)
-                self._settle(context)
-            except BugShown as bug:
-                raise KnownBug(options.xfail, bug.problems) from None
-            raise StepFailed(
-                f"this step passed, but was expected to fail: {options.xfail}",
-                "if the bug is fixed, remove `xfail` and keep the step as a test",
-            )
+        if options.xfail:
+            self._expect_failure(options.xfail, step, options, context)
+        result = self._watched(step, options, context)
         for name, value in step.assignments().items():
             self.variables.assign(name, value)
         if instruction.keep_as:
             self.variables.assign(instruction.keep_as, result)
         return result
+
+    def _expect_failure(
+        self, expected: ExpectedFailure, step: Step, options: Options, context: Context[Session]
+    ) -> NoReturn:
+        # Only what this step causes may count as the known bug.
+        self._settle(context)
+        try:
+            self._watched(step, options, context)
+            with self._blaming_faults():
+                self._settle(context)
+        except BugShown as bug:
+            if has_crash(bug.problems) == expected.crash:
+                raise KnownBug(expected.reason, bug.problems) from None
+            bug.problems.append(_other_failure_than(expected))
+            raise
+        raise StepFailed(
+            f"this step passed, but was expected to fail: {expected.reason}",
+            "if the bug is fixed, remove `xfail` and keep the step as a test",
+        )
+
+    @contextmanager
+    def _blaming_faults(self) -> Iterator[None]:
+        """A step that fails beside an exception, a logged error or a crash has shown a bug."""
+        try:
+            yield
+        except TmlrunError as error:
+            error.problems = faults_first([*error.problems, *self.session.trouble()])
+            if isinstance(error, StepFailed) and error.problems[0].fault:
+                raise BugShown.of(error.problems) from None
+            raise
 
     def _settle(self, context: Context[Session]) -> None:
         self.session.settle(time.monotonic() + SETTLE_SECONDS)
@@ -213,14 +242,11 @@ class Executor:
 
     def _watched(self, step: Step, options: Options, context: Context[Session]) -> Any:
         """Runs it, and then asks the game what went wrong meanwhile."""
-        try:
+        with self._blaming_faults():
             if options.refused:
                 result = _expecting_refusal(step, options.refused, context)
             else:
                 result = _retrying(step, options.retry, context)
-        except TmlrunError as error:
-            error.problems += self.session.trouble()
-            raise
         context.watch()
         if time.monotonic() > context.deadline:
             raise context.budget.ran_out()
@@ -246,6 +272,16 @@ class Executor:
                 fill_in(instruction.defaults, context.reading(_soon(inner)), self.variables)
                 for child in instruction.body:
                     self.run(child, inner)
+
+
+def _other_failure_than(expected: ExpectedFailure) -> Problem:
+    if expected.crash:
+        message = f"this step failed without the crash that `xfail` expects: {expected.reason}"
+        return Problem(message, "if this failure is the known bug, leave out `crash`")
+    return Problem(
+        f"the game crashed or hung, which `xfail` doesn't expect: {expected.reason}",
+        "if that is the known bug, write `xfail: {reason: …, crash: true}`",
+    )
 
 
 def _soon(frame: Frame, seconds: float = DEFAULT_TIMEOUT) -> float:

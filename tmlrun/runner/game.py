@@ -75,6 +75,10 @@ class Session(ABC):
     def trouble(self) -> list[Problem]:
         """Crashes and logged errors since it was last asked. Cheap, and never raises."""
 
+    def confirm_tested(self) -> None:
+        """Raises if a pass would prove nothing, as when the mod under test never loaded."""
+        return
+
     def dead_end(self) -> Problem | None:
         """Why, going by the last reading, no wait can come true any more, such as game over."""
         return None
@@ -96,6 +100,9 @@ class Target(ABC):
     """The game that answers: an install, the simulator, or one that is already running."""
 
     simulated: bool
+    """It is the simulator, which loads no mod."""
+    stand_in: bool = False
+    """It is the stand-in, which loads mods but is not the game. Reports call it simulated too."""
     only_one: str | None = None
     """If its scenarios can't run side by side: what there is only one of."""
 

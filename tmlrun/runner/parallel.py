@@ -88,13 +88,14 @@ class Pool:
 
 
 def _started(job: Job) -> ScenarioStarted:
-    scenario = job.case.scenario
+    scenario, target = job.case.scenario, job.target
     return ScenarioStarted(
         name=scenario.name,
         file=shown(scenario.file),
         folder=job.case.folder,
         game=scenario.language.game,
-        simulated=bool(job.target and job.target.simulated),
+        simulated=bool(target and (target.simulated or target.stand_in)),
+        stand_in=bool(target and target.stand_in),
         started=now(),
         tags=scenario.header.tags,
     )

@@ -18,6 +18,7 @@ class Recorder:
         self.unsynchronised = False
         """Set by a game when the current step may have read a state older than a change."""
         self.simulated = False
+        """True once the simulator or the stand-in has answered."""
         self.steps_started = 0
         self.caveats: list[str] = []
         self.checkpoint: Callable[[], None] = lambda: None
@@ -39,9 +40,11 @@ class Recorder:
     def exchange(self, details: Mapping[str, Any]) -> None:
         self.emit(Exchange(self.step, self.elapsed_ms(), details))
 
-    def game_answered(self, facts: Mapping[str, Any], *, simulated: bool) -> None:
-        self.simulated |= simulated
-        self.emit(GameAnswered(simulated, facts))
+    def game_answered(
+        self, facts: Mapping[str, Any], *, simulated: bool, stand_in: bool = False
+    ) -> None:
+        self.simulated |= simulated or stand_in
+        self.emit(GameAnswered(simulated or stand_in, facts, stand_in))
 
     def observed(self, what: Literal["state", "events"], side: str, value: Any) -> None:
         self.emit(Observed(self.step, self.elapsed_ms(), what, side, value))

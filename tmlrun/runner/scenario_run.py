@@ -16,7 +16,7 @@ from tmlrun.recipe.instructions import Instruction, all_of
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.cancelling import checkpoint
 from tmlrun.runner.context import Budget
-from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
+from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame, has_crash
 from tmlrun.runner.game import Target
 from tmlrun.runner.interrupts import Interrupts
 from tmlrun.runner.pausing import Pauses, Pausing
@@ -79,7 +79,8 @@ def started(scenario: Scenario, target: Target | None, folder: Path) -> Scenario
         file=shown(scenario.file),
         folder=folder.name,
         game=scenario.language.game,
-        simulated=bool(target and target.simulated),
+        simulated=bool(target and (target.simulated or target.stand_in)),
+        stand_in=bool(target and target.stand_in),
         started=now(),
         description=scenario.header.description,
         tags=scenario.header.tags,
@@ -118,8 +119,12 @@ def _run_open(
         with verdict.judging(), interrupts.allowed():
             if verdict.status == "passed" and not executor.checks:
                 _fail_for_unrun_checks(scenario.finally_steps)
-            # What the last step caused may not have happened yet.
-            session.settle(time.monotonic() + SETTLE_SECONDS)
+            # What the last step caused may not have happened yet, unless it ended the game.
+            if not has_crash(verdict.problems):
+                session.settle(time.monotonic() + SETTLE_SECONDS)
+    if verdict.status in ("passed", "xfailed") and not executor.failures:
+        with verdict.judging():
+            session.confirm_tested()
     if pauses:
         pauses.after_failure()
 

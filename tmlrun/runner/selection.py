@@ -57,6 +57,12 @@ class Selection:
     failed: Collection[tuple[str, str]] | None = None
     """The file and name of each scenario that failed last time, to run only those."""
     repeat: int = 1
+    require: int = 0
+    """The run fails if fewer scenarios than this ran."""
+
+    def __post_init__(self) -> None:
+        if self.require < 0:
+            raise UsageError(f"--require got {self.require}", "give how many scenarios must run")
 
 
 def cases_of(scenarios: Iterable[Scenario]) -> list[Case]:

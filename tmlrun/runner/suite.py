@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tmlrun import __version__
 from tmlrun.events import Event, Listener, RunFinished, RunStarted, ScenarioFinished
-from tmlrun.exit_codes import ExitCode, worst
+from tmlrun.exit_codes import ExitCode, exit_code_for_count, worst
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.preview import Preview
 from tmlrun.runner.attempts import Attempt, Attempts, Retries
@@ -87,8 +87,8 @@ class Suite:
     def is_stopped(self) -> bool:
         return self._stopped or bool(self.interrupts.count)
 
-    def start(self, total: int, shard: Shard | None = None) -> None:
-        self.total, self._started = total, time.monotonic()
+    def start(self, total: int, shard: Shard | None = None, required: int = 0) -> None:
+        self.total, self._required, self._started = total, required, time.monotonic()
         part = (shard.index, shard.count) if shard else None
         self.emit(RunStarted(__version__, now(), total, shard=part))
 
@@ -116,8 +116,9 @@ class Suite:
         codes = [verdict.exit_code for verdict in self._verdicts]
         if self.interrupts.count:
             codes.append(ExitCode.INTERRUPTED)
-        if all(verdict.status == "skipped" for verdict in self._verdicts):
-            codes.append(ExitCode.INVALID)
+        ran = sum(verdict.status != "skipped" for verdict in self._verdicts)
+        codes.append(exit_code_for_count(ran, self._required))
         duration_ms = round((time.monotonic() - self._started) * 1000, 1)
-        self.emit(RunFinished(worst(codes), duration_ms, self.total - len(self._verdicts)))
+        not_run = self.total - len(self._verdicts)
+        self.emit(RunFinished(worst(codes), duration_ms, not_run, self._required))
         return worst(codes)

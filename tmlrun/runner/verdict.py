@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tmlrun.events import Status
 from tmlrun.exit_codes import ExitCode, exit_code_of, worst
 from tmlrun.problems import Problem, StepFailed
-from tmlrun.runner.executor import KnownBug, Skipped, as_error
+from tmlrun.runner.executor import KnownBug, Skipped, as_error, faults_first
 
 _FROM_BEST_TO_WORST: list[Status] = ["passed", "skipped", "xfailed", "failed", "error"]
 
@@ -24,7 +24,7 @@ class Verdict:
     def add(self, status: Status, exit_code: ExitCode, problems: list[Problem]) -> None:
         self.status = max(self.status, status, key=_FROM_BEST_TO_WORST.index)
         self.exit_code = worst([self.exit_code, exit_code])
-        self.problems += problems
+        self.problems = faults_first([*self.problems, *problems])
 
     @contextmanager
     def judging(self) -> Iterator[None]:
