@@ -68,8 +68,8 @@ def test_a_variable_beats_the_file_and_each_says_where_it_is_from(project):
     assert all(key in origin and "tmlrun.toml" in origin for key, origin in origins.items())
 
 
-def test_a_file_that_only_describes_the_mod_is_no_game(project):
-    project.write("tmlrun.toml", '[tmodloader]\nmod_source = "."\nworld = "Meadow"')
+def test_a_file_that_names_no_game_and_no_mod_leaves_the_fallback(project):
+    project.write("tmlrun.toml", '[tmodloader]\nworld = "Meadow"')
     result = run(project)
     assert result.code == 0, result
     assert result.report["status"] == "passed"

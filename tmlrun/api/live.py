@@ -41,6 +41,7 @@ from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import GameOptions, Session
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.scenario_run import now, started
+from tmlrun.runner.targets import Targets
 from tmlrun.runner.verdict import Verdict
 
 _NAME = "live"
@@ -87,8 +88,7 @@ class LiveGame:
         """
         options, keys = options or GameOptions(), {"game": game, **(keys or {})}
         self._scenario = scenario = _open_ended(keys)
-        may_simulate = scenario.header.fallback == "sim"
-        self._target = find_game(scenario.language.game).target(options, may_simulate=may_simulate)
+        self._target = Targets(find_game, options).of(scenario)
         if problems := list(self._target.review(scenario, [])):
             raise UsageError.of(problems)
         self._held = ExitStack()

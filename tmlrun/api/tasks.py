@@ -19,6 +19,7 @@ from tmlrun.runner.interrupts import Interrupts
 from tmlrun.runner.reuse import Link, Shelf, Turn
 from tmlrun.runner.scenario_run import run_scenario
 from tmlrun.runner.suite import Job
+from tmlrun.runner.targets import Targets
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,7 @@ class Task:
         if [(each.name, each.header.skip) for each in scenarios] != [(self.name, None)]:
             raise SetupError(f"{shown(self.recipe.file)} changed during the run", "run it again")
         [scenario] = scenarios
-        game = find_game(scenario.language.game)
-        target = game.target(self.options, may_simulate=scenario.header.fallback == "sim")
+        target = Targets(find_game, self.options).of(scenario)
         self.folder.mkdir(exist_ok=True)
         turn = Turn(_shelf(), self.link) if self.link else None
         run_scenario(scenario, target, self.folder, emit, interrupts, turn=turn)

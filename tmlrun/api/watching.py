@@ -8,10 +8,11 @@ from pathlib import Path
 from tmlrun.games.registry import find_game, game_names
 from tmlrun.problems import SetupError
 from tmlrun.recipe.files import SUFFIXES, find_recipes, project_of
+from tmlrun.recipe.project import SETTINGS_FILE, in_project_of, project_folder_of
 from tmlrun.reports.results_folder import is_run
 from tmlrun.runner.interrupts import Interrupts
 
-_NAMED_BY_RECIPES = (*SUFFIXES, ".png")
+_NAMED_BY_RECIPES = (*SUFFIXES, ".png", SETTINGS_FILE)
 _WRITTEN_BY_TOOLS = ("bin", "obj", "__pycache__")
 _LEFT_BY_TOOLS = ("~", ".log", ".tmp", ".swp")
 _POLL_MS = 100
@@ -61,11 +62,12 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
 class _Watched:
     def __init__(self, paths: Sequence[Path], out: Path | None) -> None:
         # A recipe can name no file outside its project, so this holds for an invalid one too.
-        projects = {project_of(file).resolve() for file in find_recipes(paths)}
+        files = find_recipes(paths)
+        projects = {project_of(file).resolve() for file in files}
         self._named = {path.resolve() for path in paths}
         self._recipes = projects | {path for path in self._named if path.is_dir()}
-        folders = (folder for game in game_names() for folder in find_game(game).source_folders())
-        self._sources = {folder.resolve() for folder in folders if folder.is_dir()}
+        one_of_each_project = {project_folder_of(file): file for file in files}.values()
+        self._sources = {folder for file in one_of_each_project for folder in _sources_of(file)}
         self._out = out and out.resolve()
         self.roots = sorted(self._recipes | self._sources)
 
@@ -78,6 +80,12 @@ class _Watched:
         if path.name.lower().endswith(_NAMED_BY_RECIPES):
             roots = roots | self._recipes | {each.parent for each in self._named}
         return any(_is_written_by_hand(path, root) for root in roots if path.is_relative_to(root))
+
+
+def _sources_of(recipe: Path) -> list[Path]:
+    with in_project_of(recipe):
+        folders = [folder for game in game_names() for folder in find_game(game).source_folders()]
+    return [folder.resolve() for folder in folders if folder.is_dir()]
 
 
 def _is_written_by_hand(path: Path, root: Path) -> bool:

@@ -11,9 +11,9 @@ from tmlrun.reports.console import say
 def build() -> ExitCode:
     """Build the mod under test, if it has changed.
 
-    It is the one in TMODLOADER_MOD_SOURCE, or in `mod_source` of tmlrun.toml. The game's own
-    compiler builds it into tmlrun's cache, so the game may be running, and your Mods folder is
-    left alone. A run does the same by itself.
+    It is the one in TMODLOADER_MOD_SOURCE, in `mod_source` of tmlrun.toml, or in whose folder you
+    are. The game's own compiler builds it into tmlrun's cache, so the game may be running, and
+    your Mods folder is left alone. A run does the same by itself.
 
     \b
     Exit codes:

@@ -63,9 +63,5 @@ def _left_to_do(project: Project, outcomes: Mapping[Path, Outcome]) -> Iterator[
             f"Before you push, fill in TMLRUN_SOURCE in {shown(workflow)}: your copy of tmlrun "
             "didn't come from an address that CI can reach."
         )
-    if outcomes[project.folder / config.NAME] == "kept":
-        settings = (project.folder / config.NAME).read_bytes()
-        if b"mod_source" not in settings:
-            yield f'To test the mod, put mod_source = "." under [tmodloader] in {config.NAME}.'
-    elif project.dependencies:
+    if outcomes[project.folder / config.NAME] == "created" and project.dependencies:
         yield f"For CI, say in {config.NAME} where to get {', '.join(project.dependencies)}."

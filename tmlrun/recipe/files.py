@@ -6,14 +6,15 @@ from pathlib import Path
 
 from tmlrun.problems import Span, UsageError, suggest
 from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.project import MOD_FILE, SETTINGS_FILE, project_folder_of
 
 SUFFIXES = (".yaml", ".yml")
-_PROJECT_MARKS = ("tmlrun.toml", "build.txt", ".git")
+_PROJECT_MARKS = (SETTINGS_FILE, MOD_FILE, ".git")
 
 
 def find_recipes(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and the recipes in the folders named, each once."""
-    found: dict[Path, Path] = {}
+    """The files named, and the recipes in the folders named, once for each project."""
+    found: dict[tuple[Path, Path], Path] = {}
     for path in paths:
         if path.is_dir():
             files = list(_recipes_under(path))
@@ -27,7 +28,7 @@ def find_recipes(paths: Iterable[Path]) -> list[Path]:
         else:
             raise UsageError(f"there is no file or folder {path}", _nearest_file(path))
         for file in files:
-            found.setdefault(file.resolve(), file)
+            found.setdefault((file.resolve(), project_folder_of(file).resolve()), file)
     return list(found.values())
 
 

@@ -1,4 +1,4 @@
-"""`tmlrun.toml`: the nearest one at or above the current folder, with a table for each game."""
+"""`tmlrun.toml`: the nearest one at or above the project's folder, with a table for each game."""
 
 import inspect
 import json
@@ -16,10 +16,11 @@ from tmlrun.recipe import limits
 from tmlrun.recipe.fields import Fields, Parsed, Schema, Texts, each, mapping, text, wrong
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, typed
+from tmlrun.recipe.project import SETTINGS_FILE, project_folder, settings_folder_above
 from tmlrun.recipe.slips import with_look_alike
 from tmlrun.values import Spelled, as_text
 
-NAME = "tmlrun.toml"
+NAME = SETTINGS_FILE
 _SLIPS = [
     (r"^```", "delete this Markdown fence, and the one that closes it"),
     (r"[\xa0\u3000]", "type a plain space in place of this one"),
@@ -120,9 +121,8 @@ def _unknown(key: str, root: Map, models: Mapping[str, type[Fields]]) -> Problem
 
 
 def find_config() -> Config:
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / NAME).is_file():
-            return _read(folder / NAME)
+    if folder := settings_folder_above(project_folder()):
+        return _read(folder / NAME)
     return Config(None, Map(Span(NAME, 1, 1, 1, "")))
 
 

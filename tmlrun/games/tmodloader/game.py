@@ -61,5 +61,6 @@ class TModLoader(Game):
     def source_folders(self) -> list[Path]:
         from tmlrun.games.tmodloader.settings import read_settings
 
-        source = read_settings().mod_source
-        return [source] if source else []
+        settings = read_settings()
+        places = (settings.mod_source, *settings.dependencies.values())
+        return [place for place in places if isinstance(place, Path)]

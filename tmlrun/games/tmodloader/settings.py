@@ -1,5 +1,6 @@
 """Where the game, its saves and the mod under test are: variables, tmlrun.toml, usual places."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -13,6 +14,7 @@ from tmlrun.games.tmodloader.host.spelling import (
 )
 from tmlrun.games.tmodloader.host.usual_places import find_install, may_search, usual_save_dir
 from tmlrun.games.tmodloader.host.windows import Windows, find_windows
+from tmlrun.games.tmodloader.project.mod_choice import ModChoice, NamedMod, choose_mod
 from tmlrun.games.tmodloader.settings_table import Download, Table, Written
 from tmlrun.problems import Problem, UsageError
 from tmlrun.runner.config import find_config
@@ -40,29 +42,30 @@ class Settings:
     player: str | None = None
     companion: bool = True
     dependencies: Mapping[str, Path | Download] = field(default_factory=dict)
+    also_loaded: tuple[str, ...] = ()
+    """The project's own mod, if a variable has put another one under test."""
     windows: Windows | None = None
     """Under WSL, the way to the Windows around it."""
     origins: Mapping[str, str] = field(default_factory=dict)
     """For each attribute that is set: a variable, a key of the file, or how it was found."""
     names_no_game: bool = True
     """None was found, no variable is set, and the file describes at most the mod."""
+    blank: Mapping[str, str] = field(default_factory=dict)
+    """For each attribute whose variable is empty or unexpanded, a sentence that says so."""
 
 
 def read_settings(*, search: bool = True) -> Settings:
     """Raises UsageError with all that can't be read. What it names may still not be there."""
     reader = _Reader()
-    install, save_dir, source = map(reader.folder, ("install", "save_dir", "mod_source"))
-    version, name = reader.text("game_version", "version"), reader.text("mod_name")
+    install, save_dir = map(reader.folder, ("install", "save_dir"))
+    version, mod = reader.text("game_version", "version"), reader.mod()
     world, player = reader.save("world", ".wld"), reader.save("player", ".plr")
     dependencies, windows = reader.dependencies(), reader.windows()
-    reader.compare_sources(source)
     if reader.problems:
         raise UsageError.of(reader.problems)
     origins = reader.origins
     if "companion" in reader.table.model_fields_set:
         origins["companion"] = reader.key("companion")
-    if source and not name:
-        name, origins["mod_name"] = source.resolve().name, "the name of the source's folder"
     if search and not install and (found := find_install(version, windows)):
         install, origins["install"] = found
     by_variable = any(origin.startswith("TMODLOADER_") for origin in origins.values())
@@ -74,16 +77,28 @@ def read_settings(*, search: bool = True) -> Settings:
         install=install,
         game_version=version,
         save_dir=save_dir,
-        mod_source=source,
-        mod_name=name,
+        mod_source=mod.under_test.source,
+        mod_name=mod.under_test.name,
         world=world,
         player=player,
         companion=reader.table.companion,
-        dependencies=dependencies,
+        dependencies={**dependencies, **mod.sources},
+        also_loaded=mod.also_loaded,
         windows=windows,
         origins=origins,
         names_no_game=names_no_game,
+        blank=_blank_variables(),
     )
+
+
+def _blank_variables() -> dict[str, str]:
+    blank = {}
+    for attribute, names in _VARIABLES.items():
+        for name in (name for name in names if name in os.environ and not variable(name)):
+            value = os.environ[name].strip(' \t\r\n"')
+            state = f"is {value}, which was never expanded" if value else "is set, but empty"
+            blank[attribute] = f"{name} {state}"
+    return blank
 
 
 def real_save_dir(flag: Path | None) -> Path:
@@ -105,6 +120,14 @@ def real_save_dir(flag: Path | None) -> Path:
     return folder
 
 
+def _from_variable(attribute: str) -> tuple[str | None, str]:
+    """Returns the value, and the variable that has it."""
+    for name in _VARIABLES.get(attribute, ()):
+        if value := variable(name):
+            return value, name
+    return None, ""
+
+
 class _Reader:
     """Takes each setting from its variable or else from the file, and notes which."""
 
@@ -114,7 +137,7 @@ class _Reader:
         self.origins: dict[str, str] = {}
         self.problems: list[Problem] = []
         self._file = config.root.span.file
-        self._project = config.path.parent if config.path else Path.cwd()
+        self._project = config.path.parent if config.path else None
 
     def key(self, key: str) -> str:
         return f"`{key}` in {self._file}"
@@ -134,6 +157,23 @@ class _Reader:
             return written.text
         return str(self._path(written, self.origins[attribute]))
 
+    def mod(self) -> ModChoice:
+        source, source_origin = _from_variable("mod_source")
+        path = self._path(Written(source), source_origin) if source else None
+        self._compare_sources(path)
+        by_variables = NamedMod(path, source_origin, *_from_variable("mod_name"))
+        written, origin = self.table.mod_source, self.key("mod_source")
+        # The file's path may be another system's, which is harmless if a variable replaces it.
+        is_usable = written and written.text and not (source and is_of_windows(written.text))
+        path = self._path(written, origin) if written and is_usable else None
+        by_file = NamedMod(path, origin, self.table.mod_name, self.key("mod_name"))
+        choice = choose_mod(by_variables, by_file, self._project)
+        if choice.under_test.source:
+            self.origins["mod_source"] = choice.under_test.source_origin
+        if choice.under_test.name:
+            self.origins["mod_name"] = choice.under_test.name_origin
+        return choice
+
     def dependencies(self) -> dict[str, Path | Download]:
         found: dict[str, Path | Download] = {}
         for name, entry in self.table.dependencies.items():
@@ -149,7 +189,7 @@ class _Reader:
             self.problems += error.problems
             return None
 
-    def compare_sources(self, source: Path | None) -> None:
+    def _compare_sources(self, source: Path | None) -> None:
         if not (source and variable(_SOURCE) and (spelled := variable(_SOURCE_WIN))):
             return
         try:
@@ -166,10 +206,10 @@ class _Reader:
             self.problems.append(Problem(message, "they must be one folder; unset one of them"))
 
     def _written(self, attribute: str, key: str) -> Written | None:
-        for name in _VARIABLES.get(attribute, ()):
-            if value := variable(name):
-                self.origins[attribute] = name
-                return Written(value)
+        value, name = _from_variable(attribute)
+        if value:
+            self.origins[attribute] = name
+            return Written(value)
         entry: Written | str | None = getattr(self.table, key)
         if entry:
             self.origins[attribute] = self.key(key)
@@ -177,7 +217,7 @@ class _Reader:
 
     def _path(self, written: Written, origin: str) -> Path | None:
         try:
-            return local_path(written.text, self._project if written.span else Path.cwd())
+            return local_path(written.text, (written.span and self._project) or Path.cwd())
         except ValueError as error:
             message = f"{origin} is {written.text}, a path of Windows"
             self.problems.append(Problem(message, str(error), written.span))

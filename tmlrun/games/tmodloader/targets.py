@@ -8,6 +8,7 @@ from pathlib import Path
 from tmlrun.games.tmodloader.attached import AttachedSession, not_when_attached
 from tmlrun.games.tmodloader.bundled import BundledInstall, BundledSources
 from tmlrun.games.tmodloader.host.install import Install, Simulator, needs_real_game
+from tmlrun.games.tmodloader.host.native import BOTH_WAYS
 from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.sources import Sources
 from tmlrun.games.tmodloader.launched import LaunchedSession
@@ -25,6 +26,7 @@ from tmlrun.games.tmodloader.steps.lifecycle import (
 from tmlrun.games.tmodloader.wire.names import fold
 from tmlrun.problems import Problem, TmlrunError, UsageError, suggest
 from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.project import project_folder
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Need, Use
 from tmlrun.runner.bundling import Carried
@@ -36,7 +38,7 @@ def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
     settings, carried = read_settings(search=not options.sim), options.carried
     if options.attach:
         return Attached(settings, unprotected=options.unprotected)
-    if options.sim or (may_simulate and settings.names_no_game and not options.in_place):
+    if options.sim or (may_simulate and not options.in_place and _falls_back(settings)):
         return Launched(Simulator(base=options.sim_base), settings, carried)
     install = BundledInstall(settings, carried) if carried else RealInstall(settings)
     install.port = options.port
@@ -44,6 +46,19 @@ def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
     if in_place:
         install.host.spell(in_place)  # raises if the game can't reach it
     return Launched(install, replace(settings, save_dir=install.save_dir), carried, in_place)
+
+
+def _falls_back(settings: Settings) -> bool:
+    """Raises UsageError if there is no game, and a pass on the simulator would mislead."""
+    if not settings.names_no_game:
+        return False
+    reasons = list(settings.blank.values())
+    if settings.mod_name:
+        reasons.append(f"{settings.mod_name} is under test, and the simulator loads no mod")
+    if reasons:
+        message = "no game is set up, and `fallback: sim` doesn't apply"
+        raise UsageError(message, BOTH_WAYS, details=reasons)
+    return True
 
 
 def _at(use: Use, error: TmlrunError | Invalid) -> list[Problem]:
@@ -63,6 +78,7 @@ class Launched(Target):
         self._in_place = in_place
         self._install = install
         self._settings = settings
+        self._project = project_folder()
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
         return LaunchedSession(
@@ -72,8 +88,11 @@ class Launched(Target):
     def launch_to_share(self, scenario: Scenario) -> str | None:
         from tmlrun.games.tmodloader.reused import launch_to_share
 
-        can_be_reset = self._install.has_our_responder and not self._in_place
-        return launch_to_share(scenario, self._sources(scenario)) if can_be_reset else None
+        if self._in_place or not self._install.has_our_responder:
+            return None
+        launch = launch_to_share(scenario, self._sources(scenario))
+        # The same `launch` of another project loads other mods.
+        return None if launch is None else f"{self._project}\n{launch}"
 
     def shared_session(
         self, scenario: Scenario, recorder: Recorder, kept: KeptGame | None, *, is_last: bool

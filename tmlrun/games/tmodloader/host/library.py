@@ -37,6 +37,10 @@ class Library:
             mods.sort(key=lambda mod: version_key(mod.version), reverse=True)
         return copies
 
+    def forget_copies(self) -> None:
+        vars(self).pop("copies", None)
+        self.unreadable = []
+
     def local_copy(self, name: str) -> Mod | None:
         mods = self.copies.get(name, ())
         return next((mod for mod in mods if mod.file and mod.file.parent == self.local), None)

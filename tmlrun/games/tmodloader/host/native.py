@@ -138,7 +138,8 @@ def configured_game(settings: Settings) -> NativeGame:
         )
     if settings.install is None:
         how = "no game is set up" if settings.names_no_game else "the game is only half set up"
-        message = f"{how}: TMODLOADER_DIR is not set, and there is none in the usual places"
+        unset = settings.blank.get("install", "TMODLOADER_DIR is not set")
+        message = f"{how}: {unset}, and there is none in the usual places"
         raise UsageError(message, BOTH_WAYS)
     is_given = origin.startswith(("TMODLOADER_", "`"))
     game = NativeGame(settings.install, origin if is_given else "the install")

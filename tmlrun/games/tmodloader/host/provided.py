@@ -36,6 +36,10 @@ class Provided(Mapping[str, Mod]):
     def add(self, mod: Mod, place: Path) -> None:
         self._mods[mod.name], self._places[mod.name] = mod, place
 
+    def forget_reads(self, *, keep: str) -> None:
+        """Has each mod but one read again from its place, and a source built again."""
+        self._mods = {name: mod for name, mod in self._mods.items() if name == keep}
+
     def source_of(self, name: str) -> Path:
         source = self._places[name]
         assert isinstance(source, Path)

@@ -28,7 +28,8 @@ class RealInstall(Install):
     def __init__(self, settings: Settings) -> None:
         """Raises UsageError with every setting that is missing or wrong."""
         self._game = game = _checked_game(settings)
-        self.identity, self.version, self.warnings = game.identity, game.version, game.warnings
+        self.identity, self.version = game.identity, game.version
+        self.warnings: list[str] = list(game.warnings)
         self.host, self.stand_in = game.host, game.stand_in
         self.save_dir = settings.save_dir or game.default_save_dir
         self._library = Library(self.save_dir / "Mods", game.workshop, game.version)
@@ -37,6 +38,11 @@ class RealInstall(Install):
         self._own = Provided(settings.dependencies)
         self._own.add(read_source(COMPANION, shipped("responder")), shipped("responder"))
         self._always = [COMPANION] if settings.companion else []
+        for other in settings.also_loaded:
+            self._always.append(other)
+            self.warnings.append(
+                f"warning: a variable puts {name} under test; this project's {other} is loaded too"
+            )
         if name:
             self._add_mod_under_test(name, settings.origins.get("mod_name", "the settings"))
             self._always.append(name)
@@ -53,6 +59,11 @@ class RealInstall(Install):
             return error.problems
 
     def mods_for(self, wanted: Sequence[ModRequirement], recorder: Recorder) -> list[Mod]:
+        # A shell, a server or pytest outlives edits. What hasn't changed comes from the cache.
+        self._own.forget_reads(keep=COMPANION)
+        self._library.forget_copies()
+        if self._source and self.mod_under_test:
+            self._read_source(self.mod_under_test, self._source)
         # The user's own come first, since that is where a build is likely to fail.
         for mod in sorted(self._resolve(wanted), key=lambda mod: mod.name == COMPANION):
             self._built(mod, recorder)
@@ -79,11 +90,12 @@ class RealInstall(Install):
         return maker, [self._built(self._own[COMPANION], recorder), *others]
 
     def build(self, recorder: Recorder) -> Mod:
-        """The mod under test. All scenarios of a run get the same build."""
+        """Builds the mod under test."""
         if not (self._source and self.mod_under_test):
             raise UsageError(
-                "there is no mod to build: TMODLOADER_MOD_SOURCE is not set",
-                "set it, or `mod_source` in tmlrun.toml, to the folder with the mod's build.txt",
+                "there is no mod to build: there is no build.txt here, and no source is set",
+                "run it in the mod's folder, or name that folder with TMODLOADER_MOD_SOURCE or "
+                "with `mod_source` in tmlrun.toml",
             )
         return self._built(self._own[self.mod_under_test], recorder)
 
@@ -116,20 +128,23 @@ class RealInstall(Install):
         return [each for each in self._library.resolve(asked, self._own) if each.name != mod.name]
 
     def _add_mod_under_test(self, name: str, origin: str) -> None:
-        if self._source is None:
-            local = None if name in self._own else self._library.local_copy(name)
-            mod = local or self._library.resolve([(ModRequirement(name), origin)], self._own)[0]
-            if mod.file:
-                self._own.add(mod, mod.file)
+        if self._source:
+            self._read_source(name, self._source)
             return
+        local = None if name in self._own else self._library.local_copy(name)
+        mod = local or self._library.resolve([(ModRequirement(name), origin)], self._own)[0]
+        if mod.file:
+            self._own.add(mod, mod.file)
+
+    def _read_source(self, name: str, source: Path) -> None:
         try:
-            mod = read_source(name, self._source)
+            mod = read_source(name, source)
         except (OSError, ValueError) as error:
             raise UsageError(
-                f"the mod in {self._source} can't be used: {error}",
+                f"the mod in {source} can't be used: {error}",
                 "correct its build.txt, or name it with TMODLOADER_MOD_NAME or `mod_name`",
             ) from error
-        self._own.add(mod, self._source)
+        self._own.add(mod, source)
         self._references(mod)
 
     def _carries_our_responder(self, name: str) -> bool:
@@ -167,6 +182,12 @@ def _faults_of(settings: Settings) -> Iterator[Problem]:
             f"{origin('mod_source')} is {settings.mod_source}, which has no build.txt",
             "name the folder of the mod's source",
         )
+    for attribute in ("mod_source", "mod_name"):
+        if attribute in settings.blank and not settings.mod_name:
+            yield Problem(
+                f"{settings.blank[attribute]}, so no mod would be tested",
+                "give it a value, or unset it to run with no mod under test",
+            )
     if (settings.mod_name or "").casefold() == COMPANION.casefold():
         yield Problem(
             f"{COMPANION} is the name of tmlrun's own mod",

@@ -116,9 +116,6 @@ def _mod(settings: Settings) -> Iterator[Finding]:
     name, source = settings.mod_name, settings.mod_source
     if problems := list(RealInstall(settings).review_mods((), {})):
         raise TmlrunError.of(problems)
-    if not name and Path("build.txt").is_file():
-        yield Finding("mod", "note", "this folder's mod is not under test", "run `tmlrun init`")
-        return
     if not (name and source):
         text = f"{name} and all that it needs are installed" if name else "none is under test"
         yield Finding("mod", "ok", text)

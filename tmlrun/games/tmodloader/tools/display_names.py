@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from pathlib import Path
 from typing import get_args
 
 from tmlrun.games.tmodloader.content import ContentKind, squeezed, vanilla_names
@@ -15,6 +16,7 @@ from tmlrun.games.tmodloader.tools import localization
 from tmlrun.games.tmodloader.tools.inventory import enabled_mods, game_language, library_of
 from tmlrun.games.tmodloader.tools.localization import ENGLISH, Translation
 from tmlrun.problems import TmlrunError, UsageError
+from tmlrun.recipe.project import project_folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,12 +101,13 @@ class Catalogue:
 
 def internal_names(kind: str, text: str) -> list[str]:
     """For a recipe's error, which must not turn into one about the settings."""
-    catalogue = _at_hand()
+    catalogue = _at_hand(project_folder())
     return catalogue.shown_as(kind, text) if catalogue else []
 
 
 @cache
-def _at_hand() -> Catalogue | None:
+def _at_hand(project: Path) -> Catalogue | None:
+    """`project` is the cache's key: it is the one that the settings are read from."""
     with suppress(TmlrunError, ValueError):
         return Catalogue(read_settings(), only_enabled=True)
     return None

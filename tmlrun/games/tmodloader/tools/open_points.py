@@ -51,7 +51,9 @@ def try_open_points(settings: Settings) -> Iterator[Finding]:
     assert settings.install
     stand_in = configured_game(settings).stand_in
     yield Finding("live", "note", "starting the game several times, which takes minutes")
-    plain = replace(settings, mod_source=None, mod_name=None, companion=True)
+    plain = replace(
+        settings, mod_source=None, mod_name=None, also_loaded=(), blank={}, companion=True
+    )
     left = dict.fromkeys(_POINTS, "it needs what failed above") | _LEFT_TO_PEOPLE
     for finding in _findings(plain, has_display=stand_in or _has_display(settings.install)):
         left.pop(finding.topic, None)
