@@ -32,6 +32,8 @@ class Sdk:
         if self.root is None:
             raise NoSdkError("no .NET 8 SDK was found; set DOTNET_ROOT or put dotnet on PATH")
         self.roslyn = self._newest("sdk/8.*/Roslyn/bincore")
+        # The game reads mods' configs with this library, and every SDK carries a copy.
+        self.newtonsoft = self._newest("sdk/8.*/Newtonsoft.Json.dll")
         self.references = self._newest("packs/Microsoft.NETCore.App.Ref/8.*/ref/net8.0")
         self.runtime = self._newest("shared/Microsoft.NETCore.App/8.*").name
 
@@ -76,9 +78,11 @@ def game_dll(sdk):
 
     def compile_in(scratch):
         references = [*sdk.references.glob("*.dll"), sdk.roslyn / "Microsoft.CodeAnalysis.dll"]
-        references.append(sdk.roslyn / "Microsoft.CodeAnalysis.CSharp.dll")
+        references += [sdk.roslyn / "Microsoft.CodeAnalysis.CSharp.dll", sdk.newtonsoft]
         # CS9113: the game's constructors have parameters that the stand-in has no use for.
-        options = ["-nologo", "-optimize", "-deterministic", "-langversion:12", "-nowarn:CS9113"]
+        # CS1701: Json.NET was built for an older .NET.
+        options = ["-nologo", "-optimize", "-deterministic", "-langversion:12"]
+        options.append("-nowarn:CS9113,CS1701")
         options += ["-warnaserror", "-out:tModLoader.dll", *(f'-r:"{r}"' for r in references)]
         options += [f'"{source}"' for folder in folders for source in sorted(folder.glob("*.cs"))]
         (scratch / "options").write_text("\n".join(options), encoding="utf-8")
@@ -101,6 +105,7 @@ def install(folder):
     for system in ("Linux", "OSX", "Windows"):
         (folder / "Libraries" / "Native" / system).mkdir(parents=True, exist_ok=True)
     shutil.copy(game_dll(sdk), folder)
+    shutil.copyfile(sdk.newtonsoft, folder / sdk.newtonsoft.name)
     shutil.copy(REPOSITORY / "tmlrun" / "games" / "tmodloader" / "vanilla.json", own)
     places = {"roslyn": str(sdk.roslyn), "references": str(sdk.references)}
     (own / "sdk.json").write_text(json.dumps(places), encoding="utf-8")

@@ -106,8 +106,11 @@ internal static class Builder
         var options = new CSharpCompilationOptions(
             OutputKind.DynamicallyLinkedLibrary,
             optimizationLevel: symbols.Contains("DEBUG") ? OptimizationLevel.Debug : OptimizationLevel.Release,
+            // Json.NET was built for an older .NET.
+            specificDiagnosticOptions: [new("CS1701", ReportDiagnostic.Suppress)],
             allowUnsafe: bool.TryParse(Launch.Value("-unsafe"), out bool allowed) && allowed);
-        var references = Directory.GetFiles(Install.SdkFolder("references"), "*.dll").Append(typeof(Mod).Assembly.Location)
+        var references = Directory.GetFiles(Install.SdkFolder("references"), "*.dll")
+            .Concat([typeof(Mod).Assembly.Location, typeof(Newtonsoft.Json.JsonConvert).Assembly.Location])
             .Select(path => MetadataReference.CreateFromFile(path))
             .Concat(referenced.Select(other => MetadataReference.CreateFromImage(other.Files[other.Name + ".dll"])));
         var trees = sources.Select(path => CSharpSyntaxTree.ParseText(File.ReadAllText(path), syntax, path, Encoding.UTF8));
