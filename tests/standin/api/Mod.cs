@@ -39,6 +39,9 @@ public class Mod
 
     public IEnumerable<T> GetContent<T>() where T : ILoadable => content.OfType<T>();
 
+    public Config.ModConfig GetConfig(string name) =>
+        Loaded.Instances.Values.OfType<Config.ModConfig>().Single(config => config.Mod == this && config.Name == name);
+
     public bool AddContent(ILoadable instance)
     {
         if (!loading)
@@ -149,6 +152,8 @@ public static class MonoModHooks
     /// <summary>The stand-in can detour only the methods that it calls through a list.</summary>
     public static void Add(MethodBase method, Delegate hookDelegate)
     {
+        if (ChatDetours.TryAdd(method, hookDelegate))
+            return;
         if (method != Netplay.Original.Method || Launch.Has("-standinnodetours"))
             throw new NotSupportedException($"The stand-in can't detour {method.Name}.");
         var hook = (Action<Action>)hookDelegate;

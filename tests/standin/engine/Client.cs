@@ -105,9 +105,7 @@ internal static class Client
         string path = Path.Combine(Program.SavePath, "config.json");
         JsonElement config = JsonDocument.Parse(File.Exists(path) ? File.ReadAllText(path) : "{}").RootElement;
         string Setting(string key) => config.TryGetProperty(key, out JsonElement value) ? value.ToString() : null;
-        var size = Main.graphics.GraphicsDevice.PresentationParameters;
-        if (int.TryParse(Setting("DisplayWidth"), out int width) && int.TryParse(Setting("DisplayHeight"), out int height))
-            (size.BackBufferWidth, size.BackBufferHeight) = (width, height);
+        Window.Open(Setting);
         return Setting("Language") == null ? "the language picker"
             : !Version.TryParse(Setting("LastLaunchedTModLoaderVersion"), out Version last) || last == new Version(0, 0) ? "the first-launch welcome"
             : Setting("ShowNewUpdatedModsInfo") != "False" && File.Exists(Path.Combine(Program.SavePath, "LastLaunchedMods.txt")) ? "the list of changed mods"

@@ -1,13 +1,11 @@
 using System;
 using System.Collections.Generic;
-using System.ComponentModel;
 using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
-using System.Text.Json;
 using Terraria;
 using Terraria.ID;
 using Terraria.ModLoader;
@@ -128,6 +126,7 @@ internal static class Loaded
             Enumerable.Reverse(mod.content).ToList().ForEach(each => each.Unload());
         }
         Server.updateConnectedClients = Netplay.Original;
+        ChatDetours.Reset();
         Npcs.ForEach(npc => NPCID.Search.Remove(npc.Type));
         Items.ForEach(item => ItemID.Search.Remove(item.Type));
         Each<ModTile>(tile => TileID.Search.Remove(tile.Type));
@@ -198,7 +197,7 @@ internal static class Loaded
         Instances[mod.GetType()] = mod;
         mod.loading = true;
         foreach (Type type in types.Where(type => type.IsSubclassOf(typeof(ModConfig))))
-            LoadConfig(mod, (ModConfig)Activator.CreateInstance(type));
+            ConfigManager.Add(mod, (ModConfig)Activator.CreateInstance(type));
         foreach (Type type in types.Where(type => type.IsAssignableTo(typeof(ILoadable)) && Autoloads(type)))
             mod.AddContent((ILoadable)Activator.CreateInstance(type, nonPublic: true));
         mod.Load();
@@ -230,31 +229,6 @@ internal static class Loaded
     {
         mod.PostSetupContent();
         mod.GetContent<ModSystem>().ToList().ForEach(system => system.PostSetupContent());
-    }
-
-    /// <summary>As in the game, a field that the config lacks is ignored, and a file that can't be read is deleted.</summary>
-    private static void LoadConfig(Mod mod, ModConfig config)
-    {
-        (config.Mod, config.Name) = (mod, config.GetType().Name);
-        string path = Path.Combine(Program.SavePath, "ModConfigs", $"{mod.Name}_{config.Name}.json");
-        try
-        {
-            JsonElement stored = JsonDocument.Parse(File.Exists(path) ? File.ReadAllText(path) : "{}").RootElement;
-            foreach (FieldInfo field in config.GetType().GetFields())
-            {
-                if (stored.TryGetProperty(field.Name, out JsonElement value))
-                    field.SetValue(config, value.Deserialize(field.FieldType));
-                else if (field.GetCustomAttribute<DefaultValueAttribute>() is { } fallback)
-                    field.SetValue(config, fallback.Value);
-            }
-        }
-        catch (JsonException)
-        {
-            Log.Tml.Warn($"Then config file {config.Name} from the mod {mod.Name} located at {path} failed to load. The file was likely corrupted somehow, so the defaults will be loaded and the file deleted.");
-            File.Delete(path);
-        }
-        Instances[config.GetType()] = config;
-        config.OnLoaded();
     }
 
     private sealed class ModContext(string name) : AssemblyLoadContext(name, isCollectible: true)

@@ -242,7 +242,7 @@ internal static class Messages
                 Main.player[reader.ReadInt32()].statMana = reader.ReadInt32();
                 break;
             case MessageID.NetModules when Main.dedServ:
-                ChatHelper.Broadcast((byte)sender, reader.ReadString());
+                Terraria.UI.Chat.ChatManager.Commands.ProcessIncomingMessage(ChatMessage.Deserialize(reader), sender);
                 break;
             case MessageID.NetModules:
                 ChatHelper.Display(reader.ReadByte(), reader.ReadString());

@@ -210,6 +210,8 @@ def _preferences(client: ClientSettings, version: str) -> dict[str, object]:
         "DisplayWidth": width,
         "DisplayHeight": height,
         "UIScale": client.ui_scale,
+        # Otherwise the game replaces UIScale with one that it picks for the display.
+        "ResetDefaultUIScale": False,
         "Zoom": 1,
         "VolumeMusic": 0,
         "VolumeSound": 0,
