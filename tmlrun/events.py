@@ -20,6 +20,8 @@ class RunStarted:
     shard: tuple[int, int] | None = None
     """Which of how many, from 1."""
     format: int = FORMAT
+    planned: tuple[tuple[str, str], ...] = ()
+    """The file and name of each scenario, so that those which the run never reaches are known."""
 
 
 @dataclass(frozen=True, slots=True)

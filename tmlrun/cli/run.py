@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tmlrun.api.running import Request, Views, execute, last_failures, opened
+from tmlrun.api.running import Request, Views, execute, opened
 from tmlrun.cli.main import show_problems
 from tmlrun.cli.recipes import var_option
 from tmlrun.exit_codes import ExitCode
@@ -16,6 +16,7 @@ from tmlrun.recipe.files import shown
 from tmlrun.recipe.loader import parse_overrides
 from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import printable
+from tmlrun.reports.replay import left_to_pass
 from tmlrun.reports.terminal import Terminal
 from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
@@ -50,7 +51,9 @@ from tmlrun.runner.selection import Case, Selection, Shard
 )
 @click.option("--no-client", is_flag=True, help="Skip those that need a client.")
 @click.option("--require", metavar="N", default=0, help="Fail if fewer than N scenarios ran.")
-@click.option("--last-failed", is_flag=True, help="Only those that failed in the last run.")
+@click.option(
+    "--last-failed", is_flag=True, help="Only those that the last run failed or never reached."
+)
 @click.option("--shard", metavar="I/N", help="Only the Ith of N even parts.")
 @click.option("--list", "only_list", is_flag=True, help="Show what would run, and start nothing.")
 @click.option("--repeat", metavar="N", default=1, help="Run each scenario N times.")
@@ -112,7 +115,7 @@ def _request(
     reuse: bool,
     **game_flags: Any,
 ) -> Request:
-    failed = last_failures(out) if last_failed else None
+    failed = left_to_pass(out) if last_failed else None
     part = None if shard is None else Shard.parse(shard)
     return Request(
         paths=paths or sorted({Path(file) for file, _ in failed or ()}),

@@ -85,6 +85,28 @@ def last_run() -> Path:
     )
 
 
+def left_to_pass(out: Path | None) -> set[tuple[str, str]]:
+    """The file and name of each scenario that failed or was never reached.
+
+    They are those of the run at `out`, or else of the last run.
+    """
+    results = out if out and is_run(out) else last_run()
+    reached, failed = set(), set()
+    for folder in scenario_folders(results):
+        started, *_, finished = replay(folder)
+        assert isinstance(started, events.ScenarioStarted)
+        assert isinstance(finished, events.ScenarioFinished)
+        reached.add((started.file, started.name))
+        if finished.exit_code:
+            failed.add((started.file, started.name))
+    run = next(read_stream(results), None)
+    if isinstance(run, events.RunStarted):
+        failed |= set(run.planned) - reached
+    if not failed:
+        raise UsageError(f"nothing failed in the last run, {results}", "leave out --last-failed")
+    return failed
+
+
 def stored_runs() -> list[Path]:
     """Those in the default place, oldest first."""
     runs = filter(is_run, RUNS.glob("*"))

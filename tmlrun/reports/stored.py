@@ -93,6 +93,7 @@ def merge(runs: Sequence[StoredRun], out: Path | None, required: int = 0) -> Dra
         __version__,
         min(run.started.started for run in runs),
         sum(run.started.scenarios for run in runs),
+        planned=tuple(scenario for run in runs for scenario in run.started.planned),
     )
     finished = events.RunFinished(
         worst(codes),

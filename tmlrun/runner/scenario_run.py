@@ -115,18 +115,22 @@ def _run_open(
         if interrupts.count < 2:
             with verdict.judging(), interrupts.allowed():
                 executor.run(instruction, frame)
-    if verdict.exit_code == ExitCode.PASSED:
-        with verdict.judging(), interrupts.allowed():
-            if verdict.status == "passed" and not executor.checks:
-                _fail_for_unrun_checks(scenario.finally_steps)
-            # What the last step caused may not have happened yet, unless it ended the game.
-            if not has_crash(verdict.problems):
-                session.settle(time.monotonic() + SETTLE_SECONDS)
-    if verdict.status in ("passed", "xfailed") and not executor.failures:
-        with verdict.judging():
-            session.confirm_tested()
+    _confirm_pass(executor, verdict, interrupts)
     if pauses:
         pauses.after_failure()
+
+
+def _confirm_pass(executor: Executor, verdict: Verdict, interrupts: Interrupts) -> None:
+    if verdict.exit_code != ExitCode.PASSED:
+        return
+    with verdict.judging(), interrupts.allowed():
+        if verdict.status == "passed" and not executor.checks:
+            _fail_for_unrun_checks(executor.scenario.finally_steps)
+        # What the last step caused may not have happened yet, unless it ended the game.
+        if not has_crash(verdict.problems):
+            executor.session.settle(time.monotonic() + SETTLE_SECONDS)
+        if verdict.status != "skipped" and not executor.failures:
+            executor.session.confirm_tested()
 
 
 def _sources(scenario: Scenario) -> dict[str, str]:

@@ -55,7 +55,7 @@ class Selection:
     no_client: bool = False
     shard: Shard | None = None
     failed: Collection[tuple[str, str]] | None = None
-    """The file and name of each scenario that failed last time, to run only those."""
+    """The file and name of each scenario that failed or wasn't reached last time, to run only those."""
     repeat: int = 1
     require: int = 0
     """The run fails if fewer scenarios than this ran."""
@@ -103,7 +103,7 @@ def select(
         chosen = _dealt(chosen, selection.shard)
     # After the shard, since each machine has a last run of its own.
     if selection.failed is not None:
-        chosen = _failed_before(chosen, selection.failed)
+        chosen = _failed_before(chosen, cases, selection.failed)
     if selection.repeat < 1 or len(chosen) * selection.repeat > MOST_RUNS:
         message = f"--repeat must make from 1 to {MOST_RUNS:,} runs in all"
         raise UsageError(message, "change the number, or select fewer scenarios")
@@ -135,6 +135,9 @@ def _tagged(cases: Sequence[Case], selection: Selection) -> list[Case]:
                 details=[f"the tags are: {', '.join(known)}" if known else "none has any tag"],
             )
     wanted, unwanted = set(selection.tags), set(selection.skip_tags)
+    for case in cases:
+        if wanted and (wanted | unwanted).isdisjoint(case.scenario.header.tags):
+            _refuse_similar_tags(case, wanted)
     chosen = [
         case
         for case in cases
@@ -144,6 +147,19 @@ def _tagged(cases: Sequence[Case], selection: Selection) -> list[Case]:
     if not chosen:
         raise _nothing("--skip-tag leaves no scenario", "skip fewer tags", cases)
     return chosen
+
+
+def _refuse_similar_tags(case: Case, wanted: set[str]) -> None:
+    """`tags: smoke boss` and `tags: Smoke` were most likely meant to be found by `--tag smoke`."""
+    for own in case.scenario.header.tags:
+        words = {own.casefold(), *re.split(r"[\s;|]+", own.casefold())}
+        for tag in sorted(wanted):
+            if tag.casefold() in words:
+                raise UsageError(
+                    f'--tag {tag} would leave out {case.name}, whose tag is "{own}"',
+                    f'write `tags: [{tag}, …]`, or choose with --tag or --skip-tag "{own}"',
+                    span=case.scenario.key_spans.get("tags"),
+                )
 
 
 def _named(cases: list[Case], keywords: Sequence[str]) -> list[Case]:
@@ -167,9 +183,20 @@ def _dealt(cases: list[Case], shard: Shard) -> list[Case]:
     return [case for case in cases if case.folder in hand]
 
 
-def _failed_before(cases: list[Case], failed: Collection[tuple[str, str]]) -> list[Case]:
-    names = {*failed, *((file, _REPEAT_MARK.sub("", name)) for file, name in failed)}
-    chosen = [case for case in cases if (shown(case.scenario.file), case.name) in names]
+def _failed_before(
+    cases: list[Case], every_case: Sequence[Case], failed: Collection[tuple[str, str]]
+) -> list[Case]:
+    def identity(case: Case) -> tuple[str, str]:
+        return shown(case.scenario.file), case.name
+
+    names = {(file, _REPEAT_MARK.sub("", name)) for file, name in failed}
+    # A scenario that has been renamed since may be any of its file's.
+    changed_files = {file for file, _ in names - set(map(identity, every_case))}
+    chosen = [
+        case
+        for case in cases
+        if identity(case) in names or shown(case.scenario.file) in changed_files
+    ]
     if not chosen:
         message = "none of these scenarios failed in the last run"
         raise _nothing(message, "leave out --last-failed", cases)

@@ -10,6 +10,7 @@ from tmlrun import __version__
 from tmlrun.events import Event, Listener, RunFinished, RunStarted, ScenarioFinished
 from tmlrun.exit_codes import ExitCode, exit_code_for_count, worst
 from tmlrun.problems import Problem, UsageError
+from tmlrun.recipe.files import shown
 from tmlrun.recipe.preview import Preview
 from tmlrun.runner.attempts import Attempt, Attempts, Retries
 from tmlrun.runner.game import Game, GameOptions, Target
@@ -87,10 +88,15 @@ class Suite:
     def is_stopped(self) -> bool:
         return self._stopped or bool(self.interrupts.count)
 
-    def start(self, total: int, shard: Shard | None = None, required: int = 0) -> None:
+    def start(
+        self, total: int, shard: Shard | None = None, required: int = 0, cases: Sequence[Case] = ()
+    ) -> None:
         self.total, self._required, self._started = total, required, time.monotonic()
         part = (shard.index, shard.count) if shard else None
-        self.emit(RunStarted(__version__, now(), total, shard=part))
+        planned = tuple(
+            (shown(case.scenario.file), case.name) for case in cases if case.repeat == 1
+        )
+        self.emit(RunStarted(__version__, now(), total, shard=part, planned=planned))
 
     def run(
         self, job: Job, attempt: Attempt | None = None, emit: Listener | None = None
