@@ -36,6 +36,7 @@ from tmlrun.recipe.nodes import (
     value_of,
 )
 from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.project import in_project_of
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.sizes import ITEM_BYTES, Effort
 from tmlrun.recipe.step import Language, Read
@@ -84,7 +85,8 @@ def load(files: Iterable[Path | Draft], find: FindLanguage, overrides: Mapping[s
     for file in files:
         recipe = _Recipe(file, overrides)
         try:
-            recipe.load(find)
+            with in_project_of(recipe.file):
+                recipe.load(find)
         except Invalid as error:
             recipe.problems += error.problems
             all_read = False

@@ -55,7 +55,7 @@ class Selection:
     no_client: bool = False
     shard: Shard | None = None
     failed: Collection[tuple[str, str]] | None = None
-    """The file and name of each scenario that failed or wasn't reached last time, to run only those."""
+    """The file and name of each scenario that the last run failed or never reached."""
     repeat: int = 1
     require: int = 0
     """The run fails if fewer scenarios than this ran."""

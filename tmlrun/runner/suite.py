@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from tmlrun import __version__
@@ -18,6 +18,7 @@ from tmlrun.runner.interrupts import Interrupts
 from tmlrun.runner.reuse import Link
 from tmlrun.runner.scenario_run import now, run_scenario
 from tmlrun.runner.selection import Case, Shard
+from tmlrun.runner.targets import Targets
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,8 @@ class Planner:
     def __init__(
         self, find_game: Callable[[str], Game], options: GameOptions, *, side_by_side: bool = False
     ) -> None:
-        @cache
-        def target_for(game: str, may_simulate: bool) -> Target:
-            target = find_game(game).target(options, may_simulate=may_simulate)
-            if side_by_side and target.only_one:
-                raise UsageError(
-                    f"scenarios can't run side by side, since there is only {target.only_one}",
-                    "run one at a time, or on the simulator",
-                )
-            return target
-
-        self._target_for = target_for
+        self._targets = Targets(find_game, options)
+        self._side_by_side = side_by_side
 
     def plan(self, cases: Sequence[Case]) -> list[Job]:
         """Raises UsageError with all that the games can't do."""
@@ -54,7 +46,12 @@ class Planner:
         for case in cases:
             scenario, target = case.scenario, None
             if not scenario.header.skip:
-                target = self._target_for(scenario.language.game, scenario.header.fallback == "sim")
+                target = self._targets.of(scenario)
+            if target and target.only_one and self._side_by_side:
+                raise UsageError(
+                    f"scenarios can't run side by side, since there is only {target.only_one}",
+                    "run one at a time, or on the simulator",
+                )
             if target and case.repeat == 1:
                 problems += target.review(scenario, Preview(scenario).uses)
             jobs.append(Job(case, target))
