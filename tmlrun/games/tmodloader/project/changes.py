@@ -15,6 +15,7 @@ from tmlrun.saves.disk import explained
 Outcome = Literal["created", "added to", "kept"]
 
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_BUILD_IGNORE = re.compile(r"(?<![^\r\n])[ \t]*buildIgnore[ \t]*=([^\r\n]*?)[ \t]*(?![^\r\n])")
 
 
 class Change(Protocol):
@@ -81,7 +82,8 @@ class Addition:
             encoding = _WIDE.get(mark, "utf-8")
             errors = "surrogatepass" if mark in _WIDE else "surrogateescape"
             old = data.removeprefix(mark).decode(encoding, errors)
-            if (new := self.add(old, "\r\n" if "\r\n" in old else "\n")) == old:
+            line_end = re.search(r"\r\n?|\n", old)
+            if (new := self.add(old, line_end[0] if line_end else "\n")) == old:
                 return "kept"
             with _beside(path) as staging:
                 Path(staging, "new").write_bytes(mark + new.encode(encoding, errors))
@@ -95,13 +97,13 @@ def _beside(path: Path) -> tempfile.TemporaryDirectory[str]:
 
 
 def appended(text: str, line_end: str, lines: Sequence[str]) -> str:
-    start = line_end if text and not text.endswith("\n") else ""
+    start = line_end if text and not text.endswith(("\n", "\r")) else ""
     return text + start + "".join(line + line_end for line in lines)
 
 
 def with_build_ignore(masks: Sequence[str], text: str, line_end: str) -> str:
     """Of several `buildIgnore` lines the game takes the last that has a value."""
-    lines = list(re.finditer(r"^[ \t]*buildIgnore[ \t]*=([^\r\n]*?)[ \t]*\r?$", text, re.MULTILINE))
+    lines = list(_BUILD_IGNORE.finditer(text))
     if not lines:
         return appended(text, line_end, [f"buildIgnore = {', '.join(masks)}"])
     line = next((each for each in reversed(lines) if each[1]), lines[-1])
