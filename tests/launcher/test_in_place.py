@@ -57,6 +57,17 @@ def test_a_snapshot_is_restored_after_a_failure_and_spares_the_users_own(desk, b
     ]
 
 
+@pytest.mark.slow
+def test_the_original_saves_outlast_several_scenarios_and_commands(desk, before):
+    recipe = f"matrix: {{n: [1, 2, 3]}}\nsteps:{CHANGE_AND_SAVE}"
+    for commands, label in ((1, "before-run"), (2, "before-run-1")):
+        for _ in range(commands):
+            assert (result := desk.run(recipe, "--in-place")).code == 0, result
+        assert "Worlds/Test_World.wld" in changed(desk, before)
+        assert desk.project.tmlrun("saves", "restore", label).code == 0
+        assert changed(desk, before) == set()
+
+
 def test_a_new_world_never_takes_the_place_of_the_users(desk, before):
     result = desk.run(SERVER, "--in-place")
     assert result.code == 2, result
@@ -117,6 +128,7 @@ def kill_and_recover(desk, runner, before):
     recovered = desk.project.tmlrun("saves", "recover")
     assert recovered.code == 0, recovered
     assert not changed(desk, before)
+    assert not list(desk.saves.glob(".tmlrun-snapshots/snapshots/run-*"))
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from tmlrun.problems import SetupError, UsageError
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explained
-from tmlrun.saves.labels import BEFORE_RUN, check_label, check_spelling
+from tmlrun.saves.labels import check_label, check_spelling
 from tmlrun.saves.manifest import Snapshot
 from tmlrun.saves.signals import uninterrupted
 from tmlrun.saves.store import Restored, SnapshotStore, Unreadable
@@ -107,18 +107,19 @@ def list_(as_json: bool, save_dir: Path | None, game: str) -> None:
 
 
 @saves.command()
-@click.argument("label")
+@click.argument("labels", metavar="LABEL...", nargs=-1, required=True)
 @_save_dir_option
 @_game_option
-def delete(label: str, save_dir: Path | None, game: str) -> None:
-    """Delete the snapshot LABEL for good."""
-    check_spelling(label)
+def delete(labels: tuple[str, ...], save_dir: Path | None, game: str) -> None:
+    """Delete each snapshot LABEL for good."""
+    for label in labels:
+        check_spelling(label)
     store = _store(save_dir, game)
     with journal.held(store.save_dir, store.store_dir):
-        if label == BEFORE_RUN:
-            journal.require_no_journal(store)
-        store.delete(label)
-    _say(f'Deleted the snapshot "{label}".')
+        for label in dict.fromkeys(labels):
+            journal.require_not_needed(store, label)
+            store.delete(label)
+            _say(f'Deleted the snapshot "{label}".')
 
 
 @saves.command()

@@ -51,8 +51,8 @@ class Snapshots:
     @tool("Restore a snapshot", "destroys")
     def save_restore(self, label: str) -> Result:
         """Put a snapshot's worlds and characters back, and leave all others alone. What is
-        overwritten is kept in the snapshot `undo`. `before-run` is the state before the latest
-        launch, and restoring it also recovers from a server that was killed."""
+        overwritten is kept in the snapshot `undo`. `before-run` is the state before this server's
+        first launch, and restoring it also recovers from a server that was killed."""
         label = self._aliases.get(label, label)
         with self._to_ourselves() as store:
             snapshot = _find(store, label)

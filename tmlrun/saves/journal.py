@@ -4,13 +4,14 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from tmlrun.problems import SetupError, TmlrunError, UsageError
+from tmlrun.saves import before_run
 from tmlrun.saves.disk import explained
-from tmlrun.saves.labels import BEFORE_RUN
-from tmlrun.saves.manifest import Unusable, decode, encode
+from tmlrun.saves.labels import BEFORE_RUN, SCENARIO_SNAPSHOT
+from tmlrun.saves.manifest import Snapshot, Unusable, decode, encode
 from tmlrun.saves.signals import uninterrupted
 from tmlrun.saves.store import Restored, SnapshotStore
 from tmlrun.saves.units import Unit
@@ -60,19 +61,20 @@ def journalled(
 ) -> Iterator[None]:
     """Run in place. Use it inside `held`, and stop the game before leaving it.
 
-    On entry `units` and `put_back` are copied to the snapshot `before-run`, which stays until the
-    next such run. On exit, whatever was raised, `put_back` is restored and `units` stay as the run
-    left them. If the process is killed, putting back fails or `NotPutBack` is raised, the journal
-    stays unfinished: later runs are refused until `recover` has restored both. The store can be
-    used as usual inside.
+    On entry `units` and `put_back` are backed up: see `before_run`. On exit, whatever was raised,
+    `put_back` is restored and `units` stay as the run left them. If the process is killed, putting
+    back fails or `NotPutBack` is raised, the journal stays unfinished: later runs are refused
+    until `recover` has restored both. The store can be used as usual inside.
     """
-    put_back = list(dict.fromkeys(put_back))
+    units, put_back = list(units), list(dict.fromkeys(put_back))
     require_recovered(store)
-    store.take_before_run([*units, *put_back])
+    with explained("back up the saves", "no save was changed"):
+        backup = before_run.back_up(store, units, put_back)
     with ExitStack() as stack:
         with uninterrupted(), explained("write the journal", "no save was changed"):
-            store.disk.write(_journal(store), encode(started=datetime.now().isoformat()))
-            stack.callback(_close, store, put_back)
+            started = datetime.now(UTC).isoformat()
+            store.disk.write(_journal(store), encode(started=started, backup=backup))
+            stack.callback(_close, store, backup, units, put_back)
         try:
             yield
         except NotPutBack as error:
@@ -103,26 +105,55 @@ def recover(store: SnapshotStore) -> Iterator[Restored]:
     with explained("recover the saves"):
         if not _journal(store).exists():
             return
-        with suppress(ValueError):  # that it exists says enough, unless it is of a newer format
-            decode(_journal(store), "the journal")
+        backup, started = _read_journal(store)
         try:
-            restored = store.restore(BEFORE_RUN)
+            restored = store.restore(backup)
         except (Unusable, UsageError) as error:
             advice = f"to go on with the saves as the run left them, delete {_journal(store)}"
             raise Unusable(str(error), advice) from error
+        if started:
+            _delete_scenario_snapshots(store, started)
         store.disk.unlink(_journal(store))
     yield restored
 
 
-def _close(store: SnapshotStore, put_back: list[Unit]) -> None:
+def require_not_needed(store: SnapshotStore, label: str) -> None:
+    """Raises a `SetupError` if `recover` still needs this snapshot."""
+    with explained("read the journal"):
+        if label in (BEFORE_RUN, _read_journal(store)[0]):
+            require_no_journal(store)
+
+
+def _read_journal(store: SnapshotStore) -> tuple[str, datetime | None]:
+    """Returns the label of the run's backup, and when the run started."""
+    # That a damaged journal exists says enough. One of a newer format is refused.
+    with suppress(ValueError, OverflowError):
+        record = decode(_journal(store), "the journal")
+        started = datetime.fromisoformat(str(record.get("started"))).astimezone()
+        return str(record.get("backup", BEFORE_RUN)), started
+    return BEFORE_RUN, None
+
+
+def _delete_scenario_snapshots(store: SnapshotStore, since: datetime) -> None:
+    """Deletes what the recipe's `snapshot` steps took, as the end of its scenario would have."""
+    for each in store.list():
+        is_of_this_run = isinstance(each, Snapshot) and each.taken >= since
+        if is_of_this_run and SCENARIO_SNAPSHOT.fullmatch(each.label):
+            store.delete(each.label)
+
+
+def _close(store: SnapshotStore, backup: str, units: list[Unit], put_back: list[Unit]) -> None:
     with uninterrupted():
         try:
             store.recover()
-            store.restore(BEFORE_RUN, put_back)
+            store.restore(backup, put_back)
             with explained("close the journal"):
                 store.disk.unlink(_journal(store))
         except TmlrunError as error:
             raise _left_unfinished(store, error) from error
+        # Without this record, the next scenario only takes one backup more.
+        with suppress(OSError, TmlrunError):
+            before_run.record_end(store, backup, [*units, *put_back])
 
 
 def _left_unfinished(store: SnapshotStore, error: TmlrunError) -> SetupError:

@@ -6,6 +6,9 @@ from tmlrun.problems import UsageError
 
 MAX_LENGTH = 64
 BEFORE_RUN = "before-run"
+EARLIER_RUN = re.compile(r"before-run-([0-9]+)", re.IGNORECASE)
+SCENARIO_SNAPSHOT = re.compile(r"run-[0-9a-f]{8}-[0-9]+")
+"""The label under which a recipe's `snapshot` step is stored while its scenario runs."""
 UNDO = re.compile(r"undo-([0-9]+)", re.IGNORECASE)
 WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 

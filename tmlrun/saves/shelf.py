@@ -95,6 +95,23 @@ class Shelf:
         last = undos[-1][0] if undos else 0
         return self.put(f"undo-{last + 1}", units, note).label
 
+    def rename(self, label: str, new_label: str) -> None:
+        self.find(label).rename(self.folder / new_label)
+        self.disk.sync_folders([self.folder])
+
+    def rewrite(self, snapshot: Snapshot) -> None:
+        """Replaces a snapshot's manifest, and removes the copies that it no longer lists."""
+        try:
+            manifest.check_units(snapshot.units, self.owns)
+        except ValueError as error:
+            raise UsageError(f"can't take a snapshot: {error}", "rename that save") from error
+        dropped = self.load(snapshot.label).files.keys() - snapshot.files.keys()
+        self.disk.write(self.folder / snapshot.label / MANIFEST, snapshot.manifest())
+        for path in dropped:
+            copy = snapshot.files_dir / path
+            if copy.parent.resolve().is_relative_to(self.folder.resolve()):
+                copy.unlink(missing_ok=True)
+
     def delete(self, label: str) -> None:
         home = self.find(label)
         self.sweep()

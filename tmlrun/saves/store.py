@@ -12,9 +12,6 @@ While that record exists the saves may be a mix of the two snapshots, and the on
 to finish the restore or to roll it back.
 """
 
-import shlex
-import subprocess
-import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,8 +19,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tmlrun.problems import SetupError, TmlrunError, UsageError
+from tmlrun.quoting import command_line
 from tmlrun.saves.disk import Disk, explained
-from tmlrun.saves.labels import BEFORE_RUN, check_label
+from tmlrun.saves.labels import check_label
 from tmlrun.saves.manifest import Snapshot, Unusable, decode, encode
 from tmlrun.saves.plan import Plan, unstage
 from tmlrun.saves.shelf import Shelf
@@ -77,7 +75,7 @@ class SnapshotStore:
         self.store_dir = store_dir.absolute()
         self.disk = Disk(durable)
         self._record = self.store_dir / "restoring.json"
-        self._shelf = Shelf(
+        self.shelf = Shelf(
             self.save_dir,
             self.store_dir / "snapshots",
             self.disk,
@@ -88,7 +86,7 @@ class SnapshotStore:
         check_label(label)
         with explained(f'take the snapshot "{label}"', _UNCHANGED):
             self.require_finished()
-            existing = self._shelf.lookalike(label)
+            existing = self.shelf.lookalike(label)
             if existing not in (None, label):
                 raise UsageError(
                     f'the label "{label}" differs only in case from the snapshot "{existing}"',
@@ -99,13 +97,7 @@ class SnapshotStore:
                     f'there is already a snapshot "{label}"',
                     "choose another label, or replace it with --force",
                 )
-            return self._shelf.put(label, dict.fromkeys(units))
-
-    def take_before_run(self, units: Iterable[Unit]) -> Snapshot:
-        """The journal's backup, which replaces the one of the run before."""
-        with explained("back up the saves", _UNCHANGED):
-            self.require_finished()
-            return self._shelf.put(BEFORE_RUN, dict.fromkeys(units), "before the last in-place run")
+            return self.shelf.put(label, dict.fromkeys(units))
 
     def restore(self, label: str, only: Collection[Unit] | None = None) -> Restored:
         """Make the snapshot's units, or `only` some of them, exactly as they were."""
@@ -129,11 +121,11 @@ class SnapshotStore:
     def recover(self) -> Restored | None:
         """Finish a restore that was cut short; roll it back if its snapshot is no longer whole."""
         with uninterrupted(), explained("recover the saves"):
-            self._shelf.sweep()
+            self.shelf.sweep()
             if (unfinished := self._unfinished()) is None:
                 return None
             for label in (unfinished.label, unfinished.undo):
-                if self._shelf.intact(label):
+                if self.shelf.intact(label):
                     return self._settle(unfinished, label)
             raise Unusable(
                 f'a restore was cut short, and neither "{unfinished.label}" nor its undo copy '
@@ -145,9 +137,9 @@ class SnapshotStore:
         """Oldest first. Reads the manifests, and doesn't check the files."""
         readable, unreadable = [], []
         with explained("list the snapshots"):
-            for label in self._shelf.labels():
+            for label in self.shelf.labels():
                 try:
-                    readable.append(self._shelf.load(label))
+                    readable.append(self.shelf.load(label))
                 except TmlrunError as error:
                     unreadable.append(Unreadable(label, str(error)))
         return [*sorted(readable, key=lambda snapshot: snapshot.taken), *unreadable]
@@ -157,7 +149,7 @@ class SnapshotStore:
             unfinished = self._unfinished()
             if unfinished and label in (unfinished.label, unfinished.undo):
                 self.require_finished()
-            self._shelf.delete(label)
+            self.shelf.delete(label)
 
     def require_finished(self) -> None:
         if unfinished := self._unfinished():
@@ -168,17 +160,16 @@ class SnapshotStore:
 
     def command(self, *words: str) -> str:
         """A `tmlrun saves` command for this directory, ready to paste."""
-        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-        return join(["tmlrun", "saves", *words, "--save-dir", str(self.save_dir)])
+        return command_line("tmlrun", "saves", *words, "--save-dir", self.save_dir)
 
     def _restore(self, label: str, only: Collection[Unit] | None) -> Restored:
         with explained(f'restore "{label}"', _UNCHANGED):
-            snapshot = self._shelf.load(label)
+            snapshot = self.shelf.load(label)
             snapshot.verify()
             plan = Plan(self.save_dir, snapshot, snapshot.units if only is None else only)
             if not plan.overwritten:
                 return Restored(label)
-            undo = self._shelf.keep(plan.overwritten, f'before "{label}" was restored')
+            undo = self.shelf.keep(plan.overwritten, f'before "{label}" was restored')
         unfinished = _Unfinished(label, undo)
         try:
             with explained(f'restore "{label}"', _UNCHANGED):
@@ -196,10 +187,10 @@ class SnapshotStore:
         """End an unfinished restore at one of its two snapshots."""
         with explained(f'restore "{label}"', self._way_out(unfinished)):
             unstage(self.save_dir / path for path in unfinished.staged)
-            snapshot = self._shelf.load(label)
+            snapshot = self.shelf.load(label)
             snapshot.verify()
             forwards = label == unfinished.label
-            other = self._shelf.intact(unfinished.undo if forwards else unfinished.label)
+            other = self.shelf.intact(unfinished.undo if forwards else unfinished.label)
             units = [unit for unit in snapshot.units if other is None or unit in other.units]
             plan = Plan(self.save_dir, snapshot, units)
             # The game may have been played since: what neither snapshot holds is kept as well.
@@ -207,7 +198,7 @@ class SnapshotStore:
             also_kept = []
             if not all(safe.issuperset(now.files.items()) for now in plan.overwritten.values()):
                 note = f'found after the restore of "{unfinished.label}" was cut short'
-                also_kept.append(self._shelf.keep(plan.overwritten, note))
+                also_kept.append(self.shelf.keep(plan.overwritten, note))
             self._carry_out(plan, unfinished)
         undo = unfinished.undo if forwards and other else None
         rolled_back = None if forwards else unfinished.label

@@ -1,6 +1,5 @@
 """The game's save folder, which is saved and restored as one unit."""
 
-import shlex
 import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from tmlrun.games.sts2.prepared import PreparedSave
 from tmlrun.problems import RecipeError, SetupError, TmlrunError, suggest
+from tmlrun.quoting import command_line
 from tmlrun.saves import journal
 from tmlrun.saves.labels import UNDO
 from tmlrun.saves.store import Restored, SnapshotStore
@@ -36,7 +36,7 @@ class Backups(SnapshotStore):
         return super().recover()
 
     def command(self, *words: str) -> str:
-        return shlex.join(["tmlrun", "saves", *words, "--game", "sts2"])
+        return command_line("tmlrun", "saves", *words, "--game", "sts2")
 
     @contextmanager
     def held(self) -> Iterator[SnapshotStore]:
