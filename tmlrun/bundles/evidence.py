@@ -1,19 +1,16 @@
 """A scenario's results as a bundle carries them: drawn anew from scrubbed events."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, is_dataclass, replace
-from pathlib import Path, PurePosixPath
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
 from tmlrun import events
 from tmlrun.bundles.archive import objection_to_file, require_room
 from tmlrun.bundles.manifest import RESULT
-from tmlrun.bundles.scrub import Scrubber
 from tmlrun.problems import UsageError
 from tmlrun.reports.wiring import scenario_reports
-
-_FIXED_WORDS = {"status", "role", "what", "kind", "game", "started"}
-_PATHS = {"path", "actual", "expected", "difference"}
+from tmlrun.scrubbing.results import scrubbed_event, scrubbed_file_name
+from tmlrun.scrubbing.scrubber import Scrubber
 
 
 def kept_file(folder: Path, name: str) -> Path:
@@ -25,10 +22,10 @@ def kept_file(folder: Path, name: str) -> Path:
     raise UsageError(f"the run is damaged: {name[:200]!r} is not a file of {folder}", "run again")
 
 
-def learn_users_from_logs(folder: Path, stream: Sequence[events.Event], scrubber: Scrubber) -> None:
+def learn_from_logs(folder: Path, stream: Sequence[events.Event], scrubber: Scrubber) -> None:
     for name in _kept_names(stream):
         if not name.endswith(".png"):
-            scrubber.learn_users(_text(kept_file(folder, name)))
+            scrubber.learn(_text(kept_file(folder, name)))
 
 
 def stage_results(
@@ -38,7 +35,7 @@ def stage_results(
     kept = {name: kept_file(folder, name) for name in _kept_names(stream)}
     require_room(folder, (path.stat().st_size for path in kept.values()))
     for name, source in kept.items():
-        copy = staging / RESULT / _renamed(name, scrubber)
+        copy = staging / RESULT / scrubbed_file_name(name, scrubber)
         copy.parent.mkdir(parents=True, exist_ok=True)
         is_picture = source.suffix == ".png"
         copy.write_bytes(
@@ -48,7 +45,7 @@ def stage_results(
     for event in stream:
         if isinstance(event, events.FileKept) and event.path not in kept:
             continue
-        event = _scrubbed(event, scrubber)
+        event = scrubbed_event(event, scrubber)
         if isinstance(event, events.ScenarioStarted):
             event = replace(event, folder=RESULT, attempt=1)
         elif isinstance(event, events.ScenarioFinished):
@@ -75,23 +72,3 @@ def _lists_the_environment(kept: events.FileKept) -> bool:
 def _text(path: Path) -> str:
     require_room(path, [path.stat().st_size])
     return path.read_bytes().decode(errors="replace")
-
-
-def _renamed(name: str, scrubber: Scrubber) -> str:
-    path = PurePosixPath(name)
-    return str(path.with_stem(scrubber.text(path.stem)))
-
-
-def _scrubbed(value: Any, scrubber: Scrubber) -> Any:
-    if isinstance(value, tuple):
-        return tuple(_scrubbed(item, scrubber) for item in value)
-    if not is_dataclass(value) or isinstance(value, type):
-        return scrubber.data(value)
-    changes = {}
-    for field in fields(value):
-        old = getattr(value, field.name)
-        if field.name in _PATHS:
-            changes[field.name] = old and _renamed(old, scrubber)
-        elif field.name not in _FIXED_WORDS:
-            changes[field.name] = _scrubbed(old, scrubber)
-    return replace(value, **changes)

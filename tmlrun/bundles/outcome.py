@@ -9,12 +9,13 @@ from pydantic import ValidationError
 
 from tmlrun import events
 from tmlrun.bundles.manifest import Failure, Mod, Outcome
-from tmlrun.bundles.scrub import Scrubber
 from tmlrun.exit_codes import ExitCode
 from tmlrun.games.registry import find_game
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.reports.stream import encode
+from tmlrun.scrubbing.personal import PersonalDetails
+from tmlrun.scrubbing.results import learn_event
+from tmlrun.scrubbing.scrubber import Scrubber
 
 _KEPT = 20
 _FOLDERS = re.compile(r"""(?<![^\s"'])[^\s"']*[/\\]""")
@@ -34,8 +35,10 @@ def mods_in(facts: Mapping[str, Any]) -> list[Mod]:
 def scrubber_for(stream: Sequence[events.Event]) -> Scrubber:
     launches = launches_in(stream)
     versions = [mod.version for facts in launches for mod in mods_in(facts)]
-    scrubber = Scrubber([*versions, *(str(facts.get("version")) for facts in launches)])
-    scrubber.learn_users(encode(stream).decode())
+    versions += [str(facts.get("version")) for facts in launches]
+    scrubber = Scrubber(PersonalDetails(versions))
+    for event in stream:
+        learn_event(event, scrubber)
     return scrubber
 
 

@@ -18,6 +18,8 @@ from tmlrun.problems import Problem, SetupError, UsageError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.preview import Preview
+from tmlrun.scrubbing.recipes import learn_recipes, scrubbed_recipe
+from tmlrun.scrubbing.secrets import SECRET
 from tmlrun.values import spellings
 
 
@@ -58,9 +60,13 @@ class _Packing:
         self._scrubber = scrubber = scrubber_for(stream)
         self.files: dict[str, bytes | Path] = {}
         self.notes: list[str] = []
+        self._sources = {path: _read(path) for path in sources_of(scenario)}
+        learn_recipes(list(self._sources.values()), scrubber)
+        for each in subject.scenarios:
+            scrubber.learn(each.variables)
         outcome, results = None, {}
         if subject.folder:
-            evidence.learn_users_from_logs(subject.folder, stream, scrubber)
+            evidence.learn_from_logs(subject.folder, stream, scrubber)
             outcome = outcome_of(stream, scenario, scrubber)
             results = evidence.stage_results(subject.folder, stream, scrubber, staging)
         else:
@@ -73,21 +79,23 @@ class _Packing:
         self.files |= results
         self.notes += contribution.notes
         setup = scrubber.data(contribution.setup)
-        if setup != contribution.setup:
+        if setup != contribution.setup or SECRET in str(setup):
             self.notes.append("the game's settings were scrubbed, which may change what it does")
         self.name = scrubber.text(scenario.name if subject.folder else scenario.file.stem)
+        overrides = scrubber.data(subject.overrides)
+        unchanged = {k: v for k, v in subject.overrides.items() if overrides.get(k) == v}
         self.manifest = Manifest(
             tmlrun=__version__,
             game=scenario.language.game,
             recipe=self._in_project(scenario.file.resolve()),
             case=subject.case,
-            vars={name: scrubber.data(value) for name, value in subject.overrides.items()},
-            spellings=spellings(subject.overrides),
+            vars=overrides,
+            spellings=spellings(unchanged),
             allow_log_errors=[scrubber.data(text) for text in shared_settings().allow_log_errors],
             outcome=outcome,
             setup=setup,
         )
-        if self.manifest.vars != subject.overrides:
+        if overrides != subject.overrides or SECRET in str(overrides):
             self.notes.append("a --var was scrubbed, which may change what the recipe does")
 
     def sizes(self) -> dict[str, int]:
@@ -100,8 +108,11 @@ class _Packing:
         if objection := objection_to_file(name, self._bundling.suffixes):
             raise UsageError(f"{name.partition('/')[2]} {objection}", "rename it")
         self.files[name] = source
-        if self._scrubber.names_a_user(name.partition("/")[2]):
+        if self._names_a_user(name.partition("/")[2]):
             self.notes.append(f"the name of {name} holds a user name, which the run needs")
+
+    def _names_a_user(self, text: str) -> bool:
+        return self._scrubber.text(text) != self._scrubber.text(text, keep_names=True)
 
     def _in_project(self, path: Path) -> str:
         if not path.is_relative_to(self._project):
@@ -109,13 +120,13 @@ class _Packing:
         return path.relative_to(self._project).as_posix()
 
     def _add_sources(self) -> None:
-        for path in sources_of(self._subject.scenarios[0]):
-            written = (data := path.read_bytes()).decode(json.detect_encoding(data))
-            text, name = self._scrubber.places(written), f"{RECIPE}/{self._in_project(path)}"
+        for path, written in self._sources.items():
+            name = f"{RECIPE}/{self._in_project(path)}"
+            text = scrubbed_recipe(written, self._scrubber)
             self._add(name, text.encode())
             if text != written:
                 self.notes.append(f"{name} was scrubbed, which may change what it does")
-            if self._scrubber.names_a_user(text):
+            if self._names_a_user(text):
                 self.notes.append(f"{name} holds a user name, left in since steps may need it")
 
     def _add_named_files(self, simulated: bool | None) -> set[Path]:
@@ -136,6 +147,11 @@ class _Packing:
             if source:
                 self._add(f"{RECIPE}/{self._in_project(path)}", source)
         return set(named)
+
+
+def _read(path: Path) -> str:
+    content = path.read_bytes()
+    return content.decode(json.detect_encoding(content))
 
 
 def _require_runnable(draft: Path) -> None:

@@ -70,7 +70,8 @@ def _list(packed: Packed, output: Path) -> None:
         f"wrote {output} ({decimal(output.stat().st_size)}):",
         f"  {MANIFEST}  the outcome, the game's settings, and the mods' versions and hashes",
         *(f"  {name}  {decimal(size)}" for name, size in packed.sizes.items()),
-        "Scrubbed from text: user names, home folders, Steam ids and addresses.",
+        "Scrubbed from text: passwords, tokens, webhooks, user names, home folders, "
+        "Steam ids and addresses.",
         "Pictures and saves are as they were, so look before you share.",
         *(f"note: {note}" for note in packed.notes),
         "",

@@ -1,6 +1,6 @@
 """`tmlrun new`: starts a recipe."""
 
-import shlex
+from pathlib import Path
 
 import click
 
@@ -10,6 +10,7 @@ from tmlrun.games.tmodloader.project import new_recipe
 from tmlrun.games.tmodloader.project.changes import NewFile
 from tmlrun.games.tmodloader.settings import read_settings
 from tmlrun.problems import UsageError
+from tmlrun.quoting import command_line
 from tmlrun.recipe.files import shown
 from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import printable
@@ -41,6 +42,8 @@ def new(name: str, from_game: bool, world: str | None, player: str | None) -> No
         raise UsageError(f"{shown(path)} is already there", "give the new recipe another name")
     for line in start.left_out:
         remark(f"left out: {line}")
+    for line in start.scrubbed:
+        remark(f"replaced, since it looks private: {line}")
     amounts = (
         f", with {counted(len(start.mods), 'mod')} and {counted(len(start.configs), 'config')}"
     )
@@ -49,5 +52,4 @@ def new(name: str, from_game: bool, world: str | None, player: str | None) -> No
         say("A config can hold private things, so read it before you share it.")
     if problems := load_paths([path], ()).problems:
         raise UsageError.of(problems)
-    command = shown(path) if shown(path)[0] != "-" else f"./{shown(path)}"
-    say(printable(f"Run it with: tmlrun {shlex.quote(command)}"))
+    say(printable(f"Run it with: {command_line('tmlrun', Path(shown(path)))}"))

@@ -17,6 +17,8 @@ from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.files import SUFFIXES
 from tmlrun.recipe.writing import as_yaml, node_of
 from tmlrun.runner.config import find_config
+from tmlrun.scrubbing.personal import PersonalDetails
+from tmlrun.scrubbing.scrubber import Scrubber
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Start:
     configs: dict[str, dict[str, Any]] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
     """Why the user's game has something that this hasn't."""
+    scrubbed: list[str] = field(default_factory=list)
+    """The fields of configs in which something private was replaced."""
 
 
 def recipe_path(name: str) -> Path:
@@ -79,7 +83,18 @@ def from_game(settings: Settings, world: str | None, player: str | None) -> Star
         for file in sorted(save_dir.glob(f"ModConfigs/{name}_*.json")):
             if not file.name.startswith(tuple(f"{other}_" for other in others)):
                 start.configs.update(_config(mod, file, start.left_out))
+    _scrub_configs(start)
     return start
+
+
+def _scrub_configs(start: Start) -> None:
+    """The recipe is for a bug report, or for a repository."""
+    scrubber = Scrubber(PersonalDetails())
+    scrubber.learn(start.configs)
+    for name, fields in start.configs.items():
+        scrubbed = scrubber.data(fields, keep_names=True)
+        start.scrubbed += [f"{key} of {name}" for key in fields if scrubbed.get(key) != fields[key]]
+        start.configs[name] = scrubbed
 
 
 def _config(mod: Mod, file: Path, left_out: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:

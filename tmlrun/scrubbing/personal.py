@@ -1,0 +1,127 @@
+"""Finds what tells who ran the game, and where: home folders, names, Steam ids and addresses."""
+
+import getpass
+import ipaddress
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tmlrun.scrubbing.secrets import SECRET
+
+# The stand-ins mean nothing special in YAML, JSON, HTML or a path.
+HOME, USER, STEAM_ID, ADDRESS = "_home_", "_user_", "_steam_id_", "_address_"
+
+_SLASH = r"(?:/|\\{1,4})"
+# Also a run's from another machine, and under WSL the Windows game's.
+_ANY_HOME = re.compile(
+    rf"(?:(?<![^\W\d_])[a-z]:|/mnt/[a-z]|/var|(?<![\w.-])(?=/)){_SLASH}(?:home|users){_SLASH}"
+    # On Windows a name may have spaces.
+    r"""(?P<user>[^\\/:*?"<>|\r\n]{1,64}(?=\\)|(?<=users/)[\w ]{1,64}(?=/)"""
+    r"""|[^\s\\/:*?"'<>|,;)\]}]{1,64})""",
+    re.IGNORECASE,
+)
+_STEAM_ID = re.compile(
+    r"(?<!\d)7656(?:119|120)\d{10}(?!\d)|\[U:1:\d+\]|STEAM_[0-5]:[01]:\d+"
+    # A lobby's id, with which anyone can join the game, and a game server's.
+    r"|(?<!\d)(?:10977\d{13}|(?:90[0-3]|855)\d{14})(?!\d)"
+    r"|(?<=LobbyID: )\d{6,}|(?<=connect_lobby )\d+"
+    r"|(?<=userdata[/\\])\d+|(?<=userdata\\\\)\d+"
+)
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[a-zA-Z]{2,24}\b")
+_IPV4 = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|[.+]\d)")
+_IPV6 = re.compile(r"(?<![\w:])(?:[0-9a-fA-F]{0,4}:){2,7}[0-9a-fA-F]{0,4}(?![\w:])")
+_BEFORE_A_VERSION = re.compile(r"""(version["']?\W{0,3}|\w ?[>=]= ?)\Z""", re.IGNORECASE)
+_ADDRESS_WORD = r"(?:(?<![a-z])(?i:ips?|host|dns|join|connect)|IPs?|Ip|Host|(?i:address(?:es)?))"
+_BEFORE_AN_ADDRESS = re.compile(
+    rf"(?:{_ADDRESS_WORD}\W{{1,4}}|(?i:connect\w* (?:to|from) )|//|@)\Z"
+)
+_AFTER_AN_ADDRESS = re.compile(r":\d| is connecting| was booted")
+# A server starts a line about a client with `[slot][peer (character)]`. Over Steam, the peer is
+# the account's name.
+_PEER = re.compile(r"(?<=\d\]\[)(?P<peer>[^\r\n]{1,64}?)(?= \([^\r\n]{0,40}?\)\])")
+_SHORTEST_PEER = 3
+
+
+class PersonalDetails:
+    def __init__(self, versions: Iterable[str | None] = ()) -> None:
+        """`versions` are kept, though one of four numbers looks like an address."""
+        self._versions = set(versions)
+        home = Path.home()
+        homes = {each for each in (home, home.resolve()) if len(each.parts) > 1}
+        spellings = (_SLASH.join(map(re.escape, each.as_posix().split("/"))) for each in homes)
+        either = "|".join(sorted(spellings, key=len, reverse=True)) or "(?!)"
+        self._home = re.compile(rf"(?<![\w.])(?:{either})(?![\w-])", re.IGNORECASE)
+        self._users: set[str] = set()
+        with suppress(OSError, KeyError, ImportError):
+            self._users.add(getpass.getuser())
+
+    def learn(self, text: str) -> None:
+        """Remembers the owners of the home folders and the peers in a text."""
+        self._users.update(found["user"] for found in _ANY_HOME.finditer(text))
+        peers = filter(_is_a_name, _PEER.findall(text))
+        self._users.update(peer for peer in peers if len(peer) >= _SHORTEST_PEER)
+
+    def without_places(self, text: str) -> str:
+        text = _ANY_HOME.sub(HOME, self._home.sub(HOME, text))
+        text = _STEAM_ID.sub(STEAM_ID, text)
+        if "@" in text:
+            text = _EMAIL.sub(lambda found: _unless_login(found[0]), text)
+        text = _PEER.sub(lambda found: USER if _is_a_name(found[0]) else found[0], text)
+        return _IPV6.sub(self._address, _IPV4.sub(self._address, text))
+
+    def without_names(self, text: str) -> str:
+        either = "|".join(map(re.escape, sorted(self._users - {""}, key=len, reverse=True)))
+        named = rf"(?<![^\W_])(?:{either or '(?!)'})(?![^\W_])"
+        return re.sub(
+            rf"({HOME}|{USER}|{STEAM_ID}|{ADDRESS}|{SECRET})|{named}",
+            lambda found: found[1] or USER,
+            text,
+            flags=re.IGNORECASE,
+        )
+
+    def field(self, name: str, value: Any) -> Any:
+        """Removes what only the name or the type of a field gives away."""
+        if isinstance(value, int) and _STEAM_ID.fullmatch(str(value)):
+            return 0
+        if isinstance(value, str) and _IPV4.fullmatch(value) and re.search(_ADDRESS_WORD, name):
+            return ADDRESS if _is_remote(value) else value
+        return value
+
+    def is_version(self, name: str, value: Any) -> bool:
+        is_dotted = isinstance(value, str) and _IPV4.fullmatch(value) is not None
+        return is_dotted and name.lower().endswith("version")
+
+    def _address(self, found: re.Match[str]) -> str:
+        text = found[0]
+        # Without a digit, `Face::Add` is code.
+        if not _is_remote(text) or not re.search(r"\d", text):
+            return text
+        before = found.string[max(0, found.start() - 20) : found.start()]
+        if _BEFORE_AN_ADDRESS.search(before) or _AFTER_AN_ADDRESS.match(found.string, found.end()):
+            return ADDRESS
+        is_version = text in self._versions or _BEFORE_A_VERSION.search(before)
+        return text if is_version or _has_small_numbers(text) else ADDRESS
+
+
+def _is_remote(text: str) -> bool:
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    return not (address.is_loopback or address.is_unspecified)
+
+
+def _has_small_numbers(text: str) -> bool:
+    """Nearly every mod's version has them, as in `2.0.4.3`, and fewer than 1 address in 100."""
+    return re.fullmatch(r"\d\.\d\d?\.\d\d?\.\d+|0\..*", text) is not None
+
+
+def _is_a_name(peer: str) -> bool:
+    return not re.fullmatch(rf"(?:[\d.]+|{ADDRESS}|[\[\]\da-f:]*:[\]\da-f]*):\d+|{USER}", peer)
+
+
+def _unless_login(address: str) -> str:
+    """What is left of a URL's login looks like an e-mail address."""
+    return address if address.startswith(f"{SECRET}@") else ADDRESS
