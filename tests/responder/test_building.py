@@ -21,6 +21,7 @@ GROUPS = {
     "Outfitting": "equip",
     "Acting": "press",
     "Resetting": "reset",
+    "Configs": "configs",
 }
 
 

@@ -102,7 +102,7 @@ def test_a_command_that_cannot_run_is_refused_with_advice(server, line, advice):
 
 def test_a_world_command_runs_on_the_server_as_its_only_player(rig):
     server = rig.enable(COMPANION, "Sample").server().ready()
-    assert "exactly one" in server.ask("command:whoami")
+    assert "this server has none; launch singleplayer" in server.ask("command:whoami")
     client = rig.new_client(server, "Ann")
     assert server.call("command", line="whoami")["lines"] == ["Ann Server /whoami"]
     assert client.ask("command:whoami").startswith("REFUSED")

@@ -25,10 +25,10 @@ public sealed class Chat : VerbGroup
     internal override void Attach(Session session)
     {
         if (!Main.dedServ)
-            session.OnClose(ChatTap.Insert(text => session.Guard("recording chat", _ => Hear(session, text))));
+            ChatTap.Insert(session, text => session.Guard("recording chat", _ => Hear(session, text)));
         session.Events.Watch("chat");
         session.Serve(new Verb("chat", "List the chat lines that this client has shown.") { Needs = Needs.Client, Fields = "since", Run = Read });
-        session.Serve(new Verb("say", "Write a line to chat.") { Fields = "text", BaseForms = ["text:*"], Usage = "text", Run = Say });
+        session.Serve(new Verb("say", "Write a line to chat.") { Fields = "text", BaseForms = ["text:*"], Usage = "text", Run = arguments => Say(session, arguments) });
     }
 
     private void Hear(Session session, string text)
@@ -46,15 +46,19 @@ public sealed class Chat : VerbGroup
         return Reply.Ok($"{shown.Length} line(s)", new Row { ["lines"] = shown, ["next"] = next, ["missed"] = missed }, shown);
     }
 
-    private static Reply Say(Arguments arguments)
+    private static Reply Say(Session session, Arguments arguments)
     {
         string text = arguments.Text("text");
         if (Encoding.UTF8.GetByteCount(text) > MaxBytes)
             throw arguments.Wrong("text", $"{MaxBytes} bytes at most");
+        if (text.StartsWith('/'))
+            return SlashLines.Type(session, text);
         switch (Main.netMode)
         {
             case NetmodeID.Server:
                 ChatHelper.BroadcastChatMessage(NetworkText.FromLiteral(text), Color.White);
+                // A server shows no chat, and may have no client to show it.
+                session.Mod.Logger.Info($"<Server> {Words.OneLine(text)}");
                 return Reply.Ok("sent to every client", new Row());
             case NetmodeID.MultiplayerClient:
                 ChatHelper.SendChatMessageFromClient(new ChatMessage(text));

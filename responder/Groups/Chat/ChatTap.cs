@@ -1,51 +1,73 @@
 using System;
+using System.Collections.Generic;
+using System.Reflection;
 using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.GameContent.UI.Chat;
+using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>Stands in front of the game's chat display, and hears each line on its way there.</summary>
-internal sealed class ChatTap : IChatMonitor
-{
-    private readonly IChatMonitor inner = Main.chatMonitor;
-    private Action<string> hear;
+using AddMessage = Action<RemadeChatMonitor, string, Color, int>;
+using NewText = Action<object, string, byte, byte, byte>;
+using NewTextMultiline = Action<object, string, bool, Color, int>;
 
-    /// <summary>Returns the way to take it out again.</summary>
-    public static Action Insert(Action<string> hear)
+/// <summary>
+/// Hears each line on its way to the chat display. It uses detours, which the loader undoes when the mod
+/// unloads, and leaves Main.chatMonitor alone, because mods cast that to the game's own class.
+/// </summary>
+internal sealed class ChatTap(Action<string> hear)
+{
+    [ThreadStatic]
+    private static bool heard;
+
+    private readonly HashSet<Type> tapped = [typeof(RemadeChatMonitor)];
+
+    public static void Insert(Session session, Action<string> hear)
     {
-        var tap = new ChatTap { hear = hear };
-        Main.chatMonitor = tap;
-        return () =>
+        var tap = new ChatTap(hear);
+        MonoModHooks.Add(
+            typeof(RemadeChatMonitor).GetMethod(nameof(RemadeChatMonitor.AddNewMessage)),
+            new Action<AddMessage, RemadeChatMonitor, string, Color, int>(
+                (original, self, text, color, width) => tap.Pass(text, () => original(self, text, color, width))));
+        session.Framing += () =>
         {
-            // If another mod still stands in front, the tap has to stay, deaf.
-            tap.hear = null;
-            if (Main.chatMonitor == tap)
-                Main.chatMonitor = tap.inner;
+            Type display = Main.chatMonitor.GetType();
+            if (tap.tapped.Add(display))
+                session.Attach($"hearing chat in {display.Name}", () => tap.TapModsDisplay(display));
         };
     }
 
-    public void NewText(string newText, byte R = byte.MaxValue, byte G = byte.MaxValue, byte B = byte.MaxValue)
+    /// <summary>A mod may put a display of its own in the game's place, and pass nothing on.</summary>
+    private void TapModsDisplay(Type display)
     {
-        hear?.Invoke(newText);
-        inner.NewText(newText, R, G, B);
+        InterfaceMapping map = display.GetInterfaceMap(typeof(IChatMonitor));
+        void Detour(string name, Delegate hook)
+        {
+            MethodInfo method = map.TargetMethods[Array.FindIndex(map.InterfaceMethods, each => each.Name == name)];
+            if (method.DeclaringType != typeof(RemadeChatMonitor))
+                MonoModHooks.Add(method, hook);
+        }
+        Detour(nameof(IChatMonitor.NewText), new Action<NewText, object, string, byte, byte, byte>(
+            (original, self, text, red, green, blue) => Pass(text, () => original(self, text, red, green, blue))));
+        Detour(nameof(IChatMonitor.NewTextMultiline), new Action<NewTextMultiline, object, string, bool, Color, int>(
+            (original, self, text, force, color, width) => Pass(text, () => original(self, text, force, color, width))));
     }
 
-    public void NewTextMultiline(string text, bool force = false, Color c = default, int WidthLimit = -1)
+    /// <summary>A line that one display passes on to another is heard once.</summary>
+    private void Pass(string text, Action show)
     {
-        hear?.Invoke(text);
-        inner.NewTextMultiline(text, force, c, WidthLimit);
+        bool outermost = !heard;
+        if (outermost)
+            hear(text);
+        heard = true;
+        try
+        {
+            show();
+        }
+        finally
+        {
+            heard = !outermost;
+        }
     }
-
-    public void Clear() => inner.Clear();
-
-    public void DrawChat(bool drawingPlayerChat) => inner.DrawChat(drawingPlayerChat);
-
-    public void Offset(int linesOffset) => inner.Offset(linesOffset);
-
-    public void OnResolutionChange() => inner.OnResolutionChange();
-
-    public void ResetOffset() => inner.ResetOffset();
-
-    public void Update() => inner.Update();
 }

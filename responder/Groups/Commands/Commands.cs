@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
-using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.ModLoader;
 
@@ -10,25 +9,32 @@ namespace TmlRun;
 /// <summary>The verbs that run mods' own commands, and collect what they print.</summary>
 public sealed class Commands : VerbGroup
 {
+    private Func<string, CommandCaller, bool> dispatch;
+
     private static CommandType CallerType => Main.dedServ ? CommandType.Console : CommandType.Chat;
 
     private static Player[] Online => Main.player.Take(Main.maxPlayers).Where(player => player is { active: true }).ToArray();
 
     internal override void Attach(Session session)
     {
+        dispatch = CommandCall.Dispatcher.CreateDelegate<Func<string, CommandCaller, bool>>();
         session.Serve(new Verb("command", "Run a mod's command and return what it prints.")
         {
-            Fields = "line", BaseForms = ["line:*"], Usage = "name [arguments]", Run = Run,
+            Fields = "line", BaseForms = ["line:*"], Usage = "name [arguments]", Run = arguments => Run(session, arguments),
         });
         session.Serve(new Verb("commandlist", "List the mods' commands.") { Run = _ => List() });
-    }
 
-    private static ModCommand[] All() => ModLoader.Mods.SelectMany(mod => mod.GetContent<ModCommand>())
-        .OrderBy(command => command.Command, StringComparer.OrdinalIgnoreCase).ToArray();
+        var typed = new ChatCommands(session, dispatch);
+        TypedCommands.Current = typed;
+        session.OnClose(() => TypedCommands.Current = null);
+        session.Attach("watching the commands that players type", typed.WatchPlayersLines);
+        session.Serve("typed", "Say how a command ended that a player typed in chat.", Needs.Server, "player text",
+            arguments => typed.TakeOutcome(arguments.Text("player"), arguments.Text("text")));
+    }
 
     private static Reply List()
     {
-        ModCommand[] commands = All();
+        ModCommand[] commands = CommandNames.All();
         var rows = commands.Select(command => new Row
         {
             ["name"] = command.Command,
@@ -41,61 +47,60 @@ public sealed class Commands : VerbGroup
             commands.Select(command => $"  {command.Command} [{command.Type}] {Words.OneLine(command.Usage ?? "")}"));
     }
 
-    private static Reply Run(Arguments arguments)
+    private Reply Run(Session session, Arguments arguments)
     {
         string line = arguments.Text("line").Trim();
         line = line.StartsWith('/') ? line[1..] : line;
-        string[] words = line.Split(' ');
-        ModCommand command = Find(words[0]);
-        Listener caller = CallerFor(command);
-        try
-        {
-            command.Action(caller, caller.CommandType == CommandType.Console ? line : "/" + line, words[1..]);
-        }
-        catch (UsageException)
-        {
-            throw new Refusal($"{command.Command} did not accept {Words.Quote(line)}; its usage is {command.Usage}");
-        }
-        catch (Exception error)
-        {
-            return Reply.Error($"{Words.Quote(command.Command)} threw {error.GetType().Name}: {error.Message}");
-        }
-        return Reply.Ok($"{Words.Quote(command.Command)} printed {caller.Lines.Count} line(s)", new Row { ["lines"] = caller.Lines }, caller.Lines);
+        ModCommand command = Find(line.Split(' ')[0]);
+        (CommandType type, Player player) = CallerFor(command).Value;
+        var lines = new List<string>();
+        var call = new CommandCall(command, type, player, (text, _) => lines.AddRange((text ?? "").ReplaceLineEndings("\n").Split('\n')));
+        session.Stage.Reseed();
+        if (!call.Run(dispatch, type == CommandType.Console ? AsFromConsole(line) : "/" + line))
+            throw new Refusal($"the game did not take {Words.Quote(line)} for a command");
+        return call.Failure ?? Reply.Ok($"{Words.Quote(command.Command)} printed {lines.Count} line(s)", new Row { ["lines"] = lines }, lines);
     }
+
+    /// <summary>
+    /// Until 2025 the console put each line into lower case, and chat didn't. Builds that have
+    /// ModCommand.IsCaseSensitive leave that to their dispatcher, for both.
+    /// </summary>
+    private static string AsFromConsole(string line) => typeof(ModCommand).GetProperty("IsCaseSensitive") == null ? line.ToLower() : line;
 
     private static ModCommand Find(string name)
     {
-        static string FullName(ModCommand command) => $"{command.Mod.Name}:{command.Command}";
-        ModCommand[] all = All();
-        ModCommand[] named = all.Where(command => name.Equals(name.Contains(':') ? FullName(command) : command.Command, StringComparison.OrdinalIgnoreCase)).ToArray();
+        ModCommand[] named = CommandNames.Named(name);
         if (named.Length == 0)
-            throw new Refusal($"unknown command {Words.Quote(name)}; "
-                + (all.Length == 0 ? "no loaded mod has any" : $"the nearest are {Words.Nearest(name, all.Select(command => command.Command))}"));
+            throw new Refusal(CommandNames.Unknown(name));
         return named.Where(command => CallerFor(command) != null).ToArray() switch
         {
             [ModCommand only] => only,
             [] => throw new Refusal($"{name} is a {named[0].Type} command, and this side calls as {CallerType}; {WhereToRun(named[0])}"),
-            var several => throw new Refusal($"several mods have a command {name}; write one of {Words.List(several.Select(FullName))}"),
+            var several => throw new Refusal(CommandNames.Ambiguous(name, several)),
         };
     }
 
-    /// <summary>A server runs a command that needs a player as its only player. Null if this side can't run it.</summary>
-    private static Listener CallerFor(ModCommand command) =>
-        CommandLoader.Matches(command.Type, CallerType) ? new Listener(CallerType, Main.dedServ ? null : Main.LocalPlayer)
-        : Main.dedServ && CommandLoader.Matches(command.Type, CommandType.Server) && Online is [Player only] ? new Listener(CommandType.Server, only)
-        : null;
-
-    private static string WhereToRun(ModCommand command) =>
-        command.Type.HasFlag(CommandType.Chat) ? "ask a client, by its player's name"
-        : command.Type.HasFlag(CommandType.Console) ? "ask a dedicated server"
-        : $"it runs on a server for a player, so ask a server with exactly one, or have a client say /{command.Command}";
-
-    private sealed class Listener(CommandType type, Player player) : CommandCaller
+    /// <summary>The side that owns the world runs a command that needs a player as its only player. Null if this side can't run it.</summary>
+    private static (CommandType, Player)? CallerFor(ModCommand command)
     {
-        public List<string> Lines { get; } = new();
-        public CommandType CommandType => type;
-        public Player Player => player;
+        if (CommandLoader.Matches(command.Type, CallerType))
+            return (CallerType, Main.dedServ ? null : Main.LocalPlayer);
+        if (Session.OwnsWorld && CommandLoader.Matches(command.Type, CommandType.Server) && Online is [Player only])
+            return (CommandType.Server, only);
+        return null;
+    }
 
-        public void Reply(string text, Color color = default) => Lines.AddRange((text ?? "").ReplaceLineEndings("\n").Split('\n'));
+    private static string WhereToRun(ModCommand command)
+    {
+        if (command.Type.HasFlag(CommandType.Chat))
+            return "it needs a player, so launch singleplayer or multiplayer, and ask a client";
+        if (command.Type.HasFlag(CommandType.Console))
+            return "ask a dedicated server, with `side: server`";
+        string say = $"have a client `say: /{command.Command}`";
+        if (!Main.dedServ)
+            return $"it runs on the server, so add `side: server`, or {say}";
+        return Online.Length == 0
+            ? $"it needs a player, and this server has none; launch singleplayer, or launch multiplayer and {say}"
+            : $"it needs exactly one player, and this server has {Online.Length}; {say}";
     }
 }

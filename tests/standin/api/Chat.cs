@@ -163,8 +163,3 @@ namespace Terraria.GameContent.UI.Chat
         public void Update() { }
     }
 }
-
-namespace StandIn
-{
-    internal sealed class ChatDisplay : Terraria.GameContent.UI.Chat.RemadeChatMonitor;
-}

@@ -26,7 +26,7 @@ public partial class Main : Game
 
     public static Main instance = new();
     public static GraphicsDeviceManager graphics;
-    public static IChatMonitor chatMonitor = new StandIn.ChatDisplay();
+    public static IChatMonitor chatMonitor = new RemadeChatMonitor();
     public static WorldSections sectionManager = new();
     public static PlayerFileData ActivePlayerFileData;
     public static WorldFileData ActiveWorldFileData;
@@ -64,6 +64,7 @@ public partial class Main : Game
     public static Player LocalPlayer => player[myPlayer];
     public static Vector2 MouseWorld => new(screenPosition.X + mouseX, screenPosition.Y + mouseY);
     public static Utilities.UnifiedRandom rand { get; set; } = new(Random.Shared.Next());
+    public static float UIScale => StandIn.Window.Scale;
     public static int GameMode { get; set; }
     public static uint GameUpdateCount { get; internal set; }
 

@@ -21,6 +21,7 @@ public class Player : Entity
     private const int RespawnTicks = 600, ImmuneTicks = 40, ThrownGrabDelay = 100;
 
     public string name = "";
+    public int team;
     public byte difficulty;
     public int loadStatus;
     public int statLife = 100, statLifeMax2 = 100, statMana = 20, statManaMax2 = 20, numMinions, maxMinions = 1;

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tmlrun.games.tmodloader.host.cache import cached
 from tmlrun.games.tmodloader.host.tmod import Mod, read_code
@@ -14,6 +14,7 @@ Configs = Mapping[str, Mapping[str, Any]]
 """Fields and their values, by `Mod/ConfigClass`."""
 
 _MOD_CONFIG = ("Terraria.ModLoader.Config", "ModConfig")
+_RENAMING_ATTRIBUTES = ("JsonPropertyAttribute", "DataMemberAttribute")
 
 
 class ConfigFiles:
@@ -69,37 +70,46 @@ def require_known(configs: Configs, mods: Sequence[Mod]) -> None:
         ]
         if owner not in by_name:
             continue
-        classes = _config_classes(by_name[owner])
+        classes, renames_fields = _read_configs(by_name[owner])
         if config not in classes:
             certain = [each for each, members in classes.items() if members is not None]
             advice = suggest(config, certain) or ("" if certain else "it has none")
             problems.append(Problem(f'{owner} has no config class "{config}"', advice))
-        elif (members := classes[config]) is not None:
+        elif (members := classes[config]) is not None and not renames_fields:
+            # The game matches a field's name in any case.
+            known = {member.lower() for member in members}
             problems += [
                 Problem(f'the config {name} has no field "{field}"', suggest(field, members))
                 for field in fields
-                if field not in members
+                if field.lower() not in known
             ]
     if problems:
         raise RecipeError.of(problems)
 
 
-def _config_classes(mod: Mod) -> dict[str, list[str] | None]:
+class _ModConfigs(NamedTuple):
+    classes: dict[str, list[str] | None]
     """What a file can set of each class; None where its base is elsewhere, so nothing is known."""
+    renames_fields: bool
+    """Whether the mod may give fields other names in JSON. Only the running game can tell then."""
+
+
+def _read_configs(mod: Mod) -> _ModConfigs:
 
     def fill(entry: Path) -> None:
         assert mod.file
         try:
-            classes = _classes_in(read_code(mod.file))
+            configs = _configs_in(read_code(mod.file))
         except Exception as error:  # the parser has no error class of its own
             message = f"the code in {mod.file} can't be read: {error}"
             raise SetupError(message, "build or download that mod again") from error
-        (entry / "classes.json").write_text(json.dumps(classes), encoding="utf-8")
+        (entry / "classes.json").write_text(json.dumps(configs), encoding="utf-8")
 
-    return dict(json.loads((cached("configs-2", mod.sha256, fill) / "classes.json").read_bytes()))
+    stored = cached("configs-3", mod.sha256, fill) / "classes.json"
+    return _ModConfigs(*json.loads(stored.read_bytes()))
 
 
-def _classes_in(code: bytes) -> dict[str, list[str] | None]:
+def _configs_in(code: bytes) -> _ModConfigs:
     import dnfile
 
     assembly: Any = dnfile.dnPE(data=code)  # type: ignore[no-untyped-call]
@@ -118,7 +128,8 @@ def _classes_in(code: bytes) -> dict[str, list[str] | None]:
             classes[str(row.TypeName)] = members
         elif base and namespace.partition(".")[0] not in ("System", "Terraria", "Microsoft"):
             classes.setdefault(str(row.TypeName), None)
-    return classes
+    used_types = {str(row.TypeName) for row in assembly.net.mdtables.TypeRef.rows}
+    return _ModConfigs(classes, not used_types.isdisjoint(_RENAMING_ATTRIBUTES))
 
 
 def _settable(row: Any) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Steps that start and stop the game, and look after its saves."""
 
+import math
 import re
 from typing import Annotated, Any
 
@@ -26,6 +27,10 @@ from tmlrun.recipe.header import Mods
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, opened, value_of
 from tmlrun.recipe.step import Need
 
+_LEAST_WIDTH, _LEAST_HEIGHT = 800, 720
+# The game lowers the interface's scale until this much of the interface fits the window.
+_INTERFACE_WIDTH, _INTERFACE_HEIGHT = 800, 600
+
 
 def _window(node: Node) -> tuple[int, ...]:
     node = opened(node)
@@ -33,7 +38,12 @@ def _window(node: Node) -> tuple[int, ...]:
         node = Scalar(node.span, re.sub("[xX×]", ",", node.text), node.value)
     if len(parts := listed(node)) != 2:
         raise wrong(node, "a window size", "write [1280, 720] or 1280x720")
-    return tuple(each(lambda part: integer(part, 600, 8192, "a number of pixels"), parts))
+    size = tuple(each(lambda part: integer(part, 1, 8192, "a number of pixels"), parts))
+    if size[0] < _LEAST_WIDTH or size[1] < _LEAST_HEIGHT:
+        right = f"{max(size[0], _LEAST_WIDTH)}x{max(size[1], _LEAST_HEIGHT)}"
+        message = f"the game makes no window smaller than {_LEAST_WIDTH}x{_LEAST_HEIGHT}"
+        raise Invalid(message, f"write {right}, which is what it would open", node.span)
+    return size
 
 
 class ClientSettings(Fields):
@@ -41,8 +51,24 @@ class ClientSettings(Fields):
 
     window: Annotated[
         tuple[int, ...], Parsed(_window, "[1280, 720] or 1280x720", {"type": ["array", "string"]})
-    ] = Field((1280, 720), description="The window's size in pixels.")
-    ui_scale: Annotated[float, number(0.5, 2)] = Field(1, description="The interface's scale.")
+    ] = Field((1280, 720), description="The window's size in pixels, 800x720 or more.")
+    ui_scale: Annotated[float, number(0.5, 2)] = Field(
+        1, description="The interface's scale; at most the window's width / 800 and height / 600."
+    )
+
+    def cross_check(self, source: Map) -> None:
+        width, height = self.window
+        most = min(width / _INTERFACE_WIDTH, height / _INTERFACE_HEIGHT)
+        if self.ui_scale <= most:
+            return
+        # Rounding first keeps 800 * 1.1, which is 880.0000000000001, from asking for 881.
+        wider = max(width, math.ceil(round(_INTERFACE_WIDTH * self.ui_scale, 6)))
+        higher = max(height, math.ceil(round(_INTERFACE_HEIGHT * self.ui_scale, 6)))
+        raise Invalid(
+            f"in a window of {width}x{height}, the game lowers this scale to {most:.4g}",
+            f"lower `ui_scale`, or write `window: {wider}x{higher}`",
+            source.key_span("ui_scale"),
+        )
 
 
 def _configs(node: Node) -> dict[str, dict[str, Any]]:

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from tmlrun.games.tmodloader.sides import Side
 from tmlrun.games.tmodloader.steps.base import IN_GAME, Owner, TmlContext, Verb
+from tmlrun.games.tmodloader.wire.commands import needs_our_responder
 from tmlrun.games.tmodloader.wire.payload import Payload, parse_payload
 from tmlrun.problems import StepFailed
 from tmlrun.recipe.fields import Parsed, Text, text
@@ -18,10 +20,16 @@ _SERVER_VERBS = (
     *("tiles", "entities", "find", "players"),
 )
 _DONE_IN_PART = re.compile(r"OK: (spawned (\d+) of (?!\2\b)\d+|placed 0\b)")
+_LEFT_TO_THE_SERVER = "OK: sent to the server, as a command"
 
 
 class Say(Verb):
-    """Say something in chat: as the player, or with `side: server` to everyone."""
+    """Say something in chat: as the player, or with `side: server` to everyone.
+
+    A server also logs the line, so `log` shows it when there is no client. A line that starts
+    with / is a command, as when a player types it. It is refused if nothing comes of it: nobody has
+    that command, chat can't run it, it turns its arguments down, or the side is a server.
+    """
 
     key = "say"
     short = ("text",)
@@ -31,11 +39,38 @@ class Say(Verb):
     text: Text = Field(description="What to say.")
 
     def run(self, context: TmlContext) -> None:
-        self.change(context, echoes=True, text=self.text)
+        side = context.session.sides.pick(context.side, self.owner)
+        _require_known_outcome(side, self.text)
+        if self.change(context, echoes=True, text=self.text).get("for_server"):
+            _confirm_on_server(context, side, self.text)
+
+
+def _require_known_outcome(side: Side, line: str) -> None:
+    if line.startswith("/") and not side.responder.ours:
+        raise needs_our_responder("saying a line that starts with /", "run it with `command`")
+
+
+def _confirm_on_server(context: TmlContext, client: Side, line: str) -> None:
+    """Raises if a command that a client sent came to nothing, which only the server can tell."""
+    sides = context.session.sides
+    server = sides.pick(None, "server")
+    if server.role != "server":
+        context.recorder.caveat("no server is attached to tell how a command typed in chat ended")
+        return
+    sides.read(server, "typed", {"player": client.name, "text": line}, context.deadline)
 
 
 class Command(Verb):
-    """Run one of a mod's chat or console commands."""
+    """Run one of a mod's chat or console commands.
+
+    A server with no client runs only `Console` commands. Any other type needs a player, so launch
+    `singleplayer` or `multiplayer`. In multiplayer, a `World` or `Server` command needs
+    `side: server` and exactly one client; with more, have one of them `say` it.
+
+    The line is put into lower case wherever the game does that: on a server's console and, in
+    builds since 2025, in chat too, unless the command sets `IsCaseSensitive`. A `UsageException` is
+    a refusal with that exception's text. Any other exception fails the scenario.
+    """
 
     key = "command"
     short = ("line",)
@@ -81,7 +116,12 @@ class Trigger(Step):
     def run(self, context: TmlContext) -> dict[str, Any]:
         sides = context.session.sides
         owner: Owner = "server" if self.payload.verb in _SERVER_VERBS else "client"
-        reply = sides.trigger(sides.pick(context.side, owner), self.payload, context.deadline)
+        side = sides.pick(context.side, owner)
+        said = (self.payload.argument or "") if self.payload.verb == "say" else ""
+        _require_known_outcome(side, said)
+        reply = sides.trigger(side, self.payload, context.deadline)
+        if reply.text == _LEFT_TO_THE_SERVER:
+            _confirm_on_server(context, side, said)
         context.summary = reply.lines[0]
         if _DONE_IN_PART.match(reply.text):
             raise StepFailed(f"the game did only part of it: {reply.lines[0]}")

@@ -12,7 +12,7 @@ _GROUPS = {
         *("time", "weather", "spawn", "despawn"),
         *("settile", "cleartile", "give", "teleport"),
     ),
-    "commands": ("command", "commandlist"),
+    "commands": ("command", "commandlist", "typed"),
     "chat": ("chat", "say"),
 }
 _OUR_GROUPS = {
@@ -41,6 +41,7 @@ _OUR_GROUPS = {
     "outfitting": ("equip", "clear_inventory", "buff", "set_player", "hurt", "die"),
     "acting": ("press", "use", "interact", "click", "held", "release", "open", "drop"),
     "resetting": ("reset", "reenter"),
+    "configs": ("configs", "window"),
 }
 _NEW_VERBS = (
     *("loaded", "tick", "barrier", "events", "exceptions", "quit", "makeplayer"),
@@ -60,11 +61,17 @@ class Commands:
             return
         if verb in _NEW_VERBS and not self.ours:
             raise needs_our_responder(f'"{verb}"')
+        if self.ours and verb in ("shot", "capture", "makeplayer"):
+            raise RecipeError(
+                f'"{verb}" is not served: its group didn\'t compile against this game',
+                "use a version of the game that tmlrun supports",
+            )
         for group, verbs in (_GROUPS | _OUR_GROUPS).items():
             if verb in verbs:
                 raise RecipeError(
                     f'the mod doesn\'t serve "{verb}": its {group} group is off',
-                    f"switch the {group} group on in the mod's source, and build the mod again",
+                    f"switch the {group} group on in the mod's source, and build the mod again; "
+                    "in the companion, a group is off only if it didn't compile against this game",
                 )
         raise RecipeError(
             f'the mod doesn\'t serve "{verb}"', suggest(verb, self.verbs, list_up_to=64)

@@ -27,15 +27,23 @@ def _caller(game: Game) -> str:
     return "Chat" if game.character else "Console"
 
 
-def command(call: Call, line: str) -> Reply:
+def _run(game: Game, line: str) -> tuple[str, str]:
+    """Returns the command's name, and what it printed."""
+    if not game.character:
+        # The game's console puts each line into lower case.
+        line = line.lower()
     first, *words = line.split()
     name = first.removeprefix("/").lower()
     if name not in COMMANDS:
         known = " and ".join(COMMANDS)
         raise Failed(f'{NEEDS_GAME}the simulator has the commands {known}, but not "{name}"')
-    if _caller(call.game) not in COMMANDS[name].callers:
+    if _caller(game) not in COMMANDS[name].callers:
         raise Refused(f'"{name}" is typed in chat; send it to a client')
-    printed = COMMANDS[name].run(call.game, words)
+    return name, COMMANDS[name].run(game, words)
+
+
+def command(call: Call, line: str) -> Reply:
+    name, printed = _run(call.game, line)
     return Reply(f'OK: "{name}" printed 1 line(s)\n{printed}', {"lines": [printed]})
 
 
@@ -54,7 +62,16 @@ def chat(call: Call, since: int = 0) -> Reply:
 
 
 def say(call: Call, text: str) -> Reply:
-    call.game.say(text)
+    game = call.game
+    if not text.startswith("/"):
+        game.say(text)
+        if not game.character:
+            game.log.write(f"<Server> {' '.join(text.splitlines())}", logger="TmlRun")
+    elif game.character:
+        _, printed = _run(game, text)
+        game.show(printed)
+    else:
+        raise Refused("a server has no chat box; use `command`, or have a client say it")
     return Reply("OK: said")
 
 
