@@ -97,6 +97,8 @@ def test_the_installed_game_is_searched(desk):
     assert "more; add a word" in best.stderr
     events = desk.project.tmlrun("api", "main", "draw", "--kind", "event")
     assert events.stdout == "public static event Action<GameTime> Terraria.Main.OnPostDraw\n"
+    for query in (["NPC.whoAmI"], ["terraria.npc", "whoam"]):
+        assert desk.project.tmlrun("api", *query).stdout == "public int Terraria.Entity.whoAmI\n"
     mistyped = desk.project.tmlrun("api", "NewNPX")
     assert mistyped.code == 1
     assert "did you mean NewNPC" in mistyped.stderr

@@ -68,6 +68,17 @@ def test_problems_are_reported_together(desk):
     assert "Nowhere" in texts
 
 
+def test_mistakes_in_build_txt_are_named(desk):
+    lines = ["dllReferences = Markdig, Here, Here.dll", "side = Clint", "version = 1.0-beta"]
+    source = desk.develop(desk.source("Bells", build="\n".join([*lines, "buildignore = *.psd"])))
+    put(source / "lib" / "Here.dll", "")
+    findings = [each for each in examined(desk.project) if each["topic"] == "mod"]
+    assert [each["status"] for each in findings] == ["problem"] * 4 + ["note"]
+    texts = ("no lib/Markdig.dll", "did you mean Here", "Clint", "1.0-beta", "mean buildIgnore")
+    for finding, text in zip(findings, texts, strict=True):
+        assert text in finding["text"] + finding["fix"]
+
+
 def test_a_missing_runtime_is_named(project, install):
     assert "needs .NET 77" in problems(examined(project))["install"]
 
@@ -104,7 +115,7 @@ def test_live_tries_the_open_points_and_never_speaks_for_the_game(desk):
 
 
 def test_live_fails_when_the_game_does_not_start(desk):
-    put(desk.game.folder / "tModLoader.dll", "+2024.08.3.0|2024.08|stable|Stable|")
+    put(desk.game.folder / "tModLoader.dll", "1.4.4.9+2024.08.3.0|2024.08|stable|Stable|")
     findings = examined(desk.project, "--live")
     assert list(problems(findings)) == ["compiling"]
     assert {"topic": "loopback", "text": "not tried: it needs what failed above"}.items() <= next(

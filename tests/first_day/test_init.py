@@ -49,11 +49,19 @@ def test_it_writes_what_an_editor_and_ci_need(project, mod):
     assert project.tmlrun("playtests", "--sim").code == 0
 
 
+def test_a_client_side_mod_saved_with_cr_line_ends(project, mod):
+    put(mod / "build.txt", b"side = Client\rbuildIgnore = *.psd\rauthor = Ann\r")
+    assert "need a client" in project.tmlrun("init").stdout
+    assert "launch: singleplayer" in (mod / "playtests" / "smoke.yaml").read_text("utf-8")
+    lines = (mod / "build.txt").read_bytes().decode().split("\r")
+    assert lines == ["side = Client", f"buildIgnore = *.psd, {MASKS}", "author = Ann", ""]
+
+
 def test_it_overwrites_nothing(project, mod):
     for name in ("tmlrun.toml", "playtests/smoke.yaml", WORKFLOW, "TmlRun/Mine.txt"):
         project.write(name, "# mine\n")
     before = files_in(mod)
-    assert 'put mod_source = "."' in project.tmlrun("init", "--vendor").stdout
+    assert project.tmlrun("init", "--vendor").code == 0
     after = files_in(mod)
     assert {name for name in before if before[name] != after[name]} == {"build.txt"}
     assert "created" not in project.tmlrun("init", "--vendor").stdout

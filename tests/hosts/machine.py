@@ -11,11 +11,11 @@ print(json.dumps(vars(read_settings()), default=str))
 """
 
 
-def release_files(version="2024.08.3.0", purpose="Stable"):
+def release_files(version="2024.08.3.0", purpose="Stable", terraria="1.4.4.9"):
     """Enough to be taken for an install. It can't be started."""
     runtime = {"runtimeOptions": {"framework": {"version": "77.0.0"}}}
     return {
-        "tModLoader.dll": f"MZ\0 1.4.4.9+{version}|2024.08|stable|{purpose}|0|0".encode(),
+        "tModLoader.dll": f"MZ\0 {terraria}+{version}|2024.08|stable|{purpose}|0|0".encode(),
         "tModLoader.runtimeconfig.json": json.dumps(runtime).encode(),
         "Libraries/FNA.dll": b"MZ",
     }

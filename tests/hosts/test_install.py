@@ -1,5 +1,6 @@
 import hashlib
 import io
+import json
 import random
 import signal
 import stat
@@ -9,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.machine import release_files, settings_of
+from tests.hosts.machine import lay_out, release_files, settings_of
 from tests.project import eventually
-from tmlrun.games.tmodloader.host.installer import address_of
+from tmlrun.games.tmodloader.host import installer
 from tmlrun.games.tmodloader.host.release import PINNED_SHA256, PINNED_VERSION
+from tmlrun.problems import TmlrunError
 
 
 def zipped(files):
@@ -144,6 +146,7 @@ def test_what_is_refused_before_any_request(project, web):
     url = web.offer("a.zip", RELEASE)
     for arguments, text in [
         (["--from", url], "add --sha256"),
+        (["--from", url.replace("http:", "https:"), "2024.08.3.0"], "add --sha256"),
         (["--from", url, "--sha256", "abc"], "is not a SHA-256"),
         (["--from", url, "latest"], "is not a version"),
         (["--from", "gone.zip"], "there is no file gone.zip"),
@@ -154,4 +157,44 @@ def test_what_is_refused_before_any_request(project, web):
 
 
 def test_a_tag_has_a_month_of_two_digits():
-    assert address_of("2026.8.3.0").endswith("/releases/download/v2026.08.3.0/tModLoader.zip")
+    assert installer.address_of("2026.8.3.0").endswith(
+        "/releases/download/v2026.08.3.0/tModLoader.zip"
+    )
+
+
+def test_another_release_is_held_to_the_hash_in_its_record(web, cache, monkeypatch):
+    site = web.offer("download/v2024.08.3.0/tModLoader.zip", RELEASE).partition("/download")[0]
+    monkeypatch.setattr(installer, "_RELEASES", site)
+    monkeypatch.setattr(installer, "_RELEASE_RECORDS", f"{site}/tags")
+    monkeypatch.setenv("TMLRUN_CACHE_DIR", str(cache))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def install(digest):
+        assets = [
+            {"name": "ExampleMod.zip", "digest": f"sha256:{'1' * 64}"},
+            {"name": "tModLoader.zip", "digest": digest},
+        ]
+        web.offer("tags/v2024.08.3.0", json.dumps({"assets": assets}).encode())
+        return installer.install_release("2024.8.3.0", None, None)
+
+    for digest, text in [(None, "no SHA-256 on record"), (f"sha256:{'0' * 64}", "wrong SHA-256")]:
+        with pytest.raises(TmlrunError, match=text):
+            install(digest)
+        assert left_in(cache) == []
+    assert install(f"sha256:{sha256(RELEASE)}").name == "2024.8.3.0"
+
+
+def test_another_terraria_is_refused_and_the_way_out_works(project, cache):
+    later = ("2027.01.3.0", "Stable", "1.4.5.6")
+    (project.folder / "later.zip").write_bytes(zipped(release_files(*later)))
+    results = [project.tmlrun("install", "--from", "later.zip")]
+    assert left_in(cache) == []
+    lay_out(cache / "releases-1" / "2027.1.3.0", *later)
+    results += [project.run("fallback: sim\nsteps: [launch]", "-j", "1"), project.tmlrun("doctor")]
+    assert [result.code for result in results] == [2, 2, 1]
+    for result in results:
+        assert "for Terraria 1.4.5.6" in result.text
+        assert "tmlrun install" in result.text
+    (project.folder / "a.zip").write_bytes(RELEASE)
+    installed = project.tmlrun("install", "--from", "a.zip").stdout.strip()
+    assert settings_of(project)["install"] == installed

@@ -176,6 +176,21 @@ def test_a_damaged_library_list_does_not_hide_the_first_library(project, home, t
 
 
 @on_linux
+def test_the_older_library_list_and_a_dev_build(project, home, tmp_path):
+    game = lay_out(tmp_path / "Lib/steamapps/common/tModLoader", "9999.0", "dev")
+    listing = home / ".steam/steam/steamapps/libraryfolders.vdf"
+    listing.parent.mkdir(parents=True)
+    entries = f'\t"ContentStatsID"\t\t"-1"\r\n\t"1"\t\t"{tmp_path}/Lib"\r\n'
+    listing.write_text(f'"LibraryFolders"\r\n{{\r\n{entries}}}\r\n')
+    for name in ("tModLoader", "tModLoader-dev"):
+        (saves := home / ".local/share/Terraria" / name).mkdir(parents=True)
+    found = settings_of(project)
+    assert (found["install"], found["save_dir"]) == (str(game), str(saves))
+    listing.write_text(f'"LibraryFolders" {{ "1" "{tmp_path}/Lib" }}')
+    assert settings_of(project)["install"] == str(game)
+
+
+@on_linux
 def test_saves_in_the_usual_place_are_no_game(project, home):
     (home / ".local/share/Terraria/tModLoader").mkdir(parents=True)
     assert run(project).code == 0

@@ -34,6 +34,19 @@ def test_the_runtime_and_libraries(tmp_path, monkeypatch, system, runtime, varia
     assert ("VK_ICD_FILENAMES" in started.environment) == (system == "darwin")
 
 
+@pytest.mark.parametrize(("system", "libraries"), [("linux", "Linux-arm64"), ("darwin", "OSX")])
+def test_an_arm_install(tmp_path, monkeypatch, system, libraries):
+    monkeypatch.setattr(Host, "system", system)
+    monkeypatch.setattr("platform.machine", lambda: "aarch64")
+    program = lay_out(tmp_path) / "dotnet_arm64" / "dotnet"
+    (program.parent / "shared/Microsoft.NETCore.App/77.0.0").mkdir(parents=True)
+    program.touch()
+    (native := tmp_path / "Libraries" / "Native" / libraries).mkdir(parents=True)
+    started = NativeGame(tmp_path).program()
+    assert started.command[0] == str(program)
+    assert str(native) in [value.split(os.pathsep)[0] for value in started.environment.values()]
+
+
 def test_the_systems_runtime_is_not_held_to_one_version(tmp_path, monkeypatch):
     root = tmp_path / "x64"
     (root / "shared/Microsoft.NETCore.App/77.0.9").mkdir(parents=True)

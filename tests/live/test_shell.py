@@ -18,6 +18,7 @@ from tmlrun.cli.offers import offers
         ("time noon", 2, "a colon follows"),
         (":sav", 2, "did you mean :save"),
         (":help spawn", 0, "spawn (step)"),
+        ("help", 0, "Type a step"),
     ],
 )
 def test_piped_input_goes_on_after_a_failure_and_gives_its_exit_code(project, line, code, shown):

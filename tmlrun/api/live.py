@@ -60,6 +60,8 @@ class LiveStatus:
     """What the game told at its latest start, even if it has been stopped since."""
     simulated: bool
     closed: bool
+    stand_in: bool = False
+    """Whether what is simulated is the stand-in, which loads mods, and not the simulator."""
 
 
 class LiveGame:
@@ -109,7 +111,9 @@ class LiveGame:
         self._session: Session | None = None
         self._snapshots: list[Instruction] = []
         self._turn = threading.Lock()
-        self._status = LiveStatus(None, 0, "", None, self._target.simulated, closed=False)
+        stand_in = self._target.stand_in
+        simulated = self._target.simulated or stand_in
+        self._status = LiveStatus(None, 0, "", None, simulated, closed=False, stand_in=stand_in)
         self._since = time.monotonic()
         self._closing = False
         self._result: RunResult | None = None
@@ -231,9 +235,15 @@ class LiveGame:
         elif isinstance(event, events.Progress):
             self._status = replace(self._status, progress=event.text)
         elif isinstance(event, events.GameAnswered):
-            self.recording.simulated = simulated = self._status.simulated or event.simulated
+            # Only a recording from the simulator gets `fallback: sim`.
+            self.recording.simulated |= event.simulated and not event.stand_in
             self.recording.facts = event.facts
-            self._status = replace(self._status, facts=event.facts, simulated=simulated)
+            self._status = replace(
+                self._status,
+                facts=event.facts,
+                simulated=self._status.simulated or event.simulated,
+                stand_in=self._status.stand_in or event.stand_in,
+            )
 
     def _count(self, outcome: Outcome) -> None:
         if outcome.status != "invalid" and not outcome.ok:
@@ -277,7 +287,8 @@ class LiveGame:
         self._status = replace(self._status, closed=True)
         elapsed = self._recorder.elapsed_ms()
         ending = (verdict.status, verdict.exit_code, elapsed, self.driver.checks)
-        self._emit(events.ScenarioFinished(*ending, problems=tuple(verdict.problems)))
+        problems, caveats = tuple(verdict.problems), tuple(self._recorder.caveats)
+        self._emit(events.ScenarioFinished(*ending, problems=problems, caveats=caveats))
         self._emit(events.RunFinished(verdict.exit_code, elapsed, 0))
         unwritten: tuple[Problem, ...] = tuple(self._emit.failures.values())
         code = worst([verdict.exit_code, *(ExitCode.SETUP_FAILED for _ in unwritten)])

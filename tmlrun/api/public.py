@@ -33,6 +33,7 @@ def run(
     tags: str | Iterable[str] = (),
     keywords: str | Iterable[str] = (),
     no_client: bool = False,
+    require: int = 0,
     retries: int = 0,
     fail_on_flaky: bool = False,
     fail_fast: bool = False,
@@ -49,7 +50,9 @@ def run(
     request = Request(
         paths=[*map(Path, paths)],
         overrides=vars or {},
-        selection=Selection(tags=_words(tags), keywords=_words(keywords), no_client=no_client),
+        selection=Selection(
+            tags=_words(tags), keywords=_words(keywords), no_client=no_client, require=require
+        ),
         options=GameOptions(sim=sim, attach=attach, unprotected=unprotected),
         retries=Retries(retries, fail_on_flaky),
         fail_fast=fail_fast,

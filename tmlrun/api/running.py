@@ -109,7 +109,7 @@ def execute(
     run = Run(request, views)
     suite = run.suite
     with run.held, suite.interrupts.caught():
-        suite.start(len(jobs), request.selection.shard)
+        suite.start(len(jobs), request.selection.shard, request.selection.require)
         # Only a process of its own can be interrupted from another thread.
         if cancel or min(request.jobs, len(groups)) > 1:
             _run_on_workers(request, suite, groups, cancel or threading.Event())
@@ -160,7 +160,10 @@ class Run:
         with self.held:
             code = worst([self.suite.finish(), *(ExitCode.SETUP_FAILED for _ in self._failures)])
         scenarios, failures = tuple(self.collected.scenarios), tuple(self._failures.values())
-        return RunResult(code, scenarios, self.suite.results, failures)
+        ending = self.collected.outcomes.finished
+        return RunResult(
+            code, scenarios, self.suite.results, failures, ending.not_run, ending.required
+        )
 
     def _guarded(self, reports: Mapping[str, Listener]) -> Listener:
         fan_out = FanOut(reports)

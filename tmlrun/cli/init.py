@@ -58,6 +58,11 @@ def _left_to_do(project: Project, outcomes: Mapping[Path, Outcome]) -> Iterator[
     if not project.agents:
         yield "For a coding agent, `tmlrun init --agents` adds a guide to AGENTS.md."
     workflow = project.repository / WORKFLOW
+    if project.needs_client:
+        yield (
+            f"{project.mod.name} has `side = Client`, so its recipes need a client, which public "
+            f"CI can't run. There, put `tmlrun build` in place of the run in {shown(workflow)}."
+        )
     if outcomes[workflow] == "created" and not project.source:
         yield (
             f"Before you push, fill in TMLRUN_SOURCE in {shown(workflow)}: your copy of tmlrun "

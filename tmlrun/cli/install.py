@@ -21,7 +21,8 @@ def install(version: str | None, source: str | None, sha256: str | None) -> Exit
 
     Runs then find it by themselves. It is enough for `launch: server`; a client also needs
     Terraria. VERSION defaults to the one in tmlrun.toml, and else to the release that tmlrun
-    pins, whose SHA-256 is always checked.
+    pins. A download must have the SHA-256 that --sha256 gives, or else the one that tmlrun pins
+    or GitHub has on record. An address after --from has no such record.
 
     \b
       tmlrun install

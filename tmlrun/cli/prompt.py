@@ -28,6 +28,7 @@ _HOW = """\
 Type a step (`wait: 1s`) or an expression. Tab completes, and Ctrl-C cancels a step.
 To put an option below a step, end its line with \\; an empty line then ends the step.
 """
+_OTHER_NAMES = {"?": ":help", "exit": ":quit"}
 
 Command = Callable[[str], None]
 """Gets the rest of its line. Its docstring is its help."""
@@ -97,8 +98,9 @@ class Prompt:
         """Carries an entry out, and shows what came of it."""
         if not entry.strip() or (entry.lstrip().startswith("#") and "\n" not in entry):
             return ExitCode.PASSED
-        if entry.lstrip().startswith(":"):
-            return self._command(*entry.strip().partition(" ")[::2])
+        word, _, rest = entry.strip().partition(" ")
+        if command := self._command_named(word):
+            return self._command(command, rest)
         outcome = enter(entry)
         self.show(outcome)
         self._seen[entry.strip()] = outcome.value
@@ -126,6 +128,16 @@ class Prompt:
         for line in details:
             say(click.style(f"        {line}", dim=True))
         show_problems(outcome.problems)
+
+    def _command_named(self, word: str) -> str | None:
+        """A command's colon may be left out, unless the word means something in the language."""
+        if word.startswith(":"):
+            return word
+        language = self._driver.scenario.language
+        if word in (*language.steps, *language.reads, *self._driver.variables):
+            return None
+        name = _OTHER_NAMES.get(word.lower(), f":{word.lower()}")
+        return name if name in self._commands else None
 
     def _command(self, name: str, rest: str) -> ExitCode:
         try:

@@ -28,7 +28,7 @@ def find_recipes(paths: Iterable[Path]) -> list[Path]:
         else:
             raise UsageError(f"there is no file or folder {path}", _nearest_file(path))
         for file in files:
-            found.setdefault((file.resolve(), project_folder_of(file).resolve()), file)
+            found.setdefault(_in_its_project(file), file)
     return list(found.values())
 
 
@@ -36,11 +36,27 @@ def _recipes_under(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise UsageError(f"{error.filename} can't be read: {error.strerror}")
 
-    for parent, folders, names in os.walk(folder, onerror=refuse):
+    # A link may lead back to a folder above it, or to one that has been read by another name.
+    seen: set[tuple[Path, Path]] = set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        place = _in_its_project(Path(parent, "recipe.yaml"))
+        if place in seen:
+            folders.clear()
+            continue
+        seen.add(place)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            if name.lower().endswith(SUFFIXES) and not name.startswith(("_", ".")):
-                yield Path(parent, name)
+        for name in sorted(name for name in names if not name.startswith(("_", "."))):
+            path, is_recipe = Path(parent, name), name.lower().endswith(SUFFIXES)
+            # One with no suffix was most likely a link to a folder of recipes.
+            if (is_recipe or not path.suffix) and not path.exists():
+                raise UsageError(f"{path} is a link that leads nowhere", "mend it, or delete it")
+            if is_recipe:
+                yield path
+
+
+def _in_its_project(file: Path) -> tuple[Path, Path]:
+    """Tells files apart. Through links, one file can be a recipe of several projects."""
+    return file.resolve(), project_folder_of(file).resolve()
 
 
 def _nearest_file(path: Path) -> str:

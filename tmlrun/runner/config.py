@@ -13,8 +13,9 @@ from pydantic import Field
 
 from tmlrun.problems import Problem, Span, UsageError, suggest
 from tmlrun.recipe import limits
-from tmlrun.recipe.fields import Fields, Parsed, Schema, Texts, each, mapping, text, wrong
+from tmlrun.recipe.fields import Fields, Parsed, Schema, each, mapping, text, wrong
 from tmlrun.recipe.files import shown
+from tmlrun.recipe.header import AllowedErrors
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, typed
 from tmlrun.recipe.project import SETTINGS_FILE, project_folder, settings_folder_above
 from tmlrun.recipe.slips import with_look_alike
@@ -68,7 +69,9 @@ class Shared(Fields):
 
     key = NAME
 
-    allow_log_errors: Texts = Field((), description="Added to every recipe's `allow_log_errors`.")
+    allow_log_errors: AllowedErrors = Field(
+        (), description="Added to every recipe's `allow_log_errors`."
+    )
 
 
 @dataclass(frozen=True)

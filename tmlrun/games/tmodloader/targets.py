@@ -10,8 +10,10 @@ from tmlrun.games.tmodloader.bundled import BundledInstall, BundledSources
 from tmlrun.games.tmodloader.host.install import Install, Simulator, needs_real_game
 from tmlrun.games.tmodloader.host.native import BOTH_WAYS
 from tmlrun.games.tmodloader.host.real_install import RealInstall
+from tmlrun.games.tmodloader.host.release import release_in
 from tmlrun.games.tmodloader.host.sources import Sources
 from tmlrun.games.tmodloader.launched import LaunchedSession
+from tmlrun.games.tmodloader.project.mod_folder import may_carry_responder
 from tmlrun.games.tmodloader.save_choices import NewCharacter
 from tmlrun.games.tmodloader.settings import Settings, read_settings, real_save_dir
 from tmlrun.games.tmodloader.steps.lifecycle import (
@@ -23,6 +25,7 @@ from tmlrun.games.tmodloader.steps.lifecycle import (
     Snapshot,
     Stop,
 )
+from tmlrun.games.tmodloader.wire.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.wire.names import fold
 from tmlrun.problems import Problem, TmlrunError, UsageError, suggest
 from tmlrun.recipe.nodes import Invalid
@@ -74,7 +77,7 @@ class Launched(Target):
         in_place: Path | None = None,
     ) -> None:
         self._carried = carried
-        self.simulated = install.simulated
+        self.simulated, self.stand_in = install.simulated, install.stand_in
         self._in_place = in_place
         self._install = install
         self._settings = settings
@@ -168,6 +171,20 @@ def _unknown_sides(uses: Sequence[Use], names: list[str]) -> Iterator[Problem]:
             yield Problem(f'there is no side "{name}"', advice, use.span)
 
 
+def _require_responder(mod: str, source: Path, save_dir: Path) -> None:
+    mailbox = Mailbox(save_dir, mod, lambda exchange: None)
+    has_answered = any(
+        mailbox.files(role, kind) for role in ("hooks", "commands") for kind in KINDS
+    )
+    if source.is_dir() and not has_answered and not may_carry_responder(source):
+        raise UsageError(
+            f"{mod} carries no responder, so a game that you started can't answer tmlrun",
+            f"let tmlrun start the game, as `tmlrun shell` does; or run `tmlrun init --vendor` in "
+            f"{source}, build the mod in the game, and have a folder "
+            f"{save_dir / 'ModSources' / mod}",
+        )
+
+
 class Attached(Target):
     simulated = False
 
@@ -184,6 +201,10 @@ class Attached(Target):
             )
         self._where = (real_save_dir(settings.save_dir), settings.mod_name, settings.install)
         self._unprotected = unprotected
+        release = release_in(settings.install) if settings.install else None
+        self.stand_in = bool(release and release.stand_in)
+        if settings.mod_source:
+            _require_responder(settings.mod_name, settings.mod_source, self._where[0])
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
         return AttachedSession(scenario, recorder, *self._where)

@@ -1,10 +1,12 @@
 """Unpacks a release of tModLoader into the cache, where it appears whole or not at all."""
 
+import json
 import re
 import shutil
 import stat
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from tmlrun.games.tmodloader.host.cache import sha256_of
@@ -25,6 +27,9 @@ from tmlrun.processes.scratch import scratch_folder
 from tmlrun.saves.disk import explained
 
 _RELEASES = "https://github.com/tModLoader/tModLoader/releases"
+_RELEASE_RECORDS = "https://api.github.com/repos/tModLoader/tModLoader/releases/tags"
+_ZIP = "tModLoader.zip"
+_ADD_SHA256 = "add --sha256, with what sha256sum prints for a copy that you trust"
 _RECORD = "tmlrun-zip.sha256"
 _LARGEST_UNPACKED = 2 << 30
 _MOST_FILES = 50_000
@@ -38,27 +43,48 @@ def install_release(version: str | None, source: Path | str | None, sha256: str 
         sha256 = sha256 or PINNED_SHA256
     if not isinstance(source, Path) and (found := _unpacked_before(version, sha256)):
         return found
-    source = source or address_of(version or PINNED_VERSION)
-    if isinstance(source, str) and not (sha256 or source.lower().startswith("https:")):
-        raise UsageError("nothing vouches for a download over plain http", "add --sha256")
+    if isinstance(source, str) and not sha256:
+        raise UsageError("nothing tells whether that address gives the right file", _ADD_SHA256)
     with explained(f"install into {releases_folder()}"):
         releases_folder().mkdir(parents=True, exist_ok=True)
         with scratch_folder(releases_folder()) as staging:
+            if source is None:
+                version = version or PINNED_VERSION
+                source = address_of(version)
+                sha256 = sha256 or _recorded_sha256(version, staging / "release.json")
             if isinstance(source, Path):
                 require_sha256(archive := source, str(source), sha256)
             else:
-                download(source, archive := staging / "tModLoader.zip", sha256)
+                download(source, archive := staging / _ZIP, sha256)
             return _put_in_place(_unpack(archive, staging / "made"), version, sha256_of(archive))
 
 
 def address_of(version: str) -> str:
+    return f"{_RELEASES}/download/{_tag_of(version)}/{_ZIP}"
+
+
+def _tag_of(version: str) -> str:
     year, month, *rest = plain(version).split(".")
     if len(rest) != 2:
         raise UsageError(
             f"{version} is not one release",
             f"give all four numbers of a tag from {_RELEASES}, such as {PINNED_VERSION}",
         )
-    return f"{_RELEASES}/download/v{year}.{month:0>2}.{'.'.join(rest)}/tModLoader.zip"
+    return f"v{year}.{month:0>2}.{'.'.join(rest)}"
+
+
+def _recorded_sha256(version: str, file: Path) -> str:
+    """GitHub records the SHA-256 of every file that was released since June 2025."""
+    try:
+        download(f"{_RELEASE_RECORDS}/{_tag_of(version)}", file, None)
+    except SetupError as error:
+        advice = f"check that {_RELEASES} has that version, and try again or {_ADD_SHA256}"
+        raise SetupError(error.problems[0].message, advice) from error
+    with suppress(ValueError, LookupError, TypeError):
+        digests = {each["name"]: each["digest"] for each in json.loads(file.read_bytes())["assets"]}
+        if found := re.fullmatch(r"sha256:([0-9a-f]{64})", digests[_ZIP]):
+            return found[1]
+    raise UsageError(f"GitHub has no SHA-256 on record for tModLoader {version}", _ADD_SHA256)
 
 
 def zip_sha256(install: Path) -> str | None:

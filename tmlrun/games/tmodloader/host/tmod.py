@@ -16,7 +16,7 @@ from tmlrun.recipe.header import ModRequirement
 
 SIDES = ("both", "client", "server", "nosync")
 NAME = re.compile(r"\w[\w .+-]{0,119}")
-_VERSION = re.compile(r"[0-9]{1,10}(\.[0-9]{1,10}){1,3}")
+VERSION = re.compile(r"[0-9]{1,10}(\.[0-9]{1,10}){1,3}")
 _LISTS = ("dllReferences", "modReferences", "weakReferences", "sortAfter", "sortBefore")
 _TEXTS = (
     *("author", "version", "displayName", "homepage", "description"),
@@ -93,7 +93,9 @@ def read_source(name: str, source: Path) -> Mod:
     lists = {key: listed(value) for key, value in properties.items()}
     version = properties.get("version", "")
     side = properties.get("side", "both").lower()
-    return _mod(name, version if _VERSION.fullmatch(version) else "1.0", side, lists, None)
+    # The game reads it as an enum, and so takes its number too.
+    side = {str(number): name for number, name in enumerate(SIDES)}.get(side, side)
+    return _mod(name, version if VERSION.fullmatch(version) else "1.0", side, lists, None)
 
 
 def _mod(
@@ -102,7 +104,7 @@ def _mod(
     # The name becomes a file's.
     if not NAME.fullmatch(name):
         raise ValueError(f"{name[:40]!r} is not a mod's name")
-    if not _VERSION.fullmatch(version):
+    if not VERSION.fullmatch(version):
         raise ValueError(f"{version[:40]!r} is not a version")
     needs, weak = (_references(lists.get(key, ())) for key in ("modReferences", "weakReferences"))
     return Mod(name, version, side, needs, weak, file)
@@ -112,7 +114,7 @@ def _references(texts: Iterable[str]) -> tuple[ModRequirement, ...]:
     references = []
     for text in texts:
         name, at, version = map(str.strip, text.partition("@"))
-        if not NAME.fullmatch(name) or (at and not _VERSION.fullmatch(version)):
+        if not NAME.fullmatch(name) or (at and not VERSION.fullmatch(version)):
             raise ValueError(f"{text[:40]!r} is not a reference such as Name or Name@1.2")
         references.append(ModRequirement(name, ">=", version) if at else ModRequirement(name))
     return tuple(references)

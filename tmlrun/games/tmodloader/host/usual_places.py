@@ -1,6 +1,7 @@
 """Where tModLoader and its saves are, when nobody has said."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -15,10 +16,12 @@ from tmlrun.games.tmodloader.host.release import (
 )
 from tmlrun.games.tmodloader.host.save_layout import default_parent
 from tmlrun.games.tmodloader.host.spelling import local_path, variable
-from tmlrun.games.tmodloader.host.text_files import read_lines
+from tmlrun.games.tmodloader.host.text_files import read_text
 from tmlrun.games.tmodloader.host.windows import Windows
 from tmlrun.problems import SetupError
 
+_VDF_TEXT = r'"(?:[^"\\]|\\.)*+"'
+_VDF_LINE = re.compile(rf"{_VDF_TEXT}(?:[ \t]+{_VDF_TEXT})?|[{{}}]")
 _STEAM = {
     "win32": [r"C:\Program Files (x86)\Steam"],
     "darwin": ["~/Library/Application Support/Steam"],
@@ -132,10 +135,11 @@ def _libraries(root: Path) -> Iterator[Path]:
     """The lists are Steam's, and a damaged one must not keep tmlrun from looking further."""
     for folder in ("steamapps", "config"):
         try:
-            text = "\n".join(read_lines(root / folder / "libraryfolders.vdf"))
+            text = read_text(root / folder / "libraryfolders.vdf")
             import vdf  # type: ignore[import-untyped]
 
-            [entries] = vdf.loads(text).values()
+            # The format is free-form, but this parser wants each entry and brace on a line.
+            [entries] = vdf.loads("\n".join(_VDF_LINE.findall(text))).values()
         except (OSError, SyntaxError, ValueError):
             continue
         for key, entry in entries.items() if isinstance(entries, dict) else ():

@@ -8,6 +8,7 @@ from pathlib import Path
 from tmlrun.games.tmodloader.host.text_files import read_text
 
 _NAMESPACE = re.compile(r"^\W*namespace\s+@?(\w+)", re.MULTILINE)
+_OF_A_RESPONDER = re.compile(r"Responder\b|\.trigger\b")
 _MOD_CLASS = re.compile(r"\bclass\s+\w+\s*:\s*(?:Terraria\.ModLoader\.)?Mod\b")
 
 
@@ -47,6 +48,13 @@ def carries_responder(files: Mapping[str, Path]) -> bool:
     """Whether tmlrun's own is among them."""
     cores = (file for file in files.values() if file.name == "Responder.cs")
     return any("TmlRun" in _NAMESPACE.findall(code) for code in _code(cores))
+
+
+def may_carry_responder(source: Path) -> bool:
+    """Tells whether any code there, or a library, could be a responder of whatever make."""
+    if any(source.glob("lib/*.dll")):
+        return True
+    return any(_OF_A_RESPONDER.search(code) for code in _code(_files_under(source)))
 
 
 def _code(files: Iterable[Path]) -> Iterator[str]:

@@ -56,6 +56,10 @@ class Project:
         return next((each for each in below_home if (each / ".git").exists()), self.folder)
 
     @property
+    def needs_client(self) -> bool:
+        return not self.mod.loads_on("server")
+
+    @property
     def dependencies(self) -> list[str]:
         needs = (*self.mod.needs, *self.mod.weakly_needs)
         return list(dict.fromkeys(each.name for each in needs if each.name != COMPANION))
@@ -107,7 +111,8 @@ def _settings(project: Project) -> Iterator[Change]:
 def _first_recipe(project: Project) -> Iterator[Change]:
     path = project.folder / RECIPES / "smoke.yaml"
     schema = schema_line(path, project.folder / RECIPE_SCHEMA)
-    yield NewFile(path, schema + render("smoke.yaml", mod=project.mod.name))
+    text = render("smoke.yaml", mod=project.mod.name, needs_client=project.needs_client)
+    yield NewFile(path, schema + text)
 
 
 def _schemas(project: Project) -> Iterator[Change]:

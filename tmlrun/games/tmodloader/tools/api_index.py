@@ -1,7 +1,9 @@
 """Searches the types and members of the game or a mod. Each assembly is read once."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host.cache import cached, sha256_of
@@ -64,19 +66,56 @@ class ApiIndex:
     def search(
         self, query: str, *, kind: str | None = None, private: bool = False, limit: int = 40
     ) -> Found:
-        """Each word must be in the path, in any case."""
+        """Each word must be in the path, in any case. What a named type inherits comes last."""
         if not (words := query.lower().split()):
             raise UsageError("there is nothing to look for", "give a name, such as NPC.NewNPC")
         if kind not in (None, *KINDS):
             raise UsageError(f'"{kind}" is not a kind', suggest(str(kind), KINDS))
+        last = query.split()[-1]
+        own = sorted(self._having(words), key=lambda each: _rank(each.path, last))
+        found = dict.fromkeys([*own, *self._inherited(words)])
+        hits = [each for each in found if kind in (None, each.kind)]
+        shown = [each for each in hits if private or each.visible]
+        return Found(shown[:limit], len(shown), len(hits) - len(shown), len(self._lines))
+
+    def _having(self, words: Sequence[str]) -> list[Declaration]:
         lines = self._lines
         for word in words:
             lines = [line for line in lines if word in line[: line.find("\t")].lower()]
-        hits = [each for each in map(self._parsed, lines) if kind in (None, each.kind)]
-        shown = [each for each in hits if private or each.visible]
-        last = query.split()[-1]
-        shown.sort(key=lambda each: _rank(each.path, last))
-        return Found(shown[:limit], len(shown), len(hits) - len(shown), len(self._lines))
+        return list(map(self._parsed, lines))
+
+    def _inherited(self, words: Sequence[str]) -> Iterator[Declaration]:
+        """Takes the query as `Type.Member` or `Type Member`, and looks in the type's bases."""
+        if len(words) > 1 and words[0] in self._types:
+            name, start = words[0], ""
+        else:
+            name, _, start = words[0].rpartition(".")
+        for base in self._bases_of(name):
+            prefix, constructor = f"{base.path}.", base.path.rpartition(".")[2]
+            for each in self._having([prefix.lower() + start, *words[1:]]):
+                member = each.path.removeprefix(prefix)
+                if "." not in member and member != constructor:
+                    yield each
+
+    def _bases_of(self, name: str) -> list[Declaration]:
+        """Returns those that are in this assembly, the nearest first."""
+        named = self._types.get(name, [])
+        types = list(named)
+        # The loop also visits what it appends.
+        for each in types:
+            bases = self._types.get(each.type.partition("<")[0].lower(), [])
+            types += [base for base in bases if base not in types]
+        return types[len(named) :]
+
+    @cached_property
+    def _types(self) -> dict[str, list[Declaration]]:
+        """Has each type under its name in lower case, with any number of its qualifiers."""
+        types = defaultdict(list)
+        for each in (self._parsed(line) for line in self._lines if "\ttype\t" in line):
+            parts = each.path.lower().split(".")
+            for first in range(len(parts)):
+                types[".".join(parts[first:])].append(each)
+        return dict(types)
 
     def nearest(self, query: str) -> str:
         """Advice for a query that found nothing."""

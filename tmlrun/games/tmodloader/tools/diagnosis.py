@@ -12,6 +12,7 @@ from tmlrun.games.tmodloader.host.native import configured_game
 from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.project.mod_folder import carries_responder, name_in_code
 from tmlrun.games.tmodloader.settings import Settings, read_settings
+from tmlrun.games.tmodloader.tools.build_file import review_build_file
 from tmlrun.games.tmodloader.wire.mailbox import Mailbox, describe
 from tmlrun.problems import TmlrunError
 from tmlrun.recipe.files import SUFFIXES
@@ -116,6 +117,14 @@ def _mod(settings: Settings) -> Iterator[Finding]:
     name, source = settings.mod_name, settings.mod_source
     if problems := list(RealInstall(settings).review_mods((), {})):
         raise TmlrunError.of(problems)
+    places = {**settings.dependencies, **({name: source} if name and source else {})}
+    of_build_files = [
+        finding
+        for mod, place in places.items()
+        if isinstance(place, Path) and (place / "build.txt").is_file()
+        for finding in review_build_file(mod, place)
+    ]
+    yield from of_build_files
     if not (name and source):
         text = f"{name} and all that it needs are installed" if name else "none is under test"
         yield Finding("mod", "ok", text)
@@ -125,7 +134,7 @@ def _mod(settings: Settings) -> Iterator[Finding]:
         text = f"no namespace starts with {name}, so the game would build the mod but not load it"
         fix = f'put mod_name = "{in_code}" under [tmodloader] in tmlrun.toml'
         yield Finding("mod", "problem", text, fix if in_code else "give its code that namespace")
-    else:
+    elif not any(each.status == "problem" for each in of_build_files):
         yield Finding("mod", "ok", f"{name} has all that it needs; `tmlrun build` compiles it")
     if packed := [path for path in files if path.endswith(SUFFIXES)]:
         text = f"{packed[0]} is packed into the mod, so editing it causes a build"

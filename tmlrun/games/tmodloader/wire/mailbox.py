@@ -73,7 +73,8 @@ class Mailbox:
             return explain_silence(who, beats[0])
         advice = (
             f"start the game with {self.mod} enabled and this save directory; its responder "
-            f"loads only if ModSources/{self.mod} exists there"
+            f"loads only if ModSources/{self.mod} exists there, and `tmlrun init --vendor` puts "
+            "one into a mod that has none"
         )
         if kind == "server" and self.commands(kind):
             advice = f"join the server with a client, since an empty one is silent; or {advice}"
