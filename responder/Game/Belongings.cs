@@ -36,6 +36,7 @@ internal static class Belongings
     /// <summary>The rows of the items that come into the world during an act.</summary>
     public static List<Row> DropsOf(Action act)
     {
+        Optional.Require("Recording", "seeing what drops");
         Responder.Running.Stage.Reseed();
         List<Row> seen = drops = new();
         try

@@ -18,7 +18,7 @@ internal sealed class Heartbeat(Session session, Slot slot)
     public void Beat()
     {
         polls++;
-        var state = (session.Mailbox.Address, session.InWorld, Pictures.Ready(session), session.Tick > 0);
+        var state = (session.Mailbox.Address, session.InWorld, session.PicturesReady, session.Tick > 0);
         if (state == written && Environment.TickCount64 < due)
             return;
         (written, due) = (state, Environment.TickCount64 + IntervalMs);

@@ -5,7 +5,7 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>The game's hooks for things that happen. Each is recorded on the side that owns it.</summary>
+/// <summary>The game's hooks that every responder needs.</summary>
 internal static class Hooks
 {
     /// <summary>The context of whatever a responder spawns.</summary>
@@ -14,18 +14,7 @@ internal static class Hooks
     public static void Attach(Session session)
     {
         session.Mod.AddContent(new TmlRunNpcHooks());
-        session.Mod.AddContent(new TmlRunItemHooks());
-        session.Mod.AddContent(new TmlRunProjectileHooks());
-        session.Mod.AddContent(new TmlRunPlayerHooks());
-        session.Events.Watch(
-            "npc_spawned", "npc_hit", "npc_killed", "item_dropped", "projectile_spawned",
-            "player_hurt", "player_died", "player_joined", "player_left", "day", "night");
-    }
-
-    public static void Record(bool owned, string type, Func<Row> fields)
-    {
-        if (owned && !Main.gameMenu)
-            Responder.Running?.Guard($"recording {type}", session => session.Events.Record(type, fields()));
+        session.Events.Watch("player_joined", "player_left", "day", "night");
     }
 }
 
@@ -41,13 +30,7 @@ internal sealed class TmlRunNpcHooks : GlobalNPC
         // The segments of a staged worm are staged too.
         if ((uint)npc.whoAmI < staged.Length)
             staged[npc.whoAmI] = source?.Context == Hooks.Staged || (source is EntitySource_Parent { Entity: NPC parent } && IsStaged(parent));
-        Hooks.Record(Session.OwnsWorld, "npc_spawned", () => Describe(npc));
     }
-
-    public override void HitEffect(NPC npc, NPC.HitInfo hit) =>
-        Hooks.Record(Session.OwnsWorld, "npc_hit", () => Describe(npc).With(new Row { ["damage"] = hit.Damage, ["crit"] = hit.Crit }));
-
-    public override void OnKill(NPC npc) => Hooks.Record(Session.OwnsWorld, "npc_killed", () => Describe(npc));
 
     // A boss leaves through this same check, so with a player in the world it is left to the game.
     public override bool CheckActive(NPC npc) =>
@@ -60,39 +43,4 @@ internal sealed class TmlRunNpcHooks : GlobalNPC
     }
 
     private static bool IsStaged(NPC npc) => (uint)npc.whoAmI < staged.Length && staged[npc.whoAmI];
-
-    private static Row Describe(NPC npc) => Sighting.Of(npc).Labels().With(new Row { ["slot"] = npc.whoAmI });
-}
-
-[Autoload(false)]
-internal sealed class TmlRunItemHooks : GlobalItem
-{
-    public override void OnSpawn(Item item, IEntitySource source)
-    {
-        Belongings.Dropped(item);
-        Hooks.Record(Session.OwnsWorld, "item_dropped", () => Sighting.Of(item).Labels().With(new Row
-        {
-            ["stack"] = item.stack,
-            ["source"] = source is EntitySource_Parent { Entity: NPC npc } ? Catalogue.Npcs.NameOf(npc.netID) : null,
-        }));
-    }
-}
-
-[Autoload(false)]
-internal sealed class TmlRunProjectileHooks : GlobalProjectile
-{
-    public override void OnSpawn(Projectile projectile, IEntitySource source) =>
-        Hooks.Record(projectile.owner == Main.myPlayer, "projectile_spawned", () =>
-            Sighting.Of(projectile).Labels().With(new Row { ["owner"] = projectile.owner }));
-}
-
-[Autoload(false)]
-internal sealed class TmlRunPlayerHooks : ModPlayer
-{
-    public override void OnHurt(Player.HurtInfo info) => Record("player_hurt", info.Damage);
-
-    public override void Kill(double damage, int hitDirection, bool pvp, PlayerDeathReason damageSource) => Record("player_died", (int)damage);
-
-    private void Record(string type, int damage) =>
-        Hooks.Record(Player.whoAmI == Main.myPlayer, type, () => new Row { ["player"] = Player.name, ["damage"] = damage });
 }

@@ -12,6 +12,9 @@ namespace TmlRun;
 /// <summary>One responder, from load to unload: its parts, and the frame that drives them.</summary>
 internal sealed class Session : ISide
 {
+    /// <summary>How long the view takes to settle after entering a world.</summary>
+    public const int SettleMs = 3_000;
+
     private const int DrawingStoppedAfterMs = 100;
     private const int MaxLoggedFailures = 100;
 
@@ -68,6 +71,8 @@ internal sealed class Session : ISide
     /// <summary>Whether a frame has just been drawn, which is the only time it can be read.</summary>
     public bool Drawn { get; private set; }
 
+    public bool PicturesReady => !Main.dedServ && MsInWorld >= SettleMs && Serves("Pictures");
+
     public bool SpawnsNaturally => Stage.NaturalSpawns ?? Manager == null;
 
     public static bool OwnsWorld => Main.netMode != NetmodeID.MultiplayerClient;
@@ -83,12 +88,12 @@ internal sealed class Session : ISide
             Mailbox.AnswerTo($"port{port}");
         Exceptions = new ExceptionCounter(ModOf, () => Tick, Events);
         OnClose(Exceptions.Dispose);
-        Attach("watching NPCs, items, projectiles and players", () => Hooks.Attach(this));
+        Attach("watching NPCs", () => Hooks.Attach(this));
         Reads.Attach(this);
-        Pictures.Attach(this);
         Control.Attach(this);
         if (Mod.Name.Equals(Flag("-tmlrun"), StringComparison.OrdinalIgnoreCase))
             Manager = new Manager(this);
+        Optional.EnableAll(this);
     }
 
     public void Open()
@@ -190,7 +195,7 @@ internal sealed class Session : ISide
     public Row Now()
     {
         worldWatch.Look();
-        return new Row { ["tick"] = Tick, ["event"] = Events.Newest, ["exceptions"] = Exceptions.Total };
+        return new Row { ["tick"] = Tick, ["event"] = Events.Newest, ["exceptions"] = Exceptions.Total }.With(Stage.Caveats());
     }
 
     private void OnServerTick() => Guard("serving", static session => session.Frame(drawn: false));

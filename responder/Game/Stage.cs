@@ -24,6 +24,9 @@ internal sealed class Stage
             (Main.rand, WorldGen._genRand) = (new UnifiedRandom(Seeds.Next()), new UnifiedRandom(Seeds.Next()));
     }
 
+    /// <summary>The field of <c>now</c> that says why results since the last reset prove less than they seem to.</summary>
+    public Row Caveats() => [];
+
     public static void Sync(int message, int number = 0, int second = 0, int third = 0)
     {
         if (Main.netMode == NetmodeID.Server)

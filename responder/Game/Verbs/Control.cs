@@ -27,15 +27,6 @@ internal static class Control
             session.ManagerFor("quit").Quit(arguments.Flag("save"));
             return Reply.Ok(new Row());
         });
-        session.Serve(new Verb("makeplayer", "Create a character, on a managed server.")
-        {
-            Needs = Needs.Server, BaseForms = [], Fields = "name journey",
-            Run = arguments =>
-            {
-                session.ManagerFor("makeplayer");
-                return Characters.Make(arguments);
-            },
-        });
     }
 
     private static Reply AwaitTick(Session session, Arguments arguments)

@@ -53,7 +53,7 @@ internal static class Reads
             ["tile"] = Area.TileOf(player),
             ["life"] = player.statLife,
             ["life_max"] = player.statLifeMax2,
-        }.With(arguments.Flag("details", otherwise: false) ? Details.Of(player) : []));
+        }.With(arguments.Flag("details", otherwise: false) ? Measures.Of(player) : []));
         return Reply.Ok(
             $"looked at {Main.maxPlayers} player slot(s), {players.Length} active",
             new Row { ["rows"] = rows },
@@ -94,7 +94,7 @@ internal static class Reads
         Sighting[] shown = seen.Take(MaxBaseRows).ToArray();
         bool inDetail = arguments.Flag("details", otherwise: false);
         var rows = seen.Select(each => new Row { ["slot"] = each.Slot, ["id"] = each.Id }
-            .With(each.Labels()).With(each.Details).With(inDetail ? Details.Of(kind, each.Slot) : []));
+            .With(each.Labels()).With(each.Details).With(inDetail ? Optional.DetailsOf?.Invoke(kind, each.Slot) ?? [] : []));
         string ofType = arguments.Has("content") ? $" of type {kind.Read(arguments, "content")}" : "";
         return Reply.Ok(
             $"{seen.Length} {kind.Kind}{ofType} active, showing {shown.Length} of {Sighting.SlotsOf(kind)} slot(s)",

@@ -102,7 +102,7 @@ internal static class ContentReads
         rules.ForEach(rule => rule.ReportDroprates(rates, new DropRateInfoChainFeed(1f)));
         return rates.Where(rate => only == null || rate.itemId == only).Select(rate => Belongings.Names(ContentSamples.ItemsByType[rate.itemId]).With(new Row
         {
-            ["chance"] = Details.Number(rate.dropRate),
+            ["chance"] = Measures.Number(rate.dropRate),
             ["min"] = rate.stackMin,
             ["max"] = rate.stackMax,
             ["conditions"] = (rate.conditions ?? []).Select(condition => condition.GetConditionDescription() ?? condition.GetType().Name),

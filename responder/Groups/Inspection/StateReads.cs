@@ -27,20 +27,19 @@ internal static class StateReads
         ["raining"] = Main.raining,
         ["hardmode"] = Main.hardMode,
         ["blood_moon"] = Main.bloodMoon,
-        ["downed"] = Bosses.Downed,
         ["natural_spawns"] = session.SpawnsNaturally,
-    });
+    }.With(Optional.BossFlags is IBossFlags bosses ? new Row { ["downed"] = bosses.Downed } : []));
 
     public static Reply Character(Arguments arguments)
     {
         Player player = arguments.Has("name") ? Named(arguments.Text("name")) : OwnPlayer() ?? throw new Refusal(
             $"a server has no player of its own, and {Online.Length} are online; name one, or ask a client");
-        double Damage(DamageClass kind) => Details.Number(player.GetTotalDamage(kind).Additive * player.GetTotalDamage(kind).Multiplicative);
+        double Damage(DamageClass kind) => Measures.Number(player.GetTotalDamage(kind).Additive * player.GetTotalDamage(kind).Multiplicative);
         // A mod's slot gives the items of this side's own player only.
         ModAccessorySlot[] modSlots = !Main.dedServ && player == Main.LocalPlayer ? Belongings.ModSlots.ToArray() : [];
         string[] slotNames = [.. Belongings.EquipmentSlots, .. modSlots.Select(slot => slot.FullName)];
         var worn = player.armor.Take(Belongings.EquipmentSlots.Length).Concat(modSlots.Select(slot => slot.FunctionalItem));
-        return Reply.Ok(Details.Of(player).With(new Row
+        return Reply.Ok(Measures.Of(player).With(new Row
         {
             ["name"] = player.name,
             ["tile"] = Area.TileOf(player),
@@ -57,7 +56,7 @@ internal static class StateReads
                 ["magic"] = Damage(DamageClass.Magic),
                 ["summon"] = Damage(DamageClass.Summon),
             },
-            ["speed"] = Details.Number(player.moveSpeed),
+            ["speed"] = Measures.Number(player.moveSpeed),
             ["minions"] = player.numMinions,
             ["minions_max"] = player.maxMinions,
             ["inventory"] = Belongings.Filled(player.inventory, slot => slot),
@@ -141,7 +140,7 @@ internal static class StateReads
     {
         TagCompound tag => tag.Aggregate(new Row(), (row, entry) => row.With(new Row { [entry.Key] = Plain(entry.Value) })),
         IList items => items.Cast<object>().Select(Plain).ToArray(),
-        float number => Details.Number(number),
+        float number => Measures.Number(number),
         _ => Row.Freeze(value),
     };
 }

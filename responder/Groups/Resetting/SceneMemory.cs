@@ -1,5 +1,6 @@
 using System;
 using System.Linq;
+using System.Reflection;
 using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.DataStructures;
@@ -10,16 +11,25 @@ namespace TmlRun;
 /// <summary>The clock, the weather, progress, NPCs and items on the ground.</summary>
 internal static class SceneMemory
 {
-    public static Action Keep() => Sky() + Npcs() + RemoveItems;
+    public static Action Keep() => Victories() + Sky() + Npcs() + RemoveItems;
+
+    /// <summary>The game has a static flag for each boss and invasion that a world remembers.</summary>
+    private static Action Victories()
+    {
+        var kept = typeof(NPC).GetFields(BindingFlags.Public | BindingFlags.Static)
+            .Where(field => field.FieldType == typeof(bool) && field.Name.StartsWith("downed", StringComparison.Ordinal))
+            .Select(field => (Field: field, Value: field.GetValue(null))).ToList();
+        return () => kept.ForEach(each => each.Field.SetValue(null, each.Value));
+    }
 
     private static Action Sky()
     {
         var kept = (Main.dayTime, Main.time, Main.moonPhase, Main.raining, Main.rainTime, Main.maxRaining, Main.cloudAlpha);
-        var progress = (Main.hardMode, Main.bloodMoon, Main.eclipse, Main.invasionType, Bosses.Downed);
+        var progress = (Main.hardMode, Main.bloodMoon, Main.eclipse, Main.invasionType);
         return () =>
         {
             (Main.dayTime, Main.time, Main.moonPhase, Main.raining, Main.rainTime, Main.maxRaining, Main.cloudAlpha) = kept;
-            (Main.hardMode, Main.bloodMoon, Main.eclipse, Main.invasionType, Bosses.Downed) = progress;
+            (Main.hardMode, Main.bloodMoon, Main.eclipse, Main.invasionType) = progress;
             Stage.Sync(MessageID.WorldData);
         };
     }

@@ -19,7 +19,7 @@ internal static class Rules
         if (arguments.Has("blood_moon") && bloodMoon && Main.dayTime)
             throw new Refusal("a blood moon needs night; set the time to dusk or midnight first");
         if (arguments.Has("downed"))
-            Bosses.Downed = ReadBosses(arguments);
+            SetDowned(arguments);
         (Main.hardMode, Main.bloodMoon, stage.ClockRuns, stage.NaturalSpawns) = (hardmode, bloodMoon, clock, spawns);
         Stage.Sync(MessageID.WorldData);
         return Reply.Ok(new Row());
@@ -32,10 +32,14 @@ internal static class Rules
         return Reply.Ok(new Row());
     }
 
-    private static string[] ReadBosses(Arguments arguments) =>
-        arguments.Raw("downed") is object[] names && names.All(name => Bosses.Names.Contains(name as string))
+    private static void SetDowned(Arguments arguments)
+    {
+        Optional.Require("Bosses", "downed");
+        IBossFlags bosses = Optional.BossFlags;
+        bosses.Downed = arguments.Raw("downed") is object[] names && names.All(name => bosses.Names.Contains(name as string))
             ? names.Cast<string>().ToArray()
-            : throw arguments.Wrong("downed", $"a list from {Words.List(Bosses.Names)}");
+            : throw arguments.Wrong("downed", $"a list from {Words.List(bosses.Names)}");
+    }
 }
 
 [Autoload(false)]

@@ -152,7 +152,7 @@ public static class MonoModHooks
     /// <summary>The stand-in can detour only the methods that it calls through a list.</summary>
     public static void Add(MethodBase method, Delegate hookDelegate)
     {
-        if (ChatDetours.TryAdd(method, hookDelegate))
+        if (ChatDetours.TryAdd(method, hookDelegate) || Detours.TryAdd(method, hookDelegate))
             return;
         if (method != Netplay.Original.Method || Launch.Has("-standinnodetours"))
             throw new NotSupportedException($"The stand-in can't detour {method.Name}.");

@@ -127,6 +127,7 @@ internal static class Loaded
         }
         Server.updateConnectedClients = Netplay.Original;
         ChatDetours.Reset();
+        Detours.Clear();
         Npcs.ForEach(npc => NPCID.Search.Remove(npc.Type));
         Items.ForEach(item => ItemID.Search.Remove(item.Type));
         Each<ModTile>(tile => TileID.Search.Remove(tile.Type));

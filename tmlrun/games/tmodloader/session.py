@@ -190,6 +190,9 @@ class TmlSession(Session):
 
     def _after_reply(self, side: Side, verb: str) -> None:
         deadline = time.monotonic() + _ASIDE_SECONDS
+        caveats: Any = side.now.get("caveats", ())
+        for caveat in caveats:
+            self.recorder.caveat(caveat)
         if side.now["exceptions"] > self._exceptions.get(side, 0):
             self._exceptions[side] = side.now["exceptions"]
             rows, counts = _counted(side, deadline)

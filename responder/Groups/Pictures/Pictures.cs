@@ -10,14 +10,13 @@ namespace TmlRun;
 /// The verbs that take pictures. Both read the frame that was just drawn: the game's own camera
 /// leaves out dust and the interface, and can crash the engine.
 /// </summary>
-internal static class Pictures
+internal sealed class Pictures : VerbGroup
 {
-    private const int SettleMs = 3_000;
-    private const int GiveUpMs = SettleMs + 2_000;
+    private const int GiveUpMs = Session.SettleMs + 2_000;
     private const int CornerWidth = 640;
     private const int CornerHeight = 360;
 
-    public static void Attach(Session session)
+    internal override void Attach(Session session)
     {
         session.Serve(new Verb("shot", "Save a picture of topleft, topright, bottomleft, bottomright or full.")
         {
@@ -31,8 +30,6 @@ internal static class Pictures
         });
     }
 
-    public static bool Ready(Session session) => !Main.dedServ && session.MsInWorld >= SettleMs;
-
     private static string NewCapturePath()
     {
         string name = FormattableString.Invariant($"Capture {DateTime.Now:yyyy-MM-dd HH_mm_ss_fff} {Environment.ProcessId}.png");
@@ -44,7 +41,7 @@ internal static class Pictures
         long deadline = Environment.TickCount64 + GiveUpMs;
         return Reply.Later(() =>
         {
-            if (!Ready(session) || !session.Drawn)
+            if (!session.PicturesReady || !session.Drawn)
                 return Environment.TickCount64 < deadline ? null : Reply.Error("the game is drawing no frames; restore its window if it is minimised");
             Files.Publish(path, Encode(region));
             return Reply.InFile(kind, path);

@@ -4,7 +4,7 @@ using Terraria;
 namespace TmlRun;
 
 /// <summary>The vanilla bosses whose defeat a world remembers, by their NPCs' names. Some share a flag.</summary>
-internal static class Bosses
+internal sealed class Bosses : VerbGroup, IBossFlags
 {
     private delegate ref bool Flag();
 
@@ -28,9 +28,9 @@ internal static class Bosses
         (["MoonLordCore"], () => ref NPC.downedMoonlord),
     ];
 
-    public static string[] Names => flags.SelectMany(boss => boss.Names).ToArray();
+    public string[] Names => flags.SelectMany(boss => boss.Names).ToArray();
 
-    public static string[] Downed
+    public string[] Downed
     {
         get => flags.Where(boss => boss.Downed()).SelectMany(boss => boss.Names).ToArray();
         set
@@ -40,4 +40,6 @@ internal static class Bosses
             NPC.downedMechBossAny = NPC.downedMechBoss1 || NPC.downedMechBoss2 || NPC.downedMechBoss3;
         }
     }
+
+    internal override void Attach(Session session) => Optional.BossFlags = this;
 }

@@ -10,13 +10,20 @@ using Terraria.ModLoader;
 namespace TmlRun;
 
 /// <summary>Creates character files, which no launch flag can.</summary>
-internal static class Characters
+internal sealed class Characters : VerbGroup
 {
     private const int LongestName = 20;
     private const byte Classic = 0;
     private const byte Journey = 3;
 
-    public static Reply Make(Arguments arguments)
+    internal override void Attach(Session session) =>
+        session.Serve("makeplayer", "Create a character, on a managed server.", Needs.Server, "name journey", arguments =>
+        {
+            session.ManagerFor("makeplayer");
+            return Make(arguments);
+        });
+
+    private static Reply Make(Arguments arguments)
     {
         string name = arguments.Text("name");
         if (name.Length > LongestName || name != name.Trim() || name.Any(char.IsControl))

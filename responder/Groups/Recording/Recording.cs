@@ -1,0 +1,71 @@
+using System;
+using Terraria;
+using Terraria.DataStructures;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>Records what happens to NPCs, items, projectiles and players, each on the side that owns it.</summary>
+internal sealed class Recording : VerbGroup
+{
+    internal override void Attach(Session session)
+    {
+        session.Mod.AddContent(new TmlRunNpcEvents());
+        session.Mod.AddContent(new TmlRunItemHooks());
+        session.Mod.AddContent(new TmlRunProjectileHooks());
+        session.Mod.AddContent(new TmlRunPlayerHooks());
+        session.Events.Watch("npc_spawned", "npc_hit", "npc_killed", "item_dropped", "projectile_spawned", "player_hurt", "player_died");
+    }
+
+    public static void Record(bool owned, string type, Func<Row> fields)
+    {
+        if (owned && !Main.gameMenu)
+            Responder.Running?.Guard($"recording {type}", session => session.Events.Record(type, fields()));
+    }
+}
+
+[Autoload(false)]
+internal sealed class TmlRunNpcEvents : GlobalNPC
+{
+    public override void OnSpawn(NPC npc, IEntitySource source) => Recording.Record(Session.OwnsWorld, "npc_spawned", () => Describe(npc));
+
+    public override void HitEffect(NPC npc, NPC.HitInfo hit) =>
+        Recording.Record(Session.OwnsWorld, "npc_hit", () => Describe(npc).With(new Row { ["damage"] = hit.Damage, ["crit"] = hit.Crit }));
+
+    public override void OnKill(NPC npc) => Recording.Record(Session.OwnsWorld, "npc_killed", () => Describe(npc));
+
+    private static Row Describe(NPC npc) => Sighting.Of(npc).Labels().With(new Row { ["slot"] = npc.whoAmI });
+}
+
+[Autoload(false)]
+internal sealed class TmlRunItemHooks : GlobalItem
+{
+    public override void OnSpawn(Item item, IEntitySource source)
+    {
+        Belongings.Dropped(item);
+        Recording.Record(Session.OwnsWorld, "item_dropped", () => Sighting.Of(item).Labels().With(new Row
+        {
+            ["stack"] = item.stack,
+            ["source"] = source is EntitySource_Parent { Entity: NPC npc } ? Catalogue.Npcs.NameOf(npc.netID) : null,
+        }));
+    }
+}
+
+[Autoload(false)]
+internal sealed class TmlRunProjectileHooks : GlobalProjectile
+{
+    public override void OnSpawn(Projectile projectile, IEntitySource source) =>
+        Recording.Record(projectile.owner == Main.myPlayer, "projectile_spawned", () =>
+            Sighting.Of(projectile).Labels().With(new Row { ["owner"] = projectile.owner }));
+}
+
+[Autoload(false)]
+internal sealed class TmlRunPlayerHooks : ModPlayer
+{
+    public override void OnHurt(Player.HurtInfo info) => Record("player_hurt", info.Damage);
+
+    public override void Kill(double damage, int hitDirection, bool pvp, PlayerDeathReason damageSource) => Record("player_died", (int)damage);
+
+    private void Record(string type, int damage) =>
+        Recording.Record(Player.whoAmI == Main.myPlayer, type, () => new Row { ["player"] = Player.name, ["damage"] = damage });
+}
