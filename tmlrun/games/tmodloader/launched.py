@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.host import in_place
+from tmlrun.games.tmodloader.host.confirm_settings import confirm_settings
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.sources import Sources
@@ -98,6 +99,8 @@ class LaunchedSession(TmlSession):
             self.welcome(launcher.start_server(world.path, self._mods, deadline))
             for player in self._players:
                 self._start_client(player, deadline)
+        for side in self.sides.all:
+            confirm_settings(side, launch, self.recorder, deadline)
         workspace.configs.require_accepted()
         return self.announce(launch.mode, simulated=self._install.simulated)
 
@@ -136,6 +139,8 @@ class LaunchedSession(TmlSession):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
         self._start_client(self._workspace.place(guest), deadline)
         self._players.append(guest)
+        assert self._launch
+        confirm_settings(self.sides.all[-1], self._launch, self.recorder, deadline)
 
     def leave(self, player: str, deadline: float) -> None:
         side = self.sides.pick(player, "client")
