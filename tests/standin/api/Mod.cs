@@ -118,7 +118,7 @@ public static class ProjectileLoader
     public static int ProjectileCount => ProjectileID.Count;
 }
 
-public static class TileLoader
+public static partial class TileLoader
 {
     public static int TileCount => TileID.Count + Loaded.All<ModTile>().Count();
 
