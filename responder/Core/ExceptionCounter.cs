@@ -9,7 +9,10 @@ using System.Threading;
 
 namespace TmlRun;
 
-/// <summary>Counts every exception that is thrown under a mod's code, caught or not.</summary>
+/// <summary>
+/// Counts exceptions each time they are thrown, since the game logs each only once.
+/// It leaves out what the game is told to ignore, and judges nothing: that is the runner's job.
+/// </summary>
 internal sealed class ExceptionCounter : IDisposable
 {
     private const int MaxRows = 100;
@@ -18,39 +21,49 @@ internal sealed class ExceptionCounter : IDisposable
     [ThreadStatic]
     private static bool counting;
 
-    private readonly Dictionary<(Type, string, MethodBase, int), Row> rows = new();
+    private readonly Dictionary<(Type, string, MethodBase, int), (Row Row, long Last)> rows = new();
     private readonly ConditionalWeakTable<Exception, Sighting> sightings = new();
-    private readonly Func<Assembly, string> modOf;
+    private readonly SourceLines sources;
     private readonly Func<long> tick;
     private readonly EventLog events;
     private long total;
 
-    public ExceptionCounter(Func<Assembly, string> modOf, Func<long> tick, EventLog events)
+    public ExceptionCounter(SourceLines sources, Func<long> tick, EventLog events)
     {
-        (this.modOf, this.tick, this.events) = (modOf, tick, events);
+        (this.sources, this.tick, this.events) = (sources, tick, events);
         events.Watch("exception");
         AppDomain.CurrentDomain.FirstChanceException += OnThrown;
     }
+
+    /// <summary>It tells whether the game has just logged an exception. Without it, all count as logged.</summary>
+    public Func<Exception, bool> WasLogged { get; set; }
+
+    /// <summary>The thread that updates the world. The game's own exceptions are counted only there.</summary>
+    public Thread MainThread { get; set; }
+
+    /// <summary>Raised on the throwing thread for an exception that the game has just logged, with the mods' frames.</summary>
+    public event Action<string[]> Logged;
 
     public long Total => Interlocked.Read(ref total);
 
     public void Dispose() => AppDomain.CurrentDomain.FirstChanceException -= OnThrown;
 
+    /// <summary>Returns the distinct exceptions that were thrown most recently.</summary>
     public Row[] Rows()
     {
         lock (rows)
-            return rows.Values.Select(row => new Row().With(row)).ToArray();
+            return rows.Values.OrderBy(each => each.Last).TakeLast(MaxRows).Select(each => new Row().With(each.Row)).ToArray();
     }
 
     private void OnThrown(object sender, FirstChanceExceptionEventArgs thrown)
     {
-        if (counting)
+        if (counting || thrown.Exception.Source == Refusal.Mark)
             return;
         counting = true;
         try
         {
             // An exception that left this handler would end the process.
-            Quiet.Catch(() => Count(thrown.Exception), _ => true);
+            Quiet.Catch(() => Observe(thrown.Exception), _ => true);
         }
         finally
         {
@@ -58,43 +71,54 @@ internal sealed class ExceptionCounter : IDisposable
         }
     }
 
-    private void Count(Exception error)
+    private void Observe(Exception error)
     {
-        if (error.Source == Refusal.Mark || IsPassedOn(error) || Culprit() is not StackFrame frame)
+        StackFrame[] frames = ThrowingFrames();
+        bool? logged = WasLogged?.Invoke(error);
+        if (logged == true)
+            Logged?.Invoke(frames.Where(frame => sources.ModOf(frame) != null && !IsResponders(frame)).Select(sources.Describe).ToArray());
+        if (IsPassedOn(error) || IsHarmless(error, frames))
             return;
-        string mod = modOf(frame.GetMethod().Module.Assembly);
+        StackFrame innermost = Array.Find(frames, frame => sources.ModOf(frame) != null);
+        if (innermost == null ? Thread.CurrentThread == MainThread : !IsResponders(innermost))
+            Count(error, frames, innermost ?? frames[0], isIgnoredIfNew: logged == false);
+    }
+
+    private void Count(Exception error, StackFrame[] frames, StackFrame site, bool isIgnoredIfNew)
+    {
+        string mod = sources.ModOf(site);
         string type = error.GetType().FullName;
         string message = Words.Cut(error.Message ?? "", MaxMessage);
-        var place = sightings.TryGetValue(error, out Sighting earlier) ? earlier.Place : (frame.GetMethod(), frame.GetILOffset());
-        sightings.AddOrUpdate(error, new Sighting(tick(), place));
+        var place = sightings.TryGetValue(error, out Sighting earlier) ? earlier.Place : (site.GetMethod(), site.GetILOffset());
         lock (rows)
         {
             var key = (error.GetType(), message, place.Item1, place.Item2);
-            if (rows.TryGetValue(key, out Row row))
-                row["count"] = (long)row["count"] + 1;
-            else if (rows.Count < MaxRows)
-                rows[key] = new Row { ["type"] = type, ["message"] = message, ["stack"] = StackText(), ["mod"] = mod, ["count"] = 1L };
+            Row row = rows.GetValueOrDefault(key).Row;
+            if (row == null && isIgnoredIfNew)
+                return;
+            row ??= new Row { ["type"] = type, ["message"] = message, ["stack"] = string.Join('\n', frames.Select(sources.Describe)), ["mod"] = mod, ["count"] = 0L };
+            row["count"] = (long)row["count"] + 1;
+            rows[key] = (row, Interlocked.Increment(ref total));
         }
-        Interlocked.Increment(ref total);
+        sightings.AddOrUpdate(error, new Sighting(tick(), place));
         events.Record("exception", new Row { ["exception"] = type, ["message"] = message, ["mod"] = mod });
     }
 
-    /// <summary>A rethrow or a wrapper of one that was counted in this very tick.</summary>
+    /// <summary>It is a rethrow, or a wrapper, of one that was counted in this very tick.</summary>
     private bool IsPassedOn(Exception error) =>
         error != null && ((sightings.TryGetValue(error, out Sighting seen) && seen.Tick == tick()) || IsPassedOn(error.InnerException));
 
-    /// <summary>The innermost frame of a mod, unless that is a responder going about its own work.</summary>
-    private StackFrame Culprit()
-    {
-        StackFrame frame = ThrowingFrames(false).FirstOrDefault(each => each.GetMethod() is MethodBase method && modOf(method.Module.Assembly) != null);
-        return frame?.GetMethod().DeclaringType?.Namespace == typeof(ExceptionCounter).Namespace ? null : frame;
-    }
+    /// <summary>The runner passes over these too, so they must not show as events.</summary>
+    private static bool IsHarmless(Exception error, StackFrame[] frames) =>
+        error.GetType().FullName == "Terraria.ModLoader.UsageException"
+        || frames.Any(frame => frame.GetMethod()?.DeclaringType?.FullName == "System.Diagnostics.StackTraceSymbols");
 
-    private static string StackText() => new StackTrace(ThrowingFrames(true)).ToString().TrimEnd();
+    private static bool IsResponders(StackFrame frame) => frame.GetMethod()?.DeclaringType?.Namespace == typeof(ExceptionCounter).Namespace;
 
-    private static IEnumerable<StackFrame> ThrowingFrames(bool withLines) => new StackTrace(withLines).GetFrames()
+    private static StackFrame[] ThrowingFrames() => new StackTrace().GetFrames()
         .SkipWhile(frame => frame.GetMethod() is not { Name: nameof(OnThrown) } method || method.DeclaringType != typeof(ExceptionCounter))
-        .Skip(1);
+        .Skip(1)
+        .ToArray();
 
     private sealed record Sighting(long Tick, (MethodBase, int) Place);
 }

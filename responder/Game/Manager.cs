@@ -2,8 +2,6 @@ using System;
 using System.Diagnostics;
 using System.Reflection;
 using Terraria;
-using Terraria.ID;
-using Terraria.IO;
 using Terraria.ModLoader;
 
 namespace TmlRun;
@@ -16,13 +14,18 @@ internal sealed class Manager
     /// <summary>A client that loses its server saves its character, so clients must end first.</summary>
     private const int ServerGraceMs = 1_000;
 
+    private const int LoadFailedMenu = 200, LoadFailedWithNoBackupMenu = 201;
+
+    private readonly Session session;
+    private readonly Quitter quitter;
     private RunnerWatch runnerWatch;
     private Action<bool> setFocus;
     private Stopwatch sinceAutosave;
-    private Action end;
+    private bool hasReportedFailedWorld;
 
     public Manager(Session session)
     {
+        (this.session, quitter) = (session, new Quitter(session));
         (bool autoSave, bool autoPause) = (Main.autoSave, Main.autoPause);
         session.OnClose(() => (Main.autoSave, Main.autoPause) = (autoSave, autoPause));
         session.Attach("stopping autosaves in multiplayer", FindAutosaveClock);
@@ -35,13 +38,16 @@ internal sealed class Manager
         session.OnClose(() => runnerWatch?.Dispose());
     }
 
-    public bool Quitting => end != null;
+    public bool Quitting => quitter.Quitting;
 
     public void Frame()
     {
-        end?.Invoke();
+        quitter.Frame();
         if (Main.gameMenu)
+        {
+            ReportFailedWorld();
             return;
+        }
         Main.autoSave = Main.autoPause = false;
         sinceAutosave?.Reset();
         setFocus?.Invoke(true);
@@ -54,24 +60,21 @@ internal sealed class Manager
             WorldGen.WorldGenParam_Evil = evil == "crimson" ? 1 : 0;
     }
 
-    /// <summary>Ends the game on the next frame, so that the reply is written first.</summary>
     public void Quit(bool save)
     {
         // A save must not be cut short because the runner went away meanwhile.
         if (save)
             runnerWatch?.Dispose();
-        if (Main.dedServ)
-        {
-            Netplay.SaveOnServerExit = save;
-            end = () => Netplay.Disconnect = true;
+        quitter.Quit(save);
+    }
+
+    /// <summary>A client logs nothing when its world doesn't load, and waits on a page for a click.</summary>
+    private void ReportFailedWorld()
+    {
+        if (hasReportedFailedWorld || Main.dedServ || Main.menuMode is not (LoadFailedMenu or LoadFailedWithNoBackupMenu))
             return;
-        }
-        if (save)
-            Player.SavePlayer(Main.ActivePlayerFileData);
-        if (save && Main.netMode == NetmodeID.SinglePlayer)
-            WorldFile.SaveWorld();
-        // The game's own exit would store the settings changed above in config.json.
-        end = () => Environment.Exit(0);
+        hasReportedFailedWorld = true;
+        session.Mod.Logger.Warn("The world failed to load");
     }
 
     /// <summary>The loader undoes this detour when the mod unloads.</summary>

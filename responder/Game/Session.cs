@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
-using System.Reflection;
 using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.ID;
@@ -86,8 +85,9 @@ internal sealed class Session : ISide
         Logging.IgnoreExceptionSource(Refusal.Mark);
         if (Main.dedServ && (Flag("-port") ?? Flag("-p")) is string port)
             Mailbox.AnswerTo($"port{port}");
-        Exceptions = new ExceptionCounter(ModOf, () => Tick, Events);
+        Exceptions = new ExceptionCounter(ExceptionNotes.SourceLines(), () => Tick, Events);
         OnClose(Exceptions.Dispose);
+        _ = new ExceptionNotes(this);
         Attach("watching NPCs", () => Hooks.Attach(this));
         Reads.Attach(this);
         Control.Attach(this);
@@ -240,9 +240,6 @@ internal sealed class Session : ISide
         if (firstLook)
             dispatcher.Settle(Reply.Failure("IGNORED", "the request was waiting before the world had loaded, and was not carried out; send it again"));
     }
-
-    private static string ModOf(Assembly assembly) =>
-        assembly == typeof(Main).Assembly ? null : Array.Find(ModLoader.Mods, mod => mod.Code == assembly)?.Name;
 
     private static void Unlogged(Action work)
     {

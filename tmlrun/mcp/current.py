@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from tmlrun.api.live import LiveGame
 from tmlrun.events import Event
-from tmlrun.games.tmodloader.host.builder import forget_failures
+from tmlrun.games.tmodloader.host.made_once import forget_failures
 from tmlrun.games.tmodloader.launched import LaunchedSession
 from tmlrun.games.tmodloader.session import TmlSession
 from tmlrun.mcp.calls import Call, this_call

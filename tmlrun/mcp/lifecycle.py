@@ -12,8 +12,9 @@ from pydantic import Field
 
 from tmlrun.events import Event, Note, Progress
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.builder import BuildFailed, forget_failures
+from tmlrun.games.tmodloader.host.builder import BuildFailed
 from tmlrun.games.tmodloader.host.install import COMPANION
+from tmlrun.games.tmodloader.host.made_once import forget_failures
 from tmlrun.games.tmodloader.host.ports import LOOPBACK
 from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.spelling import local_path

@@ -21,7 +21,7 @@ internal static class Control
         Serve("barrier", "Wait until the other sides' changes have arrived.", "", _ => session.Barrier.Then(() => Reply.Ok(new Row())));
         Serve("events", "List what has happened since an event.", "since", arguments =>
             Reply.Ok(session.Events.Read(arguments.Has("since") ? arguments.Whole("since", 0) : 0)));
-        Serve("exceptions", "List the exceptions thrown under mods.", "", _ => Reply.Ok(new Row { ["rows"] = session.Exceptions.Rows() }));
+        Serve("exceptions", "List the exceptions that were thrown most recently.", "", _ => Reply.Ok(new Row { ["rows"] = session.Exceptions.Rows() }));
         Serve("quit", "End a managed game, with or without saving.", "save", arguments =>
         {
             session.ManagerFor("quit").Quit(arguments.Flag("save"));

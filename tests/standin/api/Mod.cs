@@ -37,6 +37,10 @@ public class Mod
     public virtual void HandlePacket(BinaryReader reader, int whoAmI) { }
     public virtual object Call(params object[] args) => null;
 
+    public bool FileExists(string name) => file.Files.ContainsKey(name);
+
+    public Stream GetFileStream(string name, bool newFileStream = false) => new MemoryStream(file.Files[name]);
+
     public IEnumerable<T> GetContent<T>() where T : ILoadable => content.OfType<T>();
 
     public Config.ModConfig GetConfig(string name) =>
@@ -72,6 +76,24 @@ public sealed class ModPacket : BinaryWriter
 
     public void Send(int toClient = -1, int ignoreClient = -1) =>
         Link.Send(MessageID.ModPacket, toClient, ignoreClient, writer => writer.Write(((MemoryStream)OutStream).ToArray()));
+}
+
+internal static class ModNet
+{
+    public static void HandleModPacket(BinaryReader reader, int whoAmI, int length)
+    {
+        try
+        {
+            Mod mod = Messages.NetMods[reader.ReadByte()];
+            mod?.HandlePacket(reader, whoAmI);
+            if (reader.BaseStream.Position != length)
+                throw new IOException($"Read underflow {reader.BaseStream.Position - 4} of {length - 4} bytes caused by {mod.Name} in HandlePacket");
+        }
+        catch (Exception)
+        {
+            // The game swallows it; the first-chance logger has seen it.
+        }
+    }
 }
 
 public static class ModLoader
@@ -137,7 +159,26 @@ public static class PrefixLoader
 
 public static class SystemLoader
 {
+    internal static Action<Action> unloadDetour;
+
     public static void PreSaveAndQuit() => Loaded.Systems.ForEach(system => system.PreSaveAndQuit());
+
+    public static void OnWorldUnload() => (unloadDetour ?? (original => original()))(UnloadEach);
+
+    private static void UnloadEach()
+    {
+        foreach (ModSystem system in Loaded.Systems)
+        {
+            try
+            {
+                system.OnWorldUnload();
+            }
+            catch (Exception)
+            {
+                Log.Tml.Error($"Encountered an error while running the \"{system.Name}.OnWorldUnload\" method from the \"{system.Mod.Name}\" mod.");
+            }
+        }
+    }
 }
 
 public static class PlayerLoader
@@ -154,6 +195,11 @@ public static class MonoModHooks
     {
         if (ChatDetours.TryAdd(method, hookDelegate) || Detours.TryAdd(method, hookDelegate))
             return;
+        if (method.DeclaringType == typeof(SystemLoader) && method.Name == nameof(SystemLoader.OnWorldUnload) && !Launch.Has("-standinnodetours"))
+        {
+            SystemLoader.unloadDetour = (Action<Action>)hookDelegate;
+            return;
+        }
         if (method != Netplay.Original.Method || Launch.Has("-standinnodetours"))
             throw new NotSupportedException($"The stand-in can't detour {method.Name}.");
         var hook = (Action<Action>)hookDelegate;
@@ -179,7 +225,12 @@ public static class Logging
         public readonly void Dispose() => Log.quiet--;
     }
 
+    /// <summary>The exception that was logged last.</summary>
+    internal static Exception previousException;
+
     public static string LogPath { get; internal set; }
+
+    public static void IgnoreExceptionContents(string source) => Log.IgnoredContents[source] = true;
 
     public static void IgnoreExceptionSource(string source) => Log.IgnoredSources[source] = true;
 }

@@ -79,7 +79,7 @@ internal static class Client
         {
             // The game saves the character whenever it loses its server.
             Player.SavePlayer(Main.ActivePlayerFileData);
-            Loaded.Systems.ForEach(system => system.OnWorldUnload());
+            Terraria.ModLoader.SystemLoader.OnWorldUnload();
             Log.Say("Lost connection");
             Block("Lost connection");
         }

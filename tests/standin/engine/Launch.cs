@@ -35,7 +35,16 @@ internal static class Launch
         if (Value("-build") is string source)
             return Builder.Run(source);
         Log.Open(Has("-server"), args);
-        return Has("-server") ? Server.Run() : Client.Run();
+        try
+        {
+            return Has("-server") ? Server.Run() : Client.Run();
+        }
+        catch (Exception error)
+        {
+            Log.Tml.Fatal($"Main engine crash\n{error}");
+            Environment.Exit(1);
+            throw;
+        }
     }
 
     private static int Refuse(string why)

@@ -143,6 +143,7 @@ internal static class Loaded
         Array.ForEach<System.Collections.IList>([Npcs, Items, Systems, everything, contexts, held], list => list.Clear());
         Instances.Clear();
         Log.PastExceptions.Clear();
+        (Logging.previousException, SystemLoader.unloadDetour) = (null, null);
         return watched;
     }
 

@@ -8,6 +8,7 @@ using System.Linq;
 using System.Runtime.ExceptionServices;
 using System.Text.RegularExpressions;
 using System.Threading;
+using System.Threading.Tasks;
 using log4net;
 using Terraria;
 using Terraria.ModLoader;
@@ -19,14 +20,13 @@ internal sealed class Log(string logger) : ILog
     private const string Folder = "tModLoader-Logs";
 
     public static readonly Log Tml = new("tML"), Game = new("Terraria"), Status = new("StatusText");
-    public static readonly ConcurrentDictionary<string, bool> IgnoredSources = new(), PastExceptions = new();
+    public static readonly ConcurrentDictionary<string, bool> IgnoredSources = new(), IgnoredContents = new(), PastExceptions = new();
 
     [ThreadStatic]
     public static int quiet;
 
     private static StreamWriter file;
     private static bool server;
-    private static WeakReference previous = new(null);
 
     public void Debug(object message) => Write("DEBUG", message);
     public void Info(object message) => Write("INFO", message);
@@ -118,13 +118,15 @@ internal sealed class Log(string logger) : ILog
     private static void OnThrown(object sender, FirstChanceExceptionEventArgs thrown)
     {
         Exception error = thrown.Exception;
-        if (quiet > 0 || error == previous.Target || IgnoredSources.ContainsKey(error.Source ?? ""))
+        if (quiet > 0 || error == Logging.previousException || error is TaskCanceledException || IgnoredSources.ContainsKey(error.Source ?? ""))
             return;
-        string text = $"{error.GetType()}: {error.Message}\n{new StackTrace(1, true)}";
-        if (!PastExceptions.TryAdd(text, true))
+        // The game's stacks have no files and lines here, because .NET's reader gives up at a detour.
+        string stack = new StackTrace(1, false).ToString();
+        string text = $"{error.GetType()}: {error.Message}\n{stack}";
+        if (IgnoredContents.Keys.Any(stack.Contains) || !PastExceptions.TryAdd(text, true))
             return;
-        previous = new WeakReference(error);
         Tml.Warn($"Silently Caught Exception: \n{text}");
+        Logging.previousException = error;
         if (server)
             Console.WriteLine($"{error.Message} (see {Path.GetFileName(Logging.LogPath)} for full trace)");
     }

@@ -248,23 +248,8 @@ internal static class Messages
                 ChatHelper.Display(reader.ReadByte(), reader.ReadString());
                 break;
             case MessageID.ModPacket:
-                ReadModPacket(reader, length, sender);
+                Terraria.ModLoader.ModNet.HandleModPacket(reader, sender, length);
                 break;
-        }
-    }
-
-    private static void ReadModPacket(BinaryReader reader, int length, int sender)
-    {
-        try
-        {
-            Mod mod = NetMods[reader.ReadByte()];
-            mod?.HandlePacket(reader, sender);
-            if (reader.BaseStream.Position != length)
-                throw new IOException($"Read underflow {reader.BaseStream.Position - 4} of {length - 4} bytes caused by {mod.Name} in HandlePacket");
-        }
-        catch (Exception)
-        {
-            // The game swallows it; the first-chance logger has seen it.
         }
     }
 }

@@ -17,6 +17,7 @@ internal static class Saves
 {
     private const int Release = 279;
     private const string Mark = "tmlrun stand-in 2";
+    private const int LoadFailedMenu = 200, LoadFailedWithNoBackupMenu = 201;
     private const int Surface = 250, StoneFrom = 300;
 
     private static readonly byte[] PlayerKey = Encoding.Unicode.GetBytes("h3y_gUyZ");
@@ -60,23 +61,31 @@ internal static class Saves
         }
     }));
 
-    /// <summary>As in the game, a world that can't be read is replaced by its backup, unasked.</summary>
+    /// <summary>As in the game, a server replaces a world that it can't load by its backup, unasked, and a client shows a page.</summary>
     public static bool TryLoadWorld(string path)
     {
         if (TryReadWorld(path))
             return true;
+        if (!Main.dedServ)
+        {
+            Main.menuMode = File.Exists(path + ".bak") ? LoadFailedMenu : LoadFailedWithNoBackupMenu;
+            return false;
+        }
         if (!File.Exists(path + ".bak"))
         {
-            Log.Say("Load failed!  No backup found.");
+            Console.WriteLine("Load failed!  No backup found.");
             return false;
         }
         File.Copy(path, path + ".bad", overwrite: true);
         File.Move(path + ".bak", path, overwrite: true);
         if (TryReadWorld(path))
             return true;
-        Log.Say("Load failed!");
+        Console.WriteLine("Load failed!");
         return false;
     }
+
+    public static bool HasReadableHeader(string path) =>
+        File.ReadAllBytes(path) is { Length: > 12 } bytes && BitConverter.ToInt32(bytes) <= Release && bytes.AsSpan(4, 7).SequenceEqual("relogic"u8);
 
     public static WorldFileData[] Worlds() => List(Main.WorldPath, "*.wld", path => new WorldFileData(path, false) { Name = OpenWorld(path).Name });
 
@@ -144,14 +153,14 @@ internal static class Saves
                 Messages.ReadNpc(reader);
             while (reader.BaseStream.Position < reader.BaseStream.Length)
                 Messages.ReadTiles(reader);
+            Loaded.Systems.ForEach(system => system.OnWorldLoad());
+            ModData.LoadWorld(ReadModData(path, ".twld"));
+            return true;
         }
-        catch (Exception error) when (error is IOException or InvalidDataException or IndexOutOfRangeException)
+        catch (Exception)
         {
             return false;
         }
-        Loaded.Systems.ForEach(system => system.OnWorldLoad());
-        ModData.LoadWorld(ReadModData(path, ".twld"));
-        return true;
     }
 
     private static void ClearWorld()

@@ -5,6 +5,7 @@ using System.Net;
 using System.Net.Sockets;
 using System.Runtime.InteropServices;
 using System.Threading;
+using System.Threading.Tasks;
 using Terraria;
 using Terraria.Chat;
 using Terraria.ID;
@@ -26,17 +27,18 @@ internal static class Server
         ReadConfig();
         while (!Loaded.TryLoad())
             Loaded.Unload();
-        if (!Saves.TryLoadWorld(ChooseWorld()))
-            return 0;
+        string world = ChooseWorld();
+        if (!Task.Run(() => TryMakeAndLoad(world)).Result)
+            WaitForAKey();
         Console.WriteLine("Running one update...");
         Frames.Update();
         int port = int.Parse(Launch.Value("-port", "-p") ?? "7777");
         Console.WriteLine($"Listening on port {port}");
-        if (Listen(port) is not TcpListener listener)
-            return 0;
+        TcpListener listener = Listen(port);
         using var interrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, StopAndSave);
         using var terminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, StopAndSave);
-        new Thread(() => WatchClients(listener)) { IsBackground = true, Name = "Server Loop Thread" }.Start();
+        if (listener != null)
+            new Thread(() => WatchClients(listener)) { IsBackground = true, Name = "Server Loop Thread" }.Start();
         Frames.ReadConsole();
         Main.gameMenu = false;
         Log.Say("Server started");
@@ -48,7 +50,7 @@ internal static class Server
         });
         if (Netplay.SaveOnServerExit)
             Save();
-        Loaded.Systems.ForEach(system => system.OnWorldUnload());
+        SystemLoader.OnWorldUnload();
         return 0;
     }
 
@@ -138,26 +140,45 @@ internal static class Server
             return;
         foreach (string line in File.ReadAllLines(path))
             if (line.Split('=', 2) is [string key, string value] && !key.StartsWith('#'))
-                Program.LaunchParameters.TryAdd(key == "difficulty" ? "difficulty" : "-" + key, value);
+                Program.LaunchParameters.TryAdd(key is "difficulty" or "world" ? key : "-" + key, value);
     }
 
+    /// <summary>As in the game, a header that can't be read, or is too new, leads to the menu of worlds.</summary>
     private static string ChooseWorld()
     {
-        string path = Launch.Value("-world");
+        string path = Launch.Value("-world", "world");
         if (Launch.Value("-skipselect") is string choice)
             path = Client.Select(Saves.Worlds(), choice.Split(':', 2).ElementAtOrDefault(1)).Path;
-        if (path != null && !File.Exists(path) && int.TryParse(Launch.Value("-autocreate"), out int size))
-        {
-            Log.Say("Generating world terrain");
-            Main.GameMode = int.Parse(Launch.Value("difficulty") ?? "0");
-            Saves.CreateWorld(path, Launch.Value("-worldname") ?? "World", size);
-        }
-        if (File.Exists(path))
+        if (File.Exists(path) ? Saves.HasReadableHeader(path) : path != null && Launch.Has("-autocreate"))
             return path;
         Console.Write("n\t\tNew World\nd <number>\tDelete World\nm\t\tMods List\n\nChoose World: ");
         Thread.Sleep(Timeout.Infinite);
         return null;
     }
+
+    private static bool TryMakeAndLoad(string path)
+    {
+        if (File.Exists(path))
+            return Saves.TryLoadWorld(path);
+        // As in the game, only the config's `world=` chooses the file of a new world.
+        string name = Launch.Value("-worldname") ?? "World";
+        path = Launch.Value("world") ?? Path.Combine(Main.WorldPath, $"{name.Replace(' ', '_').Replace('.', '_').Replace('*', '_')}.wld");
+        try
+        {
+            Log.Say("Generating world terrain");
+            Main.GameMode = int.Parse(Launch.Value("difficulty") ?? "0");
+            Saves.CreateWorld(path, name, int.Parse(Launch.Value("-autocreate")));
+        }
+        catch (Exception)
+        {
+            Console.WriteLine("The world failed to load. (Unknown reason)");
+            return false;
+        }
+        return Saves.TryLoadWorld(path);
+    }
+
+    /// <summary>The game does so after a world has failed to load, which crashes it if it has no console.</summary>
+    private static void WaitForAKey() => throw new InvalidOperationException("Cannot read keys when either application does not have a console or when console input has been redirected.");
 
     /// <summary>Whatever -ip says, the stand-in listens on this machine only.</summary>
     private static TcpListener Listen(int port)
@@ -170,7 +191,9 @@ internal static class Server
         }
         catch (SocketException)
         {
+            // As in the game, it goes on to say that it has started, and then ends.
             Log.Say("Tried to run two servers on the same PC");
+            (Netplay.SaveOnServerExit, Netplay.Disconnect) = (false, true);
             return null;
         }
     }

@@ -4,11 +4,17 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in, records_of
+from tmlrun.games.tmodloader.faults.judge import Judge
+from tmlrun.games.tmodloader.faults.sightings import sighting_of
+from tmlrun.games.tmodloader.faults.wording import the_side
+from tmlrun.games.tmodloader.host.builder import files_of
+from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in, records_in
 from tmlrun.games.tmodloader.host.save_layout import is_game
-from tmlrun.games.tmodloader.host.watched import Watched
+from tmlrun.games.tmodloader.host.watched import LOG_IS_SET_UP, MODS_LOADED, Watched
 from tmlrun.games.tmodloader.host.windows import find_windows
 from tmlrun.games.tmodloader.save_choices import NewCharacter, Saved
 from tmlrun.games.tmodloader.session import TmlSession
@@ -18,7 +24,7 @@ from tmlrun.games.tmodloader.tools.inventory import enabled_mods
 from tmlrun.games.tmodloader.wire.diag import parse_diag
 from tmlrun.games.tmodloader.wire.discovery import discover
 from tmlrun.games.tmodloader.wire.heartbeat import Heartbeat
-from tmlrun.games.tmodloader.wire.mailbox import Mailbox
+from tmlrun.games.tmodloader.wire.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.wire.responder import Responder
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed
 from tmlrun.recipe.header import ModRequirement
@@ -26,6 +32,7 @@ from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.recorder import Recorder
 
 _ANSWERS_WITHIN_SECONDS = 10
+_RECORDS_BEFORE_SAVES = 100
 _LEFT_OUT = "left out: this game is attached and unprotected"
 
 
@@ -35,11 +42,22 @@ def not_when_attached(what: str) -> RecipeError:
 
 class AttachedSession(TmlSession):
     def __init__(
-        self, scenario: Scenario, recorder: Recorder, save_dir: Path, mod: str, install: Path | None
+        self,
+        scenario: Scenario,
+        recorder: Recorder,
+        save_dir: Path,
+        mod: str,
+        install: Path | None,
+        source: Path | None = None,
     ) -> None:
         super().__init__(scenario, recorder)
         self._mailbox = Mailbox(save_dir, mod, recorder.exchange)
         self._install = install
+        self._source = source
+        self._totals: dict[Side, int] = {}
+        self._counts: dict[Side, dict[tuple[str, str, str], int]] = {}
+        """How often each exception had been thrown when the side was last asked."""
+        self._unproven: list[Problem] = []
         self.faults.mods.add(mod)
 
     def open(self) -> None:
@@ -53,6 +71,10 @@ class AttachedSession(TmlSession):
             if process.log and process.log.copy.exists():
                 self.recorder.keep("log", process.log.copy)
         return trouble + self.faults.take()
+
+    def confirm_tested(self) -> None:
+        if self._unproven:
+            raise SetupError.of(self._unproven)
 
     def launch(self, launch: Launch, file: Path, deadline: float) -> str:
         if launch.configs or launch.settings:
@@ -94,16 +116,68 @@ class AttachedSession(TmlSession):
                 responder.watch = self.require_alive
                 self.welcome(side)
                 self._watch(side)
-                self.skip_earlier(side, deadline)
+                self._skip_earlier(side, deadline)
         except StepFailed as error:
             raise SetupError.of(error.problems) from None
         self._require_the_server()
-        if not any(each.log for each in self.watched):
-            self.recorder.note("the game's log is not watched; to watch it, set TMODLOADER_DIR")
-        elif not self.sides.all[0].responder.ours:
+        self._require_logs()
+        if not self.sides.all[0].responder.ours:
             self._rely_on_the_log()
+        self._require_current_build()
         self._confirm_mods()
         return self.announce("attached", simulated=False)
+
+    def _skip_earlier(self, side: Side, deadline: float) -> None:
+        if side.responder.ours:
+            self._newly_thrown(side, deadline)
+            self.events.skip_earlier(side, deadline)
+        if self._wants_chat(side):
+            self.chat.skip_earlier(side, deadline)
+
+    def _after_reply(self, side: Side, verb: str) -> None:
+        """The log tells of an exception only once, so a repeat of an earlier one is asked for."""
+        if side.now["exceptions"] > self._totals.get(side, 0):
+            for row in self._newly_thrown(side, time.monotonic() + _ANSWERS_WITHIN_SECONDS):
+                self.faults.see(side.name, sighting_of(row))
+        super()._after_reply(side, verb)
+
+    def _newly_thrown(self, side: Side, deadline: float) -> list[dict[str, Any]]:
+        reply = side.responder.call("exceptions", {}, deadline)
+        self._totals[side] = reply["now"]["exceptions"]
+        counts, rows = self._counts.setdefault(side, {}), []
+        for row in reply["rows"]:
+            key = (row["type"], row["message"], row["stack"])
+            if row["count"] > counts.get(key, 0):
+                counts[key] = row["count"]
+                rows.append(row)
+        return rows
+
+    def _cannot_pass(self, message: str, advice: str) -> None:
+        """The steps still run, since an attached game is also used for looking around."""
+        self.recorder.note(f"{message}; {advice}")
+        self._unproven.append(Problem(f"this is no pass, since {message}", advice))
+
+    def _require_logs(self) -> None:
+        for side in self.sides.all:
+            kind = side.responder.kind
+            logs = (each.log.path for each in self.watched if each.log and each.log.path)
+            if not any(log.name.startswith(kind) for log in logs):
+                self._cannot_pass(
+                    f"the log of {the_side(side.name)} can't be found, so its errors go unseen",
+                    "set TMODLOADER_DIR to that game's install",
+                )
+
+    def _require_current_build(self) -> None:
+        build = self._mailbox.save_dir / "Mods" / f"{self._mailbox.mod}.tmod"
+        if not (self._source and (self._source / "build.txt").is_file() and build.is_file()):
+            return
+        for name, file in files_of(self._source).items():
+            if file.suffix == ".cs" and file.stat().st_mtime > build.stat().st_mtime:
+                self._cannot_pass(
+                    f"{name} has changed since the attached game's {build.name} was built",
+                    "build and reload the mod in the game",
+                )
+                return
 
     def _watch(self, side: Side) -> None:
         kind, address = side.responder.kind, side.responder.address
@@ -125,7 +199,8 @@ class AttachedSession(TmlSession):
             told = on_windows or (self._install or Path()) / beat.log_path.replace("\\", "/")
             if told.is_absolute() and told in logs_in(told.parent, kind):
                 return [told]
-        return logs_in(self._install / "tModLoader-Logs", kind) if self._install else []
+        installs = _installs_running(self._mailbox.save_dir) or filter(None, [self._install])
+        return [log for each in installs for log in logs_in(each / "tModLoader-Logs", kind)]
 
     def _require_the_server(self) -> None:
         """A client alone would answer for a server that has hung or crashed, from its old state."""
@@ -135,20 +210,31 @@ class AttachedSession(TmlSession):
             raise SetupError.of([self._mailbox.silence("server")])
 
     def _rely_on_the_log(self) -> None:
-        """A base responder neither names the loaded mods nor counts their exceptions."""
-        try:
+        """tmodloader-mcp's responder neither names the loaded mods nor counts their exceptions."""
+        # Without the list, an exception still fails the scenario, but its mod goes unnamed.
+        with suppress(ValueError):
             self.faults.mods.update(enabled_mods(self._mailbox.save_dir))
-        except ValueError as error:
-            self.recorder.note(f"other mods' exceptions go unseen: {error}")
-        for path in [each.log.path for each in self.watched if each.log and each.log.path]:
-            with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
-                records = records_of(line.rstrip("\n") for line in file)
-                thrown = filter(None, (each.exception_in(self.faults.mods) for each in records))
-                if earlier := next(thrown, None):
-                    self.recorder.note(
-                        f"the game logs an exception only once, so a repeat goes unseen until it "
-                        f"is restarted; {path.name} already has {earlier[:200]}"
-                    )
+        for watched in self.watched:
+            path = watched.log.path if watched.log else None
+            if path and (earlier := self._exception_in_play(watched.name, path)):
+                self._cannot_pass(
+                    f"the game logs an exception only once, so a repeat goes unseen, and "
+                    f"{path.name} already has this one: {earlier.message}",
+                    "restart the game, or put some of its message under `allow_log_errors`",
+                )
+
+    def _exception_in_play(self, side: str, log: Path) -> Problem | None:
+        """An exception from before the mods last finished loading can't recur unlogged."""
+        judge = Judge(self.faults.allowed)
+        judge.mods = self.faults.mods
+        with suppress(OSError):
+            for record in records_in(log):
+                if record.message.startswith(MODS_LOADED):
+                    judge.take()
+                    judge.forget(side)
+                elif record.level == "WARN":
+                    judge.read(side, record)
+        return next(iter(judge.take()), None)
 
     def _confirm_mods(self) -> None:
         wanted, loaded = self.scenario.header.mods, self.sides.all[0].loaded
@@ -160,6 +246,35 @@ class AttachedSession(TmlSession):
             if mod.name not in versions or not mod.accepts(versions[mod.name]):
                 has = ", ".join(f"{name} {version}" for name, version in versions.items())
                 raise SetupError(f"the attached game hasn't loaded {mod}", f"it has {has}")
+
+
+def _installs_running(save_dir: Path) -> list[Path]:
+    """Returns the working folders, where the logs are, of the games that use these saves."""
+    import psutil
+
+    folders = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if is_game(process.cmdline()):
+                folders.append(Path(process.cwd()))
+    mark = f"{LOG_IS_SET_UP}: "
+
+    def uses_saves(log: Path) -> bool:
+        with suppress(OSError):
+            for record in islice(records_in(log), _RECORDS_BEFORE_SAVES):
+                if record.message.startswith(mark):
+                    return (log.parent.parent / record.message.removeprefix(mark)).samefile(
+                        save_dir
+                    )
+        return False
+
+    return [
+        folder
+        for folder in dict.fromkeys(folders)
+        if any(
+            uses_saves(log) for kind in KINDS for log in logs_in(folder / "tModLoader-Logs", kind)
+        )
+    ]
 
 
 def _side_of(responder: Responder, deadline: float, *, alone: bool) -> Side:

@@ -1,29 +1,43 @@
 """A scenario in a game that tmlrun starts and stops."""
 
+import math
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from tmlrun.games.tmodloader.faults.crashes import crash
 from tmlrun.games.tmodloader.host import in_place
 from tmlrun.games.tmodloader.host.confirm_settings import confirm_settings
+from tmlrun.games.tmodloader.host.control_run import ControlRun
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.sources import Sources
-from tmlrun.games.tmodloader.host.stock import Stock
+from tmlrun.games.tmodloader.host.stock import (
+    DEFAULT_STALL_SECONDS,
+    MAKING_THE_WORLD,
+    Stock,
+    records_of_making,
+)
+from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.host.workspace import Save, Workspace
-from tmlrun.games.tmodloader.save_choices import NewCharacter, Saved
+from tmlrun.games.tmodloader.save_choices import DEFAULT_WORLD, NewCharacter, Saved
 from tmlrun.games.tmodloader.session import TmlSession
 from tmlrun.games.tmodloader.sides import Side
 from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings, Join, Launch
 from tmlrun.games.tmodloader.wire.names import fold
-from tmlrun.problems import Problem, RecipeError, StepFailed
+from tmlrun.problems import BugShown, Problem, RecipeError, StepFailed, TmlrunError
 from tmlrun.recipe.header import ModRequirement
+from tmlrun.recipe.instructions import all_of
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.recorder import Recorder
 
 _LAST_WORDS_SECONDS = 10
+_QUIT_SECONDS = 20
+_HASTY_QUIT_SECONDS = 2
+# A responder writes its heartbeat each second, on the game's main thread.
+_HUNG_AFTER_SECONDS = 2
 
 
 class LaunchedSession(TmlSession):
@@ -43,6 +57,12 @@ class LaunchedSession(TmlSession):
         self._clean_up = ExitStack()
         self._launch: Launch | None = None
         self._players: list[Save] = []
+        self._wanted_mods: Sequence[ModRequirement] = scenario.header.mods or ()
+        self._mods: Sequence[Mod] = ()
+        self._has_run_tested = False
+        self._is_passing = False
+        self._hung: set[Side] = set()
+        self._name_the_tested()
 
     def open(self) -> None:
         install, real, header = self._install, self._real_save_dir, self.scenario.header
@@ -53,7 +73,11 @@ class LaunchedSession(TmlSession):
         scratch = self._clean_up.enter_context(install.host.scratch())
         save_dir = real or scratch / "saves"
         self._mods = install.mods_for(header.mods or (), self.recorder)
-        stock = Stock(install, self._mods, self.recorder, header.allow_log_errors)
+        stock = Stock(
+            *(install, self._mods, self.recorder, header.allow_log_errors),
+            tested=sorted(self.faults.tested),
+            stall_seconds=_shortest_timeout(self.scenario),
+        )
         self._workspace = Workspace(install, save_dir, stock, self.recorder, in_place=bool(real))
         saves = self._foreseen_saves()
         if real:
@@ -68,41 +92,62 @@ class LaunchedSession(TmlSession):
     def close(self) -> list[Problem]:
         with self._clean_up:
             if self._launch:
-                self._quit(time.monotonic() + _LAST_WORDS_SECONDS, save=False)
+                self._report_hangs()
+                # A scenario that has failed or was interrupted doesn't wait for a slow end.
+                self._quit(math.inf, save=False, hasty=not self._is_passing)
         return self.trouble()
+
+    def trouble(self) -> list[Problem]:
+        self._report_hangs()
+        return super().trouble()
+
+    def confirm_tested(self) -> None:
+        self._is_passing = True
+        if self._has_run_tested or not self.faults.tested:
+            return
+        sides = {mod.side for mod in self._mods if mod.name in self.faults.tested}
+        advice = "`launch` the game"
+        if self._launch and sides == {"client"}:
+            advice = "it has `side = Client`, so `launch` a client: singleplayer or multiplayer"
+        elif self._launch and sides == {"server"}:
+            advice = "it has `side = Server`, so `launch` a server: server or multiplayer"
+        names = ", ".join(sorted(self.faults.tested))
+        raise RecipeError(f"no side of this scenario loaded {names}, so nothing was tested", advice)
 
     def launch(self, launch: Launch, file: Path, deadline: float) -> str:
         if self._launcher.processes:
             raise RecipeError("the game is already running", "`stop` it first, or use `restart`")
         if launch.mode == "server":
             self._install.require_our_responder("a server with no client")
+        self._build_again_if_live()
         self._install.require_configs(launch.configs, self._mods)
-        self._world, *self._players = map(self._workspace.place, self._saves_for(launch, file))
+        with self._running_tested():
+            saves = self._saves_for(launch, file)
+        self._world, *self._players = map(self._workspace.place, saves)
         self._launch = launch
-        return self.start_again(None, deadline)
+        summary = self._start(launch, deadline)
+        if self._world.generated_from:
+            for record in records_of_making(self._world.original):
+                self.faults.read("server", record, MAKING_THE_WORLD)
+        self._excuse_other_mods(launch)
+        return summary
 
     def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str:
         if (launch := self._launch) is None:
             raise RecipeError("there is no game to restart", "`launch` it first")
-        if mods is not None:
-            self._mods = self._install.mods_for(mods, self.recorder)
-        workspace, launcher, world = self._workspace, self._launcher, self._world
-        workspace.before_start(self._mods, launch.configs, launch.settings or ClientSettings())
-        self.faults.mods.update(mod.name for mod in self._mods)
-        if launch.mode == "singleplayer":
-            [player] = self._players
-            names = f"{player.name}:{world.name}"
-            self.welcome(
-                launcher.start_singleplayer(world.path, player.path, names, self._mods, deadline)
-            )
+        if mods is None:
+            self._build_again_if_live()
         else:
-            self.welcome(launcher.start_server(world.path, self._mods, deadline))
-            for player in self._players:
-                self._start_client(player, deadline)
-        for side in self.sides.all:
-            confirm_settings(side, launch, self.recorder, deadline)
-        workspace.configs.require_accepted()
-        return self.announce(launch.mode, simulated=self._install.simulated)
+            self._wanted_mods = mods
+            self._name_the_tested()
+            self._mods = self._install.mods_for(mods, self.recorder)
+        summary = self._start(launch, deadline)
+        self._excuse_other_mods(launch)
+        return summary
+
+    def announce_launch(self, launch: Launch) -> str:
+        install = self._install
+        return self.announce(launch.mode, simulated=install.simulated, stand_in=install.stand_in)
 
     def pids(self) -> list[int]:
         """Of its processes that are alive."""
@@ -129,6 +174,9 @@ class LaunchedSession(TmlSession):
     def welcome(self, side: Side) -> None:
         for responder in filter(None, (side.responder, side.mod_responder)):
             responder.watch = self.require_alive
+        # tmodloader-mcp's responder lists no mods, but it answers from the one under test.
+        loaded = {mod["name"] for mod in side.loaded.get("mods", ())} or {self._install.mod}
+        self._has_run_tested |= not self.faults.tested.isdisjoint(loaded)
         super().welcome(side)
 
     def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None:
@@ -137,10 +185,12 @@ class LaunchedSession(TmlSession):
         guest = self._workspace.character(self._sources.guest(player, file), self._world)
         if any(fold(guest.name) == fold(other.name) for other in self._players):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
-        self._start_client(self._workspace.place(guest), deadline)
+        with self._running_tested():
+            self._start_client(self._workspace.place(guest), deadline)
         self._players.append(guest)
         assert self._launch
         confirm_settings(self.sides.all[-1], self._launch, self.recorder, deadline)
+        self._excuse_other_mods(self._launch)
 
     def leave(self, player: str, deadline: float) -> None:
         side = self.sides.pick(player, "client")
@@ -151,7 +201,7 @@ class LaunchedSession(TmlSession):
         del self._players[clients.index(side)]
         self.sides.all.remove(side)
         [process] = (each for each in self._launcher.processes if each.side is side)
-        self._launcher.stop(process, deadline, save=False)
+        self._launcher.stop(process, min(deadline, time.monotonic() + _QUIT_SECONDS), save=False)
         self._await_server(side.name, deadline, present=False)
 
     def stop(self, deadline: float, *, save: bool) -> str:
@@ -166,7 +216,8 @@ class LaunchedSession(TmlSession):
                 for side in [side for side in self.sides.all if not side.silent]:
                     self.last_words(side, min(deadline, time.monotonic() + _LAST_WORDS_SECONDS))
         except BaseException:
-            self._quit(deadline, save=False)
+            self._report_hangs()
+            self._quit(deadline, save=False, hasty=True)
             raise
         self._quit(deadline, save=save)
         return "saved" if save else ""
@@ -184,13 +235,15 @@ class LaunchedSession(TmlSession):
     def _foreseen_saves(self) -> list[Save]:
         saves: list[Save] = []
         world = None
-        for use in self.uses:
-            if isinstance(use.word, Launch):
-                world, *players = self._saves_for(use.word, use.file)
-                saves += [world, *players]
-            elif isinstance(use.word, Join) and world:
-                guest = self._sources.guest(use.word.player, use.file)
-                saves.append(self._workspace.character(guest, world))
+        # A mod's fault in making a save is raised again by its step, where `xfail` can mark it.
+        with suppress(BugShown):
+            for use in self.uses:
+                if isinstance(use.word, Launch):
+                    world, *players = self._saves_for(use.word, use.file)
+                    saves += [world, *players]
+                elif isinstance(use.word, Join) and world:
+                    guest = self._sources.guest(use.word.player, use.file)
+                    saves.append(self._workspace.character(guest, world))
         return saves
 
     def _saves_for(self, launch: Launch, file: Path) -> list[Save]:
@@ -200,6 +253,77 @@ class LaunchedSession(TmlSession):
             return [world]
         player = self._sources.character(launch.player, file)
         return [world, self._workspace.character(player, world)]
+
+    def _name_the_tested(self) -> None:
+        under_test = self._install.mod_under_test
+        named = [mod.name for mod in self._wanted_mods]
+        self.faults.tested.update([under_test] if under_test else named)
+
+    def _build_again_if_live(self) -> None:
+        """The source can be edited between two starts in the shell or under an agent."""
+        if self.scenario.open_ended:
+            self._mods = self._install.mods_for(self._wanted_mods, self.recorder)
+
+    @contextmanager
+    def _running_tested(self) -> Iterator[None]:
+        """A tested mod that breaks its own start has been tested too."""
+        try:
+            yield
+        except BugShown:
+            self._has_run_tested = True
+            raise
+
+    def _start(self, launch: Launch, deadline: float) -> str:
+        workspace, launcher, world = self._workspace, self._launcher, self._world
+        workspace.before_start(self._mods, launch.configs, launch.settings or ClientSettings())
+        self.faults.mods.update(mod.name for mod in self._mods)
+        with self._running_tested():
+            if launch.mode == "singleplayer":
+                [player] = self._players
+                names = f"{player.name}:{world.name}"
+                paths = (world.path, player.path)
+                self.welcome(launcher.start_singleplayer(*paths, names, self._mods, deadline))
+            else:
+                self.welcome(launcher.start_server(world.path, self._mods, deadline))
+                for player in self._players:
+                    self._start_client(player, deadline)
+        for side in self.sides.all:
+            confirm_settings(side, launch, self.recorder, deadline)
+        workspace.configs.require_accepted()
+        return self.announce_launch(launch)
+
+    def _excuse_other_mods(self, launch: Launch) -> None:
+        """What goes wrong in a start even without the tested mods is noted, and fails nothing."""
+        self.look()
+        tested = self.faults.tested
+        if not (tested and self.faults.blames_others()):
+            return
+        names = ", ".join(sorted(tested))
+        world = self._world.generated_from or DEFAULT_WORLD
+        roles = [side.role for side in self.sides.all]
+        try:
+            control = ControlRun(self._install, self._mods, tested, self.recorder)
+            signatures = control.signatures(world, launch.configs, roles)
+        except TmlrunError as error:
+            self.recorder.note(f"the game doesn't start without {names}, to compare: {error}")
+            return
+        for problem in self.faults.excuse(signatures):
+            self.recorder.note(f"also without {names}, so it fails nothing: {problem.message}")
+
+    def _report_hangs(self) -> None:
+        """A side has hung if it left a request unanswered and has run no frame since."""
+        silent = [side for side in self.sides.all if side.silent and side.responder.ours]
+        self._hung.intersection_update(silent)
+        if any(each.crash for each in self.watched):
+            return
+        for side in (side for side in silent if side not in self._hung):
+            responder = side.responder
+            beats = (each for each in responder.mailbox.heartbeats() if each.kind == responder.kind)
+            beat = next((each for each in beats if each.may_be(responder.address)), None)
+            if beat and beat.age > _HUNG_AFTER_SECONDS:
+                self._hung.add(side)
+                what = f"hangs: it has run no frame for {beat.age:.0f} s"
+                self.faults.crashed(crash(side.name, what, "look for a hook that never returns"))
 
     def _start_client(self, player: Save, deadline: float) -> None:
         side = self._launcher.start_client(player.path, player.name, self._mods, deadline)
@@ -218,11 +342,24 @@ class LaunchedSession(TmlSession):
         for client in clients:
             client.behind = True
 
-    def _quit(self, deadline: float, *, save: bool) -> None:
+    def _quit(self, deadline: float, *, save: bool, hasty: bool = False) -> None:
         self.sides.replace([])
+        seconds = _HASTY_QUIT_SECONDS if hasty else _QUIT_SECONDS
         try:
             # Clients first: one that loses its server goes back to the menu and takes no request.
             for process in self._launcher.processes[::-1]:
-                self._launcher.stop(process, deadline, save=save)
+                # Only the step's own timeout may cut a save short.
+                until = deadline if save else min(deadline, time.monotonic() + seconds)
+                self._launcher.stop(process, until, save=save, judged=not hasty)
         finally:
             self._launcher.kill_all()
+
+
+def _shortest_timeout(scenario: Scenario) -> float:
+    """Returns the least of the recipe's timeout and those of its `launch` steps."""
+    seconds = [scenario.header.timeout.seconds]
+    for step in all_of(scenario.steps):
+        if step.kind is Launch:
+            timeout = step.literal_options.timeout if step.literal_options else None
+            seconds.append(timeout.seconds if timeout else DEFAULT_STALL_SECONDS)
+    return min(seconds)

@@ -75,6 +75,7 @@ class Kept(KeptGame):
     facts: dict[str, Any]
     saves: object
     """The state of the save files after the launch."""
+    excused: set[str]
 
     def end(self) -> None:
         with self.clean_up:
@@ -110,6 +111,7 @@ class SharedSession(LaunchedSession):
             self._workspace.recorder = recorder
             self.watched += [process.watched for process in self._launcher.processes]
             self.faults.mods.update(mod["name"] for mod in kept.facts["mods"])
+            self.faults.excused = kept.excused
 
     def open(self) -> None:
         if self._kept:
@@ -137,7 +139,7 @@ class SharedSession(LaunchedSession):
         if self._kept:
             self._launch = launch
             self._resume(self._kept.openings, min(deadline, time.monotonic() + _RESET_SECONDS))
-            where = self.announce(launch.mode, simulated=self._install.simulated)
+            where = self.announce_launch(launch)
             return f"{where}; reused, after a reset"
         summary = super().launch(launch, file, deadline)
         if not self._is_last:
@@ -167,9 +169,7 @@ class SharedSession(LaunchedSession):
     def release(self) -> Kept | None:
         if not (self._kept and self._can_go_on()):
             return None
-        if problems := self.faults.take():
-            for problem in problems:
-                self.faults.add(problem)
+        if self.faults.has_faults:
             return None
         self._workspace.drop_snapshots()
         self._launcher.keep_logs()
@@ -201,6 +201,7 @@ class SharedSession(LaunchedSession):
             *(self._launcher, self._workspace, self._clean_up, openings),
             facts=self.launch_facts(),
             saves=self._workspace.state_of_saves(),
+            excused=self.faults.excused,
         )
 
     def _resume(self, openings: Sequence[_Opening], deadline: float) -> None:

@@ -2,22 +2,21 @@
 
 import time
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.chat import ChatHistory
 from tmlrun.games.tmodloader.event_history import EventHistory
+from tmlrun.games.tmodloader.faults.judge import Judge, is_annotation
 from tmlrun.games.tmodloader.host.watched import Watched
 from tmlrun.games.tmodloader.names import Names
 from tmlrun.games.tmodloader.reads import TmlRead
 from tmlrun.games.tmodloader.save_choices import NewCharacter, Saved
 from tmlrun.games.tmodloader.sides import Side, Sides
 from tmlrun.games.tmodloader.steps.lifecycle import Launch
-from tmlrun.games.tmodloader.trouble import Trouble
 from tmlrun.games.tmodloader.wire.diag import parse_diag
-from tmlrun.problems import BugShown, Problem, RecipeError
+from tmlrun.problems import BugShown, Problem, RecipeError, TmlrunError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
@@ -26,6 +25,7 @@ from tmlrun.runner.game import Session
 from tmlrun.runner.recorder import Recorder
 
 _ASIDE_SECONDS = 10
+_NEXT_FRAME_SECONDS = 2
 
 
 class TmlSession(Session):
@@ -41,12 +41,10 @@ class TmlSession(Session):
         self.names = Names(self.sides)
         self.chat = ChatHistory(self.sides)
         self.events = EventHistory(self.sides, self.names, recorder)
-        self.faults = Trouble(scenario.header.allow_log_errors)
+        self.faults = Judge(scenario.header.allow_log_errors)
         self.watched: list[Watched] = []
         """Every process of the scenario so far, with its log."""
         self._last_diag: dict[Side, str] = {}
-        self._exceptions: dict[Side, int] = {}
-        self._earlier_exceptions: dict[Side, Counter[tuple[str, str]]] = {}
 
     @abstractmethod
     def launch(self, launch: Launch, file: Path, deadline: float) -> str:
@@ -110,7 +108,26 @@ class TmlSession(Session):
 
     def trouble(self) -> list[Problem]:
         self.look()
+        if self.faults.has_faults:
+            try:
+                self._await_next_frame()
+            except BugShown as crashed:
+                return crashed.problems
+            self.look()
         return self.faults.take()
+
+    def _await_next_frame(self) -> None:
+        """The game logs an exception first, and its place and consequences a moment later."""
+        deadline = time.monotonic() + _NEXT_FRAME_SECONDS
+        for side in self.sides.all:
+            if side.responder.ours and not side.silent:
+                self.require_alive()
+                try:
+                    side.responder.call("tick", {}, deadline)
+                except BugShown:
+                    raise
+                except (TmlrunError, OSError):
+                    continue
 
     def look(self) -> None:
         for process in self.watched:
@@ -135,7 +152,7 @@ class TmlSession(Session):
         """What a repro would need to know, beyond what the game tells."""
         return {}
 
-    def announce(self, how: str, *, simulated: bool) -> str:
+    def announce(self, how: str, *, simulated: bool, stand_in: bool = False) -> str:
         """Puts what loaded on record, and returns it in a few words."""
         loaded = self.sides.all[0].loaded
         facts = {
@@ -147,17 +164,13 @@ class TmlSession(Session):
             "mods": loaded.get("mods"),
         }
         facts |= self.launch_facts()
-        self.recorder.game_answered(facts, simulated=simulated or bool(loaded.get("simulated")))
+        self.recorder.game_answered(
+            facts,
+            simulated=simulated or bool(loaded.get("simulated")),
+            stand_in=stand_in or str(facts["version"]).endswith("stand-in"),
+        )
         where = f" in {facts['world']}" if facts["world"] else ""
         return f"{', '.join(facts['sides'])}{where}"
-
-    def skip_earlier(self, side: Side, deadline: float) -> None:
-        """For a game that ran before the scenario began."""
-        if side.responder.ours:
-            self._earlier_exceptions[side] = _counted(side, deadline)[1]
-            self.events.skip_earlier(side, deadline)
-        if self._wants_chat(side):
-            self.chat.skip_earlier(side, deadline)
 
     def last_words(self, side: Side, deadline: float) -> None:
         """Fetches what would be lost with the side's process."""
@@ -186,27 +199,13 @@ class TmlSession(Session):
                 "there is no log to read",
                 "`launch` the game first; under --attach, set TMODLOADER_DIR to its install",
             )
-        return (record.text for log in logs for record in log.all_records() if text in record.text)
+        records = (record for log in logs for record in log.all_records())
+        return (each.text for each in records if text in each.text and not is_annotation(each))
 
     def _after_reply(self, side: Side, verb: str) -> None:
         deadline = time.monotonic() + _ASIDE_SECONDS
         caveats: Any = side.now.get("caveats", ())
         for caveat in caveats:
             self.recorder.caveat(caveat)
-        if side.now["exceptions"] > self._exceptions.get(side, 0):
-            self._exceptions[side] = side.now["exceptions"]
-            rows, counts = _counted(side, deadline)
-            new = counts - self._earlier_exceptions.get(side, Counter())
-            for row in rows:
-                if (row["type"], row["message"]) in new:
-                    self.faults.thrown(side.name, row)
         if "events" in self.used_words and verb != "events":
             self.events.keep_up(side, deadline)
-
-
-def _counted(side: Side, deadline: float) -> tuple[list[dict[str, Any]], Counter[tuple[str, str]]]:
-    rows = side.responder.call("exceptions", {}, deadline)["rows"]
-    counts: Counter[tuple[str, str]] = Counter()
-    for row in rows:
-        counts[row["type"], row["message"]] += row["count"]
-    return rows, counts

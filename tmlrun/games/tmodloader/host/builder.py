@@ -5,18 +5,19 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host import compiler_output
-from tmlrun.games.tmodloader.host.cache import cached, sha256_of
+from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.compiler_output import Diagnostic
 from tmlrun.games.tmodloader.host.install import COMPANION, copy_mods
+from tmlrun.games.tmodloader.host.made_once import LastingFailure, made_once
+from tmlrun.games.tmodloader.host.made_once import forget_failures as forget_failures
 from tmlrun.games.tmodloader.host.native import NativeGame
 from tmlrun.games.tmodloader.host.seam import new_marker
 from tmlrun.games.tmodloader.host.tmod import Mod, build_properties, listed, read_tmod
-from tmlrun.problems import Problem, SetupError
+from tmlrun.problems import SetupError
 from tmlrun.processes.child import describe_exit
 from tmlrun.runner.recorder import Recorder
 
@@ -29,7 +30,7 @@ Files = Mapping[str, Path]
 """A mod's files, by their paths inside it."""
 
 
-class BuildFailed(SetupError):
+class BuildFailed(LastingFailure):
     def __init__(self, name: str, source: Path, why: str, found: list[Diagnostic], output: str):
         self.errors = [each for each in found if each.is_error]
         """Their files are paths inside the mod."""
@@ -37,15 +38,6 @@ class BuildFailed(SetupError):
             why = f"{len(self.errors)} error{'s' * (len(self.errors) > 1)}"
         shown = [str(_placed(error, source)) for error in self.errors[:_ERRORS_SHOWN]]
         super().__init__(f"{name} doesn't build: {why}", details=shown or output.splitlines()[-12:])
-
-
-# A run can have several installs of one game, and none may try a failed build again.
-_failed: dict[str, list[Problem]] = {}
-
-
-def forget_failures() -> None:
-    """For a process that outlives a run."""
-    _failed.clear()
 
 
 class Builder:
@@ -76,7 +68,8 @@ class Builder:
                     groups = {_group_of(error.file): error for error in reversed(failed.errors)}
                     if not groups or None in groups:
                         advice = f"please report this, with the version {self._game.version}"
-                        raise SetupError.of([replace(failed.problems[0], advice=advice)]) from None
+                        problem = replace(failed.problems[0], advice=advice)
+                        raise LastingFailure.of([problem]) from None
                 for group, error in groups.items():
                     self._recorder.note(
                         f"the companion is built without its {group} group: {error}"
@@ -90,14 +83,7 @@ class Builder:
     ) -> Mod:
         hashes = {path: sha256_of(file) for path, file in files.items()}
         key = [name, self._game.identity, hashes, [mod.sha256 for mod in references]]
-        if problems := _failed.get(repr(key)):
-            raise SetupError.of(problems)
-        try:
-            entry = cached(f"builds-1/{name}", key, fill)
-        except SetupError as error:
-            _failed[repr(key)] = error.problems
-            raise
-        _drop_old_builds(entry)
+        entry = made_once(f"builds-1/{name}", key, fill, kept=_BUILDS_KEPT)
         try:
             return read_tmod(entry / f"{name}.tmod")
         except (OSError, ValueError) as error:
@@ -183,11 +169,3 @@ def _placed(diagnostic: Diagnostic, source: Path) -> Diagnostic:
     return replace(
         diagnostic, file=str(path.relative_to(here) if path.is_relative_to(here) else path)
     )
-
-
-def _drop_old_builds(current: Path) -> None:
-    with suppress(OSError):
-        os.utime(current)
-        entries = sorted(current.parent.glob("[0-9a-f]*"), key=lambda entry: entry.stat().st_mtime)
-        for entry in entries[:-_BUILDS_KEPT]:
-            shutil.rmtree(entry)

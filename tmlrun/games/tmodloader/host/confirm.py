@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from tmlrun.games.tmodloader.faults.wording import the_side
 from tmlrun.games.tmodloader.host.seam import Host
 from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.sides import Side
-from tmlrun.games.tmodloader.trouble import the_side
 from tmlrun.problems import SetupError
 
 

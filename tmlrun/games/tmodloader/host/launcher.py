@@ -8,27 +8,30 @@ from functools import partial
 from pathlib import Path
 
 from tmlrun.games.cache import cache_folder
+from tmlrun.games.tmodloader.faults.judge import Judge
+from tmlrun.games.tmodloader.faults.wording import the_side
 from tmlrun.games.tmodloader.host.confirm import backups_unused, confirm
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
 from tmlrun.games.tmodloader.host.ports import LOOPBACK, free_port, is_taken
 from tmlrun.games.tmodloader.host.process import Process, how_it_ended
 from tmlrun.games.tmodloader.host.seam import new_marker
+from tmlrun.games.tmodloader.host.start_failures import failure_after_a_fault, start_failure
 from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.host.watched import Watched
 from tmlrun.games.tmodloader.sides import Side
-from tmlrun.games.tmodloader.trouble import Trouble, the_side
 from tmlrun.games.tmodloader.wire import files
 from tmlrun.games.tmodloader.wire.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.wire.names import Kind
 from tmlrun.games.tmodloader.wire.responder import Responder
-from tmlrun.problems import Problem, SetupError, StepFailed
+from tmlrun.problems import BugShown, SetupError, StepFailed
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves.disk import explained
 from tmlrun.saves.signals import uninterrupted
 
 _PORTS_TRIED = 3
 _OPENS_ITS_LOG_SECONDS = 30
+_STALL_AFTER_A_FAULT_SECONDS = 10
 _STILL_STARTING = {
     "server": "if its log shows that it is still loading, give the step a longer `timeout`",
     "client": "look at its window: a page that waits for a click is not logged, and a client "
@@ -38,9 +41,13 @@ _STILL_STARTING = {
 Arguments = Sequence[str | Path]
 
 
+class _PortTaken(Exception):
+    """Another program took the server's port between its choice and the server's start."""
+
+
 class Launcher:
     def __init__(
-        self, install: Install, save_dir: Path, scratch: Path, recorder: Recorder, trouble: Trouble
+        self, install: Install, save_dir: Path, scratch: Path, recorder: Recorder, judge: Judge
     ) -> None:
         self.install = install
         self.save_dir = save_dir
@@ -49,12 +56,13 @@ class Launcher:
         self.outlives_scenario = False
         self._scratch = scratch
         self._recorder = recorder
-        self.trouble = trouble
+        self.judge = judge
         self._mailbox = Mailbox(save_dir, install.mod, recorder.exchange)
         own = install.mod_under_test if install.mod_under_test != install.mod else None
         self._mod_mailbox = Mailbox(save_dir, own, recorder.exchange) if own else None
         self._port = 0
-        self._logged_before_end: list[Problem] = []
+        self.on_wait: Callable[[Watched], None] = lambda watched: None
+        """It is called while a process starts, and may raise to give that up."""
 
     def start_server(
         self, world: Path, mods: Sequence[Mod], deadline: float, more: Arguments = ()
@@ -85,19 +93,30 @@ class Launcher:
         confirm(side, mods, self.install.host, world=world, player=player)
         return side
 
-    def stop(self, process: Process, deadline: float, *, save: bool) -> None:
-        """Asks it to quit, and then makes sure. Raises if a save that was wanted is in doubt."""
-        process.watched.report_to(self.trouble)
+    def stop(self, process: Process, deadline: float, *, save: bool, judged: bool = True) -> None:
+        """Asks it to quit, and then kills it. Raises if a save that was wanted is in doubt.
+
+        If it is `judged`, a process that crashes or stays is reported as a fault.
+        """
+        process.watched.report_to(self.judge)
         try:
-            process.ask_to_quit(deadline, save=save)
+            if process.can_be_asked:
+                asked_at = time.monotonic()
+                process.ask_to_quit(deadline, save=save)
+                if judged:
+                    process.judge_its_end(self.judge, asked_at)
+            has_saved = process.child.exit_code == 0
         finally:
             self.kill(process)
+        if save and not has_saved:
+            raise StepFailed(f"{the_side(process.watched.name)} didn't finish saving")
 
     def kill(self, process: Process) -> None:
         with uninterrupted():
             process.child.kill()
             self.processes.remove(process)
-            process.watched.retire(self.trouble)
+            process.watched.retire(self.judge)
+            self.judge.forget(process.watched.name)
             process.keep_logs(self._recorder)
 
     def keep_logs(self) -> None:
@@ -105,9 +124,9 @@ class Launcher:
         for process in self.processes:
             process.keep_logs(self._recorder)
 
-    def report_to(self, recorder: Recorder, trouble: Trouble) -> None:
+    def report_to(self, recorder: Recorder, judge: Judge) -> None:
         """Whatever hasn't been read yet, and all that follows, is another scenario's."""
-        self._recorder, self.trouble = recorder, trouble
+        self._recorder, self.judge = recorder, judge
         for mailbox in filter(None, (self._mailbox, self._mod_mailbox)):
             mailbox.trace = recorder.exchange
         for log in filter(None, (process.watched.log for process in self.processes)):
@@ -135,17 +154,13 @@ class Launcher:
         for _ in range(_PORTS_TRIED):
             self._port = self.install.port or free_port()
             listening = ["-ip", LOOPBACK, "-port", str(self._port), "-noupnp"]
-            options = [*listening, "-language", "en-US", *more]
+            # On Windows a server raises its own priority above the user's other programs.
+            priority = ["-forcepriority", "3"] if self.install.host.system == "win32" else []
+            options = [*listening, *priority, "-language", "en-US", *more]
             arguments: Arguments = ["-server", "-world", world, *options]
             try:
                 return self._start("server", f"port{self._port}", arguments, deadline)
-            except SetupError:
-                ended = self.processes and self.processes[-1].child.exit_code is not None
-                if not (ended and is_taken(self._port)):
-                    raise
-                self.kill(self.processes[-1])
-                for problem in self._logged_before_end:
-                    self.trouble.add(problem)
+            except _PortTaken:
                 taken.append(str(self._port))
                 self._recorder.note(f"another program took port {self._port} before the server did")
         raise SetupError(
@@ -203,7 +218,9 @@ class Launcher:
     ) -> None:
         if not files.poll(lambda: server.watched.server_started or None, deadline, watch):
             message = "the server didn't finish starting"
-            raise SetupError(message, _STILL_STARTING["server"], details=server.last_lines())
+            raise SetupError(
+                message, _STILL_STARTING["server"], details=server.watched.last_lines()
+            )
         if not files.poll(
             lambda: self._mailbox.commands("server"), min(deadline, time.monotonic() + 2), watch
         ):
@@ -218,13 +235,13 @@ class Launcher:
         try:
             responder.connect(deadline)
         except SetupError as error:
-            if process.watched.crash or process.watched.failed_load:
+            if process not in self.processes:
                 raise
             [problem, *_] = error.problems
             advice = problem.advice
             if responder.mailbox is self._mailbox:
                 advice = _STILL_STARTING[responder.kind]
-            details = (*problem.details, *process.last_lines())
+            details = (*problem.details, *process.watched.last_lines())
             raise SetupError.of([replace(problem, advice=advice, details=details)]) from None
 
     def _spawn(self, kind: Kind, name: str, arguments: Arguments) -> Process:
@@ -236,6 +253,9 @@ class Launcher:
             *(*arguments, "-tmlsavedirectory", self.save_dir),
             *("-steamworkshopfolder", workshop, "-tmlrun", self.install.mod),
         ]
+        if kind == "client":
+            # Without it, a client on Windows hides the console that it was started from.
+            arguments.append("-console")
         copy = self._recorder.new_file(
             "log", name if kind == "server" else f"client {name}", ".log"
         )
@@ -243,7 +263,7 @@ class Launcher:
         output = (self._scratch / marker if self.outlives_scenario else copy).with_suffix(".out")
         with uninterrupted():
             child = self.install.host.start(program, arguments, output, marker)
-            watched = Watched(name, LogFollower(find, copy), partial(how_it_ended, child))
+            watched = Watched(name, LogFollower(find, copy), partial(how_it_ended, child), output)
             self.processes.append(Process(child, watched, output))
             self.on_start(watched)
         return self.processes[-1]
@@ -270,21 +290,34 @@ class Launcher:
         return files.poll(newcomer, deadline, watch)
 
     def _require_starting(self, starting: Process) -> None:
+        self._recorder.checkpoint()
         for process in self.processes:
-            watched = process.watched
-            watched.report_to(self.trouble)
-            if failed := watched.failed_load:
-                self.trouble.take()
-                message = f"a mod failed to load on {the_side(watched.name)}: {failed.message}"
-                raise SetupError(message, details=failed.lines[1:20])
-            if watched.crash:
-                self._logged_before_end = [
-                    problem for problem in self.trouble.take() if problem is not watched.crash
-                ]
-                message = f"the game didn't start: {watched.crash.message}"
-                raise SetupError(message, details=process.last_lines())
+            process.watched.report_to(self.judge)
+            if self._lost_its_port(process):
+                self._give_up(process)
+                raise _PortTaken
+            if failure := start_failure(process, self.judge):
+                self._give_up(process)
+                raise failure
+        stall = _STALL_AFTER_A_FAULT_SECONDS
+        if failure := failure_after_a_fault(starting.watched, self.judge, stall):
+            self._give_up(starting)
+            raise failure
+        self.on_wait(starting.watched)
         if lines := starting.watched.last_lines():
             self._recorder.progress(f"starting {the_side(starting.watched.name)}: {lines[-1]}")
+
+    def _lost_its_port(self, process: Process) -> bool:
+        watched = process.watched
+        if watched.name != "server" or process.side or process.child.exit_code is None:
+            return False
+        return watched.port_was_taken or is_taken(self._port)
+
+    def _give_up(self, process: Process) -> None:
+        """Ends a process whose start has failed. What it still logs is only a consequence."""
+        self.kill(process)
+        self.judge.take()
+        self.judge.forget(process.watched.name)
 
 
 @contextmanager
@@ -306,5 +339,7 @@ def _turn_to_start(deadline: float) -> Iterator[None]:
 def _as_set_up() -> Iterator[None]:
     try:
         yield
+    except BugShown:
+        raise
     except StepFailed as error:
         raise SetupError.of(error.problems) from None

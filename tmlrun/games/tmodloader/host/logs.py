@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,13 +12,12 @@ from typing import BinaryIO
 
 from tmlrun.games.tmodloader.host.spelling import wsl_drives
 
+# A mod names its own threads and loggers, so either may hold brackets.
 _HEADER = re.compile(
-    r"\[\d\d:\d\d:\d\d(?:\.\d+)?\] \[[^\]]*/(DEBUG|INFO|WARN|ERROR|FATAL)\] \[([^\]]*)\]: ?(.*)",
+    r"\[\d\d:\d\d:\d\d(?:\.\d+)?\] \[(?P<thread>.{0,500}?)/(?P<level>[A-Z]{4,9})\] "
+    r"\[(?P<logger>.{0,500}?)\]: ?(?P<message>.*)",
     re.DOTALL,
 )
-_EXCEPTION = re.compile(r"[\w.+`]*Exception\b(?: \(0x\w+\))?(?::.*)?$")
-# The word before a frame is translated, like the header above it.
-_FRAME = re.compile(r"\s+\S+ +([^\s.(]+)[.+]\S*\(")
 _HEAD_BYTES = 16 * 1024
 
 
@@ -28,30 +27,17 @@ class Record:
     logger: str
     message: str
     lines: list[str]
+    thread: str = ""
 
     @property
     def text(self) -> str:
         return "\n".join(self.lines)
 
-    @property
-    def body(self) -> str:
-        """The text without its time, which is the same for a repeat."""
-        return "\n".join([self.message, *self.lines[1:]])
-
-    def exception_in(self, mods: Collection[str]) -> str | None:
-        """The exception's line, if this record has one whose stack runs through a mod."""
-        frames = filter(None, map(_FRAME.match, self.lines[1:]))
-        if not any(frame[1].startswith(tuple(mods)) for frame in frames):
-            return None
-        candidates = (line[:2000].strip() for line in (*self.lines[1:], self.message))
-        found = (_EXCEPTION.match(line) for line in candidates)
-        return next((match[0] for match in found if match), self.message)
-
 
 def level_of(line: str) -> str | None:
     """None unless the line begins a record."""
     header = _HEADER.match(line)
-    return header[1] if header else None
+    return header["level"] if header else None
 
 
 def records_of(lines: Iterator[str], last: Record | None = None) -> Iterator[Record]:
@@ -61,12 +47,18 @@ def records_of(lines: Iterator[str], last: Record | None = None) -> Iterator[Rec
         if header := _HEADER.match(line):
             if last and grown:
                 yield last
-            last = Record(header[1], header[2], header[3].strip(), [line])
+            message = header["message"].strip()
+            last = Record(header["level"], header["logger"], message, [line], header["thread"])
         elif last:
             last.lines.append(line)
         grown = True
     if last and grown:
         yield last
+
+
+def records_in(log: Path) -> Iterator[Record]:
+    with log.open("rb") as file:
+        yield from records_of(line.decode(errors="replace").rstrip("\r\n") for line in file)
 
 
 class LogFollower:
@@ -107,8 +99,7 @@ class LogFollower:
 
     def all_records(self) -> Iterator[Record]:
         if self.copy.exists():
-            with self.copy.open("rb") as file:
-                yield from records_of(_lines(line)[0] for line in file)
+            yield from records_in(self.copy)
 
     def close(self) -> None:
         if self._file:

@@ -5,14 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.host.watched import Watched
 from tmlrun.games.tmodloader.sides import Side
-from tmlrun.games.tmodloader.trouble import the_side
 from tmlrun.problems import StepFailed, TmlrunError
 from tmlrun.processes.child import Child, describe_exit
 from tmlrun.runner.recorder import Recorder
 
-_QUIT_SECONDS = 2
+_HANGS_ON_QUITTING = (
+    "look for a hook that never returns, such as OnWorldUnload, or for a mod's thread that is not "
+    "a background thread"
+)
 
 
 @dataclass(eq=False)
@@ -25,20 +28,30 @@ class Process:
     output_kept: int = 0
     """How many bytes of its output earlier scenarios have."""
 
+    @property
+    def can_be_asked(self) -> bool:
+        side = self.side
+        return bool(side and side.responder.ours and not (side.silent or self.watched.crash))
+
     def ask_to_quit(self, deadline: float, *, save: bool) -> None:
-        """It may not. Raises if a save that was wanted is in doubt."""
-        side, watched = self.side, self.watched
-        watched.may_end = True
-        if not save:
-            deadline = min(deadline, time.monotonic() + _QUIT_SECONDS)
-        if side and side.responder.ours and not (side.silent or watched.crash):
-            side.responder.watch = self._require_running
-            with suppress(TmlrunError):
-                side.responder.call("quit", {"save": save}, deadline)
-                self.child.wait(deadline)
-        if save and self.child.exit_code != 0:
-            message = f"{the_side(watched.name)} didn't finish saving"
-            raise StepFailed(message, details=watched.last_lines())
+        """Waits until it has ended, or until the deadline."""
+        assert self.side
+        self.watched.may_end = True
+        self.side.responder.watch = self._require_running
+        with suppress(TmlrunError):
+            self.side.responder.call("quit", {"save": save}, deadline)
+        self.child.wait(deadline)
+
+    def judge_its_end(self, judge: Judge, asked_at: float) -> None:
+        """Reports a process that was asked to quit and then crashed or stayed."""
+        watched = self.watched
+        watched.report_to(judge)
+        if self.child.exit_code is None and not watched.crash:
+            seconds = time.monotonic() - asked_at
+            what = f"was still running {seconds:.0f} s after it was told to quit"
+            watched.report_crash(judge, what, _HANGS_ON_QUITTING)
+        elif self.child.exit_code and not watched.crash:
+            watched.report_crash(judge, f"crashed while quitting: {how_it_ended(self.child)}")
 
     def keep_logs(self, recorder: Recorder) -> None:
         assert self.watched.log
@@ -56,13 +69,6 @@ class Process:
                 output.unlink()
         if copy.exists():
             recorder.keep("log", copy)
-
-    def last_lines(self) -> tuple[str, ...]:
-        output = self.output.read_bytes()[-4000:].decode(errors="replace").splitlines()
-        logged = self.watched.last_lines()
-        # A server prints some of its last words without logging them.
-        printed = (line for line in output[-12:] if not any(line in each for each in logged))
-        return (*logged, *(list(printed)[-3:] if logged else printed))
 
     def _require_running(self) -> None:
         if how := how_it_ended(self.child):

@@ -14,7 +14,12 @@ from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
 from tmlrun.games.tmodloader.host.install import Install, copy_mods
 from tmlrun.games.tmodloader.host.stock import Stock
 from tmlrun.games.tmodloader.host.tmod import Mod
-from tmlrun.games.tmodloader.host.world_header import guessed_name, name_and_journey
+from tmlrun.games.tmodloader.host.world_header import (
+    WORLD_FORMAT,
+    guessed_name,
+    name_and_journey,
+    require_readable_header,
+)
 from tmlrun.games.tmodloader.save_choices import NewCharacter, NewWorld
 from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings
 from tmlrun.problems import RecipeError, TmlrunError, UsageError
@@ -34,6 +39,7 @@ class Save:
     """Its place in the scenario's save directory."""
     name: str
     journey: bool = False
+    generated_from: NewWorld | None = None
 
     @property
     def is_world(self) -> bool:
@@ -75,8 +81,11 @@ class Workspace:
             original = self._stock.world(source, configs)
             name, journey = source.new, source.difficulty == "journey"
         else:
+            if not self._install.simulated:
+                require_readable_header(source)
             original, (name, journey) = source, name_and_journey(source)
-        return Save(original, self.save_dir / "Worlds" / f"{original.stem}.wld", name, journey)
+        path = self.save_dir / "Worlds" / f"{original.stem}.wld"
+        return Save(original, path, name, journey, source if isinstance(source, NewWorld) else None)
 
     def character(self, source: Path | NewCharacter, world: Save) -> Save:
         if isinstance(source, NewCharacter):
@@ -200,7 +209,7 @@ def _preferences(client: ClientSettings, version: str) -> dict[str, object]:
     width, height = client.window
     return {
         "Language": "en-US",
-        "LastLaunchedVersion": 279,
+        "LastLaunchedVersion": WORLD_FORMAT,
         "LastLaunchedTModLoaderVersion": version,
         "LastPreviewFreezeNotificationSeen": ".".join(version.split(".")[:2]),
         "ShowNewUpdatedModsInfo": False,

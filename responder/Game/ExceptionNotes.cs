@@ -1,0 +1,73 @@
+using System;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using System.Threading;
+using Terraria;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>
+/// Logs what the game's own record of an exception lacks: the mods' files and lines, and the entities
+/// that it cost. They go into the log at once, because the game may never answer again.
+/// </summary>
+internal sealed class ExceptionNotes
+{
+    private const int MaxFrames = 12;
+    private const int MaxNames = 5;
+
+    private readonly Session session;
+    private int loggedThisFrame;
+    private NPC[] npcs;
+    private Projectile[] projectiles;
+
+    public ExceptionNotes(Session session)
+    {
+        this.session = session;
+        session.Exceptions.Logged += Note;
+        session.Framing += NoteRemoved;
+        session.Attach("telling which exceptions the game ignores", FindLastLogged);
+    }
+
+    public static SourceLines SourceLines() => new(ModOf, OpenSymbols);
+
+    /// <summary>The game's handler runs before the counter's, and remembers an exception only if it logs it.</summary>
+    private void FindLastLogged()
+    {
+        FieldInfo last = typeof(Logging).GetField("previousException", BindingFlags.NonPublic | BindingFlags.Static)
+            ?? throw new MissingFieldException(nameof(Logging), "previousException");
+        session.Exceptions.WasLogged = error => ReferenceEquals(last.GetValue(null), error);
+    }
+
+    private void Note(string[] modsFrames)
+    {
+        if (modsFrames.Length > 0)
+            session.Mod.Logger.Debug($"Mods' code on the stack of that exception:\n{string.Join('\n', modsFrames.Take(MaxFrames))}");
+        if (Thread.CurrentThread == session.Exceptions.MainThread && ++loggedThisFrame == 1)
+            (npcs, projectiles) = ([.. Main.npc], [.. Main.projectile]);
+    }
+
+    /// <summary>The game puts a blank object into the slot of an entity whose update threw, and leaves the old one active.</summary>
+    private void NoteRemoved()
+    {
+        session.Exceptions.MainThread = Thread.CurrentThread;
+        // After several exceptions, nothing tells which of them cost an entity.
+        if (loggedThisFrame == 1)
+        {
+            string[] names = npcs.Where((npc, slot) => npc.active && npc != Main.npc[slot]).Select(npc => $"the NPC {Catalogue.Npcs.NameOf(npc.type)}")
+                .Concat(projectiles.Where((each, slot) => each.active && each != Main.projectile[slot]).Select(each => $"the projectile {Catalogue.Projectiles.NameOf(each.type)}"))
+                .Distinct().Take(MaxNames).ToArray();
+            if (names.Length > 0)
+                session.Mod.Logger.Debug($"For that exception the game removed {string.Join(", ", names)}");
+        }
+        (loggedThisFrame, npcs, projectiles) = (0, null, null);
+    }
+
+    private static string ModOf(Assembly assembly) =>
+        assembly == typeof(Main).Assembly ? null : Array.Find(ModLoader.Mods, mod => mod.Code == assembly)?.Name;
+
+    /// <summary>A stream of its own can't get in the way of one that the mod is reading.</summary>
+    private static Stream OpenSymbols(string name) =>
+        ModLoader.TryGetMod(name, out Mod mod) && mod.FileExists($"{name}.pdb") ? mod.GetFileStream($"{name}.pdb", newFileStream: true) : null;
+}

@@ -1,0 +1,115 @@
+"""The one rule that says whose fault an error or exception is. docs/running.md has its table."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from tmlrun.games.tmodloader.faults.sightings import GAMES_LOGGERS, Sighting
+from tmlrun.games.tmodloader.faults.stacks import Frame
+
+_RESPONDER = "TmlRun"
+# The first part of the namespaces of .NET, the game and the libraries that come with it.
+_NOT_MODS = frozenset(
+    (
+        *("System", "Microsoft", "Internal", "Interop", "Terraria", "ReLogic", "MonoMod", "Mono"),
+        *("log4net", "Newtonsoft", "Hjson", "Ionic", "CsvHelper", "NVorbis", "MP3Sharp", "SDL2"),
+        *("Steamworks", "SteelSeries", "rail", "UwUPnP", "StandIn"),
+    )
+)
+_HARMLESS_TYPES = (
+    # It is the game's way for a command to reject its arguments.
+    "Terraria.ModLoader.UsageException",
+    # These only wrap an exception that has been judged by itself.
+    "System.Reflection.TargetInvocationException",
+    "Terraria.ModLoader.Exceptions.CustomModDataException",
+)
+_HARMLESS_METHODS = (
+    # .NET's stack reader throws and swallows an exception at each detour (dotnet/runtime#98506).
+    "System.Diagnostics.StackTraceSymbols.",
+    # Games that start side by side archive one another's logs.
+    "Terraria.ModLoader.Engine.LogArchiver.",
+)
+# Here the game works on mods' content and data, so that its own exception costs the mod something:
+# an entity is removed, the rest of an update is skipped, or a packet or a save is cut short.
+_WORK_ON_MODS_VALUES = re.compile(
+    r"Terraria\.(Main\.(DoUpdateInWorld|DoDraw)$|MessageBuffer\.GetData|NetMessage\.SendData"
+    r"|ModLoader\.ModNet\.HandleModPacket|ModLoader\.IO\.(WorldIO|PlayerIO)\.)"
+    rf"|{_RESPONDER}\.(Dispatcher|Quitter)\."
+)
+_MENU = "Terraria.Main.DrawMenu"
+_CONNECTIONS = ("System.Net.", "Terraria.Net.Sockets.")
+
+
+@dataclass(frozen=True, slots=True)
+class Attribution:
+    cause: Literal["mod", "game", "noise"]
+    mod: str | None = None
+    """None also for a mod that can't be named."""
+    frame: Frame | None = None
+    """The mod's innermost frame."""
+
+
+def attribute(sighting: Sighting, mods: Collection[str]) -> Attribution:
+    """What the game is told to ignore never gets here, since the game doesn't log it."""
+    frames = sighting.frames
+    own = (each for each in frames if is_mods_code(each, mods) and not each.passes_through)
+    frame = next(own, None)
+    thrower = mod_of(frame, mods) if frame else None
+    if sighting.is_load_failure:
+        return Attribution("mod", _mod_in_message(sighting.first_line, mods) or thrower, frame)
+    if sighting.logger not in GAMES_LOGGERS:
+        return Attribution("mod", _mod_named(sighting.logger, mods) or thrower, frame)
+    if _harmless(sighting) and not sighting.is_fatal:
+        return Attribution("noise")
+    if frame:
+        return Attribution("mod", thrower, frame)
+    if sighting.level is None and not _works_on_mods_values(sighting):
+        return Attribution("noise")
+    return Attribution("game", _mod_in_message(sighting.text, mods))
+
+
+def is_mods_code(frame: Frame, mods: Collection[str]) -> bool:
+    root = frame.method.partition(".")[0]
+    return root != _RESPONDER and (root not in _NOT_MODS or mod_of(frame, mods) is not None)
+
+
+def is_responders_code(frame: Frame) -> bool:
+    return frame.method.startswith(f"{_RESPONDER}.")
+
+
+def mod_of(frame: Frame, mods: Collection[str]) -> str | None:
+    """A mod's classes may be in any namespace, so its file tells more, where one is known."""
+    root = frame.method.partition(".")[0]
+    folders = (frame.file or "").split("/")[:-1]
+    if folders and (mod := _mod_named(folders[0], mods)):
+        return mod
+    if root in _NOT_MODS:
+        return None
+    # The game asks only that a namespace begins with the mod's name.
+    by_namespace = [mod for mod in mods if root.casefold().startswith(mod.casefold())]
+    by_folder = [mod for mod in mods if mod in folders]
+    return max(by_namespace or by_folder, key=len, default=None)
+
+
+def _harmless(sighting: Sighting) -> bool:
+    if sighting.thrown and sighting.thrown.type in _HARMLESS_TYPES:
+        return True
+    return any(frame.method.startswith(_HARMLESS_METHODS) for frame in sighting.frames)
+
+
+def _works_on_mods_values(sighting: Sighting) -> bool:
+    methods = [frame.method for frame in sighting.frames]
+    if _MENU in methods or any(method.startswith(_CONNECTIONS) for method in methods):
+        return False
+    return any(map(_WORK_ON_MODS_VALUES.match, methods))
+
+
+def _mod_named(name: str, mods: Collection[str]) -> str | None:
+    return next((mod for mod in mods if mod.casefold() == name.casefold()), None)
+
+
+def _mod_in_message(text: str, mods: Collection[str]) -> str | None:
+    """The loader names a mod in its own messages, as in "Read underflow … caused by Demo"."""
+    words = re.findall(r"\w+", text[:2000])
+    return next((word for word in words if word in mods), None)
