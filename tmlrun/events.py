@@ -156,6 +156,8 @@ class ScenarioFinished:
     will_retry: bool = False
     caveats: tuple[str, ...] = ()
     """What makes its result say less than it seems to. Every summary shows them."""
+    would_recur: bool = False
+    """Its failure is of a kind that no other game, and no other order, would change."""
 
 
 @dataclass(frozen=True, slots=True)

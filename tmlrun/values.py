@@ -29,6 +29,10 @@ class Rows(list[Any]):
         self.sample = sample
 
 
+class ModData(dict[str, Any]):
+    """What a mod has saved. The mod chooses the fields, and may leave one out by mistake."""
+
+
 class Counts(dict[str, Any]):
     """Numbers by name. A name that is absent counts 0, unless `resolve` raises for it."""
 

@@ -62,12 +62,12 @@ REFUSES = {
     "diag.dya != true": 'has no field "dya"',
     "diag.keys != 1": 'has no field "keys"',
     "side(diag.player ~ 'x').diag.day": "Testerx",
-    "find(npc='Zombie') | where(nmae='x') | length == 0": 'has no field "nmae"',
-    "find(npc='Zombie') | where(name='Zombi') | length == 0": "is not an NPC",
-    "'Zombi' not in find(npc='Zombie') | map(attribute='name')": "is not an NPC",
+    "zombies | where(nmae='x') | length == 0": 'has no field "nmae"',
+    "zombies | where(name='Zombi') | length == 0": "is not an NPC",
+    "'Zombi' not in zombies | map(attribute='name')": "is not an NPC",
     "'Zombie' not in find(npc='Zombie')": "can't be compared",
     "tiles(['~0', '~-30', 2, 2]).Stoen == 0": "is not a tile",
-    "(players | where(nmae='x'))[0] is undefined": 'has no field "nmae"',
+    "(zombies | where(nmae='x'))[0] is undefined": 'has no field "nmae"',
     "players[diag.dya] is undefined": 'has no field "dya"',
     "(find(npc='Bunny') | one).life > 0": "exactly one",
     "diag.npcs.rows | length > 0": "may be incomplete",
@@ -106,6 +106,8 @@ def steps(tmp_path_factory):
         {"note": "x", "if": "diag.dya", "name": "if"},
     ]
     scene = ["launch", "time:noon", "spawn:Bunny,3", "spawn:Squirrel,30", "say:hello world"]
+    # In `finally`, `check` knows nothing about a var that a step has set, so the run must object.
+    scene.append({"set": {"zombies": "{{ find(npc='Zombie') }}"}})
     recipe = {"vars": VARS, "steps": scene, "finally": asked}
     try:
         result = project.run(json.dumps(recipe))

@@ -60,7 +60,7 @@ def test_a_real_failure_stays_one_and_the_next_gets_a_fresh_game(project, fault)
     assert result.code == 1
     assert story(result.summary) == {
         "a": [fresh()],
-        "b": [("failed", "a"), fresh("failed")],
+        "b": [("failed", "a")],
         "c": [fresh("failed")],
         "d": [fresh()],
     }
@@ -69,6 +69,23 @@ def test_a_real_failure_stays_one_and_the_next_gets_a_fresh_game(project, fault)
 def test_the_fresh_attempt_is_not_one_of_the_retries(project):
     result = run(project, "--retries", 1, a=PLAIN, b=[SERVER, {"assert": "diag.raining"}])
     assert story(result.summary)["b"] == [("failed", "a"), fresh("failed"), fresh("failed")]
+
+
+def test_only_a_failure_that_may_depend_on_order_costs_a_new_game(project):
+    failing = {
+        "mistake": {"assert": "diag.day == 1"},
+        "unknown": {"trigger": "nosuch"},
+        "no_row": {"assert": "(find(npc='Zombie') | one).life > 0"},
+    }
+    scenarios = {}
+    for name, step in failing.items():
+        scenarios |= {f"before {name}": PLAIN, name: [SERVER, step]}
+    told = story(run(project, **scenarios).summary)
+    assert [[status for status, _ in told[name]] for name in failing] == [
+        ["error"],
+        ["failed"],
+        ["error", "error"],
+    ]
 
 
 def test_a_skip_is_confirmed_in_a_fresh_game(project):
@@ -82,12 +99,9 @@ def test_a_skip_is_confirmed_in_a_fresh_game(project):
 )
 def test_a_fault_between_two_scenarios_is_reported(project, fault, told):
     summary = with_something_between(project, fault)
-    assert story(summary) == {
-        "a": [fresh()],
-        "b": [("failed", "a"), fresh("flaky")],
-        "c": [("passed", "b")],
-    }
-    assert told in json.dumps(summary["scenarios"][1]["earlier_attempts"][0]["problems"])
+    assert story(summary) == {"a": [fresh()], "b": [("failed", "a")], "c": [fresh()]}
+    assert told in json.dumps(summary["scenarios"][1]["problems"])
+    assert summary["exit_code"] == 1
 
 
 def test_a_refused_reset_leads_to_a_fresh_game(project):

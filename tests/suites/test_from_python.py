@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.suites.support import FAILS, ZOMBIES, write
+from tests.suites.support import FAILS, PASSES, ZOMBIES, write
 
 
 def python(project, *arguments):
@@ -113,3 +113,16 @@ def test_the_plugin_does_nothing_unasked(project):
     code, text = run_pytest(project)
     assert (code, "1 passed" in text) == (0, True), text
     assert not (project.folder / ".tmlrun").exists()
+
+
+@pytest.mark.parametrize("flags", [[], pytest.param(["-n", "2"], marks=pytest.mark.slow)])
+def test_pytest_counts_what_ran_as_the_command_line_does(project, flags):
+    flags = [*flags, "--tmlrun", "--tmlrun-sim", "--tmlrun-no-client"]
+    write(project, "client", "steps:\n  - launch: singleplayer\n")
+    code, text = run_pytest(project, *flags)
+    assert (code, "tmlrun: 0 of 1 ran; nothing ran" in text) == (2, True), text
+    write(project, "weak", PASSES + "  - set: {m: 1}\n  - {assert: n == 2, if: m == 2}\n")
+    code, text = run_pytest(project, *flags, "--tmlrun-require=2")
+    assert (code, "tmlrun: 1 of 2 ran; at least 2 must run" in text) == (1, True), text
+    assert "Caveat: the check at recipes/weak.yaml:5 never ran" in text
+    assert "1 passed with caveats" in text

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.project import json_lines
-from tests.suites.support import FAILS, ZOMBIES, run, write
+from tests.suites.support import FAILS, ZOMBIES, run, statuses, write
 
 
 def attempts(result):
@@ -47,3 +47,20 @@ def test_a_game_that_could_not_be_set_up_is_tried_again(project):
     project.env["TMLRUN_CACHE_DIR"] = str(project.write("not-a-folder", "text"))
     result = project.run("- launch: server", "--sim", "--retries", "1")
     assert (result.code, attempts(result)) == (3, ["error", "error"]), result
+
+
+def test_a_fault_is_not_run_again_and_xfail_accepts_a_crash_only_if_it_says_so(project):
+    steps = {
+        "logs": "{trigger: 'fault:error'}",
+        "throws": "{trigger: 'fault:throw', xfail: known}",
+        "crashes": "{trigger: 'fault:crash', xfail: wrong colour}",
+        "expected": "{trigger: 'fault:crash', xfail: {reason: known, crash: true}}",
+        "no_crash": "{trigger: 'fault:throw', xfail: {reason: known, crash: true}}",
+    }
+    for name, step in steps.items():
+        write(project, name, f"steps:\n  - launch: server\n  - {step}\n")
+    result = run(project, "--retries", "1")
+    accepted = {"throws": "xfailed", "expected": "xfailed"}
+    assert statuses(result) == dict.fromkeys(steps, "failed") | accepted, result
+    assert [report["attempt"] for report in result.reports] == [1] * len(steps)
+    assert all(report["problems"][0]["fault"] for report in result.reports)

@@ -119,3 +119,33 @@ def test_shards_merge_into_the_verdict_of_the_whole(suite):
     assert sorted(codes) == [0, 1]
     merged = suite.tmlrun("report", "part1", "part2", "--out", suite.out, "--no-open")
     assert (merged.code, len(statuses(merged))) == (1, 5), merged
+
+
+def test_tags_without_brackets_are_found_and_look_alikes_are_refused(project):
+    write(project, "listed", tags="[smoke]")
+    write(project, "commas", tags="smoke, boss")
+    assert list(statuses(run(project, "--tag", "smoke"))) == ["commas", "listed"]
+    for tags in ("smoke boss", "Smoke"):
+        write(project, "alike", tags=tags)
+        result = run(project, "--tag", "smoke")
+        assert (result.code, "would leave out alike" in result.stderr) == (2, True), result
+
+
+def test_last_failed_takes_what_was_never_reached_or_was_renamed(project):
+    write(project, "a")
+    write(project, "b", FAILS)
+    write(project, "c", FAILS)
+    run(project, "-x")
+    write(project, "b", name="renamed")
+    assert statuses(run(project, "--last-failed")) == {"renamed": "passed", "c": "failed"}
+
+
+def test_require_fails_a_run_and_a_merge_in_which_too_few_ran(project):
+    write(project, "a")
+    write(project, "b", "steps:\n  - launch: singleplayer\n")
+    result = run(project, "--no-client", "--require", 2)
+    assert result.code == 1, result
+    assert "1 of 2 ran: 1 skipped, 1 passed" in result.stdout
+    assert "at least 2 must run" in (project.out / "junit.xml").read_text("utf-8")
+    assert run(project, "--no-client", "--require", 1).code == 0
+    assert [project.tmlrun("report", project.out, "--require", n).code for n in (1, 2)] == [0, 1]

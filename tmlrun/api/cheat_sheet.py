@@ -29,7 +29,8 @@ Other keys: description, tags, timeout, skip (a reason), allow_log_errors (texts
 that always run){mods}. A logged error fails the scenario.
 
 One step per dash. Its fields go inside its {{ }}. Beside its key, lined up with it, stand only \
-`for`, `steps`, `with` and the options: name, timeout, if (a condition), as (a var for its \
+`for`, `steps`, `with`, `may_be_empty` and the options: \
+name, timeout, if (a condition), as (a var for its \
 result), refused (text that the game must refuse with), retry (a count; not on checks), xfail (\
 text: a known bug){side}. A bare step with options needs a colon: `- launch:`.
 Durations: 250ms, 2s, 5m, 120 ticks.

@@ -12,7 +12,7 @@ from typing import Any
 from tmlrun.api.loading import load_recipes
 from tmlrun.api.results import ResultCollector, RunResult
 from tmlrun.bundles.names import is_bundle
-from tmlrun.events import Listener, ScenarioFinished, ScenarioStarted
+from tmlrun.events import Listener, ScenarioFinished
 from tmlrun.exit_codes import ExitCode, worst
 from tmlrun.games.registry import find_game
 from tmlrun.problems import Problem, UsageError
@@ -109,7 +109,7 @@ def execute(
     run = Run(request, views)
     suite = run.suite
     with run.held, suite.interrupts.caught():
-        suite.start(len(jobs), request.selection.shard, request.selection.require)
+        suite.start(len(jobs), request.selection.shard, request.selection.require, cases)
         # Only a process of its own can be interrupted from another thread.
         if cancel or min(request.jobs, len(groups)) > 1:
             _run_on_workers(request, suite, groups, cancel or threading.Event())
@@ -169,20 +169,3 @@ class Run:
         fan_out = FanOut(reports)
         fan_out.failures = self._failures
         return fan_out
-
-
-def last_failures(out: Path | None) -> set[tuple[str, str]]:
-    """The file and name of what failed in the run at `out`, or else in the last one."""
-    from tmlrun.reports.replay import last_run, replay, scenario_folders
-
-    results = out if out and results_folder.is_run(out) else last_run()
-    failed = set()
-    for folder in scenario_folders(results):
-        started, *_, finished = replay(folder)
-        assert isinstance(started, ScenarioStarted)
-        assert isinstance(finished, ScenarioFinished)
-        if finished.exit_code:
-            failed.add((started.file, started.name))
-    if not failed:
-        raise UsageError(f"nothing failed in the last run, {results}", "leave out --last-failed")
-    return failed

@@ -12,7 +12,7 @@ from tmlrun.reports import stored
 from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import printable
 from tmlrun.reports.replay import last_run
-from tmlrun.reports.results_folder import RUNS
+from tmlrun.reports.results_folder import runs_folder
 from tmlrun.reports.terminal import verdict_line
 from tmlrun.reports.wording import counted
 
@@ -66,11 +66,11 @@ def report(
     if keep is not None and not prune:
         raise UsageError("--keep does nothing without --prune", "add --prune")
     if prune and (folders or out or require):
-        raise UsageError(f"--prune works only on {RUNS}", "leave out the folders")
+        raise UsageError(f"--prune works only on {runs_folder()}", "leave out the folders")
     try:
         if prune:
             removed = stored.prune(_KEPT_RUNS if keep is None else keep)
-            say(f"Removed {counted(len(removed), 'run')} from {RUNS}")
+            say(f"Removed {counted(len(removed), 'run')} from {runs_folder()}")
             return ExitCode.PASSED
         folder, code = _drawn(folders, out, require)
     except OSError as error:

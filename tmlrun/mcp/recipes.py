@@ -11,8 +11,10 @@ from typing import Any
 from tmlrun import events
 from tmlrun.api.cheat_sheet import cheat_sheet
 from tmlrun.api.drafts import check_text, run_text
+from tmlrun.api.live import LiveGame
 from tmlrun.api.loading import load_recipes
 from tmlrun.api.running import Request, choose, execute
+from tmlrun.api.warnings import warnings_about
 from tmlrun.games.registry import find_language
 from tmlrun.games.tmodloader.host.builder import forget_failures
 from tmlrun.games.tmodloader.project.rendering import RECIPES
@@ -68,7 +70,8 @@ class Recipes:
         loaded = load_recipes([path], {}) if path else check_text(text or "")
         if loaded.problems:
             return {"ok": False, "failures": as_failures(loaded.problems)}
-        return {"ok": True, "scenarios": len(loaded.scenarios)}
+        warnings = as_failures(warnings_about(loaded.scenarios))
+        return given({"ok": True, "scenarios": len(loaded.scenarios), "warnings": warnings})
 
     @tool("Run steps", "destroys")
     def run_steps(
@@ -86,7 +89,7 @@ class Recipes:
             is_new = self._open_for_steps(game, sim, mods)
             live, outcome = current.require(), current.run(steps)
             result: Result = {"ok": outcome.status == "passed", "status": outcome.status}
-            result["simulated"] = live.status().simulated
+            result |= _substitute_of(live)
             result["caveats"] = list(outcome.caveats)
             result["steps"] = results.last_of([_line_of(ran) for ran in outcome.steps])
             result["result"] = bounded(outcome.steps[-1].result) if outcome.steps else None
@@ -115,7 +118,7 @@ class Recipes:
             raise TmlrunError.of(outcome.problems)
         cut = outcome.value.why if isinstance(outcome.value, CutList) else None
         more = {"compared": outcome.compared, "incomplete": cut, "caveats": list(outcome.caveats)}
-        return {"value": bounded(outcome.value), "simulated": live.status().simulated} | given(more)
+        return {"value": bounded(outcome.value), **_substitute_of(live)} | given(more)
 
     @tool("Run a recipe", "destroys")
     def run_recipe(
@@ -186,7 +189,8 @@ class Recipes:
     def _open_for_steps(self, game: str | None, sim: bool | None, mods: list[str] | None) -> bool:
         live, opening = self.current.live, self.current.opening
         if live and opening:
-            found = (opening.game, live.status().simulated, opening.keys.get("mods", []))
+            is_simulator = live.status().simulated and not live.status().stand_in
+            found = (opening.game, is_simulator, opening.keys.get("mods", []))
             pairs = zip((game, sim, mods), found, strict=True)
             if all(asked in (None, actual) for asked, actual in pairs):
                 return False
@@ -201,6 +205,11 @@ class Recipes:
         deadline, live = time.monotonic() + _EVIDENCE_SECONDS, self.current.require()
         looked: Outcome = live.use("a picture", lambda session: session.gather_evidence(deadline))
         return looked.events
+
+
+def _substitute_of(live: LiveGame) -> Result:
+    status = live.status()
+    return given({"simulated": status.simulated, "stand_in": status.stand_in or None})
 
 
 def _recipe(text: str | None, name: str | None) -> Path | None:

@@ -13,7 +13,7 @@ from tmlrun.recipe.expressions.templates import with_templates
 from tmlrun.recipe.fields import each, mapping, text
 from tmlrun.recipe.files import file_beside, shown
 from tmlrun.recipe.header import Header
-from tmlrun.recipe.instructions import Instruction
+from tmlrun.recipe.instructions import Instruction, label_of
 from tmlrun.recipe.nodes import (
     Computed,
     Invalid,
@@ -108,7 +108,7 @@ class Compiler:
         new = Instruction(
             kind=kind,
             span=replace(key, length=len(key.text.rstrip()) - key.column + 1),
-            label=f"{kind.key}: {_written(spelled.argument)}".removesuffix(": ")[:200],
+            label=label_of(kind, spelled.argument),
             file=self._files[-1],
             included_from=self._included_from,
             argument=spelled.argument,
@@ -120,7 +120,8 @@ class Compiler:
         misplaced = misplaced_keys(spelled)
         self.report(misplaced)
         # A misplaced key, or a mistyped `for` or `with`, would be reported again as missing.
-        lacks_a_key = is_empty(spelled.argument) or not beside.entries.keys() >= set(kind.beside)
+        needed = set(kind.beside) - {"may_be_empty"}
+        lacks_a_key = is_empty(spelled.argument) or not beside.entries.keys() >= needed
         mistyped = bool(misplaced) and lacks_a_key
         with self._gathering(new):
             names = kind.assigned_names(spelled.argument)
@@ -263,17 +264,3 @@ def _check_parameters(include: Instruction, given: Node, file: str) -> None:
     ]
     if problems:
         raise Invalid.of(problems)
-
-
-def _written(node: Node, room: int = 12) -> str:
-    """The start of a value on one line, for a step's label."""
-    if isinstance(node, Scalar):
-        return " ".join(node.text[:400].split())
-    if room < 1:
-        return "…"
-    if isinstance(node, Seq):
-        parts = [_written(item, room // 2) for item in node.items[:room]]
-        return f"[{', '.join(parts)}{', …' * (len(node.items) > room)}]"
-    assert isinstance(node, Map)
-    parts = [f"{key}: {_written(node.entries[key], room // 2)}" for key in [*node.entries][:room]]
-    return f"{{{', '.join(parts)}{', …' * (len(node.entries) > room)}}}"

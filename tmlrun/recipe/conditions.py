@@ -1,7 +1,7 @@
 """Conditions in their three forms: an expression, a list of conditions, and expected fields."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -11,6 +11,7 @@ from tmlrun.recipe.expressions import strict
 from tmlrun.recipe.expressions.evaluate import Evaluation, Scope
 from tmlrun.recipe.expressions.foresee import never_decides
 from tmlrun.recipe.expressions.functions import FUNCTIONS
+from tmlrun.recipe.expressions.result_shapes import ShapeCheck
 from tmlrun.recipe.expressions.syntax import Expression, is_constant, parse_expression
 from tmlrun.recipe.expressions.templates import expressions_in, substitute, with_templates
 from tmlrun.recipe.fields import Parsed, each
@@ -28,6 +29,9 @@ class _Truth:
 
     def expressions(self) -> Iterator[Expression]:
         yield self.expression
+
+    def shape_problems(self, scope: Scope, optional: Container[str]) -> list[Problem]:
+        return ShapeCheck(self.expression, scope, optional).problems
 
     def failure(self, scope: Scope) -> Problem | None:
         evaluation = Evaluation(self.expression, scope)
@@ -48,16 +52,32 @@ class _ExpectedField:
         yield self.subject
         yield from expressions_in(self.expected)
 
+    def shape_problems(self, scope: Scope, optional: Container[str]) -> list[Problem]:
+        check = ShapeCheck(self.subject, scope, optional)
+        shape, label = check.shape, self.subject.source
+        for name in self._fields():
+            shape, label = check.field(shape, name, label), f"{label}.{name}"
+        if isinstance(self.expected, Scalar):
+            check.compare(shape, self.expected.value)
+        problems = [replace(problem, span=self.span) for problem in check.problems]
+        for expression in expressions_in(self.expected):
+            problems += ShapeCheck(expression, scope, optional).problems
+        return problems
+
+    def _fields(self) -> list[str]:
+        return ".".join(self.path).split(".") if self.path else []
+
     def failure(self, scope: Scope) -> Problem | None:
         actual, label = Evaluation(self.subject, scope).value(), self.subject.source
         expected = value_of(substitute(self.expected, scope))
         try:
-            for name in ".".join(self.path).split(".") if self.path else ():
+            for name in self._fields():
                 actual, label = strict.field_of(actual, name, label), f"{label}.{name}"
             if strict.equal(scope.effort.on(actual), self._as_meant(expected, actual)):
                 return None
         except Invalid as error:
-            raise Invalid.of([replace(each, span=self.span) for each in error.problems]) from None
+            problems = [replace(each, span=self.span) for each in error.problems]
+            raise type(error).of(problems) from None
         return Problem(
             f"{label} is not {show(expected, 80)}",
             span=self.expected.span,
@@ -88,6 +108,19 @@ class Condition:
     def failures(self, scope: Scope) -> list[Problem]:
         """Every part that is false. Raises Invalid for a faulty one, which is never just false."""
         return [problem for part in self.parts if (problem := part.failure(scope))]
+
+    def failed_checks(self, scope: Scope) -> list[Problem]:
+        """Like `failures`, but a part also fails if a mod didn't save the field that it needs."""
+        problems: list[Problem] = []
+        for part in self.parts:
+            try:
+                problems += filter(None, [part.failure(scope)])
+            except strict.NotSaved as error:
+                problems += error.problems
+        return problems
+
+    def shape_problems(self, scope: Scope, optional: Container[str]) -> list[Problem]:
+        return [problem for part in self.parts for problem in part.shape_problems(scope, optional)]
 
 
 def parse_condition(node: Node, language: Language) -> Condition:

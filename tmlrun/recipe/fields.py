@@ -11,6 +11,7 @@ from pydantic_core import CoreSchema, core_schema
 from tmlrun.problems import Problem, either, suggest
 from tmlrun.recipe import limits
 from tmlrun.recipe.nodes import (
+    Computed,
     Invalid,
     Map,
     Node,
@@ -22,7 +23,7 @@ from tmlrun.recipe.nodes import (
     typed,
     value_of,
 )
-from tmlrun.values import show
+from tmlrun.values import CutList, as_text, show
 
 T = TypeVar("T")
 Source = TypeVar("Source")
@@ -225,6 +226,15 @@ def text(node: Node) -> str:
     return found.text
 
 
+def _shown(node: Node) -> str:
+    """Text for a person to read, which may be any computed value."""
+    if not isinstance(node, Computed):
+        return text(node)
+    if isinstance(node.value, CutList):
+        return f"{as_text(node.value)} (incomplete: {node.value.why})"
+    return show(node.value) if node.value in (None, "") else as_text(node.value)
+
+
 def worded(key: str, wanted: str) -> Parsed:
     """Text whose mere presence switches something on, so that `no` would mean yes."""
 
@@ -315,6 +325,7 @@ def nested(model: type[Fields]) -> Parsed:
 
 TEXT = Parsed(text, "text", {"type": ["string", "number", "boolean"]})
 Text = Annotated[str, TEXT]
+Shown = Annotated[str, Parsed(_shown, "text", TEXT.schema)]
 Texts = Annotated[tuple[str, ...], list_of(TEXT, "a list of texts")]
 Flag = Annotated[
     bool, Parsed(flag, "true or false", {"anyOf": [{"type": "boolean"}, TEMPLATE_SCHEMA]})

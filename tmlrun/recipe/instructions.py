@@ -8,9 +8,10 @@ from tmlrun.problems import Problem, Span
 from tmlrun.recipe.conditions import Condition
 from tmlrun.recipe.expressions.evaluate import Scope
 from tmlrun.recipe.expressions.syntax import Expression
-from tmlrun.recipe.expressions.templates import expressions_in, substitute
-from tmlrun.recipe.nodes import Invalid, Map, Node
+from tmlrun.recipe.expressions.templates import Template, expressions_in, substitute
+from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, Scalar, Seq
 from tmlrun.recipe.step import Options, Step
+from tmlrun.values import as_text
 
 
 @dataclass(slots=True)
@@ -39,6 +40,15 @@ class Instruction:
     literal_step: Step | None = None
     literal_options: Options | None = None
     broken: bool = False
+
+    def label_in(self, scope: Scope) -> str:
+        """The label, with the templates filled in whose values the scope knows."""
+        if self.literal_step or self.checked:
+            return self.label
+        try:
+            return label_of(self.kind, substitute(self.argument, scope))
+        except Invalid:
+            return self.label
 
     def options(self, scope: Scope) -> Options:
         return self.literal_options or Options.read(substitute(self.option_nodes, scope))
@@ -80,3 +90,34 @@ def all_of(instructions: list[Instruction]) -> Iterator[Instruction]:
     for instruction in instructions:
         yield instruction
         yield from all_of(instruction.body)
+
+
+def label_of(kind: type[Step], argument: Node) -> str:
+    return f"{kind.key}: {_written(argument)}".removesuffix(": ")[:200]
+
+
+def _written(node: Node, room: int = 12) -> str:
+    """The start of a value on one line."""
+    if isinstance(node, Scalar | Computed | Template):
+        return " ".join(_text_of(node)[:400].split())
+    if room < 1:
+        return "…"
+    if isinstance(node, Seq):
+        parts = [_written(item, room // 2) for item in node.items[:room]]
+        if len(node.items) > room:
+            parts.append("…")
+        return f"[{', '.join(parts)}]"
+    assert isinstance(node, Map)
+    parts = [f"{key}: {_written(node.entries[key], room // 2)}" for key in [*node.entries][:room]]
+    if len(node.entries) > room:
+        parts.append("…")
+    return f"{{{', '.join(parts)}}}"
+
+
+def _text_of(node: Scalar | Computed | Template) -> str:
+    if isinstance(node, Template):
+        return "".join(
+            part if isinstance(part, str) else f"{{{{ {part.source.strip()} }}}}"
+            for part in node.parts
+        )
+    return node.text if isinstance(node, Scalar) else as_text(node.value)

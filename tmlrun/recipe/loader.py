@@ -40,6 +40,7 @@ from tmlrun.recipe.project import in_project_of
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.sizes import ITEM_BYTES, Effort
 from tmlrun.recipe.step import Language, Read
+from tmlrun.scrubbing.scrubber import Scrubber
 from tmlrun.values import as_text
 
 _VALUES_IN_DETAIL = 30_000
@@ -199,7 +200,9 @@ class _Recipe:
         header = blank.header
         with self._gathering():
             header = Header.read(substitute(nodes, self._scope(blank.language, values)))
-        suffix = ", ".join(f"{key}={as_text(value)}" for key, value in case.items())
+        # The name becomes that of a folder of results, which CI publishes.
+        public = Scrubber().data(case)
+        suffix = ", ".join(f"{key}={as_text(value)}" for key, value in public.items())
         with self._gathering(), located(nodes.key_span("matrix")):
             self.effort.spend(len(suffix) + ITEM_BYTES * len(values))
         name = (header.name or blank.name) + (f" [{suffix}]" if case else "")

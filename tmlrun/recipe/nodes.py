@@ -33,13 +33,18 @@ class Invalid(ValueError):
         return error
 
 
+class Unexpected(Invalid):
+    """The game's state at that moment doesn't fit the expression, as a missing row doesn't."""
+
+
 @contextmanager
 def located(span: Span) -> Iterator[None]:
     """Gives a place to the problems that have none."""
     try:
         yield
     except Invalid as error:
-        raise Invalid.of([replace(p, span=p.span or span) for p in error.problems]) from None
+        problems = [replace(p, span=p.span or span) for p in error.problems]
+        raise type(error).of(problems) from None
 
 
 class NotYetKnown(ValueError):

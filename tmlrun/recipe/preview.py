@@ -11,12 +11,13 @@ from typing import Any, NoReturn
 from tmlrun.problems import Problem
 from tmlrun.recipe import limits
 from tmlrun.recipe.conditions import Condition
-from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope
+from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope, Unknown
 from tmlrun.recipe.expressions.foresee import foresee, optional_names
+from tmlrun.recipe.expressions.result_shapes import ShapeCheck, fields_asked_about
 from tmlrun.recipe.expressions.syntax import Expression
-from tmlrun.recipe.expressions.templates import expressions_in, fill_in
+from tmlrun.recipe.expressions.templates import Template, expressions_in, fill_in
 from tmlrun.recipe.instructions import Instruction, all_of
-from tmlrun.recipe.nodes import Invalid, NotYetKnown
+from tmlrun.recipe.nodes import Invalid, Map, Node, NotYetKnown
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.sizes import Effort
 from tmlrun.recipe.step import Read, Step, Use, Word
@@ -59,6 +60,7 @@ class Preview:
         effort = effort or Effort(may_defer=True)
         self._scope = Scope(scenario.language, self._variables, no_game, effort)
         self._project = scenario.project
+        self._optional_fields: set[str] = set()
         self._in_finally = self._ended = False
         self._block(scenario.steps, runs=True, repeats=1)
         # `finally` may start after any step.
@@ -71,6 +73,8 @@ class Preview:
         for instruction in instructions:
             self.values_seen += instruction.weight
             asked = [name for each in instruction.expressions() for name in optional_names(each)]
+            for expression in instruction.expressions():
+                self._optional_fields.update(fields_asked_about(expression))
             with self._variables.local(_unknown(self._absent(asked))):
                 self._step(_Visit(instruction, runs, repeats).under(not self._ended))
 
@@ -78,10 +82,14 @@ class Preview:
         instruction = visit.instruction
         if instruction.literal_options:
             visit = replace(visit, side=instruction.literal_options.side)
+        condition: bool | None = True
         if instruction.condition:
-            visit = visit.under(self._decide(visit, instruction.condition))
+            condition = self._decide(visit, instruction.condition)
+            visit = visit.under(condition)
         step: Step | None = None
         if self._can_work_out(visit, instruction.templates()) and not instruction.broken:
+            for expression in instruction.templates():
+                self._report(visit, self._shape_check(expression).problems)
             with self._gathering(visit):
                 visit = replace(visit, side=instruction.options(self._scope).side)
             with self._gathering(visit):
@@ -93,11 +101,41 @@ class Preview:
                 self._guard(visit, holds)
         if instruction.body:
             self._body(visit, step)
-        known = step.assignments() if step and visit.runs else {}
+        known = self._shapes_assigned(instruction, step) if condition else {}
+        if step and visit.runs:
+            known |= step.assignments()
         assigned = self._absent(instruction.assigns) if visit.runs is False else instruction.assigns
         for name in assigned:
             with self._gathering(visit):
                 self._variables.assign(name, known.get(name, UNKNOWN))
+
+    def _shape_check(self, expression: Expression) -> ShapeCheck:
+        return ShapeCheck(expression, self._scope, self._optional_fields)
+
+    def _shape_of(self, node: Node) -> Any:
+        """Only a value that is one whole `{{ }}` keeps its shape."""
+        match node:
+            case Template(parts=[Expression() as expression]):
+                return self._shape_check(expression).shape
+        return None
+
+    def _unknowns_for(self, values: Node | None) -> dict[str, Any]:
+        entries = values.entries if isinstance(values, Map) else {}
+        return {name: Unknown(self._shape_of(node)) for name, node in entries.items()}
+
+    def _shapes_assigned(self, instruction: Instruction, step: Step | None) -> dict[str, Any]:
+        if not instruction.keep_as:
+            return self._unknowns_for(instruction.argument) if instruction.assigns else {}
+        if "refused" in instruction.option_nodes.entries:
+            return {}
+        arguments = {name: value for name, value in vars(step).items() if value} if step else {}
+        return {instruction.keep_as: Unknown(instruction.kind.result_shape(arguments))}
+
+    def _unknown_locals(self, instruction: Instruction) -> dict[str, Any]:
+        values = _unknown([*instruction.kind.local_names, *instruction.parameters])
+        if "item" in values and isinstance(rows := self._shape_of(instruction.argument), list):
+            values["item"] = Unknown(rows[0])
+        return values | self._unknowns_for(instruction.beside.entries.get("with"))
 
     def _guard(self, visit: _Visit, holds: bool | None) -> None:
         if self._in_finally:
@@ -121,12 +159,15 @@ class Preview:
             visit = visit.under(False if step else None if is_loop else True)
             if visit.runs is None:
                 self._forget(changing)
-            self._pass(visit, _unknown([*instruction.kind.local_names, *instruction.parameters]))
+            self._pass(visit, self._unknown_locals(instruction))
         for index, values in enumerate(passes):
             if index and self.values_seen > _VALUES_IN_DETAIL:
                 self._forget(changing)
                 break
             self._pass(visit, values)
+        if visit.runs is None:
+            # Its steps may not have run, so a var may still have its earlier shape.
+            self._forget(_assigned_in(instruction.body))
 
     def _pass(self, visit: _Visit, values: Mapping[str, Any]) -> None:
         defaults = visit.instruction.defaults
@@ -138,6 +179,9 @@ class Preview:
 
     def _decide(self, visit: _Visit, condition: Condition) -> bool | None:
         if self._can_work_out(visit, condition.expressions()):
+            if problems := condition.shape_problems(self._scope, self._optional_fields):
+                self._report(visit, problems)
+                return None
             with self._gathering(visit):
                 return not condition.failures(self._scope)
         return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from tmlrun.problems import Span
 from tmlrun.recipe.header import Header
-from tmlrun.recipe.instructions import Instruction
+from tmlrun.recipe.instructions import Instruction, all_of
 from tmlrun.recipe.step import Language
 
 
@@ -25,6 +25,12 @@ class Scenario:
     finally_steps: list[Instruction]
     open_ended: bool = False
     """More steps may be typed while it runs, so any read may yet be asked for."""
+
+    @property
+    def files(self) -> list[Path]:
+        """The recipe, and the files that it includes."""
+        instructions = all_of(self.steps + self.finally_steps)
+        return sorted({self.file.resolve(), *(instruction.file for instruction in instructions)})
 
     def allowing(self, log_errors: Iterable[str]) -> "Scenario":
         both = {"allow_log_errors": (*self.header.allow_log_errors, *log_errors)}

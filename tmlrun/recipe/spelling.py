@@ -101,7 +101,8 @@ def _mapping(item: Map, language: Language) -> Spelled:
             "start each step with a dash of its own",
             item.key_span(keys[1]),
         )
-    others = [key for key in item.entries if key not in (*OPTION_KEYS, "for", "steps", "with")]
+    beside_keys = (*OPTION_KEYS, "for", "steps", "with", "may_be_empty")
+    others = [key for key in item.entries if key not in beside_keys]
     if not others and not keys:
         raise Invalid(
             "this item has options but no step",

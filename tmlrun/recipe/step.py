@@ -11,7 +11,7 @@ from pydantic import Field
 
 from tmlrun.problems import Problem, Span
 from tmlrun.recipe.durations import Duration
-from tmlrun.recipe.fields import Fields, Flag, Parsed, Text, whole_number, worded
+from tmlrun.recipe.fields import Fields, Flag, Parsed, Shown, Text, whole_number, worded
 from tmlrun.recipe.nodes import Invalid, Map, Node, opened
 
 DEFAULT_TIMEOUT = 30.0
@@ -32,7 +32,14 @@ class Word(Fields):
     example: ClassVar[str]
     gives: ClassVar[str] = ""
     """Its result, in words. A step without one can't have `as`."""
+    result: ClassVar[Any] = None
+    """The shape of its result, as `result_shapes` reads it. None leaves that open."""
     always_needs: ClassVar[frozenset[Need]] = frozenset()
+
+    @classmethod
+    def result_shape(cls, arguments: Mapping[str, Any]) -> Any:
+        """An argument's value is None if only the run can tell it."""
+        return cls.result
 
     def needs(self) -> set[Need]:
         """Those of its kind, and those of its values: a mod's NPC needs the real game."""
@@ -94,6 +101,10 @@ class Step(Word):
         """For a step that holds steps: the local vars of each pass through them."""
         return ()
 
+    def may_run_no_check(self) -> bool:
+        """For a loop: whether the recipe says that it may be empty."""
+        return False
+
     def around_steps(self, source: Map) -> Self:
         """Itself as it is when it has `steps`, for a step that also runs without them."""
         return self
@@ -143,7 +154,7 @@ class Options(Fields):
 
     key = "a step"
 
-    name: Text | None = Field(None, description="The step's label in reports.")
+    name: Shown | None = Field(None, description="The step's label in reports.")
     side: Text | None = Field(
         None,
         description="`server`, `client` or a player's name: where the step and its reads go. "

@@ -25,24 +25,24 @@ def printable(text: str) -> str:
     return visible(text.replace("\t", " ").replace("\n", "\\n"))
 
 
-def draw(problem: Problem) -> str:
+def draw(problem: Problem, *, is_warning: bool = False) -> str:
     """With colours, which `click.echo` drops where they aren't wanted."""
-    return "\n".join(_lines(problem))
+    return "\n".join(_lines(problem, "yellow", "warning: ") if is_warning else _lines(problem))
 
 
 def plain(problem: Problem) -> str:
     return click.unstyle(draw(problem))
 
 
-def _lines(problem: Problem) -> Iterator[str]:
+def _lines(problem: Problem, colour: str = "red", prefix: str = "") -> Iterator[str]:
     span, advice = problem.span, printable(problem.advice)
     place = click.style(printable(f"{span}:") if span else "error:", bold=True)
-    yield f"{place} {click.style(printable(problem.message), fg='red', bold=True)}"
+    yield f"{place} {click.style(prefix + printable(problem.message), fg=colour, bold=True)}"
     margin = " " * (len(str(span.line)) + 2 if span else 1)
     if span:
         *source, carets = excerpt(span)
         yield click.style(f"  {span.line} | ", dim=True) + "".join(source)
-        carets = click.style(carets, fg="red")
+        carets = click.style(carets, fg=colour)
         yield f"{click.style(f'{margin} | ', dim=True)}{carets} {advice}".rstrip()
     for detail in problem.details:
         yield f"{margin} {printable(detail)[:1000]}"

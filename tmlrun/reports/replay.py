@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Any, get_args
 from tmlrun import events
 from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import Problem, UsageError
-from tmlrun.reports.results_folder import ATTEMPTS, EVENTS, LAST_RUN, RUNS, is_run, is_scenario
+from tmlrun.reports.results_folder import (
+    ATTEMPTS,
+    EVENTS,
+    is_run,
+    is_scenario,
+    last_run_note,
+    runs_folder,
+)
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -76,7 +83,8 @@ def scenario_folders(results: Path) -> list[Path]:
 
 def last_run() -> Path:
     """The run last started from the current folder, wherever its results went."""
-    if LAST_RUN.is_file() and is_run(noted := Path(os.fsdecode(LAST_RUN.read_bytes()))):
+    note = last_run_note()
+    if note.is_file() and is_run(noted := Path(os.fsdecode(note.read_bytes()))):
         return noted
     if runs := stored_runs():
         return runs[-1]
@@ -109,7 +117,7 @@ def left_to_pass(out: Path | None) -> set[tuple[str, str]]:
 
 def stored_runs() -> list[Path]:
     """Those in the default place, oldest first."""
-    runs = filter(is_run, RUNS.glob("*"))
+    runs = filter(is_run, runs_folder().glob("*"))
     return sorted(runs, key=lambda run: ((run / EVENTS).stat().st_mtime_ns, run.name))
 
 

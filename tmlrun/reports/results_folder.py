@@ -8,14 +8,29 @@ from datetime import datetime
 from pathlib import Path
 
 from tmlrun.problems import UsageError
+from tmlrun.recipe.project import mod_folder_above
 
 EVENTS = "events.jsonl"
 ATTEMPTS = "attempts"
-RUNS = Path(".tmlrun", "runs")
-LAST_RUN = RUNS.parent / "last-run"
 _LOCK = ".lock"
 # The stream goes last: while it is there, the folder is known as results.
 _RUN_FILES = ("index.html", "junit.xml", "summary.json", EVENTS)
+
+
+def runs_folder() -> Path:
+    return _own_folder() / "runs"
+
+
+def last_run_note() -> Path:
+    return _own_folder() / "last-run"
+
+
+def _own_folder() -> Path:
+    """tModLoader packs every folder of a mod, except those at its top that start with a dot."""
+    mod = mod_folder_above(Path.cwd())
+    if mod is None or mod == Path.cwd():
+        return Path(".tmlrun")
+    return Path(os.path.relpath(mod), ".tmlrun", "from", Path.cwd().relative_to(mod))
 
 
 def prepare(out: Path | None, held: ExitStack, *, is_last_run: bool = True) -> Path:
@@ -26,14 +41,14 @@ def prepare(out: Path | None, held: ExitStack, *, is_last_run: bool = True) -> P
     try:
         folder = _new_run_folder() if out is None else _emptied(out, held)
     except OSError as error:
-        message = f"results can't be written to {out or RUNS}: {error.strerror}"
+        message = f"results can't be written to {out or runs_folder()}: {error.strerror}"
         raise UsageError(message, "choose another folder with --out") from error
     if not is_last_run:
         return folder
     # With --out, the current folder may well be read-only.
     with suppress(OSError):
         _make_own_folder()
-        write_whole(LAST_RUN, os.fsencode(folder if out is None else folder.absolute()))
+        write_whole(last_run_note(), os.fsencode(folder if out is None else folder.absolute()))
     return folder
 
 
@@ -74,16 +89,17 @@ def remove_results(run: Path) -> None:
 
 
 def _make_own_folder() -> None:
-    RUNS.parent.mkdir(exist_ok=True)
-    write_whole(RUNS.parent / ".gitignore", b"*\n")
+    _own_folder().mkdir(parents=True, exist_ok=True)
+    write_whole(_own_folder() / ".gitignore", b"*\n")
 
 
 def _new_run_folder() -> Path:
     _make_own_folder()
-    RUNS.mkdir(exist_ok=True)
+    runs = runs_folder()
+    runs.mkdir(exist_ok=True)
     stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
     for attempt in itertools.count(1):
-        folder = RUNS / (stamp if attempt == 1 else f"{stamp}_{attempt}")
+        folder = runs / (stamp if attempt == 1 else f"{stamp}_{attempt}")
         try:
             folder.mkdir()
         except FileExistsError:

@@ -21,7 +21,7 @@ from tmlrun.reports.replay import (
     scenario_folders,
     stored_runs,
 )
-from tmlrun.reports.results_folder import EVENTS, RUNS, is_link
+from tmlrun.reports.results_folder import EVENTS, is_link, runs_folder
 from tmlrun.reports.stream import as_line
 from tmlrun.reports.wiring import drawn_for_run, drawn_for_scenario, run_reports
 
@@ -177,8 +177,9 @@ def _draw(run: StoredRun, reports: dict[str, events.Listener]) -> Drawn:
 
 def prune(keep: int) -> list[Path]:
     """Removes the results of all but the newest runs in the default place, and says which."""
-    if is_link(RUNS) or is_link(RUNS.parent):
-        message = f"{RUNS} is reached through a link, and pruning follows none"
+    folder = runs_folder()
+    if any(is_link(each) for each in (folder, *folder.parents) if each.name not in ("", "..")):
+        message = f"{folder} is reached through a link, and pruning follows none"
         raise UsageError(message, "remove the old runs yourself")
     runs = [run for run in stored_runs() if not is_link(run)]
     old = [run for run in runs[: max(0, len(runs) - keep)] if not _may_still_run(run)]

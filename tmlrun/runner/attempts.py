@@ -85,7 +85,7 @@ class Attempts:
             return False
         was_reused = self._reused_after is not None
         if was_reused and self._number == 1:
-            return event.status != "passed"
+            return event.status != "passed" and not event.would_recur
         may_differ = event.status == "failed" or event.exit_code == ExitCode.SETUP_FAILED
         return may_differ and self._number <= self._retries.count + was_reused
 

@@ -11,7 +11,7 @@ from tmlrun.recipe.expressions.evaluate import Scope
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Read
 from tmlrun.recipe.variables import Variables
-from tmlrun.runner.game import Session
+from tmlrun.runner.game import AlwaysRefused, Session, UnexpectedState
 from tmlrun.runner.recorder import Recorder
 
 SessionT = TypeVar("SessionT", bound=Session)
@@ -63,7 +63,8 @@ class Context(Generic[SessionT]):
                 try:
                     answers[key] = read.fetch(self.session, side, deadline or self.deadline)
                 except Refused as refusal:
-                    raise RecipeError(f"`{read.key}` can't be read: {refusal.reason}") from None
+                    kind = RecipeError if isinstance(refusal, AlwaysRefused) else UnexpectedState
+                    raise kind(f"`{read.key}` can't be read: {refusal.reason}") from None
             return answers[key]
 
         return Scope(self.scenario.language, self.variables, fetch)

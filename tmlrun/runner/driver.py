@@ -170,7 +170,7 @@ class Driver:
         instruction, number = step.instruction, self._recorder.steps_started + 1
         uses = Preview(replace(self.scenario, steps=[instruction])).uses
         passed = refused = False
-        executor.checks = 0
+        executor.checks.ran = 0
         try:
             executor.run(instruction, Frame(Budget(math.inf, "no timeout")))
             passed = True
@@ -178,7 +178,7 @@ class Driver:
             refused = not instruction.body
             raise
         finally:
-            self.checks += executor.checks
+            self.checks += executor.checks.ran
             self._earlier += [
                 replace(use, certain=use.certain and passed)
                 for use in filter(_bears_on_order, uses)

@@ -19,16 +19,18 @@ from tmlrun.problems import (
     unforeseen,
 )
 from tmlrun.recipe import limits
+from tmlrun.recipe.expressions.evaluate import Scope
 from tmlrun.recipe.expressions.templates import fill_in, substitute
 from tmlrun.recipe.instructions import Instruction
-from tmlrun.recipe.nodes import Invalid, value_of
-from tmlrun.recipe.preview import too_many_repeats
+from tmlrun.recipe.nodes import Invalid, Unexpected, value_of
+from tmlrun.recipe.preview import no_game, too_many_repeats
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step
 from tmlrun.recipe.variables import Variables
 from tmlrun.runner.context import Budget, Context
-from tmlrun.runner.game import Session
+from tmlrun.runner.game import Session, UnexpectedState
 from tmlrun.runner.recorder import Recorder
+from tmlrun.runner.unrun_checks import CheckCount
 from tmlrun.values import show
 
 _RETRY_PAUSE_SECONDS = 0.1
@@ -62,6 +64,8 @@ class Frame:
 def as_error(error: Exception) -> TmlrunError:
     if isinstance(error, TmlrunError):
         return error
+    if isinstance(error, Unexpected):
+        return UnexpectedState.of(error.problems)
     if isinstance(error, Invalid):
         return RecipeError.of(error.problems)
     return from_system(error) if isinstance(error, OSError) else unforeseen(error)
@@ -82,7 +86,7 @@ class Executor:
         self.session = session
         self.recorder = recorder
         self.variables = Variables(dict(scenario.variables))
-        self.checks = 0
+        self.checks = CheckCount(scenario)
         self.failures: list[Problem] = []
         """Those that didn't end the scenario."""
         self.variables_at_failure: dict[str, Any] | None = None
@@ -110,7 +114,9 @@ class Executor:
             options = self._announce(instruction, frame, context, number)
             if options is None:
                 status, context.summary = "skipped", "its `if` is false"
+                self.checks.skipped(instruction)
             else:
+                self.checks.reached(instruction)
                 result = self._judged(instruction, options, context, started)
                 problems = list(map(instruction.placed, context.failures))
                 status = "failed" if problems else "passed"
@@ -155,6 +161,7 @@ class Executor:
     ) -> Options | None:
         """Starts the step's record. Returns its options, or None if its `if` is false."""
         options, fault = Options(), None
+        label = instruction.label_in(Scope(self.scenario.language, self.variables, no_game))
         try:
             options = instruction.options(context.reading(_soon(frame)))
         except Invalid as error:
@@ -165,7 +172,7 @@ class Executor:
                 StepStarted(
                     step=number,
                     kind=instruction.kind.key,
-                    label=options.name or instruction.label,
+                    label=options.name or label,
                     file=instruction.span.file,
                     line=instruction.span.line,
                     depth=len(frame.passes),
@@ -196,10 +203,16 @@ class Executor:
         own = _timeout(options, step.default_timeout())
         if started + own < context.deadline:
             context.budget = Budget(started + own, f"the step's timeout of {own:g}s")
-        self.checks += bool(step.checks() or options.refused or options.xfail)
+        if step.checks() or options.refused or options.xfail:
+            self.checks.ran += 1
         if options.xfail:
             self._expect_failure(options.xfail, step, options, context)
-        result = self._watched(step, options, context)
+        if step.local_names:
+            passes = len(step.passes())
+            with self.checks.loop(instruction, passes, may_be_empty=step.may_run_no_check()):
+                result = self._watched(step, options, context)
+        else:
+            result = self._watched(step, options, context)
         for name, value in step.assignments().items():
             self.variables.assign(name, value)
         if instruction.keep_as:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from tmlrun.problems import Problem, UsageError
+from tmlrun.problems import Problem, RecipeError, Refused, UsageError
 from tmlrun.recipe.fields import Fields
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Language, Need, Read, Use
@@ -16,6 +16,14 @@ from tmlrun.runner.recorder import Recorder
 
 if TYPE_CHECKING:
     from tmlrun.saves.store import SnapshotStore
+
+
+class AlwaysRefused(Refused):
+    """The game would refuse this in any state, as it does a name that it doesn't know."""
+
+
+class UnexpectedState(RecipeError):
+    """The recipe can't go on from the game's state, though it might from another."""
 
 
 @dataclass(frozen=True)
@@ -142,6 +150,10 @@ class Game(ABC):
     @abstractmethod
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
         """Starts nothing. Raises UsageError if the game is missing or half configured."""
+
+    def warnings(self, scenario: Scenario) -> Iterable[Problem]:
+        """What is likely a mistake, though only a run can tell. `tmlrun check` shows these."""
+        return ()
 
     def diagnose(self, *, live: bool) -> Iterable[Finding]:
         """How it is set up. Only with `live` may it start the game."""

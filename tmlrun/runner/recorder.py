@@ -8,12 +8,15 @@ from typing import Any, Literal
 
 from tmlrun.events import Exchange, FileKept, GameAnswered, Listener, Note, Observed, Progress
 from tmlrun.runner.file_names import FileNames
+from tmlrun.scrubbing.scrubber import Scrubber
 
 
 class Recorder:
-    def __init__(self, emit: Listener, folder: Path) -> None:
+    def __init__(self, emit: Listener, folder: Path, scrubber: Scrubber | None = None) -> None:
         self.emit = emit
         self.folder = folder
+        self.scrubber = scrubber or Scrubber()
+        """A game tells it the secrets that no event holds, so that they go from the logs too."""
         self.step: int | None = None
         self.unsynchronised = False
         """Set by a game when the current step may have read a state older than a change."""

@@ -22,7 +22,9 @@ from tmlrun.runner.interrupts import Interrupts
 from tmlrun.runner.pausing import Pauses, Pausing
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.reuse import Turn
+from tmlrun.runner.unrun_checks import is_check
 from tmlrun.runner.verdict import Verdict
+from tmlrun.scrubbing.results import SecretFilter
 from tmlrun.values import spellings
 
 _EVIDENCE_SECONDS = 5
@@ -42,8 +44,9 @@ def run_scenario(
     turn: Turn | None = None,
 ) -> ScenarioFinished:
     """A scenario that says `skip` needs no target."""
+    emit = SecretFilter(emit, folder, scenario.files, scenario.variables)
     emit(replace(started(scenario, target, folder), reused_after=turn.after if turn else None))
-    recorder, verdict, checks = Recorder(emit, folder), Verdict(), 0
+    recorder, verdict, checks = Recorder(emit, folder, emit.scrubber), Verdict(), 0
     if target is None:
         verdict.status, verdict.reason = "skipped", scenario.header.skip or ""
     else:
@@ -63,11 +66,15 @@ def run_scenario(
             with verdict.judging():
                 if trouble := executor.session.close():
                     raise BugShown.of(trouble)
-        checks = executor.checks
+        checks = executor.checks.ran
+        if verdict.exit_code == ExitCode.PASSED:
+            for caveat in executor.checks.caveats():
+                recorder.caveat(caveat)
     finished = ScenarioFinished(
         *(verdict.status, verdict.exit_code, recorder.elapsed_ms(), checks, verdict.reason),
         problems=tuple(verdict.problems),
         caveats=tuple(recorder.caveats),
+        would_recur=verdict.would_recur,
     )
     emit(finished)
     return finished
@@ -102,7 +109,7 @@ def _run_open(
         frame = Frame(_whole_budget(scenario))
         for instruction in scenario.steps:
             executor.run(instruction, frame)
-        if not executor.checks:
+        if not executor.checks.ran:
             _fail_for_unrun_checks(scenario.steps)
     if verdict.status not in ("passed", "skipped") and not interrupts.count:
         # Before `finally` changes the scene.
@@ -124,7 +131,7 @@ def _confirm_pass(executor: Executor, verdict: Verdict, interrupts: Interrupts) 
     if verdict.exit_code != ExitCode.PASSED:
         return
     with verdict.judging(), interrupts.allowed():
-        if verdict.status == "passed" and not executor.checks:
+        if verdict.status == "passed" and not executor.checks.ran:
             _fail_for_unrun_checks(executor.scenario.finally_steps)
         # What the last step caused may not have happened yet, unless it ended the game.
         if not has_crash(verdict.problems):
@@ -134,9 +141,8 @@ def _confirm_pass(executor: Executor, verdict: Verdict, interrupts: Interrupts) 
 
 
 def _sources(scenario: Scenario) -> dict[str, str]:
-    instructions = all_of(scenario.steps + scenario.finally_steps)
     sources = {}
-    for file in {scenario.file.resolve(), *(instruction.file for instruction in instructions)}:
+    for file in scenario.files:
         # A recipe from a pipe can't be read again.
         if file.is_file():
             with suppress(OSError):
@@ -151,8 +157,7 @@ def _whole_budget(scenario: Scenario) -> Budget:
 
 def _fail_for_unrun_checks(instructions: list[Instruction]) -> None:
     for instruction in all_of(instructions):
-        is_check = instruction.kind.may_check(instruction.argument)
-        if is_check or instruction.option_nodes.only("refused", "xfail").entries:
+        if is_check(instruction):
             problem = Problem(
                 "none of this scenario's checks ran",
                 "an `if` or an empty loop left them all out; to skip on purpose, use `assume`",

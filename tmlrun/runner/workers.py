@@ -21,6 +21,7 @@ from tmlrun.problems import Problem
 from tmlrun.processes import keeper
 from tmlrun.processes.child import describe_exit
 from tmlrun.runner.worker import Task
+from tmlrun.saves.before_run import worker_environment
 
 _LEAVING_SECONDS = 10
 _LAST_LINES = 12
@@ -86,6 +87,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._output,
+                env=worker_environment(),
                 **keeper.DETACHED,
             )
             keeper.tell("keep", process.pid)

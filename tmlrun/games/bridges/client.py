@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from tmlrun.problems import Refused, SetupError, StepFailed, TmlrunError
@@ -15,6 +15,8 @@ from tmlrun.values import show
 HOST = "127.0.0.1"
 _LARGEST_REPLY = 16_000_000
 _RECORDED_CHARACTERS = 200_000
+# A shorter silence may only mean that the step had little time left.
+_HANG_SECONDS = 3
 _UNKNOWN_OUTCOME = "it may or may not have been carried out, and is not sent again"
 
 
@@ -129,7 +131,7 @@ class Client:
                         raise Nonsense(f"it is over the limit of {_LARGEST_REPLY // 10**6} MB")
                 return response.status_code, bytes(content)
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
-            raise self._failure(
+            raise self._crash(
                 f"{self._name} is not listening, so {request.what} was not sent", self._when_down
             ) from None
         except httpx2.TransportError as error:
@@ -141,12 +143,13 @@ class Client:
     def _unanswered(self, request: Request, waited: float | None, cause: Exception) -> TmlrunError:
         details = [_UNKNOWN_OUTCOME] if request.acts else []
         if waited is None:
-            return self._failure(
+            return self._crash(
                 f"{self._name} broke off its answer to {request.what}",
                 "the game has crashed or quit, or another program has this port",
                 [*details, str(cause)[:300]],
             )
-        return self._failure(
+        failure = self._crash if waited >= _HANG_SECONDS else self._failure
+        return failure(
             f"{self._name} took {request.what}, but didn't answer in {waited:.1f}s",
             "the game is frozen (its ping answers even then) or slow; if slow, raise `timeout`",
             details,
@@ -155,6 +158,13 @@ class Client:
     def _failure(self, message: str, advice: str, details: list[str] | None = None) -> TmlrunError:
         kind = StepFailed if self.is_set_up else SetupError
         return kind(message, advice, details=details or ())
+
+    def _crash(self, message: str, advice: str, details: list[str] | None = None) -> TmlrunError:
+        """A game that has answered before, and no longer does, has crashed or hangs."""
+        error = self._failure(message, advice, details)
+        if self.is_set_up:
+            error.problems = [replace(problem, fault="crash") for problem in error.problems]
+        return error
 
     def _note_socket(self, event: str, info: Mapping[str, Any]) -> None:
         if event == "connection.connect_tcp.complete":

@@ -12,6 +12,7 @@ from tmlrun.games.dalamud.tool_arguments import EVENT_TYPE
 from tmlrun.games.dalamud.tools import TOOLS, tool_among
 from tmlrun.problems import RecipeError, suggest
 from tmlrun.recipe.expressions.functions import where
+from tmlrun.recipe.expressions.result_shapes import Among
 from tmlrun.recipe.fields import Parsed, Text, Values, wrong
 from tmlrun.recipe.nodes import Invalid, Map, Node, value_of
 from tmlrun.recipe.step import Read
@@ -68,6 +69,7 @@ class Condition(Read):
     key = "condition"
     example = "condition.mounted and not condition.in_combat"
     gives = "true or false for " + ", ".join(f"`{name}`" for name in _FLAGS)
+    result = dict.fromkeys(_FLAGS, False)
 
     def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
         active = session.call("get_condition", {}, deadline)["active_flags"]
@@ -177,7 +179,9 @@ class Events(_FromFeed):
                 session.note_once(
                     f"the bridge drops a {self.type} within {throttle} ms of the last"
                 )
-        return self.picked(feed.select("type", self.type, self.since, feed.sample(self.type)))
+        rows = feed.select("type", self.type, self.since, feed.sample(self.type))
+        Among("a type of event", tuple(EVENT_TYPES)).apply_to(rows, "type")
+        return self.picked(rows)
 
 
 class Pushed(_FromFeed):

@@ -52,7 +52,8 @@ class Host(ABC):
             return None
         game.kill()
         self._game = None
-        return Problem(f"the game ended with {describe_exit(code)}", details=game.last_lines())
+        message = f"the game ended with {describe_exit(code)}"
+        return Problem(message, details=game.last_lines(), fault="crash", signature=message)
 
 
 class Simulated(Host):

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from tmlrun.games.sts2 import shapes
-from tmlrun.games.sts2.screen import Screen
+from tmlrun.games.sts2.screen import ACTION_TYPE, SIDE, STATE_TYPE, Screen
+from tmlrun.recipe.expressions.result_shapes import OpenMapping
 from tmlrun.recipe.step import Need, Read
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class State(_FromScreen):
     key = "state"
     example = "state.rewards.can_proceed"
     gives = "those present of " + ", ".join(f"`{key.rstrip('!')}`" for key in shapes.STATE)
+    result = OpenMapping(context=OpenMapping(state_type=STATE_TYPE), combat=OpenMapping(side=SIDE))
 
     def of(self, screen: Screen) -> Any:
         return screen.state
@@ -40,6 +42,7 @@ class Context(_FromScreen):
     key = "context"
     example = "context.state_type == 'rewards'"
     gives = "`state_type`, `is_stable`, `is_transitioning`; at times `room_type`, `overlay_type`"
+    result = OpenMapping(state_type=STATE_TYPE)
 
 
 class Run(_FromScreen):
@@ -72,6 +75,7 @@ class Combat(_FromScreen):
         "`hand_count`, `enemy_count`, `playable_cards`, `potion_actions`, `action_count` and "
         "`incoming_damage`, which misses attacks of several hits"
     )
+    result = OpenMapping(side=SIDE)
 
 
 class Choices(_FromScreen):
@@ -100,6 +104,7 @@ class Actions(Read):
         if not answer["actions"]:
             # The run may be over, which a wait must hear of.
             session.look(deadline)
+        ACTION_TYPE.apply_to(answer["actions"], "action_type")
         return answer["actions"]
 
 

@@ -3,23 +3,19 @@
 from typing import Any
 
 from tmlrun.games.sts2.actions import ACTIONS, CHOOSING
-from tmlrun.problems import suggest
-from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.expressions.result_shapes import Among
 from tmlrun.values import KnownName, Rows
 
 _FIGHTS = ("monster", "elite", "boss")
 _OUTSIDE_ROOMS = ("menu", "unknown", "overlay")
 _STATE_TYPES = (*_FIGHTS, *CHOOSING, *_OUTSIDE_ROOMS)
-
-
-def _check_state_type(name: str) -> None:
-    if name not in _STATE_TYPES:
-        raise Invalid(f'there is no state type "{name}"', suggest(name, _STATE_TYPES))
-
-
-def _check_side(name: str) -> None:
-    if name not in ("player", "enemy"):
-        raise Invalid(f'a fight has no side "{name}"', "use player or enemy")
+STATE_TYPE = Among("a state type", _STATE_TYPES)
+SIDE = Among("a side of a fight", ("player", "enemy"))
+ACTION_TYPE = Among("an action", tuple(ACTIONS))
+_REWARD = Among(
+    "a kind of reward", ("gold", "potion", "relic", "card", "special_card", "card_removal")
+)
+_WARE = Among("a category of wares", ("card", "relic", "potion", "card_removal"))
 
 
 class Screen:
@@ -30,11 +26,15 @@ class Screen:
         self.context: dict[str, Any] = state["context"]
         self.combat: dict[str, Any] | None = state.get("combat")
         self.kind: str = self.context["state_type"]
-        self.context["state_type"] = KnownName(self.kind, _check_state_type)
+        self.context["state_type"] = KnownName(self.kind, STATE_TYPE.check)
         if player := state.get("player"):
             player |= _player_summary(player)
         if self.combat:
             self.combat |= _combat_summary(self.combat)
+            ACTION_TYPE.apply_to(self.combat["available_actions"], "action_type")
+        _REWARD.apply_to(state.get("rewards", {}).get("items", []), "type")
+        for shop in _FAKE_SHOP:
+            _WARE.apply_to(state.get(shop, {}).get("items", []), "category")
 
     @property
     def ending(self) -> str | None:
@@ -120,7 +120,7 @@ def _player_summary(player: dict[str, Any]) -> dict[str, Any]:
 def _combat_summary(combat: dict[str, Any]) -> dict[str, Any]:
     actions = [action["action_type"] for action in combat["available_actions"]]
     return {
-        "side": KnownName(combat["side"], _check_side),
+        "side": KnownName(combat["side"], SIDE.check),
         "hand_count": len(combat["hand"]),
         "enemy_count": len(combat["enemies"]),
         "incoming_damage": sum(enemy.get("incoming_damage") or 0 for enemy in combat["enemies"]),

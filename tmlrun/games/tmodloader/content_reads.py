@@ -1,5 +1,6 @@
 """Reads of the content as it is loaded. None of them needs a client."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
@@ -40,7 +41,12 @@ class Crafting(ShapedRead):
     always_needs = REAL
     result: ClassVar[Shape] = [
         shapes.STACK
-        | {"ingredients": [shapes.STACK], "stations": [Name("tile")], "conditions": [""], "mod": ""}
+        | {
+            "ingredients": [shapes.STACK],
+            "stations": [Name("tile")],
+            "conditions": [""],
+        }
+        | {"mod": shapes.InThisGame.MOD}
     ]
 
     item: Item | None = Field(None, description="What they make; by default anything.")
@@ -100,6 +106,10 @@ class Info(TmlRead):
     projectile: Projectile | None = Field(None, description="Which projectile.")
     buff: Buff | None = Field(None, description="Which buff.")
     tile: Tile | None = Field(None, description="Which tile.")
+
+    @classmethod
+    def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
+        return next((facts for kind, facts in _FACTS.items() if kind in arguments), None)
 
     def cross_check(self, source: Map) -> None:
         if sum(map(bool, vars(self).values())) != 1:

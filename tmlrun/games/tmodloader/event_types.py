@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field
 
-from tmlrun.games.tmodloader.content import ContentKind, content_named
+from tmlrun.games.tmodloader.content import ContentKind
 from tmlrun.games.tmodloader.reads import TmlRead
+from tmlrun.games.tmodloader.shapes import POINT, InThisGame, Name, Shape
 from tmlrun.problems import suggest
 from tmlrun.recipe.expressions.functions import where
 from tmlrun.recipe.fields import Parsed, Text, Values, wrong
@@ -18,32 +19,36 @@ from tmlrun.values import CutList
 if TYPE_CHECKING:
     from tmlrun.games.tmodloader.session import TmlSession
 
-_ENTITY = {"name": "", "display_name": "", "tile": [0, 0]}
-_NPC = _ENTITY | {"slot": 0}
-BUILT_IN: dict[str, dict[str, Any]] = {
+
+def _entity(kind: ContentKind) -> dict[str, Shape]:
+    return {"name": Name(kind), "display_name": "", "tile": POINT}
+
+
+_NPC = _entity("npc") | {"slot": 0}
+_PLAYER: dict[str, Shape] = {"player": InThisGame.PLAYER}
+BUILT_IN: dict[str, dict[str, Shape]] = {
     "npc_spawned": _NPC,
     "npc_hit": _NPC | {"damage": 0, "crit": False},
     "npc_killed": _NPC,
-    "item_dropped": _ENTITY | {"stack": 0, "source": ""},
-    "projectile_spawned": _ENTITY | {"owner": 0},
-    "player_hurt": {"player": "", "damage": 0},
-    "player_died": {"player": "", "damage": 0},
-    "player_joined": {"player": ""},
-    "player_left": {"player": ""},
+    "item_dropped": _entity("item") | {"stack": 0, "source": Name("npc", optional=True)},
+    "projectile_spawned": _entity("projectile") | {"owner": 0},
+    "player_hurt": _PLAYER | {"damage": 0},
+    "player_died": _PLAYER | {"damage": 0},
+    "player_joined": _PLAYER,
+    "player_left": _PLAYER,
     "chat": {"text": ""},
     "day": {},
     "night": {},
-    "exception": {"exception": "", "message": "", "mod": ""},
+    "exception": {"exception": "", "message": "", "mod": InThisGame.MOD},
 }
-"""Each type, with an example of each of its fields."""
-CONTENT_FIELDS: dict[str, dict[str, ContentKind]] = {
-    "npc_spawned": {"name": "npc"},
-    "npc_hit": {"name": "npc"},
-    "npc_killed": {"name": "npc"},
-    "item_dropped": {"name": "item", "source": "npc"},
-    "projectile_spawned": {"name": "projectile"},
+"""Each type, with the shape of its own fields."""
+COMMON_FIELDS: dict[str, Shape] = {
+    "id": 0,
+    "tick": 0,
+    "type": "",
+    "side": InThisGame.SIDE,
+    "at_ms": 0,
 }
-_COMMON_FIELDS = ("id", "tick", "side", "at_ms")
 _SIMULATED = ("npc_spawned", "player_joined", "player_left", "chat", "day", "night", "exception")
 
 
@@ -77,6 +82,7 @@ class Events(TmlRead):
     since: Annotated[float, Parsed(_moment, "an event", {})] | None = Field(
         None, description="Only those after this event."
     )
+    side: Text | None = Field(None, description="Only those of `server`, `client` or a player.")
     fields: Values = Field({}, alias="field=…", description="Only those with these values.")
 
     def __hash__(self) -> int:
@@ -84,28 +90,35 @@ class Events(TmlRead):
 
     @classmethod
     def read_mapping(cls, mapping: Map) -> Self:
-        own = mapping.only("type", "since")
+        own = mapping.only("type", "since", "side")
         fields = mapping.only(*mapping.entries.keys() - own.entries.keys())
         return super().read_mapping(Map(mapping.span, own.entries | {"field=…": fields}))
+
+    @classmethod
+    def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
+        kind = arguments.get("type")
+        if isinstance(kind, str) and kind in BUILT_IN:
+            return [BUILT_IN[kind] | COMMON_FIELDS]
+        return None
 
     def cross_check(self, source: Map) -> None:
         if self.fields and not self.type:
             raise Invalid("events can be picked by their fields only with a type", "name one first")
         if self.type not in BUILT_IN:
             return
-        known = [*BUILT_IN[self.type], *_COMMON_FIELDS]
+        known = BUILT_IN[self.type] | COMMON_FIELDS
         for name, value in self.fields.items():
             if name not in known:
                 raise Invalid(f'{self.type} has no field "{name}"', suggest(name, known))
-            if (kind := CONTENT_FIELDS.get(self.type, {}).get(name)) and isinstance(value, str):
-                content_named(kind, value)
+            if isinstance(shape := known[name], Name) and isinstance(value, str):
+                shape.check(value)
 
     def needs(self) -> set[Need]:
         return super().needs() | ({Need.REAL_GAME} if needs_real_game(self.type) else set())
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         since = -math.inf if self.since is None else self.since
-        rows = session.events.of_type(self.type, side, since, deadline)
+        rows = session.events.of_type(self.type, self.side or side, since, deadline)
         if not self.fields:
             return rows
         if isinstance(rows, CutList):

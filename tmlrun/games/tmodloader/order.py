@@ -1,10 +1,14 @@
 """The rules about the order of tModLoader's steps, which hold whichever game answers."""
 
+import difflib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePath
 
 from tmlrun.games.lifecycle import Order
 from tmlrun.games.tmodloader.save_choices import Saved
 from tmlrun.games.tmodloader.steps.lifecycle import Join, Launch
+from tmlrun.games.tmodloader.steps.staging import SetWorld
 from tmlrun.problems import Problem
 from tmlrun.recipe.files import file_beside
 from tmlrun.recipe.nodes import Invalid
@@ -14,7 +18,31 @@ from tmlrun.recipe.step import Need, Step, Use
 def review_order(uses: Sequence[Use]) -> Iterator[Problem]:
     for use in uses:
         yield from _missing_files(use)
+    yield from _misspelt_sides(uses)
     yield from _OrderWithSides(uses).problems()
+
+
+def players_in(uses: Sequence[Use]) -> set[str]:
+    """The names of the characters that the scenario launches with or joins."""
+    players = (use.word.player for use in uses if isinstance(use.word, Launch | Join))
+    return {
+        PurePath(player.name).stem if isinstance(player, Saved) else player.new
+        for player in players
+        if player
+    }
+
+
+def _misspelt_sides(uses: Sequence[Use]) -> Iterator[Problem]:
+    """Any other word may be a player's name, which only the running game can tell."""
+    players = {name.lower() for name in players_in(uses)}
+    for use in uses:
+        for side in filter(None, (use.side, getattr(use.word, "side", None))):
+            word = side.lower()
+            if word in players or word.startswith(("server", "client")):
+                continue
+            for meant in difflib.get_close_matches(word[:100], ("server", "client"), 1, 0.8):
+                problem = Problem(f'there is no side "{side}"', f"did you mean {meant}?", use.span)
+                yield replace(problem, included_from=use.included_from)
 
 
 def _missing_files(use: Use) -> Iterator[Problem]:
@@ -43,6 +71,12 @@ class _OrderWithSides(Order):
         if on_a_client and self.mode == "server" and not use.expects_refusal:
             return (
                 f"`{use.kind.key}` needs a client, and only a server runs here",
+                "`join` one first",
+            )
+        spawns = isinstance(use.word, SetWorld) and use.word.natural_spawns
+        if spawns and self.mode == "server" and not use.expects_refusal:
+            return (
+                "`natural_spawns` needs a player to spawn around, and only a server runs here",
                 "`join` one first",
             )
         return None

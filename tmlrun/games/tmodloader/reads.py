@@ -1,5 +1,6 @@
 """What expressions can ask tModLoader."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
@@ -14,13 +15,13 @@ from tmlrun.games.tmodloader.content import (
     ProjectileOrAll,
     wire,
 )
-from tmlrun.games.tmodloader.places import Area, SmallArea
+from tmlrun.games.tmodloader.places import Area
 from tmlrun.games.tmodloader.steps.base import IN_GAME, ON_A_CLIENT, Owner
 from tmlrun.games.tmodloader.wire.diag import Point
 from tmlrun.recipe.fields import Fields, Text
 from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.step import Read
-from tmlrun.values import CutList, Lines, Rows
+from tmlrun.values import CutList, KnownName, Lines
 
 if TYPE_CHECKING:
     from tmlrun.games.tmodloader.session import TmlSession
@@ -69,7 +70,12 @@ class Diag(TmlRead):
     owner = "client"
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
-        return session.diag(session.sides.pick(side, "client"), deadline)
+        asked = session.sides.pick(side, "client")
+        report = session.diag(asked, deadline)
+        # A mod's own diag may have other words for its side.
+        if report.get("side") in shapes.ROLE.words and asked.responder.ours:
+            return report | {"side": KnownName(report["side"], shapes.ROLE.check)}
+        return report
 
 
 class Entities(Fields):
@@ -121,7 +127,9 @@ class Find(TmlRead, Entities):
 
     `position` is where the feet are, in tiles with decimals, and `velocity` is in pixels a tick.
     An NPC's `synced` is what mods would send for it now (`SendExtraAI`), in hex: compare it between
-    sides. A base responder's rows have none of the fields from `position` on.
+    sides. A base responder's rows have none of the fields from `position` on. `invulnerable` is
+    true while no hit can hurt an NPC. On a server with no player, a read of an NPC that has left
+    the world fails.
     """
 
     key = "find"
@@ -129,6 +137,10 @@ class Find(TmlRead, Entities):
     gives = "; ".join(
         f"for {kind}s, {shapes.described([row])}" for kind, row in shapes.FOUND.items()
     ).replace("npcs", "NPCs")
+
+    @classmethod
+    def result_shape(cls, arguments: Mapping[str, Any]) -> shapes.Shape:
+        return next(([row] for kind, row in shapes.FOUND.items() if kind in arguments), None)
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         [(kind, content)] = self.chosen()
@@ -161,17 +173,17 @@ class Players(TmlRead):
 
     key = "players"
     example = "players | where(name='Tester') | length == 1"
-    gives = shapes.described([shapes.ONLINE])
+    result: ClassVar[shapes.Shape] = [shapes.ONLINE]
+    gives = shapes.described(result)
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         sides = session.sides
         asked = sides.pick(side, "server")
         if asked.responder.ours:
             rows = sides.read(asked, "players", {"details": True}, deadline)["rows"]
-            return session.names.shaped(rows, [shapes.ONLINE])
+            return session.names.shaped(rows, self.result)
         rows = sides.read(asked, "players", {}, deadline)["rows"]
-        sample = {"slot": 0, "name": "", "tile": Point(0, 0), "life": 0, "life_max": 0}
-        return Rows((row | {"tile": Point(*row["tile"])} for row in rows), sample)
+        return session.names.shaped(rows, [shapes.PLAYER_IN_BRIEF])
 
 
 class Tiles(TmlRead):
@@ -185,7 +197,7 @@ class Tiles(TmlRead):
         "`total`, and `rows` of `id`, `name` and `count`"
     )
 
-    area: SmallArea = Field(description="Where.")
+    area: Area = Field(description="Where.")
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         sides = session.sides

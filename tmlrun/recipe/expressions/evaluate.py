@@ -25,9 +25,17 @@ from tmlrun.recipe.sizes import Effort, bounded
 from tmlrun.recipe.step import OPTION_KEYS, Language, Read
 from tmlrun.values import show
 
-UNKNOWN: Any = object()
-"""The value of a var that only the run can tell."""
 _COST_OF_A_RATE = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """The value of a var that only the run can tell."""
+
+    shape: Any = None
+
+
+UNKNOWN: Any = Unknown()
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +123,7 @@ class Evaluation:
         except Invalid as error:
             span, details = self.expression.span, self.compared()
             problems = [replace(p, span=p.span or span, details=details) for p in error.problems]
-            raise Invalid.of(problems) from None
+            raise type(error).of(problems) from None
 
     def of(self, node: j.Node) -> Any:
         if call := match_read(node, self.scope.language):
@@ -156,7 +164,7 @@ class Evaluation:
     def _variable(self, name: str) -> Any:
         if name not in self.scope.variables:
             raise unknown_name(name, self.scope)
-        if self.scope.variables[name] is UNKNOWN:
+        if isinstance(self.scope.variables[name], Unknown):
             raise NotYetKnown
         return self.scope.variables[name]
 

@@ -17,7 +17,7 @@ from tmlrun.recipe.expressions.strict import (
     whole,
     whole_number,
 )
-from tmlrun.recipe.nodes import Invalid, typed
+from tmlrun.recipe.nodes import Invalid, Unexpected, typed
 from tmlrun.values import Rows, as_text, kind_of
 
 
@@ -45,7 +45,7 @@ def _numbers(rows: Any, attribute: Any, name: str) -> list[Any]:
 
 def _filled(value: Any, name: str) -> Any:
     if not _list(value, name):
-        raise Invalid(f"`{name}` got an empty list", "check its length first")
+        raise Unexpected(f"`{name}` got an empty list", "check its length first")
     return value
 
 
@@ -70,7 +70,7 @@ def where(rows: Any, /, **fields: Any) -> Any:
 def one(rows: Any, /) -> Any:
     """The only item; an error unless there is exactly one."""
     if len(_list(rows, "one")) != 1:
-        raise Invalid(f"`one` needs exactly one item, and got {len(rows)}")
+        raise Unexpected(f"`one` needs exactly one item, and got {len(rows)}")
     return rows[0]
 
 

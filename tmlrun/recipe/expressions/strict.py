@@ -7,9 +7,9 @@ from typing import Any
 
 from tmlrun.problems import suggest
 from tmlrun.recipe.limits import LARGEST
-from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.nodes import Invalid, Unexpected
 from tmlrun.recipe.sizes import bounded, require_small
-from tmlrun.values import Counts, CutList, KnownName, Lines, Rows, as_text, kind_of, show
+from tmlrun.values import Counts, CutList, KnownName, Lines, ModData, Rows, as_text, kind_of, show
 
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
@@ -28,8 +28,12 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-class Missing(Invalid):
+class Missing(Unexpected):
     """A var, field or item that isn't there: an error everywhere but in `is defined`."""
+
+
+class NotSaved(Missing):
+    """A mod's own data lacks a field. In a check that is the mod's bug, not the recipe's."""
 
 
 def described(value: object) -> str:
@@ -40,13 +44,14 @@ def described(value: object) -> str:
 
 def of_kind(kind: str, value: Any, user: str) -> Any:
     if kind_of(value) != kind:
-        raise Invalid(f"{user} needs {kind}, not {described(value)}")
+        failure = Unexpected if value is None else Invalid
+        raise failure(f"{user} needs {kind}, not {described(value)}")
     return whole(value)
 
 
 def whole(value: Any) -> Any:
     if isinstance(value, CutList):
-        raise Invalid(
+        raise Unexpected(
             f"this list may be incomplete: {value.why}",
             "ask for less, or use a total such as count(…)",
         )
@@ -62,11 +67,12 @@ def whole_number(value: Any, user: str) -> int:
 def same_kind(left: object, right: object) -> None:
     if kind_of(left) != kind_of(right):
         advice = "compare like with like, or convert with `| int` or `| string`"
+        message = f"{described(left)} can't be compared with {described(right)}"
         if left is None or right is None:
-            advice = "ask with `is none` or `is not none`"
-        elif {kind_of(left), kind_of(right)} == {"true or false", "text"}:
+            raise Unexpected(message, "ask with `is none` or `is not none`")
+        if {kind_of(left), kind_of(right)} == {"true or false", "text"}:
             advice = "write true or false, without quotes"
-        raise Invalid(f"{described(left)} can't be compared with {described(right)}", advice)
+        raise Invalid(message, advice)
 
 
 def equal(left: Any, right: Any) -> bool:
@@ -136,7 +142,7 @@ def calculate(left: Any, sign: str, right: Any) -> Any:
     try:
         result = _ARITHMETIC[sign](left, right)
     except ZeroDivisionError:
-        raise Invalid("this divides by zero") from None
+        raise Unexpected("this divides by zero") from None
     except OverflowError:
         raise too_large from None
     if isinstance(result, complex):
@@ -156,7 +162,8 @@ def field_of(owner: Any, name: str, label: str) -> Any:
     if name not in fields and not isinstance(fields, Counts):
         nearest = suggest(name, fields, list_up_to=0)
         listing = f"it has {', '.join(list(fields)[:60]) or 'none'}"
-        raise Missing(f'{label} has no field "{name}"', f"{nearest} {listing}".strip())
+        lacking = NotSaved if isinstance(fields, ModData) else Missing
+        raise lacking(f'{label} has no field "{name}"', f"{nearest} {listing}".strip())
     return fields[name]
 
 

@@ -41,7 +41,7 @@ class Assert(_AboutACondition):
     is_check = True
 
     def run(self, context: Context[Session]) -> None:
-        if failures := self.condition.failures(context.reading()):
+        if failures := self.condition.failed_checks(context.reading()):
             raise BugShown.of(failures)
 
 
@@ -57,7 +57,7 @@ class WaitUntil(_AboutACondition):
         failures: list[Problem] = []
         while (now := time.monotonic()) < context.deadline:
             deadline = max(context.deadline, now + _LAST_READING_SECONDS)
-            failures = self.condition.failures(context.reading(deadline))
+            failures = self.condition.failed_checks(context.reading(deadline))
             readings += 1
             context.summary = _readings(readings)
             if not failures:
@@ -107,7 +107,7 @@ class Holds(_AboutACondition):
 
     def _read(self, context: Context[Session], number: int, when: str) -> None:
         context.summary = _readings(number)
-        if failures := self.condition.failures(context.reading()):
+        if failures := self.condition.failed_checks(context.reading()):
             raise _with_ending(BugShown, failures, when)
 
 

@@ -8,7 +8,16 @@ from pydantic import Field
 
 from tmlrun.problems import Span
 from tmlrun.recipe import limits
-from tmlrun.recipe.fields import TEMPLATE_SCHEMA, Parsed, Text, Values, whole_number, wrong
+from tmlrun.recipe.fields import (
+    TEMPLATE_SCHEMA,
+    Flag,
+    Parsed,
+    Shown,
+    Text,
+    Values,
+    whole_number,
+    wrong,
+)
 from tmlrun.recipe.nodes import Invalid, Map, Node, Seq, opened, value_of
 from tmlrun.recipe.step import Step
 from tmlrun.runner.context import Context
@@ -64,13 +73,23 @@ class _Passes(Sequence[Mapping[str, Any]]):
         return {"item": self._items[index], "index": index}
 
 
-class Repeat(_HoldsSteps):
+class _Loop(_HoldsSteps):
+    beside = ("steps", "may_be_empty")
+    local_names = ("item", "index")
+
+    may_be_empty: Flag = Field(
+        False, description="Without it, a loop that holds checks and runs none of them fails."
+    )
+
+    def may_run_no_check(self) -> bool:
+        return self.may_be_empty
+
+
+class Repeat(_Loop):
     """Run steps a number of times. Inside, `index` and `item` both count from 0."""
 
     key = "repeat"
     short = ("times",)
-    beside = ("steps",)
-    local_names = ("item", "index")
     example = "repeat: 3\nsteps:\n  - spawn: Bunny\n  - assert: count(npc='Bunny') == index + 1"
 
     times: Annotated[int, whole_number(0, limits.REPEATS, "a number of repeats")] = Field(
@@ -87,13 +106,11 @@ def _items(node: Node) -> list[Any]:
     return list(value_of(node))
 
 
-class ForEach(_HoldsSteps):
+class ForEach(_Loop):
     """Run steps for each value of a list. Inside, `item` is the value and `index` counts from 0."""
 
     key = "for_each"
     short = ("items",)
-    beside = ("steps",)
-    local_names = ("item", "index")
     example = 'for_each: [Zombie, DemonEye]\nsteps:\n  - spawn: "{{ item }}"'
 
     items: Annotated[
@@ -129,7 +146,7 @@ class Note(Step):
     example = 'note: "{{ diag.npcs.active }} NPCs so far"'
     options = frozenset({"side"})
 
-    text: Text = Field(description="The line.")
+    text: Shown = Field(description="The line. A `{{ }}` may give any kind of value.")
 
     def run(self, context: Context[Session]) -> None:
         context.summary = self.text

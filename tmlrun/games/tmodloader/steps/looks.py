@@ -1,12 +1,13 @@
 """Steps that read something and put it in the report."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from tmlrun.games.tmodloader import reads
 from tmlrun.games.tmodloader.content import ALL
-from tmlrun.games.tmodloader.places import Area, SmallArea
+from tmlrun.games.tmodloader.places import Area
 from tmlrun.games.tmodloader.steps.base import IN_GAME, ON_A_CLIENT, TmlContext
 from tmlrun.recipe.fields import listed, one_of
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, is_empty, opened
@@ -44,6 +45,7 @@ class Players(_Look):
     key = "players"
     example = "players"
     gives = "the same as the read `players`"
+    result = reads.Players.result
 
     def run(self, context: TmlContext) -> Any:
         return self.fetch(reads.Players(), context)
@@ -69,7 +71,7 @@ class Tiles(_Look):
     example = "tiles: [~-8, ~-4, 16, 8]"
     gives = "the same as the read `tiles`"
 
-    area: SmallArea = Field(description="Where.")
+    area: Area = Field(description="Where.")
 
     def run(self, context: TmlContext) -> Any:
         return self.fetch(reads.Tiles.model_construct(area=self.area), context)
@@ -85,6 +87,10 @@ class Find(_Look, reads.Entities):
     short = ("npc", "area")
     example = "find: {npc: BlueSlime}"
     gives = "the same as the read `find`"
+
+    @classmethod
+    def result_shape(cls, arguments: Mapping[str, Any]) -> Any:
+        return reads.Find.result_shape(arguments)
 
     @classmethod
     def shape(cls, node: Node) -> Map:

@@ -8,8 +8,15 @@ from typing import Any, NoReturn
 
 from tmlrun.games.tmodloader.wire.files import split_lines
 from tmlrun.problems import RecipeError, Refused, StepFailed
+from tmlrun.runner.game import AlwaysRefused
 
 _UPDATE_IT = "check that the mod's responder is unchanged and up to date"
+# The responder's refusals of a name, or of the kind of game or side. The protocol has no code for
+# them, and one that is missed here only costs a second attempt.
+_REFUSED_IN_ANY_STATE = re.compile(
+    r"unknown |only a (singleplayer game|server) |several mods have a command "
+    r"|\S+ is an? [\w, ]+ command, |\S+ has no field "
+)
 
 
 class Timeout(StepFailed):
@@ -66,7 +73,8 @@ class Reply:
 
     def raise_unless_done(self) -> None:
         if self.status == "REFUSED":
-            raise Refused(self.detail)
+            kind = AlwaysRefused if _REFUSED_IN_ANY_STATE.match(self.detail) else Refused
+            raise kind(self.detail)
         if self.status == "IGNORED":
             raise StepFailed(
                 "the game ignored the request, which came before its world was ready",
