@@ -74,7 +74,7 @@ def test_the_fresh_attempt_is_not_one_of_the_retries(project):
 def test_only_a_failure_that_may_depend_on_order_costs_a_new_game(project):
     failing = {
         "mistake": {"assert": "diag.day == 1"},
-        "unknown": {"trigger": "nosuch"},
+        "unknown": {"trigger": 'spawn:{"npc": "Nosuch"}'},
         "no_row": {"assert": "(find(npc='Zombie') | one).life > 0"},
     }
     scenarios = {}

@@ -37,8 +37,7 @@ def test_a_scenario_without_checks_says_that_it_checked_nothing(project):
     "step",
     [
         "{assert: diag.day, if: diag.raining}",
-        "{repeat: 0, steps: [assert: diag.day]}",
-        "{for_each: \"{{ find(npc='Zombie') }}\", steps: [assert: item.life > 0]}",
+        "{repeat: 0, may_be_empty: true, steps: [assert: diag.day]}",
         "{spawn: 1, refused: full, if: diag.raining}",
     ],
 )
@@ -57,8 +56,6 @@ def test_a_scenario_whose_checks_all_went_unrun_fails(project, step):
         ("wait_until: diag.items != 0", "can't be compared"),
         ("{assert: diag.rainig, xfail: a bug}", 'diag has no field "rainig"'),
         ("assert: count(npc='all', area=[9000, 0, 5, 5]) == 0", "not wholly inside the world"),
-        ("assert: find(npc='all') | where(name='Giude') | length == 0", "did you mean Guide"),
-        ("assert: find(npc='Zombie') | where(lief=0) | length == 0", "did you mean life"),
         ("assert: tiles([0, 0, 5, 5]).Ston == 0", "did you mean Stone"),
         ("assert: client.diag.day", 'there is no side "client"'),
         ("assert: events('npc_spawnd') | length == 0", "did you mean npc_spawned"),

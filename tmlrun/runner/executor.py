@@ -108,6 +108,8 @@ class Executor:
             run_passes=partial(self._run_passes, instruction, frame),
             expects_failure=frame.expects_failure,
         )
+        outer_extend = self.recorder.extend_timeouts
+        self.recorder.extend_timeouts = partial(_extend_timeouts, frame, context)
         status: StepStatus = "error"
         result, problems = None, []
         try:
@@ -141,7 +143,7 @@ class Executor:
                 self.variables_at_failure = dict(self.variables)
             duration_ms = round((time.monotonic() - started) * 1000, 1)
             unsynchronised = self.recorder.unsynchronised and not instruction.body
-            self.recorder.step = outer
+            self.recorder.step, self.recorder.extend_timeouts = outer, outer_extend
             self.recorder.emit(
                 StepFinished(
                     *(number, status, duration_ms, context.summary, result, unsynchronised),
@@ -295,6 +297,11 @@ def _other_failure_than(expected: ExpectedFailure) -> Problem:
         f"the game crashed or hung, which `xfail` doesn't expect: {expected.reason}",
         "if that is the known bug, write `xfail: {reason: …, crash: true}`",
     )
+
+
+def _extend_timeouts(frame: Frame, context: Context[Session], seconds: float) -> None:
+    for budget in (*frame.outer_budgets, frame.budget, context.budget):
+        budget.deadline += seconds
 
 
 def _soon(frame: Frame, seconds: float = DEFAULT_TIMEOUT) -> float:

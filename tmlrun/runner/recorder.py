@@ -2,7 +2,8 @@
 
 import copy
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,6 +27,7 @@ class Recorder:
         self.caveats: list[str] = []
         self.checkpoint: Callable[[], None] = lambda: None
         """Raises KeyboardInterrupt if another thread has cancelled. Call it while waiting."""
+        self.extend_timeouts: Callable[[float], None] = lambda seconds: None
         self._started = time.monotonic()
         self._names = FileNames()
         self._prefix = ""
@@ -36,6 +38,15 @@ class Recorder:
         aside.emit = lambda event: None if isinstance(event, Exchange) else self.emit(event)
         aside._prefix = "set-up "
         return aside
+
+    @contextmanager
+    def set_up(self) -> Iterator[None]:
+        """The time that a step spends inside this counts against no timeout."""
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            self.extend_timeouts(time.monotonic() - started)
 
     def elapsed_ms(self) -> float:
         return round((time.monotonic() - self._started) * 1000, 1)
