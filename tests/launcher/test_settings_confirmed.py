@@ -1,7 +1,6 @@
 """A launch's configs and window are read back from the game, and held against the recipe."""
 
 import json
-import re
 
 import pytest
 
@@ -21,7 +20,7 @@ public class Cfg : ModConfig {
     public List<Boss> Bosses = new();
     public HashSet<Boss> Pool = new();
     public float Speed;
-    public byte Small;
+    public long Small;
     [DefaultValue(5)] public int Count;
     public int OnClients;
     public Level Level, Other;
@@ -60,7 +59,7 @@ RIGHT = {
     "ServerPassword": "HUNTER2-UPPER",
 }
 WRONG = [
-    ("Boss", {"Hrad": True, "ApiTokn": "t0k3n-abcdef"}, 'no field "Boss.Hrad" to take true'),
+    ("Boss", {"Hrad": True, "ApiTokn": "t0k3n-abcdef"}, 'no field "Boss.Hrad"'),
     ("Bosses", [{}, {"Lfe": 1}], 'no field "Bosses[1].Lfe"'),
     ("Pool", [{"Lief": 1}], 'no field "Pool[0].Lief"'),
     ("ByLevel", {"Easy": {"Herd": 1}}, 'no field "ByLevel.Easy.Herd"'),
@@ -88,7 +87,8 @@ def launch(desk):
 
 
 def messages(result):
-    return "\n".join(re.findall(r'"(?:message|advice)": (".*")', json.dumps(result.report, indent=1)))
+    problems = result.report["steps"][0]["problems"]
+    return "\n".join(f"{each['message']}; {each['advice']}" for each in problems)
 
 
 @pytest.mark.slow
@@ -102,7 +102,7 @@ def test_right_values_pass_in_any_spelling(launch):
 def test_each_value_that_did_not_load_is_named(launch):
     result = launch("server", {key: value for key, value, _ in WRONG})
     assert result.code == 1, result
-    told = messages(result).replace('\\"', '"')
+    told = messages(result)
     assert [text for _, _, text in WRONG if text not in told] == [], result
     assert "did you mean Hard?" in told
     assert "hunter2" not in (told + json.dumps(result.trace)).lower()
@@ -113,7 +113,7 @@ def test_each_value_that_did_not_load_is_named(launch):
 def test_a_value_that_costs_the_whole_file_is_named_alone(launch):
     result = launch("server", {"Level": "Brutl", "Count": 7})
     assert result.code == 1, result
-    assert "can't read \"Brutl\" for Level" in result.text
+    assert 'can\'t read "Brutl" for Level' in result.text
     assert "did you mean Brutal?" in result.text
     assert "Count of the config" not in result.text
 

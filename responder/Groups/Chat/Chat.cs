@@ -24,11 +24,12 @@ public sealed class Chat : VerbGroup
 
     internal override void Attach(Session session)
     {
+        session.Serve(new Verb("say", "Write a line to chat.") { Fields = "text", BaseForms = ["text:*"], Usage = "text", Run = arguments => Say(session, arguments) });
+        // If the game refuses the tap, nothing below is served, so no recipe takes a deaf client for a silent chat.
         if (!Main.dedServ)
             ChatTap.Insert(session, text => session.Guard("recording chat", _ => Hear(session, text)));
         session.Events.Watch("chat");
         session.Serve(new Verb("chat", "List the chat lines that this client has shown.") { Needs = Needs.Client, Fields = "since", Run = Read });
-        session.Serve(new Verb("say", "Write a line to chat.") { Fields = "text", BaseForms = ["text:*"], Usage = "text", Run = arguments => Say(session, arguments) });
     }
 
     private void Hear(Session session, string text)

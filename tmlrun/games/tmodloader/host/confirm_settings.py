@@ -81,6 +81,7 @@ def _problem(
     config: str, fields: Mapping[str, Any], row: dict[str, Any], scrubber: Scrubber
 ) -> Problem:
     path = row["path"]
+    # The path is spelt as in JSON, where a key such as 1 has become text.
     value: Any = json.loads(json.dumps(fields))
     for step in path:
         value = value[step]
@@ -91,8 +92,9 @@ def _problem(
     thrown_away = f"the game threw the config {config} away, since it can't read"
     match row["kind"]:
         case "unknown_key":
+            # The value stays out: under a misspelt name, the scrubber can't know it for a secret.
             advice = suggest(path[-1], row["choices"])
-            return Problem(f'the config {config} has no field "{key}" to take {asked}', advice)
+            return Problem(f'the config {config} has no field "{key}"', advice)
         case "unreadable":
             advice = suggest(str(value), row["choices"]) or f"give a value of type {row['type']}"
             return Problem(f"{thrown_away} {asked} for {key}", advice)

@@ -9,7 +9,7 @@ from tmlrun.games.tmodloader.sides import Side
 from tmlrun.games.tmodloader.steps.base import IN_GAME, Owner, TmlContext, Verb
 from tmlrun.games.tmodloader.wire.commands import needs_our_responder
 from tmlrun.games.tmodloader.wire.payload import Payload, parse_payload
-from tmlrun.problems import StepFailed
+from tmlrun.problems import RecipeError, StepFailed
 from tmlrun.recipe.fields import Parsed, Text, text
 from tmlrun.recipe.nodes import Invalid, Node
 from tmlrun.recipe.step import Step
@@ -46,8 +46,15 @@ class Say(Verb):
 
 
 def _require_known_outcome(side: Side, line: str) -> None:
-    if line.startswith("/") and not side.responder.ours:
+    """A responder without `typed` shows such a line as text, or can't tell how it ended."""
+    if not line.startswith("/") or "typed" in side.responder.verbs or side.loaded.get("simulated"):
+        return
+    if not side.responder.ours:
         raise needs_our_responder("saying a line that starts with /", "run it with `command`")
+    raise RecipeError(
+        "this responder can't tell what comes of a line that starts with /",
+        "update the mod's copy of it, and switch its Commands group on",
+    )
 
 
 def _confirm_on_server(context: TmlContext, client: Side, line: str) -> None:
