@@ -5,6 +5,7 @@ import psutil
 import pytest
 
 from tests.project import REPOSITORY, Project
+from tests.real_game import IS_NAMED, RealGame
 
 
 def pytest_configure():
@@ -28,6 +29,12 @@ def pytest_xdist_auto_num_workers():
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session")
+def real_game(tmp_path_factory):
+    """None unless TMLRUN_TEST_GAME is set."""
+    return RealGame(tmp_path_factory.mktemp("real")) if IS_NAMED else None
 
 
 @pytest.fixture

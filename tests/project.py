@@ -98,6 +98,7 @@ class Project:
         own = {"TMLRUN_CACHE_DIR": str(cache), "TMLRUN_SEARCH": "0", "PYTHONIOENCODING": "utf-8"}
         self.env = inherited | homes | temps | own
         self.expects_unforeseen = False
+        self.patience = 120
         self._started = []
 
     def write(self, name, text):
@@ -128,7 +129,7 @@ class Project:
         return process
 
     def finish(self, process):
-        stdout, stderr = process.communicate(timeout=120)
+        stdout, stderr = process.communicate(timeout=self.patience)
         require_no_fault(stdout, stderr, expects_unforeseen=self.expects_unforeseen)
         return Result(process.returncode, stdout, stderr, self.out)
 

@@ -9,7 +9,7 @@ on:
   workflow_dispatch:
     inputs:
       release:
-        description: A tModLoader release tag. Empty means the latest stable one.
+        description: A tModLoader release tag. Empty means the one that tmlrun pins.
         default: ""
 
 permissions:
@@ -18,7 +18,7 @@ permissions:
 jobs:
   server:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
@@ -29,19 +29,21 @@ jobs:
       - uses: actions/setup-dotnet@v4
         with:
           dotnet-version: 8.0.x
-      - run: pip install .
-      - name: Unpack tModLoader
+      - run: pip install -e ".[dev]"
+      # Not the latest release, which may be for a Terraria that tmlrun refuses.
+      - name: Install tModLoader
         env:
-          GH_TOKEN: ${{ github.token }}
           RELEASE: ${{ inputs.release }}
         run: |
-          gh release download ${RELEASE:+"$RELEASE"} --repo tModLoader/tModLoader \
-            --pattern tModLoader.zip --dir "$RUNNER_TEMP"
-          unzip -q "$RUNNER_TEMP/tModLoader.zip" -d "$RUNNER_TEMP/tModLoader"
+          game=$(tmlrun install ${RELEASE:+"$RELEASE"})
+          echo "GAME=$game" >> "$GITHUB_ENV"
+          echo "TMLRUN_CACHE_DIR=$RUNNER_TEMP/cache" >> "$GITHUB_ENV"
       - name: Run the recipe
-        env:
-          TMODLOADER_DIR: ${{ runner.temp }}/tModLoader
-        run: tmlrun recipes/server-smoke.yaml --out results
+        run: TMODLOADER_DIR="$GAME" tmlrun recipes/server-smoke.yaml --out results
+      - name: Run the conformance suite and the cookbook
+        run: >-
+          TMLRUN_TEST_GAME="$GAME"
+          pytest -n0 -m "" -rs tests/conformance tests/playing/test_cookbook.py
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

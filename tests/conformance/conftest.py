@@ -5,8 +5,8 @@ from tests.conformance.raw import Games
 
 
 @pytest.fixture(scope="session", params=INSTALLS, ids=lambda install: install.name)
-def install(request, tmp_path_factory):
-    request.param.set_up(tmp_path_factory.mktemp(request.param.name))
+def install(request, tmp_path_factory, real_game):
+    request.param.set_up(tmp_path_factory.mktemp(request.param.name), real_game)
     return request.param
 
 
@@ -32,3 +32,15 @@ def server(shared):
 @pytest.fixture(scope="module")
 def client(shared, server):
     return shared.new_client(server, "n43n")
+
+
+@pytest.fixture(scope="module")
+def sides(request, shared, server):
+    """The server, and then the client if the install has one."""
+    return [server, request.getfixturevalue("client")] if shared.install.has_client else [server]
+
+
+@pytest.fixture(scope="module")
+def reader(sides):
+    """The side on which a change of the server's is read back."""
+    return sides[-1]

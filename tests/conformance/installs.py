@@ -1,8 +1,15 @@
-"""The installs that the conformance suite runs against. Every test runs against each."""
+"""The installs that the conformance suite runs against.
 
+Every test runs against the simulator and the stand-in, or else against TMLRUN_TEST_GAME alone.
+"""
+
+import json
+import os
+import shutil
 import sys
 from pathlib import Path
 
+from tests.real_game import IS_NAMED
 from tests.standin.fixture import COMPANION, standin_install
 
 
@@ -15,8 +22,10 @@ class Install:
     name: str
     mod: str  # the responder's mod, as given to -tmlrun
     simulated: bool
+    has_client = True
+    starting_seconds = 30
 
-    def set_up(self, scratch: Path) -> None:
+    def set_up(self, scratch: Path, real_game=None) -> None:
         """Build what is needed, or skip. Called once in a test process, before the rest."""
 
     def command(self) -> list[str]:
@@ -27,8 +36,7 @@ class Install:
         return save_dir.parent
 
     def env(self) -> dict[str, str]:
-        """Variables to add to the test's own."""
-        return {}
+        return dict(os.environ)
 
     def prepare(self, save_dir: Path) -> None:
         """Fill a new save directory, which already holds empty `Worlds/` and `Players/`."""
@@ -51,7 +59,7 @@ class ResponderInStandIn(Install):
     simulated = False
     mods = (COMPANION, "Sample")
 
-    def set_up(self, scratch):
+    def set_up(self, scratch, real_game=None):
         self.game = standin_install(scratch)
 
     def command(self):
@@ -64,4 +72,34 @@ class ResponderInStandIn(Install):
         self.game.prepare(save_dir, *self.mods)
 
 
-INSTALLS = [Simulator(), ResponderInStandIn()]
+class ResponderInRealServer(Install):
+    """The same two mods in the game's dedicated server, on a copy of one generated world."""
+
+    name = "real"
+    mod = COMPANION
+    simulated = False
+    has_client = False
+    starting_seconds = 180
+    mods = (COMPANION, "Sample")
+
+    def set_up(self, scratch, real_game):
+        self.game, self.no_workshop = real_game, scratch
+
+    def command(self):
+        return [*self.game.program.command, "-steamworkshopfolder", str(self.no_workshop)]
+
+    def cwd(self, save_dir):
+        return self.game.folder
+
+    def env(self):
+        return dict(self.game.program.environment)
+
+    def prepare(self, save_dir):
+        (save_dir / "Mods").mkdir()
+        for mod in self.mods:
+            shutil.copy(self.game.tmod(mod), save_dir / "Mods")
+        (save_dir / "Mods" / "enabled.json").write_text(json.dumps(self.mods), encoding="utf-8")
+        shutil.copy(self.game.world, save_dir / "Worlds" / "Test_World.wld")
+
+
+INSTALLS = [ResponderInRealServer()] if IS_NAMED else [Simulator(), ResponderInStandIn()]

@@ -9,6 +9,8 @@ import socket
 import subprocess
 import time
 
+from tests.real_game import skip_for_client
+
 PATIENCE = 30  # seconds; only a failing test waits this long
 
 
@@ -47,7 +49,10 @@ def free_port():
 class Side:
     """One game process, and its files."""
 
-    def __init__(self, process, output, save_dir, mod, *, player=None, port=None):
+    def __init__(
+        self, process, output, save_dir, mod, *, player=None, port=None, starting_seconds=PATIENCE
+    ):
+        self._starting_seconds = starting_seconds
         self.process, self.output, self.port = process, output, port
         self.address = player or f"port{port}"
         kind = "" if player else "-server"
@@ -64,7 +69,7 @@ class Side:
     def heartbeat(self):
         return fields(read_text(self.heartbeat_file))
 
-    def wait(self, read, what):
+    def wait(self, read, what, patience=PATIENCE):
         """Like wait_for, but a game that has ended fails at once."""
 
         def attempt():
@@ -73,14 +78,14 @@ class Side:
             assert value or not ended, f"the game ended before {what}:\n{read_text(self.output)}"
             return value
 
-        return wait_for(attempt, what)
+        return wait_for(attempt, what, patience)
 
     def ready(self):
         def in_world():
             beat = self.heartbeat()
             return beat.get("pid") != self._earlier_pid and beat.get("world-ready") == "True"
 
-        self.wait(in_world, f"the world of {self.address}")
+        self.wait(in_world, f"the world of {self.address}", self._starting_seconds)
         return self
 
     def put(self, payload):
@@ -148,6 +153,8 @@ class Games:
 
     def start(self, *flags, player=None, port=None, runner=None, mod_flag="-tmlrun"):
         install = self.install
+        if player and not install.has_client:
+            skip_for_client()
         flags += ("-tmlsavedirectory", self.save_dir, mod_flag, install.mod)
         flags += ("-tmlrunpid", runner or os.getpid())
         output = self.save_dir.parent / f"output-{len(self.sides)}.txt"
@@ -155,12 +162,20 @@ class Games:
             process = subprocess.Popen(
                 [*install.command(), *map(str, flags)],
                 cwd=install.cwd(self.save_dir),
-                env=os.environ | install.env(),
+                env=install.env(),
                 stdin=subprocess.DEVNULL,
                 stdout=sink,
                 stderr=sink,
             )
-        side = Side(process, output, self.save_dir, install.mod, player=player, port=port)
+        side = Side(
+            process,
+            output,
+            self.save_dir,
+            install.mod,
+            player=player,
+            port=port,
+            starting_seconds=install.starting_seconds,
+        )
         self.sides.append(side)
         return side
 
@@ -175,6 +190,8 @@ class Games:
         return self.start(*joining, *flags, player=player, **options)
 
     def new_client(self, server, player):
+        if not self.install.has_client:
+            skip_for_client()
         server.call("makeplayer", name=player)
         return self.client(server, player).ready()
 

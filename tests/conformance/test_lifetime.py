@@ -43,7 +43,14 @@ def test_quit_saves_only_when_asked(games):
     assert alone.quit(save=False) == 0
     assert saved_files(games) == saved
 
+
+def test_a_server_alone_saves_only_when_asked(games):
     server = games.server().ready()
+    server.call("settile", area=AREA, tile="Stone")
+    assert server.quit(save=True) == 0
+    saved = saved_files(games)
+    server = games.server().ready()
+    assert server.call("tiles", area=AREA)["empty"] == 0
     server.call("cleartile", area=AREA)
     assert server.quit(save=False) == 0
     assert saved_files(games) == saved
@@ -55,14 +62,17 @@ def test_a_game_ends_without_saving_once_its_runner_is_gone(games):
         try:
             server = games.server(runner=runner.pid).ready()
             server.call("makeplayer", name="n43n")
-            client = games.client(server, "n43n", runner=runner.pid).ready()
+            clients = []
+            if games.install.has_client:
+                clients.append(games.client(server, "n43n", runner=runner.pid).ready())
             saved = saved_files(games)
             server.call("settile", area=AREA, tile="Stone")
-            client.call("give", item="Torch")
+            for client in clients:
+                client.call("give", item="Torch")
         finally:
             runner.kill()
-    server.process.wait(PATIENCE)
-    client.process.wait(PATIENCE)
+    for side in (server, *clients):
+        side.process.wait(PATIENCE)
     assert saved_files(games) == saved
 
 

@@ -19,8 +19,8 @@ def let_ticks_pass(side, count):
     side.wait(lambda: int(side.heartbeat().get("tick", 0)) >= until, "a later heartbeat")
 
 
-def test_the_command_list(server, client):
-    for side in (server, client):
+def test_the_command_list(server, sides):
+    for side in sides:
         lines = read_text(side.command_list).splitlines()
         assert {"# replies: tagged", "# tmlrun: 1"} <= set(lines)
         verbs = [line.split("\t") for line in lines if not line.startswith("#")]
@@ -29,8 +29,8 @@ def test_the_command_list(server, client):
     assert {line.split("\t")[0] for line in read_text(server.command_list).splitlines()} > NEW_VERBS
 
 
-def test_the_heartbeat(shared, server, client):
-    for side in (server, client):
+def test_the_heartbeat(shared, server, sides):
+    for side in sides:
         beat = side.heartbeat()
         assert beat.keys() >= {"hooks-seen", "trigger-exists", "capture-ready", "polls", "written"}
         expected = {

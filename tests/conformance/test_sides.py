@@ -24,9 +24,9 @@ def events(side, since, kind):
     return [row for row in rows if row["type"] == kind]
 
 
-def test_loaded(shared, server, client):
-    on_server, on_client = server.call("loaded"), client.call("loaded")
-    for side, loaded, kind in ((server, on_server, "server"), (client, on_client, "client")):
+def test_loaded(shared, server, sides):
+    for side, kind in zip(sides, ("server", "client"), strict=False):
+        loaded = side.call("loaded")
         assert (loaded["side"], loaded["address"]) == (kind, side.address)
         assert loaded["simulated"] is shared.install.simulated
         assert Path(loaded["save_dir"]) == shared.save_dir
@@ -36,9 +36,14 @@ def test_loaded(shared, server, client):
         assert mods[shared.install.mod]
         assert "ModLoader" not in mods
     small_world = {"name": "Test World", "path": str(shared.world), "width": 4200, "height": 1200}
+    on_server = server.call("loaded")
     assert on_server["world"].items() > small_world.items()
-    assert on_client["world"] == on_server["world"] | {"path": None}
     assert on_server["player"] is None
+
+
+def test_a_client_has_the_servers_world_and_its_own_player(shared, server, client):
+    on_client = client.call("loaded")
+    assert on_client["world"] == server.call("loaded")["world"] | {"path": None}
     character = shared.save_dir / "Players" / "n43n.plr"
     assert on_client["player"] == {"name": "n43n", "path": str(character)}
 
@@ -111,8 +116,8 @@ def test_a_lapped_event_ring_says_what_was_missed(server):
     assert server.call("events", since=newest - 2000)["missed"] == 0
 
 
-def test_a_healthy_game_has_no_exceptions(server, client):
-    for side in (server, client):
+def test_a_healthy_game_has_no_exceptions(sides):
+    for side in sides:
         reply = side.call("exceptions")
         assert (reply["rows"], reply["now"]["exceptions"]) == ([], 0)
 

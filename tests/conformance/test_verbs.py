@@ -41,16 +41,15 @@ def picture_size(path):
         return image.size
 
 
-def test_diag_in_the_base_form_is_a_file(server, client, spawn):
-    for side, kind in ((server, "server"), (client, "client")):
+def test_diag_in_the_base_form_is_a_file(sides, spawn):
+    for side, kind, player in zip(sides, ("server", "client"), ("N/A|NONE", "n43n$"), strict=False):
         assert side.ask("diag") == f"DIAG: {side.diag_file}"
         report = fields(read_text(side.diag_file))
         assert report["side"].split()[0] == kind
         assert report["world"] == "Test World"
         assert report["spawn"] == commas(*spawn)
         assert report.keys() == side.diag().keys()
-    assert client.diag()["player"] == "n43n"
-    assert re.match("N/A|NONE", server.diag()["player"])
+        assert re.match(player, report["player"])
 
 
 def test_players(server, client):
@@ -87,20 +86,20 @@ def test_capture(shared, client):
     ("to", "day", "time"),
     [("dawn", True, 0), ("noon", True, 27000), ("dusk", False, 0), ("midnight", False, 16200)],
 )
-def test_time(server, client, to, day, time):
+def test_time(server, reader, to, day, time):
     assert without_now(server.call("time", to=to)) == {"day": day, "time": time}
-    assert client.diag(barrier=True)["day"] == str(day)
+    assert reader.diag(barrier=True)["day"] == str(day)
     assert server.ask(f"time:{'midnight' if day else 'noon'}").startswith("OK:")
-    assert client.diag(barrier=True)["day"] == str(not day)
+    assert reader.diag(barrier=True)["day"] == str(not day)
 
 
-def test_weather(server, client):
+def test_weather(server, reader):
     rain, storm = (server.call("weather", to=to) for to in ("rain", "storm"))
     assert rain["raining"] is storm["raining"] is True
     assert 0 < rain["severity"] < storm["severity"] <= 1
-    assert client.diag(barrier=True)["raining"] == "True"
+    assert reader.diag(barrier=True)["raining"] == "True"
     assert server.ask("weather:clear") == "OK: raining=False severity=0.00"
-    assert client.diag(barrier=True)["raining"] == "False"
+    assert reader.diag(barrier=True)["raining"] == "False"
 
 
 def test_spawn_find_and_despawn_in_the_base_form(server, spawn):
@@ -116,10 +115,10 @@ def test_spawn_find_and_despawn_in_the_base_form(server, spawn):
     assert server.ask("find:npc,3").startswith("OK: 0 npc")
 
 
-def test_spawn_find_and_despawn_in_the_json_form(server, client, spawn):
+def test_spawn_find_and_despawn_in_the_json_form(server, reader, spawn):
     spawned = without_now(server.call("spawn", npc="DemonEye", count=3))
     assert spawned == {"asked": 3, "spawned": 3, "id": 2, "tile": spawn}
-    found = client.call("find", kind="npc", content="DemonEye", barrier=True)
+    found = reader.call("find", kind="npc", content="DemonEye", barrier=True)
     assert found["active"] == len({row["slot"] for row in found["rows"]}) == 3
     names = {"id": 2, "name": "DemonEye", "display_name": "Demon Eye"}
     assert found["rows"][0].keys() == {"slot", "tile", "life", "life_max", *names}
@@ -129,7 +128,7 @@ def test_spawn_find_and_despawn_in_the_json_form(server, client, spawn):
     assert server.call("find", kind="npc", content=2, area=around)["active"] == 3
     assert server.call("find", kind="npc", area=[0, 0, 10, 10])["rows"] == []
     assert without_now(server.call("despawn", npc=2)) == {"removed": 3, "spared": 0}
-    assert client.call("find", kind="npc", content=2, barrier=True)["active"] == 0
+    assert reader.call("find", kind="npc", content=2, barrier=True)["active"] == 0
 
 
 @pytest.mark.usefixtures("spawn")
@@ -179,13 +178,13 @@ def test_tiles_in_the_base_form(server, patch):
     assert re.fullmatch(r"OK: .* 6 empty.*", server.ask(f"tiles:{area}"))
 
 
-def test_tiles_in_the_json_form(server, client, patch):
+def test_tiles_in_the_json_form(server, reader, patch):
     row = [*patch[:3], 1]
     assert without_now(server.call("settile", area=row, tile="WoodBlock")) == {
         "asked": 3,
         "placed": 3,
     }
-    assert without_now(client.call("tiles", area=patch, barrier=True)) == {
+    assert without_now(reader.call("tiles", area=patch, barrier=True)) == {
         "total": 6,
         "empty": 3,
         "rows": [{"id": WOOD, "name": "WoodBlock", "count": 3}],
@@ -194,7 +193,7 @@ def test_tiles_in_the_json_form(server, client, patch):
     assert server.call("tiles", area=patch)["rows"] == [{"id": STONE, "name": "Stone", "count": 6}]
     server.call("cleartile", area=row)
     assert without_now(server.call("cleartile", area=patch)) == {"asked": 6, "cleared": 6}
-    assert client.call("tiles", area=patch, barrier=True)["empty"] == 6
+    assert reader.call("tiles", area=patch, barrier=True)["empty"] == 6
 
 
 def test_give(client):
@@ -223,15 +222,15 @@ def test_teleport(server, client, spawn):
     assert client.call("teleport", to="spawn")["tile"] == spawn
 
 
-def test_commands(server, client):
+def test_commands(sides, reader):
     """An install that has a command `echo` must print its words."""
-    rows = client.call("commandlist")["rows"]
+    rows = reader.call("commandlist")["rows"]
     assert all(row.keys() == {"name", "callers", "usage"} for row in rows)
-    assert client.ask("commandlist").startswith(f"OK: {len(rows)} command")
-    assert client.ask("command:nosuchcommand").startswith(("REFUSED", "ERROR"))
+    assert reader.ask("commandlist").startswith(f"OK: {len(rows)} command")
+    assert reader.ask("command:nosuchcommand").startswith(("REFUSED", "ERROR"))
     if "echo" not in [row["name"] for row in rows]:
         pytest.skip("no loaded mod has the command echo")
-    for side in (server, client):
+    for side in sides:
         assert side.call("command", line="echo a@b 世界")["lines"] == ["a@b 世界"]
         assert re.fullmatch("OK: .*\nhello world", side.ask("command:echo hello world"))
 

@@ -15,7 +15,7 @@ from tests.first_day.support import files_in, put
 from tmlrun.games.tmodloader.project.changes import Addition, with_build_ignore
 
 WORKFLOW = ".github/workflows/tmlrun.yml"
-MASKS = "playtests/*, tmlrun.toml"
+MASKS = "playtests/*, tmlrun.toml, bug.zip"
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from tmlrun.games.tmodloader.host.install import copy_mods
 from tmlrun.games.tmodloader.host.native import NativeGame
 from tmlrun.games.tmodloader.host.seam import Host
 from tmlrun.games.tmodloader.host.tmod import Mod
+from tmlrun.games.tmodloader.tools.diagnosis import diagnose
 
 
 @pytest.mark.parametrize(
@@ -55,6 +56,26 @@ def test_the_systems_runtime_is_not_held_to_one_version(tmp_path, monkeypatch):
     started = NativeGame(lay_out(tmp_path / "game")).program()
     assert started.command[0] == str(program)
     assert "DOTNET_ROLL_FORWARD" not in started.environment
+
+
+def test_doctor_names_icu_unless_dotnet_is_told_to_do_without(tmp_path, monkeypatch):
+    monkeypatch.setattr(Host, "system", "linux")
+    monkeypatch.setattr("ctypes.util.find_library", lambda name: None)
+    for name in ("LD_LIBRARY_PATH", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("TMLRUN_SEARCH", "0")
+    monkeypatch.setenv("TMODLOADER_DIR", str(lay_out(tmp_path)))
+    (tmp_path / "dotnet/shared/Microsoft.NETCore.App/77.0.0").mkdir(parents=True)
+    (tmp_path / "dotnet/dotnet").touch()
+
+    def names_icu():
+        return any("libicu" in finding.fix for finding in diagnose(live=False))
+
+    assert names_icu()
+    monkeypatch.setenv("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "true")
+    assert not names_icu()
+    passed = NativeGame(tmp_path).program().environment
+    assert passed["DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY"] == "0"
 
 
 def test_a_mod_that_an_ending_game_still_holds_is_waited_for(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.host.added_flags import review_added_flags
 from tmlrun.games.tmodloader.host.cache import sha256_of
+from tmlrun.games.tmodloader.host.icu import invariant_variables
 from tmlrun.games.tmodloader.host.release import PARTS, PROGRAM, is_version, release_in, workshop_of
 from tmlrun.games.tmodloader.host.seam import WslHost, host_of
 from tmlrun.games.tmodloader.host.usual_places import dotnet_roots, installs, usual_save_dir
@@ -29,7 +30,7 @@ _PASSED_ON = frozenset(
         *("XDG_RUNTIME_DIR", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_SESSION_TYPE"),
         *("PULSE_SERVER", "ALSA_CONFIG_PATH", "SDL_VIDEODRIVER", "SDL_AUDIODRIVER"),
         *("FNA3D_FORCE_DRIVER", "LIBGL_ALWAYS_SOFTWARE", "LD_LIBRARY_PATH"),
-        *("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "WSL_INTEROP"),
+        "WSL_INTEROP",
         *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", "OS"),
         *("USERNAME", "USERPROFILE", "HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA"),
         *("PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROCESSOR_ARCHITECTURE"),
@@ -79,6 +80,7 @@ class NativeGame:
     def program(self) -> Program:
         """As the game's start scripts would run it, which themselves lose the process."""
         environment = {name: value for name, value in os.environ.items() if name in _PASSED_ON}
+        environment |= invariant_variables()
         if self._pinned:
             environment["DOTNET_ROLL_FORWARD"] = "Disable"
         command = [str(self._dotnet), PROGRAM]

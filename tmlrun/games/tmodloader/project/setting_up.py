@@ -132,7 +132,7 @@ def _ignored(project: Project) -> Iterator[Change]:
 
     # The game leaves what is ignored out of the compilation too.
     has_code = any(p.lower().startswith(f"{RECIPES}/") and p.endswith(".cs") for p in project.files)
-    masks = [f"{RECIPES}/*.yaml" if has_code else f"{RECIPES}/*", config.NAME]
+    masks = [f"{RECIPES}/*.yaml" if has_code else f"{RECIPES}/*", config.NAME, "bug.zip"]
     masks += [AGENTS] * project.agents
     yield Addition(project.folder / "build.txt", partial(with_build_ignore, masks))
     yield Addition(project.folder / ".gitignore", with_results)

@@ -7,6 +7,7 @@ from pathlib import Path
 from tmlrun.games.cache import cache_folder
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.builder import files_of
+from tmlrun.games.tmodloader.host.icu import NO_ICU, lacks_icu
 from tmlrun.games.tmodloader.host.install import COMPANION
 from tmlrun.games.tmodloader.host.native import configured_game
 from tmlrun.games.tmodloader.host.real_install import RealInstall
@@ -74,7 +75,11 @@ def _install(settings: Settings) -> Iterator[Finding]:
     if not os.access(game.folder, os.W_OK):
         text = f"{game.folder} can't be written to, and the game logs there"
         yield Finding("install", "problem", text, "give yourself the right to, or move it")
-    yield Finding("runtime", "ok", game.program().command[0])
+    program = game.program()
+    yield Finding("runtime", "ok", program.command[0])
+    # The stand-in is built to do without it.
+    if game.host.system == "linux" and not game.stand_in and lacks_icu(program):
+        yield Finding("runtime", "problem", NO_ICU.message, NO_ICU.advice)
 
 
 def _cache(settings: Settings) -> Iterator[Finding]:
