@@ -48,7 +48,7 @@ internal sealed class CommandCall(ModCommand command, CommandType type, Player p
         Failure = thrown.LastOrDefault(error => IsAnswerTo(error, text)) switch
         {
             null => null,
-            UsageException => TmlRun.Reply.Failure("REFUSED", $"{command.Command} answered: {text}"),
+            UsageException => TmlRun.Reply.Failure("REFUSED", $"the command {command.Command} answered: {text}"),
             Exception error => TmlRun.Reply.Error($"{Words.Quote(command.Command)} threw {error.GetType().Name}: {error.Message}"),
         };
         show(text, color);

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -94,6 +94,7 @@ class Shot(Step):
     example = "shot: {region: full, name: slimes}"
     always_needs = ON_A_CLIENT
     gives = "`path`, from the scenario's folder of results"
+    result: ClassVar[Any] = {"path": ""}
 
     region: Annotated[str, one_of("a region", *_REGIONS)] = Field(description="Which part.")
     name: Text | None = Field(None, description="What to call the file; by default the region.")
@@ -209,6 +210,7 @@ class Capture(Step):
     example = "capture"
     always_needs = ON_A_CLIENT
     gives = Shot.gives
+    result: ClassVar[Any] = {"path": ""}
 
     name: Text = Field("capture", description="What to call the file.")
 

@@ -1,7 +1,7 @@
 """Steps that speak to the game in its own or a mod's words: chat, commands and raw verbs."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -84,6 +84,7 @@ class Command(Verb):
     example = "command: echo hello\nas: answer"
     owner = "client"
     gives = "`lines`, which it printed, and `text`, the same as one text"
+    result: ClassVar[Any] = {"text": "", "lines": [""]}
 
     line: Text = Field(description="The command and its arguments; a leading / is optional.")
 
@@ -115,6 +116,7 @@ class Trigger(Step):
     example = "trigger: find:npc,22@server"
     always_needs = IN_GAME
     gives = "`text`, the whole reply, and its `lines`"
+    result: ClassVar[Any] = {"text": "", "lines": [""]}
 
     payload: Annotated[Payload, Parsed(_payload, "verb[:argument][@side]", {"type": "string"})] = (
         Field(description="The request.")
