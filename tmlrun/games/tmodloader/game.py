@@ -19,6 +19,8 @@ from tmlrun.games.tmodloader.steps import (
     talk,
     world,
 )
+from tmlrun.problems import Problem
+from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Language, Read, Step, Use, words_in
 from tmlrun.runner.bundling import Bundling
 from tmlrun.runner.game import Finding, Game, GameOptions, Target
@@ -57,6 +59,11 @@ class TModLoader(Game):
         mode_is_open = use.kind is lifecycle.Launch and use.word is None
         on_a_client = use.side is not None and use.side.casefold() != "server"
         return mode_is_open or on_a_client or super().needs_client(use)
+
+    def warnings(self, scenario: Scenario) -> Iterable[Problem]:
+        from tmlrun.games.tmodloader.unknown_content import unknown_content
+
+        return unknown_content(scenario)
 
     def source_folders(self) -> list[Path]:
         from tmlrun.games.tmodloader.settings import read_settings

@@ -200,6 +200,7 @@ class Attached(Target):
                 "they name the game's save directory and the mod that carries the responder",
             )
         self._where = (real_save_dir(settings.save_dir), settings.mod_name, settings.install)
+        self._source = settings.mod_source
         self._unprotected = unprotected
         release = release_in(settings.install) if settings.install else None
         self.stand_in = bool(release and release.stand_in)
@@ -207,7 +208,7 @@ class Attached(Target):
             _require_responder(settings.mod_name, settings.mod_source, self._where[0])
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
-        return AttachedSession(scenario, recorder, *self._where)
+        return AttachedSession(scenario, recorder, *self._where, self._source)
 
     def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
         for use in uses:

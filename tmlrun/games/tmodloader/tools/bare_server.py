@@ -19,8 +19,6 @@ from tmlrun.games.tmodloader.host.windows import Windows
 from tmlrun.processes import keeper
 from tmlrun.processes.child import Child, Program, describe_exit
 
-# With nobody at its console, a menu can redraw without end.
-_MOST_OUTPUT = 4 << 20
 _OBEYS_WITHIN_SECONDS = 10
 
 
@@ -32,18 +30,15 @@ class BareServer:
     patience: float
     """Seconds that are ample for a start."""
 
-    def on_a_busy_port(self) -> str:
-        with socket.create_server((LOOPBACK, 0)) as taken:
-            return self._outcome(self._fresh_world(), taken.getsockname()[1])
-
-    def without_its_world(self) -> str:
-        (world := self._fresh_world()).unlink()
-        return self._outcome(world, free_port())
-
-    def with_a_damaged_world(self) -> str:
-        world = self._fresh_world()
-        world.write_bytes(world.read_bytes()[:40])
-        return self._outcome(world, free_port())
+    def on_a_busy_port(self) -> tuple[bool, str]:
+        """Returns whether it ends, and what was seen."""
+        with (
+            socket.create_server((LOOPBACK, 0)) as taken,
+            self._started(self._fresh_world(), taken.getsockname()[1]) as (child, output, _),
+        ):
+            if (code := child.wait(time.monotonic() + self.patience)) is None:
+                return False, f"it ran on for {self.patience:.0f} s; {_last_words(output)}"
+            return True, f"it ended with {describe_exit(code)}; {_last_words(output)}"
 
     def from_another_folder(self) -> str:
         program, world = self.install.program(self.scratch), self._fresh_world()
@@ -98,21 +93,6 @@ class BareServer:
             process.kill()
             process.communicate()
             keeper.tell("forget", process.pid)
-
-    def _outcome(self, world: Path, port: int) -> str:
-        with self._started(world, port) as (child, output, _):
-
-            def is_over() -> bool:
-                return child.exit_code is not None or output.stat().st_size > _MOST_OUTPUT
-
-            _wait(is_over, self.patience)
-            if child.exit_code is not None:
-                how = f"it ended with {describe_exit(child.exit_code)}"
-            else:
-                how = (
-                    "it prints without end" if is_over() else f"it ran on for {self.patience:.0f} s"
-                )
-            return f"{how}; {_last_words(output)}"
 
     def _fresh_world(self) -> Path:
         save_dir = self.scratch / new_marker()

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.native import configured_game
 from tmlrun.games.tmodloader.host.real_install import RealInstall
@@ -23,7 +24,6 @@ from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings
 from tmlrun.games.tmodloader.tools.bare_server import BareServer
 from tmlrun.games.tmodloader.tools.diagnosis import problems_of
 from tmlrun.games.tmodloader.tools.inventory import library_of
-from tmlrun.games.tmodloader.trouble import Trouble
 from tmlrun.problems import TmlrunError
 from tmlrun.runner.game import Finding
 from tmlrun.runner.recorder import Recorder
@@ -31,7 +31,7 @@ from tmlrun.runner.recorder import Recorder
 _CLIENT_POINTS = ("first-run pages", "focus", "screenshot")
 _POINTS = (
     *("compiling", "empty server", "loopback", "staged NPCs", "Workshop", "busy port"),
-    *("missing world", "damaged world", "console", "private folder", "WSL kill", *_CLIENT_POINTS),
+    *("damaged header", "damaged world", "console", "private folder", "WSL kill", *_CLIENT_POINTS),
 )
 _LEFT_TO_PEOPLE = {
     "cloud saves": "someone must look at the list of characters in an empty save directory",
@@ -127,6 +127,9 @@ class _Trial:
             yield from _attempt("loopback", partial(self._listening, server))
             yield from _attempt("staged NPCs", partial(_staged, server))
         yield from _attempt("Workshop", self._workshop)
+        whole = self._world.path.read_bytes()
+        for point, size in (("damaged header", 40), ("damaged world", len(whole) // 2)):
+            yield from _attempt(point, partial(self._damaged, point, whole[:size], patience))
         yield from self._bare(BareServer(self._install, self._scratch, self._world.path, patience))
         if not has_display:
             why = "a client needs a display"
@@ -138,15 +141,13 @@ class _Trial:
         yield from (_untried(point, why) for point in _CLIENT_POINTS)
 
     def _bare(self, server: BareServer) -> Iterator[Finding]:
-        yield from _attempt("missing world", server.without_its_world)
-        yield from _attempt("damaged world", server.with_a_damaged_world)
         if windows := self._in_wsl:
             yield _untried("busy port", "a port that is taken in WSL may be free on Windows")
             yield _untried("console", "WSL stands between the pipe and the game")
             yield _untried("private folder", "Windows doesn't follow WSL's links")
             yield from _attempt("WSL kill", partial(server.when_its_wsl_side_ends, windows))
         else:
-            yield from _attempt("busy port", server.on_a_busy_port)
+            yield from _attempt("busy port", partial(_busy_port, server))
             yield from _attempt("console", partial(_console, server))
             yield from _attempt("private folder", server.from_another_folder)
             yield _untried("WSL kill", "this is not a Windows game started from WSL")
@@ -173,7 +174,7 @@ class _Trial:
     def _launcher(self) -> Iterator[Launcher]:
         self._workspace.before_start(self._mods, {}, _CLIENT)
         save_dir = self._workspace.save_dir
-        launcher = Launcher(self._install, save_dir, self._scratch, self._recorder, Trouble(()))
+        launcher = Launcher(self._install, save_dir, self._scratch, self._recorder, Judge())
         try:
             yield launcher
         finally:
@@ -205,6 +206,23 @@ class _Trial:
             (launcher.save_dir / "Mods" / "enabled.json").write_text(json.dumps(enabled), "utf-8")
             launcher.start_server(self._world.path, self._mods, _after(_STARTING_SECONDS))
         return _verdict("Workshop", True, f"{name} stayed out of a server that had it enabled")
+
+    def _damaged(self, point: str, data: bytes, patience: float) -> Finding:
+        """The server doesn't end by itself on such a world, so a launch must notice it."""
+        world = self._world.path.with_name("Damaged.wld")
+        world.write_bytes(data)
+        deadline = _after(patience)
+        with self._launcher() as launcher:
+            try:
+                launcher.start_server(world, self._mods, deadline)
+            except TmlrunError as error:
+                if time.monotonic() < deadline:
+                    return _verdict(point, True, f"a launch ends at once: {error}")
+                return _verdict(point, False, f"a launch waited for all of {patience:.0f} s")
+            finally:
+                launcher.kill_all()
+                world.unlink()
+        return _verdict(point, False, "a launch took it for a whole world")
 
     def _screenshot(self, game: Side) -> Finding:
         from PIL import Image
@@ -244,6 +262,11 @@ def _staged(server: Side) -> Finding:
     left = {npc: ask("find", {"kind": "npc", "content": npc})["active"] for npc in _STAGED}
     fates = ", ".join(f"{npc} {'stays' if count else 'is gone'}" for npc, count in left.items())
     return _verdict("staged NPCs", ticks and all(left.values()), f"after {ticks} ticks, {fates}")
+
+
+def _busy_port(server: BareServer) -> Finding:
+    """Only a server that ends makes tmlrun try another port."""
+    return _verdict("busy port", *server.on_a_busy_port())
 
 
 def _console(server: BareServer) -> Finding | str:
