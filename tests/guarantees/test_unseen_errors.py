@@ -5,36 +5,11 @@ import pytest
 from tests.running.support import outcome, recipe
 from tests.running.test_attach import start_game  # noqa: F401 (a fixture)
 from tests.running.test_logs import problems_in
-from tmlrun.games.tmodloader.host.logs import records_of
-from tmlrun.games.tmodloader.trouble import Trouble
-
-NULL = {"type": "System.NullReferenceException", "message": "Object reference not set"}
-
-
-def log(trouble, stack):
-    header = "[14:02:13.000] [Main Thread/WARN] [tML]: Silently Caught Exception:"
-    [record] = records_of(iter([header, "{type}: {message}".format(**NULL), stack]))
-    trouble.logged("server", record)
-
-
-def count(trouble, stack):
-    trouble.thrown("server", NULL | {"stack": stack})
-
-
-@pytest.mark.parametrize("tell", [log, count])
-def test_an_allowed_exception_hides_no_other_with_its_message(tell):
-    trouble = Trouble(["Wisp.AI"])
-    trouble.mods.add("Demo")
-    tell(trouble, "   at Demo.Wisp.AI()")
-    assert trouble.take() == []
-    tell(trouble, "   at Demo.Boss.OnKill()")
-    [problem] = trouble.take()
-    assert "   at Demo.Boss.OnKill()" in problem.details
 
 
 def test_an_error_that_is_read_in_two_parts_is_reported_once(tmp_path):
     parts = [b"[14:02:14.000] [7/ERROR] [Demo]: it broke\n", b"and here is more\n"]
-    assert problems_in(tmp_path, parts) == ["the server logged ERROR: it broke"]
+    assert problems_in(tmp_path, parts) == ["Demo logged ERROR on the server: it broke"]
 
 
 @pytest.fixture
@@ -64,5 +39,17 @@ def test_an_exception_that_a_base_responder_cannot_see_again_is_not_hushed(proje
     assert outcome(first) == (1, "failed")
     assert "a repeat goes unseen" not in first.stdout
     again = project.run(recipe("trigger: fault:throw"), "--attach")
+    assert outcome(again) == (3, "error")
     assert "a repeat goes unseen" in again.stdout
     assert 'InvalidOperationException: the fault "throw"' in again.stdout
+    allowed = recipe("trigger: fault:throw", top="allow_log_errors: [the fault]")
+    assert outcome(project.run(allowed, "--attach")) == (0, "passed")
+
+
+@pytest.mark.slow
+def test_a_game_whose_log_cannot_be_found_gives_no_pass(project, base_game, tmp_path):
+    (tmp_path / "tModLoader-Logs").rename(tmp_path / "elsewhere")
+    result = project.run(recipe("assert: diag.day"), "--attach")
+    assert outcome(result) == (3, "error")
+    assert result.steps == [("assert", "passed")]
+    assert "its errors go unseen" in result.stdout

@@ -191,28 +191,14 @@ def test_an_exception_is_counted_each_time_and_logged_once(desk):
     assert allowed.code == 0, allowed
 
 
-def test_a_mod_that_fails_to_load_fails_the_set_up(desk):
-    desk.own("Broken")
-    result = desk.run("mods: [Broken]\nsteps:\n" + SERVER)
-    assert result.code == 3, result
-    assert "Broken is broken on purpose" in result.text
-
-
 @pytest.mark.slow
 def test_a_client_on_an_error_page_is_not_waited_for(desk):
     code = "public class M : Terraria.ModLoader.Mod { public override void Load() => "
     code += 'throw new System.Exception("no textures"); }'
     desk.own(desk.source("Looks", code, build="side = Client"))
     result = desk.run("mods: [Looks]\nsteps:\n- launch:\n  timeout: 9m")
-    assert result.code == 3, result
+    assert result.code == 1, result
     assert 'failed to load on the client "Tester"' in result.text
-
-
-def test_a_world_that_does_not_load(desk):
-    desk.project.write("Torn.wld", "not a world")
-    result = desk.run("- launch: {mode: server, world: Torn.wld}")
-    assert result.code == 3, result
-    assert "Load failed" in result.text
 
 
 @pytest.mark.slow

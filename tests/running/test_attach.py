@@ -1,5 +1,6 @@
 """Driving a game that somebody else started."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -61,7 +62,7 @@ def test_a_base_responders_cut_lists_are_not_used_as_whole(project, start_game):
 @pytest.mark.slow
 def test_what_happened_before_the_scenario_does_not_count(project, start_game, flags):
     start_game("Ann", *flags)
-    earlier = recipe("say: old news", "wait_until: \"'old news' in chat\"", "trigger: fault:throw")
+    earlier = recipe("say: old news", "wait_until: \"'old news' in chat\"", "trigger: fault:error")
     project.run(earlier, "--attach")
     result = project.run(recipe("say: new", "assert: chat | length == 1"), "--attach")
     assert outcome(result) == (0, "passed")
@@ -74,12 +75,30 @@ def test_an_exception_that_the_game_no_longer_logs_still_fails(project, start_ga
         result = project.run(recipe("trigger: fault:throw"), "--attach")
         assert outcome(result) == (1, "failed")
     assert result.report["simulated"] is True
+    assert outcome(project.run(recipe("assert: diag.day"), "--attach")) == (0, "passed")
 
 
 @pytest.mark.slow
-def test_a_base_responders_log_is_watched_where_the_install_is_known(project, start_game, tmp_path):
+def test_an_attached_game_with_an_older_build_than_the_source_gives_no_pass(
+    project, start_game, tmp_path
+):
+    start_game("Ann")
+    build = tmp_path / "My Games 存档" / "Mods" / "Demo.tmod"
+    build.parent.mkdir()
+    build.touch()
+    code = project.write("Demo/Bell.cs", "class Bell {}")
+    project.env["TMODLOADER_MOD_SOURCE"] = str(project.write("Demo/build.txt", "").parent)
+    os.utime(code, (0, build.stat().st_mtime + 60))
+    stale = project.run(recipe("assert: diag.day"), "--attach")
+    assert outcome(stale) == (3, "error")
+    assert "Bell.cs has changed since" in stale.stdout
+    os.utime(build, (0, code.stat().st_mtime + 60))
+    assert outcome(project.run(recipe("assert: diag.day"), "--attach")) == (0, "passed")
+
+
+@pytest.mark.slow
+def test_a_base_responders_log_is_found_from_the_running_game(project, start_game):
     start_game("Ann", "-simbase", "-simsettle", "0")
-    project.env["TMODLOADER_DIR"] = str(tmp_path)
     assert outcome(project.run(recipe("trigger: fault:error"), "--attach")) == (1, "failed")
 
 

@@ -7,7 +7,8 @@ from tests.running.support import SERVER, outcome, recipe
 
 @pytest.mark.parametrize("side", ["server", "client"])
 @pytest.mark.parametrize(
-    ("fault", "message"), [("error", "logged ERROR"), ("throw", "a mod threw"), ("crash", "FATAL")]
+    ("fault", "message"),
+    [("error", "logged ERROR"), ("throw", "Simulated threw"), ("crash", "FATAL")],
 )
 def test_a_fault_on_any_side_fails_even_at_the_last_step(project, side, fault, message):
     result = project.run(recipe("launch", "assert: diag.day", f"trigger: fault:{fault}@{side}"))

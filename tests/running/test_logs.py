@@ -5,8 +5,8 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in
-from tmlrun.games.tmodloader.trouble import Trouble
 
 LOG = """\
 [14:02:11.480] [Main Thread/INFO] [tML]: an [x/ERROR] [y]: in a message is no error
@@ -16,7 +16,7 @@ System.IO.IOException: the game's own
 [14:02:13.000] [Main Thread/WARN] [tML]: 静默捕获异常：
 System.NullReferenceException: Object reference not set
    在 Demo.Content.Wisp.AI() 位置 Demo/Wisp.cs:行号 41
-[14:02:14.000] [.NET TP Worker/ERROR] [Demo]: it broke
+[14:02:14.000] [Worker [1]/ERROR] [Demo]: it broke
 and here is more
 """
 
@@ -24,15 +24,15 @@ and here is more
 def problems_in(folder, pieces):
     log = folder / "server.log"
     log.write_bytes(b"")
-    follower, trouble = LogFollower(lambda: log, folder / "copy.log"), Trouble(())
-    trouble.mods.add("Demo")
+    follower, judge = LogFollower(lambda: log, folder / "copy.log"), Judge()
+    judge.mods.add("Demo")
     for piece in pieces:
         with log.open("ab") as file:
             file.write(piece)
         for record in follower.new_records():
-            trouble.logged("server", record)
+            judge.read("server", record)
     follower.close()
-    return [problem.message for problem in trouble.take()]
+    return [problem.message for problem in judge.take()]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -42,8 +42,8 @@ def test_the_same_faults_are_found_however_the_log_is_cut(tmp_path_factory, endi
     ends = [0, *sorted(cuts), len(data)]
     pieces = [data[start:end] for start, end in pairwise(ends)]
     assert problems_in(tmp_path_factory.mktemp("log"), pieces) == [
-        "a mod threw on the server: System.NullReferenceException: Object reference not set",
-        "the server logged ERROR: it broke",
+        "Demo threw on the server: System.NullReferenceException: Object reference not set",
+        "Demo logged ERROR on the server: it broke",
     ]
 
 
@@ -51,7 +51,8 @@ def test_the_same_faults_are_found_however_the_log_is_cut(tmp_path_factory, endi
 @given(st.binary(max_size=300))
 def test_any_bytes_before_an_error_do_not_hide_it(tmp_path_factory, noise):
     pieces = [noise, b"\n[01:02:03.004] [Main Thread/FATAL] [tML]: down\n"]
-    assert problems_in(tmp_path_factory.mktemp("log"), pieces) == ["the server logged FATAL: down"]
+    problems = problems_in(tmp_path_factory.mktemp("log"), pieces)
+    assert problems == ["the game logged FATAL on the server: down"]
 
 
 def test_the_environment_log_is_never_taken(tmp_path):

@@ -24,7 +24,7 @@ from tmlrun.games.tmodloader.tools.inventory import enabled_mods
 from tmlrun.games.tmodloader.wire.diag import parse_diag
 from tmlrun.games.tmodloader.wire.discovery import discover
 from tmlrun.games.tmodloader.wire.heartbeat import Heartbeat
-from tmlrun.games.tmodloader.wire.mailbox import KINDS, Mailbox
+from tmlrun.games.tmodloader.wire.mailbox import Mailbox
 from tmlrun.games.tmodloader.wire.responder import Responder
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed
 from tmlrun.recipe.header import ModRequirement
@@ -32,6 +32,7 @@ from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.recorder import Recorder
 
 _ANSWERS_WITHIN_SECONDS = 10
+_LOGS = "tModLoader-Logs"
 _RECORDS_BEFORE_SAVES = 100
 _LEFT_OUT = "left out: this game is attached and unprotected"
 
@@ -199,8 +200,10 @@ class AttachedSession(TmlSession):
             told = on_windows or (self._install or Path()) / beat.log_path.replace("\\", "/")
             if told.is_absolute() and told in logs_in(told.parent, kind):
                 return [told]
-        installs = _installs_running(self._mailbox.save_dir) or filter(None, [self._install])
-        return [log for each in installs for log in logs_in(each / "tModLoader-Logs", kind)]
+        configured = logs_in(self._install / _LOGS, kind) if self._install else []
+        running = [log for install in _running_installs() for log in logs_in(install / _LOGS, kind)]
+        logs = dict.fromkeys(log.resolve() for log in (*running, *configured))
+        return [log for log in logs if _is_log_of(log, self._mailbox.save_dir)] or configured
 
     def _require_the_server(self) -> None:
         """A client alone would answer for a server that has hung or crashed, from its old state."""
@@ -248,8 +251,8 @@ class AttachedSession(TmlSession):
                 raise SetupError(f"the attached game hasn't loaded {mod}", f"it has {has}")
 
 
-def _installs_running(save_dir: Path) -> list[Path]:
-    """Returns the working folders, where the logs are, of the games that use these saves."""
+def _running_installs() -> list[Path]:
+    """Returns the working folders of this machine's games, which is where their logs are."""
     import psutil
 
     folders = []
@@ -257,24 +260,17 @@ def _installs_running(save_dir: Path) -> list[Path]:
         with suppress(psutil.Error):
             if is_game(process.cmdline()):
                 folders.append(Path(process.cwd()))
+    return folders
+
+
+def _is_log_of(log: Path, save_dir: Path) -> bool:
     mark = f"{LOG_IS_SET_UP}: "
-
-    def uses_saves(log: Path) -> bool:
-        with suppress(OSError):
-            for record in islice(records_in(log), _RECORDS_BEFORE_SAVES):
-                if record.message.startswith(mark):
-                    return (log.parent.parent / record.message.removeprefix(mark)).samefile(
-                        save_dir
-                    )
-        return False
-
-    return [
-        folder
-        for folder in dict.fromkeys(folders)
-        if any(
-            uses_saves(log) for kind in KINDS for log in logs_in(folder / "tModLoader-Logs", kind)
-        )
-    ]
+    with suppress(OSError):
+        for record in islice(records_in(log), _RECORDS_BEFORE_SAVES):
+            if record.message.startswith(mark):
+                install = log.parent.parent
+                return (install / record.message.removeprefix(mark)).samefile(save_dir)
+    return False
 
 
 def _side_of(responder: Responder, deadline: float, *, alone: bool) -> Side:

@@ -14,9 +14,8 @@ _FRAMES_READ = 200
 
 def crash(side: str, what: str, advice: str = "", details: Sequence[str] = ()) -> Problem:
     """`what` continues a sentence that begins with the side, as in "has ended: exit code 1"."""
-    signature = re.sub(r"\d+", "#", what)
-    message = f"{the_side(side)} {what}"
-    return Problem(message, advice, details=tuple(details), fault="crash", signature=signature)
+    # It has no signature, since two crashes that end alike may have nothing else in common.
+    return Problem(f"{the_side(side)} {what}", advice, details=tuple(details), fault="crash")
 
 
 def stack_overflow(side: str, output: str, mods: Collection[str]) -> Problem | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from tmlrun.games.tmodloader.faults.attribution import (
     Attribution,
@@ -56,7 +57,7 @@ def signature_of(sighting: Sighting) -> str:
     if not sighting.frames:
         return f"{sighting.logger}: {plain}"
     # Inlining changes which of .NET's own frames there are.
-    sites = (frame for frame in sighting.frames if not frame.method.startswith("System."))
+    sites = (frame for frame in sighting.frames if not _is_dotnets(frame))
     return f"{plain} in {next(sites, sighting.frames[0]).method}"
 
 
@@ -79,12 +80,20 @@ def describe(fault: Fault, attribution: Attribution, mods: Collection[str]) -> P
 
 
 def stack_lines(frames: Sequence[Frame], mods: Collection[str]) -> Iterator[str]:
-    shown = [frame for frame in frames if not is_responders_code(frame)]
+    """Leaves out the responder's frames, and .NET's unless the exception began there."""
+    thrower = list(takewhile(_is_dotnets, frames))
+    shown = thrower + [
+        each for each in frames if not (is_responders_code(each) or _is_dotnets(each))
+    ]
     for frame in shown[:_STACK_LINES]:
         if _MAIN_LOOP.match(frame.method):
             return
         place = _place(frame, mods)
         yield f"  at {frame.method} ({place})" if place else f"  at {frame.method}"
+
+
+def _is_dotnets(frame: Frame) -> bool:
+    return frame.method.startswith("System.")
 
 
 def _message(fault: Fault, attribution: Attribution) -> str:
