@@ -1,9 +1,12 @@
 """A seeded campaign of faults, through the real command line and real processes. Linux only.
 
 Each scenario knows its true verdict without asking tmlrun. The seed fixes the recipes and the
-faults, but not the very instant at which one lands. In-place runs use the stand-in, and are left
-out without a .NET SDK. A full disk is a small tmpfs in a mount namespace of the campaign's own,
+faults, but not the very instant at which one lands. A mod's faults and in-place runs use the
+stand-in, and are left out without a .NET SDK. A full disk is a small tmpfs in a mount namespace of the campaign's own,
 or where there can be none, a limit on the size of files.
+
+With --install it plays each kind of a mod's fault once on that tModLoader's dedicated server, and
+starts no client.
 
 To try another copy of tmlrun, put it on PYTHONPATH.
 """
@@ -23,10 +26,11 @@ from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 
-from campaign import restores, runs
-from campaign.trial import DAMAGED, FALSE_PASS, OTHER, STRAY, Trial, adopt_orphans
+from campaign import mods, restores, runs
+from campaign.trial import DAMAGED, FALSE_ALARM, FALSE_PASS, OTHER, STRAY, Trial, adopt_orphans
 
 SHARES = {
+    mods.mods_fault: 100,
     runs.calm: 3,
     runs.game_killed: 13,
     runs.game_hung: 5,
@@ -51,50 +55,61 @@ def may_mount():
         return shutil.which("unshare") and not subprocess.run(command, check=False).returncode
 
 
+def make_saves(stock, name, step, *flags, **env):
+    """Has tmlrun make a world and perhaps a character, and keeps them as a user's saves."""
+    maker = Trial(stock / f"maker of {name}", stock, Random(0))
+    maker.env |= {key: str(value) for key, value in env.items()}
+    known = set(stock.glob("cache/*/*"))
+    if maker.finish(maker.start_recipe([step], *flags)):
+        sys.exit("\n".join(maker.story))
+    for made in set(stock.glob("cache/saves-*/*/*/")):
+        if made.parent not in known:
+            shutil.copytree(made, stock / name / made.name)
+    if env:
+        (stock / name / "Mods").mkdir()
+        (stock / name / "Mods" / "enabled.json").write_text('["Mine"]')
+        (stock / name / "config.json").write_text('{"Language": "de-DE"}')
+
+
 def make_stock(stock, kinds):
-    """The saves that scenarios start from."""
+    """Makes the saves that scenarios start from."""
+    make_saves(stock, "sim", "launch", "--sim")
     maker = Trial(stock / "maker", stock, Random(0))
-
-    def require(code):
-        if code:
-            sys.exit("\n".join(maker.story))
-
-    def make_saves(name, *flags):
-        known = set(stock.glob("cache/*/*"))
-        require(maker.finish(maker.start_recipe(["launch"], *flags)))
-        for made in set(stock.glob("cache/saves-*/*")) - known:
-            if made.is_dir():
-                shutil.copytree(made, stock / name, dirs_exist_ok=True)
-
-    make_saves("sim", "--sim")
     restores.write_saves(stock / "snapshotted", maker.random, restores.FILES)
-    require(maker.tmlrun("saves", "snapshot", restores.LABEL, "--save-dir", stock / "snapshotted"))
-    if runs.in_place in kinds:
-        install = [sys.executable, STAND_IN, stock / "install"]
-        if subprocess.run(install, stdout=subprocess.DEVNULL, check=False).returncode:
-            print("in_place is left out: the stand-in can't be installed")
-            kinds.remove(runs.in_place)
-            return
-        maker.env["TMODLOADER_DIR"] = str(stock / "install")
-        make_saves("stand-in")
-        (stock / "stand-in" / "Mods").mkdir()
-        (stock / "stand-in" / "Mods" / "enabled.json").write_text('["Mine"]')
-        (stock / "stand-in" / "config.json").write_text('{"Language": "de-DE"}')
+    if maker.tmlrun("saves", "snapshot", restores.LABEL, "--save-dir", stock / "snapshotted"):
+        sys.exit("\n".join(maker.story))
+    on_the_stand_in = [kind for kind in (runs.in_place, mods.mods_fault) if kind in kinds]
+    install = [sys.executable, STAND_IN, stock / "install"]
+    if on_the_stand_in and subprocess.run(install, capture_output=True, check=False).returncode:
+        print("a mod's faults and in-place runs are left out: the stand-in can't be installed")
+        for kind in on_the_stand_in:
+            kinds.remove(kind)
+    elif on_the_stand_in:
+        game = {"TMODLOADER_DIR": stock / "install"}
+        make_saves(stock, "stand-in", "launch", **game)
+        make_saves(stock, "with Faulty", "launch", TMODLOADER_MOD_SOURCE=mods.SOURCE, **game)
 
 
 def run_one(root, options, kinds, number):
     random = Random(f"{options.seed}/{number}")
-    [kind] = random.choices(kinds, [SHARES[each] for each in kinds])
     trial = Trial(root / str(number), root / "stock", random, may_mount=options.mounts)
+    if options.install:
+        phase, way = mods.kinds_on_a_server()[number]
+        name, kind = way, partial(mods.play, phase=phase, way=way, mode="server", patience="45s")
+    else:
+        [kind] = random.choices(kinds, [SHARES[each] for each in kinds])
+        name = kind.__name__
+    if options.install or kind is mods.mods_fault:
+        trial.env["TMODLOADER_DIR"] = str(options.install or trial.stock / "install")
     try:
         kind(trial)
     finally:
         trial.end_strays()
         shutil.rmtree(trial.folder)
-    if trial.findings:
+    if trial.findings or options.verbose:
         story = "\n".join(trial.story).replace("\n", "\n    ")
-        print(f"scenario {number}, {kind.__name__}: {trial.findings}\n    {story}", flush=True)
-    return kind.__name__, trial.must_fail, {what for what, _ in trial.findings}
+        print(f"scenario {number}, {name}: {trial.findings}\n    {story}", flush=True)
+    return name, trial.must_fail, {what for what, _ in trial.findings}
 
 
 def main():
@@ -105,6 +120,8 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the number of the first scenario")
     parser.add_argument("--kind", action="append", choices=names, help="only these")
     parser.add_argument("--jobs", type=int, default=4, help="at once; most of them wait")
+    parser.add_argument("--install", type=Path, help="a real tModLoader, in place of the stand-in")
+    parser.add_argument("--verbose", action="store_true", help="show every scenario's output")
     parser.add_argument("--mounts", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.mounts and may_mount():
@@ -114,8 +131,14 @@ def main():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
     kinds, started = [names[name] for name in options.kind or names], time.monotonic()
     with tempfile.TemporaryDirectory(prefix="faults-") as root:
-        make_stock(Path(root, "stock"), kinds)
+        stock = Path(root, "stock")
         numbers = range(options.first, options.first + options.count)
+        if options.install:
+            game = {"TMODLOADER_DIR": options.install, "TMODLOADER_MOD_SOURCE": mods.SOURCE}
+            make_saves(stock, "with Faulty", {"launch": "server"}, **game)
+            numbers = [number for number in numbers if number < len(mods.kinds_on_a_server())]
+        else:
+            make_stock(stock, kinds)
         with ProcessPoolExecutor(options.jobs, get_context("fork"), adopt_orphans) as pool:
             results = list(pool.map(partial(run_one, Path(root), options, kinds), numbers))
     for name, count in Counter(name for name, _, _ in results).most_common():
@@ -126,9 +149,9 @@ def main():
     print(f"{len(results)} scenarios, seed {options.seed}, {seconds:.0f} s, {cpu:.0f} s of CPU")
     print(f"a full disk was {disk}")
     found = Counter(what for _, _, findings in results for what in findings)
-    for what in (FALSE_PASS, DAMAGED, STRAY):
+    for what in (FALSE_PASS, FALSE_ALARM, DAMAGED, STRAY):
         print(f"{what}: {found[what]} (target 0: {'MISSED' if found[what] else 'met'})")
-    print(f"other findings, such as a false failure or a traceback: {found[OTHER]}")
+    print(f"other findings, such as a wrong exit code or a traceback: {found[OTHER]}")
     return bool(found)
 
 

@@ -14,7 +14,8 @@ from xml.etree import ElementTree
 
 import psutil
 
-FALSE_PASS, DAMAGED, STRAY, OTHER = "false passes", "damaged saves", "stray processes", "other"
+FALSE_PASS, FALSE_ALARM = "false passes", "false alarms"
+DAMAGED, STRAY, OTHER = "damaged saves", "stray processes", "other"
 STORE = ".tmlrun-snapshots"
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -88,7 +89,7 @@ class Trial:
 
     def finish(self, process):
         try:
-            output, _ = process.communicate(timeout=180)
+            output, _ = process.communicate(timeout=600)
         except subprocess.TimeoutExpired:
             self.found(STRAY, "the runner never ended")
             process.kill()
@@ -121,8 +122,10 @@ class Trial:
         self.must_fail |= passes is False
         if passes is False and (claims := _claims_of_a_pass(code, out or self.out)):
             self.found(FALSE_PASS, f"a pass according to {', '.join(claims)}")
-        elif passes is not None and code not in ((0,) if passes else failure):
-            self.found(OTHER, f"exit code {code} for a {'pass' if passes else 'failure'}")
+        elif passes and code != 0:
+            self.found(FALSE_ALARM, f"exit code {code}")
+        elif passes is False and code not in failure:
+            self.found(OTHER, f"exit code {code} for a failure")
 
     def require_saves(self, *states):
         if (now := saves_in(self.saves)) not in states:

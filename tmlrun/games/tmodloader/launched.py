@@ -302,8 +302,9 @@ class LaunchedSession(TmlSession):
         world = self._world.generated_from or DEFAULT_WORLD
         roles = [side.role for side in self.sides.all]
         try:
-            control = ControlRun(self._install, self._mods, tested, self.recorder)
-            signatures = control.signatures(world, launch.configs, roles)
+            with self.recorder.set_up():
+                control = ControlRun(self._install, self._mods, tested, self.recorder)
+                signatures = control.signatures(world, launch.configs, roles)
         except TmlrunError as error:
             self.recorder.note(f"the game doesn't start without {names}, to compare: {error}")
             return

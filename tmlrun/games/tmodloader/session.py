@@ -38,7 +38,7 @@ class TmlSession(Session):
         self.sides = Sides(recorder)
         self.sides.before_request = self.require_alive
         self.sides.after_reply = self._after_reply
-        self.names = Names(self.sides)
+        self.names = Names(self.sides, self.uses)
         self.chat = ChatHistory(self.sides)
         self.events = EventHistory(self.sides, self.names, recorder)
         self.faults = Judge(scenario.header.allow_log_errors)

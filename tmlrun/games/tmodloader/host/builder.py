@@ -11,6 +11,7 @@ from pathlib import Path
 from tmlrun.games.tmodloader.host import compiler_output
 from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.compiler_output import Diagnostic
+from tmlrun.games.tmodloader.host.icu import icu_problem_in
 from tmlrun.games.tmodloader.host.install import COMPANION, copy_mods
 from tmlrun.games.tmodloader.host.made_once import LastingFailure, made_once
 from tmlrun.games.tmodloader.host.made_once import forget_failures as forget_failures
@@ -120,6 +121,8 @@ class Builder:
                 why = why or f"the compiler ended with {describe_exit(code)}"
             elif not built.is_file():
                 why = why or f"the compiler made no {built.name}"
+            if why and (problem := icu_problem_in(output)):
+                raise LastingFailure.of([problem])
             if why:
                 why, output = (text.replace(spelled, str(source)) for text in (why, output))
                 raise BuildFailed(name, source, why, found, output)

@@ -6,6 +6,7 @@ import time
 from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.faults.sightings import sighting_in
 from tmlrun.games.tmodloader.faults.wording import the_side
+from tmlrun.games.tmodloader.host.icu import icu_problem_in
 from tmlrun.games.tmodloader.host.process import Process
 from tmlrun.games.tmodloader.host.watched import Watched
 from tmlrun.problems import BugShown, Problem, SetupError, TmlrunError
@@ -28,6 +29,8 @@ def start_failure(process: Process, judge: Judge) -> TmlrunError | None:
         return _world_failure(watched, judge)
     if not watched.crash:
         return None
+    if problem := icu_problem_in(watched.last_output(_OUTPUT_SEARCHED_BYTES)):
+        return SetupError.of([problem])
     if watched.runs_mods and judge.tested and process.child.exit_code not in _KILLED_FROM_OUTSIDE:
         return BugShown.of(judge.take() or [watched.crash])
     return SetupError(

@@ -80,6 +80,7 @@ class Stock:
             flags += [] if world.evil == "random" else ["-tmlrunevil", world.evil]
             files = ConfigFiles(launcher.save_dir)
             files.write(configs)
+            self._recorder.scrubber.learn(configs)
             # The server saves a new world before it loads it, so it needn't be asked to.
             made = launcher.start_server(path, mods, deadline, flags).loaded["world"]
             # The simulator's worlds have no evil.

@@ -134,6 +134,8 @@ class Workspace:
         self.configs.write({**self._install.base_configs, **configs})
         found = _configs_in(self.save_dir, mods)
         self.own_configs = {name: fields for name, fields in found if name not in configs}
+        # A mod may log its password, and then fail to load.
+        self.recorder.scrubber.learn([configs, self.own_configs])
         with explained(f"prepare {self.save_dir}"):
             preferences = json.dumps(_preferences(client, self._install.version), indent=2)
             (self.save_dir / "config.json").write_text(preferences, encoding="utf-8")
