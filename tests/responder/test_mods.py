@@ -63,7 +63,9 @@ def test_give_fills_stacks_and_says_when_the_inventory_is_full(client):
 
 def test_hits_kills_and_drops_are_events_of_the_server(server, client):
     since = now(server)["event"]
-    server.call("spawn", npc="Sample/GlowWisp")
+    x, y = server.call("loaded")["world"]["spawn"]
+    # At the spawn, the player would pick the drop up.
+    server.call("spawn", npc="Sample/GlowWisp", at=[x + 20, y - 1])
     for _ in range(2):
         server.call("command", line="sample strike 20")
     assert picked(events(server, "npc_hit", since), "damage", "crit") == [(20, False)] * 2
