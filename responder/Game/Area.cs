@@ -1,6 +1,8 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 using Terraria;
+using Terraria.ID;
 
 namespace TmlRun;
 
@@ -11,6 +13,8 @@ internal readonly record struct Area(int X, int Y, int Width, int Height)
 
     /// <summary>A packet gives each side of its square one byte, and has a size limit.</summary>
     private const int LongestSide = 50;
+
+    private const int SectionWidth = 200, SectionHeight = 150, LongestSectionWaitMs = 5_000;
 
     public long Size => (long)Width * Height;
 
@@ -48,11 +52,42 @@ internal readonly record struct Area(int X, int Y, int Width, int Height)
             : throw arguments.Wrong(field, $"inside the world, which is {Main.maxTilesX} by {Main.maxTilesY} tiles");
     }
 
-    /// <summary>To a client, tiles that it was never sent look like air.</summary>
-    public void RequireLoaded()
+    /// <summary>
+    /// To a client, tiles that it was never sent look like air. Those around its player are on their
+    /// way for some ticks after it has joined or teleported, so a read waits for them.
+    /// </summary>
+    public Reply WhenLoaded(Func<Reply> read)
     {
-        if (!Session.OwnsWorld && !Main.sectionManager.TilesLoaded(X, Y, X + Width - 1, Y + Height - 1))
+        (int left, int top, int right, int bottom) = (X, Y, X + Width - 1, Y + Height - 1);
+        long deadline = Environment.TickCount64 + (IsNearPlayer() ? LongestSectionWaitMs : 0);
+        return Reply.Later(() =>
+        {
+            if (Session.OwnsWorld || Main.sectionManager.TilesLoaded(left, top, right, bottom))
+                return read();
+            if (Environment.TickCount64 < deadline)
+                return null;
             throw new Refusal("this client has not been sent that part of the world; ask the server, or move the player there first");
+        });
+    }
+
+    /// <summary>A server sends the sections next to a player's own, and a few more when the player joins.</summary>
+    private bool IsNearPlayer()
+    {
+        if (Main.dedServ)
+            return false;
+        int[] player = TileOf(Main.LocalPlayer);
+        static bool Within(int first, int length, int at, int size, int reach) => first / size >= at / size - reach && (first + length - 1) / size <= at / size + reach;
+        return Within(X, Width, player[0], SectionWidth, reach: 2) && Within(Y, Height, player[1], SectionHeight, reach: 1);
+    }
+
+    /// <summary>Sand and its like turn into projectiles the moment that they are placed over a gap.</summary>
+    public void RequireSupportFor(int type)
+    {
+        if (!TileID.Sets.Falling[type])
+            return;
+        int bottom = Y + Height - 1;
+        foreach (int x in Enumerable.Range(X, Width).Where(x => WorldGen.BlockBelowMakesSandFall(x, bottom)))
+            throw new Refusal($"{Catalogue.Tiles.NameOf(type)} falls, and there is nothing under {x},{bottom}; put a solid tile there first");
     }
 
     public void Sync()

@@ -25,6 +25,7 @@ internal static class Belongings
     public static Item Make(Arguments arguments)
     {
         int id = Catalogue.Items.Read(arguments, "item");
+        Responder.Running.Stage.Reseed();
         var item = new Item(id);
         if (item.type != id)
             throw new Refusal($"{Catalogue.Items.NameOf(id)} is unused, and the game turns it into nothing");

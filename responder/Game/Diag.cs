@@ -27,7 +27,9 @@ internal sealed class Diag
         ["player-tile"] = () => Main.dedServ ? null : $"{(int)(Main.LocalPlayer.Bottom.X / 16)},{(int)(Main.LocalPlayer.Bottom.Y / 16)}",
         ["inventory-slots"] = () => Main.dedServ ? null : Carried().Count(),
         ["inventory-stacks"] = () => Main.dedServ ? null : Carried().Sum(item => item.stack),
-        ["npcs"] = () => Sighting.All(Catalogue.Npcs).Select(npc => new Row { ["idx"] = npc.Slot, ["id"] = npc.Type, ["name"] = npc.DisplayName }),
+        ["npcs"] = () => session.Stage.Npcs.Departure(id: null) is string departure
+            ? $"N/A ({departure})"
+            : Sighting.All(Catalogue.Npcs).Select(npc => new Row { ["idx"] = npc.Slot, ["id"] = npc.Type, ["name"] = npc.DisplayName }),
         ["items"] = () => Sighting.All(Catalogue.Items).Select(item =>
             new Row { ["idx"] = item.Slot, ["id"] = item.Type, ["stack"] = item.Details["stack"], ["name"] = item.DisplayName }),
         ["mutations"] = () => session.Serves("Mutations") ? "on" : "off",

@@ -1,4 +1,3 @@
-using System;
 using Terraria;
 using Terraria.DataStructures;
 using Terraria.ModLoader;
@@ -11,9 +10,13 @@ internal static class Hooks
     /// <summary>The context of whatever a responder spawns.</summary>
     public const string Staged = "tmlrun";
 
+    /// <summary>The context of an NPC that was there at launch, when a reset brings it back.</summary>
+    public const string Restored = "tmlrun reset";
+
     public static void Attach(Session session)
     {
         session.Mod.AddContent(new TmlRunNpcHooks());
+        session.Mod.AddContent(new TmlRunNpcUpdates());
         session.Events.Watch("player_joined", "player_left", "day", "night");
     }
 }
@@ -21,26 +24,22 @@ internal static class Hooks
 [Autoload(false)]
 internal sealed class TmlRunNpcHooks : GlobalNPC
 {
-    private static readonly bool[] staged = new bool[Main.maxNPCs + 1];
+    public override void OnSpawn(NPC npc, IEntitySource source) =>
+        Responder.Running?.Stage.Npcs.Spawned(npc, (source as EntitySource_Parent)?.Entity as NPC, source?.Context == Hooks.Staged);
 
-    private static bool Managing => Responder.Running?.Manager != null;
+    public override void OnKill(NPC npc) => Responder.Running?.Stage.Npcs.Ended(npc);
 
-    public override void OnSpawn(NPC npc, IEntitySource source)
-    {
-        // The segments of a staged worm are staged too.
-        if ((uint)npc.whoAmI < staged.Length)
-            staged[npc.whoAmI] = source?.Context == Hooks.Staged || (source is EntitySource_Parent { Entity: NPC parent } && IsStaged(parent));
-    }
-
-    // A boss leaves through this same check, so with a player in the world it is left to the game.
-    public override bool CheckActive(NPC npc) =>
-        !Managing || !IsStaged(npc) || (npc.boss && Array.Exists(Main.player, static player => player is { active: true }));
+    public override bool CheckActive(NPC npc) => Responder.Running?.Stage.Npcs.Keeps(npc) != true;
 
     public override void EditSpawnRate(Player player, ref int spawnRate, ref int maxSpawns)
     {
         if (Responder.Running is { SpawnsNaturally: false })
             maxSpawns = 0;
     }
+}
 
-    private static bool IsStaged(NPC npc) => (uint)npc.whoAmI < staged.Length && staged[npc.whoAmI];
+[Autoload(false)]
+internal sealed class TmlRunNpcUpdates : ModSystem
+{
+    public override void PostUpdateNPCs() => Responder.Running?.Guard("watching NPCs", static session => session.Stage.Npcs.Look());
 }

@@ -15,7 +15,7 @@ internal interface IBossFlags
 /// </summary>
 internal static class Optional
 {
-    private static readonly string[] Groups = ["Recording", "Pictures", "Characters", "Bosses", "Details"];
+    private static readonly string[] Groups = ["Recording", "Pictures", "Characters", "Bosses", "Details", "QuietStage"];
 
     /// <summary>Null if the Bosses group was left out.</summary>
     public static IBossFlags BossFlags { get; set; }

@@ -16,6 +16,7 @@ NOT_IN_TABLE = {
     "FNA's source": {
         *(f"Microsoft.Xna.Framework.{name}" for name in ("Color", "Game", "GameTime", "Vector2")),
         "Microsoft.Xna.Framework.GraphicsDeviceManager",
+        "Microsoft.Xna.Framework.Point",
         "Microsoft.Xna.Framework.Rectangle",
         "Microsoft.Xna.Framework.Graphics.GraphicsDevice",
         "Microsoft.Xna.Framework.Graphics.PresentationParameters",

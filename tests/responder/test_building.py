@@ -23,6 +23,8 @@ GROUPS = {
     "Resetting": "reset",
     "Configs": "configs",
 }
+# tests/playing/test_stage.py runs a server without these.
+ALWAYS_ON = ("Recording", "Pictures", "Characters", "Bosses", "Details", "QuietStage")
 
 
 def write_mod(folder, files):
@@ -33,7 +35,7 @@ def write_mod(folder, files):
 
 
 def test_every_group_is_tested():
-    assert {folder.name for folder in (RESPONDER / "Groups").iterdir()} == set(GROUPS)
+    assert {folder.name for folder in (RESPONDER / "Groups").iterdir()} == {*GROUPS, *ALWAYS_ON}
 
 
 @pytest.mark.parametrize("missing", GROUPS)

@@ -39,8 +39,8 @@ def test_unfocused_singleplayer_updates_only_when_managed(rig):
 @pytest.mark.slow
 def test_a_detour_that_fails_costs_one_capability(rig):
     server = rig.enable(COMPANION).server("-standinnodetours").ready()
-    (lost,) = server.call("loaded")["degraded"]
-    assert lost.startswith("updating an empty server: ")
+    lost = [text.split(":")[0] for text in server.call("loaded")["degraded"]]
+    assert {"updating an empty server", "stopping random events"} <= set(lost)
     assert "Silently Caught" not in rig.log()
     reply = server.ask_json("spawn", npc="Zombie", barrier=True)
     assert reply.startswith("ERROR")
@@ -48,8 +48,8 @@ def test_a_detour_that_fails_costs_one_capability(rig):
     assert server.call("find", kind="npc", content="Zombie")["active"] == 0
 
 
-@pytest.mark.parametrize(("manager", "zombies", "bunnies"), [(NOBODY, 0, True), (True, 1, False)])
-def test_despawning_and_natural_spawns(rig, manager, zombies, bunnies):
+@pytest.mark.parametrize(("manager", "bunnies"), [(NOBODY, True), (True, False)])
+def test_despawning_and_natural_spawns(rig, manager, bunnies):
     rig.enable(COMPANION).make_saves("Ann")
     server = rig.server(manager=manager).ready()
     client = rig.client(server, "Ann").ready()
@@ -57,9 +57,9 @@ def test_despawning_and_natural_spawns(rig, manager, zombies, bunnies):
     server.call("spawn", npc="Zombie", barrier=True)
     server.call("spawn", npc="EyeofCthulhu")
     run_ticks(server, 62)
-    assert server.call("find", kind="npc", content="Zombie")["active"] == zombies
     assert bool(server.call("find", kind="npc", content="Bunny")["active"]) == bunnies
-    # Whether a boss stays is the mod's business as soon as there is a player.
+    # Whether an NPC stays is the game's and the mod's business as soon as there is a player.
+    assert server.call("find", kind="npc", content="Zombie")["active"] == 0
     assert server.call("find", kind="npc", content="EyeofCthulhu")["active"] == 0
 
 

@@ -63,11 +63,20 @@ internal static class Reads
 
     private static Reply Tiles(Arguments arguments)
     {
-        Area asked = Area.Read(arguments, Area.MaxTiles);
+        Area asked = Area.Read(arguments, arguments.IsJson ? long.MaxValue : Area.MaxTiles);
+        return asked.Clipped.WhenLoaded(() => Count(asked));
+    }
+
+    private static Reply Count(Area asked)
+    {
         Area area = asked.Clipped;
-        area.RequireLoaded();
-        var counts = area.Tiles().Select(at => Main.tile[at.X, at.Y]).Where(tile => tile.HasTile)
-            .GroupBy(tile => (int)tile.TileType).OrderBy(same => same.Key).Select(same => (Id: same.Key, Count: same.Count())).ToArray();
+        int[] byType = new int[ushort.MaxValue + 1];
+        // The game stores its tiles column after column.
+        for (int x = area.X; x < area.X + area.Width; x++)
+            for (int y = area.Y; y < area.Y + area.Height; y++)
+                if (Main.tile[x, y] is { HasTile: true } tile)
+                    byType[tile.TileType]++;
+        var counts = byType.Select((count, id) => (Id: id, Count: count)).Where(type => type.Count > 0).ToArray();
         long empty = area.Size - counts.Sum(type => type.Count);
         var rows = counts.Select(type => new Row { ["id"] = type.Id, ["name"] = Catalogue.Tiles.NameOf(type.Id), ["count"] = type.Count });
         return Reply.Ok(
@@ -107,6 +116,9 @@ internal static class Reads
         Catalogue kind = Catalogue.Choose(arguments, Catalogue.Npcs, Catalogue.Items, Catalogue.Projectiles);
         int? id = arguments.Has("content") ? kind.Read(arguments, "content") : null;
         Area? area = arguments.Has("area") ? Area.Read(arguments) : null;
+        // An NPC that has left is in no area, and so it spoils a count there only if it is asked for by name.
+        if (kind == Catalogue.Npcs && (id != null || area == null))
+            Responder.Running.Stage.Npcs.RequireInWorld(id);
         return (kind, Sighting.All(kind).Where(each => (id == null || each.Is(id.Value)) && area?.Holds(each.Tile) != false).ToArray());
     }
 }

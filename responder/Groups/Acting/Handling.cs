@@ -51,6 +51,7 @@ internal static class Handling
         (int X, int Y)? at = arguments.Has("at") ? Area.ReadTile(arguments, "at") : null;
         if (left > carried)
             throw new Refusal($"{player.name} carries only {carried} of that item");
+        Responder.Running.Stage.Reseed();
         foreach (int slot in slots.TakeWhile(_ => left > 0))
         {
             Item source = player.inventory[slot], thrown = source.Clone();

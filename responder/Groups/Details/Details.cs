@@ -18,6 +18,7 @@ internal sealed class Details : VerbGroup
         ["damage"] = npc.damage,
         ["defense"] = npc.defense,
         ["boss"] = npc.boss,
+        ["invulnerable"] = npc.dontTakeDamage || npc.immortal,
         ["target"] = Main.player.ElementAtOrDefault(npc.target) is { active: true } player ? player.name : "",
         ["ai"] = npc.ai.Select(Measures.Number),
         ["synced"] = Convert.ToHexString(NPCLoader.WriteExtraAI(npc)),

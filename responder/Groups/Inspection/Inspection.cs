@@ -5,6 +5,7 @@ public sealed class Inspection : VerbGroup
 {
     internal override void Attach(Session session)
     {
+        session.Framing += TileEntities.RememberShapes;
         session.Serve("world", "Report the clock, the weather and progress.", Needs.Nothing, "", _ => StateReads.World(session));
         session.Serve("player", "Report a player's stats and belongings.", Needs.Nothing, "name", StateReads.Character);
         session.Serve("tile", "Report one tile, with its tile entity.", Needs.Nothing, "at", StateReads.OneTile);

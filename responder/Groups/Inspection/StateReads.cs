@@ -1,11 +1,9 @@
 using System.Collections;
-using System.Collections.Generic;
 using System.Linq;
 using Terraria;
 using Terraria.DataStructures;
 using Terraria.ModLoader;
 using Terraria.ModLoader.IO;
-using Terraria.ObjectData;
 
 namespace TmlRun;
 
@@ -28,6 +26,9 @@ internal static class StateReads
         ["hardmode"] = Main.hardMode,
         ["blood_moon"] = Main.bloodMoon,
         ["natural_spawns"] = session.SpawnsNaturally,
+        ["random_events"] = session.Stage.RandomEvents || !IsQuiet(session),
+        ["active_town_npcs"] = session.Stage.ActiveTownNpcs || !IsQuiet(session),
+        ["holiday"] = Main.xMas ? "christmas" : Main.halloween ? "halloween" : "none",
     }.With(Optional.BossFlags is IBossFlags bosses ? new Row { ["downed"] = bosses.Downed } : []));
 
     public static Reply Character(Arguments arguments)
@@ -69,7 +70,11 @@ internal static class StateReads
     public static Reply OneTile(Arguments arguments)
     {
         (int x, int y) = Area.ReadTile(arguments, "at");
-        new Area(x, y, 1, 1).RequireLoaded();
+        return new Area(x, y, 1, 1).WhenLoaded(() => OneTile(x, y));
+    }
+
+    private static Reply OneTile(int x, int y)
+    {
         Tile tile = Main.tile[x, y];
         return Reply.Ok(new Row
         {
@@ -78,7 +83,7 @@ internal static class StateReads
             ["name"] = tile.HasTile ? Catalogue.Tiles.NameOf(tile.TileType) : "",
             ["liquid"] = tile.LiquidAmount == 0 ? "none" : Liquids[tile.LiquidType],
             ["liquid_amount"] = (int)tile.LiquidAmount,
-            ["entity"] = EntityAt(x, y) is TileEntity entity ? Describe(entity) : null,
+            ["entity"] = TileEntities.At(x, y) is TileEntity entity ? Describe(entity) : null,
         });
     }
 
@@ -108,21 +113,12 @@ internal static class StateReads
         return Reply.Ok(new Row { ["rows"] = rows });
     }
 
+    private static bool IsQuiet(Session session) => session.Manager != null && session.Serves("QuietStage");
+
     private static Player OwnPlayer() => !Main.dedServ ? Main.LocalPlayer : Online is [Player only] ? only : null;
 
     private static Player Named(string name) => Online.FirstOrDefault(player => player.name == name) ?? throw new Refusal(
         $"there is no player {Words.Quote(name)}; " + (Online.Length == 0 ? "nobody is online" : $"online are {Words.List(Online.Select(player => player.name))}"));
-
-    /// <summary>An object keeps its entity at its top left corner.</summary>
-    private static TileEntity EntityAt(int x, int y)
-    {
-        Tile tile = Main.tile[x, y];
-        TileObjectData shape = tile.HasTile ? TileObjectData.GetTileData(tile) : null;
-        (int width, int height) = (shape?.Width ?? 1, shape?.Height ?? 1);
-        return new Area(x - width + 1, y - height + 1, width, height).Clipped.Tiles()
-            .Where(at => Main.tile[at.X, at.Y].TileType == tile.TileType)
-            .Select(at => TileEntity.ByPosition.GetValueOrDefault(new Point16(at.X, at.Y))).FirstOrDefault(entity => entity != null);
-    }
 
     private static Row Describe(TileEntity entity)
     {

@@ -11,6 +11,8 @@ internal static class TileChanges
         Area asked = Area.Read(arguments, Area.MaxTiles);
         int type = Catalogue.Tiles.Read(arguments, "tile");
         Area area = asked.Clipped;
+        area.RequireSupportFor(type);
+        Responder.Running.Stage.Reseed();
         bool Holds((int X, int Y) at) => Main.tile[at.X, at.Y] is { HasTile: true } tile && tile.TileType == type;
         foreach ((int x, int y) in area.Tiles().Where(at => !Holds(at)))
             WorldGen.PlaceTile(x, y, type, mute: true, forced: true);
@@ -27,6 +29,7 @@ internal static class TileChanges
         Area area = asked.Clipped;
         static bool IsEmpty((int X, int Y) at) => !Main.tile[at.X, at.Y].HasTile;
         int emptyBefore = area.Tiles().Count(IsEmpty);
+        Responder.Running.Stage.Reseed();
         // From the top, since the game won't take the ground from under a tree or a chest.
         foreach ((int x, int y) in area.Tiles().Reverse().Where(at => !IsEmpty(at)))
             WorldGen.KillTile(x, y, noItem: true);

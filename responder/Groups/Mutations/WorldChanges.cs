@@ -27,6 +27,7 @@ internal static class WorldChanges
     public static Reply Weather(Arguments arguments)
     {
         double severity = arguments.Choice("to", "clear", "rain", "storm") switch { "clear" => 0, "rain" => 0.5, _ => 1 };
+        Responder.Running.Stage.Reseed();
         if (severity > 0)
             Main.StartRain();
         else
@@ -73,6 +74,8 @@ internal static class WorldChanges
             Stage.Remove(npc);
             removed++;
         }
+        Responder.Running.Stage.Npcs.Look();
+        Responder.Running.Stage.Npcs.Forget(id);
         return Reply.Ok($"removed {removed} NPC(s), spared {spared} town NPC(s)", new Row { ["removed"] = removed, ["spared"] = spared });
     }
 }

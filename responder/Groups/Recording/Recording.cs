@@ -19,8 +19,8 @@ internal sealed class Recording : VerbGroup
 
     public static void Record(bool owned, string type, Func<Row> fields)
     {
-        if (owned && !Main.gameMenu)
-            Responder.Running?.Guard($"recording {type}", session => session.Events.Record(type, fields()));
+        if (owned && !Main.gameMenu && Responder.Running is { Stage.Unrecorded: false })
+            Responder.Running.Guard($"recording {type}", session => session.Events.Record(type, fields()));
     }
 }
 

@@ -1,17 +1,19 @@
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using System.Reflection;
 using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.DataStructures;
 using Terraria.ID;
+using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>The clock, the weather, progress, NPCs and items on the ground.</summary>
+/// <summary>The clock, the weather, progress, NPCs, their homes, and items on the ground.</summary>
 internal static class SceneMemory
 {
-    public static Action Keep() => Victories() + Sky() + Npcs() + RemoveItems;
+    public static Action Keep() => Victories() + Sky() + Npcs() + Rooms() + RemoveItems;
 
     /// <summary>The game has a static flag for each boss and invasion that a world remembers.</summary>
     private static Action Victories()
@@ -25,28 +27,48 @@ internal static class SceneMemory
     private static Action Sky()
     {
         var kept = (Main.dayTime, Main.time, Main.moonPhase, Main.raining, Main.rainTime, Main.maxRaining, Main.cloudAlpha);
-        var progress = (Main.hardMode, Main.bloodMoon, Main.eclipse, Main.invasionType);
+        var progress = (Main.hardMode, Main.bloodMoon, Main.eclipse, Main.invasionType, Main.pumpkinMoon, Main.snowMoon, Main.slimeRain, Main.slimeRainTime);
         return () =>
         {
             (Main.dayTime, Main.time, Main.moonPhase, Main.raining, Main.rainTime, Main.maxRaining, Main.cloudAlpha) = kept;
-            (Main.hardMode, Main.bloodMoon, Main.eclipse, Main.invasionType) = progress;
+            (Main.hardMode, Main.bloodMoon, Main.eclipse, Main.invasionType, Main.pumpkinMoon, Main.snowMoon, Main.slimeRain, Main.slimeRainTime) = progress;
             Stage.Sync(MessageID.WorldData);
         };
     }
 
     private static Action Npcs()
     {
-        var kept = Main.npc.Take(Main.maxNPCs).Where(npc => npc.active).Select(npc => (Slot: npc.whoAmI, npc.netID, npc.position, npc.life)).ToArray();
+        var kept = Main.npc.Take(Main.maxNPCs).Where(npc => npc.active)
+            .Select(npc => (Slot: npc.whoAmI, npc.netID, npc.position, npc.life, Home: (npc.homeless, npc.homeTileX, npc.homeTileY), Body: npc)).ToArray();
         return () =>
         {
-            foreach (NPC npc in Main.npc.Take(Main.maxNPCs).Where(npc => npc.active && !kept.Any(each => (each.Slot, each.netID) == (npc.whoAmI, npc.netID))))
+            foreach (NPC npc in Main.npc.Take(Main.maxNPCs).Where(npc => npc.active && !kept.Any(each => each.Body == npc && each.netID == npc.netID)))
                 Stage.Remove(npc);
-            foreach ((int oldSlot, int netID, Vector2 position, int life) in kept)
+            for (int index = 0; index < kept.Length; index++)
             {
-                int slot = Main.npc[oldSlot].active ? oldSlot : NPC.NewNPC(new EntitySource_Misc(Hooks.Staged), (int)position.X, (int)position.Y, netID, oldSlot);
-                (Main.npc[slot].position, Main.npc[slot].velocity, Main.npc[slot].life) = (position, Vector2.Zero, life);
-                Stage.Sync(MessageID.SyncNPC, slot);
+                ref var old = ref kept[index];
+                if (!old.Body.active || Main.npc[old.Body.whoAmI] != old.Body)
+                    old.Body = Main.npc[NPC.NewNPC(new EntitySource_Misc(Hooks.Restored), (int)old.position.X, (int)old.position.Y, old.netID, old.Slot)];
+                NPC npc = old.Body;
+                (npc.position, npc.velocity, npc.life) = (old.position, Vector2.Zero, old.life);
+                (npc.homeless, npc.homeTileX, npc.homeTileY) = old.Home;
+                Stage.Sync(MessageID.SyncNPC, npc.whoAmI);
             }
+        };
+    }
+
+    /// <summary>The game remembers the room of each kind of town NPC, also while none is alive.</summary>
+    private static Action Rooms()
+    {
+        var kept = new Dictionary<int, Point>();
+        for (int type = 0; type < NPCLoader.NPCCount; type++)
+            if (WorldGen.TownManager.HasRoom(type, out Point room))
+                kept[type] = room;
+        return () =>
+        {
+            WorldGen.TownManager.Clear();
+            foreach ((int type, Point room) in kept)
+                WorldGen.TownManager.SetRoom(type, room.X, room.Y);
         };
     }
 

@@ -8,7 +8,7 @@ using Terraria.ID;
 
 namespace TmlRun;
 
-/// <summary>Every tile, tile entity and chest. Each Keep returns what puts them back.</summary>
+/// <summary>Every tile, tile entity, chest and sign. Each Keep returns what puts them back.</summary>
 internal static class TileMemory
 {
     private const int Patch = 10;
@@ -18,7 +18,7 @@ internal static class TileMemory
         var changed = new HashSet<(int X, int Y)>();
         return Layer<TileTypeData>(changed) + Layer<WallTypeData>(changed) + Layer<TileWallWireStateData>(changed)
             + Layer<LiquidData>(changed) + Layer<TileWallBrightnessInvisibilityData>(changed)
-            + (() => Announce(changed)) + Entities() + Chests();
+            + (() => Announce(changed)) + Entities() + Chests() + Signs() + MovingLiquids();
     }
 
     /// <summary>The game stores each part of its tiles in one array, column after column.</summary>
@@ -78,6 +78,33 @@ internal static class TileMemory
     }
 
     private static void Share(TileEntity entity) => Stage.Sync(MessageID.TileEntitySharing, entity.ID, entity.Position.X, entity.Position.Y);
+
+    private static Action Signs()
+    {
+        Sign[] signs = [.. Main.sign];
+        string[] texts = signs.Select(sign => sign?.text).ToArray();
+        return () =>
+        {
+            signs.CopyTo(Main.sign, 0);
+            foreach ((Sign sign, string text) in signs.Zip(texts).Where(each => each.First != null))
+                sign.text = text;
+        };
+    }
+
+    /// <summary>The game moves only the liquid in its queue. A mark on each tile says that it is queued, so the two must agree.</summary>
+    private static Action MovingLiquids()
+    {
+        var queue = Main.liquid.Take(Liquid.numLiquid).Select(each => (each.x, each.y, each.kill, each.delay)).ToArray();
+        var overflow = Main.liquidBuffer.Take(LiquidBuffer.numLiquidBuffer).Select(each => (each.x, each.y)).ToArray();
+        return () =>
+        {
+            (Liquid.numLiquid, LiquidBuffer.numLiquidBuffer) = (queue.Length, overflow.Length);
+            for (int i = 0; i < queue.Length; i++)
+                (Main.liquid[i].x, Main.liquid[i].y, Main.liquid[i].kill, Main.liquid[i].delay) = queue[i];
+            for (int i = 0; i < overflow.Length; i++)
+                (Main.liquidBuffer[i].x, Main.liquidBuffer[i].y) = overflow[i];
+        };
+    }
 
     private static Action Chests()
     {

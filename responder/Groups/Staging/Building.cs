@@ -4,6 +4,7 @@ using System.Linq;
 using Terraria;
 using Terraria.DataStructures;
 using Terraria.ID;
+using Terraria.ModLoader;
 using Terraria.ObjectData;
 
 namespace TmlRun;
@@ -22,7 +23,15 @@ internal static class Building
         Area all = room with { Height = height + 1 };
         if (all.Clipped != all)
             throw new Refusal("an arena of that size would reach outside the world");
-        bool[] lay = Main.item.Select(item => item.active).ToArray();
+        int blocked = 0;
+        LeaveNothingBehind(() => blocked = Level(all));
+        all.Sync();
+        return Reply.Ok(new Row { ["area"] = new[] { room.X, room.Y, width, height }, ["blocked"] = blocked });
+    }
+
+    /// <summary>It returns how many tiles could not be removed.</summary>
+    private static int Level(Area all)
+    {
         // From the top, since the game won't take the ground from under a tree or a chest.
         foreach ((int x, int y) in all.Tiles().Reverse().Where(at => Main.tile[at.X, at.Y].HasTile))
             WorldGen.KillTile(x, y, noItem: true);
@@ -34,14 +43,34 @@ internal static class Building
             if (y == Main.spawnTileY)
                 WorldGen.PlaceTile(x, y, TileID.Stone, mute: true, forced: true);
         }
-        // Trees and furniture drop their items even so.
-        foreach (int slot in Enumerable.Range(0, Main.maxItems).Where(slot => Main.item[slot].active && !lay[slot]))
-            Stage.RemoveItem(slot);
-        all.Sync();
-        return Reply.Ok(new Row { ["area"] = new[] { room.X, room.Y, width, height }, ["blocked"] = blocked });
+        return blocked;
     }
 
-    /// <summary>As the game places what a player holds: the check, the tiles, and then the hook that makes the entity.</summary>
+    /// <summary>Even with noItem, trees and furniture drop items, sand falls, and pots and larvae release things.</summary>
+    private static void LeaveNothingBehind(Action clear)
+    {
+        Stage stage = Responder.Running.Stage;
+        HashSet<Entity> before = [.. Main.item.Where(each => each.active), .. Main.npc.Where(each => each.active), .. Main.projectile.Where(each => each.active)];
+        stage.Reseed();
+        stage.Unrecorded = true;
+        try
+        {
+            clear();
+        }
+        finally
+        {
+            stage.Unrecorded = false;
+        }
+        bool IsNew(Entity entity) => entity.active && !before.Contains(entity);
+        foreach (int slot in Enumerable.Range(0, Main.maxItems).Where(slot => IsNew(Main.item[slot])))
+            Stage.RemoveItem(slot);
+        foreach (NPC npc in Main.npc.Where(IsNew))
+            Stage.Remove(npc);
+        foreach (Projectile projectile in Main.projectile.Where(IsNew))
+            projectile.active = false;
+    }
+
+    /// <summary>As the game places what a player holds: the check, the tiles, the hook that makes the entity, and PlaceInWorld.</summary>
     public static Reply Place(Arguments arguments)
     {
         int type = Catalogue.Tiles.Read(arguments, "tile");
@@ -49,25 +78,43 @@ internal static class Building
         int style = arguments.Has("style") ? (int)arguments.Whole("style", 0, 1_000) : 0;
         string name = Catalogue.Tiles.NameOf(type);
         HashSet<int> before = TileEntity.ByID.Keys.ToHashSet();
+        Responder.Running.Stage.Reseed();
         var covered = new Area(x, y, 1, 1);
         if (TileObjectData.GetTileData(type, style) is TileObjectData shape)
         {
             if (!TileObject.CanPlace(x, y, type, style, FacingRight, out TileObject placed) || !TileObject.Place(placed))
-                throw new Refusal($"{name} can't go at {x},{y}: its {shape.Width}x{shape.Height} tiles are blocked, or it has nothing to stand on");
+                throw new Refusal($"{name} can't go at {x},{y}: its {shape.Width}x{shape.Height} tiles are blocked, or it has nothing to stand on{OriginAdvice(shape, y)}");
             TileObjectData.CallPostPlacementPlayerHook(x, y, type, style, FacingRight, placed.alternate, placed);
             covered = new Area(placed.xCoord, placed.yCoord, shape.Width, shape.Height);
         }
         else
         {
             RequireFree(covered, tile => tile.HasTile);
+            covered.RequireSupportFor(type);
             WorldGen.PlaceTile(x, y, type, mute: true, style: style);
             if (Main.tile[x, y] is not { HasTile: true } tile || tile.TileType != type)
                 throw new Refusal($"the game would not put {name} at {x},{y}; a player or an NPC may be in the way, or it may need something to stand on");
         }
+        TileLoader.PlaceInWorld(x, y, ItemThatPlaces(type, style));
         covered.Sync();
         foreach (TileEntity entity in TileEntity.ByID.Values.Where(each => !before.Contains(each.ID)))
             Stage.Sync(MessageID.TileEntitySharing, entity.ID, entity.Position.X, entity.Position.Y);
         return Reply.Ok(new Row { ["area"] = new[] { covered.X, covered.Y, covered.Width, covered.Height } });
+    }
+
+    private static string OriginAdvice(TileObjectData shape, int y)
+    {
+        int rowsBelow = shape.Height - 1 - shape.Origin.Y;
+        string origin = $"; `at` is its origin, which is column {shape.Origin.X + 1} of row {shape.Origin.Y + 1} from its top left";
+        return rowsBelow == 0 ? origin : $"{origin}, so give y = {y - rowsBelow} for its bottom row to be at {y}";
+    }
+
+    /// <summary>The loader finds the tile's hook through the item, so a tile that no item places gets a blank one.</summary>
+    private static Item ItemThatPlaces(int type, int style)
+    {
+        Item item = ContentSamples.ItemsByType.Values.Where(each => each.createTile == type).OrderBy(each => each.placeStyle != style).FirstOrDefault()?.Clone() ?? new Item();
+        (item.createTile, item.placeStyle) = (type, style);
+        return item;
     }
 
     public static Reply Break(Arguments arguments)
@@ -90,6 +137,7 @@ internal static class Building
         Area area = Area.Read(arguments, Area.MaxTiles);
         bool drains = kind == Liquids[^1];
         RequireFree(area, tile => !drains && tile.HasTile && Main.tileSolid[tile.TileType] && !Main.tileSolidTop[tile.TileType]);
+        Responder.Running.Stage.Reseed();
         foreach ((int x, int y) in area.Tiles())
         {
             Tile tile = Main.tile[x, y];

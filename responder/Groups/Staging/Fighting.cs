@@ -10,19 +10,21 @@ internal static class Fighting
     public static Reply Strike(Arguments arguments)
     {
         int damage = (int)arguments.Whole("damage", 1, int.MaxValue / 2);
-        return Hit(arguments, npc => npc.SimpleStrikeNPC(damage, hitDirection: 0));
+        // The game's strike doesn't look at this flag, because every weapon has done so before.
+        return Hit(arguments, npc => !npc.dontTakeDamage, npc => npc.SimpleStrikeNPC(damage, hitDirection: 0));
     }
 
-    public static Reply Kill(Arguments arguments) => Hit(arguments, npc => npc.StrikeInstantKill());
+    public static Reply Kill(Arguments arguments) => Hit(arguments, _ => true, npc => npc.StrikeInstantKill());
 
-    private static Reply Hit(Arguments arguments, Action<NPC> hit)
+    private static Reply Hit(Arguments arguments, Func<NPC, bool> canBeHit, Action<NPC> hit)
     {
         int? id = arguments.Is("npc", "all") ? null : Catalogue.Npcs.Read(arguments, "npc");
+        Responder.Running.Stage.Npcs.RequireInWorld(id);
         Sighting[] targets = Sighting.All(Catalogue.Npcs).Where(seen => id == null ? !Main.npc[seen.Slot].townNPC : seen.Is(id.Value)).ToArray();
         if (targets.Length == 0)
             throw new Refusal($"there is no {(id == null ? "NPC but the town's" : Catalogue.Npcs.NameOf(id.Value))} in the world; spawn one first");
         // What an NPC leaves behind may take a dead one's slot, so the bodies are picked first.
-        NPC[] bodies = targets.Select(seen => Main.npc[seen.Slot]).ToArray();
+        NPC[] bodies = targets.Select(seen => Main.npc[seen.Slot]).Where(canBeHit).ToArray();
         long damage = 0;
         List<Row> drops = Belongings.DropsOf(() =>
         {
@@ -33,6 +35,8 @@ internal static class Fighting
                     npc.PlayerInteraction(player.whoAmI);
                 int before = npc.life;
                 hit(npc);
+                if (!npc.active)
+                    Responder.Running.Stage.Npcs.Ended(npc);
                 damage += before - Math.Max(npc.life, 0);
             }
         });

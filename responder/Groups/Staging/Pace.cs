@@ -14,11 +14,9 @@ internal sealed class Pace
     private const int LongestFrameMs = 100;
 
     private readonly Session session;
-    private Update update;
+    private Action<GameTime> update;
 
     public Pace(Session session) => (this.session = session).Framing += Hurry;
-
-    private delegate void Update(ref GameTime time);
 
     private static bool HasClient => Array.Exists(Netplay.Clients, static client => client is { IsActive: true });
 
@@ -28,8 +26,9 @@ internal sealed class Pace
         session.ManagerFor("speed");
         if (times > 1 && (!Main.dedServ || HasClient))
             throw new Refusal("only a server with no client can be fast-forwarded; launch it as server");
-        update ??= (typeof(Main).GetMethod("DoUpdate", BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic)
-            ?? throw new MissingMethodException(nameof(Main), "DoUpdate")).CreateDelegate<Update>(Main.instance);
+        // The server's own loop calls Update, which swallows what an update throws. DoUpdate would not.
+        update ??= (typeof(Main).GetMethod("Update", BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic, [typeof(GameTime)])
+            ?? throw new MissingMethodException(nameof(Main), "Update")).CreateDelegate<Action<GameTime>>(Main.instance);
         session.Stage.Speed = times;
         return Reply.Ok(new Row());
     }
@@ -41,6 +40,6 @@ internal sealed class Pace
         long end = Environment.TickCount64 + LongestFrameMs;
         var time = new GameTime();
         for (int done = 1; done < session.Stage.Speed && Environment.TickCount64 < end; done++)
-            update(ref time);
+            update(time);
     }
 }

@@ -13,8 +13,8 @@ public sealed class Staging : VerbGroup
         session.Serve("liquid", "Fill an area with a liquid.", Needs.Server, "kind area", Building.Pour);
         session.Serve("strike", "Hit NPCs.", Needs.Server, "npc damage", Fighting.Strike);
         session.Serve("kill", "Kill NPCs, with their loot.", Needs.Server, "npc", Fighting.Kill);
-        session.Serve("set_world", "Set progress, natural spawns and whether the clock runs.", Needs.Nothing,
-            "hardmode blood_moon downed natural_spawns clock", arguments => Rules.Set(session.Stage, arguments));
+        session.Serve("set_world", "Set progress, what happens by itself, and whether the clock runs.", Needs.Nothing,
+            "hardmode blood_moon downed natural_spawns clock holiday random_events active_town_npcs", arguments => Rules.Set(session, arguments));
         session.Serve("seed", "Seed the random numbers.", Needs.Nothing, "seed", arguments => Rules.Seed(session.Stage, arguments));
         session.Serve("speed", "Fast-forward a managed server that has no client.", Needs.Server, "times", pace.Set);
     }

@@ -27,7 +27,10 @@ public abstract class Entity
 public partial class NPC : Entity
 {
     public int type, netID, life, lifeMax, damage, defense, aiStyle, target = 255;
-    public bool townNPC, boss, netUpdate;
+    public int breath, homeTileX, homeTileY;
+    public int[] immune = new int[256];
+    public bool townNPC, boss, netUpdate, dontTakeDamage, immortal, homeless;
+    public static bool travelNPC;
     public float[] ai = new float[4];
     public static bool downedSlimeKing, downedBoss1, downedBoss2, downedBoss3, downedQueenBee, downedDeerclops, downedQueenSlime;
     public static bool downedMechBoss1, downedMechBoss2, downedMechBoss3, downedMechBossAny, downedPlantBoss, downedGolemBoss;
@@ -96,6 +99,7 @@ public partial class Item : Entity
 {
     public int type, stack, maxStack, prefix, damage, defense, value, rare, noGrabDelay;
     public int useStyle, useTime, useAnimation, shoot, headSlot = -1, bodySlot = -1, legSlot = -1;
+    public int createTile = -1, placeStyle;
     public float shootSpeed;
     public bool accessory, consumable, favorited;
     public int? shopCustomPrice;

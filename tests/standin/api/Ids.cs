@@ -16,6 +16,17 @@ public class NPCID
     public const short Bunny = 46;
     public static readonly short Count = 688;
     public static readonly IdDictionary Search = new("npc");
+
+    public static class Sets
+    {
+        /// <summary>The head of the Eater of Worlds, which lacks the flag.</summary>
+        public static bool[] ShouldBeCountedAsBoss = Enumerable.Range(0, 1_000).Select(id => id == 13).ToArray();
+    }
+}
+
+public static class NPCAIStyleID
+{
+    public const short Passive = 7;
 }
 
 public class ItemID
@@ -45,6 +56,12 @@ public class TileID
     public const ushort Containers = 21;
     public static readonly ushort Count = 693;
     public static readonly IdDictionary Search = new("tile");
+
+    public static class Sets
+    {
+        /// <summary>Only sand.</summary>
+        public static bool[] Falling = Enumerable.Range(0, 1_000).Select(id => id == 53).ToArray();
+    }
 }
 
 public class BuffID

@@ -70,6 +70,7 @@ namespace Terraria.ModLoader
         public virtual void PreUpdateEntities() { }
         public virtual void PreUpdatePlayers() { }
         public virtual void PostUpdateNPCs() { }
+        public virtual void PreUpdateWorld() { }
         public virtual void PostUpdateWorld() { }
         public virtual void PostUpdateEverything() { }
         public virtual bool HijackGetData(ref byte messageType, ref BinaryReader reader, int playerNumber) => false;
@@ -112,6 +113,8 @@ namespace Terraria.ModLoader
     public abstract class ModBlockType : ModType
     {
         public ushort Type { get; internal set; }
+
+        public virtual void PlaceInWorld(int i, int j, Item item) { }
     }
 
     public abstract class ModTile : ModBlockType
@@ -169,10 +172,18 @@ namespace Terraria.ModLoader
     {
         public virtual void OnSpawn(NPC npc, IEntitySource source) { }
         public virtual void HitEffect(NPC npc, NPC.HitInfo hit) { }
+        public virtual bool PreAI(NPC npc) => true;
         public virtual void AI(NPC npc) { }
+        public virtual bool CanHitNPC(NPC npc, NPC target) => true;
+        public virtual bool? CanBeHitByProjectile(NPC npc, Projectile projectile) => null;
         public virtual void OnKill(NPC npc) { }
         public virtual bool CheckActive(NPC npc) => true;
         public virtual void EditSpawnRate(Player player, ref int spawnRate, ref int maxSpawns) { }
+    }
+
+    public abstract class GlobalTile : ModType
+    {
+        public virtual void KillTile(int i, int j, int type, ref bool fail, ref bool effectOnly, ref bool noItem) { }
     }
 
     public abstract class GlobalItem : ModType

@@ -129,6 +129,11 @@ namespace Terraria.DataStructures
 
 namespace Terraria.ModLoader
 {
+    public static partial class TileLoader
+    {
+        public static void PlaceInWorld(int i, int j, Item item) => Find(item.createTile)?.PlaceInWorld(i, j, item);
+    }
+
     public abstract class ModTileEntity : TileEntity, ILoadable
     {
         public Mod Mod { get; internal set; }

@@ -98,21 +98,6 @@ public partial class Main
         }
         Loaded.Systems.ForEach(system => system.PostUpdateEverything());
     }
-
-    private static void UpdateTime()
-    {
-        (double rate, double unused) = (1, 1);
-        foreach (ModSystem system in Loaded.Systems)
-            system.ModifyTimeRate(ref rate, ref unused, ref unused);
-        bloodMoon &= !dayTime;
-        if ((time += rate) > (dayTime ? dayLength : nightLength))
-            (dayTime, time) = (!dayTime, 0);
-    }
-}
-
-public partial class WorldGen
-{
-    public static void UpdateWorld() => Loaded.Systems.ForEach(system => system.PostUpdateWorld());
 }
 
 public partial class NPC
@@ -136,6 +121,8 @@ public partial class NPC
 
     public void AI()
     {
+        if (Loaded.All<GlobalNPC>().Count(hooks => !hooks.PreAI(this)) > 0)
+            return;
         VanillaAI();
         ModNPC?.AI();
         foreach (GlobalNPC hooks in Loaded.All<GlobalNPC>())
@@ -147,6 +134,19 @@ public partial class NPC
     {
         if (aiStyle > 0)
             direction = Main.player[target].Center.X < Center.X ? -1 : 1;
+        if (type == NPCID.Guide && Main.netMode != NetmodeID.MultiplayerClient && Main.GameUpdateCount % 20 == 0)
+            FightNearestEnemy();
+    }
+
+    /// <summary>As in the game, a town NPC sees danger only in what can hit it. Here the two trade blows from afar.</summary>
+    private void FightNearestEnemy()
+    {
+        NPC enemy = Array.Find(Main.npc, other => other is { active: true, townNPC: false } && other.type != NPCID.Bunny
+            && DistanceTo(other) < 700 && Loaded.All<GlobalNPC>().All(hooks => hooks.CanHitNPC(other, this)));
+        if (enemy == null)
+            return;
+        enemy.SimpleStrikeNPC(1, direction);
+        SimpleStrikeNPC(1, -direction);
     }
 
     /// <summary>It spawns a bunny a second near each player, up to the limit. The game's spawns are random, and rarer.</summary>

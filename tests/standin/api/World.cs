@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Threading;
 using System.Threading.Tasks;
 using StandIn;
 using Terraria.DataStructures;
@@ -90,12 +91,6 @@ public readonly struct Tile
     public void ClearEverything() => Packed = 0;
 }
 
-public class Liquid
-{
-    /// <summary>Liquids don't flow here.</summary>
-    public static void AddWater(int x, int y) { }
-}
-
 public partial class WorldGen
 {
     public static Utilities.UnifiedRandom _genRand;
@@ -110,15 +105,21 @@ public partial class WorldGen
         if (!InWorld(i, j) || (!forced && (Main.tile[i, j].HasTile || (Main.tileSolid[Type] && HasBody(i, j)))))
             return false;
         Tile tile = Main.tile[i, j];
-        (tile.HasTile, tile.TileType) = (true, (ushort)Type);
+        // In the game, sand over a gap becomes a projectile at once.
+        if (!TileID.Sets.Falling[Type] || !BlockBelowMakesSandFall(i, j))
+            (tile.HasTile, tile.TileType) = (true, (ushort)Type);
         return true;
     }
+
+    public static bool BlockBelowMakesSandFall(int i, int j) => j < Main.maxTilesY - 1 && !Main.tile[i, j + 1].HasTile;
 
     /// <summary>An object goes as a whole, and as in the game it drops its item even with noItem.</summary>
     public static void KillTile(int i, int j, bool fail = false, bool effectOnly = false, bool noItem = false)
     {
         if (!InWorld(i, j) || fail || effectOnly || Main.tile[i, j] is not { HasTile: true, TileType: var type, Part: var part })
             return;
+        foreach (GlobalTile hooks in Loaded.All<GlobalTile>())
+            hooks.KillTile(i, j, type, ref fail, ref effectOnly, ref noItem);
         TileObjectData shape = TileObjectData.GetTileData(type, 0);
         (int width, int height) = (shape?.Width ?? 1, shape?.Height ?? 1);
         (int left, int top) = (i - (part - 1) % width, j - (part - 1) / width);
@@ -134,12 +135,13 @@ public partial class WorldGen
             Item.NewItem(new EntitySource_Misc("tile"), left * 16, top * 16, 16, 16, drop);
     }
 
-    public static void SaveAndQuit(Action callback = null) => Task.Run(() =>
+    public static void SaveAndQuit(Action callback = null) => ThreadPool.QueueUserWorkItem(_ =>
     {
         Main.gameMenu = true;
         Player.SavePlayer(Main.ActivePlayerFileData);
-        IO.WorldFile.SaveWorld();
-        Loaded.Systems.ForEach(system => system.OnWorldUnload());
+        if (Main.netMode == NetmodeID.SinglePlayer)
+            IO.WorldFile.SaveWorld();
+        SystemLoader.OnWorldUnload();
         callback?.Invoke();
     });
 

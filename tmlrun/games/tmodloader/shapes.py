@@ -87,6 +87,7 @@ BOSS = Among(
         *("CultistBoss", "MoonLordCore"),
     ),
 )
+HOLIDAY = Among("a holiday", ("none", "halloween", "christmas"))
 LIQUID = Among("a liquid", ("water", "lava", "honey", "shimmer", "none"))
 EQUIPMENT_SLOT = Among(
     "an equipment slot",

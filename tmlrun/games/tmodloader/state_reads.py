@@ -39,6 +39,9 @@ class World(ShapedRead):
         "blood_moon": False,
         "downed": [shapes.BOSS],
         "natural_spawns": False,
+        "random_events": False,
+        "active_town_npcs": False,
+        "holiday": shapes.HOLIDAY,
     }
 
 
@@ -69,7 +72,7 @@ class Player(ShapedRead):
         "minions_max": 0,
         "class_damage": dict.fromkeys(("melee", "ranged", "magic", "summon"), 0),
         "inventory": shapes.SLOTS,
-        "equipment": [{"slot": ""} | shapes.STACK],
+        "equipment": [{"slot": shapes.EQUIPMENT_SLOT} | shapes.STACK],
         "buffs": [shapes.named("buff") | {"ticks": 0}],
     }
 
@@ -132,7 +135,8 @@ class Tile(ShapedRead):
     """One tile, from the server.
 
     An empty one has the `id` -1 and an empty `name`. `entity` is the tile entity of the object that
-    the tile is part of, or none; its `data` is what it would save now.
+    the tile is part of, or none; its `data` is what it would save now. An entity that has outlived
+    its object still shows at each of that object's tiles.
     """
 
     key = "tile"
@@ -179,7 +183,7 @@ class Saved(TmlRead):
             raise RecipeError(
                 f"{self.name} is a ModPlayer, and a server has no player", "ask a client"
             )
-        return answer["data"]
+        return session.names.shaped(answer["data"], {})
 
 
 class Chests(ShapedRead):

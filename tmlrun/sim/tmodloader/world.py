@@ -1,5 +1,6 @@
 """The state of a world and of a character, as one side knows it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Self
@@ -107,9 +108,23 @@ class World:
         return self.width // 2, self.height // 4
 
     def tile(self, x: int, y: int) -> int | None:
+        return self.edits.get((x, y), self._ground(y))
+
+    def count_tiles(self, area: Area) -> Counter[int | None]:
+        """The ground is counted by whole rows, so that a large area costs little."""
+        counts = Counter[int | None]()
+        for y in range(area.y, area.y + area.height):
+            counts[self._ground(y)] += area.width
+        for (x, y), tile in self.edits.items():
+            if area.holds(x, y):
+                counts[self._ground(y)] -= 1
+                counts[tile] += 1
+        return +counts
+
+    def _ground(self, y: int) -> int | None:
         depth = y - self.spawn[1]
-        if (x, y) in self.edits or depth < 0:
-            return self.edits.get((x, y))
+        if depth < 0:
+            return None
         if depth == 0:
             return content.GRASS
         return content.DIRT if depth < SOIL_DEPTH else content.STONE

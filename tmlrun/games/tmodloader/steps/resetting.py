@@ -18,10 +18,10 @@ def reset_game(sides: Sides, deadline: float) -> None:
 class Reset(Step):
     """Put the scene and every player back as they were at launch.
 
-    That is tiles, chests, tile entities, NPCs, dropped items, projectiles, the clock, the weather
-    and what `set_world` sets; and each player's place, life, mana, inventory, equipment and buffs.
-    `seed`, `speed` and `god` end. A mod's own state stays, and so do `events` and `chat`. Only a
-    game that tmlrun launched can be reset.
+    That is tiles, liquids, chests, signs, tile entities, NPCs and their homes, dropped items,
+    projectiles, the clock, the weather and what `set_world` sets; and each player's place, life,
+    mana, inventory, equipment and buffs. `seed`, `speed` and `god` end. A mod's own state stays,
+    and so do `events` and `chat`. Only a game that tmlrun launched can be reset.
     """
 
     key = "reset"
@@ -30,7 +30,10 @@ class Reset(Step):
     always_needs = OURS
 
     def run(self, context: TmlContext) -> None:
-        reset_game(context.session.sides, context.deadline)
+        sides = context.session.sides
+        # A reset ends the server's caveats, so a last reply must bring them first.
+        sides.clock(sides.pick(None, "server"), context.deadline, None)
+        reset_game(sides, context.deadline)
 
 
 class Reenter(OnThePlayer):

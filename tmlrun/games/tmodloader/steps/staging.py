@@ -34,6 +34,7 @@ class Arena(_OnTheServer):
     """Clear the tiles, walls and liquids around the spawn, and lay a flat stone floor.
 
     The floor is the row `~0`, so things stand in the row `~-1`. `area` is the room above it.
+    What the tiles drop is removed, and is no event.
     """
 
     key = "arena"
@@ -56,7 +57,10 @@ class Arena(_OnTheServer):
 
 
 class Place(_OnTheServer):
-    """Place a block or a whole object, with its tile entity. A blocked place is refused."""
+    """Place a block or a whole object, with its tile entity. A blocked place is refused.
+
+    The tile's `PlaceInWorld` runs too, on the server.
+    """
 
     key = "place"
     example = "place: {tile: WorkBenches, at: [~3, ~-1]}"
@@ -64,7 +68,7 @@ class Place(_OnTheServer):
 
     tile: Tile = Field(description="Which.")
     at: Position = Field(
-        description="Where a player would point: for most furniture, its bottom row."
+        description="The object's origin, where a player would point: for most, the bottom row."
     )
     style: Annotated[int, whole_number(0, 1000, "a style")] = Field(0, description="Which variant.")
 
@@ -95,7 +99,8 @@ class Liquid(_OnTheServer):
 class Strike(_OnTheServer):
     """Hit every NPC of a kind once. It is refused if there is none.
 
-    `damage` in the result is the life that they lost, all together.
+    `damage` in the result is the life that they lost, all together. An NPC that no weapon
+    could hit (`dontTakeDamage`) is not struck.
     """
 
     key = "strike"
@@ -110,7 +115,7 @@ class Strike(_OnTheServer):
 class Kill(_OnTheServer):
     """Kill every NPC of a kind, with loot. It is refused if there is none, and fails if one lives.
 
-    Every player counts as having taken part.
+    Every player counts as having taken part. It also kills an NPC that is invulnerable.
     """
 
     key = "kill"
@@ -151,7 +156,11 @@ _CLOCK = Parsed(
 
 
 class SetWorld(_OnTheServer):
-    """Set the world's flags. Nothing else happens: hardmode makes no new ore or biomes."""
+    """Set the world's flags. Nothing else happens: hardmode makes no new ore or biomes.
+
+    A game that tmlrun launched starts with no natural spawns, random events or holiday, and the
+    town NPCs that came with its world stand still, harmless and unhurt.
+    """
 
     key = "set_world"
     example = "set_world: {hardmode: true, downed: [KingSlime], clock: false}"
@@ -162,7 +171,18 @@ class SetWorld(_OnTheServer):
     downed: Annotated[tuple[str, ...], _BOSSES] | None = Field(
         None, description="The defeated bosses; all others then are not."
     )
-    natural_spawns: Flag | None = Field(None, description="They are off until asked for.")
+    natural_spawns: Flag | None = Field(None, description="They need a player in the world.")
+    random_events: Flag | None = Field(
+        None,
+        description="Whether stars fall, wild plants drop things, town NPCs arrive, and rain, "
+        "blood moons, invasions, bosses and the like come by themselves.",
+    )
+    active_town_npcs: Flag | None = Field(
+        None, description="Whether the world's own town NPCs walk, fight and get hurt."
+    )
+    holiday: Annotated[str, one_of(shapes.HOLIDAY.called, *shapes.HOLIDAY.words)] | None = Field(
+        None, description="The season, whatever the date. Set it after clients have joined."
+    )
     clock: Annotated[bool, _CLOCK] | None = Field(
         None, description="Whether the time of day advances."
     )
@@ -171,16 +191,21 @@ class SetWorld(_OnTheServer):
         require_some(self, source)
 
     def needs(self) -> set[Need]:
-        return super().needs() | (REAL if self.natural_spawns else set())
+        stage = (self.random_events, self.active_town_npcs, self.holiday)
+        if self.natural_spawns or any(value is not None for value in stage):
+            return super().needs() | REAL
+        return super().needs()
 
     def run(self, context: TmlContext) -> None:
         super().run(context)
         sides = context.session.sides
         clients = [side for side in sides.all if side.role == "client"]
-        if clients and self.clock is not None:
-            # Each side runs a clock of its own. The server goes last, and so tells them its time.
+        own = {"clock": self.clock, "holiday": self.holiday}
+        if clients and any(value is not None for value in own.values()):
+            # Each side has a clock and a date of its own. The server goes last, and so tells
+            # them its time.
             for side in [*clients, sides.pick(None, "server")]:
-                sides.change(side, self.key, {"clock": self.clock}, context.deadline, echoes=False)
+                sides.change(side, self.key, own, context.deadline, echoes=False)
 
 
 class Seed(_OnTheServer):

@@ -1,11 +1,12 @@
 """Steps that change what the server owns: the clock, the weather, NPCs and tiles."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
 from tmlrun.games.tmodloader.content import Npc, NpcOrAll, Tile
 from tmlrun.games.tmodloader.places import Position, SmallArea
+from tmlrun.games.tmodloader.shapes import Shape
 from tmlrun.games.tmodloader.steps.base import OURS, TmlContext, Verb, on_wire, require_all
 from tmlrun.recipe.fields import listed, one_of, whole_number
 from tmlrun.recipe.nodes import Map, Node, Seq, opened
@@ -20,6 +21,7 @@ class Time(Verb):
     example = "time: noon"
     owner = "server"
     gives = "`day` and `time`, in ticks since dawn or dusk"
+    result: ClassVar[Shape] = {"day": False, "time": 0}
 
     to: Annotated[str, one_of("a time", "dawn", "noon", "dusk", "midnight")] = Field(
         description="The time of day."
@@ -37,6 +39,7 @@ class Weather(Verb):
     example = "weather: clear"
     owner = "server"
     gives = "`raining` and `severity`"
+    result: ClassVar[Shape] = {"raining": False, "severity": 0}
 
     to: Annotated[str, one_of("a kind of weather", "clear", "rain", "storm")] = Field(
         description="The weather."
@@ -47,13 +50,18 @@ class Weather(Verb):
 
 
 class Spawn(Verb):
-    """Spawn NPCs. It fails unless all of them appear."""
+    """Spawn NPCs. It fails unless all of them appear.
+
+    On a server with no player they have nobody to chase. A boss is then named in the scenario's
+    summary, and a step or read on an NPC that has left the world fails.
+    """
 
     key = "spawn"
     short = ("npc", "count")
     example = "spawn: {npc: BlueSlime, count: 25}"
     owner = "server"
     gives = "`spawned`, `id` and `tile`"
+    result: ClassVar[Shape] = {"asked": 0, "spawned": 0, "id": 0, "tile": [0]}
 
     npc: Npc = Field(description="Which.")
     count: Annotated[int, whole_number(1, 200)] = Field(1, description="How many.")
@@ -70,13 +78,14 @@ class Spawn(Verb):
 
 
 class Despawn(Verb):
-    """Remove NPCs, with no loot. `all` spares town NPCs."""
+    """Remove NPCs, with no loot, also those that have left the world. `all` spares town NPCs."""
 
     key = "despawn"
     short = ("npc",)
     example = "despawn: all"
     owner = "server"
     gives = "`removed` and `spared`"
+    result: ClassVar[Shape] = {"removed": 0, "spared": 0}
 
     npc: NpcOrAll = Field(description="Which.")
 
@@ -89,7 +98,8 @@ class Despawn(Verb):
 class SetTile(Verb):
     """Fill an area with one tile. It fails unless the whole area then holds it.
 
-    As a payload it is `settile:x,y,w,h,tile`.
+    Sand and other tiles that fall are refused over a gap. As a payload it is
+    `settile:x,y,w,h,tile`.
     """
 
     key = "settile"
@@ -97,6 +107,7 @@ class SetTile(Verb):
     example = "settile: {area: [~-2, ~-6, 5, 1], tile: Stone}"
     owner = "server"
     gives = "`placed`"
+    result: ClassVar[Shape] = {"asked": 0, "placed": 0}
 
     area: SmallArea = Field(description="Where.")
     tile: Tile = Field(description="Which tile.")
@@ -123,6 +134,7 @@ class ClearTile(Verb):
     example = "cleartile: [~-2, ~-6, 5, 1]"
     owner = "server"
     gives = "`cleared`"
+    result: ClassVar[Shape] = {"asked": 0, "cleared": 0}
 
     area: SmallArea = Field(description="Where.")
 

@@ -24,6 +24,7 @@ from .verb import (
 TIMES = {"dawn": (True, 0), "noon": (True, 27000), "dusk": (False, 0), "midnight": (False, 16200)}
 SEVERITIES = {"clear": 0.0, "rain": 0.5, "storm": 1.0}
 PICKUP_TICKS = 6
+FALLING_TILES = ("Sand", "Ebonsand", "Crimsand", "Pearlsand", "Silt", "Slush", "ShellPile")
 
 check_base_count = whole(1, 50)
 
@@ -71,6 +72,12 @@ def despawn(call: Call, npc: int | Literal["all"]) -> Reply:
 
 def settile(call: Call, area: Area, tile: int) -> Reply:
     inside = call.inside_world(area)
+    name, bottom = content.name("tile", tile), inside.y + inside.height - 1
+    if name in FALLING_TILES:
+        for x in range(inside.x, inside.x + inside.width):
+            if call.game.world.tile(x, bottom + 1) is None:
+                advice = "put a solid tile there first"
+                raise Refused(f"{name} falls, and there is nothing under {x},{bottom}; {advice}")
     call.game.change(area=inside, tile=tile)
     text = f"OK: placed {inside.size} tile(s) of type {tile} {_coverage(inside, area)}"
     return Reply(text, {"asked": area.size, "placed": inside.size})

@@ -95,10 +95,12 @@ def players(call: Call, details: bool = False) -> Reply:
 
 
 def tiles(call: Call, area: Area) -> Reply:
+    if not call.json_form:
+        tile_area("area", list(area))
     inside = call.inside_world(area)
-    found = (call.game.world.tile(x, y) for x, y in inside.positions())
-    counts = Counter(tile for tile in found if tile is not None)
-    empty = inside.size - counts.total()
+    found = call.game.world.count_tiles(inside)
+    counts = {tile: count for tile, count in found.items() if tile is not None}
+    empty = found[None]
     rows = [
         {"id": tile, "name": content.name("tile", tile), "count": count}
         for tile, count in sorted(counts.items())
@@ -173,7 +175,7 @@ VERBS = [
     ),
     Verb("diag", "Report this side's state.", diag),
     Verb("players", "List the players in the world.", players, {"details?": boolean}),
-    Verb("tiles", "Count the tiles in x,y,w,h.", tiles, {"area": tile_area}, positional("area")),
+    Verb("tiles", "Count the tiles in x,y,w,h.", tiles, {"area": any_area}, positional("area")),
     Verb(
         "entities",
         "Count each npc, item or projectile, optionally in ,x,y,w,h.",

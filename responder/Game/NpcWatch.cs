@@ -1,0 +1,135 @@
+using System.Collections.Generic;
+using System.Linq;
+using Terraria;
+using Terraria.ID;
+
+namespace TmlRun;
+
+/// <summary>
+/// Follows the NPCs of a managed server that has no player. The game never updates such a world, so its
+/// AI isn't made for one: NPCs chase the top left corner or flee, and end up outside the world or vanish.
+/// </summary>
+internal sealed class NpcWatch
+{
+    /// <summary>The parts of a boss remove themselves within this time once one of them is dead.</summary>
+    private const int PartsFollowTicks = 60;
+
+    private readonly Dictionary<NPC, Life> lives = new();
+    private readonly List<Sighting> vanished = new();
+
+    public SortedSet<string> BossesWithoutPlayer { get; } = new();
+
+    private static bool IsOn => Main.dedServ && !Main.gameMenu && Responder.Running.Manager != null;
+    private static long Tick => Responder.Running.Tick;
+
+    public void Spawned(NPC npc, NPC parent, bool staged)
+    {
+        if (!IsOn)
+            return;
+        Life life = LifeOf(npc);
+        if (staged)
+        {
+            life.Staged = true;
+            Forget(npc.type);
+        }
+        if (parent == null)
+            return;
+        // A ModNPC's own OnSpawn runs first, so the parts that it spawns there are seen before it is.
+        Life parents = LifeOf(parent);
+        (life.Root, life.IsPartOfBoss) = (parents.Root, IsBoss(parent) || parents.IsPartOfBoss);
+        // A boss may go on as another NPC, for its next phase.
+        if (IsBoss(npc) && parents.Age > 1)
+            parents.SuccessorAt = Tick;
+    }
+
+    /// <summary>Call it when an NPC is killed or removed on purpose.</summary>
+    public void Ended(NPC npc)
+    {
+        if (lives.GetValueOrDefault(npc) is not Life life)
+            return;
+        life.Ended = true;
+        if (IsBoss(npc))
+            life.Root.BossEndedAt = Tick;
+    }
+
+    /// <summary>Lets checks on a kind of NPC, or on all of them, go on although one has vanished.</summary>
+    public void Forget(int? id) => vanished.RemoveAll(seen => id == null || seen.Is(id.Value));
+
+    /// <summary>The game despawns whatever has no player near. With any player in the world, that is left to it.</summary>
+    public bool Keeps(NPC npc) => IsOn && !Stage.HasPlayer && lives.GetValueOrDefault(npc) is { Root.Staged: true } or { HadPlayer: false };
+
+    /// <summary>Call it after each update of the NPCs, and before asking.</summary>
+    public void Look()
+    {
+        if (!IsOn)
+            return;
+        foreach (NPC npc in Main.npc.Take(Main.maxNPCs).Where(npc => npc.active))
+            LifeOf(npc);
+        bool hasPlayer = Stage.HasPlayer;
+        foreach ((NPC npc, Life life) in lives)
+        {
+            // An NPC whose update throws is replaced in its slot, and stays active.
+            bool exists = npc.active && Main.npc.ElementAtOrDefault(npc.whoAmI) == npc;
+            life.HadPlayer |= hasPlayer && !IsOutside(npc);
+            if (!life.HadPlayer && IsBoss(npc) && !life.IsPartOfBoss)
+                BossesWithoutPlayer.Add(Catalogue.Npcs.NameOf(npc.netID));
+            if (exists)
+                continue;
+            lives.Remove(npc);
+            if (!life.HadPlayer && !life.EndedOnPurpose && (IsBoss(npc) || IsOutside(npc)))
+                Remember(Sighting.Of(npc));
+        }
+    }
+
+    /// <summary>It says which NPC of a kind, or of any kind, has left the world. It is null if none has.</summary>
+    public string Departure(int? id)
+    {
+        Look();
+        bool IsMeant(Sighting seen) => id == null || seen.Is(id.Value);
+        if (lives.Where(each => !each.Value.HadPlayer && IsOutside(each.Key)).Select(each => Sighting.Of(each.Key)).FirstOrDefault(IsMeant) is Sighting outside)
+            return $"{Catalogue.Npcs.NameOf(outside.Id)} has left the world, and is at {outside.Tile[0]},{outside.Tile[1]}";
+        return vanished.FirstOrDefault(IsMeant) is Sighting gone ? $"{Catalogue.Npcs.NameOf(gone.Id)} has left the world, without being killed" : null;
+    }
+
+    public void RequireInWorld(int? id)
+    {
+        if (Departure(id) is string departure)
+            throw new Refusal($"{departure}; it had no player to chase, so check it sooner, join a player, or despawn it");
+    }
+
+    private Life LifeOf(NPC npc) => lives.TryGetValue(npc, out Life life) ? life : lives[npc] = new Life();
+
+    private void Remember(Sighting seen)
+    {
+        if (!vanished.Any(each => each.Id == seen.Id))
+            vanished.Add(seen);
+    }
+
+    private static bool IsBoss(NPC npc) => npc.boss || NPCID.Sets.ShouldBeCountedAsBoss.ElementAtOrDefault(npc.type);
+
+    /// <summary>It is written so that a position which is not a number is outside too.</summary>
+    private static bool IsOutside(NPC npc) =>
+        !(npc.Center.X >= 0 && npc.Center.X < Main.maxTilesX * 16 && npc.Center.Y >= 0 && npc.Center.Y < Main.maxTilesY * 16);
+
+    private sealed class Life
+    {
+        private readonly long bornAt = Tick;
+
+        public Life() => Root = this;
+
+        /// <summary>The first of the NPCs that spawned one another down to this one.</summary>
+        public Life Root { get; set; }
+
+        /// <summary>Of a root: when a boss that descends from it was last killed or removed.</summary>
+        public long? BossEndedAt { get; set; }
+
+        public bool Staged { get; set; }
+        public bool IsPartOfBoss { get; set; }
+        public bool HadPlayer { get; set; }
+        public bool Ended { get; set; }
+        public long? SuccessorAt { get; set; }
+        public long Age => Tick - bornAt;
+
+        public bool EndedOnPurpose => Ended || Tick - SuccessorAt <= 1 || Tick - Root.BossEndedAt <= PartsFollowTicks;
+    }
+}

@@ -1,0 +1,26 @@
+using System;
+using System.Reflection;
+using Terraria;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>Keeps a managed game from doing things by itself, until <c>set_world</c> asks for them.</summary>
+internal sealed class QuietStage : VerbGroup
+{
+    /// <summary>The loader undoes a detour when the mod unloads.</summary>
+    public static void Detour(string method, Delegate hook) => MonoModHooks.Add(
+        typeof(Main).GetMethod(method, BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic) ?? throw new MissingMethodException(nameof(Main), method),
+        hook);
+
+    internal override void Attach(Session session)
+    {
+        if (session.Manager == null)
+            return;
+        session.Mod.AddContent(new TmlRunResidents());
+        session.Mod.AddContent(new TmlRunWorldUpdate());
+        session.Mod.AddContent(new TmlRunPlants());
+        session.Attach("ignoring the date's holidays", () => Holidays.Attach(session));
+        session.Attach("stopping random events", RandomEvents.Attach);
+    }
+}

@@ -1,0 +1,110 @@
+using System;
+using System.Diagnostics;
+using System.Linq;
+using Terraria;
+using Terraria.GameContent.Events;
+using Terraria.ID;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>
+/// Stops the game's own dice from starting anything. What a recipe or a mod starts runs as usual,
+/// because the rates are changed only while the game's own code reads them.
+/// </summary>
+internal static class RandomEvents
+{
+    private const double MerchantsMorning = 27_000;
+
+    private delegate void Turn(ref bool stopEvents);
+
+    private delegate void TurnHook(Turn original, ref bool stopEvents);
+
+    public static bool AreOff => Responder.Running is { Stage.RandomEvents: false } && Session.OwnsWorld;
+
+    public static void Attach()
+    {
+        QuietStage.Detour("UpdateTime", new Action<Action>(UpdateTime));
+        QuietStage.Detour(nameof(Main.UpdateTime_StartDay), new TurnHook(StartDayOrNight));
+        QuietStage.Detour(nameof(Main.UpdateTime_StartNight), new TurnHook(StartDayOrNight));
+    }
+
+    private static void UpdateTime(Action original)
+    {
+        if (!AreOff)
+        {
+            original();
+            return;
+        }
+        // Rain and slime rain start, and end, at this rate. The game works it out anew right after using it.
+        if (!Main.raining && !Main.slimeRain)
+            Main.desiredWorldEventsUpdateRate = 0;
+        // The travelling merchant comes in the morning, unless this says that he is there.
+        NPC.travelNPC |= Main.dayTime && Main.time < MerchantsMorning;
+        // Town NPCs move in, and cultists gather, when these timers run out.
+        Main.checkForSpawns = 0;
+        CultistRitual.recheck = double.Max(CultistRitual.recheck, 600);
+        // Sandstorms and fairies get this many rolls.
+        int rolls = Main.worldEventUpdates;
+        Main.worldEventUpdates = 0;
+        try
+        {
+            original();
+        }
+        finally
+        {
+            Main.worldEventUpdates = rolls;
+        }
+    }
+
+    /// <summary>Blood moons, eclipses, invasions and bosses heed <c>stopEvents</c>. Meteors don't.</summary>
+    private static void StartDayOrNight(Turn original, ref bool stopEvents)
+    {
+        bool meteor = WorldGen.spawnMeteor;
+        stopEvents |= AreOff;
+        original(ref stopEvents);
+        if (AreOff)
+            WorldGen.spawnMeteor = meteor;
+    }
+}
+
+/// <summary>Stars fall, plants grow and liquids flow between these two hooks.</summary>
+[Autoload(false)]
+internal sealed class TmlRunWorldUpdate : ModSystem
+{
+    private static float starfall = 1;
+
+    public static bool IsQuiet { get; private set; }
+
+    public override void PreUpdateWorld()
+    {
+        if (!RandomEvents.AreOff)
+            return;
+        (starfall, Star.starfallBoost, IsQuiet) = (Star.starfallBoost, 0, true);
+    }
+
+    public override void PostUpdateWorld() => End();
+
+    // A mod that throws in the world's update skips PostUpdateWorld.
+    public override void PostUpdateEverything() => End();
+
+    private static void End()
+    {
+        if (IsQuiet)
+            (Star.starfallBoost, IsQuiet) = (starfall, false);
+    }
+}
+
+/// <summary>All over a world, wild plants die now and then, and leave herbs, seeds and critters.</summary>
+[Autoload(false)]
+internal sealed class TmlRunPlants : GlobalTile
+{
+    public override void KillTile(int i, int j, int type, ref bool fail, ref bool effectOnly, ref bool noItem) =>
+        noItem |= TmlRunWorldUpdate.IsQuiet && type < TileID.Count && Main.tileCut[type] && !IsAModsDoing();
+
+    /// <summary>Mods' tile entities and random updates run in the world's update too, and may harvest a plant.</summary>
+    private static bool IsAModsDoing() => new StackTrace().GetFrames()
+        .Select(frame => frame.GetMethod())
+        .TakeWhile(method => method?.Name != nameof(WorldGen.UpdateWorld))
+        .Any(method => method?.DeclaringType is Type owner && owner.Assembly != typeof(Main).Assembly && owner.Namespace != nameof(TmlRun));
+}
