@@ -91,11 +91,10 @@ internal sealed class NpcWatch
         return vanished.FirstOrDefault(IsMeant) is Sighting gone ? $"{Catalogue.Npcs.NameOf(gone.Id)} has left the world, without being killed" : null;
     }
 
-    public void RequireInWorld(int? id)
-    {
-        if (Departure(id) is string departure)
-            throw new Refusal($"{departure}; it had no player to chase, so check it sooner, join a player, or despawn it");
-    }
+    /// <summary>It is an error and no refusal, because the scenario has gone wrong, and not the request.</summary>
+    public Reply FailureIfDeparted(int? id) => Departure(id) is string departure
+        ? Reply.Error($"{departure}; it had no player to chase, so check it sooner, join a player, or despawn it")
+        : null;
 
     private Life LifeOf(NPC npc) => lives.TryGetValue(npc, out Life life) ? life : lives[npc] = new Life();
 

@@ -65,10 +65,6 @@ def test_what_was_not_done_or_not_known_never_passes(project, play):
     # `finally` goes on after a failure, so that one launch shows them all.
     faults = {
         "give: {item: Glitchwood/Sling, count: 60}": "the inventory is full",
-        "assert: \"'KingSlim' not in world.downed\"": "did you mean KingSlime",
-        "assert: player.inventory | where(prefix='Wardin') | length == 0": "did you mean Warding",
-        "assert: player.buffs | where(nmae='x') | length == 0": 'has no field "nmae"',
-        "assert: tile('spawn').liquid != 'larva'": "did you mean lava",
         "assert: carried('Glitchwood/Ambre') == 0": "the nearest are Glitchwood/Amber",
         "assert: loot(npc='Glitchwood/Saplin') | length == 0": "nearest are Glitchwood/Sapling",
         "assert: saved('Glitchwood/Prayer') | length == 0": "nearest are Glitchwood/Prayers",
@@ -90,6 +86,10 @@ def test_slips_are_found_before_a_launch(project):
         "set_player: {}": "`set_player` has nothing to set",
         "press: {keys: Left, for: 1s}\n  steps: [die]": "either `for` a time or while its `steps`",
         "assert: info(npc=1, item=1).id == 1": "`info` needs exactly one",
+        "assert: \"'KingSlim' not in world.downed\"": "did you mean KingSlime",
+        "assert: player.inventory | where(prefix='Wardin') | length == 0": "did you mean Warding",
+        "assert: player.buffs | where(nmae='x') | length == 0": 'has no field "nmae"',
+        "assert: tile('spawn').liquid != 'larva'": "did you mean lava",
         "speed: 1000": "from 1 to 256",
     }
     recipe = "- launch\n" + "".join(f"- {step}\n" for step in slips)

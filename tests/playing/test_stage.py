@@ -23,9 +23,12 @@ finally:
   - assert: count(npc='Rehearsal/Flier', area=['~0', '~0', 5, 5]) == 0
   - assert: (find(npc='Rehearsal/Flier') | one).life == 100
   - assert: count(npc='all') == 3
-  - assert: diag.npcs.active == 3
   - assert: count(npc='Rehearsal/Quitter') == 0
   - wait_until: count(npc='Rehearsal/Quitter') == 0
+  - strike: Rehearsal/Flier,1
+  - kill: all
+  - kill: Rehearsal/Quitter
+  - assert: diag.npcs.active == 3
 """
 
 
@@ -63,8 +66,9 @@ def test_a_scene_passes_with_its_caveats(rehearse, scene, caveats):
 
 def test_no_check_passes_on_an_npc_that_has_left_the_world(project, rehearse):
     result = rehearse(project.write("recipe.yaml", LEAVES))
-    assert "passed" not in [status for _, status in result.steps[5:]], result
-    assert (result.code, len(result.steps)) == (1, 12), result
+    *statuses, of_diag = (status for _, status in result.steps[5:])
+    assert (result.code, statuses) == (1, ["failed"] * 9), result
+    assert of_diag != "passed"
     assert "Rehearsal/Flier has left the world, and is at -" in result.text
     assert "Rehearsal/Quitter has left the world, without being killed" in result.text
 

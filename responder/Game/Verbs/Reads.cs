@@ -18,11 +18,11 @@ internal static class Reads
         });
         session.Serve(new Verb("entities", "Count the NPCs, items or projectiles of each type.")
         {
-            Fields = "kind area", BaseForms = ["kind", "kind,area:4"], Usage = "npc|item|projectile[,x,y,w,h]", Run = Entities,
+            Fields = "kind area", BaseForms = ["kind", "kind,area:4"], Usage = "npc|item|projectile[,x,y,w,h]", Run = arguments => Departed(arguments) ?? Entities(arguments),
         });
         session.Serve(new Verb("find", "List NPCs, items or projectiles one by one.")
         {
-            Fields = "kind content area details", BaseForms = ["kind", "kind,content"], Usage = "npc|item|projectile[,id]", Run = Find,
+            Fields = "kind content area details", BaseForms = ["kind", "kind,content"], Usage = "npc|item|projectile[,id]", Run = arguments => Departed(arguments) ?? Find(arguments),
         });
         session.Serve(new Verb("content", "Give the id and name of loaded content.") { Fields = "kind content", BaseForms = [], Run = Identify });
     }
@@ -111,14 +111,19 @@ internal static class Reads
             shown.Select(each => $"  slot={each.Slot} id={each.Type} name={each.DisplayName} tile={string.Join(',', each.Tile)} {each.BaseDetails}"));
     }
 
+    /// <summary>An NPC that has left is in no area, so it spoils a count there only if it is asked for by name.</summary>
+    private static Reply Departed(Arguments arguments)
+    {
+        if (!arguments.Is("kind", Catalogue.Npcs.Kind) || (arguments.Has("area") && !arguments.Has("content")))
+            return null;
+        return Responder.Running.Stage.Npcs.FailureIfDeparted(arguments.Has("content") ? Catalogue.Npcs.Read(arguments, "content") : null);
+    }
+
     private static (Catalogue, Sighting[]) Select(Arguments arguments)
     {
         Catalogue kind = Catalogue.Choose(arguments, Catalogue.Npcs, Catalogue.Items, Catalogue.Projectiles);
         int? id = arguments.Has("content") ? kind.Read(arguments, "content") : null;
         Area? area = arguments.Has("area") ? Area.Read(arguments) : null;
-        // An NPC that has left is in no area, and so it spoils a count there only if it is asked for by name.
-        if (kind == Catalogue.Npcs && (id != null || area == null))
-            Responder.Running.Stage.Npcs.RequireInWorld(id);
         return (kind, Sighting.All(kind).Where(each => (id == null || each.Is(id.Value)) && area?.Holds(each.Tile) != false).ToArray());
     }
 }

@@ -19,7 +19,8 @@ internal static class Fighting
     private static Reply Hit(Arguments arguments, Func<NPC, bool> canBeHit, Action<NPC> hit)
     {
         int? id = arguments.Is("npc", "all") ? null : Catalogue.Npcs.Read(arguments, "npc");
-        Responder.Running.Stage.Npcs.RequireInWorld(id);
+        if (Responder.Running.Stage.Npcs.FailureIfDeparted(id) is Reply failure)
+            return failure;
         Sighting[] targets = Sighting.All(Catalogue.Npcs).Where(seen => id == null ? !Main.npc[seen.Slot].townNPC : seen.Is(id.Value)).ToArray();
         if (targets.Length == 0)
             throw new Refusal($"there is no {(id == null ? "NPC but the town's" : Catalogue.Npcs.NameOf(id.Value))} in the world; spawn one first");

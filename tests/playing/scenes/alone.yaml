@@ -22,11 +22,5 @@ steps:
   - wait: 5 ticks
   - name: other NPCs can still be checked
     assert: count(npc='Rehearsal/Mayfly') == 0 and count(npc='Guide') == 1
-  - strike: Rehearsal/Flier,1
-    refused: Rehearsal/Flier has left the world
-  - kill: all
-    refused: has left the world
-  - kill: Rehearsal/Quitter
-    refused: Rehearsal/Quitter has left the world
   - despawn: all
   - assert: count(npc='all') == 2
