@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import takewhile
 
 import pytest
 
@@ -167,3 +168,17 @@ def test_a_mod_that_is_edited_during_a_pytest_session_is_built_again(desk):
     result = project.finish(project.spawn(command, project.env))
     assert "1 passed" in result.text, result
     assert "Bells doesn't build" in result.text, result
+
+
+@pytest.mark.slow
+def test_watch_follows_the_mod_of_a_recipe_in_another_folder(desk):
+    project = desk.project
+    write_mod(project, "Bells", code=NOT_CODE)
+    runner = project.start("Bells/playtests", "--watch")
+
+    def next_round():
+        return "".join(takewhile(lambda line: "Watching" not in line, runner.stdout))
+
+    assert "Bells doesn't build" in next_round()
+    project.write("Bells/Code.cs", "namespace Bells;\npublic class Thing : Missing {}")
+    assert "'Missing' could not be found" in next_round()

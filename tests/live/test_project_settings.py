@@ -22,7 +22,7 @@ def python(project, *arguments):
 def test_allow_log_errors_reaches_workers_pytest_and_live_games(project):
     lines = "launch: server\ntrigger: fault:error"
     assert piped(project, lines).code == 1
-    project.write("tmlrun.toml", 'allow_log_errors = ["ERROR"]')
+    project.write("tmlrun.toml", 'allow_log_errors = ["the fault"]')
     assert piped(project, lines).code == 0
     assert project.run(LOGS_AN_ERROR, "--sim", "-j", "2").code == 0
     under_pytest = python(project, "-m", "pytest", "recipe.yaml", "--tmlrun", "--tmlrun-sim")

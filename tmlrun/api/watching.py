@@ -41,22 +41,21 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
         yield_on_timeout=True,
         ignore_permission_denied=True,
     )
-    with closing(batches):
+    # Caught throughout, or a SIGTERM just after a run would end the process by force.
+    with closing(batches), interrupts.caught():
         try:
             # Only now is it listening.
             next(batches)
         except OSError as error:
             message = f"the files can't be watched: {error}"
             raise SetupError(message, "set WATCHFILES_FORCE_POLLING=1") from error
-        yield []
-        while True:
-            changed: set[Path] = set()
-            with interrupts.caught():
-                while not changed and not interrupts.count:
-                    changed = {file for change in next(batches) for file in files_in(*change)}
-            if interrupts.count:
-                return
-            yield sorted(changed)
+        changed: set[Path] = set()
+        while not interrupts.count:
+            with interrupts.allowed():
+                yield sorted(changed)
+            changed = set()
+            while not changed and not interrupts.count:
+                changed = {file for change in next(batches) for file in files_in(*change)}
 
 
 class _Watched:
