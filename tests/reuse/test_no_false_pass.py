@@ -95,7 +95,8 @@ def test_a_skip_is_confirmed_in_a_fresh_game(project):
 
 
 @pytest.mark.parametrize(
-    ("fault", "told"), [("error", "logged ERROR"), ("throw", "a mod threw"), ("kill", "has ended")]
+    ("fault", "told"),
+    [("error", "logged ERROR"), ("throw", "Simulated threw"), ("kill", "has ended")],
 )
 def test_a_fault_between_two_scenarios_is_reported(project, fault, told):
     summary = with_something_between(project, fault)

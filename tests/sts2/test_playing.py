@@ -191,7 +191,7 @@ def test_a_restart_keeps_the_saved_run_and_a_restore_takes_it_back(project):
 
 def test_typos_are_errors_and_not_false(project):
     checks = {
-        "kind": ("context.state_type != 'reward'", "did you mean rewards"),
+        "kind": ("actions | where(action_type='end_trun') | length == 0", "did you mean end_turn"),
         "field": ("player.status | where(idd='X') | length == 0", 'no field "idd"'),
     }
     for name, (condition, _) in checks.items():

@@ -16,7 +16,7 @@ from tmlrun.api.loading import load_recipes
 from tmlrun.api.running import Request, choose, execute
 from tmlrun.api.warnings import warnings_about
 from tmlrun.games.registry import find_language
-from tmlrun.games.tmodloader.host.builder import forget_failures
+from tmlrun.games.tmodloader.host.made_once import forget_failures
 from tmlrun.games.tmodloader.project.rendering import RECIPES
 from tmlrun.mcp import results
 from tmlrun.mcp.calls import Result, this_call, tool

@@ -17,12 +17,18 @@ class SharedCauses:
     def __init__(self) -> None:
         self._first: dict[frozenset[str], ScenarioStarted] = {}
 
-    def earlier_with_same(self, started: ScenarioStarted, finished: ScenarioFinished) -> str | None:
+    def earlier_with_same(
+        self, started: ScenarioStarted, finished: ScenarioFinished, *, game_answered: bool
+    ) -> str | None:
         """Returns the name of the scenario that already shows all of this one's problems."""
         if not (finished.exit_code and finished.problems):
             return None
-        is_set_up = finished.exit_code == ExitCode.SETUP_FAILED
-        if not is_set_up and not all(problem.fault for problem in finished.problems):
+        # Two crashes in a running game may read alike, so only a signature shows them to be one.
+        are_known_faults = all(
+            problem.fault and (problem.signature or not game_answered)
+            for problem in finished.problems
+        )
+        if finished.exit_code != ExitCode.SETUP_FAILED and not are_known_faults:
             return None
         first = self._first.setdefault(frozenset(map(_identity, finished.problems)), started)
         return None if first.folder == started.folder else first.name

@@ -98,7 +98,9 @@ class Outcomes:
         outcome.failed_to_start = finished.exit_code == ExitCode.SETUP_FAILED and not (
             self._game_answered or finished.checks
         )
-        outcome.same_cause_as = self._causes.earlier_with_same(started, finished)
+        outcome.same_cause_as = self._causes.earlier_with_same(
+            started, finished, game_answered=self._game_answered
+        )
         is_retry = outcome.started.attempt > 1
         if is_retry and self.scenarios and self.scenarios[-1].folder == outcome.folder:
             before = self.scenarios.pop()

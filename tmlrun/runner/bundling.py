@@ -43,6 +43,10 @@ class Bundling:
     own_mods: frozenset[str] = frozenset()
     """Those that come with tmlrun or the game, and so are no part of a repro."""
 
+    def own_settings(self) -> Iterable[Any]:
+        """Returns the user's settings of the game as JSON, whose secrets a bundle must not hold."""
+        return ()
+
     def named_files(
         self, scenario: Scenario, uses: Sequence[Use], *, simulated: bool | None
     ) -> Iterable[Path]:

@@ -53,7 +53,7 @@ class Host(ABC):
         game.kill()
         self._game = None
         message = f"the game ended with {describe_exit(code)}"
-        return Problem(message, details=game.last_lines(), fault="crash", signature=message)
+        return Problem(message, details=game.last_lines(), fault="crash")
 
 
 class Simulated(Host):
