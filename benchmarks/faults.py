@@ -1,9 +1,9 @@
 """A seeded campaign of faults, through the real command line and real processes. Linux only.
 
 Each scenario knows its true verdict without asking tmlrun. The seed fixes the recipes and the
-faults, but not the very instant at which one lands. A mod's faults and in-place runs use the
-stand-in, and are left out without a .NET SDK. A full disk is a small tmpfs in a mount namespace of the campaign's own,
-or where there can be none, a limit on the size of files.
+faults, but not the very instant at which one lands. A mod's faults and in-place runs use the stand-
+in, and are left out without a .NET SDK. A full disk is a small tmpfs in a mount namespace of the
+campaign's own, or where there can be none, a limit on the size of files.
 
 With --install it plays each kind of a mod's fault once on that tModLoader's dedicated server, and
 starts no client.
