@@ -2,8 +2,8 @@
 
 import pytest
 
+from tmlrun.bundles.comparison import comparison
 from tmlrun.bundles.manifest import Failure, Mod, Outcome
-from tmlrun.bundles.outcome import comparison
 
 
 def failed(message, *details, line=3, **fields):
@@ -56,8 +56,52 @@ def test_each_way_in_which_mods_differ():
     ]
 
 
-def test_every_failure_of_a_run_is_looked_at():
-    other = failed("the picture differs")
-    both = BEFORE.model_copy(update={"failures": [*other.failures, *BEFORE.failures]})
-    assert list(comparison(BEFORE, both, 1)) == ["the same failure as in the bundle"]
-    assert next(comparison(both, BEFORE, 1)).startswith("another of the bundle's failures")
+def verdict(before, now):
+    outcomes = [Outcome(status="failed", simulated=False, failures=each) for each in (before, now)]
+    return next(comparison(*outcomes, 1))
+
+
+SAME = "the same failure as in the bundle"
+CHECK = Failure(message="count(npc='Bunny') == 3 is false", file="r.yaml", line=4)
+THROWN = "System.InvalidOperationException: slot 7 is taken"
+FRAME = "   at MyMod.Forge.Update() in /tmp/tmlrun-a1/MyMod/Forge.cs:line 22"
+
+
+def threw(method="MyMod.Forge.Update", signature="a1", line=3):
+    details = ["Forge.cs:22", f"at {method}() in Forge.cs:line 22"]
+    message = f"MyMod threw on the server: {THROWN}"
+    return Failure(message=message, details=details, signature=signature, file="r.yaml", line=line)
+
+
+def test_the_order_of_failures_does_not_matter():
+    other = Failure(message="the picture differs")
+    assert verdict([CHECK, other], [other, CHECK]) == verdict([CHECK], [other, CHECK]) == SAME
+    for before in ([CHECK, other], [other, CHECK]):
+        assert verdict(before, [CHECK]).endswith("failures, but not this one: the picture differs")
+
+
+def test_a_fault_is_known_by_its_signature_at_any_step():
+    assert verdict([CHECK, threw()], [threw("Other.Wording", line=9)]) == SAME
+    assert verdict([threw()], [threw(signature="b2")]).startswith("a different failure")
+    assert verdict([CHECK, threw()], [CHECK]).startswith("another of the bundle's failures")
+
+
+@pytest.mark.parametrize(
+    ("message", "details"),
+    [
+        (f"a mod threw on the server: {THROWN}", [FRAME]),
+        (f"a mod threw on the server: {THROWN}", [THROWN, "   at TmlRun.Core.Verb.Run()", FRAME]),
+        ("the server logged ERROR: Forge failed", [THROWN.replace("7", "9"), FRAME]),
+    ],
+)
+def test_an_exception_that_was_stored_without_a_signature(message, details):
+    stored = [CHECK, Failure(message=message, details=details)]
+    assert verdict(stored, [threw()]) == SAME
+    assert verdict(stored, [threw("MyMod.Pet.AI")]).startswith("a different failure")
+
+
+def test_a_logged_error_that_was_stored_without_a_signature():
+    stored = [Failure(message='the client "Ann" logged ERROR: the boss is lost: 3')]
+    now = 'MyMod logged ERROR on the client "Ann": the boss is '
+    assert verdict(stored, [Failure(message=now + "lost: 4", signature="a1")]) == SAME
+    assert verdict(stored, [Failure(message=now + "late", signature="a1")]) != SAME

@@ -30,7 +30,7 @@ def author(tmp_path, shared_cache):
 
 
 def packed(project, *arguments):
-    result = project.tmlrun("bundle", *arguments)
+    result = project.tmlrun("bundle", "--force", *arguments)
     assert result.code == 0, result
     with zipfile.ZipFile(project.folder / "bug.zip") as archive:
         return result, {name: archive.read(name) for name in archive.namelist()}
@@ -98,7 +98,7 @@ def test_baselines_and_saves_go_as_the_run_found_them(project, author):
     assert "the same failure as in the bundle" in send(project, author).stdout
 
     own.write_bytes(own.read_bytes() + b" ")
-    refused = project.tmlrun("bundle", "--saves")
+    refused = project.tmlrun("bundle", "--force", "--saves")
     assert (refused.code, "no longer as the run found it" in refused.stderr) == (2, True)
 
 

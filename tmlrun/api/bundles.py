@@ -8,9 +8,10 @@ from functools import partial
 from tmlrun import events
 from tmlrun.api.results import RunResult
 from tmlrun.api.running import Chosen, Request
+from tmlrun.bundles.comparison import comparison
 from tmlrun.bundles.names import is_bundle
 from tmlrun.bundles.opening import Bundle, opened_bundle
-from tmlrun.bundles.outcome import comparison, outcome_of, scrubber_for
+from tmlrun.bundles.outcome import outcome_of, scrubber_for
 from tmlrun.games.registry import find_game
 from tmlrun.problems import UsageError
 from tmlrun.reports.replay import replay

@@ -39,6 +39,8 @@ class Failure(_Record):
     """From the recipe's project."""
     line: int | None = None
     source: str | None = None
+    signature: str | None = None
+    """Of an exception, a logged error or a crash: a hash that is the same whenever it recurs."""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.message}" if self.file else self.message
@@ -51,6 +53,13 @@ class Outcome(_Record):
     launched: bool = False
     game_version: str | None = None
     mods: _List[Mod] = []
+    stand_in: bool = False
+    caveats: _List[str] = []
+
+    @property
+    def on_simulator(self) -> bool:
+        """The stand-in counts as simulated too, but it loads real mods and needs no --sim."""
+        return self.simulated and not self.stand_in
 
 
 def _all_text(values: dict[str, Any]) -> dict[str, Any]:

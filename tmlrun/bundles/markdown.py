@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from tmlrun.bundles.manifest import Outcome
 from tmlrun.bundles.pack import Packed
+from tmlrun.quoting import command_line
 from tmlrun.reports.problem_text import printable
 
 _RECIPE_LINES = 80
@@ -18,8 +20,12 @@ def issue_text(packed: Packed, file_name: str) -> str:
 def _paragraphs(packed: Packed, file_name: str) -> Iterator[str]:
     manifest, outcome = packed.manifest, packed.manifest.outcome
     yield f"### {_code(packed.name)}: {outcome.status if outcome else 'not run'}"
-    if outcome and outcome.simulated:
+    if outcome and outcome.stand_in:
+        yield "**Stand-in:** this ran on tmlrun's stand-in, not in the game."
+    elif outcome and outcome.simulated:
         yield "**Simulated:** this ran on tmlrun's simulator, not in the game."
+    for caveat in outcome.caveats if outcome else ():
+        yield f"**Caveat:** {_code(caveat)}"
     for failure in outcome.failures[:_FAILURES] if outcome else ():
         source = [f"  {failure.line} | {failure.source}"] if failure.source else []
         yield _block([str(failure), *source, *(f"  {line}" for line in failure.details)], "text")
@@ -30,9 +36,10 @@ def _paragraphs(packed: Packed, file_name: str) -> Iterator[str]:
     yield "<details><summary>Recipe</summary>"
     yield _block(lines[:_RECIPE_LINES] + more, "yaml")
     yield "</details>"
-    flag = " --sim" if outcome and outcome.simulated else ""
-    spelled = file_name if re.fullmatch(r"[\w.-]+", file_name) else f'"{file_name}"'
-    yield f"To run it, download the attached bundle and use {_code(f'tmlrun {spelled}{flag}')}."
+    command = command_line("tmlrun", Path(file_name))
+    if outcome and outcome.on_simulator:
+        command += " --sim"
+    yield f"To run it, download the attached bundle and use {_code(command)}."
 
 
 def _mods(outcome: Outcome | None) -> Iterator[str]:

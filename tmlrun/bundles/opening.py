@@ -66,7 +66,7 @@ def _loaded(path: Path, manifest: Manifest, folder: Path, overrides: Mapping[str
         cases, case = cases_with(values), None
     ran = manifest.outcome
     mods = {mod.name: mod.version for mod in ran.mods} if ran else {}
-    carried = Carried(manifest.setup, folder / GAME, mods, simulated=bool(ran and ran.simulated))
+    carried = Carried(manifest.setup, folder / GAME, mods, simulated=bool(ran and ran.on_simulator))
     return Bundle(manifest, cases, case, values, carried)
 
 

@@ -18,6 +18,7 @@ from tmlrun.problems import Problem, SetupError, UsageError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.project import in_project_of
 from tmlrun.scrubbing.recipes import learn_recipes, scrubbed_recipe
 from tmlrun.scrubbing.secrets import SECRET
 from tmlrun.values import spellings
@@ -82,6 +83,8 @@ class _Packing:
         if setup != contribution.setup or SECRET in str(setup):
             self.notes.append("the game's settings were scrubbed, which may change what it does")
         self.name = scrubber.text(scenario.name if subject.folder else scenario.file.stem)
+        with in_project_of(scenario.file):
+            allowed = shared_settings().allow_log_errors
         overrides = scrubber.data(subject.overrides)
         unchanged = {k: v for k, v in subject.overrides.items() if overrides.get(k) == v}
         self.manifest = Manifest(
@@ -91,7 +94,7 @@ class _Packing:
             case=subject.case,
             vars=overrides,
             spellings=spellings(unchanged),
-            allow_log_errors=[scrubber.data(text) for text in shared_settings().allow_log_errors],
+            allow_log_errors=[scrubber.data(text) for text in allowed],
             outcome=outcome,
             setup=setup,
         )

@@ -11,6 +11,7 @@ from typing import Any
 from tmlrun import events
 from tmlrun.games.registry import find_language
 from tmlrun.problems import UsageError
+from tmlrun.quoting import command_line
 from tmlrun.recipe.instructions import all_of
 from tmlrun.recipe.loader import load
 from tmlrun.recipe.nodes import typed
@@ -102,7 +103,8 @@ def _require_unchanged(started: events.ScenarioStarted) -> None:
         if hashlib.sha256(Path(name).read_bytes()).hexdigest() != digest:
             raise UsageError(
                 f"{name} has changed since the run, so the result isn't this recipe's",
-                f"run it again, or pack the recipe alone: tmlrun bundle {started.file}",
+                "run it again, or pack the recipe alone: "
+                + command_line("tmlrun", "bundle", Path(started.file)),
             )
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from tmlrun.exit_codes import ExitCode
-from tmlrun.pictures.approval import comparisons_in, plan_approvals
+from tmlrun.games.ignoring import keep_out_of_mod
+from tmlrun.pictures.approval import Approval, comparisons_in, plan_approvals
 from tmlrun.pictures.baselines import is_simulated
 from tmlrun.problems import UsageError
 from tmlrun.recipe.files import project_of
@@ -51,7 +52,7 @@ def approve(run: Path | None, words: tuple[str, ...], dry_run: bool, force: bool
     for approval in approvals:
         comparison = approval.comparison
         if not dry_run:
-            approval.write()
+            _write(approval)
         if approval.png is None:
             say(printable(f"left {comparison.event.baseline}: it is this picture already"))
         else:
@@ -61,6 +62,17 @@ def approve(run: Path | None, words: tuple[str, ...], dry_run: bool, force: bool
     if not approvals:
         say("nothing to approve")
     return ExitCode.PASSED
+
+
+def _write(approval: Approval) -> None:
+    baseline = approval.baseline
+    # A picture that was there before may be one of the mod's own textures.
+    is_new = not baseline.exists()
+    approval.write()
+    if is_new:
+        folder = next((each for each in baseline.parents if each.name == "baselines"), None)
+        for note in keep_out_of_mod(baseline, with_folder=folder):
+            say(printable(note))
 
 
 def _project(file: str) -> Path:

@@ -1,5 +1,6 @@
 """`tmlrun bundle`: packs a repro into one file."""
 
+import os
 from pathlib import Path
 
 import click
@@ -10,6 +11,7 @@ from tmlrun.bundles.names import is_bundle
 from tmlrun.bundles.pack import Packed, pack
 from tmlrun.bundles.subject import Subject, from_recipe, from_run
 from tmlrun.exit_codes import ExitCode
+from tmlrun.games.ignoring import keep_out_of_git, keep_out_of_mod
 from tmlrun.problems import UsageError
 from tmlrun.recipe.files import find_recipes
 from tmlrun.recipe.loader import parse_overrides
@@ -29,13 +31,19 @@ from tmlrun.reports.replay import last_run
     show_default=True,
     help="The bundle to write.",
 )
+@click.option("--force", is_flag=True, help="Replace a file of that name.")
 @click.option("-k", "word", metavar="NAME", help="Which scenario, if several of the run failed.")
 @click.option("--saves", is_flag=True, help="Add the world and characters as the run found them.")
 @click.option(
     "--var", "assignments", metavar="NAME=VALUE", multiple=True, help="Override a recipe's var."
 )
 def bundle(
-    source: Path | None, output: Path, word: str | None, saves: bool, assignments: tuple[str, ...]
+    source: Path | None,
+    output: Path,
+    force: bool,
+    word: str | None,
+    saves: bool,
+    assignments: tuple[str, ...],
 ) -> ExitCode:
     """Pack a failure into a file that others can run with `tmlrun bug.zip`.
 
@@ -44,7 +52,12 @@ def bundle(
     """
     if not is_bundle(output):
         raise UsageError(f"{output} can't be a bundle's name", "give -o a file that ends in .zip")
-    packed = pack(_subject(source or last_run(), word, assignments), output, saves=saves)
+    subject = _subject(source or last_run(), word, assignments)
+    if os.path.lexists(output) and not force:
+        advice = "give -o another name, or replace it with --force"
+        raise UsageError(f"{output} is already there", advice)
+    packed = pack(subject, output, saves=saves)
+    packed.notes += [*keep_out_of_mod(output), *keep_out_of_git(output)]
     _list(packed, output)
     say(issue_text(packed, output.name))
     return ExitCode.PASSED

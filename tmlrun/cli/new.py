@@ -6,6 +6,7 @@ import click
 
 from tmlrun.cli.listing import remark
 from tmlrun.cli.recipes import load_paths
+from tmlrun.games.ignoring import keep_out_of_mod
 from tmlrun.games.tmodloader.project import new_recipe
 from tmlrun.games.tmodloader.project.changes import NewFile
 from tmlrun.games.tmodloader.settings import read_settings
@@ -40,6 +41,8 @@ def new(name: str, from_game: bool, world: str | None, player: str | None) -> No
     )
     if NewFile(path, new_recipe.recipe_text(path, start)).make() == "kept":
         raise UsageError(f"{shown(path)} is already there", "give the new recipe another name")
+    for note in keep_out_of_mod(path):
+        remark(note)
     for line in start.left_out:
         remark(f"left out: {line}")
     for line in start.scrubbed:

@@ -11,7 +11,9 @@ from tmlrun.api.live import LiveGame
 from tmlrun.cli.main import show_problems
 from tmlrun.cli.prompt import Command, Prompt, PromptView, has_terminal
 from tmlrun.exit_codes import ExitCode, worst
+from tmlrun.games.ignoring import keep_out_of_mod
 from tmlrun.problems import UsageError
+from tmlrun.quoting import command_line
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.loader import parse_overrides
 from tmlrun.reports.console import say
@@ -139,7 +141,9 @@ class _Shell:
                 "`:save` needs the name of a new file", "write :save recipes/mine.yaml"
             )
         path = self._game.recording.save(Path(name.strip("\"'")).expanduser())
-        say(printable(f"Saved {path}; `tmlrun {path}` runs it from cold."))
+        say(printable(f"Saved {path}; `{command_line('tmlrun', path)}` runs it from cold."))
+        for note in keep_out_of_mod(path):
+            say(printable(note))
         for warning in self._game.recording.warnings():
             say(click.style(printable(f"  {warning}"), fg="yellow"))
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, YAMLError, nodes, tokens
+from ruamel.yaml import YAML, nodes, tokens
+from ruamel.yaml.error import YAMLError
 
 from tmlrun.scrubbing.names import ALWAYS_SECRET, HINT, Secrecy
 from tmlrun.scrubbing.scrubber import Scrubber

@@ -1,0 +1,120 @@
+"""What is meant to be shared holds no secret, and what tmlrun writes stays out of mods and git."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.launcher.desk import Desk
+from tmlrun.games.tmodloader.host.builder import files_of
+from tmlrun.quoting import command_line
+
+RELAY = """
+using Terraria.ModLoader;
+using Terraria.ModLoader.Config;
+public class Settings : ModConfig {
+    public override ConfigScope Mode => ConfigScope.ServerSide;
+    public string ServerPassword;
+    public string Announce;
+    public string MenuKey;
+}
+public class Login : ModCommand {
+    public override string Command => "login";
+    public override CommandType Type => CommandType.Console;
+    public override void Action(CommandCaller by, string line, string[] args) {
+        var settings = ModContent.GetInstance<Settings>();
+        Mod.Logger.Info($"posting to {new System.Uri(settings.Announce)}");
+        if (args[0] == settings.ServerPassword)
+            throw new System.InvalidOperationException($"{args[0]} was accepted twice");
+    }
+}
+"""
+CONFIG = {
+    "ServerPassword": "hunter2",
+    "Announce": "https://discord.com/api/webhooks/123456789012345678/AbCdEfGhIjKlMnOp",
+    "MenuKey": "F10",
+}
+
+
+def leaks(files):
+    secrets = (b"hunter2", b"AbCdEfGhIjKlMnOp")
+    return [name for name, content in files.items() if any(each in content for each in secrets)]
+
+
+@pytest.fixture
+def desk(project, tmp_path):
+    desk = Desk(project, tmp_path)
+    desk.own(desk.source("Relay", RELAY))
+    (desk.saves / "Mods/enabled.json").write_text('["Relay"]')
+    (desk.saves / "ModConfigs").mkdir()
+    (desk.saves / "ModConfigs/Relay_Settings.json").write_text(json.dumps(CONFIG))
+    return desk
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_in_recipe", [True, False])
+def test_a_configs_secrets_are_in_no_result_and_no_bundle(project, desk, is_in_recipe):
+    made = project.tmlrun("new", "bug", "--from-game")
+    recipe = (project.folder / "bug.yaml").read_bytes()
+    assert "looks private: ServerPassword of Relay/Settings" in made.stderr, made
+    assert (leaks({"recipe": recipe}), b"MenuKey: F10" in recipe) == ([], True)
+
+    summary = project.folder / "summary.md"
+    project.env |= {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)}
+    launch = {"mode": "server", "configs": {"Relay/Settings": CONFIG} if is_in_recipe else {}}
+    if not is_in_recipe:
+        del launch["configs"]
+    recipe = f"""
+        mods: [Relay]
+        vars: {{word: }}
+        steps:
+          - launch: {json.dumps(launch)}
+          - command: "login {{{{ word }}}}"
+          - wait: 2 ticks
+    """.replace("word", "password")
+    flags = [] if is_in_recipe else ["--in-place"]
+    result = desk.run(recipe, "--var", "password=hunter2", *flags)
+    assert (result.code, "_secret_ was accepted twice" in result.text) == (1, True), result
+    published = {path: path.read_bytes() for path in result.out.rglob("*") if path.is_file()}
+    assert leaks(published | {"job": summary.read_bytes(), "output": result.text.encode()}) == []
+
+    made = project.tmlrun("bundle")
+    with zipfile.ZipFile(project.folder / "bug.zip") as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    assert leaks(files | {"Markdown": made.text.encode()}) == []
+    assert "Bundle: the same failure as in the bundle" in project.tmlrun("bug.zip").stdout
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_bundle_replaces_no_file_and_reaches_no_mod_and_no_commit(project):
+    def git(*words):
+        done = subprocess.run(["git", *words], cwd=project.folder, capture_output=True, check=True)
+        return done.stdout
+
+    project.write("build.txt", "buildIgnore = *.psd")
+    git("init")
+    assert project.tmlrun("new", "r").code == 0
+    name = "Content/cost$5, [a].zip"
+    made = project.tmlrun("bundle", "r.yaml", "-o", name)
+    assert "use `tmlrun 'cost$5, [a].zip'`" in made.stdout, made
+    assert list(files_of(project.folder)) == ["build.txt"]
+    assert git("ls-files", "--others", "--exclude-standard").split() == [b"build.txt", b"r.yaml"]
+
+    (project.folder / name).write_text("mine")
+    refused = project.tmlrun("bundle", "r.yaml", "-o", name)
+    assert (refused.code, (project.folder / name).read_text()) == (2, "mine"), refused
+    forced = project.tmlrun("bundle", "r.yaml", "-o", name, "--force")
+    assert (zipfile.is_zipfile(project.folder / name), "added" in forced.stderr) == (True, False)
+
+
+def test_a_command_is_quoted_for_the_shell(monkeypatch):
+    words = ["a b", "cost$5", "it's", "a&b", "`x`"]
+    monkeypatch.setattr(sys, "platform", "linux")
+    assert shlex.split(command_line(*words, Path("-x"))) == [*words, "./-x"]
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert command_line(r"C:\a", *words) == 'C:\\a "a b" \'cost$5\' "it\'s" "a&b" \'`x`\''

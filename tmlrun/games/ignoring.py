@@ -1,0 +1,51 @@
+"""Keeps the files that tmlrun writes into a user's folder out of their mod and their repository."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from tmlrun.games.tmodloader.host.builder import files_of
+from tmlrun.games.tmodloader.project.changes import Addition, appended, with_build_ignore
+from tmlrun.recipe.files import shown
+from tmlrun.recipe.project import MOD_FILE, mod_folder_above
+from tmlrun.saves.disk import explained
+
+
+def keep_out_of_mod(path: Path, *, with_folder: Path | None = None) -> Iterator[str]:
+    """Adds a file to `buildIgnore` if a build would pack it, and yields a note that says so.
+
+    With `with_folder`, the mask covers all files of that suffix under that folder.
+    """
+    path = path.parent.resolve() / path.name
+    if (mod := mod_folder_above(path.parent)) is None:
+        return
+    mask = path.relative_to(mod).as_posix()
+    with explained(f"read {mod}"):
+        if mask not in files_of(mod):
+            return
+    if with_folder and mod in with_folder.resolve().parents:
+        mask = f"{with_folder.resolve().relative_to(mod).as_posix()}/*{path.suffix}"
+    # The game splits the list at commas, trims each mask, and has no way to escape a character.
+    mask = re.sub(r"^\s|[,\\]|[^ -~]", "?", mask)
+    if Addition(mod / MOD_FILE, partial(with_build_ignore, [mask])).make() != "kept":
+        yield f"added {mask} to buildIgnore in {shown(mod / MOD_FILE)}, so that no .tmod holds it"
+
+
+def keep_out_of_git(path: Path) -> Iterator[str]:
+    """Has git ignore a file, and yields a note if that took a change."""
+    path = path.parent.resolve() / path.name
+    repository = next((each for each in path.parents if (each / ".git").exists()), None)
+    # A mod's folder may become a repository later.
+    top = repository or mod_folder_above(path.parent)
+    if top is None:
+        return
+    # The first of these is private to this clone, so the user has nothing to commit.
+    rules = top / ".git/info/exclude" if (top / ".git").is_dir() else top / ".gitignore"
+    rule = "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path.relative_to(top).as_posix())
+
+    def with_rule(text: str, line_end: str) -> str:
+        return text if rule in text.splitlines() else appended(text, line_end, [rule])
+
+    if Addition(rules, with_rule).make() != "kept":
+        yield f"added {rule} to {shown(rules)}, so that git ignores it"
