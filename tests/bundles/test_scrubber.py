@@ -181,7 +181,8 @@ def test_a_recipe_keeps_its_lines_and_all_else(name, secret, line_end, style):
     ][style]
     recipe = (
         f"vars: {{word: &word {quoted}}}  # was {secret}\nsteps:\n"
-        f"  - {name}: {value}\n    Port: 7777\n  - say: {json.dumps('/login ' + secret)}\n"
+        f"  - {name}: {value}\n    Port: 7777\n  - note: ''\n"
+        f"  - say: {json.dumps('/login ' + secret)}\n"
     ).replace("\n", line_end)
     scrubber = Scrubber()
     learn_recipes([recipe], scrubber)
@@ -189,5 +190,5 @@ def test_a_recipe_keeps_its_lines_and_all_else(name, secret, line_end, style):
     assert "Zq7" not in scrubbed
     assert scrubbed.count(line_end) == recipe.count(line_end)
     kept = "{{ word }}" if style == 4 else "_secret_"
-    steps = [{name: kept, "Port": 7777}, {"say": "/login _secret_"}]
+    steps = [{name: kept, "Port": 7777}, {"note": ""}, {"say": "/login _secret_"}]
     assert YAML(typ="safe").load(scrubbed) == {"vars": {"word": "_secret_"}, "steps": steps}

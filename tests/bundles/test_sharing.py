@@ -66,23 +66,18 @@ def test_a_configs_secrets_are_in_no_result_and_no_bundle(project, desk, is_in_r
 
     summary = project.folder / "summary.md"
     project.env |= {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)}
-    launch = {"mode": "server", "configs": {"Relay/Settings": CONFIG} if is_in_recipe else {}}
-    if not is_in_recipe:
-        del launch["configs"]
-    recipe = f"""
-        mods: [Relay]
-        vars: {{word: }}
-        steps:
-          - launch: {json.dumps(launch)}
-          - command: "login {{{{ word }}}}"
-          - wait: 2 ticks
-    """.replace("word", "password")
-    flags = [] if is_in_recipe else ["--in-place"]
-    result = desk.run(recipe, "--var", "password=hunter2", *flags)
+    launch = {"mode": "server"}
+    if is_in_recipe:
+        launch["configs"] = {"Relay/Settings": CONFIG}
+    steps = [{"launch": launch}, {"command": "login hunter2"}, {"wait": "2 ticks"}]
+    recipe = json.dumps({"mods": ["Relay"], "steps": steps}, indent=2)
+    result = desk.run(recipe, *([] if is_in_recipe else ["--in-place"]))
     assert (result.code, "_secret_ was accepted twice" in result.text) == (1, True), result
     published = {path: path.read_bytes() for path in result.out.rglob("*") if path.is_file()}
     assert leaks(published | {"job": summary.read_bytes(), "output": result.text.encode()}) == []
 
+    if is_in_recipe:
+        shutil.rmtree(desk.saves / "ModConfigs")
     made = project.tmlrun("bundle")
     with zipfile.ZipFile(project.folder / "bug.zip") as archive:
         files = {name: archive.read(name) for name in archive.namelist()}

@@ -61,6 +61,9 @@ class _Packing:
         self._scrubber = scrubber = scrubber_for(stream)
         self.files: dict[str, bytes | Path] = {}
         self.notes: list[str] = []
+        with in_project_of(scenario.file):
+            allowed = shared_settings().allow_log_errors
+            scrubber.learn(list(self._bundling.own_settings()))
         self._sources = {path: _read(path) for path in sources_of(scenario)}
         learn_recipes(list(self._sources.values()), scrubber)
         for each in subject.scenarios:
@@ -83,8 +86,6 @@ class _Packing:
         if setup != contribution.setup or SECRET in str(setup):
             self.notes.append("the game's settings were scrubbed, which may change what it does")
         self.name = scrubber.text(scenario.name if subject.folder else scenario.file.stem)
-        with in_project_of(scenario.file):
-            allowed = shared_settings().allow_log_errors
         overrides = scrubber.data(subject.overrides)
         unchanged = {k: v for k, v in subject.overrides.items() if overrides.get(k) == v}
         self.manifest = Manifest(

@@ -36,9 +36,10 @@ def new(name: str, from_game: bool, world: str | None, player: str | None) -> No
     if (world or player) and not from_game:
         raise UsageError("--world and --player name saves of your game", "add --from-game")
     path = new_recipe.recipe_path(name)
-    start = (
-        new_recipe.from_game(read_settings(), world, player) if from_game else new_recipe.Start()
-    )
+    if from_game:
+        start = new_recipe.from_game(read_settings(), world, player)
+    else:
+        start = new_recipe.for_own_mod()
     if NewFile(path, new_recipe.recipe_text(path, start)).make() == "kept":
         raise UsageError(f"{shown(path)} is already there", "give the new recipe another name")
     for note in keep_out_of_mod(path):

@@ -105,7 +105,7 @@ def _scalars(root: Any, scrubber: Scrubber) -> Iterator[_Scalar]:
         if (id(node), secrecy) in seen:
             return
         seen.add((id(node), secrecy))
-        if isinstance(node, nodes.ScalarNode) and node.value:
+        if isinstance(node, nodes.ScalarNode) and (node.value or node.style):
             found.append(_Scalar(node, name, secrecy, is_key))
         elif isinstance(node, nodes.SequenceNode):
             for item in node.value:

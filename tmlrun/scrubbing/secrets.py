@@ -36,13 +36,14 @@ _AFTER_A_PREFIX = re.compile(
 )
 _NAME = re.compile(
     r"(?<![\w-])(?:"
-    r"(?P<flag>--?\w[\w-]{0,63})(?:[=:]|[ \t]+)"
-    r"|(?P<name>(?i:(?:api|access|private) )?\w[\w-]{0,63})"
-    r"""(?:\\*["']\]?)?(?P<joint>[ \t]*(?:[=!]=|=>|[:=])[ \t]*| (?:is|was|to) |(?=>[^<\s]+</)>)"""
+    r"(?P<flag>--?\w[\w-]{0,63}+)(?:[=:]|[ \t]+)"
+    r"|(?P<name>(?i:(?:api|access|private) )?\w[\w-]{0,63}+)"
+    r"""(?:\\*["']\]?)?(?P<joint>[ \t]*(?:[=!]=|=>|[:=])[ \t]*"""
+    r"""| (?:is|was|to) |(?=>[^<>\s]{1,200}+</)>)"""
     r")"
 )
 _QUOTED = re.compile(r"""\\"(?P<a>.*?)\\"|"(?P<b>(?:[^"\\\n]|\\.)*)"?|'(?P<c>(?:[^'\n]|'')*)'?""")
-_BARE = re.compile(r"""(?:[^\s"'<,;&}\]]|[,;&'](?=\w)(?![\w ]{1,30}=))+""")
+_BARE = re.compile(r"""(?:[^\s"'<,;&}\]]|[,;&'](?=\w)(?![\w ]{1,30}=)){1,1000}""")
 # The game joins the words after a flag, up to the next flag.
 _WORDS_BEFORE_A_FLAG = re.compile(r"(?: [^\s\"'+-]\S*){1,8}(?= [-+][a-z])")
 _MORE_WORDS = re.compile(r"(?: [^\W\d]+){1,8}(?=[ \t]*(?:[\r\n,;}\]]|$))")

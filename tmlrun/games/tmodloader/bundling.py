@@ -10,8 +10,10 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.install import COMPANION
 from tmlrun.games.tmodloader.save_choices import Saved
+from tmlrun.games.tmodloader.settings import real_save_dir
 from tmlrun.games.tmodloader.steps.pictures import Shot
-from tmlrun.problems import UsageError
+from tmlrun.games.tmodloader.tools.inventory import read_json
+from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.files import file_beside
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.scenario import Scenario
@@ -72,6 +74,13 @@ class TmlBundling(Bundling):
         self, scenario: Scenario, uses: Sequence[Use], *, simulated: bool | None
     ) -> Iterator[Path]:
         return filter(Path.is_file, _candidates(scenario, uses, simulated))
+
+    def own_settings(self) -> Iterator[Any]:
+        """A run's results don't hold the configs' secrets, but its recipe and logs may."""
+        with suppress(TmlrunError, OSError):
+            for path in sorted(real_save_dir(None).glob("ModConfigs/*.json")):
+                with suppress(ValueError):
+                    yield read_json(path)
 
     def contribution(
         self, launches: Sequence[Mapping[str, Any]], named: Collection[Path], *, saves: bool

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,9 @@ from typing import Any
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.configs import require_known
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.tmod import Mod
+from tmlrun.games.tmodloader.host.tmod import Mod, read_source
 from tmlrun.games.tmodloader.project.rendering import RECIPE_SCHEMA, RECIPES, render, schema_line
-from tmlrun.games.tmodloader.settings import Settings, real_save_dir
+from tmlrun.games.tmodloader.settings import Settings, read_settings, real_save_dir
 from tmlrun.games.tmodloader.tools.inventory import enabled_mods, library_of, read_json
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.files import SUFFIXES
@@ -58,6 +59,17 @@ def recipe_text(path: Path, start: Start) -> str:
         launch=[_entry(*pair) for pair in start.launch.items()],
         configs=[_entry(*pair) for pair in start.configs.items()],
     )
+
+
+def for_own_mod() -> Start:
+    """Starts on a server, unless the mod under test is one that only a client loads."""
+    # `tmlrun doctor` tells what is wrong with the settings or the mod.
+    with suppress(TmlrunError, OSError, ValueError):
+        settings = read_settings(search=False)
+        name, source = settings.mod_name, settings.mod_source
+        if name and source and not read_source(name, source).loads_on("server"):
+            return Start(launch={"mode": "singleplayer"})
+    return Start()
 
 
 def from_game(settings: Settings, world: str | None, player: str | None) -> Start:
