@@ -68,9 +68,12 @@ FRAME = "   at MyMod.Forge.Update() in /tmp/tmlrun-a1/MyMod/Forge.cs:line 22"
 
 
 def threw(method="MyMod.Forge.Update", signature="a1", line=3):
-    details = ["Forge.cs:22", f"at {method}() in Forge.cs:line 22"]
+    details = [f"Forge.cs:22, in {method}", f"  at {method} (Forge.cs:22)"]
     message = f"MyMod threw on the server: {THROWN}"
-    return Failure(message=message, details=details, signature=signature, file="r.yaml", line=line)
+    place = {"file": "r.yaml", "line": line}
+    return Failure(
+        message=message, details=details, fault="exception", signature=signature, **place
+    )
 
 
 def test_the_order_of_failures_does_not_matter():

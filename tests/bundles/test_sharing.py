@@ -42,7 +42,7 @@ CONFIG = {
 
 
 def leaks(files):
-    secrets = (b"hunter2", b"AbCdEfGhIjKlMnOp")
+    secrets = (b"hunter", b"AbCdEfGhIjKlMnOp")
     return [name for name, content in files.items() if any(each in content for each in secrets)]
 
 

@@ -9,13 +9,17 @@ from tmlrun import events
 from tmlrun.api.results import RunResult
 from tmlrun.api.running import Chosen, Request
 from tmlrun.bundles.comparison import comparison
+from tmlrun.bundles.manifest import Outcome
 from tmlrun.bundles.names import is_bundle
 from tmlrun.bundles.opening import Bundle, opened_bundle
 from tmlrun.bundles.outcome import outcome_of, scrubber_for
+from tmlrun.bundles.subject import read_sources
 from tmlrun.games.registry import find_game
 from tmlrun.problems import UsageError
 from tmlrun.reports.replay import replay
 from tmlrun.runner.selection import cases_of, select
+from tmlrun.scrubbing.recipes import learn_recipes
+from tmlrun.scrubbing.scrubber import Scrubber
 
 
 @contextmanager
@@ -41,6 +45,7 @@ def _compared_with(bundle: Bundle, result: RunResult) -> Iterator[str]:
     if before is None:
         yield "the bundle holds no result to compare with"
         return
+    before = _without_secrets(before, bundle)
     for scenario in result.scenarios:
         stream = list(replay(scenario.folder))
         finished = stream[-1]
@@ -49,3 +54,15 @@ def _compared_with(bundle: Bundle, result: RunResult) -> Iterator[str]:
         stream[-1] = replace(finished, problems=scenario.problems)
         now = outcome_of(stream, case, scrubber_for(stream))
         yield from comparison(before, now, finished.exit_code)
+
+
+def _without_secrets(outcome: Outcome, bundle: Bundle) -> Outcome:
+    """An older bundle's failure may quote a secret, which the results of this run leave out."""
+    scrubber = Scrubber()
+    learn_recipes(list(read_sources(bundle.cases[0]).values()), scrubber)
+    scrubber.learn([bundle.manifest.setup, bundle.manifest.vars])
+    failures = [
+        each.model_copy(update=scrubber.data(each.model_dump(include={"message", "details"})))
+        for each in outcome.failures
+    ]
+    return outcome.model_copy(update={"failures": failures})

@@ -10,10 +10,10 @@ _FOLDERS = re.compile(r"""(?<![^\s"'])[^\s"']*[/\\]""")
 # Bundles of tmlrun 0.1.0 have no signatures, and name no mod in these messages.
 _SIDE = r'(?:the server|the client ".*?")'
 _THREW_OR_LOGGED = re.compile(
-    rf".*? (?:threw on {_SIDE}|logged (?:ERROR|FATAL)(?: on {_SIDE})?)[^:]*: (?P<text>.*)"
+    rf".*? (?:(?:threw|failed to load) on {_SIDE}|logged (?:ERROR|FATAL)(?: on {_SIDE})?)[^:]*: (?P<text>.*)"
 )
 _CRASHED = re.compile(rf"{_SIDE} has (?:ended|crashed)")
-_METHOD = re.compile(r"^\s*\S+ +([\w.+`<>|\[\],]+)\(")
+_METHOD = re.compile(r"\s+\S+ +(\w+[.+][\w.+`<>|\[\],]+)(?: ?\(|$)")
 _NOT_A_MODS = ("System.", "Microsoft.", "Terraria.", "MonoMod.", "TmlRun", "DMD<")
 
 
@@ -61,7 +61,7 @@ def _like(was: Failure, failures: Sequence[Failure]) -> list[Failure]:
 
 def _is_fault(failure: Failure) -> bool:
     message = failure.message
-    return bool(failure.signature or _THREW_OR_LOGGED.match(message) or _CRASHED.match(message))
+    return bool(failure.fault or _THREW_OR_LOGGED.match(message) or _CRASHED.match(message))
 
 
 def _is_same(one: Failure, other: Failure) -> bool:
@@ -77,6 +77,8 @@ def _is_same(one: Failure, other: Failure) -> bool:
     if _CRASHED.match(one.message):
         # Its evidence is the end of a log, which differs from run to run.
         return one.message == other.message
+    if one.fault == other.fault == "crash":
+        return _without_numbers(one.message) == _without_numbers(other.message)
     return _gist(one) == _gist(other)
 
 

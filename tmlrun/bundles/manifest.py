@@ -39,8 +39,10 @@ class Failure(_Record):
     """From the recipe's project."""
     line: int | None = None
     source: str | None = None
+    fault: str | None = None
+    """As in `Problem`."""
     signature: str | None = None
-    """Of an exception, a logged error or a crash: a hash that is the same whenever it recurs."""
+    """Of a fault: a hash that is the same whenever it recurs."""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.message}" if self.file else self.message

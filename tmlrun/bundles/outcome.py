@@ -15,6 +15,7 @@ from tmlrun.recipe.scenario import Scenario
 from tmlrun.scrubbing.personal import PersonalDetails
 from tmlrun.scrubbing.results import learn_event
 from tmlrun.scrubbing.scrubber import Scrubber
+from tmlrun.scrubbing.secrets import SECRET
 
 _KEPT = 20
 
@@ -74,6 +75,7 @@ def _failure(problem: Problem, project: Path, scrubber: Scrubber) -> Failure:
         file=inside,
         line=span.line if span else None,
         source=scrubber.text(span.text.strip()) if span else None,
+        fault=problem.fault,
         signature=_digest(problem.signature, scrubber),
     )
 
@@ -82,5 +84,6 @@ def _digest(signature: str, scrubber: Scrubber) -> str | None:
     """Names stay in what is hashed, since a user may be called like a class of the mod."""
     if not signature:
         return None
-    text = scrubber.text(signature, keep_names=True)
+    # A secret of digits is a `#` in the signature, and `_secret_` in that of the replay.
+    text = scrubber.text(signature, keep_names=True).replace(SECRET, "#")
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

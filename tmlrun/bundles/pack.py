@@ -1,6 +1,5 @@
 """Makes a bundle."""
 
-import json
 import shutil
 import uuid
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from tmlrun.bundles.archive import objection_to_file, require_room, write_archiv
 from tmlrun.bundles.manifest import GAME, RECIPE, Manifest
 from tmlrun.bundles.opening import opened_bundle
 from tmlrun.bundles.outcome import launches_in, outcome_of, scrubber_for
-from tmlrun.bundles.subject import Subject, sources_of
+from tmlrun.bundles.subject import Subject, read_sources
 from tmlrun.games.registry import find_game, shared_settings
 from tmlrun.problems import Problem, SetupError, UsageError
 from tmlrun.processes.scratch import scratch_folder
@@ -64,7 +63,7 @@ class _Packing:
         with in_project_of(scenario.file):
             allowed = shared_settings().allow_log_errors
             scrubber.learn(list(self._bundling.own_settings()))
-        self._sources = {path: _read(path) for path in sources_of(scenario)}
+        self._sources = read_sources(scenario)
         learn_recipes(list(self._sources.values()), scrubber)
         for each in subject.scenarios:
             scrubber.learn(each.variables)
@@ -151,11 +150,6 @@ class _Packing:
             if source:
                 self._add(f"{RECIPE}/{self._in_project(path)}", source)
         return set(named)
-
-
-def _read(path: Path) -> str:
-    content = path.read_bytes()
-    return content.decode(json.detect_encoding(content))
 
 
 def _require_runnable(draft: Path) -> None:

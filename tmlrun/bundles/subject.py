@@ -12,7 +12,6 @@ from tmlrun import events
 from tmlrun.games.registry import find_language
 from tmlrun.problems import UsageError
 from tmlrun.quoting import command_line
-from tmlrun.recipe.instructions import all_of
 from tmlrun.recipe.loader import load
 from tmlrun.recipe.nodes import typed
 from tmlrun.recipe.scenario import Scenario
@@ -36,9 +35,10 @@ class Subject:
     case: int | None = None
 
 
-def sources_of(scenario: Scenario) -> list[Path]:
-    instructions = all_of([*scenario.steps, *scenario.finally_steps])
-    return list(dict.fromkeys([scenario.file.resolve(), *(each.file for each in instructions)]))
+def read_sources(scenario: Scenario) -> dict[Path, str]:
+    """Returns the text of its recipe and of each fragment."""
+    contents = {path: path.read_bytes() for path in sorted(scenario.files)}
+    return {path: data.decode(json.detect_encoding(data)) for path, data in contents.items()}
 
 
 def loaded(file: Path, overrides: Mapping[str, Any]) -> list[Scenario]:

@@ -123,6 +123,9 @@ def _spellings(secret: str) -> Iterator[str]:
     yield secret.replace("'", "''")
     yield quote(secret, safe="", errors="replace")
     yield quote_plus(secret, errors="replace")
+    # A fault's signature has `#` for each number, which would leave most of a secret readable.
+    if len(re.findall(r"[^\W\d]", secret)) >= _SHORTEST_LEARNT:
+        yield re.sub(r"-?\d+", "#", secret)
 
 
 def _any_of(secrets: Mapping[str, str]) -> re.Pattern[str]:
