@@ -10,7 +10,8 @@ _FOLDERS = re.compile(r"""(?<![^\s"'])[^\s"']*[/\\]""")
 # Bundles of tmlrun 0.1.0 have no signatures, and name no mod in these messages.
 _SIDE = r'(?:the server|the client ".*?")'
 _THREW_OR_LOGGED = re.compile(
-    rf".*? (?:(?:threw|failed to load) on {_SIDE}|logged (?:ERROR|FATAL)(?: on {_SIDE})?)[^:]*: (?P<text>.*)"
+    rf".*? (?:(?:threw|failed to load) on {_SIDE}|logged (?:ERROR|FATAL)(?: on {_SIDE})?)"
+    r"[^:]*: (?P<text>.*)"
 )
 _CRASHED = re.compile(rf"{_SIDE} has (?:ended|crashed)")
 _METHOD = re.compile(r"\s+\S+ +(\w+[.+][\w.+`<>|\[\],]+)(?: ?\(|$)")
