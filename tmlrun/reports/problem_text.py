@@ -68,12 +68,14 @@ def excerpt(span: Span) -> tuple[str, str, str, str]:
 def as_data(problem: Problem) -> dict[str, Any]:
     """For JSON that people's programs read."""
     span = asdict(problem.span) if problem.span else {}
-    return {
+    data = {
         "message": problem.message,
         "advice": problem.advice,
         **{key: span.get(key) for key in ("file", "line", "column", "length")},
         "source": span.get("text"),
         "details": list(problem.details),
         "included_from": [str(outer) for outer in problem.included_from],
-        "fault": problem.fault,
     }
+    if problem.fault:
+        data["fault"] = problem.fault
+    return data
