@@ -50,7 +50,7 @@ def test_a_session_as_tmodloader_mcps_users_have_it(desk):
         diag = agent("diag")
         assert diag["fields"].items() >= {"greeting": "hello", "world-width": 4200}.items()
         assert sum("Blue Slime" in line for line in diag["records"]["npcs"]) >= 3
-        assert agent("run_steps", steps="give: Wood,5")["simulated"] is False
+        assert agent("run_steps", steps="give: Wood,5")["stand_in"] is True
         assert agent("evaluate", expression="client.diag.inventory_stacks == 8")["value"] is True
 
         shot = Path(agent("shot", region="topleft")["path"])
