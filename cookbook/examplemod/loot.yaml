@@ -1,0 +1,11 @@
+name: The boss drops its items, and a trophy one time in ten
+mods: [ExampleMod]
+steps:
+  - launch: server
+  - spawn: ExampleMod/MinionBossBody
+  - kill: ExampleMod/MinionBossBody
+    as: boss
+  - set: {items: "{{ boss.drops | where(name='ExampleMod/ExampleItem') | sum(attribute='stack') }}"}
+  - assert:
+      - items >= 12 and items <= 15
+      - (loot(npc='ExampleMod/MinionBossBody', drops='ExampleMod/MinionBossTrophy') | one).chance | round(3) == 0.1

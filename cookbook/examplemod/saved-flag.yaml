@@ -1,0 +1,9 @@
+name: The boss stays defeated after a restart
+mods: [ExampleMod]
+steps:
+  - launch: server
+  - assert: saved('ExampleMod/DownedBossSystem').downedMinionBoss is not defined
+  - spawn: ExampleMod/MinionBossBody
+  - kill: ExampleMod/MinionBossBody
+  - restart: {save: true}
+  - assert: saved('ExampleMod/DownedBossSystem').downedMinionBoss == 1
