@@ -12,8 +12,9 @@ def stored(request):
     return request.param
 
 
-def test_a_bundle_runs(project, stored):
-    bundle = shutil.make_archive(project.folder / "bug", "zip", stored / "bundle")
+@pytest.mark.parametrize("name", ["bundle", "exception-bundle"])
+def test_a_bundle_finds_its_failure_the_same(project, stored, name):
+    bundle = shutil.make_archive(project.folder / "bug", "zip", stored / name)
     result = project.tmlrun(bundle)
     assert (result.code, "the same failure" in result.text) == (1, True), result
 
@@ -27,6 +28,12 @@ def test_a_run_is_drawn_again_with_all_that_its_report_had(project, stored):
     assert result.code == 0, result
     assert {key: result.report[key] for key in before} == before
     assert "is false" in (folder / "report.html").read_text("utf-8")
+
+
+def test_a_baseline_still_matches(project, stored):
+    shutil.copytree(stored / "baseline", project.folder, dirs_exist_ok=True)
+    result = project.tmlrun("look.yaml", "--out", project.out)
+    assert (result.code, result.report["checks"]) == (0, 1), result
 
 
 def test_a_snapshot_is_restored(project, stored):

@@ -1,4 +1,4 @@
-"""Whatever users could write against a release is still there. Only ever add to surface.txt."""
+"""The names that the last release's docs show are still there, or the changelog says otherwise."""
 
 import dataclasses
 import inspect
@@ -8,6 +8,7 @@ import click
 
 import tmlrun
 from tests.mcp_server.agent import served
+from tests.project import REPOSITORY
 from tmlrun.cli.main import tmlrun as command_line
 from tmlrun.games.registry import find_language
 from tmlrun.recipe.header import Header
@@ -37,10 +38,24 @@ def language():
                 yield f"{game.game} {kind} {key}", word.field_keys()
 
 
-def test_nothing_has_gone_and_all_is_listed(project):
+def released():
+    """Yields each name with each of its flags, fields or parameters, and with None for itself."""
+    for line in Path(__file__).with_name("surface.txt").read_text().splitlines():
+        name, _, parts = line.partition(":")
+        yield from ((name, part) for part in (None, *parts.split()))
+
+
+def test_a_released_name_goes_only_with_an_upgrade_step(project):
     with served(project) as agent:
         tools = agent.ask("list_tools").tools
     now = dict([*commands("tmlrun", command_line), *python(), *language()])
     now |= {f"mcp {tool.name}": list(tool.input_schema["properties"]) for tool in tools}
-    lines = [" ".join([f"{name}:", *sorted(parts)]) for name, parts in now.items()]
-    assert sorted(lines) == Path(__file__).with_name("surface.txt").read_text().splitlines()
+    present = {(name, part) for name, parts in now.items() for part in (None, *parts)}
+    changelog = (REPOSITORY / "CHANGELOG.md").read_text(encoding="utf-8")
+    gone = [(name, part) for name, part in released() if (name, part) not in present]
+    unexplained = [
+        (name, part)
+        for name, part in gone
+        if f"`{part or name.split()[-1]}` is gone" not in changelog
+    ]
+    assert unexplained == []

@@ -1,0 +1,4 @@
+fallback: sim
+steps:
+  - launch: server
+  - trigger: fault:throw
