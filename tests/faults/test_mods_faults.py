@@ -124,6 +124,22 @@ def test_an_npc_that_trips_the_games_own_ai_fails_by_name(desk):
     assert "the game threw on the server, and removed the NPC Mine/Wisp" in result.text
 
 
+ENDS_IN_A_CALL = """
+public class Later : Terraria.ModLoader.ModSystem {
+    static void Redirect() => System.Console.SetOut(null);
+    public override void OnWorldLoad() =>
+        System.Threading.Tasks.Task.WaitAny(System.Threading.Tasks.Task.Run(Redirect));
+}
+"""
+
+
+@pytest.mark.slow
+def test_a_task_that_fails_in_its_last_call_is_still_the_mods(desk):
+    desk.develop(desk.source("Mine", ENDS_IN_A_CALL))
+    result = desk.run(SERVER)
+    assert (result.code, "in Mine.Later.Redirect" in result.text) == (1, True), result
+
+
 OUTSIDE_THE_NAMESPACE = """
 public static class Helpers { public static void Boom(string text) {
     try { throw new System.Exception(text); } catch (System.Exception) {} } }

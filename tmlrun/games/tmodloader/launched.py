@@ -16,11 +16,11 @@ from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.sources import Sources
 from tmlrun.games.tmodloader.host.stock import (
     DEFAULT_STALL_SECONDS,
-    MAKING_THE_WORLD,
     Stock,
     records_of_making,
 )
 from tmlrun.games.tmodloader.host.tmod import Mod
+from tmlrun.games.tmodloader.host.watched import MAKING_THE_WORLD
 from tmlrun.games.tmodloader.host.workspace import Save, Workspace
 from tmlrun.games.tmodloader.save_choices import DEFAULT_WORLD, NewCharacter, Saved
 from tmlrun.games.tmodloader.session import TmlSession
@@ -351,7 +351,7 @@ class LaunchedSession(TmlSession):
             for process in self._launcher.processes[::-1]:
                 # Only the step's own timeout may cut a save short.
                 until = deadline if save else min(deadline, time.monotonic() + seconds)
-                self._launcher.stop(process, until, save=save, judged=not hasty)
+                self._launcher.stop(process, until, save=save, hasty=hasty)
         finally:
             self._launcher.kill_all()
 

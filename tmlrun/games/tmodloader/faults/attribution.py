@@ -37,6 +37,7 @@ _WORK_ON_MODS_VALUES = re.compile(
     r"|ModLoader\.ModNet\.HandleModPacket|ModLoader\.IO\.(WorldIO|PlayerIO)\.)"
     rf"|{_RESPONDER}\.(Dispatcher|Quitter)\."
 )
+_SERVER, _UPDATE = "Terraria.Main.DedServ", "Terraria.Main.DoUpdate"
 _MENU = "Terraria.Main.DrawMenu"
 _CONNECTIONS = ("System.Net.", "Terraria.Net.Sockets.")
 
@@ -102,6 +103,9 @@ def _works_on_mods_values(sighting: Sighting) -> bool:
     methods = [frame.method for frame in sighting.frames]
     if _MENU in methods or any(method.startswith(_CONNECTIONS) for method in methods):
         return False
+    # A client also updates its menus, but a server has only a world to update.
+    if _SERVER in methods and _UPDATE in methods:
+        return True
     return any(map(_WORK_ON_MODS_VALUES.match, methods))
 
 

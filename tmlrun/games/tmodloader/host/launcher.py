@@ -93,17 +93,17 @@ class Launcher:
         confirm(side, mods, self.install.host, world=world, player=player)
         return side
 
-    def stop(self, process: Process, deadline: float, *, save: bool, judged: bool = True) -> None:
+    def stop(self, process: Process, deadline: float, *, save: bool, hasty: bool = False) -> None:
         """Asks it to quit, and then kills it. Raises if a save that was wanted is in doubt.
 
-        If it is `judged`, a process that crashes or stays is reported as a fault.
+        A process that crashes is a fault, and so is one that stays, unless the deadline is `hasty`.
         """
         process.watched.report_to(self.judge)
         try:
             if process.can_be_asked:
                 asked_at = time.monotonic()
                 process.ask_to_quit(deadline, save=save)
-                if judged:
+                if process.child.exit_code is not None or not hasty:
                     process.judge_its_end(self.judge, asked_at)
             has_saved = process.child.exit_code == 0
         finally:

@@ -8,7 +8,7 @@ from tmlrun.games.tmodloader.faults.sightings import sighting_in
 from tmlrun.games.tmodloader.faults.wording import the_side
 from tmlrun.games.tmodloader.host.icu import icu_problem_in
 from tmlrun.games.tmodloader.host.process import Process
-from tmlrun.games.tmodloader.host.watched import Watched
+from tmlrun.games.tmodloader.host.watched import MAKING_THE_WORLD, Watched
 from tmlrun.problems import BugShown, Problem, SetupError, TmlrunError
 
 # A server only prints these. It then waits for a key or a line that never comes.
@@ -54,19 +54,25 @@ def _prints_world_failure(process: Process) -> bool:
 def _world_failure(watched: Watched, judge: Judge) -> TmlrunError:
     side = the_side(watched.name)
     is_of_tested = judge.blames_tested()
+    was_generating = watched.when == MAKING_THE_WORLD
     # The crash that follows is only the game's wait for a key.
     faults = [problem for problem in judge.take() if problem.fault != "crash"]
+    if was_generating and not is_of_tested:
+        # The game's own generation can trip over what a mod has changed.
+        failed = Problem(f"{side} couldn't make the world", details=_first_exception(watched))
+        return (BugShown if judge.tested else SetupError).of([*faults, failed])
     if is_of_tested:
         return BugShown.of([*faults, Problem(f"so {side} has no world to run")])
     unreadable = Problem(
         f"{side} couldn't load the world",
         "the world's file is probably damaged; use one that opens in the game, or its .bak",
-        details=_first_exception_in_loading(watched),
+        details=_first_exception(watched),
     )
     return SetupError.of([unreadable, *faults])
 
 
-def _first_exception_in_loading(watched: Watched) -> tuple[str, ...]:
+def _first_exception(watched: Watched) -> tuple[str, ...]:
+    """Returns the first that was thrown in making or loading the world, which is the cause."""
     for record in watched.log.all_records() if watched.log else ():
         sighting = sighting_in(record)
         if sighting and sighting.thrown and "Terraria.IO.WorldFile." in record.text:

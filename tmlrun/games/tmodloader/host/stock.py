@@ -15,7 +15,12 @@ from tmlrun.games.tmodloader.host.logs import Record, records_in
 from tmlrun.games.tmodloader.host.made_once import LastingFailure, made_once
 from tmlrun.games.tmodloader.host.start_failures import failure_after_a_fault
 from tmlrun.games.tmodloader.host.tmod import Mod
-from tmlrun.games.tmodloader.host.watched import MODS_LOADED, SERVER_STARTED, Watched
+from tmlrun.games.tmodloader.host.watched import (
+    MAKING_THE_WORLD,
+    MODS_LOADED,
+    SERVER_STARTED,
+    Watched,
+)
 from tmlrun.games.tmodloader.save_choices import (
     DEFAULT_WORLD,
     DIFFICULTIES,
@@ -26,7 +31,6 @@ from tmlrun.games.tmodloader.save_choices import (
 from tmlrun.problems import BugShown, SetupError, StepFailed
 from tmlrun.runner.recorder import Recorder
 
-MAKING_THE_WORLD = "while the world was being made"
 DEFAULT_STALL_SECONDS = 300.0
 _MAKING_SECONDS = 3600
 _STALL_AFTER_A_FAULT_SECONDS = 3

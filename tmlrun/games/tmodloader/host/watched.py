@@ -11,6 +11,7 @@ from tmlrun.games.tmodloader.faults.sightings import GAMES_LOGGERS
 from tmlrun.games.tmodloader.host.logs import LogFollower, Record
 from tmlrun.problems import Problem
 
+MAKING_THE_WORLD = "while the world was being made"
 MODS_LOADED = "Mod Load Completed"
 SERVER_STARTED = "Server started"
 # The game's first line after it has named its log and archived the old ones.
@@ -36,7 +37,7 @@ class Watched:
         self.log = log
         self.output = output
         self.when = ""
-        """A phrase for the messages of its faults, such as "while the world was being made"."""
+        """A phrase for the messages of its faults, such as MAKING_THE_WORLD."""
         self.crash: Problem | None = None
         self.log_is_set_up = False
         self.runs_mods = False
