@@ -19,7 +19,7 @@ BUGS = {
     "desync": ("both clients have the same data for it", '.synced = "'),
     "ingredients": ("Glitchwood/OldAmber is made, dropped, sold or found", "| length = 0"),
     "leak": ("there is still one prayer", "| length = 2"),
-    "exception": ("the wounded owl keeps updating", "Glitchwood.Owl.AI()"),
+    "exception": ("the wounded owl keeps updating", "in Glitchwood.Owl.AI"),
 }
 
 
