@@ -140,7 +140,10 @@ class Lifecycle:
         result: Result = {"running": running} | (fields if running else dict.fromkeys(fields))
         if (live := current.live) and opening:
             options = opening.options
-            result |= {"game": opening.game, "simulated": live.status().simulated}
+            status = live.status()
+            result |= {"game": opening.game, "simulated": status.simulated}
+            if status.stand_in:
+                result["stand_in"] = True
             result["saves"] = "real" if options.in_place or options.attach else "throw-away"
             if (session := current.session) and not options.attach and not holder:
                 ended = len(session.sides.all) > len(fields["started_pids"])

@@ -14,7 +14,6 @@ from tmlrun.games.tmodloader.host.compiler_output import Diagnostic
 from tmlrun.games.tmodloader.host.icu import icu_problem_in
 from tmlrun.games.tmodloader.host.install import COMPANION, copy_mods
 from tmlrun.games.tmodloader.host.made_once import LastingFailure, made_once
-from tmlrun.games.tmodloader.host.made_once import forget_failures as forget_failures
 from tmlrun.games.tmodloader.host.native import NativeGame
 from tmlrun.games.tmodloader.host.seam import new_marker
 from tmlrun.games.tmodloader.host.tmod import Mod, build_properties, listed, read_tmod
