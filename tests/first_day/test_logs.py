@@ -124,3 +124,9 @@ def test_reading_backwards_gives_the_same_lines(text, block):
     data = text.encode()
     with patch.object(log_files, "_BLOCK", block):
         assert list(log_files._backwards(io.BytesIO(data), len(data))) == text.splitlines()[::-1]
+
+
+def test_a_level_includes_the_rarer_ones_above_it():
+    errors = Filter(level="ERROR")
+    assert errors.keeps(["[10:00:00.000] [Main Thread/CRITICAL] [Bells]: cracked"])
+    assert not errors.keeps(["[10:00:00.000] [Main Thread/NOTICE] [Bells]: rung"])

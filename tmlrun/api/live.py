@@ -20,6 +20,7 @@ from typing import Any, Self
 
 from tmlrun import __version__, events
 from tmlrun.api.loading import load_recipes
+from tmlrun.api.out_folder import keep_out_of_builds
 from tmlrun.api.recording import Recording
 from tmlrun.api.results import ResultCollector, RunResult
 from tmlrun.api.running import Views
@@ -93,6 +94,7 @@ class LiveGame:
         self._target = Targets(find_game, options).of(scenario)
         if problems := list(self._target.review(scenario, [])):
             raise UsageError.of(problems)
+        keep_out_of_builds(out)
         self._held = ExitStack()
         self.results = results_folder.prepare(out, self._held, is_last_run=is_last_run)
         self.folder = self.results.absolute() / _NAME

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.api.loading import load_recipes
+from tmlrun.api.out_folder import keep_out_of_builds
 from tmlrun.api.results import ResultCollector, RunResult
 from tmlrun.bundles.names import is_bundle
 from tmlrun.events import Listener, ScenarioFinished
@@ -143,6 +144,7 @@ class Run:
     """A folder of results, and the suite whose reports go there."""
 
     def __init__(self, request: Request, views: Views = lambda results: {}) -> None:
+        keep_out_of_builds(request.out)
         self.held = ExitStack()
         results = results_folder.prepare(request.out, self.held)
         self.collected = ResultCollector(results)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
+from tmlrun.api.out_folder import keep_out_of_builds
 from tmlrun.games.registry import find_game, game_names
 from tmlrun.problems import SetupError
 from tmlrun.recipe.files import SUFFIXES, find_recipes, project_of
@@ -25,6 +26,8 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
     """
     import watchfiles
 
+    # Done before watching starts, since a change to build.txt would cause another run.
+    keep_out_of_builds(out)
     watched, interrupts = _Watched(paths, out), Interrupts()
 
     def files_in(change: watchfiles.Change, name: str) -> Iterator[Path]:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host.builder import files_of
+from tmlrun.games.tmodloader.host.tmod import build_properties, listed
 from tmlrun.games.tmodloader.project.changes import Addition, appended, with_build_ignore
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.project import MOD_FILE, mod_folder_above
+from tmlrun.reports.results_folder import is_run
 from tmlrun.saves.disk import explained
 
 
@@ -26,6 +29,35 @@ def keep_out_of_mod(path: Path, *, with_folder: Path | None = None) -> Iterator[
             return
     if with_folder and mod in with_folder.resolve().parents:
         mask = f"{with_folder.resolve().relative_to(mod).as_posix()}/*{path.suffix}"
+    yield from _add_mask(mod, mask)
+
+
+def keep_results_out(folder: Path) -> Iterator[str]:
+    """Has a build and git pass over a folder of results inside a mod, and yields notes.
+
+    The folder need not exist yet. Nothing is ignored that isn't a run's.
+    """
+    folder = folder.resolve()
+    if (mod := mod_folder_above(folder.parent)) is None:
+        return
+    inside = folder.relative_to(mod).as_posix()
+    with explained(f"read {mod}"):
+        masks = listed(build_properties(mod).get("buildIgnore", "").replace("\\", "/").lower())
+        # A mask ignores case, so `results/*` would also drop the code in a folder `Results`.
+        alike = [file for path, file in files_of(mod).items() if _is_under(path, inside)]
+    if any(not (file.is_relative_to(folder) and is_run(folder)) for file in alike):
+        return
+    is_passed_over = inside.startswith(".") or _is_under(f"{inside}/", "bin", "obj")
+    if not (is_passed_over or any(fnmatchcase(f"{inside.lower()}/", mask) for mask in masks)):
+        yield from _add_mask(mod, f"{inside}/*")
+    yield from keep_out_of_git(folder)
+
+
+def _is_under(path: str, *folders: str) -> bool:
+    return any(path.lower().startswith(f"{folder.lower()}/") for folder in folders)
+
+
+def _add_mask(mod: Path, mask: str) -> Iterator[str]:
     # The game splits the list at commas, trims each mask, and has no way to escape a character.
     mask = re.sub(r"^\s|[,\\]|[^ -~]", "?", mask)
     if Addition(mod / MOD_FILE, partial(with_build_ignore, [mask])).make() != "kept":

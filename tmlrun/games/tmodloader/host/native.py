@@ -81,12 +81,16 @@ class NativeGame:
         """As the game's start scripts would run it, which themselves lose the process."""
         environment = {name: value for name, value in os.environ.items() if name in _PASSED_ON}
         environment |= invariant_variables()
+        # A tail call would take a mod's frame off the stack, and its exception would pass for the
+        # game's.
+        environment["DOTNET_TailCallOpt"] = "0"
         if self._pinned:
             environment["DOTNET_ROLL_FORWARD"] = "Disable"
         command = [str(self._dotnet), PROGRAM]
         if isinstance(self.host, WslHost):
             # The game gets Windows' own variables, and of ours only those in WSLENV.
-            return Program(command, self.folder, environment | {"WSLENV": "DOTNET_ROLL_FORWARD"})
+            ours = ":".join(name for name in environment if name.startswith("DOTNET_"))
+            return Program(command, self.folder, environment | {"WSLENV": ours})
         native = self.folder / "Libraries" / "Native"
         if self.host.system == "win32":
             variable, libraries = "PATH", native / "Windows"

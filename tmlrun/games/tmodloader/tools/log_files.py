@@ -20,6 +20,11 @@ from tmlrun.problems import SetupError, UsageError, suggest
 from tmlrun.saves.disk import explained
 
 LEVELS = ("DEBUG", "INFO", "WARN", "ERROR", "FATAL")
+# A mod can log at any of log4net's levels. These are in its order, from the lowest.
+_ALL_LEVELS = (
+    *("VERBOSE", "FINEST", "TRACE", "FINER", "DEBUG", "FINE", "INFO", "NOTICE", "WARN"),
+    *("ERROR", "SEVERE", "CRITICAL", "ALERT", "FATAL", "EMERGENCY"),
+)
 
 _LOG = re.compile(r"(?!environment)[\w-]{1,60}\.log", re.IGNORECASE)
 _OF_RECORDS = re.compile(r"(client|server|terrariasteamclient)[0-9]*\.log")
@@ -39,7 +44,7 @@ class Filter:
     """The lowest that is kept."""
 
     def keeps(self, record: list[str]) -> bool:
-        if self.level and level_of(record[0]) not in LEVELS[LEVELS.index(self.level) :]:
+        if self.level and level_of(record[0]) not in _ALL_LEVELS[_ALL_LEVELS.index(self.level) :]:
             return False
         return any(self.contains.casefold() in line.casefold() for line in record)
 
