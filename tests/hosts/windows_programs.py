@@ -35,13 +35,20 @@ def wslpath():
     print(f"{DRIVES}/c/")
 
 
+def on_linux(word):
+    is_path = word[1:3] == ":\\"
+    return str(DRIVES.joinpath(word[0].lower(), *word[3:].split("\\"))) if is_path else word
+
+
 def dotnet():
     assert Path.cwd().is_relative_to(DRIVES), "the working directory is not on a drive"
     assert not [word for word in ARGUMENTS if word.startswith("/")], "a path of Linux"
-    words = [
-        str(DRIVES.joinpath(word[0].lower(), *word[3:].split("\\"))) if word[1:3] == ":\\" else word
-        for word in ARGUMENTS
-    ]
+    words = [on_linux(word) for word in ARGUMENTS]
+    if "-config" in words:
+        config = Path(words[words.index("-config") + 1])
+        entries = [line.split("=", 1) for line in config.read_text("utf-8").splitlines()]
+        assert not [value for _, value in entries if value.startswith("/")], "a path of Linux"
+        config.write_text("".join(f"{key}={on_linux(value)}\n" for key, value in entries), "utf-8")
     passed = {name: os.environ[name] for name in os.environ["WSLENV"].split(":")}
     output = subprocess.PIPE if "-build" in words else None
     command = ["dotnet/dotnet", *words]
