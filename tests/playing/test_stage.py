@@ -116,6 +116,17 @@ def test_the_date_and_the_dice_reach_only_an_unmanaged_game(
     assert (world["blood_moon"], world["raining"]) == (has_events, has_events)
 
 
+def test_a_plant_drops_nothing_when_it_dies_by_itself_but_does_when_a_mod_cuts_it(rig):
+    server = rig.enable("Rehearsal", COMPANION).server().ready()
+    x, y = server.call("world")["spawn"]
+    for column in (x, x + 5):
+        server.call("settile", area=[column, y - 1, 1, 1], tile="MatureHerbs")
+    server.call("time", to="midnight")
+    server.call("command", line="rehearse harvest")
+    assert server.call("tiles", area=[x, y - 1, 6, 1], barrier=True)["empty"] == 6
+    assert [row["tile"][0] for row in server.call("find", kind="item")["rows"]] == [x + 5]
+
+
 def test_a_client_waits_for_the_tiles_around_its_player(rig):
     server = rig.enable(COMPANION).server().ready()
     client = rig.new_client(server, "Ann")

@@ -95,16 +95,23 @@ internal sealed class TmlRunWorldUpdate : ModSystem
     }
 }
 
-/// <summary>All over a world, wild plants die now and then, and leave herbs, seeds and critters.</summary>
+/// <summary>All over a world, wild plants die and pots break now and then, and leave items and critters.</summary>
 [Autoload(false)]
 internal sealed class TmlRunPlants : GlobalTile
 {
-    public override void KillTile(int i, int j, int type, ref bool fail, ref bool effectOnly, ref bool noItem) =>
-        noItem |= TmlRunWorldUpdate.IsQuiet && type < TileID.Count && Main.tileCut[type] && !IsAModsDoing();
+    private static readonly string[] GamesOwnUpdates = ["UpdateWorld_OvergroundTile", "UpdateWorld_UndergroundTile", "PlantAlch", "UpdateLiquid"];
 
-    /// <summary>Mods' tile entities and random updates run in the world's update too, and may harvest a plant.</summary>
-    private static bool IsAModsDoing() => new StackTrace().GetFrames()
-        .Select(frame => frame.GetMethod())
-        .TakeWhile(method => method?.Name != nameof(WorldGen.UpdateWorld))
-        .Any(method => method?.DeclaringType is Type owner && owner.Assembly != typeof(Main).Assembly && owner.Namespace != nameof(TmlRun));
+    public override void KillTile(int i, int j, int type, ref bool fail, ref bool effectOnly, ref bool noItem) => noItem |= DiesByItself(type);
+
+    // A pot has several tiles, and so drops its loot whatever noItem says.
+    public override bool CanDrop(int i, int j, int type) => !DiesByItself(type);
+
+    private static bool DiesByItself(int type)
+    {
+        if (!TmlRunWorldUpdate.IsQuiet || type >= TileID.Count || !Main.tileCut[type])
+            return false;
+        // Wires and mods' hooks run in the world's update too, and may harvest a plant. Only the stack tells them apart.
+        string[] callers = new StackTrace().GetFrames().Select(frame => frame.GetMethod()?.Name).ToArray();
+        return callers.Intersect(GamesOwnUpdates).Any() && !callers.Contains("RandomUpdate");
+    }
 }

@@ -184,6 +184,7 @@ namespace Terraria.ModLoader
     public abstract class GlobalTile : ModType
     {
         public virtual void KillTile(int i, int j, int type, ref bool fail, ref bool effectOnly, ref bool noItem) { }
+        public virtual bool CanDrop(int i, int j, int type) => true;
     }
 
     public abstract class GlobalItem : ModType

@@ -19,7 +19,7 @@ namespace Terraria
         public static Sign[] sign = new Sign[1000];
         public static Liquid[] liquid = Enumerable.Range(0, 25_000).Select(_ => new Liquid()).ToArray();
         public static LiquidBuffer[] liquidBuffer = [];
-        public static bool[] tileCut = new bool[1_000], tileFrameImportant = new bool[1_000];
+        public static bool[] tileCut = Enumerable.Range(0, 1_000).Select(id => id == StandIn.Vanilla.Herb).ToArray(), tileFrameImportant = new bool[1_000];
     }
 
     public partial class WorldGen

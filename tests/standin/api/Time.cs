@@ -1,6 +1,7 @@
 // The clock, and what the world does by itself. What the game leaves to chance is certain here.
 using System;
 using System.Globalization;
+using System.Runtime.CompilerServices;
 using Microsoft.Xna.Framework;
 using StandIn;
 using Terraria.DataStructures;
@@ -80,7 +81,16 @@ namespace Terraria
             Loaded.Systems.ForEach(system => system.PreUpdateWorld());
             if (!Main.dayTime && Star.starfallBoost > 0 && Main.GameUpdateCount % 60 == 0)
                 Projectile.NewProjectile(new EntitySource_Misc("star"), Vector2.Zero, Vector2.Zero, FallingStarSpawner, 0, 0);
+            UpdateWorld_OvergroundTile(Main.spawnTileX, Main.spawnTileY - 1);
             Loaded.Systems.ForEach(system => system.PostUpdateWorld());
+        }
+
+        /// <summary>A herb withers at night. The method must show in stack traces, as the game's long one does.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
+        private static void UpdateWorld_OvergroundTile(int i, int j)
+        {
+            if (!Main.dayTime && Main.tile[i, j] is { HasTile: true, TileType: Vanilla.Herb })
+                KillTile(i, j);
         }
     }
 

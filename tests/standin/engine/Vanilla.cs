@@ -9,6 +9,8 @@ namespace StandIn;
 /// <summary>The few facts of vanilla content that the stand-in knows. The rest get plain defaults.</summary>
 internal static class Vanilla
 {
+    public const int Herb = 83;
+
     private static readonly int[] Town = [17, 18, 19, 20, 22, 37, 38, 54];
     private static readonly int[] Bosses = [4, 35, 50, 113, 222, 262, 398];
     private static readonly int[] Unstackable = [1, 4, 39, 50, 98, 3506, 3507, 3509, 4956];
@@ -25,7 +27,7 @@ internal static class Vanilla
     /// <summary>With room for mods' tiles, which are not solid unless they say so.</summary>
     public static bool[] SolidTiles() => Enumerable.Range(0, 1_000).Select(id => id is 0 or 1 or 2 or 30 or 53 or 54).ToArray();
 
-    public static int DropOf(int tile) => tile switch { 0 or 2 => 2, 1 => 3, 18 => 36, 21 => 48, 30 => 9, _ => 0 };
+    public static int DropOf(int tile) => tile switch { 0 or 2 => 2, 1 => 3, 18 => 36, 21 => 48, 30 => 9, Herb => 313, _ => 0 };
 
     /// <summary>The copper shortsword, the iron helmet, the shackle and the Shield of Cthulhu.</summary>
     public static void SetDefaults(Item item)

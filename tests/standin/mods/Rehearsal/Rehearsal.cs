@@ -16,6 +16,12 @@ public class State : ModSystem
     public static int GuideUpdates;
     public static string PlacedWith = "";
 
+    public override void PostUpdateWorld()
+    {
+        if (Mode == "harvest")
+            WorldGen.KillTile(Main.spawnTileX + 5, Main.spawnTileY - 1);
+    }
+
     public override void PostUpdateEverything()
     {
         if (Mode == "throw")
