@@ -16,6 +16,7 @@ UPDATE = [
     "Terraria.Main.DoUpdate(GameTime& gameTime)",
     "Terraria.Main.Update(GameTime gameTime)",
 ]
+USAGE = "Terraria.ModLoader.UsageException: x"
 NULL = "System.NullReferenceException: not set"
 RANGE = "System.IndexOutOfRangeException: outside"
 
@@ -32,8 +33,9 @@ def thrown(exception, *frames):
     return record("WARN", "tML", f"Silently Caught Exception: \n{exception}{stack(frames)}\n")
 
 
-def judged(*records, allowed=()):
+def judged(*records, allowed=(), excused=()):
     judge = Judge(allowed, tested=["Demo"])
+    judge.excused.update(problem.signature for problem in excused)
     judge.mods.update(["Demo", "Other", "Terra", "TmlRun"])
     for each in records_of(iter("\n".join(records).split("\n"))):
         judge.read("server", each)
@@ -44,7 +46,11 @@ FAULTS = {
     f"Demo threw on the server: {NULL}": thrown(NULL, "Demo.Wisp.AI()", *UPDATE),
     f"Other threw on the server: {NULL}": thrown(NULL, "OtherMod.Api.Get()", "Demo.Wisp.AI()"),
     f"a mod threw on the server: {NULL}": thrown(NULL, "Helpers.Boom()", *UPDATE),
-    "Demo threw on the server: Boom: odd": thrown("Boom: odd", "Demo.Wisp.AI()"),
+    "Demo threw on the server: Boom: odd": thrown("Boom: odd\nand.more", "Demo.Wisp.AI()"),
+    f"Demo threw on the server: {USAGE}": thrown(USAGE, "Demo.Wisp.AI()", *UPDATE),
+    f"Demo threw on the server: {RANGE}": thrown(
+        RANGE, "Demo.Ore.CanPlace()", "Terraria.WorldGen.PlaceDoor()"
+    ),
     f"the game threw on the server: {RANGE}": thrown(RANGE, "Terraria.NPC.AI()", *UPDATE),
     "Demo threw on the server: System.FormatException: x": thrown(
         "System.FormatException: x",
@@ -71,7 +77,12 @@ FAULTS = {
 NOISE = {
     "a trace": record("INFO", "Demo", "trace " + stack(["Demo.Wisp.AI()", *UPDATE])),
     "a mod's warning": record("WARN", "Demo", f"handled\n{NULL}{stack(['Demo.Wisp.AI()'])}"),
-    "a command's usage": thrown("Terraria.ModLoader.UsageException: x", "Demo.Give.Action()"),
+    "a command's usage": thrown(
+        USAGE, "Demo.Give.Action()", "Terraria.ModLoader.CommandLoader.HandleCommand()"
+    ),
+    "a look outside the world": thrown(
+        RANGE, "Terraria.WorldGen.SolidTile(Int32 i)", "Demo.Wisp.AI()"
+    ),
     "the stack reader": thrown(
         "System.BadImageFormatException: Read out of bounds.",
         "System.Diagnostics.StackTraceSymbols.GetSourceLineInfo(Assembly assembly)",
@@ -147,9 +158,27 @@ def test_an_exception_and_its_wrapper_and_its_error_are_one_fault():
     assert problem.details[-1] == "then logged as ERROR: it broke"
 
 
-def test_two_methods_that_throw_one_message_are_two_faults():
-    problems = judged(thrown(NULL, "Demo.Wisp.AI()"), thrown(NULL, "Demo.Boss.OnKill()"))
-    assert len({problem.signature for problem in problems}) == 2
+@pytest.mark.parametrize("inner", [[], ["Terraria.Item.SetDefaults()"]])
+def test_two_methods_that_throw_one_message_are_two_faults(inner):
+    both = (thrown(NULL, *inner, "Demo.Wisp.AI()"), thrown(NULL, *inner, "Demo.Boss.OnKill()"))
+    assert len({problem.signature for problem in judged(*both)}) == 2
+
+
+@pytest.mark.parametrize(
+    ("others", "own"),
+    [
+        (thrown(NULL, "Other.Api.Add()"), thrown(NULL, "Other.Api.Add()", "Demo.Sys.Load()")),
+        (
+            record("ERROR", "tML", 'no "Other/Items/Icon"'),
+            record("ERROR", "tML", 'no "Demo/Items/Icon"'),
+        ),
+        (record("ERROR", "Other", "FAILED:\nan edit"), record("ERROR", "Other", "FAILED:\na call")),
+    ],
+)
+def test_what_another_mod_is_excused_hides_nothing_like_it(others, own):
+    excused = judged(others)
+    assert judged(others, excused=excused) == []
+    assert len(judged(others, own, excused=excused)) == 1
 
 
 @pytest.mark.parametrize("text", ["Main", "Silently", "tML", "Wisp.AI", "ERROR", "14:02"])

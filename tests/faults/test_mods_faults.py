@@ -3,6 +3,7 @@
 import pytest
 
 from tests.launcher.desk import SERVER
+from tests.live.support import piped
 from tests.standin.fixture import MODS
 
 PLAN = """
@@ -158,3 +159,9 @@ def test_many_allowed_exceptions_hide_none_from_outside_the_mods_namespace(desk)
     assert [each["message"] for each in result.report["problems"]] == [
         "Mine threw on the server: System.Exception: new"
     ]
+
+
+@pytest.mark.slow
+def test_the_shell_tells_of_an_exception_each_time(project):
+    result = piped(project, "launch: server\n" + "trigger: fault:throw\n" * 2 + "time: noon")
+    assert [status for _, status in result.steps] == ["passed", "failed", "failed", "passed"]

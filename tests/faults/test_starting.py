@@ -63,6 +63,25 @@ def test_the_default_world_is_made_by_the_code_as_it_stands(desk):
     assert thrown.text.count("making the world") == 1
 
 
+STARTING_ITEMS = f"""
+public class Kit : {LOADER}.ModPlayer {{
+    public override System.Collections.Generic.IEnumerable<Terraria.Item> AddStartingItems(
+        bool died) {{
+        Mod.Logger.Error("no kit");
+        return [];
+    }}
+}}
+"""
+
+
+@pytest.mark.slow
+def test_an_error_in_making_a_character_counts(desk):
+    desk.develop(desk.source("Mine", STARTING_ITEMS))
+    result = desk.run("matrix: {n: [1, 2]}\nsteps:\n- launch: singleplayer")
+    expected = ["Mine logged ERROR on the server while the character was being made: no kit"]
+    assert [messages(report) for report in result.reports] == [expected] * 2
+
+
 @pytest.mark.slow
 def test_a_stall_in_making_a_world_ends_by_a_timeout_or_soon_after_an_exception(desk):
     hang = "System.Threading.Thread.Sleep(-1);"
@@ -103,6 +122,9 @@ def test_a_world_that_cannot_be_read_ends_the_launch_at_once(desk):
 NOISY = f"""
 public class Noisy : {LOADER}.Mod {{
     public override void Load() => Logger.Error(Terraria.Main.dedServ ? "FAILED:" : "no shader");
+    class Leaving : {LOADER}.ModSystem {{
+        public override void OnWorldUnload() => Mod.Logger.Error("on leaving");
+    }}
     public override void PostSetupContent() {{
         if ({LOADER}.ModLoader.TryGetMod("Mine", out var mine) && mine.Version.Major == 2)
             Logger.Error("Mine gave me nonsense");
@@ -115,7 +137,7 @@ public class Noisy : {LOADER}.Mod {{
 def test_another_mods_error_fails_only_if_the_mod_under_test_brings_it(desk):
     desk.own(desk.source("Other", NOISY))
     desk.develop(desk.source("Mine", build="modReferences = Other"))
-    first, second = desk.run("- launch: multiplayer"), desk.run(SERVER)
+    first, second = desk.run("- launch: multiplayer"), desk.run("- launch: multiplayer")
     assert (first.code, second.code) == (0, 0), (first, second)
     for text in ("on the server: FAILED:", 'on the client "Tester": no shader'):
         assert f"also without Mine, so it fails nothing: Other logged ERROR {text}" in first.text

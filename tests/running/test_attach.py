@@ -93,6 +93,8 @@ def test_an_attached_game_with_an_older_build_than_the_source_gives_no_pass(
     assert outcome(stale) == (3, "error")
     assert "Bell.cs has changed since" in stale.stdout
     os.utime(build, (0, code.stat().st_mtime + 60))
+    assert outcome(project.run(recipe("assert: diag.day"), "--attach")) == (3, "error")
+    os.utime(code, (0, 0))
     assert outcome(project.run(recipe("assert: diag.day"), "--attach")) == (0, "passed")
 
 

@@ -6,10 +6,9 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.faults.sightings import sighting_of
+from tmlrun.games.tmodloader.faults.repeats import Repeats
 from tmlrun.games.tmodloader.faults.wording import the_side
 from tmlrun.games.tmodloader.host.builder import files_of
 from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in, records_in
@@ -55,9 +54,7 @@ class AttachedSession(TmlSession):
         self._mailbox = Mailbox(save_dir, mod, recorder.exchange)
         self._install = install
         self._source = source
-        self._totals: dict[Side, int] = {}
-        self._counts: dict[Side, dict[tuple[str, str, str], int]] = {}
-        """How often each exception had been thrown when the side was last asked."""
+        self.repeats = Repeats(self.faults)
         self._unproven: list[Problem] = []
         self.faults.mods.add(mod)
 
@@ -129,29 +126,11 @@ class AttachedSession(TmlSession):
         return self.announce("attached", simulated=False)
 
     def _skip_earlier(self, side: Side, deadline: float) -> None:
-        if side.responder.ours:
-            self._newly_thrown(side, deadline)
+        if self.repeats and side.responder.ours:
+            self.repeats.skip_earlier(side, deadline)
             self.events.skip_earlier(side, deadline)
         if self._wants_chat(side):
             self.chat.skip_earlier(side, deadline)
-
-    def _after_reply(self, side: Side, verb: str) -> None:
-        """The log tells of an exception only once, so a repeat of an earlier one is asked for."""
-        if side.now["exceptions"] > self._totals.get(side, 0):
-            for row in self._newly_thrown(side, time.monotonic() + _ANSWERS_WITHIN_SECONDS):
-                self.faults.see(side.name, sighting_of(row))
-        super()._after_reply(side, verb)
-
-    def _newly_thrown(self, side: Side, deadline: float) -> list[dict[str, Any]]:
-        reply = side.responder.call("exceptions", {}, deadline)
-        self._totals[side] = reply["now"]["exceptions"]
-        counts, rows = self._counts.setdefault(side, {}), []
-        for row in reply["rows"]:
-            key = (row["type"], row["message"], row["stack"])
-            if row["count"] > counts.get(key, 0):
-                counts[key] = row["count"]
-                rows.append(row)
-        return rows
 
     def _cannot_pass(self, message: str, advice: str) -> None:
         """The steps still run, since an attached game is also used for looking around."""
@@ -172,10 +151,15 @@ class AttachedSession(TmlSession):
         build = self._mailbox.save_dir / "Mods" / f"{self._mailbox.mod}.tmod"
         if not (self._source and (self._source / "build.txt").is_file() and build.is_file()):
             return
+        # A responder writes its list of commands as its mod loads.
+        lists = (
+            self._mailbox.path("commands", each.responder.kind, "txt") for each in self.sides.all
+        )
+        current_at = min(path.stat().st_mtime for path in (build, *lists))
         for name, file in files_of(self._source).items():
-            if file.suffix == ".cs" and file.stat().st_mtime > build.stat().st_mtime:
+            if file.suffix == ".cs" and file.stat().st_mtime > current_at:
                 self._cannot_pass(
-                    f"{name} has changed since the attached game's {build.name} was built",
+                    f"{name} has changed since the attached game loaded its build of the mod",
                     "build and reload the mod in the game",
                 )
                 return

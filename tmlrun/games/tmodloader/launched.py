@@ -20,9 +20,9 @@ from tmlrun.games.tmodloader.host.stock import (
     records_of_making,
 )
 from tmlrun.games.tmodloader.host.tmod import Mod
-from tmlrun.games.tmodloader.host.watched import MAKING_THE_WORLD
+from tmlrun.games.tmodloader.host.watched import MAKING_THE_CHARACTER, MAKING_THE_WORLD
 from tmlrun.games.tmodloader.host.workspace import Save, Workspace
-from tmlrun.games.tmodloader.save_choices import DEFAULT_WORLD, NewCharacter, Saved
+from tmlrun.games.tmodloader.save_choices import DEFAULT_WORLD, NewCharacter, NewWorld, Saved
 from tmlrun.games.tmodloader.session import TmlSession
 from tmlrun.games.tmodloader.sides import Side
 from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings, Join, Launch
@@ -59,6 +59,8 @@ class LaunchedSession(TmlSession):
         self._players: list[Save] = []
         self._wanted_mods: Sequence[ModRequirement] = scenario.header.mods or ()
         self._mods: Sequence[Mod] = ()
+        self._new_world = DEFAULT_WORLD
+        """The one that a run without the tested mods is made in."""
         self._has_run_tested = False
         self._is_passing = False
         self._hung: set[Side] = set()
@@ -95,7 +97,8 @@ class LaunchedSession(TmlSession):
                 self._report_hangs()
                 # A scenario that has failed or was interrupted doesn't wait for a slow end.
                 self._quit(math.inf, save=False, hasty=not self._is_passing)
-        return self.trouble()
+        # Nor does it wait for a run without the tested mods.
+        return self.trouble() if self._is_passing else self.faults.take()
 
     def trouble(self) -> list[Problem]:
         self._report_hangs()
@@ -125,11 +128,11 @@ class LaunchedSession(TmlSession):
             saves = self._saves_for(launch, file)
         self._world, *self._players = map(self._workspace.place, saves)
         self._launch = launch
+        if isinstance(self._world.made_from, NewWorld):
+            self._new_world = self._world.made_from
         summary = self._start(launch, deadline)
-        if self._world.generated_from:
-            for record in records_of_making(self._world.original):
-                self.faults.read("server", record, MAKING_THE_WORLD)
-        self._excuse_other_mods(launch)
+        self._judge_the_making_of(saves)
+        self.excuse_other_mods(also_the_game=True)
         return summary
 
     def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str:
@@ -142,8 +145,25 @@ class LaunchedSession(TmlSession):
             self._name_the_tested()
             self._mods = self._install.mods_for(mods, self.recorder)
         summary = self._start(launch, deadline)
-        self._excuse_other_mods(launch)
+        self.excuse_other_mods(also_the_game=True)
         return summary
+
+    def excuse_other_mods(self, *, also_the_game: bool = False) -> None:
+        self.look()
+        tested, launch = self.faults.tested, self._launch
+        if not (launch and tested and self.faults.blames_others(also_the_game=also_the_game)):
+            return
+        names = ", ".join(sorted(tested))
+        mode = "multiplayer" if launch.mode == "server" and self._players else launch.mode
+        try:
+            with self.recorder.set_up():
+                control = ControlRun(self._install, self._mods, tested, self.recorder)
+                signatures = control.signatures(mode, self._new_world, launch.configs)
+        except (TmlrunError, OSError) as error:
+            self.recorder.note(f"the game doesn't start without {names}, to compare: {error}")
+            return
+        for problem in self.faults.excuse(signatures):
+            self.recorder.note(f"also without {names}, so it fails nothing: {problem.message}")
 
     def announce_launch(self, launch: Launch) -> str:
         install = self._install
@@ -190,7 +210,8 @@ class LaunchedSession(TmlSession):
         self._players.append(guest)
         assert self._launch
         confirm_settings(self.sides.all[-1], self._launch, self.recorder, deadline)
-        self._excuse_other_mods(self._launch)
+        self._judge_the_making_of([guest])
+        self.excuse_other_mods(also_the_game=True)
 
     def leave(self, player: str, deadline: float) -> None:
         side = self.sides.pick(player, "client")
@@ -292,24 +313,11 @@ class LaunchedSession(TmlSession):
         workspace.configs.require_accepted()
         return self.announce_launch(launch)
 
-    def _excuse_other_mods(self, launch: Launch) -> None:
-        """What goes wrong in a start even without the tested mods is noted, and fails nothing."""
-        self.look()
-        tested = self.faults.tested
-        if not (tested and self.faults.blames_others()):
-            return
-        names = ", ".join(sorted(tested))
-        world = self._world.generated_from or DEFAULT_WORLD
-        roles = [side.role for side in self.sides.all]
-        try:
-            with self.recorder.set_up():
-                control = ControlRun(self._install, self._mods, tested, self.recorder)
-                signatures = control.signatures(world, launch.configs, roles)
-        except TmlrunError as error:
-            self.recorder.note(f"the game doesn't start without {names}, to compare: {error}")
-            return
-        for problem in self.faults.excuse(signatures):
-            self.recorder.note(f"also without {names}, so it fails nothing: {problem.message}")
+    def _judge_the_making_of(self, saves: Sequence[Save]) -> None:
+        for save in saves:
+            when = MAKING_THE_WORLD if save.is_world else MAKING_THE_CHARACTER
+            for record in records_of_making(save.original) if save.made_from else ():
+                self.faults.read("server", record, when)
 
     def _report_hangs(self) -> None:
         """A side has hung if it left a request unanswered and has run no frame since."""

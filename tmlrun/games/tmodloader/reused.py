@@ -10,6 +10,7 @@ from typing import Any
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.sources import Sources
+from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.host.workspace import Workspace
 from tmlrun.games.tmodloader.launched import LaunchedSession
 from tmlrun.games.tmodloader.sides import Side
@@ -76,6 +77,7 @@ class Kept(KeptGame):
     saves: object
     """The state of the save files after the launch."""
     excused: set[str]
+    mods: Sequence[Mod]
 
     def end(self) -> None:
         with self.clean_up:
@@ -138,6 +140,7 @@ class SharedSession(LaunchedSession):
     def launch(self, launch: Launch, file: Path, deadline: float) -> str:
         if self._kept:
             self._launch = launch
+            self._mods = self._kept.mods
             self._resume(self._kept.openings, min(deadline, time.monotonic() + _RESET_SECONDS))
             where = self.announce_launch(launch)
             return f"{where}; reused, after a reset"
@@ -202,6 +205,7 @@ class SharedSession(LaunchedSession):
             facts=self.launch_facts(),
             saves=self._workspace.state_of_saves(),
             excused=self.faults.excused,
+            mods=self._mods,
         )
 
     def _resume(self, openings: Sequence[_Opening], deadline: float) -> None:

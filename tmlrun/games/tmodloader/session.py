@@ -9,6 +9,7 @@ from typing import Any
 from tmlrun.games.tmodloader.chat import ChatHistory
 from tmlrun.games.tmodloader.event_history import EventHistory
 from tmlrun.games.tmodloader.faults.judge import Judge, is_annotation
+from tmlrun.games.tmodloader.faults.repeats import Repeats
 from tmlrun.games.tmodloader.host.watched import Watched
 from tmlrun.games.tmodloader.names import Names
 from tmlrun.games.tmodloader.reads import TmlRead
@@ -42,6 +43,10 @@ class TmlSession(Session):
         self.chat = ChatHistory(self.sides)
         self.events = EventHistory(self.sides, self.names, recorder)
         self.faults = Judge(scenario.header.allow_log_errors)
+        self._is_live = scenario.open_ended and not scenario.steps
+        """In the shell or under an agent, each step answers for all that it makes go wrong."""
+        self.repeats = Repeats(self.faults) if self._is_live else None
+        """Without it only the log is read, which has each fault's first time."""
         self.watched: list[Watched] = []
         """Every process of the scenario so far, with its log."""
         self._last_diag: dict[Side, str] = {}
@@ -114,7 +119,14 @@ class TmlSession(Session):
             except BugShown as crashed:
                 return crashed.problems
             self.look()
-        return self.faults.take()
+            self.excuse_other_mods()
+        problems = self.faults.take()
+        for process in self.watched if self._is_live else ():
+            self.faults.forget(process.name)
+        return problems
+
+    def excuse_other_mods(self, *, also_the_game: bool = False) -> None:
+        """Drops the unreported faults that also happen without the tested mods, if it can tell."""
 
     def _await_next_frame(self) -> None:
         """The game logs an exception first, and its place and consequences a moment later."""
@@ -123,7 +135,9 @@ class TmlSession(Session):
             if side.responder.ours and not side.silent:
                 self.require_alive()
                 try:
-                    side.responder.call("tick", {}, deadline)
+                    now = side.responder.call("tick", {}, deadline)["now"]
+                    if self.repeats:
+                        self.repeats.collect(side, now["exceptions"], deadline)
                 except BugShown:
                     raise
                 except (TmlrunError, OSError):
@@ -207,5 +221,7 @@ class TmlSession(Session):
         caveats: Any = side.now.get("caveats", ())
         for caveat in caveats:
             self.recorder.caveat(caveat)
+        if self.repeats:
+            self.repeats.collect(side, side.now["exceptions"], deadline)
         if "events" in self.used_words and verb != "events":
             self.events.keep_up(side, deadline)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tmlrun.games.tmodloader.faults.attribution import Attribution, attribute
+from tmlrun.games.tmodloader.faults.attribution import Attribution, attribute, involved_mods
 from tmlrun.games.tmodloader.faults.sightings import Sighting, sighting_in
 from tmlrun.games.tmodloader.faults.stacks import parse_frames
 from tmlrun.games.tmodloader.faults.wording import Fault, describe, signature_of
@@ -94,11 +94,13 @@ class Judge:
         self._reported = {key for key in self._reported if key[0] != side}
 
     def blames_tested(self) -> bool:
-        """Says whether a tested mod is the cause of an unreported fault."""
+        """Says whether a tested mod has a part in an unreported fault."""
         return any(map(self._is_of_tested, self._pending.values()))
 
-    def blames_others(self) -> bool:
-        return not all(map(self._is_of_tested, self._pending.values()))
+    def blames_others(self, *, also_the_game: bool) -> bool:
+        """Says whether there is an unreported fault in which no tested mod has a part."""
+        others = [fault for fault in self._pending.values() if not self._is_of_tested(fault)]
+        return any(also_the_game or self._attribute(fault).cause == "mod" for fault in others)
 
     def signatures(self) -> set[str]:
         """Returns those of the unreported faults."""
@@ -108,7 +110,7 @@ class Judge:
         """Drops and returns the unreported faults of other mods that have these signatures."""
         known, excused = set(signatures), []
         for key, fault in list(self._pending.items()):
-            if key[1] in known and not self._is_of_tested(fault):
+            if key[1] in known and not (self._is_of_tested(fault) or _ends_the_game(fault)):
                 excused.append(self._describe(self._pending.pop(key)))
                 self.excused.add(key[1])
         return excused
@@ -119,7 +121,7 @@ class Judge:
         if any(allowed in sighting.text for allowed in self.allowed):
             return False
         if self.excused and signature_of(sighting) in self.excused and not sighting.is_fatal:
-            return False
+            return self._involves_tested(sighting)
         return attribute(sighting, self.mods).cause != "noise"
 
     def _annotate(self, side: str, record: Record) -> bool:
@@ -146,7 +148,10 @@ class Judge:
         return attribution
 
     def _is_of_tested(self, fault: Fault) -> bool:
-        return self._attribute(fault).mod in self.tested
+        return any(map(self._involves_tested, (fault.sighting, *fault.sequels)))
+
+    def _involves_tested(self, sighting: Sighting) -> bool:
+        return not self.tested.isdisjoint(involved_mods(sighting, self.mods))
 
     def _describe(self, fault: Fault) -> Problem:
         return describe(fault, self._attribute(fault), self.mods)

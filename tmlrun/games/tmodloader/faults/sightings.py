@@ -78,7 +78,7 @@ def sighting_in(record: Record) -> Sighting | None:
         return Sighting(record.level, record.logger, message, parse_exception(lines))
     # The game logs each exception as it is thrown, at WARN, under a header that it translates.
     if record.level == "WARN" and record.logger == LOADER:
-        thrown = parse_exception(lines[1:])
+        thrown = parse_exception(lines[1:], starts_with_it=True)
         return Sighting(thrown=thrown) if thrown else None
     return None
 

@@ -26,6 +26,11 @@ class Frame:
     passes_through: bool = False
     """Whether it is a detour that was only waiting for the method that it wraps."""
 
+    @property
+    def namespace(self) -> str:
+        """The first part of it, or the class if that has none."""
+        return self.method.partition(".")[0]
+
 
 @dataclass(frozen=True, slots=True)
 class Thrown:
@@ -44,17 +49,23 @@ def is_frame(line: str) -> bool:
     return _FRAME.match(line[:_LONGEST_LINE]) is not None
 
 
-def parse_exception(lines: Sequence[str]) -> Thrown | None:
-    """Returns the innermost exception of a text, or None unless it holds one with a stack."""
+def parse_exception(lines: Sequence[str], *, starts_with_it: bool = False) -> Thrown | None:
+    """Returns the innermost exception of a text, or None unless it holds one with a stack.
+
+    A mod's exception may have any name, so it helps to know that the text `starts_with_it`.
+    """
     first_frame = next((index for index, line in enumerate(lines) if is_frame(line)), 0)
     head = lines[:first_frame]
     inner = [index for index, line in enumerate(head) if _INNER_EXCEPTION.match(line)]
     for index in inner[-1:] or range(len(head)):
         line = _INNER_EXCEPTION.sub("", head[index][:_LONGEST_LINE])
         match = _HEADLINE.fullmatch(line.rstrip())
-        if match and (_looks_like_a_type(match["type"]) or len(head) == 1):
+        if match and _looks_like_a_type(match["type"]):
             message = "\n".join([match["message"] or "", *head[index + 1 :]])
             return Thrown(match["type"], message, parse_frames(lines[first_frame:]))
+        if starts_with_it and index == 0:
+            name, _, message = "\n".join(head).partition(": ")
+            return Thrown(name[:_LONGEST_LINE], message, parse_frames(lines[first_frame:]))
     return None
 
 
@@ -89,5 +100,4 @@ def _frame_of(call: str) -> Frame:
 
 
 def _looks_like_a_type(name: str) -> bool:
-    """A mod's exception may have any name, but among several lines a lone word is only text."""
     return name.endswith("Exception") or "." in name.rstrip(".")

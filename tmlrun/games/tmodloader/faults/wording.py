@@ -22,6 +22,8 @@ _LEFT_BY_A_MOD = (
     "no mod's code threw, so look for a value that a mod left for the game, such as a target, a "
     "frame, a position, a packet or saved data"
 )
+_VARIES = re.compile(r"(?<![\w./\\])(?:[A-Za-z]:)?[/\\]\S*[/\\]|-?\d+")
+"""It matches a number, or the folders of an absolute path."""
 # The frames from here outwards are the same on every stack.
 _MAIN_LOOP = re.compile(r"Terraria\.(Main\.(DedServ|Update$)|Program\.)|StandIn\.Launch\.")
 
@@ -52,13 +54,18 @@ def the_side(side: str) -> str:
 
 def signature_of(sighting: Sighting) -> str:
     """Returns a text that is the same for each recurrence, whatever its numbers and folders."""
-    message = sighting.thrown.headline if sighting.thrown else sighting.first_line
-    plain = re.sub(r"\S*[/\\]\S*[/\\]|-?\d+", "#", message[:_LONGEST_MESSAGE])
+    thrown = sighting.thrown
+    message = f"{thrown.type}: {thrown.message}" if thrown else sighting.message
+    plain = " ".join(_VARIES.sub("#", message[:_LONGEST_MESSAGE]).split())
     if not sighting.frames:
         return f"{sighting.logger}: {plain}"
-    # Inlining changes which of .NET's own frames there are.
-    sites = (frame for frame in sighting.frames if not _is_dotnets(frame))
-    return f"{plain} in {next(sites, sighting.frames[0]).method}"
+    # Inlining changes which of the game's and .NET's own frames there are, so a mod's is preferred.
+    own = [each for each in sighting.frames if is_mods_code(each, ()) and not each.passes_through]
+    games = (frame for frame in sighting.frames if not _is_dotnets(frame))
+    site = own[0] if own else next(games, sighting.frames[0])
+    # Two mods that misuse one library have two faults.
+    callers = sorted({frame.namespace for frame in own} - {site.namespace})
+    return " from ".join([f"{plain} in {site.method}", *callers])
 
 
 def describe(fault: Fault, attribution: Attribution, mods: Collection[str]) -> Problem:

@@ -25,6 +25,9 @@ _BUILD_SECONDS = 900
 _BUILDS_KEPT = 12
 _ERRORS_SHOWN = 50
 _READ_EVEN_IF_IGNORED = re.compile(r"build\.txt|description\.txt|lib/.*|[^/]+\.(dll|pdb)")
+# Optimised code has no frames for what is inlined, and its lines can be ten or more off.
+_UNOPTIMISED_FILE = "TmlRunExactStacks.cs"
+_UNOPTIMISED = "[assembly: System.Diagnostics.Debuggable(true, true)]\n"
 
 Files = Mapping[str, Path]
 """A mod's files, by their paths inside it."""
@@ -83,7 +86,7 @@ class Builder:
     ) -> Mod:
         hashes = {path: sha256_of(file) for path, file in files.items()}
         key = [name, self._game.identity, hashes, [mod.sha256 for mod in references]]
-        entry = made_once(f"builds-1/{name}", key, fill, kept=_BUILDS_KEPT)
+        entry = made_once(f"builds-2/{name}", key, fill, kept=_BUILDS_KEPT)
         try:
             return read_tmod(entry / f"{name}.tmod")
         except (OSError, ValueError) as error:
@@ -100,6 +103,8 @@ class Builder:
             for path, file in files.items():
                 (copy / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, copy / path)
+            if name != COMPANION and not any(map(_sets_debuggable, files.values())):
+                (copy / _UNOPTIMISED_FILE).write_text(_UNOPTIMISED, encoding="utf-8")
             copy_mods(references, save_dir)
             (scratch / "no-workshop").mkdir()
             arguments: list[str | Path] = ["-server", "-build", copy, "-tmlsavedirectory", save_dir]
@@ -156,6 +161,11 @@ def files_of(source: Path, results: Path | None = None) -> dict[str, Path]:
             if wanted and path[0] != "." and file.is_file():
                 files[path] = file
     return dict(sorted(files.items()))
+
+
+def _sets_debuggable(file: Path) -> bool:
+    """An assembly can have that attribute only once."""
+    return file.suffix == ".cs" and b"Debuggable" in file.read_bytes()
 
 
 def _group_of(path: str) -> str | None:

@@ -1,16 +1,16 @@
-"""Finds out what goes wrong in a start even without the tested mods, by one cached start."""
+"""Finds out what goes wrong even without the tested mods, by one short cached run."""
 
 import copy
-import shutil
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.host.configs import Configs
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.launcher import Launcher
-from tmlrun.games.tmodloader.host.logs import Record, records_in
+from tmlrun.games.tmodloader.host.logs import LogFollower, records_in
 from tmlrun.games.tmodloader.host.made_once import made_once
 from tmlrun.games.tmodloader.host.stock import DEFAULT_STALL_SECONDS, Stock, records_of_making
 from tmlrun.games.tmodloader.host.tmod import Mod
@@ -20,7 +20,10 @@ from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings
 from tmlrun.runner.recorder import Recorder
 
 _LOGS_KEPT = 64
-_LOG = "start.log"
+_LOG = "control.log"
+# Work that a mod begins in the background as it loads may fail a little later.
+_RUNNING_SECONDS = 2
+_QUIT_SECONDS = 20
 
 
 class ControlRun:
@@ -36,54 +39,60 @@ class ControlRun:
         self._recorder = recorder
         self._purpose = f" without {', '.join(sorted(tested))}"
 
-    def signatures(self, world: NewWorld, configs: Configs, roles: Iterable[str]) -> set[str]:
-        """Returns those of the faults in making that world, and in starting sides of these roles.
+    def signatures(self, mode: str, world: NewWorld, configs: Configs) -> set[str]:
+        """Returns those of the faults in making that world, and in a short run in that mode.
 
         The world is made anew, since one that a tested mod made may be what another trips over.
         """
         names = {mod.name for mod in self._mods}
         configs = {name: each for name, each in configs.items() if name.split("/")[0] in names}
-        stock = Stock(self._install, self._mods, self._recorder, (), purpose=self._purpose)
-        records: list[Record] = list(records_of_making(stock.world(world, configs)))
-        for on_server in {role == "server" for role in roles}:
-            records += records_in(self._log(stock, world, configs, on_server=on_server))
+        code = [mod.sha256 for mod in self._mods]
+        key = [self._install.identity, code, mode, vars(world), configs]
+        fill = partial(self._run, mode, world, configs)
+        log = made_once("control-runs-1", key, fill, kept=_LOGS_KEPT) / _LOG
         judge = Judge()
         judge.mods.update(names)
-        for record in records:
+        for record in records_in(log):
             judge.read("server", record)
         return judge.signatures()
 
-    def _log(self, stock: Stock, world: NewWorld, configs: Configs, *, on_server: bool) -> Path:
-        def fill(entry: Path) -> None:
+    def _run(self, mode: str, world: NewWorld, configs: Configs, entry: Path) -> None:
+        install, recorder = self._install, self._recorder.aside()
+        stock = Stock(install, self._mods, self._recorder, (), purpose=self._purpose)
+        with install.host.scratch() as scratch:
+            workspace = Workspace(install, scratch / "saves", stock, recorder, in_place=False)
+            saves = [workspace.world(world, configs)]
+            if mode != "server":
+                saves.append(workspace.character(DEFAULT_CHARACTER, saves[0]))
+            workspace.fill(saves)
+            workspace.before_start(self._mods, configs, ClientSettings())
             self._recorder.note(f"starting the game{self._purpose}, which is then cached")
-            with self._install.host.scratch() as scratch:
-                recorder = self._recorder.aside()
-                saves = Workspace(self._install, scratch / "saves", stock, recorder, in_place=False)
-                launcher = Launcher(self._install, saves.save_dir, scratch, recorder, Judge())
-                try:
-                    self._start(launcher, saves, saves.world(world, configs), configs, on_server)
-                    log = launcher.processes[0].watched.log
-                finally:
-                    launcher.kill_all()
-                assert log
-                shutil.copyfile(log.copy, entry / _LOG)
+            launcher = Launcher(install, workspace.save_dir, scratch, recorder, Judge())
+            try:
+                logs = self._start_and_stop(launcher, mode, saves)
+            finally:
+                launcher.kill_all()
+            records = [record for save in saves for record in records_of_making(save.original)]
+            records += (record for log in logs for record in log.all_records())
+            (entry / _LOG).write_text("".join(f"{each.text}\n" for each in records), "utf-8")
 
-        code = [mod.sha256 for mod in self._mods]
-        key = [self._install.identity, code, vars(world), configs, on_server]
-        return made_once("control-runs-1", key, fill, kept=_LOGS_KEPT) / _LOG
-
-    def _start(
-        self, launcher: Launcher, saves: Workspace, world: Save, configs: Configs, on_server: bool
-    ) -> None:
-        players = [] if on_server else [saves.character(DEFAULT_CHARACTER, world)]
-        saves.fill([world, *players])
-        saves.before_start(self._mods, configs, ClientSettings())
+    def _start_and_stop(
+        self, launcher: Launcher, mode: str, saves: Sequence[Save]
+    ) -> list[LogFollower]:
+        world, player = saves[0], saves[-1]
         deadline = time.monotonic() + DEFAULT_STALL_SECONDS
-        if on_server:
-            launcher.start_server(world.path, self._mods, deadline)
+        if mode == "singleplayer":
+            names = f"{player.name}:{world.name}"
+            launcher.start_singleplayer(world.path, player.path, names, self._mods, deadline)
         else:
-            names = f"{players[0].name}:{world.name}"
-            launcher.start_singleplayer(world.path, players[0].path, names, self._mods, deadline)
+            launcher.start_server(world.path, self._mods, deadline)
+        if mode == "multiplayer":
+            launcher.start_client(player.path, player.name, self._mods, deadline)
+        time.sleep(_RUNNING_SECONDS)
+        processes = launcher.processes[::-1]
+        for process in processes:
+            launcher.stop(process, time.monotonic() + _QUIT_SECONDS, save=False)
+        return [process.watched.log for process in processes if process.watched.log]
 
 
 def _without(mods: Sequence[Mod], left_out: Collection[str]) -> list[Mod]:

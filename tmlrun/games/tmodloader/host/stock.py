@@ -12,10 +12,11 @@ from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
 from tmlrun.games.tmodloader.host.install import COMPANION, Install, copy_mods
 from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.logs import Record, records_in
-from tmlrun.games.tmodloader.host.made_once import LastingFailure, made_once
+from tmlrun.games.tmodloader.host.made_once import made_once
 from tmlrun.games.tmodloader.host.start_failures import failure_after_a_fault
 from tmlrun.games.tmodloader.host.tmod import Mod
 from tmlrun.games.tmodloader.host.watched import (
+    MAKING_THE_CHARACTER,
     MAKING_THE_WORLD,
     MODS_LOADED,
     SERVER_STARTED,
@@ -33,6 +34,7 @@ from tmlrun.runner.recorder import Recorder
 
 DEFAULT_STALL_SECONDS = 300.0
 _MAKING_SECONDS = 3600
+# It is shorter than in a launch, since nobody could use this game after the fault.
 _STALL_AFTER_A_FAULT_SECONDS = 3
 _SAVES_KEPT = 64
 _LOG = "making.log"
@@ -111,8 +113,8 @@ class Stock:
             return path
 
         key = ["character", character.new, journey]
-        when = "while the character was being made"
-        return self._cached(key, "Players/*.plr", make, save_layout.copy_character, when)
+        copy = save_layout.copy_character
+        return self._cached(key, "Players/*.plr", make, copy, MAKING_THE_CHARACTER)
 
     def _cached(
         self, key: object, pattern: str, make: _Make, copy: Callable[[Path, Path], Path], when: str
@@ -186,7 +188,7 @@ class _Progress:
         if failure := failure_after_a_fault(watched, self._judge, stall):
             raise failure
         if time.monotonic() - watched.progressed_at > self._stall_seconds:
-            raise LastingFailure(
+            raise SetupError(
                 f"the server made no progress for {self._stall_seconds:g}s {self._when}",
                 "look for a mod's code that never returns; if it only needs longer, raise the "
                 "`timeout` of the recipe and of its `launch`",
@@ -194,15 +196,17 @@ class _Progress:
             )
 
 
-def records_of_making(world: Path) -> Iterator[Record]:
-    """Yields what was logged while a world of the stock was generated and first loaded.
+def records_of_making(save: Path) -> Iterator[Record]:
+    """Yields what was logged while a world or a character of the stock was made.
 
-    The cache keeps this, since a cached world would otherwise hide what went wrong in it.
+    The cache keeps this, since a cached save would otherwise hide what went wrong in it. The
+    loading of mods is left out, as the scenario's own start repeats it.
     """
+    begins_after = MODS_LOADED if save.suffix == ".wld" else SERVER_STARTED
     is_making = False
-    for record in records_in(world.parent.parent / _LOG):
+    for record in records_in(save.parent.parent / _LOG):
         if record.message.startswith((MODS_LOADED, SERVER_STARTED, "Starting tModLoader")):
-            is_making = record.message.startswith(MODS_LOADED)
+            is_making = record.message.startswith(begins_after)
         elif is_making:
             yield record
 

@@ -12,6 +12,7 @@ from tmlrun.games.tmodloader.host.logs import LogFollower, Record
 from tmlrun.problems import Problem
 
 MAKING_THE_WORLD = "while the world was being made"
+MAKING_THE_CHARACTER = "while the character was being made"
 MODS_LOADED = "Mod Load Completed"
 SERVER_STARTED = "Server started"
 # The game's first line after it has named its log and archived the old ones.

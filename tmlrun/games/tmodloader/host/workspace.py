@@ -39,7 +39,8 @@ class Save:
     """Its place in the scenario's save directory."""
     name: str
     journey: bool = False
-    generated_from: NewWorld | None = None
+    made_from: NewWorld | NewCharacter | None = None
+    """None for a file that the recipe or the settings name."""
 
     @property
     def is_world(self) -> bool:
@@ -93,7 +94,9 @@ class Workspace:
             name = source.new
         else:
             original, name = source, guessed_name(source)
-        return Save(original, self.save_dir / "Players" / f"{original.stem}.plr", name)
+        path = self.save_dir / "Players" / f"{original.stem}.plr"
+        made_from = source if isinstance(source, NewCharacter) else None
+        return Save(original, path, name, made_from=made_from)
 
     def added_by(self, saves: Sequence[Save]) -> list[Unit]:
         """What filling it with these would add. Nothing of the user's may be in the way."""
