@@ -183,7 +183,8 @@ public static class SystemLoader
 
 public static class PlayerLoader
 {
-    public static List<Item> GetStartingItems(Player player, IEnumerable<Item> vanillaItems, bool mediumCoreDeath = false) => vanillaItems.ToList();
+    public static List<Item> GetStartingItems(Player player, IEnumerable<Item> vanillaItems, bool mediumCoreDeath = false) =>
+        [.. vanillaItems, .. player.ModPlayers.SelectMany(hooks => hooks.AddStartingItems(mediumCoreDeath))];
 
     public static void SetStartInventory(Player player, IList<Item> items) => items.CopyTo(player.inventory, 0);
 }

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.IO;
 using Microsoft.Xna.Framework;
 using StandIn;
@@ -158,6 +159,7 @@ namespace Terraria.ModLoader
     {
         public Player Player => Entity;
 
+        public virtual IEnumerable<Item> AddStartingItems(bool mediumCoreDeath) => [];
         public virtual void OnEnterWorld() { }
         public virtual void SaveData(TagCompound tag) { }
         public virtual void LoadData(TagCompound tag) { }
