@@ -20,12 +20,18 @@ def by_name(result, key):
 
 def test_a_loop_fails_if_it_runs_none_of_its_checks(project):
     project.write("recipes/_check.yaml", json.dumps([FALSE]))
+    fragment = {"vars": {"row": 0}, "steps": [FALSE | {"if": "row > 5"}]}
+    project.write("recipes/_row.yaml", json.dumps(fragment))
     inner = {"for_each": "{{ range(item) }}", "steps": [TRUE]}
     failing = {
         "no_rows": {"for_each": NO_ROWS, "steps": [FALSE]},
         "no_repeats": {"repeat": 0, "steps": [FALSE]},
         "included": {"for_each": [], "steps": [{"include": "_check.yaml"}]},
         "filtered": {"repeat": 2, "steps": [FALSE | {"if": "index > 5"}]},
+        "passed_on": {
+            "repeat": 2,
+            "steps": [{"include": "_row.yaml", "with": {"row": "{{ item }}"}}],
+        },
         "empty_once": {"for_each": [1, 0], "steps": [inner]},
     }
     passing = {
@@ -33,6 +39,10 @@ def test_a_loop_fails_if_it_runs_none_of_its_checks(project):
         "allowed_inside": {"for_each": [0], "steps": [inner | {"may_be_empty": True}]},
         "no_checks": {"for_each": NO_ROWS, "steps": [{"note": "hello"}]},
         "some_rows": {"repeat": 2, "steps": [TRUE | {"if": "index > 0"}]},
+        "by_a_value": {
+            "repeat": 2,
+            "steps": [{"include": "_row.yaml", "with": {"row": "{{ n }}"}}],
+        },
         "by_a_var": {"repeat": 2, "steps": [FALSE | {"if": "n == 2"}]},
     }
     result = run_all(project, **{name: [TRUE, loop] for name, loop in (failing | passing).items()})

@@ -31,7 +31,8 @@ Schema = dict[str, Any]
 
 TEMPLATE_SCHEMA: Schema = {"type": "string", "pattern": r"\{\{"}
 _SWITCH_WORDS = frozenset(
-    {"true", "yes", "y", "on", "1", "false", "no", "n", "off", "0", "none", "null", "nil", "never"}
+    {"true", "t", "yes", "y", "on", "1"}
+    | {"false", "f", "no", "n", "off", "0", "nope", "not", "never", "none", "null", "nil", "n/a"}
 )
 
 
@@ -240,7 +241,9 @@ def worded(key: str, wanted: str) -> Parsed:
 
     def parse(node: Node) -> str:
         found = text(node)
-        if found.strip(" .!").casefold() in _SWITCH_WORDS:
+        word = found.strip(" .!").casefold()
+        # A test is skipped because it is "disabled", but an `xfail` that is disabled is off.
+        if word in _SWITCH_WORDS or (key, word) == ("xfail", "disabled"):
             raise Invalid(
                 f"`{key}` takes text, and {show(found)} reads as true or false",
                 f"give {wanted}, or leave `{key}` out",

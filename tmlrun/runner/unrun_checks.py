@@ -1,6 +1,6 @@
 """Keeps track of the checks that an `if` or an empty loop left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from jinja2 import nodes as j
@@ -8,8 +8,10 @@ from jinja2 import nodes as j
 from tmlrun.problems import Span, StepFailed
 from tmlrun.recipe.expressions.evaluate import reserved_names
 from tmlrun.recipe.expressions.functions import FUNCTIONS
-from tmlrun.recipe.expressions.syntax import walk
+from tmlrun.recipe.expressions.syntax import Expression, walk
+from tmlrun.recipe.expressions.templates import expressions_in
 from tmlrun.recipe.instructions import Instruction, all_of
+from tmlrun.recipe.nodes import Map
 from tmlrun.recipe.scenario import Scenario
 
 
@@ -28,8 +30,15 @@ class CheckCount:
     def __init__(self, scenario: Scenario) -> None:
         self.ran = 0
         self._varying = set(reserved_names(scenario.language)) - set(FUNCTIONS)
-        for instruction in all_of(scenario.steps + scenario.finally_steps):
+        instructions = list(all_of(scenario.steps + scenario.finally_steps))
+        for instruction in instructions:
             self._varying.update(instruction.assigns, instruction.kind.local_names)
+        for instruction in instructions:
+            # A fragment's parameter varies if what `with` gives it does.
+            given = instruction.beside.entries.get("with")
+            for name, value in given.entries.items() if isinstance(given, Map) else ():
+                if self._may_vary(expressions_in(value)):
+                    self._varying.add(name)
         self._skips = 0
         self._optional_loops = 0
         self._skipped: dict[Span, None] = {}
@@ -44,7 +53,8 @@ class CheckCount:
             return
         if id(instruction) not in self._skip_matters:
             holds_check = any(map(is_check, all_of([instruction])))
-            self._skip_matters[id(instruction)] = holds_check and self._may_vary(instruction)
+            asked = instruction.condition.expressions() if instruction.condition else ()
+            self._skip_matters[id(instruction)] = holds_check and self._may_vary(asked)
         if self._skip_matters[id(instruction)]:
             self._skips += 1
             self._skipped[instruction.span] = None
@@ -77,7 +87,6 @@ class CheckCount:
         never = [f"{span.file}:{span.line}" for span in self._skipped if span not in self._reached]
         return [f"the check at {place} never ran, as its `if` was false" for place in never]
 
-    def _may_vary(self, instruction: Instruction) -> bool:
-        expressions = instruction.condition.expressions() if instruction.condition else ()
+    def _may_vary(self, expressions: Iterable[Expression]) -> bool:
         parts = (part for expression in expressions for part in walk(expression.tree))
         return any(isinstance(part, j.Name) and part.name in self._varying for part in parts)
