@@ -85,6 +85,17 @@ def test_a_configs_secrets_are_in_no_result_and_no_bundle(project, desk, is_in_r
     assert "Bundle: the same failure as in the bundle" in project.tmlrun("bug.zip").stdout
 
 
+def test_a_matrix_of_secrets_names_its_cases_apart_and_without_them(project):
+    steps = [{"set": {"password": "{{ word }}"}}]
+    project.write(
+        "r.yaml", json.dumps({"matrix": {"word": ["hunter2", "hunter3"]}, "steps": steps})
+    )
+    result = project.tmlrun("r.yaml", "--sim", "--out", project.out)
+    names = [each["name"] for each in result.summary["scenarios"]]
+    assert names == ["r [word=_secret_, case 1]", "r [word=_secret_, case 2]"]
+    assert list(project.out.glob("*hunter*")) == []
+
+
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_a_bundle_replaces_no_file_and_reaches_no_mod_and_no_commit(project):
     def git(*words):

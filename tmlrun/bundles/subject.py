@@ -37,7 +37,7 @@ class Subject:
 
 def read_sources(scenario: Scenario) -> dict[Path, str]:
     """Returns the text of its recipe and of each fragment."""
-    contents = {path: path.read_bytes() for path in sorted(scenario.files)}
+    contents = {path: path.read_bytes() for path in scenario.files}
     return {path: data.decode(json.detect_encoding(data)) for path, data in contents.items()}
 
 

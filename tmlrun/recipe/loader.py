@@ -40,6 +40,7 @@ from tmlrun.recipe.project import in_project_of
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.sizes import ITEM_BYTES, Effort
 from tmlrun.recipe.step import Language, Read
+from tmlrun.scrubbing.recipes import scrubber_for_recipe
 from tmlrun.scrubbing.scrubber import Scrubber
 from tmlrun.values import as_text
 
@@ -186,26 +187,25 @@ class _Recipe:
             steps=steps,
             finally_steps=finally_steps,
         )
+        scrubber = scrubber_for_recipe(blank.files) if matrix.entries else Scrubber()
         for case in self._cases(root, matrix, variables, self._scope(language, common)):
             values = self._values(varying, common | case, language)
-            self.scenarios.append(self._scenario(blank, header_nodes, case, values))
+            suffix = _case_in_words(case, len(self.scenarios) + 1, scrubber)
+            self.scenarios.append(self._scenario(blank, header_nodes, suffix, values))
         # With a step missing, or what may be one, the order of the others would be misjudged.
         self._preview(blank, in_order=not (compiler.lost_a_step or self.slips))
 
     def _scenario(
-        self, blank: Scenario, nodes: Map, case: Mapping[str, Any], values: Mapping[str, Any]
+        self, blank: Scenario, nodes: Map, suffix: str, values: Mapping[str, Any]
     ) -> Scenario:
         if self.effort.is_spent:
             return blank
         header = blank.header
         with self._gathering():
             header = Header.read(substitute(nodes, self._scope(blank.language, values)))
-        # The name becomes that of a folder of results, which CI publishes.
-        public = Scrubber().data(case)
-        suffix = ", ".join(f"{key}={as_text(value)}" for key, value in public.items())
         with self._gathering(), located(nodes.key_span("matrix")):
             self.effort.spend(len(suffix) + ITEM_BYTES * len(values))
-        name = (header.name or blank.name) + (f" [{suffix}]" if case else "")
+        name = (header.name or blank.name) + (f" [{suffix}]" if suffix else "")
         return replace(blank, name=name, header=header, variables=values)
 
     def _preview(self, blank: Scenario, *, in_order: bool) -> None:
@@ -285,3 +285,12 @@ def _choices(node: Node) -> list[Any]:
     if not node.items:
         raise Invalid("this list is empty, so nothing would run", "give it a value", node.span)
     return [value_of(item) for item in node.items]
+
+
+def _case_in_words(case: Mapping[str, Any], number: int, scrubber: Scrubber) -> str:
+    """It holds no secret, since it also names a folder of results, which CI publishes."""
+    public = scrubber.data(case)
+    parts = [f"{key}={as_text(value)}" for key, value in public.items()]
+    if public != case:
+        parts.append(f"case {number}")
+    return ", ".join(parts)

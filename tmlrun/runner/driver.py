@@ -24,6 +24,7 @@ from tmlrun.runner.executor import Executor, Frame, faults_first
 from tmlrun.runner.game import Session, Target
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict
+from tmlrun.scrubbing.results import scrubbed_event
 
 Ending = Literal["passed", "failed", "error", "skipped", "xfailed", "invalid", "cancelled"]
 
@@ -110,7 +111,7 @@ class Driver:
         outcome = self.attempt(run_steps)
         if failed := [ran for ran in outcome.steps if ran.status == "failed" and outcome.ok]:
             outcome.status, outcome.exit_code = "failed", ExitCode.FAILED
-            outcome.problems = [problem for ran in failed for problem in ran.problems]
+            outcome.problems = self._scrubbed(each for ran in failed for each in ran.problems)
         return outcome
 
     def evaluate(self, text: str) -> Outcome:
@@ -155,12 +156,16 @@ class Driver:
         finally:
             recorder.emit, recorder.checkpoint = before
         outcome.status = verdict.status  # type: ignore[assignment]
-        outcome.exit_code, outcome.problems = verdict.exit_code, verdict.problems
+        outcome.exit_code, outcome.problems = verdict.exit_code, self._scrubbed(verdict.problems)
         outcome.caveats = tuple(recorder.caveats)
         if verdict.exit_code == ExitCode.INTERRUPTED:
             advice = "a request that the game had already taken may still be carried out"
             outcome.status, outcome.problems = "cancelled", [Problem("cancelled", advice)]
         return outcome
+
+    def _scrubbed(self, problems: Iterable[Problem]) -> list[Problem]:
+        """A problem may quote a log or a config. A value that was asked for stays as it is."""
+        return [scrubbed_event(problem, self._recorder.scrubber) for problem in problems]
 
     def _called(self) -> str:
         self._texts += 1

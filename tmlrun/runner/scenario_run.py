@@ -22,9 +22,9 @@ from tmlrun.runner.interrupts import Interrupts
 from tmlrun.runner.pausing import Pauses, Pausing
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.reuse import Turn
+from tmlrun.runner.secret_filter import SecretFilter
 from tmlrun.runner.unrun_checks import is_check
 from tmlrun.runner.verdict import Verdict
-from tmlrun.scrubbing.results import SecretFilter
 from tmlrun.values import spellings
 
 _EVIDENCE_SECONDS = 5
@@ -44,7 +44,7 @@ def run_scenario(
     turn: Turn | None = None,
 ) -> ScenarioFinished:
     """A scenario that says `skip` needs no target."""
-    emit = SecretFilter(emit, folder, scenario.files, scenario.variables)
+    emit = SecretFilter(emit, folder, scenario)
     emit(replace(started(scenario, target, folder), reused_after=turn.after if turn else None))
     recorder, verdict, checks = Recorder(emit, folder, emit.scrubber), Verdict(), 0
     if target is None:

@@ -31,13 +31,27 @@ _STEAM_ID = re.compile(
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[a-zA-Z]{2,24}\b")
 _IPV4 = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|[.+]\d)")
-_IPV6 = re.compile(r"(?<![\w:])(?:[0-9a-fA-F]{0,4}:){2,7}[0-9a-fA-F]{0,4}(?![\w:])")
+# .NET shows an IPv4 peer of a dual-mode socket as `::ffff:203.0.113.9`.
+_IPV6 = re.compile(
+    r"(?<![\w:])(?:[0-9a-fA-F]{0,4}:){2,7}(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{0,4})(?![\w:])"
+)
 _BEFORE_A_VERSION = re.compile(r"""(version["']?\W{0,3}|\w ?[>=]= ?)\Z""", re.IGNORECASE)
 _ADDRESS_WORD = r"(?:(?<![a-z])(?i:ips?|host|dns|join|connect)|IPs?|Ip|Host|(?i:address(?:es)?))"
 _BEFORE_AN_ADDRESS = re.compile(
     rf"(?:{_ADDRESS_WORD}\W{{1,4}}|(?i:connect\w* (?:to|from) )|//|@)\Z"
 )
 _AFTER_AN_ADDRESS = re.compile(r":\d| is connecting| was booted")
+# Nearly every mod's version has numbers this small, and fewer than 1 address in 100.
+_SMALL_NUMBERS = re.compile(r"\d\.\d\d?\.\d\d?\.\d+")
+# Terraria's own versions, and those with a zero where an address hardly ever has one.
+_USUAL_VERSION = re.compile(r"0\..*|1\.[34]\.\d\.\d\d?|\d\.0\.\d\d?\.\d+|\d\.\d\d?\.\d\d?\.0")
+_ABOUT_VERSIONS = re.compile(r"version|up(?:dat|grad)|requir|newer|older|\.tmod", re.IGNORECASE)
+_ABOUT_THE_NETWORK = re.compile(
+    r"\b(?:accept|ban(?:ned|ning)?\b|block|client|(?:dis)?connect|from|join|kick|listen|login|packet"
+    r"|peer|ping|player|refus|reject|remote|server|socket|timed out)",
+    re.IGNORECASE,
+)
+_AFTER_A_NAME = re.compile(r"[A-Z]\w*[):]? \(?\Z")
 # A server starts a line about a client with `[slot][peer (character)]`. Over Steam, the peer is
 # the account's name.
 _PEER = re.compile(r"(?<=\d\]\[)(?P<peer>[^\r\n]{1,64}?)(?= \([^\r\n]{0,40}?\)\])")
@@ -69,7 +83,7 @@ class PersonalDetails:
         if "@" in text:
             text = _EMAIL.sub(lambda found: _unless_login(found[0]), text)
         text = _PEER.sub(lambda found: USER if _is_a_name(found[0]) else found[0], text)
-        return _IPV6.sub(self._address, _IPV4.sub(self._address, text))
+        return _IPV4.sub(self._address, _IPV6.sub(self._address, text))
 
     def without_names(self, text: str) -> str:
         either = "|".join(map(re.escape, sorted(self._users - {""}, key=len, reverse=True)))
@@ -102,7 +116,7 @@ class PersonalDetails:
         if _BEFORE_AN_ADDRESS.search(before) or _AFTER_AN_ADDRESS.match(found.string, found.end()):
             return ADDRESS
         is_version = text in self._versions or _BEFORE_A_VERSION.search(before)
-        return text if is_version or _has_small_numbers(text) else ADDRESS
+        return text if is_version or _reads_as_a_version(found) else ADDRESS
 
 
 def _is_remote(text: str) -> bool:
@@ -113,9 +127,19 @@ def _is_remote(text: str) -> bool:
     return not (address.is_loopback or address.is_unspecified)
 
 
-def _has_small_numbers(text: str) -> bool:
-    """Nearly every mod's version has them, as in `2.0.4.3`, and fewer than 1 address in 100."""
-    return re.fullmatch(r"\d\.\d\d?\.\d\d?\.\d+|0\..*", text) is not None
+def _reads_as_a_version(found: re.Match[str]) -> bool:
+    """Tells `Boss 2.1.4.3` from `peer 5.9.12.3`. In doubt it is an address."""
+    if _USUAL_VERSION.fullmatch(found[0]):
+        return True
+    if not _SMALL_NUMBERS.fullmatch(found[0]):
+        return False
+    start, end = found.span()
+    # A log record's header, which ends in `]: `, may name a thread such as `Server Loop`.
+    before = re.split(r"\n|\]: ", found.string[max(0, start - 60) : start])[-1]
+    words = before + found.string[end : end + 30].partition("\n")[0]
+    if _ABOUT_VERSIONS.search(words):
+        return True
+    return bool(_AFTER_A_NAME.search(before)) and not _ABOUT_THE_NETWORK.search(words)
 
 
 def _is_a_name(peer: str) -> bool:

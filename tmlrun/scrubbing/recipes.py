@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, nodes, tokens
@@ -28,6 +29,20 @@ class _Scalar(NamedTuple):
         text = self.node.value
         is_number = not self.node.style and re.fullmatch(r"[1-9][0-9]{0,30}", text)
         return int(text) if is_number else text
+
+
+def scrubber_for_recipe(files: Iterable[Path]) -> Scrubber:
+    """Returns a scrubber that has learnt from a recipe's file and those of its fragments."""
+    texts = []
+    for path in files:
+        # A recipe from a pipe can't be read again.
+        with suppress(OSError):
+            if path.is_file():
+                content = path.read_bytes()
+                texts.append(content.decode(json.detect_encoding(content), "replace"))
+    scrubber = Scrubber()
+    learn_recipes(texts, scrubber)
+    return scrubber
 
 
 def learn_recipes(texts: Sequence[str], scrubber: Scrubber) -> None:

@@ -1,14 +1,10 @@
 """Scrubs a scenario's events and logs, from which every report is drawn."""
 
-import json
-from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from tmlrun.events import Event, Listener, ScenarioFinished
-from tmlrun.scrubbing.recipes import learn_recipes
 from tmlrun.scrubbing.scrubber import Scrubber
 
 # Programs read these, and they hold only words of tmlrun's own.
@@ -18,46 +14,18 @@ _KEPT_FILES = {"path", "actual", "expected", "difference"}
 _PLACES = {"file", "folder", "sources", "baseline"}
 
 
-class SecretFilter:
-    """Passes a scenario's events on without secrets, and scrubs its logs when it finishes.
-
-    CI publishes the results, so a secret is never written to them, nor to the terminal.
-    """
-
-    def __init__(
-        self, emit: Listener, folder: Path, recipes: Iterable[Path], variables: Mapping[str, Any]
-    ) -> None:
-        self.scrubber = Scrubber()
-        self._emit = emit
-        self._folder = folder
-        texts = []
-        for path in recipes:
-            # A recipe from a pipe can't be read again.
-            with suppress(OSError):
-                if path.is_file():
-                    content = path.read_bytes()
-                    texts.append(content.decode(json.detect_encoding(content), "replace"))
-        learn_recipes(texts, self.scrubber)
-        self.scrubber.learn(variables)
-
-    def __call__(self, event: Event) -> None:
-        learn_event(event, self.scrubber)
-        if isinstance(event, ScenarioFinished):
-            self._scrub_files()
-        self._emit(scrubbed_event(event, self.scrubber))
-
-    def _scrub_files(self) -> None:
-        """It waits for the end, since the game writes to them and steps read them until then."""
-        found = (*self._folder.glob("logs/*"), *self._folder.glob("captures/*"))
-        paths = [path for path in found if path.suffix != ".png"]
-        for path in paths:
-            with suppress(OSError):
-                self.scrubber.learn(_read(path))
-        for path in paths:
-            with suppress(OSError):
-                text = _read(path)
-                if (scrubbed := self.scrubber.text(text)) != text:
-                    path.write_bytes(scrubbed.encode(errors="surrogateescape"))
+def scrub_logs(folder: Path, scrubber: Scrubber) -> None:
+    """Rewrites the logs and the captured texts in a scenario's folder."""
+    found = (*folder.glob("logs/*"), *folder.glob("captures/*"))
+    paths = [path for path in found if path.suffix != ".png"]
+    for path in paths:
+        with suppress(OSError):
+            scrubber.learn(_read(path))
+    for path in paths:
+        with suppress(OSError):
+            text = _read(path)
+            if (scrubbed := scrubber.text(text)) != text:
+                path.write_bytes(scrubbed.encode(errors="surrogateescape"))
 
 
 def _read(path: Path) -> str:

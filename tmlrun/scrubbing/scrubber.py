@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -28,6 +28,8 @@ class Scrubber:
         self.personal = personal
         self.secret_names: set[str] = set()
         """The names of vars that a recipe puts into a secret field."""
+        self._listener: Callable[[str], None] = lambda secret: None
+        self._secrets: list[str] = []
         self._stand_ins: dict[str, str] = {}
         self._learnt: re.Pattern[str] | None = None
 
@@ -49,6 +51,12 @@ class Scrubber:
                     self._remember(secret, stand_in_for(secret))
             if self.personal:
                 self.personal.learn(value)
+
+    def report_to(self, listener: Callable[[str], None]) -> None:
+        """Calls the listener with each secret that has been learnt, and with each later one."""
+        self._listener = listener
+        for secret in self._secrets:
+            listener(secret)
 
     def secrecy_inside(self, outer: Secrecy, name: str) -> Secrecy:
         return "password" if name in self.secret_names else secrecy_inside(outer, name)
@@ -113,6 +121,8 @@ class Scrubber:
                 if len(last_part) >= 12:
                     self._stand_ins[last_part] = SECRET
             self._learnt = None
+            self._secrets.append(secret)
+            self._listener(secret)
 
 
 def _spellings(secret: str) -> Iterator[str]:

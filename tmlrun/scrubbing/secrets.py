@@ -18,6 +18,7 @@ _SHAPES = re.compile(
             hooks?\.{_URL_PART}{{1,200}}?/
           | {_URL_PART}{{1,200}}?/(?:webhooks?b?\d?|hooks)\\?/(?={_URL_PART}{{0,200}}\d)
         )(?:{_URL_PART}|\\/)+
+      | discord(?:app)?\.com/api/webhooks/\d{_URL_PART}+
       | gh[pousr]_[A-Za-z0-9]{{20,}} | github_pat_\w{{20,}} | glpat-[\w-]{{20,}}
       | xox[a-z]-[\w-]{{10,}} | sk[-_](?=[\w-]{{0,200}}\d)[\w-]{{20,}}
       | A[KS]IA[A-Z0-9]{{16}} | AIza[\w-]{{30,}}
@@ -42,10 +43,18 @@ _NAME = re.compile(
     r"""| (?:is|was|to) |(?=>[^<>\s]{1,200}+</)>)"""
     r")"
 )
+# The server's console has `password x`, and mods with accounts have `/login [name] x`.
+_AFTER_A_COMMAND = re.compile(
+    r"""(?:(?<![\w/.])/(?:login|register|(?:set|change)?pass(?:word|wd)?) (?:[\w.-]{1,32} )?"""
+    r"""|(?:^|(?<=command: )|(?<="))(?:set)?password (?=\S{0,200}\d))"""
+    r"""(?P<value>[^\s"'`<\[{][^\s"'`]{0,200}+)(?=["'`]|[ \t\r]*$)""",
+    re.MULTILINE,
+)
 _QUOTED = re.compile(r"""\\"(?P<a>.*?)\\"|"(?P<b>(?:[^"\\\n]|\\.)*)"?|'(?P<c>(?:[^'\n]|'')*)'?""")
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
 _BARE = re.compile(r"""(?:[^\s"'<,;&}\]]|[,;&'](?=\w)(?![\w ]{1,30}=)){1,1000}""")
 # The game joins the words after a flag, up to the next flag.
-_WORDS_BEFORE_A_FLAG = re.compile(r"(?: [^\s\"'+-]\S*){1,8}(?= [-+][a-z])")
+_WORDS_BEFORE_A_FLAG = re.compile(r"(?: [^\s\"'+-]\S*){1,8}(?= [-+][a-z]|[ \t]*(?:[\r\n]|$))")
 _MORE_WORDS = re.compile(r"(?: [^\W\d]+){1,8}(?=[ \t]*(?:[\r\n,;}\]]|$))")
 _COMPLAINT = re.compile(
     r"(?:invalid|wrong|bad|unexpected|expected|incorrect|missing|unknown|no|enter|a|the) $",
@@ -73,6 +82,8 @@ def find_secrets(text: str) -> Iterator[Found]:
         yield Found(start, end, is_certain=True)
         if (colon := text.find(":", start, end)) >= 0:
             yield Found(colon + 1, end, is_certain=True)
+    for command in _AFTER_A_COMMAND.finditer(text):
+        yield Found(*command.span("value"), is_certain=not command["value"].isalpha())
     if HINT.search(text):
         done = 0
         for name in _NAME.finditer(text):
@@ -89,16 +100,21 @@ def _value_after(name: re.Match[str]) -> Iterator[Found]:
         return
     if text.startswith("[", start):
         start += 1
-        while quoted := _QUOTED.match(text, start):
+        while quoted := _QUOTED.match(text, _next_item(text, start)):
             if is_secret(secrecy, quoted[quoted.lastgroup or 0]):
                 yield Found(*quoted.span(quoted.lastgroup or 0), is_certain=True)
-            start = quoted.end() + (2 if text.startswith(", ", quoted.end()) else 1)
+            start = quoted.end()
     elif quoted := _QUOTED.match(text, start):
         value = quoted[quoted.lastgroup or 0]
         if is_secret(secrecy, value) and "{{" not in value:
             yield Found(*quoted.span(quoted.lastgroup or 0), is_certain=True)
     elif (bare := _BARE.match(text, start)) and is_secret(secrecy, bare[0].rstrip(".)\\")):
         yield from _bare_value(name, bare[0].rstrip(".)\\"), secrecy)
+
+
+def _next_item(text: str, start: int) -> int:
+    gap = _BETWEEN_ITEMS.match(text, start)
+    return gap.end() if gap else start
 
 
 def _bare_value(name: re.Match[str], value: str, secrecy: Secrecy) -> Iterator[Found]:
