@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.launcher.desk import Desk
+from tests.project import TMLRUN, eventually
 from tmlrun.games.tmodloader.host.builder import files_of
 from tmlrun.quoting import command_line
 
@@ -83,6 +84,26 @@ def test_a_configs_secrets_are_in_no_result_and_no_bundle(project, desk, is_in_r
         files = {name: archive.read(name) for name in archive.namelist()}
     assert leaks(files | {"Markdown": made.text.encode()}) == []
     assert "Bundle: the same failure as in the bundle" in project.tmlrun("bug.zip").stdout
+
+
+def test_the_logs_of_a_killed_run_are_scrubbed(project):
+    steps = [{"launch": "server"}, {"note": "{{ password }}"}, {"wait": "60s"}]
+    running = project.start_recipe(json.dumps({"vars": {"password": "hunter2"}, "steps": steps}))
+    project.await_step("wait: 60s")
+    log = project.out / "recipe/logs/mod.log"
+    log.write_text("joined with hunter2")
+    running.kill()
+    eventually(lambda: log.read_text() == "joined with _secret_")
+
+
+def test_the_results_of_a_shell_hold_no_secret(project):
+    project.write("typed", "launch: server\nassert: password == 'x' ~ diag.npcs.active\n")
+    result = project.shell(
+        f"{shlex.join(TMLRUN)} shell --sim --var password=hunter2 --out out < typed"
+    )
+    assert (result.code, "_secret_" in result.text) == (1, True), result
+    published = {path: path.read_bytes() for path in result.out.rglob("*") if path.is_file()}
+    assert leaks(published | {"output": result.text.encode()}) == []
 
 
 def test_a_matrix_of_secrets_names_its_cases_apart_and_without_them(project):

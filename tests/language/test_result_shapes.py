@@ -90,7 +90,7 @@ def test_the_other_games_are_checked_too(desk, game, word, condition):
     assert f'"{word}"' in message
 
 
-@pytest.mark.parametrize("word", ["no", "No", "off", "'false'", "yes", "0", "none"])
+@pytest.mark.parametrize("word", ["no", "No", "off", "'false'", "yes", "0", "none", "N/A"])
 def test_a_word_that_reads_as_true_or_false_is_no_reason(desk, word):
     found = desk.messages(f"""
         skip: {word}

@@ -42,6 +42,7 @@ from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import GameOptions, Session
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.scenario_run import now, started
+from tmlrun.runner.secret_filter import SecretFilter
 from tmlrun.runner.targets import Targets
 from tmlrun.runner.verdict import Verdict
 
@@ -104,8 +105,10 @@ class LiveGame:
         self._collected = ResultCollector(self.results)
         results = self.results.absolute()
         reports = scenario_reports(results) | run_reports(results) | dict(views(self.results))
-        self._emit = FanOut(reports | {"the result": self._collected, "the status": self._follow})
-        self._recorder = Recorder(self._emit, self.folder)
+        own = {"the result": self._collected, "the status": self._follow}
+        self._reports = FanOut(reports | own)
+        self._emit = SecretFilter(self._reports, self.folder, scenario)
+        self._recorder = Recorder(self._emit, self.folder, self._emit.scrubber)
         self.driver = Driver(scenario, self._target, self._recorder, self._session_for)
         """Its `scenario` has the language and the vars as they stand."""
         self.verdict = Verdict()
@@ -292,7 +295,7 @@ class LiveGame:
         problems, caveats = tuple(verdict.problems), tuple(self._recorder.caveats)
         self._emit(events.ScenarioFinished(*ending, problems=problems, caveats=caveats))
         self._emit(events.RunFinished(verdict.exit_code, elapsed, 0))
-        unwritten: tuple[Problem, ...] = tuple(self._emit.failures.values())
+        unwritten: tuple[Problem, ...] = tuple(self._reports.failures.values())
         code = worst([verdict.exit_code, *(ExitCode.SETUP_FAILED for _ in unwritten)])
         return RunResult(code, tuple(self._collected.scenarios), self.folder.parent, unwritten)
 

@@ -61,6 +61,7 @@ class Prompt:
         self._folder = folder
         self._commands = {**commands, ":vars": self._vars, ":help": self._help}
         self._seen: dict[str, Any] = {}
+        self._caveats_shown: set[str] = set()
 
     def typed(self, prompt: str) -> Iterator[str]:
         """The entries of a terminal, empty ones too, until Ctrl-D or a signal to end."""
@@ -128,6 +129,10 @@ class Prompt:
         for line in details:
             say(click.style(f"        {line}", dim=True))
         show_problems(outcome.problems)
+        for caveat in outcome.caveats:
+            if caveat not in self._caveats_shown:
+                self._caveats_shown.add(caveat)
+                say(click.style(printable(f"Caveat: {caveat}"), fg="yellow"), err=True)
 
     def _command_named(self, word: str) -> str | None:
         """A command's colon may be left out, unless the word means something in the language."""

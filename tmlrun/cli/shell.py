@@ -68,10 +68,11 @@ class TerminalGame:
             try:
                 yield
             finally:
-                shown = len(game.verdict.problems)
+                shown = set(game.verdict.problems)
                 result = game.close()
                 self.view.rest()
-        show_problems([*game.verdict.problems[shown:], *result.problems])
+        problems = (problem for scenario in result.scenarios for problem in scenario.problems)
+        show_problems([*(each for each in problems if each not in shown), *result.problems])
         self.codes.append(result.exit_code)
 
 
