@@ -94,10 +94,13 @@ def test_linked_folders_of_recipes_are_run_once_or_refused(project):
 def test_results_inside_a_mod_are_kept_out_of_its_build_but_no_code_is(project):
     write_mod(project, ".", "Bells", recipe=FALLBACK)
     project.write("Items/Bell.cs", "")
-    for out, code in [("results", 0), ("results", 0), ("playtests/out", 0), ("Items", 2)]:
+    for out, code in [("results", 0), ("playtests/out", 0), ("Items", 2), ("playtests", 2)]:
         assert project.tmlrun("playtests/a.yaml", "--sim", "--out", out).code == code
-    assert (project.folder / "build.txt").read_text().endswith("= playtests/*, results/*")
-    assert (project.folder / ".gitignore").read_text().split() == ["/results", "/playtests/out"]
+    for _ in range(2):
+        assert project.tmlrun("report", "results", "--out", "all", "--no-open").code == 0
+    assert (project.folder / "build.txt").read_text().endswith("= playtests/*, results/*, all/*")
+    ignored = (project.folder / ".gitignore").read_text().split()
+    assert ignored == ["/results", "/playtests/out", "/all"]
 
 
 def test_attaching_to_a_mod_with_no_responder_names_the_fix(project):

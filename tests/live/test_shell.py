@@ -4,7 +4,10 @@ import pytest
 
 from tests.live.support import CTRL_C, UP, piped
 from tmlrun.api.drafts import check_text
+from tmlrun.api.live import LiveGame
 from tmlrun.cli.offers import offers
+from tmlrun.cli.prompt import Prompt, PromptView
+from tmlrun.runner.game import GameOptions
 
 
 @pytest.mark.parametrize(
@@ -26,6 +29,16 @@ def test_piped_input_goes_on_after_a_failure_and_gives_its_exit_code(project, li
     assert (result.code, shown in result.text) == (code, True), result
     assert result.steps[-1][0] == "note"
     assert not project.games()
+
+
+def test_a_caveat_is_shown_once(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with LiveGame(options=GameOptions(sim=True)) as game:
+        prompt = Prompt(game.driver, PromptView(tmp_path, verbose=False), game.folder, {})
+        game.use("warning", lambda session: session.recorder.caveat("no log is watched"))
+        for _ in range(2):
+            prompt.take("note: hello", game.enter)
+    assert capsys.readouterr().err.count("Caveat: no log is watched") == 1
 
 
 def test_no_input_is_not_a_pass(project):

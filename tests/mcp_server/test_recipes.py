@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.mcp_server.agent import FIELDS
+from tests.mcp_server.agent import FIELDS, served
 from tests.project import REPOSITORY, eventually
 
 REFERENCE = REPOSITORY.parent / "shared" / "reference"
@@ -207,3 +207,14 @@ def test_triggers_and_waits_tell_the_truth(agent):
     eventually(lambda: not agent("status")["running"])
     assert agent("restart")["mode"] == "singleplayer"
     assert agent("diag")["fields"]["player"] == "Tester"
+
+
+@pytest.mark.slow
+def test_the_folder_of_a_mod_is_under_test_and_packs_no_saved_recipe(project):
+    build_file = project.write("build.txt", "buildIgnore = *.psd")
+    with served(project) as agent:
+        assert agent("run_steps", steps="- launch: server\n- time: noon", sim=True)["ok"]
+        agent("stop")
+        assert "fallback: sim" in agent("save_recording", name="noon")["text"]
+        assert build_file.read_text() == "buildIgnore = *.psd, playtests/*.yaml"
+        assert "is under test" in str(agent.raw("run_recipe", name="noon").content)

@@ -105,8 +105,8 @@ class LiveGame:
         self._collected = ResultCollector(self.results)
         results = self.results.absolute()
         reports = scenario_reports(results) | run_reports(results) | dict(views(self.results))
-        own = {"the result": self._collected, "the status": self._follow}
-        self._reports = FanOut(reports | own)
+        reports |= {"the result": self._collected, "the status": self._follow}
+        self._reports = FanOut(reports)
         self._emit = SecretFilter(self._reports, self.folder, scenario)
         self._recorder = Recorder(self._emit, self.folder, self._emit.scrubber)
         self.driver = Driver(scenario, self._target, self._recorder, self._session_for)

@@ -48,12 +48,10 @@ def outcome_of(stream: Sequence[events.Event], scenario: Scenario, scrubber: Scr
     facts = next(iter(launches_in(stream)), {})
     project, own = scenario.project, find_game(scenario.language.game).bundling().own_mods
     told = (events.ScenarioStarted, events.GameAnswered)
-    # Faults first, since they are what a later run is compared by.
-    problems = sorted(finished.problems, key=lambda problem: problem.fault is None)
     return Outcome(
         status=finished.status,
         simulated=any(event.simulated for event in stream if isinstance(event, told)),
-        failures=[_failure(each, project, scrubber) for each in problems[:_KEPT]],
+        failures=[_failure(each, project, scrubber) for each in finished.problems[:_KEPT]],
         stand_in=any(event.stand_in for event in stream if isinstance(event, told)),
         caveats=[scrubber.text(caveat) for caveat in finished.caveats],
         launched=bool(facts),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from tmlrun.api.out_folder import keep_out_of_builds
 from tmlrun.cli.main import show_problems
 from tmlrun.exit_codes import ExitCode, worst
 from tmlrun.problems import SetupError, UsageError
@@ -72,6 +73,7 @@ def report(
             removed = stored.prune(_KEPT_RUNS if keep is None else keep)
             say(f"Removed {counted(len(removed), 'run')} from {runs_folder()}")
             return ExitCode.PASSED
+        keep_out_of_builds(out)
         folder, code = _drawn(folders, out, require)
     except OSError as error:
         raise SetupError(f"the results can't be changed: {error}") from error

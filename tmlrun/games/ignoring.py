@@ -42,6 +42,8 @@ def keep_results_out(folder: Path) -> Iterator[str]:
         return
     inside = folder.relative_to(mod).as_posix()
     with explained(f"read {mod}"):
+        if any(folder.glob("[!.]*")) and not is_run(folder):
+            return
         masks = listed(build_properties(mod).get("buildIgnore", "").replace("\\", "/").lower())
         # A mask ignores case, so `results/*` would also drop the code in a folder `Results`.
         alike = [file for path, file in files_of(mod).items() if _is_under(path, inside)]

@@ -15,6 +15,7 @@ from tmlrun.api.live import LiveGame
 from tmlrun.api.loading import load_recipes
 from tmlrun.api.running import Request, choose, execute
 from tmlrun.api.warnings import warnings_about
+from tmlrun.games.ignoring import keep_out_of_mod
 from tmlrun.games.registry import find_language
 from tmlrun.games.tmodloader.host.made_once import forget_failures
 from tmlrun.games.tmodloader.project.rendering import RECIPES
@@ -178,13 +179,13 @@ class Recipes:
             if not (latest := self.current.latest):
                 raise UsageError("nothing has been recorded", "call `run_steps` or `launch` first")
             recording, path = latest.recording, None
+            warnings = recording.warnings()
             if name is not None:
                 _require_name(name)
                 path = recording.save(_FOLDER / name)
+                warnings += keep_out_of_mod(path, with_folder=_FOLDER)
             text = recording.text(None, _FOLDER if path else Path())
-            return given(
-                {"text": text, "file": path and shown(path), "warnings": recording.warnings()}
-            )
+            return given({"text": text, "file": path and shown(path), "warnings": warnings})
 
     def _open_for_steps(self, game: str | None, sim: bool | None, mods: list[str] | None) -> bool:
         live, opening = self.current.live, self.current.opening
