@@ -2,15 +2,14 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from tmlrun.games.tmodloader.faults.crashes import crash
+from tmlrun.games.tmodloader.faults.hangs import Hangs
 from tmlrun.games.tmodloader.host import in_place
 from tmlrun.games.tmodloader.host.confirm_settings import confirm_settings
-from tmlrun.games.tmodloader.host.control_run import ControlRun
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.launcher import Launcher
 from tmlrun.games.tmodloader.host.sources import Sources
@@ -26,8 +25,9 @@ from tmlrun.games.tmodloader.save_choices import DEFAULT_WORLD, NewCharacter, Ne
 from tmlrun.games.tmodloader.session import TmlSession
 from tmlrun.games.tmodloader.sides import Side
 from tmlrun.games.tmodloader.steps.lifecycle import ClientSettings, Join, Launch
+from tmlrun.games.tmodloader.tested_mods import TestedMods
 from tmlrun.games.tmodloader.wire.names import fold
-from tmlrun.problems import BugShown, Problem, RecipeError, StepFailed, TmlrunError
+from tmlrun.problems import BugShown, Problem, RecipeError, StepFailed
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.instructions import all_of
 from tmlrun.recipe.scenario import Scenario
@@ -36,8 +36,6 @@ from tmlrun.runner.recorder import Recorder
 _LAST_WORDS_SECONDS = 10
 _QUIT_SECONDS = 20
 _HASTY_QUIT_SECONDS = 2
-# A responder writes its heartbeat each second, on the game's main thread.
-_HUNG_AFTER_SECONDS = 2
 
 
 class LaunchedSession(TmlSession):
@@ -61,10 +59,10 @@ class LaunchedSession(TmlSession):
         self._mods: Sequence[Mod] = ()
         self._new_world = DEFAULT_WORLD
         """The one that a run without the tested mods is made in."""
-        self._has_run_tested = False
         self._is_passing = False
-        self._hung: set[Side] = set()
-        self._name_the_tested()
+        self._hangs = Hangs(self.faults)
+        self._tested = TestedMods(install, self.faults, recorder)
+        self._tested.choose_from(self._wanted_mods)
 
     def open(self) -> None:
         install, real, header = self._install, self._real_save_dir, self.scenario.header
@@ -76,7 +74,10 @@ class LaunchedSession(TmlSession):
         save_dir = real or scratch / "saves"
         self._mods = install.mods_for(header.mods or (), self.recorder)
         stock = Stock(
-            *(install, self._mods, self.recorder, header.allow_log_errors),
+            install,
+            self._mods,
+            self.recorder,
+            header.allow_log_errors,
             tested=sorted(self.faults.tested),
             stall_seconds=_shortest_timeout(self.scenario),
         )
@@ -106,16 +107,7 @@ class LaunchedSession(TmlSession):
 
     def confirm_tested(self) -> None:
         self._is_passing = True
-        if self._has_run_tested or not self.faults.tested:
-            return
-        sides = {mod.side for mod in self._mods if mod.name in self.faults.tested}
-        advice = "`launch` the game"
-        if self._launch and sides == {"client"}:
-            advice = "it has `side = Client`, so `launch` a client: singleplayer or multiplayer"
-        elif self._launch and sides == {"server"}:
-            advice = "it has `side = Server`, so `launch` a server: server or multiplayer"
-        names = ", ".join(sorted(self.faults.tested))
-        raise RecipeError(f"no side of this scenario loaded {names}, so nothing was tested", advice)
+        self._tested.require_run(self._mods)
 
     def launch(self, launch: Launch, file: Path, deadline: float) -> str:
         if self._launcher.processes:
@@ -124,7 +116,7 @@ class LaunchedSession(TmlSession):
             self._install.require_our_responder("a server with no client")
         self._build_again_if_live()
         self._install.require_configs(launch.configs, self._mods)
-        with self._running_tested():
+        with self._tested.starting():
             saves = self._saves_for(launch, file)
         self._world, *self._players = map(self._workspace.place, saves)
         self._launch = launch
@@ -142,7 +134,7 @@ class LaunchedSession(TmlSession):
             self._build_again_if_live()
         else:
             self._wanted_mods = mods
-            self._name_the_tested()
+            self._tested.choose_from(mods)
             self._mods = self._install.mods_for(mods, self.recorder)
         summary = self._start(launch, deadline)
         self.excuse_other_mods(also_the_game=True)
@@ -150,20 +142,9 @@ class LaunchedSession(TmlSession):
 
     def excuse_other_mods(self, *, also_the_game: bool = False) -> None:
         self.look()
-        tested, launch = self.faults.tested, self._launch
-        if not (launch and tested and self.faults.blames_others(also_the_game=also_the_game)):
-            return
-        names = ", ".join(sorted(tested))
-        mode = "multiplayer" if launch.mode == "server" and self._players else launch.mode
-        try:
-            with self.recorder.set_up():
-                control = ControlRun(self._install, self._mods, tested, self.recorder)
-                signatures = control.signatures(mode, self._new_world, launch.configs)
-        except (TmlrunError, OSError) as error:
-            self.recorder.note(f"the game doesn't start without {names}, to compare: {error}")
-            return
-        for problem in self.faults.excuse(signatures):
-            self.recorder.note(f"also without {names}, so it fails nothing: {problem.message}")
+        if (launch := self._launch) and self.faults.blames_others(also_the_game=also_the_game):
+            mode = "multiplayer" if launch.mode == "server" and self._players else launch.mode
+            self._tested.excuse_others(self._mods, mode, self._new_world, launch.configs)
 
     def announce_launch(self, launch: Launch) -> str:
         install = self._install
@@ -194,9 +175,7 @@ class LaunchedSession(TmlSession):
     def welcome(self, side: Side) -> None:
         for responder in filter(None, (side.responder, side.mod_responder)):
             responder.watch = self.require_alive
-        # tmodloader-mcp's responder lists no mods, but it answers from the one under test.
-        loaded = {mod["name"] for mod in side.loaded.get("mods", ())} or {self._install.mod}
-        self._has_run_tested |= not self.faults.tested.isdisjoint(loaded)
+        self._tested.note_loaded(side)
         super().welcome(side)
 
     def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None:
@@ -205,7 +184,7 @@ class LaunchedSession(TmlSession):
         guest = self._workspace.character(self._sources.guest(player, file), self._world)
         if any(fold(guest.name) == fold(other.name) for other in self._players):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
-        with self._running_tested():
+        with self._tested.starting():
             self._start_client(self._workspace.place(guest), deadline)
         self._players.append(guest)
         assert self._launch
@@ -275,30 +254,16 @@ class LaunchedSession(TmlSession):
         player = self._sources.character(launch.player, file)
         return [world, self._workspace.character(player, world)]
 
-    def _name_the_tested(self) -> None:
-        under_test = self._install.mod_under_test
-        named = [mod.name for mod in self._wanted_mods]
-        self.faults.tested.update([under_test] if under_test else named)
-
     def _build_again_if_live(self) -> None:
         """The source can be edited between two starts in the shell or under an agent."""
         if self.scenario.open_ended:
             self._mods = self._install.mods_for(self._wanted_mods, self.recorder)
 
-    @contextmanager
-    def _running_tested(self) -> Iterator[None]:
-        """A tested mod that breaks its own start has been tested too."""
-        try:
-            yield
-        except BugShown:
-            self._has_run_tested = True
-            raise
-
     def _start(self, launch: Launch, deadline: float) -> str:
         workspace, launcher, world = self._workspace, self._launcher, self._world
         workspace.before_start(self._mods, launch.configs, launch.settings or ClientSettings())
         self.faults.mods.update(mod.name for mod in self._mods)
-        with self._running_tested():
+        with self._tested.starting():
             if launch.mode == "singleplayer":
                 [player] = self._players
                 names = f"{player.name}:{world.name}"
@@ -320,19 +285,8 @@ class LaunchedSession(TmlSession):
                 self.faults.read("server", record, when)
 
     def _report_hangs(self) -> None:
-        """A side has hung if it left a request unanswered and has run no frame since."""
-        silent = [side for side in self.sides.all if side.silent and side.responder.ours]
-        self._hung.intersection_update(silent)
-        if any(each.crash for each in self.watched):
-            return
-        for side in (side for side in silent if side not in self._hung):
-            responder = side.responder
-            beats = (each for each in responder.mailbox.heartbeats() if each.kind == responder.kind)
-            beat = next((each for each in beats if each.may_be(responder.address)), None)
-            if beat and beat.age > _HUNG_AFTER_SECONDS:
-                self._hung.add(side)
-                what = f"hangs: it has run no frame for {beat.age:.0f} s"
-                self.faults.crashed(crash(side.name, what, "look for a hook that never returns"))
+        if not any(each.crash for each in self.watched):
+            self._hangs.report(self.sides.all)
 
     def _start_client(self, player: Save, deadline: float) -> None:
         side = self._launcher.start_client(player.path, player.name, self._mods, deadline)

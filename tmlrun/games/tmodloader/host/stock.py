@@ -130,7 +130,9 @@ class Stock:
             mod.name: mod.version if mod.name == COMPANION else mod.sha256 for mod in self._mods
         }
         entry = made_once(
-            *("saves-2", [self._install.identity, code, key], fill),
+            "saves-2",
+            [self._install.identity, code, key],
+            fill,
             kept=_SAVES_KEPT,
             conditions=(self._allowed, self._tested, self._stall_seconds),
         )
