@@ -87,7 +87,7 @@ def test_additions_keep_the_encoding_and_the_line_ends(tmp_path, mark, encoding)
         ("a = 1\r\nb = 2", f"a = 1\r\nb = 2\r\nbuildIgnore = {MASKS}\r\n"),
         ("buildIgnore =\n", f"buildIgnore = {MASKS}\n"),
         ("buildIgnore=x,\nbuildIgnore = \n", f"buildIgnore=x, {MASKS}\nbuildIgnore = \n"),
-        ("buildIgnore = Playtests\\*", "buildIgnore = Playtests\\*, tmlrun.toml"),
+        ("buildIgnore = Playtests\\*", "buildIgnore = Playtests\\*, tmlrun.toml, bug.zip"),
     ],
 )
 def test_build_ignore(project, mod, before, after):

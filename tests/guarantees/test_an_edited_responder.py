@@ -14,6 +14,7 @@ def side(project, tmp_path):
     saves = tmp_path / "saves"
     saves.mkdir()
     project.env |= {"TMODLOADER_SAVE_DIR": str(saves), "TMODLOADER_MOD_NAME": MOD}
+    project.env["TMODLOADER_DIR"] = str(project.write("tModLoader-Logs/client.log", "").parents[1])
     project.expects_unforeseen = True
     side, ticks = Side(saves, ours=True), count()
 

@@ -44,7 +44,7 @@ def test_xfail_does_not_take_an_earlier_exception_for_its_bug(send, run_after):
     send("fault", "throw")  # The game won't log it again, so only a request brings it out.
     result = run_after(lambda: send("fault", "throw"), "{assert: diag.day, xfail: a bug}")
     assert outcome(result) == (1, "failed")
-    assert "Simulated threw" in result.stdout
+    assert "Demo threw" in result.stdout
 
 
 @pytest.mark.slow

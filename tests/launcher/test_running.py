@@ -23,7 +23,7 @@ def test_the_shipped_recipes_take_the_real_path_and_leak_no_secret(desk):
     recipes = (REPOSITORY / "recipes" / name for name in ("smoke.yaml", "server-smoke.yaml"))
     result = desk.project.tmlrun(*recipes, "--out", desk.project.out)
     assert result.code == 0, result
-    assert [report["simulated"] for report in result.reports] == [False, False]
+    assert [report["stand_in"] for report in result.reports] == [True, True]
     assert "env-argsConfig.txt to every start" in result.text
     logged = [path.read_text() for path in desk.game.folder.glob("*-Logs/environment-*.log")]
     assert logged

@@ -102,7 +102,7 @@ def test_a_false_assumption_skips_and_a_run_of_only_skips_is_no_pass(project):
         ("assert: diag.raining", (0, "xfailed")),
         ("trigger: fault:error", (0, "xfailed")),
         ("trigger: fault:throw", (0, "xfailed")),
-        ("trigger: fault:crash", (0, "xfailed")),
+        ("trigger: fault:crash", (1, "failed")),
         ("wait_until: diag.raining, timeout: 200ms", (0, "xfailed")),
         ("assert: diag.day", (1, "failed")),
         ("trigger: time:teatime", (1, "failed")),

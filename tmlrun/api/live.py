@@ -309,4 +309,4 @@ def _open_ended(keys: Mapping[str, Any]) -> Scenario:
             replace(each, span=None) if each.span and each.span.file == own else each
             for each in loaded.problems
         )
-    return replace(loaded.scenarios[0], steps=[], open_ended=True)
+    return replace(loaded.scenarios[0], steps=[], open_ended=True, is_live=True)

@@ -25,6 +25,8 @@ class Scenario:
     finally_steps: list[Instruction]
     open_ended: bool = False
     """More steps may be typed while it runs, so any read may yet be asked for."""
+    is_live: bool = False
+    """Whether its steps come one by one, from the shell or an agent."""
 
     @property
     def files(self) -> list[Path]:

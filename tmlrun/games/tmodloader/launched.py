@@ -220,6 +220,9 @@ class LaunchedSession(TmlSession):
             self._quit(deadline, save=False, hasty=True)
             raise
         self._quit(deadline, save=save)
+        # A `restart` must not go on to start the game, perhaps with no time left.
+        if self.faults.has_crash:
+            raise BugShown.of(self.trouble())
         return "saved" if save else ""
 
     def snapshot(self, label: str) -> str:
@@ -256,7 +259,7 @@ class LaunchedSession(TmlSession):
 
     def _build_again_if_live(self) -> None:
         """The source can be edited between two starts in the shell or under an agent."""
-        if self.scenario.open_ended:
+        if self.scenario.is_live:
             self._mods = self._install.mods_for(self._wanted_mods, self.recorder)
 
     def _start(self, launch: Launch, deadline: float) -> str:

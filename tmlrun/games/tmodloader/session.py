@@ -43,9 +43,7 @@ class TmlSession(Session):
         self.chat = ChatHistory(self.sides)
         self.events = EventHistory(self.sides, self.names, recorder)
         self.faults = Judge(scenario.header.allow_log_errors)
-        self._is_live = scenario.open_ended and not scenario.steps
-        """In the shell or under an agent, each step answers for all that it makes go wrong."""
-        self.repeats = Repeats(self.faults) if self._is_live else None
+        self.repeats = Repeats(self.faults) if scenario.is_live else None
         """Without it only the log is read, which has each fault's first time."""
         self.watched: list[Watched] = []
         """Every process of the scenario so far, with its log."""
@@ -113,7 +111,9 @@ class TmlSession(Session):
 
     def trouble(self) -> list[Problem]:
         self.look()
-        if self.faults.has_faults:
+        # The reply to a `trigger` doesn't tell whether an exception has been thrown again.
+        may_have_repeats = self.scenario.is_live and any(side.behind for side in self.sides.all)
+        if self.faults.has_faults or may_have_repeats:
             try:
                 self._await_next_frame()
             except BugShown as crashed:
@@ -121,8 +121,10 @@ class TmlSession(Session):
             self.look()
             self.excuse_other_mods()
         problems = self.faults.take()
-        for process in self.watched if self._is_live else ():
-            self.faults.forget(process.name)
+        # In the shell or under an agent, each step answers for all that it makes go wrong.
+        if self.scenario.is_live:
+            for process in self.watched:
+                self.faults.forget(process.name)
         return problems
 
     def excuse_other_mods(self, *, also_the_game: bool = False) -> None:

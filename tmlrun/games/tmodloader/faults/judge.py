@@ -40,6 +40,10 @@ class Judge:
     def has_faults(self) -> bool:
         return bool(self._pending or self._crashes)
 
+    @property
+    def has_crash(self) -> bool:
+        return bool(self._crashes) or any(map(_ends_the_game, self._pending.values()))
+
     def read(self, side: str, record: Record, when: str = "") -> Sighting | None:
         """Takes in a record of a side's log, and returns what it tells of if that is a fault."""
         self._forget_partial_reading(side, record)
@@ -107,13 +111,13 @@ class Judge:
         return {signature for _, signature in self._pending}
 
     def excuse(self, signatures: Iterable[str]) -> list[Problem]:
-        """Drops and returns the unreported faults of other mods that have these signatures."""
-        known, excused = set(signatures), []
-        for key, fault in list(self._pending.items()):
-            if key[1] in known and not (self._is_of_tested(fault) or _ends_the_game(fault)):
-                excused.append(self._describe(self._pending.pop(key)))
-                self.excused.add(key[1])
-        return excused
+        """Excuses other mods' faults with these signatures, and returns the unreported ones."""
+        self.excused.update(signatures)
+        return [
+            self._describe(self._pending.pop(key))
+            for key, fault in list(self._pending.items())
+            if key[1] in self.excused and not (self._is_of_tested(fault) or _ends_the_game(fault))
+        ]
 
     def _is_fault(self, sighting: Sighting) -> bool:
         if sighting.is_load_failure:
