@@ -194,3 +194,12 @@ def test_watch_follows_the_mod_of_a_recipe_in_another_folder(desk):
     assert "Bells doesn't build" in next_round()
     project.write("Bells/Code.cs", "namespace Bells;\npublic class Thing : Missing {}")
     assert "'Missing' could not be found" in next_round()
+
+
+@pytest.mark.slow
+def test_a_named_mod_beside_the_recipes_is_built_and_its_installed_copy_is_not_used(desk):
+    desk.own(desk.source("Bells"))
+    write_mod(desk.project, "Bells", code=NOT_CODE)
+    desk.project.write("tests/a.yaml", "mods: [Bells]\nsteps:\n" + SERVER)
+    result = desk.project.tmlrun("tests")
+    assert (result.code, "Bells doesn't build" in result.text) == (3, True), result

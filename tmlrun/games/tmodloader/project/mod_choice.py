@@ -38,6 +38,8 @@ class ModChoice:
     """The project's other mods. They hide their installed copies, which may be stale."""
     also_loaded: tuple[str, ...] = ()
     """The project's own mod, if a variable has put another one under test."""
+    nearby: dict[str, Path] = field(default_factory=dict)
+    """With no mod under test: the sources just below, for a recipe that names one of them."""
 
 
 def choose_mod(by_variables: NamedMod, by_file: NamedMod, file_folder: Path | None) -> ModChoice:
@@ -50,7 +52,12 @@ def choose_mod(by_variables: NamedMod, by_file: NamedMod, file_folder: Path | No
     }
     # A variable that was set once for one mod must not make another mod's recipes pass.
     also_loaded = (own.name,) if own.name and own.name in sources else ()
-    return ModChoice(chosen, sources, also_loaded)
+    return ModChoice(chosen, sources, also_loaded, {} if chosen else _sources_just_below())
+
+
+def _sources_just_below() -> dict[str, Path]:
+    """A repository may keep its recipes beside the mod's folder, and not inside it."""
+    return {file.parent.name: file.parent for file in project_folder().glob(f"*/{MOD_FILE}")}
 
 
 def _mods_of_project(by_file: NamedMod, file_folder: Path | None) -> tuple[NamedMod, NamedMod]:
