@@ -58,7 +58,7 @@ class LaunchedSession(TmlSession):
         self._wanted_mods: Sequence[ModRequirement] = scenario.header.mods or ()
         self._mods: Sequence[Mod] = ()
         self._new_world = DEFAULT_WORLD
-        """The one that a run without the tested mods is made in."""
+        """The world that the last `launch` had generated, for a run without the tested mods."""
         self._is_passing = False
         self._hangs = Hangs(self.faults)
         self._tested = TestedMods(install, self.faults, recorder)
@@ -142,9 +142,13 @@ class LaunchedSession(TmlSession):
 
     def excuse_other_mods(self, *, also_the_game: bool = False) -> None:
         self.look()
-        if (launch := self._launch) and self.faults.blames_others(also_the_game=also_the_game):
-            mode = "multiplayer" if launch.mode == "server" and self._players else launch.mode
-            self._tested.excuse_others(self._mods, mode, self._new_world, launch.configs)
+        if not (launch := self._launch):
+            return
+        mode = "multiplayer" if launch.mode == "server" and self._players else launch.mode
+        # The run in the default world serves all recipes, and spares most a second generation.
+        for world in dict.fromkeys([DEFAULT_WORLD, self._new_world]):
+            if self.faults.blames_others(also_the_game=also_the_game):
+                self._tested.excuse_others(self._mods, mode, world, launch.configs)
 
     def announce_launch(self, launch: Launch) -> str:
         install = self._install

@@ -68,7 +68,8 @@ def _world_failure(watched: Watched, judge: Judge) -> TmlrunError:
         "the world's file is probably damaged; use one that opens in the game, or its .bak",
         details=_first_exception(watched),
     )
-    return SetupError.of([unreadable, *faults])
+    # Another mod's exception may be the cause, but its errors from loading would only mislead.
+    return SetupError.of([unreadable, *(each for each in faults if each.fault == "exception")])
 
 
 def _first_exception(watched: Watched) -> tuple[str, ...]:
