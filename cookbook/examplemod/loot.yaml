@@ -7,5 +7,6 @@ steps:
     as: boss
   - set: {items: "{{ boss.drops | where(name='ExampleMod/ExampleItem') | sum(attribute='stack') }}"}
   - assert:
-      - items >= 12 and items <= 15
+      # The boss drops 12 to 15, and a GlobalNPC adds one to every enemy's loot.
+      - items >= 13 and items <= 16
       - (loot(npc='ExampleMod/MinionBossBody', drops='ExampleMod/MinionBossTrophy') | one).chance | round(3) == 0.1
