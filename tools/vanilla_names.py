@@ -17,7 +17,7 @@ KINDS = {
     "BuffID": "buff",
     "PrefixID": "prefix",
 }
-TABLE = Path(__file__).parent.parent / "tmlrun" / "games" / "tmodloader" / "vanilla.json"
+TABLE = Path(__file__).parent.parent / "tmlrun" / "games" / "tmodloader" / "values" / "vanilla.json"
 
 
 def render(api_table: Path) -> str:

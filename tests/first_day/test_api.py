@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.first_day.support import compiled, put
-from tmlrun.games.tmodloader.tools.metadata import Cursor
-from tmlrun.games.tmodloader.tools.signatures import constant
+from tmlrun.games.tmodloader.lookup.metadata import Cursor
+from tmlrun.games.tmodloader.lookup.signatures import constant
 
 CODE = r"""
 using System;

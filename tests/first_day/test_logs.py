@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.first_day.support import put
-from tmlrun.games.tmodloader.tools import log_files
-from tmlrun.games.tmodloader.tools.log_files import Filter, Logs, Place
+from tmlrun.games.tmodloader.lookup import log_files
+from tmlrun.games.tmodloader.lookup.log_files import Filter, Logs, Place
 
 
 def line(text, level="INFO", time="10:00:00.000"):

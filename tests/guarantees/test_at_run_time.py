@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from tests.running.support import SERVER, outcome, recipe
-from tmlrun.games.tmodloader.host.confirm import confirm
-from tmlrun.games.tmodloader.sides import Side
+from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.launching.confirm import confirm
 from tmlrun.problems import SetupError
 
 

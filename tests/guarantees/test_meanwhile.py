@@ -7,10 +7,10 @@ import pytest
 
 from tests.running.support import outcome, recipe
 from tests.running.test_attach import start_game  # noqa: F401 (a fixture)
-from tmlrun.games.tmodloader.chat import ChatHistory
-from tmlrun.games.tmodloader.sides import Side
-from tmlrun.games.tmodloader.wire.discovery import discover
-from tmlrun.games.tmodloader.wire.mailbox import Mailbox
+from tmlrun.games.tmodloader.connection.discovery import discover
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox
+from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.session.chat import ChatHistory
 from tmlrun.values import CutList
 
 # It reads only the log, so nothing is asked of the game while it waits.

@@ -10,7 +10,7 @@ import pytest
 from tests.project import eventually
 from tests.running.support import SERVER, outcome, recipe
 from tests.running.test_interrupts import LONG
-from tmlrun.games.tmodloader.attached import _ending_of
+from tmlrun.games.tmodloader.targets.attached import _ending_of
 from tmlrun.processes import keeper
 
 

@@ -10,7 +10,7 @@ import pytest
 from tests.project import eventually
 from tests.running.support import SERVER, outcome, recipe
 from tests.running.test_attach import SIMULATOR
-from tmlrun.games.tmodloader.host.ports import free_port
+from tmlrun.games.tmodloader.launching.ports import free_port
 
 HANG = "trigger: fault:hang"
 

@@ -6,7 +6,7 @@ import sys
 
 _PRINT_SETTINGS = """
 import json
-from tmlrun.games.tmodloader.settings import read_settings
+from tmlrun.games.tmodloader.host.settings import read_settings
 print(json.dumps(vars(read_settings()), default=str))
 """
 

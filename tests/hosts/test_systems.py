@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from tests.hosts.machine import lay_out
+from tmlrun.games.tmodloader.doctor.diagnosis import diagnose
+from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.install import copy_mods
 from tmlrun.games.tmodloader.host.native import NativeGame
 from tmlrun.games.tmodloader.host.seam import Host
-from tmlrun.games.tmodloader.host.tmod import Mod
-from tmlrun.games.tmodloader.tools.diagnosis import diagnose
 
 
 @pytest.mark.parametrize(

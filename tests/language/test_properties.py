@@ -9,11 +9,11 @@ from jinja2 import Environment
 from ruamel.yaml import YAML
 
 from tests.language.desk import cases_in
-from tmlrun.games.registry import find_language
 from tmlrun.recipe.document import parse_document
 from tmlrun.recipe.expressions.functions import FILTERS, TESTS
 from tmlrun.recipe.loader import load
 from tmlrun.recipe.nodes import value_of
+from tmlrun.runner.registry import find_language
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.language.test_files import SAVED
 from tests.language.test_properties import seeded
-from tmlrun.games.registry import shared_settings
+from tmlrun.runner.registry import shared_settings
 
 GOOD = (
     "allow_log_errors = ['é', 1.10]  # \u2028\n[tmodloader]\nmod_name = 'A'\n[sts2]\nsource = '~'\n"

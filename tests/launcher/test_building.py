@@ -4,9 +4,9 @@ import pytest
 
 from tests.launcher.desk import SERVER, facts, versions
 from tests.standin.fixture import RESPONDER
+from tmlrun.games.tmodloader.formats.tmod import read_code
 from tmlrun.games.tmodloader.host.builder import Builder, files_of
 from tmlrun.games.tmodloader.host.native import NativeGame
-from tmlrun.games.tmodloader.host.tmod import read_code
 from tmlrun.problems import SetupError
 from tmlrun.runner.recorder import Recorder
 

@@ -6,9 +6,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.launcher import files
+from tmlrun.games.tmodloader.formats.tmod import SIDES, read_tmod
+from tmlrun.games.tmodloader.formats.world_header import name_and_journey
 from tmlrun.games.tmodloader.host.compiler_output import Diagnostic, diagnostics, failure
-from tmlrun.games.tmodloader.host.tmod import SIDES, read_tmod
-from tmlrun.games.tmodloader.host.world_header import name_and_journey
 
 quick = settings(
     derandomize=True,

@@ -4,8 +4,8 @@ import pytest
 
 from tmlrun.api.cheat_sheet import cheat_sheet
 from tmlrun.api.drafts import check_text
-from tmlrun.games.registry import find_language, game_names
 from tmlrun.recipe.document import parse_document
+from tmlrun.runner.registry import find_language, game_names
 
 # 3,000 tokens. GPT-2's tokenizer takes 2.8 characters of this text at a time.
 BUDGET = 8250

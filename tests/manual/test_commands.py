@@ -12,7 +12,7 @@ from tests.launcher.conftest import desk  # noqa: F401 (a fixture)
 from tests.manual.pages import PAGES, blocks, commands, text_of
 from tests.project import eventually
 from tests.running.test_attach import start_game  # noqa: F401 (a fixture)
-from tmlrun.games.tmodloader.host.ports import free_port
+from tmlrun.games.tmodloader.launching.ports import free_port
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the commands are for bash")
 RUN_BY_CI_ITSELF = {"README.md", "CONTRIBUTING.md", "tests/standin/README.md"}

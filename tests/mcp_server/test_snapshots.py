@@ -24,7 +24,7 @@ CUT_SHORT = """
 import os, sys
 from pathlib import Path
 from tmlrun.games.tmodloader.host.save_layout import open_store
-from tmlrun.games.tmodloader.tools.foreign_snapshots import read_foreign
+from tmlrun.games.tmodloader.host.foreign_snapshots import read_foreign
 replace = Path.replace
 def last_replace(path, target):
     replace(path, target)

@@ -10,8 +10,8 @@ import tmlrun
 from tests.mcp_server.agent import served
 from tests.project import REPOSITORY
 from tmlrun.cli.main import tmlrun as command_line
-from tmlrun.games.registry import find_language
 from tmlrun.recipe.header import Header
+from tmlrun.runner.registry import find_language
 
 
 def commands(name, command):

@@ -15,9 +15,9 @@ import psutil
 
 from tmlrun.api.running import Request, choose, execute
 from tmlrun.events import ScenarioFinished, StepFinished
+from tmlrun.games.tmodloader.connection.discovery import discover
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox
 from tmlrun.games.tmodloader.host.install import Simulator
-from tmlrun.games.tmodloader.wire.discovery import discover
-from tmlrun.games.tmodloader.wire.mailbox import Mailbox
 from tmlrun.runner.game import GameOptions
 
 waiting = sys.argv[1:]

@@ -1,8 +1,8 @@
 import time
 
 from tests.project import json_lines
-from tmlrun.games.tmodloader.wire.discovery import discover
-from tmlrun.games.tmodloader.wire.mailbox import Mailbox
+from tmlrun.games.tmodloader.connection.discovery import discover
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox
 
 SERVER = "launch: server"
 

@@ -106,7 +106,7 @@ def install(folder):
         (folder / "Libraries" / "Native" / system).mkdir(parents=True, exist_ok=True)
     shutil.copy(game_dll(sdk), folder)
     shutil.copyfile(sdk.newtonsoft, folder / sdk.newtonsoft.name)
-    shutil.copy(REPOSITORY / "tmlrun" / "games" / "tmodloader" / "vanilla.json", own)
+    shutil.copy(REPOSITORY / "tmlrun" / "games" / "tmodloader" / "values" / "vanilla.json", own)
     places = {"roslyn": str(sdk.roslyn), "references": str(sdk.references)}
     (own / "sdk.json").write_text(json.dumps(places), encoding="utf-8")
     runtime = {

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.wire.scripted import MOD, Side, soon
-from tmlrun.games.tmodloader.wire.mailbox import Mailbox
-from tmlrun.games.tmodloader.wire.responder import Responder
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox
+from tmlrun.games.tmodloader.connection.responder import Responder
 
 
 @pytest.fixture

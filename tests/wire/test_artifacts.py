@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.wire.scripted import WINDOWS_DIR, make_old, png, soon
-from tmlrun.games.tmodloader.wire.reply import Timeout
+from tmlrun.games.tmodloader.protocol.reply import Timeout
 from tmlrun.problems import StepFailed
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.wire.scripted import slowly, soon
-from tmlrun.games.tmodloader.wire.reply import Timeout
+from tmlrun.games.tmodloader.protocol.reply import Timeout
 from tmlrun.problems import RecipeError, Refused, StepFailed
 
 AREA = [10, 20, 3, 2]

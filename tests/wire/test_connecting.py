@@ -6,8 +6,8 @@ import time
 import pytest
 
 from tests.wire.scripted import soon
-from tmlrun.games.tmodloader.wire.discovery import discover
-from tmlrun.games.tmodloader.wire.responder import Responder
+from tmlrun.games.tmodloader.connection.discovery import discover
+from tmlrun.games.tmodloader.connection.responder import Responder
 from tmlrun.problems import SetupError
 
 

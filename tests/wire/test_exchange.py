@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.wire.scripted import make_old, slowly, soon, until
-from tmlrun.games.tmodloader.wire.reply import Timeout
-from tmlrun.games.tmodloader.wire.responder import Responder
+from tmlrun.games.tmodloader.connection.responder import Responder
+from tmlrun.games.tmodloader.protocol.reply import Timeout
 from tmlrun.problems import RecipeError, Refused, SetupError, StepFailed
 
 

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tmlrun.games.tmodloader.wire.base_replies import lacks_rows, parse_base_reply
-from tmlrun.games.tmodloader.wire.commands import parse_commands
-from tmlrun.games.tmodloader.wire.diag import Point, parse_diag
-from tmlrun.games.tmodloader.wire.heartbeat import explain_silence, parse_heartbeat
-from tmlrun.games.tmodloader.wire.names import token_of
-from tmlrun.games.tmodloader.wire.payload import Payload, parse_payload
-from tmlrun.games.tmodloader.wire.reply import Reply, parse_reply
+from tmlrun.games.tmodloader.connection.base_replies import lacks_rows, parse_base_reply
+from tmlrun.games.tmodloader.protocol.commands import parse_commands
+from tmlrun.games.tmodloader.protocol.diag import Point, parse_diag
+from tmlrun.games.tmodloader.protocol.heartbeat import explain_silence, parse_heartbeat
+from tmlrun.games.tmodloader.protocol.names import token_of
+from tmlrun.games.tmodloader.protocol.payload import Payload, parse_payload
+from tmlrun.games.tmodloader.protocol.reply import Reply, parse_reply
 from tmlrun.problems import StepFailed
 from tmlrun.values import CutList
 

@@ -12,8 +12,8 @@ from tests.wire.scripted import MOD, soon, until
 SENDER = f"""
 import sys, time
 from pathlib import Path
-from tmlrun.games.tmodloader.wire.mailbox import Mailbox
-from tmlrun.games.tmodloader.wire.responder import Responder
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox
+from tmlrun.games.tmodloader.connection.responder import Responder
 
 game = Responder(Mailbox(Path(sys.argv[1]), {MOD!r}, len), "client", "Ada", lambda: None)
 game.connect(time.monotonic() + 30)

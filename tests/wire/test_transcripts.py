@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.wire.scripted import png, soon
-from tmlrun.games.tmodloader.wire.base_replies import parse_base_reply
-from tmlrun.games.tmodloader.wire.diag import parse_diag
-from tmlrun.games.tmodloader.wire.payload import parse_payload
+from tmlrun.games.tmodloader.connection.base_replies import parse_base_reply
+from tmlrun.games.tmodloader.protocol.diag import parse_diag
+from tmlrun.games.tmodloader.protocol.payload import parse_payload
 from tmlrun.problems import Refused, StepFailed
 
 RECORDING = Path(__file__).parents[3] / "shared" / "reference" / "wire-transcripts.json"

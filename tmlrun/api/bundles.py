@@ -14,9 +14,9 @@ from tmlrun.bundles.names import is_bundle
 from tmlrun.bundles.opening import Bundle, opened_bundle
 from tmlrun.bundles.outcome import outcome_of, scrubber_for
 from tmlrun.bundles.subject import read_sources
-from tmlrun.games.registry import find_game
 from tmlrun.problems import UsageError
 from tmlrun.reports.replay import replay
+from tmlrun.runner.registry import find_game
 from tmlrun.runner.selection import cases_of, select
 from tmlrun.scrubbing.recipes import learn_recipes
 from tmlrun.scrubbing.scrubber import Scrubber

@@ -59,7 +59,7 @@ _NAME_OR_NESTING = re.compile(r"`([\w.]+)`|(\((?=rows of|`\w)|\)|;)")
 
 
 def cheat_sheet(language: Language) -> str:
-    """Under 3,000 tokens. `tmlrun.games.registry.find_language` gives a game's language."""
+    """Under 3,000 tokens. `tmlrun.runner.registry.find_language` gives a game's language."""
     return "\n".join(_lines(language)) + "\n"
 
 
@@ -94,7 +94,7 @@ def _lines(language: Language) -> Iterator[str]:
 
 
 def _tmodloader_values() -> Iterator[str]:
-    from tmlrun.games.tmodloader.event_types import BUILT_IN
+    from tmlrun.games.tmodloader.language.reads.events import BUILT_IN
 
     yield (
         "diag has side, world, world_width, spawn, day, raining, player, player_tile, npcs.active, "

@@ -12,11 +12,11 @@ from typing import Any
 from tmlrun.api.loading import load_recipes
 from tmlrun.api.results import RunResult
 from tmlrun.api.running import Request, Run, Views
-from tmlrun.games.registry import find_game
 from tmlrun.problems import UsageError
 from tmlrun.recipe.loader import Draft, Loaded
 from tmlrun.runner.cancelling import CancelledBy
 from tmlrun.runner.game import GameOptions
+from tmlrun.runner.registry import find_game
 from tmlrun.runner.selection import cases_of
 from tmlrun.runner.suite import Planner
 

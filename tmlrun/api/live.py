@@ -25,7 +25,6 @@ from tmlrun.api.recording import Recording
 from tmlrun.api.results import ResultCollector, RunResult
 from tmlrun.api.running import Views
 from tmlrun.exit_codes import ExitCode, worst
-from tmlrun.games.registry import find_game
 from tmlrun.problems import BugShown, Problem, UsageError
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.instructions import Instruction, all_of
@@ -41,6 +40,7 @@ from tmlrun.runner.driver import Driver, Outcome
 from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import GameOptions, Session
 from tmlrun.runner.recorder import Recorder
+from tmlrun.runner.registry import find_game
 from tmlrun.runner.scenario_run import now, started
 from tmlrun.runner.secret_filter import SecretFilter
 from tmlrun.runner.targets import Targets

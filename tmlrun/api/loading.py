@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tmlrun.games.registry import find_language, shared_settings
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.loader import Draft, Loaded, load
 from tmlrun.recipe.project import in_project_of, project_folder
+from tmlrun.runner.registry import find_language, shared_settings
 
 
 def load_recipes(files: Iterable[Path | Draft], overrides: Mapping[str, Any]) -> Loaded:

@@ -15,7 +15,6 @@ from tmlrun.api.results import ResultCollector, RunResult
 from tmlrun.bundles.names import is_bundle
 from tmlrun.events import Listener, ScenarioFinished
 from tmlrun.exit_codes import ExitCode, worst
-from tmlrun.games.registry import find_game
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.files import find_recipes
 from tmlrun.reports import results_folder
@@ -24,6 +23,7 @@ from tmlrun.reports.wiring import run_reports, scenario_reports
 from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.pausing import Pausing
+from tmlrun.runner.registry import find_game
 from tmlrun.runner.reuse import Shelf, Turn, chains
 from tmlrun.runner.scenario_run import run_scenario
 from tmlrun.runner.selection import Case, Selection, cases_of, select

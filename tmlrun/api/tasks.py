@@ -9,13 +9,13 @@ from typing import Any
 
 from tmlrun.api.loading import load_recipes
 from tmlrun.events import Listener
-from tmlrun.games.registry import find_game
 from tmlrun.problems import SetupError
 from tmlrun.processes import keeper
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.interrupts import Interrupts
+from tmlrun.runner.registry import find_game
 from tmlrun.runner.reuse import Link, Shelf, Turn
 from tmlrun.runner.scenario_run import run_scenario
 from tmlrun.runner.suite import Job

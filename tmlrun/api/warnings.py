@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from tmlrun.games.registry import find_game
 from tmlrun.problems import Problem
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.runner.registry import find_game
 
 
 def warnings_about(scenarios: Iterable[Scenario]) -> list[Problem]:

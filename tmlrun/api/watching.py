@@ -6,12 +6,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from tmlrun.api.out_folder import keep_out_of_builds
-from tmlrun.games.registry import find_game, game_names
 from tmlrun.problems import SetupError
 from tmlrun.recipe.files import SUFFIXES, find_recipes, project_of
 from tmlrun.recipe.project import SETTINGS_FILE, in_project_of, project_folder_of
 from tmlrun.reports.results_folder import is_run
 from tmlrun.runner.interrupts import Interrupts
+from tmlrun.runner.registry import find_game, game_names
 
 _NAMED_BY_RECIPES = (*SUFFIXES, ".png", SETTINGS_FILE)
 _WRITTEN_BY_TOOLS = ("bin", "obj", "__pycache__")

@@ -8,13 +8,13 @@ from typing import Any
 
 from tmlrun.bundles.archive import checked_archive
 from tmlrun.bundles.manifest import GAME, RECIPE, Manifest, damaged
-from tmlrun.games.registry import find_game, find_language
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.loader import load
 from tmlrun.recipe.nodes import Invalid, typed
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.bundling import Carried
+from tmlrun.runner.registry import find_game, find_language
 
 
 @dataclass(frozen=True)

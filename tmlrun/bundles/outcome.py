@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from tmlrun import events
 from tmlrun.bundles.manifest import Failure, Mod, Outcome
-from tmlrun.games.registry import find_game
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.runner.registry import find_game
 from tmlrun.scrubbing.personal import PersonalDetails
 from tmlrun.scrubbing.results import learn_event
 from tmlrun.scrubbing.scrubber import Scrubber

@@ -12,12 +12,12 @@ from tmlrun.bundles.manifest import GAME, RECIPE, Manifest
 from tmlrun.bundles.opening import opened_bundle
 from tmlrun.bundles.outcome import launches_in, outcome_of, scrubber_for
 from tmlrun.bundles.subject import Subject, read_sources
-from tmlrun.games.registry import find_game, shared_settings
 from tmlrun.problems import Problem, SetupError, UsageError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import in_project_of
+from tmlrun.runner.registry import find_game, shared_settings
 from tmlrun.scrubbing.recipes import learn_recipes, scrubbed_recipe
 from tmlrun.scrubbing.secrets import SECRET
 from tmlrun.values import spellings

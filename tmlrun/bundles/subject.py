@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun import events
-from tmlrun.games.registry import find_language
 from tmlrun.problems import UsageError
 from tmlrun.quoting import command_line
 from tmlrun.recipe.loader import load
@@ -18,6 +17,7 @@ from tmlrun.recipe.scenario import Scenario
 from tmlrun.reports.replay import attempt_folders, replay, scenario_folders
 from tmlrun.reports.results_folder import is_scenario
 from tmlrun.reports.stream import encode
+from tmlrun.runner.registry import find_language
 from tmlrun.values import spellings
 
 _WORTH_A_BUNDLE = ("failed", "error", "xfailed", "flaky")

@@ -7,8 +7,8 @@ import click
 from tmlrun.cli.listing import json_option, remark, say_json
 from tmlrun.cli.progress import progress
 from tmlrun.exit_codes import ExitCode
-from tmlrun.games.tmodloader.settings import read_settings
-from tmlrun.games.tmodloader.tools.api_index import KINDS, ApiIndex, find_assembly
+from tmlrun.games.tmodloader.host.settings import read_settings
+from tmlrun.games.tmodloader.lookup.api_index import KINDS, ApiIndex, find_assembly
 from tmlrun.reports.console import say
 
 

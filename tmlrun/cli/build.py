@@ -23,7 +23,7 @@ def build() -> ExitCode:
     """
     # `tmlrun --help` imports every command, and shouldn't pay for the launcher.
     from tmlrun.games.tmodloader.host.real_install import RealInstall
-    from tmlrun.games.tmodloader.settings import read_settings
+    from tmlrun.games.tmodloader.host.settings import read_settings
     from tmlrun.processes.scratch import scratch_folder
     from tmlrun.runner.recorder import Recorder
 

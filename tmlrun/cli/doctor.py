@@ -10,7 +10,6 @@ import click
 from tmlrun import __version__
 from tmlrun.cli.listing import json_option, say_json
 from tmlrun.exit_codes import ExitCode
-from tmlrun.games.registry import find_game, game_names
 from tmlrun.problems import TmlrunError, UsageError, suggest
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.header import DEFAULT_GAME
@@ -19,6 +18,7 @@ from tmlrun.reports.problem_text import printable
 from tmlrun.reports.wording import counted
 from tmlrun.runner.config import NAME, find_config
 from tmlrun.runner.game import Finding
+from tmlrun.runner.registry import find_game, game_names
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 _MARGIN = " " * 26

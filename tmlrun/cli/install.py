@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from tmlrun.exit_codes import ExitCode
-from tmlrun.games.tmodloader.settings_table import SHA256, VERSION, Table, is_address
+from tmlrun.games.tmodloader.host.settings_table import SHA256, VERSION, Table, is_address
 from tmlrun.problems import UsageError
 from tmlrun.reports.console import say
 from tmlrun.runner.config import find_config
@@ -61,7 +61,7 @@ def _zip(source: str) -> Path | str:
 
 def _say_what_is_left(folder: Path) -> None:
     from tmlrun.games.tmodloader.host.native import NativeGame
-    from tmlrun.games.tmodloader.settings import read_settings
+    from tmlrun.games.tmodloader.host.settings import read_settings
 
     try:
         NativeGame(folder)

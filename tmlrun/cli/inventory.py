@@ -6,8 +6,8 @@ from dataclasses import asdict
 import click
 
 from tmlrun.cli.listing import json_option, remark, say_json, say_rows
-from tmlrun.games.tmodloader.settings import read_settings
-from tmlrun.games.tmodloader.tools.inventory import InstalledMod, take_inventory
+from tmlrun.games.tmodloader.host.inventory import InstalledMod, take_inventory
+from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import printable
 

@@ -7,9 +7,9 @@ import click
 
 from tmlrun.cli.listing import remark, say_rows
 from tmlrun.exit_codes import ExitCode
-from tmlrun.games.tmodloader.settings import read_settings
-from tmlrun.games.tmodloader.tools.inventory import install_folder
-from tmlrun.games.tmodloader.tools.log_files import LEVELS, Filter, Logs, Place
+from tmlrun.games.tmodloader.host.inventory import install_folder
+from tmlrun.games.tmodloader.host.settings import read_settings
+from tmlrun.games.tmodloader.lookup.log_files import LEVELS, Filter, Logs, Place
 from tmlrun.problems import UsageError
 from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import visible

@@ -7,9 +7,9 @@ import click
 from tmlrun.cli.listing import json_option, remark, say_json, say_rows
 from tmlrun.cli.progress import progress
 from tmlrun.exit_codes import ExitCode
-from tmlrun.games.tmodloader.settings import read_settings
-from tmlrun.games.tmodloader.tools.display_names import Catalogue
-from tmlrun.games.tmodloader.tools.localization import KINDS, LANGUAGES
+from tmlrun.games.tmodloader.host.settings import read_settings
+from tmlrun.games.tmodloader.lookup.display_names import Catalogue
+from tmlrun.games.tmodloader.lookup.localization import KINDS, LANGUAGES
 
 
 @click.command()

@@ -7,9 +7,9 @@ import click
 from tmlrun.cli.listing import remark
 from tmlrun.cli.recipes import load_paths
 from tmlrun.games.ignoring import keep_out_of_mod
+from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.project import new_recipe
 from tmlrun.games.tmodloader.project.changes import NewFile
-from tmlrun.games.tmodloader.settings import read_settings
 from tmlrun.problems import UsageError
 from tmlrun.quoting import command_line
 from tmlrun.recipe.files import shown

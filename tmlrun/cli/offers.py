@@ -94,7 +94,7 @@ def _values(kind: type[Word], field: str, scenario: Scenario) -> Offers:
 
 def _content(field: str, scenario: Scenario) -> Iterator[str]:
     if scenario.language.game == DEFAULT_GAME:
-        from tmlrun.games.tmodloader.content import ContentKind, vanilla_names
+        from tmlrun.games.tmodloader.values.content import ContentKind, vanilla_names
 
         for kind in get_args(ContentKind):
             yield from sorted(vanilla_names(kind).values()) if kind == field else ()

@@ -7,12 +7,13 @@ from pathlib import Path, PureWindowsPath
 
 import click
 
-from tmlrun.games.registry import game_named
-from tmlrun.games.tmodloader.host import in_place, save_layout
+from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.settings import real_save_dir
 from tmlrun.games.tmodloader.host.spelling import local_path, variable
-from tmlrun.games.tmodloader.settings import real_save_dir
+from tmlrun.games.tmodloader.launching import in_place
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.recipe.header import DEFAULT_GAME
+from tmlrun.runner.registry import game_named
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explained
 from tmlrun.saves.labels import check_label, check_spelling

@@ -4,10 +4,10 @@ import json
 
 import click
 
-from tmlrun.games.registry import find_game, find_language, game_names
 from tmlrun.recipe.schema import recipe_schema
 from tmlrun.reports.console import say
 from tmlrun.runner.config import config_schema
+from tmlrun.runner.registry import find_game, find_language, game_names
 
 
 @click.command()

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable
 import click
 
 from tmlrun.api.cheat_sheet import cheat_sheet
-from tmlrun.games.registry import game_named
 from tmlrun.problems import UsageError, either, suggest
 from tmlrun.recipe import reference
 from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS
 from tmlrun.recipe.header import DEFAULT_GAME, Header
 from tmlrun.recipe.step import Language, Step, Word
 from tmlrun.reports.console import say
+from tmlrun.runner.registry import game_named
 
 
 @click.command()

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
+from tmlrun.games.tmodloader.formats.tmod import build_properties, listed
 from tmlrun.games.tmodloader.host.builder import files_of
-from tmlrun.games.tmodloader.host.tmod import build_properties, listed
 from tmlrun.games.tmodloader.project.changes import Addition, appended, with_build_ignore
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.project import MOD_FILE, mod_folder_above

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from tmlrun.events import Exchange, FileKept
-from tmlrun.games.tmodloader.sides import Side
-from tmlrun.games.tmodloader.wire.diag import parse_diag
-from tmlrun.games.tmodloader.wire.files import read_text, split_lines
-from tmlrun.games.tmodloader.wire.payload import Payload
-from tmlrun.games.tmodloader.wire.reply import Reply
+from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.protocol.diag import parse_diag
+from tmlrun.games.tmodloader.protocol.payload import Payload
+from tmlrun.games.tmodloader.protocol.reply import Reply
 from tmlrun.mcp.calls import Patience, Result, Seconds, this_call, tool
 from tmlrun.mcp.current import CurrentGame, insisted
 from tmlrun.mcp.fields import Operator, comparison, parse_fields, value_in, wanted_like
 from tmlrun.mcp.results import picture_name
 from tmlrun.mcp.wording import literal, step_text
+from tmlrun.polling import read_text, split_lines
 from tmlrun.problems import UsageError
 from tmlrun.runner.driver import Outcome
 

@@ -10,15 +10,15 @@ from typing import Annotated, Literal
 from mcp.server.mcpserver import Image
 from pydantic import Field
 
-from tmlrun.games.tmodloader.settings import read_settings, real_save_dir
-from tmlrun.games.tmodloader.wire.artifacts import read_png
-from tmlrun.games.tmodloader.wire.files import version
-from tmlrun.games.tmodloader.wire.names import token_of
+from tmlrun.games.tmodloader.connection.artifacts import read_png
+from tmlrun.games.tmodloader.host.settings import read_settings, real_save_dir
+from tmlrun.games.tmodloader.protocol.names import token_of
 from tmlrun.mcp.asking import USUAL_TIMEOUT, side_option
 from tmlrun.mcp.calls import Result, Seconds, tool
 from tmlrun.mcp.current import CurrentGame, insisted
 from tmlrun.mcp.results import picture_name, pictures_in, runs
 from tmlrun.mcp.wording import step_text
+from tmlrun.polling import version
 from tmlrun.problems import UsageError, suggest
 
 Region = Literal["topleft", "topright", "bottomleft", "bottomright", "full"]

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from tmlrun.api.live import LiveGame
 from tmlrun.events import Event
 from tmlrun.games.tmodloader.host.made_once import forget_failures
-from tmlrun.games.tmodloader.launched import LaunchedSession
-from tmlrun.games.tmodloader.session import TmlSession
+from tmlrun.games.tmodloader.session.base import TmlSession
+from tmlrun.games.tmodloader.targets.launched import LaunchedSession
 from tmlrun.mcp.calls import Call, this_call
 from tmlrun.problems import Problem, TmlrunError, UsageError
 from tmlrun.recipe.header import DEFAULT_GAME

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any, Literal
 
-from tmlrun.games.tmodloader.wire.diag import parse_diag
-from tmlrun.games.tmodloader.wire.files import split_lines
+from tmlrun.games.tmodloader.protocol.diag import parse_diag
+from tmlrun.polling import split_lines
 from tmlrun.problems import UsageError, suggest
 from tmlrun.values import kind_of, show
 

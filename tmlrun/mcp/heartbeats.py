@@ -5,17 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tmlrun.games.tmodloader.connection.discovery import discover
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe
+from tmlrun.games.tmodloader.connection.responder import Responder
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.settings import read_settings, real_save_dir
-from tmlrun.games.tmodloader.wire.discovery import discover
-from tmlrun.games.tmodloader.wire.files import read_text
-from tmlrun.games.tmodloader.wire.heartbeat import Heartbeat, explain_silence
-from tmlrun.games.tmodloader.wire.mailbox import Mailbox, describe
-from tmlrun.games.tmodloader.wire.names import Kind
-from tmlrun.games.tmodloader.wire.responder import Responder
+from tmlrun.games.tmodloader.host.settings import read_settings, real_save_dir
+from tmlrun.games.tmodloader.protocol.heartbeat import Heartbeat, explain_silence
+from tmlrun.games.tmodloader.protocol.names import Kind
 from tmlrun.mcp.calls import Result, tool
 from tmlrun.mcp.current import CurrentGame
 from tmlrun.mcp.fields import parse_fields
+from tmlrun.polling import read_text
 from tmlrun.problems import TmlrunError
 
 _ANSWERS_WITHIN = 3

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from tmlrun.games.tmodloader.settings import read_settings
-from tmlrun.games.tmodloader.tools.api_index import ApiIndex, find_assembly
-from tmlrun.games.tmodloader.tools.inventory import install_folder, take_inventory
-from tmlrun.games.tmodloader.tools.log_files import Chunk, Filter, Logs, Place
+from tmlrun.games.tmodloader.host.inventory import install_folder, take_inventory
+from tmlrun.games.tmodloader.host.settings import read_settings
+from tmlrun.games.tmodloader.lookup.api_index import ApiIndex, find_assembly
+from tmlrun.games.tmodloader.lookup.log_files import Chunk, Filter, Logs, Place
 from tmlrun.mcp.calls import Patience, Result, Seconds, this_call, tool
 from tmlrun.problems import UsageError
 

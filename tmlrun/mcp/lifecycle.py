@@ -14,12 +14,12 @@ from tmlrun.events import Event, Note, Progress
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.builder import BuildFailed
 from tmlrun.games.tmodloader.host.install import COMPANION
+from tmlrun.games.tmodloader.host.inventory import take_inventory
 from tmlrun.games.tmodloader.host.made_once import forget_failures
-from tmlrun.games.tmodloader.host.ports import LOOPBACK
 from tmlrun.games.tmodloader.host.real_install import RealInstall
+from tmlrun.games.tmodloader.host.settings import read_settings, real_save_dir
 from tmlrun.games.tmodloader.host.spelling import local_path
-from tmlrun.games.tmodloader.settings import read_settings, real_save_dir
-from tmlrun.games.tmodloader.tools.inventory import take_inventory
+from tmlrun.games.tmodloader.launching.ports import LOOPBACK
 from tmlrun.mcp.calls import Patience, Result, Seconds, this_call, tool
 from tmlrun.mcp.current import CurrentGame, Opening, insisted
 from tmlrun.mcp.wording import as_text, given, literal, step_text

@@ -16,7 +16,6 @@ from tmlrun.api.loading import load_recipes
 from tmlrun.api.running import Request, choose, execute
 from tmlrun.api.warnings import warnings_about
 from tmlrun.games.ignoring import keep_out_of_mod
-from tmlrun.games.registry import find_language
 from tmlrun.games.tmodloader.host.made_once import forget_failures
 from tmlrun.games.tmodloader.project.rendering import RECIPES
 from tmlrun.mcp import results
@@ -31,6 +30,7 @@ from tmlrun.recipe.header import DEFAULT_GAME, Header
 from tmlrun.recipe.step import Word
 from tmlrun.runner.driver import Outcome, Ran
 from tmlrun.runner.game import GameOptions
+from tmlrun.runner.registry import find_language
 from tmlrun.saves.labels import check_spelling
 from tmlrun.values import CutList
 

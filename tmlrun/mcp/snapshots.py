@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from tmlrun.games.tmodloader.host import in_place, save_layout
-from tmlrun.games.tmodloader.settings import read_settings, real_save_dir
-from tmlrun.games.tmodloader.tools.foreign_snapshots import (
+from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.foreign_snapshots import (
     ForeignSnapshot,
     foreign_folders,
     read_foreign,
 )
+from tmlrun.games.tmodloader.host.settings import read_settings, real_save_dir
+from tmlrun.games.tmodloader.launching import in_place
 from tmlrun.mcp.calls import Result, tool
 from tmlrun.mcp.current import CurrentGame
 from tmlrun.mcp.lifecycle import saved_world

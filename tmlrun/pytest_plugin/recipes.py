@@ -13,7 +13,6 @@ from tmlrun.api.loading import load_recipes
 from tmlrun.api.results import ScenarioResult
 from tmlrun.api.running import Request, Run
 from tmlrun.exit_codes import ExitCode
-from tmlrun.games.registry import find_game
 from tmlrun.problems import Problem, TmlrunError, suggest
 from tmlrun.pytest_plugin.summary import SCENARIO, properties_of
 from tmlrun.recipe.files import SUFFIXES, shown
@@ -22,6 +21,7 @@ from tmlrun.reports.causes import same_cause_as
 from tmlrun.reports.problem_text import draw, printable
 from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
+from tmlrun.runner.registry import find_game
 from tmlrun.runner.selection import Case, cases_of, without_client
 from tmlrun.runner.suite import Job, Planner
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from tmlrun.games.tmodloader import content_reads, reads, state_reads
-from tmlrun.games.tmodloader.event_types import Events
-from tmlrun.games.tmodloader.order import review_order
-from tmlrun.games.tmodloader.settings_table import Table
-from tmlrun.games.tmodloader.steps import (
+from tmlrun.games.tmodloader.host.settings_table import Table
+from tmlrun.games.tmodloader.language.order import review_order
+from tmlrun.games.tmodloader.language.reads import content as content_reads
+from tmlrun.games.tmodloader.language.reads import entities as reads
+from tmlrun.games.tmodloader.language.reads import state as state_reads
+from tmlrun.games.tmodloader.language.reads.events import Events
+from tmlrun.games.tmodloader.language.steps import (
     acting,
     lifecycle,
     looks,
@@ -41,17 +43,17 @@ class TModLoader(Game):
 
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
         # Checking a recipe shouldn't pay for loading the launcher.
-        from tmlrun.games.tmodloader.targets import choose_target
+        from tmlrun.games.tmodloader.targets.choice import choose_target
 
         return choose_target(options, may_simulate=may_simulate)
 
     def bundling(self) -> Bundling:
-        from tmlrun.games.tmodloader.bundling import TmlBundling
+        from tmlrun.games.tmodloader.targets.bundling import TmlBundling
 
         return TmlBundling()
 
     def diagnose(self, *, live: bool) -> Iterable[Finding]:
-        from tmlrun.games.tmodloader.tools.diagnosis import diagnose
+        from tmlrun.games.tmodloader.doctor.diagnosis import diagnose
 
         return diagnose(live=live)
 
@@ -61,12 +63,12 @@ class TModLoader(Game):
         return mode_is_open or on_a_client or super().needs_client(use)
 
     def warnings(self, scenario: Scenario) -> Iterable[Problem]:
-        from tmlrun.games.tmodloader.unknown_content import unknown_content
+        from tmlrun.games.tmodloader.language.unknown_content import unknown_content
 
         return unknown_content(scenario)
 
     def source_folders(self) -> list[Path]:
-        from tmlrun.games.tmodloader.settings import read_settings
+        from tmlrun.games.tmodloader.host.settings import read_settings
 
         settings = read_settings()
         places = (settings.mod_source, *settings.dependencies.values())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .errors import NEEDS_GAME, Failed, Refused
 
-TABLE = Path(__file__).parents[2] / "games" / "tmodloader" / "vanilla.json"
+TABLE = Path(__file__).parents[2] / "games" / "tmodloader" / "values" / "vanilla.json"
 
 DIRT, STONE, GRASS = 0, 1, 2
 GUIDE, OLD_MAN = 22, 37

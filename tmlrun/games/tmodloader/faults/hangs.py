@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.crashes import crash
 from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.sides import Side
 
 # The responder writes its heartbeat each second, on the game's main thread.
 _HUNG_AFTER_SECONDS = 2

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.faults.sightings import sighting_of
-from tmlrun.games.tmodloader.sides import Side
 
 
 class Repeats:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tmlrun.games.tmodloader.host.text_files import read_text
+from tmlrun.games.tmodloader.formats.text_files import read_text
 from tmlrun.problems import UsageError
 
 # A repeated flag ends some releases of the game with a message box, before they have a log.

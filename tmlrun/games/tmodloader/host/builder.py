@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tmlrun.games.tmodloader.formats.tmod import Mod, build_properties, listed, read_tmod
 from tmlrun.games.tmodloader.host import compiler_output
 from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.compiler_output import Diagnostic
@@ -16,7 +17,6 @@ from tmlrun.games.tmodloader.host.install import COMPANION, copy_mods
 from tmlrun.games.tmodloader.host.made_once import LastingFailure, made_once
 from tmlrun.games.tmodloader.host.native import NativeGame
 from tmlrun.games.tmodloader.host.seam import new_marker
-from tmlrun.games.tmodloader.host.tmod import Mod, build_properties, listed, read_tmod
 from tmlrun.problems import SetupError
 from tmlrun.processes.child import describe_exit
 from tmlrun.runner.recorder import Recorder

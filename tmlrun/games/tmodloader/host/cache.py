@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tmlrun.games.cache import cache_folder
-from tmlrun.games.tmodloader.wire.files import insist
+from tmlrun.polling import insist
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.saves.disk import explained
 

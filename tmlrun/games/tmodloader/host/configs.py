@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tmlrun.games.tmodloader.formats.tmod import Mod, read_code
 from tmlrun.games.tmodloader.host.cache import cached
-from tmlrun.games.tmodloader.host.tmod import Mod, read_code
 from tmlrun.problems import Problem, RecipeError, SetupError, suggest
 from tmlrun.saves.disk import explained
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from types import MappingProxyType
 
 from tmlrun import __version__
+from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.configs import Configs
 from tmlrun.games.tmodloader.host.seam import Host
-from tmlrun.games.tmodloader.host.tmod import Mod
-from tmlrun.games.tmodloader.wire.files import insist
+from tmlrun.polling import insist
 from tmlrun.problems import Problem, RecipeError
 from tmlrun.processes.child import Program
 from tmlrun.recipe.header import ModRequirement

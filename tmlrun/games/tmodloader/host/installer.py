@@ -21,7 +21,7 @@ from tmlrun.games.tmodloader.host.release import (
     releases_folder,
     unpacked_releases,
 )
-from tmlrun.games.tmodloader.wire.files import insist
+from tmlrun.polling import insist
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.saves.disk import explained

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tmlrun.games.tmodloader.host.tmod import Mod, read_tmod
+from tmlrun.games.tmodloader.formats.tmod import Mod, read_tmod
 from tmlrun.problems import Problem, UsageError, suggest
 from tmlrun.recipe.header import ModRequirement, version_key
 

@@ -11,9 +11,9 @@ from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.icu import invariant_variables
 from tmlrun.games.tmodloader.host.release import PARTS, PROGRAM, is_version, release_in, workshop_of
 from tmlrun.games.tmodloader.host.seam import WslHost, host_of
+from tmlrun.games.tmodloader.host.settings import Settings
 from tmlrun.games.tmodloader.host.usual_places import dotnet_roots, installs, usual_save_dir
 from tmlrun.games.tmodloader.host.windows import find_windows
-from tmlrun.games.tmodloader.settings import Settings
 from tmlrun.problems import UsageError
 from tmlrun.processes.child import Program
 

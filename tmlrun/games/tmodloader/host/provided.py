@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from tmlrun.games.tmodloader.formats.tmod import Mod, read_source, read_tmod
 from tmlrun.games.tmodloader.host.cache import cached, sha256_of
-from tmlrun.games.tmodloader.host.tmod import Mod, read_source, read_tmod
-from tmlrun.games.tmodloader.settings_table import Download
+from tmlrun.games.tmodloader.host.settings_table import Download
 from tmlrun.problems import SetupError, UsageError
 
 

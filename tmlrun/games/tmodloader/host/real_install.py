@@ -4,14 +4,14 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from tmlrun.games.tmodloader.formats.tmod import Mod, read_code, read_source
 from tmlrun.games.tmodloader.host.builder import Builder, files_of
 from tmlrun.games.tmodloader.host.configs import Configs, configs_without_mod, require_known
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.host.library import Asked, Library
 from tmlrun.games.tmodloader.host.native import NativeGame, configured_game
 from tmlrun.games.tmodloader.host.provided import Provided
-from tmlrun.games.tmodloader.host.tmod import Mod, read_code, read_source
-from tmlrun.games.tmodloader.settings import Settings
+from tmlrun.games.tmodloader.host.settings import Settings
 from tmlrun.problems import Problem, UsageError
 from tmlrun.processes.child import Program
 from tmlrun.recipe.header import ModRequirement

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from tmlrun.games.tmodloader.formats.text_files import read_text
 from tmlrun.games.tmodloader.host.release import (
     PROGRAM,
     is_version,
@@ -16,7 +17,6 @@ from tmlrun.games.tmodloader.host.release import (
 )
 from tmlrun.games.tmodloader.host.save_layout import default_parent
 from tmlrun.games.tmodloader.host.spelling import local_path, variable
-from tmlrun.games.tmodloader.host.text_files import read_text
 from tmlrun.games.tmodloader.host.windows import Windows
 from tmlrun.problems import SetupError
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-from tmlrun.games.tmodloader.host.tmod import listed
+from tmlrun.games.tmodloader.formats.tmod import listed
 from tmlrun.saves.disk import explained
 
 Outcome = Literal["created", "added to", "kept"]

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tmlrun.games.tmodloader.formats.tmod import Mod, read_source
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.configs import require_known
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.tmod import Mod, read_source
+from tmlrun.games.tmodloader.host.inventory import enabled_mods, library_of, read_json
+from tmlrun.games.tmodloader.host.settings import Settings, read_settings, real_save_dir
 from tmlrun.games.tmodloader.project.rendering import RECIPE_SCHEMA, RECIPES, render, schema_line
-from tmlrun.games.tmodloader.settings import Settings, read_settings, real_save_dir
-from tmlrun.games.tmodloader.tools.inventory import enabled_mods, library_of, read_json
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.files import SUFFIXES
 from tmlrun.recipe.writing import as_yaml, node_of

@@ -8,10 +8,10 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tmlrun.games.registry import find_game, find_language, game_names
+from tmlrun.games.tmodloader.formats.tmod import Mod, read_source
 from tmlrun.games.tmodloader.host.builder import files_of
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.tmod import Mod, read_source
+from tmlrun.games.tmodloader.host.mod_folder import carries_responder, name_in_code
 from tmlrun.games.tmodloader.project.changes import (
     Addition,
     Change,
@@ -20,7 +20,6 @@ from tmlrun.games.tmodloader.project.changes import (
     appended,
     with_build_ignore,
 )
-from tmlrun.games.tmodloader.project.mod_folder import carries_responder, name_in_code
 from tmlrun.games.tmodloader.project.rendering import (
     RECIPE_SCHEMA,
     RECIPES,
@@ -31,6 +30,7 @@ from tmlrun.games.tmodloader.project.rendering import (
 from tmlrun.problems import UsageError
 from tmlrun.recipe.schema import recipe_schema
 from tmlrun.runner import config
+from tmlrun.runner.registry import find_game, find_language, game_names
 from tmlrun.shipped import shipped
 
 AGENTS = "AGENTS.md"

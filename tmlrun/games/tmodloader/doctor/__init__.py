@@ -1,0 +1,1 @@
+"""These are the checks of `tmlrun doctor`."""

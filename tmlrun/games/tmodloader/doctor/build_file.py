@@ -1,0 +1,50 @@
+"""Finds the mistakes in a build.txt that the game would refuse, or pass over in silence."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from tmlrun.games.tmodloader.formats.tmod import SIDES, VERSION, build_properties, listed
+from tmlrun.problems import suggest
+from tmlrun.runner.game import Finding
+
+_KEYS = (
+    *("dllReferences", "modReferences", "weakReferences", "sortBefore", "sortAfter"),
+    *("author", "version", "displayName", "homepage", "side", "buildIgnore"),
+    *("noCompile", "playableOnPreview", "translationMod"),
+    *("hideCode", "hideResources", "includeSource"),
+)
+
+
+def review_build_file(name: str, source: Path) -> Iterator[Finding]:
+    properties, file = build_properties(source), source / "build.txt"
+
+    def problem(text: str, fix: str) -> Finding:
+        return Finding("mod", "problem", f"{file} {text}", fix)
+
+    for library in listed(properties.get("dllReferences", "")):
+        if not (source / "lib" / f"{library}.dll").is_file():
+            present = [path.stem for path in source.glob("lib/*.dll")]
+            nearest = suggest(library.removesuffix(".dll"), present, list_up_to=0)
+            yield problem(
+                f"has {library} in dllReferences, and there is no lib/{library}.dll",
+                nearest or "put the file there, or take the name out",
+            )
+    is_precompiled = properties.get("noCompile", "").lower() == "true"
+    if is_precompiled and not (source / f"{name}.dll").is_file():
+        yield problem(f"has noCompile, and there is no {name}.dll", "put it there, or compile")
+    # The game also reads a side as the number of its place in the list.
+    if (side := properties.get("side", "both")).lower() not in SIDES and not side.isdigit():
+        yield problem(f'has the side "{side}"', "write Both, Client, Server or NoSync")
+    if not VERSION.fullmatch(version := properties.get("version", "1.0")):
+        yield problem(f'has the version "{version}"', "write two to four numbers, such as 1.2")
+    references = listed(
+        f"{properties.get('modReferences', '')},{properties.get('weakReferences', '')}"
+    )
+    for mod, times in Counter(each.partition("@")[0] for each in references).items():
+        if times > 1:
+            yield problem(f"refers to {mod} more than once", "keep one of them")
+    for key in properties:
+        is_unknown = key.isidentifier() and key not in _KEYS
+        if is_unknown and (nearest := suggest(key, _KEYS, list_up_to=0)):
+            yield Finding("mod", "note", f'the game ignores "{key}" in {file}', nearest)

@@ -1,0 +1,190 @@
+"""What `tmlrun doctor` says about tModLoader, without starting it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from tmlrun.games.cache import cache_folder
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe
+from tmlrun.games.tmodloader.doctor.build_file import review_build_file
+from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.builder import files_of
+from tmlrun.games.tmodloader.host.icu import NO_ICU, lacks_icu
+from tmlrun.games.tmodloader.host.install import COMPANION
+from tmlrun.games.tmodloader.host.mod_folder import carries_responder, name_in_code
+from tmlrun.games.tmodloader.host.native import configured_game
+from tmlrun.games.tmodloader.host.real_install import RealInstall
+from tmlrun.games.tmodloader.host.settings import Settings, read_settings
+from tmlrun.problems import TmlrunError
+from tmlrun.recipe.files import SUFFIXES
+from tmlrun.reports.wording import counted
+from tmlrun.runner.game import Finding
+from tmlrun.saves import journal
+
+
+def diagnose(*, live: bool) -> Iterator[Finding]:
+    try:
+        settings = read_settings()
+    except TmlrunError as error:
+        yield from problems_of("settings", error)
+        return
+    said, can_start = set(), True
+    for topic, check in _CHECKS.items():
+        found: list[Finding] = []
+        try:
+            found.extend(check(settings))
+        except TmlrunError as error:
+            found += problems_of(topic, error)
+        except OSError as error:
+            found.append(Finding(topic, "problem", str(error), "check its permissions"))
+        # A later check may trip over what an earlier one has reported.
+        for finding in (each for each in found if each.text not in said):
+            said.add(finding.text)
+            can_start &= finding.status != "problem" or topic not in ("install", "cache")
+            yield finding
+    if live and can_start:
+        from tmlrun.games.tmodloader.doctor.open_points import try_open_points
+
+        yield from try_open_points(settings)
+    elif live:
+        yield Finding("live", "note", "nothing was tried, since the game can't be started")
+
+
+def problems_of(topic: str, error: TmlrunError) -> list[Finding]:
+    return [
+        Finding(topic, "problem", "\n".join([each.message, *each.details]), each.advice)
+        for each in error.problems
+    ]
+
+
+def _settings(settings: Settings) -> Iterator[Finding]:
+    for name, origin in settings.origins.items():
+        value = getattr(settings, name)
+        text = ", ".join(value) if isinstance(value, dict) else value
+        yield Finding("settings", "ok", f"{name.removeprefix('game_')} = {text} ({origin})")
+
+
+def _install(settings: Settings) -> Iterator[Finding]:
+    game = configured_game(settings)
+    if game.stand_in:
+        yield Finding("install", "note", f"tmlrun's stand-in for {game.version}, not the game")
+    else:
+        yield Finding("install", "ok", f"tModLoader {game.version}")
+    for warning in game.warnings:
+        yield Finding("install", "note", warning.removeprefix("warning: "))
+    if not os.access(game.folder, os.W_OK):
+        text = f"{game.folder} can't be written to, and the game logs there"
+        yield Finding("install", "problem", text, "give yourself the right to, or move it")
+    program = game.program()
+    yield Finding("runtime", "ok", program.command[0])
+    # The stand-in is built to do without it.
+    if game.host.system == "linux" and not game.stand_in and lacks_icu(program):
+        yield Finding("runtime", "problem", NO_ICU.message, NO_ICU.advice)
+
+
+def _cache(settings: Settings) -> Iterator[Finding]:
+    folder = cache_folder()
+    nearest = next(each for each in (folder, *folder.parents) if each.exists())
+    if nearest.is_dir() and os.access(nearest, os.W_OK):
+        yield Finding("cache", "ok", str(folder))
+    else:
+        text = f"{folder} can't be written to"
+        yield Finding("cache", "problem", text, "set TMLRUN_CACHE_DIR to a folder that can")
+
+
+def _saves(settings: Settings) -> Iterator[Finding]:
+    if (save_dir := settings.save_dir) is None:
+        yield Finding("saves", "ok", "you have none here, so recipes get new worlds and characters")
+    elif save_dir.is_dir():
+        worlds, characters = save_layout.worlds(save_dir), save_layout.characters(save_dir)
+        amounts = f"{counted(len(worlds), 'world')} and {counted(len(characters), 'character')}"
+        yield Finding("saves", "ok", f"{amounts}, which a run only copies")
+        if game := save_layout.live_game(save_dir):
+            text = f"a game is running there, so --in-place and snapshots must wait: {game}"
+            yield Finding("saves", "note", text)
+        else:
+            journal.require_recovered(save_layout.open_store(save_dir))
+
+
+def _default_saves(settings: Settings) -> Iterator[Finding]:
+    from tmlrun.games.tmodloader.launching.sources import Sources
+
+    sources = Sources(settings, Path.cwd(), simulated=False)
+    for given, find in ((settings.world, sources.world), (settings.player, sources.character)):
+        try:
+            if given:
+                yield Finding("saves", "ok", f"by default, `launch` takes {find(None, Path())}")
+        except TmlrunError as error:
+            yield from problems_of("saves", error)
+
+
+def _mod(settings: Settings) -> Iterator[Finding]:
+    name, source = settings.mod_name, settings.mod_source
+    if problems := list(RealInstall(settings).review_mods((), {})):
+        raise TmlrunError.of(problems)
+    places = {**settings.dependencies, **({name: source} if name and source else {})}
+    of_build_files = [
+        finding
+        for mod, place in places.items()
+        if isinstance(place, Path) and (place / "build.txt").is_file()
+        for finding in review_build_file(mod, place)
+    ]
+    yield from of_build_files
+    if not (name and source):
+        text = f"{name} and all that it needs are installed" if name else "none is under test"
+        yield Finding("mod", "ok", text)
+        return
+    files = files_of(source)
+    if (in_code := name_in_code(files, name)) != name:
+        text = f"no namespace starts with {name}, so the game would build the mod but not load it"
+        fix = f'put mod_name = "{in_code}" under [tmodloader] in tmlrun.toml'
+        yield Finding("mod", "problem", text, fix if in_code else "give its code that namespace")
+    elif not any(each.status == "problem" for each in of_build_files):
+        yield Finding("mod", "ok", f"{name} has all that it needs; `tmlrun build` compiles it")
+    if packed := [path for path in files if path.endswith(SUFFIXES)]:
+        text = f"{packed[0]} is packed into the mod, so editing it causes a build"
+        yield Finding("mod", "note", text, "if it is a recipe, add it to buildIgnore in build.txt")
+
+
+def _responder(settings: Settings) -> Iterator[Finding]:
+    source = settings.mod_source
+    has_source = source and (source / "build.txt").is_file()
+    own = bool(source and has_source and carries_responder(files_of(source)))
+    if settings.companion:
+        beside = f", beside the one in {settings.mod_name}" * own
+        yield Finding("responder", "ok", f"the companion mod answers{beside}")
+    elif own:
+        yield Finding("responder", "ok", f"the one in {settings.mod_name} answers")
+    else:
+        text = f"the companion is off, so {settings.mod_name} must carry a responder"
+        yield Finding("responder", "note", text, "if it has none, run `tmlrun init --vendor`")
+
+
+def _heartbeats(settings: Settings) -> Iterator[Finding]:
+    """Only of use for --attach: a game that tmlrun starts has a save directory of its own."""
+    if not (settings.save_dir and settings.save_dir.is_dir()):
+        return
+    mods = filter(None, (settings.mod_name, COMPANION))
+    boxes = [Mailbox(settings.save_dir, mod, lambda exchange: None) for mod in mods]
+    beats = [(box, beat) for box in boxes for beat in box.heartbeats() if beat.live]
+    for box, beat in beats:
+        who = f"{describe(beat.kind, beat.address)} of {box.mod}"
+        if beat.world_ready and beat.armed:
+            yield Finding("heartbeat", "ok", f"{who} was ready for --attach {beat.age:.0f} s ago")
+        else:
+            silence = box.silence(beat.kind, beat.address)
+            yield Finding("heartbeat", "note", silence.message, silence.advice)
+    if not beats:
+        yield Finding("heartbeat", "ok", "no responder is in a world now; only --attach needs one")
+
+
+_CHECKS = {
+    "settings": _settings,
+    "install": _install,
+    "cache": _cache,
+    "saves": _saves,
+    "default saves": _default_saves,
+    "mod": _mod,
+    "responder": _responder,
+    "heartbeat": _heartbeats,
+}

@@ -1,0 +1,160 @@
+"""What a mod says about itself, in its `.tmod` file or its `build.txt`."""
+
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+from tmlrun.games.tmodloader.formats.binary import Reader
+from tmlrun.games.tmodloader.formats.text_files import read_lines
+from tmlrun.games.tmodloader.host.cache import sha256_of
+from tmlrun.recipe.header import ModRequirement
+
+SIDES = ("both", "client", "server", "nosync")
+NAME = re.compile(r"\w[\w .+-]{0,119}")
+VERSION = re.compile(r"[0-9]{1,10}(\.[0-9]{1,10}){1,3}")
+_LISTS = ("dllReferences", "modReferences", "weakReferences", "sortAfter", "sortBefore")
+_TEXTS = (
+    *("author", "version", "displayName", "homepage", "description"),
+    *("eacPath", "buildVersion", "modSource"),
+)
+_MOST_FILES = 500_000
+_LARGEST_INFO = 4 << 20
+_LARGEST_CODE = 256 << 20
+
+
+@dataclass(frozen=True)
+class Mod:
+    name: str
+    version: str
+    side: str = "both"
+    needs: tuple[ModRequirement, ...] = ()
+    weakly_needs: tuple[ModRequirement, ...] = ()
+    """Needed to build it. To run it they may be absent, but not older."""
+    file: Path | None = None
+    """None for a mod that is not built yet, or is simulated."""
+
+    @cached_property
+    def sha256(self) -> str | None:
+        return sha256_of(self.file) if self.file else None
+
+    def loads_on(self, kind: str) -> bool:
+        return self.side != ("client" if kind == "server" else "server")
+
+
+def read_tmod(path: Path) -> Mod:
+    """Raises ValueError or OSError."""
+    with path.open("rb") as file:
+        archive = _Archive(file)
+        info = Reader(io.BytesIO(archive.read("Info", _LARGEST_INFO)))
+    lists, side = {}, 0
+    while tag := info.text():
+        if tag in _LISTS:
+            lists[tag] = list(iter(info.text, ""))
+        elif tag in _TEXTS:
+            info.text()
+        elif tag == "side":
+            [side] = info.take(1)
+    if side >= len(SIDES):
+        raise ValueError("its side is unknown")
+    return _mod(archive.name, archive.version, SIDES[side], lists, path)
+
+
+def read_code(path: Path) -> bytes:
+    """The mod's assembly. Raises ValueError or OSError."""
+    with path.open("rb") as file:
+        archive = _Archive(file)
+        return archive.read(f"{archive.name}.dll", _LARGEST_CODE)
+
+
+def read_files(path: Path, wanted: Callable[[str], object], limit: int) -> dict[str, bytes]:
+    """Those whose paths are wanted, each up to `limit` bytes. Raises ValueError or OSError."""
+    with path.open("rb") as file:
+        archive = _Archive(file)
+        return {name: archive.read(name, limit) for name in archive.entries if wanted(name)}
+
+
+def build_properties(source: Path) -> dict[str, str]:
+    pairs = (line.partition("=") for line in read_lines(source / "build.txt"))
+    return {key.strip(): value.strip() for key, _, value in pairs if value.strip()}
+
+
+def listed(value: str) -> list[str]:
+    return [item.strip() for item in value.split(",") if item.strip()]
+
+
+def read_source(name: str, source: Path) -> Mod:
+    """Raises ValueError or OSError."""
+    properties = build_properties(source)
+    lists = {key: listed(value) for key, value in properties.items()}
+    version = properties.get("version", "")
+    side = properties.get("side", "both").lower()
+    # The game reads it as an enum, and so takes its number too.
+    side = {str(number): name for number, name in enumerate(SIDES)}.get(side, side)
+    return _mod(name, version if VERSION.fullmatch(version) else "1.0", side, lists, None)
+
+
+def _mod(
+    name: str, version: str, side: str, lists: Mapping[str, Sequence[str]], file: Path | None
+) -> Mod:
+    # The name becomes a file's.
+    if not NAME.fullmatch(name):
+        raise ValueError(f"{name[:40]!r} is not a mod's name")
+    if not VERSION.fullmatch(version):
+        raise ValueError(f"{version[:40]!r} is not a version")
+    needs, weak = (_references(lists.get(key, ())) for key in ("modReferences", "weakReferences"))
+    return Mod(name, version, side, needs, weak, file)
+
+
+def _references(texts: Iterable[str]) -> tuple[ModRequirement, ...]:
+    references = []
+    for text in texts:
+        name, at, version = map(str.strip, text.partition("@"))
+        if not NAME.fullmatch(name) or (at and not VERSION.fullmatch(version)):
+            raise ValueError(f"{text[:40]!r} is not a reference such as Name or Name@1.2")
+        references.append(ModRequirement(name, ">=", version) if at else ModRequirement(name))
+    return tuple(references)
+
+
+class _Archive:
+    def __init__(self, file: BinaryIO) -> None:
+        self._reader = reader = Reader(file)
+        if reader.take(4) != b"TMOD":
+            raise ValueError("it is not a mod")
+        reader.text()  # the loader's version
+        reader.take(20 + 256 + 4)  # hash, signature, length
+        self.name, self.version = reader.text(), reader.text()
+        if not 0 <= (count := reader.int32()) <= _MOST_FILES:
+            raise ValueError("its table of files makes no sense")
+        self.entries: dict[str, tuple[int, int, int]] = {}
+        offset = 0
+        for _ in range(count):
+            name, size, stored = reader.text(), reader.int32(), reader.int32()
+            if min(size, stored) < 0:
+                raise ValueError("its table of files makes no sense")
+            self.entries[name] = (offset, size, stored)
+            offset += stored
+        self._start = reader.position
+        if self._start + offset > reader.size:
+            raise ValueError("it is cut short")
+
+    def read(self, name: str, limit: int) -> bytes:
+        if name not in self.entries:
+            raise ValueError(f"it holds no {name}")
+        offset, size, stored = self.entries[name]
+        if max(size, stored) > limit:
+            raise ValueError(f"its {name} is over {limit >> 20} MB")
+        self._reader.position = self._start + offset
+        data = self._reader.take(stored)
+        if stored != size:
+            try:
+                data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, size + 1)
+            except zlib.error:
+                raise ValueError(f"its {name} is damaged") from None
+        if len(data) != size:
+            raise ValueError(f"its {name} is damaged")
+        return data

@@ -1,0 +1,1 @@
+"""These are the reads that expressions can make of tModLoader."""

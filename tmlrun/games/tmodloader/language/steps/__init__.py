@@ -1,0 +1,1 @@
+"""These are tModLoader's steps."""

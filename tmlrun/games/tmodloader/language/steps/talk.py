@@ -1,0 +1,141 @@
+"""Steps that speak to the game in its own or a mod's words: chat, commands and raw verbs."""
+
+import re
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.language.steps.base import IN_GAME, Owner, TmlContext, Verb
+from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
+from tmlrun.games.tmodloader.protocol.payload import Payload, parse_payload
+from tmlrun.problems import RecipeError, StepFailed
+from tmlrun.recipe.fields import Parsed, Text, text
+from tmlrun.recipe.nodes import Invalid, Node
+from tmlrun.recipe.step import Step
+from tmlrun.values import Lines
+
+_SERVER_VERBS = (
+    *("time", "weather", "spawn", "despawn", "settile", "cleartile"),
+    *("tiles", "entities", "find", "players"),
+)
+_DONE_IN_PART = re.compile(r"OK: (spawned (\d+) of (?!\2\b)\d+|placed 0\b)")
+_LEFT_TO_THE_SERVER = "OK: sent to the server, as a command"
+
+
+class Say(Verb):
+    """Say something in chat: as the player, or with `side: server` to everyone.
+
+    A server also logs the line, so `log` shows it when there is no client. A line that starts
+    with / is a command, as when a player types it. It is refused if nothing comes of it: nobody has
+    that command, chat can't run it, it turns its arguments down, or the side is a server.
+    """
+
+    key = "say"
+    short = ("text",)
+    example = "say: hello"
+    owner = "client"
+
+    text: Text = Field(description="What to say.")
+
+    def run(self, context: TmlContext) -> None:
+        side = context.session.sides.pick(context.side, self.owner)
+        _require_known_outcome(side, self.text)
+        if self.change(context, echoes=True, text=self.text).get("for_server"):
+            _confirm_on_server(context, side, self.text)
+
+
+def _require_known_outcome(side: Side, line: str) -> None:
+    """A responder without `typed` shows such a line as text, or can't tell how it ended."""
+    if not line.startswith("/") or "typed" in side.responder.verbs or side.loaded.get("simulated"):
+        return
+    if not side.responder.ours:
+        raise needs_our_responder("saying a line that starts with /", "run it with `command`")
+    raise RecipeError(
+        "this responder can't tell what comes of a line that starts with /",
+        "update the mod's copy of it, and switch its Commands group on",
+    )
+
+
+def _confirm_on_server(context: TmlContext, client: Side, line: str) -> None:
+    """Raises if a command that a client sent came to nothing, which only the server can tell."""
+    sides = context.session.sides
+    server = sides.pick(None, "server")
+    if server.role != "server":
+        context.recorder.caveat("no server is attached to tell how a command typed in chat ended")
+        return
+    sides.read(server, "typed", {"player": client.name, "text": line}, context.deadline)
+
+
+class Command(Verb):
+    """Run one of a mod's chat or console commands.
+
+    A server with no client runs only `Console` commands. Any other type needs a player, so launch
+    `singleplayer` or `multiplayer`. In multiplayer, a `World` or `Server` command needs
+    `side: server` and exactly one client; with more, have one of them `say` it.
+
+    The line is put into lower case wherever the game does that: on a server's console and, in
+    builds since 2025, in chat too, unless the command sets `IsCaseSensitive`. A `UsageException` is
+    a refusal with that exception's text. Any other exception fails the scenario.
+    """
+
+    key = "command"
+    short = ("line",)
+    example = "command: echo hello\nas: answer"
+    owner = "client"
+    gives = "`lines`, which it printed, and `text`, the same as one text"
+    result: ClassVar[Any] = {"text": "", "lines": [""]}
+
+    line: Text = Field(description="The command and its arguments; a leading / is optional.")
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        lines = self.change(context, echoes=True, line=self.line.removeprefix("/"))["lines"]
+        context.summary = " ".join(lines)
+        return {"lines": Lines(lines), "text": "\n".join(lines)}
+
+
+def _payload(node: Node) -> Payload:
+    written = text(node)
+    try:
+        payload = parse_payload(written)
+    except ValueError as error:
+        raise Invalid(str(error), "write verb or verb:argument", node.span) from None
+    if payload.address is not None:
+        advice = "a payload can't carry @; to choose a side by a var, use `side`"
+        raise Invalid("a var put an @ into this payload", advice, node.span)
+    return payload
+
+
+class Trigger(Step):
+    """Send any verb that the mod publishes, its own included. The argument goes unchecked."""
+
+    key = "trigger"
+    short = ("payload",)
+    only_short = True
+    takes_payload = True
+    example = "trigger: find:npc,22@server"
+    always_needs = IN_GAME
+    gives = "`text`, the whole reply, and its `lines`"
+    result: ClassVar[Any] = {"text": "", "lines": [""]}
+
+    payload: Annotated[Payload, Parsed(_payload, "verb[:argument][@side]", {"type": "string"})] = (
+        Field(description="The request.")
+    )
+
+    def run(self, context: TmlContext) -> dict[str, Any]:
+        sides = context.session.sides
+        owner: Owner = "server" if self.payload.verb in _SERVER_VERBS else "client"
+        side = sides.pick(context.side, owner)
+        said = (self.payload.argument or "") if self.payload.verb == "say" else ""
+        _require_known_outcome(side, said)
+        reply = sides.trigger(side, self.payload, context.deadline)
+        if reply.text == _LEFT_TO_THE_SERVER:
+            _confirm_on_server(context, side, said)
+        context.summary = reply.lines[0]
+        if _DONE_IN_PART.match(reply.text):
+            raise StepFailed(f"the game did only part of it: {reply.lines[0]}")
+        if reply.artifact and reply.artifact.suffix == ".png":
+            kept = context.recorder.new_file("capture", self.payload.verb, ".png")
+            kept.write_bytes(reply.artifact.read_bytes())
+            context.summary = context.recorder.keep("capture", kept)
+        return {"text": reply.text.rstrip("\n"), "lines": Lines(reply.lines)}

@@ -1,0 +1,51 @@
+"""Warns of a `Mod/Name` in a recipe that the source of the mod under test doesn't have."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from tmlrun.games.tmodloader.formats.text_files import read_text
+from tmlrun.games.tmodloader.host.mod_folder import name_in_folder
+from tmlrun.games.tmodloader.host.settings import read_settings
+from tmlrun.problems import Problem, Span, suggest
+from tmlrun.recipe.files import shown
+from tmlrun.recipe.project import in_project_of
+from tmlrun.recipe.scenario import Scenario
+
+# Content is named after its class, unless the mod gives it a name as text.
+_CLASS = re.compile(r"\b(?:class|record)\s+@?(\w+)")
+_TEXT = re.compile(r'[/"](\w+)"')
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+
+
+def unknown_content(scenario: Scenario) -> Iterator[Problem]:
+    """These are only warnings, since a mod can put a name together while it loads."""
+    with in_project_of(scenario.file):
+        source = read_settings(search=False).mod_source
+    if source is None or not (mod := name_in_folder(source)):
+        return
+    classes, texts = _names_in(source)
+    # A name that goes on with a slash, a suffix or a template is a path, or not yet whole.
+    mention = re.compile(rf"(?<![\w/.]){re.escape(mod)}/(\w+)(?![\w/{{]|\.\w)")
+    for file in scenario.files:
+        lines = read_text(file).splitlines() if file.is_file() else []
+        for number, line in enumerate(lines, 1):
+            for found in mention.finditer(_COMMENT.sub("", line)):
+                if found[1] not in classes and found[1] not in texts:
+                    yield Problem(
+                        f'the source of {mod} has nothing named "{found[1]}"',
+                        suggest(found[1], classes, list_up_to=0) or "`tmlrun names` looks one up",
+                        Span(shown(file), number, found.start() + 1, len(found[0]), line),
+                    )
+
+
+@lru_cache(maxsize=1)
+def _names_in(source: Path) -> tuple[set[str], set[str]]:
+    classes: set[str] = set()
+    texts: set[str] = set()
+    for file in filter(Path.is_file, source.rglob("*.cs")):
+        code = read_text(file)
+        classes.update(_CLASS.findall(code))
+        texts.update(_TEXT.findall(code))
+    return classes, texts

@@ -1,0 +1,1 @@
+"""These modules search the game's and mods' API, display names and logs."""

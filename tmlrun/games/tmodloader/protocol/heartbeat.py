@@ -1,0 +1,87 @@
+"""What a side last said about itself, and what that means when it doesn't answer."""
+
+import re
+from dataclasses import dataclass
+
+from tmlrun.games.tmodloader.protocol.names import Kind, fold, may_own
+from tmlrun.polling import split_lines
+from tmlrun.problems import Problem
+
+LIVE_FOR = 45.0
+
+_PAUSES = {
+    "client": "a game pauses while its window is not in front",
+    "server": "a server stops updating while nobody is on it, so join it with a client",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Heartbeat:
+    kind: Kind
+    token: str | None
+    """None for a server that was started without `-port`."""
+    age: float
+    world_ready: bool
+    armed: bool
+    address: str | None = None
+    pid: int | None = None
+    tick: int | None = None
+    log_path: str | None = None
+    """As the game spells it."""
+
+    @property
+    def live(self) -> bool:
+        return self.age < LIVE_FOR
+
+    def may_be(self, address: str | None) -> bool:
+        """Whether this side might take a request with that address."""
+        if address is None:
+            return True
+        if self.address is not None:
+            return fold(self.address) == fold(address)
+        return self.token is not None and may_own(self.kind, address, self.token)
+
+
+def parse_heartbeat(kind: Kind, token: str | None, age: float, text: str) -> Heartbeat:
+    lines = (line.partition(":") for line in split_lines(text))
+    fields = {key: value.strip() for key, _, value in lines}
+
+    def number(key: str) -> int | None:
+        return int(fields[key]) if re.fullmatch("[0-9]{1,19}", fields.get(key, "")) else None
+
+    # A server's address is its token, whatever it writes for having none.
+    address = fields.get("address") if kind == "client" or token else None
+    return Heartbeat(
+        kind,
+        token,
+        age,
+        world_ready=fields.get("world-ready") == "True",
+        armed=fields.get("armed") == "True",
+        address=address or None,
+        pid=number("pid"),
+        tick=number("tick"),
+        log_path=fields.get("log-path") or None,
+    )
+
+
+def explain_silence(who: str, beat: Heartbeat) -> Problem:
+    pauses = _PAUSES[beat.kind]
+    if not beat.live:
+        return Problem(
+            f"{who} doesn't answer, and its heartbeat is stale ({beat.age:.0f} s old)",
+            f"the game has ended, hangs or is paused: start it again if it is gone; {pauses}",
+        )
+    if not beat.world_ready:
+        return Problem(
+            f"{who} doesn't answer: the mod is loaded, but its world is not ready",
+            f"enter a world and give it 3 s; {pauses}",
+        )
+    if not beat.armed:
+        return Problem(
+            f"{who} doesn't answer: its world is ready, but the responder is not armed",
+            "it arms once it has seen the request slot empty: stop whatever else is sending to it",
+        )
+    return Problem(
+        f"{who} doesn't answer, though it wrote a heartbeat {beat.age:.0f} s ago",
+        f"the game has ended, hung or paused since: start it again if it is gone; {pauses}",
+    )

@@ -1,1 +1,0 @@
-"""tModLoader's steps."""

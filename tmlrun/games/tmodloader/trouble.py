@@ -1,3 +1,0 @@
-from tmlrun.games.tmodloader.faults.judge import Judge
-
-Trouble = Judge

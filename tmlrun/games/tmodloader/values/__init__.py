@@ -1,0 +1,1 @@
+"""These are the values that recipes write and results hold: content, places and saves."""
