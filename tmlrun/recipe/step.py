@@ -1,7 +1,7 @@
 """What a game adds to the language: steps, reads, and rules about their order."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 from types import ModuleType
@@ -34,6 +34,8 @@ class Word(Fields):
     """Its result, in words. A step without one can't have `as`."""
     result: ClassVar[Any] = None
     """The shape of its result, as `result_shapes` reads it. None leaves that open."""
+    result_variants: ClassVar[tuple[Any, ...]] = ()
+    """The shapes that the cheat sheet lists, if the arguments choose among several."""
     always_needs: ClassVar[frozenset[Need]] = frozenset()
 
     @classmethod
@@ -208,6 +210,18 @@ class Use:
 
 
 @dataclass(frozen=True)
+class CheatSheetNotes:
+    """These are the parts of the cheat sheet that a game writes itself."""
+
+    keys: tuple[str, ...] = ()
+    """The recipe keys that only this game uses."""
+    before_steps: str = ""
+    after_reads: str = ""
+    implied_fields: frozenset[str] = frozenset()
+    """Fields that are not listed for a result that has all of them, as the notes explain them."""
+
+
+@dataclass(frozen=True)
 class Language:
     """The words of one game, those of every game included."""
 
@@ -217,6 +231,9 @@ class Language:
     sides: tuple[str, ...] = ()
     """Names that pick a side for a read. With any, `side('Name')` exists too."""
     review: Callable[[Sequence[Use]], Iterable[Problem]] = lambda uses: ()
+    examples: Mapping[str, str] = field(default_factory=dict)
+    """The game's own examples of the common steps, by the step's key."""
+    notes: CheatSheetNotes = CheatSheetNotes()
 
 
 def words_in(base: type[WordT], *modules: ModuleType) -> dict[str, type[WordT]]:
