@@ -1,0 +1,66 @@
+"""This module opens the user's own save directory, for `tmlrun saves` and the MCP tools."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path, PureWindowsPath
+
+from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.settings import real_save_dir
+from tmlrun.games.tmodloader.host.spelling import local_path
+from tmlrun.games.tmodloader.launching import in_place
+from tmlrun.problems import UsageError
+from tmlrun.saves import journal
+from tmlrun.saves.disk import explained
+from tmlrun.saves.manifest import Snapshot
+from tmlrun.saves.real_saves import RealSaves
+from tmlrun.saves.store import Restored, SnapshotStore
+
+
+class TmlSaves(RealSaves):
+    """A `TmlSaves` is the tModLoader save directory `folder`, or else the one that runs use."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        super().__init__(self._lock_store)
+        self._store = save_layout.open_store(real_save_dir(folder))
+
+    def open_store(self) -> SnapshotStore:
+        return self._store
+
+    def recover(self, store: SnapshotStore) -> Iterator[Restored]:
+        return in_place.recover(store)
+
+    @contextmanager
+    def _lock_store(self) -> Iterator[SnapshotStore]:
+        """Yields the store under its lock, or raises if a game is running in the directory."""
+        with journal.held(self._store.save_dir, self._store.store_dir):
+            save_layout.require_no_live_game(self._store.save_dir)
+            yield self._store
+
+
+def take_snapshot(
+    store: SnapshotStore, label: str, worlds: Sequence[Path], *, replace: bool
+) -> Snapshot:
+    """Takes a snapshot of every character and of `worlds`, or of every world if none is given."""
+    units = [
+        *map(save_layout.world_unit, worlds or save_layout.worlds(store.save_dir).values()),
+        *map(save_layout.character_unit, save_layout.characters(store.save_dir).values()),
+    ]
+    if not units:
+        message = f"there are no worlds or characters in {store.save_dir}"
+        raise UsageError(message, "the save directory is the folder that holds Worlds and Players")
+    return store.take(label, units, replace=replace)
+
+
+def resolve_world(save_dir: Path, name_or_path: str, advice: str) -> Path:
+    """Returns the file of a saved world, given its name or its Windows or Linux path.
+
+    A path to a world of the same name in another folder is refused with `advice`.
+    """
+    world = save_layout.find_world(save_dir, PureWindowsPath(name_or_path).name)
+    path = Path(name_or_path)
+    with suppress(ValueError):
+        path = local_path(name_or_path, Path.cwd())
+    with explained(f"read {name_or_path}"):
+        if path.is_file() and not path.samefile(world):
+            raise UsageError(f"{name_or_path} is not a world of {save_dir}", advice)
+    return world
