@@ -3,12 +3,11 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 
 from tmlrun.games.lifecycle import Order
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
 from tmlrun.games.tmodloader.language.steps.staging import SetWorld
-from tmlrun.games.tmodloader.values.save_choices import Saved
+from tmlrun.games.tmodloader.values.launch_options import Saved, player_names
 from tmlrun.problems import Problem
 from tmlrun.recipe.files import file_beside
 from tmlrun.recipe.nodes import Invalid
@@ -22,19 +21,9 @@ def review_order(uses: Sequence[Use]) -> Iterator[Problem]:
     yield from _OrderWithSides(uses).problems()
 
 
-def players_in(uses: Sequence[Use]) -> set[str]:
-    """The names of the characters that the scenario launches with or joins."""
-    players = (use.word.player for use in uses if isinstance(use.word, Launch | Join))
-    return {
-        PurePath(player.name).stem if isinstance(player, Saved) else player.new
-        for player in players
-        if player
-    }
-
-
 def _misspelt_sides(uses: Sequence[Use]) -> Iterator[Problem]:
     """Any other word may be a player's name, which only the running game can tell."""
-    players = {name.lower() for name in players_in(uses)}
+    players = {name.lower() for name in player_names(uses)}
     for use in uses:
         for side in filter(None, (use.side, getattr(use.word, "side", None))):
             word = side.lower()

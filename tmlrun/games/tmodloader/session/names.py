@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Sides
-from tmlrun.games.tmodloader.language.order import players_in
 from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
 from tmlrun.games.tmodloader.protocol.diag import Point
 from tmlrun.games.tmodloader.values.content import Content, content_named, vanilla_names
+from tmlrun.games.tmodloader.values.launch_options import player_names
 from tmlrun.games.tmodloader.values.shapes import InThisGame, Name, Shape, example_of
 from tmlrun.problems import Refused, suggest
 from tmlrun.recipe.expressions.result_shapes import Among
@@ -47,7 +47,7 @@ class Names:
         self._sides = sides
         self._confirmed: set[tuple[str, Content]] = set()
         # A recipe may well ask about a player who joins only later.
-        self._players = players_in(uses)
+        self._players = player_names(uses)
         self._seen: dict[InThisGame, set[str]] = {kind: set() for kind in InThisGame}
 
     def known(self, kind: Any, name: str) -> KnownName:

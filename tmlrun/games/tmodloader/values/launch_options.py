@@ -1,0 +1,192 @@
+"""This module reads what a recipe asks of a launch: its world, character, configs and window."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tmlrun.problems import Span
+from tmlrun.recipe import fields
+from tmlrun.recipe.fields import TEXT, Fields, Parsed, Schema, each, one_of, text, wrong
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, opened, value_of
+from tmlrun.recipe.step import Use
+
+SIZES = ("small", "medium", "large")
+DIFFICULTIES = ("classic", "expert", "master", "journey")
+_LEAST_WIDTH, _LEAST_HEIGHT = 800, 720
+# The game lowers the interface's scale until this much of the interface fits the window.
+_INTERFACE_WIDTH, _INTERFACE_HEIGHT = 800, 600
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A `Saved` names an existing world or character, or a file of one beside the recipe."""
+
+    name: str
+    is_file: bool
+    span: Span
+
+    def as_new_character(self) -> "NewCharacter":
+        """Returns a request for a new character of the same name."""
+        return NewCharacter.read(Map(self.span, {"new": Scalar(self.span, self.name, self.name)}))
+
+
+def _safe_text(what: str, longest: int) -> Parsed:
+    """Returns a parser of short text that is safe on the game's command line and in its files."""
+
+    def parse(node: Node) -> str:
+        value = text(node)
+        if len(value) > longest:
+            raise Invalid(f"{what} has at most {longest} characters", "shorten it", node.span)
+        if value != value.strip() or re.search(r"^[-+.]|[\x00-\x1f/\\]", value):
+            raise Invalid(
+                f"the game would misread this as {what}",
+                "leave out slashes, a leading -, + or dot, and spaces at its ends",
+                node.span,
+            )
+        return value
+
+    return Parsed(parse, f"text of up to {longest} characters", TEXT.schema)
+
+
+class NewWorld(Fields):
+    """A `NewWorld` describes a world for the game to generate."""
+
+    key = "world"
+
+    new: Annotated[str, _safe_text("a world's name", 27)] = Field(description="Its name.")
+    size: Annotated[str, one_of("a size", *SIZES)] = Field("small", description="Its size.")
+    seed: Annotated[str, _safe_text("a seed", 40)] = Field("tmlrun", description="Its seed.")
+    evil: Annotated[str, one_of("an evil", "random", "corruption", "crimson")] = Field(
+        "random", description="Its evil biome; `random` follows from the seed."
+    )
+    difficulty: Annotated[str, one_of("a difficulty", *DIFFICULTIES)] = Field(
+        "classic", description="Its difficulty."
+    )
+
+
+class NewCharacter(Fields):
+    """A `NewCharacter` names a character for the game to create."""
+
+    key = "player"
+
+    new: Annotated[str, _safe_text("a character's name", 20)] = Field(description="Its name.")
+
+
+def _saved_or_new(new: type[Fields], suffix: str) -> Parsed:
+    """Returns a parser that reads a mapping as a new world or character, and text as a `Saved`."""
+
+    def parse(node: Node) -> Saved | Fields:
+        if isinstance(opened(node), Map):
+            return new.read(node)
+        name = text(node).strip()
+        return Saved(name, name.lower().endswith(suffix), node.span)
+
+    def schema() -> Schema:
+        return {"anyOf": [TEXT.json_schema(), new.json_schema()]}
+
+    keys = ", ".join(new.field_keys())
+    described = f"a saved one's name, a {suffix} file beside the recipe, or {{{keys}}}"
+    return Parsed(parse, described, schema, new)
+
+
+WorldChoice = Annotated[Saved | NewWorld, _saved_or_new(NewWorld, ".wld")]
+CharacterChoice = Annotated[Saved | NewCharacter, _saved_or_new(NewCharacter, ".plr")]
+
+DEFAULT_WORLD = NewWorld.model_construct(new="Test World")
+DEFAULT_CHARACTER = NewCharacter.model_construct(new="Tester")
+
+
+def _parse_window_size(node: Node) -> tuple[int, ...]:
+    node = opened(node)
+    if isinstance(node, Scalar):
+        node = Scalar(node.span, re.sub("[xX×]", ",", node.text), node.value)
+    if len(parts := fields.listed(node)) != 2:
+        raise wrong(node, "a window size", "write [1280, 720] or 1280x720")
+    size = tuple(each(lambda part: fields.integer(part, 1, 8192, "a number of pixels"), parts))
+    if size[0] < _LEAST_WIDTH or size[1] < _LEAST_HEIGHT:
+        right = f"{max(size[0], _LEAST_WIDTH)}x{max(size[1], _LEAST_HEIGHT)}"
+        message = f"the game makes no window smaller than {_LEAST_WIDTH}x{_LEAST_HEIGHT}"
+        raise Invalid(message, f"write {right}, which is what it would open", node.span)
+    return size
+
+
+class ClientSettings(Fields):
+    """`ClientSettings` are the window size and interface scale that clients start with."""
+
+    key = "settings"
+
+    window: Annotated[
+        tuple[int, ...],
+        Parsed(_parse_window_size, "[1280, 720] or 1280x720", {"type": ["array", "string"]}),
+    ] = Field((1280, 720), description="The window's size in pixels, 800x720 or more.")
+    ui_scale: Annotated[float, fields.number(0.5, 2)] = Field(
+        1, description="The interface's scale; at most the window's width / 800 and height / 600."
+    )
+
+    def cross_check(self, source: Map) -> None:
+        """Rejects an interface scale that the game would lower to fit the window."""
+        width, height = self.window
+        most = min(width / _INTERFACE_WIDTH, height / _INTERFACE_HEIGHT)
+        if self.ui_scale <= most:
+            return
+        # Rounding first keeps 800 * 1.1, which is 880.0000000000001, from asking for 881.
+        wider = max(width, math.ceil(round(_INTERFACE_WIDTH * self.ui_scale, 6)))
+        higher = max(height, math.ceil(round(_INTERFACE_HEIGHT * self.ui_scale, 6)))
+        raise Invalid(
+            f"in a window of {width}x{height}, the game lowers this scale to {most:.4g}",
+            f"lower `ui_scale`, or write `window: {wider}x{higher}`",
+            source.key_span("ui_scale"),
+        )
+
+
+def _parse_mod_configs(node: Node) -> dict[str, dict[str, Any]]:
+    advice = "write {Mod/ConfigClass: {Field: value}}"
+    configs = fields.mapping(node, "a mapping of configs", advice)
+    for name in configs.entries:
+        if not re.fullmatch(r"\w[\w.-]*/\w+", name):
+            raise Invalid(f'"{name}" is not the name of a config', advice, configs.key_span(name))
+    values = each(
+        lambda config: value_of(fields.mapping(config, "a mapping of fields", advice)),
+        list(configs.entries.values()),
+    )
+    return dict(zip(configs.entries, values, strict=True))
+
+
+class LaunchOptions(Fields):
+    """`LaunchOptions` are the fields of the `launch` step: which sides to start, and with what."""
+
+    mode: Annotated[str, one_of("a mode", "multiplayer", "server", "singleplayer")] = Field(
+        "multiplayer", description="Which sides to start."
+    )
+    world: WorldChoice | None = Field(None, description="By default the configured or a new one.")
+    player: CharacterChoice | None = Field(None, description="By default a new one, Tester.")
+    configs: Annotated[
+        dict[str, dict[str, Any]],
+        Parsed(_parse_mod_configs, "{Mod/ConfigClass: {Field: value}}", {"type": "object"}),
+    ] = Field({}, description="Values for mods' configs.")
+    settings: Annotated[ClientSettings, fields.nested(ClientSettings)] | None = Field(
+        None, description="The clients' own settings."
+    )
+
+    def cross_check(self, source: Map) -> None:
+        """Rejects a `player` in a launch that starts only a server."""
+        if self.mode == "server" and self.player:
+            advice = "leave `player` out, or add one later with `join`"
+            raise Invalid("a server alone has no player", advice, source.key_span("player"))
+
+
+def player_names(uses: Sequence[Use]) -> set[str]:
+    """Returns the names of the characters that a scenario's `launch` and `join` steps bring in."""
+    names = set()
+    for use in uses:
+        player = getattr(use.word, "player", None)
+        if isinstance(player, Saved):
+            names.add(PurePath(player.name).stem)
+        elif isinstance(player, NewCharacter):
+            names.add(player.new)
+    return names
