@@ -7,7 +7,7 @@ from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.host.configs import Configs
-from tmlrun.games.tmodloader.language.steps.lifecycle import ClientSettings, Launch
+from tmlrun.games.tmodloader.values.launch_options import ClientSettings, LaunchOptions
 from tmlrun.polling import insist
 from tmlrun.problems import Problem, RecipeError, SetupError, suggest
 from tmlrun.runner.recorder import Recorder
@@ -17,7 +17,9 @@ from tmlrun.scrubbing.scrubber import Scrubber
 _LONGEST_VALUE = 200
 
 
-def confirm_settings(side: Side, launch: Launch, recorder: Recorder, deadline: float) -> None:
+def confirm_settings(
+    side: Side, launch: LaunchOptions, recorder: Recorder, deadline: float
+) -> None:
     """Raises unless a side that has just started has the configs and the window of `launch`."""
     has_window = side.role != "server" and launch.settings is not None
     # The simulator has no mods to configure, and draws at any size.

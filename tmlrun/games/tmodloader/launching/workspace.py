@@ -19,9 +19,8 @@ from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
 from tmlrun.games.tmodloader.host.install import Install, copy_mods
-from tmlrun.games.tmodloader.language.steps.lifecycle import ClientSettings
 from tmlrun.games.tmodloader.launching.stock import Stock
-from tmlrun.games.tmodloader.values.save_choices import NewCharacter, NewWorld
+from tmlrun.games.tmodloader.values.launch_options import ClientSettings, NewCharacter, NewWorld
 from tmlrun.problems import RecipeError, TmlrunError, UsageError
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves.disk import explained

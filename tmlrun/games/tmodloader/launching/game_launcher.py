@@ -1,0 +1,473 @@
+"""This module starts the game's processes, waits until they answer, and stops them."""
+
+import socket
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from tmlrun.games.cache import cache_folder
+from tmlrun.games.tmodloader.connection.mailbox import KINDS, Mailbox
+from tmlrun.games.tmodloader.connection.responder import Responder
+from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.faults.wording import the_side
+from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
+from tmlrun.games.tmodloader.host.seam import new_marker
+from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded, confirm_no_backup_used
+from tmlrun.games.tmodloader.launching.game_process import GameProcess
+from tmlrun.games.tmodloader.launching.monitor import Monitor
+from tmlrun.games.tmodloader.launching.save_dir import Save, SaveDirectory
+from tmlrun.games.tmodloader.protocol.names import Kind, fold
+from tmlrun.polling import insist, poll
+from tmlrun.problems import BugShown, SetupError, StepFailed
+from tmlrun.saves.disk import explained
+from tmlrun.saves.signals import uninterrupted
+
+LOOPBACK = "127.0.0.1"
+_PORTS_TRIED = 3
+_OPENS_ITS_LOG_SECONDS = 30
+_QUIT_SECONDS = 20
+_HASTY_QUIT_SECONDS = 2
+_STALL_AFTER_A_FAULT_SECONDS = 10
+# This is shorter, since nobody could use a game that only generates a save after its fault.
+_GENERATION_STALL_AFTER_A_FAULT_SECONDS = 3
+_STILL_STARTING = {
+    "server": "if its log shows that it is still loading, give the step a longer `timeout`",
+    "client": "look at its window: a page that waits for a click is not logged, and a client "
+    "needs Steam running and an audio device; if it is still loading, raise the step's `timeout`",
+}
+
+Arguments = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Generation:
+    """A `Generation` marks a game that runs only to make a world or a character."""
+
+    phase: str
+    stall_seconds: float
+    """The game may take any time, but not this long without showing progress."""
+
+
+class _PortTaken(Exception):
+    """Another program took the server's port between its choice and the server's start."""
+
+
+class GameLauncher:
+    """A `GameLauncher` runs the server and the clients of one save directory.
+
+    Leaving its `with` block kills them, and then restores the directory's first snapshot.
+    """
+
+    def __init__(
+        self,
+        save_dir: SaveDirectory,
+        monitor: Monitor,
+        *,
+        port: int | None = None,
+        reusable: bool = False,
+        generation: Generation | None = None,
+    ) -> None:
+        self.save_dir = save_dir
+        self.processes: list[GameProcess] = []
+        self._install = install = save_dir.install
+        self._monitor = monitor
+        self._fixed_port = port
+        self._reusable = reusable
+        self._generation = generation
+        self._port = 0
+        self._mailboxes = [Mailbox(save_dir.path, install.mod, self._record_exchange)]
+        """The first manages the game. Any second is for the tested mod's own responder."""
+        if install.mod_under_test and install.mod_under_test != install.mod:
+            own = Mailbox(save_dir.path, install.mod_under_test, self._record_exchange)
+            self._mailboxes.append(own)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        try:
+            self.kill_all()
+        finally:
+            self.save_dir.restore_first_snapshot(self._monitor.recorder)
+
+    def start(
+        self,
+        mode: str,
+        world: Save,
+        players: Sequence[Save],
+        deadline: float,
+        on_ready: Callable[[Side], None] = lambda side: None,
+    ) -> list[Side]:
+        """Starts the sides that a `launch` mode needs, and calls `on_ready` as each answers."""
+        world_file = self.save_dir.place(world)
+        if mode == "singleplayer":
+            [player] = players
+            arguments = ["-skipselect", f"{player.name}:{world.name}"]
+            saves = {"world": world_file, "player": self.save_dir.place(player)}
+            on_ready(self._start_side("singleplayer", player.name, arguments, saves, deadline))
+        else:
+            on_ready(self.start_server(world_file, deadline))
+            for player in players:
+                on_ready(self.join(player, deadline))
+        return [process.side for process in self.processes if process.side]
+
+    def start_server(self, world: Path, deadline: float, flags: Arguments = ()) -> Side:
+        """Starts a server on a free port, and tries another if a program takes that one first."""
+        taken = []
+        for _ in range(_PORTS_TRIED):
+            self._port = port = self._fixed_port or free_port()
+            arguments: list[str | Path] = ["-server", "-world", world]
+            arguments += ["-ip", LOOPBACK, "-port", str(port), "-noupnp"]
+            if self._install.host.system == "win32":
+                # On Windows a server raises its own priority above the user's other programs.
+                arguments += ["-forcepriority", "3"]
+            arguments += ["-language", "en-US", *flags]
+            with suppress(_PortTaken):
+                return self._start_side(
+                    "server", f"port{port}", arguments, {"world": world}, deadline
+                )
+            taken.append(str(port))
+            self._monitor.recorder.note(f"another program took port {port} before the server did")
+        raise SetupError(
+            f"other programs took each port that the server was given: {', '.join(taken)}",
+            "stop whatever is opening so many ports, and run again",
+        )
+
+    def join(self, player: Save, deadline: float) -> Side:
+        """Starts a client, and waits until the server lists its player."""
+        file = self.save_dir.place(player)
+        arguments: Arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", file]
+        side = self._start_side("client", player.name, arguments, {"player": file}, deadline)
+        server = self.processes[0]
+        if server.side and not server.side.responder.verbs:
+            with _failures_as_setup_errors():
+                self._connect(server.side.responder, server, deadline)
+        self._await_player_list(side, deadline, present=True)
+        return side
+
+    def leave(self, side: Side, deadline: float) -> None:
+        """Stops a client without saving, and waits until the server no longer lists its player."""
+        [process] = (each for each in self.processes if each.side is side)
+        self._stop(process, deadline, save=False, hasty=False)
+        self._await_player_list(side, deadline, present=False)
+
+    def quit(self, deadline: float, *, save: bool = False, hasty: bool = False) -> None:
+        """Asks each process to quit, and then kills it. With `hasty`, it waits only a moment."""
+        try:
+            # Clients go first: one that loses its server returns to the menu and takes no request.
+            for process in self.processes[::-1]:
+                self._stop(process, deadline, save=save, hasty=hasty)
+        finally:
+            self.kill_all()
+
+    def kill_all(self) -> None:
+        """Kills every process, and adds its logs to the results."""
+        # Clients go first: one that loses its server saves its character.
+        with ExitStack() as in_reverse:
+            for process in self.processes:
+                in_reverse.callback(process.child.kill)
+        while self.processes:
+            self._kill(self.processes[-1])
+
+    def abandon(self) -> None:
+        """Kills every process without reading its log, for a game that no scenario is using."""
+        while self.processes:
+            process = self.processes.pop()
+            process.child.kill()
+            process.log.close()
+
+    def pids(self) -> list[int]:
+        """Returns the ids of the processes that are still running."""
+        return [each.child.pid for each in self.processes if each.child.exit_code is None]
+
+    def release(self) -> None:
+        """Gives the current scenario its logs, and leaves the game running for the next."""
+        for process in self.processes:
+            process.keep_logs(self._monitor.recorder)
+        self._monitor.processes.clear()
+
+    def hand_over(self, monitor: Monitor) -> None:
+        """Sends all unread and future log records and requests to another scenario's monitor."""
+        self._monitor = monitor
+        monitor.processes += self.processes
+        monitor.judge.mods.update(mod.name for mod in self.save_dir.mods)
+        for process in self.processes:
+            process.log.copy = monitor.recorder.new_file("log", process.log.copy.stem, ".log")
+            process.log.copy.touch()
+
+    def _record_exchange(self, details: dict[str, Any]) -> None:
+        """Records a request and its reply for the scenario that is using the game now."""
+        self._monitor.recorder.exchange(details)
+
+    def _stop(self, process: GameProcess, deadline: float, *, save: bool, hasty: bool) -> None:
+        """Asks a process to quit, and then kills it. Raises if a wanted save is in doubt."""
+        # Only the step's own timeout may cut a save short.
+        if not save:
+            seconds = _HASTY_QUIT_SECONDS if hasty else _QUIT_SECONDS
+            deadline = min(deadline, time.monotonic() + seconds)
+        process.read_log(self._monitor.judge)
+        try:
+            process.ask_to_quit(self._monitor.judge, deadline, save=save, hasty=hasty)
+            has_saved = process.child.exit_code == 0
+        finally:
+            self._kill(process)
+        if save and not has_saved:
+            raise StepFailed(f"{the_side(process.name)} didn't finish saving")
+
+    def _kill(self, process: GameProcess) -> None:
+        """Kills a process, judges the rest of its log, and adds its logs to the results."""
+        with uninterrupted():
+            process.child.kill()
+            self.processes.remove(process)
+            process.retire(self._monitor.judge)
+            self._monitor.judge.forget(process.name)
+            process.keep_logs(self._monitor.recorder)
+
+    def _start_side(
+        self, role: str, address: str, arguments: Arguments, saves: dict[str, Path], deadline: float
+    ) -> Side:
+        """Starts one process, waits until it answers, and confirms what it has loaded."""
+        kind: Kind = "server" if role == "server" else "client"
+        name = "server" if role == "server" else address
+        self._monitor.judge.mods.update(mod.name for mod in self.save_dir.mods)
+        self._monitor.recorder.progress(f"starting {the_side(name)}")
+        self._remove_stale_files(kind)
+        with confirm_no_backup_used(saves.values()), _failures_as_setup_errors():
+            process = self._spawn_under_lock(kind, name, arguments, deadline)
+            side = self._await_side(process, kind, role, address, deadline)
+            if not process.log.path:
+                raise SetupError(
+                    f"{the_side(name)} answers, but its log can't be found, "
+                    "so errors would go unseen",
+                    "make sure that the install's folder can be written to",
+                )
+            process.side, process.name = side, side.name
+        confirm_loaded(side, self.save_dir.mods, self._install.host, **saves)
+        return side
+
+    def _await_side(
+        self, process: GameProcess, kind: Kind, role: str, address: str, deadline: float
+    ) -> Side:
+        """Waits until a new process's responders answer, and returns the side that they make."""
+        watch = partial(self._check_health, process)
+        if self._install.has_our_responder:
+            # Only the game knows how a character's name is spelled.
+            address = poll(partial(self._new_address, kind), deadline, watch) or address
+        responder = Responder(self._mailboxes[0], kind, address, watch)
+        if kind == "server" and not self._install.has_our_responder:
+            # A server with tmodloader-mcp's responder answers nothing until a client has joined.
+            self._await_server_started(process, deadline)
+        else:
+            self._connect(responder, process, deadline)
+        loaded = responder.call("loaded", {}, deadline) if responder.ours else {}
+        own = None
+        for mailbox in self._mailboxes[1:]:
+            # A responder publishes its commands as it loads, so by now they are there or never.
+            if mailbox.commands(kind):
+                own = Responder(mailbox, kind, address, watch)
+                self._connect(own, process, deadline)
+        watch()
+        return Side(responder, role, loaded, mod_responder=own)
+
+    def _spawn_under_lock(
+        self, kind: Kind, name: str, arguments: Arguments, deadline: float
+    ) -> GameProcess:
+        """Spawns a process, and lets no other run start one until this has opened its log."""
+        if self._install.simulated:
+            return self._spawn(kind, name, arguments)
+        # Games that start at once can pick one name for their logs, and overwrite each other.
+        with _start_lock(deadline):
+            process = self._spawn(kind, name, arguments)
+            until = min(deadline, time.monotonic() + _OPENS_ITS_LOG_SECONDS)
+            poll(lambda: process.log_is_set_up or None, until, partial(self._check_health, process))
+        return process
+
+    def _spawn(self, kind: Kind, name: str, arguments: Arguments) -> GameProcess:
+        """Creates a game process on the save directory, and begins to watch it."""
+        marker, scratch = new_marker(), self.save_dir.scratch
+        program = self._install.program(scratch)
+        workshop = scratch / "no-workshop"
+        workshop.mkdir(exist_ok=True)
+        arguments = [*arguments, "-tmlsavedirectory", self.save_dir.path]
+        arguments += ["-steamworkshopfolder", workshop, "-tmlrun", self._install.mod]
+        if kind == "client":
+            # Without it, a client on Windows hides the console that it was started from.
+            arguments.append("-console")
+        log_name = name if kind == "server" else f"client {name}"
+        copy = self._monitor.recorder.new_file("log", log_name, ".log")
+        find_log = partial(log_that_mentions, program.folder / "tModLoader-Logs", kind, marker)
+        output = (scratch / marker if self._reusable else copy).with_suffix(".out")
+        with uninterrupted():
+            child = self._install.host.start(program, arguments, output, marker)
+            process = GameProcess(name, child, LogFollower(find_log, copy), output)
+            process.phase = self._generation.phase if self._generation else ""
+            self.processes.append(process)
+            self._monitor.processes.append(process)
+        return process
+
+    def _await_server_started(self, server: GameProcess, deadline: float) -> None:
+        """Waits until a server logs that it has started, and its responder lists its commands."""
+        watch, mod = partial(self._check_health, server), self._install.mod
+        if not poll(lambda: server.server_started or None, deadline, watch):
+            message = "the server didn't finish starting"
+            raise SetupError(message, _STILL_STARTING["server"], details=server.last_lines())
+        deadline = min(deadline, time.monotonic() + 2)
+        if not poll(partial(self._mailboxes[0].commands, "server"), deadline, watch):
+            raise SetupError(
+                f"the server has started, but no responder of {mod} has",
+                f"switch the companion on, or put a responder in the mod; tmodloader-mcp's loads "
+                f"only if there is a folder {self.save_dir.path / 'ModSources' / mod}",
+            )
+
+    def _connect(self, responder: Responder, process: GameProcess, deadline: float) -> None:
+        """Waits until a responder answers, and adds the process's last lines to any error."""
+        try:
+            responder.connect(deadline)
+        except SetupError as error:
+            # A process whose start has failed is gone, and its error already says why.
+            if process not in self.processes:
+                raise
+            problem = error.problems[0]
+            advice = problem.advice
+            if responder.mailbox is self._mailboxes[0]:
+                advice = _STILL_STARTING[responder.kind]
+            details = (*problem.details, *process.last_lines())
+            raise SetupError.of([replace(problem, advice=advice, details=details)]) from None
+
+    def _await_player_list(self, client: Side, deadline: float, *, present: bool) -> None:
+        """Waits until the server lists the client's player, or no longer does."""
+        server, *others = (each.side for each in self.processes if each.side not in (None, client))
+        assert server
+        # An empty server with tmodloader-mcp's responder doesn't answer.
+        while server.responder.ours or others or present:
+            rows = server.responder.call("players", {}, deadline)["rows"]
+            if any(fold(row["name"]) == fold(client.name) for row in rows) == present:
+                break
+            if time.monotonic() > deadline:
+                verb = "join" if present else "leave"
+                raise StepFailed(f"the server never saw {client.name} {verb}")
+        for other in filter(None, others):
+            other.behind = True
+
+    def _remove_stale_files(self, kind: Kind) -> None:
+        """Deletes earlier games' heartbeats and requests, which could pass for a new game's."""
+        stale = list(self._mailboxes[0].files("hooks", kind))
+        if not self.processes:
+            for mailbox in self._mailboxes:
+                stale += [mailbox.path("capture", each, "trigger") for each in KINDS]
+                stale += [mailbox.path("commands", each, "txt") for each in KINDS]
+        with explained(f"prepare {self.save_dir.path}"):
+            for path in stale:
+                insist(partial(path.unlink, missing_ok=True))
+
+    def _new_address(self, kind: Kind) -> str | None:
+        """Returns the address in a ready heartbeat that belongs to no known side, if any does."""
+        known = {each.side.responder.address for each in self.processes if each.side}
+        for beat in self._mailboxes[0].heartbeats():
+            if beat.kind == kind and beat.world_ready and beat.armed and beat.address not in known:
+                return beat.address
+        return None
+
+    def _check_health(self, process: GameProcess) -> None:
+        """Raises if it is no use to go on waiting for a process that starts, runs or quits."""
+        if process.may_end:
+            if ending := process.describe_exit():
+                raise StepFailed(f"the game has ended: {ending}")
+        elif process.side and not self._generation:
+            self._monitor.require_alive()
+        else:
+            self._check_start(process)
+
+    def _check_start(self, starting: GameProcess) -> None:
+        """Raises if a start has failed or stalled, and otherwise reports its progress."""
+        recorder, judge = self._monitor.recorder, self._monitor.judge
+        recorder.checkpoint()
+        for process in self.processes:
+            process.read_log(judge)
+            failure = _PortTaken() if self._has_lost_port(process) else process.start_failure(judge)
+            if failure:
+                self._abort_start(process)
+                raise failure
+        self._check_stall(starting)
+        if lines := starting.last_lines():
+            recorder.progress(f"starting {the_side(starting.name)}: {lines[-1]}")
+
+    def _check_stall(self, process: GameProcess) -> None:
+        """Raises if a starting process has shown no progress for too long."""
+        judge, generation = self._monitor.judge, self._generation
+        after_a_fault: float = _STALL_AFTER_A_FAULT_SECONDS
+        if generation:
+            process.note_printed_progress()
+            after_a_fault = min(generation.stall_seconds, _GENERATION_STALL_AFTER_A_FAULT_SECONDS)
+        stalled = time.monotonic() - process.progressed_at
+        # The scenario fails for a tested mod's fault anyway, so it needn't wait for its timeout.
+        if stalled > after_a_fault and judge.blames_tested():
+            failure = BugShown.of(judge.take())
+            self._abort_start(process)
+            raise failure
+        if generation and stalled > generation.stall_seconds:
+            raise SetupError(
+                f"the server made no progress for {generation.stall_seconds:g}s {generation.phase}",
+                "look for a mod's code that never returns; if it only needs longer, raise the "
+                "`timeout` of the recipe and of its `launch`",
+                details=process.last_lines(),
+            )
+
+    def _has_lost_port(self, process: GameProcess) -> bool:
+        """Tells whether a starting server has ended because another program has its port."""
+        if process.name != "server" or process.side or process.child.exit_code is None:
+            return False
+        return process.port_was_taken or _is_port_taken(self._port)
+
+    def _abort_start(self, process: GameProcess) -> None:
+        """Kills a process whose start has failed, and drops the faults that follow from that."""
+        self._kill(process)
+        self._monitor.judge.take()
+        self._monitor.judge.forget(process.name)
+
+
+def free_port() -> int:
+    """Returns a loopback port that is free now. Another program may take it at any moment."""
+    with socket.socket() as probe:
+        probe.bind((LOOPBACK, 0))
+        return int(probe.getsockname()[1])
+
+
+def _is_port_taken(port: int) -> bool:
+    with socket.socket() as probe:
+        try:
+            probe.bind((LOOPBACK, port))
+        except OSError:
+            return True
+    return False
+
+
+@contextmanager
+def _start_lock(deadline: float) -> Iterator[None]:
+    """Holds the lock that lets only one tmlrun process at a time start a game."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(cache_folder() / "starting.lock")
+    try:
+        with explained(f"lock {lock.lock_file}"), suppress(Timeout):
+            lock.acquire(max(0, deadline - time.monotonic()))
+        if not lock.is_locked:
+            raise SetupError("other runs were starting games all this time", "raise `timeout`")
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _failures_as_setup_errors() -> Iterator[None]:
+    """Raises a failed request in its block as a SetupError, unless it shows a mod's bug."""
+    try:
+        yield
+    except BugShown:
+        raise
+    except StepFailed as error:
+        raise SetupError.of(error.problems) from None
