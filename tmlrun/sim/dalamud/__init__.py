@@ -1,1 +1,1 @@
-"""A small simulated FFXIV behind the tools of MCPforDalamud."""
+"""This package simulates a small FFXIV behind the tools of MCPforDalamud."""

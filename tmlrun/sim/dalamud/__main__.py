@@ -1,60 +1,61 @@
-"""`python -m tmlrun.sim.dalamud`: serves the simulated game until it is killed."""
+"""`python -m tmlrun.sim.dalamud` serves the simulated game's tools as JSON-RPC over HTTP."""
 
 import argparse
 import json
 from typing import Any
 
-from ..bridge import Handler, serve
-from .tools import GROUPS, NAMES, Tools
-from .world import Json
+from ..bridge import Json, Request, serve
+from .tools import CONSTANT_RESULTS, GROUPS, Tools
+from .world import World
 
 _VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-_LARGEST_REQUEST = 2**20
+_MAX_REQUEST_BYTES = 2**20
 
 
-class _Rejected(Exception):
-    """Its arguments are a JSON-RPC error's code and message."""
+class _RpcError(Exception):
+    """An `_RpcError` becomes a JSON-RPC error. Its arguments are the code and the message."""
 
 
-class _Handler(Handler):
-    tools = Tools()
-    offered: list[str]
+class _Bridge:
+    """A `_Bridge` answers the HTTP requests that MCPforDalamud would, from a simulated world."""
 
-    def answer(self) -> None:
-        if self.length > _LARGEST_REQUEST:
-            self.close_connection = True
-            return self.reply(413)
-        body = self.rfile.read(self.length)
-        if self.path != "/mcp" or not self.headers.get("Host", "").startswith("127.0.0.1"):
-            return self.reply(404)
-        if self.command != "POST":
-            return self.reply(405)
+    def __init__(self, disabled_groups: list[str]) -> None:
+        self._world = World()
+        self._tools = Tools(self._world)
+        names = [*CONSTANT_RESULTS, *(name for name in vars(Tools) if not name.startswith("_"))]
+        disabled = {name for group in disabled_groups for name in GROUPS[group]}
+        self._enabled_tools = [name for name in names if name not in disabled]
+
+    def handle_request(self, request: Request) -> tuple[int, str]:
+        """Returns the status and the JSON text of the response."""
+        if request.content_length > _MAX_REQUEST_BYTES:
+            request.close_connection = True
+            return 413, ""
+        body = request.rfile.read(request.content_length)
+        if request.path != "/mcp" or not request.headers.get("Host", "").startswith("127.0.0.1"):
+            return 404, ""
+        if request.command != "POST":
+            return 405, ""
+        reply: Json = {"jsonrpc": "2.0", "id": None}
         try:
-            request = json.loads(body)
-        except ValueError:
-            return self._send(None, error={"code": -32700, "message": "this is not JSON"})
-        if not isinstance(request, dict):
-            return self._send(None, error={"code": -32600, "message": "this is not an object"})
-        if not isinstance(request.get("jsonrpc", ""), str):
-            return self.reply(500)
-        if "id" not in request:
-            return self.reply(202)
-        try:
-            return self._send(request["id"], result=self._result(request))
-        except _Rejected as error:
-            return self._send(
-                request["id"], error={"code": error.args[0], "message": error.args[1]}
-            )
+            message = _parse_json_object(body)
+            if not isinstance(message.get("jsonrpc", ""), str):
+                return 500, ""
+            if "id" not in message:
+                return 202, ""
+            reply["id"] = message["id"]
+            reply["result"] = self._call_method(message)
+        except _RpcError as error:
+            reply["error"] = {"code": error.args[0], "message": error.args[1]}
+        return 200, json.dumps(reply, separators=(",", ":"))
 
-    def _send(self, id: Any, **outcome: Json) -> None:
-        self.reply(200, json.dumps({"jsonrpc": "2.0", "id": id, **outcome}, separators=(",", ":")))
-
-    def _result(self, request: Json) -> Json:
-        parameters = request.get("params")
+    def _call_method(self, message: Json) -> Json:
+        """Returns the result of a JSON-RPC request."""
+        parameters = message.get("params")
         parameters = parameters if isinstance(parameters, dict) else {}
-        if request.get("jsonrpc") != "2.0" or "method" not in request:
-            raise _Rejected(-32600, "this is not JSON-RPC 2.0")
-        match request["method"]:
+        if message.get("jsonrpc") != "2.0" or "method" not in message:
+            raise _RpcError(-32600, "this is not JSON-RPC 2.0")
+        match message["method"]:
             case "initialize":
                 asked = parameters.get("protocolVersion")
                 return {
@@ -68,33 +69,39 @@ class _Handler(Handler):
             case "tools/list":
                 schema = {"type": "object", "properties": {}}
                 about = {"description": "A simulated tool.", "inputSchema": schema}
-                return {"tools": [{"name": name} | about for name in self.offered]}
+                return {"tools": [{"name": name} | about for name in self._enabled_tools]}
             case "tools/call":
-                return self._call(parameters.get("name"), parameters.get("arguments", {}))
-        raise _Rejected(-32601, f"there is no method {request['method']}")
+                return self._call_tool(parameters.get("name"), parameters.get("arguments", {}))
+        raise _RpcError(-32601, f"there is no method {message['method']}")
 
-    def _call(self, name: Any, arguments: Any) -> Json:
+    def _call_tool(self, name: Any, arguments: Any) -> Json:
+        """Runs a tool on the next frame, and returns its result or its exception as MCP does."""
         if not isinstance(name, str) or not isinstance(arguments, dict):
-            raise _Rejected(-32602, "a call takes a name, and an object of arguments")
-        if name not in self.offered:
-            raise _Rejected(-32601, f"there is no tool {name}")
-        with self.tools.frames.next():
+            raise _RpcError(-32602, "a call takes a name, and an object of arguments")
+        if name not in self._enabled_tools:
+            raise _RpcError(-32601, f"there is no tool {name}")
+        with self._world.frames.next_frame():
             try:
-                text = json.dumps(getattr(self.tools, name)(arguments))
+                result = CONSTANT_RESULTS.get(name) or getattr(self._tools, name)(arguments)
             except (KeyError, TypeError, AttributeError) as error:
                 return {"content": [{"type": "text", "text": repr(error)}], "isError": True}
-        content = [{"type": "text", "text": text}]
-        return {"content": content, "structuredContent": json.loads(text), "isError": False}
+        content = [{"type": "text", "text": json.dumps(result)}]
+        return {"content": content, "structuredContent": result, "isError": False}
 
 
-def main() -> None:
+def _parse_json_object(body: bytes) -> Json:
+    try:
+        message = json.loads(body)
+    except ValueError:
+        raise _RpcError(-32700, "this is not JSON") from None
+    if not isinstance(message, dict):
+        raise _RpcError(-32600, "this is not an object")
+    return message
+
+
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="A simulated FFXIV with its bridge.")
     parser.add_argument("--port", type=int, default=0, help="by default a free one")
     parser.add_argument("--off", nargs="*", choices=GROUPS, default=[], help="groups that are off")
     options = parser.parse_args()
-    _Handler.offered = [it for it in NAMES if not any(it in GROUPS[off] for off in options.off)]
-    serve("FFXIV", options.port, _Handler)
-
-
-if __name__ == "__main__":
-    main()
+    serve("FFXIV", options.port, _Bridge(options.off).handle_request)

@@ -1,1 +1,1 @@
-"""A small simulated Slay the Spire 2 behind the routes of taku_agent."""
+"""This package simulates a small Slay the Spire 2 behind the HTTP routes of taku_agent."""

@@ -1,374 +1,389 @@
-"""Every screen but the fight. The map offers one room of each kind."""
+"""This module simulates every screen but the fight. The map offers one room of each kind."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import ClassVar
 
-from .content import REWARD_CARDS, Json, Refusal, indexed, named
-from .fight import Fight
-from .run import MAX_HP, Effect, Run, Screen, action, pick, whole
+from ..bridge import Json
+from .run import (
+    MAX_HP,
+    Action,
+    Refusal,
+    Run,
+    Screen,
+    action_json,
+    add_indexes,
+    describe_id,
+    parse_index,
+    parse_unsigned,
+)
 
-_LOADING_SECONDS = 0.1
+_REWARD_CARDS = ["ANGER", "IRON_WAVE", "SHRUG_IT_OFF", "TWIN_STRIKE"]
+_ROOMS_BY_MAP_NODE = {
+    "Monster": "monster",
+    "Unknown": "event",
+    "Shop": "shop",
+    "RestSite": "rest_site",
+    "Treasure": "treasure",
+}
+_ROOMS_BY_EVENT_OPTION = {
+    "Cards": "card_select",
+    "Bundles": "bundle_select",
+    "Relics": "relic_select",
+    "Sphere": "crystal_sphere",
+    "Merchant": "fake_merchant",
+    "Barred": "",
+    "Leave": "map",
+}
 
 
-class _Room(Screen):
-    """A screen that offers rows to pick from."""
+class _ChoiceScreen(Screen):
+    """A `_ChoiceScreen` offers a list of choices, of which the player picks one by its index."""
 
-    rows_key = ""
-    picking: tuple[str, str] = ("", "")
-    """The action that picks a row, and its other name for `index`."""
-    others: tuple[str, ...] = ()
-    fixed: ClassVar[Json] = {}
+    choices_key: str
+    pick_action: str
+    index_alias: str
+    other_actions: tuple[str, ...] = ()
+    """Those that have no `do_<action>` method just leave the screen."""
 
-    def rows(self) -> list[Json]:
+    def choices(self) -> list[Json]:
+        """Returns what the player can pick on this screen now."""
         raise NotImplementedError
 
-    def picked(self, row: Json) -> None:
+    def apply_choice(self, choice: Json) -> None:
         raise NotImplementedError
-
-    def view(self) -> Json:
-        return self.fixed | {self.rows_key: indexed(self.rows())}
-
-    def actions(self) -> list[Json]:
-        picks = [
-            action(self.picking[0], _label(row), row["index"], available=_is_open(row))
-            for row in indexed(self.rows())
-        ]
-        return picks + [action(name) for name in self.others]
-
-    def __getattr__(self, name: str) -> Callable[[Json], Effect]:
-        if name == f"do_{self.picking[0]}":
-            return self._pick
-        if name.removeprefix("do_") in self.others:
-            return lambda parameters: self.leave
-        raise AttributeError(name)
-
-    def _pick(self, parameters: Json) -> Effect:
-        row = pick(self.rows(), parameters, self.picking[1])
-        if not _is_open(row):
-            raise Refusal("illegal_action", f"{_label(row)} cannot be taken.")
-        return lambda: self.picked(row) if row in self.rows() else None
 
     def leave(self) -> None:
-        self.run.show(Map(self.run))
+        """Closes this screen, and shows the map."""
+        self.run.show_screen("map")
+
+    def to_json(self) -> Json:
+        return self.constant_json | {self.choices_key: add_indexes(self.choices())}
+
+    def legal_actions_json(self) -> list[Json]:
+        picks = [
+            action_json(self.pick_action, _label_of(row), n) | {"isAvailable": _can_pick(row)}
+            for n, row in enumerate(self.choices())
+        ]
+        return picks + [action_json(name) for name in self.other_actions]
+
+    @classmethod
+    def action_names(cls) -> set[str]:
+        return super().action_names().union([cls.pick_action], cls.other_actions)
+
+    def create_action(self, name: str, parameters: Json) -> Action:
+        """Returns the generator that picks a choice, runs `do_<name>` or leaves the screen."""
+        if name == self.pick_action:
+            choice = self.choices()[parse_index(parameters, self.index_alias, len(self.choices()))]
+            if not _can_pick(choice):
+                raise Refusal("illegal_action", f"{_label_of(choice)} cannot be taken.")
+            yield
+            if choice in self.choices():
+                self.apply_choice(choice)
+        elif hasattr(self, f"do_{name}"):
+            yield from super().create_action(name, parameters)
+        else:
+            yield
+            self.leave()
 
 
-def _label(row: Json) -> str:
-    return str(row.get("title") or row.get("label") or row.get("type") or "Bundle")
+def _label_of(choice: Json) -> str:
+    return str(choice.get("title") or choice.get("label") or choice.get("type") or "Bundle")
 
 
-def _is_open(row: Json) -> bool:
-    return bool(row.get("canAfford", True) and not row.get("isLocked"))
+def _can_pick(choice: Json) -> bool:
+    """Returns whether the choice is neither too expensive nor locked."""
+    return bool(choice.get("canAfford", True) and not choice.get("isLocked"))
 
 
 class Menu(Screen):
-    kind = section = "menu"
+    state_type = section = "menu"
+    is_room = False
+    constant_json: ClassVar = {"isVisible": True, "hasContinueRun": True, "canContinue": True}
 
-    def view(self) -> Json:
-        return {"isVisible": True, "hasContinueRun": True, "canContinue": True}
+    def legal_actions_json(self) -> list[Json]:
+        return [action_json("continue_game")]
 
-    def actions(self) -> list[Json]:
-        return [action("continue_game")]
-
-    def do_continue_game(self, parameters: Json) -> Effect:
-        return partial(enter, self.run, self.run.room)
-
-
-def enter(run: Run, room: str) -> None:
-    run.room = room
-    run.show(Screen(run))
-    run.frames.later(_LOADING_SECONDS, lambda: run.show(ROOMS[room](run)))
+    def do_continue_game(self, parameters: Json) -> Action:
+        yield
+        self.run.enter_room(self.run.room)
 
 
-class Map(_Room):
-    kind = section = "map"
-    rows_key, picking = "nextOptions", ("choose_map_node", "node_index")
-    _NODES: ClassVar = {
-        "Monster": "monster",
-        "Unknown": "event",
-        "Shop": "shop",
-        "RestSite": "rest_site",
-        "Treasure": "treasure",
-    }
+class Map(_ChoiceScreen):
+    state_type = section = "map"
+    choices_key, pick_action, index_alias = "nextOptions", "choose_map_node", "node_index"
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         run.room = "map"
         run.save()
 
-    def rows(self) -> list[Json]:
+    def choices(self) -> list[Json]:
         row = {"row": self.run.floor, "leadsTo": []}
-        return [{"col": col, "type": kind} | row for col, kind in enumerate(self._NODES)]
+        return [{"col": col, "type": node} | row for col, node in enumerate(_ROOMS_BY_MAP_NODE)]
 
-    def view(self) -> Json:
-        here = {"col": 0, "row": self.run.floor - 1, "type": "Monster"}
-        boss = {"col": 3, "row": 15, "type": "Boss"}
-        told = {"currentPosition": here, "boss": boss, "visitedCount": self.run.floor}
-        return super().view() | told
+    def to_json(self) -> Json:
+        return super().to_json() | {
+            "currentPosition": {"col": 0, "row": self.run.floor - 1, "type": "Monster"},
+            "boss": {"col": 3, "row": 15, "type": "Boss"},
+            "visitedCount": self.run.floor,
+        }
 
-    def picked(self, row: Json) -> None:
+    def apply_choice(self, choice: Json) -> None:
         self.run.floor += 1
-        enter(self.run, self._NODES[row["type"]])
+        self.run.enter_room(_ROOMS_BY_MAP_NODE[choice["type"]])
         self.run.save()
 
 
-class Rewards(_Room):
-    kind = section = "rewards"
-    rows_key, picking, others = "items", ("claim_reward", "reward_index"), ("proceed",)
-    fixed: ClassVar = {"canProceed": True}
+class Rewards(_ChoiceScreen):
+    state_type = section = "rewards"
+    choices_key, pick_action, index_alias = "items", "claim_reward", "reward_index"
+    other_actions = ("proceed",)
+    constant_json: ClassVar = {"canProceed": True}
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._gold = 15 + run.bonus("gold")
-        gold = f"{self._gold} gold"
-        self.left: list[Json] = [{"type": "gold", "label": gold, "description": gold}]
-        self.left.append({"type": "card", "label": "A card"})
+        self._gold = 15 + run.total_relic_bonus("gold")
+        gold = {"label": f"{self._gold} gold", "description": f"{self._gold} gold"}
+        self.unclaimed = {"gold": gold, "card": {"label": "A card"}}
 
-    def rows(self) -> list[Json]:
-        return self.left
+    def choices(self) -> list[Json]:
+        return [{"type": kind} | texts for kind, texts in self.unclaimed.items()]
 
-    def picked(self, row: Json) -> None:
-        if row["type"] == "gold":
+    def apply_choice(self, choice: Json) -> None:
+        if choice["type"] == "gold":
             self.run.gold += self._gold
-            self.left.remove(row)
+            del self.unclaimed["gold"]
         else:
-            self.run.show(CardReward(self.run, self))
+            self.run.screen = CardReward(self.run, self)
 
 
-class CardReward(_Room):
-    kind, section = "card_reward", "cardReward"
-    rows_key, picking, others = "cards", ("select_card_reward", "card_index"), ("skip_card_reward",)
-    fixed: ClassVar = {"canSkip": True}
+class CardReward(_ChoiceScreen):
+    state_type, section = "card_reward", "cardReward"
+    choices_key, pick_action, index_alias = "cards", "select_card_reward", "card_index"
+    other_actions = ("skip_card_reward",)
+    is_room = False
+    constant_json: ClassVar = {"canSkip": True}
 
     def __init__(self, run: Run, rewards: Rewards) -> None:
         super().__init__(run)
         self._rewards = rewards
 
-    def rows(self) -> list[Json]:
-        return [self.run.card(id) for id in REWARD_CARDS[: 3 + self.run.bonus("card_choices")]]
+    def choices(self) -> list[Json]:
+        count = 3 + self.run.total_relic_bonus("card_choices")
+        return [self.run.card_json(id) for id in _REWARD_CARDS[:count]]
 
-    def picked(self, row: Json) -> None:
-        self.run.deck.append(row["id"])
-        self._rewards.left = [each for each in self._rewards.left if each["type"] != "card"]
+    def apply_choice(self, choice: Json) -> None:
+        self.run.deck.append(choice["id"])
+        self._rewards.unclaimed.pop("card", None)
         self.leave()
 
     def leave(self) -> None:
-        self.run.show(self._rewards)
+        """Goes back to the rewards screen."""
+        self.run.screen = self._rewards
 
 
-class Event(_Room):
-    kind = section = "event"
-    rows_key, picking = "options", ("choose_event_option", "option_index")
-    fixed: ClassVar = {"eventId": "CROSSROADS", "title": "Crossroads", "body": "Paths part here."}
+class Event(_ChoiceScreen):
+    state_type = section = "event"
+    choices_key, pick_action, index_alias = "options", "choose_event_option", "option_index"
+    constant_json: ClassVar = {
+        "eventId": "CROSSROADS",
+        "title": "Crossroads",
+        "body": "Paths part here.",
+        "inDialogue": False,
+    }
 
-    def view(self) -> Json:
-        return super().view() | {"inDialogue": False}
-
-    def rows(self) -> list[Json]:
+    def choices(self) -> list[Json]:
         return [
             {"title": title, "description": f"Take the {title.lower()} path."}
-            | {"isLocked": room is None, "isProceed": room == "map"}
-            for title, room in _PATHS.items()
+            | {"isLocked": not room, "isProceed": room == "map"}
+            for title, room in _ROOMS_BY_EVENT_OPTION.items()
         ]
 
-    def picked(self, row: Json) -> None:
-        enter(self.run, str(_PATHS[row["title"]]))
+    def apply_choice(self, choice: Json) -> None:
+        self.run.enter_room(_ROOMS_BY_EVENT_OPTION[choice["title"]])
 
-    def do_advance_dialogue(self, parameters: Json) -> Effect:
+    def do_advance_dialogue(self, parameters: Json) -> Action:
+        """Always refuses, since the simulated event has no dialogue."""
         raise Refusal("transition", "This event has no dialogue.")
 
 
-_PATHS = {
-    "Cards": "card_select",
-    "Bundles": "bundle_select",
-    "Relics": "relic_select",
-    "Sphere": "crystal_sphere",
-    "Merchant": "fake_merchant",
-    "Barred": None,
-    "Leave": "map",
-}
-
-
-class Shop(_Room):
-    kind = section = "shop"
-    rows_key, picking, others = "items", ("shop_purchase", "item_index"), ("proceed",)
-    fixed: ClassVar = {"canProceed": True}
+class Shop(_ChoiceScreen):
+    state_type = section = "shop"
+    choices_key, pick_action, index_alias = "items", "shop_purchase", "item_index"
+    other_actions = ("proceed",)
+    constant_json: ClassVar[Json] = {"canProceed": True}
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._stock = {"ANGER": 45, "IRON_WAVE": 50, "TWIN_STRIKE": 150}
+        self._prices = {"ANGER": 45, "IRON_WAVE": 50, "TWIN_STRIKE": 150}
 
-    def rows(self) -> list[Json]:
+    def choices(self) -> list[Json]:
+        # The real bridge gives no ids for wares either.
         return [
             {"category": "card", "price": price, "canAfford": price <= self.run.gold}
-            | {key: named(id)[key] for key in ("title", "description")}
-            for id, price in self._stock.items()
+            | {key: describe_id(id)[key] for key in ("title", "description")}
+            for id, price in self._prices.items()
         ]
 
-    def picked(self, row: Json) -> None:
-        id = list(self._stock)[self.rows().index(row)]
-        self.run.gold -= self._stock.pop(id)
+    def apply_choice(self, choice: Json) -> None:
+        id = list(self._prices)[self.choices().index(choice)]
+        self.run.gold -= self._prices.pop(id)
         self.run.deck.append(id)
 
 
 class FakeMerchant(Shop):
-    kind, section = "fake_merchant", "fakeMerchant"
-    fixed: ClassVar = Shop.fixed | {"eventId": "MERCHANT", "title": "Stall", "startedFight": False}
+    state_type, section = "fake_merchant", "fakeMerchant"
+
+    def to_json(self) -> Json:
+        return super().to_json() | {"eventId": "MERCHANT", "title": "Stall", "startedFight": False}
 
 
-class RestSite(_Room):
-    kind, section = "rest_site", "restSite"
-    rows_key, picking, others = "options", ("choose_rest_option", "option_index"), ("proceed",)
+class RestSite(_ChoiceScreen):
+    state_type, section = "rest_site", "restSite"
+    choices_key, pick_action, index_alias = "options", "choose_rest_option", "option_index"
+    other_actions = ("proceed",)
+    constant_json: ClassVar = {"canProceed": True}
     _has_rested = False
 
-    def view(self) -> Json:
-        return super().view() | {"canProceed": True}
+    def choices(self) -> list[Json]:
+        return [] if self._has_rested else [describe_id("HEAL", isEnabled=True)]
 
-    def rows(self) -> list[Json]:
-        return [] if self._has_rested else [named("HEAL") | {"isEnabled": True}]
-
-    def picked(self, row: Json) -> None:
-        self._has_rested, self.run.hp = True, min(MAX_HP, self.run.hp + 24)
+    def apply_choice(self, choice: Json) -> None:
+        self._has_rested = True
+        self.run.hp = min(MAX_HP, self.run.hp + 24)
 
 
-class Treasure(_Room):
-    kind = section = "treasure"
-    rows_key, picking, others = "relics", ("claim_treasure_relic", "relic_index"), ("proceed",)
-    _chest: list[str] | None = None
+class Treasure(_ChoiceScreen):
+    state_type = section = "treasure"
+    choices_key, pick_action, index_alias = "relics", "claim_treasure_relic", "relic_index"
+    other_actions = ("proceed",)
+    _is_open = False
+    _relics: tuple[str, ...] = ()
 
-    def rows(self) -> list[Json]:
-        return [named(id) | {"rarity": "Common"} for id in self._chest or ()]
+    def choices(self) -> list[Json]:
+        return [describe_id(id, rarity="Common") for id in self._relics]
 
-    def view(self) -> Json:
-        is_shut = self._chest is None
-        return super().view() | {"canOpenChest": is_shut, "canProceed": not is_shut}
+    def to_json(self) -> Json:
+        return super().to_json() | {"canOpenChest": not self._is_open, "canProceed": self._is_open}
 
-    def actions(self) -> list[Json]:
-        return [action("open_treasure")] if self._chest is None else super().actions()
+    def legal_actions_json(self) -> list[Json]:
+        return super().legal_actions_json() if self._is_open else [action_json("open_treasure")]
 
-    def do_open_treasure(self, parameters: Json) -> Effect:
-        if self._chest is not None:
+    def do_open_treasure(self, parameters: Json) -> Action:
+        if self._is_open:
             raise Refusal("illegal_action", "An open chest cannot be opened.")
-        return lambda: setattr(self, "_chest", ["ANCHOR"])
+        yield
+        self._is_open, self._relics = True, ("ANCHOR",)
 
-    def picked(self, row: Json) -> None:
-        self._chest, self.run.relics[row["id"]] = [], {}
+    def apply_choice(self, choice: Json) -> None:
+        self._relics = ()
+        self.run.relics[choice["id"]] = {}
 
 
-class RelicSelect(_Room):
-    kind, section = "relic_select", "relicSelection"
-    rows_key, picking = "relics", ("select_relic", "relic_index")
-    others = ("skip_relic_selection",)
-    fixed: ClassVar = {"canSkip": True}
+class RelicSelection(_ChoiceScreen):
+    state_type, section = "relic_select", "relicSelection"
+    choices_key, pick_action, index_alias = "relics", "select_relic", "relic_index"
+    other_actions = ("skip_relic_selection",)
+    constant_json: ClassVar = {"canSkip": True}
 
-    def rows(self) -> list[Json]:
-        return [named(id) | {"rarity": "Rare"} for id in ("LANTERN", "VAJRA")]
+    def choices(self) -> list[Json]:
+        return [describe_id(id, rarity="Rare") for id in ("LANTERN", "VAJRA")]
 
-    def picked(self, row: Json) -> None:
-        self.run.relics[row["id"]] = {}
+    def apply_choice(self, choice: Json) -> None:
+        self.run.relics[choice["id"]] = {}
         self.leave()
 
 
-class _Confirmed(_Room):
-    """What is picked counts only once it is confirmed."""
+class _ConfirmationScreen(_ChoiceScreen):
+    """On a `_ConfirmationScreen`, a choice counts only once the player confirms it."""
 
-    chosen: Json | None = None
+    selected: Json | None = None
 
-    def picked(self, row: Json) -> None:
-        self.chosen = row
+    def apply_choice(self, choice: Json) -> None:
+        """Marks the choice as selected, to be confirmed later."""
+        self.selected = choice
 
-    def view(self) -> Json:
-        told = {"screenType": "Simulated", "canConfirm": bool(self.chosen), "canCancel": True}
-        return super().view() | told
+    def to_json(self) -> Json:
+        fields = {"screenType": "Simulated", "canConfirm": bool(self.selected), "canCancel": True}
+        return super().to_json() | fields
 
-    def confirm(self, change: Callable[[Json], object]) -> Effect:
-        if not (chosen := self.chosen):
+    def require_selection(self) -> Json:
+        """Returns the selected choice, and refuses the action if there is none."""
+        if not self.selected:
             raise Refusal("illegal_action", "With nothing picked, it cannot be confirmed.")
-
-        def effect() -> None:
-            change(chosen)
-            self.leave()
-
-        return effect
+        return self.selected
 
 
-class CardSelect(_Confirmed):
-    kind, section = "card_select", "cardSelection"
-    rows_key, picking = "cards", ("select_card", "card_index")
-    others = ("confirm_selection", "cancel_selection", "skip_selection")
-    fixed: ClassVar = {"prompt": "Pick a card to remove.", "canSkip": True}
+class CardSelection(_ConfirmationScreen):
+    state_type, section = "card_select", "cardSelection"
+    choices_key, pick_action, index_alias = "cards", "select_card", "card_index"
+    other_actions = ("confirm_selection", "cancel_selection", "skip_selection")
+    constant_json: ClassVar = {"prompt": "Pick a card to remove.", "canSkip": True}
 
-    def rows(self) -> list[Json]:
-        return [self.run.card(id) for id in self.run.deck]
+    def choices(self) -> list[Json]:
+        return [self.run.card_json(id) for id in self.run.deck]
 
-    def do_confirm_selection(self, parameters: Json) -> Effect:
-        return self.confirm(lambda card: self.run.deck.remove(card["id"]))
+    def do_confirm_selection(self, parameters: Json) -> Action:
+        """Removes the selected card from the deck, and leaves the screen."""
+        card = self.require_selection()
+        yield
+        self.run.deck.remove(card["id"])
+        self.leave()
 
 
-class BundleSelect(_Confirmed):
-    kind, section = "bundle_select", "bundleSelection"
-    rows_key, picking = "bundles", ("select_bundle", "bundle_index")
-    others = ("confirm_bundle_selection", "cancel_bundle_selection")
+class BundleSelection(_ConfirmationScreen):
+    state_type, section = "bundle_select", "bundleSelection"
+    choices_key, pick_action, index_alias = "bundles", "select_bundle", "bundle_index"
+    other_actions = ("confirm_bundle_selection", "cancel_bundle_selection")
 
-    def rows(self) -> list[Json]:
-        bundles = (REWARD_CARDS[:2], REWARD_CARDS[2:])
-        return [{"cardCount": 2, "cards": indexed([*map(self.run.card, ids)])} for ids in bundles]
+    def choices(self) -> list[Json]:
+        cards = [self.run.card_json(id) for id in _REWARD_CARDS]
+        return [{"cardCount": 2, "cards": add_indexes(pair)} for pair in (cards[:2], cards[2:])]
 
-    def view(self) -> Json:
-        preview = self.chosen["cards"] if self.chosen else []
-        return super().view() | {"previewShowing": bool(preview), "previewCards": preview}
+    def to_json(self) -> Json:
+        preview = self.selected["cards"] if self.selected else []
+        return super().to_json() | {"previewShowing": bool(preview), "previewCards": preview}
 
-    def do_confirm_bundle_selection(self, parameters: Json) -> Effect:
-        return self.confirm(lambda row: self.run.deck.extend(card["id"] for card in row["cards"]))
+    def do_confirm_bundle_selection(self, parameters: Json) -> Action:
+        """Adds the selected bundle's cards to the deck, and leaves the screen."""
+        bundle = self.require_selection()
+        yield
+        self.run.deck.extend(card["id"] for card in bundle["cards"])
+        self.leave()
 
-    def do_cancel_bundle_selection(self, parameters: Json) -> Effect:
-        return lambda: setattr(self, "chosen", None)
+    def do_cancel_bundle_selection(self, parameters: Json) -> Action:
+        yield
+        self.selected = None
 
 
 class CrystalSphere(Screen):
-    kind, section = "crystal_sphere", "crystalSphere"
+    state_type, section = "crystal_sphere", "crystalSphere"
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._tool, self._hidden = "big", [{"x": x, "y": y} for x in (0, 1) for y in (0, 1)]
+        self._tool = "big"
+        self._hidden = [{"x": x, "y": y} for x in (0, 1) for y in (0, 1)]
 
-    def view(self) -> Json:
+    def to_json(self) -> Json:
         flags = dict.fromkeys(("canUseBigTool", "canUseSmallTool", "canProceed"), True)
-        cells = {"cells": [], "clickableCells": list(self._hidden), "revealedItems": []}
+        cells = {"cells": [], "clickableCells": self._hidden, "revealedItems": []}
         return {"gridWidth": 2, "gridHeight": 2, "tool": self._tool} | flags | cells
 
-    def actions(self) -> list[Json]:
-        return [action(f"crystal_sphere_{name}") for name in ("set_tool", "click_cell", "proceed")]
+    def legal_actions_json(self) -> list[Json]:
+        return [action_json(f"crystal_sphere_{it}") for it in ("set_tool", "click_cell", "proceed")]
 
-    def do_crystal_sphere_set_tool(self, parameters: Json) -> Effect:
-        if (tool := parameters.get("tool")) not in ("big", "small"):
+    def do_crystal_sphere_set_tool(self, parameters: Json) -> Action:
+        if parameters.get("tool") not in ("big", "small"):
             raise Refusal("execution_error", "The tool is big or small.")
-        return lambda: setattr(self, "_tool", tool)
+        yield
+        self._tool = parameters["tool"]
 
-    def do_crystal_sphere_click_cell(self, parameters: Json) -> Effect:
-        cell = {axis: whole(parameters.get(axis)) for axis in "xy"}
+    def do_crystal_sphere_click_cell(self, parameters: Json) -> Action:
+        cell = {axis: parse_unsigned(parameters.get(axis)) for axis in "xy"}
         if cell not in self._hidden:
             raise Refusal("illegal_action", "That cell cannot be clicked.")
-        return lambda: setattr(self, "_hidden", [each for each in self._hidden if each != cell])
+        yield
+        self._hidden = [each for each in self._hidden if each != cell]
 
-    def do_crystal_sphere_proceed(self, parameters: Json) -> Effect:
-        return lambda: self.run.show(Map(self.run))
-
-
-_ROOMS: list[type[_Room]] = [Map, Rewards, Event, Shop, FakeMerchant, RestSite, Treasure]
-_ROOMS += [RelicSelect, CardSelect, BundleSelect]
-ROOMS: dict[str, Callable[[Run], Screen]] = {
-    "monster": partial(Fight, after=Rewards),
-    "crystal_sphere": CrystalSphere,
-    **{room.kind: room for room in _ROOMS},
-}
-_PICKING: list[type[_Room]] = [*_ROOMS, CardReward]
-ACTIONS = {
-    *(name for room in _PICKING for name in (room.picking[0], *room.others)),
-    *(
-        name.removeprefix("do_")
-        for screen in (Menu, Fight, CrystalSphere, *_ROOMS)
-        for name in dir(screen)
-        if name.startswith("do_")
-    ),
-}
+    def do_crystal_sphere_proceed(self, parameters: Json) -> Action:
+        yield
+        self.run.show_screen("map")

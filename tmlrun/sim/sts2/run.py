@@ -1,61 +1,116 @@
-"""The run in progress, and what every screen of it can do."""
+"""This module holds the simulated run and the base class of screens. Its numbers are made up."""
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar
 
-from ..bridge import Frames
-from .content import CARDS, NEW_RUN, Card, Json, Refusal, named
+from ..bridge import FrameLoop, Json
 
-T = TypeVar("T")
-Effect = Callable[[], object]
+Action = Iterator[None]
+"""An `Action` is a generator. It may refuse before its `yield`, and takes effect after it."""
 
 MAX_HP = 80
+SCREENS: dict[str, type["Screen"]] = {}
+"""Every subclass of `Screen` is registered here under its state type."""
+_LOADING_SECONDS = 0.1
+
+
+class Refusal(Exception):
+    """A `Refusal` rejects an action. Its arguments are the bridge's reason code and a message."""
+
+
+@dataclass(frozen=True)
+class Card:
+    cost: int = 1
+    damage: int = 0
+    block: int = 0
+    exhausts: bool = False
+    status: str | None = None
+    """The player has this status until the turn ends."""
+
+
+_CARDS = {
+    "STRIKE_IRONCLAD": Card(damage=6),
+    "DEFEND_IRONCLAD": Card(block=5),
+    "BASH": Card(cost=2, damage=8),
+    "ANGER": Card(cost=0, damage=6),
+    "IRON_WAVE": Card(damage=5, block=5),
+    "SHRUG_IT_OFF": Card(block=8),
+    "TWIN_STRIKE": Card(damage=10),
+}
+_NEW_RUN: Json = {
+    "room": "monster",
+    "floor": 1,
+    "hp": 80,
+    "gold": 99,
+    "deck": ["STRIKE_IRONCLAD", "DEFEND_IRONCLAD", "BASH", "STRIKE_IRONCLAD"]
+    + ["DEFEND_IRONCLAD", "STRIKE_IRONCLAD"] * 3,
+    "cards": {},
+    "relics": {"BURNING_BLOOD": {}},
+    "potions": ["FIRE_POTION"],
+    "enemies": [{"id": "JAW_WORM", "hp": 40, "attack": 11}],
+}
 
 
 class Run:
-    def __init__(self, folder: Path | None, frames: Frames) -> None:
-        self.frames = frames
+    """A `Run` is the playthrough in progress, loaded from the folder's simulated-run.json."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.frames = FrameLoop()
         self._file = folder and folder / "simulated-run.json"
         saved = json.loads(self._file.read_bytes()) if self._file and self._file.exists() else {}
-        if unknown := saved.keys() - NEW_RUN.keys():
-            raise ValueError(f"it has no key {min(unknown)}; use {', '.join(NEW_RUN)}")
-        saved = NEW_RUN | saved
+        if unknown := saved.keys() - _NEW_RUN.keys():
+            raise ValueError(f"it has no key {min(unknown)}; use {', '.join(_NEW_RUN)}")
+        saved = _NEW_RUN | saved
         self.room: str = saved["room"]
         self.floor, self.hp, self.gold = int(saved["floor"]), int(saved["hp"]), int(saved["gold"])
         self.deck: list[str] = list(saved["deck"])
         self.potions: list[str | None] = list(saved["potions"])
         self.relics: dict[str, Json] = dict(saved["relics"])
         self.enemies: list[Json] = saved["enemies"]
-        self._own_cards = saved["cards"]
-        self.cards = CARDS | {id: Card(**fields) for id, fields in saved["cards"].items()}
+        self._custom_cards = saved["cards"]
+        self.cards = _CARDS | {id: Card(**fields) for id, fields in saved["cards"].items()}
         if unknown := set(self.deck) - self.cards.keys():
             raise ValueError(f"the card {min(unknown)} needs the real game, or an entry in cards")
-        self.screen = Screen(self)
+        rooms = [room for room, screen in SCREENS.items() if screen.is_room]
+        if self.room not in rooms:
+            raise ValueError(f"its room is none of {', '.join(rooms)}")
+        if not self.enemies or not all(each["id"] and each["hp"] > 0 for each in self.enemies):
+            raise ValueError("it needs enemies, each with an id and hp")
+        self.show_screen("menu")
 
     def save(self) -> None:
         if self._file:
-            saved = {key: getattr(self, key) for key in NEW_RUN} | {"cards": self._own_cards}
+            saved = {key: getattr(self, key) for key in _NEW_RUN} | {"cards": self._custom_cards}
             self._file.write_text(json.dumps(saved, indent=2), "utf-8")
 
-    def show(self, screen: "Screen") -> None:
-        self.screen = screen
+    def show_screen(self, state_type: str) -> None:
+        self.screen: Screen = SCREENS[state_type](self)
 
-    def bonus(self, name: str) -> int:
+    def enter_room(self, room: str) -> None:
+        """Shows a loading screen now, and the room's screen a moment later."""
+        self.room = room
+        self.screen = Screen(self)
+        self.frames.call_later(_LOADING_SECONDS, lambda: self.show_screen(room))
+
+    def total_relic_bonus(self, name: str) -> int:
         return sum(int(relic.get(name, 0)) for relic in self.relics.values())
 
-    def card(self, id: str) -> Json:
-        return self.cards[id].view(id)
+    def card_json(self, id: str) -> Json:
+        card = self.cards[id]
+        kind = "Attack" if card.damage else "Skill"
+        return describe_id(id, type=kind, rarity="Common", cost=str(card.cost))
 
-    def player(self) -> Json:
+    def player_json(self) -> Json:
         cards = [
-            self.card(id) | {"copies": copies, "upgradedCopies": 0}
+            self.card_json(id) | {"copies": copies, "upgradedCopies": 0}
             for id, copies in sorted(Counter(self.deck).items())
         ]
         potion = {"targetType": "AnyEnemy", "usage": "CombatOnly", "canDiscard": True}
-        potion["canUse"] = self.screen.kind == "monster"
+        potion["canUse"] = self.screen.state_type == "monster"
         return {
             "characterId": "IRONCLAD",
             "character": "Ironclad",
@@ -65,68 +120,101 @@ class Run:
             "gold": self.gold,
             "deckCount": len(self.deck),
             "status": [],
-            "relics": [named(id) | {"rarity": "Common"} for id in self.relics],
+            "relics": [describe_id(id, rarity="Common") for id in self.relics],
             "potions": [
-                named(id) | {"slot": n} | potion for n, id in enumerate(self.potions) if id
+                describe_id(id, slot=n) | potion for n, id in enumerate(self.potions) if id
             ],
             "deck": {"totalCards": len(self.deck), "cards": cards},
-        } | self.screen.player()
+        } | self.screen.extra_player_json()
 
 
 class Screen:
-    """Between two screens. An action is a method `do_<action>` that returns its effect."""
+    """A `Screen` is what the game shows, and its `do_<action>` methods are the player's actions.
 
-    kind = "unknown"
-    section: str | None = None
+    The base class itself is the loading screen.
+    """
+
+    state_type = "unknown"
+    section = ""
+    """The key under which the game's state holds this screen's `to_json()`."""
+    is_room = True
+    """Whether a saved run can continue on this screen."""
+    constant_json: ClassVar[Json] = {}
+
+    def __init_subclass__(cls) -> None:
+        if cls.section:
+            SCREENS[cls.state_type] = cls
 
     def __init__(self, run: Run) -> None:
         self.run = run
 
+    @classmethod
+    def action_names(cls) -> set[str]:
+        return {name.removeprefix("do_") for name in dir(cls) if name.startswith("do_")}
+
+    def create_action(self, name: str, parameters: Json) -> Action:
+        """Returns the generator that carries out one of `action_names`."""
+        action: Action = getattr(self, f"do_{name}")(parameters)
+        return action
+
     def is_stable(self) -> bool:
-        return self.kind != "unknown"
+        """Returns whether the bridge would report this screen as settled and ready for input."""
+        return self.state_type != "unknown"
 
-    def view(self) -> Json:
+    def to_json(self) -> Json:
+        return self.constant_json
+
+    def extra_player_json(self) -> Json:
+        """Returns the fields that the player has only on this screen."""
         return {}
 
-    def player(self) -> Json:
-        return {}
-
-    def actions(self) -> list[Json]:
+    def legal_actions_json(self) -> list[Json]:
         return []
 
-    def do_discard_potion(self, parameters: Json) -> Effect:
-        slot = self.potion_slot(parameters)
-        return lambda: self.run.potions.__setitem__(slot, None)
-
-    def potion_slot(self, parameters: Json) -> int:
-        slot, potion = pick(list(enumerate(self.run.potions)), parameters, "slot")
-        if potion is None:
+    def do_discard_potion(self, parameters: Json) -> Action:
+        slot = parse_index(parameters, "slot", len(self.run.potions))
+        if self.run.potions[slot] is None:
             raise Refusal("illegal_action", f"Slot {slot} is empty.")
-        return slot
+        yield
+        self.run.potions[slot] = None
 
 
-def whole(value: Any) -> int | None:
-    """Digits in a string count, and a negative number doesn't."""
+def describe_id(id: str, **fields: Any) -> Json:
+    """Returns the id, a title and a description made up from it, and the given fields."""
+    title = id.removesuffix("_IRONCLAD").replace("_", " ").title()
+    return {"id": id, "title": title, "description": f"A simulated {title}."} | fields
+
+
+def add_indexes(rows: list[Json]) -> list[Json]:
+    return [{"index": index} | row for index, row in enumerate(rows)]
+
+
+def parse_unsigned(value: Any) -> int | None:
+    """Returns the whole number in an int or a string of digits, or None if it is anything else."""
     return int(str(value)) if str(value).isdecimal() else None
 
 
-def pick(rows: list[T], parameters: Json, alias: str) -> T:
-    index = whole(parameters.get("index", parameters.get(alias)))
+def parse_index(parameters: Json, alias: str, count: int) -> int:
+    """Returns the parameter `index` or `alias`, and refuses one that isn't below `count`."""
+    index = parse_unsigned(parameters.get("index", parameters.get(alias)))
     if index is None:
         raise Refusal("execution_error", f"This action needs '{alias}'.")
-    if index >= len(rows):
-        raise Refusal("invalid_input", f"With {len(rows)} to pick from, {index} is out of range.")
-    return rows[index]
+    if index >= count:
+        raise Refusal("invalid_input", f"With {count} to pick from, {index} is out of range.")
+    return index
 
 
-def action(kind: str, label: str = "", index: int | None = None, *, available: bool = True) -> Json:
-    return {
-        "actionType": kind,
-        **({} if index is None else {"index": index}),
-        "label": label or kind.replace("_", " ").capitalize(),
+def action_json(name: str, label: str = "", index: int | None = None) -> Json:
+    """Returns one row of the bridge's list of legal actions."""
+    row: Json = {
+        "actionType": name,
+        "label": label or name.replace("_", " ").capitalize(),
         "description": "A simulated action.",
-        "isAvailable": available,
-        "parameters": [] if index is None else [{"name": "index", "value": str(index)}],
+        "isAvailable": True,
+        "parameters": [],
         "targetOptions": [],
         "tags": [],
     }
+    if index is not None:
+        row |= {"index": index, "parameters": [{"name": "index", "value": str(index)}]}
+    return row
