@@ -1,19 +1,38 @@
-"""This module reads the text of files that users write, and shows their paths in messages."""
+"""This module decodes and replaces the files that users work with, and formats their paths."""
 
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+
+def detect_encoding(data: bytes) -> str:
+    """Returns the codec that reads a user's file, and writes it back with its BOM if it has one."""
+    return json.detect_encoding(data)
 
 
 def decode_text(data: bytes, errors: str = "strict") -> str:
     """Decodes a file saved as UTF-8, with or without a BOM, or as UTF-16 by Windows PowerShell."""
-    return data.decode(json.detect_encoding(data), errors)
+    return data.decode(detect_encoding(data), errors)
 
 
 def split_lines(text: str) -> list[str]:
     """Splits text at CR, LF and CRLF only, unlike `str.splitlines`, which knows several more."""
     return re.split(r"\r\n?|\n", text)
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """Yields a temporary path to write to, which then replaces `path` in one step."""
+    # No reader meets half a file, and a link at `path` is replaced, not followed.
+    temporary = path.with_name(f".tmlrun-{os.urandom(8).hex()}.part")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
 
 
 def display_path(path: Path) -> str:

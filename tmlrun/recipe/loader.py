@@ -82,7 +82,13 @@ class Draft:
     text: str
 
 
-def load(files: Iterable[Path | Draft], find: FindLanguage, overrides: Mapping[str, Any]) -> Loaded:
+def load(
+    files: Iterable[Path | Draft],
+    find: FindLanguage,
+    overrides: Mapping[str, Any],
+    *,
+    check_overrides: bool = True,
+) -> Loaded:
     loaded, declared, all_read = Loaded(), set(), True
     for file in files:
         recipe = _Recipe(file, overrides)
@@ -97,7 +103,7 @@ def load(files: Iterable[Path | Draft], find: FindLanguage, overrides: Mapping[s
         declared |= recipe.declared
         loaded.problems += to_show(recipe.problems, recipe.slips, shown(recipe.file))
         loaded.scenarios += [] if recipe.problems else recipe.scenarios
-    for name in sorted(overrides.keys() - declared) if all_read else ():
+    for name in sorted(overrides.keys() - declared) if all_read and check_overrides else ():
         advice = suggest(name, declared) or "list it under the recipe's `vars`"
         loaded.problems.append(Problem(f'--var names "{name}", which no recipe has', advice))
     return loaded

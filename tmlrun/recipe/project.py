@@ -12,6 +12,8 @@ from pathlib import Path
 
 SETTINGS_FILE = "tmlrun.toml"
 MOD_FILE = "build.txt"
+# Not `recipes`: to Windows and to buildIgnore that is a mod's `Recipes`, which holds code.
+RECIPES_FOLDER = "playtests"
 
 _chosen: ContextVar[Path | None] = ContextVar("project", default=None)
 

@@ -77,6 +77,10 @@ def example_of(word: type[Word]) -> str:
     return f"- assert: {word.example}"
 
 
+def format_example(kind: type[Word], language: Language) -> str:
+    return example_of(kind)
+
+
 def as_markdown(language: Language) -> str:
     return "\n".join(_page(language)).rstrip() + "\n"
 
