@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tmlrun.games.tmodloader.faults.crashes import stack_overflow
+from tmlrun.games.tmodloader.faults.errors import parse_exception
 from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.faults.stacks import parse_exception
-from tmlrun.games.tmodloader.host.logs import records_of
+from tmlrun.games.tmodloader.faults.messages import describe_stack_overflow
+from tmlrun.games.tmodloader.host.logs import parse_records
 
 UPDATE = [
     "DMD<System.Void Terraria.Main:DoUpdateInWorld(System.Diagnostics.Stopwatch)>(Main this)",
@@ -37,7 +37,7 @@ def judged(*records, allowed=(), excused=()):
     judge = Judge(allowed, tested=["Demo"])
     judge.excused.update(problem.signature for problem in excused)
     judge.mods.update(["Demo", "Other", "Terra", "TmlRun"])
-    for each in records_of(iter("\n".join(records).split("\n"))):
+    for each in parse_records(iter("\n".join(records).split("\n"))):
         judge.read("server", each)
     return judge.take()
 
@@ -213,7 +213,7 @@ def test_a_mods_own_fatal_is_an_error_and_no_crash():
 )
 def test_a_stack_overflow_is_the_same_wherever_its_cycle_ends(cycle):
     output = "Server started\nStack overflow." + stack(["System.Math.Abs(Int32)", *cycle * 50])
-    problem = stack_overflow("server", output, ["Demo"])
+    problem = describe_stack_overflow("server", output, ["Demo"])
     assert problem.message == "Demo overflowed the stack in Demo.A.Ping, which ended the server"
 
 

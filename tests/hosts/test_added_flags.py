@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tmlrun.games.tmodloader.host.added_flags import is_own_flag, review_added_flags
+from tmlrun.games.tmodloader.host.game_folder import check_added_flags, is_own_flag
 from tmlrun.problems import UsageError
 
 
@@ -16,9 +16,9 @@ def test_a_flag_of_tmlruns_is_refused_and_another_is_a_warning(tmp_path, encodin
     for flag in ("-SkipSelect", "-port 7777", "-console", "-tmlrunid x", "-modpath x"):
         file.write_text(f"{flag}\r\n-nosteam\r\n", encoding)
         with pytest.raises(UsageError, match=f"adds {flag.split()[0]} "):
-            review_added_flags(tmp_path)
+            check_added_flags(tmp_path)
     file.write_text("-nosteam\n-players 4\n", encoding)
-    assert len(review_added_flags(tmp_path)) == 1
+    assert len(check_added_flags(tmp_path)) == 1
 
 
 @pytest.mark.slow

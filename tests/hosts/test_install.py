@@ -157,7 +157,7 @@ def test_what_is_refused_before_any_request(project, web):
 
 
 def test_a_tag_has_a_month_of_two_digits():
-    assert installer.address_of("2026.8.3.0").endswith(
+    assert installer.release_url("2026.8.3.0").endswith(
         "/releases/download/v2026.08.3.0/tModLoader.zip"
     )
 

@@ -9,9 +9,9 @@ import pytest
 from tests.hosts.machine import lay_out
 from tmlrun.games.tmodloader.doctor.diagnosis import diagnose
 from tmlrun.games.tmodloader.formats.tmod import Mod
+from tmlrun.games.tmodloader.host.game_folder import GameFolder
 from tmlrun.games.tmodloader.host.install import copy_mods
-from tmlrun.games.tmodloader.host.native import NativeGame
-from tmlrun.games.tmodloader.host.seam import Host
+from tmlrun.games.tmodloader.host.systems import Host
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_the_runtime_and_libraries(tmp_path, monkeypatch, system, runtime, varia
     program = lay_out(tmp_path) / runtime
     (program.parent / "shared/Microsoft.NETCore.App/77.0.0").mkdir(parents=True)
     program.touch()
-    started = NativeGame(tmp_path).program()
+    started = GameFolder(tmp_path).program()
     assert (started.command, started.folder) == ([str(program), "tModLoader.dll"], tmp_path)
     first = started.environment[variable].split(os.pathsep)[0]
     assert first == str(tmp_path / "Libraries" / "Native" / libraries)
@@ -43,7 +43,7 @@ def test_an_arm_install(tmp_path, monkeypatch, system, libraries):
     (program.parent / "shared/Microsoft.NETCore.App/77.0.0").mkdir(parents=True)
     program.touch()
     (native := tmp_path / "Libraries" / "Native" / libraries).mkdir(parents=True)
-    started = NativeGame(tmp_path).program()
+    started = GameFolder(tmp_path).program()
     assert started.command[0] == str(program)
     assert str(native) in [value.split(os.pathsep)[0] for value in started.environment.values()]
 
@@ -53,7 +53,7 @@ def test_the_systems_runtime_is_not_held_to_one_version(tmp_path, monkeypatch):
     (root / "shared/Microsoft.NETCore.App/77.0.9").mkdir(parents=True)
     (program := root / ("dotnet.exe" if sys.platform == "win32" else "dotnet")).touch()
     monkeypatch.setenv("DOTNET_ROOT_X64", str(root))
-    started = NativeGame(lay_out(tmp_path / "game")).program()
+    started = GameFolder(lay_out(tmp_path / "game")).program()
     assert started.command[0] == str(program)
     assert "DOTNET_ROLL_FORWARD" not in started.environment
 
@@ -74,7 +74,7 @@ def test_doctor_names_icu_unless_dotnet_is_told_to_do_without(tmp_path, monkeypa
     assert names_icu()
     monkeypatch.setenv("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "true")
     assert not names_icu()
-    passed = NativeGame(tmp_path).program().environment
+    passed = GameFolder(tmp_path).program().environment
     assert passed["DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY"] == "0"
 
 

@@ -15,9 +15,7 @@ from tests.launcher.desk import GATE, SERVER, facts
 from tests.project import eventually
 from tests.standin.fixture import standin_install
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.host.seam import WslHost
-from tmlrun.games.tmodloader.host.spelling import Drives
-from tmlrun.games.tmodloader.host.windows import Windows
+from tmlrun.games.tmodloader.host.systems import Drives, Windows, WslHost
 from tmlrun.games.tmodloader.launching.confirm import confirm
 from tmlrun.problems import SetupError
 

@@ -4,9 +4,10 @@ import pytest
 
 from tests.launcher.desk import SERVER, facts, versions
 from tests.standin.fixture import RESPONDER
-from tmlrun.games.tmodloader.formats.tmod import read_code
-from tmlrun.games.tmodloader.host.builder import Builder, files_of
-from tmlrun.games.tmodloader.host.native import NativeGame
+from tmlrun.games.tmodloader.formats.tmod import read_assembly
+from tmlrun.games.tmodloader.host.builder import Builder
+from tmlrun.games.tmodloader.host.game_folder import GameFolder
+from tmlrun.games.tmodloader.host.mod_source import source_files
 from tmlrun.problems import SetupError
 from tmlrun.runner.recorder import Recorder
 
@@ -59,7 +60,7 @@ def test_a_failed_build_launches_nothing_and_is_tried_once(desk):
 def test_a_ready_made_assembly_is_read_even_if_ignored(desk):
     source = desk.source("Mine", build="noCompile = true\nbuildIgnore = *.dll, *.cs")
     (source / "Mine.dll").touch()
-    assert list(files_of(source)) == ["Mine.dll", "build.txt"]
+    assert list(source_files(source)) == ["Mine.dll", "build.txt"]
 
 
 def test_there_must_be_a_source_to_build(desk):
@@ -75,12 +76,12 @@ def test_the_companion_loses_only_a_group_that_does_not_compile(desk, monkeypatc
     drifted = "class Drifted { Terraria.Gone gone; }"
     (source / "Groups" / "Chat" / "Drifted.cs").write_text(drifted)
     events = []
-    builder = Builder(NativeGame(desk.game.folder), Recorder(events.append, desk.root))
-    code = read_code(builder.companion(source).file)
+    builder = Builder(GameFolder(desk.game.folder), Recorder(events.append, desk.root))
+    code = read_assembly(builder.build_companion(source).file)
     assert b"ChatTap" not in code
     assert b"TileChanges" in code
     assert any("without its Chat group" in event.text for event in events)
 
     (source / "Core" / "Drifted.cs").write_text(drifted.replace("Drifted", "Too"))
     with pytest.raises(SetupError, match="TmlRun doesn't build"):
-        builder.companion(source)
+        builder.build_companion(source)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tests.launcher import files
 from tmlrun.games.tmodloader.formats.tmod import SIDES, read_tmod
-from tmlrun.games.tmodloader.formats.world_header import name_and_journey
-from tmlrun.games.tmodloader.host.compiler_output import Diagnostic, diagnostics, failure
+from tmlrun.games.tmodloader.formats.world_header import read_name_and_journey
+from tmlrun.games.tmodloader.host.builder import Diagnostic, parse_build_failure, parse_diagnostics
 
 quick = settings(
     derandomize=True,
@@ -80,7 +80,7 @@ def test_a_name_that_is_a_path_is_refused(tmp_path):
     ],
 )
 def test_a_worlds_header(tmp_path, data, expected):
-    assert name_and_journey(written(tmp_path, data, "Two_Words.wld")) == expected
+    assert read_name_and_journey(written(tmp_path, data, "Two_Words.wld")) == expected
 
 
 one_line = st.text(st.characters(exclude_characters="\r\n"), max_size=40)
@@ -102,15 +102,15 @@ def test_each_diagnostic_is_found_once(expected, end):
     ]
     summary = "tModLoader: Mod Build error TML002: Compiling X.dll failed"
     output = end.join(["Compiling X.dll", *lines, summary, f"Error: {lines[0]}", ""])
-    assert diagnostics(output) == expected
-    assert failure(output) == "TML002: Compiling X.dll failed"
+    assert parse_diagnostics(output) == expected
+    assert parse_build_failure(output) == "TML002: Compiling X.dll failed"
 
 
 @quick
 @given(st.text())
 def test_other_output_holds_no_diagnostic(text):
-    assert diagnostics(f"Compilation finished with 0 errors\n{text}".replace(":", "")) == []
+    assert parse_diagnostics(f"Compilation finished with 0 errors\n{text}".replace(":", "")) == []
 
 
 def test_an_error_without_a_place():
-    assert list(map(str, diagnostics("error CS0006: no file"))) == ["error CS0006: no file"]
+    assert list(map(str, parse_diagnostics("error CS0006: no file"))) == ["error CS0006: no file"]

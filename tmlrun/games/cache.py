@@ -1,11 +1,4 @@
-"""Where games keep what can be made again."""
+# ruff: noqa  # MOVED
+from tmlrun.folders import cache_folder as cache_folder  # noqa  # fmt: skip  # MOVED
 
-import os
-from pathlib import Path
-
-
-def cache_folder() -> Path:
-    import platformdirs
-
-    chosen = os.environ.get("TMLRUN_CACHE_DIR") or platformdirs.user_cache_path("tmlrun")
-    return Path(chosen).absolute()
+__all__ = ['cache_folder']  # fmt: skip  # MOVED

@@ -1,1 +1,1 @@
-"""What went wrong in the game: reading exceptions, attributing them, and reporting each once."""
+"""These modules read the game's errors, attribute each to a mod or the game, and report it once."""

@@ -1,4 +1,4 @@
-"""The one rule that says whose fault an error or exception is. docs/running.md has its table."""
+"""This module decides whose fault an error or exception is. docs/running.md has the rules."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -6,18 +6,15 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
-from tmlrun.games.tmodloader.faults.sightings import GAMES_LOGGERS, Sighting
-from tmlrun.games.tmodloader.faults.stacks import Frame
+from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, Frame, GameError
 
 _RESPONDER = "TmlRun"
-# The first part of the namespaces of .NET, the game and the libraries that come with it.
-_NOT_MODS = frozenset(
-    (
-        *("System", "Microsoft", "Internal", "Interop", "Terraria", "ReLogic", "MonoMod", "Mono"),
-        *("log4net", "Newtonsoft", "Hjson", "Ionic", "CsvHelper", "NVorbis", "MP3Sharp", "SDL2"),
-        *("Steamworks", "SteelSeries", "rail", "UwUPnP", "StandIn"),
-    )
-)
+# These begin the namespaces of .NET, the game and the libraries that come with it.
+_NOT_MODS = (
+    "System", "Microsoft", "Internal", "Interop", "Terraria", "ReLogic", "MonoMod", "Mono",
+    "log4net", "Newtonsoft", "Hjson", "Ionic", "CsvHelper", "NVorbis", "MP3Sharp", "SDL2",
+    "Steamworks", "SteelSeries", "rail", "UwUPnP", "StandIn",
+)  # fmt: skip
 # It is the game's way for a command to reject its arguments.
 _USAGE = "Terraria.ModLoader.UsageException"
 _RUNS_A_COMMAND = re.compile(rf"Terraria\.ModLoader\.CommandLoader\.|{_RESPONDER}\.Commands\.")
@@ -53,45 +50,51 @@ _CONNECTIONS = ("System.Net.", "Terraria.Net.Sockets.")
 
 @dataclass(frozen=True, slots=True)
 class Attribution:
+    """An `Attribution` says who caused an error: a mod, the game, or nobody, if it is noise."""
+
     cause: Literal["mod", "game", "noise"]
     mod: str | None = None
-    """None also for a mod that can't be named."""
+    """It is None also for a mod that can't be named."""
     frame: Frame | None = None
-    """The mod's innermost frame."""
+    """This is the mod's innermost frame."""
 
 
-def attribute(sighting: Sighting, mods: Collection[str]) -> Attribution:
-    """What the game is told to ignore never gets here, since the game doesn't log it."""
-    frames = sighting.frames
-    own = (each for each in frames if is_mods_code(each, mods) and not each.passes_through)
-    frame = next(own, None)
+def attribute_error(error: GameError, mods: Collection[str]) -> Attribution:
+    """Decides whether a mod or the game caused an error, or whether it is harmless noise."""
+    # What the game is told to ignore never gets here, since the game doesn't log it.
+    frame = next(iter(mod_frames(error, mods)), None)
     thrower = mod_of(frame, mods) if frame else None
-    if sighting.is_load_failure:
-        named = _mods_in_message(sighting.first_line, mods)
+    if error.is_load_failure:
+        named = _mods_in_message(error.first_line, mods)
         return Attribution("mod", next(named, thrower), frame)
-    if sighting.logger not in GAMES_LOGGERS:
-        return Attribution("mod", _mod_named(sighting.logger, mods) or thrower, frame)
-    if _harmless(sighting, mods) and not sighting.is_fatal:
+    if error.logger not in GAME_LOGGERS:
+        return Attribution("mod", _mod_named(error.logger, mods) or thrower, frame)
+    if _is_harmless(error, mods) and not error.is_fatal:
         return Attribution("noise")
     if frame:
         return Attribution("mod", thrower, frame)
-    if sighting.level is None and not _costs_a_mod_something(sighting):
+    if error.level is None and not _costs_a_mod_something(error):
         return Attribution("noise")
-    return Attribution("game", next(_mods_in_message(sighting.text, mods), None))
+    return Attribution("game", next(_mods_in_message(error.text, mods), None))
 
 
-def involved_mods(sighting: Sighting, mods: Collection[str]) -> set[str]:
+def involved_mods(error: GameError, mods: Collection[str]) -> set[str]:
     """Returns every mod that logged it, is named in it by the game, or has code on its stack."""
-    own = (each for each in sighting.frames if is_mods_code(each, mods) and not each.passes_through)
-    found = {mod_of(frame, mods) for frame in own}
-    found.add(_mod_named(sighting.logger, mods))
-    if sighting.logger in GAMES_LOGGERS:
-        text = sighting.first_line if sighting.is_load_failure else sighting.text
+    found = {mod_of(frame, mods) for frame in mod_frames(error, mods)}
+    found.add(_mod_named(error.logger, mods))
+    if error.logger in GAME_LOGGERS:
+        text = error.first_line if error.is_load_failure else error.text
         found.update(_mods_in_message(text, mods))
     return {mod for mod in found if mod}
 
 
+def mod_frames(error: GameError, mods: Collection[str]) -> list[Frame]:
+    """Returns the frames of mods' code on the stack, without detours that were only waiting."""
+    return [each for each in error.frames if is_mods_code(each, mods) and not each.passes_through]
+
+
 def is_mods_code(frame: Frame, mods: Collection[str]) -> bool:
+    """Tells whether a frame is a mod's, and not the game's, a library's or the responder's."""
     if is_responders_code(frame):
         return False
     return frame.namespace not in _NOT_MODS or mod_of(frame, mods) is not None
@@ -102,7 +105,8 @@ def is_responders_code(frame: Frame) -> bool:
 
 
 def mod_of(frame: Frame, mods: Collection[str]) -> str | None:
-    """A mod's classes may be in any namespace, so its file tells more, where one is known."""
+    """Returns the mod that a frame's code belongs to, or None if none can be named."""
+    # A mod's classes may be in any namespace, so its file tells more, where one is known.
     root = frame.namespace
     folders = (frame.file or "").split("/")[:-1]
     if folders and (mod := _mod_named(folders[0], mods)):
@@ -115,22 +119,24 @@ def mod_of(frame: Frame, mods: Collection[str]) -> str | None:
     return max(by_namespace or by_folder, key=len, default=None)
 
 
-def _harmless(sighting: Sighting, mods: Collection[str]) -> bool:
-    methods = [frame.method for frame in sighting.frames]
+def _is_harmless(error: GameError, mods: Collection[str]) -> bool:
+    """Tells whether an error is of a kind that the game throws in normal use."""
+    methods = [frame.method for frame in error.frames]
     if any(method.startswith(_HARMLESS_METHODS) for method in methods):
         return True
-    if sighting.level or not sighting.thrown:
+    if error.level or not error.thrown:
         return False
-    if sighting.thrown.type == _USAGE:
+    if error.thrown.type == _USAGE:
         return any(map(_RUNS_A_COMMAND.match, methods))
-    if sighting.thrown.type == _OUTSIDE_THE_WORLD:
-        inner = takewhile(lambda frame: not is_mods_code(frame, mods), sighting.frames)
+    if error.thrown.type == _OUTSIDE_THE_WORLD:
+        inner = takewhile(lambda frame: not is_mods_code(frame, mods), error.frames)
         return any(_CATCHES_TILES_OUTSIDE.match(frame.method) for frame in inner)
-    return sighting.thrown.type in _WRAPPERS
+    return error.thrown.type in _WRAPPERS
 
 
-def _costs_a_mod_something(sighting: Sighting) -> bool:
-    methods = [frame.method for frame in sighting.frames]
+def _costs_a_mod_something(error: GameError) -> bool:
+    """Tells whether the game threw while it was working on mods' content or data."""
+    methods = [frame.method for frame in error.frames]
     if _MENU in methods or any(method.startswith(_CONNECTIONS) for method in methods):
         return False
     # A client also updates its menus, but a server has only a world to update.
@@ -140,9 +146,10 @@ def _costs_a_mod_something(sighting: Sighting) -> bool:
 
 
 def _mod_named(name: str, mods: Collection[str]) -> str | None:
+    """Returns the mod that has this name in any case, if there is one."""
     return next((mod for mod in mods if mod.casefold() == name.casefold()), None)
 
 
 def _mods_in_message(text: str, mods: Collection[str]) -> Iterator[str]:
-    """The loader names a mod in its own messages, as in "Read underflow … caused by Demo"."""
+    """Yields the mods that a message names, as in "Read underflow … caused by Demo"."""
     return (word for word in re.findall(r"\w+", text[:2000]) if word in mods)

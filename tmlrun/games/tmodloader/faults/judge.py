@@ -1,90 +1,81 @@
-"""Judges every error, exception and crash of a scenario's game, and reports each once."""
+"""This module judges every error, exception and crash of the game, and reports each once."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tmlrun.games.tmodloader.faults.attribution import Attribution, attribute, involved_mods
-from tmlrun.games.tmodloader.faults.sightings import Sighting, sighting_in
-from tmlrun.games.tmodloader.faults.stacks import parse_frames
-from tmlrun.games.tmodloader.faults.wording import Fault, describe, signature_of
+from tmlrun.games.tmodloader.faults.attribution import Attribution, attribute_error, involved_mods
+from tmlrun.games.tmodloader.faults.errors import GameError, error_in_record, parse_frames
+from tmlrun.games.tmodloader.faults.messages import Fault, describe_fault, signature_of
 from tmlrun.games.tmodloader.host.logs import Record
 from tmlrun.problems import Problem
 
 _MOST_SHOWN = 10
-_MOST_SEQUELS = 3
+_MOST_FOLLOW_UPS = 3
 # The responder logs these after an exception. docs/protocol.md describes them.
 _MODS_FRAMES = "Mods' code on the stack of that exception:"
 _REMOVED = "For that exception the game removed "
 
 _Key = tuple[str, str]
-"""A side, and a fault's signature."""
+"""This is a side, and a fault's signature."""
 
 
 class Judge:
+    """A `Judge` collects the game's errors and crashes, and decides which fail the scenario."""
+
     def __init__(self, allowed: Sequence[str] = (), tested: Iterable[str] = ()) -> None:
         self.allowed = allowed
         self.tested = set(tested)
-        """The mod under test, or else the mods that the recipe names."""
+        """This is the mod under test, or else the mods that the recipe names."""
         self.mods: set[str] = set()
-        """The mods that a fault can be attributed to."""
+        """These are the mods that a fault can be attributed to."""
         self.excused: set[str] = set()
-        """The signatures of what also happens without the mod under test."""
+        """These are the signatures of what also happens without the mod under test."""
         self._pending: dict[_Key, Fault] = {}
         self._reported: set[_Key] = set()
         self._crashes: list[Problem] = []
         self._last_record: dict[str, tuple[Record, _Key | None]] = {}
         self._last_thrown: dict[tuple[str, str], Fault | None] = {}
-        """By side and thread."""
+        """It has the last exception of each side and thread, if that was a new fault."""
 
     @property
     def has_faults(self) -> bool:
+        """Tells whether there is a fault or a crash that hasn't been reported yet."""
         return bool(self._pending or self._crashes)
 
     @property
     def has_crash(self) -> bool:
-        return bool(self._crashes) or any(map(_ends_the_game, self._pending.values()))
+        """Tells whether something that hasn't been reported yet has ended the game."""
+        return bool(self._crashes) or any(fault.ends_the_game for fault in self._pending.values())
 
-    def read(self, side: str, record: Record, when: str = "") -> Sighting | None:
-        """Takes in a record of a side's log, and returns what it tells of if that is a fault."""
+    def read(self, side: str, record: Record, when: str = "") -> GameError | None:
+        """Judges a record of a side's log, and returns its error if that is a fault."""
         self._forget_partial_reading(side, record)
-        if self._annotate(side, record) or not (sighting := sighting_in(record)):
+        if self._apply_annotation(side, record) or not (error := error_in_record(record)):
             return None
-        fault = self.see(side, sighting, when)
-        is_new = fault is not None and fault.sighting is sighting
-        self._last_record[side] = (record, (side, signature_of(sighting)) if is_new else None)
-        if sighting.level is None:
-            self._last_thrown[side, record.thread] = fault if is_new else None
-        return sighting if self._is_fault(sighting) else None
+        key = (side, signature_of(error))
+        is_fault = self._is_fault(error, key)
+        new_fault = self._add(key, error, when) if is_fault else None
+        self._last_record[side] = (record, key if new_fault else None)
+        if error.level is None:
+            self._last_thrown[side, record.thread] = new_fault
+        return error if is_fault else None
 
-    def see(self, side: str, sighting: Sighting, when: str = "") -> Fault | None:
-        """Takes in a sighting, and returns the unreported fault that it is part of."""
-        # An allowed one isn't remembered, since another may differ from it only in a number.
-        if not self._is_fault(sighting):
-            return None
-        key = (side, signature_of(sighting))
-        if key in self._reported and not sighting.is_load_failure:
-            return None
-        fault = self._pending.setdefault(key, Fault(side, sighting, when))
-        first = fault.sighting
-        if first is sighting:
-            return fault
-        fault.sighting = first.with_sources(sighting.frames)
-        if sighting.level and sighting.level != first.level:
-            if len(fault.sequels) < _MOST_SEQUELS or sighting.is_fatal or sighting.is_load_failure:
-                fault.sequels.append(sighting)
-        elif sighting.text != first.text:
-            fault.repeats += 1
-        return fault
+    def see(self, side: str, error: GameError) -> None:
+        """Judges an exception that the responder has counted, and that the log may not have."""
+        key = (side, signature_of(error))
+        if self._is_fault(error, key):
+            self._add(key, error, "")
 
     def crashed(self, crash: Problem) -> None:
+        """Adds a crash or a hang to what will be reported."""
         self._crashes.append(crash)
 
     def take(self) -> list[Problem]:
-        """Returns what has gone wrong since it was last asked, in the order of its happening."""
+        """Returns the unreported faults and crashes in order, and marks them as reported."""
         faults = list(self._pending.values())
         self._reported.update(self._pending)
         # What ends the game must not be lost among lesser faults.
-        shown = faults[:_MOST_SHOWN] + list(filter(_ends_the_game, faults[_MOST_SHOWN:]))
+        shown = faults[:_MOST_SHOWN] + [each for each in faults[_MOST_SHOWN:] if each.ends_the_game]
         problems = list(map(self._describe, shown))
         if more := len(faults) - len(shown):
             message = f"{more:,} more errors and exceptions are only in the log"
@@ -94,77 +85,97 @@ class Judge:
         return problems
 
     def forget(self, side: str) -> None:
-        """Lets a new process of that side have its faults reported, though the last had them."""
+        """Forgets which faults of that side were reported, so that a recurrence is reported."""
         self._reported = {key for key in self._reported if key[0] != side}
 
     def blames_tested(self) -> bool:
         """Says whether a tested mod has a part in an unreported fault."""
-        return any(map(self._is_of_tested, self._pending.values()))
+        return any(map(self._blames_tested_mod, self._pending.values()))
 
     def blames_others(self, *, also_the_game: bool) -> bool:
         """Says whether there is an unreported fault in which no tested mod has a part."""
-        others = [fault for fault in self._pending.values() if not self._is_of_tested(fault)]
+        others = [fault for fault in self._pending.values() if not self._blames_tested_mod(fault)]
         return any(also_the_game or self._attribute(fault).cause == "mod" for fault in others)
 
     def signatures(self) -> set[str]:
-        """Returns those of the unreported faults."""
+        """Returns the signatures of the unreported faults."""
         return {signature for _, signature in self._pending}
 
     def excuse(self, signatures: Iterable[str]) -> list[Problem]:
-        """Excuses other mods' faults with these signatures, and returns the unreported ones."""
+        """Stops counting other mods' faults with these signatures, and returns those it drops."""
         self.excused.update(signatures)
         return [
             self._describe(self._pending.pop(key))
             for key, fault in list(self._pending.items())
-            if key[1] in self.excused and not (self._is_of_tested(fault) or _ends_the_game(fault))
+            if key[1] in self.excused
+            and not (self._blames_tested_mod(fault) or fault.ends_the_game)
         ]
 
-    def _is_fault(self, sighting: Sighting) -> bool:
-        if sighting.is_load_failure:
+    def _is_fault(self, error: GameError, key: _Key) -> bool:
+        """Tells whether an error counts: it isn't allowed, excused or harmless noise."""
+        if error.is_load_failure:
             return True
-        if any(allowed in sighting.text for allowed in self.allowed):
+        # An allowed error isn't remembered, since another may differ from it only in a number.
+        if any(allowed in error.text for allowed in self.allowed):
             return False
-        if self.excused and signature_of(sighting) in self.excused and not sighting.is_fatal:
-            return self._involves_tested(sighting)
-        return attribute(sighting, self.mods).cause != "noise"
+        if key[1] in self.excused and not error.is_fatal:
+            return self._involves_tested(error)
+        return attribute_error(error, self.mods).cause != "noise"
 
-    def _annotate(self, side: str, record: Record) -> bool:
-        """Adds to the thread's last exception what the responder has found out about it."""
+    def _add(self, key: _Key, error: GameError, when: str) -> Fault | None:
+        """Merges an error into the unreported fault of its key. Returns the fault if it is new."""
+        if key in self._reported and not error.is_load_failure:
+            return None
+        if key not in self._pending:
+            self._pending[key] = Fault(key[0], error, when)
+            return self._pending[key]
+        fault = self._pending[key]
+        first = fault.error
+        fault.error = first.with_sources(error.frames)
+        if error.level and error.level != first.level:
+            if len(fault.follow_ups) < _MOST_FOLLOW_UPS or error.is_fatal or error.is_load_failure:
+                fault.follow_ups.append(error)
+        elif error.text != first.text:
+            fault.repeats += 1
+        return None
+
+    def _apply_annotation(self, side: str, record: Record) -> bool:
+        """Adds the responder's note to the thread's last exception. Tells whether it was one."""
         if not is_annotation(record):
             return False
         if fault := self._last_thrown.get((side, record.thread)):
             if record.message.startswith(_REMOVED):
                 fault.removed = record.message.removeprefix(_REMOVED)
             else:
-                fault.sighting = fault.sighting.with_sources(parse_frames(record.lines[1:]))
+                fault.error = fault.error.with_sources(parse_frames(record.lines[1:]))
         return True
 
     def _forget_partial_reading(self, side: str, record: Record) -> None:
-        """A record that was read while it was being written comes again, longer."""
+        """Drops the fault from a half-written record, now that the record has come again."""
         last, key = self._last_record.get(side, (None, None))
         if last is record and key:
             self._pending.pop(key, None)
 
     def _attribute(self, fault: Fault) -> Attribution:
-        attribution = attribute(fault.sighting, self.mods)
+        """Decides who caused a fault. A load failure goes to the mod that the loader names."""
+        attribution = attribute_error(fault.error, self.mods)
         if fault.load_failure:
-            return replace(attribution, mod=attribute(fault.load_failure, self.mods).mod)
+            return replace(attribution, mod=attribute_error(fault.load_failure, self.mods).mod)
         return attribution
 
-    def _is_of_tested(self, fault: Fault) -> bool:
-        return any(map(self._involves_tested, (fault.sighting, *fault.sequels)))
+    def _blames_tested_mod(self, fault: Fault) -> bool:
+        """Tells whether a tested mod has a part in any of the fault's errors."""
+        return any(map(self._involves_tested, fault.errors))
 
-    def _involves_tested(self, sighting: Sighting) -> bool:
-        return not self.tested.isdisjoint(involved_mods(sighting, self.mods))
+    def _involves_tested(self, error: GameError) -> bool:
+        """Tells whether a tested mod logged the error, is named in it, or is on its stack."""
+        return not self.tested.isdisjoint(involved_mods(error, self.mods))
 
     def _describe(self, fault: Fault) -> Problem:
-        return describe(fault, self._attribute(fault), self.mods)
+        """Returns the problem that reports a fault."""
+        return describe_fault(fault, self._attribute(fault), self.mods)
 
 
 def is_annotation(record: Record) -> bool:
     """Says whether the record is one in which the responder tells more of an exception."""
     return record.level == "DEBUG" and record.message.startswith((_MODS_FRAMES, _REMOVED))
-
-
-def _ends_the_game(fault: Fault) -> bool:
-    return any(each.is_fatal or each.is_load_failure for each in (fault.sighting, *fault.sequels))

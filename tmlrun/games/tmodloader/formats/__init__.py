@@ -1,1 +1,1 @@
-"""The game's file formats are read here."""
+"""These modules read the game's file formats."""

@@ -1,4 +1,4 @@
-"""What a mod says about itself, in its `.tmod` file or its `build.txt`."""
+"""This module reads what a mod says about itself, in its `.tmod` file or its `build.txt`."""
 
 import io
 import re
@@ -9,19 +9,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
-from tmlrun.games.tmodloader.formats.binary import Reader
-from tmlrun.games.tmodloader.formats.text_files import read_lines
-from tmlrun.games.tmodloader.host.cache import sha256_of
+from tmlrun.games.tmodloader.formats.files import BinaryReader, read_text, sha256_of
 from tmlrun.recipe.header import ModRequirement
+from tmlrun.user_files import split_lines
 
 SIDES = ("both", "client", "server", "nosync")
 NAME = re.compile(r"\w[\w .+-]{0,119}")
 VERSION = re.compile(r"[0-9]{1,10}(\.[0-9]{1,10}){1,3}")
 _LISTS = ("dllReferences", "modReferences", "weakReferences", "sortAfter", "sortBefore")
 _TEXTS = (
-    *("author", "version", "displayName", "homepage", "description"),
-    *("eacPath", "buildVersion", "modSource"),
-)
+    "author", "version", "displayName", "homepage", "description", "eacPath", "buildVersion",
+    "modSource",
+)  # fmt: skip
 _MOST_FILES = 500_000
 _LARGEST_INFO = 4 << 20
 _LARGEST_CODE = 256 << 20
@@ -29,88 +28,97 @@ _LARGEST_CODE = 256 << 20
 
 @dataclass(frozen=True)
 class Mod:
+    """A `Mod` is one version of a mod, with the mods that it needs."""
+
     name: str
     version: str
     side: str = "both"
     needs: tuple[ModRequirement, ...] = ()
     weakly_needs: tuple[ModRequirement, ...] = ()
-    """Needed to build it. To run it they may be absent, but not older."""
+    """These are needed to build it. To run it they may be absent, but not older."""
     file: Path | None = None
-    """None for a mod that is not built yet, or is simulated."""
+    """It is None for a mod that is not built yet, or is simulated."""
 
     @cached_property
     def sha256(self) -> str | None:
         return sha256_of(self.file) if self.file else None
 
     def loads_on(self, kind: str) -> bool:
+        """Tells whether the mod loads on that kind of side, such as `server`."""
         return self.side != ("client" if kind == "server" else "server")
 
 
 def read_tmod(path: Path) -> Mod:
-    """Raises ValueError or OSError."""
+    """Reads a mod's name, version and needs from its file. Raises ValueError or OSError."""
     with path.open("rb") as file:
         archive = _Archive(file)
-        info = Reader(io.BytesIO(archive.read("Info", _LARGEST_INFO)))
+        info = BinaryReader(io.BytesIO(archive.read("Info", _LARGEST_INFO)))
     lists, side = {}, 0
-    while tag := info.text():
+    while tag := info.read_string():
         if tag in _LISTS:
-            lists[tag] = list(iter(info.text, ""))
+            lists[tag] = list(iter(info.read_string, ""))
         elif tag in _TEXTS:
-            info.text()
+            info.read_string()
         elif tag == "side":
-            [side] = info.take(1)
+            [side] = info.read_bytes(1)
     if side >= len(SIDES):
         raise ValueError("its side is unknown")
-    return _mod(archive.name, archive.version, SIDES[side], lists, path)
+    return _validated_mod(archive.name, archive.version, SIDES[side], lists, path)
 
 
-def read_code(path: Path) -> bytes:
-    """The mod's assembly. Raises ValueError or OSError."""
+def read_assembly(path: Path) -> bytes:
+    """Returns the compiled code in a `.tmod` file. Raises ValueError or OSError."""
     with path.open("rb") as file:
         archive = _Archive(file)
         return archive.read(f"{archive.name}.dll", _LARGEST_CODE)
 
 
 def read_files(path: Path, wanted: Callable[[str], object], limit: int) -> dict[str, bytes]:
-    """Those whose paths are wanted, each up to `limit` bytes. Raises ValueError or OSError."""
+    """Returns the wanted files in a `.tmod`, each of at most `limit` bytes, by their paths."""
     with path.open("rb") as file:
         archive = _Archive(file)
         return {name: archive.read(name, limit) for name in archive.entries if wanted(name)}
 
 
 def build_properties(source: Path) -> dict[str, str]:
-    pairs = (line.partition("=") for line in read_lines(source / "build.txt"))
+    """Returns the keys and values of the build.txt in a mod's source folder."""
+    pairs = (line.partition("=") for line in split_lines(read_text(source / "build.txt")))
     return {key.strip(): value.strip() for key, _, value in pairs if value.strip()}
 
 
-def listed(value: str) -> list[str]:
+def split_list(value: str) -> list[str]:
+    """Splits a comma-separated value of build.txt into its items."""
     return [item.strip() for item in value.split(",") if item.strip()]
 
 
-def read_source(name: str, source: Path) -> Mod:
-    """Raises ValueError or OSError."""
+def read_mod_source(name: str, source: Path) -> Mod:
+    """Reads a mod's version and needs from its build.txt. Raises ValueError or OSError."""
     properties = build_properties(source)
-    lists = {key: listed(value) for key, value in properties.items()}
+    lists = {key: split_list(value) for key, value in properties.items()}
     version = properties.get("version", "")
     side = properties.get("side", "both").lower()
     # The game reads it as an enum, and so takes its number too.
     side = {str(number): name for number, name in enumerate(SIDES)}.get(side, side)
-    return _mod(name, version if VERSION.fullmatch(version) else "1.0", side, lists, None)
+    return _validated_mod(name, version if VERSION.fullmatch(version) else "1.0", side, lists, None)
 
 
-def _mod(
+def _validated_mod(
     name: str, version: str, side: str, lists: Mapping[str, Sequence[str]], file: Path | None
 ) -> Mod:
-    # The name becomes a file's.
+    """Returns a `Mod`, or raises ValueError for a malformed name, version or reference."""
+    # The name is used in file names.
     if not NAME.fullmatch(name):
         raise ValueError(f"{name[:40]!r} is not a mod's name")
     if not VERSION.fullmatch(version):
         raise ValueError(f"{version[:40]!r} is not a version")
-    needs, weak = (_references(lists.get(key, ())) for key in ("modReferences", "weakReferences"))
+    needs, weak = (
+        _parse_references(lists.get(key, ())) for key in ("modReferences", "weakReferences")
+    )
     return Mod(name, version, side, needs, weak, file)
 
 
-def _references(texts: Iterable[str]) -> tuple[ModRequirement, ...]:
+def _parse_references(texts: Iterable[str]) -> tuple[ModRequirement, ...]:
+    """Parses references to other mods, each written as Name or Name@1.2."""
     references = []
     for text in texts:
         name, at, version = map(str.strip, text.partition("@"))
@@ -121,19 +129,21 @@ def _references(texts: Iterable[str]) -> tuple[ModRequirement, ...]:
 
 
 class _Archive:
+    """An `_Archive` is an open `.tmod` file, with its table of packed files."""
+
     def __init__(self, file: BinaryIO) -> None:
-        self._reader = reader = Reader(file)
-        if reader.take(4) != b"TMOD":
+        self._reader = reader = BinaryReader(file)
+        if reader.read_bytes(4) != b"TMOD":
             raise ValueError("it is not a mod")
-        reader.text()  # the loader's version
-        reader.take(20 + 256 + 4)  # hash, signature, length
-        self.name, self.version = reader.text(), reader.text()
-        if not 0 <= (count := reader.int32()) <= _MOST_FILES:
+        reader.read_string()  # the loader's version
+        reader.read_bytes(20 + 256 + 4)  # hash, signature, length
+        self.name, self.version = reader.read_string(), reader.read_string()
+        if not 0 <= (count := reader.read_int32()) <= _MOST_FILES:
             raise ValueError("its table of files makes no sense")
         self.entries: dict[str, tuple[int, int, int]] = {}
         offset = 0
         for _ in range(count):
-            name, size, stored = reader.text(), reader.int32(), reader.int32()
+            name, size, stored = reader.read_string(), reader.read_int32(), reader.read_int32()
             if min(size, stored) < 0:
                 raise ValueError("its table of files makes no sense")
             self.entries[name] = (offset, size, stored)
@@ -143,13 +153,14 @@ class _Archive:
             raise ValueError("it is cut short")
 
     def read(self, name: str, limit: int) -> bytes:
+        """Returns one packed file, uncompressed. Raises ValueError if it is over `limit` bytes."""
         if name not in self.entries:
             raise ValueError(f"it holds no {name}")
         offset, size, stored = self.entries[name]
         if max(size, stored) > limit:
             raise ValueError(f"its {name} is over {limit >> 20} MB")
         self._reader.position = self._start + offset
-        data = self._reader.take(stored)
+        data = self._reader.read_bytes(stored)
         if stored != size:
             try:
                 data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, size + 1)
@@ -158,3 +169,8 @@ class _Archive:
         if len(data) != size:
             raise ValueError(f"its {name} is damaged")
         return data
+
+
+listed = split_list  # MOVED
+read_code = read_assembly  # MOVED
+read_source = read_mod_source  # MOVED

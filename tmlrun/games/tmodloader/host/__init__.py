@@ -1,1 +1,1 @@
-"""The game on this machine: its install, processes, saves and logs."""
+"""These modules handle the game on this machine: its settings, install, mods, saves and logs."""

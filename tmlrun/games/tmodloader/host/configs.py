@@ -1,56 +1,59 @@
-"""Mods' configs. The game ignores a file or a field that it doesn't know, so they are checked."""
+"""This module writes mods' configs, and checks them, since the game ignores unknown names."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tmlrun.games.tmodloader.formats.tmod import Mod, read_code
-from tmlrun.games.tmodloader.host.cache import cached
+from tmlrun.games.tmodloader.formats.tmod import Mod, read_assembly
+from tmlrun.games.tmodloader.host.cache import cache_entry
 from tmlrun.problems import Problem, RecipeError, SetupError, suggest
 from tmlrun.saves.disk import explained
 
 Configs = Mapping[str, Mapping[str, Any]]
-"""Fields and their values, by `Mod/ConfigClass`."""
+"""These are fields and their values, by `Mod/ConfigClass`."""
 
 _MOD_CONFIG = ("Terraria.ModLoader.Config", "ModConfig")
 _RENAMING_ATTRIBUTES = ("JsonPropertyAttribute", "DataMemberAttribute")
 
 
 class ConfigFiles:
+    """`ConfigFiles` writes a launch's configs into a save directory."""
+
     def __init__(self, save_dir: Path) -> None:
         self._folder = save_dir / "ModConfigs"
         self._replaced: dict[str, bytes | None] = {}
 
     def write(self, configs: Configs) -> None:
-        """An earlier launch's configs don't carry over."""
+        """Writes these configs, after undoing those that it wrote before."""
         with explained(f"write configs to {self._folder}"):
             for name, before in self._replaced.items():
                 if before is None:
-                    self._path(name).unlink(missing_ok=True)
+                    self._file_of(name).unlink(missing_ok=True)
                 elif self._folder.is_dir():
-                    self._path(name).write_bytes(before)
+                    self._file_of(name).write_bytes(before)
             self._replaced = {}
             for name, fields in configs.items():
-                path = self._path(name)
+                path = self._file_of(name)
                 self._replaced[name] = path.read_bytes() if path.exists() else None
                 self._folder.mkdir(exist_ok=True)
                 path.write_text(json.dumps(fields, indent=2), encoding="utf-8")
 
     def require_accepted(self) -> None:
-        """The game deletes a config that it can't read, and goes on with the defaults."""
+        """Raises if the game has deleted a written config, as it does one that it can't read."""
         for name in self._replaced:
-            if not self._path(name).exists():
+            if not self._file_of(name).exists():
                 raise RecipeError(
                     f"the game threw the config {name} away, and uses its defaults",
                     "give each field a value of its type",
                 )
 
-    def _path(self, name: str) -> Path:
+    def _file_of(self, name: str) -> Path:
         return self._folder / f"{name.replace('/', '_')}.json"
 
 
 def configs_without_mod(configs: Configs, mods: Sequence[Mod]) -> Iterator[Problem]:
+    """Yields a problem for each config whose mod is not among `mods`."""
     names = [mod.name for mod in mods]
     for name in configs:
         if (owner := name.partition("/")[0]) not in names:
@@ -58,7 +61,8 @@ def configs_without_mod(configs: Configs, mods: Sequence[Mod]) -> Iterator[Probl
             yield Problem(f"the config {name} is for {owner}, which is not loaded", advice)
 
 
-def require_known(configs: Configs, mods: Sequence[Mod]) -> None:
+def require_known_configs(configs: Configs, mods: Sequence[Mod]) -> None:
+    """Raises RecipeError for each config, field or null value that the game would ignore."""
     problems = list(configs_without_mod(configs, mods))
     by_name = {mod.name: mod for mod in mods}
     for name, fields in configs.items():
@@ -70,7 +74,7 @@ def require_known(configs: Configs, mods: Sequence[Mod]) -> None:
         ]
         if owner not in by_name:
             continue
-        classes, renames_fields = _read_configs(by_name[owner])
+        classes, renames_fields = _read_config_classes(by_name[owner])
         if config not in classes:
             certain = [each for each, members in classes.items() if members is not None]
             advice = suggest(config, certain) or ("" if certain else "it has none")
@@ -87,29 +91,33 @@ def require_known(configs: Configs, mods: Sequence[Mod]) -> None:
         raise RecipeError.of(problems)
 
 
-class _ModConfigs(NamedTuple):
+class _ConfigClasses(NamedTuple):
+    """`_ConfigClasses` describes the config classes in one mod's code."""
+
     classes: dict[str, list[str] | None]
-    """What a file can set of each class; None where its base is elsewhere, so nothing is known."""
+    """It has what a file can set of each class, or None if its base class is in another mod."""
     renames_fields: bool
-    """Whether the mod may give fields other names in JSON. Only the running game can tell then."""
+    """If the mod may give fields other names in JSON, only the running game can check them."""
 
 
-def _read_configs(mod: Mod) -> _ModConfigs:
+def _read_config_classes(mod: Mod) -> _ConfigClasses:
+    """Returns the config classes in a built mod, from the cache if it can."""
 
     def fill(entry: Path) -> None:
         assert mod.file
         try:
-            configs = _configs_in(read_code(mod.file))
+            configs = _parse_config_classes(read_assembly(mod.file))
         except Exception as error:  # the parser has no error class of its own
             message = f"the code in {mod.file} can't be read: {error}"
             raise SetupError(message, "build or download that mod again") from error
         (entry / "classes.json").write_text(json.dumps(configs), encoding="utf-8")
 
-    stored = cached("configs-3", mod.sha256, fill) / "classes.json"
-    return _ModConfigs(*json.loads(stored.read_bytes()))
+    stored = cache_entry("configs-3", mod.sha256, fill) / "classes.json"
+    return _ConfigClasses(*json.loads(stored.read_bytes()))
 
 
-def _configs_in(code: bytes) -> _ModConfigs:
+def _parse_config_classes(code: bytes) -> _ConfigClasses:
+    """Finds the subclasses of ModConfig in a .NET assembly, with their settable members."""
     import dnfile
 
     assembly: Any = dnfile.dnPE(data=code)  # type: ignore[no-untyped-call]
@@ -121,7 +129,7 @@ def _configs_in(code: bytes) -> _ModConfigs:
         for _ in rows:
             if not hasattr(base, "FieldList"):
                 break
-            members += _settable(base)
+            members += _settable_members(base)
             base = base.Extends and base.Extends.row
         namespace = str(getattr(base, "TypeNamespace", ""))
         if (namespace, str(getattr(base, "TypeName", ""))) == _MOD_CONFIG:
@@ -129,11 +137,11 @@ def _configs_in(code: bytes) -> _ModConfigs:
         elif base and namespace.partition(".")[0] not in ("System", "Terraria", "Microsoft"):
             classes.setdefault(str(row.TypeName), None)
     used_types = {str(row.TypeName) for row in assembly.net.mdtables.TypeRef.rows}
-    return _ModConfigs(classes, not used_types.isdisjoint(_RENAMING_ATTRIBUTES))
+    return _ConfigClasses(classes, not used_types.isdisjoint(_RENAMING_ATTRIBUTES))
 
 
-def _settable(row: Any) -> Iterator[str]:
-    """The game passes over what is static or can't be written."""
+def _settable_members(row: Any) -> Iterator[str]:
+    """Yields the names of a class's public fields and properties that a config file can set."""
     for field in (each.row for each in row.FieldList):
         if field.Flags.fdPublic and not (field.Flags.fdStatic or field.Flags.fdInitOnly):
             yield str(field.Name)
@@ -141,3 +149,6 @@ def _settable(row: Any) -> Iterator[str]:
         name = str(method.Name)
         if name.startswith("set_") and method.Flags.mdPublic and not method.Flags.mdStatic:
             yield name.removeprefix("set_")
+
+
+require_known = require_known_configs  # MOVED

@@ -1,4 +1,4 @@
-"""What the launcher needs of an install. The simulator is one too."""
+"""This module defines what the launcher needs of a game, and the simulator's version of that."""
 
 import json
 import os
@@ -11,10 +11,10 @@ from pathlib import Path
 from types import MappingProxyType
 
 from tmlrun import __version__
+from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod
-from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.configs import Configs
-from tmlrun.games.tmodloader.host.seam import Host
+from tmlrun.games.tmodloader.host.systems import Host
 from tmlrun.polling import insist
 from tmlrun.problems import Problem, RecipeError
 from tmlrun.processes.child import Program
@@ -26,57 +26,61 @@ COMPANION = "TmlRun"
 
 
 class Install(ABC):
+    """An `Install` is a game that tmlrun can launch: the real one, or the simulator."""
+
     simulated: bool
     stand_in: bool = False
-    """Whether it is the imitation of the game that tmlrun's own tests use."""
+    """It tells whether this is the imitation of the game that tmlrun's own tests use."""
     host: Host = Host()
     mod: str
-    """The mod whose responder manages the game."""
+    """This is the mod whose responder manages the game."""
     mod_under_test: str | None = None
     has_our_responder: bool = True
-    port: int | None = None
-    """For its server, instead of a free one."""
+    port: int | None = None  # MOVED
     version: str
     warnings: Sequence[str] = ()
     base_configs: Configs = MappingProxyType({})
-    """Those that the game gets unless a `launch` gives its own."""
+    """The game gets these unless a `launch` gives its own."""
     identity: str
     """Saves made by one install are reused only for the same identity."""
 
     @abstractmethod
     def program(self, scratch: Path) -> Program:
-        """Its logs are in `tModLoader-Logs` of the program's folder."""
+        """Returns the command that starts the game, which logs to the program's folder."""
 
     @abstractmethod
     def review_mods(self, wanted: Sequence[ModRequirement], configs: Configs) -> Iterable[Problem]:
-        """What keeps it from running with these mods. Builds and starts nothing."""
+        """Returns what keeps the game from running with these mods, without building any."""
 
     @abstractmethod
     def mods_for(self, wanted: Sequence[ModRequirement], recorder: Recorder) -> list[Mod]:
-        """Every mod that must load, built if need be."""
+        """Returns every mod that must load, and builds those that need it."""
 
     @abstractmethod
     def require_configs(self, configs: Configs, mods: Sequence[Mod]) -> None:
         """Raises for a config that the game would ignore."""
 
     def require_our_responder(self, what: str) -> None:
+        """Raises RecipeError, saying that `what` needs it, unless tmlrun's responder answers."""
         if not self.has_our_responder:
-            advice = f"{self.mod} has only the base one; switch the companion on in tmlrun.toml"
+            advice = f"{self.mod} has only tmodloader-mcp's; switch the companion on in tmlrun.toml"
             advice = "leave out --sim-base" if self.simulated else advice
             raise RecipeError(f"{what} needs tmlrun's responder", advice)
 
     def mods_to_copy(self) -> Iterable[str]:
-        """The mods whose files a run could change in the user's own `Mods`."""
+        """Returns the names of the mods whose files a run could change in the user's Mods."""
         return ()
 
     @abstractmethod
     def for_making_saves(
         self, mods: Sequence[Mod], recorder: Recorder
     ) -> tuple["Install", Sequence[Mod]]:
-        """One that has our responder, and the mods that it then runs with."""
+        """Returns this install with tmlrun's responder, and the mods that it then runs."""
 
 
 class Simulator(Install):
+    """A `Simulator` is the simulated game. With `base`, it imitates tmodloader-mcp's responder."""
+
     simulated = True
     mod = "Simulated"
     version = "2024.8.3.0"
@@ -87,7 +91,9 @@ class Simulator(Install):
 
     def program(self, scratch: Path) -> Program:
         command = [sys.executable, "-m", "tmlrun.sim.tmodloader"]
-        return Program(command + ["-simbase"] * (not self.has_our_responder), scratch, os.environ)
+        if not self.has_our_responder:
+            command.append("-simbase")
+        return Program(command, scratch, os.environ)
 
     def review_mods(self, wanted: Sequence[ModRequirement], configs: Configs) -> Iterable[Problem]:
         return needs_real_game("`mods`").problems if wanted else ()
@@ -108,7 +114,8 @@ class Simulator(Install):
 
 
 def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
-    """Enables exactly these. They are copied, since the game holds its mods' files open."""
+    """Copies the mods into a save directory, and enables exactly those."""
+    # They are not linked, since the game holds its mods' files open.
     folder = save_dir / "Mods"
     with explained(f"put the mods into {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
@@ -122,6 +129,7 @@ def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
 
 
 def needs_real_game(what: str) -> RecipeError:
+    """Returns the error that says that the simulator can't do `what`."""
     return RecipeError(
         f"{what} needs the real game",
         "the simulator has no mods, combat, loot or input; set TMODLOADER_DIR and leave out --sim",

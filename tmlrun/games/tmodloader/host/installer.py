@@ -1,4 +1,4 @@
-"""Unpacks a release of tModLoader into the cache, where it appears whole or not at all."""
+"""This module unpacks a release of tModLoader into the cache, whole or not at all."""
 
 import json
 import re
@@ -9,17 +9,17 @@ import zlib
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from tmlrun.games.tmodloader.host.cache import sha256_of
+from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.host.download import download, require_sha256
 from tmlrun.games.tmodloader.host.release import (
     PARTS,
     PINNED_SHA256,
     PINNED_VERSION,
-    is_version,
-    plain,
+    normalize_version,
     release_in,
     releases_folder,
     unpacked_releases,
+    version_matches,
 )
 from tmlrun.polling import insist
 from tmlrun.problems import SetupError, UsageError
@@ -36,12 +36,12 @@ _MOST_FILES = 50_000
 
 
 def install_release(version: str | None, source: Path | str | None, sha256: str | None) -> Path:
-    """`source` is a zip or its address; without one, the release is tModLoader's own."""
-    if source is None and (version is None or is_version(PINNED_VERSION, version)):
+    """Installs a release from a zip, an address or else GitHub, and returns its folder."""
+    if source is None and (version is None or version_matches(PINNED_VERSION, version)):
         version = PINNED_VERSION
-    if version and plain(version) == plain(PINNED_VERSION):
+    if version and normalize_version(version) == normalize_version(PINNED_VERSION):
         sha256 = sha256 or PINNED_SHA256
-    if not isinstance(source, Path) and (found := _unpacked_before(version, sha256)):
+    if not isinstance(source, Path) and (found := _find_unpacked(version, sha256)):
         return found
     if isinstance(source, str) and not sha256:
         raise UsageError("nothing tells whether that address gives the right file", _ADD_SHA256)
@@ -50,21 +50,22 @@ def install_release(version: str | None, source: Path | str | None, sha256: str 
         with scratch_folder(releases_folder()) as staging:
             if source is None:
                 version = version or PINNED_VERSION
-                source = address_of(version)
-                sha256 = sha256 or _recorded_sha256(version, staging / "release.json")
+                source = release_url(version)
+                sha256 = sha256 or _fetch_published_sha256(version, staging / "release.json")
             if isinstance(source, Path):
                 require_sha256(archive := source, str(source), sha256)
             else:
                 download(source, archive := staging / _ZIP, sha256)
-            return _put_in_place(_unpack(archive, staging / "made"), version, sha256_of(archive))
+            return _move_into_cache(_unpack(archive, staging / "made"), version, sha256_of(archive))
 
 
-def address_of(version: str) -> str:
-    return f"{_RELEASES}/download/{_tag_of(version)}/{_ZIP}"
+def release_url(version: str) -> str:
+    return f"{_RELEASES}/download/{_release_tag(version)}/{_ZIP}"
 
 
-def _tag_of(version: str) -> str:
-    year, month, *rest = plain(version).split(".")
+def _release_tag(version: str) -> str:
+    """Returns the git tag of a full version, such as v2026.08.3.0."""
+    year, month, *rest = normalize_version(version).split(".")
     if len(rest) != 2:
         raise UsageError(
             f"{version} is not one release",
@@ -73,10 +74,11 @@ def _tag_of(version: str) -> str:
     return f"v{year}.{month:0>2}.{'.'.join(rest)}"
 
 
-def _recorded_sha256(version: str, file: Path) -> str:
-    """GitHub records the SHA-256 of every file that was released since June 2025."""
+def _fetch_published_sha256(version: str, file: Path) -> str:
+    """Returns the SHA-256 that GitHub has for a release's zip, downloading its record to `file`."""
+    # GitHub records the SHA-256 of every file that was released since June 2025.
     try:
-        download(f"{_RELEASE_RECORDS}/{_tag_of(version)}", file, None)
+        download(f"{_RELEASE_RECORDS}/{_release_tag(version)}", file, None)
     except SetupError as error:
         advice = f"check that {_RELEASES} has that version, and try again or {_ADD_SHA256}"
         raise SetupError(error.problems[0].message, advice) from error
@@ -88,31 +90,38 @@ def _recorded_sha256(version: str, file: Path) -> str:
 
 
 def zip_sha256(install: Path) -> str | None:
+    """Returns the SHA-256 of the zip that `tmlrun install` unpacked this install from."""
     record = install / _RECORD
     return record.read_text("ascii", "replace").strip() if record.is_file() else None
 
 
-def _unpacked_before(version: str | None, sha256: str | None) -> Path | None:
+def _find_unpacked(version: str | None, sha256: str | None) -> Path | None:
+    """Returns a release that is already in the cache with that version and SHA-256, if any."""
     for folder in unpacked_releases() if version or sha256 else ():
         same_zip = sha256 is None or zip_sha256(folder) == sha256.lower()
-        if same_zip and _is_whole(folder) and is_version(folder.name, version or folder.name):
+        if (
+            same_zip
+            and _is_complete_install(folder)
+            and version_matches(folder.name, version or folder.name)
+        ):
             return folder
     return None
 
 
-def _is_whole(folder: Path) -> bool:
+def _is_complete_install(folder: Path) -> bool:
     return all((folder / part).exists() for part in PARTS)
 
 
-def _put_in_place(unpacked: Path, version: str | None, sha256: str) -> Path:
+def _move_into_cache(unpacked: Path, version: str | None, sha256: str) -> Path:
+    """Checks that an unpacked zip is the wanted release, and moves it into the cache."""
     # Someone who zips an install usually zips its folder.
-    game = next(filter(_is_whole, [unpacked, *unpacked.glob("*/")]), None)
+    game = next(filter(_is_complete_install, [unpacked, *unpacked.glob("*/")]), None)
     if not (game and (release := release_in(game))):
         raise SetupError(
             "the zip is not a release of tModLoader", f"take tModLoader.zip from {_RELEASES}"
         )
     release.require_supported("what the zip holds")
-    if version and not is_version(release.version, version):
+    if version and not version_matches(release.version, version):
         message = f"the zip holds tModLoader {release.version}, not {version}"
         raise SetupError(message, "ask for that version, or take another zip")
     (game / _RECORD).write_text(sha256, "ascii")
@@ -123,7 +132,7 @@ def _put_in_place(unpacked: Path, version: str | None, sha256: str) -> Path:
     except OSError:
         if not folder.exists():  # else another run was quicker
             raise
-    if zip_sha256(folder) != sha256 or not _is_whole(folder):
+    if zip_sha256(folder) != sha256 or not _is_complete_install(folder):
         raise SetupError(
             f"{folder} already holds another copy of that version", "delete it, and try again"
         )
@@ -131,13 +140,14 @@ def _put_in_place(unpacked: Path, version: str | None, sha256: str) -> Path:
 
 
 def _unpack(archive: Path, folder: Path) -> Path:
+    """Unpacks a zip into `folder`. Raises SetupError if it is damaged, unsafe or too large."""
     try:
         with zipfile.ZipFile(archive) as opened:
             entries = opened.infolist()
             size = sum(entry.file_size for entry in entries)
             if len(entries) > _MOST_FILES or size > _LARGEST_UNPACKED:
                 raise ValueError(f"it is over {_LARGEST_UNPACKED >> 30} GB or {_MOST_FILES} files")
-            paths = [folder.joinpath(*_parts_of(entry)) for entry in entries]
+            paths = [folder.joinpath(*_safe_path_parts(entry)) for entry in entries]
             for entry, path in zip(entries, paths, strict=True):
                 if entry.filename.endswith(("/", "\\")):
                     path.mkdir(parents=True, exist_ok=True)
@@ -153,8 +163,9 @@ def _unpack(archive: Path, folder: Path) -> Path:
     return folder
 
 
-def _parts_of(entry: zipfile.ZipInfo) -> tuple[str, ...]:
-    """Read as Windows would, which finds the most ways out of a folder."""
+def _safe_path_parts(entry: zipfile.ZipInfo) -> tuple[str, ...]:
+    """Returns the parts of a zip entry's path. Raises for a link, or a way out of the folder."""
+    # It is read as Windows would, which finds the most ways out of a folder.
     path = PureWindowsPath(entry.filename)
     if path.anchor or any(re.search(r"[:\x00-\x1f]|^[. ]+$", part) for part in path.parts):
         raise ValueError(f"{entry.filename[:200]!r} leads outside its folder")

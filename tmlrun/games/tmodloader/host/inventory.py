@@ -1,25 +1,132 @@
-"""The worlds, characters and mods that the user has."""
+"""This module lists the user's worlds, characters and mods, and picks the mods for a scenario."""
 
-import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from tmlrun.games.tmodloader.formats.world_header import name_and_journey
+from tmlrun.games.tmodloader.formats.files import read_json as read_json
+from tmlrun.games.tmodloader.formats.tmod import Mod, read_tmod
+from tmlrun.games.tmodloader.formats.world_header import read_name_and_journey
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.library import Library
+from tmlrun.games.tmodloader.host.locations import usual_save_dir
 from tmlrun.games.tmodloader.host.release import PROGRAM, release_in, workshop_of
 from tmlrun.games.tmodloader.host.settings import Settings, real_save_dir
-from tmlrun.games.tmodloader.host.usual_places import usual_save_dir
 from tmlrun.games.tmodloader.lookup.localization import ENGLISH, LANGUAGES
-from tmlrun.problems import UsageError
+from tmlrun.problems import Problem, UsageError, suggest
+from tmlrun.recipe.header import ModRequirement, version_key
+
+Demand = tuple[ModRequirement, str | None]
+"""This is a requirement with the mod that has it, or with None if the recipe has it."""
+
+_NAMES_LISTED = 40
+
+
+class ModLibrary:
+    """A `ModLibrary` is the built mods in the user's Mods folder and in the Workshop."""
+
+    def __init__(self, local: Path, workshop: Path, game_version: str) -> None:
+        self.local = local
+        self._workshop = workshop
+        self._game_version = game_version
+        self.unreadable: list[str] = []
+
+    @cached_property
+    def copies(self) -> dict[str, list[Mod]]:
+        """Returns each mod's copies as the game ranks them: newest first, and local in a tie."""
+        copies: dict[str, list[Mod]] = {}
+        for path in (*sorted(self.local.glob("*.tmod")), *self._workshop_files()):
+            try:
+                mod = read_tmod(path)
+            except (OSError, ValueError) as error:
+                self.unreadable.append(f"{path} can't be read: {error}")
+            else:
+                copies.setdefault(mod.name, []).append(mod)
+        for mods in copies.values():
+            mods.sort(key=lambda mod: version_key(mod.version), reverse=True)
+        return copies
+
+    def rescan(self) -> None:
+        """Has the mods read from disk again when they are next needed."""
+        vars(self).pop("copies", None)
+        self.unreadable = []
+
+    def local_copy(self, name: str) -> Mod | None:
+        """Returns the mod's copy in the Mods folder, if it has one."""
+        mods = self.copies.get(name, ())
+        return next((mod for mod in mods if mod.file and mod.file.parent == self.local), None)
+
+    def resolve(self, asked: Iterable[Demand], fixed: Mapping[str, Mod]) -> list[Mod]:
+        """Returns the mods asked for and all they need. One in `fixed` hides its other copies."""
+        known = dict.fromkeys(asked)
+        while True:
+            chosen, problems = {}, []
+            for name in dict.fromkeys(requirement.name for requirement, _ in known):
+                copies = [fixed[name]] if name in fixed else self.copies.get(name, [])
+                own = [each for each in known if each[0].name == name]
+                fit = (mod for mod in copies if all(need.accepts(mod.version) for need, _ in own))
+                if mod := next(fit, None):
+                    chosen[name] = mod
+                else:
+                    problems.append(self._describe_unmet(own, copies, [*fixed, *self.copies]))
+            further: dict[Demand, None] = dict.fromkeys(
+                (need, mod.name)
+                for mod in chosen.values()
+                for need in (*mod.needs, *(n for n in mod.weakly_needs if n.name in chosen))
+            )
+            if further.keys() <= known.keys():
+                break
+            known |= further
+        if problems:
+            raise UsageError.of(problems)
+        return list(chosen.values())
+
+    def _describe_unmet(
+        self, asked: Sequence[Demand], copies: Sequence[Mod], names: list[str]
+    ) -> Problem:
+        """Returns the problem for a mod that is missing, or has no copy of a wanted version."""
+        name = asked[0][0].name
+        wanted = " and ".join(f"{need} (needed by {by})" if by else str(need) for need, by in asked)
+        if copies:
+            return Problem(
+                f"no copy of {name} meets {wanted}",
+                f"put a version that does into {self.local}, or ask for another",
+                details=tuple(f"{mod.version}: {mod.file or 'from its source'}" for mod in copies),
+            )
+        names = sorted(set(names))
+        more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
+        nearest = suggest(name, names, list_up_to=0)
+        return Problem(
+            f"there is no mod {wanted}",
+            nearest or f"subscribe to it, or put its .tmod into {self.local}",
+            details=(
+                f"looked in {self.local} and {self._workshop}",
+                f"the mods are: {', '.join(names[:_NAMES_LISTED])}{more}",
+                *self.unreadable,
+            ),
+        )
+
+    def _workshop_files(self) -> Iterator[Path]:
+        """Yields each Workshop item's `.tmod` for the newest loader that this game can use."""
+        for item in sorted(self._workshop.glob("*/")):
+            months = {path: _loader_month(path) for path in sorted(item.rglob("*.tmod"))}
+            usable = [path for path in months if months[path] <= version_key(self._game_version)]
+            if months:
+                yield max(usable or months, key=months.__getitem__)
+
+
+def _loader_month(path: Path) -> list[int]:
+    """Returns the year and month of the loader that a Workshop file's folder is named after."""
+    folder = path.parent.name
+    return version_key(folder if re.fullmatch(r"[0-9]{4}\.[0-9]{1,2}", folder) else "0")
 
 
 @dataclass(frozen=True)
 class World:
     name: str
-    """As `launch` takes it: the file's stem."""
+    """This is the file's stem, which is what `launch` takes."""
     display_name: str
     journey: bool
     path: Path
@@ -36,15 +143,17 @@ class InstalledMod:
     name: str
     enabled: bool
     version: str | None = None
-    """None for one that is enabled but not there."""
+    """It is None for a mod that is enabled but not there."""
     path: Path | None = None
     local: bool = False
-    """In the save directory's Mods, not from the Workshop."""
+    """It tells whether the mod is in the save directory's Mods, and not from the Workshop."""
     needs: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Inventory:
+    """An `Inventory` lists the worlds, characters and mods of the user's save directory."""
+
     save_dir: Path
     worlds: list[World]
     characters: list[Character]
@@ -53,9 +162,9 @@ class Inventory:
 
 
 def take_inventory(settings: Settings) -> Inventory:
-    """Raises UsageError if there is no save directory. Changes nothing."""
+    """Lists what the user's save directory holds. Raises UsageError if there is none."""
     save_dir = real_save_dir(settings.save_dir)
-    library, unreadable = library_of(settings), []
+    library, unreadable = mod_library(settings), []
     try:
         enabled = enabled_mods(save_dir)
     except ValueError as error:
@@ -67,25 +176,25 @@ def take_inventory(settings: Settings) -> Inventory:
     worlds = save_layout.worlds(save_dir).items()
     return Inventory(
         save_dir,
-        [World(name, *name_and_journey(path), path) for name, path in worlds],
+        [World(name, *read_name_and_journey(path), path) for name, path in worlds],
         [Character(*each) for each in save_layout.characters(save_dir).items()],
         sorted(mods.values(), key=lambda mod: (not mod.enabled, mod.name.casefold())),
         [*unreadable, *library.unreadable],
     )
 
 
-def library_of(settings: Settings) -> Library:
-    """Needs no runtime, and no install."""
+def mod_library(settings: Settings) -> ModLibrary:
+    """Returns the user's built mods. It works without an install or a runtime."""
     install = settings.install
     save_dir = settings.save_dir or usual_save_dir(install, settings.windows) or Path()
     release = release_in(install) if install else None
-    return Library(
+    return ModLibrary(
         save_dir / "Mods", workshop_of(install or save_dir), release.version if release else "9999"
     )
 
 
 def enabled_mods(save_dir: Path | None) -> list[str]:
-    """Raises ValueError if the list is damaged."""
+    """Returns the names in the game's enabled.json. Raises ValueError if that is damaged."""
     path = save_dir and save_dir / "Mods" / "enabled.json"
     names = read_json(path) if path and path.exists() else []
     if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
@@ -101,16 +210,8 @@ def game_language(settings: Settings) -> str:
     return ENGLISH
 
 
-def read_json(path: Path) -> Any:
-    """Raises ValueError."""
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise ValueError(f"{path} can't be read: {error}") from error
-
-
 def install_folder(settings: Settings) -> Path:
-    """For reading its files, which needs no runtime."""
+    """Returns the install's folder for reading its files. Raises UsageError if there is none."""
     if settings.install is None:
         advice = "set TMODLOADER_DIR to its folder, or fetch a release with `tmlrun install`"
         raise UsageError("tModLoader was not found", advice)
@@ -118,3 +219,6 @@ def install_folder(settings: Settings) -> Path:
         message = f"{settings.origins['install']} is {settings.install}, which has no {PROGRAM}"
         raise UsageError(message, f"name the folder that holds {PROGRAM}")
     return settings.install
+
+
+library_of = mod_library  # MOVED

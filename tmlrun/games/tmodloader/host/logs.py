@@ -1,16 +1,16 @@
-"""The game's logs: their records, and following one as it grows."""
+"""This module finds the game's logs, parses their records, and follows one as it grows."""
 
 import re
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
-from tmlrun.games.tmodloader.host.spelling import wsl_drives
+from tmlrun.games.tmodloader.host.systems import wsl_drives
 
 # A mod names its own threads and loggers, so either may hold brackets.
 _HEADER = re.compile(
@@ -23,6 +23,8 @@ _HEAD_BYTES = 16 * 1024
 
 @dataclass(slots=True)
 class Record:
+    """A `Record` is one entry of the game's log: a line with a header, and any that continue it."""
+
     level: str
     logger: str
     message: str
@@ -35,13 +37,13 @@ class Record:
 
 
 def level_of(line: str) -> str | None:
-    """None unless the line begins a record."""
+    """Returns the level of a line that begins a log record, or None for any other line."""
     header = _HEADER.match(line)
     return header["level"] if header else None
 
 
-def records_of(lines: Iterator[str], last: Record | None = None) -> Iterator[Record]:
-    """A line with no header continues the record before it, which then comes again."""
+def parse_records(lines: Iterable[str], last: Record | None = None) -> Iterator[Record]:
+    """Groups log lines into records. If the first lines continue `last`, it is yielded again."""
     grown = False
     for line in lines:
         if header := _HEADER.match(line):
@@ -56,13 +58,13 @@ def records_of(lines: Iterator[str], last: Record | None = None) -> Iterator[Rec
         yield last
 
 
-def records_in(log: Path) -> Iterator[Record]:
+def read_records(log: Path) -> Iterator[Record]:
     with log.open("rb") as file:
-        yield from records_of(line.decode(errors="replace").rstrip("\r\n") for line in file)
+        yield from parse_records(line.decode(errors="replace").rstrip("\r\n") for line in file)
 
 
 class LogFollower:
-    """Copies a log into the results as it reads, since the game's next start archives it."""
+    """A `LogFollower` reads a growing log, and keeps a copy, as the next start archives it."""
 
     def __init__(self, find: Callable[[], Path | None], copy: Path, *, from_end: bool = False):
         self.copy = copy
@@ -76,13 +78,14 @@ class LogFollower:
             self._offset = file.seek(0, 2)
 
     def new_records(self) -> list[Record]:
+        """Returns the records that have been written or have grown since the last call."""
         data = b""
         # On Windows the game's own lock can refuse a reader for a moment.
         with suppress(PermissionError, FileNotFoundError):
             if file := self._open():
                 file.seek(self._offset)
                 data = file.read()
-        if self.path and _is_on_windows(self.path):
+        if self.path and _is_on_windows_drive(self.path):
             # A reader's lock there makes the next game take another name for its log.
             self.close()
         whole = data[: data.rfind(b"\n") + 1]
@@ -91,15 +94,16 @@ class LogFollower:
         self._offset += len(whole)
         with self.copy.open("ab") as copy:
             copy.write(whole)
-        lines = _lines(whole)
+        lines = [line.rstrip("\r") for line in whole.decode(errors="replace").split("\n")[:-1]]
         self.tail.extend(lines)
-        records = list(records_of(iter(lines), self._last))
+        records = list(parse_records(lines, self._last))
         self._last = records[-1] if records else self._last
         return records
 
     def all_records(self) -> Iterator[Record]:
+        """Yields every record that has been read so far."""
         if self.copy.exists():
-            yield from records_in(self.copy)
+            yield from read_records(self.copy)
 
     def close(self) -> None:
         if self._file:
@@ -107,7 +111,8 @@ class LogFollower:
         self._file = None
 
     def _open(self) -> BinaryIO | None:
-        """Kept open, so that it is still followed when another start renames it."""
+        """Returns the open log, or None if it hasn't been found yet."""
+        # It is kept open, so that it is still followed when another start renames it.
         self.path = self.path or self._find()
         if self.path and not self._file:
             self._file = self.path.open("rb", buffering=0)
@@ -115,24 +120,25 @@ class LogFollower:
 
 
 @lru_cache
-def _is_on_windows(path: Path) -> bool:
+def _is_on_windows_drive(path: Path) -> bool:
     drives = wsl_drives()
     return sys.platform == "win32" or bool(drives and drives.to_windows(path.resolve()))
 
 
-def _lines(data: bytes) -> list[str]:
-    return [line.rstrip("\r") for line in data.decode(errors="replace").split("\n")[:-1]] or [""]
-
-
 def logs_in(folder: Path, kind: str) -> list[Path]:
-    """Never `environment-*.log`, which holds every variable of the game's environment."""
+    """Returns the logs of servers or of clients in a folder."""
+    # Never take `environment-*.log`, which holds every variable of the game's environment.
     return [path for path in folder.glob(f"{kind}*.log") if re.fullmatch(rf"{kind}\d*", path.stem)]
 
 
 def log_that_mentions(folder: Path, kind: str, marker: str) -> Path | None:
-    """All games of an install share the folder, but each logs its own command line."""
+    """Returns the log of the process that has `marker` on its command line, if there is one."""
+    # All games of an install share the folder, but each logs its own command line.
     for path in logs_in(folder, kind):
         with suppress(OSError), path.open("rb") as file:
             if marker.encode() in file.read(_HEAD_BYTES):
                 return path
     return None
+
+
+records_in = read_records  # MOVED

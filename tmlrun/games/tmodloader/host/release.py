@@ -1,11 +1,11 @@
-"""What an install's files say about it, and the releases that `tmlrun install` has unpacked."""
+"""This module reads which release an install is, and lists those that are in the cache."""
 
 import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tmlrun.games.cache import cache_folder
+from tmlrun.folders import cache_folder
 from tmlrun.problems import UsageError
 
 PROGRAM = "tModLoader.dll"
@@ -13,7 +13,7 @@ PARTS = (PROGRAM, "tModLoader.runtimeconfig.json", "Libraries")
 PINNED_VERSION = "2026.08.3.0"
 PINNED_SHA256 = "61e865f3702b12ce4a26c5a90b9de99a12c65ffc228455eb3390ce54af1eab15"
 TERRARIA = "1.4.4"
-"""The Terraria that the responder is written for."""
+"""This is the Terraria that the responder is written for."""
 
 # It reads Terraria+tModLoader|stable month|branch|purpose|commit|date.
 _PRODUCT_VERSION = re.compile(
@@ -24,17 +24,20 @@ _SAVE_FOLDERS = {"stable": "tModLoader", "preview": "tModLoader-preview"}
 
 @dataclass(frozen=True)
 class Release:
+    """A `Release` is a version of tModLoader, as its program file states it."""
+
     version: str
     terraria: str
     save_folder: str
     stand_in: bool
-    """Whether it is the imitation of the game that tmlrun's own tests use."""
+    """It tells whether this is the imitation of the game that tmlrun's own tests use."""
 
     @property
     def is_supported(self) -> bool:
-        return is_version(self.terraria, TERRARIA)
+        return version_matches(self.terraria, TERRARIA)
 
     def require_supported(self, what: str) -> None:
+        """Raises UsageError, naming `what`, if the release is for another Terraria."""
         if not self.is_supported:
             raise UsageError(
                 f"{what} is tModLoader {self.version} for Terraria {self.terraria}, "
@@ -45,47 +48,50 @@ class Release:
 
 
 def release_in(install: Path) -> Release | None:
+    """Returns the release in an install folder, or None if it can't be told."""
     try:
         program = install / PROGRAM
-        return _release_of(program, program.stat().st_mtime_ns)
+        return _read_release(program, program.stat().st_mtime_ns)
     except OSError:
         return None
 
 
 @cache
-def _release_of(program: Path, modified: int) -> Release | None:
-    """`modified` is part of the cache's key, since Steam may update the game at any time."""
+def _read_release(program: Path, modified: int) -> Release | None:
+    """Reads the release from tModLoader.dll, once for each time of change."""
+    # `modified` is only part of the cache's key, since Steam may update the game at any time.
     if not (found := _PRODUCT_VERSION.search(program.read_bytes())):
         return None
     terraria, version, branch, purpose = (part.decode(errors="replace") for part in found.groups())
     # The game reads the purpose in any case, and takes one that it doesn't know for Dev.
     save_folder = _SAVE_FOLDERS.get(purpose.lower(), "tModLoader-dev")
-    return Release(plain(version), terraria, save_folder, stand_in=branch == "stand-in")
+    return Release(normalize_version(version), terraria, save_folder, stand_in=branch == "stand-in")
 
 
 def workshop_of(install: Path) -> Path:
-    """Where its subscribed mods are."""
+    """Returns the folder of an install's Workshop mods."""
     of_steam = install.parent.parent / "workshop"
     root = of_steam if of_steam.is_dir() else install / "steamapps" / "workshop"
     return root / "content" / "1281930"
 
 
-def plain(version: str) -> str:
-    """As the game spells it: the tag v2026.08.3.0 is 2026.8.3.0."""
+def normalize_version(version: str) -> str:
+    """Returns a version as the game writes it: the tag v2026.08.3.0 is 2026.8.3.0."""
     return ".".join(str(int(part)) for part in version.removeprefix("v").split("."))
 
 
-def is_version(version: str, wanted: str) -> bool:
-    """A year and month stand for all of their releases."""
-    return f"{plain(version)}.".startswith(f"{plain(wanted)}.")
+def version_matches(version: str, wanted: str) -> bool:
+    """Tells whether `version` is `wanted`, which may be only a year and a month."""
+    return f"{normalize_version(version)}.".startswith(f"{normalize_version(wanted)}.")
 
 
 def releases_folder() -> Path:
+    """Returns the folder into which `tmlrun install` unpacks releases."""
     return cache_folder() / "releases-1"
 
 
 def unpacked_releases() -> list[Path]:
-    """The newest first."""
+    """Returns the folders that `tmlrun install` has unpacked, the newest release first."""
     folders = releases_folder().glob("*/")
     named = (folder for folder in folders if re.fullmatch(r"[0-9]+(\.[0-9]+)+", folder.name))
     return sorted(named, key=lambda folder: [*map(int, folder.name.split("."))], reverse=True)

@@ -1,15 +1,15 @@
-"""What a tModLoader save directory holds, and whether a game is using it."""
+"""This module knows what a save directory holds, and whether a game is using it."""
 
 import os
 import re
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path, PureWindowsPath
 
-from tmlrun.games.tmodloader.host.windows import Windows, find_windows
+from tmlrun.games.tmodloader.host.locations import default_saves_parent
+from tmlrun.games.tmodloader.host.systems import Windows, find_windows, is_same_file
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.saves.disk import Disk, checksum, explained
 from tmlrun.saves.store import SnapshotStore
@@ -29,50 +29,52 @@ _UNIT_PATH = re.compile(
 
 
 def worlds(save_dir: Path) -> dict[str, Path]:
-    """Each world's `.wld`, by the file's stem."""
-    return _saves(save_dir / "Worlds", ".wld")
+    """Returns each world's `.wld` file, by the file's stem."""
+    return _list_saves(save_dir / "Worlds", ".wld")
 
 
 def characters(save_dir: Path) -> dict[str, Path]:
-    """Each character's `.plr`, by the file's stem."""
-    return _saves(save_dir / "Players", ".plr")
+    """Returns each character's `.plr` file, by the file's stem."""
+    return _list_saves(save_dir / "Players", ".plr")
 
 
 def find_world(save_dir: Path, name: str) -> Path:
-    return _find("world", worlds(save_dir), name, save_dir)
+    return _find_save("world", worlds(save_dir), name, save_dir)
 
 
 def find_character(save_dir: Path, name: str) -> Path:
-    return _find("character", characters(save_dir), name, save_dir)
+    return _find_save("character", characters(save_dir), name, save_dir)
 
 
 def world_unit(path: Path) -> Unit:
-    """The unit of the world whose `.wld` is, or will be, `path`."""
+    """Returns the files that make up the world whose `.wld` is, or will be, `path`."""
     return Unit(f"world {path.stem}", tuple(f"Worlds/{path.stem}{end}" for end in _WORLD_ENDINGS))
 
 
 def character_unit(path: Path) -> Unit:
-    """The unit of the character whose `.plr` is, or will be, `path`, with its folder of maps."""
+    """Returns the files and the map folder of the character whose `.plr` is, or will be, `path`."""
     base = f"Players/{path.stem}"
     maps = () if path.stem == "Backups" else (base,)  # that folder has every character's zips
     return Unit(f"character {path.stem}", (*(base + end for end in _CHARACTER_ENDINGS), *maps))
 
 
 def settings_units() -> list[Unit]:
+    """Returns the list of enabled mods and the mods' configs, as units for a snapshot."""
     return [Unit("enabled mods", ("Mods/enabled.json",)), Unit("mod configs", ("ModConfigs",))]
 
 
 def preferences_unit() -> Unit:
-    """What a client rewrites merely by running."""
+    """Returns the preference files, which a client rewrites merely by running."""
     return Unit("game settings", _PREFERENCES)
 
 
 def mod_unit(name: str) -> Unit:
+    """Returns a mod's file in Mods, as a unit for a snapshot."""
     return Unit(f"mod {name}", (f"Mods/{name}.tmod",))
 
 
 def all_units(save_dir: Path) -> list[Unit]:
-    """Every world, every character and the settings."""
+    """Returns every world, every character and the mod settings, as units for a snapshot."""
     return [
         *map(world_unit, worlds(save_dir).values()),
         *map(character_unit, characters(save_dir).values()),
@@ -81,22 +83,22 @@ def all_units(save_dir: Path) -> list[Unit]:
 
 
 def copy_world(source: Path, save_dir: Path) -> Path:
-    """Copy a `.wld` and its `.twld` from anywhere into a throw-away directory. Gives the copy."""
+    """Copies a `.wld` and its `.twld` into a save directory, and returns the copy."""
     return _copy_pair(source, save_dir / "Worlds", ".wld", ".twld")
 
 
 def copy_character(source: Path, save_dir: Path) -> Path:
-    """Copy a `.plr` and its `.tplr` from anywhere into a throw-away directory. Gives the copy."""
+    """Copies a `.plr` and its `.tplr` into a save directory, and returns the copy."""
     return _copy_pair(source, save_dir / "Players", ".plr", ".tplr")
 
 
 def store_dir(save_dir: Path) -> Path:
-    """Where snapshots live: the game doesn't look there, and they move with the saves."""
+    """Returns the folder for snapshots, which the game ignores and which moves with the saves."""
     return save_dir / ".tmlrun-snapshots"
 
 
 def open_store(save_dir: Path, *, durable: bool = True) -> SnapshotStore:
-    """The directory's store, which reaches only worlds, characters, mods and settings."""
+    """Returns the directory's snapshot store, which touches only saves, mods and settings."""
     return SnapshotStore(
         save_dir,
         store_dir(save_dir),
@@ -106,12 +108,14 @@ def open_store(save_dir: Path, *, durable: bool = True) -> SnapshotStore:
 
 
 def live_game(save_dir: Path) -> str | None:
-    """Describe a game that is live in the directory, if there is one."""
+    """Returns a description of a game that is using the save directory, or None."""
     with explained(f"look for a game in {save_dir}"):
         windows = find_windows()
         windows = windows if windows and windows.holds(save_dir) else None
-        on_windows = _processes_of_windows(save_dir, windows) if windows else ()
-        return next(chain(_heartbeats(save_dir, windows), _processes(save_dir), on_windows), None)
+        on_windows = _windows_games(save_dir, windows) if windows else ()
+        return next(
+            chain(_live_heartbeats(save_dir, windows), _local_games(save_dir), on_windows), None
+        )
 
 
 def require_no_live_game(save_dir: Path) -> None:
@@ -123,20 +127,24 @@ def require_no_live_game(save_dir: Path) -> None:
         )
 
 
-def _saves(folder: Path, suffix: str) -> dict[str, Path]:
+def _list_saves(folder: Path, suffix: str) -> dict[str, Path]:
+    """Returns the folder's files with that suffix, by their stems."""
     with explained(f"read {folder}"):
         require_reachable(folder)
         entries = sorted(folder.iterdir()) if folder.exists() else []
         return {path.stem: path for path in entries if path.suffix == suffix and not path.is_dir()}
 
 
-def _find(kind: str, saves: dict[str, Path], name: str, save_dir: Path) -> Path:
+def _find_save(kind: str, saves: dict[str, Path], name: str, save_dir: Path) -> Path:
+    """Returns the save of that name, in any case if only one matches. Raises UsageError if not."""
     stem = name.replace(" ", "_")
     for path in saves.get(name), saves.get(stem):
         if path:
             return path
     alike = [
-        path for path in saves.values() if stem.casefold() in map(_folded, (path.stem, path.name))
+        path
+        for path in saves.values()
+        if stem.casefold() in map(_fold_name, (path.stem, path.name))
     ]
     if len(alike) == 1:
         return alike[0]
@@ -146,12 +154,14 @@ def _find(kind: str, saves: dict[str, Path], name: str, save_dir: Path) -> Path:
     )
 
 
-def _folded(name: str) -> str:
+def _fold_name(name: str) -> str:
+    """Returns a save's name in lower case and with _ for spaces, for comparing."""
     return name.replace(" ", "_").casefold()
 
 
 def _copy_pair(source: Path, folder: Path, main: str, modded: str) -> Path:
-    """Backups stay behind: a damaged save must fail to load, not load as an older one."""
+    """Copies a save and its mods' data into `folder`, unless the same are there already."""
+    # Backups stay behind: a damaged save must fail to load, not load as an older one.
     target = folder / f"{source.stem}{main}"
     pair = {target: source, target.with_suffix(modded): source.with_suffix(modded)}
     with explained(f"copy {source}"):
@@ -173,10 +183,12 @@ def _copy_pair(source: Path, folder: Path, main: str, modded: str) -> Path:
 
 
 def _same_bytes(one: Path, other: Path) -> bool:
+    """Tells whether two files have the same content, or are both missing."""
     return (one.is_file() and checksum(one)) == (other.is_file() and checksum(other))
 
 
-def _heartbeats(save_dir: Path, windows: Windows | None) -> Iterator[str]:
+def _live_heartbeats(save_dir: Path, windows: Windows | None) -> Iterator[str]:
+    """Yields a description of each fresh heartbeat whose process may still be running."""
     for path in sorted(save_dir.glob("*-hooks*.txt")):
         try:
             age = time.time() - path.stat().st_mtime
@@ -193,14 +205,14 @@ def _heartbeats(save_dir: Path, windows: Windows | None) -> Iterator[str]:
         if not re.fullmatch(r"[0-9]{1,9}", pid):
             ended = False
         elif windows and (there := windows.local(told)):
-            ended = _same_folder(there, save_dir) and not windows.has_process(int(pid))
+            ended = is_same_file(there, save_dir) and not windows.has_process(int(pid))
         else:
-            ended = _same_folder(Path(told), save_dir) and _has_ended(int(pid))
+            ended = is_same_file(Path(told), save_dir) and _process_has_ended(int(pid))
         if not ended:
             yield f"its heartbeat {path.name} was written {max(age, 0):.0f} s ago"
 
 
-def _has_ended(pid: int) -> bool:
+def _process_has_ended(pid: int) -> bool:
     import psutil
 
     try:
@@ -209,7 +221,8 @@ def _has_ended(pid: int) -> bool:
         return isinstance(error, psutil.NoSuchProcess)
 
 
-def _processes(save_dir: Path) -> Iterator[str]:
+def _local_games(save_dir: Path) -> Iterator[str]:
+    """Yields a description of each game process of this system that may use the directory."""
     import psutil
 
     for process in psutil.process_iter():
@@ -219,29 +232,30 @@ def _processes(save_dir: Path) -> Iterator[str]:
             install = None
             with suppress(psutil.AccessDenied):
                 install = Path(process.cwd())
-            if _may_use(save_dir, words, install, Path, default_parent()):
+            if _may_use_save_dir(save_dir, words, install, Path, default_saves_parent()):
                 yield f"tModLoader, process {process.pid}"
 
 
-def _processes_of_windows(save_dir: Path, windows: Windows) -> Iterator[str]:
+def _windows_games(save_dir: Path, windows: Windows) -> Iterator[str]:
+    """Yields a description of each game process on Windows that may use the directory."""
     for process in windows.processes_with("tModLoader.dll"):
         if is_game(words := process.words):
             # Windows doesn't tell a working folder, but the game's own runtime is in its install.
             runtime = windows.local(words[0])
             install = runtime and runtime.parent.parent
-            if _may_use(save_dir, words, install, windows.local, windows.saves_parent):
+            if _may_use_save_dir(save_dir, words, install, windows.local, windows.saves_parent):
                 yield f"tModLoader, process {process.pid} of Windows"
 
 
-def _may_use(
+def _may_use_save_dir(
     save_dir: Path,
     words: list[str],
     install: Path | None,
     local: Callable[[str], Path | None],
     usual_parent: Path | None,
 ) -> bool:
-    """Whether a game with this command line may keep its saves there."""
-    flags = _flags([*words, *(_added_words(install) if install else ())])
+    """Tells whether a game with the command line `words` may keep its saves in `save_dir`."""
+    flags = _parse_flags([*words, *(_added_arguments(install) if install else ())])
     if "-tmlsavedirectory" in flags:
         folders = [local(flags["-tmlsavedirectory"])]
     else:
@@ -251,19 +265,20 @@ def _may_use(
         folders = [parent and parent / name for name in _SAVE_FOLDERS]
     # A folder that can't be placed from here may well be this one.
     return any(
-        folder is None or _same_folder((install or Path()) / folder, save_dir) for folder in folders
+        folder is None or is_same_file((install or Path()) / folder, save_dir) for folder in folders
     )
 
 
-def _added_words(install: Path) -> list[str]:
+def _added_arguments(install: Path) -> list[str]:
+    """Returns the arguments that an install's cli-argsConfig.txt adds to every start."""
     with suppress(OSError):
         lines = (install / "cli-argsConfig.txt").read_text("utf-8-sig", "replace").splitlines()
         return [word for line in lines for word in line.split(" ", 1)]
     return []
 
 
-def _flags(words: list[str]) -> dict[str, str]:
-    """As the game reads them: a value may be several words, and a flag counts the first time."""
+def _parse_flags(words: list[str]) -> dict[str, str]:
+    """Parses flags as the game does: a value may be several words, and a repeat is ignored."""
     values: dict[str, list[str]] = {}
     value: list[str] = []
     for word in filter(None, words):
@@ -275,23 +290,9 @@ def _flags(words: list[str]) -> dict[str, str]:
 
 
 def is_game(words: list[str]) -> bool:
+    """Tells whether a command line is that of tModLoader or of its simulator."""
     return ("-m", "tmlrun.sim.tmodloader") in pairwise(words) or any(
         PureWindowsPath(word).name.lower() == "tmodloader.dll"
         for word in words
         if word.lower().endswith(".dll")
     )
-
-
-def default_parent() -> Path:
-    import platformdirs
-
-    if sys.platform == "win32":
-        return platformdirs.user_documents_path() / "My Games" / "Terraria"
-    return platformdirs.user_data_path("Terraria")
-
-
-def _same_folder(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except (OSError, ValueError):
-        return False

@@ -1,25 +1,30 @@
-"""Where the game, its saves and the mod under test are: variables, tmlrun.toml, usual places."""
+"""This module reads the settings from variables, tmlrun.toml, the project and the usual places."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
-from tmlrun.games.tmodloader.host.mod_choice import ModChoice, NamedMod, choose_mod
+from tmlrun.games.tmodloader.host.locations import find_install, may_search, usual_save_dir
+from tmlrun.games.tmodloader.host.mod_source import mod_name_in_folder
 from tmlrun.games.tmodloader.host.settings_table import Download, Table, Written
-from tmlrun.games.tmodloader.host.spelling import (
+from tmlrun.games.tmodloader.host.systems import (
     Drives,
-    is_of_windows,
+    Windows,
+    find_windows,
+    is_same_file,
+    is_windows_path,
     local_path,
-    variable,
+    read_variable,
     wsl_drives,
 )
-from tmlrun.games.tmodloader.host.usual_places import find_install, may_search, usual_save_dir
-from tmlrun.games.tmodloader.host.windows import Windows, find_windows
 from tmlrun.problems import Problem, UsageError
+from tmlrun.recipe.project import MOD_FILE, mod_folder_above, project_folder
 from tmlrun.runner.config import find_config
+from tmlrun.user_files import display_path
 
 _SOURCE, _SOURCE_WIN = "TMODLOADER_MOD_SOURCE", "TMODLOADER_MOD_SOURCE_WIN"
+_BY_FOLDER = "the name of the source's folder"
 _VARIABLES = {
     "install": ["TMODLOADER_DIR"],
     "save_dir": ["TMODLOADER_SAVE_DIR"],
@@ -31,9 +36,11 @@ _VARIABLES = {
 
 @dataclass(frozen=True)
 class Settings:
+    """`Settings` says where the game, its saves and the mod under test are."""
+
     install: Path | None = None
     game_version: str | None = None
-    """The one that is asked for, which may be only a year and month."""
+    """This is the version that is asked for, which may be only a year and month."""
     save_dir: Path | None = None
     mod_source: Path | None = None
     mod_name: str | None = None
@@ -43,29 +50,29 @@ class Settings:
     companion: bool = True
     dependencies: Mapping[str, Path | Download] = field(default_factory=dict)
     also_loaded: tuple[str, ...] = ()
-    """The project's own mod, if a variable has put another one under test."""
+    """It names the project's own mod, if a variable has put another one under test."""
     windows: Windows | None = None
-    """Under WSL, the way to the Windows around it."""
+    """It is None outside WSL."""
     origins: Mapping[str, str] = field(default_factory=dict)
-    """For each attribute that is set: a variable, a key of the file, or how it was found."""
+    """It says where each attribute came from: a variable, a key of the file, or a search."""
     names_no_game: bool = True
-    """None was found, no variable is set, and the file describes at most the mod."""
+    """It is true if no game was found, and neither a variable nor the file asks for one."""
     blank: Mapping[str, str] = field(default_factory=dict)
-    """For each attribute whose variable is empty or unexpanded, a sentence that says so."""
+    """It has a sentence for each attribute whose variable is empty or unexpanded."""
 
 
 def read_settings(*, search: bool = True) -> Settings:
-    """Raises UsageError with all that can't be read. What it names may still not be there."""
-    reader = _Reader()
-    install, save_dir = map(reader.folder, ("install", "save_dir"))
-    version, mod = reader.text("game_version", "version"), reader.mod()
-    world, player = reader.save("world", ".wld"), reader.save("player", ".plr")
-    dependencies, windows = reader.dependencies(), reader.windows()
+    """Reads the settings, whose files may not exist. Raises UsageError for a malformed one."""
+    reader = _SettingsReader()
+    install, save_dir = map(reader.read_folder, ("install", "save_dir"))
+    version, mod = reader.read_text("game_version", "version"), reader.read_mod()
+    world, player = reader.read_save("world", ".wld"), reader.read_save("player", ".plr")
+    dependencies, windows = reader.read_dependencies(), reader.read_windows()
     if reader.problems:
         raise UsageError.of(reader.problems)
     origins = reader.origins
     if "companion" in reader.table.model_fields_set:
-        origins["companion"] = reader.key("companion")
+        origins["companion"] = reader.origin_of_key("companion")
     if search and not install and (found := find_install(version, windows)):
         install, origins["install"] = found
     by_variable = any(origin.startswith("TMODLOADER_") for origin in origins.values())
@@ -92,9 +99,10 @@ def read_settings(*, search: bool = True) -> Settings:
 
 
 def _blank_variables() -> dict[str, str]:
+    """Returns a sentence for each setting whose variable is set, but empty or unexpanded."""
     blank = {}
     for attribute, names in _VARIABLES.items():
-        for name in (name for name in names if name in os.environ and not variable(name)):
+        for name in (name for name in names if name in os.environ and not read_variable(name)):
             value = os.environ[name].strip(' \t\r\n"')
             state = f"is {value}, which was never expanded" if value else "is set, but empty"
             blank[attribute] = f"{name} {state}"
@@ -102,7 +110,7 @@ def _blank_variables() -> dict[str, str]:
 
 
 def real_save_dir(flag: Path | None) -> Path:
-    """The user's own save directory, which must exist."""
+    """Returns the user's save directory, from `flag` or the settings. Raises if it is missing."""
     try:
         folder = local_path(str(flag), Path.cwd()) if flag else read_settings().save_dir
     except ValueError as error:
@@ -120,16 +128,110 @@ def real_save_dir(flag: Path | None) -> Path:
     return folder
 
 
+@dataclass(frozen=True)
+class _ModSetting:
+    """A `_ModSetting` is a mod's source and name as one place gives them, with their origins."""
+
+    source: Path | None = None
+    source_origin: str = ""
+    name: str | None = None
+    name_origin: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.source or self.name)
+
+    def with_name(self, name: str | None, origin: str) -> "_ModSetting":
+        return _ModSetting(self.source, self.source_origin, name, origin)
+
+    def or_named_by_folder(self) -> "_ModSetting":
+        """Returns this setting, with the source folder's name if it has no name yet."""
+        if self.source and not self.name:
+            return self.with_name(self.source.resolve().name, _BY_FOLDER)
+        return self
+
+
+@dataclass(frozen=True)
+class _ModChoice:
+    """A `_ModChoice` is the mod under test, with the project's other mods."""
+
+    under_test: _ModSetting
+    sources: dict[str, Path] = field(default_factory=dict)
+    """These are the project's other mods. They hide their installed copies, which may be stale."""
+    also_loaded: tuple[str, ...] = ()
+    nearby: dict[str, Path] = field(default_factory=dict)
+    """With no mod under test, these are the sources just below, which a recipe may name."""
+
+
+def _choose_mod(
+    by_variables: _ModSetting, by_file: _ModSetting, file_folder: Path | None
+) -> _ModChoice:
+    """Chooses the mod under test from what the variables, tmlrun.toml and the project say."""
+    own, other = _mods_of_project(by_file, file_folder)
+    chosen = _apply_variables(own, by_variables)
+    sources = {
+        mod.name: mod.source
+        for mod in (other, own)
+        if mod.name and mod.source and mod.name != chosen.name
+    }
+    # A variable that was set once for one mod must not make another mod's recipes pass.
+    also_loaded = (own.name,) if own.name and own.name in sources else ()
+    return _ModChoice(chosen, sources, also_loaded, {} if chosen else _sources_in_subfolders())
+
+
+def _sources_in_subfolders() -> dict[str, Path]:
+    """Returns the mod sources in the project's direct subfolders, by name."""
+    # A repository may keep its recipes beside the mod's folder, and not inside it.
+    return {file.parent.name: file.parent for file in project_folder().glob(f"*/{MOD_FILE}")}
+
+
+def _mods_of_project(
+    by_file: _ModSetting, file_folder: Path | None
+) -> tuple[_ModSetting, _ModSetting]:
+    """Returns the project's own mod, and the other one if the file and the folder disagree."""
+    by_file = by_file.or_named_by_folder()
+    folder = mod_folder_above(project_folder())
+    if folder is None or is_same_file(folder, by_file.source):
+        return by_file, _ModSetting()
+    found = _ModSetting(folder, f"it holds {display_path(folder / MOD_FILE)}")
+    if by_file.name and not by_file.source and _may_be_called(folder, by_file.name):
+        return found.with_name(by_file.name, by_file.name_origin), _ModSetting()
+    name = mod_name_in_folder(folder) or folder.resolve().name
+    found = found.with_name(
+        name, _BY_FOLDER if name == folder.name else "the namespace of its code"
+    )
+    if by_file and file_folder and file_folder.is_relative_to(folder):
+        return by_file, found
+    return found, by_file
+
+
+def _apply_variables(own: _ModSetting, by_variables: _ModSetting) -> _ModSetting:
+    """Returns the mod under test, once the variables have overridden the project's own."""
+    source, name = by_variables.source, by_variables.name
+    if source and not name:
+        if own.name and (is_same_file(source, own.source) or _may_be_called(source, own.name)):
+            return by_variables.with_name(own.name, own.name_origin)
+        return by_variables.or_named_by_folder()
+    if name and not source and own.source:
+        is_own = name == own.name or _may_be_called(own.source, name)
+        return own.with_name(name, by_variables.name_origin) if is_own else by_variables
+    return by_variables or own
+
+
+def _may_be_called(source: Path, name: str) -> bool:
+    """Tells whether the mod in that source folder could have that name."""
+    return name == source.resolve().name or mod_name_in_folder(source) in (None, name)
+
+
 def _from_variable(attribute: str) -> tuple[str | None, str]:
-    """Returns the value, and the variable that has it."""
+    """Returns a setting's value in the environment, and the name of its variable."""
     for name in _VARIABLES.get(attribute, ()):
-        if value := variable(name):
+        if value := read_variable(name):
             return value, name
     return None, ""
 
 
-class _Reader:
-    """Takes each setting from its variable or else from the file, and notes which."""
+class _SettingsReader:
+    """A `_SettingsReader` takes each setting from its variable or the file, and notes which."""
 
     def __init__(self) -> None:
         config = find_config()
@@ -139,58 +241,64 @@ class _Reader:
         self._file = config.root.span.file
         self._project = config.path.parent if config.path else None
 
-    def key(self, key: str) -> str:
+    def origin_of_key(self, key: str) -> str:
+        """Returns the phrase that names a key of tmlrun.toml in messages."""
         return f"`{key}` in {self._file}"
 
-    def text(self, attribute: str, key: str | None = None) -> str | None:
-        written = self._written(attribute, key or attribute)
+    def read_text(self, attribute: str, key: str) -> str | None:
+        written = self._look_up(attribute, key)
         return written.text if written else None
 
-    def folder(self, attribute: str) -> Path | None:
-        written = self._written(attribute, attribute)
-        return self._path(written, self.origins[attribute]) if written else None
+    def read_folder(self, attribute: str) -> Path | None:
+        written = self._look_up(attribute, attribute)
+        return self._to_local_path(written, self.origins[attribute]) if written else None
 
-    def save(self, attribute: str, suffix: str) -> str | None:
-        if not (written := self._written(attribute, attribute)):
+    def read_save(self, attribute: str, suffix: str) -> str | None:
+        """Returns the setting for a world or character: a name, or a file's full path."""
+        if not (written := self._look_up(attribute, attribute)):
             return None
-        if not written.text.lower().endswith(suffix) or is_of_windows(written.text):
+        if not written.text.lower().endswith(suffix) or is_windows_path(written.text):
             return written.text
-        return str(self._path(written, self.origins[attribute]))
+        return str(self._to_local_path(written, self.origins[attribute]))
 
-    def mod(self) -> ModChoice:
+    def read_mod(self) -> _ModChoice:
+        """Chooses the mod under test, and notes where its source and name came from."""
         source, source_origin = _from_variable("mod_source")
-        path = self._path(Written(source), source_origin) if source else None
-        self._compare_sources(path)
-        by_variables = NamedMod(path, source_origin, *_from_variable("mod_name"))
-        written, origin = self.table.mod_source, self.key("mod_source")
+        path = self._to_local_path(Written(source), source_origin) if source else None
+        self._check_sources_agree(path)
+        by_variables = _ModSetting(path, source_origin, *_from_variable("mod_name"))
+        written, origin = self.table.mod_source, self.origin_of_key("mod_source")
         # The file's path may be another system's, which is harmless if a variable replaces it.
-        is_usable = written and written.text and not (source and is_of_windows(written.text))
-        path = self._path(written, origin) if written and is_usable else None
-        by_file = NamedMod(path, origin, self.table.mod_name, self.key("mod_name"))
-        choice = choose_mod(by_variables, by_file, self._project)
+        is_usable = written and written.text and not (source and is_windows_path(written.text))
+        path = self._to_local_path(written, origin) if written and is_usable else None
+        by_file = _ModSetting(path, origin, self.table.mod_name, self.origin_of_key("mod_name"))
+        choice = _choose_mod(by_variables, by_file, self._project)
         if choice.under_test.source:
             self.origins["mod_source"] = choice.under_test.source_origin
         if choice.under_test.name:
             self.origins["mod_name"] = choice.under_test.name_origin
         return choice
 
-    def dependencies(self) -> dict[str, Path | Download]:
+    def read_dependencies(self) -> dict[str, Path | Download]:
         found: dict[str, Path | Download] = {}
         for name, entry in self.table.dependencies.items():
-            self.origins["dependencies"] = self.key("dependencies")
-            if place := entry if isinstance(entry, Download) else self._path(entry, name):
+            self.origins["dependencies"] = self.origin_of_key("dependencies")
+            place = entry if isinstance(entry, Download) else self._to_local_path(entry, name)
+            if place:
                 found[name] = place
         return found
 
-    def windows(self) -> Windows | None:
+    def read_windows(self) -> Windows | None:
+        """Returns the Windows around WSL, and notes a problem if a variable for it is wrong."""
         try:
             return find_windows()
         except UsageError as error:
             self.problems += error.problems
             return None
 
-    def _compare_sources(self, source: Path | None) -> None:
-        if not (source and variable(_SOURCE) and (spelled := variable(_SOURCE_WIN))):
+    def _check_sources_agree(self, source: Path | None) -> None:
+        """Notes a problem if the two variables for the mod's source name different folders."""
+        if not (source and read_variable(_SOURCE) and (spelled := read_variable(_SOURCE_WIN))):
             return
         try:
             other = local_path(spelled, Path.cwd())
@@ -205,17 +313,19 @@ class _Reader:
             message = f"{_SOURCE} is {source}, but {_SOURCE_WIN} is {spelled}"
             self.problems.append(Problem(message, "they must be one folder; unset one of them"))
 
-    def _written(self, attribute: str, key: str) -> Written | None:
+    def _look_up(self, attribute: str, key: str) -> Written | None:
+        """Returns a setting's text from its variable or else its key, and notes its origin."""
         value, name = _from_variable(attribute)
         if value:
             self.origins[attribute] = name
             return Written(value)
         entry: Written | str | None = getattr(self.table, key)
         if entry:
-            self.origins[attribute] = self.key(key)
+            self.origins[attribute] = self.origin_of_key(key)
         return Written(entry) if isinstance(entry, str) else entry
 
-    def _path(self, written: Written, origin: str) -> Path | None:
+    def _to_local_path(self, written: Written, origin: str) -> Path | None:
+        """Converts a written path for this system, or notes a problem and returns None."""
         try:
             return local_path(written.text, (written.span and self._project) or Path.cwd())
         except ValueError as error:

@@ -1,4 +1,4 @@
-"""The `[tmodloader]` table of tmlrun.toml. Paths stay as written: it may be another system's."""
+"""This module defines the `[tmodloader]` table of tmlrun.toml."""
 
 import re
 from dataclasses import dataclass
@@ -19,11 +19,15 @@ _MOD_NAME = r"[^\s/\\:.@]+"
 
 @dataclass(frozen=True)
 class Written:
+    """A `Written` is a setting's text as the user wrote it, which may be another system's path."""
+
     text: str
     span: Span | None = None
 
 
-def _matching(pattern: str, expected: str, advice: str) -> Parsed:
+def _text_matching(pattern: str, expected: str, advice: str) -> Parsed:
+    """Returns a parser for a field whose quoted text must match `pattern`."""
+
     def parse(node: Node) -> str:
         # Without quotes, the version 2026.10 is the number 2026.1.
         quoted = isinstance(node, Scalar) and isinstance(node.value, str)
@@ -35,6 +39,7 @@ def _matching(pattern: str, expected: str, advice: str) -> Parsed:
 
 
 def is_address(written: str) -> bool:
+    """Tells whether the text is a usable http or https URL."""
     try:
         parts = urlsplit(written)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -43,29 +48,30 @@ def is_address(written: str) -> bool:
     return bool(usable) and written.isprintable()
 
 
-def _address(node: Node) -> str:
+def _parse_address(node: Node) -> str:
     if not is_address(text(node)):
         raise wrong(node, "a web address", "start it with https://")
     return text(node)
 
 
 _PATH = Parsed(lambda node: Written(path_text(node), node.span), "a path", {"type": "string"})
-_NAME = _matching(_MOD_NAME, "a mod's internal name", "write it as in its .tmod file's name")
+_NAME = _text_matching(_MOD_NAME, "a mod's internal name", "write it as in its .tmod file's name")
 _Path = Annotated[Written, _PATH]
 
 
 class Download(Fields):
     key = "dependency"
 
-    url: Annotated[str, Parsed(_address, "a web address", {"type": "string"})] = Field(
+    url: Annotated[str, Parsed(_parse_address, "a web address", {"type": "string"})] = Field(
         description="The address of the .tmod file."
     )
     sha256: Annotated[
-        str, _matching(SHA256, "a SHA-256", "write the 64 digits that sha256sum prints, in quotes")
+        str,
+        _text_matching(SHA256, "a SHA-256", "write the 64 digits that sha256sum prints, in quotes"),
     ] = Field(description="The file's SHA-256. Any other file is refused.")
 
 
-def _dependency(node: Node) -> Written | Download:
+def _parse_dependency(node: Node) -> Written | Download:
     if isinstance(node, Map):
         return Download.read(node)
     if re.match(r"https?://", path_text(node), re.IGNORECASE):
@@ -74,14 +80,14 @@ def _dependency(node: Node) -> Written | Download:
     return Written(path_text(node), node.span)
 
 
-def _dependencies(node: Node) -> dict[str, Written | Download]:
+def _parse_dependencies(node: Node) -> dict[str, Written | Download]:
     table = mapping(node, "a table", "write [tmodloader.dependencies] on a line")
     each(_NAME.parse, (Scalar(table.key_span(name), name, name) for name in table.entries))
-    return dict(zip(table.entries, each(_dependency, table.entries.values()), strict=True))
+    return dict(zip(table.entries, each(_parse_dependency, table.entries.values()), strict=True))
 
 
 _DEPENDENCIES = Parsed(
-    _dependencies,
+    _parse_dependencies,
     "mods with their paths or addresses",
     lambda: {
         "type": "object",
@@ -97,7 +103,8 @@ class Table(Fields):
 
     install: _Path | None = Field(None, description="The folder that holds tModLoader.dll.")
     version: (
-        Annotated[str, _matching(VERSION, "a version", 'write it in quotes: "2026.08.3.0"')] | None
+        Annotated[str, _text_matching(VERSION, "a version", 'write it in quotes: "2026.08.3.0"')]
+        | None
     ) = Field(None, description="The release that must answer, or its year and month.")
     save_dir: _Path | None = Field(None, description="The folder with Worlds, Players and Mods.")
     mod_source: _Path | None = Field(None, description="The folder with the mod's build.txt.")

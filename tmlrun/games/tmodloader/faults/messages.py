@@ -1,0 +1,204 @@
+"""This module turns the game's faults and crashes into problems, with messages and signatures.
+
+Stored bundles match a failure by these messages and signatures, so their form must not change.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Literal
+
+from tmlrun.games.tmodloader.faults.attribution import (
+    Attribution,
+    is_mods_code,
+    is_responders_code,
+    mod_frames,
+    mod_of,
+)
+from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, Frame, GameError, parse_frames
+from tmlrun.problems import Problem
+
+_STACK_LINES = 12
+_LONGEST_MESSAGE = 500
+_ALLOW_IT = "if it is expected, put some of its message under `allow_log_errors`"
+_LEFT_BY_A_MOD = (
+    "no mod's code threw, so look for a value that a mod left for the game, such as a target, a "
+    "frame, a position, a packet or saved data"
+)
+_VARIES = re.compile(r"(?<![\w./\\])(?:[A-Za-z]:)?[/\\]\S*[/\\]|-?\d+")
+"""It matches a number, or the folders of an absolute path."""
+# The frames from here outwards are the same on every stack.
+_MAIN_LOOP = re.compile(r"Terraria\.(Main\.(DedServ|Update$)|Program\.)|StandIn\.Launch\.")
+_STACK_OVERFLOW = re.compile(r"^(Process is terminat\w+ due to )?Stack ?overflow", re.I | re.M)
+_FRAMES_READ = 200
+
+
+@dataclass
+class Fault:
+    """A `Fault` is an error that fails a scenario, with all that the game said of it afterwards."""
+
+    side: str
+    error: GameError
+    when: str = ""
+    """This is a phrase such as "while the world was being made"."""
+    follow_ups: list[GameError] = field(default_factory=list)
+    """These are the errors that were then logged with the same exception."""
+    removed: str | None = None
+    """This is the entity that the game removed because of it."""
+    repeats: int = 0
+    """This counts the further errors that differ only in numbers."""
+
+    @property
+    def errors(self) -> list[GameError]:
+        return [self.error, *self.follow_ups]
+
+    @property
+    def load_failure(self) -> GameError | None:
+        """Returns the error in which the loader says that the mod failed to load, if any."""
+        return next((each for each in self.errors if each.is_load_failure), None)
+
+    @property
+    def ends_the_game(self) -> bool:
+        return any(each.is_fatal or each.is_load_failure for each in self.errors)
+
+
+def describe_side(side: str) -> str:
+    """Returns "the server", or `the client "Name"`, for a message."""
+    return "the server" if side == "server" else f'the client "{side}"'
+
+
+def signature_of(error: GameError) -> str:
+    """Returns a text that identifies an error each time it recurs, whatever its numbers are."""
+    thrown = error.thrown
+    message = f"{thrown.type}: {thrown.message}" if thrown else error.message
+    plain = " ".join(_VARIES.sub("#", message[:_LONGEST_MESSAGE]).split())
+    if not error.frames:
+        return f"{error.logger}: {plain}"
+    # Inlining changes which of the game's and .NET's own frames there are, so a mod's is preferred.
+    own = mod_frames(error, ())
+    games = (frame for frame in error.frames if not _is_dotnet_code(frame))
+    site = own[0] if own else next(games, error.frames[0])
+    # Two mods that misuse one library have two faults.
+    callers = sorted({frame.namespace for frame in own} - {site.namespace})
+    return " from ".join([f"{plain} in {site.method}", *callers])
+
+
+def describe_fault(fault: Fault, attribution: Attribution, mods: Collection[str]) -> Problem:
+    """Returns the problem that reports a fault, with its message, stack and signature."""
+    error = fault.error
+    advice = _ALLOW_IT
+    if fault.load_failure:
+        advice = ""
+    elif attribution.cause == "game" and error.level is None:
+        advice = _LEFT_BY_A_MOD
+    kind: Literal["exception", "logged_error", "crash"]
+    kind = "exception" if error.thrown else "logged_error"
+    if any(each.is_fatal for each in fault.errors):
+        kind = "crash"
+    return Problem(
+        _format_message(fault, attribution)[:_LONGEST_MESSAGE],
+        advice,
+        details=tuple(_format_details(fault, attribution, mods)),
+        fault=kind,
+        signature=signature_of(error),
+    )
+
+
+def describe_crash(side: str, what: str, advice: str = "", details: Sequence[str] = ()) -> Problem:
+    """Returns the problem for a side that crashed. `what` is like "has ended: exit code 1"."""
+    # It has no signature, since two crashes that end alike may have nothing else in common.
+    return Problem(f"{describe_side(side)} {what}", advice, details=tuple(details), fault="crash")
+
+
+def describe_stack_overflow(side: str, output: str, mods: Collection[str]) -> Problem | None:
+    """Returns the problem for a stack overflow, if the process's output shows one."""
+    # No handler sees a stack overflow, so it is not in the log.
+    if not (start := _STACK_OVERFLOW.search(output)):
+        return None
+    frames = parse_frames(output[start.end() :].split("\n", _FRAMES_READ)[:_FRAMES_READ])
+    distinct = list(dict.fromkeys(frames))
+    # Which method of a cycle is the innermost differs from run to run.
+    recurring = [frame for frame in distinct if frames.count(frame) > 1] or distinct[:1]
+    own = [frame for frame in recurring if is_mods_code(frame, mods)]
+    own.sort(key=lambda frame: frame.method)
+    own = own or [frame for frame in distinct if is_mods_code(frame, mods)]
+    who = (mod_of(own[0], mods) or "a mod") if own else "the game"
+    where = f" in {own[0].method}" if own else ""
+    return Problem(
+        f"{who} overflowed the stack{where}, which ended {describe_side(side)}",
+        details=tuple(_format_stack(distinct, mods)),
+        fault="crash",
+        signature=f"stack overflow{where}",
+    )
+
+
+def _format_stack(frames: Sequence[Frame], mods: Collection[str]) -> Iterator[str]:
+    """Yields a stack's lines, without the responder's frames, or .NET's unless it threw."""
+    thrower = list(takewhile(_is_dotnet_code, frames))
+    shown = thrower + [
+        each for each in frames if not (is_responders_code(each) or _is_dotnet_code(each))
+    ]
+    for frame in shown[:_STACK_LINES]:
+        if _MAIN_LOOP.match(frame.method):
+            return
+        place = _source_location(frame, mods)
+        yield f"  at {frame.method} ({place})" if place else f"  at {frame.method}"
+
+
+def _is_dotnet_code(frame: Frame) -> bool:
+    return frame.method.startswith("System.")
+
+
+def _format_message(fault: Fault, attribution: Attribution) -> str:
+    """Returns the one line that says who logged or threw what, and on which side."""
+    error = fault.error
+    where = f"on {describe_side(fault.side)} {fault.when}".rstrip()
+    what = error.thrown.headline if error.thrown else error.first_line
+    if fault.load_failure:
+        return f"{attribution.mod or 'a mod'} failed to load {where}: {what}"
+    if error.level:
+        logger = "the game" if error.logger in GAME_LOGGERS else error.logger
+        return f"{logger} logged {error.level} {where}: {error.first_line}"
+    who = (attribution.mod or "a mod") if attribution.cause == "mod" else "the game"
+    if fault.removed and attribution.cause == "game":
+        return f"{who} threw {where}, and removed {fault.removed}: {what}"
+    return f"{who} threw {where}: {what}"
+
+
+def _format_details(fault: Fault, attribution: Attribution, mods: Collection[str]) -> Iterator[str]:
+    """Yields the lines under a fault's message: its place, its stack, and what followed."""
+    error = fault.error
+    if frame := attribution.frame:
+        place = _source_location(frame, mods)
+        yield f"{place}, in {frame.method}" if place else f"in {frame.method}"
+    elif detour := next((each for each in error.frames if is_mods_code(each, mods)), None):
+        owner = mod_of(detour, mods) or "a mod"
+        yield f"it was only passing through {owner}'s detour {detour.method}"
+    if fault.removed and attribution.cause != "game":
+        yield f"the game then removed {fault.removed}"
+    if error.level:
+        yield from error.message.splitlines()[1:_STACK_LINES]
+    elif error.thrown:
+        yield from error.thrown.message.splitlines()[1:_STACK_LINES]
+    yield from _format_stack(error.frames, mods)
+    for follow_up in fault.follow_ups:
+        if follow_up.is_load_failure:
+            said = follow_up.message.partition(follow_up.thrown.type if follow_up.thrown else "\0")[
+                0
+            ]
+            yield from said.strip().splitlines()[:_STACK_LINES]
+        else:
+            yield f"then logged as {follow_up.level}: {follow_up.first_line[:_LONGEST_MESSAGE]}"
+    if fault.repeats:
+        yield f"and {fault.repeats:,} more like it"
+
+
+def _source_location(frame: Frame, mods: Collection[str]) -> str | None:
+    """Returns a mod's file and line, with the path from the mod's own folder."""
+    if not (frame.file and frame.line and is_mods_code(frame, mods)):
+        return None
+    mod = mod_of(frame, mods)
+    inside = f"/{frame.file}".rpartition(f"/{mod}/")
+    path = inside[2] if inside[1] else frame.file.rpartition("/")[2]
+    return f"{path}:{frame.line}"
