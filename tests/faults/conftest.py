@@ -1,1 +1,1 @@
-from tests.launcher.conftest import desk  # noqa: F401 (a fixture)
+from tests.launcher.desk import desk  # noqa: F401 (a fixture)

@@ -69,6 +69,15 @@ def test_a_cut_download_leaves_nothing(project, web, cache):
     assert left_in(cache) == []
 
 
+def test_a_download_goes_through_the_proxy(project, web):
+    address = web.offer("a.zip", b"not through the proxy")
+    # A proxy is asked for the whole address.
+    web.files[address] = RELEASE
+    project.env.update(http_proxy=address.removesuffix("a.zip"), no_proxy="", NO_PROXY="")
+    result = fetch(project, address)
+    assert result.code == 0, result
+
+
 def test_a_wrong_missing_or_endless_download_leaves_nothing(project, web, cache):
     url = web.offer("a.zip", RELEASE)
     wrong = fetch(project, url, "0" * 64)

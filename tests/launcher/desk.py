@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.project import eventually
 from tests.standin.fixture import copy_source, standin_install
 
@@ -89,6 +91,13 @@ class Desk:
 
     def has_started_a_game(self):
         return (self.game.folder / "tModLoader-Logs").exists()
+
+
+@pytest.fixture
+def desk(project, tmp_path):
+    desk = Desk(project, tmp_path)
+    yield desk
+    assert project.games() == []
 
 
 def all_facts(result):

@@ -13,7 +13,7 @@ from types import MappingProxyType
 from tmlrun import __version__
 from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod
-from tmlrun.games.tmodloader.host.configs import Configs
+from tmlrun.games.tmodloader.host.configs import Configs, require_known_configs
 from tmlrun.games.tmodloader.host.systems import Host
 from tmlrun.polling import insist
 from tmlrun.problems import Problem, RecipeError
@@ -56,9 +56,9 @@ class Install(ABC):
     def mods_for(self, wanted: Sequence[ModRequirement], recorder: Recorder) -> list[Mod]:
         """Returns every mod that must load, and builds those that need it."""
 
-    @abstractmethod
     def require_configs(self, configs: Configs, mods: Sequence[Mod]) -> None:
         """Raises for a config that the game would ignore."""
+        require_known_configs(configs, mods)
 
     def require_our_responder(self, what: str) -> None:
         """Raises RecipeError, saying that `what` needs it, unless tmlrun's responder answers."""

@@ -48,11 +48,6 @@ class ModLibrary:
             mods.sort(key=lambda mod: version_key(mod.version), reverse=True)
         return copies
 
-    def rescan(self) -> None:
-        """Has the mods read from disk again when they are next needed."""
-        vars(self).pop("copies", None)
-        self.unreadable = []
-
     def local_copy(self, name: str) -> Mod | None:
         """Returns the mod's copy in the Mods folder, if it has one."""
         mods = self.copies.get(name, ())

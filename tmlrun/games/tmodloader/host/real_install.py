@@ -9,12 +9,11 @@ from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod, read_assembly, read_mod_source, read_tmod
 from tmlrun.games.tmodloader.host.builder import Builder
 from tmlrun.games.tmodloader.host.cache import cache_entry, damaged_cache_error
-from tmlrun.games.tmodloader.host.configs import Configs, configs_without_mod, require_known_configs
+from tmlrun.games.tmodloader.host.configs import Configs, configs_without_mod
 from tmlrun.games.tmodloader.host.game_folder import GameFolder, configured_game
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
-from tmlrun.games.tmodloader.host.inventory import ModLibrary
+from tmlrun.games.tmodloader.host.inventory import mod_library
 from tmlrun.games.tmodloader.host.mod_source import source_files
-from tmlrun.games.tmodloader.host.release import workshop_of
 from tmlrun.games.tmodloader.host.settings import Settings
 from tmlrun.games.tmodloader.host.settings_table import Download
 from tmlrun.problems import Problem, UsageError
@@ -38,7 +37,8 @@ class RealInstall(Install):
         self.warnings: list[str] = list(game.warnings)
         self.host, self.stand_in = game.host, game.stand_in
         self.save_dir = settings.save_dir or game.default_save_dir
-        self._library = ModLibrary(self.save_dir / "Mods", workshop_of(game.folder), game.version)
+        self._library = mod_library(settings)
+        self._settings = settings
         self._source = settings.mod_source
         self.mod_under_test = name = settings.mod_name
         self._own = _ConfiguredMods(settings.dependencies)
@@ -68,16 +68,13 @@ class RealInstall(Install):
     def mods_for(self, wanted: Sequence[ModRequirement], recorder: Recorder) -> list[Mod]:
         # A shell, a server or pytest outlives edits. What hasn't changed comes from the cache.
         self._own.reread_all(keep=COMPANION)
-        self._library.rescan()
+        self._library = mod_library(self._settings)
         if self._source and self.mod_under_test:
             self._add_source(self.mod_under_test, self._source)
         # The user's own come first, since that is where a build is likely to fail.
         for mod in sorted(self._resolve(wanted), key=lambda mod: mod.name == COMPANION):
             self._ensure_built(mod, recorder)
         return self._resolve(wanted)
-
-    def require_configs(self, configs: Configs, mods: Sequence[Mod]) -> None:
-        require_known_configs(configs, mods)
 
     def mods_to_copy(self) -> Iterator[str]:
         yield from self._own

@@ -10,12 +10,11 @@ from pathlib import Path, PureWindowsPath
 
 from tmlrun.games.tmodloader.host.locations import default_saves_parent
 from tmlrun.games.tmodloader.host.systems import Windows, find_windows, is_same_file
+from tmlrun.games.tmodloader.protocol.heartbeat import LIVE_FOR
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.saves.disk import Disk, checksum, explained
 from tmlrun.saves.store import SnapshotStore
 from tmlrun.saves.units import Unit, require_reachable
-
-HEARTBEAT_LIFE_S = 45
 
 # A server that can't load a world swaps in its backup, so backups belong to the unit.
 _WORLD_ENDINGS = (".wld", ".twld", ".wld.bak", ".twld.bak", ".wld.bak2")
@@ -123,7 +122,7 @@ def require_no_live_game(save_dir: Path) -> None:
         raise SetupError(
             f"a game is running in {save_dir}: {game}",
             "quit it first, since it can save at any moment; "
-            f"a heartbeat counts for {HEARTBEAT_LIFE_S} s",
+            f"a heartbeat counts for {LIVE_FOR:.0f} s",
         )
 
 
@@ -138,9 +137,8 @@ def _list_saves(folder: Path, suffix: str) -> dict[str, Path]:
 def _find_save(kind: str, saves: dict[str, Path], name: str, save_dir: Path) -> Path:
     """Returns the save of that name, in any case if only one matches. Raises UsageError if not."""
     stem = name.replace(" ", "_")
-    for path in saves.get(name), saves.get(stem):
-        if path:
-            return path
+    if exact := saves.get(name) or saves.get(stem):
+        return exact
     alike = [
         path
         for path in saves.values()
@@ -192,7 +190,7 @@ def _live_heartbeats(save_dir: Path, windows: Windows | None) -> Iterator[str]:
     for path in sorted(save_dir.glob("*-hooks*.txt")):
         try:
             age = time.time() - path.stat().st_mtime
-            if age >= HEARTBEAT_LIFE_S or not path.is_file():
+            if age >= LIVE_FOR or not path.is_file():
                 continue
             text = path.read_text("utf-8-sig", "replace")
         except FileNotFoundError:
