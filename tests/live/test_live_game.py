@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from tests.project import eventually
-from tmlrun.api.drafts import check_text, run_text
+from tmlrun.api.running import Request, choose, execute
+from tmlrun.runner.loading import check_text
 from tmlrun.api.live import LiveGame
 from tmlrun.events import StepStarted
 from tmlrun.problems import UsageError
@@ -120,5 +121,6 @@ def test_a_cancelled_recipe_still_runs_its_finally(here):
                 threading.Timer(0.1, cancel.set).start()
 
     recipe = "steps: [{launch: server}, {wait: 5m}, {note: never}]\nfinally: [{note: last}]"
-    result = run_text(recipe, SIM, views=lambda results: {"test": follow}, cancel=cancel)
+    request = Request([], options=SIM, text=recipe)
+    result = execute(request, choose(request), lambda results: {"test": follow}, cancel)
     assert (result.exit_code, labels) == (130, ["launch: server", "wait: 5m", "note: last"])

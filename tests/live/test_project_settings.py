@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.live.support import piped
-from tmlrun.api.drafts import check_text
+from tmlrun.runner.loading import check_text
 
 LOGS_AN_ERROR = "matrix: {n: [1, 2]}\nsteps: [{launch: server}, {trigger: 'fault:error'}]"
 

@@ -1,1 +1,1 @@
-"""Loading and running recipes: what the command line, pytest and Python programs all call."""
+"""This package loads and runs recipes for the command line, pytest, MCP and Python programs."""

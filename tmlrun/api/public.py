@@ -1,4 +1,4 @@
-"""The functions that `import tmlrun` offers."""
+"""This module holds the functions that `import tmlrun` offers."""
 
 import os
 import threading
@@ -9,15 +9,15 @@ from typing import Any
 from tmlrun.api.results import RunResult, ScenarioInfo
 from tmlrun.api.running import Request, choose, execute, opened
 from tmlrun.exit_codes import ExitCode
-from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Selection
+from tmlrun.runner.suite import Retries
 
 AnyPath = str | os.PathLike[str]
 
 
 def load(*paths: AnyPath, vars: Mapping[str, Any] | None = None) -> list[ScenarioInfo]:
-    """The scenarios of these recipes and folders. Raises UsageError with every mistake."""
+    """Lists the scenarios of these recipes and folders. Raises UsageError with every mistake."""
     scenarios = (case.scenario for case in choose(Request([*map(Path, paths)], vars or {})))
     return [
         ScenarioInfo(each.name, each.file, each.header.tags, each.header.skip) for each in scenarios
@@ -51,7 +51,7 @@ def run(
         paths=[*map(Path, paths)],
         overrides=vars or {},
         selection=Selection(
-            tags=_words(tags), keywords=_words(keywords), no_client=no_client, require=require
+            tags=_as_list(tags), keywords=_as_list(keywords), no_client=no_client, require=require
         ),
         options=GameOptions(sim=sim, attach=attach, unprotected=unprotected),
         retries=Retries(retries, fail_on_flaky),
@@ -60,12 +60,13 @@ def run(
         reuse=reuse,
         out=None if out is None else Path(out),
     )
-    with opened(request) as chosen:
-        result = execute(chosen.request, chosen.cases, cancel=cancel)
+    with opened(request) as loaded:
+        result = execute(loaded.request, loaded.cases, cancel=cancel)
     if result.exit_code == ExitCode.INTERRUPTED and not (cancel and cancel.is_set()):
         raise KeyboardInterrupt
     return result
 
 
-def _words(given: str | Iterable[str]) -> list[str]:
+def _as_list(given: str | Iterable[str]) -> list[str]:
+    """Returns the strings as a list, where a single string counts as one item."""
     return [given] if isinstance(given, str) else list(given)

@@ -1,15 +1,15 @@
-"""What was done at a live game, kept so that it can be saved as a recipe."""
+"""This module records what was done in a live game, so that it can be saved as a recipe."""
 
 import math
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tmlrun.api.loading import load_recipes
+from tmlrun.events import GameAnswered
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.conditions import parse_condition
 from tmlrun.recipe.files import SUFFIXES
@@ -20,13 +20,16 @@ from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, is_empty
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import DEFAULT_TIMEOUT
 from tmlrun.recipe.writing import as_yaml, node_of
-from tmlrun.runner.driver import Outcome, Ran
+from tmlrun.runner.driver import InputResult, TypedStepResult
+from tmlrun.runner.loading import load_recipes
 
 _LEFT_OUT_WHEN_ATTACHED = ("launch", "snapshot", "restore", "stop", "restart")
 
 
 @dataclass(frozen=True)
 class _Entry:
+    """This is one recorded step, with the time that it took and a comment to put above it."""
+
     label: str
     step: Node | None
     """None for a step that failed, but may have changed the game."""
@@ -35,14 +38,16 @@ class _Entry:
 
 
 class Recording:
-    """The steps that succeeded and the conditions that held, in their order.
+    """A `Recording` holds the steps that succeeded and the conditions that held, in order.
 
     A condition becomes `wait_until`: time went by before it was asked, and may have to again.
     """
 
-    def __init__(self, scenario: Scenario, keys: Mapping[str, Any], *, attached: bool) -> None:
-        self.simulated = False
-        self.facts: Mapping[str, Any] = {}
+    def __init__(
+        self, scenario: Scenario, keys: Mapping[str, Any], simulated: bool, *, attached: bool
+    ) -> None:
+        self._simulated = simulated
+        self._sides: list[str] = []
         self._scenario = scenario
         self._keys = keys
         self._attached = attached
@@ -51,24 +56,25 @@ class Recording:
         self._failed_checks: set[str] = set()
 
     def text(self, name: str | None = None, folder: Path = Path()) -> str:
-        """The recipe as it would stand in `folder`. Raises UsageError while it has no step."""
+        """Returns the recipe's YAML for a file in `folder`. Raises UsageError if it is empty."""
         if not any(entry.step for entry in self._entries):
             raise UsageError("nothing has been recorded", "run a step that succeeds first")
-        keys = self._header(name)
-        lines = [as_yaml(node_of(keys))] * bool(keys) + ["steps:\n"]
-        for entry in (*self._start(), *self._entries):
+        lines = ["steps:\n"]
+        if keys := self._header(name):
+            lines.insert(0, as_yaml(node_of(keys)))
+        for entry in self._all_entries():
             if entry.remark:
                 lines.append(f"  # {entry.remark}\n")
             if entry.step:
-                lines.append(as_yaml(node_of([_moved(entry.step, folder)])))
+                lines.append(as_yaml(node_of([_rebase_includes(entry.step, folder)])))
         return "".join(lines)
 
     def warnings(self) -> list[str]:
-        """Why a run from cold might go another way. They are comments in the recipe too."""
-        return [entry.remark for entry in (*self._start(), *self._entries) if entry.remark]
+        """Returns why the saved recipe might run differently. These are also its comments."""
+        return [entry.remark for entry in self._all_entries() if entry.remark]
 
     def save(self, path: Path, name: str | None = None) -> Path:
-        """Writes a new file, once it has passed `tmlrun check`. Raises UsageError if it can't.
+        """Writes the recipe to a new file, if it passes `tmlrun check`, or raises UsageError.
 
         `.yaml` is added if need be. No file is ever overwritten, and the recording goes on.
         """
@@ -93,77 +99,95 @@ class Recording:
         """Forgets the latest entry, and returns its label. The game stays as it is."""
         return self._entries.pop().label if self._entries else None
 
-    def ran(self, outcome: Outcome) -> None:
-        for ran in outcome.steps:
-            instruction = ran.step.instruction
-            if instruction.kind.key == "assert":
-                self._asserted(ran)
-            elif ran.status in ("passed", "xfailed"):
-                self._succeeded(ran)
-            elif ran.status != "skipped" or instruction.body:
-                self._failed(ran)
+    def add_launch(self, answered: GameAnswered) -> None:
+        """Notes which sides a game has, and whether the recipe needs `fallback: sim`."""
+        self._simulated |= answered.simulated and not answered.stand_in
+        self._sides = list(answered.facts.get("sides", ()))
 
-    def evaluated(self, text: str, outcome: Outcome) -> None:
+    def add_steps(self, result: InputResult) -> None:
+        """Records the typed steps that succeeded, and a comment for any that failed halfway."""
+        for typed in result.steps:
+            instruction = typed.step.instruction
+            if instruction.kind.key == "assert":
+                self._add_assert(typed)
+            elif typed.status in ("passed", "xfailed"):
+                self._add_success(typed)
+            elif typed.status != "skipped" or instruction.body:
+                self._add_failure(typed)
+
+    def add_expression(self, text: str, result: InputResult) -> None:
+        """Records a typed condition as a `wait_until`, if it was true."""
         condition = node_of(" ".join(text.strip().splitlines()))
-        if outcome.ok and outcome.value is True:
+        if result.ok and result.value is True:
             # A constant one would check nothing.
             with suppress(Invalid):
                 parse_condition(condition, self._scenario.language)
-                self._waited_for({"wait_until": condition}, text.strip())
+                self._add_wait({"wait_until": condition}, text.strip())
 
-    def _asserted(self, ran: Ran) -> None:
-        written, label = ran.step.written, ran.step.instruction.label
-        if ran.status == "failed":
+    def _add_assert(self, typed: TypedStepResult) -> None:
+        """Records an `assert` that passed, as a `wait_until` if it had failed just before."""
+        written, label = typed.step.written, typed.step.instruction.label
+        if typed.status == "failed":
             self._failed_checks.add(label)
-        elif ran.status == "passed" and label in self._failed_checks and isinstance(written, Map):
+        elif typed.status == "passed" and label in self._failed_checks and isinstance(written, Map):
             # Only time has made it true.
             renamed = {"wait_until": written.entries["assert"]} | written.without("assert").entries
-            self._waited_for(renamed, label)
-        elif ran.status in ("passed", "xfailed"):
-            self._succeeded(ran)
+            self._add_wait(renamed, label)
+        elif typed.status in ("passed", "xfailed"):
+            self._add_success(typed)
 
-    def _waited_for(self, step: dict[str, Node], label: str) -> None:
+    def _add_wait(self, step: dict[str, Node], label: str) -> None:
+        """Records a `wait_until`, with a timeout of twice the time since the last change."""
         seconds = time.monotonic() - self._changed_at
         if 2 * seconds > DEFAULT_TIMEOUT:
             step["timeout"] = node_of(f"{math.ceil(2 * seconds)}s")
         if not self._entries or self._entries[-1].label != label:
             self._entries.append(_Entry(label, node_of(step), seconds))
 
-    def _succeeded(self, ran: Ran) -> None:
-        instruction = ran.step.instruction
-        if self._only_looks(instruction) or (
+    def _add_success(self, typed: TypedStepResult) -> None:
+        """Records a step that succeeded, unless it only showed a value."""
+        instruction = typed.step.instruction
+        if self._is_bare_read(instruction) or (
             self._attached and instruction.kind.key in _LEFT_OUT_WHEN_ATTACHED
         ):
             return
-        remark = "A known bug shows here, which ends a run." * (ran.status == "xfailed")
-        seconds = ran.duration_ms / 1000
-        self._entries.append(_Entry(instruction.label, ran.step.written, seconds, remark))
-        if self._may_change(instruction):
+        remark = "A known bug shows here, which ends a run." if typed.status == "xfailed" else ""
+        seconds = typed.duration_ms / 1000
+        self._entries.append(_Entry(instruction.label, typed.step.written, seconds, remark))
+        if self._may_change_game(instruction):
             self._changed_at = time.monotonic()
-        if self._may_change(instruction) or instruction.assigns:
+        if self._may_change_game(instruction) or instruction.assigns:
             self._failed_checks.clear()
 
-    def _failed(self, ran: Ran) -> None:
-        instruction = ran.step.instruction
-        if self._may_change(instruction) and not ran.was_refused:
+    def _add_failure(self, typed: TypedStepResult) -> None:
+        """Records a comment for a failed step that may have changed the game all the same."""
+        instruction = typed.step.instruction
+        if self._may_change_game(instruction) and not typed.was_refused:
             label = "".join(each if each.isprintable() else " " for each in instruction.label)
             remark = f"Left out, as it didn't succeed, but it may have changed the game: {label}"
             self._entries.append(_Entry(instruction.label, None, remark=remark))
 
-    def _only_looks(self, instruction: Instruction) -> bool:
+    def _is_bare_read(self, instruction: Instruction) -> bool:
+        """Returns whether a step, such as a plain `diag`, only shows a value."""
         is_bare = is_empty(instruction.argument) and not instruction.assigns
-        judged = instruction.option_nodes.only("refused", "xfail").entries
-        return is_bare and not judged and instruction.kind.key in self._scenario.language.reads
+        expects_failure = instruction.option_nodes.only("refused", "xfail").entries
+        return (
+            is_bare
+            and not expects_failure
+            and instruction.kind.key in self._scenario.language.reads
+        )
 
-    def _may_change(self, instruction: Instruction) -> bool:
+    def _may_change_game(self, instruction: Instruction) -> bool:
+        """Returns whether a step, or one inside it, may change the game's state."""
         return any(
-            not (each.body or each.kind.takes_conditions or self._only_looks(each))
+            not (each.body or each.kind.takes_conditions or self._is_bare_read(each))
             and each.kind.key not in ("set", "note", "wait")
             for each in all_of([instruction])
         )
 
     def _header(self, name: str | None) -> dict[str, Any]:
-        keys = {"name": name, **self._keys, "fallback": "sim" if self.simulated else None}
+        """Returns the keys that the recipe needs above its `steps`."""
+        keys = {"name": name, **self._keys, "fallback": "sim" if self._simulated else None}
         if keys["game"] == DEFAULT_GAME:
             del keys["game"]
         seconds = 2 * sum(entry.seconds for entry in self._entries)
@@ -171,17 +195,19 @@ class Recording:
             keys["timeout"] = f"{math.ceil(seconds / 60)}m"
         return {key: value for key, value in keys.items() if value}
 
-    def _start(self) -> Iterator[_Entry]:
-        if self._attached:
-            sides = self.facts.get("sides", ())
-            mode = "server" if list(sides) == ["server"] else "singleplayer"
-            is_usual = not sides or (len(sides) > 1 and "server" in sides)
-            remark = "Recorded in a game that was already running: a new one may start otherwise."
-            yield _Entry("launch", node_of("launch" if is_usual else {"launch": mode}), 0, remark)
+    def _all_entries(self) -> list[_Entry]:
+        """Returns the entries, after a `launch` of the same kind of game if it was attached to."""
+        if not self._attached:
+            return self._entries
+        mode = "server" if self._sides == ["server"] else "singleplayer"
+        is_usual = not self._sides or (len(self._sides) > 1 and "server" in self._sides)
+        launch = node_of("launch" if is_usual else {"launch": mode})
+        remark = "Recorded in a game that was already running: a new one may start otherwise."
+        return [_Entry("launch", launch, remark=remark), *self._entries]
 
 
-def _moved(step: Node, folder: Path) -> Node:
-    """With the paths of its includes starting at `folder`, and not at the current one."""
+def _rebase_includes(step: Node, folder: Path) -> Node:
+    """Returns the step with the paths of its includes made relative to `folder`."""
     if isinstance(step, Scalar) and step.text.lower().startswith("include:"):
         step = node_of({"include": step.text.partition(":")[2].strip()})
     if not isinstance(step, Map):
@@ -191,5 +217,5 @@ def _moved(step: Node, folder: Path) -> Node:
         moved = os.path.relpath(path.text.replace("\\", "/"), folder)
         entries["include"] = node_of(Path(moved).as_posix())
     if isinstance(inner := entries.get("steps"), Seq):
-        entries["steps"] = node_of([_moved(each, folder) for each in inner.items])
+        entries["steps"] = node_of([_rebase_includes(each, folder) for each in inner.items])
     return replace(step, entries=entries)

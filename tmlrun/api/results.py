@@ -1,4 +1,4 @@
-"""What a run gives back."""
+"""This module defines the results that `tmlrun.load` and `tmlrun.run` return."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,8 @@ from tmlrun.reports.wording import how_many_ran, too_few_ran
 
 @dataclass(frozen=True)
 class ScenarioInfo:
+    """A `ScenarioInfo` describes a scenario that has been loaded, but not run."""
+
     name: str
     file: Path
     tags: tuple[str, ...]
@@ -26,6 +28,8 @@ class ScenarioInfo:
 
 @dataclass(frozen=True)
 class ScenarioResult:
+    """A `ScenarioResult` says how one scenario ended, after all its attempts."""
+
     name: str
     file: str
     status: Status
@@ -52,6 +56,8 @@ class ScenarioResult:
 
 @dataclass(frozen=True)
 class RunResult:
+    """A `RunResult` says how a whole run ended. It is true only if the run passed."""
+
     exit_code: ExitCode
     scenarios: tuple[ScenarioResult, ...]
     folder: Path
@@ -63,14 +69,17 @@ class RunResult:
 
     @property
     def ran(self) -> int:
+        """Returns how many scenarios ran, without those skipped or not set up."""
         return sum(scenario.ran for scenario in self.scenarios)
 
     @property
     def total(self) -> int:
+        """Returns how many scenarios were selected."""
         return len(self.scenarios) + self.not_run
 
     @property
     def ok(self) -> bool:
+        """Returns whether the run passed."""
         return self.exit_code == ExitCode.PASSED
 
     def __bool__(self) -> bool:
@@ -82,13 +91,14 @@ class RunResult:
         if self.ran < self.required:
             lines[0] += f"; {too_few_ran(self.required)}"
         for scenario in self.scenarios:
-            lines.append(printable(_line_of(scenario)))
+            lines.append(printable(_format_status_line(scenario)))
             if not scenario.same_cause_as:
                 lines += map(draw, scenario.problems)
         return click.unstyle("\n".join([*lines, *map(draw, self.problems)]))
 
 
-def _line_of(scenario: ScenarioResult) -> str:
+def _format_status_line(scenario: ScenarioResult) -> str:
+    """Returns one line with a scenario's name, status and caveats."""
     line = f"{scenario.name}: {scenario.status}"
     if scenario.simulated:
         line += f" ({(STAND_IN if scenario.stand_in else SIMULATOR).label})"
@@ -98,6 +108,8 @@ def _line_of(scenario: ScenarioResult) -> str:
 
 
 class ResultCollector:
+    """This listener builds a `ScenarioResult` for each scenario from a run's events."""
+
     def __init__(self, results: Path) -> None:
         self.scenarios: list[ScenarioResult] = []
         self.outcomes = Outcomes()
@@ -106,9 +118,10 @@ class ResultCollector:
     def __call__(self, event: Event) -> None:
         self.outcomes.add(event)
         if isinstance(event, ScenarioFinished) and not event.will_retry:
-            self.scenarios.append(self._result_of(self.outcomes.scenarios[-1]))
+            self.scenarios.append(self._to_result(self.outcomes.scenarios[-1]))
 
-    def _result_of(self, outcome: Outcome) -> ScenarioResult:
+    def _to_result(self, outcome: Outcome) -> ScenarioResult:
+        """Converts the reports' record of a scenario into its public result."""
         started, finished = outcome.started, outcome.finished
         with_problems = outcome.earlier[-1] if finished.status == "flaky" else outcome
         return ScenarioResult(

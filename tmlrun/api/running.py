@@ -1,43 +1,41 @@
-"""From paths to results, in two moves: `choose` the scenarios, then `execute` them."""
+"""This module runs recipes: it selects the scenarios, runs them and collects their results."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tmlrun.api.loading import load_recipes
 from tmlrun.api.out_folder import keep_out_of_builds
 from tmlrun.api.results import ResultCollector, RunResult
 from tmlrun.bundles.names import is_bundle
-from tmlrun.events import Listener, ScenarioFinished
+from tmlrun.events import Listener
 from tmlrun.exit_codes import ExitCode, worst
+from tmlrun.interrupts import Interrupts
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.files import find_recipes
 from tmlrun.reports import results_folder
 from tmlrun.reports.fan_out import FanOut
 from tmlrun.reports.wiring import run_reports, scenario_reports
-from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
+from tmlrun.runner.loading import check_text, load_recipes
 from tmlrun.runner.pausing import Pausing
-from tmlrun.runner.registry import find_game
-from tmlrun.runner.reuse import Shelf, Turn, chains
-from tmlrun.runner.scenario_run import run_scenario
 from tmlrun.runner.selection import Case, Selection, cases_of, select
-from tmlrun.runner.suite import Job, Planner, Suite
+from tmlrun.runner.suite import LocalRunner, Planner, Retries, Suite, chain_for_reuse
 
-MOST_WORKERS = 64
-MOST_RETRIES = 100
+MAX_WORKERS = 64
+MAX_RETRIES = 100
 
 Views = Callable[[Path], Mapping[str, Listener]]
-"""Further readers of the run's events, made once its folder is known."""
+"""A function that makes further listeners for a run's events, once its folder is known."""
 
 
 @dataclass(frozen=True)
 class Request:
+    """A `Request` says which recipes to run and how. Making one checks that the flags agree."""
+
     paths: Sequence[Path]
     overrides: Mapping[str, Any] = field(default_factory=dict)
     selection: Selection = field(default_factory=Selection)
@@ -47,127 +45,152 @@ class Request:
     jobs: int = 1
     out: Path | None = None
     pausing: Pausing | None = None
-    """Needs one job, and no `cancel`."""
+    """It needs one job, and no `cancel`."""
     reuse: bool = False
+    text: str | None = None
+    """A recipe to run in place of `paths`, as if it were a file in the current folder."""
 
     def __post_init__(self) -> None:
-        if not self.paths:
+        if not self.paths and self.text is None:
             raise UsageError("no recipe is named", "name a recipe, or a folder of them")
-        if not 1 <= self.jobs <= MOST_WORKERS:
-            raise UsageError(f"-j got {self.jobs}", f"give from 1 to {MOST_WORKERS} games")
-        if not 0 <= self.retries.count <= MOST_RETRIES:
+        if not 1 <= self.jobs <= MAX_WORKERS:
+            raise UsageError(f"-j got {self.jobs}", f"give from 1 to {MAX_WORKERS} games")
+        if not 0 <= self.retries.count <= MAX_RETRIES:
             message = f"--retries got {self.retries.count}"
-            raise UsageError(message, f"give a number from 0 to {MOST_RETRIES}")
-        flag = "--attach" if self.options.attach else "--in-place" * self.options.in_place
-        if self.reuse and flag:
+            raise UsageError(message, f"give a number from 0 to {MAX_RETRIES}")
+        is_users_game = self.options.attach or self.options.in_place
+        flag = "--attach" if self.options.attach else "--in-place"
+        if self.reuse and is_users_game:
             message = f"--reuse resets the game between scenarios, and with {flag} it is your own"
             raise UsageError(message, "leave one of them out")
         if self.reuse and self.pausing:
             message = "what is typed at a prompt would reach the next scenario of a reused game"
             raise UsageError(message, "leave out --reuse, or --step and --pause-on-failure")
-        if self.jobs > 1 and flag:
+        if self.jobs > 1 and is_users_game:
             message = f"-j gives each scenario a game of its own, and with {flag} there is only one"
             raise UsageError(message, "leave one of them out")
 
 
 def choose(request: Request) -> list[Case]:
-    """Needs no game. Raises UsageError with every mistake in the recipes."""
-    loaded = load_recipes(find_recipes(request.paths), request.overrides)
+    """Loads the request's recipes and selects its cases. Raises UsageError with every mistake."""
+    if request.text is None:
+        loaded = load_recipes(find_recipes(request.paths), request.overrides)
+    else:
+        loaded = check_text(request.text, request.overrides)
     if loaded.problems:
         raise UsageError.of(loaded.problems)
-    return select(cases_of(loaded.scenarios), request.selection, find_game)
+    return select(cases_of(loaded.scenarios), request.selection)
 
 
 @dataclass(frozen=True)
-class Chosen:
+class LoadedRequest:
+    """This is a request with its selected cases, and with a bundle's settings if it names one."""
+
     request: Request
     cases: Sequence[Case]
     remarks: Callable[[RunResult], Iterable[str]] = lambda result: ()
-    """For a bundle: how a result compares with its own."""
+    """For a bundle: gives the lines that say how a result compares with the bundle's own."""
 
 
 @contextmanager
-def opened(request: Request) -> Iterator[Chosen]:
-    """Like `choose`, and also for a bundle, whose files last only as long as this."""
-    if any(map(is_bundle, request.paths)):
-        from tmlrun.api.bundles import chosen_from_bundle
+def opened(request: Request) -> Iterator[LoadedRequest]:
+    """Selects the request's cases from recipes, or from a bundle that is unpacked for the block."""
+    path = next(filter(is_bundle, request.paths), None)
+    if path is None:
+        yield LoadedRequest(request, choose(request))
+        return
+    from tmlrun.api.bundles import compare_with_bundle
+    from tmlrun.bundles.opening import opened_bundle
 
-        with chosen_from_bundle(request) as chosen:
-            yield chosen
-    else:
-        yield Chosen(request, choose(request))
+    if len(request.paths) > 1:
+        raise UsageError(f"{path} is a bundle, which runs alone", "name nothing else with it")
+    if request.options.attach or request.options.in_place:
+        message = "a bundle runs only in a throw-away save directory"
+        raise UsageError(message, "leave out --attach and --in-place")
+    with opened_bundle(path, request.overrides) as bundle:
+        options = replace(request.options, carried=bundle.carried)
+        request = replace(request, options=options, overrides=bundle.overrides)
+        cases = [case for case in cases_of(bundle.cases) if bundle.is_about(case.scenario)]
+        cases = select(cases, request.selection)
+        yield LoadedRequest(request, cases, partial(compare_with_bundle, bundle))
 
 
 def execute(
     request: Request,
     cases: Sequence[Case],
-    views: Views = lambda results: {},
+    views: Views | None = None,
     cancel: threading.Event | None = None,
 ) -> RunResult:
-    """Setting `cancel`, from any thread, acts as one Ctrl-C."""
-    jobs = Planner(find_game, request.options, side_by_side=request.jobs > 1).plan(cases)
-    groups = chains(jobs, request.jobs) if request.reuse else [[job] for job in jobs]
-    run = Run(request, views)
+    """Runs the cases and writes their reports. UsageError means that nothing was started.
+
+    Setting `cancel`, from any thread, acts as one Ctrl-C: `finally` runs, the saves are restored,
+    and the exit code is 130. The listeners of `views` are called on this thread.
+    """
+    jobs = Planner(request.options, side_by_side=request.jobs > 1).plan(cases)
+    chains = chain_for_reuse(jobs, request.jobs) if request.reuse else [[job] for job in jobs]
+    workers = min(request.jobs, len(chains))
+    run = Run(request.out, views, request.retries, cancel, fail_fast=request.fail_fast)
     suite = run.suite
-    with run.held, suite.interrupts.caught():
+    with closing(run), suite.interrupts.caught():
         suite.start(len(jobs), request.selection.shard, request.selection.require, cases)
-        # Only a process of its own can be interrupted from another thread.
-        if cancel or min(request.jobs, len(groups)) > 1:
-            _run_on_workers(request, suite, groups, cancel or threading.Event())
+        # Another thread can interrupt a worker at once, and this process only at a checkpoint.
+        # A worker needs a file to load the recipe from.
+        if (cancel or workers > 1) and request.text is None:
+            from tmlrun.runner.pool import Worker, run_on_workers
+
+            pool = [Worker(request.overrides, request.options) for _ in range(workers)]
+            run_on_workers(suite, chains, pool)
         else:
-            with closing(Shelf()) as shelf:
-                for job in chain.from_iterable(groups):
-                    if not suite.is_stopped:
-                        suite.run(job, partial(_attempt_here, job, suite, request.pausing, shelf))
+            with closing(LocalRunner(suite.interrupts, request.pausing)) as runner:
+                for chain in chains:
+                    suite.run(chain, runner)
         return run.finish()
 
 
-def _attempt_here(
-    job: Job, suite: Suite, pausing: Pausing | None, shelf: Shelf, emit: Listener
-) -> ScenarioFinished:
-    folder = suite.results / job.case.folder
-    scenario, turn = job.case.scenario, Turn(shelf, job.link) if job.link else None
-    return run_scenario(scenario, job.target, folder, emit, suite.interrupts, pausing, turn)
-
-
-def _run_on_workers(
-    request: Request, suite: Suite, groups: Sequence[Sequence[Job]], cancel: threading.Event
-) -> None:
-    from tmlrun.api.tasks import task_maker
-    from tmlrun.runner.parallel import Pool
-
-    task_of = task_maker(suite.results, request.overrides, request.options)
-    Pool(suite, min(request.jobs, len(groups)), task_of, cancel).run(groups)
-
-
 class Run:
-    """A folder of results, and the suite whose reports go there."""
+    """A `Run` is a locked folder of results, and the suite whose reports are written there."""
 
-    def __init__(self, request: Request, views: Views = lambda results: {}) -> None:
-        keep_out_of_builds(request.out)
-        self.held = ExitStack()
-        results = results_folder.prepare(request.out, self.held)
-        self.collected = ResultCollector(results)
-        self._failures: dict[str, Problem] = {}
-        listeners = run_reports(results.absolute()) | {"the result": self.collected}
+    def __init__(
+        self,
+        out: Path | None,
+        views: Views | None = None,
+        retries: Retries | None = None,
+        cancel: threading.Event | None = None,
+        *,
+        fail_fast: bool = False,
+        is_last_run: bool = True,
+    ) -> None:
+        keep_out_of_builds(out)
+        self._lock = ExitStack()
+        self.folder = results_folder.prepare(out, self._lock, is_last_run=is_last_run)
+        self.collected = ResultCollector(self.folder)
+        self._unwritten: dict[str, Problem] = {}
+        results = self.folder.absolute()
+        listeners = run_reports(results) | {"the result": self.collected}
+        if views:
+            listeners.update(views(self.folder))
         self.suite = Suite(
             results,
-            self._guarded({**listeners, **views(results)}),
-            lambda: self._guarded(scenario_reports(results.absolute())),
-            request.retries,
-            fail_fast=request.fail_fast,
+            self._fan_out(listeners),
+            lambda: self._fan_out(scenario_reports(results)),
+            Interrupts(cancel),
+            retries or Retries(),
+            fail_fast=fail_fast,
         )
 
     def finish(self) -> RunResult:
-        with self.held:
-            code = worst([self.suite.finish(), *(ExitCode.SETUP_FAILED for _ in self._failures)])
-        scenarios, failures = tuple(self.collected.scenarios), tuple(self._failures.values())
-        ending = self.collected.outcomes.finished
-        return RunResult(
-            code, scenarios, self.suite.results, failures, ending.not_run, ending.required
-        )
+        """Ends the suite and returns its result. A report that wasn't written makes it exit 3."""
+        with self._lock:
+            end = self.suite.finish()
+        scenarios, unwritten = tuple(self.collected.scenarios), tuple(self._unwritten.values())
+        code = worst([end.exit_code, ExitCode.SETUP_FAILED if unwritten else ExitCode.PASSED])
+        return RunResult(code, scenarios, self.suite.results, unwritten, end.not_run, end.required)
 
-    def _guarded(self, reports: Mapping[str, Listener]) -> Listener:
+    def _fan_out(self, reports: Mapping[str, Listener]) -> Listener:
         fan_out = FanOut(reports)
-        fan_out.failures = self._failures
+        fan_out.failures = self._unwritten
         return fan_out
+
+    def close(self) -> None:
+        """Unlocks the folder of results, also if the run was never finished."""
+        self._lock.close()

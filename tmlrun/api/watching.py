@@ -1,4 +1,4 @@
-"""Tells when recipes, the files that they name, or the code under test have changed."""
+"""This module watches recipes, the files that they name and the code under test, for `--watch`."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,11 +6,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from tmlrun.api.out_folder import keep_out_of_builds
+from tmlrun.interrupts import Interrupts
 from tmlrun.problems import SetupError
 from tmlrun.recipe.files import SUFFIXES, find_recipes, project_of
 from tmlrun.recipe.project import SETTINGS_FILE, in_project_of, project_folder_of
 from tmlrun.reports.results_folder import is_run
-from tmlrun.runner.interrupts import Interrupts
 from tmlrun.runner.registry import find_game, game_names
 
 _NAMED_BY_RECIPES = (*SUFFIXES, ".png", SETTINGS_FILE)
@@ -20,22 +20,24 @@ _POLL_MS = 100
 
 
 def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
-    """Gives an empty list at once, and then what changed, also while the caller was busy.
+    """Yields an empty list at once, and then each batch of changed files, until Ctrl-C.
 
-    It ends at Ctrl-C.
+    A change that comes while the caller is busy is not lost.
     """
     import watchfiles
 
     # Done before watching starts, since a change to build.txt would cause another run.
     keep_out_of_builds(out)
-    watched, interrupts = _Watched(paths, out), Interrupts()
+    watched, interrupts = _WatchedFiles(paths, out), Interrupts()
 
-    def files_in(change: watchfiles.Change, name: str) -> Iterator[Path]:
+    def changed_files(change: watchfiles.Change, name: str) -> Iterator[Path]:
+        """Returns the files that one change touched and that should cause a run."""
         # A file that came with its new folder may have been there before the folder was watched.
         found = [Path(name)]
-        with suppress(OSError):
-            found += Path(name).rglob("*") if change == watchfiles.Change.added else ()
-        return filter(watched.matters, found)
+        if change == watchfiles.Change.added:
+            with suppress(OSError):
+                found += Path(name).rglob("*")
+        return filter(watched.triggers_run, found)
 
     batches = watchfiles.watch(
         *watched.roots,
@@ -58,10 +60,12 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
                 yield sorted(changed)
             changed = set()
             while not changed and not interrupts.count:
-                changed = {file for change in next(batches) for file in files_in(*change)}
+                changed = {file for change in next(batches) for file in changed_files(*change)}
 
 
-class _Watched:
+class _WatchedFiles:
+    """This knows which folders to watch, and which files in them cause a new run."""
+
     def __init__(self, paths: Sequence[Path], out: Path | None) -> None:
         # A recipe can name no file outside its project, so this holds for an invalid one too.
         files = find_recipes(paths)
@@ -69,14 +73,15 @@ class _Watched:
         self._named = {path.resolve() for path in paths}
         self._recipes = projects | {path for path in self._named if path.is_dir()}
         one_of_each_project = {project_folder_of(file): file for file in files}.values()
-        self._sources = {folder for file in one_of_each_project for folder in _sources_of(file)}
+        self._sources = {folder for file in one_of_each_project for folder in _source_folders(file)}
         self._out = out and out.resolve()
         self.roots = sorted(self._recipes | self._sources)
 
-    def matters(self, path: Path) -> bool:
+    def triggers_run(self, path: Path) -> bool:
+        """Returns whether a change to this file should cause a new run."""
         if path in self._named and not path.is_dir():
             return True
-        if (self._out and path.is_relative_to(self._out)) or path.is_dir() or _is_output(path):
+        if (self._out and path.is_relative_to(self._out)) or path.is_dir() or _is_own_output(path):
             return False
         roots = set() if path.name.endswith(_LEFT_BY_TOOLS) else self._sources
         if path.name.lower().endswith(_NAMED_BY_RECIPES):
@@ -84,13 +89,15 @@ class _Watched:
         return any(_is_written_by_hand(path, root) for root in roots if path.is_relative_to(root))
 
 
-def _sources_of(recipe: Path) -> list[Path]:
+def _source_folders(recipe: Path) -> list[Path]:
+    """Returns the folders of the code under test in the recipe's project."""
     with in_project_of(recipe):
         folders = [folder for game in game_names() for folder in find_game(game).source_folders()]
     return [folder.resolve() for folder in folders if folder.is_dir()]
 
 
 def _is_written_by_hand(path: Path, root: Path) -> bool:
+    """Returns whether a file under `root` is outside dot-folders, build output and results."""
     inside = path.relative_to(root)
     if any(part.startswith(".") or part in _WRITTEN_BY_TOOLS for part in inside.parts):
         return False
@@ -99,8 +106,8 @@ def _is_written_by_hand(path: Path, root: Path) -> bool:
     return False
 
 
-def _is_output(path: Path) -> bool:
-    """As after `tmlrun --watch > notes.txt`."""
+def _is_own_output(path: Path) -> bool:
+    """Returns whether this process's stdout or stderr is redirected to the file."""
     with suppress(OSError):
         return any(os.path.samestat(path.stat(), os.fstat(stream)) for stream in (1, 2))
     return False

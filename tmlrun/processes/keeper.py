@@ -37,7 +37,7 @@ def scrub_if_killed(results: Path, *secrets: str) -> None:
     _send("scrub", (str(results.absolute()), *secrets))
 
 
-def has_been_scrubbed(results: Path) -> None:
+def cancel_scrubbing(results: Path) -> None:
     _send("scrubbed", str(results.absolute()))
 
 

@@ -1,4 +1,4 @@
-"""`pytest --tmlrun recipes/`. Every pytest run imports this module, so it only adds the flags."""
+"""This is the plugin behind `pytest --tmlrun`. Every pytest run imports it, so it stays light."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import pytest
 
 _SWITCHES = {
     "sim": "use the simulator in place of the game",
-    "sim-base": "use the simulator, with a base responder",
+    "sim-base": "use the simulator, with tmodloader-mcp's responder",
     "attach": "drive a game that is already running",
     "unprotected": "when attached, leave out snapshot, restore, stop and restart",
     "in-place": "run in the real save directory",
@@ -16,6 +16,7 @@ _SWITCHES = {
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Adds the `--tmlrun` flags to pytest."""
     add = parser.getgroup("tmlrun", "tmlrun recipes").addoption
     add("--tmlrun", action="store_true", help="collect each scenario of each recipe as a test")
     for name, text in _SWITCHES.items():
@@ -27,14 +28,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Loads the rest of the plugin, if `--tmlrun` is given."""
     required = config.getoption("tmlrun_require")
     if required < 0:
         raise pytest.UsageError("--tmlrun-require takes how many scenarios must run")
     if config.getoption("tmlrun"):
-        from tmlrun.pytest_plugin.recipes import Recipes
-        from tmlrun.pytest_plugin.summary import Summary
+        from tmlrun.pytest_plugin.recipes import RecipePlugin
+        from tmlrun.pytest_plugin.summary import SummaryPlugin
 
-        config.pluginmanager.register(Recipes(config), "tmlrun-recipes")
-        config.pluginmanager.register(Summary(required), "tmlrun-summary")
+        config.pluginmanager.register(RecipePlugin(config), "tmlrun-recipes")
+        config.pluginmanager.register(SummaryPlugin(required), "tmlrun-summary")
     elif required:
         raise pytest.UsageError("--tmlrun-require counts recipes: add --tmlrun to collect them")

@@ -1,4 +1,4 @@
-"""Collects recipes for pytest, and runs their scenarios as the command line does."""
+"""This module collects recipes for pytest, and runs their scenarios as the command line does."""
 
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
@@ -9,28 +9,28 @@ from typing import Any
 import click
 import pytest
 
-from tmlrun.api.loading import load_recipes
 from tmlrun.api.results import ScenarioResult
 from tmlrun.api.running import Request, Run
-from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import Problem, TmlrunError, suggest
-from tmlrun.pytest_plugin.summary import SCENARIO, properties_of
-from tmlrun.recipe.files import SUFFIXES, shown
+from tmlrun.pytest_plugin.summary import SCENARIO, report_properties
+from tmlrun.recipe.files import SUFFIXES
 from tmlrun.recipe.loader import parse_overrides
 from tmlrun.reports.causes import same_cause_as
 from tmlrun.reports.problem_text import draw, printable
-from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
-from tmlrun.runner.registry import find_game
-from tmlrun.runner.selection import Case, cases_of, without_client
-from tmlrun.runner.suite import Job, Planner
+from tmlrun.runner.loading import load_recipes
+from tmlrun.runner.selection import Case, cases_of, skip_if_client_needed
+from tmlrun.runner.suite import Job, LocalRunner, Planner, Retries
+from tmlrun.user_files import display_path
 
 
-def _drawn(problems: Iterable[Problem]) -> str:
+def _format_problems(problems: Iterable[Problem]) -> str:
+    """Returns the problems as the command line shows them, but without colours."""
     return click.unstyle("\n\n".join(map(draw, problems)))
 
 
-def _request(config: pytest.Config) -> Request:
+def _request_from_flags(config: pytest.Config) -> Request:
+    """Builds a request from pytest's `--tmlrun-*` flags."""
     flags, start = config.option, config.invocation_params.dir
     out = flags.tmlrun_out and start / flags.tmlrun_out
     if out and (worker := getattr(config, "workerinput", None)):
@@ -50,26 +50,28 @@ def _request(config: pytest.Config) -> Request:
     )
 
 
-class Recipes:
-    """The plugin proper. Each process that runs scenarios writes one run's results."""
+class RecipePlugin:
+    """This pytest plugin collects recipes. Each process that runs some writes one run's results."""
 
     def __init__(self, config: pytest.Config) -> None:
         try:
-            self.request = _request(config)
+            self.request = _request_from_flags(config)
         except TmlrunError as error:
-            raise pytest.UsageError(_drawn(error.problems)) from None
+            raise pytest.UsageError(_format_problems(error.problems)) from None
         workers = getattr(config, "workerinput", {}).get("workercount", 1)
-        self.planner = Planner(find_game, self.request.options, side_by_side=workers > 1)
+        self.planner = Planner(self.request.options, side_by_side=workers > 1)
         self.all_loaded = True
         self._total = 0
 
     @cached_property
     def run(self) -> Run:
-        run = Run(self.request)
+        """Returns this process's run, which starts when the first scenario needs it."""
+        run = Run(self.request.out, retries=self.request.retries)
         run.suite.start(self._total)
         return run
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "RecipeFile | None":
+        """Collects each YAML file as a recipe, and a fragment only if it is named itself."""
         is_fragment = file_path.name.startswith(("_", "."))
         if file_path.suffix.lower() in SUFFIXES and (
             not is_fragment or parent.session.isinitpath(file_path)
@@ -81,63 +83,73 @@ class Recipes:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
+        """Gives each scenario its own folder, and reports a `--tmlrun-var` that no recipe has."""
         ours = [item for item in items if isinstance(item, ScenarioItem)]
         for item, case in zip(ours, cases_of(item.case.scenario for item in ours), strict=True):
             item.case = replace(item.case, folder=case.folder)
         declared = {name for item in ours for name in item.case.scenario.variables}
-        for name in sorted(self.request.overrides.keys() - declared) if self.all_loaded else ():
+        if not self.all_loaded:
+            # The recipe that failed to load may have the var.
+            return
+        for name in sorted(self.request.overrides.keys() - declared):
             message = f'--tmlrun-var names "{name}", which no recipe has'
-            text = _drawn([Problem(message, suggest(name, declared))])
+            text = _format_problems([Problem(message, suggest(name, declared))])
             config.hook.pytest_collectreport(
                 report=pytest.CollectReport("--tmlrun-var", "failed", text, [])
             )
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """Counts the scenarios that pytest has selected."""
         self._total = sum(isinstance(item, ScenarioItem) for item in session.items)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """Makes the report of a skipped scenario point at its recipe, not at this file."""
         report = yield
         if isinstance(item, ScenarioItem) and isinstance(report.longrepr, tuple):
-            # A skip points at the recipe, not at this file.
             report.longrepr = (str(item.path), 1, report.longrepr[2])
         return report
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Finishes the run's reports, and fails the session if one couldn't be written."""
         if "run" not in vars(self):
             return
         if hasattr(session.config, "workerinput"):
             # The others ran on other workers.
             self.run.suite.total = len(self.run.collected.scenarios)
         if problems := self.run.finish().problems:
-            click.echo(f"\n{_drawn(problems)}", err=True)
+            click.echo(f"\n{_format_problems(problems)}", err=True)
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
 class RecipeFile(pytest.File):
-    def __init__(self, *, recipes: Recipes, **node: Any) -> None:
+    """A `RecipeFile` is the pytest collector for one recipe."""
+
+    def __init__(self, *, recipes: RecipePlugin, **node: Any) -> None:
         super().__init__(**node)
         self.recipes = recipes
 
     def collect(self) -> Iterator["ScenarioItem"]:
-        loaded = load_recipes([self.path], self.recipes.request.overrides)
+        """Loads the recipe, and yields a test for each of its scenarios."""
+        # Whether any recipe has a var is checked once all are collected.
+        loaded = load_recipes([self.path], self.recipes.request.overrides, check_overrides=False)
         if not loaded.scenarios:
             self.recipes.all_loaded = False
-            # Whether any recipe has a var is judged once all are collected.
-            own = (each for each in loaded.problems if not each.message.startswith("--var names"))
-            raise self.CollectError(_drawn(own))
+            raise self.CollectError(_format_problems(loaded.problems))
         for case in cases_of(loaded.scenarios):
             if self.config.getoption("tmlrun_no_client"):
-                case = without_client(case, find_game)
+                case = skip_if_client_needed(case)
             yield ScenarioItem.from_parent(
                 self, name=printable(case.name), case=case, recipes=self.recipes
             )
 
 
 class ScenarioItem(pytest.Item):
-    def __init__(self, *, case: Case, recipes: Recipes, **node: Any) -> None:
+    """A `ScenarioItem` is one scenario as a pytest test."""
+
+    def __init__(self, *, case: Case, recipes: RecipePlugin, **node: Any) -> None:
         super().__init__(**node)
         self.case = case
         self.recipes = recipes
@@ -146,36 +158,41 @@ class ScenarioItem(pytest.Item):
         self._job: Job
 
     def reportinfo(self) -> tuple[Path, int, str]:
+        """Returns the file, line and name under which pytest shows the test."""
         return self.path, 0, self.name
 
     def setup(self) -> None:
+        """Chooses the scenario's target, and makes it an error if that can't run it."""
         try:
             [self._job] = self.recipes.planner.plan([self.case])
             self._run = self.recipes.run
         except TmlrunError as error:
-            raise pytest.fail.Exception(_drawn(error.problems), pytrace=False) from None
+            raise pytest.fail.Exception(_format_problems(error.problems), pytrace=False) from None
 
     def runtest(self) -> None:
+        """Runs the scenario, and turns its status into a pytest outcome."""
         suite = self._run.suite
         with suite.interrupts.caught():
-            verdict = suite.run(self._job)
-        if suite.interrupts.count or verdict.exit_code == ExitCode.INTERRUPTED:
+            suite.run([self._job], LocalRunner(suite.interrupts))
+        if suite.is_stopped:
             raise KeyboardInterrupt
+        verdict = suite.verdicts[-1]
         result = self._run.collected.scenarios[-1]
-        self.user_properties += properties_of(result)
+        self.user_properties += report_properties(result)
         if result.status == "skipped":
             pytest.skip(printable(result.reason))
         if result.status == "xfailed":
             pytest.xfail(printable(result.reason))
         # Under --runxfail that did nothing, and the known bug is a failure.
         if verdict.exit_code or verdict.status == "xfailed":
-            pytest.fail(_failure(result), pytrace=False)
+            pytest.fail(_format_failure(result), pytrace=False)
 
 
-def _failure(result: ScenarioResult) -> str:
-    text = _drawn(result.problems)
+def _format_failure(result: ScenarioResult) -> str:
+    """Returns the text that pytest shows for a failed scenario."""
+    text = _format_problems(result.problems)
     if result.same_cause_as:
         text = same_cause_as(printable(result.same_cause_as))
     elif result.status == "flaky":
         text = f"flaky: it passed only at attempt {result.attempts}\n\n{text}"
-    return f"{text}\n\nResults: {printable(shown(result.folder))}"
+    return f"{text}\n\nResults: {printable(display_path(result.folder))}"

@@ -1,1 +1,1 @@
-"""Runs checked scenarios and tells what happened as a stream of events."""
+"""This package runs checked scenarios, and reports what happens as a stream of events."""

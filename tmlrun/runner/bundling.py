@@ -1,4 +1,4 @@
-"""What a game adds to a bundle, and what it is given back when one is run.
+"""This module defines what a game adds to a bundle, and gets back when one is run.
 
 Bundles themselves know one thing about a game's facts: `mods`, if it is there, lists mappings with
 a `name`, a `version` and a `sha256`.
@@ -16,32 +16,34 @@ from tmlrun.recipe.step import Use
 
 @dataclass(frozen=True)
 class Contribution:
+    """A `Contribution` is what a game adds to a bundle that is being packed."""
+
     setup: Mapping[str, Any] = field(default_factory=dict)
     """JSON that the game needs to run the same way elsewhere. It is scrubbed."""
     files: Mapping[str, Path] = field(default_factory=dict)
-    """By their paths under the bundle's `game` folder. They are packed as they are."""
+    """The files to pack unchanged, by their paths under the bundle's `game` folder."""
     notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Carried:
-    """What a bundle brings for its game. It comes from a stranger."""
+    """This is the game's part of an opened bundle. It comes from a stranger."""
 
     setup: Mapping[str, Any]
     folder: Path
-    """Holds the contribution's files."""
+    """The folder that holds the contribution's files."""
     mods: Mapping[str, str | None]
-    """The version of each that its run had."""
+    """The version of each mod that the bundled run had."""
     simulated: bool
 
 
 class Bundling:
-    """Serves as it is for a game that adds nothing."""
+    """A `Bundling` says what a game adds to a bundle. This base class adds nothing."""
 
     suffixes: frozenset[str] = frozenset()
-    """Of the files that it packs, besides recipes and pictures. Never those of mods or programs."""
+    """The kinds of file that it packs besides recipes and pictures: never mods or programs."""
     own_mods: frozenset[str] = frozenset()
-    """Those that come with tmlrun or the game, and so are no part of a repro."""
+    """The mods that come with tmlrun or the game, and so are no part of a repro."""
 
     def own_settings(self) -> Iterable[Any]:
         """Returns the user's settings of the game as JSON, whose secrets a bundle must not hold."""
@@ -50,7 +52,7 @@ class Bundling:
     def named_files(
         self, scenario: Scenario, uses: Sequence[Use], *, simulated: bool | None
     ) -> Iterable[Path]:
-        """The files of the project that the steps read, such as baselines and prepared saves.
+        """Returns the project's files that the steps read, such as baselines and prepared saves.
 
         `simulated` is None if the scenario hasn't run.
         """
@@ -59,9 +61,10 @@ class Bundling:
     def contribution(
         self, launches: Sequence[Mapping[str, Any]], named: Collection[Path], *, saves: bool
     ) -> Contribution:
-        """From the facts of each start of the game. The `named` files are packed already.
+        """Returns what the game adds to a bundle, given the facts of each of its launches.
 
-        `saves` asks for the saves as the run found them. Raises UsageError if that can't be had.
+        The `named` files are packed already. `saves` asks for the saves as the run found them,
+        and raises UsageError if they can't be had.
         """
         if saves:
             raise UsageError("this game's saves can't be packed", "leave out --saves")

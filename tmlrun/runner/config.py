@@ -1,7 +1,6 @@
-"""`tmlrun.toml`: the nearest one at or above the project's folder, with a table for each game."""
+"""This module finds, parses and checks `tmlrun.toml`, which has a table for each game."""
 
 import inspect
-import json
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -14,15 +13,15 @@ from pydantic import Field
 from tmlrun.problems import Problem, Span, UsageError, suggest
 from tmlrun.recipe import limits
 from tmlrun.recipe.fields import Fields, Parsed, Schema, each, mapping, text, wrong
-from tmlrun.recipe.files import shown
 from tmlrun.recipe.header import AllowedErrors
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, typed
 from tmlrun.recipe.project import SETTINGS_FILE, project_folder, settings_folder_above
 from tmlrun.recipe.slips import with_look_alike
+from tmlrun.user_files import decode_text, display_path, split_lines
 from tmlrun.values import Spelled, as_text
 
-NAME = SETTINGS_FILE
-_SLIPS = [
+NAME = SETTINGS_FILE  # MOVED
+_SYNTAX_ADVICE = [
     (r"^```", "delete this Markdown fence, and the one that closes it"),
     (r"[\xa0\u3000]", "type a plain space in place of this one"),
     (r"[‘’“”]", "use straight quotes: ' or \""),
@@ -36,6 +35,7 @@ FieldsT = TypeVar("FieldsT", bound=Fields)
 
 
 def path_text(node: Node) -> str:
+    """Returns a path as it is written, and refuses one with a control character."""
     written = text(node)
     if re.search(r"[\x00-\x1f]", written):
         advice = "in double quotes \\ starts an escape; use single quotes"
@@ -43,7 +43,8 @@ def path_text(node: Node) -> str:
     return written
 
 
-def _location(node: Node) -> Path:
+def _parse_path(node: Node) -> Path:
+    """Returns an absolute path, with `~` expanded and a relative one from the file's folder."""
     try:
         path = Path(path_text(node)).expanduser()
     except RuntimeError:
@@ -51,23 +52,30 @@ def _location(node: Node) -> Path:
     return (Path(node.span.file).absolute().parent / path).absolute()
 
 
-def _command(node: Node) -> tuple[str, ...]:
+def _parse_command(node: Node) -> tuple[str, ...]:
+    """Returns a program and its arguments from a list of words."""
     if not isinstance(node, Seq) or not node.items:
         raise wrong(node, "a command", 'write a list of words: ["dotnet", "build"]')
     return tuple(each(text, node.items))
 
 
-Location = Annotated[Path, Parsed(_location, f"a path, from {NAME}'s folder", {"type": "string"})]
+Location = Annotated[
+    Path, Parsed(_parse_path, f"a path, from {SETTINGS_FILE}'s folder", {"type": "string"})
+]
 Command = Annotated[
     tuple[str, ...],
-    Parsed(_command, "a program and its arguments", {"type": "array", "items": {"type": "string"}}),
+    Parsed(
+        _parse_command,
+        "a program and its arguments",
+        {"type": "array", "items": {"type": "string"}},
+    ),
 ]
 
 
-class Shared(Fields):
+class SharedSettings(Fields):
     """The settings above every table."""
 
-    key = NAME
+    key = SETTINGS_FILE
 
     allow_log_errors: AllowedErrors = Field(
         (), description="Added to every recipe's `allow_log_errors`."
@@ -76,31 +84,37 @@ class Shared(Fields):
 
 @dataclass(frozen=True)
 class Config:
+    """A `Config` is a parsed tmlrun.toml. Where there is none, it is empty and has no path."""
+
     path: Path | None
     root: Map
 
     def table(self, model: type[FieldsT]) -> FieldsT:
-        """The table that is named by the model's `key`. An absent one is empty."""
+        """Returns the validated table that the model's `key` names. An absent one is empty."""
         node = self.root.entries.get(model.key, Map(self.root.span))
         try:
             return model.read(mapping(node, "a table", f"write [{model.key}] on a line"))
         except Invalid as error:
             raise UsageError.of(error.problems) from None
 
-    def shared(self, tables: Iterable[type[Fields]]) -> Shared:
-        """Checks the whole file, so that no mistyped key goes unnoticed."""
+    def shared(self, tables: Iterable[type[Fields]]) -> SharedSettings:
+        """Validates the whole file, and returns the settings that stand above its tables."""
         models = {model.key: model for model in tables}
-        known = [*Shared.field_keys(), *models]
-        problems = [
-            _unknown(key, self.root, models) for key in self.root.entries if key not in known
-        ]
+        known = [*SharedSettings.field_keys(), *models]
+        problems = []
+        for key in (key for key in self.root.entries if key not in known):
+            advice = suggest(key, known)
+            if homes := [f"[{name}]" for name in models if key in models[name].field_keys()]:
+                advice = f"it belongs under {' or '.join(homes)}"
+            message = f'{SETTINGS_FILE} has no key "{key}"'
+            problems.append(Problem(message, advice, self.root.key_span(key)))
         for model in (model for key, model in models.items() if key in self.root.entries):
             try:
                 self.table(model)
             except UsageError as error:
                 problems += error.problems
         try:
-            shared = Shared.read(self.root.only(*Shared.field_keys()))
+            shared = SharedSettings.read(self.root.only(*SharedSettings.field_keys()))
         except Invalid as error:
             problems += error.problems
         if problems:
@@ -109,34 +123,30 @@ class Config:
 
 
 def config_schema(tables: Iterable[type[Fields]]) -> Schema:
-    schema = Shared.json_schema()
+    """Returns the JSON Schema of a tmlrun.toml with these tables."""
+    schema = SharedSettings.json_schema()
     for model in tables:
         described = {"description": inspect.cleandoc(model.__doc__ or "")}
         schema["properties"][model.key] = model.json_schema() | described
-    return {"$schema": "http://json-schema.org/draft-07/schema#", "title": NAME, **schema}
-
-
-def _unknown(key: str, root: Map, models: Mapping[str, type[Fields]]) -> Problem:
-    homes = [f"[{name}]" for name, model in models.items() if key in model.field_keys()]
-    advice = suggest(key, [*Shared.field_keys(), *models])
-    advice = f"it belongs under {' or '.join(homes)}" if homes else advice
-    return Problem(f'{NAME} has no key "{key}"', advice, root.key_span(key))
+    return {"$schema": "http://json-schema.org/draft-07/schema#", "title": SETTINGS_FILE, **schema}
 
 
 def find_config() -> Config:
+    """Reads the nearest tmlrun.toml at or above the project's folder."""
     if folder := settings_folder_above(project_folder()):
-        return _read(folder / NAME)
-    return Config(None, Map(Span(NAME, 1, 1, 1, "")))
+        return _read_config(folder / SETTINGS_FILE)
+    return Config(None, Map(Span(SETTINGS_FILE, 1, 1, 1, "")))
 
 
-def _read(path: Path) -> Config:
-    file = shown(path)
+def _read_config(path: Path) -> Config:
+    """Parses a tmlrun.toml. Raises UsageError if it is unreadable, too large or not TOML."""
+    file = display_path(path)
     try:
         with path.open("rb") as opened:
             data = opened.read(limits.FILE_BYTES + 1)
         if len(data) > limits.FILE_BYTES:
             raise UsageError(f"{file} is over the limit of {limits.FILE_BYTES // 1024} KB")
-        lines = re.split(r"\r\n?|\n", data.decode(json.detect_encoding(data)))
+        lines = split_lines(decode_text(data))
     except OSError as error:
         raise UsageError(f"{file} can't be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -144,7 +154,7 @@ def _read(path: Path) -> Config:
     try:
         # `typed` keeps the spelling of a number such as 2026.10.
         values = tomllib.loads("\n".join([*lines, ""]), parse_float=typed)
-        root = _node(values, Span(file, 1, 1, 1, lines[0]), _key_places(file, lines))
+        root = _to_node(values, Span(file, 1, 1, 1, lines[0]), _key_places(file, lines))
     except tomllib.TOMLDecodeError as error:
         raise UsageError.of([_syntax_problem(str(error), file, lines)]) from error
     except (ValueError, RecursionError) as error:
@@ -155,6 +165,7 @@ def _read(path: Path) -> Config:
 
 
 def _syntax_problem(error: str, file: str, lines: list[str]) -> Problem:
+    """Turns tomllib's error message into a problem with a place and advice."""
     complaint, _, place = error.rpartition(" (at ")
     message = f"{file} is not valid TOML: {complaint}"
     found = re.match(r"line (\d+), column (\d+)", place)
@@ -163,13 +174,14 @@ def _syntax_problem(error: str, file: str, lines: list[str]) -> Problem:
     span = Span(file, int(found[1]), int(found[2]), 1, lines[int(found[1]) - 1])
     if re.match("Cannot|Duplicate", complaint):
         return Problem(message, "this key or table is given twice: keep one", span)
-    advice = next(advice for pattern, advice in _SLIPS if re.search(pattern, span.text))
+    advice = next(advice for pattern, advice in _SYNTAX_ADVICE if re.search(pattern, span.text))
     return with_look_alike(Problem(message, advice, span))
 
 
-def _node(value: Any, span: Span, places: Mapping[str, list[Span]]) -> Node:
+def _to_node(value: Any, span: Span, places: Mapping[str, list[Span]]) -> Node:
+    """Converts a TOML value into a recipe node, in which each key has its place in the file."""
     if isinstance(value, list):
-        return Seq(span, [_node(item, span, places) for item in value])
+        return Seq(span, [_to_node(item, span, places) for item in value])
     if not isinstance(value, dict):
         spelled = as_text(value) if isinstance(value, bool | Spelled) else str(value)
         return Scalar(span, spelled, value)
@@ -177,14 +189,18 @@ def _node(value: Any, span: Span, places: Mapping[str, list[Span]]) -> Node:
         key: next((place for place in places.get(key, ()) if place.line >= span.line), span)
         for key in value
     }
-    return Map(span, {key: _node(item, spans[key], places) for key, item in value.items()}, spans)
+    return Map(
+        span, {key: _to_node(item, spans[key], places) for key, item in value.items()}, spans
+    )
 
 
 def _key_places(file: str, lines: list[str]) -> dict[str, list[Span]]:
-    """tomllib keeps no places, so a key's is where it is first written from its table on."""
+    """Returns every place where each key is written, since tomllib keeps no places."""
     places: dict[str, list[Span]] = {}
     for number, line in enumerate(lines, 1):
-        for key in () if line.lstrip().startswith("#") else _KEY.finditer(line):
+        if line.lstrip().startswith("#"):
+            continue
+        for key in _KEY.finditer(line):
             span = Span(file, number, key.start(1) + 1, len(key[1]), line)
             places.setdefault(key[1], []).append(span)
     return places

@@ -1,4 +1,4 @@
-"""What a step can see and do while it runs."""
+"""This module defines what a step can see and do while it runs."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -19,30 +19,43 @@ SessionT = TypeVar("SessionT", bound=Session)
 _WATCH_SECONDS = 0.05
 
 
-@dataclass(slots=True)
 class Budget:
-    deadline: float
-    """It moves on by the time that is spent at a prompt."""
-    name: str
-    """Whose it is and how long, for the message when it runs out."""
-    is_own: bool = True
-    """False for the scenario's, or that of a step around this one."""
+    """A `Budget` is a running timeout. Time in set-up or at a prompt doesn't count against it."""
+
+    def __init__(
+        self, recorder: Recorder, deadline: float, name: str, *, is_own: bool = True
+    ) -> None:
+        self.name = name
+        """Whose timeout it is and how long, for the message when it runs out."""
+        self.is_own = is_own
+        """False for the scenario's timeout, or that of a step around this one."""
+        self._recorder = recorder
+        self._timed_deadline = deadline - recorder.untimed_seconds
+
+    @property
+    def deadline(self) -> float:
+        """Returns the `time.monotonic()` value at which the timeout runs out."""
+        return self._timed_deadline + self._recorder.untimed_seconds
 
     def ran_out(self) -> StepFailed:
+        """Returns the error to raise when the timeout has run out."""
         return StepFailed(f"{self.name} ran out", "if it only needs longer, raise that `timeout`")
 
 
 @dataclass(slots=True)
 class Context(Generic[SessionT]):
+    """A `Context` is what one step is given to run with: the game, the vars and its timeout."""
+
     scenario: Scenario
     session: SessionT
     recorder: Recorder
     variables: Variables
     file: Path
     """The recipe or fragment that the step stands in."""
-    side: str | None
     budget: Budget
     run_passes: Callable[[Sequence[Mapping[str, Any]], "Context[Any]"], None]
+    """Runs the steps inside a loop or include, once for each mapping of local vars."""
+    side: str | None = None
     summary: str = ""
     """A few words on what happened, for the step's line in reports."""
     expects_failure: bool = False
@@ -50,13 +63,15 @@ class Context(Generic[SessionT]):
 
     @property
     def deadline(self) -> float:
+        """Returns the `time.monotonic()` value by which the step must end."""
         return self.budget.deadline
 
     def reading(self, deadline: float | None = None) -> Scope:
-        """A view of the game in which each read is asked for only once."""
+        """Returns a scope for evaluating expressions, which asks the game for each read once."""
         answers: dict[tuple[str, Read], Any] = {}
 
         def fetch(read: Read, side: str | None) -> Any:
+            """Returns the value of a read, and asks the game only the first time."""
             side = side or self.side
             key = (self.session.side_of(read, side), read)
             if key not in answers:
@@ -79,12 +94,13 @@ class Context(Generic[SessionT]):
             self.watch()
 
     def fail_later(self, error: StepFailed) -> None:
-        """The step and the scenario fail, but the steps after it still run."""
+        """Fails the step and the scenario, but lets the later steps run."""
         if self.expects_failure:
             raise error
         self.failures += error.problems
 
     def watch(self) -> None:
+        """Raises if the step was cancelled, or if the game has crashed or logged an error."""
         self.recorder.checkpoint()
         if trouble := self.session.trouble():
             raise BugShown.of(trouble)

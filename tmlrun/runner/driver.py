@@ -1,40 +1,36 @@
-"""Runs steps and expressions as they are typed, with the checks and verdicts of a recipe."""
+"""This module runs steps and expressions as they are typed, with the checks of a recipe."""
 
-import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, Literal
 
 from tmlrun.events import Event, StepFinished
 from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import Problem, Refused, UsageError
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Evaluation
-from tmlrun.recipe.expressions.syntax import Expression
 from tmlrun.recipe.instructions import Instruction, all_of
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, Step, Use
 from tmlrun.recipe.typed import TypedStep, is_steps, read_expression, read_steps
 from tmlrun.recipe.variables import Variables
-from tmlrun.runner.cancelling import StepInterrupts, checkpoint, uncut
 from tmlrun.runner.context import Budget, Context
-from tmlrun.runner.executor import Executor, Frame, faults_first
+from tmlrun.runner.executor import Executor
 from tmlrun.runner.game import Session, Target
 from tmlrun.runner.recorder import Recorder
-from tmlrun.runner.verdict import Verdict
+from tmlrun.runner.verdict import Verdict, faults_first
 from tmlrun.scrubbing.results import scrubbed_event
 
-Ending = Literal["passed", "failed", "error", "skipped", "xfailed", "invalid", "cancelled"]
+InputStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "invalid", "cancelled"]
 
 
 @dataclass
-class Ran:
-    """One of the steps that were typed. Those inside it are in the outcome's events."""
+class TypedStepResult:
+    """This is the result of one typed step. Those of the steps inside it are only in the events."""
 
     step: TypedStep
-    status: Ending
+    status: InputStatus
     summary: str
     result: Any
     duration_ms: float
@@ -44,32 +40,39 @@ class Ran:
 
 
 @dataclass
-class Outcome:
-    """What came of one text. `invalid` means that nothing of it was sent to the game."""
+class InputResult:
+    """This is the result of one typed text. If it is `invalid`, nothing was sent to the game."""
 
-    status: Ending = "passed"
+    status: InputStatus = "passed"
     exit_code: ExitCode = ExitCode.PASSED
     problems: list[Problem] = field(default_factory=list)
-    steps: list[Ran] = field(default_factory=list)
-    """Those that started: the first that doesn't pass ends a list."""
+    steps: list[TypedStepResult] = field(default_factory=list)
+    """The steps that started. The first that doesn't pass ends a list."""
     value: Any = None
     """An expression's value. A false one has `passed` too, since it only asks."""
     compared: tuple[str, ...] = ()
     """Every value that the expression compared, as `diag.day = true`."""
     events: list[Event] = field(default_factory=list)
-    """All that was told meanwhile, such as a `FileKept` for each capture."""
+    """The events that were emitted meanwhile, such as a `FileKept` for each capture."""
     caveats: tuple[str, ...] = ()
     """What has weakened the results in this game so far."""
 
     @property
     def ok(self) -> bool:
+        """Returns whether the input was valid and nothing failed."""
         return self.exit_code == ExitCode.PASSED
 
     def __bool__(self) -> bool:
         return self.ok
 
 
+Outcome = InputResult  # MOVED
+Ran = TypedStepResult  # MOVED
+
+
 class Driver:
+    """A `Driver` checks and runs typed steps and expressions, and keeps their vars."""
+
     def __init__(
         self,
         scenario: Scenario,
@@ -78,130 +81,79 @@ class Driver:
         session_for: Callable[[list[Instruction]], Session],
         earlier: Iterable[Use] = (),
     ) -> None:
-        """`session_for` is told which steps are about to run."""
+        """`session_for` is told which steps are about to run. `earlier` ones have run already."""
         self.variables = Variables(dict(scenario.variables))
-        self.interrupts = StepInterrupts()
+        self.interrupts = recorder.interrupts
         self.checks = 0
         self._scenario = scenario
         self._target = target
         self._recorder = recorder
         self._session_for = session_for
-        self._earlier = list(filter(_bears_on_order, earlier))
-        self._texts = 0
+        self._earlier = list(filter(_affects_later_steps, earlier))
+        self._inputs = 0
 
     @property
     def scenario(self) -> Scenario:
-        """With the vars as they stand."""
+        """Returns the scenario with no steps, and with the current values of the vars."""
         return replace(self._scenario, variables=dict(self.variables), steps=[], finally_steps=[])
 
-    def run(self, text: str) -> Outcome:
+    def run(self, text: str) -> InputResult:
+        """Checks one step or a list of them, and runs them up to the first that doesn't pass."""
         try:
-            steps, uses = read_steps(text, self._called(), self.scenario)
+            steps, uses = read_steps(text, self._next_input_name(), self.scenario)
             self.review(uses)
         except UsageError as error:
-            return Outcome("invalid", ExitCode.INVALID, error.problems)
+            return InputResult("invalid", ExitCode.INVALID, error.problems)
 
-        def run_steps(outcome: Outcome) -> None:
+        def run_steps(result: InputResult) -> None:
             session = self._session_for([step.instruction for step in steps])
-            executor = Executor(self._scenario, session, self._recorder)
-            executor.variables = self.variables
             for step in steps:
-                self._run_one(step, executor, outcome)
+                self._run_step(step, session, result)
 
-        outcome = self.attempt(run_steps)
-        if failed := [ran for ran in outcome.steps if ran.status == "failed" and outcome.ok]:
-            outcome.status, outcome.exit_code = "failed", ExitCode.FAILED
-            outcome.problems = self._scrubbed(each for ran in failed for each in ran.problems)
-        return outcome
+        result = self.capture(run_steps)
+        if result.ok and (failed := [step for step in result.steps if step.status == "failed"]):
+            result.status, result.exit_code = "failed", ExitCode.FAILED
+            result.problems = self._scrub(each for step in failed for each in step.problems)
+        return result
 
-    def evaluate(self, text: str) -> Outcome:
+    def evaluate(self, text: str) -> InputResult:
+        """Checks an expression and evaluates it in the game. The result has its `value`."""
         try:
-            expression, uses = read_expression(text, self._called(), self.scenario)
+            expression, uses = read_expression(text, self._next_input_name(), self.scenario)
             self.review(uses)
         except UsageError as error:
-            return Outcome("invalid", ExitCode.INVALID, error.problems)
-        outcome = self.attempt(partial(self._evaluate, expression))
-        outcome.problems = [replace(p, span=p.span or expression.span) for p in outcome.problems]
-        return outcome
+            return InputResult("invalid", ExitCode.INVALID, error.problems)
 
-    def foresee(self, texts: Iterable[str]) -> list[Use]:
-        """What they would ask of the game, one after another. Raises UsageError for a mistake."""
+        def evaluate_in_game(result: InputResult) -> None:
+            scenario, session, recorder = self._scenario, self._session_for([]), self._recorder
+            deadline = time.monotonic() + DEFAULT_TIMEOUT
+            budget = Budget(recorder, deadline, f"the timeout of {DEFAULT_TIMEOUT:g}s")
+            context = Context(
+                scenario, session, recorder, self.variables, scenario.file, budget, lambda *_: None
+            )
+            evaluation = Evaluation(expression, context.reading())
+            result.value, result.compared = evaluation.value(), evaluation.compared()
+
+        result = self.capture(evaluate_in_game)
+        result.problems = [replace(p, span=p.span or expression.span) for p in result.problems]
+        return result
+
+    def preview(self, texts: Iterable[str]) -> list[Use]:
+        """Returns the steps and reads that the texts would use. Raises UsageError for a mistake."""
         scenario, uses = self.scenario, []
-        for number, text in enumerate(texts, self._texts + 1):
+        for number, text in enumerate(texts, self._inputs + 1):
             if not is_steps(text, scenario):
                 uses += read_expression(text, f"<input {number}>", scenario)[1]
                 continue
             steps, used = read_steps(text, f"<input {number}>", scenario)
-            names = (
-                name for each in all_of([s.instruction for s in steps]) for name in each.assigns
-            )
-            values = {**scenario.variables, **dict.fromkeys(names, UNKNOWN)}
+            values = dict(scenario.variables)
+            for instruction in all_of([step.instruction for step in steps]):
+                values |= dict.fromkeys(instruction.assigns, UNKNOWN)
             scenario, uses = replace(scenario, variables=values), uses + used
         return uses
 
-    def attempt(self, work: Callable[[Outcome], None]) -> Outcome:
-        """It may be cancelled, even before it begins. Whatever ends it is in the outcome."""
-        outcome, verdict, recorder = Outcome(), Verdict(), self._recorder
-        before = recorder.emit, recorder.checkpoint
-
-        def tell(event: Event) -> None:
-            outcome.events.append(event)
-            before[0](event)
-
-        recorder.emit = uncut(tell, self.interrupts)
-        recorder.checkpoint = partial(checkpoint, self.interrupts)
-        try:
-            with verdict.judging(), self.interrupts.allowed():
-                work(outcome)
-        finally:
-            recorder.emit, recorder.checkpoint = before
-        outcome.status = verdict.status  # type: ignore[assignment]
-        outcome.exit_code, outcome.problems = verdict.exit_code, self._scrubbed(verdict.problems)
-        outcome.caveats = tuple(recorder.caveats)
-        if verdict.exit_code == ExitCode.INTERRUPTED:
-            advice = "a request that the game had already taken may still be carried out"
-            outcome.status, outcome.problems = "cancelled", [Problem("cancelled", advice)]
-        return outcome
-
-    def _scrubbed(self, problems: Iterable[Problem]) -> list[Problem]:
-        """A problem may quote a log or a config. A value that was asked for stays as it is."""
-        return [scrubbed_event(problem, self._recorder.scrubber) for problem in problems]
-
-    def _called(self) -> str:
-        self._texts += 1
-        return f"<input {self._texts}>"
-
-    def _run_one(self, step: TypedStep, executor: Executor, outcome: Outcome) -> None:
-        instruction, number = step.instruction, self._recorder.steps_started + 1
-        uses = Preview(replace(self.scenario, steps=[instruction])).uses
-        passed = refused = False
-        executor.checks.ran = 0
-        try:
-            executor.run(instruction, Frame(Budget(math.inf, "no timeout")))
-            passed = True
-        except Refused:
-            refused = not instruction.body
-            raise
-        finally:
-            self.checks += executor.checks.ran
-            self._earlier += [
-                replace(use, certain=use.certain and passed)
-                for use in filter(_bears_on_order, uses)
-            ]
-            outcome.steps += _told_of(step, number, outcome.events, executor.failures, refused)
-            executor.failures = []
-
-    def _evaluate(self, expression: Expression, outcome: Outcome) -> None:
-        scenario, session = self._scenario, self._session_for([])
-        budget = Budget(time.monotonic() + DEFAULT_TIMEOUT, f"the timeout of {DEFAULT_TIMEOUT:g}s")
-        context = Context(
-            *(scenario, session, self._recorder, self.variables, scenario.file, None, budget),
-            run_passes=lambda passes, context: None,
-        )
-        evaluation = Evaluation(expression, context.reading())
-        outcome.value, outcome.compared = evaluation.value(), evaluation.compared()
-
     def review(self, uses: list[Use]) -> None:
+        """Raises UsageError if the game can't do these steps and reads after the earlier ones."""
         if not uses:
             return
         scenario, whole = self.scenario, [*self._earlier, *uses]
@@ -212,21 +164,59 @@ class Driver:
         if problems:
             raise UsageError.of(reversed(problems.values()))
 
+    def capture(self, work: Callable[[InputResult], None]) -> InputResult:
+        """Calls `work`, which may be cancelled, and returns a result with its events and errors."""
+        result, verdict, recorder = InputResult(), Verdict(), self._recorder
+        copying = recorder.copying_events_to(result.events)
+        with copying, verdict.catching_errors(), self.interrupts.allowed():
+            work(result)
+        assert verdict.status != "flaky"
+        result.status, result.exit_code = verdict.status, verdict.exit_code
+        result.problems, result.caveats = self._scrub(verdict.problems), tuple(recorder.caveats)
+        if verdict.exit_code == ExitCode.INTERRUPTED:
+            advice = "a request that the game had already taken may still be carried out"
+            result.status, result.problems = "cancelled", [Problem("cancelled", advice)]
+        return result
 
-def _bears_on_order(use: Use) -> bool:
-    """Reads, checks and what a game may refuse don't, so a long evening stays quick to review."""
+    def _scrub(self, problems: Iterable[Problem]) -> list[Problem]:
+        """Returns the problems without the secrets that they may quote from a log or a config."""
+        return [scrubbed_event(problem, self._recorder.scrubber) for problem in problems]
+
+    def _next_input_name(self) -> str:
+        """Returns the file name under which messages show the next text, such as `<input 3>`."""
+        self._inputs += 1
+        return f"<input {self._inputs}>"
+
+    def _run_step(self, step: TypedStep, session: Session, result: InputResult) -> None:
+        """Runs one typed step, and adds it to `result.steps` however it ends."""
+        instruction, number = step.instruction, self._recorder.steps_started + 1
+        uses = Preview(replace(self.scenario, steps=[instruction])).uses
+        executor = Executor(self._scenario, session, self._recorder, self.variables)
+        passed = refused = False
+        try:
+            executor.run(instruction)
+            passed = True
+        except Refused:
+            refused = not instruction.body
+            raise
+        finally:
+            self.checks += executor.checks.ran
+            for use in filter(_affects_later_steps, uses):
+                self._earlier.append(replace(use, certain=use.certain and passed))
+            ends = (each for each in reversed(result.events) if isinstance(each, StepFinished))
+            if end := next((each for each in ends if each.step == number), None):
+                # A step inside it may have failed and let the others go on.
+                status = "failed" if executor.failures and end.status == "passed" else end.status
+                problems = faults_first(dict.fromkeys([*executor.failures, *end.problems]))
+                result.steps.append(
+                    TypedStepResult(
+                        step, status, end.summary, end.result, end.duration_ms, problems, refused
+                    )
+                )
+
+
+def _affects_later_steps(use: Use) -> bool:
+    """Returns whether a use, such as `launch`, changes which steps may follow it."""
+    # The others aren't remembered, so that a long session stays quick to review.
     kind = use.kind
     return issubclass(kind, Step) and not kind.takes_conditions and "refused" not in kind.options
-
-
-def _told_of(
-    step: TypedStep, number: int, told: list[Event], failures: list[Problem], refused: bool
-) -> Iterator[Ran]:
-    """`failures` are those of the steps inside it that went on."""
-    for event in reversed(told):
-        if isinstance(event, StepFinished) and event.step == number:
-            status: Ending = "failed" if failures and event.status == "passed" else event.status
-            problems = faults_first(list(dict.fromkeys([*failures, *event.problems])))
-            summary, result = event.summary, event.result
-            yield Ran(step, status, summary, result, event.duration_ms, problems, refused)
-            return

@@ -1,125 +1,96 @@
-"""Runs one scenario's steps, and judges each."""
+"""This module runs single steps, with their `if`, `timeout`, `retry`, `refused` and `xfail`."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 from tmlrun.events import StepFinished, StepStarted, StepStatus
-from tmlrun.problems import (
-    BugShown,
-    Problem,
-    RecipeError,
-    Refused,
-    StepFailed,
-    TmlrunError,
-    from_system,
-    unforeseen,
-)
+from tmlrun.problems import BugShown, Problem, Refused, StepFailed, TmlrunError
 from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.evaluate import Scope
 from tmlrun.recipe.expressions.templates import fill_in, substitute
 from tmlrun.recipe.instructions import Instruction
-from tmlrun.recipe.nodes import Invalid, Unexpected, value_of
+from tmlrun.recipe.nodes import Invalid, value_of
 from tmlrun.recipe.preview import no_game, too_many_repeats
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step
 from tmlrun.recipe.variables import Variables
 from tmlrun.runner.context import Budget, Context
-from tmlrun.runner.game import Session, UnexpectedState
-from tmlrun.runner.recorder import Recorder
-from tmlrun.runner.unrun_checks import CheckCount
+from tmlrun.runner.game import Session
+from tmlrun.runner.recorder import Recorder, milliseconds_since
+from tmlrun.runner.verdict import CheckCounter, KnownBug, faults_first, has_crash
+from tmlrun.runner.verdict import Skipped as Skipped  # MOVED
+from tmlrun.runner.verdict import as_error as as_error  # MOVED
 from tmlrun.values import show
 
 _RETRY_PAUSE_SECONDS = 0.1
 SETTLE_SECONDS = 10
 
 
-class Skipped(Exception):
-    """An assumption is false, so the scenario ends without a verdict."""
-
-
-class KnownBug(Exception):
-    """A step's `xfail` came true, which ends the scenario."""
-
-    def __init__(self, reason: str, problems: list[Problem]) -> None:
-        super().__init__(reason)
-        self.problems = problems
-
-
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """Where in the scenario a step runs."""
+    """A `Frame` is what a step inherits from the scenario, loops and includes around it."""
 
     budget: Budget
     in_finally: bool = False
     passes: tuple[int, ...] = ()
     repeats: int = 1
     expects_failure: bool = False
-    outer_budgets: tuple[Budget, ...] = ()
-
-
-def as_error(error: Exception) -> TmlrunError:
-    if isinstance(error, TmlrunError):
-        return error
-    if isinstance(error, Unexpected):
-        return UnexpectedState.of(error.problems)
-    if isinstance(error, Invalid):
-        return RecipeError.of(error.problems)
-    return from_system(error) if isinstance(error, OSError) else unforeseen(error)
-
-
-def faults_first(problems: list[Problem]) -> list[Problem]:
-    """A fault stands before the check or the timeout that it may have caused."""
-    return sorted(problems, key=lambda problem: problem.fault is None)
-
-
-def has_crash(problems: list[Problem]) -> bool:
-    return any(problem.fault == "crash" for problem in problems)
 
 
 class Executor:
-    def __init__(self, scenario: Scenario, session: Session, recorder: Recorder) -> None:
+    """An `Executor` runs steps in one session, and emits the start and the end of each."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        session: Session,
+        recorder: Recorder,
+        variables: Variables | None = None,
+        before_step: Callable[[Instruction, Variables], None] | None = None,
+    ) -> None:
         self.scenario = scenario
         self.session = session
         self.recorder = recorder
-        self.variables = Variables(dict(scenario.variables))
-        self.checks = CheckCount(scenario)
+        self.variables = Variables(dict(scenario.variables)) if variables is None else variables
+        self.checks = CheckCounter(scenario)
         self.failures: list[Problem] = []
-        """Those that didn't end the scenario."""
+        """The failures after which the scenario went on."""
         self.variables_at_failure: dict[str, Any] | None = None
-        """With those of the loops around the first step that failed."""
-        self.before_step: Callable[[Instruction], None] | None = None
-        """The time that it takes counts against no timeout."""
+        """The vars of the first step that failed, with those of the loops around it."""
+        self._before_step = before_step
 
-    def run(self, instruction: Instruction, frame: Frame) -> None:
-        """Raises a TmlrunError, Skipped or KnownBug if the scenario can't go on."""
-        self._pause(instruction, frame)
+    def run(self, instruction: Instruction, frame: Frame | None = None) -> None:
+        """Runs one step. Raises a TmlrunError, Skipped or KnownBug if the scenario can't go on."""
+        recorder = self.recorder
+        frame = frame or Frame(Budget(recorder, math.inf, "no timeout"))
+        if self._before_step:
+            self._before_step(instruction, self.variables)
         started = time.monotonic()
-        self.recorder.steps_started += 1
-        number, outer = self.recorder.steps_started, self.recorder.step
-        self.recorder.step, self.recorder.unsynchronised = number, False
+        recorder.steps_started += 1
+        number, outer = recorder.steps_started, recorder.step
+        recorder.step, recorder.unsynchronised = number, False
+        budget = Budget(recorder, frame.budget.deadline, frame.budget.name, is_own=False)
+        run_passes = partial(self._run_passes, instruction, frame)
+        file = instruction.file
         context = Context(
-            *(self.scenario, self.session, self.recorder, self.variables, instruction.file),
-            side=None,
-            budget=replace(frame.budget, is_own=False),
-            run_passes=partial(self._run_passes, instruction, frame),
-            expects_failure=frame.expects_failure,
+            self.scenario, self.session, recorder, self.variables, file, budget, run_passes
         )
-        outer_extend = self.recorder.extend_timeouts
-        self.recorder.extend_timeouts = partial(_extend_timeouts, frame, context)
+        context.expects_failure = frame.expects_failure
         status: StepStatus = "error"
         result, problems = None, []
         try:
-            options = self._announce(instruction, frame, context, number)
+            options = self._start_step(instruction, frame, context, number)
             if options is None:
                 status, context.summary = "skipped", "its `if` is false"
-                self.checks.skipped(instruction)
+                self.checks.record_skipped(instruction)
             else:
-                self.checks.reached(instruction)
-                result = self._judged(instruction, options, context, started)
+                self.checks.record_reached(instruction)
+                result = self._execute(instruction, options, context, started)
                 problems = list(map(instruction.placed, context.failures))
                 status = "failed" if problems else "passed"
         except Skipped as skipped:
@@ -141,34 +112,24 @@ class Executor:
             self.failures += map(instruction.placed, context.failures)
             if status in ("failed", "error") and self.variables_at_failure is None:
                 self.variables_at_failure = dict(self.variables)
-            duration_ms = round((time.monotonic() - started) * 1000, 1)
-            unsynchronised = self.recorder.unsynchronised and not instruction.body
-            self.recorder.step, self.recorder.extend_timeouts = outer, outer_extend
-            self.recorder.emit(
-                StepFinished(
-                    *(number, status, duration_ms, context.summary, result, unsynchronised),
-                    problems=tuple(faults_first(problems)),
-                )
+            took, ordered = milliseconds_since(started), tuple(faults_first(problems))
+            unsynchronised = recorder.unsynchronised and not instruction.body
+            recorder.step = outer
+            recorder.emit(
+                StepFinished(number, status, took, context.summary, result, unsynchronised, ordered)
             )
 
-    def _pause(self, instruction: Instruction, frame: Frame) -> None:
-        if self.before_step:
-            started = time.monotonic()
-            self.before_step(instruction)
-            for budget in (*frame.outer_budgets, frame.budget):
-                budget.deadline += time.monotonic() - started
-
-    def _announce(
+    def _start_step(
         self, instruction: Instruction, frame: Frame, context: Context[Session], number: int
     ) -> Options | None:
-        """Starts the step's record. Returns its options, or None if its `if` is false."""
-        options, fault = Options(), None
+        """Emits the step's start. Returns its options, or None if its `if` is false."""
+        options, mistake = Options(), None
         label = instruction.label_in(Scope(self.scenario.language, self.variables, no_game))
         try:
-            options = instruction.options(context.reading(_soon(frame)))
+            options = instruction.options(_scope_with_timeout(context))
         except Invalid as error:
             # An option may use a var that the `if` is there to ask about.
-            fault = error
+            mistake = error
         finally:
             self.recorder.emit(
                 StepStarted(
@@ -184,87 +145,51 @@ class Executor:
                     at_ms=self.recorder.elapsed_ms(),
                 )
             )
-        if time.monotonic() >= frame.budget.deadline:
-            raise frame.budget.ran_out()
+        if time.monotonic() >= context.deadline:
+            raise context.budget.ran_out()
         context.side = options.side
-        scope = context.reading(_soon(frame, _timeout(options)))
+        scope = _scope_with_timeout(context, _timeout_seconds(options))
         if instruction.condition and instruction.condition.failures(scope):
             return None
-        if fault:
-            raise fault
+        if mistake:
+            raise mistake
         return options
 
-    def _judged(
+    def _execute(
         self, instruction: Instruction, options: Options, context: Context[Session], started: float
     ) -> Any:
-        scope = context.reading(min(context.deadline, started + _timeout(options)))
+        """Builds the step, runs it as its options say, assigns its vars and returns its result."""
+        scope = context.reading(min(context.deadline, started + _timeout_seconds(options)))
         step = instruction.step(scope)
         if not instruction.literal_step and not instruction.checked:
             context.summary = show(value_of(substitute(instruction.argument, scope)), 120)
         context.expects_failure |= bool(options.xfail or options.refused)
-        own = _timeout(options, step.default_timeout())
+        own = _timeout_seconds(options, step.default_timeout())
         if started + own < context.deadline:
-            context.budget = Budget(started + own, f"the step's timeout of {own:g}s")
+            context.budget = Budget(self.recorder, started + own, f"the step's timeout of {own:g}s")
         if step.checks() or options.refused or options.xfail:
             self.checks.ran += 1
+        guard: AbstractContextManager[None] = nullcontext()
         if options.xfail:
-            self._expect_failure(options.xfail, step, options, context)
-        if step.local_names:
-            passes = len(step.passes())
-            with self.checks.loop(instruction, passes, may_be_empty=step.may_run_no_check()):
-                result = self._watched(step, options, context)
-        else:
-            result = self._watched(step, options, context)
+            guard = _expecting_known_bug(options.xfail, context)
+        elif step.local_names:
+            may_be_empty = step.may_run_no_check()
+            guard = self.checks.loop(instruction, len(step.passes()), may_be_empty=may_be_empty)
+        with guard:
+            with _adding_game_faults(self.session):
+                if options.refused:
+                    result = _run_expecting_refusal(step, options.refused, context)
+                elif options.retry:
+                    result = _run_with_retries(step, options.retry, context)
+                else:
+                    result = step.run(context)
+            context.watch()
+            if time.monotonic() > context.deadline:
+                raise context.budget.ran_out()
         for name, value in step.assignments().items():
             self.variables.assign(name, value)
         if instruction.keep_as:
             self.variables.assign(instruction.keep_as, result)
-        return result
-
-    def _expect_failure(
-        self, expected: ExpectedFailure, step: Step, options: Options, context: Context[Session]
-    ) -> NoReturn:
-        # Only what this step causes may count as the known bug.
-        self._settle(context)
-        try:
-            self._watched(step, options, context)
-            with self._blaming_faults():
-                self._settle(context)
-        except BugShown as bug:
-            if has_crash(bug.problems) == expected.crash:
-                raise KnownBug(expected.reason, bug.problems) from None
-            bug.problems.append(_other_failure_than(expected))
-            raise
-        raise StepFailed(
-            f"this step passed, but was expected to fail: {expected.reason}",
-            "if the bug is fixed, remove `xfail` and keep the step as a test",
-        )
-
-    @contextmanager
-    def _blaming_faults(self) -> Iterator[None]:
-        """A step that fails beside an exception, a logged error or a crash has shown a bug."""
-        try:
-            yield
-        except TmlrunError as error:
-            error.problems = faults_first([*error.problems, *self.session.trouble()])
-            if isinstance(error, StepFailed) and error.problems[0].fault:
-                raise BugShown.of(error.problems) from None
-            raise
-
-    def _settle(self, context: Context[Session]) -> None:
-        self.session.settle(time.monotonic() + SETTLE_SECONDS)
-        context.watch()
-
-    def _watched(self, step: Step, options: Options, context: Context[Session]) -> Any:
-        """Runs it, and then asks the game what went wrong meanwhile."""
-        with self._blaming_faults():
-            if options.refused:
-                result = _expecting_refusal(step, options.refused, context)
-            else:
-                result = _retrying(step, options.retry, context)
-        context.watch()
-        if time.monotonic() > context.deadline:
-            raise context.budget.ran_out()
         return result
 
     def _run_passes(
@@ -274,45 +199,72 @@ class Executor:
         passes: Sequence[Mapping[str, Any]],
         context: Context[Session],
     ) -> None:
+        """Runs the steps inside a loop or include, once for each mapping of local vars."""
         repeats = frame.repeats * len(passes)
         if repeats > limits.REPEATS:
             raise too_many_repeats()
         for index, values in enumerate(passes):
-            inner = Frame(
-                *(context.budget, frame.in_finally, (*frame.passes, index), repeats),
-                expects_failure=context.expects_failure,
-                outer_budgets=(*frame.outer_budgets, frame.budget),
-            )
+            place = (*frame.passes, index)
+            inner = Frame(context.budget, frame.in_finally, place, repeats, context.expects_failure)
             with self.variables.local(values):
-                fill_in(instruction.defaults, context.reading(_soon(inner)), self.variables)
+                fill_in(instruction.defaults, _scope_with_timeout(context), self.variables)
                 for child in instruction.body:
                     self.run(child, inner)
 
 
-def _other_failure_than(expected: ExpectedFailure) -> Problem:
-    if expected.crash:
-        message = f"this step failed without the crash that `xfail` expects: {expected.reason}"
-        return Problem(message, "if this failure is the known bug, leave out `crash`")
-    return Problem(
-        f"the game crashed or hung, which `xfail` doesn't expect: {expected.reason}",
-        "if that is the known bug, write `xfail: {reason: …, crash: true}`",
+@contextmanager
+def _adding_game_faults(session: Session) -> Iterator[None]:
+    """Adds the game's crashes and logged errors to an error that the block raises."""
+    try:
+        yield
+    except TmlrunError as error:
+        error.problems = faults_first([*error.problems, *session.trouble()])
+        # A step that fails beside such a fault has shown a bug, which `xfail` accepts.
+        if isinstance(error, StepFailed) and error.problems[0].fault:
+            raise BugShown.of(error.problems) from None
+        raise
+
+
+@contextmanager
+def _expecting_known_bug(expected: ExpectedFailure, context: Context[Session]) -> Iterator[None]:
+    """Raises KnownBug if the block fails as its `xfail` expects, and StepFailed if it passes."""
+    # Only what this step causes may count as the known bug.
+    context.session.settle(time.monotonic() + SETTLE_SECONDS)
+    context.watch()
+    try:
+        yield
+        with _adding_game_faults(context.session):
+            context.session.settle(time.monotonic() + SETTLE_SECONDS)
+            context.watch()
+    except BugShown as bug:
+        if has_crash(bug.problems) == expected.crash:
+            raise KnownBug(expected.reason, bug.problems) from None
+        if expected.crash:
+            message = "this step failed without the crash that `xfail` expects"
+            advice = "if this failure is the known bug, leave out `crash`"
+        else:
+            message = "the game crashed or hung, which `xfail` doesn't expect"
+            advice = "if that is the known bug, write `xfail: {reason: …, crash: true}`"
+        bug.problems.append(Problem(f"{message}: {expected.reason}", advice))
+        raise
+    raise StepFailed(
+        f"this step passed, but was expected to fail: {expected.reason}",
+        "if the bug is fixed, remove `xfail` and keep the step as a test",
     )
 
 
-def _extend_timeouts(frame: Frame, context: Context[Session], seconds: float) -> None:
-    for budget in (*frame.outer_budgets, frame.budget, context.budget):
-        budget.deadline += seconds
+def _scope_with_timeout(context: Context[Session], seconds: float = DEFAULT_TIMEOUT) -> Scope:
+    """Returns a scope whose reads must end within `seconds`, and by the step's deadline."""
+    return context.reading(min(context.deadline, time.monotonic() + seconds))
 
 
-def _soon(frame: Frame, seconds: float = DEFAULT_TIMEOUT) -> float:
-    return min(frame.budget.deadline, time.monotonic() + seconds)
-
-
-def _timeout(options: Options, default: float = DEFAULT_TIMEOUT) -> float:
+def _timeout_seconds(options: Options, default: float = DEFAULT_TIMEOUT) -> float:
+    """Returns the step's `timeout` in seconds, or `default` if it gives none."""
     return options.timeout.seconds if options.timeout else default
 
 
-def _retrying(step: Step, retries: int, context: Context[Session]) -> Any:
+def _run_with_retries(step: Step, retries: int, context: Context[Session]) -> Any:
+    """Runs the step, and again up to `retries` times while the game refuses it."""
     for attempt in range(1, retries + 1):
         try:
             return step.run(context)
@@ -324,7 +276,8 @@ def _retrying(step: Step, retries: int, context: Context[Session]) -> Any:
     return step.run(context)
 
 
-def _expecting_refusal(step: Step, expected: str, context: Context[Session]) -> str:
+def _run_expecting_refusal(step: Step, expected: str, context: Context[Session]) -> str:
+    """Runs the step and returns the game's reason for refusing it, which must hold `expected`."""
     try:
         step.run(context)
     except Refused as refusal:

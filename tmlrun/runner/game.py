@@ -1,4 +1,4 @@
-"""What the runner asks of a game."""
+"""This module defines the interface that a game implements for the runner."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -15,6 +15,7 @@ from tmlrun.runner.bundling import Bundling, Carried
 from tmlrun.runner.recorder import Recorder
 
 if TYPE_CHECKING:
+    from tmlrun.saves.real_saves import RealSaves
     from tmlrun.saves.store import SnapshotStore
 
 
@@ -28,7 +29,7 @@ class UnexpectedState(RecipeError):
 
 @dataclass(frozen=True)
 class GameOptions:
-    """The flags that say which game answers, and how."""
+    """`GameOptions` holds the flags that choose between the real, running and simulated game."""
 
     sim: bool = False
     sim_base: bool = False
@@ -36,7 +37,7 @@ class GameOptions:
     unprotected: bool = False
     in_place: bool = False
     port: int | None = None
-    """For a real server to listen on, instead of a free one."""
+    """The port for a real server to listen on, instead of a free one."""
     carried: Carried | None = None
     """Set while a bundle runs, which is never attached or in place."""
 
@@ -53,59 +54,67 @@ class GameOptions:
 
 
 class KeptGame(ABC):
-    """A game that runs on between two scenarios."""
+    """A `KeptGame` is a game that keeps running between two scenarios, for `--reuse`."""
 
     @abstractmethod
     def end(self) -> None:
-        """For when the next scenario never comes."""
+        """Stops the game and cleans up, when no further scenario will use it."""
 
 
 class Session(ABC):
-    """One scenario's hold on a game. Deadlines are `time.monotonic()` values."""
+    """A `Session` is one scenario's use of a game. Deadlines are `time.monotonic()` values."""
 
     @abstractmethod
     def open(self) -> None:
-        """The set-up before the first step, which the scenario's timeout doesn't count."""
+        """Does the set-up before the first step, which the scenario's timeout doesn't count."""
 
     @abstractmethod
     def side_of(self, read: Read, side: str | None) -> str:
-        """Which side would answer, so that one evaluation doesn't ask it twice."""
+        """Returns which side would answer a read, so that one evaluation doesn't ask it twice."""
 
     @abstractmethod
     def clock(self, side: str | None, deadline: float, until: int | None = None) -> int:
-        """The game's ticks so far. It may wait a moment for tick `until`."""
+        """Returns the game's ticks so far. It may wait a moment for tick `until`."""
 
     @abstractmethod
     def settle(self, deadline: float) -> None:
-        """Let everything done so far have its effect on every side."""
+        """Waits until everything done so far has had its effect on every side."""
 
     @abstractmethod
     def trouble(self) -> list[Problem]:
-        """Crashes and logged errors since it was last asked. Cheap, and never raises."""
+        """Returns new crashes and logged errors. It must be cheap, and must never raise."""
 
     def confirm_tested(self) -> None:
         """Raises if a pass would prove nothing, as when the mod under test never loaded."""
         return
 
     def dead_end(self) -> Problem | None:
-        """Why, going by the last reading, no wait can come true any more, such as game over."""
+        """Returns why no wait can come true any more, such as game over, by the last reading."""
         return None
 
     @abstractmethod
     def gather_evidence(self, deadline: float) -> None:
-        """After a failure: put the game's state on record, as far as it still answers."""
+        """Records the game's state after a failure, as far as the game still answers."""
 
     def release(self) -> KeptGame | None:
-        """Lets go of the game before `close`, if another scenario can use it."""
+        """Hands over the running game before `close`, if another scenario can use it."""
         return None
+
+    def pids(self) -> list[int]:
+        """Returns the ids of the live processes that this session started, from any thread."""
+        return []
+
+    def is_running(self) -> bool:
+        """Returns whether the game is still up, from any thread and without asking it."""
+        return True
 
     @abstractmethod
     def close(self) -> list[Problem]:
-        """Stop, restore and clean up, also after a failed `open`; returns the last trouble."""
+        """Stops, restores and cleans up, also after a failed `open`. Returns the last errors."""
 
 
 class Target(ABC):
-    """The game that answers: an install, the simulator, or one that is already running."""
+    """A `Target` is what scenarios run on: an install, a simulator, or a game that is running."""
 
     simulated: bool
     """It is the simulator, which loads no mod."""
@@ -116,25 +125,26 @@ class Target(ABC):
 
     @abstractmethod
     def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterable[Problem]:
-        """What the scenario asks that this one can't do."""
+        """Returns a problem for each thing that the scenario asks and this target can't do."""
 
     @abstractmethod
-    def session(self, scenario: Scenario, recorder: Recorder) -> Session: ...
+    def session(self, scenario: Scenario, recorder: Recorder) -> Session:
+        """Returns a new session for the scenario, which has not been opened yet."""
 
     def launch_to_share(self, scenario: Scenario) -> str | None:
-        """A text that is the same for scenarios that can take turns in one game."""
+        """Returns a key that is equal for scenarios that can share a game, or None if it can't."""
         return None
 
     def shared_session(
         self, scenario: Scenario, recorder: Recorder, kept: KeptGame | None, *, is_last: bool
     ) -> Session:
-        """For a scenario with a launch to share. The session owns `kept` from now on."""
+        """Returns a session for a scenario that shares its game. The session now owns `kept`."""
         return self.session(scenario, recorder)
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One line of `tmlrun doctor`."""
+    """A `Finding` is one line of `tmlrun doctor`."""
 
     topic: str
     status: Literal["ok", "note", "problem"]
@@ -143,33 +153,61 @@ class Finding:
 
 
 class Game(ABC):
+    """A `Game` is the plug-in for one game: its language, its settings and its targets."""
+
     language: Language
     settings: type[Fields] | None = None
     """Its table in tmlrun.toml. The model's `key` is the game's name."""
 
     @abstractmethod
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
-        """Starts nothing. Raises UsageError if the game is missing or half configured."""
+        """Chooses what to run on, and starts nothing. Raises UsageError if it isn't set up."""
 
     def warnings(self, scenario: Scenario) -> Iterable[Problem]:
-        """What is likely a mistake, though only a run can tell. `tmlrun check` shows these."""
+        """Returns the likely mistakes in a valid scenario, for `tmlrun check` to show."""
         return ()
 
     def diagnose(self, *, live: bool) -> Iterable[Finding]:
-        """How it is set up. Only with `live` may it start the game."""
+        """Checks the set-up for `tmlrun doctor`. Only with `live` may it start the game."""
         return ()
 
     def bundling(self) -> Bundling:
+        """Returns the object that says what this game adds to a bundle."""
         return Bundling()
 
     def held_saves(self) -> AbstractContextManager["SnapshotStore"]:
-        """Its real saves, locked, for `tmlrun saves --game`."""
+        """Locks the game's real saves and gives their snapshots, for `tmlrun saves --game`."""
         raise UsageError(f"tmlrun keeps no saves of {self.language.game}", "leave out --game")
 
+    def real_saves(self, folder: Path | None) -> "RealSaves":
+        """Returns the user's own saves for `tmlrun saves`. `folder` is its `--save-dir`."""
+        from tmlrun.saves.real_saves import RealSaves
+
+        if folder:
+            game = self.language.game
+            raise UsageError("--save-dir is tModLoader's", f"{game}'s is set in tmlrun.toml")
+        return RealSaves(self.held_saves)
+
+    def completions(self, field: str) -> Iterable[str]:
+        """Returns the values that the shell's Tab key offers for a field of this name."""
+        return ()
+
+    def forget_failures(self) -> None:
+        """Lets set-up that failed earlier in this process be tried again by the next run."""
+        return
+
+    def ignore_file(self, path: Path, *, with_folder: Path | None, in_git: bool) -> Iterable[str]:
+        """Keeps a new file of tmlrun's out of a mod's build, and returns a note on each change."""
+        return ()
+
+    def ignore_results(self, folder: Path) -> Iterable[str]:
+        """Keeps a results folder out of a mod's build and git. Returns a note on each change."""
+        return ()
+
     def needs_client(self, use: Use) -> bool:
-        """True also if only the run can tell."""
+        """Returns whether a step or read needs a game client, or may turn out to."""
         return Need.CLIENT in use.needs()
 
     def source_folders(self) -> Sequence[Path]:
-        """Where the code under test is, for `--watch`."""
+        """Returns the folders of the code under test, for `--watch`."""
         return ()

@@ -1,21 +1,18 @@
-"""A recipe that stops for a person: after a failure, or before each step."""
+"""This module pauses a recipe at a prompt, for `--pause-on-failure` and `--step`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import Problem
 from tmlrun.recipe.instructions import Instruction, all_of
-from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.typed import is_steps
 from tmlrun.recipe.variables import Variables
-from tmlrun.runner.cancelling import checkpoint
-from tmlrun.runner.driver import Driver, Outcome
+from tmlrun.runner.driver import Driver, InputResult
 from tmlrun.runner.executor import Executor
-from tmlrun.runner.game import Target
-from tmlrun.runner.interrupts import Interrupts
+from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict
 
 Answer = Literal["next", "continue", "quit"]
@@ -23,9 +20,11 @@ Answer = Literal["next", "continue", "quit"]
 
 @dataclass(frozen=True)
 class Pause:
+    """A `Pause` is what a prompt is given when a recipe has paused."""
+
     driver: Driver
     folder: Path
-    enter: Callable[[str], Outcome]
+    enter: Callable[[str], InputResult]
     """Runs steps or evaluates an expression."""
     before: Instruction | None
     """The step that comes next, or None after a failure."""
@@ -34,73 +33,70 @@ class Pause:
 
 @dataclass(frozen=True)
 class Pausing:
+    """This says which prompt to open, and whether before each step or only after a failure."""
+
     prompt: Callable[[Pause], Answer]
     each_step: bool
 
 
-class Pauses:
-    """One scenario's. What is typed can make its verdict worse, and never better."""
+class Debugger:
+    """A `Debugger` opens one scenario's prompts. What is typed can only worsen the verdict."""
 
     def __init__(
-        self,
-        pausing: Pausing,
-        executor: Executor,
-        target: Target,
-        verdict: Verdict,
-        interrupts: Interrupts,
+        self, pausing: Pausing, driver: Driver, recorder: Recorder, verdict: Verdict
     ) -> None:
         self._prompt = pausing.prompt
-        self._executor = executor
+        self._is_stepping = pausing.each_step
+        self._driver = driver
+        self._recorder = recorder
+        self._interrupts = recorder.interrupts
         self._verdict = verdict
-        self._interrupts = interrupts
-        scenario, session = executor.scenario, executor.session
-        # Which of the recipe's steps have run by now, only the game can tell.
-        earlier = [replace(use, certain=False) for use in Preview(scenario).uses]
-        self._driver = Driver(scenario, target, executor.recorder, lambda _: session, earlier)
-        self._has_paused = self._meddled = False
-        executor.before_step = self._before if pausing.each_step else None
+        self._paused_for_failure = self._typed_a_change = False
 
-    def after_failure(self) -> None:
-        executor, verdict = self._executor, self._verdict
-        has_failed = verdict.status in ("failed", "error") or executor.failures
-        if has_failed and not (self._has_paused or self._interrupts.count or self._meddled):
-            self._has_paused, executor.before_step = True, None
-            values = executor.variables_at_failure or dict(executor.variables)
-            with verdict.judging(), self._interrupts.allowed():
-                self._ask(None, Variables(values), [*executor.failures, *verdict.problems])
+    def pause_before_step(self, instruction: Instruction, variables: Variables) -> None:
+        """Opens the prompt before a step, while the user is stepping."""
+        if self._is_stepping and not self._interrupts.count:
+            self._open_prompt(instruction, variables, [])
 
-    def _before(self, instruction: Instruction) -> None:
-        if not self._interrupts.count:
-            self._ask(instruction, self._executor.variables, [])
+    def pause_if_failed(self, executor: Executor) -> None:
+        """Opens the prompt if the scenario has failed, but only once."""
+        if self._paused_for_failure or self._typed_a_change or self._interrupts.count:
+            return
+        if self._verdict.status in ("failed", "error") or executor.failures:
+            self._paused_for_failure, self._is_stepping = True, False
+            variables = Variables(executor.variables_at_failure or dict(executor.variables))
+            with self._verdict.catching_errors(), self._interrupts.allowed():
+                self._open_prompt(None, variables, [*executor.failures, *self._verdict.problems])
 
-    def _ask(
+    def _open_prompt(
         self, before: Instruction | None, variables: Variables, problems: list[Problem]
     ) -> None:
+        """Waits until the user leaves the prompt. Raises KeyboardInterrupt if they quit."""
         self._driver.variables = variables
-        folder = self._executor.recorder.folder
-        answer = self._prompt(Pause(self._driver, folder, self._enter, before, problems))
-        if answer == "continue":
-            self._executor.before_step = None
-        elif answer == "quit":
-            self._interrupts.count += 1
-            checkpoint(self._interrupts)
+        pause = Pause(self._driver, self._recorder.folder, self._run_input, before, problems)
+        with self._recorder.set_up(), self._interrupts.forgotten_afterwards():
+            answer = self._prompt(pause)
+        if answer == "quit" or self._interrupts.must_end:
+            self._interrupts.add()
+            self._interrupts.checkpoint()
+        elif answer == "continue":
+            self._is_stepping = False
 
-    def _enter(self, text: str) -> Outcome:
+    def _run_input(self, text: str) -> InputResult:
+        """Runs typed text. Before any failure, a failure or a change in it fails the scenario."""
         driver = self._driver
-        with driver.interrupts.afresh():
-            outcome = (driver.run if is_steps(text, driver.scenario) else driver.evaluate)(text)
-        if not self._has_paused:
-            self._judge(outcome)
-        return outcome
-
-    def _judge(self, outcome: Outcome) -> None:
+        with self._interrupts.afresh():
+            result = driver.run(text) if is_steps(text, driver.scenario) else driver.evaluate(text)
+        if self._paused_for_failure:
+            return result
         # It may have been told of a logged error, which the recipe's next step would then miss.
-        if outcome.status in ("failed", "xfailed") or (outcome.steps and not outcome.ok):
-            self._verdict.add("failed", ExitCode.FAILED, outcome.problems)
-        typed = all_of([ran.step.instruction for ran in outcome.steps])
-        meddling = next((each for each in typed if not each.kind.takes_conditions), None)
-        if meddling and not self._meddled:
-            self._meddled = True
+        if result.status in ("failed", "xfailed") or (result.steps and not result.ok):
+            self._verdict.add("failed", ExitCode.FAILED, result.problems)
+        typed = all_of([each.step.instruction for each in result.steps])
+        change = next((each for each in typed if not each.kind.takes_conditions), None)
+        if change and not self._typed_a_change:
+            self._typed_a_change = True
             message = "this was typed at the prompt, so the run shows nothing about the recipe"
-            problem = Problem(message, "for a verdict, type only expressions and checks")
-            self._verdict.add("error", ExitCode.FAILED, [replace(problem, span=meddling.span)])
+            advice = "for a verdict, type only expressions and checks"
+            self._verdict.add("error", ExitCode.FAILED, [Problem(message, advice, change.span)])
+        return result

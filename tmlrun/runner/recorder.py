@@ -1,23 +1,50 @@
-"""How steps and games add to a scenario's record."""
+"""This module holds the `Recorder`, through which steps and games add to a scenario's results."""
 
 import copy
+import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from tmlrun.events import Exchange, FileKept, GameAnswered, Listener, Note, Observed, Progress
-from tmlrun.runner.file_names import FileNames
+from tmlrun.events import (
+    Event,
+    Exchange,
+    FileKept,
+    GameAnswered,
+    Listener,
+    Note,
+    Observed,
+    Progress,
+)
+from tmlrun.interrupts import Interrupts
 from tmlrun.scrubbing.scrubber import Scrubber
+
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
+
+
+def file_stem(label: str) -> str:
+    """Returns a file name for `label` that is valid on every system, with no dot, slash or `_`."""
+    stem = re.sub(r"[\W_]+", "-", label.lower())[:60].strip("-") or "unnamed"
+    return f"{stem}-0" if _WINDOWS_DEVICE.fullmatch(stem) else stem
 
 
 class Recorder:
-    def __init__(self, emit: Listener, folder: Path, scrubber: Scrubber | None = None) -> None:
-        self.emit = emit
+    """A `Recorder` emits one scenario's events, and keeps its clock, caveats and files."""
+
+    def __init__(
+        self,
+        emit: Listener,
+        folder: Path,
+        scrubber: Scrubber | None = None,
+        interrupts: Interrupts | None = None,
+    ) -> None:
         self.folder = folder
         self.scrubber = scrubber or Scrubber()
         """A game tells it the secrets that no event holds, so that they go from the logs too."""
+        self.interrupts = interrupts or Interrupts()
         self.step: int | None = None
         self.unsynchronised = False
         """Set by a game when the current step may have read a state older than a change."""
@@ -25,45 +52,70 @@ class Recorder:
         """True once the simulator or the stand-in has answered."""
         self.steps_started = 0
         self.caveats: list[str] = []
-        self.checkpoint: Callable[[], None] = lambda: None
-        """Raises KeyboardInterrupt if another thread has cancelled. Call it while waiting."""
-        self.extend_timeouts: Callable[[float], None] = lambda seconds: None
+        self.untimed_seconds = 0.0
+        """The time spent in set-up and at prompts, which counts against no timeout."""
+        self._listeners = [emit]
         self._started = time.monotonic()
-        self._names = FileNames()
-        self._prefix = ""
+        self._file_counts: Counter[Path] = Counter()
+        self._is_for_set_up = False
 
-    def aside(self) -> "Recorder":
-        """For a game that only prepares the scenario: its logs are kept, its requests are not."""
-        aside = copy.copy(self)
-        aside.emit = lambda event: None if isinstance(event, Exchange) else self.emit(event)
-        aside._prefix = "set-up "
-        return aside
+    def emit(self, event: Event) -> None:
+        """Sends an event to the reports. No interrupt can leave them with half of it."""
+        if self._is_for_set_up and isinstance(event, Exchange):
+            return
+        with self.interrupts.postponed():
+            for listener in self._listeners:
+                listener(event)
 
     @contextmanager
-    def set_up(self) -> Iterator[None]:
-        """The time that a step spends inside this counts against no timeout."""
-        started = time.monotonic()
+    def copying_events_to(self, events: list[Event]) -> Iterator[None]:
+        """Also appends to `events` each event that is emitted inside the block."""
+        self._listeners.insert(0, events.append)
         try:
             yield
         finally:
-            self.extend_timeouts(time.monotonic() - started)
+            del self._listeners[0]
+
+    def checkpoint(self) -> None:
+        """Raises KeyboardInterrupt if another thread has cancelled. Call it while waiting."""
+        self.interrupts.checkpoint()
+
+    def aside(self) -> "Recorder":
+        """Returns a recorder for a game that only prepares the scenario: it drops the requests."""
+        recorder = copy.copy(self)
+        recorder._is_for_set_up = True
+        return recorder
+
+    @contextmanager
+    def set_up(self) -> Iterator[None]:
+        """Keeps the time that the block takes from counting against any timeout."""
+        started, before = time.monotonic(), self.untimed_seconds
+        try:
+            yield
+        finally:
+            self.untimed_seconds = before + time.monotonic() - started
 
     def elapsed_ms(self) -> float:
-        return round((time.monotonic() - self._started) * 1000, 1)
+        """Returns the milliseconds since the scenario started."""
+        return milliseconds_since(self._started)
 
     def exchange(self, details: Mapping[str, Any]) -> None:
+        """Records one request to the game, with its reply."""
         self.emit(Exchange(self.step, self.elapsed_ms(), details))
 
     def game_answered(
         self, facts: Mapping[str, Any], *, simulated: bool, stand_in: bool = False
     ) -> None:
+        """Records that a game has started or been attached to, and what it has loaded."""
         self.simulated |= simulated or stand_in
         self.emit(GameAnswered(simulated or stand_in, facts, stand_in))
 
     def observed(self, what: Literal["state", "events"], side: str, value: Any) -> None:
+        """Records a state or events that the game reported, for reports to show by the step."""
         self.emit(Observed(self.step, self.elapsed_ms(), what, side, value))
 
     def note(self, text: str) -> None:
+        """Adds a line of text to the current step's report."""
         self.emit(Note(self.step, text))
 
     def caveat(self, text: str) -> None:
@@ -72,15 +124,27 @@ class Recorder:
             self.caveats.append(text)
 
     def progress(self, text: str) -> None:
+        """Shows what a long wait is waiting for."""
         self.emit(Progress(text))
 
     def new_file(self, role: Literal["capture", "log"], name: str, suffix: str) -> Path:
-        """An unused path for a file called `name`, whatever characters that holds."""
+        """Returns an unused path in the results for a file called `name`, whatever that holds."""
+        stem = file_stem(f"set-up {name}" if self._is_for_set_up else name)
         folder = self.folder / f"{role}s"
         folder.mkdir(exist_ok=True)
-        return folder / (self._names.claim(self._prefix + name, within=role) + suffix)
+        self._file_counts[folder / stem] += 1
+        if (count := self._file_counts[folder / stem]) > 1:
+            # A stem has no underscore, so a numbered name can't be another label's.
+            stem += f"_{count}"
+        return folder / (stem + suffix)
 
     def keep(self, role: Literal["capture", "log"], path: Path) -> str:
+        """Lists a file in the scenario's reports, and returns its path from their folder."""
         relative = path.relative_to(self.folder).as_posix()
         self.emit(FileKept(self.step, role, relative))
         return relative
+
+
+def milliseconds_since(started: float) -> float:
+    """Returns the time since a `time.monotonic()` value, rounded as events hold it."""
+    return round((time.monotonic() - started) * 1000, 1)

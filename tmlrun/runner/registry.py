@@ -1,4 +1,4 @@
-"""Finds a game by its name. Games register in the entry point group `tmlrun.games`."""
+"""This module finds games by name. They register in the entry point group `tmlrun.games`."""
 
 from functools import cache
 from importlib.metadata import entry_points
@@ -7,17 +7,19 @@ from tmlrun.problems import UsageError, suggest
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.step import Language
-from tmlrun.runner.config import Shared, find_config
+from tmlrun.runner.config import SharedSettings, find_config
 from tmlrun.runner.game import Game
 
 
 def game_names() -> list[str]:
+    """Returns the names of the installed games, with the default one first."""
     names = entry_points(group="tmlrun.games").names
     return sorted(names, key=lambda name: (name != DEFAULT_GAME, name))
 
 
 @cache
 def find_game(name: str) -> Game:
+    """Loads the game that a recipe names. Raises `Invalid` if there is none."""
     for entry in entry_points(group="tmlrun.games", name=name):
         game: Game = entry.load()()
         return game
@@ -25,7 +27,7 @@ def find_game(name: str) -> Game:
 
 
 def game_named(name: str) -> Game:
-    """For a name from a flag, and not from a recipe."""
+    """Loads the game that a flag names. Raises UsageError if there is none."""
     try:
         return find_game(name)
     except Invalid as error:
@@ -33,13 +35,14 @@ def game_named(name: str) -> Game:
 
 
 def find_language(name: str) -> Language:
+    """Returns the steps and reads of the game with this name."""
     return find_game(name).language
 
 
-def shared_settings() -> Shared:
-    """What tmlrun.toml says above its tables, once the whole file has been checked."""
+def shared_settings() -> SharedSettings:
+    """Validates the project's tmlrun.toml, and returns the settings that apply to all games."""
     config = find_config()
-    tables = config.root.entries.keys() - Shared.field_keys()
+    tables = config.root.entries.keys() - SharedSettings.field_keys()
     names = game_names() if tables else []
     # Only an unknown key, whose advice may name any table, is worth loading every game for.
     wanted = [name for name in names if name in tables or not tables.issubset(names)]

@@ -1,165 +1,201 @@
-"""One scenario from set-up to verdict: its steps, its `finally`, and the clean-up."""
+"""This module holds the life cycle of a scenario, which every way of running one goes through."""
 
 import hashlib
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from tmlrun.events import Listener, ScenarioFinished, ScenarioStarted
+from tmlrun.events import Event, Listener, ScenarioFinished, ScenarioStarted
 from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import BugShown, Problem, StepFailed, TmlrunError
-from tmlrun.recipe.files import shown
-from tmlrun.recipe.instructions import Instruction, all_of
+from tmlrun.interrupts import Interrupts
+from tmlrun.problems import BugShown, TmlrunError
+from tmlrun.processes import keeper
+from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.runner.cancelling import checkpoint
 from tmlrun.runner.context import Budget
-from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame, has_crash
-from tmlrun.runner.game import Target
-from tmlrun.runner.interrupts import Interrupts
-from tmlrun.runner.pausing import Pauses, Pausing
+from tmlrun.runner.driver import Driver
+from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
+from tmlrun.runner.game import Session, Target
+from tmlrun.runner.pausing import Debugger, Pausing
 from tmlrun.runner.recorder import Recorder
-from tmlrun.runner.reuse import Turn
-from tmlrun.runner.secret_filter import SecretFilter
-from tmlrun.runner.unrun_checks import is_check
-from tmlrun.runner.verdict import Verdict
+from tmlrun.runner.verdict import Verdict, has_crash
+from tmlrun.scrubbing.recipes import scrubber_for_recipe
+from tmlrun.scrubbing.results import learn_event, scrub_logs, scrubbed_event
+from tmlrun.user_files import display_path
 from tmlrun.values import spellings
 
 _EVIDENCE_SECONDS = 5
 
 
-def now() -> str:
+class ScenarioRun:
+    """A `ScenarioRun` is one attempt at a scenario: start, open, steps, confirm, close, finish.
+
+    Making one emits the start. A recipe then calls `run_recipe`, while a live game opens its own
+    session and types steps into it. Both end with `close_session` and `finish`.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        target: Target | None,
+        folder: Path,
+        emit: Listener,
+        interrupts: Interrupts,
+        reused_after: str | None = None,
+    ) -> None:
+        """A scenario that says `skip` has no target."""
+        self.scenario = scenario
+        self.verdict = (
+            Verdict() if target else Verdict("skipped", reason=scenario.header.skip or "")
+        )
+        self.checks = 0
+        self._unrun_checks: list[str] = []
+        self._emit = emit
+        self._interrupts = interrupts
+        scrubber = scrubber_for_recipe(scenario.files)
+        scrubber.learn(scenario.variables)
+        # Logs are scrubbed at the finish, since the game writes to them and checks read them.
+        # If this process is killed before that, the keeper scrubs them.
+        keeper.scrub_if_killed(folder)
+        scrubber.report_to(partial(keeper.scrub_if_killed, folder))
+        self.recorder = Recorder(self._emit_without_secrets, folder, scrubber, interrupts)
+        started = replace(
+            bare_start_event(scenario, target, folder),
+            description=scenario.header.description,
+            vars=scenario.variables,
+            spellings=spellings(scenario.variables),
+            sources=_hash_sources(scenario),
+            reused_after=reused_after,
+        )
+        self.recorder.emit(started)
+
+    def run_recipe(self, target: Target, session: Session, pausing: Pausing | None) -> None:
+        """Opens the session, runs the steps and `finally`, and confirms that a pass is one."""
+        scenario, verdict = self.scenario, self.verdict
+        debugger = self._make_debugger(pausing, target, session) if pausing else None
+        before_step = debugger.pause_before_step if debugger else None
+        executor = Executor(scenario, session, self.recorder, before_step=before_step)
+        with self._stage():
+            session.open()
+        if not verdict.is_pass():
+            return
+        with self._stage():
+            frame = Frame(self._start_timeout())
+            for instruction in scenario.steps:
+                executor.run(instruction, frame)
+            executor.checks.require_any_ran(scenario.steps)
+        if verdict.status not in ("passed", "skipped") and not self._interrupts.count:
+            # This comes before `finally` changes the scene.
+            with self._stage(), suppress(TmlrunError, OSError):
+                session.gather_evidence(time.monotonic() + _EVIDENCE_SECONDS)
+        if debugger:
+            debugger.pause_if_failed(executor)
+        frame = Frame(self._start_timeout(), in_finally=True)
+        for instruction in scenario.finally_steps:
+            # A second Ctrl-C skips `finally`.
+            if self._interrupts.count < 2:
+                with self._stage():
+                    executor.run(instruction, frame)
+        if verdict.exit_code == ExitCode.PASSED:
+            with self._stage():
+                if verdict.is_pass():
+                    executor.checks.require_any_ran(scenario.finally_steps)
+                self.settle(session)
+                if verdict.status != "skipped" and not executor.failures:
+                    session.confirm_tested()
+        if debugger:
+            debugger.pause_if_failed(executor)
+        if executor.failures:
+            verdict.add("failed", ExitCode.FAILED, executor.failures)
+        self.checks, self._unrun_checks = executor.checks.ran, executor.checks.caveats()
+
+    def settle(self, session: Session) -> None:
+        """Waits for the effects of the last step, such as an error, unless the game has crashed."""
+        if not has_crash(self.verdict.problems):
+            session.settle(time.monotonic() + SETTLE_SECONDS)
+
+    def close_session(self, session: Session) -> None:
+        """Stops the game and restores the saves, uninterrupted. Its last errors fail the run."""
+        with self._interrupts.postponed(), self.verdict.catching_errors():
+            if trouble := session.close():
+                raise BugShown.of(trouble)
+
+    def finish(self) -> None:
+        """Scrubs the scenario's logs, and emits its verdict."""
+        verdict, recorder = self.verdict, self.recorder
+        if verdict.exit_code == ExitCode.PASSED:
+            for caveat in self._unrun_checks:
+                recorder.caveat(caveat)
+        finished = ScenarioFinished(
+            status=verdict.status,
+            exit_code=verdict.exit_code,
+            duration_ms=recorder.elapsed_ms(),
+            checks=self.checks,
+            reason=verdict.reason,
+            problems=tuple(verdict.problems),
+            caveats=tuple(recorder.caveats),
+            would_recur=verdict.would_recur,
+        )
+        recorder.emit(finished)
+
+    @contextmanager
+    def _stage(self) -> Iterator[None]:
+        """Lets an interrupt cut the block short, and adds whatever ends it to the verdict."""
+        with self.verdict.catching_errors(), self._interrupts.allowed():
+            yield
+
+    def _start_timeout(self) -> Budget:
+        """Returns the scenario's `timeout`, counted from now."""
+        timeout = self.scenario.header.timeout
+        deadline = time.monotonic() + timeout.seconds
+        return Budget(self.recorder, deadline, f"the scenario's timeout of {timeout}")
+
+    def _make_debugger(self, pausing: Pausing, target: Target, session: Session) -> Debugger:
+        """Returns a debugger whose prompts run typed steps in the scenario's session."""
+        # Only the game can tell which of the recipe's steps have run by the time of a pause.
+        earlier = [replace(use, certain=False) for use in Preview(self.scenario).uses]
+        driver = Driver(self.scenario, target, self.recorder, lambda _: session, earlier)
+        return Debugger(pausing, driver, self.recorder, self.verdict)
+
+    def _emit_without_secrets(self, event: Event) -> None:
+        """Passes an event on without secrets, and scrubs the logs before the last event."""
+        scrubber, folder = self.recorder.scrubber, self.recorder.folder
+        learn_event(event, scrubber)
+        if isinstance(event, ScenarioFinished):
+            scrub_logs(folder, scrubber)
+            keeper.cancel_scrubbing(folder)
+        self._emit(scrubbed_event(event, scrubber))
+
+
+def timestamp() -> str:
+    """Returns the current time in UTC, as events hold it."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def run_scenario(
-    scenario: Scenario,
-    target: Target | None,
-    folder: Path,
-    emit: Listener,
-    interrupts: Interrupts,
-    pausing: Pausing | None = None,
-    turn: Turn | None = None,
-) -> ScenarioFinished:
-    """A scenario that says `skip` needs no target."""
-    emit = SecretFilter(emit, folder, scenario)
-    emit(replace(started(scenario, target, folder), reused_after=turn.after if turn else None))
-    recorder, verdict, checks = Recorder(emit, folder, emit.scrubber), Verdict(), 0
-    if target is None:
-        verdict.status, verdict.reason = "skipped", scenario.header.skip or ""
-    else:
-        scenario = replace(scenario, open_ended=bool(pausing))
-        recorder.checkpoint = partial(checkpoint, interrupts)
-        session_for = partial(turn.session, target) if turn else target.session
-        executor = Executor(scenario, session_for(scenario, recorder), recorder)
-        try:
-            pauses = Pauses(pausing, executor, target, verdict, interrupts) if pausing else None
-            _run_open(executor, verdict, interrupts, pauses)
-            if turn and verdict.status == "passed" and not (executor.failures or interrupts.count):
-                with verdict.judging():
-                    turn.pass_on(executor.session, scenario)
-        finally:
-            if executor.failures:
-                verdict.add("failed", ExitCode.FAILED, executor.failures)
-            with verdict.judging():
-                if trouble := executor.session.close():
-                    raise BugShown.of(trouble)
-        checks = executor.checks.ran
-        if verdict.exit_code == ExitCode.PASSED:
-            for caveat in executor.checks.caveats():
-                recorder.caveat(caveat)
-    finished = ScenarioFinished(
-        *(verdict.status, verdict.exit_code, recorder.elapsed_ms(), checks, verdict.reason),
-        problems=tuple(verdict.problems),
-        caveats=tuple(recorder.caveats),
-        would_recur=verdict.would_recur,
-    )
-    emit(finished)
-    return finished
-
-
-def started(scenario: Scenario, target: Target | None, folder: Path) -> ScenarioStarted:
+def bare_start_event(scenario: Scenario, target: Target | None, folder: Path) -> ScenarioStarted:
+    """Returns a scenario's start event without the fields, such as vars, that may hold secrets."""
     return ScenarioStarted(
         name=scenario.name,
-        file=shown(scenario.file),
+        file=display_path(scenario.file),
         folder=folder.name,
         game=scenario.language.game,
         simulated=bool(target and (target.simulated or target.stand_in)),
         stand_in=bool(target and target.stand_in),
-        started=now(),
-        description=scenario.header.description,
+        started=timestamp(),
         tags=scenario.header.tags,
-        vars=scenario.variables,
-        spellings=spellings(scenario.variables),
-        sources=_sources(scenario),
     )
 
 
-def _run_open(
-    executor: Executor, verdict: Verdict, interrupts: Interrupts, pauses: Pauses | None
-) -> None:
-    scenario, session = executor.scenario, executor.session
-    with verdict.judging(), interrupts.allowed():
-        session.open()
-    if verdict.status != "passed":
-        return
-    with verdict.judging(), interrupts.allowed():
-        frame = Frame(_whole_budget(scenario))
-        for instruction in scenario.steps:
-            executor.run(instruction, frame)
-        if not executor.checks.ran:
-            _fail_for_unrun_checks(scenario.steps)
-    if verdict.status not in ("passed", "skipped") and not interrupts.count:
-        # Before `finally` changes the scene.
-        with verdict.judging(), interrupts.allowed(), suppress(TmlrunError, OSError):
-            session.gather_evidence(time.monotonic() + _EVIDENCE_SECONDS)
-    if pauses:
-        pauses.after_failure()
-    frame = Frame(_whole_budget(scenario), in_finally=True)
-    for instruction in scenario.finally_steps:
-        if interrupts.count < 2:
-            with verdict.judging(), interrupts.allowed():
-                executor.run(instruction, frame)
-    _confirm_pass(executor, verdict, interrupts)
-    if pauses:
-        pauses.after_failure()
-
-
-def _confirm_pass(executor: Executor, verdict: Verdict, interrupts: Interrupts) -> None:
-    if verdict.exit_code != ExitCode.PASSED:
-        return
-    with verdict.judging(), interrupts.allowed():
-        if verdict.status == "passed" and not executor.checks.ran:
-            _fail_for_unrun_checks(executor.scenario.finally_steps)
-        # What the last step caused may not have happened yet, unless it ended the game.
-        if not has_crash(verdict.problems):
-            executor.session.settle(time.monotonic() + SETTLE_SECONDS)
-        if verdict.status != "skipped" and not executor.failures:
-            executor.session.confirm_tested()
-
-
-def _sources(scenario: Scenario) -> dict[str, str]:
+def _hash_sources(scenario: Scenario) -> dict[str, str]:
+    """Returns the SHA-256 of the recipe and of each fragment that it includes, by path."""
     sources = {}
     for file in scenario.files:
         # A recipe from a pipe can't be read again.
         if file.is_file():
             with suppress(OSError):
-                sources[shown(file)] = hashlib.sha256(file.read_bytes()).hexdigest()
+                sources[display_path(file)] = hashlib.sha256(file.read_bytes()).hexdigest()
     return dict(sorted(sources.items()))
-
-
-def _whole_budget(scenario: Scenario) -> Budget:
-    timeout = scenario.header.timeout
-    return Budget(time.monotonic() + timeout.seconds, f"the scenario's timeout of {timeout}")
-
-
-def _fail_for_unrun_checks(instructions: list[Instruction]) -> None:
-    for instruction in all_of(instructions):
-        if is_check(instruction):
-            problem = Problem(
-                "none of this scenario's checks ran",
-                "an `if` or an empty loop left them all out; to skip on purpose, use `assume`",
-            )
-            raise StepFailed.of([instruction.placed(problem)])

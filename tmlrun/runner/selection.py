@@ -1,26 +1,26 @@
-"""Which scenarios a run takes, and where each keeps its results."""
+"""This module selects the scenarios of a run, and names the folder of each one's results."""
 
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from tmlrun.problems import UsageError, either, suggest
-from tmlrun.recipe.files import shown
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.runner.file_names import FileNames
-from tmlrun.runner.game import Game
+from tmlrun.runner.recorder import file_stem
+from tmlrun.runner.registry import find_game
+from tmlrun.user_files import display_path
 
-MOST_RUNS = 100_000
+MAX_RUNS = 100_000
 _NAMES_SHOWN = 20
 _REPEAT_MARK = re.compile(r" \(repeat \d+\)$")
 
 
 @dataclass(frozen=True)
 class Case:
-    """A scenario, with what no selection, shard or machine changes about it."""
+    """A `Case` is one run of a scenario, with a name and folder that no selection changes."""
 
     scenario: Scenario
     number: int
@@ -30,16 +30,20 @@ class Case:
 
     @property
     def name(self) -> str:
+        """Returns the scenario's name, with the number of the repeat from the second on."""
         return self.scenario.name + (f" (repeat {self.repeat})" if self.repeat > 1 else "")
 
 
 @dataclass(frozen=True)
 class Shard:
+    """A `Shard` is one of `count` even parts of a suite. `index` counts from 1."""
+
     index: int
     count: int
 
     @classmethod
     def parse(cls, text: str) -> "Shard":
+        """Parses the `I/N` of `--shard`."""
         found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
         if not found or not 1 <= int(found[1]) <= int(found[2]):
             advice = "write I/N with I from 1 to N: 2/4 is the second of four parts"
@@ -49,6 +53,8 @@ class Shard:
 
 @dataclass(frozen=True)
 class Selection:
+    """A `Selection` holds the flags that choose which scenarios run, and how often."""
+
     tags: Sequence[str] = ()
     skip_tags: Sequence[str] = ()
     keywords: Sequence[str] = ()
@@ -66,46 +72,43 @@ class Selection:
 
 
 def cases_of(scenarios: Iterable[Scenario]) -> list[Case]:
-    """Call it before selecting, so that a folder doesn't depend on what else runs."""
+    """Gives each scenario a folder name of its own. Call it before selecting, to keep it stable."""
     cases = []
     in_file: Counter[object] = Counter()
     for scenario in scenarios:
-        cases.append(Case(scenario, in_file[scenario.file], FileNames().claim(scenario.name)))
+        cases.append(Case(scenario, in_file[scenario.file], file_stem(scenario.name)))
         in_file[scenario.file] += 1
     sharing = Counter(case.folder for case in cases)
-    cases = [
-        replace(case, folder=f"{case.folder}_{_mark(case)}") if sharing[case.folder] > 1 else case
-        for case in cases
-    ]
-    # Only the same recipe in two projects is still alike.
     taken: Counter[str] = Counter()
     for index, case in enumerate(cases):
-        taken[case.folder] += 1
-        if taken[case.folder] > 1:
-            cases[index] = replace(case, folder=f"{case.folder}_{taken[case.folder]}")
+        if sharing[case.folder] > 1:
+            folder = f"{case.folder}_{_short_hash(case.scenario)}"
+            taken[folder] += 1
+            # Only the same recipe in two projects has the same hash.
+            if taken[folder] > 1:
+                folder += f"_{taken[folder]}"
+            cases[index] = replace(case, folder=folder)
     return cases
 
 
-def _mark(case: Case) -> str:
-    scenario = case.scenario
+def _short_hash(scenario: Scenario) -> str:
+    """Returns six hex digits made from the scenario's name and its path in the project."""
     place = scenario.file.resolve().relative_to(scenario.project.resolve()).as_posix()
     return hashlib.sha256(ascii((place, scenario.name)).encode()).hexdigest()[:6]
 
 
-def select(
-    cases: Sequence[Case], selection: Selection, find_game: Callable[[str], Game]
-) -> list[Case]:
-    """Never empty: a selection that matches nothing raises UsageError."""
-    chosen = _named(_tagged(cases, selection), selection.keywords)
+def select(cases: Sequence[Case], selection: Selection) -> list[Case]:
+    """Returns the cases that the selection takes, with repeats. Raises UsageError for none."""
+    chosen = _filter_by_keywords(_filter_by_tags(cases, selection), selection.keywords)
     if selection.no_client:
-        chosen = [without_client(case, find_game) for case in chosen]
+        chosen = [skip_if_client_needed(case) for case in chosen]
     if selection.shard:
-        chosen = _dealt(chosen, selection.shard)
+        chosen = _filter_by_shard(chosen, selection.shard)
     # After the shard, since each machine has a last run of its own.
     if selection.failed is not None:
-        chosen = _failed_before(chosen, cases, selection.failed)
-    if selection.repeat < 1 or len(chosen) * selection.repeat > MOST_RUNS:
-        message = f"--repeat must make from 1 to {MOST_RUNS:,} runs in all"
+        chosen = _filter_by_last_failed(chosen, cases, selection.failed)
+    if selection.repeat < 1 or len(chosen) * selection.repeat > MAX_RUNS:
+        message = f"--repeat must make from 1 to {MAX_RUNS:,} runs in all"
         raise UsageError(message, "change the number, or select fewer scenarios")
     return chosen + [
         replace(case, folder=f"{case.folder}_repeat-{repeat}", repeat=repeat)
@@ -114,8 +117,8 @@ def select(
     ]
 
 
-def without_client(case: Case, find_game: Callable[[str], Game]) -> Case:
-    """The case, skipped if it may need a client."""
+def skip_if_client_needed(case: Case) -> Case:
+    """Returns the case, marked as skipped if it may need a game client."""
     scenario = case.scenario
     game = find_game(scenario.language.game)
     if scenario.header.skip or not any(map(game.needs_client, Preview(scenario).uses)):
@@ -124,7 +127,8 @@ def without_client(case: Case, find_game: Callable[[str], Game]) -> Case:
     return replace(case, scenario=replace(scenario, header=header))
 
 
-def _tagged(cases: Sequence[Case], selection: Selection) -> list[Case]:
+def _filter_by_tags(cases: Sequence[Case], selection: Selection) -> list[Case]:
+    """Returns the cases that `--tag` and `--skip-tag` leave. Raises UsageError for a wrong tag."""
     known = sorted({tag for case in cases for tag in case.scenario.header.tags})
     # Also beside a tag that matches: a typing slip would drop tests and still pass.
     for tag in selection.tags:
@@ -135,22 +139,19 @@ def _tagged(cases: Sequence[Case], selection: Selection) -> list[Case]:
                 details=[f"the tags are: {', '.join(known)}" if known else "none has any tag"],
             )
     wanted, unwanted = set(selection.tags), set(selection.skip_tags)
-    for case in cases:
-        if wanted and (wanted | unwanted).isdisjoint(case.scenario.header.tags):
+    chosen = []
+    for case in (case for case in cases if unwanted.isdisjoint(case.scenario.header.tags)):
+        if not wanted or wanted.intersection(case.scenario.header.tags):
+            chosen.append(case)
+        else:
             _refuse_similar_tags(case, wanted)
-    chosen = [
-        case
-        for case in cases
-        if (not wanted or wanted.intersection(case.scenario.header.tags))
-        and unwanted.isdisjoint(case.scenario.header.tags)
-    ]
     if not chosen:
-        raise _nothing("--skip-tag leaves no scenario", "skip fewer tags", cases)
+        raise _empty_selection_error("--skip-tag leaves no scenario", "skip fewer tags", cases)
     return chosen
 
 
 def _refuse_similar_tags(case: Case, wanted: set[str]) -> None:
-    """`tags: smoke boss` and `tags: Smoke` were most likely meant to be found by `--tag smoke`."""
+    """Raises UsageError if a tag nearly matches, as `Smoke` or `smoke boss` does `smoke`."""
     for own in case.scenario.header.tags:
         words = {own.casefold(), *re.split(r"[\s;|]+", own.casefold())}
         for tag in sorted(wanted):
@@ -162,49 +163,58 @@ def _refuse_similar_tags(case: Case, wanted: set[str]) -> None:
                 )
 
 
-def _named(cases: list[Case], keywords: Sequence[str]) -> list[Case]:
-    def has(case: Case, keyword: str) -> bool:
+def _filter_by_keywords(cases: list[Case], keywords: Sequence[str]) -> list[Case]:
+    """Returns the cases that `-k` takes. Raises UsageError for a keyword that matches none."""
+
+    def matches(case: Case, keyword: str) -> bool:
         texts = (case.scenario.name, case.scenario.file.stem)
         return any(keyword.casefold() in text.casefold() for text in texts)
 
-    if missed := [f'"{word}"' for word in keywords if not any(has(case, word) for case in cases)]:
+    missed = [f'"{word}"' for word in keywords if not any(matches(case, word) for case in cases)]
+    if missed:
         advice = "-k takes a part of a scenario's name, or of its file's"
-        raise _nothing(f"no scenario matches {either(missed)}", advice, cases)
-    return [case for case in cases if not keywords or any(has(case, word) for word in keywords)]
+        raise _empty_selection_error(f"no scenario matches {either(missed)}", advice, cases)
+    return [case for case in cases if not keywords or any(matches(case, word) for word in keywords)]
 
 
-def _dealt(cases: list[Case], shard: Shard) -> list[Case]:
-    # Skipped ones are dealt last, so that the work is spread evenly.
-    deck = sorted(cases, key=lambda case: (bool(case.scenario.header.skip), case.folder))
-    hand = {case.folder for case in deck[shard.index - 1 :: shard.count]}
-    if not hand:
+def _filter_by_shard(cases: list[Case], shard: Shard) -> list[Case]:
+    """Returns the shard's share of the cases. Raises UsageError if that is empty."""
+    # Skipped ones come last, so that the work is spread evenly.
+    ordered = sorted(cases, key=lambda case: (bool(case.scenario.header.skip), case.folder))
+    share = {case.folder for case in ordered[shard.index - 1 :: shard.count]}
+    if not share:
         message = f"shard {shard.index}/{shard.count} is empty, so nothing would run"
-        raise _nothing(message, f"use at most {len(cases)} as the number of shards", cases)
-    return [case for case in cases if case.folder in hand]
+        raise _empty_selection_error(
+            message, f"use at most {len(cases)} as the number of shards", cases
+        )
+    return [case for case in cases if case.folder in share]
 
 
-def _failed_before(
+def _filter_by_last_failed(
     cases: list[Case], every_case: Sequence[Case], failed: Collection[tuple[str, str]]
 ) -> list[Case]:
-    def identity(case: Case) -> tuple[str, str]:
-        return shown(case.scenario.file), case.name
+    """Returns the cases that the last run failed or never reached, for `--last-failed`."""
+
+    def file_and_name(case: Case) -> tuple[str, str]:
+        return display_path(case.scenario.file), case.name
 
     names = {(file, _REPEAT_MARK.sub("", name)) for file, name in failed}
     # A scenario that has been renamed since may be any of its file's.
-    changed_files = {file for file, _ in names - set(map(identity, every_case))}
+    changed_files = {file for file, _ in names - set(map(file_and_name, every_case))}
     chosen = [
         case
         for case in cases
-        if identity(case) in names or shown(case.scenario.file) in changed_files
+        if file_and_name(case) in names or display_path(case.scenario.file) in changed_files
     ]
     if not chosen:
         message = "none of these scenarios failed in the last run"
-        raise _nothing(message, "leave out --last-failed", cases)
+        raise _empty_selection_error(message, "leave out --last-failed", cases)
     return chosen
 
 
-def _nothing(message: str, advice: str, cases: Sequence[Case]) -> UsageError:
-    names = [f"  {case.name}  {shown(case.scenario.file)}" for case in cases[:_NAMES_SHOWN]]
+def _empty_selection_error(message: str, advice: str, cases: Sequence[Case]) -> UsageError:
+    """Returns the error for a selection that matches nothing, with a list of the scenarios."""
+    names = [f"  {case.name}  {display_path(case.scenario.file)}" for case in cases[:_NAMES_SHOWN]]
     if len(cases) > _NAMES_SHOWN:
         names.append(f"  and {len(cases) - _NAMES_SHOWN} more, which --list shows")
     return UsageError(message, advice, details=["the scenarios to choose from:", *names])

@@ -1,21 +1,49 @@
-"""How a scenario stands so far."""
+"""This module decides a scenario's status from the errors raised and the checks that ran."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from jinja2 import nodes as j
+
 from tmlrun.events import Status
 from tmlrun.exit_codes import ExitCode, exit_code_of, worst
-from tmlrun.problems import Problem, RecipeError, StepFailed
-from tmlrun.runner.executor import KnownBug, Skipped, as_error, faults_first
+from tmlrun.problems import (
+    Problem,
+    RecipeError,
+    Span,
+    StepFailed,
+    TmlrunError,
+    from_system,
+    unforeseen,
+)
+from tmlrun.recipe.expressions.evaluate import reserved_names
+from tmlrun.recipe.expressions.functions import FUNCTIONS
+from tmlrun.recipe.expressions.syntax import Expression, walk
+from tmlrun.recipe.expressions.templates import expressions_in
+from tmlrun.recipe.instructions import Instruction, all_of
+from tmlrun.recipe.nodes import Invalid, Map, Unexpected
+from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.game import AlwaysRefused, UnexpectedState
 
 _FROM_BEST_TO_WORST: list[Status] = ["passed", "skipped", "xfailed", "failed", "error"]
 
 
+class Skipped(Exception):
+    """This ends a scenario as skipped, because an `assume` is false."""
+
+
+class KnownBug(Exception):
+    """This ends a scenario as xfailed, because a step failed as its `xfail` expects."""
+
+    def __init__(self, reason: str, problems: list[Problem]) -> None:
+        super().__init__(reason)
+        self.problems = problems
+
+
 @dataclass
 class Verdict:
-    """Only ever gets worse: nothing that comes later can turn a failure into a pass."""
+    """A `Verdict` is a scenario's status so far. It only gets worse, so no failure is undone."""
 
     status: Status = "passed"
     exit_code: ExitCode = ExitCode.PASSED
@@ -23,13 +51,19 @@ class Verdict:
     problems: list[Problem] = field(default_factory=list)
     would_recur: bool = False
 
+    def is_pass(self) -> bool:
+        """Returns whether nothing has failed, been skipped or shown a known bug so far."""
+        return self.status == "passed"
+
     def add(self, status: Status, exit_code: ExitCode, problems: list[Problem]) -> None:
+        """Adds problems, and takes on the status and the exit code where they are worse."""
         self.status = max(self.status, status, key=_FROM_BEST_TO_WORST.index)
         self.exit_code = worst([self.exit_code, exit_code])
         self.problems = faults_first([*self.problems, *problems])
 
     @contextmanager
-    def judging(self) -> Iterator[None]:
+    def catching_errors(self) -> Iterator[None]:
+        """Catches whatever ends the block, even Ctrl-C, and adds it to the verdict."""
         try:
             yield
         except Skipped as skipped:
@@ -48,3 +82,113 @@ class Verdict:
             self.add(status, exit_code_of(error), error.problems)
         except KeyboardInterrupt:
             self.add("error", ExitCode.INTERRUPTED, [Problem("the run was interrupted")])
+
+
+def as_error(error: Exception) -> TmlrunError:
+    """Converts any exception into the `TmlrunError` that reports it to the user."""
+    if isinstance(error, TmlrunError):
+        return error
+    if isinstance(error, Unexpected):
+        return UnexpectedState.of(error.problems)
+    if isinstance(error, Invalid):
+        return RecipeError.of(error.problems)
+    return from_system(error) if isinstance(error, OSError) else unforeseen(error)
+
+
+def faults_first(problems: Iterable[Problem]) -> list[Problem]:
+    """Sorts crashes and logged errors before the failed checks that they may have caused."""
+    return sorted(problems, key=lambda problem: problem.fault is None)
+
+
+def has_crash(problems: list[Problem]) -> bool:
+    """Returns whether any of the problems is a crash or a hang of the game."""
+    return any(problem.fault == "crash" for problem in problems)
+
+
+def _first_check(instructions: list[Instruction]) -> Instruction | None:
+    """Returns the first step, at any depth, that checks something or expects a failure."""
+    for each in all_of(instructions):
+        if each.kind.may_check(each.argument) or each.option_nodes.only("refused", "xfail").entries:
+            return each
+    return None
+
+
+class CheckCounter:
+    """Counts the checks that ran, and remembers those that were left out by chance.
+
+    An `if` that asks only about the recipe's own vars, such as a matrix's, leaves a check out on
+    purpose. One that depends on the game or on a loop's row may do so without anyone noticing.
+    """
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.ran = 0
+        self._varying = set(reserved_names(scenario.language)) - set(FUNCTIONS)
+        instructions = list(all_of(scenario.steps + scenario.finally_steps))
+        for instruction in instructions:
+            self._varying.update(instruction.assigns, instruction.kind.local_names)
+        for instruction in instructions:
+            # A fragment's parameter varies if what `with` gives it does.
+            if isinstance(given := instruction.beside.entries.get("with"), Map):
+                for name, value in given.entries.items():
+                    if self._may_vary(expressions_in(value)):
+                        self._varying.add(name)
+        self._skips = 0
+        self._in_optional_loop = False
+        self._skipped: dict[Span, None] = {}
+        self._reached: set[Span] = set()
+        self._skip_matters: dict[int, bool] = {}
+
+    def record_reached(self, instruction: Instruction) -> None:
+        """Notes that a step runs, so that it isn't reported as a check that never ran."""
+        self._reached.add(instruction.span)
+
+    def record_skipped(self, instruction: Instruction) -> None:
+        """Notes that a step's `if` was false, if that left a check out by chance."""
+        if self._in_optional_loop:
+            return
+        if id(instruction) not in self._skip_matters:
+            holds_check = _first_check([instruction]) is not None
+            asked = instruction.condition.expressions() if instruction.condition else ()
+            self._skip_matters[id(instruction)] = holds_check and self._may_vary(asked)
+        if self._skip_matters[id(instruction)]:
+            self._skips += 1
+            self._skipped[instruction.span] = None
+
+    @contextmanager
+    def loop(self, instruction: Instruction, passes: int, *, may_be_empty: bool) -> Iterator[None]:
+        """Fails the loop that runs inside the block, if it holds checks and runs none of them."""
+        ran, skips, was_optional = self.ran, self._skips, self._in_optional_loop
+        self._in_optional_loop |= may_be_empty
+        try:
+            yield
+        finally:
+            self._in_optional_loop = was_optional
+        if may_be_empty or self.ran > ran:
+            return
+        if not passes and _first_check(instruction.body):
+            why = "it had nothing to go through"
+        elif self._skips > skips:
+            why = "an `if` left them out every time"
+        else:
+            return
+        raise StepFailed(
+            f"none of this loop's checks ran: {why}",
+            f"if that is fine, add `may_be_empty: true`, lined up with `{instruction.kind.key}`",
+        )
+
+    def require_any_ran(self, instructions: list[Instruction]) -> None:
+        """Raises StepFailed if no check has run, although these steps hold one."""
+        if not self.ran and (check := _first_check(instructions)):
+            advice = "an `if` or an empty loop left them all out; to skip on purpose, use `assume`"
+            problem = Problem("none of this scenario's checks ran", advice)
+            raise StepFailed.of([check.placed(problem)])
+
+    def caveats(self) -> list[str]:
+        """Returns a caveat for each check that its `if` left out every time."""
+        never = [f"{span.file}:{span.line}" for span in self._skipped if span not in self._reached]
+        return [f"the check at {place} never ran, as its `if` was false" for place in never]
+
+    def _may_vary(self, expressions: Iterable[Expression]) -> bool:
+        """Returns whether an expression uses a read, or a var that changes during the run."""
+        parts = (part for expression in expressions for part in walk(expression.tree))
+        return any(isinstance(part, j.Name) and part.name in self._varying for part in parts)

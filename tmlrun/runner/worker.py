@@ -1,95 +1,100 @@
-"""A process that runs scenarios for the runner, one at a time.
+"""This module is the worker process of `-j`, which runs scenarios for the runner one at a time.
 
-Both directions carry pickles. The runner sends a task, the number of interrupts so far, or None
-for the end; the worker sends the task's events, or the problem that kept it from starting.
+Both directions carry pickles. The runner first sends the run's var overrides and game options, and
+then a task, the number of interrupts so far, or None for the end. The worker sends the task's
+events, or the problem that kept it from starting.
 """
 
-import _thread
 import os
 import pickle
 import queue
-import signal
 import threading
-from collections.abc import Callable
-from types import FrameType
-from typing import Any, BinaryIO
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
 
-from tmlrun.events import Event, Listener
-from tmlrun.problems import Problem, TmlrunError
-from tmlrun.runner.interrupts import Interrupts
+from tmlrun.events import Event
+from tmlrun.interrupts import Interrupts
+from tmlrun.problems import Problem, SetupError, TmlrunError
+from tmlrun.runner.loading import load_recipes
+from tmlrun.runner.selection import Case
+from tmlrun.runner.suite import Job, LocalRunner, Planner
+from tmlrun.user_files import display_path
 
-Task = Callable[[Listener, Interrupts], object]
-"""Runs one attempt at a scenario. It must be picklable."""
+_PLAIN_TYPES: tuple[type[Any], ...] = (str, int, float, list, dict)
 
-_PLAIN: tuple[type[Any], ...] = (str, int, float, list, dict)
+
+class Task(NamedTuple):
+    """A `Task` tells a worker where to load a job's scenario from, since one can't be pickled."""
+
+    file: Path
+    number: int
+    name: str
+    folder: Path
+    chain: int | None
+    ends_chain: bool
 
 
 class _PlainPickler(pickle.Pickler):
-    """Some of a recipe's values hold on to the game. Reports need only their plain selves."""
+    """This pickles a subclass of str, list and the like as its base, as some refer to the game."""
 
     def reducer_override(self, value: Any) -> Any:
-        for plain in _PLAIN:
+        for plain in _PLAIN_TYPES:
             if isinstance(value, plain) and type(value) not in (plain, bool):
                 return plain, (plain(value),)
         return NotImplemented
 
 
-class _Relayed(Interrupts):
-    """A signal that was sent to every process also comes from the runner, and counts once."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._relayed = self._direct = 0
-
-    def relay(self, count: int) -> None:
-        self._relayed = count
-        _thread.interrupt_main()
-
-    def _handle(self, number: int, frame: FrameType | None) -> None:
-        self._direct += number != signal.SIGINT
-        if (count := max(self._relayed, self._direct)) > self.count:
-            self.count = count - 1
-            super()._handle(number, frame)
-
-
-def _serve() -> None:
+def _main() -> None:
+    """Runs the tasks that arrive on stdin and writes their events to stdout, until told to end."""
     # Private copies, so that nothing that reads or prints can get into the pipes.
-    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    messages, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    overrides, options = pickle.load(messages)
+    load_scenarios = lru_cache(8)(lambda file: load_recipes([file], overrides).scenarios)
     tasks: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
-    interrupts = _Relayed()
+    interrupts = Interrupts(in_worker=True)
 
-    def emit(event: Event | Problem) -> None:
-        # Half an event would spoil all that follow.
-        with interrupts.held():
-            _PlainPickler(answers).dump(event)
-            answers.flush()
+    def send_to_runner(answer: Event | Problem) -> None:
+        _PlainPickler(answers).dump(answer)
+        answers.flush()
 
-    with answers, interrupts.caught():
-        threading.Thread(target=_listen, args=(orders, tasks, interrupts), daemon=True).start()
+    def run_task(task: Task) -> None:
+        found = load_scenarios(task.file)[task.number : task.number + 1]
+        if [(each.name, each.header.skip) for each in found] != [(task.name, None)]:
+            raise SetupError(f"{display_path(task.file)} changed during the run", "run it again")
+        case = Case(found[0], task.number, task.folder.name)
+        job = Job(case, Planner(options).target_for(case.scenario), task.chain, task.ends_chain)
+        task.folder.mkdir(exist_ok=True)
+        runner.run_once(job, task.folder, send_to_runner)
+
+    with answers, interrupts.caught(), closing(LocalRunner(interrupts)) as runner:
+        threading.Thread(target=_receive, args=(messages, tasks, interrupts), daemon=True).start()
         while task := tasks.get():
             try:
-                task(emit, interrupts)
+                run_task(task)
             except TmlrunError as error:
-                emit(error.problems[0])
+                send_to_runner(error.problems[0])
 
 
-def _listen(
-    orders: BinaryIO, tasks: "queue.SimpleQueue[Task | None]", interrupts: _Relayed
+def _receive(
+    messages: BinaryIO, tasks: "queue.SimpleQueue[Task | None]", interrupts: Interrupts
 ) -> None:
+    """Reads the runner's messages: queues each task, and forwards each interrupt."""
     try:
-        while (order := pickle.load(orders)) is not None:
-            if isinstance(order, int):
-                interrupts.relay(order)
+        while (message := pickle.load(messages)) is not None:
+            if isinstance(message, int):
+                interrupts.forward(message)
             else:
-                tasks.put(order)
+                tasks.put(message)
     except Exception:
         # The runner was killed. This process's keeper ends its game.
         os._exit(1)
-    orders.close()
+    messages.close()
     tasks.put(None)
 
 
 if __name__ == "__main__":
-    _serve()
+    _main()
