@@ -126,6 +126,6 @@ def test_an_unmanaged_server_stands_still_while_it_is_empty(games, server):
     server.quit(save=False)
     server = games.server(mod_flag="-simmod").ready()
     assert server.call("tick", until=1)["now"]["tick"] == 0
-    assert server.ask_json("quit", save=False).startswith("ERROR")
+    assert server.ask_json("quit", save=False).startswith("REFUSED")
     games.client(server, "n43n", mod_flag="-simmod").ready()
     assert server.call("barrier")["now"]["tick"] > 0

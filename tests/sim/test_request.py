@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tmlrun.sim.tmodloader.request import Request, parse
+from tmlrun.sim.tmodloader.files import Request, parse_request
 
 quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
@@ -19,17 +19,17 @@ def part(without=""):
         verb=st.text("abcxyz", min_size=1),
         argument=st.none() | part(without="@"),
         address=st.none() | part(),
-        flaw=st.just(""),
+        error=st.just(""),
     )
 )
 def test_a_request_is_read_as_it_was_written(request_):
     argument = f":{request_.argument}" if request_.argument else ""
     address = f"@{request_.address}" if request_.address else ""
-    assert parse(f"{request_.verb}{argument}{address}{request_.tag}".encode()) == request_
+    assert parse_request(f"{request_.verb}{argument}{address}{request_.tag}".encode()) == request_
 
 
 @quick
 @given(st.binary())
-def test_any_bytes_are_a_verb_or_a_flaw_that_any_side_answers(payload):
-    request = parse(payload)
-    assert request.verb or (request.flaw and request.is_for("anyone"))
+def test_any_bytes_are_a_verb_or_an_error_that_any_side_answers(payload):
+    request = parse_request(payload)
+    assert request.verb or (request.error and request.is_for("anyone"))

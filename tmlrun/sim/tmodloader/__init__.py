@@ -1,1 +1,1 @@
-"""A simulated tModLoader: `python -m tmlrun.sim.tmodloader <the game's flags>`."""
+"""This package simulates tModLoader: `python -m tmlrun.sim.tmodloader <the game's flags>`."""

@@ -1,29 +1,31 @@
-"""Start a side, and run it at 60 frames a second."""
+"""This module starts one side of the game, and runs it at 60 frames a second."""
 
+import os
 import signal
 import sys
+import threading
 import time
 import traceback
+from contextlib import suppress
 
-from . import lifeline
-from .client import Client
 from .errors import NEEDS_GAME, Fatal
 from .flags import Flags
 from .game import Game, SinglePlayer
 from .log import Log
-from .responder import BaseResponder, Responder
-from .server import Server
+from .network import Client, Server
+from .responder import BaseProtocolResponder, Responder
 
 FRAME_SECONDS = 1 / 60
 
 
 def main(arguments: list[str]) -> int:
+    """Runs the game with these flags, logs any fatal error, and returns the exit code."""
     flags = Flags(arguments)
     log = Log("server" if "server" in flags else "client")
     log.write("Starting a simulated tModLoader")
     log.write(f"Launch Parameters: {' '.join(arguments)}")
     try:
-        _run(flags, log)
+        _run_game(flags, log)
     except (Fatal, OSError) as error:
         reason = str(error)
     except Exception:
@@ -35,20 +37,23 @@ def main(arguments: list[str]) -> int:
     return 1
 
 
-def _run(flags: Flags, log: Log) -> None:
+def _run_game(flags: Flags, log: Log) -> None:
+    """Runs the game and its responder frame by frame, until a signal makes it save and stop."""
     stop_signals: list[int] = []
+    # As in the game, a server saves on these signals, and a client just ends.
     for number in (signal.SIGINT, signal.SIGTERM):
         if "server" in flags:
             signal.signal(number, lambda received, _: stop_signals.append(received))
         else:
             signal.signal(number, signal.SIG_DFL)
-    if runner := flags.number("tmlrunpid", 0, range(1, 2**31)):
-        lifeline.end_with(runner, log)
-    game = _start(flags, log)
-    tasks = (BaseResponder(game) if "simbase" in flags else Responder(game)).tasks()
+    if runner := flags.whole_number("tmlrunpid", 0, range(1, 2**31)):
+        # It watches from a thread, so that a hung game ends too.
+        threading.Thread(target=_exit_with_process, args=(runner, log), daemon=True).start()
+    game = _start_game(flags, log)
+    tasks = (BaseProtocolResponder(game) if "simbase" in flags else Responder(game)).tasks()
     due = time.monotonic()
     while not stop_signals:
-        game.frame()
+        game.run_frame()
         for task in tasks:
             next(task)
         now = time.monotonic()
@@ -57,7 +62,21 @@ def _run(flags: Flags, log: Log) -> None:
     game.save()
 
 
-def _start(flags: Flags, log: Log) -> Game:
+def _exit_with_process(pid: int, log: Log) -> None:
+    """Waits until another process has ended, and then ends this one without saving."""
+    import psutil  # here, so that the game starts without waiting for it
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        # A killed process keeps its pid, as a zombie, until its parent reaps it.
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.1)
+    log.write(f"Process {pid} is gone; ending without saving")
+    os._exit(0)
+
+
+def _start_game(flags: Flags, log: Log) -> Game:
+    """Creates the server, singleplayer game or client that the flags ask for."""
     if "build" in flags:
         raise Fatal(f"{NEEDS_GAME}the simulator can't build a mod")
     log.write(f"Saves Are Located At: {flags.save_dir}")

@@ -1,7 +1,8 @@
-"""Vanilla content: its names, and the little else that the simulator knows of it."""
+"""This module has the names of vanilla content, and the few facts that are known of it."""
 
 import json
 import re
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
@@ -22,11 +23,11 @@ TOWN_NPC = re.compile(
 UNSTACKABLE = re.compile(r".*(sword|pickaxe|axe|hammer|bow|helmet|chainmail|greaves)", re.I)
 # The type of each variant, from id -1 downwards.
 VARIANT_TYPES = (
-    *(81, 81, 1, 1, 1, 1, 1, 1, 1, 1, 6, 6, 31, 31, 77, 42, 42, 176, 176, 176, 176, 173, 173),
-    *(183, 183, 3, 3, 132, 132, 186, 186, 187, 187, 188, 188, 189, 189, 190, 191, 192, 193, 194),
-    *(2, 200, 200, 21, 21, 201, 201, 202, 202, 203, 203, 223, 223, 231, 231, 232, 232, 233, 233),
-    *(234, 234, 235, 235),
-)
+    81, 81, 1, 1, 1, 1, 1, 1, 1, 1, 6, 6, 31, 31, 77, 42, 42, 176, 176, 176, 176, 173, 173, 183,
+    183, 3, 3, 132, 132, 186, 186, 187, 187, 188, 188, 189, 189, 190, 191, 192, 193, 194, 2, 200,
+    200, 21, 21, 201, 201, 202, 202, 203, 203, 223, 223, 231, 231, 232, 232, 233, 233, 234, 234,
+    235, 235,
+)  # fmt: skip
 LIFE = {
     "BlueSlime": 25,
     "Bunny": 5,
@@ -40,53 +41,55 @@ LIFE = {
 
 
 @cache
-def _ids() -> dict[str, dict[str, int]]:
+def _ids_by_name() -> dict[str, dict[str, int]]:
+    """Returns the ids of vanilla content, by kind and then by name."""
     table: dict[str, dict[str, int]] = json.loads(TABLE.read_bytes())
     return table
 
 
 @cache
-def _names(kind: str) -> dict[int, str]:
-    return {number: name for name, number in _ids()[kind].items()}
+def _names_by_id(kind: str) -> dict[int, str]:
+    return {number: name for name, number in _ids_by_name()[kind].items()}
 
 
-def resolve(kind: str, content: int | str) -> int:
+def resolve_id(kind: str, content: int | str) -> int:
+    """Returns the id of content that is given by id or name, or refuses unknown content."""
     if isinstance(content, int):
-        if content in _names(kind):
+        if content in _names_by_id(kind):
             return content
-        lowest, highest = min(_names(kind)), max(_names(kind))
+        lowest, highest = min(_names_by_id(kind)), max(_names_by_id(kind))
         zero = "" if kind == "tile" else ", and 0 means none"
         raise Refused(f"unknown {kind} {content}; ids run from {lowest} to {highest}{zero}")
     wanted = content.removeprefix("Terraria/")
-    if wanted in _ids()[kind]:
-        return _ids()[kind][wanted]
+    if wanted in _ids_by_name()[kind]:
+        return _ids_by_name()[kind][wanted]
     if "/" in wanted:
         raise Failed(f'{NEEDS_GAME}"{content}" is a mod\'s content, and the simulator loads no mod')
-    from difflib import get_close_matches
-
-    nearest = ", ".join(get_close_matches(wanted[:100], _ids()[kind]))
+    nearest = ", ".join(get_close_matches(wanted[:100], _ids_by_name()[kind]))
     raise Refused(f'unknown {kind} "{content}"' + (f"; nearest: {nearest}" if nearest else ""))
 
 
-def name(kind: str, number: int) -> str:
-    return _names(kind)[number]
+def internal_name(kind: str, number: int) -> str:
+    return _names_by_id(kind)[number]
 
 
 def display_name(kind: str, number: int) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z]|of[A-Z])", " ", name(kind, number))
+    """Approximates the game's text for some content by splitting its name into words."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z]|of[A-Z])", " ", internal_name(kind, number))
 
 
 def npc_type(number: int) -> int:
+    """Returns the type that a negative NPC id is a variant of, or else the id itself."""
     return VARIANT_TYPES[-number - 1] if number < 0 else number
 
 
 def is_town_npc(number: int) -> bool:
-    return bool(TOWN_NPC.fullmatch(name("npc", number)))
+    return bool(TOWN_NPC.fullmatch(internal_name("npc", number)))
 
 
 def npc_life(number: int) -> int:
-    return 250 if is_town_npc(number) else LIFE.get(name("npc", number), 100)
+    return 250 if is_town_npc(number) else LIFE.get(internal_name("npc", number), 100)
 
 
 def stack_limit(item: int) -> int:
-    return 1 if UNSTACKABLE.fullmatch(name("item", item)) else 9999
+    return 1 if UNSTACKABLE.fullmatch(internal_name("item", item)) else 9999

@@ -1,15 +1,15 @@
-"""The ways in which the simulator says no."""
+"""This module has the exceptions that end the simulator or become a failing reply."""
 
 NEEDS_GAME = "needs the real game: "
 
 
 class Fatal(Exception):
-    """Ends the process with a FATAL log record and exit code 1."""
+    """A `Fatal` error ends the process with a FATAL log record and exit code 1."""
 
 
 class Refused(Exception):
-    """Answered as REFUSED."""
+    """A `Refused` request is answered with REFUSED and this text."""
 
 
 class Failed(Exception):
-    """Answered as ERROR."""
+    """A `Failed` request is answered with ERROR and this text."""

@@ -1,4 +1,4 @@
-"""The command line, read as the game reads it."""
+"""This module reads the command line as the game reads it."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class Flags(dict[str, str]):
-    """Flag names without their dash, and their values. Unknown ones are kept and unused."""
+    """`Flags` maps each flag's name, without its dash, to its value. Unknown ones are unused."""
 
     def __init__(self, arguments: list[str]) -> None:
         name = ""
@@ -24,6 +24,7 @@ class Flags(dict[str, str]):
                 self[name] = f"{self[name]} {argument}" if self[name] else argument
 
     def add_server_config(self) -> None:
+        """Adds the settings of the `-config` file, except those that a flag already gives."""
         if "config" not in self:
             return
         for line in Path(self["config"]).read_text(encoding="utf-8-sig").splitlines():
@@ -31,8 +32,9 @@ class Flags(dict[str, str]):
             if key.lower() in CONFIG_KEYS:
                 self.setdefault(key.lower(), value)
 
-    def number(self, name: str, default: int, allowed: range) -> int:
-        return whole_number(f"-{name}", self[name], allowed) if name in self else default
+    def whole_number(self, name: str, default: int, allowed: range) -> int:
+        """Returns a flag's value as a number in the allowed range, or the default."""
+        return _parse_number(f"-{name}", self[name], allowed) if name in self else default
 
     @property
     def save_dir(self) -> Path:
@@ -42,6 +44,7 @@ class Flags(dict[str, str]):
 
     @property
     def mod(self) -> str:
+        """Returns the internal name of the mod that the responder belongs to."""
         name = self.get("tmlrun") or self.get("simmod")
         if not name or not name.isidentifier():
             raise Fatal("give the responder's mod by its internal name, with -tmlrun or -simmod")
@@ -49,27 +52,31 @@ class Flags(dict[str, str]):
 
     @property
     def managed(self) -> bool:
+        """Tells whether the responder manages the game, as it does when tmlrun launches it."""
         return "tmlrun" in self and "simbase" not in self
 
     @property
     def port(self) -> int:
+        """Returns the port to listen on or connect to. Any host but this machine is an error."""
         host, _, port = (self.get("join") or self.get("ip") or LOOPBACK).partition(":")
         if host not in (LOOPBACK, "localhost"):
             raise Fatal(f"{NEEDS_GAME}the simulator uses only {LOOPBACK}, not {host}")
         ports = range(1, 65536)
         if port:
-            return whole_number("the port", port, ports)
-        return self.number("port", DEFAULT_PORT, ports)
+            return _parse_number("the port", port, ports)
+        return self.whole_number("port", DEFAULT_PORT, ports)
 
     @property
     def settling_time(self) -> float:
+        """Returns the seconds that `-simbase` waits in a world before it serves requests."""
         try:
             return float(self.get("simsettle", 3))
         except ValueError:
             raise Fatal(f"-simsettle takes seconds, not {self['simsettle']!r}") from None
 
 
-def whole_number(what: str, text: str, allowed: range) -> int:
+def _parse_number(what: str, text: str, allowed: range) -> int:
+    """Parses a number in the allowed range, or fails with a message that names `what`."""
     if not text.isdecimal() or int(text) not in allowed:
         raise Fatal(f"{what} must be from {allowed[0]} to {allowed[-1]}, not {text!r}")
     return int(text)

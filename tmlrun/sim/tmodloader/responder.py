@@ -1,51 +1,56 @@
-"""Watching the slot and keeping the heartbeat, as tmlrun's responder and as a base one."""
+"""This module watches the slot and writes the heartbeat, as either kind of responder does."""
 
 import os
 import re
 import time
 from contextlib import suppress
 
-from . import request
-from .files import Files, Task, TornFiles
+from .dispatcher import Dispatcher
+from .files import Files, Request, Task, TornFiles, parse_request, same_address
 from .game import Game
-from .service import Service
 
 JAM_SECONDS = 10
 LIVE_SECONDS = 45
-HOOK_CALLS_PER_LOOK = 30
+HOOK_CALLS_PER_POLL = 30
 
 
 class _Responder:
+    """A `_Responder` has what both kinds share: taking a request, and writing the heartbeat."""
+
     heartbeat_seconds: float
 
     def __init__(self, game: Game, files: Files, *, extended: bool) -> None:
         self._game, self._files = game, files
-        self._service = Service(game, files, extended=extended)
+        self._dispatcher = Dispatcher(game, files, extended=extended)
         self._polls = 0
-        self._beaten: object = None
+        self._state_written: object = None
         self._next_beat = 0.0
 
-    def _take(self, payload: bytes | None) -> request.Request | None:
-        if payload is None or not (asked := request.parse(payload)).is_for(self._game.address):
+    def _take_if_ours(self, payload: bytes | None) -> Request | None:
+        """Takes the waiting request out of the slot and returns it, if it is for this side."""
+        if payload is None:
             return None
+        request = parse_request(payload)
         taken = self._files.slot.with_suffix(f".{os.getpid()}.taken")
-        if not self._files.take(payload, taken):
+        if not request.is_for(self._game.address) or not self._files.take_request(payload, taken):
             return None
         taken.unlink()
-        return asked
+        return request
 
-    def _beat(self, state: object, *, ready: bool, armed: bool, more: dict[str, object]) -> Task:
-        """Write the heartbeat, if it is due or `state` has changed."""
+    def _write_heartbeat(
+        self, state: object, *, ready: bool, armed: bool, more: dict[str, object]
+    ) -> Task:
+        """Writes the heartbeat if it is due, or if `state` has changed since the last one."""
         game, files = self._game, self._files
-        if state == self._beaten and time.monotonic() < self._next_beat:
+        if state == self._state_written and time.monotonic() < self._next_beat:
             return
-        self._beaten, self._next_beat = state, time.monotonic() + self.heartbeat_seconds
+        self._state_written, self._next_beat = state, time.monotonic() + self.heartbeat_seconds
         lines = {
             "hooks-seen": ",".join(game.hooks) if game.in_world else "PostUpdateInput",
             "gameMenu": not game.in_world,
             "dedServ": game.side == "server",
-            "savepath": files.spell(files.folder),
-            "trigger-path": files.spell(files.slot),
+            "savepath": files.format_path(files.folder),
+            "trigger-path": files.format_path(files.slot),
             "trigger-exists": files.slot.exists(),
             "world-ready": ready,
             "capture-ready": ready and game.side != "server",
@@ -54,32 +59,37 @@ class _Responder:
             "written": time.strftime("%H:%M:%SZ", time.gmtime()),
         } | more
         text = "".join(f"{key}: {value}\n" for key, value in lines.items())
-        yield from files.write(files.own("hooks"), text.encode(errors="replace"))
+        yield from files.write(files.own_path("hooks"), text.encode(errors="replace"))
 
 
 class Responder(_Responder):
+    """A `Responder` behaves as tmlrun's own, which looks at the slot on every frame."""
+
     heartbeat_seconds = 1
 
     def __init__(self, game: Game) -> None:
         super().__init__(game, Files(game), extended=True)
-        self._lying: bytes | None = None
+        self._waiting_request: bytes | None = None
         self._jammed_at = 0.0
 
     def tasks(self) -> list[Task]:
+        """Returns the generators that the game advances once a frame."""
         return [self._watch_slot(), self._keep_heartbeat()]
 
     def _watch_slot(self) -> Task:
-        yield from self._files.write(self._files.command_list, self._service.command_list())
+        """Publishes the command list, and then serves each request that comes."""
+        yield from self._dispatcher.write_command_list()
         while True:
             if self._game.in_world:
                 self._polls += 1
-                payload = self._files.waiting()
-                if asked := self._take(payload):
-                    yield from self._service.serve(asked)
-                self._clear_jam(None if asked else payload)
+                payload = self._files.read_slot()
+                if request := self._take_if_ours(payload):
+                    yield from self._dispatcher.serve(request)
+                self._clear_jam(None if request else payload)
             yield
 
     def _keep_heartbeat(self) -> Task:
+        """Rewrites the heartbeat every second, and on entering or leaving the world."""
         game = self._game
         while True:
             more = {
@@ -88,40 +98,47 @@ class Responder(_Responder):
                 "tick": game.tick,
                 "log-path": game.log.path,
             }
-            yield from self._beat(
-                game.in_world, ready=game.in_world, armed=game.in_world, more=more
-            )
+            ready = game.in_world
+            yield from self._write_heartbeat(ready, ready=ready, armed=ready, more=more)
             yield
 
     def _clear_jam(self, payload: bytes | None) -> None:
+        """Moves a request aside that has waited 10 s for a side that isn't running."""
         now = time.monotonic()
-        if payload != self._lying:
-            self._lying, self._jammed_at = payload, now + JAM_SECONDS
+        if payload != self._waiting_request:
+            self._waiting_request, self._jammed_at = payload, now + JAM_SECONDS
         if payload is None or now < self._jammed_at:
             return
         self._jammed_at = now + 1
-        address, slot = request.parse(payload).address, self._files.slot
+        address, slot = parse_request(payload).address, self._files.slot
         jammed = slot.with_name(f"{slot.name}.jammed")
-        if address and not self._is_live(address) and self._files.take(payload, jammed):
+        if (
+            address
+            and not self._has_live_heartbeat(address)
+            and self._files.take_request(payload, jammed)
+        ):
             message = f"Nobody is {address!r}; its request was moved to {jammed.name}"
             self._game.log.write(message, "WARN", self._game.flags.mod)
 
-    def _is_live(self, address: str) -> bool:
+    def _has_live_heartbeat(self, address: str) -> bool:
         files = self._files
         for path in files.folder.glob(f"{files.prefix}-hooks-*.txt"):
             with suppress(OSError):
                 if time.time() - path.stat().st_mtime > LIVE_SECONDS:
                     continue
                 stated = re.search("^address: (.*)$", path.read_text("utf-8", "replace"), re.M)
-                if stated and request.same_address(stated[1], address):
+                if stated and same_address(stated[1], address):
                     return True
-                if path == files.of(address, "hooks"):  # a base responder states no address
+                if path == files.path_for(address, "hooks"):  # tmodloader-mcp's states no address
                     return True
         return False
 
 
-class BaseResponder(_Responder):
-    """Driven by the game's update hooks, so it is slow, and deaf while the world stands still."""
+class BaseProtocolResponder(_Responder):
+    """A `BaseProtocolResponder` behaves as tmodloader-mcp's.
+
+    The game's update hooks drive it, so it is slow, and answers only while the world updates.
+    """
 
     heartbeat_seconds = 20
 
@@ -133,9 +150,11 @@ class BaseResponder(_Responder):
         self._hook_calls = 0
 
     def tasks(self) -> list[Task]:
+        """Returns the generators that the game advances once a frame."""
         return [self._count_hook_calls(), self._watch_slot()]
 
     def _count_hook_calls(self) -> Task:
+        """Counts the hook calls that pace the polling, and starts the settling time."""
         while True:
             if self._game.in_world:
                 self._settled_at = min(self._settled_at, time.monotonic() + self._settling_time)
@@ -144,29 +163,31 @@ class BaseResponder(_Responder):
             yield
 
     def _watch_slot(self) -> Task:
-        yield from self._files.write(self._files.command_list, self._service.command_list())
-        yield from self._beat_lazily(ready=False)
+        """Publishes the command list, and then polls the slot after every 30 hook calls."""
+        yield from self._dispatcher.write_command_list()
+        yield from self._write_lagging_heartbeat(ready=False)
         while True:
             yield
-            if self._hook_calls >= HOOK_CALLS_PER_LOOK:
-                self._hook_calls %= HOOK_CALLS_PER_LOOK
-                yield from self._look()
+            if self._hook_calls >= HOOK_CALLS_PER_POLL:
+                self._hook_calls %= HOOK_CALLS_PER_POLL
+                yield from self._poll_slot()
 
-    def _look(self) -> Task:
+    def _poll_slot(self) -> Task:
+        """Serves a waiting request, or answers IGNORED if the slot was never seen empty."""
         self._polls += 1
         ready = time.monotonic() >= self._settled_at
-        payload = self._files.waiting()
+        payload = self._files.read_slot()
         self._armed |= ready and payload is None
-        yield from self._beat_lazily(ready=ready)
-        if not ready or payload is None or not (asked := self._take(payload)):
+        yield from self._write_lagging_heartbeat(ready=ready)
+        if not ready or not (request := self._take_if_ours(payload)):
             return
         if self._armed:
-            yield from self._service.serve(asked)
+            yield from self._dispatcher.serve(request)
         else:
             early = "IGNORED: this was in the slot before the responder was ready; send it again"
-            yield from self._service.answer(asked, early)
+            yield from self._dispatcher.write_reply(request, early)
 
-    def _beat_lazily(self, *, ready: bool) -> Task:
-        # Becoming ready or armed is no reason to write.
+    def _write_lagging_heartbeat(self, *, ready: bool) -> Task:
+        """Writes the heartbeat if it is due. Becoming ready or armed doesn't make it due."""
         state = (self._game.in_world, self._files.slot.exists())
-        return self._beat(state, ready=ready, armed=self._armed, more={})
+        return self._write_heartbeat(state, ready=ready, armed=self._armed, more={})

@@ -1,10 +1,10 @@
-"""Worlds and characters on disk. A file that the simulator didn't write is never changed."""
+"""This module keeps worlds and characters on disk. It changes no file that it didn't write."""
 
 import json
 import os
 import re
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -18,13 +18,14 @@ MARK = b'{"simulated": "tmlrun"'
 Saved = TypeVar("Saved", World, Character)
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes) -> None:
     aside = path.with_name(f".{os.getpid()}.tmp")
     aside.write_bytes(data)
     aside.replace(path)
 
 
-def _read_own(path: Path) -> Json:
+def _read_simulated_save(path: Path) -> Json:
+    """Returns the JSON of a save file, or fails if the simulator didn't write it."""
     data = path.read_bytes()
     if not data.startswith(MARK):
         raise Fatal(f"{NEEDS_GAME}{path} is not a simulated save")
@@ -37,68 +38,70 @@ def _read_own(path: Path) -> Json:
     return stored
 
 
-class Shelf(Generic[Saved]):
-    """`Worlds/` or `Players/`, where each save is a pair of files."""
+@dataclass
+class SaveFolder(Generic[Saved]):
+    """A `SaveFolder` is `Worlds/` or `Players/`, where each save is a pair of files."""
 
-    def __init__(
-        self,
-        folder: Path,
-        suffix: str,
-        load: Callable[[Json], Saved],
-        dump: Callable[[Saved], Json],
-    ) -> None:
-        self._folder, self._suffix = folder, suffix
-        self._load: Callable[[Json], Saved] = load
-        self._dump: Callable[[Saved], Json] = dump
+    folder: Path
+    suffix: str
+    load: Callable[[Json], Saved]
+    dump: Callable[[Saved], Json]
 
     def path_for(self, name: str) -> Path:
+        """Returns the file that a new world or character of this name is saved in."""
         stem = re.sub(r'[\x00-\x20<>:"/\\|?*.]', "_", name)
-        return self._folder / f"{stem}.{self._suffix}"
+        return self.folder / f"{stem}.{self.suffix}"
 
-    def by_name(self) -> dict[str, Path]:
-        paths = sorted(self._folder.glob(f"*.{self._suffix}"), reverse=True)
+    def paths_by_name(self) -> dict[str, Path]:
+        paths = sorted(self.folder.glob(f"*.{self.suffix}"), reverse=True)
         return dict(sorted({self.read(path).name: path for path in paths}.items()))
 
     def read(self, path: Path) -> Saved:
-        self._check(path)
+        self._require_simulated(path)
         try:
-            return self._load(_read_own(path)["state"])
+            return self.load(_read_simulated_save(path)["state"])
         except (KeyError, TypeError, ValueError) as error:
             raise Fatal(f"{path} is damaged: {error!r}") from None
 
     def write(self, path: Path, saved: Saved) -> None:
-        self._check(path)
-        self._folder.mkdir(parents=True, exist_ok=True)
+        """Writes both files of a save, and keeps the earlier ones as `.bak`."""
+        self._require_simulated(path)
+        self.folder.mkdir(parents=True, exist_ok=True)
         header = {"simulated": "tmlrun", "format": FORMAT}
-        for file, state in zip(self._pair(path), (self._dump(saved), {}), strict=True):
+        for file, state in zip(self._file_pair(path), (self.dump(saved), {}), strict=True):
             if file.exists():
-                write_whole(_backup(file), file.read_bytes())
-            write_whole(file, json.dumps(header | {"state": state}).encode())
+                write_atomically(_backup_path(file), file.read_bytes())
+            write_atomically(file, json.dumps(header | {"state": state}).encode())
 
-    def _pair(self, path: Path) -> tuple[Path, Path]:
-        return path, path.with_suffix(f".t{self._suffix}")
+    def _file_pair(self, path: Path) -> tuple[Path, Path]:
+        """Returns a save's own file, and its partner that holds mods' data in the real game."""
+        return path, path.with_suffix(f".t{self.suffix}")
 
-    def _check(self, path: Path) -> None:
-        if path.resolve().parent != self._folder.resolve() or path.suffix != f".{self._suffix}":
-            raise Fatal(f"the simulator uses only .{self._suffix} files in {self._folder}: {path}")
-        for file in self._pair(path):
-            for copy in (file, _backup(file)):
+    def _require_simulated(self, path: Path) -> None:
+        """Fails unless the save is in this folder, and all its files are the simulator's."""
+        if path.resolve().parent != self.folder.resolve() or path.suffix != f".{self.suffix}":
+            raise Fatal(f"the simulator uses only .{self.suffix} files in {self.folder}: {path}")
+        for file in self._file_pair(path):
+            for copy in (file, _backup_path(file)):
                 if copy.exists():
-                    _read_own(copy)
+                    _read_simulated_save(copy)
 
 
-def _backup(file: Path) -> Path:
+def _backup_path(file: Path) -> Path:
     return file.with_name(f"{file.name}.bak")
 
 
 def _dump_world(world: World) -> Json:
+    """Returns a world as it is saved, without any NPCs but the town's."""
     townsfolk = {slot: npc for slot, npc in world.npcs.items() if content.is_town_npc(npc.id)}
     return replace(world, npcs=townsfolk).dump()
 
 
-def worlds(save_dir: Path) -> Shelf[World]:
-    return Shelf(save_dir / "Worlds", "wld", World.load, _dump_world)
+def worlds(save_dir: Path) -> SaveFolder[World]:
+    """Returns the folder of worlds in a save directory."""
+    return SaveFolder(save_dir / "Worlds", "wld", World.load, _dump_world)
 
 
-def characters(save_dir: Path) -> Shelf[Character]:
-    return Shelf(save_dir / "Players", "plr", lambda state: Character(**state), asdict)
+def characters(save_dir: Path) -> SaveFolder[Character]:
+    """Returns the folder of characters in a save directory."""
+    return SaveFolder(save_dir / "Players", "plr", lambda state: Character(**state), asdict)

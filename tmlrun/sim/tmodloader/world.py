@@ -1,4 +1,4 @@
-"""The state of a world and of a character, as one side knows it."""
+"""This module has the state of a world and of a character, as one side knows it."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ SOIL_DEPTH = 12
 
 
 class Area(NamedTuple):
+    """An `Area` is a rectangle of tiles."""
+
     x: int
     y: int
     width: int
@@ -27,10 +29,10 @@ class Area(NamedTuple):
     def size(self) -> int:
         return self.width * self.height
 
-    def holds(self, x: int, y: int) -> bool:
+    def contains(self, x: int, y: int) -> bool:
         return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
 
-    def within(self, world: "World") -> "Area":
+    def clipped_to(self, world: "World") -> "Area":
         x, y = max(self.x, 0), max(self.y, 0)
         right = min(self.x + self.width, world.width)
         bottom = min(self.y + self.height, world.height)
@@ -43,7 +45,7 @@ class Area(NamedTuple):
 
 
 class Npc(NamedTuple):
-    """It stands on the tile at x, y."""
+    """An `Npc` is one NPC in the world, which stands on the tile at x, y."""
 
     id: int
     x: int
@@ -51,19 +53,23 @@ class Npc(NamedTuple):
 
     @property
     def centre(self) -> tuple[int, int]:
+        """Returns the tile at the centre of its body."""
         return self.x, self.y - 1
 
     @property
     def type(self) -> int:
+        """Returns its NPC type, which differs from its id only for a variant."""
         return content.npc_type(self.id)
 
     def matches(self, wanted: int) -> bool:
-        """A type covers its variants."""
+        """Tells whether it has the wanted id, or is a variant of that type."""
         return wanted in (self.id, self.type)
 
 
 @dataclass
 class Sky:
+    """A `Sky` is the time of day and the weather."""
+
     day: bool = True
     time: int = 13500
     severity: float = 0.0
@@ -75,9 +81,11 @@ class Sky:
 
     @property
     def length(self) -> int:
+        """Returns how many ticks the current day or night lasts."""
         return DAY_LENGTH if self.day else NIGHT_LENGTH
 
     def advance(self) -> None:
+        """Moves the clock on by one tick."""
         self.time += 1
         if self.time > self.length:
             self.day, self.time = not self.day, 0
@@ -86,6 +94,8 @@ class Sky:
 
 @dataclass
 class World:
+    """A `World` is flat generated ground, the tiles that were edited since, its NPCs and sky."""
+
     name: str
     width: int
     height: int
@@ -98,6 +108,7 @@ class World:
 
     @classmethod
     def generate(cls, name: str, size: int, *, journey: bool) -> Self:
+        """Makes a new world of size 1, 2 or 3, with the Guide and the Old Man."""
         world = cls(name, *SIZES[size], journey)
         x, y = world.spawn
         world.npcs = {0: Npc(content.OLD_MAN, x // 3, y), 1: Npc(content.GUIDE, x - 16, y)}
@@ -108,20 +119,23 @@ class World:
         return self.width // 2, self.height // 4
 
     def tile(self, x: int, y: int) -> int | None:
-        return self.edits.get((x, y), self._ground(y))
+        """Returns the id of the tile at x, y, or None for air."""
+        return self.edits.get((x, y), self._generated_tile(y))
 
     def count_tiles(self, area: Area) -> Counter[int | None]:
-        """The ground is counted by whole rows, so that a large area costs little."""
+        """Counts the tiles in an area by id, with air as None."""
         counts = Counter[int | None]()
+        # The generated ground is counted by whole rows, so that a large area costs little.
         for y in range(area.y, area.y + area.height):
-            counts[self._ground(y)] += area.width
+            counts[self._generated_tile(y)] += area.width
         for (x, y), tile in self.edits.items():
-            if area.holds(x, y):
-                counts[self._ground(y)] -= 1
+            if area.contains(x, y):
+                counts[self._generated_tile(y)] -= 1
                 counts[tile] += 1
         return +counts
 
-    def _ground(self, y: int) -> int | None:
+    def _generated_tile(self, y: int) -> int | None:
+        """Returns the tile that a new world has all along row y, or None for air."""
         depth = y - self.spawn[1]
         if depth < 0:
             return None
@@ -130,7 +144,7 @@ class World:
         return content.DIRT if depth < SOIL_DEPTH else content.STONE
 
     def apply(self, change: Json) -> None:
-        """Make a change, on the side that owns the world or on one that was told of it."""
+        """Makes a change, on the side that owns the world or on one that was told of it."""
         match change:
             case {"whole": dumped}:
                 vars(self).update(vars(self.load(dumped)))
@@ -146,6 +160,7 @@ class World:
                 self.edits.update(dict.fromkeys(Area(*area).positions(), tile))
 
     def dump(self) -> Json:
+        """Returns the world as JSON data, which `load` reads back."""
         return vars(self) | {
             "sky": asdict(self.sky),
             "npcs": list(self.npcs.items()),
@@ -164,14 +179,16 @@ class World:
 
 @dataclass
 class Character:
+    """A `Character` is what a player's save file holds."""
+
     name: str
     journey: bool = False
     inventory: list[list[int]] = field(  # item and stack
         default_factory=lambda: [[tool, 1] for tool in content.COPPER_TOOLS]
     )
 
-    def take(self, item: int, count: int) -> int:
-        """Put as many into the inventory as fit, and return how many that was."""
+    def add_items(self, item: int, count: int) -> int:
+        """Puts as many into the inventory as fit, and returns how many that was."""
         limit, left = content.stack_limit(item), count
         for slot in self.inventory:
             if slot[0] == item:
@@ -185,7 +202,7 @@ class Character:
 
 
 class Player(NamedTuple):
-    """What every side knows of a character in the world. It stands on the tile at x, y."""
+    """A `Player` is what every side knows of a character: its name and the tile it stands on."""
 
     name: str
     x: int
@@ -193,4 +210,5 @@ class Player(NamedTuple):
 
     @property
     def centre(self) -> tuple[int, int]:
+        """Returns the tile at the centre of its body."""
         return self.x, self.y - 2

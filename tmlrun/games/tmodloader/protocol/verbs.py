@@ -39,6 +39,13 @@ class Field:
     def required(self) -> bool:
         return not self.optional and self.default is None
 
+    def spell(self, name: str) -> str:
+        """Returns how help shows this field in a base-form argument, such as `id|all`."""
+        content = "type" if self.of == "tile" else "id"
+        value = {"point": "x,y", "area": "x,y,w,h", "content": content}.get(self.type, name)
+        spellings = self.choices or (value,)
+        return "|".join((*spellings, self.or_word) if self.or_word else spellings)
+
 
 @dataclass(frozen=True, slots=True)
 class Verb:
@@ -70,6 +77,33 @@ class Verb:
     @property
     def takes_argument(self) -> bool:
         return self.base_fields != ()
+
+    @property
+    def base_forms(self) -> list[dict[str, int]]:
+        """Lists each way to write the base-form argument, as how many parts each field takes."""
+        if self.base_fields is None:
+            return []
+        forms: list[dict[str, int]] = [{}]
+        for name in self.base_fields:
+            spellings = self.fields[name].spell(name).split("|")
+            counts = sorted({len(spelling.split(",")) for spelling in spellings})
+            longer = [forms[-1] | {name: count} for count in counts]
+            forms = longer if self.fields[name].required else forms + longer
+        return forms
+
+    @property
+    def usage(self) -> str:
+        """Returns the base-form argument as help shows it, such as `id[,count]`."""
+        usage = ""
+        for name in self.base_fields or ():
+            part = f",{self.fields[name].spell(name)}"
+            usage += part if self.fields[name].required else f"[{part}]"
+        return usage.removeprefix(",")
+
+    @property
+    def description(self) -> str:
+        """Returns the text for a responder's command list: the summary and any usage."""
+        return f"{self.summary} Write {self.name}:{self.usage}" if self.usage else self.summary
 
 
 def _group(name: str, *verbs: Verb, simulated: bool = False) -> dict[str, Verb]:
