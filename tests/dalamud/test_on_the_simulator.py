@@ -6,8 +6,7 @@ import pytest
 from tests.dalamud.support import recipe
 from tests.project import REPOSITORY
 from tests.sts2.mock import simulator
-from tmlrun.games.dalamud.event_types import EVENT_TYPES
-from tmlrun.games.dalamud.tools import TOOLS
+from tmlrun.games.dalamud.tools import EVENT_TYPES, TOOLS
 
 ENDPOINT = {"pluginName": "MyPlugin", "methodName": "GetPreset"}
 ARGUMENTS = {

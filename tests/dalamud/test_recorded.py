@@ -6,12 +6,11 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
+from pydantic.alias_generators import to_camel
 
 from tests.sts2.mock import recording, shape_differences, simulator
-from tmlrun.games.bridges.shapes import camel
-from tmlrun.games.dalamud.bridge import Bridge
-from tmlrun.games.dalamud.event_types import EVENT_TYPES
-from tmlrun.games.dalamud.tools import TOOLS
+from tmlrun.games.dalamud.client import DalamudClient
+from tmlrun.games.dalamud.tools import EVENT_TYPES, TOOLS
 from tmlrun.problems import StepFailed
 
 FAILURES = {
@@ -24,28 +23,30 @@ FAILURES = {
 
 @pytest.fixture
 def exchanges():
-    return recording("dalamud")["direct"]
+    return recording("dalamud")
 
 
 def reply_to(exchanges, label):
     [found] = (each for each in exchanges if each["label"].startswith(label))
-    return {"result": json.loads(found["response"]["body"])["result"]}
+    return {"result": found["reply"]["result"]}
 
 
 def test_the_client_tells_each_recorded_success_from_each_failure(exchanges, mock):
     failed, called = set(), set()
     server = mock(lambda asked: (200, reply | {"id": asked.body["id"]}))
-    with closing(Bridge(server.port, lambda details: None)) as bridge:
+    with closing(DalamudClient(server.port)) as bridge:
         bridge.is_set_up = True
         for each in exchanges:
-            if each["response"]["status"] != 200 or '"name"' not in each["request"]["body"]:
+            if each["status"] != 200 or '"name"' not in each["request"]["body"]:
                 continue
             parameters = json.loads(each["request"]["body"])["params"]
-            reply = json.loads(each["response"]["body"])
+            reply = each["reply"]
             if tool := parameters.get("name"):
                 seconds = 0.5 if each["label"] == "not logged in" else 30
                 try:
-                    bridge.call(tool, parameters.get("arguments") or {}, time.monotonic() + seconds)
+                    bridge.call_tool(
+                        tool, parameters.get("arguments") or {}, time.monotonic() + seconds
+                    )
                     called.add(tool)
                 except StepFailed:
                     failed.add(each["label"])
@@ -56,7 +57,7 @@ def test_the_client_tells_each_recorded_success_from_each_failure(exchanges, moc
 def test_arguments_are_named_as_in_the_recorded_schemas(exchanges):
     listed = reply_to(exchanges, "tools/list")["result"]["tools"]
     for tool in listed:
-        own = set(map(camel, TOOLS[tool["name"]].arguments.field_keys()))
+        own = set(map(to_camel, TOOLS[tool["name"]].model.field_keys()))
         unlike = {"send_chat": {"message", "channel", "target"}, "manage_plugin": {"filePath"}}
         assert own ^ set(tool["inputSchema"]["properties"]) == unlike.get(tool["name"], set())
     assert len(listed) == 30
@@ -84,7 +85,7 @@ def test_recorded_events_pushes_and_flags_in_a_recipe(exchanges, bridge):
     )
     assert outcome.code == 0, outcome
     for event in replies["query_events"]["result"]["structuredContent"]["events"]:
-        assert set(map(camel, EVENT_TYPES[event["type"]].data)) == set(event["data"] or {})
+        assert set(map(to_camel, EVENT_TYPES[event["type"]].data)) == set(event["data"] or {})
 
 
 def test_the_simulator_answers_in_the_recorded_shapes(exchanges):
@@ -97,15 +98,15 @@ def test_the_simulator_answers_in_the_recorded_shapes(exchanges):
         closing(HTTPConnection("127.0.0.1", game.port)) as connection,
     ):
         for each in exchanges[:-1]:
-            request, real = each["request"], each["response"]
+            request = each["request"]
             headers = {"Host": "localhost"} if "localhost" in each["label"] else {}
             body = request["body"] and request["body"].encode()
             connection.request(request["method"], request["path"], body, headers)
             response = connection.getresponse()
             text = response.read()
-            assert response.status == real["status"], each["label"]
-            if real["status"] == 200 and each["label"] not in unlike:
-                expected, got = json.loads(real["body"]), json.loads(text)
+            assert response.status == each["status"], each["label"]
+            if each["status"] == 200 and each["label"] not in unlike:
+                expected, got = each["reply"], json.loads(text)
                 assert got.get("error", {}).get("code") == expected.get("error", {}).get("code")
                 # An event's data goes by its type, which the recipe above checks.
                 paths = shape_differences(expected, got)

@@ -121,10 +121,8 @@ def simulator(game, *arguments):
 
 
 def recording(game):
-    path = REPOSITORY.parent / "shared" / "reference" / f"{game}-exchanges.json"
-    if not path.exists():
-        pytest.skip(f"the recording of the real server, {path.name}, is not beside the checkout")
-    return json.loads(path.read_bytes())
+    """Returns the exchanges that were recorded from the game's real bridge."""
+    return json.loads((REPOSITORY / "tests" / game / "recorded.json").read_bytes())["exchanges"]
 
 
 def shape_differences(real, simulated, path=""):

@@ -10,11 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.sts2.mock import after, closed_port, http, recording, shape_differences, simulator
-from tests.sts2.test_playing import recipe
-from tmlrun.games.bridges.client import Nonsense
-from tmlrun.games.bridges.shapes import conform
-from tmlrun.games.sts2 import shapes
+from tests.sts2.support import recipe
+from tmlrun.games.bridges.client import InvalidReply, ReplyValidator
+from tmlrun.games.sts2 import protocol
 from tmlrun.games.sts2.screen import Screen
+
+validate = ReplyValidator(InvalidReply).validate
 
 PING = {"name": "taku-agent-observer", "status": "ok"}
 PLAYER = {"gold": 5, "relics": [], "potions": [], "deck": {"cards": []}}
@@ -55,10 +56,7 @@ def posts(server):
 
 @pytest.fixture
 def recorded():
-    return {
-        each["label"]: json.loads(each["response"]["body"] or "null")
-        for each in recording("sts2")["exchanges"]
-    }
+    return {each["label"]: each["reply"] for each in recording("sts2")}
 
 
 def test_a_recorded_fight_with_a_late_effect_and_a_refusal(project, mock, recorded):
@@ -93,9 +91,9 @@ def test_a_recorded_fight_with_a_late_effect_and_a_refusal(project, mock, record
 
 
 def test_summaries_are_worked_out_as_the_real_server_does(recorded):
-    state = Screen(conform(recorded["state/full (combat)"], shapes.STATE)).state
+    state = Screen(validate(recorded["state/full (combat)"], protocol.STATE)).state
     for section in ("player", "combat"):
-        summary = conform(recorded[f"{section}/summary (combat)"], {})
+        summary = validate(recorded[f"{section}/summary (combat)"], {})
         assert {key: state[section][key] for key in summary} == summary
 
 
@@ -113,11 +111,11 @@ def test_summaries_are_worked_out_as_the_real_server_does(recorded):
 )
 def test_recorded_screens(recorded, kind, section, label, choices):
     state = {"context": recorded[f"context ({kind})"], section: recorded[label]}
-    screen = Screen(conform(state, shapes.STATE))
-    assert screen.awaits_player
-    assert len(screen.rows_for(screen.choosing)) == choices
-    listed = conform(recorded[f"actions ({kind})"], shapes.ACTIONS)["actions"]
-    assert [each["action_type"] for each in listed].count(screen.choosing) == choices
+    screen = Screen(validate(state, protocol.STATE))
+    assert screen.player_can_act
+    assert len(screen.choices_for(screen.choose_action)) == choices
+    listed = validate(recorded[f"actions ({kind})"], protocol.LEGAL_ACTIONS)["actions"]
+    assert [each["action_type"] for each in listed].count(screen.choose_action) == choices
 
 
 def test_the_recorded_game_over_also_inside_an_event(recorded):
@@ -126,11 +124,11 @@ def test_the_recorded_game_over_also_inside_an_event(recorded):
         {"context": context, "overlay": recorded["overlay"]},
         {"context": context | {"stateType": "event"}},
     ):
-        assert Screen(conform(state, shapes.STATE)).ending == "game_over"
+        assert Screen(validate(state, protocol.STATE)).end_reason == "game_over"
 
 
 def test_the_simulator_answers_in_the_recorded_shapes():
-    exchanges = recording("sts2")["exchanges"]
+    exchanges = recording("sts2")
     at_menu = exchanges[:24]
     in_fight = [each for each in exchanges if each["label"].endswith("(combat)")]
     in_fight += [each for each in exchanges if each["label"] == "play_card out of range"]
@@ -146,8 +144,8 @@ def test_the_simulator_answers_in_the_recorded_shapes():
             while each is in_fight[0] and ask("GET", "/api/v1/combat/hand")[0] != 200:
                 pass
             status, body = ask(**each["request"])
-            assert status == each["response"]["status"], each["label"]
-            real = json.loads(each["response"]["body"] or "null")
+            assert status == each["status"], each["label"]
+            real = each["reply"]
             differences |= {path.rpartition(".")[2] for path in shape_differences(real, body)}
     # It guesses nothing from card texts, and writes no debug files.
     assert differences <= {"semantic", "semanticSummary", "debugSnapshotPath"}
@@ -261,8 +259,8 @@ JSON = st.recursive(
 @given(KEYS, JSON)
 def test_any_json_is_a_screen_or_nonsense(key, value):
     try:
-        screen = Screen(conform(REWARDS | {key: value}, shapes.STATE))
-    except Nonsense:
+        screen = Screen(validate(REWARDS | {key: value}, protocol.STATE))
+    except InvalidReply:
         return
-    assert screen.awaits_player in (True, False)
+    assert screen.player_can_act in (True, False)
     assert str(screen)

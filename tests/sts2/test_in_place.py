@@ -9,7 +9,7 @@ import pytest
 
 from tests.project import REPOSITORY, eventually
 from tests.sts2.mock import free_port, simulator
-from tests.sts2.test_playing import recipe
+from tests.sts2.support import recipe
 from tmlrun.games.bridges.client import is_listening
 
 SMOKE = REPOSITORY / "recipes" / "sts2" / "smoke.yaml"

@@ -5,18 +5,10 @@ import json
 import pytest
 
 from tests.project import REPOSITORY
-from tmlrun.games.sts2.actions import ACTIONS
+from tests.sts2.support import recipe, with_save
+from tmlrun.games.sts2.protocol import ACTIONS
 
 EXAMPLES = REPOSITORY / "recipes" / "sts2"
-
-
-def recipe(*steps):
-    return "game: sts2\nsteps:\n" + "".join(f"  - {step}\n" for step in steps)
-
-
-def with_save(project, **saved):
-    project.write("prepared/simulated-run.json", json.dumps(saved))
-    return "launch: {save: prepared}"
 
 
 @pytest.mark.slow

@@ -1,1 +1,1 @@
-"""What games have in common that are driven through a mod's HTTP server, its bridge."""
+"""This package is shared by games that are driven through a bridge: a mod's HTTP server."""

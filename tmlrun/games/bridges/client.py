@@ -1,194 +1,245 @@
-"""Requests to a bridge on this machine: one at a time, each sent once, each ended by a deadline."""
+"""This module sends requests to a bridge: one at a time, each once, and never past its deadline."""
 
 import json
+import re
 import socket
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NoReturn
 
-from tmlrun.problems import Refused, SetupError, StepFailed, TmlrunError
-from tmlrun.values import show
+from pydantic.alias_generators import to_camel
+
+from tmlrun.problems import Problem, Refused, SetupError, StepFailed, TmlrunError
+from tmlrun.recipe.shapes import Record, ShapeValidator
+from tmlrun.values import Rows, show
 
 HOST = "127.0.0.1"
-_LARGEST_REPLY = 16_000_000
-_RECORDED_CHARACTERS = 200_000
+_MAX_REPLY_BYTES = 16_000_000
+_MAX_RECORDED_CHARACTERS = 200_000
 # A shorter silence may only mean that the step had little time left.
 _HANG_SECONDS = 3
+_POLL_INTERVAL_SECONDS = 0.005
+# A poll that has begun may finish, so that running out of time isn't taken for a frozen game.
+_LAST_POLL_SECONDS = 1
 _UNKNOWN_OUTCOME = "it may or may not have been carried out, and is not sent again"
 
 
-class Nonsense(ValueError):
-    """A reply that the bridge would never give. The text says what is wrong with it."""
+class InvalidReply(ValueError):
+    """An `InvalidReply` says why a reply is one that the bridge would never give."""
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    what: str
-    """What messages call it."""
+    label: str
+    """What messages call the request."""
     path: str
     body: Mapping[str, Any] | None = None
-    acts: bool = False
-    correlation_header: str | None = None
+    changes_game: bool = False
     correlation_id: str | None = None
 
 
-def decode(text: str | bytes) -> Any:
-    def refuse(word: str) -> NoReturn:
-        raise ValueError(word)
+class BridgeClient:
+    """A `BridgeClient` sends HTTP requests to one bridge, and records each for the trace."""
 
-    try:
-        return json.loads(text, parse_constant=refuse)
-    except (ValueError, RecursionError):
-        raise Nonsense("it is not JSON") from None
+    name: str
+    advice_when_down: str
+    correlation_header = ""
 
-
-def is_listening(port: int) -> bool:
-    try:
-        socket.create_connection((HOST, port), timeout=3).close()
-    except ConnectionRefusedError:
-        return False
-    except OSError:
-        pass
-    return True
-
-
-class Client:
-    def __init__(
-        self, name: str, port: int, when_down: str, record: Callable[[Mapping[str, Any]], None]
-    ) -> None:
-        """`when_down` is the advice for a bridge that isn't there."""
+    def __init__(self, port: int, record: Callable[[Record], None] = lambda details: None) -> None:
         import httpx2
 
         # A bare transport follows no redirect, retries nothing and knows no proxy variable.
         self._transport = httpx2.HTTPTransport(verify=False, trust_env=False)
-        self._origin = httpx2.URL(scheme="http", host=HOST, port=port)
-        self._name = f"{name} at {HOST}:{port}"
-        self._when_down = when_down
+        self._address = f"{self.name} at {HOST}:{port}"
         self._record = record
         self._socket: socket.socket | None = None
         self.port = port
+        self.validator = ReplyValidator(InvalidReply)
         self.is_set_up = False
-        """Until then, a failure is one of the set-up and not of the scenario."""
-        self.is_lost = False
-        """The last request got no answer that made sense."""
+        """Until this is set, a failure is one of the set-up and not of the scenario."""
+        self.is_unresponsive = False
+        """Whether the last request got no valid reply."""
 
-    def ask(self, request: Request, deadline: float, read: Callable[[int, Any], Any]) -> Any:
-        """`read` gets the status and the JSON, and may raise Nonsense."""
-        started, text, status, outcome = time.monotonic(), "", None, "failed"
-        self.is_lost = True
+    def send(self, request: Request, deadline: float, parse: Callable[[int, Any], Any]) -> Any:
+        """Sends a request once, and returns what `parse` makes of the reply's status and JSON."""
+        started, content, status, outcome = time.monotonic(), b"", None, "no answer"
         try:
-            status, content = self._exchange(request, deadline)
-            text = content.decode(errors="replace")
-            self.is_lost = False
-            value = read(status, decode(content))
+            status, content = self._fetch(request, deadline)
+            outcome = "failed"
+            value = parse(status, parse_json(content))
             outcome = "ok" if status == 200 else "refused"
             return value
-        except (Nonsense, RecursionError) as error:
-            self.is_lost, outcome = True, "nonsense"
-            why = error if isinstance(error, Nonsense) else "it is nested too deeply"
-            raise self._failure(
-                f"the answer of {self._name} to {request.what} makes no sense: {why}",
-                _UNKNOWN_OUTCOME if request.acts else "check the port, and the bridge's version",
-                [f"HTTP {status}: {show(text, 300)}"] if status else [],
-            ) from None
-        except TmlrunError as error:
-            answered = "refused" if isinstance(error, Refused) else "failed"
-            outcome = "no answer" if self.is_lost else answered
+        except Refused:
+            outcome = "refused"
             raise
+        except (InvalidReply, RecursionError) as error:
+            outcome = "nonsense"
+            why = error if isinstance(error, InvalidReply) else "it is nested too deeply"
+            advice = "check the port, and the bridge's version"
+            raise self._make_error(
+                f"the answer of {self._address} to {request.label} makes no sense: {why}",
+                _UNKNOWN_OUTCOME if request.changes_game else advice,
+                [f"HTTP {status}: {show(content.decode(errors='replace'), 300)}"] if status else [],
+            ) from None
         finally:
-            self._trace(request, text, status, outcome, time.monotonic() - started)
+            self.is_unresponsive = outcome in ("no answer", "nonsense")
+            details: Record = {
+                "side": "game",
+                "request": _format_request(request),
+                "reply": content.decode(errors="replace")[:_MAX_RECORDED_CHARACTERS],
+                "outcome": outcome,
+                "status": status,
+                "duration_ms": round((time.monotonic() - started) * 1000, 1),
+            }
+            if request.correlation_id:
+                details["correlation_id"] = request.correlation_id
+            self._record(details)
 
     def close(self) -> None:
         self._transport.close()
 
-    def _exchange(self, request: Request, deadline: float) -> tuple[int, bytes]:
+    def _fetch(self, request: Request, deadline: float) -> tuple[int, bytes]:
+        """Makes the HTTP request, and returns the status and the body that came by the deadline."""
         import httpx2
 
         if (seconds := deadline - time.monotonic()) <= 0:
-            raise self._failure(f"time ran out before {request.what} was sent", "raise `timeout`")
-        header, value = request.correlation_header, request.correlation_id
-        timeouts = dict.fromkeys(("connect", "read", "write", "pool"), seconds)
+            late = f"time ran out before {request.label} was sent"
+            raise self._make_error(late, "raise `timeout`", [])
         message = httpx2.Request(
             "GET" if request.body is None else "POST",
-            self._origin.copy_with(path=request.path),
-            headers={"Content-Type": "application/json"}
-            | ({header: value} if header and value else {}),
-            content=None if request.body is None else json.dumps(request.body).encode(),
-            extensions={"timeout": timeouts, "trace": self._note_socket},
+            f"http://{HOST}:{self.port}{request.path}",
+            headers={"Content-Type": "application/json"},
+            content=None if request.body is None else json.dumps(request.body),
+            extensions={"timeout": httpx2.Timeout(seconds).as_dict(), "trace": self._keep_socket},
         )
+        if request.correlation_id:
+            message.headers[self.correlation_header] = request.correlation_id
         # The timeouts hold for each packet, so a reply that trickles in would outlast them.
-        cutter = threading.Timer(seconds, self._cut)
-        cutter.start()
+        timer = threading.Timer(seconds, self._shut_down_socket)
+        timer.start()
         try:
             with closing(self._transport.handle_request(message)) as response:
                 content = bytearray()
                 for chunk in response.iter_raw():
                     content += chunk
-                    if len(content) > _LARGEST_REPLY:
-                        raise Nonsense(f"it is over the limit of {_LARGEST_REPLY // 10**6} MB")
+                    if len(content) > _MAX_REPLY_BYTES:
+                        raise InvalidReply(
+                            f"it is over the limit of {_MAX_REPLY_BYTES // 10**6} MB"
+                        )
                 return response.status_code, bytes(content)
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
-            raise self._crash(
-                f"{self._name} is not listening, so {request.what} was not sent", self._when_down
-            ) from None
+            down = f"{self._address} is not listening, so {request.label} was not sent"
+            raise self._make_error(down, self.advice_when_down, [], is_crash=True) from None
         except httpx2.TransportError as error:
-            is_late = isinstance(error, httpx2.TimeoutException) or time.monotonic() >= deadline
-            raise self._unanswered(request, seconds if is_late else None, error) from None
-        finally:
-            cutter.cancel()
-
-    def _unanswered(self, request: Request, waited: float | None, cause: Exception) -> TmlrunError:
-        details = [_UNKNOWN_OUTCOME] if request.acts else []
-        if waited is None:
-            return self._crash(
-                f"{self._name} broke off its answer to {request.what}",
+            details = [_UNKNOWN_OUTCOME] if request.changes_game else []
+            if isinstance(error, httpx2.TimeoutException) or time.monotonic() >= deadline:
+                raise self._make_error(
+                    f"{self._address} took {request.label}, but didn't answer in {seconds:.1f}s",
+                    "the game is frozen (its ping answers even then) or slow; "
+                    "if slow, raise `timeout`",
+                    details,
+                    is_crash=seconds >= _HANG_SECONDS,
+                ) from None
+            raise self._make_error(
+                f"{self._address} broke off its answer to {request.label}",
                 "the game has crashed or quit, or another program has this port",
-                [*details, str(cause)[:300]],
-            )
-        failure = self._crash if waited >= _HANG_SECONDS else self._failure
-        return failure(
-            f"{self._name} took {request.what}, but didn't answer in {waited:.1f}s",
-            "the game is frozen (its ping answers even then) or slow; if slow, raise `timeout`",
-            details,
-        )
+                [*details, str(error)[:300]],
+                is_crash=True,
+            ) from None
+        finally:
+            timer.cancel()
 
-    def _failure(self, message: str, advice: str, details: list[str] | None = None) -> TmlrunError:
-        kind = StepFailed if self.is_set_up else SetupError
-        return kind(message, advice, details=details or ())
+    def _make_error(
+        self, message: str, advice: str, details: list[str], *, is_crash: bool = False
+    ) -> TmlrunError:
+        """Returns a `SetupError` during the set-up, and a `StepFailed` after it."""
+        problem = Problem(message, advice, details=tuple(details))
+        if not self.is_set_up:
+            return SetupError.of([problem])
+        return StepFailed.of([replace(problem, fault="crash") if is_crash else problem])
 
-    def _crash(self, message: str, advice: str, details: list[str] | None = None) -> TmlrunError:
-        """A game that has answered before, and no longer does, has crashed or hangs."""
-        error = self._failure(message, advice, details)
-        if self.is_set_up:
-            error.problems = [replace(problem, fault="crash") for problem in error.problems]
-        return error
-
-    def _note_socket(self, event: str, info: Mapping[str, Any]) -> None:
+    def _keep_socket(self, event: str, info: Mapping[str, Any]) -> None:
+        """Receives httpx's trace events, and remembers the socket of each new connection."""
         if event == "connection.connect_tcp.complete":
             self._socket = info["return_value"].get_extra_info("socket")
 
-    def _cut(self) -> None:
+    def _shut_down_socket(self) -> None:
         if self._socket:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
 
-    def _trace(
-        self, request: Request, reply: str, status: int | None, outcome: str, seconds: float
-    ) -> None:
-        sent = f"GET {request.path}"
-        if request.body is not None:
-            sent = f"POST {request.path} {json.dumps(request.body, ensure_ascii=False)}"
-        details = {
-            "side": "game",
-            "request": sent,
-            "reply": reply[:_RECORDED_CHARACTERS],
-            "outcome": outcome,
-            "status": status,
-            "duration_ms": round(seconds * 1000, 1),
-        }
-        if request.correlation_id:
-            details["correlation_id"] = request.correlation_id
-        self._record(details)
+
+class ReplyValidator(ShapeValidator):
+    """A `ReplyValidator` checks a bridge's camelCase replies, and keeps fields it doesn't know."""
+
+    def convert_mapping(self, given: Record, fields: Record, validate: Callable[..., Any]) -> Any:
+        """Returns the validated mapping with all of its keys in snake_case."""
+        renamed = {to_snake(key): value for key, value in given.items()}
+        for name, shape in fields.items():
+            # A list or a mapping that is null counts as absent.
+            if isinstance(shape, list | dict) and renamed.get(name) is None:
+                renamed.pop(name, None)
+        known = validate(renamed)
+        return {key: known[key] if key in known else _snake_keys(renamed[key]) for key in renamed}
+
+    def convert_list(self, items: list[Any], sample: Any) -> list[Any]:
+        """Returns the items, or `Rows` with the sample if there are none."""
+        # Real rows may have unlisted fields, which the sample lacks.
+        return items or Rows([], sample)
+
+    def spell_field(self, name: str) -> str:
+        """Returns the field's name in the bridge's camelCase."""
+        return to_camel(name)
+
+
+@lru_cache(maxsize=2000)
+def to_snake(name: str) -> str:
+    """Converts camelCase to snake_case. Unlike pydantic's, it doesn't split off digits."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def _snake_keys(value: Any) -> Any:
+    """Returns a JSON value with the keys of its mappings, at any depth, in snake_case."""
+    if isinstance(value, dict):
+        return {to_snake(key): _snake_keys(part) for key, part in value.items()}
+    return [_snake_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def _format_request(request: Request) -> str:
+    """Returns the request's method, path and body as one line for the trace."""
+    if request.body is None:
+        return f"GET {request.path}"
+    return f"POST {request.path} {json.dumps(request.body, ensure_ascii=False)}"
+
+
+def parse_json(text: str | bytes) -> Any:
+    """Parses JSON, and raises `InvalidReply` for anything else, NaN and Infinity included."""
+
+    def reject_constant(word: str) -> NoReturn:
+        raise ValueError(word)
+
+    try:
+        return json.loads(text, parse_constant=reject_constant)
+    except (ValueError, RecursionError):
+        raise InvalidReply("it is not JSON") from None
+
+
+def is_listening(port: int) -> bool:
+    """Returns whether anything may listen on the local port: only a refused connection is a no."""
+    try:
+        socket.create_connection((HOST, port), timeout=3).close()
+    except OSError as error:
+        return not isinstance(error, ConnectionRefusedError)
+    return True
+
+
+def poll_deadlines(deadline: float) -> Iterator[float]:
+    """Yields a deadline for each poll, at least one, with short pauses until time is up."""
+    yield deadline
+    while (now := time.monotonic()) + _POLL_INTERVAL_SECONDS < deadline:
+        time.sleep(_POLL_INTERVAL_SECONDS)
+        yield max(deadline, now + _LAST_POLL_SECONDS)

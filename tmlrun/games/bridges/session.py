@@ -1,77 +1,97 @@
-"""What a scenario needs of any bridge: having it to itself, polling it, and a clock."""
+"""This module has what every session with a bridge needs: a lock, a clock and child processes."""
 
+import os
+import re
+import sys
 import time
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from tmlrun.games.bridges.client import HOST
 from tmlrun.games.cache import cache_folder
-from tmlrun.problems import Problem
+from tmlrun.problems import SetupError
+from tmlrun.processes.child import Child, Program, describe_exit
 from tmlrun.recipe.durations import TICKS_PER_SECOND
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Read, Use
+from tmlrun.recipe.step import Read
 from tmlrun.runner.game import Session
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves import journal
 
-_LEAST_ATTACH_SECONDS, _ATTACH_SECONDS = 2, 10
-_BETWEEN_POLLS_SECONDS = 0.005
-# A poll that has begun may finish, so that running out of time isn't taken for a frozen game.
-_LAST_POLL_SECONDS = 1
-
-
-def polls(deadline: float) -> Iterator[float]:
-    """At least one, and more until the deadline. Each is the deadline for one look at the game."""
-    yield deadline
-    while (now := time.monotonic()) + _BETWEEN_POLLS_SECONDS < deadline:
-        time.sleep(_BETWEEN_POLLS_SECONDS)
-        yield max(deadline, now + _LAST_POLL_SECONDS)
-
-
-def folder_of_port(port: int) -> Path:
-    return cache_folder() / "bridges" / str(port)
-
-
-def alone_on(port: int) -> AbstractContextManager[None]:
-    """Raises a SetupError that names the other tmlrun, if one drives that bridge."""
-    return journal.held(Path(f"the game at {HOST}:{port}"), folder_of_port(port))
-
-
-def review_common(scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
-    if scenario.header.mods is not None:
-        message = "this game's bridge can neither choose mods nor tell which are loaded"
-        yield Problem(message, "leave `mods` out", scenario.key_spans.get("mods"))
-    for use in uses:
-        if use.side is not None:
-            yield Problem("this game has only one side", "leave `side` out", use.span)
+_MIN_ATTACH_SECONDS, _MAX_ATTACH_SECONDS = 2, 10
 
 
 class BridgeSession(Session):
+    """A `BridgeSession` runs one scenario in a game that is driven through a bridge."""
+
     def __init__(self, scenario: Scenario, recorder: Recorder) -> None:
         self.scenario = scenario
         self.recorder = recorder
-        self.clean_up = ExitStack()
+        self.cleanup = ExitStack()
 
     @abstractmethod
-    def await_frame(self, deadline: float) -> None:
-        """Ask something that the bridge can answer only on a frame of the game."""
+    def wait_for_frame(self, deadline: float) -> None:
+        """Sends a request that the bridge answers only once the game has run a frame."""
 
-    def deadline_to_attach(self) -> float:
-        """A recipe that gives its first step less time wants to hear of a dead bridge as soon."""
+    def attach_deadline(self) -> float:
+        """Returns the time by which a game that is already running must have answered."""
+        # A recipe that gives its first step less time wants to hear of a dead bridge as soon.
         options = self.scenario.steps[0].literal_options
-        seconds = min(_ATTACH_SECONDS, self.scenario.header.timeout.seconds)
+        seconds = min(_MAX_ATTACH_SECONDS, self.scenario.header.timeout.seconds)
         if options and options.timeout:
             seconds = min(seconds, options.timeout.seconds)
-        return time.monotonic() + max(_LEAST_ATTACH_SECONDS, seconds)
+        return time.monotonic() + max(_MIN_ATTACH_SECONDS, seconds)
 
     def side_of(self, read: Read, side: str | None) -> str:
+        """Returns "game", the only side that such a game has."""
         return "game"
 
     def clock(self, side: str | None, deadline: float, until: int | None = None) -> int:
-        """No bridge counts frames, so ticks are timed, for as long as frames keep coming."""
+        """Waits for a frame, and returns the real time in ticks, as no bridge counts frames."""
         if until is not None:
             time.sleep(max(0, min(0.05, until / TICKS_PER_SECOND - time.monotonic())))
-        self.await_frame(deadline)
+        self.wait_for_frame(deadline)
         return int(time.monotonic() * TICKS_PER_SECOND)
+
+
+def cache_folder_for_port(port: int) -> Path:
+    return cache_folder() / "bridges" / str(port)
+
+
+def lock_port(port: int) -> AbstractContextManager[None]:
+    """Reserves the bridge on this port, or raises a `SetupError` if another tmlrun drives it."""
+    return journal.held(Path(f"the game at {HOST}:{port}"), cache_folder_for_port(port))
+
+
+class LoggedProcess(Child):
+    """A `LoggedProcess` is a child process whose output is kept in the scenario's results."""
+
+    def __init__(self, name: str, command: Sequence[str], folder: Path, recorder: Recorder) -> None:
+        self._log = recorder.new_file("log", name, ".log")
+        super().__init__(Program(command, folder, os.environ), (), self._log)
+        recorder.keep("log", self._log)
+
+    def last_output_lines(self) -> tuple[str, ...]:
+        with self._log.open("rb") as file:
+            file.seek(max(0, self._log.stat().st_size - 20_000))
+            return tuple(file.read().decode(errors="replace").splitlines()[-20:])
+
+
+class SimulatorProcess(LoggedProcess):
+    def __init__(self, game: str, arguments: Sequence[str], recorder: Recorder) -> None:
+        command = [sys.executable, "-P", "-m", f"tmlrun.sim.{game}", *arguments]
+        super().__init__("simulator", command, Path.cwd(), recorder)
+
+    def wait_for_port(self, deadline: float) -> int:
+        """Waits until the simulator prints the port that it listens on, and returns that."""
+        # It picks a free port itself, so that no other program can take it in between.
+        while time.monotonic() < deadline:
+            code, lines = self.exit_code, self.last_output_lines()
+            if found := re.search(r"listening on port (\d+)\.", "\n".join(lines)):
+                return int(found[1])
+            if code is not None:
+                raise SetupError(f"the simulator ended with {describe_exit(code)}", details=lines)
+            time.sleep(0.005)
+        raise SetupError("the simulator didn't start in time", "raise `timeout`")

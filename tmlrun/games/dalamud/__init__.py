@@ -1,1 +1,1 @@
-"""Final Fantasy XIV, through the HTTP server of the Dalamud plugin MCPforDalamud."""
+"""This package drives Final Fantasy XIV through the Dalamud plugin MCPforDalamud."""

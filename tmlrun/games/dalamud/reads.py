@@ -1,34 +1,38 @@
-"""What expressions can ask FFXIV."""
+"""This module defines the reads through which expressions ask about FFXIV."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from tmlrun.games.dalamud import feeds
-from tmlrun.games.dalamud.event_types import EVENT_TYPES
-from tmlrun.games.dalamud.steps import ARGUMENTS, with_checked_arguments
-from tmlrun.games.dalamud.tool_arguments import EVENT_TYPE
-from tmlrun.games.dalamud.tools import TOOLS, tool_among
+from tmlrun.games.bridges.game import name_parser
+from tmlrun.games.dalamud.feeds import EntryKey, event_row_shape
+from tmlrun.games.dalamud.session import DalamudSession
+from tmlrun.games.dalamud.steps import ToolArguments
+from tmlrun.games.dalamud.tools import (
+    EVENT_TYPE,
+    EVENT_TYPES,
+    TOOL_NAME,
+    TOOLS,
+    parse_tool_arguments,
+)
 from tmlrun.problems import RecipeError, suggest
 from tmlrun.recipe.expressions.functions import where
-from tmlrun.recipe.expressions.result_shapes import Among
 from tmlrun.recipe.fields import Parsed, Text, Values, wrong
-from tmlrun.recipe.nodes import Invalid, Map, Node, value_of
+from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, value_of
+from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Read
 from tmlrun.values import CutList
 
-if TYPE_CHECKING:
-    from tmlrun.games.dalamud.session import DalamudSession
-
-_FLAGS = {
+# The bridge names conditions in Chinese, whatever the game's language.
+_CONDITIONS = {
     "in_combat": "战斗中",
     "mounted": "骑乘中",
     "in_cutscene": "过场动画",
     "swimming": "游泳中",
     "in_duty": "副本进行中",
 }
-_READING_TOOLS = [name for name, tool in TOOLS.items() if tool.reads]
+_READ_ONLY_TOOL = name_parser("tool", [name for name, tool in TOOLS.items() if tool.read_only])
 
 
 class Player(Read):
@@ -41,8 +45,8 @@ class Player(Read):
         "and `rotation`"
     )
 
-    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
-        player = session.call("get_player_status", {}, deadline)
+    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+        player = session.call_tool("get_player_status", {}, deadline)
         session.recorder.observed("state", "player", player)
         return player
 
@@ -57,8 +61,8 @@ class Target(Read):
         "`type` and `game_object_id`"
     )
 
-    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
-        target = session.call("get_target_info", {}, deadline)
+    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+        target = session.call_tool("get_target_info", {}, deadline)
         session.recorder.observed("state", "target", target)
         return target
 
@@ -68,18 +72,18 @@ class Condition(Read):
 
     key = "condition"
     example = "condition.mounted and not condition.in_combat"
-    gives = "true or false for " + ", ".join(f"`{name}`" for name in _FLAGS)
-    result = dict.fromkeys(_FLAGS, False)
+    gives = "true or false for " + ", ".join(f"`{name}`" for name in _CONDITIONS)
+    result = dict.fromkeys(_CONDITIONS, False)
 
-    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
-        active = session.call("get_condition", {}, deadline)["active_flags"]
+    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+        active = session.call_tool("get_condition", {}, deadline)["active_flags"]
         # A bridge that names them otherwise would make every flag false.
-        for flag in set(active) - set(_FLAGS.values()):
+        for flag in set(active) - set(_CONDITIONS.values()):
             raise RecipeError(
                 f'the bridge reports a condition "{flag}" that tmlrun doesn\'t know',
                 "read it with tool('get_condition').active_flags",
             )
-        return {name: flag in active for name, flag in _FLAGS.items()}
+        return {name: flag in active for name, flag in _CONDITIONS.items()}
 
 
 class Tool(Read):
@@ -90,60 +94,71 @@ class Tool(Read):
     example = "tool('get_excel_row', sheet_name='Action', row_id=9).found"
     gives = "the tool's result, in snake_case; a sheet's rows keep their own keys"
 
-    name: Annotated[str, tool_among(_READING_TOOLS)] = Field(description="Which tool.")
-    args: Annotated[dict[str, Any], ARGUMENTS] = Field(
-        {}, alias="argument=…", description="The tool's arguments."
-    )
+    name: Annotated[str, _READ_ONLY_TOOL] = Field(description="Which tool.")
+    args: ToolArguments = Field({}, alias="argument=…", description="The tool's arguments.")
 
     def __hash__(self) -> int:
         return hash(self.name)
 
     @classmethod
     def read_mapping(cls, mapping: Map) -> Self:
-        own = mapping.only("name")
-        if own.entries and not TOOLS[name := tool_among([]).parse(own.entries["name"])].reads:
-            advice = "a condition is asked many times; use the step `call`"
-            raise Invalid(f"{name} is not a tool that only reads", advice, own.entries["name"].span)
-        checked = with_checked_arguments(own, "name", mapping.without("name")).entries
-        renamed = {"argument=…" if key == "args" else key: node for key, node in checked.items()}
-        return super().read_mapping(Map(mapping.span, renamed))
+        """Reads the name of a read-only tool, and takes every other argument as the tool's."""
+        entries = mapping.only("name").entries
+        if entries:
+            name = TOOL_NAME.parse(entries["name"])
+            if not TOOLS[name].read_only:
+                advice = "a condition is asked many times; use the step `call`"
+                raise Invalid(f"{name} is not a tool that only reads", advice, entries["name"].span)
+            sent = parse_tool_arguments(name, mapping.without("name"))
+            entries["argument=…"] = Computed(mapping.span, sent)
+        return super().read_mapping(Map(mapping.span, entries))
 
-    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
-        return session.call(self.name, self.args, deadline)
+    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+        return session.call_tool(self.name, self.args, deadline)
 
 
-def _mark(node: Node) -> feeds.Mark:
+def _parse_entry_key(node: Node) -> EntryKey:
+    """Returns the id and the timestamp of the earlier row that `since` is given."""
     entry = value_of(node)
     if not isinstance(entry, Mapping) or not all(
         isinstance(entry.get(key), int) for key in ("id", "timestamp")
     ):
         raise wrong(node, "a row of this read", "pick one with `| last`")
-    return feeds.mark_of(dict(entry))
+    return entry["id"], entry["timestamp"]
 
 
-class _FromFeed(Read):
-    since: Annotated[feeds.Mark, Parsed(_mark, "an earlier row", {})] | None = Field(
+class _FeedRead(Read):
+    """A `_FeedRead` gives the rows of a feed: the events or the pushed data."""
+
+    since: Annotated[EntryKey, Parsed(_parse_entry_key, "an earlier row", {})] | None = Field(
         None, description="Only those after this one."
     )
     fields: Values = Field({}, alias="field=…", description="Only those with these values.")
 
+    def __hash__(self) -> int:
+        # A read is a key of the evaluation's cache, and the mapping `fields` can't be hashed.
+        return hash((self.key, self.since))
+
     @classmethod
     def read_mapping(cls, mapping: Map) -> Self:
+        """Reads its own arguments, and takes every other one as a field to filter by."""
         own = mapping.only(*cls.short, "since")
         fields = {"field=…": mapping.without(*own.entries)}
         return super().read_mapping(Map(mapping.span, own.entries | fields))
 
     def cross_check(self, source: Map) -> None:
+        """Raises `Invalid` if fields are filtered by without a type or a key."""
         if self.fields and self.short[0] not in source.entries:
             raise Invalid(f"fields can be picked by only with a {self.short[0]}", "name one first")
 
-    def picked(self, rows: list[feeds.Entry]) -> Any:
+    def filter_by_fields(self, rows: list[Record]) -> Any:
+        """Returns the rows that have the wanted field values, still marked if some were lost."""
         if self.fields and isinstance(rows, CutList):
             return CutList(where(list(rows), **self.fields), rows.why)
         return where(rows, **self.fields) if self.fields else rows
 
 
-class Events(_FromFeed):
+class Events(_FeedRead):
     """What the bridge has noticed since `launch`, oldest first.
 
     Further arguments pick events by their fields, which [FFXIV](dalamud.md#events) lists.
@@ -156,35 +171,31 @@ class Events(_FromFeed):
 
     type: Annotated[str, EVENT_TYPE] | None = Field(None, description="By default all.")
 
-    def __hash__(self) -> int:
-        return hash((self.type, self.since))
-
     def cross_check(self, source: Map) -> None:
+        """Raises `Invalid` for a field that events of this type don't have."""
         super().cross_check(source)
-        known = feeds.Events.sample(self.type)
+        known = event_row_shape(self.type)
         for name in self.fields.keys() - known.keys():
             raise Invalid(f'{self.type} has no field "{name}"', suggest(name, known))
 
-    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+        """Returns the matching events, and raises if the bridge isn't collecting their type."""
         feed = session.events
-        feed.collect(deadline)
+        feed.fetch_new_entries(deadline)
         if kind := EVENT_TYPES.get(self.type or ""):
-            if switch := kind.missing_switch(feed.config):
+            if switch := kind.describe_missing_switch(feed.config):
                 raise RecipeError(
                     f"the bridge isn't collecting {self.type}, which needs {switch}",
                     "switch it on with `launch: {events: {…}}`",
                 )
-            if kind.is_dropped:
-                throttle = feed.config["throttle_ms"]
-                session.note_once(
-                    f"the bridge drops a {self.type} within {throttle} ms of the last"
-                )
-        rows = feed.select("type", self.type, self.since, feed.sample(self.type))
-        Among("a type of event", tuple(EVENT_TYPES)).apply_to(rows, "type")
-        return self.picked(rows)
+            if kind.is_throttled:
+                ms = feed.config["throttle_ms"]
+                session.note_once(f"the bridge drops a {self.type} within {ms} ms of the last")
+        sample = session.client.validator.make_sample(event_row_shape(self.type))
+        return self.filter_by_fields(feed.select("type", self.type, self.since, sample))
 
 
-class Pushed(_FromFeed):
+class Pushed(_FeedRead):
     """What plugins have pushed to the bridge since `launch`, oldest first, and decoded.
 
     Further arguments pick entries by the fields of their data, spelled as the plugin spells them.
@@ -197,9 +208,8 @@ class Pushed(_FromFeed):
 
     pushed_key: Text | None = Field(None, alias="key", description="By default all.")
 
-    def __hash__(self) -> int:
-        return hash((self.pushed_key, self.since))
-
-    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
-        session.pushed.collect(deadline)
-        return self.picked(session.pushed.select("key", self.pushed_key, self.since, None))
+    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+        session.pushed.fetch_new_entries(deadline)
+        return self.filter_by_fields(
+            session.pushed.select("key", self.pushed_key, self.since, None)
+        )

@@ -1,141 +1,146 @@
-"""One scenario in a running FFXIV."""
+"""This module runs one scenario in FFXIV, and puts the bridge's event settings back afterwards."""
 
 import json
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from tmlrun.games.bridges.programs import Simulator
-from tmlrun.games.bridges.session import BridgeSession, alone_on, folder_of_port
-from tmlrun.games.dalamud.bridge import Bridge
-from tmlrun.games.dalamud.event_types import on_the_wire
-from tmlrun.games.dalamud.feeds import Events, Pushed
+from pydantic.alias_generators import to_camel
+
+from tmlrun.games.bridges.session import (
+    BridgeSession,
+    SimulatorProcess,
+    cache_folder_for_port,
+    lock_port,
+)
+from tmlrun.games.dalamud.client import DalamudClient
+from tmlrun.games.dalamud.feeds import EventFeed, PushedDataFeed
 from tmlrun.games.dalamud.settings import Settings
-from tmlrun.games.dalamud.tools import TOOLS, switch_on
+from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
 from tmlrun.problems import Problem, SetupError, TmlrunError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.shapes import Record
 from tmlrun.runner.recorder import Recorder
 
-_SIMULATOR_SECONDS = 60
-_PUT_BACK_SECONDS = 3
+_SIMULATOR_START_SECONDS = 60
+_RESTORE_SECONDS = 3
 _CONFIGURE = "configure_event_collection"
 
 
 class DalamudSession(BridgeSession):
+    """A `DalamudSession` runs one scenario in the game, or in the simulator if no port is set."""
+
     def __init__(
         self, scenario: Scenario, recorder: Recorder, settings: Settings, groups: Collection[str]
     ) -> None:
-        """Settings without a port start the simulator."""
         super().__init__(scenario, recorder)
         self._settings = settings
-        self._groups = groups
-        self._own_config: dict[str, Any] | None = None
+        self._needed_groups = groups
+        self._original_config: Record | None = None
         self._notes: set[str] = set()
 
     def open(self) -> None:
-        port, home = self._reach()
-        self._config_file = home / "event-settings.json"
-        self.bridge = bridge = Bridge(port, self.recorder.exchange)
-        self.clean_up.callback(bridge.close)
-        deadline = self.deadline_to_attach()
-        server, groups = bridge.server(deadline), bridge.groups_on(deadline)
-        facts = {"bridge": f"{server['name']} {server['version']}", "groups": sorted(groups)}
-        self.recorder.game_answered(facts | {"port": port}, simulated=not self._settings.port)
-        if off := sorted(set(self._groups) - groups):
+        """Connects to the bridge, checks the needed permission groups, and starts the feeds."""
+        if port := self._settings.port:
+            self.cleanup.enter_context(lock_port(port))
+            folder = cache_folder_for_port(port)
+        else:
+            folder = self.cleanup.enter_context(scratch_folder())
+            simulator = SimulatorProcess("dalamud", (), self.recorder)
+            self.cleanup.callback(simulator.kill)
+            port = simulator.wait_for_port(time.monotonic() + _SIMULATOR_START_SECONDS)
+        self._config_backup = folder / "event-settings.json"
+        self.client = client = DalamudClient(port, self.recorder.exchange)
+        self.cleanup.callback(client.close)
+        deadline = self.attach_deadline()
+        bridge, groups = client.get_name_and_version(deadline), client.get_enabled_groups(deadline)
+        facts = {"bridge": bridge, "groups": sorted(groups), "port": port}
+        self.recorder.game_answered(facts, simulated=not self._settings.port)
+        if missing := sorted(set(self._needed_groups) - groups):
             raise SetupError.of(
-                Problem(f"this recipe needs the group {group}, which is off", switch_on(group))
-                for group in off
+                Problem(f"this recipe needs the group {name}, which is off", advice_to_enable(name))
+                for name in missing
             )
-        self.events, self.pushed = Events(bridge, self.recorder), Pushed(bridge, self.recorder)
-        self.start_feeds(deadline)
-        self._finish_earlier_run(deadline)
-        bridge.is_set_up = True
+        self.events = EventFeed(client, self.recorder)
+        self.pushed = PushedDataFeed(client, self.recorder)
+        self.reset_feeds(deadline)
+        with suppress(FileNotFoundError, ValueError):
+            self._restore_event_config(json.loads(self._config_backup.read_bytes()), deadline)
+            self.recorder.note("put back the event settings from before a run that was cut short")
+        client.is_set_up = True
 
     def close(self) -> list[Problem]:
-        with self.clean_up:
-            if self._own_config is not None:
+        """Puts changed event settings back, disconnects, and stops the simulator if it runs."""
+        with self.cleanup:
+            if self._original_config is not None:
+                deadline = time.monotonic() + _RESTORE_SECONDS
                 try:
-                    self._put_back(self._own_config, time.monotonic() + _PUT_BACK_SECONDS)
+                    self._restore_event_config(self._original_config, deadline)
                 except TmlrunError as error:
                     message = f"the event settings could not be put back: {error}"
                     raise SetupError(message, "the next run puts them back") from None
         return []
 
-    def start_feeds(self, deadline: float) -> None:
-        self.events.start_here(deadline)
-        self.pushed.start_here(deadline)
+    def reset_feeds(self, deadline: float) -> None:
+        """Makes the reads `events` and `pushed` count from now."""
+        self.events.reset(deadline)
+        self.pushed.reset(deadline)
 
-    def call(self, tool: str, arguments: Mapping[str, Any], deadline: float) -> Any:
-        arguments = self._settings.permit(tool, arguments)
-        if tool == _CONFIGURE:
-            self._remember_config(deadline)
-        result = self.bridge.call(tool, arguments, deadline)
-        if not TOOLS[tool].reads:
-            # The rings are short, and a scenario may ask for its events only at the end.
-            self._collect(deadline)
+    def call_tool(self, tool: str, arguments: Mapping[str, Any], deadline: float) -> Any:
+        """Calls a tool if the settings allow it, and fetches new events after one that acts."""
+        arguments = self._settings.authorize_call(tool, arguments)
+        if tool == _CONFIGURE and self._original_config is None:
+            # The bridge saves its settings to disk, so a change would outlast the game.
+            config = self._get_event_config(deadline)
+            self._config_backup.write_text(json.dumps(config), "utf-8")
+            self._original_config = config
+        result = self.client.call_tool(tool, arguments, deadline)
+        if not TOOLS[tool].read_only:
+            # The buffers are short, and a scenario may ask for its events only at the end.
+            self.settle(deadline)
         return result
 
-    def change_config(self, changes: Mapping[str, Any], deadline: float) -> None:
-        """The bridge puts every setting that is left out back to its default."""
-        config = self._config(deadline) | dict(changes)
-        self.call(_CONFIGURE, {"config": config}, deadline)
+    def update_event_config(self, changes: Record, deadline: float) -> None:
+        """Changes some of the bridge's event settings, and leaves the others as they are."""
+        # The bridge resets every setting that is left out to its default.
+        self.call_tool(_CONFIGURE, {"config": self._get_event_config(deadline) | changes}, deadline)
         # The first frame after a change only sets what the next is compared with.
-        self.await_frame(deadline)
+        self.wait_for_frame(deadline)
 
     def note_once(self, text: str) -> None:
+        """Adds a note to the report, unless this scenario already has the same one."""
         if text not in self._notes:
             self._notes.add(text)
             self.recorder.note(text)
 
-    def await_frame(self, deadline: float) -> None:
-        self.events.collect(deadline)
+    def wait_for_frame(self, deadline: float) -> None:
+        self.events.fetch_new_entries(deadline)
 
     def settle(self, deadline: float) -> None:
-        self._collect(deadline)
+        """Fetches the new events and pushed data, which also waits for a frame of the game."""
+        self.events.fetch_new_entries(deadline)
+        self.pushed.fetch_new_entries(deadline)
 
     def trouble(self) -> list[Problem]:
-        """The bridge gives no log, and a game that is gone fails the next request."""
+        """Returns nothing: the bridge has no log, and a dead game fails the next request."""
         return []
 
     def gather_evidence(self, deadline: float) -> None:
-        if not self.bridge.is_lost:
-            self._collect(deadline)
+        """Records the events, the player and the target after a failure, if the bridge answers."""
+        if not self.client.is_unresponsive:
+            self.settle(deadline)
             for side, tool in (("player", "get_player_status"), ("target", "get_target_info")):
                 soon = min(deadline, time.monotonic() + 1)
-                self.recorder.observed("state", side, self.bridge.call(tool, {}, soon))
+                self.recorder.observed("state", side, self.client.call_tool(tool, {}, soon))
 
-    def _collect(self, deadline: float) -> None:
-        self.events.collect(deadline)
-        self.pushed.collect(deadline)
+    def _get_event_config(self, deadline: float) -> Record:
+        """Returns the bridge's event settings in camelCase, ready to be sent back."""
+        config = self.client.call_tool("get_event_config", {}, deadline)["config"]
+        return {to_camel(key): value for key, value in config.items()}
 
-    def _reach(self) -> tuple[int, Path]:
-        """The port, and a folder for what must outlast a killed run."""
-        if port := self._settings.port:
-            self.clean_up.enter_context(alone_on(port))
-            return port, folder_of_port(port)
-        home = self.clean_up.enter_context(scratch_folder())
-        simulator = Simulator("dalamud", (), self.recorder)
-        self.clean_up.callback(simulator.kill)
-        return simulator.await_port(time.monotonic() + _SIMULATOR_SECONDS), home
-
-    def _config(self, deadline: float) -> dict[str, Any]:
-        return on_the_wire(self.bridge.call("get_event_config", {}, deadline)["config"])
-
-    def _remember_config(self, deadline: float) -> None:
-        """The bridge saves its settings to disk, so a change would outlast the game."""
-        if self._own_config is None:
-            config = self._config(deadline)
-            self._config_file.write_text(json.dumps(config), "utf-8")
-            self._own_config = config
-
-    def _put_back(self, config: dict[str, Any], deadline: float) -> None:
-        self.bridge.call(_CONFIGURE, {"config": config}, deadline)
-        self._config_file.unlink(missing_ok=True)
-
-    def _finish_earlier_run(self, deadline: float) -> None:
-        with suppress(FileNotFoundError, ValueError):
-            self._put_back(json.loads(self._config_file.read_bytes()), deadline)
-            self.recorder.note("put back the event settings from before a run that was cut short")
+    def _restore_event_config(self, config: Record, deadline: float) -> None:
+        """Sends the original event settings to the bridge, and deletes their backup file."""
+        self.client.call_tool(_CONFIGURE, {"config": config}, deadline)
+        self._config_backup.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""The table `[dalamud]` of tmlrun.toml, and what it lets a recipe do on a live account."""
+"""This module reads the table `[dalamud]` of tmlrun.toml, which limits what recipes may do."""
 
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -12,7 +12,8 @@ from tmlrun.recipe.nodes import Invalid, Node
 from tmlrun.runner.config import Location
 
 
-def _dll(node: Node) -> str:
+def _parse_dll_path(node: Node) -> str:
+    """Returns the absolute path of a plugin's .dll, and rejects any that is unsafe to type."""
     written = text(node)
     # The bridge types it into a chat command, in quotes.
     if not written.isprintable() or '"' in written or not written.lower().endswith(".dll"):
@@ -24,9 +25,10 @@ def _dll(node: Node) -> str:
     return str(Path(node.span.file).absolute().parent / Path(written).expanduser())
 
 
-def _plugins(node: Node) -> dict[str, str]:
+def _parse_plugins(node: Node) -> dict[str, str]:
+    """Parses the setting `plugins` into the path of each plugin's .dll by its name."""
     entries = mapping(node, "a table of plugins", "write {MyPlugin = 'MyPlugin.dll'}").entries
-    return {name: _dll(path) for name, path in entries.items()}
+    return {name: _parse_dll_path(path) for name, path in entries.items()}
 
 
 _PLUGINS = {"type": "object", "additionalProperties": {"type": "string"}}
@@ -42,13 +44,13 @@ class Settings(Fields):
     allow_plugin_management: Flag = Field(
         False, description="Lets recipes load, unload and reload the `plugins`."
     )
-    plugins: Annotated[dict[str, str], Parsed(_plugins, "names with paths", _PLUGINS)] = Field(
-        {}, description="Each plugin's .dll, as the game spells the path."
+    plugins: Annotated[dict[str, str], Parsed(_parse_plugins, "names with paths", _PLUGINS)] = (
+        Field({}, description="Each plugin's .dll, as the game spells the path.")
     )
     source: Location | None = Field(None, description="The folder that --watch watches.")
 
-    def permit(self, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments to send. Raises Invalid for what the user hasn't switched on."""
+    def authorize_call(self, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the arguments to send, or raises `Invalid` if the settings forbid the call."""
         if tool == "send_chat" and arguments["channel"] != "echo" and not self.allow_chat:
             raise Invalid(
                 f"chat on the channel {arguments['channel']} would reach other players",
@@ -71,3 +73,13 @@ class Settings(Fields):
             )
         path = {} if arguments["action"] == "unload" else {"filePath": self.plugins[name]}
         return {**arguments, **path}
+
+
+class SimulatorSettings(Settings):
+    """`SimulatorSettings` forbids nothing, as the simulator has no other players to protect."""
+
+    def authorize_call(self, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the arguments to send, with a made-up path for a plugin that is loaded."""
+        if tool == "manage_plugin" and arguments["action"] in ("load", "reload"):
+            return {**arguments, "filePath": f"{arguments['pluginName']}.dll"}
+        return dict(arguments)

@@ -1,26 +1,24 @@
-"""Steps that act in FFXIV."""
+"""This module defines the steps that act in FFXIV."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
-from tmlrun.games.bridges.session import polls
-from tmlrun.games.dalamud.arguments import Arguments
-from tmlrun.games.dalamud.event_types import EventSettings
-from tmlrun.games.dalamud.tool_arguments import SIGNATURES, IpcValue, ObjectId, Plugin, Signature
-from tmlrun.games.dalamud.tools import TOOLS, tool_among
+from tmlrun.games.bridges.client import poll_deadlines
+from tmlrun.games.dalamud import arguments
+from tmlrun.games.dalamud.arguments import EventSettings
+from tmlrun.games.dalamud.session import DalamudSession
+from tmlrun.games.dalamud.tools import TOOL_NAME, parse_tool_arguments
 from tmlrun.problems import Refused, StepFailed
 from tmlrun.recipe.fields import Parsed, Text, integer, nested, scalar, text, wrong
-from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, opened, value_of
+from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, value_of
+from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Step
 from tmlrun.runner.context import Context
 from tmlrun.values import kind_of, show
 
-if TYPE_CHECKING:
-    from tmlrun.games.dalamud.session import DalamudSession
-
-DalamudContext: TypeAlias = "Context[DalamudSession]"
+DalamudContext = Context[DalamudSession]
+ToolArguments = Annotated[Record, Parsed(value_of, "the tool's arguments", {"type": "object"})]
 
 
 class Launch(Step):
@@ -40,29 +38,32 @@ class Launch(Step):
 
     def run(self, context: DalamudContext) -> None:
         if self.events:
-            context.session.change_config(self.events.on_the_wire(), context.deadline)
-        context.session.start_feeds(context.deadline)
+            context.session.update_event_config(self.events.to_json(), context.deadline)
+        context.session.reset_feeds(context.deadline)
 
 
 class ToolStep(Step):
-    """A step that comes down to a call of one tool."""
+    """A `ToolStep` is a step that comes down to one call of one tool."""
 
     options = frozenset({"refused", "retry"})
     always_calls: ClassVar[str | None] = None
+    """The tool, if it is the same whatever the step's values are."""
 
-    def request(self) -> tuple[str, Mapping[str, Any]]:
+    def tool_and_arguments(self) -> tuple[str, Record]:
         raise NotImplementedError
 
     def run(self, context: DalamudContext) -> Any:
-        return context.session.call(*self.request(), context.deadline)
+        return context.session.call_tool(*self.tool_and_arguments(), context.deadline)
 
 
-def _number_or_name(expected: str, largest: int) -> Parsed:
-    def parse(node: Node) -> int | str:
+def _id_or_name(expected: str, largest: int) -> Parsed:
+    """Returns the parser of a field that holds either a numeric id or a name."""
+
+    def parse_id_or_name(node: Node) -> int | str:
         is_number = kind_of(scalar(node, expected).value) == "a number"
         return integer(node, 1, largest, expected) if is_number else text(node)
 
-    return Parsed(parse, expected, {"type": ["integer", "string"]})
+    return Parsed(parse_id_or_name, expected, {"type": ["integer", "string"]})
 
 
 class Target(ToolStep):
@@ -75,11 +76,11 @@ class Target(ToolStep):
     gives = "`target_name` and `game_object_id`"
     always_calls = "set_target"
 
-    name: Annotated[int | str, _number_or_name("a name or an object's id", 2**64 - 1)] = Field(
+    name: Annotated[int | str, _id_or_name("a name or an object's id", 2**64 - 1)] = Field(
         description="A whole name fits first, then a part of one, in any case."
     )
 
-    def request(self) -> tuple[str, Mapping[str, Any]]:
+    def tool_and_arguments(self) -> tuple[str, Record]:
         key = "targetName" if isinstance(self.name, str) else "targetObjectId"
         return "set_target", {key: self.name}
 
@@ -102,25 +103,28 @@ class Action(ToolStep):
     gives = "`action_id`"
     always_calls = "execute_action"
 
-    action: Annotated[int | str, _number_or_name("an action's id or name", 2**32 - 1)] = Field(
+    action: Annotated[int | str, _id_or_name("an action's id or name", 2**32 - 1)] = Field(
         description="Its id, or its exact name in the game's language."
     )
-    target: ObjectId | None = Field(None, description="The `game_object_id` to use it on.")
+    target: Annotated[int, arguments.OBJECT_ID] | None = Field(
+        None, description="The `game_object_id` to use it on."
+    )
 
-    def request(self) -> tuple[str, Mapping[str, Any]]:
+    def tool_and_arguments(self) -> tuple[str, Record]:
         key = "actionName" if isinstance(self.action, str) else "actionId"
         aim = {"targetObjectId": self.target} if self.target else {}
         return "execute_action", {key: self.action, **aim}
 
 
-def _endpoint(node: Node) -> tuple[str, str]:
+def _parse_endpoint(node: Node) -> tuple[str, str]:
+    """Splits the IPC name `Plugin.Method` into the plugin and the method."""
     plugin, _, method = text(node).partition(".")
     if not (plugin and method):
         raise wrong(node, "an IPC name", "write Plugin.Method")
     return plugin, method
 
 
-Endpoint = Annotated[tuple[str, str], Parsed(_endpoint, "Plugin.Method", {"type": "string"})]
+Endpoint = Annotated[tuple[str, str], Parsed(_parse_endpoint, "Plugin.Method", {"type": "string"})]
 
 
 class Ipc(Step):
@@ -133,11 +137,14 @@ class Ipc(Step):
     gives = "what the function returns, which may be false"
 
     call: Endpoint = Field(description="Which function.")
-    signature: Signature = Field(description="What it takes and returns.")
-    value: IpcValue | None = Field(None, description="Its argument, if it takes one.")
+    signature: Annotated[str, arguments.SIGNATURE] = Field(description="What it takes and returns.")
+    value: Annotated[bool | int, arguments.IPC_VALUE] | None = Field(
+        None, description="Its argument, if it takes one."
+    )
 
     def cross_check(self, source: Map) -> None:
-        wanted = SIGNATURES[self.signature]
+        """Raises `Invalid` unless `value` is what the signature takes."""
+        wanted = arguments.SIGNATURES[self.signature]
         if wanted is not (None if self.value is None else type(self.value)):
             takes: dict[object, str] = {None: "no `value`", int: "a whole number as its `value`"}
             what = takes.get(wanted, "true or false as its `value`")
@@ -145,24 +152,25 @@ class Ipc(Step):
             raise Invalid(f"{self.signature} takes {what}", span=span)
 
     def run(self, context: DalamudContext) -> Any:
-        _register(context, self.call, self.signature)
+        _register_ipc(context, self.call, self.signature)
         result = _call_ipc(context, self.call, self.value, context.deadline)
         context.summary = show(result, 80)
         return result
 
 
-def _register(context: DalamudContext, endpoint: tuple[str, str], signature: str) -> None:
+def _register_ipc(context: DalamudContext, endpoint: tuple[str, str], signature: str) -> None:
+    """Registers a plugin's IPC function with the bridge, which calls no unregistered one."""
     named = {"pluginName": endpoint[0], "methodName": endpoint[1], "signature": signature}
-    context.session.bridge.call("register_ipc_endpoint", named, context.deadline)
+    context.session.client.call_tool("register_ipc_endpoint", named, context.deadline)
 
 
 def _call_ipc(
     context: DalamudContext, endpoint: tuple[str, str], value: int | None, deadline: float
 ) -> Any:
-    named: dict[str, Any] = {"pluginName": endpoint[0], "methodName": endpoint[1]}
+    named: Record = {"pluginName": endpoint[0], "methodName": endpoint[1]}
     if value is not None:
         named["arguments"] = {"value": value}
-    return context.session.call("call_plugin_ipc", named, deadline).get("result")
+    return context.session.call_tool("call_plugin_ipc", named, deadline).get("result")
 
 
 class Reload(ToolStep):
@@ -178,7 +186,7 @@ class Reload(ToolStep):
     gives = "the pushed entry, or what `ipc` returns now"
     always_calls = "manage_plugin"
 
-    plugin: Plugin = Field(description="Which plugin.")
+    plugin: Annotated[str, arguments.PLUGIN_NAME] = Field(description="Which plugin.")
     pushed: Text | None = Field(
         None, description="The key that it pushes as it loads; by default `PLUGIN.loaded`."
     )
@@ -187,66 +195,54 @@ class Reload(ToolStep):
     )
 
     def cross_check(self, source: Map) -> None:
+        """Raises `Invalid` if both `pushed` and `ipc` are given."""
         if self.pushed and self.ipc:
             raise Invalid("one piece of evidence is enough", "keep `pushed` or `ipc`", source.span)
 
-    def request(self) -> tuple[str, Mapping[str, Any]]:
+    def tool_and_arguments(self) -> tuple[str, Record]:
         return "manage_plugin", {"action": "reload", "pluginName": self.plugin}
 
     def run(self, context: DalamudContext) -> Any:
         if self.ipc:
-            return self._until_it_differs(context, self.ipc)
+            return self._reload_and_confirm_by_ipc(context, self.ipc)
         feed, key = context.session.pushed, self.pushed or f"{self.plugin}.loaded"
-        feed.collect(context.deadline)
+        feed.fetch_new_entries(context.deadline)
         known = len(feed.rows)
         super().run(context)
-        for deadline in polls(context.deadline):
-            feed.collect(deadline)
+        for deadline in poll_deadlines(context.deadline):
+            feed.fetch_new_entries(deadline)
             for row in feed.rows[known:]:
                 if row["key"].casefold() == key.casefold():
                     context.summary = f"it pushed {row['key']}"
                     return row
-        raise self._unconfirmed(context, f"it pushed no {key}")
+        raise self._unconfirmed_reload_error(context, f"it pushed no {key}")
 
-    def _until_it_differs(self, context: DalamudContext, endpoint: tuple[str, str]) -> Any:
-        _register(context, endpoint, "Func_string")
+    def _reload_and_confirm_by_ipc(self, context: DalamudContext, endpoint: tuple[str, str]) -> Any:
+        """Reloads the plugin, and polls its IPC function until that gives a new answer."""
+        _register_ipc(context, endpoint, "Func_string")
 
-        def ask(deadline: float) -> Any:
+        def call_if_loaded(deadline: float) -> Any:
+            """Returns the IPC function's answer, or None while the plugin isn't loaded."""
             try:
                 return _call_ipc(context, endpoint, None, deadline)
             except Refused:
-                return None  # It isn't loaded just now.
+                return None
 
-        before = ask(context.deadline)
+        before = call_if_loaded(context.deadline)
         super().run(context)
-        for deadline in polls(context.deadline):
-            if (now := ask(deadline)) not in (None, before):
+        for deadline in poll_deadlines(context.deadline):
+            if (now := call_if_loaded(deadline)) not in (None, before):
                 context.summary = f"{show(before, 40)} → {show(now, 40)}"
                 return now
-        raise self._unconfirmed(context, f"{'.'.join(endpoint)} gave no new answer")
+        raise self._unconfirmed_reload_error(context, f"{'.'.join(endpoint)} gave no new answer")
 
-    def _unconfirmed(self, context: DalamudContext, lack: str) -> StepFailed:
+    def _unconfirmed_reload_error(self, context: DalamudContext, reason: str) -> StepFailed:
         return StepFailed(
-            f"nothing shows that {self.plugin} was reloaded: {lack} before {context.budget.name} "
+            f"nothing shows that {self.plugin} was reloaded: {reason} before {context.budget.name} "
             "ran out",
             "have it push that key or answer anew as it loads; if it does, this Dalamud ignores "
             "the bridge's commands, so reload by hand",
         )
-
-
-ARGUMENTS = Parsed(value_of, "the tool's arguments", {"type": "object"})
-
-
-def with_checked_arguments(mapping: Map, tool_key: str, given: Node) -> Map:
-    """`args` becomes what is sent."""
-    if tool_key not in mapping.entries:
-        return mapping
-    name = tool_among([]).parse(mapping.entries[tool_key])
-    if not isinstance(given := opened(given), Map):
-        raise wrong(given, "a mapping of arguments", "write {name: value}")
-    arguments: Arguments = TOOLS[name].arguments.read_mapping(given)
-    sent = {"args": Computed(given.span, arguments.on_the_wire())}
-    return Map(mapping.span, mapping.entries | sent, mapping.key_spans)
 
 
 class Call(ToolStep):
@@ -260,17 +256,18 @@ class Call(ToolStep):
     example = "call: {tool: send_chat, args: {channel: echo, message: hello}}"
     gives = "the tool's result, in snake_case"
 
-    tool: Annotated[str, tool_among(list(TOOLS))] = Field(description="Which tool.")
-    args: Annotated[dict[str, Any], ARGUMENTS] = Field(
-        {}, description="In snake_case or the bridge's camelCase."
-    )
+    tool: Annotated[str, TOOL_NAME] = Field(description="Which tool.")
+    args: ToolArguments = Field({}, description="In snake_case or the bridge's camelCase.")
 
     @classmethod
     def read_mapping(cls, mapping: Map) -> Self:
-        if mapping.without("tool", "args").entries:
-            return super().read_mapping(mapping)
-        given = mapping.entries.get("args", Map(mapping.span))
-        return super().read_mapping(with_checked_arguments(mapping, "tool", given))
+        """Reads the step, with `args` checked against the tool and spelled as they are sent."""
+        if "tool" in mapping.entries and not mapping.without("tool", "args").entries:
+            given = mapping.entries.get("args", Map(mapping.span))
+            sent = parse_tool_arguments(TOOL_NAME.parse(mapping.entries["tool"]), given)
+            entries = mapping.entries | {"args": Computed(given.span, sent)}
+            mapping = Map(mapping.span, entries, mapping.key_spans)
+        return super().read_mapping(mapping)
 
-    def request(self) -> tuple[str, Mapping[str, Any]]:
+    def tool_and_arguments(self) -> tuple[str, Record]:
         return self.tool, self.args

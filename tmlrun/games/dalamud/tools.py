@@ -1,44 +1,136 @@
-"""The bridge's 42 tools: what each takes and gives, and the permission group that it needs."""
+"""This module describes the bridge's 42 tools and its 17 types of event."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
 
-from tmlrun.games.bridges.shapes import AS_IT_IS, flags, numbers, texts
-from tmlrun.games.dalamud import tool_arguments as takes
-from tmlrun.games.dalamud.arguments import Arguments
-from tmlrun.games.dalamud.event_types import CONFIG
-from tmlrun.problems import suggest
-from tmlrun.recipe.fields import Parsed, text
-from tmlrun.recipe.nodes import Invalid, Node
+from tmlrun.games.bridges.client import to_snake
+from tmlrun.games.bridges.game import name_parser, rename_keys
+from tmlrun.games.dalamud.arguments import (
+    CHAT_LINE,
+    IPC_VALUE,
+    OBJECT_ID,
+    PLUGIN_NAME,
+    SIGNATURE,
+    Arguments,
+    EventSettings,
+    check_chat_arguments,
+    check_plugin_arguments,
+    define_arguments,
+    require_either,
+)
+from tmlrun.problems import either
+from tmlrun.recipe.fields import TEXT, Parsed, list_of, mapping, nested, one_of, whole_number
+from tmlrun.recipe.nodes import Invalid, Map, Node
+from tmlrun.recipe.shapes import ANY, OneOf, Record, Shape, flags, numbers, texts
 
-Shape = dict[str, Any]
+
+class EventType(NamedTuple):
+    data: Record
+    """The shape of the event's data."""
+    switches: Mapping[str, str | None] = {}
+    """Each setting that it needs, with a word that it must hold, or None if it must not be 0."""
+    is_throttled: bool = False
+    """Whether the bridge drops one that comes within `throttle_ms` of the last."""
+
+    def describe_missing_switch(self, config: Record) -> str | None:
+        """Names the setting for lack of which this type is not collected, if there is one."""
+        for setting, word in self.switches.items():
+            if not config[setting] or (word and word not in config[setting]):
+                return f"{word} in `{setting}`" if word else f"a `{setting}` above 0"
+        return None
+
+
+_STAT = numbers("from to max")
+_ADDED_REMOVED = {"added": [0], "removed": [0]}
+_IN_RANGE = numbers("range count") | _ADDED_REMOVED
+_CHARACTER = numbers("id current_hp max_hp distance") | texts("name")
+EVENT_TYPES = {
+    "hp_change": EventType(_STAT, {"player_stats": "hp"}, is_throttled=True),
+    "mp_change": EventType(_STAT, {"player_stats": "mp"}, is_throttled=True),
+    "gp_change": EventType(_STAT, {"player_stats": "gp"}, is_throttled=True),
+    "combat_damage": EventType(
+        texts("source") | numbers("amount current_hp max_hp"),
+        {"combat_events": "damage", "player_stats": "hp"},
+        is_throttled=True,
+    ),
+    "target_hp_change": EventType(
+        numbers("target_id") | _STAT, {"target_stats": "hp"}, is_throttled=True
+    ),
+    "player_move": EventType(numbers("x y z distance"), {"player_stats": "position"}),
+    "job_change": EventType(numbers("from to") | texts("name"), {"player_stats": "job"}),
+    "target_change": EventType(
+        numbers("from to") | texts("name kind"), {"target_stats": "targetChange"}
+    ),
+    "focus_target_change": EventType(numbers("from to")),
+    "map_change": EventType(numbers("from to")),
+    "mount_change": EventType(flags("mounted")),
+    "combat_start": EventType({}, {"combat_events": "startEnd"}),
+    "combat_end": EventType({}, {"combat_events": "startEnd"}),
+    "duty_update": EventType(flags("is_duty_started"), {"system_events": "duty"}),
+    "fate_update": EventType(
+        _ADDED_REMOVED | {"fates": [numbers("fate_id progress")]}, {"system_events": "fate"}
+    ),
+    "nearby_enemy": EventType(
+        _IN_RANGE | {"enemies": [_CHARACTER]}, {"object_types": "enemy", "object_range": None}
+    ),
+    "nearby_player": EventType(
+        _IN_RANGE | {"players": [_CHARACTER]}, {"nearby_player_range": None}
+    ),
+}
+EVENT_TYPE = Parsed(
+    name_parser("event type", EVENT_TYPES).parse,
+    either(f"`{name}`" for name in EVENT_TYPES),
+    TEXT.schema,
+)
+EVENT_TYPE_SHAPE = OneOf("a type of event", tuple(EVENT_TYPES))
 
 
 @dataclass(frozen=True)
 class Tool:
+    """A `Tool` says what one of the bridge's tools gives and takes, and what it needs."""
+
     result: Shape
-    arguments: type[Arguments] = Arguments
-    reads: bool = True
+    parsers: Mapping[str, Parsed] = field(default_factory=dict)
+    """The parser of each argument. One whose name ends in `!` is required."""
+    cross_check: Callable[[Record, Map], None] = lambda given, source: None
+    read_only: bool = True
     group: str | None = None
-    cut_at: tuple[str, int] | None = None
-    """Its list, and the length at which the bridge stops filling it."""
+    """The permission group that the user must have switched on."""
+    limit: tuple[str, int] | None = None
+    """The key of the result's list, and the length at which the bridge cuts it by default."""
+
+    @cached_property
+    def model(self) -> type[Arguments]:
+        """Returns the model that reads this tool's arguments, which is built on first use."""
+        return define_arguments("args", self.parsers)
 
 
-def _listing(key: str, row: Any, most: int | None = None) -> Tool:
-    return Tool({"count": 0, f"{key}!": [row]}, cut_at=(key, most) if most else None)
+def _list_tool(key: str, row: Shape, limit: int | None = None) -> Tool:
+    """Returns a read-only tool without arguments whose result is a list of rows under `key`."""
+    return Tool({"count": 0, f"{key}!": [row]}, limit=(key, limit) if limit else None)
 
 
-def _changing(
-    arguments: type[Arguments] = Arguments, group: str | None = "AllowActions", **result: Any
-) -> Tool:
-    return Tool({"success!": False} | result, arguments, reads=False, group=group)
-
+_SUCCESS = flags("success!")
+_action = partial(Tool, _SUCCESS, read_only=False, group="AllowActions")
 
 _POSITION = {"position": numbers("x y z")}
 _OBJECT = texts("name") | numbers("game_object_id")
 _NEARBY = _OBJECT | numbers("distance")
 _ITEM = numbers("item_id slot") | flags("is_hq")
 _ENTRY = numbers("id! timestamp!")
+_CONFIG = numbers("object_range! nearby_player_range! throttle_ms!") | {
+    f"{name}!": [""]
+    for name in ("player_stats", "target_stats", "object_types", "combat_events", "system_events")
+}
+
+_ID = whole_number(0, 2**32 - 1, "an id")
+_TIMESTAMP = whole_number(0, 2**63 - 1, "a timestamp")
+_ENDPOINT = {"plugin_name!": TEXT, "method_name!": TEXT}
+_TARGET = {"target_object_id": OBJECT_ID, "target_name": TEXT}
+_CHANNEL = one_of("a channel", "say", "yell", "shout", "party", "alliance", "fc", "tell", "echo")
+_PLUGIN_ACTION = one_of("an action", "load", "unload", "reload", "all")
 
 TOOLS = {
     "get_player_status": Tool(
@@ -53,74 +145,102 @@ TOOLS = {
     ),
     "get_focus_target": Tool(flags("has_focus_target!") | _OBJECT),
     "get_soft_target": Tool(flags("has_soft_target!") | _OBJECT),
-    "get_enemy_list": _listing("enemies", texts("name") | numbers("hp max_hp level distance"), 20),
-    "get_nearby_players": _listing("players", _NEARBY, 20),
-    "get_nearby_npcs": _listing("npcs", _NEARBY, 30),
-    "get_party_list": _listing(
+    "get_enemy_list": _list_tool(
+        "enemies", texts("name") | numbers("hp max_hp level distance"), 20
+    ),
+    "get_nearby_players": _list_tool("players", _NEARBY, 20),
+    "get_nearby_npcs": _list_tool("npcs", _NEARBY, 30),
+    "get_party_list": _list_tool(
         "members",
         texts("name")
-        | {"class_job": AS_IT_IS}
+        | {"class_job": ANY}
         | numbers("level current_hp max_hp current_mp max_mp")
         | _POSITION,
     ),
-    "get_buddy_list": _listing(
+    "get_buddy_list": _list_tool(
         "buddies", texts("name") | numbers("current_hp max_hp data_id level")
     ),
     "get_territory_info": Tool(
         numbers("territory_id! map_id") | texts("territory_name region_name")
     ),
-    "get_aetheryte_list": _listing("aetherytes", texts("name") | numbers("territory_id"), 50),
-    "get_fate_list": _listing("fates", texts("name") | numbers("fate_id progress") | _POSITION),
+    "get_aetheryte_list": _list_tool("aetherytes", texts("name") | numbers("territory_id"), 50),
+    "get_fate_list": _list_tool("fates", texts("name") | numbers("fate_id progress") | _POSITION),
     "get_duty_state": Tool(flags("is_duty_started!") | texts("status")),
-    "get_inventory": _listing("items", _ITEM | numbers("quantity"), 50),
-    "get_equipment": _listing("equipment", _ITEM | numbers("condition")),
-    "get_currency": _listing("currencies", numbers("item_id quantity")),
-    "list_excel_sheets": _listing("sheets", "", 100),
+    "get_inventory": _list_tool("items", _ITEM | numbers("quantity"), 50),
+    "get_equipment": _list_tool("equipment", _ITEM | numbers("condition")),
+    "get_currency": _list_tool("currencies", numbers("item_id quantity")),
+    "list_excel_sheets": _list_tool("sheets", "", 100),
     "search_excel_sheet": Tool(
-        {"total_results": 0, "results!": [AS_IT_IS]}, takes.SearchSheet, cut_at=("results", 10)
+        {"total_results": 0, "results!": [ANY]},
+        {"sheet_name!": TEXT, "filter_name": TEXT, "max_results": whole_number(1, 1000)},
+        limit=("results", 10),
     ),
-    "get_excel_row": Tool({"found!": False, "data": AS_IT_IS}, takes.SheetRow),
+    "get_excel_row": Tool({"found!": False, "data": ANY}, {"sheet_name!": TEXT, "row_id!": _ID}),
     "query_events": Tool(
-        {"events!": [_ENTRY | {"type!": "", "data": AS_IT_IS}], "total!": 0, "config!": CONFIG},
-        takes.QueryEvents,
-        cut_at=("events", 50),
+        {"events!": [_ENTRY | {"type!": "", "data": ANY}], "total!": 0, "config!": _CONFIG},
+        {"types": list_of(EVENT_TYPE, "event types"), "count": whole_number(1, 500)}
+        | {"since": _TIMESTAMP, "before": _TIMESTAMP},
+        limit=("events", 50),
     ),
-    "get_event_config": Tool({"config!": CONFIG}),
+    "get_event_config": Tool({"config!": _CONFIG}),
     "query_push_data": Tool(
         {"entries!": [_ENTRY | texts("key! data!")], "total!": 0},
-        takes.QueryPushData,
-        cut_at=("entries", 50),
+        {"key": TEXT, "count": whole_number(0, 2000)},
+        limit=("entries", 50),
     ),
     "list_ipc_endpoints": Tool(
         {"count": 0, "endpoints!": [texts("plugin_name method_name signature description")]},
-        takes.ListEndpoints,
+        {"plugin_name": TEXT},
     ),
-    "configure_event_collection": _changing(takes.ConfigureEvents, None, **{"applied!": CONFIG}),
-    "register_ipc_endpoint": _changing(takes.RegisterEndpoint, None),
-    "call_plugin_ipc": _changing(takes.CallIpc, None, result=AS_IT_IS),
-    "execute_action": _changing(takes.ExecuteAction),
-    "use_general_action": _changing(takes.GeneralAction),
-    "set_target": _changing(takes.SetTarget),
-    "set_focus_target": _changing(takes.SetFocusTarget),
-    **dict.fromkeys(("interact_with_target", "cancel_cast", "jump"), _changing()),
-    **dict.fromkeys(("toggle_sprint", "accept_raise", "dismount"), _changing()),
-    **dict.fromkeys(("toggle_automove", "face_target"), _changing(group="AllowMovement")),
-    "send_chat": _changing(takes.SendChat, "AllowChat"),
-    "manage_plugin": _changing(takes.ManagePlugin, "AllowPluginManagement"),
+    "configure_event_collection": Tool(
+        _SUCCESS | {"applied!": _CONFIG}, {"config!": nested(EventSettings)}, read_only=False
+    ),
+    "register_ipc_endpoint": _action(
+        _ENDPOINT | {"signature!": SIGNATURE, "description": TEXT}, group=None
+    ),
+    "call_plugin_ipc": Tool(
+        _SUCCESS | {"result": ANY},
+        _ENDPOINT | {"arguments": nested(define_arguments("arguments", {"value!": IPC_VALUE}))},
+        read_only=False,
+    ),
+    "execute_action": _action(
+        {"action_id": _ID, "action_name": TEXT, "target_object_id": OBJECT_ID},
+        partial(require_either, ("action_id", "action_name")),
+    ),
+    "use_general_action": _action({"action_id!": _ID}),
+    "set_target": _action(_TARGET, partial(require_either, _TARGET)),
+    "set_focus_target": _action(_TARGET, partial(require_either, _TARGET, or_neither=True)),
+    **dict.fromkeys(("interact_with_target", "cancel_cast", "jump"), _action()),
+    **dict.fromkeys(("toggle_sprint", "accept_raise", "dismount"), _action()),
+    **dict.fromkeys(("toggle_automove", "face_target"), _action(group="AllowMovement")),
+    "send_chat": _action(
+        # The bridge says aloud what has no channel, or a misspelt one.
+        {"message!": CHAT_LINE, "channel!": _CHANNEL, "target": CHAT_LINE},
+        check_chat_arguments,
+        group="AllowChat",
+    ),
+    "manage_plugin": _action(
+        {"action!": _PLUGIN_ACTION, "plugin_name": PLUGIN_NAME},
+        check_plugin_arguments,
+        group="AllowPluginManagement",
+    ),
 }
+TOOL_NAME = name_parser("tool", TOOLS)
 
 
-def _tool(node: Node) -> str:
-    if (name := text(node)) not in TOOLS:
-        advice = suggest(name, TOOLS, list_up_to=len(TOOLS))
-        raise Invalid(f'there is no tool "{name}"', advice, node.span)
-    return name
+def parse_tool_arguments(tool: str, node: Node) -> Record:
+    """Checks the arguments that a recipe gives a tool, and returns them as they are sent."""
+    written = mapping(node, "a mapping of arguments", "write {name: value}")
+    source = rename_keys(written, to_snake)
+    if tool == "manage_plugin" and "file_path" in source.entries:
+        advice = "give `plugin_name`; its path comes from `plugins` in tmlrun.toml"
+        raise Invalid(
+            "a recipe can't choose the file to load", advice, source.key_span("file_path")
+        )
+    given = TOOLS[tool].model.read_mapping(source).to_json()
+    TOOLS[tool].cross_check(given, source)
+    return given
 
 
-def tool_among(names: list[str]) -> Parsed:
-    schema = {"anyOf": [{"enum": names}, {"type": "string", "pattern": r"\{\{"}]}
-    return Parsed(_tool, ", ".join(f"`{name}`" for name in names), schema)
-
-
-def switch_on(group: str) -> str:
+def advice_to_enable(group: str) -> str:
     return f"type /mcp in the game's chat, and tick {group} in that window"

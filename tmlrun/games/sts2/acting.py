@@ -1,51 +1,46 @@
-"""Carrying out one action: on a stable screen, once, and until it has had its effect."""
+"""This module carries out one action: on a stable screen, once, and until it has had its effect."""
 
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
-from tmlrun.games.bridges.session import polls
-from tmlrun.games.sts2.actions import ACTIONS
-from tmlrun.games.sts2.delta import delta
-from tmlrun.games.sts2.screen import Screen
+from tmlrun.games.bridges.client import poll_deadlines
+from tmlrun.games.sts2.protocol import ACTIONS
+from tmlrun.games.sts2.screen import Screen, compute_delta
+from tmlrun.games.sts2.session import Sts2Session
 from tmlrun.problems import Problem, Refused, StepFailed, TmlrunError
+from tmlrun.recipe.shapes import Record
 from tmlrun.runner.context import Context
 from tmlrun.values import show
 
-if TYPE_CHECKING:
-    from tmlrun.games.sts2.session import Sts2Session
+Sts2Context = Context[Sts2Session]
 
-Sts2Context: TypeAlias = "Context[Sts2Session]"
-
-_UNSEEN_EFFECT_SECONDS = 1
-_LONGEST_DETAIL = 900
+_INVISIBLE_EFFECT_SECONDS = 1
+_MAX_DETAIL_CHARACTERS = 900
 
 
-def run_is_over(screen: Screen) -> Problem:
-    advice = "to test the end of a run, get there with `exec`"
-    return Problem(f"the run is over: {screen.ending}", advice)
-
-
-def await_screen(context: Sts2Context, is_wanted: Callable[[Screen], bool], what: str) -> Screen:
-    for deadline in polls(context.deadline):
-        screen = context.session.look(deadline)
-        if screen.ending or is_wanted(screen):
+def wait_for_screen(context: Sts2Context, is_wanted: Callable[[Screen], bool], what: str) -> Screen:
+    """Polls until the screen is a wanted one or the run is over, and returns that screen."""
+    for deadline in poll_deadlines(context.deadline):
+        screen = context.session.read_screen(deadline)
+        if screen.end_reason or is_wanted(screen):
             return screen
         context.watch()
     message = f"{context.budget.name} ran out while waiting for {what}"
     raise StepFailed(message, "nothing was sent", details=[f"the screen is {screen}"])
 
 
-def await_player(context: Sts2Context) -> Screen:
-    screen = await_screen(context, lambda now: now.awaits_player, "the player's turn to act")
-    if screen.ending:
-        raise StepFailed.of([run_is_over(screen)])
+def wait_until_player_can_act(context: Sts2Context) -> Screen:
+    """Returns the screen once the player can act, and fails if the run is over."""
+    screen = wait_for_screen(context, lambda now: now.player_can_act, "the player's turn to act")
+    if problem := context.session.dead_end():
+        raise StepFailed.of([problem])
     return screen
 
 
-def act(
+def perform_action(
     context: Sts2Context,
     before: Screen,
     action: str,
@@ -53,31 +48,36 @@ def act(
     *,
     wait: bool = True,
     may_end_run: bool = False,
-) -> dict[str, Any]:
+) -> Record:
+    """Sends an action once, waits for its effect, and returns the step's result."""
     session = context.session
-    reply = session.bridge.execute(action, parameters, context.deadline)
+    reply = session.client.execute(action, parameters, context.deadline)
     if reply["status"] != "ok":
-        raise _refusal(context, reply, before)
-    after = _await_effect(context, before, action) if wait else session.look(context.deadline)
-    changed = delta(before, after, reply["delta"])
+        raise _report_refusal(context, reply, before)
+    after = (
+        _wait_for_effect(context, before, action) if wait else session.read_screen(context.deadline)
+    )
+    changed = compute_delta(before, after, reply["delta"])
     context.summary = ", ".join(changed["changes"] or changed["changed_sections"])
-    if after.ending and not may_end_run:
-        raise StepFailed.of([run_is_over(after)])
+    if not may_end_run and (problem := session.dead_end()):
+        raise StepFailed.of([problem])
     if action == "shop_purchase" and wait:
-        _require_bought(before, after, parameters["index"])
-    told = {key: reply[key] for key in ("correlation_id", "message", "recovery")}
-    return {"action": action, "parameters": dict(parameters), "delta": changed} | told
+        _verify_purchase(before, after, parameters["index"])
+    from_bridge = {key: reply[key] for key in ("correlation_id", "message", "recovery")}
+    return {"action": action, "parameters": dict(parameters), "delta": changed} | from_bridge
 
 
-def _await_effect(context: Sts2Context, before: Screen, action: str) -> Screen:
-    """Effects come one by one, so the state must also have stood still for a moment."""
+def _wait_for_effect(context: Sts2Context, before: Screen, action: str) -> Screen:
+    """Returns the screen once the action has shown its effect and the player can act again."""
     session, sent = context.session, time.monotonic()
     has_shown = False
-    for deadline in polls(context.deadline):
-        screen = session.look(deadline)
-        has_shown |= _shows(action, before, screen)
-        unseen = ACTIONS[action].may_not_show and time.monotonic() - sent > _UNSEEN_EFFECT_SECONDS
-        if screen.ending or ((has_shown or unseen) and screen.awaits_player and session.is_quiet):
+    for deadline in poll_deadlines(context.deadline):
+        screen = session.read_screen(deadline)
+        has_shown |= _effect_is_visible(action, before, screen)
+        is_overdue = time.monotonic() - sent > _INVISIBLE_EFFECT_SECONDS
+        has_happened = has_shown or (is_overdue and ACTIONS[action].may_change_nothing)
+        # Effects come one by one, so the state must also have stood still for a moment.
+        if screen.end_reason or (has_happened and screen.player_can_act and session.is_quiet):
             return screen
         context.watch()
     outcome = "the game wasn't ready again" if has_shown else "it had no effect"
@@ -88,35 +88,38 @@ def _await_effect(context: Sts2Context, before: Screen, action: str) -> Screen:
     )
 
 
-def _shows(action: str, before: Screen, now: Screen) -> bool:
+def _effect_is_visible(action: str, before: Screen, now: Screen) -> bool:
     if action == "continue_game":
-        return now.kind != "menu"
-    if action == "end_turn" and before.combat and now.combat and now.is_players_turn:
+        return now.state_type != "menu"
+    if action == "end_turn" and before.combat and now.is_players_turn:
         return bool(now.combat["round"] != before.combat["round"] or now.combat.get("selection"))
     return now.state != before.state
 
 
-def _require_bought(before: Screen, after: Screen, index: int) -> None:
-    """The bridge lists only full shelves but counts the empty ones too when it buys."""
-    old, new = before.rows_for("shop_purchase") or [], after.rows_for("shop_purchase")
-    titles = [row.get("title") for row in old]
+def _verify_purchase(before: Screen, after: Screen, index: int) -> None:
+    """Fails the step if the ware that was asked for is still on sale."""
+    # The bridge lists only full shelves, but counts the empty ones too when it buys.
+    old = before.choices_for("shop_purchase") or []
+    titles_before = [row.get("title") for row in old]
+    titles_after = [row.get("title") for row in after.choices_for("shop_purchase") or ()]
     for wanted in (row.get("title") for row in old if row["index"] == index):
-        left = sum(row.get("title") == wanted for row in new or ())
-        if after.kind == before.kind and left >= titles.count(wanted):
+        is_on_sale = titles_after.count(wanted) >= titles_before.count(wanted)
+        if is_on_sale and after.state_type == before.state_type:
             raise StepFailed(
                 f"something was bought, but {show(wanted)} is still on sale",
                 "the bridge can miscount after a purchase; buy the later items first",
             )
 
 
-def _refusal(context: Sts2Context, reply: dict[str, Any], before: Screen) -> Refused:
+def _report_refusal(context: Sts2Context, reply: Record, before: Screen) -> Refused:
+    """Saves a refusal and the state to a log file, and returns the error that explains it."""
     recovery, recorder, screen = reply["recovery"], context.recorder, before
     with suppress(TmlrunError):
-        screen = context.session.look(context.deadline)
+        screen = context.session.read_screen(context.deadline)
     path = recorder.new_file("log", f"refused {reply['correlation_id']}", ".json")
     path.write_text(json.dumps({"reply": reply, "state": screen.state}, indent=1), "utf-8")
     retryable = "it may work later" if recovery["retryable"] else "it won't work as it is"
-    legal = [_spelled(action) for action in reply.get("actions", {}).get("actions", ())]
+    legal = [_format_legal_action(action) for action in reply.get("actions", {}).get("actions", ())]
     if screen.has_empty_hand:
         legal = legal or ["end_turn"]
     details = (
@@ -126,7 +129,7 @@ def _refusal(context: Sts2Context, reply: dict[str, Any], before: Screen) -> Ref
         f"legal actions:{'' if legal else ' none'}",
         *(f"  {action}" for action in legal),
         f"state, whole in {recorder.keep('log', path)}:",
-        *_state_lines(screen),
+        *_format_state(screen),
     )
     if context.expects_failure:
         recorder.note("; ".join([*details[:2], f"legal actions: {', '.join(legal) or 'none'}"]))
@@ -135,24 +138,29 @@ def _refusal(context: Sts2Context, reply: dict[str, Any], before: Screen) -> Ref
     return refused
 
 
-def _spelled(action: dict[str, Any]) -> str:
+def _format_legal_action(action: Record) -> str:
+    """Returns one of the bridge's legal actions as text, such as `play_card 0 "Bash" on X`."""
     words = [action["action_type"]]
     if action.get("index") is not None:
         words += [str(action["index"]), show(action.get("label"))]
     if targets := action.get("target_options"):
         words.append(f"on {' or '.join(targets)}")
-    return " ".join(words + ["(not available)"] * (action.get("is_available") is False))
+    if action.get("is_available") is False:
+        words.append("(not available)")
+    return " ".join(words)
 
 
-def _state_lines(screen: Screen) -> Iterator[str]:
-    """Each section's plain values, and what its lists hold by name."""
+def _format_state(screen: Screen) -> Iterator[str]:
+    """Yields a line of `key=value` pairs for each section of the state."""
     for name, section in screen.state.items():
         if isinstance(section, dict) and name != "compact_observation":
-            fields = (f"{key}={text}" for key, value in section.items() if (text := _brief(value)))
-            yield f"  {name}: {' '.join(fields)}"[:_LONGEST_DETAIL]
+            texts = {key: _format_briefly(value) for key, value in section.items()}
+            pairs = [f"{key}={text}" for key, text in texts.items() if text]
+            yield f"  {name}: {' '.join(pairs)}"[:_MAX_DETAIL_CHARACTERS]
 
 
-def _brief(value: Any) -> str:
+def _format_briefly(value: Any) -> str:
+    """Returns a plain value as text, a list as its rows' ids or labels, and a mapping as empty."""
     if not isinstance(value, list | dict):
         return str(value) if isinstance(value, str) else show(value)
     rows = [row for row in value if isinstance(row, dict)]

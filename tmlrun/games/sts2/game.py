@@ -1,62 +1,205 @@
-"""Slay the Spire 2, as the runner sees it."""
+"""This module plugs Slay the Spire 2 into the runner, `tmlrun check` and `tmlrun doctor`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing
+from dataclasses import replace
 from pathlib import Path
 
 from tmlrun.games.bridges.client import is_listening
-from tmlrun.games.sts2 import lifecycle, reads, steps
-from tmlrun.games.sts2.prepared import prepared_save
-from tmlrun.games.sts2.settings import Settings, save_folder
+from tmlrun.games.bridges.game import (
+    DOCTOR_SECONDS,
+    BridgeGame,
+    catch_as_finding,
+    reject_mods_and_sides,
+)
+from tmlrun.games.lifecycle import Order
+from tmlrun.games.sts2 import protocol, reads, steps
+from tmlrun.games.sts2.launchers import InstallLauncher, Launcher, SimulatorLauncher
+from tmlrun.games.sts2.saves import SaveBackups, find_prepared_save
+from tmlrun.games.sts2.session import Sts2Client, Sts2Session
+from tmlrun.games.sts2.settings import Settings, require_save_folder
+from tmlrun.games.sts2.steps import Launch, Restart, Restore, Snapshot, Stop
+from tmlrun.problems import Problem, UsageError
+from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Language, Read, Step, Use, words_in
+from tmlrun.recipe.step import Language, Need, Read, Step, Use, words_in
 from tmlrun.runner.bundling import Bundling
-from tmlrun.runner.config import find_config
-from tmlrun.runner.game import Finding, Game, GameOptions, Target
+from tmlrun.runner.config import Config, find_config
+from tmlrun.runner.game import Finding, GameOptions, Session, Target
+from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.steps import COMMON_STEPS
+from tmlrun.saves import journal
 from tmlrun.saves.store import SnapshotStore
 
+_EXAMPLES = {
+    "assert": "assert: player.current_hp == player.max_hp",
+    "wait_until": "wait_until: player_turn\ntimeout: 10s",
+    "holds": "holds: run.floor == 1\nfor: 2s",
+    "assume": "assume: player.gold >= 99",
+    "set": 'set: {before: "{{ player.gold }}"}',
+    "repeat": "repeat: 2\nsteps:\n  - end_turn\n  - wait_until: player_turn",
+    "for_each": 'for_each: [BASH, DEFEND_IRONCLAD]\nsteps:\n  - play: {card: "{{ item }}"}',
+    "note": 'note: "{{ player.gold }} gold so far"',
+}
 
-class _PreparedSaves(Bundling):
+
+class Sts2(BridgeGame):
+    title = "Slay the Spire 2"
+    language = Language(
+        game="sts2",
+        steps=COMMON_STEPS | words_in(Step, steps),
+        reads=words_in(Read, reads),
+        review=lambda uses: [*Order(uses).problems(), *_check_prepared_saves(uses)],
+        examples=_EXAMPLES,
+    )
+    settings = Settings
+
+    def create_target(self, config: Config, options: GameOptions) -> Target:
+        """Returns the simulator, a running game or the install, whose settings must be complete."""
+        settings = config.table(Settings)
+        if options.sim or options.attach:
+            return _Sts2Target(settings, options, None)
+        if not (settings.start and config.path):
+            advice = "give it `start` and `save_dir`; or use the simulator with --sim, "
+            raise self.missing_setting_error(
+                config, "start", f"{advice}or a running game with --attach"
+            )
+        if settings.source and not settings.source.is_dir():
+            raise UsageError(f"`source` of [sts2] is {settings.source}, which is not a folder")
+        return _Sts2Target(settings, options, (config.path.parent, require_save_folder(config)))
+
+    def diagnose_setup(self, config: Config) -> Iterator[Finding]:
+        """Checks the commands, the save folder and the bridge, for `tmlrun doctor`."""
+        assert config.path
+        settings = config.table(Settings)
+        yield from _diagnose_commands(settings, config.path.parent)
+        if settings.start:
+            yield from catch_as_finding("saves", _diagnose_saves(config))
+        yield from catch_as_finding("bridge", _diagnose_bridge(settings))
+
+    def bundling(self) -> Bundling:
+        """Returns the rules by which a bundle carries a recipe's prepared saves."""
+        return _PreparedSaveBundling()
+
+    def held_saves(self) -> AbstractContextManager[SnapshotStore]:
+        """Locks the real save folder, and gives its snapshots to `tmlrun saves`."""
+        config = find_config()
+        port = config.table(Settings).port
+        return SaveBackups(require_save_folder(config), lambda: is_listening(port)).locked()
+
+
+class _Sts2Target(Target):
+    def __init__(
+        self, settings: Settings, options: GameOptions, home_and_saves: tuple[Path, Path] | None
+    ) -> None:
+        self._settings = settings
+        self._options = options
+        self._home_and_saves = home_and_saves
+        self.simulated = options.sim
+        self.only_one = None if options.sim else "one Slay the Spire 2 on a machine"
+
+    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
+        """Yields a problem for each thing in the scenario that this game can't do."""
+        yield from reject_mods_and_sides(scenario, uses)
+        if self._options.attach:
+            yield from self._reject_steps_that_need_a_launch(uses)
+            return
+        in_game = [use for use in uses if Need.GAME in use.needs() or use.kind is Restart]
+        if in_game and not any(use.kind is Launch for use in uses):
+            advice = "add a `launch` step, or drive a running game with --attach"
+            yield Problem("this needs a game, and nothing launches one", advice, in_game[0].span)
+        yield from _check_prepared_saves(uses, self.simulated)
+
+    def _reject_steps_that_need_a_launch(self, uses: Sequence[Use]) -> Iterator[Problem]:
+        """Yields a problem for each step that would stop an attached game or touch its saves."""
+        for use in uses:
+            if use.kind in (Snapshot, Restore, Stop, Restart) and not self._options.unprotected:
+                yield Problem(
+                    f"`{use.kind.key}` can't protect an attached run: it is live and autosaves",
+                    "leave out --attach, or add --unprotected to run without this step",
+                    use.span,
+                )
+            elif isinstance(use.word, Launch) and use.word.save:
+                message = "a prepared save can't be put under an attached game"
+                yield Problem(message, "leave out --attach, or `save`", use.span)
+
+    def session(self, scenario: Scenario, recorder: Recorder) -> Session:
+        """Creates the scenario's session, with a launcher unless the game is attached."""
+        launcher: Launcher | None = None
+        if self.simulated:
+            launcher = SimulatorLauncher(recorder)
+        elif self._home_and_saves:
+            launcher = InstallLauncher(recorder, self._settings, *self._home_and_saves)
+        return Sts2Session(scenario, recorder, self._settings, launcher)
+
+
+def _check_prepared_saves(uses: Sequence[Use], simulated: bool | None = None) -> Iterator[Problem]:
+    """Yields a problem for each `save` that is unusable, or unfit for the game if that is known."""
+    for use in uses:
+        if isinstance(use.word, Launch) and use.word.save:
+            try:
+                save = find_prepared_save(use.file, use.word.save, use.project)
+                if simulated is not None:
+                    save.require_readable(simulated=simulated)
+            except Invalid as error:
+                yield replace(error.problems[0], span=use.span, included_from=use.included_from)
+
+
+class _PreparedSaveBundling(Bundling):
     suffixes = frozenset({".save", ".backup", ".run", ".json"})
 
     def named_files(
         self, scenario: Scenario, uses: Sequence[Use], *, simulated: bool | None
     ) -> Iterator[Path]:
+        """Yields the files of every prepared save that the scenario launches."""
         for use in uses:
-            if isinstance(use.word, lifecycle.Launch) and use.word.save:
-                yield from prepared_save(use.file, use.word.save, use.project).files
+            if isinstance(use.word, Launch) and use.word.save:
+                yield from find_prepared_save(use.file, use.word.save, use.project).files
 
 
-class Sts2(Game):
-    language = Language(
-        game="sts2",
-        steps=COMMON_STEPS | words_in(Step, lifecycle, steps),
-        reads=words_in(Read, reads),
-        review=lifecycle.review,
-    )
-    settings = Settings
+def _diagnose_commands(settings: Settings, home: Path) -> Iterator[Finding]:
+    """Reports whether the source folder and the program of each configured command exist."""
+    if not settings.start:
+        yield Finding("start", "note", "there is no `start`, so only --attach works")
+    if settings.source and not settings.source.is_dir():
+        yield Finding("source", "problem", f"{settings.source} is not a folder", "correct it")
+    for name in ("build", "deploy", "start", "stop"):
+        if command := getattr(settings, name):
+            has_folder = Path(command[0]).name != command[0]
+            if found := shutil.which(home / command[0] if has_folder else command[0]):
+                yield Finding(name, "ok", str(found))
+            else:
+                fix = f"correct `{name}` of [sts2] in tmlrun.toml"
+                yield Finding(name, "problem", f"{command[0]} is not a program", fix)
 
-    def bundling(self) -> Bundling:
-        return _PreparedSaves()
 
-    def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
-        from tmlrun.games.sts2.targets import choose_target
+def _diagnose_saves(config: Config) -> Iterator[Finding]:
+    """Reports the save folder, and raises if it is unusable or a run in it was cut short."""
+    folder = require_save_folder(config)
+    journal.require_recovered(SaveBackups(folder, lambda: True))
+    yield Finding("saves", "ok", str(folder))
 
-        return choose_target(options, may_simulate=may_simulate)
 
-    def diagnose(self, *, live: bool) -> Iterable[Finding]:
-        from tmlrun.games.sts2.doctor import diagnose
-
-        return diagnose()
-
-    def held_saves(self) -> AbstractContextManager[SnapshotStore]:
-        from tmlrun.games.sts2.saves import Backups
-
-        config = find_config()
-        port = config.table(Settings).port
-        return Backups(save_folder(config), lambda: is_listening(port)).held()
-
-    def source_folders(self) -> list[Path]:
-        source = find_config().table(Settings).source
-        return [source] if source else []
+def _diagnose_bridge(settings: Settings) -> Iterator[Finding]:
+    """Reports whether a running game answers the ping, and gives its screen and its actions."""
+    if not is_listening(settings.port):
+        fix = "" if settings.start else "start the game with the mod taku_agent"
+        yield Finding("bridge", "note", f"no game listens on port {settings.port}", fix)
+        return
+    deadline = time.monotonic() + DOCTOR_SECONDS
+    with closing(Sts2Client(settings.port)) as client:
+        client.ping(deadline)
+        yield Finding("ping", "ok", f"taku_agent answers on port {settings.port}")
+        screen = client.get_screen(deadline)
+        yield Finding("context", "ok", f"the screen is {screen}")
+        listed = client.get("actions", protocol.LEGAL_ACTIONS, deadline)
+    if listed["state_type"] == screen.state_type:
+        yield Finding("actions", "ok", f"{len(listed['actions'])} listed")
+    else:
+        text = f"the actions are for {listed['state_type']}, and the screen was {screen.state_type}"
+        yield Finding("actions", "problem", text, "try again once the game stands still")
+    if settings.start and not settings.stop:
+        text = "a game is running, and `launch` can't stop it"
+        yield Finding("stop", "note", text, "quit it, add a `stop` command, or use --attach")

@@ -1,27 +1,30 @@
-"""What expressions can ask Slay the Spire 2."""
+"""This module defines the reads through which expressions ask about Slay the Spire 2."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tmlrun.games.sts2 import shapes
-from tmlrun.games.sts2.screen import ACTION_TYPE, SIDE, STATE_TYPE, Screen
-from tmlrun.recipe.expressions.result_shapes import OpenMapping
+from tmlrun.games.sts2 import protocol
+from tmlrun.games.sts2.protocol import SIDE, STATE_TYPE
+from tmlrun.games.sts2.screen import Screen
+from tmlrun.games.sts2.session import Sts2Session
+from tmlrun.recipe.shapes import OpenMapping, fields_of
 from tmlrun.recipe.step import Need, Read
 
-if TYPE_CHECKING:
-    from tmlrun.games.sts2.session import Sts2Session
 
+class _ScreenRead(Read):
+    """A `_ScreenRead` takes its value from one reading of the game's whole state."""
 
-class _FromScreen(Read):
     always_needs = frozenset({Need.GAME})
 
-    def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
-        return self.of(session.look(deadline))
+    def fetch(self, session: Sts2Session, side: str | None, deadline: float) -> Any:
+        """Reads the current screen from the game, and returns this read's value on it."""
+        return self.value_on(session.read_screen(deadline))
 
-    def of(self, screen: Screen) -> Any:
+    def value_on(self, screen: Screen) -> Any:
+        """Returns the section of the state that is named like this read."""
         return screen.state.get(self.key)
 
 
-class State(_FromScreen):
+class State(_ScreenRead):
     """Every section of the game's state, all of the same moment.
 
     A section that the screen doesn't have is left out: ask with `state.shop is defined`.
@@ -29,14 +32,14 @@ class State(_FromScreen):
 
     key = "state"
     example = "state.rewards.can_proceed"
-    gives = "those present of " + ", ".join(f"`{key.rstrip('!')}`" for key in shapes.STATE)
+    gives = "those present of " + ", ".join(f"`{key}`" for key in fields_of(protocol.STATE))
     result = OpenMapping(context=OpenMapping(state_type=STATE_TYPE), combat=OpenMapping(side=SIDE))
 
-    def of(self, screen: Screen) -> Any:
+    def value_on(self, screen: Screen) -> Any:
         return screen.state
 
 
-class Context(_FromScreen):
+class Context(_ScreenRead):
     """Which screen the game shows."""
 
     key = "context"
@@ -45,7 +48,7 @@ class Context(_FromScreen):
     result = OpenMapping(state_type=STATE_TYPE)
 
 
-class Run(_FromScreen):
+class Run(_ScreenRead):
     """Where the run stands; none at the menu."""
 
     key = "run"
@@ -53,7 +56,7 @@ class Run(_FromScreen):
     gives = "`act`, `floor`, `ascension`; at times `room_type`, `current_map_coord`"
 
 
-class Player(_FromScreen):
+class Player(_ScreenRead):
     """The character; none at the menu."""
 
     key = "player"
@@ -65,7 +68,7 @@ class Player(_FromScreen):
     )
 
 
-class Combat(_FromScreen):
+class Combat(_ScreenRead):
     """The fight; none outside one."""
 
     key = "combat"
@@ -78,15 +81,15 @@ class Combat(_FromScreen):
     result = OpenMapping(side=SIDE)
 
 
-class Choices(_FromScreen):
+class Choices(_ScreenRead):
     """What `choose` can pick on this screen; none on a screen without choices."""
 
     key = "choices"
     example = "choices | where(type='gold') | length == 1"
     gives = "the screen's nodes, rewards, cards, relics, bundles, options, wares or cells"
 
-    def of(self, screen: Screen) -> Any:
-        return screen.choosing and screen.rows_for(screen.choosing)
+    def value_on(self, screen: Screen) -> Any:
+        return screen.choose_action and screen.choices_for(screen.choose_action)
 
 
 class Actions(Read):
@@ -99,12 +102,11 @@ class Actions(Read):
         "rows of `action_type`, `label`, `is_available`, `target_options`, `tags`, often `index`"
     )
 
-    def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
-        answer = session.bridge.get("actions", shapes.ACTIONS, deadline)
+    def fetch(self, session: Sts2Session, side: str | None, deadline: float) -> Any:
+        answer = session.client.get("actions", protocol.LEGAL_ACTIONS, deadline)
         if not answer["actions"]:
-            # The run may be over, which a wait must hear of.
-            session.look(deadline)
-        ACTION_TYPE.apply_to(answer["actions"], "action_type")
+            # The run may be over, which a wait learns only from the screen.
+            session.read_screen(deadline)
         return answer["actions"]
 
 
@@ -116,45 +118,45 @@ class Knowledge(Read):
     always_needs = frozenset({Need.GAME})
     gives = "`cards`, `relics`, `potions` and `statuses`"
 
-    def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
-        return session.bridge.get("knowledge/current", shapes.KNOWLEDGE, deadline)
+    def fetch(self, session: Sts2Session, side: str | None, deadline: float) -> Any:
+        return session.client.get("knowledge/current", protocol.KNOWLEDGE, deadline)
 
 
-class PlayerTurn(_FromScreen):
+class PlayerTurn(_ScreenRead):
     """True in a fight while the player can act, with an empty hand too."""
 
     key = example = "player_turn"
     is_condition = True
 
-    def of(self, screen: Screen) -> bool:
+    def value_on(self, screen: Screen) -> bool:
         return screen.is_players_turn and screen.is_stable
 
 
-class EnemyTurn(_FromScreen):
+class EnemyTurn(_ScreenRead):
     """True in a fight while the enemies act."""
 
     key = example = "enemy_turn"
     is_condition = True
 
-    def of(self, screen: Screen) -> bool:
-        return screen.is_enemys_turn
+    def value_on(self, screen: Screen) -> bool:
+        return screen.is_turn_of("enemy")
 
 
-class PlayerReady(_FromScreen):
+class PlayerReady(_ScreenRead):
     """True while the player can act, in a fight or on any other screen of a run."""
 
     key = example = "player_ready"
     is_condition = True
 
-    def of(self, screen: Screen) -> bool:
-        return screen.is_room and screen.awaits_player
+    def value_on(self, screen: Screen) -> bool:
+        return screen.is_stable_room and screen.player_can_act
 
 
-class RoomReady(_FromScreen):
+class RoomReady(_ScreenRead):
     """True on any stable screen of a run, on the enemy's turn too."""
 
     key = example = "room_ready"
     is_condition = True
 
-    def of(self, screen: Screen) -> bool:
-        return screen.is_room
+    def value_on(self, screen: Screen) -> bool:
+        return screen.is_stable_room

@@ -1,25 +1,77 @@
-"""The game's save folder, which is saved and restored as one unit."""
+"""This module backs up, restores and replaces the game's save folder, always as a whole."""
 
 import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from tmlrun.games.sts2.prepared import PreparedSave
 from tmlrun.problems import RecipeError, SetupError, TmlrunError, suggest
 from tmlrun.quoting import command_line
+from tmlrun.recipe.nodes import Invalid
 from tmlrun.saves import journal
+from tmlrun.saves.disk import is_link
 from tmlrun.saves.labels import UNDO
 from tmlrun.saves.store import Restored, SnapshotStore
 from tmlrun.saves.units import Unit
 
+_SIMULATOR_SAVE = "simulated-run.json"
+_MAX_FILES = 5000
 
-def _unit(folder: Path) -> Unit:
+
+@dataclass(frozen=True)
+class PreparedSave:
+    """A `PreparedSave` is a folder beside a recipe that takes the save folder's place."""
+
+    name: str
+    folder: Path
+    files: list[Path]
+
+    def require_readable(self, *, simulated: bool) -> None:
+        """Raises `Invalid` if the save is not in the format of the game that will load it."""
+        names = [file.relative_to(self.folder).as_posix() for file in self.files]
+        if simulated and _SIMULATOR_SAVE not in names:
+            advice = f"the simulator reads only a {_SIMULATOR_SAVE}"
+            raise Invalid(f"the save {self.name} needs the real game", advice)
+        if not simulated and names == [_SIMULATOR_SAVE]:
+            advice = "add --sim, or copy a save of the game into that folder"
+            raise Invalid(f"the save {self.name} is only for the simulator", advice)
+
+
+def find_prepared_save(recipe: Path, name: str, project: Path) -> PreparedSave:
+    """Returns the save that a recipe names, if it is a folder of plain files in the project."""
+    try:
+        folder = (recipe.resolve().parent / name.replace("\\", "/")).resolve()
+        is_folder = folder.is_dir()
+    except (OSError, ValueError, RuntimeError):
+        raise Invalid(f"{name[:80]!r} can't be the name of a folder") from None
+    if not folder.is_relative_to(project) or folder == project:
+        advice = "give the save a folder of its own beside the recipe"
+        raise Invalid(f"{name} is not a folder inside the project, {project}", advice)
+    if not is_folder:
+        advice = "a path starts from the folder of the file that names it"
+        raise Invalid(f"there is no folder {name}", advice)
+    files = []
+    for path in folder.rglob("*"):
+        if is_link(path) or not (path.is_file() or path.is_dir()):
+            message = f"{path.name} in the save {name} is not a plain file or folder"
+            raise Invalid(message, "put a copy in its place")
+        if path.is_file():
+            files.append(path)
+        if len(files) > _MAX_FILES:
+            raise Invalid(f"the save {name} is over the limit of {_MAX_FILES:,} files")
+    if not files:
+        raise Invalid(f"the save {name} is empty", "copy the game's save folder into it")
+    return PreparedSave(name, folder, sorted(files))
+
+
+def _whole_folder_unit(folder: Path) -> Unit:
+    """Returns the snapshot unit that covers the whole save folder."""
     return Unit("the save folder", (folder.name,))
 
 
-class Backups(SnapshotStore):
-    """Kept beside the save folder. Nothing is restored under a game that could save over it."""
+class SaveBackups(SnapshotStore):
+    """`SaveBackups` stores snapshots beside the save folder, and restores none under a game."""
 
     def __init__(self, folder: Path, game_may_run: Callable[[], bool]) -> None:
         home = folder.with_name(f".tmlrun-snapshots-{folder.name}")
@@ -36,17 +88,20 @@ class Backups(SnapshotStore):
         return super().recover()
 
     def command(self, *words: str) -> str:
+        """Returns a `tmlrun saves` command for this game, ready to paste."""
         return command_line("tmlrun", "saves", *words, "--game", "sts2")
 
     @contextmanager
-    def held(self) -> Iterator[SnapshotStore]:
+    def locked(self) -> Iterator[SnapshotStore]:
+        """Keeps every other tmlrun out of the save folder for the length of the block."""
         with journal.held(self._folder, self.store_dir):
             yield self
 
     @contextmanager
-    def journalled(self) -> Iterator[None]:
+    def backed_up(self) -> Iterator[None]:
+        """Backs the save folder up under a journal, and puts it back when the block ends."""
         earlier = {each.label for each in self.list()}
-        with journal.journalled(self, (), put_back=[_unit(self._folder)]):
+        with journal.journalled(self, (), put_back=[_whole_folder_unit(self._folder)]):
             yield
         # What a test run left is of no use, and would pile up with every scenario.
         for label in {each.label for each in self.list()} - earlier:
@@ -59,31 +114,35 @@ class Backups(SnapshotStore):
             raise SetupError("the game may still be running, and can save at any moment", "quit it")
 
 
-class ScenarioSaves:
-    """A scenario's own snapshots, which end with it."""
+class ScenarioSnapshots:
+    """`ScenarioSnapshots` holds the snapshots that a scenario takes, until the scenario ends."""
 
     def __init__(self, folder: Path, scratch: Path) -> None:
         self._folder = folder
         self._scratch = scratch
         self._labels: list[str] = []
 
-    def snapshot(self, label: str) -> None:
-        self._store("snapshots").take(label, [_unit(self._folder)], replace=True)
+    def take(self, label: str) -> None:
+        self._open_store("snapshots").take(label, [_whole_folder_unit(self._folder)], replace=True)
         self._labels.append(label)
 
     def restore(self, label: str | None) -> None:
+        """Restores the snapshot with this label, or else the latest one."""
         if label not in (None, *self._labels) or not self._labels:
             message = f'there is no snapshot "{label}"' if label else "no snapshot was taken"
             raise RecipeError(message, suggest(label or "", self._labels))
-        self._store("snapshots").restore(label or self._labels[-1])
+        self._open_store("snapshots").restore(label or self._labels[-1])
 
-    def place(self, save: PreparedSave) -> None:
-        """By way of a snapshot, so that it is put in place as carefully as one."""
+    def install_prepared_save(self, save: PreparedSave) -> None:
+        """Replaces the save folder with a prepared save, as carefully as a snapshot is restored."""
         copy = self._scratch / "copy" / self._folder.name
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(save.folder, copy, copy_function=shutil.copyfile)
-        self._store("prepared", copy.parent).take("prepared", [_unit(copy)], replace=True)
-        self._store("prepared").restore("prepared")
+        self._open_store("prepared", copy.parent).take(
+            "prepared", [_whole_folder_unit(copy)], replace=True
+        )
+        self._open_store("prepared").restore("prepared")
 
-    def _store(self, name: str, parent: Path | None = None) -> SnapshotStore:
+    def _open_store(self, name: str, parent: Path | None = None) -> SnapshotStore:
+        """Returns the temporary snapshot store of this name, by default for the save folder."""
         return SnapshotStore(parent or self._folder.parent, self._scratch / name, durable=False)

@@ -1,113 +1,104 @@
-"""The game's state at one moment, and what it means for a player."""
+"""This module interprets the game's state at one moment, and compares two such states."""
 
-from typing import Any
+from tmlrun.games.sts2.protocol import ACTIONS, CHOOSE_ACTIONS, FIGHT_TYPES, NON_ROOM_TYPES
+from tmlrun.recipe.shapes import Record
+from tmlrun.values import Rows
 
-from tmlrun.games.sts2.actions import ACTIONS, CHOOSING
-from tmlrun.recipe.expressions.result_shapes import Among
-from tmlrun.values import KnownName, Rows
-
-_FIGHTS = ("monster", "elite", "boss")
-_OUTSIDE_ROOMS = ("menu", "unknown", "overlay")
-_STATE_TYPES = (*_FIGHTS, *CHOOSING, *_OUTSIDE_ROOMS)
-STATE_TYPE = Among("a state type", _STATE_TYPES)
-SIDE = Among("a side of a fight", ("player", "enemy"))
-ACTION_TYPE = Among("an action", tuple(ACTIONS))
-_REWARD = Among(
-    "a kind of reward", ("gold", "potion", "relic", "card", "special_card", "card_removal")
-)
-_WARE = Among("a category of wares", ("card", "relic", "potion", "card_removal"))
+_PLAYER_NUMBERS = ("current_hp", "max_hp", "block", "energy", "stars", "gold", "deck_count")
 
 
 class Screen:
-    def __init__(self, state: dict[str, Any]) -> None:
+    """A `Screen` is the game's whole state at one moment, with what it means for the player."""
+
+    def __init__(self, state: Record) -> None:
         # It differs at every reading, and would make every state look new.
         state.pop("timestamp", None)
         self.state = state
-        self.context: dict[str, Any] = state["context"]
-        self.combat: dict[str, Any] | None = state.get("combat")
-        self.kind: str = self.context["state_type"]
-        self.context["state_type"] = KnownName(self.kind, STATE_TYPE.check)
+        self.state_type: str = state["context"]["state_type"]
+        self.combat: Record = state.get("combat", {})
         if player := state.get("player"):
-            player |= _player_summary(player)
+            player |= _summarize_player(player)
         if self.combat:
-            self.combat |= _combat_summary(self.combat)
-            ACTION_TYPE.apply_to(self.combat["available_actions"], "action_type")
-        _REWARD.apply_to(state.get("rewards", {}).get("items", []), "type")
-        for shop in _FAKE_SHOP:
-            _WARE.apply_to(state.get(shop, {}).get("items", []), "category")
+            self.combat |= _summarize_combat(self.combat)
 
     @property
-    def ending(self) -> str | None:
-        """Why the run is over, if it is."""
+    def end_reason(self) -> str | None:
+        """Returns why the run is over, or None while it goes on."""
         overlay = self.state.get("overlay", {})
         if overlay.get("is_terminal"):
             return str(overlay.get("terminal_reason") or "game_over")
         # Inside an event's room the bridge goes on calling the screen an event.
-        return "game_over" if self.context.get("overlay_type") == "NGameOverScreen" else None
+        is_game_over = self.state["context"].get("overlay_type") == "NGameOverScreen"
+        return "game_over" if is_game_over else None
 
     @property
     def is_fight(self) -> bool:
-        return self.kind in _FIGHTS and not self.ending
+        return self.state_type in FIGHT_TYPES and not self.end_reason
+
+    def is_turn_of(self, side: str) -> bool:
+        """Returns whether a fight with living enemies is on, and this side has the turn."""
+        return bool(self.is_fight and self.combat.get("enemies") and self.combat["side"] == side)
 
     @property
     def is_players_turn(self) -> bool:
-        return self._is_turn_of("player") and bool(self.combat and self.combat["available_actions"])
-
-    @property
-    def is_enemys_turn(self) -> bool:
-        return self._is_turn_of("enemy")
-
-    def _is_turn_of(self, side: str) -> bool:
-        combat = self.combat
-        return bool(self.is_fight and combat and combat["enemies"] and combat["side"] == side)
+        return self.is_turn_of("player") and bool(self.combat["available_actions"])
 
     @property
     def has_empty_hand(self) -> bool:
-        """The bridge calls this unstable for good, and it looks like a hand about to be drawn."""
-        return self.is_players_turn and not (self.combat and self.combat["hand"])
+        return self.is_players_turn and not self.combat["hand"]
 
     @property
     def is_stable(self) -> bool:
-        return bool(self.context["is_stable"] or self.has_empty_hand or self.ending)
+        """Returns whether the screen has settled, so that an action may be sent."""
+        # The bridge calls a turn with an empty hand unstable for as long as it lasts.
+        return bool(self.state["context"]["is_stable"] or self.has_empty_hand or self.end_reason)
 
     @property
-    def is_room(self) -> bool:
-        return self.is_stable and self.kind not in _OUTSIDE_ROOMS and not self.ending
+    def is_stable_room(self) -> bool:
+        """Returns whether this is a settled screen inside a run that is not over."""
+        return self.is_stable and self.state_type not in NON_ROOM_TYPES and not self.end_reason
 
     @property
-    def awaits_player(self) -> bool:
-        is_selecting = bool(self.combat and self.combat.get("selection"))
-        return is_selecting or (self.is_stable and (self.is_players_turn or not self.is_fight))
+    def player_can_act(self) -> bool:
+        if self.combat.get("selection"):
+            return True
+        return self.is_stable and (self.is_players_turn or not self.is_fight)
 
     @property
-    def choosing(self) -> str | None:
-        """The action that picks one of this screen's choices."""
-        if self.is_fight and self.combat and self.combat.get("selection"):
+    def can_continue_run(self) -> bool:
+        """Returns whether the main menu offers to continue a saved run."""
+        return bool(self.state.get("menu", {}).get("can_continue"))
+
+    @property
+    def choose_action(self) -> str | None:
+        """Returns the action that picks one of this screen's choices, if it has any."""
+        if self.is_fight and self.combat.get("selection"):
             return "select_card"
-        return CHOOSING.get(self.kind)
+        return CHOOSE_ACTIONS.get(self.state_type)
 
-    def rows_for(self, action: str) -> list[dict[str, Any]] | None:
-        if not (place := ACTIONS[action].rows):
+    def choices_for(self, action: str) -> list[Record] | None:
+        """Returns the rows that the action picks from, or None if this screen lacks them."""
+        if not (place := ACTIONS[action].choices_at):
             return None
         name, key = place
-        section = self.state.get("fake_merchant" if (name, self.kind) == _FAKE_SHOP else name)
-        if section is None and action == "select_card" and self.combat:
+        if name == "shop" and self.state_type == "fake_merchant":
+            name = "fake_merchant"
+        section = self.state.get(name)
+        if section is None and action == "select_card":
             section = self.combat.get("selection")
-        rows: list[dict[str, Any]] | None = section and section.get(key)
+        rows: list[Record] | None = section and section.get(key)
         return rows
 
     def __str__(self) -> str:
-        if self.ending:
-            return f"the end of the run ({self.ending})"
+        if self.end_reason:
+            return f"the end of the run ({self.end_reason})"
         fight = self.combat if self.is_fight else None
         turn = f", round {fight['round']}, the {fight['side']}'s turn" if fight else ""
-        return f"{self.kind}{turn}{'' if self.is_stable else ', not stable'}"
+        return f"{self.state_type}{turn}{'' if self.is_stable else ', not stable'}"
 
 
-_FAKE_SHOP = ("shop", "fake_merchant")
-
-
-def _player_summary(player: dict[str, Any]) -> dict[str, Any]:
+def _summarize_player(player: Record) -> Record:
+    """Computes the extra fields of the route player/summary, which the full state lacks."""
     cards = player["deck"]["cards"]
     return {
         "relic_ids": Rows((relic["id"] for relic in player["relics"]), ""),
@@ -117,10 +108,10 @@ def _player_summary(player: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _combat_summary(combat: dict[str, Any]) -> dict[str, Any]:
+def _summarize_combat(combat: Record) -> Record:
+    """Computes the extra fields of the route combat/summary, which the full state lacks."""
     actions = [action["action_type"] for action in combat["available_actions"]]
     return {
-        "side": KnownName(combat["side"], SIDE.check),
         "hand_count": len(combat["hand"]),
         "enemy_count": len(combat["enemies"]),
         "incoming_damage": sum(enemy.get("incoming_damage") or 0 for enemy in combat["enemies"]),
@@ -128,3 +119,50 @@ def _combat_summary(combat: dict[str, Any]) -> dict[str, Any]:
         "potion_actions": actions.count("use_potion"),
         "action_count": len(actions),
     }
+
+
+def compute_delta(before: Screen, after: Screen, bridge_delta: Record) -> Record:
+    """Returns what an action changed between two screens, merged with the bridge's own delta."""
+    # The bridge's delta ends 75 ms after the action, often before anything has happened.
+    old, new = _delta_sections(before), _delta_sections(after)
+    sections = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    was, now = _key_figures(before), _key_figures(after)
+    changes = [
+        f"{key} {was[key]} → {now[key]}" for key in now if was.get(key, now[key]) != now[key]
+    ]
+    return {
+        "state_type": after.state_type,
+        "changed": before.state != after.state,
+        "changed_sections": sorted(sections.union(bridge_delta["changed_sections"])),
+        "changes": changes,
+        "facts": bridge_delta["facts"],
+    }
+
+
+def _delta_sections(screen: Screen) -> Record:
+    """Splits the state into the sections that the bridge's delta names."""
+    sections = dict(screen.state)
+    sections.pop("compact_observation", None)
+    if player := sections.get("player"):
+        for key in ("deck", "relics", "potions", "status"):
+            sections[f"player_{key}"] = player.get(key)
+    if combat := screen.combat:
+        for key in ("piles", "hand", "enemies", "selection"):
+            sections[f"combat_{key}"] = combat.get(key)
+        sections["combat_actions"] = combat["available_actions"]
+        sections["combat"] = (combat["round"], combat["side"])
+    return sections
+
+
+def _key_figures(screen: Screen) -> Record:
+    """Returns the values whose changes a step's summary lists, such as gold and enemies' HP."""
+    player = screen.state.get("player", {})
+    figures: Record = {"screen": screen.state_type}
+    figures |= {key: player[key] for key in _PLAYER_NUMBERS if key in player}
+    if combat := screen.combat:
+        figures |= {"round": combat["round"], "enemies": combat["enemy_count"]}
+        # Ids are counted among the living, so after a death an id may mean another enemy.
+        among = f" (of {combat['enemy_count']})" if combat["enemy_count"] > 1 else ""
+        for enemy in combat["enemies"]:
+            figures[f"{enemy['entity_id']}{among} hp"] = enemy["current_hp"]
+    return figures

@@ -1,139 +1,222 @@
-"""One scenario in Slay the Spire 2."""
+"""This module talks to taku_agent on behalf of one scenario."""
 
 import time
+import uuid
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
-from tmlrun.games.bridges.session import BridgeSession, polls
-from tmlrun.games.sts2.acting import run_is_over
-from tmlrun.games.sts2.bridge import Bridge
-from tmlrun.games.sts2.hosts import STOP_SECONDS, Attached, Host, Simulated
-from tmlrun.games.sts2.prepared import PreparedSave
-from tmlrun.games.sts2.saves import ScenarioSaves
+from tmlrun.games.bridges.client import BridgeClient, InvalidReply, Request, poll_deadlines
+from tmlrun.games.bridges.session import BridgeSession, lock_port
+from tmlrun.games.sts2 import protocol
+from tmlrun.games.sts2.launchers import STOP_SECONDS, Launcher, SimulatorLauncher
+from tmlrun.games.sts2.saves import PreparedSave, ScenarioSnapshots
 from tmlrun.games.sts2.screen import Screen
-from tmlrun.problems import Problem, RecipeError, SetupError
+from tmlrun.games.sts2.settings import Settings
+from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.shapes import Shape
 from tmlrun.runner.recorder import Recorder
 
+_PING_NAME = "taku-agent-observer"
 _DRAWING_SECONDS = 0.5
+_SIMULATOR_QUIET_SECONDS = 0.03
+
+
+class Sts2Client(BridgeClient):
+    name = "the game's bridge"
+    advice_when_down = (
+        "check that the game runs with the mod taku_agent; its phase1.log says if it can't bind"
+    )
+    correlation_header = "X-Sts-Correlation-Id"
+
+    def ping(self, deadline: float) -> None:
+        """Confirms that taku_agent listens on the port. It answers even if the game is frozen."""
+
+        def check_ping(status: int, body: Any) -> None:
+            reply = self._validate_reply(protocol.PING, status, body)
+            if (reply["name"], reply["status"]) != (_PING_NAME, "ok"):
+                raise InvalidReply(f"it is not the ping of {_PING_NAME}")
+
+        self.send(Request("the ping", "/"), deadline, check_ping)
+
+    def get_screen(self, deadline: float) -> Screen:
+        """Fetches the whole state in one request, so that its sections are of the same moment."""
+        return Screen(self.get("state/full", protocol.STATE, deadline))
+
+    def get(self, route: str, shape: Shape, deadline: float) -> Any:
+        """Fetches a route of the bridge's API, and returns its reply, checked against the shape."""
+        request = Request(route, f"/api/v1/{route}")
+        return self.send(request, deadline, partial(self._validate_reply, shape))
+
+    def execute(self, action: str, parameters: Mapping[str, Any], deadline: float) -> Any:
+        """Sends an action and returns the reply, whose `status` is `error` if it was refused."""
+        correlation_id = f"tmlrun-{uuid.uuid4().hex[:16]}"
+
+        def validate_action_reply(status: int, body: Any) -> Any:
+            # A refusal is a 409 with the body of a success.
+            reply = self._validate_reply(
+                protocol.EXECUTE_REPLY, 200 if status == 409 else status, body
+            )
+            if reply["status"] != ("ok" if status == 200 else "error"):
+                raise InvalidReply("its status contradicts its HTTP status")
+            if reply["correlation_id"] != correlation_id:
+                raise InvalidReply("it carries another request's correlation id")
+            return reply
+
+        path, body = "/api/v1/actions/execute", {"actionType": action, "parameters": parameters}
+        request = Request(action, path, body, changes_game=True, correlation_id=correlation_id)
+        return self.send(request, deadline, validate_action_reply)
+
+    def _validate_reply(self, shape: Shape, status: int, body: Any) -> Any:
+        """Returns the body of an HTTP 200, checked against the shape, and fails on any other."""
+        if status == 200:
+            return self.validator.validate(body, shape)
+        error = self.validator.validate(body, {"error!": ""})["error"]
+        raise StepFailed(f"the bridge answered with HTTP {status}: {error[:500]}")
 
 
 class Sts2Session(BridgeSession):
-    def __init__(self, scenario: Scenario, recorder: Recorder, host: Host) -> None:
+    """An `Sts2Session` runs one scenario. Without a launcher, it attaches to a running game."""
+
+    def __init__(
+        self, scenario: Scenario, recorder: Recorder, settings: Settings, launcher: Launcher | None
+    ) -> None:
         super().__init__(scenario, recorder)
-        self._host = host
-        self._is_attached = isinstance(host, Attached)
-        self._bridge: Bridge | None = None
-        self._saves: ScenarioSaves | None = None
+        self._settings = settings
+        self._launcher = launcher
+        self._simulated = isinstance(launcher, SimulatorLauncher)
+        self._client: Sts2Client | None = None
+        self._snapshots: ScenarioSnapshots | None = None
         self._screen: Screen | None = None
-        self._changed_at = self._seen_at = 0.0
+        self._changed_at = self._read_at = 0.0
         self._crashes: list[Problem] = []
 
     def open(self) -> None:
-        scratch = self.clean_up.enter_context(scratch_folder())
-        if folder := self._host.open(self.clean_up, scratch):
-            self._saves = ScenarioSaves(folder, scratch)
-        if self._is_attached:
-            self._bridge = Bridge(self._host.start(time.monotonic()), self.recorder.exchange)
-            self._greet(self.deadline_to_attach())
-            self.bridge.is_set_up = True
+        """Prepares the launch and its save folder, or connects to the attached game."""
+        if self._launcher:
+            scratch = self.cleanup.enter_context(scratch_folder())
+            save_folder = self._launcher.prepare(self.cleanup, scratch)
+            self._snapshots = ScenarioSnapshots(save_folder, scratch)
+        else:
+            self.cleanup.enter_context(lock_port(self._settings.port))
+            self._connect(self._settings.port, self.attach_deadline())
+            self.client.is_set_up = True
 
     def close(self) -> list[Problem]:
-        with self.clean_up:
+        """Stops a launched game, puts the saves back, and returns any unreported crash."""
+        with self.cleanup:
             try:
-                self._disconnect(time.monotonic() + STOP_SECONDS)
+                self._disconnect_and_stop(time.monotonic() + STOP_SECONDS)
             except SetupError as error:
                 # Putting the saves back fails for the same reason, and says how to go on.
                 self.recorder.note(str(error))
         return self.trouble()
 
     @property
-    def bridge(self) -> Bridge:
-        if self._bridge is None:
+    def client(self) -> Sts2Client:
+        """Returns the client of the running game, and raises if none is running."""
+        if self._client is None:
             raise RecipeError("no game is running", "`launch` it first")
-        return self._bridge
+        return self._client
 
-    def start(self, deadline: float) -> None:
-        if not self._is_attached:
+    def start_game(self, deadline: float) -> None:
+        if self._launcher:
             self._require_stopped("`launch`")
-            self._bridge = Bridge(self._host.start(deadline), self.recorder.exchange)
-            self._greet(deadline)
+            self._connect(self._launcher.start(deadline), deadline)
 
-    def stop(self, deadline: float) -> None:
-        if not self._is_attached:
-            self._disconnect(deadline)
+    def stop_game(self, deadline: float) -> None:
+        if self._launcher:
+            self._disconnect_and_stop(deadline)
 
-    def place(self, save: PreparedSave) -> None:
-        if not self._saves:
+    def install_prepared_save(self, save: PreparedSave) -> None:
+        if not self._snapshots:
             raise RecipeError("a prepared save can't be put under an attached game")
         self._require_stopped("`launch`")
-        save.require_readable(simulated=isinstance(self._host, Simulated))
-        self._saves.place(save)
+        save.require_readable(simulated=self._simulated)
+        self._snapshots.install_prepared_save(save)
 
-    def snapshot(self, label: str) -> None:
-        if self._saves:
+    def take_snapshot(self, label: str) -> None:
+        if self._snapshots:
             self._require_stopped("`snapshot`")
-            self._saves.snapshot(label)
+            self._snapshots.take(label)
 
-    def restore(self, label: str | None) -> None:
-        if self._saves:
-            self._saves.restore(label)
+    def restore_snapshot(self, label: str | None) -> None:
+        if self._snapshots:
+            self._snapshots.restore(label)
 
-    def look(self, deadline: float) -> Screen:
-        """An empty hand is believed only once it has stayed empty: cards may be on their way."""
-        for until in polls(deadline):
-            screen = self._read(until)
-            if not screen.has_empty_hand or self.unchanged_for >= _DRAWING_SECONDS:
+    def read_screen(self, deadline: float) -> Screen:
+        """Returns the current screen, after waiting out an empty hand that is about to be drawn."""
+        for until in poll_deadlines(deadline):
+            screen = self._fetch_and_record_screen(until)
+            if not screen.has_empty_hand or self.seconds_unchanged >= _DRAWING_SECONDS:
                 break
         return screen
 
     @property
-    def unchanged_for(self) -> float:
-        return self._seen_at - self._changed_at
+    def seconds_unchanged(self) -> float:
+        """Returns how long the game's state is known to have stayed the same."""
+        return self._read_at - self._changed_at
 
     @property
     def is_quiet(self) -> bool:
-        return self.unchanged_for >= self._host.quiet_seconds
+        """Returns whether the state has stood still for as long as the setting `quiet` asks."""
+        needed = _SIMULATOR_QUIET_SECONDS if self._simulated else self._settings.quiet.seconds
+        return self.seconds_unchanged >= needed
 
-    def await_frame(self, deadline: float) -> None:
-        self._read(deadline)
+    def wait_for_frame(self, deadline: float) -> None:
+        self._fetch_and_record_screen(deadline)
 
     def settle(self, deadline: float) -> None:
-        if self._bridge:
-            self._read(deadline)
+        """Waits for a frame of the game, if one is running."""
+        if self._client:
+            self._fetch_and_record_screen(deadline)
 
     def dead_end(self) -> Problem | None:
-        return run_is_over(self._screen) if self._screen and self._screen.ending else None
+        """Returns a problem if the last screen that was read shows the end of the run."""
+        if not (self._screen and self._screen.end_reason):
+            return None
+        advice = "to test the end of a run, get there with `exec`"
+        return Problem(f"the run is over: {self._screen.end_reason}", advice)
 
     def trouble(self) -> list[Problem]:
+        """Returns the crashes of the launched game that have not been reported yet."""
         crashes, self._crashes = self._crashes, []
-        return [*crashes, *filter(None, [self._host.crash()])]
+        if self._launcher and (crash := self._launcher.take_crash()):
+            crashes.append(crash)
+        return crashes
 
     def gather_evidence(self, deadline: float) -> None:
-        if self._bridge and not self._bridge.is_lost:
-            self._read(deadline)
+        """Records the game's state after a failure, if the bridge still answers."""
+        if self._client and not self._client.is_unresponsive:
+            self._fetch_and_record_screen(deadline)
 
-    def _read(self, deadline: float) -> Screen:
+    def _fetch_and_record_screen(self, deadline: float) -> Screen:
         asked_at = time.monotonic()
-        screen = self.bridge.screen(deadline)
-        self._seen_at = asked_at
+        screen = self.client.get_screen(deadline)
+        self._read_at = asked_at
         if not self._screen or screen.state != self._screen.state:
             self._changed_at = time.monotonic()
             self.recorder.observed("state", "game", screen.state)
         self._screen = screen
         return screen
 
-    def _greet(self, deadline: float) -> None:
-        self.bridge.ping(deadline)
-        facts = {"game": "Slay the Spire 2", "bridge": "taku_agent", "port": self.bridge.port}
-        self.recorder.game_answered(facts, simulated=isinstance(self._host, Simulated))
+    def _connect(self, port: int, deadline: float) -> None:
+        """Creates the client, pings the bridge, and records which game has answered."""
+        self._client = Sts2Client(port, self.recorder.exchange)
+        self._client.ping(deadline)
+        facts = {"game": "Slay the Spire 2", "bridge": "taku_agent", "port": port}
+        self.recorder.game_answered(facts, simulated=self._simulated)
 
-    def _disconnect(self, deadline: float) -> None:
+    def _disconnect_and_stop(self, deadline: float) -> None:
         self._crashes = self.trouble()
-        if self._bridge:
-            self._bridge.close()
-        self._bridge = self._screen = None
-        self._host.stop(deadline)
+        if self._client:
+            self._client.close()
+        self._client = self._screen = None
+        if self._launcher:
+            self._launcher.stop(deadline)
 
-    def _require_stopped(self, what: str) -> None:
-        if self._bridge:
-            raise RecipeError(f"{what} can't run while the game does", "`stop` the game first")
+    def _require_stopped(self, step: str) -> None:
+        if self._client:
+            raise RecipeError(f"{step} can't run while the game does", "`stop` the game first")

@@ -1,4 +1,4 @@
-"""The table `[sts2]` of tmlrun.toml."""
+"""This module reads the table `[sts2]` of tmlrun.toml."""
 
 from pathlib import Path
 from typing import Annotated
@@ -33,8 +33,8 @@ class Settings(Fields):
     )
 
 
-def save_folder(config: Config) -> Path:
-    """The whole folder is replaced and put back, so it must hold nothing but saves."""
+def require_save_folder(config: Config) -> Path:
+    """Returns the setting `save_dir`, and refuses a folder that would be unsafe to replace."""
     named = config.table(Settings).save_dir
     if named is None or config.path is None:
         raise UsageError(
@@ -44,8 +44,9 @@ def save_folder(config: Config) -> Path:
     folder = named.resolve()
     if not folder.is_dir():
         raise UsageError(f"`save_dir` of [sts2] is {folder}, which is not a folder", "correct it")
-    for held in (config.path, Path.cwd(), Path.home()):
-        if held.resolve().is_relative_to(folder):
+    # The whole folder is replaced and put back, so it must hold nothing but saves.
+    for path in (config.path, Path.cwd(), Path.home()):
+        if path.resolve().is_relative_to(folder):
             advice = "name the game's save folder itself, and run tmlrun from outside it"
-            raise UsageError(f"`save_dir` of [sts2] holds {held}", advice)
+            raise UsageError(f"`save_dir` of [sts2] holds {path}", advice)
     return folder

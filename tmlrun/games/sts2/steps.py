@@ -1,34 +1,139 @@
-"""Steps that play."""
+"""This module defines the steps that start, stop and play Slay the Spire 2."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from tmlrun.games.sts2.acting import Sts2Context, act, await_player, await_screen
-from tmlrun.games.sts2.actions import ACTIONS
-from tmlrun.games.sts2.screen import Screen
-from tmlrun.problems import StepFailed, suggest
-from tmlrun.recipe.expressions.strict import equal
-from tmlrun.recipe.fields import (
-    Flag,
-    Parsed,
-    Text,
-    Values,
-    integer,
-    one_of,
-    text,
-    whole_number,
+from tmlrun.games.bridges.game import name_parser, rename_keys
+from tmlrun.games.lifecycle import Lifecycle, RestoreStep, SnapshotStep
+from tmlrun.games.sts2.acting import (
+    Sts2Context,
+    perform_action,
+    wait_for_screen,
+    wait_until_player_can_act,
 )
+from tmlrun.games.sts2.protocol import ACTIONS
+from tmlrun.games.sts2.saves import find_prepared_save
+from tmlrun.games.sts2.screen import Screen
+from tmlrun.problems import SetupError, StepFailed, suggest
+from tmlrun.recipe.expressions.strict import equal
+from tmlrun.recipe.fields import Flag, Parsed, Text, Values, integer, one_of, whole_number
 from tmlrun.recipe.nodes import Invalid, Map, Node, opened, value_of
+from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Need, Step
 from tmlrun.values import as_text, kind_of, show
 
-_LARGEST_INDEX = 10_000
-Index = Annotated[int, whole_number(0, _LARGEST_INDEX, "an index")]
+# The menu shows its button for a saved run before the button works.
+_MENU_SECONDS = 2
+_MAX_INDEX = 10_000
+_PARAMETER_ALIASES = {"entity_id": "target", "expected_id": "expected_card_id"} | {
+    action.index_alias: "index" for action in ACTIONS.values() if action.index_alias
+}
+
+Index = Annotated[int, whole_number(0, _MAX_INDEX, "an index")]
 
 
-class _Acting(Step):
+class Restart(Lifecycle):
+    """Stop the game, and launch it again from what it has saved by itself."""
+
+    key = "restart"
+    example = "restart"
+
+    continue_: Flag = Field(
+        True, alias="continue", description="With false, it stays at the main menu."
+    )
+
+    def run(self, context: Sts2Context) -> None:
+        context.session.stop_game(context.deadline)
+        self._start_and_continue(context)
+
+    def _start_and_continue(self, context: Sts2Context) -> None:
+        """Starts the game, and continues its saved run unless `continue` is false."""
+        session = context.session
+        try:
+            session.start_game(context.deadline)
+            screen = wait_for_screen(
+                context, lambda now: self._has_loaded(context, now), "the game"
+            )
+            if self.continue_ and screen.state_type == "menu":
+                if not screen.can_continue_run:
+                    raise SetupError(
+                        "there is no saved run to continue, and the bridge can't start one",
+                        "start one by hand, name a prepared `save`, or add `continue: false`",
+                    )
+                perform_action(context, screen, "continue_game", {})
+            if self.continue_:
+                screen = wait_until_player_can_act(context)
+        except StepFailed as error:
+            raise SetupError.of(error.problems) from None
+        session.client.is_set_up = True
+        context.summary = str(screen)
+
+    def _has_loaded(self, context: Sts2Context, screen: Screen) -> bool:
+        """Returns whether the game has started far enough to tell if a run can be continued."""
+        if not screen.is_stable or screen.state_type != "menu" or not self.continue_:
+            return screen.is_stable
+        return screen.can_continue_run or context.session.seconds_unchanged > _MENU_SECONDS
+
+
+class Launch(Restart):
+    """Start the game, continue the saved run, and wait until the player can act.
+
+    The mod is built and deployed first if it has changed. Under `--attach` nothing is built or
+    started, and a game that is at the menu continues its run.
+    """
+
+    key = "launch"
+    short = ("save",)
+    example = "launch"
+
+    save: Text | None = Field(
+        None, description="A folder beside the recipe, which takes the save folder's place."
+    )
+
+    def run(self, context: Sts2Context) -> None:
+        if self.save:
+            save = find_prepared_save(context.file, self.save, context.scenario.project)
+            context.session.install_prepared_save(save)
+        self._start_and_continue(context)
+
+
+class Stop(Lifecycle):
+    """Stop the game."""
+
+    key = "stop"
+    example = "stop"
+
+    def run(self, context: Sts2Context) -> None:
+        context.session.stop_game(context.deadline)
+
+
+class Snapshot(SnapshotStep):
+    """Copy the save folder, while the game is stopped.
+
+    With or without one, the folder is put back as it was when the scenario ends.
+    """
+
+    key = "snapshot"
+
+    def run(self, context: Sts2Context) -> None:
+        context.session.take_snapshot(self.label)
+
+
+class Restore(RestoreStep):
+    """Stop the game, and put the save folder back as at a snapshot."""
+
+    key = "restore"
+
+    def run(self, context: Sts2Context) -> None:
+        context.session.stop_game(context.deadline)
+        context.session.restore_snapshot(self.label)
+
+
+class _ActionStep(Step):
+    """An `_ActionStep` sends one of the bridge's actions."""
+
     always_needs = frozenset({Need.GAME})
     options = frozenset({"refused", "retry"})
     gives = (
@@ -38,7 +143,7 @@ class _Acting(Step):
     )
 
 
-class Play(_Acting):
+class Play(_ActionStep):
     """Play a card from the hand, and wait until the player can act again."""
 
     key = "play"
@@ -53,42 +158,44 @@ class Play(_Acting):
     )
 
     def run(self, context: Sts2Context) -> Any:
-        screen = await_player(context)
-        card = _pick(screen, "play_card", {"id": self.card})
+        screen = wait_until_player_can_act(context)
+        card = _find_choice(screen, "play_card", {"id": self.card})
         parameters = {"index": card["index"], "expected_card_id": card["id"]}
         if card.get("target_type") == "AnyEnemy":
-            if target := self._target(card["legal_targets"]):
+            if target := self._resolve_target(card["legal_targets"]):
                 parameters["target"] = target
         elif self.target:
             raise StepFailed(f"{self.card} is not aimed at one enemy", "leave `target` out")
-        return act(context, screen, "play_card", parameters)
+        return perform_action(context, screen, "play_card", parameters)
 
-    def _target(self, legal: list[str]) -> str | None:
-        """What can't be told here goes to the game, whose refusal lists the legal targets."""
+    def _resolve_target(self, legal: list[str]) -> str | None:
+        """Returns the one legal entity id that fits `target`, or else `target` as it was given."""
+        # An unclear target goes to the game, whose refusal lists the legal ones.
         wanted = self.target and self.target.casefold()
         fitting = [each for each in legal if wanted in (None, each.rpartition("_")[0].casefold())]
         return fitting[0] if len(fitting) == 1 else self.target
 
 
-class EndTurn(_Acting):
+class EndTurn(_ActionStep):
     """End the turn, and wait for the player's next one or the end of the fight."""
 
     key = "end_turn"
     example = "end_turn"
 
     def run(self, context: Sts2Context) -> Any:
-        return act(context, await_player(context), "end_turn", {})
+        return perform_action(context, wait_until_player_can_act(context), "end_turn", {})
 
 
-def _choice(node: Node) -> dict[str, Any]:
+def _parse_choice(node: Node) -> Record:
+    """Parses the value of `choose`, an index or a mapping, into the fields to look for."""
     if not isinstance(node := opened(node), Map):
-        return {"index": integer(node, 0, _LARGEST_INDEX, "an index or {field: value}")}
+        return {"index": integer(node, 0, _MAX_INDEX, "an index or {field: value}")}
     if not node.entries:
         raise Invalid("this names no field", "write {field: value}", node.span)
     return dict(value_of(node))
 
 
-class Choose(_Acting):
+class Choose(_ActionStep):
     """Pick one of the screen's `choices`, and wait until the player can act again.
 
     That is a map node, a reward, a card, a relic, a bundle, an option, a ware or a cell. Of several
@@ -101,44 +208,38 @@ class Choose(_Acting):
     example = "choose: {type: gold}"
 
     choice: Annotated[
-        dict[str, Any],
-        Parsed(_choice, "an index or {field: value}", {"type": ["integer", "object", "string"]}),
+        Record,
+        Parsed(
+            _parse_choice, "an index or {field: value}", {"type": ["integer", "object", "string"]}
+        ),
     ] = Field(description="Which one.")
 
     def run(self, context: Sts2Context) -> Any:
-        screen = await_player(context)
-        if not (action := screen.choosing):
+        screen = wait_until_player_can_act(context)
+        if not (action := screen.choose_action):
             advice = "wait for the screen first, or use `play` or `exec`"
             raise StepFailed(f"there is nothing to choose: the screen is {screen}", advice)
-        return act(context, screen, action, _pointing_at(_pick(screen, action, self.choice)))
+        return perform_action(
+            context,
+            screen,
+            action,
+            _parameters_for_choice(_find_choice(screen, action, self.choice)),
+        )
 
 
-class Proceed(_Acting):
+class Proceed(_ActionStep):
     """Leave the screen, and wait until the player can act on the next one."""
 
     key = "proceed"
     example = "proceed"
 
     def run(self, context: Sts2Context) -> Any:
-        screen = await_player(context)
-        action = "crystal_sphere_proceed" if screen.kind == "crystal_sphere" else "proceed"
-        return act(context, screen, action, {})
+        screen = wait_until_player_can_act(context)
+        action = "crystal_sphere_proceed" if screen.state_type == "crystal_sphere" else "proceed"
+        return perform_action(context, screen, action, {})
 
 
-def _action(node: Node) -> str:
-    if (name := text(node)) not in ACTIONS:
-        advice = suggest(name, ACTIONS, list_up_to=len(ACTIONS))
-        raise Invalid(f'there is no action "{name}"', advice, node.span)
-    return name
-
-
-_ACTION_SCHEMA = {"anyOf": [{"enum": list(ACTIONS)}, {"type": "string", "pattern": r"\{\{"}]}
-_ALIASES = {"entity_id": "target", "expected_id": "expected_card_id"} | {
-    action.index_alias: "index" for action in ACTIONS.values() if action.index_alias
-}
-
-
-class Exec(_Acting):
+class Exec(_ActionStep):
     """Send any of the bridge's actions once the screen is stable, and wait for its effect.
 
     Unlike the other steps, it acts on the enemy's turn too, and may end the run.
@@ -148,9 +249,7 @@ class Exec(_Acting):
     short = ("action",)
     example = "exec: {action: use_potion, where: {id: FIRE_POTION}, target: JAW_WORM_0}"
 
-    action: Annotated[
-        str, Parsed(_action, ", ".join(f"`{name}`" for name in ACTIONS), _ACTION_SCHEMA)
-    ] = Field(description="Which action.")
+    action: Annotated[str, name_parser("action", ACTIONS)] = Field(description="Which action.")
     index: Index | None = Field(None, description="The index, or a potion's slot, as it is sent.")
     where: Values | None = Field(
         None, description="In place of `index`: fields by which to look it up afresh."
@@ -168,20 +267,16 @@ class Exec(_Acting):
 
     @classmethod
     def read_mapping(cls, mapping: Map) -> Self:
-        """The bridge's other names for a parameter work too."""
-        plain = Map(mapping.span)
-        for written, node in mapping.entries.items():
-            key, span = _ALIASES.get(written, written), mapping.key_span(written)
-            if key in plain.entries:
-                raise Invalid(f"this gives `{key}` a second time", "keep one", span)
-            plain.entries[key], plain.key_spans[key] = node, span
-        return super().read_mapping(plain)
+        """Reads the step's mapping, and accepts the bridge's other names for its parameters."""
+        renamed = rename_keys(mapping, lambda key: _PARAMETER_ALIASES.get(key, key))
+        return super().read_mapping(renamed)
 
     def cross_check(self, source: Map) -> None:
-        action, given = ACTIONS[self.action], self._parameters()
+        """Raises `Invalid` unless the given parameters are those that the action takes."""
+        action, given = ACTIONS[self.action], self._given_parameters()
         required = action.required
         if self.where is not None:
-            if not self.where or not action.rows or given.keys() & set(required):
+            if not self.where or not action.choices_at or given.keys() & set(required):
                 advice = "it takes {field: value}, in place of an action's `index`"
                 raise Invalid("`where` doesn't fit here", advice, source.key_span("where"))
             required = ()
@@ -190,30 +285,36 @@ class Exec(_Acting):
             advice = f"it takes {', '.join(takes) or 'nothing'}"
             raise Invalid(f"{self.action} has no `{name}`", advice, source.key_span(name))
         for name in set(required) - given.keys():
-            advice = "give it, or look it up with `where: {field: value}`" if action.rows else ""
+            advice = (
+                "give it, or look it up with `where: {field: value}`" if action.choices_at else ""
+            )
             raise Invalid(f"{self.action} needs `{name}`", advice, source.span)
 
     def run(self, context: Sts2Context) -> Any:
-        screen = await_screen(context, lambda now: now.is_stable, "a stable screen")
-        parameters = self._parameters()
+        screen = wait_for_screen(context, lambda now: now.is_stable, "a stable screen")
+        parameters = self._given_parameters()
         if self.where:
-            parameters |= _pointing_at(_pick(screen, self.action, self.where))
-        return act(context, screen, self.action, parameters, wait=self.wait, may_end_run=True)
+            parameters |= _parameters_for_choice(_find_choice(screen, self.action, self.where))
+        return perform_action(
+            context, screen, self.action, parameters, wait=self.wait, may_end_run=True
+        )
 
-    def _parameters(self) -> dict[str, Any]:
+    def _given_parameters(self) -> Record:
         own = ("action", "where", "wait")
         return {k: value for k, value in vars(self).items() if value is not None and k not in own}
 
 
-def _pick(screen: Screen, action: str, fields: Mapping[str, Any]) -> dict[str, Any]:
-    if (rows := screen.rows_for(action)) is None:
+def _find_choice(screen: Screen, action: str, fields: Mapping[str, Any]) -> Record:
+    """Returns the action's first choice that has these fields, preferring an available one."""
+    if (rows := screen.choices_for(action)) is None:
         raise StepFailed(f"{action} has nothing to pick from: the screen is {screen}")
     known = dict.fromkeys(key for row in rows for key in row)
-    for name in fields.keys() - known.keys() if rows else ():
-        raise Invalid(f'no choice here has a field "{name}"', suggest(name, known))
-    fitting = [row for row in rows if all(_fits(row.get(k), value) for k, value in fields.items())]
+    for name in fields:
+        if rows and name not in known:
+            raise Invalid(f'no choice here has a field "{name}"', suggest(name, known))
+    fitting = [row for row in rows if all(_field_matches(row.get(k), fields[k]) for k in fields)]
     if not fitting:
-        [(name, value), *_] = fields.items()
+        name, value = next(iter(fields.items()))
         place = "card in the hand" if action == "play_card" else f"choice for {action}"
         raise StepFailed(
             f"no {place} has {', '.join(f'{k} {show(value)}' for k, value in fields.items())}",
@@ -223,19 +324,21 @@ def _pick(screen: Screen, action: str, fields: Mapping[str, Any]) -> dict[str, A
     return min(fitting, key=_is_unavailable)
 
 
-def _fits(value: Any, wanted: Any) -> bool:
+def _field_matches(value: Any, wanted: Any) -> bool:
     # A card's cost is text, since it may be X.
     if isinstance(value, str) and kind_of(wanted) == "a number":
         wanted = as_text(wanted)
     return value is not None and equal(value, wanted)
 
 
-def _is_unavailable(row: dict[str, Any]) -> bool:
-    is_barred = any(row.get(key) is False for key in ("can_play", "can_afford", "is_enabled"))
-    return is_barred or row.get("is_locked") is True
+def _is_unavailable(row: Record) -> bool:
+    """Returns whether a choice is unplayable, too expensive, disabled or locked."""
+    is_disabled = any(row.get(key) is False for key in ("can_play", "can_afford", "is_enabled"))
+    return is_disabled or row.get("is_locked") is True
 
 
-def _pointing_at(row: dict[str, Any]) -> dict[str, Any]:
+def _parameters_for_choice(row: Record) -> Record:
+    """Returns the action parameters that select a choice: its `index`, or its `x` and `y`."""
     if "index" in row or "slot" in row:
         return {"index": row.get("index", row.get("slot"))}
     return {"x": row["x"], "y": row["y"]}

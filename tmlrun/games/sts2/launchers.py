@@ -1,0 +1,224 @@
+"""This module starts and stops the game: either the user's install or the simulator."""
+
+import hashlib
+import json
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from tmlrun.games.bridges.client import is_listening
+from tmlrun.games.bridges.session import (
+    LoggedProcess,
+    SimulatorProcess,
+    cache_folder_for_port,
+    lock_port,
+)
+from tmlrun.games.sts2.saves import SaveBackups
+from tmlrun.games.sts2.settings import Settings
+from tmlrun.problems import Problem, SetupError
+from tmlrun.processes.child import describe_exit
+from tmlrun.runner.recorder import Recorder
+from tmlrun.saves import journal
+
+_BUILD_SECONDS = 1800
+STOP_SECONDS = 30
+_SAVES_AT_REST_SECONDS = 0.3
+_NOT_SOURCE = ("bin", "obj")
+_FOREIGN_GAME_ADVICE = "quit it, or give [sts2] in tmlrun.toml a `stop` command"
+
+
+class Launcher(ABC):
+    """A `Launcher` starts and stops the game for one scenario."""
+
+    _game: LoggedProcess | None = None
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+
+    @abstractmethod
+    def prepare(self, cleanup: ExitStack, scratch: Path) -> Path:
+        """Gets ready to start the game, and returns the save folder that it will use."""
+
+    @abstractmethod
+    def start(self, deadline: float) -> int:
+        """Starts the game, and returns the bridge's port once it listens."""
+
+    def stop(self, deadline: float) -> None:
+        """Kills the process that `start` started."""
+        if game := self._game:
+            game.kill()
+            self._game = None
+
+    def take_crash(self) -> Problem | None:
+        """Returns a problem if the game's process has ended by itself, but only the first time."""
+        if not (game := self._game) or (code := game.exit_code) is None:
+            return None
+        game.kill()
+        self._game = None
+        message = f"the game ended with {describe_exit(code)}"
+        return Problem(message, details=game.last_output_lines(), fault="crash")
+
+
+class SimulatorLauncher(Launcher):
+    def prepare(self, cleanup: ExitStack, scratch: Path) -> Path:
+        """Creates an empty, temporary save folder for the simulator, and returns it."""
+        self._saves = scratch / "saves"
+        self._saves.mkdir()
+        return self._saves
+
+    def start(self, deadline: float) -> int:
+        """Starts the simulator, and returns its port once it listens."""
+        self._game = game = SimulatorProcess("sts2", ["--saves", str(self._saves)], self._recorder)
+        return game.wait_for_port(deadline)
+
+
+class InstallLauncher(Launcher):
+    """An `InstallLauncher` runs the commands of the table [sts2], in the folder `home`."""
+
+    def __init__(self, recorder: Recorder, settings: Settings, home: Path, saves: Path) -> None:
+        super().__init__(recorder)
+        self._settings, self._home, self._saves = settings, home, saves
+        self._game_may_be_running = False
+        self._game_is_unstoppable = False
+        """Whether `start` handed the game over to Steam, and there is no `stop` command."""
+        self._stamp = cache_folder_for_port(settings.port) / "deployed.txt"
+
+    def prepare(self, cleanup: ExitStack, scratch: Path) -> Path:
+        """Builds and deploys the mod, stops a running game, and backs up the save folder."""
+        port = self._settings.port
+        backups = SaveBackups(self._saves, lambda: self._game_may_be_running or is_listening(port))
+        cleanup.enter_context(lock_port(port))
+        cleanup.enter_context(backups.locked())
+        journal.require_recovered(backups)
+        if not self._settings.stop:
+            self._ensure_no_game(time.monotonic())
+        # A mod that doesn't build must not cost the user a running game.
+        stamp = self._build_if_changed()
+        # A game saves as it quits, so the backup comes after.
+        self._ensure_no_game(time.monotonic() + STOP_SECONDS)
+        if stamp:
+            self._run_to_success("deploy", self._settings.deploy)
+            self._stamp.write_text(stamp, "utf-8")
+        cleanup.enter_context(backups.backed_up())
+        return self._saves
+
+    def start(self, deadline: float) -> int:
+        """Runs the `start` command, and returns the bridge's port once it listens."""
+        settings = self._settings
+        assert settings.start
+        if is_listening(settings.port):
+            raise SetupError("a game that tmlrun didn't start is running", _FOREIGN_GAME_ADVICE)
+        self._recorder.progress("waiting for the game's bridge")
+        self._game = game = LoggedProcess("game", settings.start, self._home, self._recorder)
+        self._game_may_be_running = True
+        while not is_listening(settings.port):
+            if (code := game.exit_code) or (code == 0 and not settings.stop):
+                self._game = None
+                self._game_may_be_running = self._game_is_unstoppable = not code
+                game.kill()
+                handed_over = "if it only hands over to Steam, [sts2] also needs a `stop` command"
+                message = f"the `start` command ended with {describe_exit(code)}"
+                raise SetupError(
+                    message, "" if code else handed_over, details=game.last_output_lines()
+                )
+            if time.monotonic() >= deadline:
+                raise SetupError(
+                    f"the game was started, but no bridge came to listen on port {settings.port}",
+                    "check that the mod taku_agent is installed and enabled, or raise `timeout`",
+                    details=game.last_output_lines(),
+                )
+            time.sleep(0.02)
+        return settings.port
+
+    def stop(self, deadline: float) -> None:
+        """Kills the started process, and makes sure that the game has ended too."""
+        super().stop(deadline)
+        if self._game_may_be_running and not self._game_is_unstoppable:
+            self._ensure_no_game(deadline, grace=2)
+            self._game_may_be_running = False
+
+    def take_crash(self) -> Problem | None:
+        """Returns a crash once, unless the process only handed over to Steam and ended."""
+        handed_over = self._game and self._game.exit_code == 0 and self._settings.stop
+        return None if handed_over else super().take_crash()
+
+    def _ensure_no_game(self, deadline: float, grace: float = 0) -> None:
+        """Runs the `stop` command and waits for the game to end, or raises if one still listens."""
+        port, command = self._settings.port, self._settings.stop
+        if not command:
+            # The sockets of a process that was just killed need a moment to close.
+            if not _wait_until_port_closes(port, time.monotonic() + grace):
+                raise SetupError("a game that tmlrun didn't start is running", _FOREIGN_GAME_ADVICE)
+            return
+        # It also runs when no bridge listens: a game may run without one. So it may find nothing.
+        stopper = self._run_command("stop", command, deadline)
+        if not _wait_until_port_closes(port, deadline):
+            message = f"the `stop` command has run, but the bridge still listens on port {port}"
+            raise SetupError(message, "quit the game", details=stopper.last_output_lines())
+        # A game saves as it quits, so wait until its files stand still.
+        previous = None
+        while (
+            now := _hash_file_stats(self._saves, ())
+        ) != previous and time.monotonic() < deadline:
+            previous = now
+            time.sleep(_SAVES_AT_REST_SECONDS)
+
+    def _build_if_changed(self) -> str | None:
+        """Builds the mod if it has changed since it was deployed, and returns its new stamp."""
+        settings, results = self._settings, self._recorder.folder.parent
+        files = settings.source and _hash_file_stats(settings.source, _NOT_SOURCE, results)
+        stamp = json.dumps([str(settings.source), settings.build, settings.deploy, files])
+        with suppress(OSError):
+            if settings.source and self._stamp.read_text("utf-8") == stamp:
+                return None
+        self._stamp.unlink(missing_ok=True)
+        self._run_to_success("build", settings.build)
+        return stamp
+
+    def _run_to_success(self, name: str, command: Sequence[str] | None) -> None:
+        """Runs a command, if it is set, and raises a `SetupError` unless it succeeds."""
+        if command:
+            program = self._run_command(name, command, time.monotonic() + _BUILD_SECONDS)
+            if code := program.exit_code:
+                message = f"the `{name}` command ended with {describe_exit(code)}"
+                raise SetupError(message, details=program.last_output_lines())
+
+    def _run_command(self, name: str, command: Sequence[str], deadline: float) -> LoggedProcess:
+        """Runs a command to its end, and kills it and raises if it outlasts the deadline."""
+        self._recorder.progress(f"running the `{name}` command")
+        program = LoggedProcess(name, command, self._home, self._recorder)
+        try:
+            if program.wait(deadline) is None:
+                message = f"the `{name}` command didn't end in time"
+                raise SetupError(message, details=program.last_output_lines())
+        finally:
+            program.kill()
+        return program
+
+
+def _wait_until_port_closes(port: int, deadline: float) -> bool:
+    """Returns whether the port stopped listening by the deadline."""
+    while is_listening(port):
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def _hash_file_stats(folder: Path, skipped: Sequence[str], results: Path | None = None) -> str:
+    """Hashes the names, sizes and times of a folder's files, but for skipped and dot-folders."""
+    digest = hashlib.sha256()
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name not in skipped and name[0] != "." and Path(parent, name) != results
+        )
+        for name in sorted(names):
+            with suppress(OSError):
+                stat = Path(parent, name).stat()
+                digest.update(ascii((parent, name, stat.st_size, stat.st_mtime_ns)).encode())
+    return digest.hexdigest()
