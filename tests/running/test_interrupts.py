@@ -8,11 +8,9 @@ import psutil
 import pytest
 
 from tests.project import eventually, json_lines
-from tests.running.support import SERVER, recipe
+from tests.running.support import LONG, SERVER, is_alive, recipe
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-
-LONG = "{name: long, wait: 5m}"
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
@@ -64,13 +62,6 @@ def test_kill_9_at_any_stage_leaves_no_process_and_no_folder(project, tmp_path, 
     [stream] = project.out.glob("*/events.jsonl")
     assert json_lines(stream)[0]["event"] == "ScenarioStarted"
     assert project.run(recipe("launch", "assert: diag.day")).code == 0
-
-
-def is_alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_the_game_is_outside_the_group_that_a_terminal_interrupts(project):

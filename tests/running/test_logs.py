@@ -5,8 +5,8 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in
+from tests.running.support import problems_in
+from tmlrun.games.tmodloader.host.logs import logs_in
 
 LOG = """\
 [14:02:11.480] [Main Thread/INFO] [tML]: an [x/ERROR] [y]: in a message is no error
@@ -19,20 +19,6 @@ System.NullReferenceException: Object reference not set
 [14:02:14.000] [Worker [1]/ERROR] [Demo]: it broke
 and here is more
 """
-
-
-def problems_in(folder, pieces):
-    log = folder / "server.log"
-    log.write_bytes(b"")
-    follower, judge = LogFollower(lambda: log, folder / "copy.log"), Judge()
-    judge.mods.add("Demo")
-    for piece in pieces:
-        with log.open("ab") as file:
-            file.write(piece)
-        for record in follower.new_records():
-            judge.read("server", record)
-    follower.close()
-    return [problem.message for problem in judge.take()]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

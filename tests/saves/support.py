@@ -15,11 +15,15 @@ import filelock  # noqa: F401  (loaded once here, and not again in every fork)
 import psutil  # noqa: F401
 import pytest
 
-import tmlrun.cli.saves  # noqa: F401
+import tmlrun.cli.saves
+import tmlrun.games.tmodloader.game
+import tmlrun.games.tmodloader.launching.real_saves  # noqa: F401
 from tmlrun.cli.main import main
 from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.saves import journal
 
 STORE = ".tmlrun-snapshots"
+WORLD = "Worlds/Meadow.wld"
 
 EARLY = {
     "Worlds/Meadow.wld": b"meadow, early",
@@ -67,6 +71,17 @@ def snapshots(save_dir):
     for snapshot in listed:
         snapshot.verify()
     return {snapshot.label: read(snapshot.files_dir) for snapshot in listed}
+
+
+def scenario(save_dir, saved, *, adds=None, then=lambda store: None):
+    store, put_back = save_layout.open_store(save_dir), save_layout.settings_units()
+    if adds:
+        put_back.append(save_layout.world_unit(save_dir / adds))
+    with journal.journalled(store, save_layout.all_units(save_dir), put_back=put_back):
+        write(save_dir, {WORLD: saved, "Mods/enabled.json": b"the run's"})
+        if adds:
+            write(save_dir, {adds: b"added"})
+        then(store)
 
 
 def stored(save_dir, label, path):

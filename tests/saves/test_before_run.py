@@ -6,29 +6,28 @@ import sys
 
 import pytest
 
-from tests.saves.support import EARLY, forked, kill, ok, read, refused, snapshots, stored, write
+from tests.saves.support import (
+    EARLY,
+    WORLD,
+    forked,
+    kill,
+    ok,
+    read,
+    refused,
+    scenario,
+    snapshots,
+    stored,
+    write,
+)
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.problems import SetupError
-from tmlrun.saves import before_run, journal
-
-WORLD = "Worlds/Meadow.wld"
+from tmlrun.saves import journal
 
 
 @pytest.fixture
 def next_command(monkeypatch):
     numbers = iter(range(100))
-    return lambda: monkeypatch.setattr(before_run, "_COMMAND_ID", f"command {next(numbers)}")
-
-
-def scenario(save_dir, saved, *, adds=None, then=lambda store: None):
-    store, put_back = save_layout.open_store(save_dir), save_layout.settings_units()
-    if adds:
-        put_back.append(save_layout.world_unit(save_dir / adds))
-    with journal.journalled(store, save_layout.all_units(save_dir), put_back=put_back):
-        write(save_dir, {WORLD: saved, "Mods/enabled.json": b"the run's"})
-        if adds:
-            write(save_dir, {adds: b"added"})
-        then(store)
+    return lambda: monkeypatch.setattr(journal, "_COMMAND_ID", f"command {next(numbers)}")
 
 
 def killed_scenario(save_dir, **options):
@@ -114,7 +113,7 @@ def test_past_the_limit_a_run_is_refused_and_nothing_is_deleted(
     for saved in (b"first", b"second", b"third"):
         scenario(save_dir, saved)
         next_command()
-    monkeypatch.setattr(before_run, "MOST_BYTES", 20)
+    monkeypatch.setattr(journal, "MAX_BYTES", 20)
     kept = backups(save_dir)
     with pytest.raises(SetupError, match="over the limit"):
         scenario(save_dir, b"refused")
@@ -126,9 +125,9 @@ def test_past_the_limit_a_run_is_refused_and_nothing_is_deleted(
 def test_a_worker_is_part_of_its_command(save_dir):
     scenario(save_dir, b"first")
     code = (
-        "import sys, pathlib; from tests.saves.test_before_run import scenario; "
+        "import sys, pathlib; from tests.saves.support import scenario; "
         "scenario(pathlib.Path(sys.argv[1]), b'second')"
     )
     command = [sys.executable, "-c", code, save_dir]
-    subprocess.run(command, env=before_run.worker_environment(), check=True)
+    subprocess.run(command, env=journal.worker_environment(), check=True)
     assert worlds(save_dir) == {"before-run": EARLY[WORLD]}

@@ -1,1 +1,1 @@
-"""Programs that tmlrun starts, and that end when it does."""
+"""This package starts programs, and makes sure that they end when tmlrun does."""

@@ -1,4 +1,4 @@
-"""A process that tmlrun started."""
+"""This module starts and kills the processes of games."""
 
 import os
 import signal
@@ -17,13 +17,15 @@ from tmlrun.processes.windows import WindowsTools
 
 @dataclass(frozen=True)
 class Program:
+    """A `Program` is a command, with the folder and the environment to start it in."""
+
     command: Sequence[str]
     folder: Path
     environment: Mapping[str, str]
 
 
 class Child:
-    """It has a process group of its own and is only ever killed hard: a server saves on SIGTERM."""
+    """A `Child` is a process that tmlrun started, in its own group, with its output in a file."""
 
     def __init__(self, program: Program, arguments: Sequence[str], output: Path) -> None:
         keeper.start()
@@ -41,7 +43,7 @@ class Child:
             except OSError as error:
                 message = f"{program.command[0]} can't be started: {error.strerror}"
                 raise SetupError(message, "check that it exists and may be run") from error
-        keeper.tell("keep", self._process.pid)
+        keeper.register(self._process.pid)
 
     @property
     def pid(self) -> int:
@@ -49,14 +51,17 @@ class Child:
 
     @property
     def exit_code(self) -> int | None:
+        """Returns the exit code, or None while the process runs."""
         return self._process.poll()
 
     def wait(self, deadline: float) -> int | None:
+        """Waits until the process ends or the deadline passes, and returns its `exit_code`."""
         while self.exit_code is None and time.monotonic() < deadline:
             time.sleep(0.002)
         return self.exit_code
 
     def kill(self) -> None:
+        """Kills the process and its group with no warning, since a server saves on SIGTERM."""
         # Until it has been waited for, its id can't have gone to another process.
         if self.exit_code is None:
             if sys.platform != "win32":
@@ -64,11 +69,11 @@ class Child:
                     os.killpg(self._process.pid, signal.SIGKILL)
             self._process.kill()
         self._process.wait()
-        keeper.tell("forget", self._process.pid)
+        keeper.unregister(self._process.pid)
 
 
 class WindowsChild(Child):
-    """Started from WSL, whose own process relays the exit code but may be killed without it."""
+    """This is a Windows process started from WSL, which can outlive the process that relays it."""
 
     def __init__(
         self,
@@ -78,15 +83,19 @@ class WindowsChild(Child):
         windows: WindowsTools,
         marker: str,
     ) -> None:
-        """The arguments hold `-tmlrunid marker`."""
+        """The arguments must hold `-tmlrunid marker`."""
         self._windows, self._marker, self._ended = windows, marker, False
-        self._kept = (marker, *map(str, (windows.tasklist, windows.taskkill, windows.powershell)))
+        self._registration = (
+            marker,
+            *map(str, (windows.tasklist, windows.taskkill, windows.powershell)),
+        )
         # A game that couldn't be ended again must not be started.
         windows.require_working()
-        keeper.tell("keep", self._kept)
+        keeper.register(self._registration)
         super().__init__(program, arguments, output)
 
     def kill(self) -> None:
+        """Kills both the Windows process and the WSL process that relays its exit code."""
         if self._ended:
             return
         self._ended = True
@@ -97,10 +106,11 @@ class WindowsChild(Child):
         # It may only just have been starting.
         if not gone:
             self._windows.end(self._marker)
-        keeper.tell("forget", self._kept)
+        keeper.unregister(self._registration)
 
 
 def describe_exit(code: int) -> str:
+    """Describes how a process ended, such as `exit code 1` or `signal 9 (Killed)`."""
     if code < 0 and -code in signal.valid_signals():
         return f"signal {-code} ({signal.strsignal(-code)})"
     return f"exit code {code}"

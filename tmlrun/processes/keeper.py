@@ -1,4 +1,4 @@
-"""A small process that cleans up after a runner that was killed, even by `kill -9`.
+"""This module is the keeper: a small process that cleans up after the runner, even after `kill -9`.
 
 The runner tells it, over a pipe, which processes and throw-away folders it has. The pipe closes
 when the runner ends, however it ends, and whatever is still listed then is removed. The logs of
@@ -12,12 +12,14 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-Kept = int | str | tuple[str, ...]
+Resource = int | str | tuple[str, ...]
 """A process's id, a folder's path, or a Windows process's marker and the programs that end it."""
 
 DETACHED: dict[str, Any] = {"start_new_session": True}
@@ -28,34 +30,58 @@ if sys.platform == "win32":
     DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 
 
-def tell(action: Literal["keep", "forget"], what: Kept) -> None:
-    _send(action, what)
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Yields a temporary folder that is removed afterwards, even if the runner is killed."""
+    start()
+    with tempfile.TemporaryDirectory(
+        prefix="tmlrun-", dir=parent, ignore_cleanup_errors=True
+    ) as name:
+        register(name)
+        yield Path(name).resolve()
+    unregister(name)
+
+
+def register(what: Resource) -> None:
+    """Has the keeper end a process or remove a folder, if the runner ends without doing so."""
+    _send("keep", what)
+
+
+def unregister(what: Resource) -> None:
+    """Tells the keeper that a process has ended, or that a folder is gone."""
+    _send("forget", what)
 
 
 def scrub_if_killed(results: Path, *secrets: str) -> None:
-    """Lists a scenario's folder, and adds to the secrets that its logs may hold."""
+    """Has the keeper take these secrets out of a scenario's logs, if the runner is killed."""
     _send("scrub", (str(results.absolute()), *secrets))
 
 
 def cancel_scrubbing(results: Path) -> None:
+    """Tells the keeper that the runner has scrubbed a scenario's logs itself."""
     _send("scrubbed", str(results.absolute()))
 
 
-def _send(action: str, what: Kept) -> None:
-    pipe = _keeper().stdin
+def _send(action: str, what: Resource) -> None:
+    """Writes one message to the keeper's pipe."""
+    pipe = _keeper_process().stdin
     assert pipe is not None
     # Without a keeper the runner still cleans up by itself, unless it is killed too.
     with suppress(OSError):
         pipe.write(json.dumps([action, what]).encode() + b"\n")
 
 
+tell = _send  # MOVED
+
+
 def start() -> None:
-    """Call it before there is anything to keep, so that no moment is left uncovered."""
-    _keeper()
+    """Starts the keeper. Call it before making what it must clean up, to leave no gap."""
+    _keeper_process()
 
 
 @cache
-def _keeper() -> subprocess.Popen[bytes]:
+def _keeper_process() -> subprocess.Popen[bytes]:
+    """Returns the keeper's process, which the first call starts."""
     keeper = subprocess.Popen(
         [sys.executable, "-P", __file__],
         stdin=subprocess.PIPE,
@@ -69,35 +95,37 @@ def _keeper() -> subprocess.Popen[bytes]:
 
 
 def _keep() -> None:
+    """Reads the runner's messages until the pipe closes, then cleans up what is still listed."""
     import psutil
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    kept: dict[Kept, psutil.Process | None] = {}
+    kept: dict[Resource, psutil.Process | None] = {}
     unscrubbed: dict[str, list[str]] = {}
     for line in sys.stdin:
         action, what = json.loads(line)
         if action == "scrub":
             unscrubbed.setdefault(what[0], []).extend(what[1:])
-            continue
-        if action == "scrubbed":
+        elif action == "scrubbed":
             unscrubbed.pop(what, None)
-            continue
-        what = tuple(what) if isinstance(what, list) else what
-        kept.pop(what, None)
-        if action == "keep":
+        else:
+            what = tuple(what) if isinstance(what, list) else what
+            kept.pop(what, None)
+            if action == "forget":
+                continue
             # psutil notes the start time, so it won't kill a later process with the same id.
             with suppress(psutil.Error):
                 kept[what] = psutil.Process(what) if isinstance(what, int) else None
     _end_processes(kept)
     for results, secrets in unscrubbed.items():
-        _scrub(Path(results), secrets)
+        _scrub_logs(Path(results), secrets)
     for folder in kept:
         if isinstance(folder, str):
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _end_processes(kept: dict[Kept, Any]) -> None:
+def _end_processes(kept: dict[Resource, Any]) -> None:
+    """Kills the registered processes, with their process groups."""
     import psutil
 
     # The youngest first: a client that loses its server saves its character.
@@ -114,7 +142,8 @@ def _end_processes(kept: dict[Kept, Any]) -> None:
         _end_on_windows(*each)
 
 
-def _scrub(results: Path, secrets: list[str]) -> None:
+def _scrub_logs(results: Path, secrets: list[str]) -> None:
+    """Takes the secrets out of the logs in a scenario's folder."""
     from tmlrun.scrubbing.results import scrub_logs
     from tmlrun.scrubbing.scrubber import Scrubber
 
@@ -124,6 +153,7 @@ def _scrub(results: Path, secrets: list[str]) -> None:
 
 
 def _end_on_windows(marker: str, *programs: str) -> bool:
+    """Kills, from WSL, the Windows process with this marker. Returns whether that worked."""
     from tmlrun.problems import SetupError
     from tmlrun.processes.windows import WindowsTools
 

@@ -1,4 +1,4 @@
-"""Windows' processes as WSL reaches them: only through Windows' own programs."""
+"""This module finds and kills Windows processes from WSL, through Windows' own programs."""
 
 import base64
 import json
@@ -25,7 +25,7 @@ _PROCESSES = """@(Get-CimInstance Win32_Process |
 
 @dataclass(frozen=True)
 class WindowsProcess:
-    """Windows soon gives an id to another process, so the start time is part of who it is."""
+    """This identifies a Windows process by its id and start time, since ids are soon reused."""
 
     pid: int
     started: int
@@ -33,36 +33,41 @@ class WindowsProcess:
 
     @property
     def words(self) -> list[str]:
+        """Returns the command line split into arguments."""
         return [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', self.command)]
 
 
 @dataclass(frozen=True)
 class WindowsTools:
+    """This runs tasklist, taskkill and PowerShell from WSL."""
+
     tasklist: Path
     taskkill: Path
     powershell: Path
 
     def require_working(self) -> None:
-        _try_out(self)
+        """Raises a SetupError unless all three programs can be run."""
+        _try_each_program(self)
 
     def processes_with(self, word: str) -> list[WindowsProcess]:
-        """Those that have it in their command line, the oldest first."""
+        """Returns the processes that have `word` in their command line, the oldest first."""
         assert re.fullmatch(r"[\w.]+", word)
         found = (WindowsProcess(**row) for row in self.ask(_PROCESSES.replace("WORD", word)))
         return sorted(found, key=lambda process: process.started)
 
     def has_process(self, pid: int) -> bool:
+        """Returns whether a Windows process with this id exists."""
         # The line for "none" is translated, so only a row counts.
-        rows = _run(self.tasklist, "/FI", f"PID eq {pid}", "/FO", "CSV", "/NH")
+        rows = _run_program(self.tasklist, "/FI", f"PID eq {pid}", "/FO", "CSV", "/NH")
         return re.search(rb'^"[^"]*","%d",' % pid, rows, re.MULTILINE) is not None
 
     def end(self, marker: str) -> bool:
-        """Kills the process that was started with `-tmlrunid marker`. False if there is none."""
+        """Kills the process started with `-tmlrunid marker`. Returns False if there is none."""
         marked = (each for each in self.processes_with(marker) if marker in each.words)
         if not (process := next((each for each in marked if "-tmlrunid" in each.words), None)):
             return False
         # It fails for one that has just ended by itself.
-        _run(self.taskkill, "/F", "/PID", str(process.pid), must_succeed=False)
+        _run_program(self.taskkill, "/F", "/PID", str(process.pid), must_succeed=False)
         deadline = time.monotonic() + _ENDS_WITHIN_SECONDS
         while self.has_process(process.pid) and process in self.processes_with(marker):
             if time.monotonic() > deadline:
@@ -74,6 +79,7 @@ class WindowsTools:
         return True
 
     def ask(self, expression: str) -> Any:
+        """Evaluates a PowerShell expression, and returns its value by way of JSON."""
         # Base64 both ways: no quoting rule and no code page can then change a path.
         script = (
             "$ErrorActionPreference = 'Stop'; $ProgressPreference = 'SilentlyContinue'\n"
@@ -82,21 +88,25 @@ class WindowsTools:
             "[Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes($json))"
         )
         encoded = base64.b64encode(script.encode("utf-16-le")).decode()
-        answer = _run(self.powershell, "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded)
+        answer = _run_program(
+            self.powershell, "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded
+        )
         try:
             return json.loads(base64.b64decode(answer))
         except ValueError:
-            raise _failure(self.powershell, f"it printed {answer[:200]!r}") from None
+            raise _no_answer_error(self.powershell, f"it printed {answer[:200]!r}") from None
 
 
 @cache
-def _try_out(tools: WindowsTools) -> None:
+def _try_each_program(tools: WindowsTools) -> None:
+    """Runs each of the three programs once, and raises a SetupError if one fails."""
     tools.processes_with("tmlrunid")
     tools.has_process(0)
-    _run(tools.taskkill, "/?", must_succeed=False)
+    _run_program(tools.taskkill, "/?", must_succeed=False)
 
 
-def _run(program: Path, *arguments: str, must_succeed: bool = True) -> bytes:
+def _run_program(program: Path, *arguments: str, must_succeed: bool = True) -> bytes:
+    """Runs a Windows program and returns its output. Raises a SetupError if it fails."""
     try:
         done = subprocess.run(
             [program, *arguments],
@@ -106,16 +116,17 @@ def _run(program: Path, *arguments: str, must_succeed: bool = True) -> bytes:
             start_new_session=True,
         )
     except subprocess.TimeoutExpired:
-        raise _failure(program, f"nothing came in {_ANSWER_SECONDS} s") from None
+        raise _no_answer_error(program, f"nothing came in {_ANSWER_SECONDS} s") from None
     except OSError as error:
-        raise _failure(program, error.strerror or str(error)) from error
+        raise _no_answer_error(program, error.strerror or str(error)) from error
     if done.returncode and must_succeed:
         said = done.stderr.decode(errors="replace").strip()[:300]
-        raise _failure(program, f"exit code {done.returncode} {said}".strip())
+        raise _no_answer_error(program, f"exit code {done.returncode} {said}".strip())
     return done.stdout
 
 
-def _failure(program: Path, why: str) -> SetupError:
+def _no_answer_error(program: Path, why: str) -> SetupError:
+    """Returns the error for a Windows program that WSL couldn't run."""
     return SetupError(
         f"{program} didn't answer: {why}",
         "WSL must be able to run Windows' programs: see `interop` in /etc/wsl.conf, and "

@@ -31,7 +31,7 @@ from tmlrun.runner.recorder import milliseconds_since
 from tmlrun.runner.scenario_run import bare_start_event
 from tmlrun.runner.suite import Job, LocalRunner, Suite
 from tmlrun.runner.worker import Task
-from tmlrun.saves.before_run import worker_environment
+from tmlrun.saves.journal import worker_environment
 
 _POLL_SECONDS = 0.05
 _EXIT_SECONDS = 10
@@ -113,7 +113,7 @@ class Worker:
                 env=worker_environment(),
                 **keeper.DETACHED,
             )
-            keeper.tell("keep", process.pid)
+            keeper.register(process.pid)
             self._send(self._settings)
             for count in range(1, self._interrupts + 1):
                 self._send(count)
@@ -138,7 +138,7 @@ class Worker:
         for pipe in filter(None, (process.stdin, process.stdout)):
             with suppress(OSError):
                 pipe.close()
-        keeper.tell("forget", process.pid)
+        keeper.unregister(process.pid)
         return code
 
     def _describe_death(self, process: subprocess.Popen[bytes]) -> Problem:

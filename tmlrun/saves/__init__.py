@@ -1,1 +1,1 @@
-"""Snapshots, restores and the journal for a folder of saves, whatever the game."""
+"""This package keeps snapshots, restores and the journal of a folder of saves, for any game."""

@@ -1,4 +1,4 @@
-"""The few file operations that saves need, each safe against a kill or a power cut."""
+"""This module has the file operations that saves need, each safe against a kill or a power cut."""
 
 import errno
 import hashlib
@@ -19,18 +19,21 @@ _JUNCTION_TAG = 0xA0000003
 
 
 class Checksum(NamedTuple):
+    """A `Checksum` is a file's size and SHA-256."""
+
     size: int
     sha256: str
 
 
 def checksum(path: Path) -> Checksum:
+    """Reads a file, and returns its size and SHA-256."""
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
         return Checksum(file.tell(), digest.hexdigest())
 
 
 def is_link(path: Path) -> bool:
-    """A symbolic link or a Windows junction."""
+    """Returns whether the path is a symbolic link or a Windows junction."""
     try:
         status = path.lstat()
     except (FileNotFoundError, NotADirectoryError):
@@ -39,7 +42,7 @@ def is_link(path: Path) -> bool:
 
 
 def remove(path: Path) -> None:
-    """Remove a file, a folder or a link, and never what a link leads to."""
+    """Removes a file, a folder or a link, and never what a link leads to."""
     if path.is_dir() and not is_link(path):
         shutil.rmtree(path)
     else:
@@ -48,7 +51,7 @@ def remove(path: Path) -> None:
 
 @contextmanager
 def explained(doing: str, outcome: str = "") -> Iterator[None]:
-    """Turn an `OSError` into "could not `doing`: why", with `outcome` after the advice."""
+    """Turns an OSError into the SetupError "could not `doing`", with `outcome` in its advice."""
     try:
         yield
     except OSError as error:
@@ -66,11 +69,13 @@ def explained(doing: str, outcome: str = "") -> Iterator[None]:
 
 @dataclass(frozen=True, slots=True)
 class Disk:
+    """A `Disk` copies, writes and deletes files, and can wait until that has reached the disk."""
+
     durable: bool
     """Whether to wait until writes have reached the disk."""
 
     def copy(self, source: Path, target: Path) -> Checksum:
-        """Copy to a new file, with the time of last change. Gives the checksum of what was read."""
+        """Copies to a new file, keeping its time. Returns the checksum of what was read."""
         digest = hashlib.sha256()
         with source.open("rb") as reader, target.open("xb") as writer:
             while chunk := reader.read(_CHUNK):
@@ -83,7 +88,7 @@ class Disk:
         return Checksum(size, digest.hexdigest())
 
     def write(self, target: Path, text: str) -> None:
-        """Replace a file in one step."""
+        """Writes or replaces a file atomically."""
         aside = target.with_name(f"{target.name}.new")
         aside.unlink(missing_ok=True)
         with aside.open("xb") as writer:
@@ -94,11 +99,13 @@ class Disk:
         self.sync_folders([target.parent])
 
     def unlink(self, path: Path) -> None:
+        """Deletes a file, and flushes its folder to the disk."""
         path.unlink()
         with suppress(OSError):  # it is gone, so the caller must not be told otherwise
             self.sync_folders([path.parent])
 
     def sync_folders(self, folders: Iterable[Path]) -> None:
+        """Flushes the folders' entries to the disk, so that renames in them survive a power cut."""
         if not self.durable or sys.platform == "win32":  # Windows can't open a folder
             return
         for folder in set(folders):
@@ -109,6 +116,7 @@ class Disk:
                 os.close(descriptor)
 
     def _sync(self, descriptor: int) -> None:
+        """Flushes an open file to the disk, if this is durable and the drive supports it."""
         try:
             if self.durable:
                 os.fsync(descriptor)
