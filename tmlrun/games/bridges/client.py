@@ -34,6 +34,8 @@ class InvalidReply(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """A `Request` is one HTTP request to a bridge: a POST if it has a body, and else a GET."""
+
     label: str
     """What messages call the request."""
     path: str
@@ -219,11 +221,11 @@ def _format_request(request: Request) -> str:
 def parse_json(text: str | bytes) -> Any:
     """Parses JSON, and raises `InvalidReply` for anything else, NaN and Infinity included."""
 
-    def reject_constant(word: str) -> NoReturn:
+    def reject_nan_or_infinity(word: str) -> NoReturn:
         raise ValueError(word)
 
     try:
-        return json.loads(text, parse_constant=reject_constant)
+        return json.loads(text, parse_constant=reject_nan_or_infinity)
     except (ValueError, RecursionError):
         raise InvalidReply("it is not JSON") from None
 

@@ -78,6 +78,10 @@ class LoggedProcess(Child):
             file.seek(max(0, self._log.stat().st_size - 20_000))
             return tuple(file.read().decode(errors="replace").splitlines()[-20:])
 
+    def setup_error(self, message: str, advice: str = "") -> SetupError:
+        """Returns an error whose details are the last lines of this process's output."""
+        return SetupError(message, advice, details=self.last_output_lines())
+
 
 class SimulatorProcess(LoggedProcess):
     def __init__(self, game: str, arguments: Sequence[str], recorder: Recorder) -> None:
@@ -92,6 +96,6 @@ class SimulatorProcess(LoggedProcess):
             if found := re.search(r"listening on port (\d+)\.", "\n".join(lines)):
                 return int(found[1])
             if code is not None:
-                raise SetupError(f"the simulator ended with {describe_exit(code)}", details=lines)
+                raise self.setup_error(f"the simulator ended with {describe_exit(code)}")
             time.sleep(0.005)
         raise SetupError("the simulator didn't start in time", "raise `timeout`")

@@ -28,6 +28,9 @@ class Feed(ABC):
     """A `Feed` is tmlrun's growing copy of one of the bridge's ring buffers."""
 
     noun: str
+    """What messages call the entries."""
+    label_format: str
+    """How the report's timeline labels a row, from its fields."""
 
     def __init__(self, client: DalamudClient, recorder: Recorder) -> None:
         self._client = client
@@ -100,16 +103,17 @@ class Feed(ABC):
     def _to_report_event(self, row: Record) -> Record:
         """Returns a row as the report's timeline shows it, with its time in the scenario."""
         at_ms = self._recorder.elapsed_ms() - (time.time() * 1000 - row["timestamp"])
-        kind = row["type"] if isinstance(self, EventFeed) else f"pushed {row['key']}"
+        kind = self.label_format.format_map(row)
         return {"type": kind, "id": row["id"], "data": row["data"], "at_ms": round(at_ms, 1)}
 
 
 class EventFeed(Feed):
-    noun = "events"
+    noun, label_format = "events", "{type}"
     config: Record
     """The bridge's event settings, as of the last query."""
 
     def _fetch_pages(self, first_size: int, deadline: float) -> Iterator[list[Record]]:
+        """Yields pages of the bridge's events, newest first, and notes its event settings."""
         query = {"count": first_size}
         for _ in range(_MAX_PAGES):
             answer = self._call_query_tool("query_events", query, deadline)
@@ -125,11 +129,10 @@ class EventFeed(Feed):
 
     def _to_row(self, entry: Record) -> Record:
         """Returns the event with its data validated, and those fields at the top level too."""
-        known, validator = EVENT_TYPES.get(entry["type"]), self._client.validator
+        validator, known = self._client.validator, EVENT_TYPES.get(entry["type"])
+        shape = known.data if known else {}
         try:
-            data = validator.validate(
-                entry.get("data") or {}, known.data if known else {}, "its data"
-            )
+            data = validator.validate(entry.get("data") or {}, shape, "its data")
         except InvalidReply as error:
             raise StepFailed(f"an event {entry['type']} makes no sense: {error}") from None
         event_type = validator.convert_name(entry["type"], EVENT_TYPE_SHAPE)
@@ -143,16 +146,15 @@ def event_row_shape(event_type: str | None) -> Record:
 
 
 class PushedDataFeed(Feed):
-    noun = "pushed entries"
+    noun, label_format = "pushed entries", "pushed {key}"
 
     def _fetch_pages(self, first_size: int, deadline: float) -> Iterator[list[Record]]:
+        """Yields the newest pushed entries, and then the whole buffer if there may be more."""
         # This tool can't page, but a count of 0 gives the whole buffer.
         for count in (first_size, 0):
-            entries = self._call_query_tool("query_push_data", {"count": count}, deadline)[
-                "entries"
-            ]
-            yield list(entries)
-            if len(entries) < count:
+            answer = self._call_query_tool("query_push_data", {"count": count}, deadline)
+            yield (page := list(answer["entries"]))
+            if len(page) < count:
                 return
 
     def _to_row(self, entry: Record) -> Record:

@@ -41,6 +41,8 @@ _EXAMPLES = {
 
 
 class Dalamud(BridgeGame):
+    """`Dalamud` is the plug-in for FFXIV."""
+
     title = "FFXIV"
     language = Language(
         game="dalamud",

@@ -76,6 +76,7 @@ class Condition(Read):
     result = dict.fromkeys(_CONDITIONS, False)
 
     def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+        """Returns true or false for each condition, and raises on one that it doesn't know."""
         active = session.call_tool("get_condition", {}, deadline)["active_flags"]
         # A bridge that names them otherwise would make every flag false.
         for flag in set(active) - set(_CONDITIONS.values()):
@@ -153,9 +154,11 @@ class _FeedRead(Read):
 
     def filter_by_fields(self, rows: list[Record]) -> Any:
         """Returns the rows that have the wanted field values, still marked if some were lost."""
-        if self.fields and isinstance(rows, CutList):
+        if not self.fields:
+            return rows
+        if isinstance(rows, CutList):
             return CutList(where(list(rows), **self.fields), rows.why)
-        return where(rows, **self.fields) if self.fields else rows
+        return where(rows, **self.fields)
 
 
 class Events(_FeedRead):
@@ -210,6 +213,5 @@ class Pushed(_FeedRead):
 
     def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
         session.pushed.fetch_new_entries(deadline)
-        return self.filter_by_fields(
-            session.pushed.select("key", self.pushed_key, self.since, None)
-        )
+        rows = session.pushed.select("key", self.pushed_key, self.since, None)
+        return self.filter_by_fields(rows)

@@ -5,10 +5,9 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field
 
 from tmlrun.games.bridges.client import poll_deadlines
-from tmlrun.games.dalamud import arguments
-from tmlrun.games.dalamud.arguments import EventSettings
+from tmlrun.games.dalamud import tools
 from tmlrun.games.dalamud.session import DalamudSession
-from tmlrun.games.dalamud.tools import TOOL_NAME, parse_tool_arguments
+from tmlrun.games.dalamud.tools import TOOL_NAME, EventSettings, parse_tool_arguments
 from tmlrun.problems import Refused, StepFailed
 from tmlrun.recipe.fields import Parsed, Text, integer, nested, scalar, text, wrong
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, value_of
@@ -37,6 +36,7 @@ class Launch(Step):
     )
 
     def run(self, context: DalamudContext) -> None:
+        """Applies any changes to the event settings, and makes the feeds count from now."""
         if self.events:
             context.session.update_event_config(self.events.to_json(), context.deadline)
         context.session.reset_feeds(context.deadline)
@@ -50,9 +50,11 @@ class ToolStep(Step):
     """The tool, if it is the same whatever the step's values are."""
 
     def tool_and_arguments(self) -> tuple[str, Record]:
+        """Returns the name of the tool that this step calls, and the arguments that it sends."""
         raise NotImplementedError
 
     def run(self, context: DalamudContext) -> Any:
+        """Calls the step's tool, and returns its result."""
         return context.session.call_tool(*self.tool_and_arguments(), context.deadline)
 
 
@@ -106,7 +108,7 @@ class Action(ToolStep):
     action: Annotated[int | str, _id_or_name("an action's id or name", 2**32 - 1)] = Field(
         description="Its id, or its exact name in the game's language."
     )
-    target: Annotated[int, arguments.OBJECT_ID] | None = Field(
+    target: Annotated[int, tools.OBJECT_ID] | None = Field(
         None, description="The `game_object_id` to use it on."
     )
 
@@ -137,14 +139,14 @@ class Ipc(Step):
     gives = "what the function returns, which may be false"
 
     call: Endpoint = Field(description="Which function.")
-    signature: Annotated[str, arguments.SIGNATURE] = Field(description="What it takes and returns.")
-    value: Annotated[bool | int, arguments.IPC_VALUE] | None = Field(
+    signature: Annotated[str, tools.SIGNATURE] = Field(description="What it takes and returns.")
+    value: Annotated[bool | int, tools.IPC_VALUE] | None = Field(
         None, description="Its argument, if it takes one."
     )
 
     def cross_check(self, source: Map) -> None:
         """Raises `Invalid` unless `value` is what the signature takes."""
-        wanted = arguments.SIGNATURES[self.signature]
+        wanted = tools.SIGNATURES[self.signature]
         if wanted is not (None if self.value is None else type(self.value)):
             takes: dict[object, str] = {None: "no `value`", int: "a whole number as its `value`"}
             what = takes.get(wanted, "true or false as its `value`")
@@ -186,7 +188,7 @@ class Reload(ToolStep):
     gives = "the pushed entry, or what `ipc` returns now"
     always_calls = "manage_plugin"
 
-    plugin: Annotated[str, arguments.PLUGIN_NAME] = Field(description="Which plugin.")
+    plugin: Annotated[str, tools.PLUGIN_NAME] = Field(description="Which plugin.")
     pushed: Text | None = Field(
         None, description="The key that it pushes as it loads; by default `PLUGIN.loaded`."
     )

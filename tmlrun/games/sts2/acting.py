@@ -54,9 +54,10 @@ def perform_action(
     reply = session.client.execute(action, parameters, context.deadline)
     if reply["status"] != "ok":
         raise _report_refusal(context, reply, before)
-    after = (
-        _wait_for_effect(context, before, action) if wait else session.read_screen(context.deadline)
-    )
+    if wait:
+        after = _wait_for_effect(context, before, action)
+    else:
+        after = session.read_screen(context.deadline)
     changed = compute_delta(before, after, reply["delta"])
     context.summary = ", ".join(changed["changes"] or changed["changed_sections"])
     if not may_end_run and (problem := session.dead_end()):

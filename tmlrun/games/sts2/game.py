@@ -2,9 +2,10 @@
 
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tmlrun.games.bridges.client import is_listening
@@ -46,6 +47,8 @@ _EXAMPLES = {
 
 
 class Sts2(BridgeGame):
+    """`Sts2` is the plug-in for Slay the Spire 2."""
+
     title = "Slay the Spire 2"
     language = Language(
         game="sts2",
@@ -59,16 +62,22 @@ class Sts2(BridgeGame):
     def create_target(self, config: Config, options: GameOptions) -> Target:
         """Returns the simulator, a running game or the install, whose settings must be complete."""
         settings = config.table(Settings)
-        if options.sim or options.attach:
+        if options.sim:
+            return _Sts2Target(settings, options, SimulatorLauncher)
+        if options.attach:
             return _Sts2Target(settings, options, None)
         if not (settings.start and config.path):
-            advice = "give it `start` and `save_dir`; or use the simulator with --sim, "
-            raise self.missing_setting_error(
-                config, "start", f"{advice}or a running game with --attach"
+            advice = (
+                "give it `start` and `save_dir`; or use the simulator with --sim, "
+                "or a running game with --attach"
             )
+            raise self.missing_setting_error(config, "start", advice)
         if settings.source and not settings.source.is_dir():
             raise UsageError(f"`source` of [sts2] is {settings.source}, which is not a folder")
-        return _Sts2Target(settings, options, (config.path.parent, require_save_folder(config)))
+        launcher = partial(
+            InstallLauncher, settings, config.path.parent, require_save_folder(config)
+        )
+        return _Sts2Target(settings, options, launcher)
 
     def diagnose_setup(self, config: Config) -> Iterator[Finding]:
         """Checks the commands, the save folder and the bridge, for `tmlrun doctor`."""
@@ -91,12 +100,17 @@ class Sts2(BridgeGame):
 
 
 class _Sts2Target(Target):
+    """An `_Sts2Target` is a game that a launcher starts, or else one that is already running."""
+
     def __init__(
-        self, settings: Settings, options: GameOptions, home_and_saves: tuple[Path, Path] | None
+        self,
+        settings: Settings,
+        options: GameOptions,
+        launcher: Callable[[Recorder], Launcher] | None,
     ) -> None:
         self._settings = settings
         self._options = options
-        self._home_and_saves = home_and_saves
+        self._create_launcher = launcher
         self.simulated = options.sim
         self.only_one = None if options.sim else "one Slay the Spire 2 on a machine"
 
@@ -127,11 +141,7 @@ class _Sts2Target(Target):
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
         """Creates the scenario's session, with a launcher unless the game is attached."""
-        launcher: Launcher | None = None
-        if self.simulated:
-            launcher = SimulatorLauncher(recorder)
-        elif self._home_and_saves:
-            launcher = InstallLauncher(recorder, self._settings, *self._home_and_saves)
+        launcher = self._create_launcher(recorder) if self._create_launcher else None
         return Sts2Session(scenario, recorder, self._settings, launcher)
 
 

@@ -27,7 +27,6 @@ _BUILD_SECONDS = 1800
 STOP_SECONDS = 30
 _SAVES_AT_REST_SECONDS = 0.3
 _NOT_SOURCE = ("bin", "obj")
-_FOREIGN_GAME_ADVICE = "quit it, or give [sts2] in tmlrun.toml a `stop` command"
 
 
 class Launcher(ABC):
@@ -78,7 +77,7 @@ class SimulatorLauncher(Launcher):
 class InstallLauncher(Launcher):
     """An `InstallLauncher` runs the commands of the table [sts2], in the folder `home`."""
 
-    def __init__(self, recorder: Recorder, settings: Settings, home: Path, saves: Path) -> None:
+    def __init__(self, settings: Settings, home: Path, saves: Path, recorder: Recorder) -> None:
         super().__init__(recorder)
         self._settings, self._home, self._saves = settings, home, saves
         self._game_may_be_running = False
@@ -94,7 +93,7 @@ class InstallLauncher(Launcher):
         cleanup.enter_context(backups.locked())
         journal.require_recovered(backups)
         if not self._settings.stop:
-            self._ensure_no_game(time.monotonic())
+            _require_port_closed(port, time.monotonic())
         # A mod that doesn't build must not cost the user a running game.
         stamp = self._build_if_changed()
         # A game saves as it quits, so the backup comes after.
@@ -109,8 +108,7 @@ class InstallLauncher(Launcher):
         """Runs the `start` command, and returns the bridge's port once it listens."""
         settings = self._settings
         assert settings.start
-        if is_listening(settings.port):
-            raise SetupError("a game that tmlrun didn't start is running", _FOREIGN_GAME_ADVICE)
+        _require_port_closed(settings.port, time.monotonic())
         self._recorder.progress("waiting for the game's bridge")
         self._game = game = LoggedProcess("game", settings.start, self._home, self._recorder)
         self._game_may_be_running = True
@@ -121,14 +119,11 @@ class InstallLauncher(Launcher):
                 game.kill()
                 handed_over = "if it only hands over to Steam, [sts2] also needs a `stop` command"
                 message = f"the `start` command ended with {describe_exit(code)}"
-                raise SetupError(
-                    message, "" if code else handed_over, details=game.last_output_lines()
-                )
+                raise game.setup_error(message, "" if code else handed_over)
             if time.monotonic() >= deadline:
-                raise SetupError(
+                raise game.setup_error(
                     f"the game was started, but no bridge came to listen on port {settings.port}",
                     "check that the mod taku_agent is installed and enabled, or raise `timeout`",
-                    details=game.last_output_lines(),
                 )
             time.sleep(0.02)
         return settings.port
@@ -150,21 +145,20 @@ class InstallLauncher(Launcher):
         port, command = self._settings.port, self._settings.stop
         if not command:
             # The sockets of a process that was just killed need a moment to close.
-            if not _wait_until_port_closes(port, time.monotonic() + grace):
-                raise SetupError("a game that tmlrun didn't start is running", _FOREIGN_GAME_ADVICE)
+            _require_port_closed(port, time.monotonic() + grace)
             return
-        # It also runs when no bridge listens: a game may run without one. So it may find nothing.
+        # A game may run without a bridge, so this always runs, and its exit code means nothing.
         stopper = self._run_command("stop", command, deadline)
         if not _wait_until_port_closes(port, deadline):
             message = f"the `stop` command has run, but the bridge still listens on port {port}"
-            raise SetupError(message, "quit the game", details=stopper.last_output_lines())
+            raise stopper.setup_error(message, "quit the game")
         # A game saves as it quits, so wait until its files stand still.
-        previous = None
-        while (
-            now := _hash_file_stats(self._saves, ())
-        ) != previous and time.monotonic() < deadline:
-            previous = now
+        stats = _hash_file_stats(self._saves)
+        while time.monotonic() < deadline:
             time.sleep(_SAVES_AT_REST_SECONDS)
+            previous, stats = stats, _hash_file_stats(self._saves)
+            if stats == previous:
+                return
 
     def _build_if_changed(self) -> str | None:
         """Builds the mod if it has changed since it was deployed, and returns its new stamp."""
@@ -183,8 +177,7 @@ class InstallLauncher(Launcher):
         if command:
             program = self._run_command(name, command, time.monotonic() + _BUILD_SECONDS)
             if code := program.exit_code:
-                message = f"the `{name}` command ended with {describe_exit(code)}"
-                raise SetupError(message, details=program.last_output_lines())
+                raise program.setup_error(f"the `{name}` command ended with {describe_exit(code)}")
 
     def _run_command(self, name: str, command: Sequence[str], deadline: float) -> LoggedProcess:
         """Runs a command to its end, and kills it and raises if it outlasts the deadline."""
@@ -192,11 +185,17 @@ class InstallLauncher(Launcher):
         program = LoggedProcess(name, command, self._home, self._recorder)
         try:
             if program.wait(deadline) is None:
-                message = f"the `{name}` command didn't end in time"
-                raise SetupError(message, details=program.last_output_lines())
+                raise program.setup_error(f"the `{name}` command didn't end in time")
         finally:
             program.kill()
         return program
+
+
+def _require_port_closed(port: int, deadline: float) -> None:
+    """Raises a `SetupError` if a game still listens on the port at the deadline."""
+    if not _wait_until_port_closes(port, deadline):
+        advice = "quit it, or give [sts2] in tmlrun.toml a `stop` command"
+        raise SetupError("a game that tmlrun didn't start is running", advice)
 
 
 def _wait_until_port_closes(port: int, deadline: float) -> bool:
@@ -208,7 +207,7 @@ def _wait_until_port_closes(port: int, deadline: float) -> bool:
     return True
 
 
-def _hash_file_stats(folder: Path, skipped: Sequence[str], results: Path | None = None) -> str:
+def _hash_file_stats(folder: Path, skipped: Sequence[str] = (), results: Path | None = None) -> str:
     """Hashes the names, sizes and times of a folder's files, but for skipped and dot-folders."""
     digest = hashlib.sha256()
     for parent, folders, names in os.walk(folder):

@@ -80,10 +80,12 @@ class SaveBackups(SnapshotStore):
         self._game_may_run = game_may_run
 
     def restore(self, label: str, only: Collection[Unit] | None = None) -> Restored:
+        """Restores a snapshot, but refuses while a game may be running."""
         self._require_no_game()
         return super().restore(label, only)
 
     def recover(self) -> Restored | None:
+        """Finishes a restore that was cut short, but refuses while a game may be running."""
         self._require_no_game()
         return super().recover()
 
@@ -138,9 +140,8 @@ class ScenarioSnapshots:
         copy = self._scratch / "copy" / self._folder.name
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(save.folder, copy, copy_function=shutil.copyfile)
-        self._open_store("prepared", copy.parent).take(
-            "prepared", [_whole_folder_unit(copy)], replace=True
-        )
+        store = self._open_store("prepared", copy.parent)
+        store.take("prepared", [_whole_folder_unit(copy)], replace=True)
         self._open_store("prepared").restore("prepared")
 
     def _open_store(self, name: str, parent: Path | None = None) -> SnapshotStore:

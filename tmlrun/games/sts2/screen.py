@@ -45,6 +45,7 @@ class Screen:
 
     @property
     def has_empty_hand(self) -> bool:
+        """Returns whether it is the player's turn, and the hand has no cards."""
         return self.is_players_turn and not self.combat["hand"]
 
     @property

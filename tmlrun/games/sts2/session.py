@@ -55,11 +55,12 @@ class Sts2Client(BridgeClient):
         correlation_id = f"tmlrun-{uuid.uuid4().hex[:16]}"
 
         def validate_action_reply(status: int, body: Any) -> Any:
-            # A refusal is a 409 with the body of a success.
+            # A refusal is a 409 with the same body as a success.
+            is_refused = status == 409
             reply = self._validate_reply(
-                protocol.EXECUTE_REPLY, 200 if status == 409 else status, body
+                protocol.EXECUTE_REPLY, 200 if is_refused else status, body
             )
-            if reply["status"] != ("ok" if status == 200 else "error"):
+            if reply["status"] != ("error" if is_refused else "ok"):
                 raise InvalidReply("its status contradicts its HTTP status")
             if reply["correlation_id"] != correlation_id:
                 raise InvalidReply("it carries another request's correlation id")

@@ -325,6 +325,7 @@ def _find_choice(screen: Screen, action: str, fields: Mapping[str, Any]) -> Reco
 
 
 def _field_matches(value: Any, wanted: Any) -> bool:
+    """Returns whether a choice's field equals the wanted value, where 2 also matches "2"."""
     # A card's cost is text, since it may be X.
     if isinstance(value, str) and kind_of(wanted) == "a number":
         wanted = as_text(wanted)

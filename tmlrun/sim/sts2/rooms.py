@@ -49,6 +49,7 @@ class _ChoiceScreen(Screen):
         raise NotImplementedError
 
     def apply_choice(self, choice: Json) -> None:
+        """Changes the run as picking this choice does."""
         raise NotImplementedError
 
     def leave(self) -> None:

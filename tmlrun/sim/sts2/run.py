@@ -83,6 +83,7 @@ class Run:
         self.show_screen("menu")
 
     def save(self) -> None:
+        """Writes the run to its simulated-run.json, if it has a folder."""
         if self._file:
             saved = {key: getattr(self, key) for key in _NEW_RUN} | {"cards": self._custom_cards}
             self._file.write_text(json.dumps(saved, indent=2), "utf-8")
@@ -142,6 +143,7 @@ class Screen:
     constant_json: ClassVar[Json] = {}
 
     def __init_subclass__(cls) -> None:
+        """Registers each concrete screen in `SCREENS`."""
         if cls.section:
             SCREENS[cls.state_type] = cls
 
