@@ -1,12 +1,17 @@
-"""What a run tells about itself. Every report is drawn from these events, and from nothing else."""
+"""This module defines the events that a run emits. Every report is made from these alone.
 
-from collections.abc import Callable, Mapping
+They are stored in `events.jsonl`, so the names of their classes and fields must not change.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from tmlrun.problems import Problem
 
 FORMAT = 1
+ATTEMPTS_FOLDER = "attempts"
+"""Holds a scenario's earlier attempts, each in a folder named by its number."""
 
 StepStatus = Literal["passed", "failed", "error", "skipped", "xfailed"]
 Status = Literal["passed", "failed", "error", "skipped", "xfailed", "flaky"]
@@ -18,7 +23,7 @@ class RunStarted:
     started: str
     scenarios: int
     shard: tuple[int, int] | None = None
-    """Which of how many, from 1."""
+    """The number of this shard, from 1, and the count of shards."""
     format: int = FORMAT
     planned: tuple[tuple[str, str], ...] = ()
     """The file and name of each scenario, so that those which the run never reaches are known."""
@@ -38,11 +43,10 @@ class ScenarioStarted:
     tags: tuple[str, ...] = ()
     vars: Mapping[str, Any] = field(default_factory=dict)
     spellings: Mapping[str, str] = field(default_factory=dict)
-    """Of the vars that are numbers typed like `1.10` or `0123`."""
+    """The typed text of each var that is a number such as `1.10` or `0123`."""
     sources: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of the recipe and of each fragment, by path."""
     attempt: int = 1
-    """Earlier attempts are kept whole in `attempts/<number>` of the folder."""
     reused_after: str | None = None
     """The scenario that ran in the same game just before; None in a fresh game."""
     format: int = FORMAT
@@ -51,7 +55,7 @@ class ScenarioStarted:
 
 @dataclass(frozen=True, slots=True)
 class GameAnswered:
-    """What really loaded, as far as the game tells."""
+    """The game has started, and `facts` says what it loaded."""
 
     simulated: bool
     facts: Mapping[str, Any]
@@ -87,7 +91,7 @@ class StepFinished:
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
-    """One request to the game, with its reply."""
+    """A request was sent to the game. `details` holds it and its reply."""
 
     step: int | None
     at_ms: float
@@ -96,6 +100,8 @@ class Exchange:
 
 @dataclass(frozen=True, slots=True)
 class FileKept:
+    """A capture or a log was saved with the results."""
+
     step: int | None
     role: Literal["capture", "log"]
     path: str
@@ -104,7 +110,7 @@ class FileKept:
 
 @dataclass(frozen=True, slots=True)
 class Observed:
-    """Something that the game told, which a report can show beside the steps."""
+    """The game reported its state or its events, which a report shows beside the steps."""
 
     step: int | None
     at_ms: float
@@ -116,7 +122,7 @@ class Observed:
 
 @dataclass(frozen=True, slots=True)
 class Compared:
-    """A picture held against its baseline. The pictures' paths start at the scenario's folder."""
+    """A picture was compared with its baseline. Pictures' paths start at the scenario's folder."""
 
     step: int | None
     baseline: str
@@ -132,7 +138,7 @@ class Compared:
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    """What a long wait is waiting for."""
+    """A long wait is going on, and `text` says for what."""
 
     text: str
 
@@ -155,7 +161,7 @@ class ScenarioFinished:
     problems: tuple[Problem, ...] = ()
     will_retry: bool = False
     caveats: tuple[str, ...] = ()
-    """What makes its result say less than it seems to. Every summary shows them."""
+    """Warnings that the result proves less than it seems to. Every summary shows them."""
     would_recur: bool = False
     """Its failure is of a kind that no other game, and no other order, would change."""
 
@@ -185,3 +191,23 @@ Event = (
     | RunFinished
 )
 Listener = Callable[[Event], None]
+E = TypeVar("E", bound=Event)
+
+
+class AttemptEvents:
+    """An `AttemptEvents` holds the events of one attempt at a scenario, from start to finish."""
+
+    def __init__(self, events: Iterable[Event]) -> None:
+        self.all = list(events)
+        started, finished = self.all[0], self.all[-1]
+        assert isinstance(started, ScenarioStarted)
+        assert isinstance(finished, ScenarioFinished)
+        self.started, self.finished = started, finished
+        answers = self.of_type(GameAnswered)
+        self.launches = [answer.facts for answer in answers]
+        self.simulated = started.simulated or any(answer.simulated for answer in answers)
+        self.stand_in = started.stand_in or any(answer.stand_in for answer in answers)
+
+    def of_type(self, event_type: type[E]) -> list[E]:
+        """Returns the attempt's events of one class, in order."""
+        return [event for event in self.all if isinstance(event, event_type)]

@@ -2,13 +2,15 @@
 
 import pytest
 
-from tmlrun.bundles.comparison import comparison
-from tmlrun.bundles.manifest import Failure, Mod, Outcome
+from tmlrun.bundles.comparison import compare_results
+from tmlrun.bundles.manifest import Failure, Mod, RecordedResult
 
 
 def failed(message, *details, line=3, **fields):
     failure = Failure(message=message, details=list(details), file="r.yaml", line=line)
-    return Outcome(status="failed", simulated=False, launched=True, failures=[failure], **fields)
+    return RecordedResult(
+        status="failed", simulated=False, launched=True, failures=[failure], **fields
+    )
 
 
 BEFORE = failed("a mod threw: Index 7", "at Boss.AI() in /a/Boss.cs:line 4")
@@ -33,13 +35,13 @@ BEFORE = failed("a mod threw: Index 7", "at Boss.AI() in /a/Boss.cs:line 4")
             "a different failure",
         ),
         (failed("the server never answered"), 3, "this run didn't get far enough"),
-        (Outcome(status="skipped", simulated=False), 0, "this run didn't get far enough"),
-        (Outcome(status="passed", simulated=False), 0, "the bundle's failure did not show"),
-        (Outcome(status="passed", simulated=True), 0, "only this run was simulated"),
+        (RecordedResult(status="skipped", simulated=False), 0, "this run didn't get far enough"),
+        (RecordedResult(status="passed", simulated=False), 0, "the bundle's failure did not show"),
+        (RecordedResult(status="passed", simulated=True), 0, "only this run was simulated"),
     ],
 )
 def test_the_verdict(now, code, words):
-    assert next(comparison(BEFORE, now, code)).startswith(words)
+    assert next(compare_results(BEFORE, now, code)).startswith(words)
 
 
 def test_each_way_in_which_mods_differ():
@@ -48,7 +50,7 @@ def test_each_way_in_which_mods_differ():
 
     before = failed("x", mods=mods("A1a", "B1b", "C1c", "D1d"))
     now = failed("x", mods=mods("A1a", "B2b", "C1x", "E1e"))
-    assert list(comparison(before, now, 1))[:-1] == [
+    assert list(compare_results(before, now, 1))[:-1] == [
         "B differs: 2 here, 1 in the bundle",
         "C 1 differs: it is another build of that version",
         "D 1 is missing here",
@@ -57,8 +59,10 @@ def test_each_way_in_which_mods_differ():
 
 
 def verdict(before, now):
-    outcomes = [Outcome(status="failed", simulated=False, failures=each) for each in (before, now)]
-    return next(comparison(*outcomes, 1))
+    outcomes = [
+        RecordedResult(status="failed", simulated=False, failures=each) for each in (before, now)
+    ]
+    return next(compare_results(*outcomes, 1))
 
 
 SAME = "the same failure as in the bundle"

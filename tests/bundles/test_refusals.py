@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from tmlrun.bundles import opening
-from tmlrun.bundles.archive import checked_archive
+from tmlrun.bundles import archive as archive_module
+from tmlrun.bundles.archive import open_archive, open_bundle
 from tmlrun.bundles.manifest import Manifest
 from tmlrun.problems import UsageError
 
@@ -80,9 +80,9 @@ BAD = {
 
 @pytest.mark.parametrize(("data", "words"), BAD.values(), ids=BAD)
 def test_it_is_refused_before_there_is_a_folder(tmp_path, monkeypatch, data, words):
-    monkeypatch.setattr(opening, "scratch_folder", lambda: pytest.fail("it was unpacked"))
+    monkeypatch.setattr(archive_module, "scratch_folder", lambda: pytest.fail("it was unpacked"))
     (path := tmp_path / "bug.zip").write_bytes(data)
-    with pytest.raises(UsageError) as caught, opening.opened_bundle(path, {}):
+    with pytest.raises(UsageError) as caught, open_bundle(path, {}):
         pass
     [problem] = caught.value.problems
     assert words in f"{problem.message} {problem.advice}"
@@ -122,7 +122,7 @@ def test_flipped_bytes_are_refused_or_change_nothing(tmp_path_factory, flips):
     data = bytes(flips.get(index, byte) for index, byte in enumerate(SOUND))
     (folder / "bug.zip").write_bytes(data)
     try:
-        with checked_archive(folder / "bug.zip", "it", lambda game: frozenset()) as archive:
+        with open_archive(folder / "bug.zip") as archive:
             archive.unpack(folder)
     except UsageError:
         assert [path.name for path in folder.iterdir()] == ["bug.zip"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from tmlrun.scrubbing.personal import PersonalDetails
-from tmlrun.scrubbing.recipes import learn_recipes, scrubbed_recipe
+from tmlrun.scrubbing.recipes import learn_recipes, scrub_recipe
 from tmlrun.scrubbing.scrubber import Scrubber
 from tmlrun.scrubbing.secrets import SECRET_URL
 
@@ -201,7 +201,7 @@ def test_a_recipe_keeps_its_lines_and_all_else(name, secret, line_end, style):
     ).replace("\n", line_end)
     scrubber = Scrubber()
     learn_recipes([recipe], scrubber)
-    scrubbed = scrubbed_recipe(recipe, scrubber)
+    scrubbed = scrub_recipe(recipe, scrubber)
     assert "Zq7" not in scrubbed
     assert scrubbed.count(line_end) == recipe.count(line_end)
     kept = "{{ word }}" if style == 4 else "_secret_"

@@ -3,8 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
 
-from tmlrun.pictures.baselines import judge
-from tmlrun.pictures.compare import Difference, Picture
+from tmlrun.pictures.baselines import Difference, Picture, compare_with_baseline
 from tmlrun.problems import BugShown, StepFailed
 
 GREY = (100, 100, 100)
@@ -30,7 +29,9 @@ def verdict(tmp_path):
         elif expected:
             expected.save(baseline, **saving)
         actual.save(tmp_path / "actual.png")
-        return judge(Picture.read(tmp_path / "actual.png"), baseline, "x.png", tolerance, mask)
+        return compare_with_baseline(
+            Picture.read(tmp_path / "actual.png"), baseline, "x.png", tolerance, mask
+        )
 
     return verdict
 

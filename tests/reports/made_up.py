@@ -83,7 +83,7 @@ def hostile():
 def write_run(out, *scenarios, exit_code=None, shard=None, also=()):
     """Unlike in a real run, a report that fails raises."""
     with ExitStack() as held:
-        results = results_folder.prepare(out, held)
+        results = results_folder.make_results_folder(out, held)
     reports = [*scenario_reports(results).values(), *run_reports(results).values(), *also]
 
     def emit(event):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.project import REPOSITORY, json_lines
 from tests.reports.made_up import Scenario, every_outcome, hostile, write_run
 from tmlrun.problems import Problem
-from tmlrun.reports.problem_text import visible
+from tmlrun.reports.formatting import escape_controls
 from tmlrun.reports.terminal import Terminal
 from tools.report_schemas import schemas
 
@@ -178,5 +178,5 @@ def test_the_job_summary_stays_under_githubs_limit(here, monkeypatch):
 @given(st.text(st.characters(exclude_categories=())))
 def test_any_text_made_visible_survives_xml(text):
     element = ElementTree.Element("a")
-    element.text = visible(text)
+    element.text = escape_controls(text)
     assert (ElementTree.fromstring(ElementTree.tostring(element)).text or "") == element.text

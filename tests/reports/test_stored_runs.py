@@ -3,13 +3,17 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
+from pydantic import TypeAdapter
 
 from tests.project import eventually
 from tests.reports.made_up import Scenario, every_outcome, hostile, write_run
 from tmlrun import events
-from tmlrun.reports.replay import attempt_folders, replay, scenario_folders
+from tmlrun.reports.json_reports import Report
+from tmlrun.reports.results_folder import attempt_folders
+from tmlrun.reports.stream import replay, scenario_folders
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
 
@@ -178,3 +182,10 @@ def test_a_folder_used_again_keeps_nothing_of_the_run_before(here):
     write_run(out, Scenario("new"))
     assert {entry.name for entry in out.iterdir() if entry.is_dir()} == {"new"}
     assert (out / "notes.txt").read_text() == "mine"
+
+
+def test_the_model_that_writes_a_report_reads_all_of_a_released_one():
+    stored = Path(__file__).parents[1] / "released/format-1/bundle/result/report.json"
+    adapter = TypeAdapter(Report)
+    report = adapter.validate_json(stored.read_bytes(), strict=True, extra="forbid")
+    assert (report.status, report.steps[-1].problems[0].line) == ("failed", 6)

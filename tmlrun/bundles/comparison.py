@@ -1,11 +1,28 @@
-"""Tells whether a run came to the same result as the run that a bundle was made from."""
+"""This module records a run's result for a bundle, and tells whether a later run came to the same.
 
+A failure without a signature is matched by its message and its first line of details. Rewording
+either keeps the bundles that users have stored from finding their failure again.
+"""
+
+import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-from tmlrun.bundles.manifest import Failure, Mod, Outcome
+from pydantic import ValidationError
+
+from tmlrun import events
+from tmlrun.bundles.manifest import Failure, Mod, RecordedResult
 from tmlrun.exit_codes import ExitCode
+from tmlrun.problems import Problem, UsageError
+from tmlrun.recipe.scenario import Scenario
+from tmlrun.runner.registry import find_game
+from tmlrun.scrubbing.personal import PersonalDetails
+from tmlrun.scrubbing.scrubber import Scrubber, learn_event
+from tmlrun.scrubbing.secrets import SECRET
 
+_MOST_FAILURES = 20
 _FOLDERS = re.compile(r"""(?<![^\s"'])[^\s"']*[/\\]""")
 # Bundles of tmlrun 0.1.0 have no signatures, and name no mod in these messages.
 _SIDE = r'(?:the server|the client ".*?")'
@@ -18,21 +35,92 @@ _METHOD = re.compile(r"\s+\S+ +(\w+[.+][\w.+`<>|\[\],]+)(?: ?\(|$)")
 _NOT_A_MODS = ("System.", "Microsoft.", "Terraria.", "MonoMod.", "TmlRun", "DMD<")
 
 
-def comparison(before: Outcome, now: Outcome, exit_code: int) -> Iterator[str]:
-    yield from _circumstances(before, now)
+def _parse_mods(facts: Mapping[str, Any]) -> list[Mod]:
+    """Returns the mods that the game said it had loaded at a launch."""
+    try:
+        return [Mod.model_validate(mod) for mod in facts.get("mods") or ()]
+    except (ValidationError, TypeError):
+        raise UsageError("the run is damaged: its list of mods can't be read") from None
+
+
+def scrubber_for_events(stream: Sequence[events.Event]) -> Scrubber:
+    """Returns a scrubber of secrets and personal details that has learnt from the events."""
+    launches = events.AttemptEvents(stream).launches if stream else []
+    versions = [mod.version for facts in launches for mod in _parse_mods(facts)]
+    versions += [str(facts.get("version")) for facts in launches]
+    scrubber = Scrubber(PersonalDetails(versions))
+    for event in stream:
+        learn_event(event, scrubber)
+    return scrubber
+
+
+def record_result(
+    stream: Sequence[events.Event], scenario: Scenario, scrubber: Scrubber
+) -> RecordedResult:
+    """Returns the scrubbed result of one attempt at a scenario, as a bundle records it."""
+    attempt = events.AttemptEvents(stream)
+    finished, facts = attempt.finished, next(iter(attempt.launches), {})
+    own = find_game(scenario.language.game).bundling().own_mods
+    problems = finished.problems[:_MOST_FAILURES]
+    return RecordedResult(
+        status=finished.status,
+        simulated=attempt.simulated,
+        failures=[_record_failure(problem, scenario.project, scrubber) for problem in problems],
+        stand_in=attempt.stand_in,
+        caveats=[scrubber.text(caveat) for caveat in finished.caveats],
+        launched=bool(facts),
+        game_version=str(facts["version"]) if facts.get("version") else None,
+        mods=[mod for mod in _parse_mods(facts) if mod.name not in own],
+    )
+
+
+def _record_failure(problem: Problem, project: Path, scrubber: Scrubber) -> Failure:
+    """Converts a problem to a bundle's failure: scrubbed, with paths from the project."""
+
+    def scrub(text: str) -> str:
+        """Scrubs a text, and makes the paths in it start at the project."""
+        return scrubber.text(text.replace(f"{project.as_posix()}/", ""))
+
+    span = problem.span
+    file = Path(span.file).resolve() if span else None
+    inside = file.relative_to(project).as_posix() if file and project in file.parents else None
+    return Failure(
+        message=scrub(problem.message),
+        details=[scrub(line) for line in problem.details],
+        file=inside,
+        line=span.line if span else None,
+        source=scrubber.text(span.text.strip()) if span else None,
+        fault=problem.fault,
+        signature=_hash_signature(problem.signature, scrubber),
+    )
+
+
+def _hash_signature(signature: str, scrubber: Scrubber) -> str | None:
+    """Returns a short hash of a fault's signature without its secrets, if it has a signature."""
+    if not signature:
+        return None
+    # Names stay in what is hashed, since a user may be called like a class of the mod.
+    # A secret of digits is a `#` in the signature, and `_secret_` in that of the replay.
+    text = scrubber.text(signature, keep_names=True).replace(SECRET, "#")
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def compare_results(before: RecordedResult, now: RecordedResult, exit_code: int) -> Iterator[str]:
+    """Yields the lines that tell the user how a run's result compares with the bundle's."""
+    yield from _describe_setup_differences(before, now)
     # A fault is the bug. Which checks it also breaks depends on when it is noticed.
     main = [each for each in before.failures if _is_fault(each)] or before.failures
-    gone = [was for was in main if not _like(was, now.failures)]
+    gone = [was for was in main if not _matching(was, now.failures)]
     recurred = [was for was in main if was not in gone]
     if recurred and _is_fault(recurred[0]):
         yield "the same failure as in the bundle"
         yield from (f"  only in the bundle: {was}" for was in gone[:3])
     elif recurred and not gone:
-        yield from _same_checks(recurred, now.failures)
+        yield from _describe_repeated_checks(recurred, now.failures)
     elif now.status == "skipped" or exit_code not in (ExitCode.PASSED, ExitCode.FAILED):
         # A run that never reached a verdict must not be taken for a fix.
         yield "this run didn't get far enough to compare with the bundle's"
-    elif any(_like(was, now.failures) for was in before.failures):
+    elif any(_matching(was, now.failures) for was in before.failures):
         yield f"another of the bundle's failures, but not this one: {gone[0]}"
     elif now.failures:
         yield f"a different failure; in the bundle: {gone[0] if gone else before.status}"
@@ -43,35 +131,39 @@ def comparison(before: Outcome, now: Outcome, exit_code: int) -> Iterator[str]:
         yield f"no failure here, nor in the bundle ({before.status})"
 
 
-def _same_checks(before: Sequence[Failure], now: Sequence[Failure]) -> Iterator[str]:
-    def has_moved(was: Failure) -> bool:
-        return (was.file, was.line) not in [(each.file, each.line) for each in _like(was, now)]
-
-    if moved := next(filter(has_moved, before), None):
-        yield f"the same failure, but at another step; in the bundle: {moved}"
+def _describe_repeated_checks(before: Sequence[Failure], now: Sequence[Failure]) -> Iterator[str]:
+    """Yields lines that say that the same checks failed, and if at another step or value."""
+    for was in before:
+        if (was.file, was.line) not in [(each.file, each.line) for each in _matching(was, now)]:
+            yield f"the same failure, but at another step; in the bundle: {was}"
+            break
     else:
+        was = before[0]
         yield "the same failure as in the bundle"
-    was = moved or before[0]
-    if all(each.details != was.details for each in _like(was, now)):
+    if all(each.details != was.details for each in _matching(was, now)):
         yield from (f"  in the bundle: {line}" for line in was.details[:3])
 
 
-def _like(was: Failure, failures: Sequence[Failure]) -> list[Failure]:
-    return [each for each in failures if _is_same(was, each)]
+def _matching(was: Failure, failures: Sequence[Failure]) -> list[Failure]:
+    """Returns those of the failures that are the same as `was`."""
+    return [each for each in failures if _is_same_failure(was, each)]
 
 
 def _is_fault(failure: Failure) -> bool:
+    """Tells whether a failure is an exception, a logged error or a crash."""
     message = failure.message
     return bool(failure.fault or _THREW_OR_LOGGED.match(message) or _CRASHED.match(message))
 
 
-def _is_same(one: Failure, other: Failure) -> bool:
+def _is_same_failure(one: Failure, other: Failure) -> bool:
     if one.signature and other.signature:
         return one.signature == other.signature
-    if _THREW_OR_LOGGED.match(one.message) and _THREW_OR_LOGGED.match(other.message):
+    error, other_error = _THREW_OR_LOGGED.match(one.message), _THREW_OR_LOGGED.match(other.message)
+    if error and other_error:
         # The log and the responder both tell of an exception, each in its own form.
-        same_text = _tells_of(one, other) or _tells_of(other, one)
-        methods, other_methods = _methods(one), _methods(other)
+        text, other_text = error["text"], other_error["text"]
+        same_text = _quotes_error(one, text, other_text) or _quotes_error(other, other_text, text)
+        methods, other_methods = _mod_methods(one), _mod_methods(other)
         if same_text and methods and other_methods:
             return methods[0] in other_methods or other_methods[0] in methods
         return same_text
@@ -79,33 +171,30 @@ def _is_same(one: Failure, other: Failure) -> bool:
         # Its evidence is the end of a log, which differs from run to run.
         return one.message == other.message
     if one.fault == other.fault == "crash":
-        return _without_numbers(one.message) == _without_numbers(other.message)
-    return _gist(one) == _gist(other)
+        return _mask_numbers(one.message) == _mask_numbers(other.message)
+    return _comparable_lines(one) == _comparable_lines(other)
 
 
-def _tells_of(one: Failure, other: Failure) -> bool:
-    """Whether the text that `other` threw or logged is that of `one`, or a line of its evidence."""
-    told, wanted = _THREW_OR_LOGGED.match(one.message), _THREW_OR_LOGGED.match(other.message)
-    assert told
-    assert wanted
-    return _without_numbers(wanted["text"]) in map(_without_numbers, [told["text"], *one.details])
+def _quotes_error(failure: Failure, own_text: str, wanted: str) -> bool:
+    """Tells whether `wanted` is a failure's own error text or one of its details, numbers aside."""
+    return _mask_numbers(wanted) in map(_mask_numbers, [own_text, *failure.details])
 
 
-def _methods(failure: Failure) -> list[str]:
-    """Returns the mods' methods on its stack, innermost first."""
+def _mod_methods(failure: Failure) -> list[str]:
+    """Returns the mods' methods on a failure's stack, the innermost first."""
     frames = filter(None, map(_METHOD.match, failure.details))
     return [frame[1] for frame in frames if not frame[1].startswith(_NOT_A_MODS)]
 
 
-def _without_numbers(text: str) -> str:
+def _mask_numbers(text: str) -> str:
+    """Replaces each number in a text with `#`, and removes the folders from its paths."""
     return re.sub(r"-?\d[\d.,]*", "#", _FOLDERS.sub("", text)).strip()
 
 
-def _gist(failure: Failure) -> list[str]:
-    """Counts, times and folders change from run to run; what was asked and what threw do not."""
-    message, *evidence = (
-        _FOLDERS.sub("", text) for text in (failure.message, *failure.details[:1])
-    )
+def _comparable_lines(failure: Failure) -> list[str]:
+    """Returns a failure's message and first detail, without the numbers and folders that vary."""
+    message = _FOLDERS.sub("", failure.message)
+    evidence = [_FOLDERS.sub("", line) for line in failure.details[:1]]
     # Numbers that the step itself spells are part of what it asked.
     asked = set(re.findall(r"\d+", failure.source or ""))
     if not asked.issuperset(re.findall(r"\d+", message)):
@@ -113,7 +202,8 @@ def _gist(failure: Failure) -> list[str]:
     return [message, *(re.sub(r"-?\d[\d.,]*", "#", line) for line in evidence)]
 
 
-def _circumstances(before: Outcome, now: Outcome) -> Iterator[str]:
+def _describe_setup_differences(before: RecordedResult, now: RecordedResult) -> Iterator[str]:
+    """Yields a line for each way in which the two runs' games or mods differed."""
     if now.stand_in != before.stand_in and now.simulated != before.simulated:
         stand_in = "this run" if now.stand_in else "the bundle's run"
         yield f"only {stand_in} is known to have used the stand-in, which is not the game"
@@ -123,12 +213,13 @@ def _circumstances(before: Outcome, now: Outcome) -> Iterator[str]:
     elif now.launched and not before.launched:
         yield "the bundle's game never answered, so its mods are not known and may differ"
     elif now.launched:
-        yield from mod_differences(before.mods, now.mods)
+        yield from _describe_mod_differences(before.mods, now.mods)
     if before.game_version and now.game_version not in (None, before.game_version):
         yield f"the game differs: {now.game_version} here, {before.game_version} in the bundle"
 
 
-def mod_differences(before: Sequence[Mod], now: Sequence[Mod]) -> Iterator[str]:
+def _describe_mod_differences(before: Sequence[Mod], now: Sequence[Mod]) -> Iterator[str]:
+    """Yields a line for each mod that is missing, extra, or of another version or build."""
     loaded = {mod.name: mod for mod in now}
     for mod in before:
         here = loaded.pop(mod.name, None)
@@ -140,3 +231,6 @@ def mod_differences(before: Sequence[Mod], now: Sequence[Mod]) -> Iterator[str]:
             yield f"{mod} differs: it is another build of that version"
     for mod in loaded.values():
         yield f"{mod} is loaded here, and was not in the bundle's run"
+
+
+comparison = compare_results  # MOVED

@@ -1,4 +1,4 @@
-"""`bundle.json`, which says what a bundle holds and what happened when it was made."""
+"""This module models `bundle.json`, which lists a bundle's files and the result of its run."""
 
 import json
 from typing import Annotated, Any, TypeVar
@@ -33,6 +33,8 @@ class Mod(_Record):
 
 
 class Failure(_Record):
+    """A `Failure` is a problem as a bundle records it."""
+
     message: str
     details: _List[str] = []
     file: str | None = None
@@ -42,13 +44,15 @@ class Failure(_Record):
     fault: str | None = None
     """As in `Problem`."""
     signature: str | None = None
-    """Of a fault: a hash that is the same whenever it recurs."""
+    """A hash that is the same whenever the fault recurs."""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.message}" if self.file else self.message
 
 
-class Outcome(_Record):
+class RecordedResult(_Record):
+    """A `RecordedResult` is how a run ended and what it had loaded, as a bundle records it."""
+
     status: Status
     simulated: bool
     failures: _List[Failure] = []
@@ -60,26 +64,27 @@ class Outcome(_Record):
 
     @property
     def on_simulator(self) -> bool:
-        """The stand-in counts as simulated too, but it loads real mods and needs no --sim."""
+        """Tells whether it ran on the simulator, and not on the game or the stand-in."""
         return self.simulated and not self.stand_in
 
 
-def _all_text(values: dict[str, Any]) -> dict[str, Any]:
+def _check_all_text(values: dict[str, Any]) -> dict[str, Any]:
+    """Raises one ValueError, however many of the values are not text."""
     if not all(isinstance(value, str) for value in values.values()):
         raise ValueError("its values must be text")
     return values
 
 
-_Texts = Annotated[dict[str, Any], AfterValidator(_all_text)]
+_Texts = Annotated[dict[str, Any], AfterValidator(_check_all_text)]
 
 
-def _computable(value: Any) -> Any:
-    """JSON can spell numbers that no recipe can, such as NaN."""
+def _check_numbers(value: Any) -> Any:
+    """Raises ValueError if JSON data holds a number that no recipe can, such as NaN."""
     if isinstance(value, int | float) and not abs(value) < LARGEST:
         raise ValueError("no expression can work with this number")
     if isinstance(value, list | dict):
         for part in value.values() if isinstance(value, dict) else value:
-            _computable(part)
+            _check_numbers(part)
     return value
 
 
@@ -91,13 +96,13 @@ class Manifest(_Record):
     """Its path under the bundle's `recipe` folder."""
     case: int | None = None
     """Which case of its matrix, from 0; None for all."""
-    vars: Annotated[dict[str, Any], AfterValidator(_computable)] = {}
-    """What the run overrode."""
+    vars: Annotated[dict[str, Any], AfterValidator(_check_numbers)] = {}
+    """The vars that the run overrode."""
     spellings: _Texts = {}
     """Of those that are numbers typed like `1.10` or `0123`."""
     allow_log_errors: _List[Annotated[str, Field(pattern=r"\S")]] = []
     """Those of its project's tmlrun.toml, which itself stays behind."""
-    outcome: Outcome | None = None
+    outcome: RecordedResult | None = None
     """None for a recipe that was packed without a run."""
     setup: dict[str, Any] = {}
     """The game's own."""
@@ -105,11 +110,15 @@ class Manifest(_Record):
     """The SHA-256 of every other file."""
 
 
-def damaged(name: object, why: str) -> UsageError:
-    return UsageError(f"{name} is damaged: {why}", "download it again, or ask for a new bundle")
+def damaged_error(name: object, why: str) -> UsageError:
+    """Returns the error that refuses a damaged bundle."""
+    return UsageError(
+        f"{name} is damaged_error: {why}", "download it again, or ask for a new bundle"
+    )
 
 
-def read_manifest(content: bytes, name: object) -> Manifest:
+def parse_manifest(content: bytes, name: object) -> Manifest:
+    """Parses and validates `bundle.json`. `name` is what errors call the bundle."""
     try:
         number = json.loads(content)["format"]
         if isinstance(number, int) and number > FORMAT:
@@ -120,6 +129,9 @@ def read_manifest(content: bytes, name: object) -> Manifest:
         return Manifest.model_validate_json(content, strict=True)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise damaged(name, f"its {MANIFEST} has no valid `{place[:80]}`") from None
+        raise damaged_error(name, f"its {MANIFEST} has no valid `{place[:80]}`") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise damaged(name, f"its {MANIFEST} can't be read") from None
+        raise damaged_error(name, f"its {MANIFEST} can't be read") from None
+
+
+Outcome = RecordedResult  # MOVED

@@ -1,10 +1,10 @@
-"""What is to be packed: a recipe, or one scenario of a run, found again as it was then."""
+"""This module finds what to pack: a recipe, or one scenario of a run, loaded as it was then."""
 
 import hashlib
 import json
 import os.path
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,85 +14,83 @@ from tmlrun.quoting import command_line
 from tmlrun.recipe.loader import load
 from tmlrun.recipe.nodes import typed
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.reports.replay import attempt_folders, replay, scenario_folders
-from tmlrun.reports.results_folder import is_scenario
-from tmlrun.reports.stream import encode
+from tmlrun.reports.results_folder import attempt_folders, is_scenario
+from tmlrun.reports.stream import encode_json, replay, scenario_folders
 from tmlrun.runner.registry import find_language
+from tmlrun.user_files import decode_text
 from tmlrun.values import spellings
 
 _WORTH_A_BUNDLE = ("failed", "error", "xfailed", "flaky")
-_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Subject:
+class BundleSubject:
+    """A `BundleSubject` is what a bundle is made from: a recipe, and its run if it has one."""
+
     scenarios: Sequence[Scenario]
-    """Of one recipe."""
+    """The cases of one recipe."""
     overrides: Mapping[str, Any]
     folder: Path | None = None
-    stream: Sequence[events.Event] = field(default_factory=tuple)
+    stream: Sequence[events.Event] = ()
     """The folder and events of its run, if it has one."""
     case: int | None = None
 
 
 def read_sources(scenario: Scenario) -> dict[Path, str]:
-    """Returns the text of its recipe and of each fragment."""
-    contents = {path: path.read_bytes() for path in scenario.files}
-    return {path: data.decode(json.detect_encoding(data)) for path, data in contents.items()}
+    """Returns the text of a scenario's recipe and of each fragment, by path."""
+    return {path: decode_text(path.read_bytes()) for path in scenario.files}
 
 
-def loaded(file: Path, overrides: Mapping[str, Any]) -> list[Scenario]:
+def load_cases(file: Path, overrides: Mapping[str, Any]) -> list[Scenario]:
+    """Loads each case of a recipe's matrix. Raises UsageError if the recipe has problems."""
     result = load([file], find_language, overrides)
     if result.problems:
         raise UsageError.of(result.problems)
     return result.scenarios
 
 
-def from_recipe(file: Path, overrides: Mapping[str, Any]) -> Subject:
-    return Subject(loaded(file, overrides), overrides)
+def subject_from_recipe(file: Path, overrides: Mapping[str, Any]) -> BundleSubject:
+    """Returns what to pack for a recipe that has not been run."""
+    return BundleSubject(load_cases(file, overrides), overrides)
 
 
-def from_run(run: Path, word: str | None) -> Subject:
-    folder = run if is_scenario(run) else _pick(scenario_folders(run), word, run)
-    attempts = attempt_folders(folder)
+def subject_from_run(run: Path, word: str | None) -> BundleSubject:
+    """Returns what to pack for one scenario of a stored run, which `word` can pick by name."""
+    folder = run if is_scenario(run) else _pick_scenario(run, word)
+    *earlier, folder = attempt_folders(folder)
+    attempt = events.AttemptEvents(replay(folder))
     # Of a flaky scenario, the attempt worth showing is the last that failed.
-    folder = attempts[-2 if len(attempts) > 1 and _ends(folder)[1].status == "flaky" else -1]
-    stream = list(replay(folder))
-    started = stream[0]
-    assert isinstance(started, events.ScenarioStarted)
-    _require_unchanged(started)
-    scenario, case, overrides = _find_again(started)
-    return Subject([scenario], overrides, folder, stream, case)
+    if earlier and attempt.finished.status == "flaky":
+        folder = earlier[-1]
+        attempt = events.AttemptEvents(replay(folder))
+    _require_unchanged(attempt.started)
+    scenario, case, overrides = _reload_scenario(attempt.started)
+    return BundleSubject([scenario], overrides, folder, attempt.all, case)
 
 
-def _ends(folder: Path) -> tuple[events.ScenarioStarted, events.ScenarioFinished]:
-    started, *_, finished = replay(folder)
-    assert isinstance(started, events.ScenarioStarted)
-    assert isinstance(finished, events.ScenarioFinished)
-    return started, finished
-
-
-def _pick(folders: list[Path], word: str | None, run: Path) -> Path:
-    ends = {folder: _ends(folder) for folder in folders}
-    names = {
-        folder: (started.name.casefold(), folder.name) for folder, (started, _) in ends.items()
-    }
+def _pick_scenario(run: Path, word: str | None) -> Path:
+    """Returns the folder of the run's one scenario that matches `word`, preferring a failed one."""
+    folders = scenario_folders(run)
+    names, statuses = {}, {}
+    for folder in folders:
+        attempt = events.AttemptEvents(replay(folder))
+        names[folder], statuses[folder] = attempt.started.name, attempt.finished.status
     if word is not None:
         word = word.casefold()
-        exact = [folder for folder in folders if word in names[folder]]
-        folders = exact or [folder for folder in folders if word in names[folder][0]]
-    failed = [folder for folder in folders if ends[folder][1].status in _WORTH_A_BUNDLE]
-    if len(choices := failed or folders) == 1:
+        exact = [each for each in folders if word in (names[each].casefold(), each.name)]
+        folders = exact or [each for each in folders if word in names[each].casefold()]
+    choices = [each for each in folders if statuses[each] in _WORTH_A_BUNDLE] or folders
+    if len(choices) == 1:
         return choices[0]
-    listed = [f"{ends[each][1].status}: {ends[each][0].name} ({each})" for each in choices or ends]
     raise UsageError(
         f"a bundle holds one scenario, and {len(choices) or 'none'} of {run} would do",
         "pick one with -k NAME, or name its folder",
-        details=listed[:_LISTED],
+        details=[f"{statuses[each]}: {names[each]} ({each})" for each in choices or names][:20],
     )
 
 
 def _require_unchanged(started: events.ScenarioStarted) -> None:
+    """Raises UsageError if a file of the recipe is missing, or has changed since the run."""
     for name in (started.file, *started.sources):
         if not os.path.isfile(name):  # noqa: PTH113 (it takes any text, however odd)
             raise UsageError(
@@ -108,11 +106,11 @@ def _require_unchanged(started: events.ScenarioStarted) -> None:
             )
 
 
-def _find_again(started: events.ScenarioStarted) -> tuple[Scenario, int, dict[str, Any]]:
-    """The scenario, its place in the matrix, and the vars that have to be overridden to get it."""
+def _reload_scenario(started: events.ScenarioStarted) -> tuple[Scenario, int, dict[str, Any]]:
+    """Returns the scenario that ran, its index in the matrix, and the vars to override for it."""
     file = Path(started.file)
     cases = load([file], find_language, {}).scenarios
-    values, ran = list(map(_as_recorded, cases)), {**started.vars, **started.spellings}
+    values, ran = list(map(_vars_as_recorded, cases)), {**started.vars, **started.spellings}
     if ran in values:
         index = values.index(ran)
         return cases[index], index, {}
@@ -122,9 +120,15 @@ def _find_again(started: events.ScenarioStarted) -> tuple[Scenario, int, dict[st
         if not values or any(each.get(name) != value for each in values):
             overrides[name] = typed(value) if name in started.spellings else value
             cases = load([file], find_language, overrides).scenarios
-            values = list(map(_as_recorded, cases))
-    return loaded(file, overrides)[0], 0, overrides
+            values = list(map(_vars_as_recorded, cases))
+    return load_cases(file, overrides)[0], 0, overrides
 
 
-def _as_recorded(case: Scenario) -> dict[str, Any]:
-    return {**json.loads(encode(case.variables)), **spellings(case.variables)}
+def _vars_as_recorded(case: Scenario) -> dict[str, Any]:
+    """Returns a scenario's vars in the form in which its stored events have them."""
+    return {**json.loads(encode_json(case.variables)), **spellings(case.variables)}
+
+
+from_recipe = subject_from_recipe  # MOVED
+from_run = subject_from_run  # MOVED
+Subject = BundleSubject  # MOVED

@@ -1,1 +1,1 @@
-"""Compares pictures with baselines, and approves new ones. Knows no game."""
+"""This package compares pictures with their baselines, and approves new baselines."""

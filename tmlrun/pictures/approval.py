@@ -1,18 +1,19 @@
-"""Makes baselines from a run's pictures. The run may be a stranger's, so it is not trusted."""
+"""This module makes baselines from the pictures of a run, which may be a stranger's."""
 
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tmlrun import events
-from tmlrun.pictures.baselines import objection_to, percent
-from tmlrun.pictures.compare import Picture, Unreadable
+from tmlrun.pictures.baselines import Picture, UnreadablePicture, format_percent, why_not_a_baseline
 from tmlrun.problems import Problem, SetupError, UsageError
+from tmlrun.user_files import replacing_file
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """A `Comparison` is one comparison of a picture with its baseline, found in a stored run."""
+
     scenario: events.ScenarioStarted
     folder: Path
     event: events.Compared
@@ -21,75 +22,76 @@ class Comparison:
 
     @property
     def source(self) -> str:
+        """Returns the path of the actual picture, from the run's folder."""
         return f"{self.folder.name}/{self.event.actual}"
 
     @property
     def why(self) -> str:
+        """Describes what approving does to the baseline: "new", "replaced", or how much changes."""
         if self.event.differing is not None:
-            return f"{percent(round(self.event.differing, 6))} of its pixels changed"
+            return f"{format_percent(round(self.event.differing, 6))} of its pixels changed"
         return "replaced" if self.event.expected else "new"
 
     def is_picked_by(self, words: Sequence[str]) -> bool:
+        """Tells whether a word of `-k`, if there are any, is in its scenario, baseline or path."""
         names = f"{self.scenario.name}\n{self.event.baseline}\n{self.source}".casefold()
         return not words or any(word.casefold() in names for word in words)
 
-    def picture(self, name: str) -> Picture:
-        path = _resolved(self.folder, name)
+    def read_picture(self, name: str) -> Picture:
+        """Reads a picture from the scenario's folder, and refuses one outside it."""
+        path = _resolve_stored_path(self.folder, name)
         try:
             if not path.is_relative_to(self.folder.resolve()):
-                raise Unreadable("leads out of the run's folder")
+                raise UnreadablePicture("leads out of the run's folder")
             return Picture.read(path)
-        except Unreadable as why:
+        except UnreadablePicture as why:
             raise UsageError(f"{name} of {self.folder} {why}", "run the recipe again") from None
 
 
 @dataclass(frozen=True)
 class Approval:
+    """An `Approval` is the plan to make one of a run's pictures a baseline."""
+
     baseline: Path
     comparison: Comparison
     png: bytes | None
     """None if the baseline is this picture already."""
 
     def write(self) -> None:
-        """A baseline is replaced whole or not at all."""
+        """Writes the baseline, whole or not at all."""
         if self.png is None:
             return
-        aside = self.baseline.with_name(f".{uuid.uuid4().hex}.png")
         try:
             self.baseline.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                aside.write_bytes(self.png)
-                aside.replace(self.baseline)
-            finally:
-                aside.unlink(missing_ok=True)
+            with replacing_file(self.baseline) as temporary:
+                temporary.write_bytes(self.png)
         except OSError as error:
             message = f"{self.comparison.event.baseline} can't be written: {error.strerror}"
             raise SetupError(message, "check the disk and its permissions") from error
 
 
 def comparisons_in(folder: Path, stream: Iterable[events.Event]) -> Iterator[Comparison]:
-    started, *later = stream
-    assert isinstance(started, events.ScenarioStarted)
-    simulated = started.simulated or any(
-        event.simulated for event in later if isinstance(event, events.GameAnswered)
-    )
-    known_bugs = {
-        event.step
-        for event in later
-        if isinstance(event, events.StepFinished) and event.status == "xfailed"
-    }
-    for event in later:
-        if isinstance(event, events.Compared):
-            yield Comparison(started, folder, event, simulated, event.step in known_bugs)
+    """Yields each comparison with a baseline that the events of one attempt record."""
+    attempt = events.AttemptEvents(stream)
+    steps = attempt.of_type(events.StepFinished)
+    known_bugs = {each.step for each in steps if each.status == "xfailed"}
+    for event in attempt.of_type(events.Compared):
+        yield Comparison(
+            attempt.started, folder, event, attempt.simulated, event.step in known_bugs
+        )
 
 
 def plan_approvals(
     comparisons: Sequence[Comparison], projects: dict[str, Path], *, force: bool
 ) -> list[Approval]:
-    """All or nothing: raises UsageError with every objection. `projects` is by recipe file."""
+    """Plans a new baseline for each mismatch, or raises UsageError with every objection.
+
+    `projects` gives the project's folder for each recipe file.
+    """
     by_baseline: dict[Path, list[Comparison]] = {}
     for comparison in comparisons:
-        by_baseline.setdefault(_resolved(Path(), comparison.event.baseline), []).append(comparison)
+        baseline = _resolve_stored_path(Path(), comparison.event.baseline)
+        by_baseline.setdefault(baseline, []).append(comparison)
     approvals: list[Approval] = []
     problems: list[Problem] = []
     for baseline, group in by_baseline.items():
@@ -98,10 +100,10 @@ def plan_approvals(
         try:
             for each in group:
                 project = projects[each.scenario.file]
-                simulated = each.simulated or each.picture(each.event.actual).simulated
-                if objection := objection_to(baseline, project, simulated=simulated):
+                simulated = each.simulated or each.read_picture(each.event.actual).simulated
+                if objection := why_not_a_baseline(baseline, project, simulated=simulated):
                     raise UsageError(f"the baseline {each.event.baseline} {objection}")
-            approvals.append(_approval(baseline, group, force=force))
+            approvals.append(_plan_approval(baseline, group, force=force))
         except UsageError as error:
             problems += error.problems
     if problems:
@@ -109,38 +111,44 @@ def plan_approvals(
     return approvals
 
 
-def _approval(baseline: Path, group: list[Comparison], *, force: bool) -> Approval:
+def _plan_approval(baseline: Path, group: list[Comparison], *, force: bool) -> Approval:
+    """Plans one baseline. Refuses if its pictures disagree, or it changed since the run."""
     first = next(each for each in group if not each.event.matched)
-    picture, name = first.picture(first.event.actual), first.event.baseline
-    if not all(picture.looks_like(each.picture(each.event.actual)) for each in group):
+    picture, name = first.read_picture(first.event.actual), first.event.baseline
+    if not all(picture.has_same_pixels(each.read_picture(each.event.actual)) for each in group):
         raise UsageError(
             f"the run has different pictures for the baseline {name}",
             "pick one with -k, or give each shot a baseline of its own",
-            details=[each.source + " (it matched)" * each.event.matched for each in group[:20]],
+            details=[
+                f"{each.source} (it matched)" if each.event.matched else each.source
+                for each in group[:20]
+            ],
         )
+    approval = Approval(baseline, first, picture.png)
     if not baseline.exists():
-        return Approval(baseline, first, picture.png)
+        return approval
     try:
         present = Picture.read(baseline)
-    except Unreadable as why:
+    except UnreadablePicture as why:
         if force:
-            return Approval(baseline, first, picture.png)
+            return approval
         raise UsageError(f"the baseline {name} {why}", "add --force to replace it") from None
-    if present.looks_like(picture):
+    if present.has_same_pixels(picture):
         return Approval(baseline, first, None)
     expected = first.event.expected
-    if not force and not (expected and present.looks_like(first.picture(expected))):
-        raise UsageError(
-            f"{name} is not the picture that the run compared with",
-            "it has changed since: run again, or add --force to replace it",
-        )
-    return Approval(baseline, first, picture.png)
+    if force or (expected and present.has_same_pixels(first.read_picture(expected))):
+        return approval
+    raise UsageError(
+        f"{name} is not the picture that the run compared with",
+        "it has changed since: run again, or add --force to replace it",
+    )
 
 
-def _resolved(folder: Path, name: str) -> Path:
+def _resolve_stored_path(folder: Path, name: str) -> Path:
+    """Resolves a path that a run recorded, or raises UsageError if no file can have it."""
     try:
         path = (folder / name).resolve()
-        path.exists()
+        path.exists()  # raises for a name that is too long
     except (OSError, ValueError, RuntimeError):
         raise UsageError(f"the run is damaged: {name[:80]!r} can't be a file's name") from None
     return path

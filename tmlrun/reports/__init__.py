@@ -1,1 +1,1 @@
-"""Readers of the event stream."""
+"""This package writes the reports of a run from its events, and reads stored runs back."""

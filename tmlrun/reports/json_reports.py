@@ -1,144 +1,245 @@
-"""`report.json` for each scenario, and `summary.json` for the run."""
+"""This module models and writes `report.json` for each scenario and `summary.json` for the run.
 
-from collections.abc import Callable
+The published schemas are generated from these classes. A key that was added after a format's
+release has a default, so that the files of that release stay valid.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from tmlrun import events
-from tmlrun.reports.outcomes import Outcome, Outcomes
-from tmlrun.reports.problem_text import as_data
-from tmlrun.reports.results_folder import ATTEMPTS, write_whole
-from tmlrun.reports.stream import encode
+from tmlrun.problems import Problem
+from tmlrun.reports.results_folder import write_atomically
+from tmlrun.reports.stream import encode_json, field_values
+from tmlrun.reports.tally import AttemptResult, RunTally
 
 FORMAT = 1
 
 
-class _Report:
-    """Folds one scenario's events into its report."""
+def _described(description: str, default: Any = MISSING) -> Any:
+    """Declares a dataclass field with a description for the schema."""
+    return field(default=default, metadata={"description": description})
 
-    def __init__(self, started: events.ScenarioStarted) -> None:
-        self._lines: dict[int, bytes] = {}
-        """Each finished step, as text: as objects, the results of a long run fill the memory."""
-        self._running: dict[int, dict[str, Any]] = {}
-        self.data: dict[str, Any] = {
-            "format": FORMAT,
-            "name": started.name,
-            "status": "error",
-            "simulated": started.simulated,
-            "stand_in": started.stand_in,
-            **{key: getattr(started, key) for key in ("file", "game", "description", "tags")},
-            "vars": started.vars,
-            "started": started.started,
-            "attempt": started.attempt,
-            "reused_after": started.reused_after,
-            "earlier_attempts": [f"{ATTEMPTS}/{number}" for number in range(1, started.attempt)],
-            "launches": [],
-            "notes": [],
-            "captures": [],
-            "comparisons": [],
-            "logs": [],
-        }
 
-    def add(self, event: events.Event) -> None:
-        match event:
-            case events.StepStarted():
-                known = ("step", "kind", "label", "file", "line", "depth", "in_finally")
-                # A step that a killed run never finishes stays an error.
-                unfinished = {"status": "error", "duration_ms": 0}
-                self._running[event.step] = {key: getattr(event, key) for key in known} | unfinished
-            case events.StepFinished():
-                self._finish_step(event)
-            case events.GameAnswered():
-                self.data["simulated"] |= event.simulated
-                self.data["stand_in"] |= event.stand_in
-                self.data["launches"].append(event.facts)
-            case events.Note():
-                self.data["notes"].append({"step": event.step, "text": event.text})
-            case events.FileKept():
-                self.data[f"{event.role}s"].append({"step": event.step, "path": event.path})
-            case events.Compared():
-                self.data["comparisons"].append(event)
-            case events.ScenarioFinished():
-                self.data |= _verdict(event)
+@dataclass(kw_only=True)
+class ProblemRecord:
+    """A problem is what went wrong. Its place is null if no line of a recipe is to blame."""
 
-    def _finish_step(self, event: events.StepFinished) -> None:
-        extras = {
-            "summary": event.summary,
-            "unsynchronised": event.unsynchronised,
-            "problems": [as_data(problem) for problem in event.problems],
-        }
-        step = self._running.pop(event.step)
-        step |= {"status": event.status, "duration_ms": event.duration_ms}
-        step |= {key: value for key, value in extras.items() if value}
-        if event.result is not None:
-            step["result"] = event.result
-        self._lines[event.step] = encode(step)
+    message: str
+    advice: str
+    file: str | None
+    line: int | None
+    column: int | None
+    length: int | None
+    source: str | None = _described("The text of that line.")
+    details: Sequence[str] = _described("Compared values, a stack, the end of a log.")
+    included_from: Sequence[str]
+    fault: Literal["exception", "logged_error", "crash"] | None = _described(
+        "Set if the game or a mod went wrong by itself.", None
+    )
 
-    def as_json(self) -> bytes:
-        head = encode(self.data, indent=1).removesuffix(b"\n}\n")
-        lines = self._lines | {number: encode(step) for number, step in self._running.items()}
-        steps = b",\n  ".join(lines[number].rstrip() for number in sorted(lines))
-        return b'%b,\n "steps": [\n  %b\n ]\n}\n' % (head, steps)
+
+@dataclass(kw_only=True)
+class StepRecord:
+    step: int = _described("From 1, in the order in which steps start.")
+    kind: str
+    label: str
+    file: str
+    line: int
+    depth: int = _described("How many loops and includes are around it.")
+    in_finally: bool
+    status: events.StepStatus
+    duration_ms: float
+    summary: str = ""
+    unsynchronised: bool = False
+    problems: Sequence[ProblemRecord] = ()
+    result: Any = None
+
+
+@dataclass
+class FileRecord:
+    step: int | None
+    path: str = _described("From the folder of report.json.")
+
+
+@dataclass
+class _StoredFile:
+    format: Literal[1]
+
+
+@dataclass(kw_only=True)
+class _Ending:
+    """These are the keys in which both files say how an attempt ended."""
+
+    status: events.Status
+    exit_code: int
+    simulated: bool = _described("The simulator or the stand-in took the game's place.")
+    stand_in: bool = _described("It was the stand-in.", False)
+    caveats: Sequence[str] = _described("Why the result proves less than it seems to.", ())
+    attempt: int
+    reused_after: str | None = _described("The scenario that had the same game just before.", None)
+    duration_ms: float
+    checks: int = _described("How many checks ran.")
+    reason: str = _described("Why it was skipped, or which known bug showed.")
+    problems: Sequence[ProblemRecord]
+
+
+@dataclass(kw_only=True)
+class Report(_Ending, _StoredFile):
+    """report.json describes one attempt at one scenario."""
+
+    name: str
+    file: str
+    game: str
+    description: str | None
+    tags: Sequence[str]
+    vars: Mapping[str, Any]
+    started: str = _described("ISO 8601.")
+    earlier_attempts: Sequence[str] = _described("Their folders, from the scenario's.")
+    launches: Sequence[Mapping[str, Any]] = _described("What the game said had loaded.")
+    notes: Sequence[events.Note]
+    captures: Sequence[FileRecord]
+    comparisons: Sequence[events.Compared]
+    logs: Sequence[FileRecord]
+    steps: Sequence[StepRecord]
+
+
+@dataclass(kw_only=True)
+class AttemptRecord(_Ending):
+    folder: str = _described("From the run's folder.")
+    same_cause_as: str | None = _described("An earlier scenario that failed alike.", None)
+
+
+@dataclass(kw_only=True)
+class ScenarioRecord(AttemptRecord):
+    name: str
+    file: str
+    tags: Sequence[str]
+    earlier_attempts: Sequence[AttemptRecord]
+
+
+@dataclass(kw_only=True)
+class Summary(_StoredFile):
+    """summary.json describes one run, which passed only if exit_code is 0."""
+
+    version: str
+    started: str = _described("ISO 8601.")
+    duration_ms: float
+    exit_code: int
+    ran: int = _described("How many scenarios were neither skipped nor left unstarted.", 0)
+    total: int = 0
+    required: int = _described("How many had to run.", 0)
+    simulated: bool
+    stand_in: bool = False
+    caveats: Sequence[str] = _described("Those of all scenarios.", ())
+    counts: Mapping[events.Status, int] = _described("Of each scenario's last attempt.")
+    not_run: int
+    scenarios: Sequence[ScenarioRecord]
 
 
 class JsonReport:
-    def __init__(self, folder_of: Callable[[events.ScenarioStarted], Path]) -> None:
-        self._folder_of = folder_of
-        self._folder: Path
-        self._report: _Report
+    """A `JsonReport` listens to one attempt's events, and writes `report.json` at its end."""
+
+    def __init__(self, started: events.ScenarioStarted, folder: Path) -> None:
+        self._folder = folder
+        self._events: list[events.Event] = [started]
+        # A step is kept as JSON, since as objects the results of a long run would fill the memory.
+        self._steps: dict[int, bytes] = {}
+        self._running: dict[int, events.StepStarted] = {}
 
     def __call__(self, event: events.Event) -> None:
-        if isinstance(event, events.RunStarted | events.RunFinished):
-            return
-        if isinstance(event, events.ScenarioStarted):
-            self._folder, self._report = self._folder_of(event), _Report(event)
-        self._report.add(event)
-        if isinstance(event, events.ScenarioFinished):
-            write_whole(self._folder / "report.json", self._report.as_json())
+        match event:
+            case events.StepStarted():
+                self._running[event.step] = event
+            case events.StepFinished():
+                self._add_step(event)
+            case events.GameAnswered() | events.Note() | events.FileKept() | events.Compared():
+                self._events.append(event)
+            case events.ScenarioFinished():
+                # A step that a killed run never finished is an error.
+                for step in list(self._running):
+                    self._add_step(events.StepFinished(step, "error", 0))
+                self._write(events.AttemptEvents([*self._events, event]))
+
+    def _add_step(self, finished: events.StepFinished) -> None:
+        step = _fill_record(StepRecord, self._running.pop(finished.step), finished)
+        self._steps[finished.step] = encode_json(_omit_defaults(step)).rstrip()
+
+    def _write(self, attempt: events.AttemptEvents) -> None:
+        files = attempt.of_type(events.FileKept)
+        earlier = range(1, attempt.started.attempt)
+        report = _fill_record(
+            Report,
+            attempt.started,
+            attempt.finished,
+            format=FORMAT,
+            simulated=attempt.simulated,
+            stand_in=attempt.stand_in,
+            earlier_attempts=[f"{events.ATTEMPTS_FOLDER}/{number}" for number in earlier],
+            launches=attempt.launches,
+            notes=attempt.of_type(events.Note),
+            captures=[FileRecord(each.step, each.path) for each in files if each.role == "capture"],
+            comparisons=attempt.of_type(events.Compared),
+            logs=[FileRecord(each.step, each.path) for each in files if each.role == "log"],
+            steps=[],
+        )
+        # The steps are the last key, and take one line each.
+        head = encode_json(report, indent=1).removesuffix(b"]\n}\n")
+        steps = b",\n  ".join(self._steps[number] for number in sorted(self._steps))
+        write_atomically(self._folder / "report.json", b"%b\n  %b\n ]\n}\n" % (head, steps))
 
 
-def write_summary(results: Path, run: Outcomes) -> None:
-    summary = {
-        "format": FORMAT,
-        "ran": run.ran,
-        "total": run.total,
-        "required": run.finished.required,
-        "version": run.started.version,
-        "started": run.started.started,
-        "duration_ms": run.finished.duration_ms,
-        "exit_code": run.finished.exit_code,
-        "simulated": bool(run.substitutes),
-        "stand_in": any(outcome.stand_in for outcome in run.scenarios),
-        "caveats": list(run.caveats),
-        "counts": dict.fromkeys(get_args(events.Status), 0) | run.counts,
-        "not_run": run.finished.not_run,
-        "scenarios": [
-            {
-                "name": outcome.started.name,
-                "file": outcome.started.file,
-                "tags": outcome.started.tags,
-                **_in_short(outcome),
-                "earlier_attempts": [_in_short(attempt) for attempt in outcome.earlier],
-            }
-            for outcome in run.scenarios
-        ],
-    }
-    write_whole(results / "summary.json", encode(summary, indent=1))
+def write_summary(results: Path, run: RunTally) -> None:
+    """Writes `summary.json` for a finished run."""
+    scenarios = []
+    for result in run.scenarios:
+        earlier = [_attempt_record(AttemptRecord, attempt) for attempt in result.earlier]
+        scenarios.append(_attempt_record(ScenarioRecord, result, earlier_attempts=earlier))
+    summary = _fill_record(
+        Summary,
+        run.started,
+        run.finished,
+        format=FORMAT,
+        ran=run.ran,
+        total=run.total,
+        simulated=bool(run.substitutes),
+        stand_in=any(result.stand_in for result in run.scenarios),
+        caveats=list(run.caveats),
+        counts=dict.fromkeys(get_args(events.Status), 0) | run.counts,
+        scenarios=scenarios,
+    )
+    write_atomically(results / "summary.json", encode_json(summary, indent=1))
 
 
-def _in_short(outcome: Outcome) -> dict[str, Any]:
-    return {
-        "folder": outcome.folder,
-        "attempt": outcome.started.attempt,
-        "reused_after": outcome.started.reused_after,
-        "simulated": outcome.simulated,
-        "stand_in": outcome.stand_in,
-        "same_cause_as": outcome.same_cause_as,
-        **_verdict(outcome.finished),
-    }
+def problem_as_json(problem: Problem) -> dict[str, Any]:
+    """Converts a problem to the JSON data that the reports hold for it."""
+    place = asdict(problem.span) if problem.span else {}
+    values = {key: place.get(key) for key in ("file", "line", "column", "length")}
+    values |= {"source": place.get("text"), "included_from": list(map(str, problem.included_from))}
+    record = _fill_record(ProblemRecord, problem, details=list(problem.details), **values)
+    return _omit_defaults(record)
 
 
-def _verdict(finished: events.ScenarioFinished) -> dict[str, Any]:
-    known = ("status", "exit_code", "duration_ms", "checks", "reason", "caveats")
-    problems = [as_data(problem) for problem in finished.problems]
-    return {key: getattr(finished, key) for key in known} | {"problems": problems}
+def _attempt_record(model: type[AttemptRecord], result: AttemptResult, **values: Any) -> Any:
+    """Builds the record that `summary.json` holds for one attempt."""
+    values |= {"simulated": result.simulated, "stand_in": result.stand_in}
+    return _fill_record(model, result.started, result.finished, result, **values)
+
+
+def _fill_record(model: Any, *sources: Any, **values: Any) -> Any:
+    """Builds a dataclass from `values`, and for the rest from the sources' fields of that name."""
+    known: dict[str, Any] = {}
+    for source in sources:
+        known |= field_values(source)
+    if "problems" in known:
+        known["problems"] = tuple(map(problem_as_json, known["problems"]))
+    known |= values
+    return model(**{each.name: known[each.name] for each in fields(model)})
+
+
+def _omit_defaults(record: Any) -> dict[str, Any]:
+    """Returns the fields of a dataclass by name, without those that have their default value."""
+    values = field_values(record)
+    return {f.name: values[f.name] for f in fields(record) if values[f.name] != f.default}

@@ -1,4 +1,4 @@
-"""What can be done with finished runs: draw one again, merge several, remove old ones."""
+"""This module reads stored runs, to remake their reports, merge them or remove old ones."""
 
 import itertools
 import shutil
@@ -11,19 +11,11 @@ from pathlib import Path
 from tmlrun import __version__, events
 from tmlrun.exit_codes import ExitCode, exit_code_for_count, worst
 from tmlrun.problems import Problem, UsageError
-from tmlrun.reports import results_folder
-from tmlrun.reports.fan_out import FanOut
-from tmlrun.reports.outcomes import Outcomes
-from tmlrun.reports.replay import (
-    attempt_folders,
-    read_stream,
-    replay,
-    scenario_folders,
-    stored_runs,
-)
-from tmlrun.reports.results_folder import EVENTS, is_link, runs_folder
-from tmlrun.reports.stream import as_line
-from tmlrun.reports.wiring import drawn_for_run, drawn_for_scenario, run_reports
+from tmlrun.reports import results_folder, wiring
+from tmlrun.reports.results_folder import EVENTS, attempt_folders
+from tmlrun.reports.stream import DAMAGE_ADVICE, encode_event, read_stream, replay, scenario_folders
+from tmlrun.reports.tally import RunTally
+from tmlrun.saves.disk import is_link
 
 _MAY_STILL_RUN_SECONDS = 24 * 3600
 
@@ -36,51 +28,74 @@ class StoredRun:
     scenarios: list[Path]
     ran: int
     only_skipped: bool
+    """It is not a pass only because all of its scenarios were skipped."""
 
 
 @dataclass(frozen=True)
-class Drawn:
+class RedrawnRun:
     folder: Path
-    outcomes: Outcomes
+    outcomes: RunTally
     failures: list[Problem]
+    """The reports that couldn't be written."""
 
 
 def read_run(folder: Path) -> StoredRun:
-    """Reads all of it, so that what is damaged is refused before anything is written."""
+    """Reads and validates all of a stored run, so that damage is found before any writing."""
     scenarios = scenario_folders(folder)
     own = list(read_stream(folder))
     if not own or not isinstance(started := own[0], events.RunStarted):
-        raise UsageError(f"{folder / EVENTS} is cut short", "copy the results again, or run again")
-    verdicts = [_last_verdict(scenario) for scenario in scenarios]
-    codes = [verdict.exit_code for verdict in verdicts]
+        raise UsageError(f"{folder / EVENTS} is cut short", DAMAGE_ADVICE)
+    endings = []
+    for scenario in scenarios:
+        attempts = [events.AttemptEvents(replay(each)) for each in attempt_folders(scenario)]
+        endings.append(attempts[-1].finished)
+    codes = [each.exit_code for each in endings]
     not_run = max(0, started.scenarios - len(scenarios))
     if isinstance(finished := own[-1], events.RunFinished):
+        codes.append(finished.exit_code)
         # Scenarios that the run finished, but whose folders are gone, are not passes.
-        codes += [finished.exit_code, *[ExitCode.SETUP_FAILED] * (not_run > finished.not_run)]
+        if not_run > finished.not_run:
+            codes.append(ExitCode.SETUP_FAILED)
         duration_ms, required = finished.duration_ms, finished.required
     else:
         codes.append(ExitCode.SETUP_FAILED)
-        duration_ms, required = sum(verdict.duration_ms for verdict in verdicts), 0
+        duration_ms, required = sum(each.duration_ms for each in endings), 0
     if not set(codes) <= set(ExitCode):
         raise UsageError(f"{folder} is damaged: it holds an unknown exit code", "run again")
     is_whole = set(codes) <= {ExitCode.PASSED, ExitCode.INVALID} and not not_run
-    ran = sum(verdict.status != "skipped" for verdict in verdicts)
+    ran = sum(each.status != "skipped" for each in endings)
     only_skipped = is_whole and not ran and not required
     ending = events.RunFinished(worst(codes), duration_ms, not_run, required)
     return StoredRun(folder, started, ending, scenarios, ran, only_skipped)
 
 
-def _last_verdict(scenario: Path) -> events.ScenarioFinished:
-    every = (event for attempt in attempt_folders(scenario) for event in replay(attempt))
-    return [event for event in every if isinstance(event, events.ScenarioFinished)][-1]
+def scenarios_to_rerun(out: Path | None) -> set[tuple[str, str]]:
+    """Returns the file and name of each scenario that the last run failed or never reached.
+
+    If `out` holds a run, that counts as the last.
+    """
+    results = out if out and results_folder.is_run(out) else results_folder.last_run()
+    reached, failed = set(), set()
+    for folder in scenario_folders(results):
+        attempt = events.AttemptEvents(replay(folder))
+        reached.add((attempt.started.file, attempt.started.name))
+        if attempt.finished.exit_code:
+            failed.add((attempt.started.file, attempt.started.name))
+    run = next(read_stream(results), None)
+    if isinstance(run, events.RunStarted):
+        failed |= set(run.planned) - reached
+    if not failed:
+        raise UsageError(f"nothing failed in the last run, {results}", "leave out --last-failed")
+    return failed
 
 
-def redraw(run: StoredRun) -> Drawn:
-    return _draw(run, drawn_for_run(run.folder))
+def redraw(run: StoredRun) -> RedrawnRun:
+    """Writes a stored run's reports again from its events."""
+    return _write_reports(run, wiring.derived_run_reports(run.folder))
 
 
-def merge(runs: Sequence[StoredRun], out: Path | None, required: int = 0) -> Drawn:
-    """Copies the runs into a new one. They stay as they are."""
+def merge(runs: Sequence[StoredRun], out: Path | None, required: int = 0) -> RedrawnRun:
+    """Copies several runs into a new one, and writes its reports. The runs stay as they are."""
     _check_distinct(runs, out)
     _check_shards(runs)
     runs = sorted(runs, key=lambda run: run.started.shard or (0, 0))
@@ -102,14 +117,15 @@ def merge(runs: Sequence[StoredRun], out: Path | None, required: int = 0) -> Dra
         required,
     )
     with ExitStack() as held:
-        folder = results_folder.prepare(out, held)
-        reports = run_reports(folder)
-        scenarios = [_copy(scenario, folder) for run in runs for scenario in run.scenarios]
+        folder = results_folder.make_results_folder(out, held)
+        reports = wiring.run_reports(folder)
+        scenarios = [_copy_scenario(scenario, folder) for run in runs for scenario in run.scenarios]
         merged = StoredRun(folder, started, finished, scenarios, ran, only_skipped=False)
-        return _draw(merged, reports)
+        return _write_reports(merged, reports)
 
 
 def _check_distinct(runs: Sequence[StoredRun], out: Path | None) -> None:
+    """Raises UsageError if a run is named twice, or overlaps the output folder."""
     seen: set[Path] = set()
     for run in runs:
         place = run.folder.resolve()
@@ -122,6 +138,7 @@ def _check_distinct(runs: Sequence[StoredRun], out: Path | None) -> None:
 
 
 def _check_shards(runs: Sequence[StoredRun]) -> None:
+    """Raises UsageError if a shard is repeated, missing or of another run."""
     shards: dict[tuple[int, int], Path] = {}
     for run in runs:
         if (shard := run.started.shard) in shards:
@@ -139,21 +156,23 @@ def _check_shards(runs: Sequence[StoredRun]) -> None:
             raise UsageError(f"a shard is missing: {missing}", "name the folder of every shard")
 
 
-def _copy(scenario: Path, results: Path) -> Path:
-    names = itertools.chain([scenario.name], (f"{scenario.name}_{n}" for n in itertools.count(2)))
-    copy = next(results / name for name in names if not (results / name).exists())
-    shutil.copytree(
-        scenario, copy, ignore=lambda at, found: [n for n in found if is_link(Path(at, n))]
-    )
+def _copy_scenario(scenario: Path, results: Path) -> Path:
+    """Copies a scenario's folder into a run's, under a free name and without links."""
+    copy = results_folder.make_unique_folder(results, scenario.name)
+    shutil.copytree(scenario, copy, ignore=_list_links, dirs_exist_ok=True)
     for attempt in attempt_folders(copy) if copy.name != scenario.name else ():
-        first = as_line(next(_replay_in(copy, attempt)))
+        first = encode_event(next(_replay_relocated(copy, attempt)))
         rest = (attempt / EVENTS).read_bytes().partition(b"\n")[2]
-        results_folder.write_whole(attempt / EVENTS, first + rest)
+        results_folder.write_atomically(attempt / EVENTS, first + rest)
     return copy
 
 
-def _replay_in(scenario: Path, attempt: Path) -> Iterator[events.Event]:
-    """Where the files are counts, not where the stream says that they were."""
+def _list_links(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if is_link(Path(folder, name))]
+
+
+def _replay_relocated(scenario: Path, attempt: Path) -> Iterator[events.Event]:
+    """Yields an attempt's events, corrected to say where its files are now."""
     for event in replay(attempt):
         if isinstance(event, events.ScenarioStarted):
             event = replace(event, folder=scenario.name)
@@ -162,26 +181,28 @@ def _replay_in(scenario: Path, attempt: Path) -> Iterator[events.Event]:
         yield event
 
 
-def _draw(run: StoredRun, reports: dict[str, events.Listener]) -> Drawn:
-    outcomes = Outcomes()
+def _write_reports(run: StoredRun, reports: dict[str, events.Listener]) -> RedrawnRun:
+    """Replays a stored run to `reports`, and rewrites each attempt's own reports."""
+    tally = RunTally()
     attempt = run.folder
-    emit = FanOut({**drawn_for_scenario(lambda _: attempt), **reports, "the tally": outcomes.add})
+    of_attempts = wiring.derived_scenario_reports(lambda _: attempt)
+    emit = wiring.FanOut({**of_attempts, **reports, "the tally": tally.add})
     emit(run.started)
     for scenario in run.scenarios:
         for attempt in attempt_folders(scenario):
-            for event in _replay_in(scenario, attempt):
+            for event in _replay_relocated(scenario, attempt):
                 emit(event)
     emit(run.finished)
-    return Drawn(run.folder, outcomes, list(emit.failures.values()))
+    return RedrawnRun(run.folder, tally, list(emit.failures.values()))
 
 
 def prune(keep: int) -> list[Path]:
-    """Removes the results of all but the newest runs in the default place, and says which."""
-    folder = runs_folder()
+    """Removes all but the newest `keep` runs in `.tmlrun/runs`, and returns those removed."""
+    folder = results_folder.runs_folder()
     if any(is_link(each) for each in (folder, *folder.parents) if each.name not in ("", "..")):
         message = f"{folder} is reached through a link, and pruning follows none"
         raise UsageError(message, "remove the old runs yourself")
-    runs = [run for run in stored_runs() if not is_link(run)]
+    runs = [run for run in results_folder.stored_runs() if not is_link(run)]
     old = [run for run in runs[: max(0, len(runs) - keep)] if not _may_still_run(run)]
     for run in old:
         results_folder.remove_results(run)
@@ -192,6 +213,7 @@ def prune(keep: int) -> list[Path]:
 
 
 def _may_still_run(run: Path) -> bool:
+    """Tells whether a run is unfinished, and wrote an event within the last day."""
     stream = run / EVENTS
     is_recent = time.time() - stream.stat().st_mtime < _MAY_STILL_RUN_SECONDS
     return is_recent and b'\n{"event": "RunFinished"' not in stream.read_bytes()

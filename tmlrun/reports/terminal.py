@@ -1,4 +1,4 @@
-"""The run as it happens, for people."""
+"""This module prints a run on the terminal as it happens."""
 
 import textwrap
 import time
@@ -8,12 +8,17 @@ from pathlib import Path
 import click
 
 from tmlrun import events
-from tmlrun.reports.causes import same_cause_as
 from tmlrun.reports.console import Console
-from tmlrun.reports.outcomes import BAD, Outcome, Outcomes
-from tmlrun.reports.problem_text import draw, printable
-from tmlrun.reports.substitutes import Substitute, substitute_in
-from tmlrun.reports.wording import counted, duration, first_few, shortened
+from tmlrun.reports.formatting import (
+    format_duration,
+    format_problem,
+    format_same_cause,
+    join_first_few,
+    pluralize,
+    printable,
+    truncate,
+)
+from tmlrun.reports.tally import FAILING, AttemptResult, RunTally
 
 _MARKS = {
     "passed": ("ok", "green"),
@@ -28,92 +33,96 @@ _QUIET_SECONDS = 15
 
 
 class Terminal:
+    """A `Terminal` is the listener that prints each step, each scenario's end and a summary."""
+
     def __init__(self, results: Path, *, verbose: bool) -> None:
         self._console = Console()
         self._results = results
         self._verbose = verbose
         self._running: dict[int, events.StepStarted] = {}
-        self._run = Outcomes()
-        self._substitute: Substitute | None = None
+        self._run = RunTally()
         self._last_line_at = self._step_started_at = time.monotonic()
 
     def __call__(self, event: events.Event) -> None:
+        had_substitute = self._run.substitute
         self._run.add(event)
         match event:
             case events.ScenarioStarted():
-                self._scenario_started(event)
-            case events.GameAnswered() if not self._substitute:
-                self._announce(substitute_in(event))
+                self._show_scenario_start(event)
+            case events.GameAnswered() if not had_substitute:
+                self._warn_if_simulated()
             case events.StepStarted():
-                self._step_started(event)
+                self._show_step_start(event)
             case events.StepFinished():
-                self._step_finished(self._running.pop(event.step), event)
+                self._show_step_result(self._running.pop(event.step), event)
             case events.Progress():
-                self._progress(event.text)
+                self._show_progress(event.text)
             case events.Note():
-                self._line(_dim(f"        {printable(event.text)}"))
+                self._print(_dim(f"        {printable(event.text)}"))
             case events.ScenarioFinished():
-                self._scenario_finished(event)
+                self._show_scenario_result(event)
             case events.RunFinished():
-                self._run_finished()
+                self._show_run_summary()
 
-    def _line(self, text: str = "") -> None:
+    def _print(self, text: str = "") -> None:
         self._last_line_at = time.monotonic()
         self._console.line(text)
 
-    def _progress(self, text: str) -> None:
+    def _show_progress(self, text: str) -> None:
+        """Shows what a wait is for: in the status line, or as a line after a long silence."""
         if self._console.is_live:
             self._console.status(printable(text), self._step_started_at)
         elif time.monotonic() - self._last_line_at > _QUIET_SECONDS:
-            self._line(f"        {printable(text)[:160]}")
+            self._print(f"        {printable(text)[:160]}")
 
-    def _announce(self, substitute: Substitute | None) -> None:
-        self._substitute = substitute
-        if substitute:
+    def _warn_if_simulated(self) -> None:
+        if substitute := self._run.substitute:
             text = f"  {substitute.label.upper()}: this is tmlrun's {substitute.name}, not the game"
-            self._line(click.style(text, fg="magenta"))
+            self._print(click.style(text, fg="magenta"))
 
-    def _scenario_started(self, event: events.ScenarioStarted) -> None:
+    def _show_scenario_start(self, event: events.ScenarioStarted) -> None:
         self._step_started_at = time.monotonic()
         title = click.style(printable(event.name), bold=True)
-        again = f"  (attempt {event.attempt})" * (event.attempt > 1)
-        self._line(f"{title}  {_dim(printable(event.file))}{again}")
-        self._announce(substitute_in(event))
+        again = f"  (attempt {event.attempt})" if event.attempt > 1 else ""
+        self._print(f"{title}  {_dim(printable(event.file))}{again}")
+        self._warn_if_simulated()
 
-    def _is_shown(self, step: events.StepStarted) -> bool:
+    def _is_step_shown(self, step: events.StepStarted) -> bool:
+        """Tells whether to print a step, which a loop's later passes are only if verbose."""
         return self._verbose or max(step.passes, default=0) < _PASSES_SHOWN
 
-    def _step_started(self, step: events.StepStarted) -> None:
+    def _show_step_start(self, step: events.StepStarted) -> None:
         self._running[step.step], self._step_started_at = step, time.monotonic()
-        if step.holds_steps and self._is_shown(step):
-            self._line(f"        {'  ' * step.depth}{_label(step)}")
+        label = "  " * step.depth + _format_label(step)
+        if step.holds_steps and self._is_step_shown(step):
+            self._print(f"        {label}")
         if self._console.is_live:
-            self._console.status(f"{'  ' * step.depth}{_label(step)}", self._step_started_at)
+            self._console.status(label, self._step_started_at)
 
-    def _step_finished(self, step: events.StepStarted, event: events.StepFinished) -> None:
-        if event.status in ("passed", "skipped") and not self._is_shown(step):
+    def _show_step_result(self, step: events.StepStarted, event: events.StepFinished) -> None:
+        if event.status in ("passed", "skipped") and not self._is_step_shown(step):
             return
         mark, colour = _MARKS[event.status]
-        label = f"end of {step.kind}" if step.holds_steps else _label(step)
+        label = f"end of {step.kind}" if step.holds_steps else _format_label(step)
         remarks = [
-            shortened(printable(event.summary), 200),
-            "unsynchronised" * event.unsynchronised,
-            duration(event.duration_ms),
+            truncate(printable(event.summary), 200),
+            "unsynchronised" if event.unsynchronised else "",
+            format_duration(event.duration_ms),
         ]
-        self._line(
+        self._print(
             f"  {click.style(mark.ljust(5), fg=colour)} {'  ' * step.depth}{label}  "
             + _dim(f"({'; '.join(filter(None, remarks))})")
         )
 
-    def _scenario_finished(self, event: events.ScenarioFinished) -> None:
+    def _show_scenario_result(self, event: events.ScenarioFinished) -> None:
         self._console.rest()
-        outcome = self._run.scenarios[-1]
-        problems = () if outcome.same_cause_as else event.problems
+        result = self._run.scenarios[-1]
+        problems = () if result.same_cause_as else event.problems
         for problem in problems:
-            self._line(f"\n{textwrap.indent(draw(problem), '  ')}")
-        remark = counted(event.checks, "check")
-        if outcome.same_cause_as:
-            remark = same_cause_as(printable(outcome.same_cause_as))
+            self._print(f"\n{textwrap.indent(format_problem(problem), '  ')}")
+        remark = pluralize(event.checks, "check")
+        if result.same_cause_as:
+            remark = format_same_cause(printable(result.same_cause_as))
         elif event.status == "passed" and not event.checks:
             remark = "but it checked nothing"
         elif event.status in ("skipped", "xfailed"):
@@ -121,67 +130,70 @@ class Terminal:
         elif event.status == "flaky" and event.reason:
             remark += f"; {printable(event.reason)}"
         elif event.status == "flaky":
-            remark += f"; it passed only at attempt {outcome.started.attempt}"
+            remark += f"; it passed only at attempt {result.started.attempt}"
         if event.will_retry:
             remark += "; trying again"
         for caveat in event.caveats:
             remark += click.style(f"; caveat: {printable(caveat)}", fg="yellow")
-        colour = "yellow" if outcome.passed_with_caveats else _MARKS[event.status][1]
-        verdict = click.style(event.status, fg=colour, bold=True)
+        colour = "yellow" if result.passed_with_caveats else _MARKS[event.status][1]
+        status = click.style(event.status, fg=colour, bold=True)
         if problems:
-            self._line()
-        self._line(f"  {verdict} in {duration(event.duration_ms)}, {remark}\n")
+            self._print()
+        self._print(f"  {status} in {format_duration(event.duration_ms)}, {remark}\n")
 
-    def _run_finished(self) -> None:
+    def _show_run_summary(self) -> None:
         self._console.rest()
         sharing = defaultdict(list)
-        for outcome in self._run.scenarios:
-            sharing[outcome.same_cause_as].append(outcome.started.name)
-        for outcome in self._run.scenarios:
-            went_wrong = outcome.finished.status in (*BAD, "flaky") or outcome.earlier
-            if went_wrong and not outcome.same_cause_as:
-                self._recall(outcome)
-                if others := sharing.pop(outcome.started.name, None):
-                    self._line(f"      the same cause ended {printable(first_few(others))}")
-        self._line(verdict_line(self._run))
-        self._line(f"Results: {printable(str(self._results))}")
-        self._line(f"Report:  {printable(str(self._results / 'index.html'))}")
+        for result in self._run.scenarios:
+            sharing[result.same_cause_as].append(result.started.name)
+        for result in self._run.scenarios:
+            went_wrong = result.finished.status in (*FAILING, "flaky") or result.earlier
+            if went_wrong and not result.same_cause_as:
+                self._recap_failure(result)
+                if others := sharing.pop(result.started.name, None):
+                    self._print(f"      the same cause ended {printable(join_first_few(others))}")
+        self._print(format_run_summary(self._run))
+        self._print(f"Results: {printable(str(self._results))}")
+        self._print(f"Report:  {printable(str(self._results / 'index.html'))}")
 
-    def _recall(self, outcome: Outcome) -> None:
-        """What went wrong has scrolled away by now: say where it was, and where to read more."""
-        mark, colour = _MARKS[outcome.finished.status]
-        attempts = [*outcome.earlier, outcome]
+    def _recap_failure(self, result: AttemptResult) -> None:
+        """Prints where a scenario went wrong, and the path of each attempt's report."""
+        mark, colour = _MARKS[result.finished.status]
+        attempts = [*result.earlier, result]
         spans = (problem.span for each in attempts[::-1] for problem in each.finished.problems)
-        place = next(filter(None, spans), outcome.started.file)
-        named = printable(f"{outcome.started.name}  {place}")
-        self._line(f"{click.style(mark.ljust(5), fg=colour)} {named}")
-        if outcome.is_order_dependent:
-            self._line(f"      {printable(outcome.finished.reason)}")
+        place = next(filter(None, spans), result.started.file)
+        named = printable(f"{result.started.name}  {place}")
+        self._print(f"{click.style(mark.ljust(5), fg=colour)} {named}")
+        if result.is_order_dependent:
+            self._print(f"      {printable(result.finished.reason)}")
         for attempt in attempts:
-            which = f"attempt {attempt.started.attempt}: " * bool(outcome.earlier)
+            which = f"attempt {attempt.started.attempt}: " if result.earlier else ""
             page = self._results / attempt.folder / "report.html"
-            self._line(_dim(f"      {which}{printable(str(page))}"))
+            self._print(_dim(f"      {which}{printable(str(page))}"))
 
 
-def verdict_line(run: Outcomes) -> str:
-    """The tally, and below it a line for each caveat."""
-    colour = {"failed": "red", "caveat": "yellow", "passed": "green"}[run.look]
-    line = f"{click.style(run.tally, fg=colour, bold=True)} in {duration(run.finished.duration_ms)}"
+def format_run_summary(run: RunTally) -> str:
+    """Formats a run's counts and time in colour, with a line below for each caveat."""
+    colour = {"failed": "red", "caveat": "yellow", "passed": "green"}[run.overall_status]
+    line = click.style(run.counts_text, fg=colour, bold=True)
+    line += f" in {format_duration(run.finished.duration_ms)}"
     for substitute in run.substitutes:
         line += f" ({substitute.label})"
     if run.why_not_passed:
         line += f"; {run.why_not_passed}"
     for caveat, names in run.caveats.items():
-        text = printable(f"Caveat: {caveat} ({first_few(names)})")
+        text = printable(f"Caveat: {caveat} ({join_first_few(names)})")
         line += "\n" + click.style(text, fg="yellow")
     return line
 
 
-def _label(step: events.StepStarted) -> str:
-    return ("finally " if step.in_finally and not step.depth else "") + shortened(
-        printable(step.label), 100
-    )
+def _format_label(step: events.StepStarted) -> str:
+    label = truncate(printable(step.label), 100)
+    return f"finally {label}" if step.in_finally and not step.depth else label
 
 
 def _dim(text: str) -> str:
     return click.style(text, dim=True)
+
+
+verdict_line = format_run_summary  # MOVED

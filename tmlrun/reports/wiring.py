@@ -1,45 +1,101 @@
-"""Which reports a run writes. The keys name them in the message for one that fails."""
+"""This module lists the reports that a run writes, and hands each event to all of them.
+
+A report is a listener. Its key names it in the message that says that it couldn't be written.
+"""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from tmlrun.events import Listener, ScenarioStarted
-from tmlrun.reports import github
+from tmlrun.events import Event, Listener, RunFinished, RunStarted, ScenarioStarted
+from tmlrun.problems import Problem
+from tmlrun.reports import ci
 from tmlrun.reports.json_reports import JsonReport, write_summary
-from tmlrun.reports.junit import write_junit
-from tmlrun.reports.outcomes import at_the_end
-from tmlrun.reports.pages import ScenarioPage, write_index
-from tmlrun.reports.stream import RunStream, ScenarioStream
+from tmlrun.reports.pages import HtmlReport, write_index
+from tmlrun.reports.stream import ScenarioStreamWriter, append_to_run_stream
+from tmlrun.reports.tally import RunTally
+
+FolderOf = Callable[[ScenarioStarted], Path]
+
+
+class FanOut:
+    """A `FanOut` hands each event to every report, and notes any that fails without raising."""
+
+    def __init__(
+        self, reports: Mapping[str, Listener], failures: dict[str, Problem] | None = None
+    ) -> None:
+        self._reports = reports
+        self.failures = {} if failures is None else failures
+
+    def __call__(self, event: Event) -> None:
+        for name, report in self._reports.items():
+            try:
+                report(event)
+            except Exception as error:  # it must cost no other report, and no clean-up
+                cause = getattr(error, "strerror", None) or repr(error)
+                self.failures.setdefault(name, Problem(f"{name} could not be written: {cause}"))
 
 
 def scenario_reports(results: Path) -> dict[str, Listener]:
-    """All that is written inside a scenario's folder. They ignore the run's own events."""
-    return {
-        "a scenario's events.jsonl": ScenarioStream(results),
-        **drawn_for_scenario(lambda started: results / started.folder),
-    }
+    """Returns the listeners that write the files in each scenario's folder."""
+    derived = derived_scenario_reports(lambda started: results / started.folder)
+    return {"a scenario's events.jsonl": ScenarioStreamWriter(results), **derived}
 
 
 def run_reports(results: Path) -> dict[str, Listener]:
-    """Feed them one scenario after another, with all its attempts, live or replayed."""
-    reports: dict[str, Listener] = {"the run's events.jsonl": RunStream(results)}
-    reports |= drawn_for_run(results)
+    """Returns the listeners that report on the whole run. They take one scenario after another."""
+    stream = partial(append_to_run_stream, results)
+    reports: dict[str, Listener] = {"the run's events.jsonl": stream}
+    reports |= derived_run_reports(results)
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        reports["GitHub's annotations"] = at_the_end(github.annotate)
-        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-            reports["the job summary"] = at_the_end(partial(github.append_summary, Path(summary)))
+        reports["GitHub's annotations"] = _call_at_run_end(ci.print_annotations)
+        if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+            append = partial(ci.append_job_summary, Path(path))
+            reports["the job summary"] = _call_at_run_end(append)
     return reports
 
 
-def drawn_for_scenario(folder_of: Callable[[ScenarioStarted], Path]) -> dict[str, Listener]:
-    return {"report.json": JsonReport(folder_of), "report.html": ScenarioPage(folder_of)}
-
-
-def drawn_for_run(results: Path) -> dict[str, Listener]:
+def derived_scenario_reports(folder_of: FolderOf) -> dict[str, Listener]:
+    """Returns the listeners for those files of a scenario that can be remade from its events."""
     return {
-        "summary.json": at_the_end(partial(write_summary, results)),
-        "junit.xml": at_the_end(partial(write_junit, results)),
-        "index.html": at_the_end(partial(write_index, results)),
+        "report.json": _renew_for_each_attempt(JsonReport, folder_of),
+        "report.html": _renew_for_each_attempt(HtmlReport, folder_of),
     }
+
+
+def derived_run_reports(results: Path) -> dict[str, Listener]:
+    """Returns the listeners for those files of a run that can be remade from its events."""
+    return {
+        "summary.json": _call_at_run_end(partial(write_summary, results)),
+        "junit.xml": _call_at_run_end(partial(ci.write_junit, results)),
+        "index.html": _call_at_run_end(partial(write_index, results)),
+    }
+
+
+def _renew_for_each_attempt(
+    make_report: Callable[[ScenarioStarted, Path], Listener], folder_of: FolderOf
+) -> Listener:
+    """Returns a listener that makes a new report as each attempt starts, and feeds it."""
+    report: Listener
+
+    def listen(event: Event) -> None:
+        nonlocal report
+        if isinstance(event, ScenarioStarted):
+            report = make_report(event, folder_of(event))
+        elif not isinstance(event, RunStarted | RunFinished):
+            report(event)
+
+    return listen
+
+
+def _call_at_run_end(write: Callable[[RunTally], None]) -> Listener:
+    """Returns a listener that tallies a run, and calls `write` with the tally when it is over."""
+    tally = RunTally()
+
+    def listen(event: Event) -> None:
+        tally.add(event)
+        if isinstance(event, RunFinished):
+            write(tally)
+
+    return listen

@@ -1,1 +1,1 @@
-"""Takes secrets and personal details out of everything that is meant to be shared."""
+"""This package removes secrets and personal details from all that is meant to be shared."""

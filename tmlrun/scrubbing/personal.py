@@ -1,4 +1,4 @@
-"""Finds what tells who ran the game, and where: home folders, names, Steam ids and addresses."""
+"""This module removes what tells who ran the game, and where: homes, names, ids and addresses."""
 
 import getpass
 import ipaddress
@@ -10,7 +10,7 @@ from typing import Any
 
 from tmlrun.scrubbing.secrets import SECRET
 
-# The stand-ins mean nothing special in YAML, JSON, HTML or a path.
+# The placeholders mean nothing special in YAML, JSON, HTML or a path.
 HOME, USER, STEAM_ID, ADDRESS = "_home_", "_user_", "_steam_id_", "_address_"
 
 _SLASH = r"(?:/|\\{1,4})"
@@ -59,8 +59,10 @@ _SHORTEST_PEER = 3
 
 
 class PersonalDetails:
+    """A `PersonalDetails` learns user names from texts, and removes them and the like."""
+
     def __init__(self, versions: Iterable[str | None] = ()) -> None:
-        """`versions` are kept, though one of four numbers looks like an address."""
+        """Takes the `versions` to keep, since one of four numbers looks like an IP address."""
         self._versions = set(versions)
         home = Path.home()
         homes = {each for each in (home, home.resolve()) if len(each.parts) > 1}
@@ -72,20 +74,23 @@ class PersonalDetails:
             self._users.add(getpass.getuser())
 
     def learn(self, text: str) -> None:
-        """Remembers the owners of the home folders and the peers in a text."""
+        """Remembers the user names in a text: the owners of home folders, and a server's peers."""
         self._users.update(found["user"] for found in _ANY_HOME.finditer(text))
-        peers = filter(_is_a_name, _PEER.findall(text))
+        peers = filter(_is_account_name, _PEER.findall(text))
         self._users.update(peer for peer in peers if len(peer) >= _SHORTEST_PEER)
 
-    def without_places(self, text: str) -> str:
+    def scrub_locations(self, text: str) -> str:
+        """Replaces home folders, Steam ids, peers' names, and e-mail and IP addresses."""
         text = _ANY_HOME.sub(HOME, self._home.sub(HOME, text))
         text = _STEAM_ID.sub(STEAM_ID, text)
         if "@" in text:
-            text = _EMAIL.sub(lambda found: _unless_login(found[0]), text)
-        text = _PEER.sub(lambda found: USER if _is_a_name(found[0]) else found[0], text)
-        return _IPV4.sub(self._address, _IPV6.sub(self._address, text))
+            text = _EMAIL.sub(_replace_email, text)
+        text = _PEER.sub(lambda found: USER if _is_account_name(found[0]) else found[0], text)
+        text = _IPV6.sub(self._replace_ip_address, text)
+        return _IPV4.sub(self._replace_ip_address, text)
 
-    def without_names(self, text: str) -> str:
+    def scrub_user_names(self, text: str) -> str:
+        """Replaces each user name that was learnt, wherever it stands as a word."""
         either = "|".join(map(re.escape, sorted(self._users - {""}, key=len, reverse=True)))
         named = rf"(?<![^\W_])(?:{either or '(?!)'})(?![^\W_])"
         return re.sub(
@@ -95,19 +100,21 @@ class PersonalDetails:
             flags=re.IGNORECASE,
         )
 
-    def field(self, name: str, value: Any) -> Any:
-        """Removes what only the name or the type of a field gives away."""
+    def scrub_field(self, name: str, value: Any) -> Any:
+        """Replaces a numeric Steam id, or an IP address that its field's name gives away."""
         if isinstance(value, int) and _STEAM_ID.fullmatch(str(value)):
             return 0
         if isinstance(value, str) and _IPV4.fullmatch(value) and re.search(_ADDRESS_WORD, name):
             return ADDRESS if _is_remote(value) else value
         return value
 
-    def is_version(self, name: str, value: Any) -> bool:
+    def is_version_field(self, name: str, value: Any) -> bool:
+        """Tells whether a field holds a version that only looks like an IP address."""
         is_dotted = isinstance(value, str) and _IPV4.fullmatch(value) is not None
         return is_dotted and name.lower().endswith("version")
 
-    def _address(self, found: re.Match[str]) -> str:
+    def _replace_ip_address(self, found: re.Match[str]) -> str:
+        """Returns the placeholder for a matched IP address, unless it is local or a version."""
         text = found[0]
         # Without a digit, `Face::Add` is code.
         if not _is_remote(text) or not re.search(r"\d", text):
@@ -120,6 +127,7 @@ class PersonalDetails:
 
 
 def _is_remote(text: str) -> bool:
+    """Tells whether a text is an IP address other than a loopback or unspecified one."""
     try:
         address = ipaddress.ip_address(text)
     except ValueError:
@@ -128,7 +136,7 @@ def _is_remote(text: str) -> bool:
 
 
 def _reads_as_a_version(found: re.Match[str]) -> bool:
-    """Tells `Boss 2.1.4.3` from `peer 5.9.12.3`. In doubt it is an address."""
+    """Tells whether four numbers are a version (`Boss 2.1.4.3`). In doubt, they are an address."""
     if _USUAL_VERSION.fullmatch(found[0]):
         return True
     if not _SMALL_NUMBERS.fullmatch(found[0]):
@@ -142,10 +150,11 @@ def _reads_as_a_version(found: re.Match[str]) -> bool:
     return bool(_AFTER_A_NAME.search(before)) and not _ABOUT_THE_NETWORK.search(words)
 
 
-def _is_a_name(peer: str) -> bool:
+def _is_account_name(peer: str) -> bool:
+    """Tells whether a server's label for a peer is a name, and not an address with a port."""
     return not re.fullmatch(rf"(?:[\d.]+|{ADDRESS}|[\[\]\da-f:]*:[\]\da-f]*):\d+|{USER}", peer)
 
 
-def _unless_login(address: str) -> str:
-    """What is left of a URL's login looks like an e-mail address."""
-    return address if address.startswith(f"{SECRET}@") else ADDRESS
+def _replace_email(found: re.Match[str]) -> str:
+    """Returns the placeholder for an e-mail address, but keeps a URL's scrubbed login."""
+    return found[0] if found[0].startswith(f"{SECRET}@") else ADDRESS

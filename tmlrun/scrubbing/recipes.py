@@ -1,8 +1,8 @@
-"""Scrubs a recipe value by value, so that it still loads and keeps its lines and comments."""
+"""This module scrubs a recipe value by value, so that it still loads and keeps its lines."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML, nodes, tokens
 from ruamel.yaml.error import YAMLError
 
-from tmlrun.scrubbing.names import ALWAYS_SECRET, HINT, Secrecy
 from tmlrun.scrubbing.scrubber import Scrubber
+from tmlrun.scrubbing.secrets import ALWAYS_SECRET, HINT, Secrecy
+from tmlrun.user_files import decode_text
 
 _TEMPLATE = re.compile(r"\{\{(.{1,4096}?)\}\}", re.DOTALL)
 _VAR_OR_TEXT = re.compile(r"""'([^']*)'|"([^"]*)"|(?<![\w.])([^\W\d]\w*)(?![\w(])""")
@@ -19,6 +20,8 @@ _PLAIN = re.compile(r"[\w/][\w./ -]*")
 
 
 class _Scalar(NamedTuple):
+    """A `_Scalar` is a key or value in YAML, with the name and secrecy of its field."""
+
     node: nodes.ScalarNode
     name: str
     secrecy: Secrecy
@@ -26,32 +29,34 @@ class _Scalar(NamedTuple):
 
     @property
     def value(self) -> Any:
+        """Returns the scalar as a number if it is a plain whole one, else as text."""
         text = self.node.value
         is_number = not self.node.style and re.fullmatch(r"[1-9][0-9]{0,30}", text)
         return int(text) if is_number else text
 
 
-def scrubber_for_recipe(files: Iterable[Path]) -> Scrubber:
+def scrubber_for_recipe(
+    files: Iterable[Path], on_secret: Callable[[str], None] | None = None
+) -> Scrubber:
     """Returns a scrubber that has learnt from a recipe's file and those of its fragments."""
     texts = []
     for path in files:
         # A recipe from a pipe can't be read again.
         with suppress(OSError):
             if path.is_file():
-                content = path.read_bytes()
-                texts.append(content.decode(json.detect_encoding(content), "replace"))
-    scrubber = Scrubber()
+                texts.append(decode_text(path.read_bytes(), "replace"))
+    scrubber = Scrubber(on_secret=on_secret)
     learn_recipes(texts, scrubber)
     return scrubber
 
 
 def learn_recipes(texts: Sequence[str], scrubber: Scrubber) -> None:
-    """Learns from a recipe and its fragments, and follows `Password: "{{ word }}"` to `word`."""
-    roots = [_composed(text) for text in texts if HINT.search(text)]
+    """Learns the secrets in recipes, following `Password: "{{ word }}"` to the var `word`."""
+    roots = [_parse_yaml(text) for text in texts if HINT.search(text)]
     known = -1
     while known != len(scrubber.secret_names):
         known = len(scrubber.secret_names)
-        for scalar in (each for root in roots for each in _scalars(root, scrubber)):
+        for scalar in (each for root in roots for each in _list_scalars(root, scrubber)):
             expressions = _TEMPLATE.findall(scalar.node.value)
             if not expressions:
                 scrubber.learn(scalar.value, scalar.secrecy)
@@ -64,32 +69,35 @@ def learn_recipes(texts: Sequence[str], scrubber: Scrubber) -> None:
         scrubber.learn(text)
 
 
-def scrubbed_recipe(text: str, scrubber: Scrubber) -> str:
-    """The text must be valid YAML."""
-    # By where they end, since a node starts at its anchor and a token after it.
-    scalars = {each.node.end_mark.index: each for each in _scalars(_composed(text), scrubber)}
+def scrub_recipe(text: str, scrubber: Scrubber) -> str:
+    """Returns a recipe's text, which must be valid YAML, with all that is private replaced."""
+    # They are looked up by where they end, since a node starts at its anchor, a token after it.
+    found = _list_scalars(_parse_yaml(text), scrubber)
+    scalars = {each.node.end_mark.index: each for each in found}
     parts, done = [], 0
     for token in YAML(typ="safe", pure=True).scan(text):
         if isinstance(token, tokens.ScalarToken):
             start, end = token.start_mark.index, token.end_mark.index
-            parts.append(_without_private_comments(text[done:start], scrubber))
-            parts.append(_rewritten(text[start:end], scalars[end], scrubber))
+            parts.append(_scrub_comments(text[done:start], scrubber))
+            parts.append(_scrub_scalar(text[start:end], scalars[end], scrubber))
             done = end
-    return "".join([*parts, _without_private_comments(text[done:], scrubber)])
+    return "".join([*parts, _scrub_comments(text[done:], scrubber)])
 
 
-def _without_private_comments(between: str, scrubber: Scrubber) -> str:
+def _scrub_comments(between: str, scrubber: Scrubber) -> str:
+    """Scrubs the comments in the YAML that stands between two scalars."""
     return re.sub(r"#[^\r\n]*", lambda found: scrubber.text(found[0], keep_names=True), between)
 
 
-def _rewritten(written: str, scalar: _Scalar, scrubber: Scrubber) -> str:
+def _scrub_scalar(written: str, scalar: _Scalar, scrubber: Scrubber) -> str:
+    """Returns the YAML for a scrubbed scalar, on as many lines as it was written on."""
     value = scalar.value
     if scalar.is_key:
         [new] = scrubber.data({value: None}, keep_names=True)
     elif _TEMPLATE.search(scalar.node.value):
         new = scrubber.text(value, keep_names=True)
     else:
-        new = scrubber.field(value, scalar.name, scalar.secrecy, keep_names=True)
+        new = scrubber.scrub_field(value, scalar.name, scalar.secrecy, keep_names=True)
     if new == value:
         return written
     is_plain = not scalar.node.style and _PLAIN.fullmatch(str(new))
@@ -104,19 +112,21 @@ def _rewritten(written: str, scalar: _Scalar, scrubber: Scrubber) -> str:
     return json.dumps(new, ensure_ascii=False)[:-1] + continued + '"'
 
 
-def _composed(text: str) -> Any:
+def _parse_yaml(text: str) -> Any:
+    """Returns the root node of a YAML text, or None if it doesn't parse."""
     # The file may have been edited since it was loaded.
     with suppress(YAMLError, RecursionError):
         return YAML(typ="safe", pure=True).compose(text)
     return None
 
 
-def _scalars(root: Any, scrubber: Scrubber) -> Iterator[_Scalar]:
-    """Through aliases a scalar may come several times. If it is secret anywhere, that is last."""
+def _list_scalars(root: Any, scrubber: Scrubber) -> list[_Scalar]:
+    """Returns every scalar under a YAML node, the secret ones last."""
     found: list[_Scalar] = []
     seen: set[tuple[int, Secrecy]] = set()
 
     def visit(node: Any, name: str, secrecy: Secrecy, *, is_key: bool = False) -> None:
+        """Adds the scalars under a node to `found`."""
         if (id(node), secrecy) in seen:
             return
         seen.add((id(node), secrecy))
@@ -131,4 +141,5 @@ def _scalars(root: Any, scrubber: Scrubber) -> Iterator[_Scalar]:
                 visit(item, str(key.value), scrubber.secrecy_inside(secrecy, str(key.value)))
 
     visit(root, "", "unknown")
-    return iter(sorted(found, key=lambda each: each.secrecy in ALWAYS_SECRET))
+    # Through aliases a scalar may come several times. If it is secret anywhere, that must be last.
+    return sorted(found, key=lambda each: each.secrecy in ALWAYS_SECRET)

@@ -1,14 +1,24 @@
-"""The scrubber. It learns secrets and names from what it is shown, and then removes them."""
+"""This module removes secrets and personal details from text, JSON data, events and logs."""
 
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import fields, is_dataclass, replace
+from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from tmlrun.scrubbing.names import Secrecy, is_secret, secrecy_inside, secrecy_of
 from tmlrun.scrubbing.personal import PersonalDetails
-from tmlrun.scrubbing.secrets import SECRET, SECRET_URL, find_secrets, stand_in_for
+from tmlrun.scrubbing.secrets import (
+    SECRET,
+    SECRET_URL,
+    Secrecy,
+    find_secrets,
+    is_secret,
+    placeholder_for,
+    secrecy_inside,
+)
 
 # A shorter secret goes where it is named. Elsewhere, those letters are part of something else.
 _SHORTEST_LEARNT = 4
@@ -19,19 +29,29 @@ _EVERYDAY_WORDS = frozenset(
     {"password", "secret", "token", "server", "client", "singleplayer", "multiplayer", "default"}
     | {"player", "world", "Terraria", "tModLoader", "tmlrun"}
 )
+# Programs read these fields of events, and they hold only words of tmlrun's own.
+_FIXED_WORDS = {"status", "role", "what", "kind", "game", "started", "fault"}
+_KEPT_FILES = {"path", "actual", "expected", "difference"}
+# The run's own reports need these as they are, to find the files.
+_PLACES = {"file", "folder", "sources", "baseline"}
 
 
 class Scrubber:
-    """It always removes secrets. With `personal`, it also removes who ran the game, and where."""
+    """A `Scrubber` learns secrets and removes them. With `personal`, it removes who and where."""
 
-    def __init__(self, personal: PersonalDetails | None = None) -> None:
+    def __init__(
+        self,
+        personal: PersonalDetails | None = None,
+        on_secret: Callable[[str], None] | None = None,
+    ) -> None:
+        """Calls `on_secret`, if it is given, with each secret as it is learnt."""
         self.personal = personal
         self.secret_names: set[str] = set()
         """The names of vars that a recipe puts into a secret field."""
-        self._listener: Callable[[str], None] = lambda secret: None
+        self._on_secret = on_secret
         self._secrets: list[str] = []
-        self._stand_ins: dict[str, str] = {}
-        self._learnt: re.Pattern[str] | None = None
+        self._placeholders: dict[str, str] = {}
+        self._pattern: re.Pattern[str] | None = None
 
     def learn(self, value: Any, secrecy: Secrecy = "unknown") -> None:
         """Remembers the secrets in a text or in JSON data, to remove them wherever they recur."""
@@ -43,90 +63,97 @@ class Scrubber:
                 self.learn(item, secrecy)
         elif is_secret(secrecy, value):
             # A field that holds a number gets 0, and a command that repeats it must still agree.
-            self._remember(str(value), stand_in_for(value) if isinstance(value, str) else "0")
+            self._remember_secret(
+                str(value), placeholder_for(value) if isinstance(value, str) else "0"
+            )
         if isinstance(value, str):
             for found in find_secrets(value):
                 if found.is_certain:
                     secret = value[found.start : found.end]
-                    self._remember(secret, stand_in_for(secret))
+                    self._remember_secret(secret, placeholder_for(secret))
             if self.personal:
                 self.personal.learn(value)
 
     def report_to(self, listener: Callable[[str], None]) -> None:
         """Calls the listener with each secret that has been learnt, and with each later one."""
-        self._listener = listener
+        self._on_secret = listener
         for secret in self._secrets:
             listener(secret)
 
     def secrecy_inside(self, outer: Secrecy, name: str) -> Secrecy:
+        """Rates a field of a mapping by its name, and by whether it is in `secret_names`."""
         return "password" if name in self.secret_names else secrecy_inside(outer, name)
 
     def text(self, text: str, *, keep_names: bool = False) -> str:
-        """`keep_names` is for a recipe, where a user's name may be a character's or a step's."""
-        text = self.without_secrets(text)
+        """Returns a text with placeholders for all that is private.
+
+        `keep_names` leaves user names, which in a recipe may be a character's or a step's.
+        """
+        text = self._replace_secrets(text)
         if self.personal:
-            text = self.personal.without_places(text)
+            text = self.personal.scrub_locations(text)
             if not keep_names:
-                text = self.personal.without_names(text)
+                text = self.personal.scrub_user_names(text)
         return text
 
-    def without_secrets(self, text: str) -> str:
-        if self._stand_ins:
-            self._learnt = self._learnt or _any_of(self._stand_ins)
-            text = self._learnt.sub(lambda found: self._stand_ins.get(found[0], found[0]), text)
+    def _replace_secrets(self, text: str) -> str:
+        """Replaces the secrets that were learnt, and those that the text itself gives away."""
+        if self._placeholders:
+            self._pattern = self._pattern or _compile_pattern(self._placeholders)
+            text = self._pattern.sub(lambda hit: self._placeholders.get(hit[0], hit[0]), text)
         parts, done = [], 0
         for start, end, _ in sorted(find_secrets(text), key=lambda each: (each.start, -each.end)):
             if start >= done:
-                parts += [text[done:start], stand_in_for(text[start:end])]
+                parts += [text[done:start], placeholder_for(text[start:end])]
             done = max(done, end)
         return "".join([*parts, text[done:]]) if parts else text
 
-    def data(self, value: Any, name: str = "", *, keep_names: bool = False) -> Any:
-        """Returns JSON data of the same shape. `name` is that of the field that holds it."""
-        return self.field(value, name, secrecy_of(name), keep_names=keep_names)
+    def data(self, value: Any, *, keep_names: bool = False) -> Any:
+        """Returns a copy of JSON data with placeholders for all that is private."""
+        return self.scrub_field(value, "", "unknown", keep_names=keep_names)
 
-    def field(self, value: Any, name: str, secrecy: Secrecy, *, keep_names: bool = False) -> Any:
+    def scrub_field(self, value: Any, name: str, secrecy: Secrecy, *, keep_names: bool) -> Any:
+        """Returns a scrubbed copy of a field's value, given its name and how that was rated."""
         if isinstance(value, Mapping):
             scrubbed = {}
             for key, item in value.items():
                 inside = self.secrecy_inside(secrecy, str(key))
-                new_key = self._key(key, keep_names=keep_names)
-                scrubbed[new_key] = self.field(item, str(key), inside, keep_names=keep_names)
+                item = self.scrub_field(item, str(key), inside, keep_names=keep_names)
+                # A field of tmlrun's own keeps its name, also for a user who is called `player`.
+                if isinstance(key, str) and not re.fullmatch("[a-z_]+", key):
+                    key = self.text(key, keep_names=keep_names)
+                scrubbed[key] = item
             return scrubbed
         if isinstance(value, list | tuple):
-            return [self.field(item, name, secrecy, keep_names=keep_names) for item in value]
+            return [self.scrub_field(item, name, secrecy, keep_names=keep_names) for item in value]
         if is_secret(secrecy, value):
-            return stand_in_for(value) if isinstance(value, str) else 0
+            return placeholder_for(value) if isinstance(value, str) else 0
         if self.personal:
-            value = self.personal.field(name, value)
-            if self.personal.is_version(name, value):
+            value = self.personal.scrub_field(name, value)
+            if self.personal.is_version_field(name, value):
                 return value
         return self.text(value, keep_names=keep_names) if isinstance(value, str) else value
 
-    def _key(self, key: Any, *, keep_names: bool) -> Any:
-        """A field of tmlrun's own keeps its name, also for a user who is called `player`."""
-        if not isinstance(key, str) or re.fullmatch("[a-z_]+", key):
-            return key
-        return self.text(key, keep_names=keep_names)
-
-    def _remember(self, secret: str, stand_in: str) -> None:
+    def _remember_secret(self, secret: str, placeholder: str) -> None:
+        """Adds a secret to those to replace everywhere, unless it is too short or too common."""
         secret = secret.strip()
         if len(secret) < _SHORTEST_LEARNT or secret in _EVERYDAY_WORDS or SECRET in secret:
             return
-        if secret not in self._stand_ins and len(self._stand_ins) < _MOST_LEARNT:
-            self._stand_ins |= dict.fromkeys(_spellings(secret), stand_in)
-            if stand_in == SECRET_URL:
+        if secret not in self._placeholders and len(self._placeholders) < _MOST_LEARNT:
+            self._placeholders |= dict.fromkeys(_escaped_forms(secret), placeholder)
+            if placeholder == SECRET_URL:
                 # A mod may log only the part that authorises.
                 last_part = secret.rstrip("/").rpartition("/")[2]
                 if len(last_part) >= 12:
-                    self._stand_ins[last_part] = SECRET
-            self._learnt = None
+                    self._placeholders[last_part] = SECRET
+            self._pattern = None
             self._secrets.append(secret)
-            self._listener(secret)
+            if self._on_secret:
+                self._on_secret(secret)
 
 
-def _spellings(secret: str) -> Iterator[str]:
-    """A secret as it is, and as JSON, YAML and a URL write it."""
+def _escaped_forms(secret: str) -> Iterator[str]:
+    """Yields a secret as it is, and as JSON, YAML, a URL and a fault's signature write it."""
     yield secret
     yield json.dumps(secret)[1:-1]
     yield json.dumps(secret, ensure_ascii=False)[1:-1]
@@ -138,8 +165,9 @@ def _spellings(secret: str) -> Iterator[str]:
         yield re.sub(r"-?\d+", "#", secret)
 
 
-def _any_of(secrets: Mapping[str, str]) -> re.Pattern[str]:
-    """The stand-ins are matched too, so that a secret such as `example` doesn't change one."""
+def _compile_pattern(secrets: Mapping[str, str]) -> re.Pattern[str]:
+    """Compiles a pattern that matches any of the secrets, a short one only as a whole word."""
+    # The placeholders are matched too, so that a secret such as `example` doesn't change one.
     patterns = [re.escape(SECRET_URL), SECRET]
     for secret in sorted(secrets, key=len, reverse=True):
         pattern = re.escape(secret)
@@ -147,3 +175,59 @@ def _any_of(secrets: Mapping[str, str]) -> re.Pattern[str]:
             pattern = rf"(?<![^\W_]){pattern}(?![^\W_])"
         patterns.append(pattern)
     return re.compile("|".join(patterns))
+
+
+def scrub_logs(folder: Path, scrubber: Scrubber) -> None:
+    """Rewrites the logs and the captured texts in a scenario's folder without their secrets."""
+    found = (*folder.glob("logs/*"), *folder.glob("captures/*"))
+    paths = [path for path in found if path.suffix != ".png"]
+    for path in paths:
+        with suppress(OSError):
+            scrubber.learn(_read_losslessly(path))
+    for path in paths:
+        with suppress(OSError):
+            text = _read_losslessly(path)
+            if (scrubbed := scrubber.text(text)) != text:
+                path.write_bytes(scrubbed.encode(errors="surrogateescape"))
+
+
+def _read_losslessly(path: Path) -> str:
+    """Reads a file as UTF-8 in such a way that invalid bytes can be written back."""
+    return path.read_bytes().decode(errors="surrogateescape")
+
+
+def learn_event(value: Any, scrubber: Scrubber) -> None:
+    """Has the scrubber learn the secrets in every field of an event."""
+    if isinstance(value, tuple):
+        for item in value:
+            learn_event(item, scrubber)
+    elif is_dataclass(value):
+        for field in fields(value):
+            learn_event(getattr(value, field.name), scrubber)
+    else:
+        scrubber.learn(value)
+
+
+def scrub_event(value: Any, scrubber: Scrubber) -> Any:
+    """Returns a copy of an event, or of a part of one, with all that is private replaced."""
+    if isinstance(value, tuple):
+        return tuple(scrub_event(item, scrubber) for item in value)
+    if not is_dataclass(value) or isinstance(value, type):
+        return scrubber.data(value)
+    changes = {}
+    for field in fields(value):
+        name, old = field.name, getattr(value, field.name)
+        # Only the copy that leaves the machine, which is without personal details, changes paths.
+        if name in _FIXED_WORDS or (name in _KEPT_FILES | _PLACES and not scrubber.personal):
+            continue
+        if name in _KEPT_FILES:
+            changes[name] = old and scrub_file_name(old, scrubber)
+        else:
+            changes[name] = scrub_event(old, scrubber)
+    return replace(value, **changes)
+
+
+def scrub_file_name(name: str, scrubber: Scrubber) -> str:
+    """Returns a path with the stem of its file's name scrubbed."""
+    path = PurePosixPath(name)
+    return str(path.with_stem(scrubber.text(path.stem).replace("/", "_").replace(":", "_")))

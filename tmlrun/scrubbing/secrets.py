@@ -1,14 +1,51 @@
-"""Finds secrets in text: after a secret's name, or by a shape that only secrets have."""
+"""This module recognises secrets: by the name of their field, or by a shape that only they have.
+
+Games use the same words for other things: a key may be a keybind, a token an item, and a secret
+a boss. So the weaker words count only in certain places, or for a value that looks random.
+"""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
-
-from tmlrun.scrubbing.names import HINT, Secrecy, is_secret, secrecy_of
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 SECRET = "_secret_"
 SECRET_URL = f"https://example.invalid/{SECRET}"
 """A mod that parses its webhook's address still can, and nothing answers there."""
+
+Secrecy = Literal["password", "secret", "secret_if_random", "public", "unknown"]
+ALWAYS_SECRET = ("password", "secret")
+
+_PASSWORD = (
+    "password|passwd|passphrase|passcode|passkey|pwd|credential|webhook|connectionstring"
+    "|passwort|kennwort|motdepasse|contraseña|contrasena|senha|hasło|haslo|пароль|密码|密碼|密钥"
+)
+HINT = re.compile(rf"{_PASSWORD}|pass|pw|pin|key|token|secret|auth|hook|sig|cookie", re.IGNORECASE)
+"""Every secret's name holds one of these, so that most text needs no closer look."""
+
+_WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[^\W\da-zA-Z_]+")
+_PASSWORD_AT_THE_END = re.compile(rf"(?:{_PASSWORD})$")
+_SECRET_NAME = re.compile(
+    rf"{_PASSWORD}|(?:token|secret|cookie|authorization|pincode|(?:auth|access)code"
+    r"|(?:api|app|access|admin|auth|bot|client|discord|encryption|licen[cs]e|private|rcon|secret"
+    r"|server|session|shared|signing|ssh|steam|stream|web)key)"
+    r"s?(?:value|string|text|url|code|hash|phrase|word|list)?$"
+)
+_LAST_WORDS = {"pass", "pw", "pin", "auth", "oauth"}
+_WEAK_WORDS = {"key", "keys", "token", "tokens", "secret", "secrets", "hook", "sig"}
+# These describe a secret, and are not one.
+_DESCRIBES_A_SECRET = re.compile(
+    r"(?:name|mod|type|kind|mode|prompt|message|label|tooltip|title|hint|description|format|color"
+    r"|colour|length|count|rate|chance|interval|timeout|delay|attempts|retries|enabled|required"
+    r"|protected|port|version|config|settings|exception|item|seed|command)s?$"
+)
+_OTHER_MEANINGS = re.compile(
+    r"publickey|cancellationtoken|metadatatoken|hotkey|keybind|(?:gen|render|shader|draw)pass"
+    r"|(?:locali[sz]ation|translation|lang)key|mappins?$"
+)
+_IDENTIFIER_PATH = re.compile(r"[A-Z][A-Za-z_]*\d{0,3}(?:[./][A-Z][A-Za-z_]*\d{0,3})+")
+_KEYBIND = re.compile(r"(?:[A-Za-z]+\d{0,2}(?: ?[+,] ?|$))+")
+_NO_VALUE = {"", "null", "none", "true", "false", "0", "_secret_"}
 
 _URL_PART = r"""[^\s"'<>\\`,;)\]}]"""
 _SHAPES = re.compile(
@@ -39,7 +76,7 @@ _NAME = re.compile(
     r"(?<![\w-])(?:"
     r"(?P<flag>--?\w[\w-]{0,63}+)(?:[=:]|[ \t]+)"
     r"|(?P<name>(?i:(?:api|access|private) )?\w[\w-]{0,63}+)"
-    r"""(?:\\*["']\]?)?(?P<joint>[ \t]*(?:[=!]=|=>|[:=])[ \t]*"""
+    r"""(?:\\*["']\]?)?(?P<separator>[ \t]*(?:[=!]=|=>|[:=])[ \t]*"""
     r"""| (?:is|was|to) |(?=>[^<>\s]{1,200}+</)>)"""
     r")"
 )
@@ -51,7 +88,7 @@ _AFTER_A_COMMAND = re.compile(
     re.MULTILINE,
 )
 _QUOTED = re.compile(r"""\\"(?P<a>.*?)\\"|"(?P<b>(?:[^"\\\n]|\\.)*)"?|'(?P<c>(?:[^'\n]|'')*)'?""")
-_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_QUOTED_ITEM = re.compile(rf"[\s,]*+(?:{_QUOTED.pattern})")
 _BARE = re.compile(r"""(?:[^\s"'<,;&}\]]|[,;&'](?=\w)(?![\w ]{1,30}=)){1,1000}""")
 # The game joins the words after a flag, up to the next flag.
 _WORDS_BEFORE_A_FLAG = re.compile(r"(?: [^\s\"'+-]\S*){1,8}(?= [-+][a-z]|[ \t]*(?:[\r\n]|$))")
@@ -62,75 +99,122 @@ _COMPLAINT = re.compile(
 )
 
 
-class Found(NamedTuple):
+class SecretSpan(NamedTuple):
     start: int
     end: int
     is_certain: bool
     """Whether this text is a secret wherever else it stands. A plain word may be only prose."""
 
 
-def stand_in_for(secret: str) -> str:
+@lru_cache(maxsize=4096)
+def secrecy_of(name: str) -> Secrecy:
+    """Tells from a field's name how sure it is that the field holds a secret."""
+    words = [word.lower() for word in _WORDS.findall(name[-200:])]
+    joined = "".join(words)
+    if not words or "/" in name:
+        return "unknown"
+    if _OTHER_MEANINGS.search(joined) or _DESCRIBES_A_SECRET.search(joined):
+        return "public"
+    if _PASSWORD_AT_THE_END.search(joined):
+        return "password"
+    if _SECRET_NAME.search(joined) or words[-1] in _LAST_WORDS:
+        return "secret"
+    return "secret_if_random" if _WEAK_WORDS.intersection(words) else "unknown"
+
+
+def secrecy_inside(outer: Secrecy, name: str) -> Secrecy:
+    """Rates a field of a mapping. In a secret mapping all are secret, but for such as `Port`."""
+    own = secrecy_of(name)
+    return "secret" if outer in ALWAYS_SECRET and own not in ("public", "password") else own
+
+
+def is_secret(secrecy: Secrecy, value: object) -> bool:
+    """Tells whether a value is a secret, given how its field's name was rated."""
+    if isinstance(value, int) and not isinstance(value, bool):
+        if secrecy == "password":
+            return value != 0
+        # YAML reads a PIN as a number. A smaller or a round one is an amount or an id.
+        return secrecy == "secret" and value > 1000 and value % 100 != 0
+    if not isinstance(value, str) or value.strip().lower() in _NO_VALUE:
+        return False
+    if secrecy == "password":
+        return True
+    if secrecy == "secret_if_random":
+        return _looks_random(value)
+    # `MyMod/GoldToken` is content.
+    return secrecy == "secret" and not ("/" in value and _IDENTIFIER_PATH.fullmatch(value))
+
+
+def _looks_random(value: str) -> bool:
+    """Tells whether a text looks like a generated key, and not like a word or a keybind."""
+    if len(value) < 8 or " " in value or _IDENTIFIER_PATH.fullmatch(value):
+        return False
+    if len(value) >= 16 and len(re.findall(r"[a-z][A-Z]", value)) * 4 >= len(value):
+        return True
+    digits = len(re.findall(r"\d", value))
+    return digits >= 3 and not _KEYBIND.fullmatch(value[:100])
+
+
+def placeholder_for(secret: str) -> str:
+    """Returns what replaces a secret: a harmless URL for a URL, else `_secret_`."""
     return SECRET_URL if re.match(r"https?:", secret) else SECRET
 
 
-def find_secrets(text: str) -> Iterator[Found]:
-    """The results are in no order, and may overlap."""
+def find_secrets(text: str) -> Iterator[SecretSpan]:
+    """Yields where the secrets in a text are. The spans are in no order, and may overlap."""
     for shape in _SHAPES.finditer(text):
-        yield Found(*shape.span(), is_certain=True)
+        yield SecretSpan(*shape.span(), is_certain=True)
     for prefixed in _AFTER_A_PREFIX.finditer(text):
         start, end = prefixed.span(prefixed.lastgroup or 0)
-        yield Found(start, end, is_certain=True)
+        yield SecretSpan(start, end, is_certain=True)
         if (colon := text.find(":", start, end)) >= 0:
-            yield Found(colon + 1, end, is_certain=True)
+            yield SecretSpan(colon + 1, end, is_certain=True)
     for command in _AFTER_A_COMMAND.finditer(text):
-        yield Found(*command.span("value"), is_certain=not command["value"].isalpha())
+        yield SecretSpan(*command.span("value"), is_certain=not command["value"].isalpha())
     if HINT.search(text):
         done = 0
         for name in _NAME.finditer(text):
             if name.start() >= done:
-                for found in _value_after(name):
+                for found in _find_value_after(name):
                     done = max(done, found.end)
                     yield found
 
 
-def _value_after(name: re.Match[str]) -> Iterator[Found]:
+def _find_value_after(name: re.Match[str]) -> Iterator[SecretSpan]:
+    """Yields the span of each secret value that follows a matched field name or flag."""
     text, start = name.string, name.end()
     secrecy = secrecy_of(name["flag"] or name["name"])
     if secrecy in ("public", "unknown"):
         return
     if text.startswith("[", start):
         start += 1
-        while quoted := _QUOTED.match(text, _next_item(text, start)):
+        while quoted := _QUOTED_ITEM.match(text, start):
             if is_secret(secrecy, quoted[quoted.lastgroup or 0]):
-                yield Found(*quoted.span(quoted.lastgroup or 0), is_certain=True)
+                yield SecretSpan(*quoted.span(quoted.lastgroup or 0), is_certain=True)
             start = quoted.end()
     elif quoted := _QUOTED.match(text, start):
         value = quoted[quoted.lastgroup or 0]
         if is_secret(secrecy, value) and "{{" not in value:
-            yield Found(*quoted.span(quoted.lastgroup or 0), is_certain=True)
+            yield SecretSpan(*quoted.span(quoted.lastgroup or 0), is_certain=True)
     elif (bare := _BARE.match(text, start)) and is_secret(secrecy, bare[0].rstrip(".)\\")):
-        yield from _bare_value(name, bare[0].rstrip(".)\\"), secrecy)
+        yield from _find_unquoted_value(name, bare[0].rstrip(".)\\"), secrecy)
 
 
-def _next_item(text: str, start: int) -> int:
-    gap = _BETWEEN_ITEMS.match(text, start)
-    return gap.end() if gap else start
-
-
-def _bare_value(name: re.Match[str], value: str, secrecy: Secrecy) -> Iterator[Found]:
-    text, start, joint = name.string, name.end(), (name["joint"] or "").strip()
-    end = start + len(value)
+def _find_unquoted_value(name: re.Match[str], value: str, secrecy: Secrecy) -> Iterator[SecretSpan]:
+    """Yields the span of an unquoted value after a secret's name, unless it reads as prose."""
+    text, separator = name.string, (name["separator"] or "").strip()
+    start, end = name.end(), name.end() + len(value)
     is_next_flag = name["flag"] and re.match(r"[-+]+[a-zA-Z]", value)
     is_only_marks = not re.search(r"\w", value)
     if is_next_flag or is_only_marks or value[0] in "{:=(":
         return
     if value in ("Bearer", "Basic", "Bot") and (token := _BARE.match(text, end + 1)):
-        yield Found(*token.span(), is_certain=True)
+        yield SecretSpan(*token.span(), is_certain=True)
         return
     is_word = value.isalpha()
     is_amount = value.isdigit() and len(value) < 4 and secrecy != "password"
     complains = _COMPLAINT.search(text[max(0, name.start() - 12) : name.start()])
-    if joint in ("is", "was", "to", "==", "!=", "=>"):
+    if separator in ("is", "was", "to", "==", "!=", "=>"):
         # In a sentence or an expression, only a value with a digit stands out from the words.
         if not re.search(r"\d", value) or len(value) < 4:
             return
@@ -139,8 +223,8 @@ def _bare_value(name: re.Match[str], value: str, secrecy: Secrecy) -> Iterator[F
     more = None
     if name["flag"]:
         more = _WORDS_BEFORE_A_FLAG.match(text, end)
-    elif is_word and joint == ":":
+    elif is_word and separator == ":":
         more = _MORE_WORDS.match(text, end)
-    yield Found(start, end, is_certain=not is_word or (joint != ":" and not more))
+    yield SecretSpan(start, end, is_certain=not is_word or (separator != ":" and not more))
     if more:
-        yield Found(start, more.end(), is_certain=True)
+        yield SecretSpan(start, more.end(), is_certain=True)

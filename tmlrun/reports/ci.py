@@ -1,0 +1,218 @@
+"""This module writes the reports for CI: `junit.xml`, and GitHub's annotations and job summary."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+import click
+
+from tmlrun.problems import Problem
+from tmlrun.reports.formatting import (
+    format_duration,
+    format_plain_problem,
+    format_same_cause,
+    join_first_few,
+    markdown_fence,
+    printable,
+    truncate,
+)
+from tmlrun.reports.results_folder import write_atomically
+from tmlrun.reports.tally import FAILING, AttemptResult, RunTally
+
+_JUNIT_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped", "xfailed": "skipped"}
+# GitHub drops a step's whole summary when it is over 1 MiB.
+_SUMMARY_BYTES = 500_000
+_SUMMARY_ROWS = 200
+_EMOJI = {"failed": "❌", "error": "❌", "flaky": "⚠️", "caveat": "⚠️", "passed": "✅"}
+_MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def write_junit(results: Path, run: RunTally) -> None:
+    """Writes `junit.xml` in the dialect of Maven's Surefire, which has a place for retries."""
+    by_file = defaultdict(list)
+    for result in run.scenarios:
+        by_file[result.started.file].append(result)
+    time = _format_seconds(run.finished.duration_ms)
+    root = Element("testsuites", name=f"tmlrun: {run.counts_text}", time=time)
+    root.extend(_junit_suite(file, scenarios) for file, scenarios in by_file.items())
+    if run.why_not_passed:
+        # A server that reads only this file must not take the run for a pass.
+        suite = SubElement(root, "testsuite", name="tmlrun")
+        case = SubElement(suite, "testcase", name="the run", classname="tmlrun", time="0")
+        SubElement(case, "error", type="error", message=f"{run.counts_text}; {run.why_not_passed}")
+    for element in (root, *root):
+        element.set("tests", str(len(element.findall(".//testcase"))))
+        element.set("failures", str(len(element.findall(".//failure"))))
+        element.set("errors", str(len(element.findall(".//error"))))
+    for suite in root:
+        suite.set("skipped", str(len(suite.findall(".//skipped"))))
+    ElementTree.indent(root)
+    document = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    write_atomically(results / "junit.xml", document + b"\n")
+
+
+def _junit_suite(file: str, scenarios: list[AttemptResult]) -> Element:
+    """Builds the `testsuite` element for the scenarios of one recipe file."""
+    suite = Element("testsuite", name=printable(file), file=printable(file))
+    suite.set("time", _format_seconds(sum(each.finished.duration_ms for each in scenarios)))
+    suite.set("timestamp", printable(scenarios[0].started.started[:19]))
+    properties = SubElement(suite, "properties")
+    simulated = str(any(each.simulated for each in scenarios)).lower()
+    SubElement(properties, "property", name="simulated", value=simulated)
+    if any(each.stand_in for each in scenarios):
+        SubElement(properties, "property", name="stand_in", value="true")
+    for caveat in dict.fromkeys(text for each in scenarios for text in each.finished.caveats):
+        SubElement(properties, "property", name="caveat", value=printable(caveat))
+    # Servers split a class name at its dots, and show the parts as a tree.
+    dotted = re.sub(r"[/.]+", ".", file.removesuffix(PurePosixPath(file).suffix)).strip(".")
+    suite.extend(_junit_case(each, printable(dotted)) for each in scenarios)
+    return suite
+
+
+def _junit_case(result: AttemptResult, classname: str) -> Element:
+    """Builds the `testcase` element for a scenario and its earlier attempts."""
+    status = result.finished.status
+    name, time = printable(result.started.name), _format_seconds(result.finished.duration_ms)
+    case = Element("testcase", name=name, classname=classname, time=time)
+    if status in _JUNIT_TAGS:
+        tag, message = _JUNIT_TAGS[status], printable(result.headline)
+        SubElement(case, tag, type=status, message=message).text = _format_problems(result)
+    for attempt in result.earlier:
+        tag = "flaky" if status == "flaky" else "rerun"
+        tag += "Failure" if attempt.finished.status == "failed" else "Error"
+        message = printable(attempt.headline)
+        element = SubElement(case, tag, type=attempt.finished.status, message=message)
+        SubElement(element, "stackTrace").text = _format_problems(attempt)
+        SubElement(element, "system-out").text = _format_system_out(attempt)
+    SubElement(case, "system-out").text = _format_system_out(result)
+    return case
+
+
+def _format_problems(result: AttemptResult) -> str:
+    return "\n\n".join(map(format_plain_problem, result.finished.problems))
+
+
+def _format_system_out(result: AttemptResult) -> str:
+    """Formats an attempt's output for JUnit: any simulator notice, caveats, its report's path."""
+    lines = [f"CAVEAT: {caveat}" for caveat in result.finished.caveats]
+    if substitute := result.substitute:
+        lines.insert(0, f"{substitute.label.upper()}: {substitute.notice}")
+    lines.append(f"Report: {result.folder}/report.html")
+    return "\n".join(map(printable, lines))
+
+
+def _format_seconds(milliseconds: float) -> str:
+    return f"{milliseconds / 1000:.3f}"
+
+
+def print_annotations(run: RunTally) -> None:
+    """Prints the commands that make GitHub mark failures, flaky scenarios and caveats."""
+    for result in run.scenarios:
+        status = result.finished.status
+        for caveat in result.finished.caveats:
+            _annotate_problem("warning", result, Problem(f"Caveat: {caveat}"))
+        if status in FAILING and not result.same_cause_as:
+            for problem in result.finished.problems or [Problem(status)]:
+                _annotate_problem("error", result, problem)
+        elif status == "flaky":
+            earlier = (problem for each in result.earlier for problem in each.finished.problems)
+            problem = next(earlier, Problem("it passed only when retried"))
+            if result.is_order_dependent:
+                problem = replace(problem, advice=result.finished.reason)
+            _annotate_problem("warning", result, problem)
+    if run.why_not_passed:
+        _print_github_command("error", f"{run.counts_text}; {run.why_not_passed}", title="tmlrun")
+    elif not run.finished.exit_code and run.ran < run.total:
+        _print_github_command("warning", run.counts_text, title="tmlrun")
+
+
+def _annotate_problem(level: str, result: AttemptResult, problem: Problem) -> None:
+    """Prints a GitHub annotation that shows a problem at its line of the recipe."""
+    span = problem.span
+    file = printable(span.file if span else result.started.file)
+    path, root = Path(file).resolve(), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+    place = {"file": path.relative_to(root).as_posix() if path.is_relative_to(root) else file}
+    if span:
+        end = span.column + max(span.length, 1) - 1
+        place |= {"line": str(span.line), "col": str(span.column), "endColumn": str(end)}
+    state: str = result.finished.status
+    if result.substitute:
+        state += f", {result.substitute.label}"
+    title = f"{truncate(result.started.name, 200)} ({state})"
+    lines = map(printable, filter(None, (problem.message, *problem.details, problem.advice)))
+    _print_github_command(level, truncate("\n".join(lines), 4000), **place, title=title)
+
+
+def _print_github_command(name: str, message: str, **properties: str) -> None:
+    listed = ",".join(
+        f"{key}={printable(value).translate(_PROPERTY_ESCAPES)}"
+        for key, value in properties.items()
+    )
+    # This can't go through `say`, which keeps any line from being a command.
+    with suppress(BrokenPipeError):
+        click.echo(f"::{name} {listed}::{message.translate(_MESSAGE_ESCAPES)}")
+
+
+def append_job_summary(path: Path, run: RunTally) -> None:
+    """Appends the run's results to GitHub's job summary, as far as its size limit allows."""
+    with path.open("ab") as file:
+        room = _SUMMARY_BYTES
+        for block in _job_summary_blocks(run):
+            encoded = f"\n{block}\n".encode()
+            room -= len(encoded)
+            if room < 0:
+                file.write(b"\nThe rest is in `index.html`.\n")
+                break
+            file.write(encoded)
+
+
+def _job_summary_blocks(run: RunTally) -> Iterator[str]:
+    """Yields the job summary in Markdown: a heading, notices, a table and each failure."""
+    emoji, duration = _EMOJI[run.overall_status], format_duration(run.finished.duration_ms)
+    ending = f"; {run.why_not_passed}" if run.why_not_passed else ""
+    yield f"### {emoji} tmlrun: {run.counts_text} in {duration}{ending}"
+    for substitute in run.substitutes:
+        yield f"> **{substitute.label.capitalize()}**: {substitute.notice}."
+    for caveat, names in run.caveats.items():
+        yield f"> **Caveat**: {_inline_code(caveat)} in {_inline_code(join_first_few(names))}"
+    rows = ["| Status | Scenario | Time | Report |", "| --- | --- | --: | --- |"]
+    yield "\n".join([*rows, *map(_format_table_row, run.worst_first[:_SUMMARY_ROWS])])
+    if len(run.scenarios) > _SUMMARY_ROWS:
+        yield f"{len(run.scenarios) - _SUMMARY_ROWS:,} more are in `index.html`."
+    for result in run.worst_first:
+        for attempt in (*result.earlier, result):
+            if attempt.finished.status in FAILING and not attempt.same_cause_as:
+                title = _inline_code(attempt.started.name)
+                if result.earlier:
+                    title += f", attempt {attempt.started.attempt}"
+                text = truncate(_format_problems(attempt), 6000)
+                fence = markdown_fence(text, at_least=3)
+                yield f"#### {title}\n\n{fence}text\n{text}\n{fence}"
+
+
+def _format_table_row(result: AttemptResult) -> str:
+    """Formats a scenario's status, name, time and report as a row of a Markdown table."""
+    state = f"{_EMOJI.get(result.finished.status, '➖')} {result.finished.status}"
+    if result.passed_with_caveats:
+        state = "⚠️ passed with caveats"
+    if result.substitute:
+        state += f" ({result.substitute.label})"
+    if result.same_cause_as:
+        state += f", {_inline_code(format_same_cause(result.same_cause_as))}"
+    name, page = _inline_code(result.started.name), _inline_code(f"{result.folder}/report.html")
+    cells = (state, name, format_duration(result.finished.duration_ms), page)
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _inline_code(text: str) -> str:
+    """Formats text as Markdown code, in which GitHub ignores markup, links, @names and :emoji:."""
+    text = truncate(printable(text), 200)
+    fence = markdown_fence(text, at_least=1)
+    return f"{fence} {text} {fence}"
