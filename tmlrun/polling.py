@@ -1,60 +1,65 @@
-"""Reading files that another process is writing, and waiting for them."""
+"""These functions read files that another process is writing, and wait for them to change."""
 
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-Version = tuple[int, int, int]
-"""A file's time of change, size and inode: enough to see that it has been written again."""
+Watch = Callable[[], None]
+"""A watch is called during a wait, and raises to end it, as when the game has crashed."""
 
-EAGER_FOR = 0.3
-EAGER_PAUSE = 0.002
-PATIENT_PAUSE = 0.02
-WATCH_EVERY = 0.05
-SETTLES_IN = 0.025
-"""Longer than a frame: a text that stays the same for this long is taken to be finished."""
+_FAST_POLLING_SECONDS = 0.3
+_FAST_INTERVAL = 0.002
+_SLOW_INTERVAL = 0.02
+_WATCH_INTERVAL = 0.05
 
 
-def version(path: Path) -> Version | None:
-    """None unless it is a plain file: a link could lead anywhere, and a pipe would block."""
+class FileVersion(NamedTuple):
+    """These facts about a file are enough to see that it has been written again."""
+
+    modified_ns: int
+    size: int
+    inode: int
+
+
+def file_version(path: Path) -> FileVersion | None:
+    """Returns the version of a plain file, or None for anything else."""
     try:
         status = path.lstat()
     except (FileNotFoundError, NotADirectoryError):
         return None
+    # A link could lead anywhere, and reading a pipe would block.
     if not stat.S_ISREG(status.st_mode):
         return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    return FileVersion(status.st_mtime_ns, status.st_size, status.st_ino)
 
 
-def versions(paths: Iterable[Path]) -> dict[Path, Version | None]:
-    return {path: version(path) for path in paths}
-
-
-def age(path: Path) -> float | None:
-    """Seconds since the file was written."""
-    found = version(path)
-    return None if found is None else max(0.0, time.time() - found[0] / 1e9)
+def file_age(path: Path) -> float | None:
+    """Returns the seconds since a plain file was written, or None if there is none."""
+    version = file_version(path)
+    return None if version is None else max(0.0, time.time() - version.modified_ns / 1e9)
 
 
 def read_text(path: Path) -> str | None:
+    """Returns the text of a plain UTF-8 file, or None if there is none."""
     try:
-        return path.read_bytes().decode("utf-8-sig", "replace") if version(path) else None
+        return path.read_bytes().decode("utf-8-sig", "replace") if file_version(path) else None
     except FileNotFoundError:
         return None
 
 
 def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, leaves alone the odd separators that names and chat can hold."""
+    """Splits at LF and CRLF only, since names and chat can hold Unicode's other line breaks."""
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
-def insist(action: Callable[[], T]) -> T:
-    """Do something to a file that the game may hold open for a moment, as Windows then forbids."""
+def retry_file_access(action: Callable[[], T]) -> T:
+    """Runs the action, and retries for 2 s if Windows denies it a file that the game has open."""
+    # The first try spares nearly every run the import of tenacity.
     with suppress(PermissionError):
         return action()
     import tenacity
@@ -62,14 +67,14 @@ def insist(action: Callable[[], T]) -> T:
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(PermissionError),
         stop=tenacity.stop_after_delay(2),
-        wait=tenacity.wait_fixed(PATIENT_PAUSE),
+        wait=tenacity.wait_fixed(_SLOW_INTERVAL),
         reraise=True,
     )(action)
 
 
 @contextmanager
-def for_good() -> Iterator[None]:
-    """Around files that the game never holds: being denied one is nothing to wait out."""
+def denial_is_final() -> Iterator[None]:
+    """Turns a PermissionError into a plain OSError, so that `poll` doesn't wait for it to pass."""
     try:
         yield
     except PermissionError as error:
@@ -77,53 +82,52 @@ def for_good() -> Iterator[None]:
 
 
 def poll(
-    look: Callable[[], T | None], deadline: float, watch: Callable[[], None], *, eager: bool = True
+    check: Callable[[], T | None],
+    deadline: float,
+    watch: Watch = lambda: None,
+    *,
+    eager: bool = True,
 ) -> T | None:
-    """The first thing that `look` finds, or None at the deadline. `watch` raises to give up."""
+    """Calls `check` until it returns something, and returns that, or None at the deadline.
 
-    def try_look() -> T | None:
+    An `eager` poll checks every 2 ms at first, which is quick enough for a request on each frame.
+    """
+
+    def try_check() -> T | None:
         with suppress(PermissionError):
-            return look()
+            return check()
         return None
 
     started = watched = time.monotonic()
-    while (found := try_look()) is None:
+    while (found := try_check()) is None:
         now = time.monotonic()
         if now >= deadline:
             break
-        if now - watched >= WATCH_EVERY:
+        if now - watched >= _WATCH_INTERVAL:
             watched = now
             try:
                 watch()
             except Exception:
                 # A game that was told to quit answers and then ends.
-                if (found := try_look()) is None:
+                if (found := try_check()) is None:
                     raise
                 break
-        time.sleep(min(_pause(now - started) if eager else PATIENT_PAUSE, deadline - now))
+        interval = _eager_interval(now - started) if eager else _SLOW_INTERVAL
+        time.sleep(min(interval, deadline - now))
     return found
 
 
-def _pause(waited: float) -> float:
-    """Quick enough for a request on every frame, and nearly free while a game is silent."""
-    if waited < EAGER_FOR:
-        return EAGER_PAUSE
-    return PATIENT_PAUSE if waited < 1 else WATCH_EVERY
+def _eager_interval(waited: float) -> float:
+    """Returns the pause between two checks, which grows so that a long wait costs little."""
+    if waited < _FAST_POLLING_SECONDS:
+        return _FAST_INTERVAL
+    return _SLOW_INTERVAL if waited < 1 else _WATCH_INTERVAL
 
 
-def rest(seconds: float, deadline: float, watch: Callable[[], None]) -> None:
+def sleep_watching(seconds: float, deadline: float, watch: Watch) -> None:
+    """Sleeps for that long or until the deadline, and calls `watch` meanwhile."""
     poll(lambda: None, min(deadline, time.monotonic() + seconds), watch, eager=False)
 
 
-class Stillness:
-    """Tells how long a text has stayed the same: the only sign that some files are finished."""
-
-    def __init__(self) -> None:
-        self._text: str | None = None
-        self._since = 0.0
-
-    def seconds(self, text: str) -> float:
-        now = time.monotonic()
-        if text != self._text:
-            self._text, self._since = text, now
-        return now - self._since
+insist = retry_file_access  # MOVED
+version = file_version  # MOVED

@@ -1,8 +1,9 @@
 import pytest
 
 from tests.wire.scripted import MOD, Side, soon
+from tmlrun.games.tmodloader.connection.channel import Channel
+from tmlrun.games.tmodloader.connection.discovery import open_connection
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox
-from tmlrun.games.tmodloader.connection.responder import Responder
 
 
 @pytest.fixture
@@ -39,11 +40,11 @@ def make_side(folder):
 def connect(mailbox, trace):
     def connect(side, address=None):
         kind = "server" if side.suffix else "client"
-        responder = Responder(mailbox, kind, address or side.name, lambda: None)
-        responder.connect(soon())
+        channel = Channel(mailbox, kind, address or side.name)
+        channel.await_answer(soon())
         side.requests.clear()
         trace.clear()
-        return responder
+        return open_connection(channel)
 
     return connect
 

@@ -57,8 +57,8 @@ def test_our_responder_is_asked_for_a_picture_in_json(make_side, connect, tmp_pa
     side = make_side(ours=True).start()
     shot = side.file("shot", "png")
     side.answers["shot"] = lambda _: shot.write_bytes(png()) and f'OK: {{"path": "{shot.name}"}}'
-    connect(side).picture("full", tmp_path / "a.png", soon(), barrier=True)
-    assert side.requests == ['shot:{"region":"full","barrier":true}']
+    connect(side).picture("full", tmp_path / "a.png", soon())
+    assert side.requests == ['shot:{"region":"full"}']
     assert ((tmp_path / "a.png").read_bytes(), shot.exists()) == (png(), False)
 
 

@@ -1,4 +1,4 @@
-"""A base responder, driven through the JSON form's shapes."""
+"""tmodloader-mcp's responder is driven through the JSON form's shapes."""
 
 import pytest
 
@@ -33,7 +33,7 @@ EXCHANGES = [
     ("find", {"kind": "projectile"}, "find:projectile",
      "OK: 1 active, showing 1\n  slot=2 id=1 name=Blue Slime tile=7,8 owner=255",
      {"active": 1, "rows": [SLIME | {"owner": 255}]}),
-    ("time", {"to": "midnight", "barrier": True}, "time:midnight", "OK: night, 16200 of 32400",
+    ("time", {"to": "midnight"}, "time:midnight", "OK: night, 16200 of 32400",
      {"day": False, "time": 16200}),
     ("time", {"to": "noon"}, "time:noon", "OK: done", {"day": None, "time": None}),
     ("weather", {"to": "rain"}, "weather:rain", "OK: raining=True severity=0,50",
@@ -57,8 +57,9 @@ EXCHANGES = [
     ("commandlist", {}, "commandlist", "OK: 1 known\n  echo [Chat, Console] /echo [words]",
      {"rows": [{"name": "echo", "callers": ["Chat", "Console"], "usage": "/echo [words]"}]}),
     ("chat", {"since": 0}, "chat", "OK: 1 heard\n<Ada> a\u2028b\nc",
-     {"lines": ["<Ada> a\u2028b", "c"]}),
-    ("chat", {}, "chat", "OK: 25 heard" + "\nhi" * 25, {"lines": ["hi"] * 25, "cut": True}),
+     {"lines": ["<Ada> a\u2028b", "c"], "next": 2, "missed": 0}),
+    ("chat", {}, "chat", "OK: 25 heard" + "\nhi" * 25,
+     {"lines": ["hi"] * 25, "cut": True, "next": 25, "missed": 0}),
     ("say", {"text": "é: 世\n#r-abcd"}, "say:é: 世\n#r-abcd", "OK: said", {}),
 ]
 # fmt: on
@@ -77,7 +78,6 @@ def test_exchange(side, game, verb, fields, request_text, reply, expected):
         ("spawn", {"npc": "BlueSlime"}),
         ("spawn", {"npc": -3}),
         ("give", {"item": 1, "prefix": 2}),
-        ("find", {"kind": "npc", "area": AREA}),
         ("say", {"text": "a@b"}),
         ("say", {"text": " a"}),
         ("barrier", {}),
@@ -172,6 +172,23 @@ def test_an_area_is_checked_against_the_world_once(side, game):
     for _ in range(2):
         assert game.call("entities", {"kind": "npc", "area": AREA}, soon())["active"] == 0
     assert side.requests == ["entities:npc,10,20,3,2", "tiles:12,21,1,1", "entities:npc,10,20,3,2"]
+
+
+def test_finding_in_an_area_counts_exactly_though_the_listing_is_cut(side, game):
+    side.answers["tiles"] = "OK: saw 1 of 1, 1 empty, 0 distinct"
+    side.answers["entities"] = "OK: 9 active, 2 distinct\n  id=1 count=7\n  id=2 count=2"
+    side.answers["find"] = (
+        "OK: 70 active, showing 2 of 200\n  slot=1 id=1 tile=12,21\n  slot=2 id=1 tile=13,21"
+    )
+    found = game.call("find", {"kind": "npc", "content": 1, "area": AREA}, soon())
+    assert found == {"active": 7, "rows": [{"slot": 1, "id": 1, "tile": [12, 21]}], "cut": True}
+
+
+def test_chat_is_pieced_together_from_overlapping_listings(side, game):
+    listings = iter(["OK: 2 lines\na\nb", "OK: 3 lines\na\nb\nb"])
+    side.answers["chat"] = lambda _: next(listings)
+    since = game.call("chat", {"since": 0}, soon())["next"]
+    assert game.call("chat", {"since": since}, soon())["lines"] == ["b"]
 
 
 def test_a_short_change_of_tiles_is_read_back(side, game):

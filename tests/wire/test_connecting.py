@@ -6,8 +6,9 @@ import time
 import pytest
 
 from tests.wire.scripted import soon
-from tmlrun.games.tmodloader.connection.discovery import discover
-from tmlrun.games.tmodloader.connection.responder import Responder
+from tmlrun.games.tmodloader.connection.channel import Channel
+from tmlrun.games.tmodloader.connection.discovery import discover, open_connection
+from tmlrun.games.tmodloader.connection.text_connection import TextConnection
 from tmlrun.problems import SetupError
 
 
@@ -15,7 +16,7 @@ def found(mailbox):
     deadline = soon()
     sides = discover(mailbox, deadline)
     assert time.monotonic() < deadline
-    assert all(side.verbs["spawn"] for side in sides)
+    assert all(side.supports("spawn") for side in sides)
     return [(side.kind, side.address) for side in sides]
 
 
@@ -29,20 +30,20 @@ def test_connecting_outlasts_ignored_and_a_lagging_heartbeat(make_side, mailbox,
     def resume_once_asked():
         side.paused = side.paused and not side.slot.exists()
 
-    game = Responder(mailbox, "client", "Ada", resume_once_asked)
-    game.connect(soon())
+    game = Channel(mailbox, "client", "Ada", resume_once_asked)
+    game.await_answer(soon())
     assert "IGNORED" in trace[0]["reply"]
-    assert (side.requests, game.ours, game.verbs["diag"]) == (["players"], False, False)
+    assert (side.requests, game.commands.verbs["diag"].takes_argument) == (["players"], False)
 
 
 def test_connecting_believes_the_live_games_list_not_the_last_ones(make_side, mailbox):
     make_side(ours=True)
     later = threading.Timer(0.2, lambda: make_side().start())
     later.start()
-    game = Responder(mailbox, "client", "Ada", lambda: None)
-    game.connect(soon())
+    game = Channel(mailbox, "client", "Ada")
+    game.await_answer(soon())
     later.join()
-    assert not game.ours
+    assert isinstance(open_connection(game), TextConnection)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_each_silence_is_named(make_side, mailbox, beat, message):
     else:
         side.beat(**beat)
     for wait in (
-        Responder(mailbox, "client", "ada", lambda: None).connect,
+        Channel(mailbox, "client", "ada").await_answer,
         lambda deadline: discover(mailbox, deadline),
     ):
         with pytest.raises(SetupError, match=message) as error:

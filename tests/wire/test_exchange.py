@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.wire.scripted import make_old, slowly, soon, until
-from tmlrun.games.tmodloader.connection.responder import Responder
+from tmlrun.games.tmodloader.connection.channel import Channel
+from tmlrun.games.tmodloader.connection.json_connection import JsonConnection
 from tmlrun.games.tmodloader.protocol.reply import Timeout
 from tmlrun.problems import RecipeError, Refused, SetupError, StepFailed
 
@@ -30,7 +31,7 @@ def test_the_json_form_carries_any_text(make_side, connect):
     side.answers["say"] = side.answers["diag"] = lambda argument: f"OK: {argument}"
     game = connect(side)
     fields = {"text": " a@b \\u0040\n\u2028世#r-abcd ", "barrier": True}
-    assert game.ours
+    assert isinstance(game, JsonConnection)
     assert game.call("say", fields, soon()) == fields
     assert json.loads(side.requests[0].partition(":")[2]) == fields
     assert game.call("diag", {}, soon()) == {}
@@ -142,7 +143,7 @@ def test_any_exception_withdraws_the_request_and_frees_the_turn(side, game, conn
         raise reason
 
     side.pause()
-    game.watch = watch
+    game.channel.watch = watch
     with pytest.raises(type(reason)) as raised:
         game.trigger("spawn", "1", soon())
     assert raised.value is reason
@@ -158,7 +159,7 @@ def test_a_game_that_answers_and_then_ends_has_answered(side, game):
         raise StepFailed("the game has ended")
 
     side.pause()
-    side.answers["say"], game.watch = "OK: bye", watch
+    side.answers["say"], game.channel.watch = "OK: bye", watch
     assert game.call("say", {"text": "x"}, soon()) == {}
 
 
@@ -203,7 +204,7 @@ def test_a_jam_is_moved_aside(side, game, make_side, trace, text):
 
 def test_our_request_moved_aside_was_not_carried_out(side, game, trace):
     side.pause()
-    game.watch = lambda: side.slot.replace(f"{side.slot}.jammed")
+    game.channel.watch = lambda: side.slot.replace(f"{side.slot}.jammed")
     with pytest.raises(Timeout, match="withdrawn"):
         game.trigger("spawn", "1", soon())
     assert trace[0]["outcome"] == "withdrawn"
@@ -263,7 +264,7 @@ def refuse_link(*_):
 def test_a_file_system_without_working_links_is_named(side, mailbox, monkeypatch, link):
     monkeypatch.setattr(os, "link", link)
     with pytest.raises(SetupError, match="hard links"):
-        Responder(mailbox, "client", "Ada", lambda: None).connect(soon())
+        Channel(mailbox, "client", "Ada").await_answer(soon())
     assert side.requests == []
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tmlrun.games.tmodloader.connection.base_replies import lacks_rows, parse_base_reply
+from tmlrun.games.tmodloader.connection.text_replies import lacks_rows, parse_text_reply
 from tmlrun.games.tmodloader.protocol.commands import parse_commands
 from tmlrun.games.tmodloader.protocol.diag import Point, parse_diag
 from tmlrun.games.tmodloader.protocol.heartbeat import explain_silence, parse_heartbeat
@@ -74,7 +74,7 @@ def test_no_part_of_a_reply_passes_for_the_whole(names):
         assert part is None or lacks_rows("players", part)
     assert parse_reply(text, "#r-abce", None) is None
     assert parse_reply(text, None, None) is None
-    whole = parse_base_reply("players", parse_reply(text, "#r-abcd", None))
+    whole = parse_text_reply("players", parse_reply(text, "#r-abcd", None))
     assert [row["name"] for row in whole["rows"]] == names
 
 
@@ -83,16 +83,16 @@ def test_no_part_of_a_reply_passes_for_the_whole(names):
 def test_any_reply_is_read_or_fails_the_step(text):
     for verb in ("players", "tiles", "entities", "find", "commandlist", "chat", "spawn", "weather"):
         with suppress(StepFailed):
-            assert isinstance(parse_base_reply(verb, Reply(f"OK: {text}")), dict)
+            assert isinstance(parse_text_reply(verb, Reply(f"OK: {text}")), dict)
 
 
 def test_a_very_long_word_in_a_reply_is_passed_over():
     word = "7" * 200_000
     reply = Reply(f"OK: {word} 1 active\n  {word} slot=0 name=Ann tile=1,2")
-    assert parse_base_reply("players", reply) == {
+    assert parse_text_reply("players", reply) == {
         "rows": [{"name": "Ann", "slot": 0, "tile": [1, 2]}]
     }
-    assert parse_base_reply("weather", Reply(f"OK: {word} 0,5"))["severity"] == 0.5
+    assert parse_text_reply("weather", Reply(f"OK: {word} 0,5"))["severity"] == 0.5
 
 
 @quickly
@@ -113,7 +113,8 @@ def test_a_heartbeat_reads_back_after_any_noise(noise, pid, name, end):
 @given(st.dictionaries(st.text("ab_", min_size=1), st.booleans(), min_size=1), jumbles("#", "arg"))
 def test_a_command_list_reads_back(verbs, noise):
     rows = "".join(f"{verb}\t{'arg' if arg else 'noarg'}\tit does\n" for verb, arg in verbs.items())
-    assert parse_commands(f"{noise}\n{rows}").verbs == verbs
+    listed = parse_commands(f"{noise}\n{rows}").verbs
+    assert listed == {verb: (takes_argument, "it does") for verb, takes_argument in verbs.items()}
     assert parse_commands(rows[:-1]) is None
 
 

@@ -13,10 +13,12 @@ SENDER = f"""
 import sys, time
 from pathlib import Path
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox
-from tmlrun.games.tmodloader.connection.responder import Responder
+from tmlrun.games.tmodloader.connection.channel import Channel
+from tmlrun.games.tmodloader.connection.discovery import open_connection
 
-game = Responder(Mailbox(Path(sys.argv[1]), {MOD!r}, len), "client", "Ada", lambda: None)
-game.connect(time.monotonic() + 30)
+channel = Channel(Mailbox(Path(sys.argv[1]), {MOD!r}, len), "client", "Ada")
+channel.await_answer(time.monotonic() + 30)
+game = open_connection(channel)
 print("connected", flush=True)
 sys.stdin.readline()
 for number in range(20):

@@ -6,13 +6,12 @@ from pathlib import Path
 import pytest
 
 from tests.wire.scripted import png, soon
-from tmlrun.games.tmodloader.connection.base_replies import parse_base_reply
+from tmlrun.games.tmodloader.connection.text_replies import parse_text_reply
 from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.protocol.payload import parse_payload
 from tmlrun.problems import Refused, StepFailed
 
-RECORDING = Path(__file__).parents[3] / "shared" / "reference" / "wire-transcripts.json"
-pytestmark = pytest.mark.skipif(not RECORDING.exists(), reason="the recording is not at hand")
+RECORDING = Path(__file__).with_name("recorded.json")
 
 FACTS = {
     "entities-npc-rectangle": {"active": 4},
@@ -39,14 +38,13 @@ def recording():
 def test_every_recorded_reply_is_understood(recording, make_side, connect, folder):
     (folder / "Captures").mkdir()
     facts = dict(FACTS)
-    for exchange in filter(lambda exchange: exchange["reply"], recording["exchanges"]):
+    for exchange in recording["exchanges"]:
         who = exchange["responder"]
         server = who["side"] == "server"
         side = make_side(who["token"] if server else who["player"], server=server).start()
         assert side.token == who["token"]
         game = connect(side)
-        text = exchange["reply"]["text"]
-        body = text.partition("\n")[2] if text.startswith("#r-") else text
+        body = exchange["reply"]
 
         def answer(_, artifacts=exchange["artifacts"], body=body):
             for artifact in artifacts:
@@ -60,8 +58,7 @@ def test_every_recorded_reply_is_understood(recording, make_side, connect, folde
                 game.trigger("dance", "x", soon())
             assert isinstance(failure.value, Refused) == body.startswith("REFUSED")
         elif (reply := game.trigger("dance", "x", soon())).status == "OK":
-            request = exchange["trigger"]["text"].lstrip("\ufeff").partition("#r-")[0]
-            result = parse_base_reply(parse_payload(request).verb, reply)
+            result = parse_text_reply(parse_payload(exchange["request"]).verb, reply)
             assert result.items() >= facts.pop(exchange["name"], {}).items()
             assert "rows" not in result or len(result["rows"]) == len(reply.lines) - 1
         elif reply.status == "DIAG":
@@ -76,9 +73,9 @@ def test_every_recorded_reply_is_understood(recording, make_side, connect, folde
 
 def test_the_recorded_lists_and_heartbeats_are_understood(recording, mailbox, folder):
     mailbox.mod = recording["mod"]
-    for file in recording["commands_files"] + recording["heartbeats"]:
-        (folder / file["file"]).write_bytes(file["text"].encode())
+    for name, text in recording["files"].items():
+        (folder / name).write_bytes(text.encode())
     commands = mailbox.commands("server")
-    assert (len(commands.verbs), commands.tagged, commands.ours) == (19, True, False)
+    assert (len(commands.verbs), commands.tagged, commands.has_json_form) == (19, True, False)
     beats = {(beat.kind, beat.token, beat.armed) for beat in mailbox.heartbeats()}
     assert beats == {("client", "n43n-003f", True), ("server", "port7810", True)}

@@ -1,7 +1,8 @@
-"""tModLoader, as the runner sees it."""
+"""This is tModLoader's entry point. It imports late, so that checking a recipe stays quick."""
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, get_args
 
 from tmlrun.games.tmodloader.host.settings_table import Table
 from tmlrun.games.tmodloader.language.order import review_order
@@ -21,12 +22,16 @@ from tmlrun.games.tmodloader.language.steps import (
     talk,
     world,
 )
+from tmlrun.games.tmodloader.values.content import ContentKind, vanilla_names
 from tmlrun.problems import Problem
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Language, Read, Step, Use, words_in
 from tmlrun.runner.bundling import Bundling
 from tmlrun.runner.game import Finding, Game, GameOptions, Target
 from tmlrun.runner.steps import COMMON_STEPS
+
+if TYPE_CHECKING:
+    from tmlrun.saves.real_saves import RealSaves
 
 
 class TModLoader(Game):
@@ -42,7 +47,6 @@ class TModLoader(Game):
     )
 
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
-        # Checking a recipe shouldn't pay for loading the launcher.
         from tmlrun.games.tmodloader.targets.choice import choose_target
 
         return choose_target(options, may_simulate=may_simulate)
@@ -66,6 +70,29 @@ class TModLoader(Game):
         from tmlrun.games.tmodloader.language.unknown_content import unknown_content
 
         return unknown_content(scenario)
+
+    def real_saves(self, folder: Path | None) -> "RealSaves":
+        from tmlrun.games.tmodloader.launching.real_saves import TmlSaves
+
+        return TmlSaves(folder)
+
+    def completions(self, field: str) -> list[str]:
+        return sorted(vanilla_names(field).values()) if field in get_args(ContentKind) else []
+
+    def forget_failures(self) -> None:
+        from tmlrun.games.tmodloader.host.cache import forget_failures
+
+        forget_failures()
+
+    def ignore_file(self, path: Path, *, with_folder: Path | None, in_git: bool) -> Iterable[str]:
+        from tmlrun.games.tmodloader.project.ignoring import ignore_file
+
+        return ignore_file(path, with_folder=with_folder, in_git=in_git)
+
+    def ignore_results(self, folder: Path) -> Iterable[str]:
+        from tmlrun.games.tmodloader.project.ignoring import ignore_results
+
+        return ignore_results(folder)
 
     def source_folders(self) -> list[Path]:
         from tmlrun.games.tmodloader.host.settings import read_settings

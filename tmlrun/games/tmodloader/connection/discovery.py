@@ -1,179 +1,192 @@
-"""Finding the sides of a game that is already running."""
+"""This module finds the sides of a game that is already running, and connects to a side."""
 
 import time
 from contextlib import suppress
 
-from tmlrun import polling as files
-from tmlrun.games.tmodloader.connection.base_replies import parse_base_reply
+from tmlrun.games.tmodloader.connection.base import Connection
+from tmlrun.games.tmodloader.connection.channel import ARMING_SECONDS, Channel
+from tmlrun.games.tmodloader.connection.json_connection import JsonConnection
 from tmlrun.games.tmodloader.connection.mailbox import KINDS, Mailbox
-from tmlrun.games.tmodloader.connection.responder import ARMING_PAUSE, Responder
+from tmlrun.games.tmodloader.connection.text_connection import TextConnection
+from tmlrun.games.tmodloader.connection.text_replies import parse_text_reply
 from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.protocol.heartbeat import Heartbeat
 from tmlrun.games.tmodloader.protocol.names import Kind, guess_name, token_of
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout
+from tmlrun.polling import Watch, file_age, sleep_watching
 from tmlrun.problems import SetupError, StepFailed
 
-FIRST_PATIENCE = 0.6
-"""Two looks of a base server. A slower side is found in a later round."""
-LATER_PATIENCE = 1.5
-MOST_STRANGERS = 3
-SETTLING = 4.5
-"""A side whose heartbeat is younger than this, and not ready, may be about to answer."""
+# tmodloader-mcp's server looks for a request twice in this time. A slower side is found later.
+_FIRST_PROBE_SECONDS = 0.6
+_LATER_PROBE_SECONDS = 1.5
+_MAX_UNNAMED_CLIENTS = 3
+# A side whose heartbeat is younger than this, and not ready, may be about to answer.
+_STARTING_SECONDS = 4.5
 
 
-def discover(mailbox: Mailbox, deadline: float) -> list[Responder]:
-    """Every side that answers, connected: servers first, then clients in the order they joined."""
-    search = _Search(mailbox, deadline)
-    patience = FIRST_PATIENCE
+def open_connection(channel: Channel) -> Connection:
+    """Returns a connection in the dialect that the side's command list announces."""
+    return JsonConnection(channel) if channel.commands.has_json_form else TextConnection(channel)
+
+
+def discover(mailbox: Mailbox, deadline: float, watch: Watch = lambda: None) -> list[Connection]:
+    """Connects to every side that answers: servers first, then clients in the order they joined."""
+    search = _Search(mailbox, deadline, watch)
+    patience = _FIRST_PROBE_SECONDS
     while time.monotonic() < deadline:
-        search.go_round(patience)
-        if search.is_over(thorough=patience == LATER_PATIENCE):
+        search.probe_all(patience)
+        if search.is_finished(was_patient=patience == _LATER_PROBE_SECONDS):
             break
-        patience = LATER_PATIENCE
-        files.rest(ARMING_PAUSE, deadline, _unwatched)
-    return search.result()
+        patience = _LATER_PROBE_SECONDS
+        sleep_watching(ARMING_SECONDS, deadline, watch)
+    return [open_connection(channel) for channel in search.found_channels()]
 
 
 class _Search:
-    def __init__(self, mailbox: Mailbox, deadline: float) -> None:
+    """A search probes the sides that have left heartbeats, and remembers those that answer."""
+
+    def __init__(self, mailbox: Mailbox, deadline: float, watch: Watch) -> None:
         self._mailbox = mailbox
         self._deadline = deadline
-        self._found: dict[tuple[Kind, str | None], Responder] = {}
+        self._watch = watch
+        self._found: dict[tuple[Kind, str | None], Channel] = {}
         self._names: dict[str | None, str] = {}
-        """Players by their tokens, since a base heartbeat doesn't say whose it is."""
-        self._arming = False
-        self._first_found: float | None = None
-        self._obstacles: dict[str, None] = {}
+        """Players by their tokens, since tmodloader-mcp's heartbeat doesn't say whose it is."""
+        self._is_arming = False
+        self._first_found_at: float | None = None
+        self._timeout_lines: dict[str, None] = {}
 
-    def go_round(self, patience: float) -> None:
-        self._arming = False
-        # Asking anybody finds a live side at once, among any number of dead ones' files.
-        for kind in dict.fromkeys([beat.kind for beat in self._live()] or KINDS):
-            if not self._sides(kind):
-                self._ask_anybody(kind, patience)
-        # Clients of other worlds aren't among the players, but take their share of such requests.
-        for _ in range(2 * len(self._strangers())):
-            if not self._strangers() or not self._ask_anybody("client", patience):
+    def probe_all(self, patience: float) -> None:
+        """Makes one round of probes, of the sides that may be there and have not answered."""
+        self._is_arming = False
+        # A probe with no address finds a live side at once, among any number of dead ones' files.
+        for kind in dict.fromkeys([beat.kind for beat in self._live_heartbeats()] or KINDS):
+            if not self._found_of(kind):
+                self._probe_unaddressed(kind, patience)
+        # Clients of other worlds aren't among the players, but take their share of such probes.
+        for _ in range(2 * len(self._unnamed_clients())):
+            if not self._unnamed_clients() or not self._probe_unaddressed("client", patience):
                 break
-        for beat in self._missing():
+        for beat in self._unanswered_heartbeats():
             if beat.kind == "client" and beat.token in self._names:
-                self._ask(self._responder("client", self._names[beat.token]), patience)
+                self._probe_address("client", self._names[beat.token], patience)
         # The rest have probably ended, so they share one wait.
         until = time.monotonic() + patience
-        for beat in self._missing():
-            if self._sides(beat.kind) and time.monotonic() < until and (address := _address(beat)):
-                self._ask(self._responder(beat.kind, address), patience)
+        for beat in self._unanswered_heartbeats():
+            address = _likely_address(beat)
+            if self._found_of(beat.kind) and time.monotonic() < until and address:
+                self._probe_address(beat.kind, address, patience)
 
-    def is_over(self, *, thorough: bool) -> bool:
+    def is_finished(self, *, was_patient: bool) -> bool:
+        """Says whether a side has been found, and no other is likely to answer soon."""
         if not self._found:
             return False
-        self._first_found = self._first_found or time.monotonic()
-        missing = self._missing()
-        settling = self._arming or any(not beat.armed and beat.age < SETTLING for beat in missing)
-        if settling and time.monotonic() < self._first_found + SETTLING:
+        self._first_found_at = self._first_found_at or time.monotonic()
+        missing = self._unanswered_heartbeats()
+        is_starting = any(not beat.armed and beat.age < _STARTING_SECONDS for beat in missing)
+        may_wait = time.monotonic() < self._first_found_at + _STARTING_SECONDS
+        if (self._is_arming or is_starting) and may_wait:
             return False
-        expected = any(not self._sides(beat.kind) or beat.token in self._names for beat in missing)
-        return thorough or not expected
+        expected = (not self._found_of(beat.kind) or beat.token in self._names for beat in missing)
+        return was_patient or not any(expected)
 
-    def result(self) -> list[Responder]:
+    def found_channels(self) -> list[Channel]:
+        """Returns the sides that answered. It raises if there is none, or they are ambiguous."""
         if not self._found:
-            raise self._silence()
+            raise self._no_answer_error()
         for kind in KINDS:
-            if len(sides := self._sides(kind)) > 1 and any(not side.address for side in sides):
+            if len(sides := self._found_of(kind)) > 1 and any(not side.address for side in sides):
                 raise SetupError(
                     f"several {kind}s answer in {self._mailbox.save_dir}, and one has no address",
                     "stop all but one, or start each server with -port",
                 )
         joined = {name: place for place, name in enumerate(self._names.values())}
-        clients = sorted(self._sides("client"), key=lambda side: joined.get(side.address or "", 0))
-        return self._sides("server") + clients
+        clients = sorted(self._found_of("client"), key=lambda one: joined.get(one.address or "", 0))
+        return self._found_of("server") + clients
 
-    def _ask_anybody(self, kind: Kind, patience: float) -> bool:
-        anybody = self._responder(kind, None)
-        if not self._mailbox.commands(kind) or not (reply := self._probe(anybody, patience)):
+    def _probe_unaddressed(self, kind: Kind, patience: float) -> bool:
+        """Probes whichever side of a kind answers first, and says whether one did."""
+        channel = Channel(self._mailbox, kind, None, self._watch)
+        if not channel.commands.verbs or not (reply := self._probe(channel, patience)):
             return False
         if (kind, reply.token) in self._found:
             return True
         address = reply.token
         if kind == "client":
             if reply.token not in self._names:
-                self._learn_name_from_diag(anybody)
+                self._learn_name_from_diag(open_connection(channel))
             address = self._names.get(reply.token)
         if address is None:
-            self._found[kind, reply.token] = anybody
+            self._found[kind, reply.token] = channel
         else:
             # It has just answered, so it is worth waiting for.
-            self._ask(self._responder(kind, address), 2 * LATER_PATIENCE)
+            self._probe_address(kind, address, 2 * _LATER_PROBE_SECONDS)
         return True
 
-    def _ask(self, side: Responder, patience: float) -> None:
-        if reply := self._probe(side, patience):
-            self._found[side.kind, reply.token] = side
+    def _probe_address(self, kind: Kind, address: str, patience: float) -> None:
+        """Probes one side, and counts it as found if it answers."""
+        channel = Channel(self._mailbox, kind, address, self._watch)
+        if reply := self._probe(channel, patience):
+            self._found[kind, reply.token] = channel
 
-    def _probe(self, side: Responder, patience: float) -> Reply | None:
+    def _probe(self, channel: Channel, patience: float) -> Reply | None:
+        """Returns a side's reply to a probe, if any, and learns the players that it lists."""
         if time.monotonic() >= self._deadline:
             return None
         try:
-            reply = side.probe(patience, self._deadline)
+            reply = channel.probe(patience, self._deadline)
         except Timeout as timeout:
-            self._obstacles |= dict.fromkeys([str(timeout), *timeout.problems[0].details])
+            self._timeout_lines |= dict.fromkeys([str(timeout), *timeout.problems[0].details])
             return None
         if reply.status == "IGNORED":
-            self._arming = True
+            self._is_arming = True
             return None
         with suppress(StepFailed):
-            for row in parse_base_reply("players", reply)["rows"]:
-                self._learn(row["name"])
+            for row in parse_text_reply("players", reply)["rows"]:
+                self._learn_name(row["name"])
         return reply
 
-    def _learn_name_from_diag(self, side: Responder) -> None:
-        if "diag" in side.verbs:
+    def _learn_name_from_diag(self, connection: Connection) -> None:
+        if connection.supports("diag"):
             with suppress(StepFailed):
-                report = parse_diag(side.call("diag", {}, self._deadline)["text"])
-                self._learn(report.get("player") or "")
+                report = parse_diag(connection.call("diag", {}, self._deadline)["text"])
+                self._learn_name(report.get("player") or "")
 
-    def _learn(self, name: str) -> None:
+    def _learn_name(self, player: str) -> None:
         # A responder trims addresses, so any other name can't be one.
-        if name and name == name.strip():
-            self._names[token_of("client", name)] = name
+        if player and player == player.strip():
+            self._names[token_of("client", player)] = player
 
-    def _strangers(self) -> list[Heartbeat]:
-        """Further clients that look live and that no list of players has named."""
-        missing = self._missing() if self._sides("client") else []
+    def _unnamed_clients(self) -> list[Heartbeat]:
+        """Returns further clients that look live and that no list of players has named."""
+        missing = self._unanswered_heartbeats() if self._found_of("client") else []
         unnamed = [beat for beat in missing if beat.token not in self._names]
-        return [beat for beat in unnamed if beat.kind == "client"][:MOST_STRANGERS]
+        return [beat for beat in unnamed if beat.kind == "client"][:_MAX_UNNAMED_CLIENTS]
 
-    def _live(self) -> list[Heartbeat]:
+    def _live_heartbeats(self) -> list[Heartbeat]:
         return [beat for beat in self._mailbox.heartbeats() if beat.live]
 
-    def _missing(self) -> list[Heartbeat]:
-        return [beat for beat in self._live() if (beat.kind, beat.token) not in self._found]
+    def _unanswered_heartbeats(self) -> list[Heartbeat]:
+        """Returns the live heartbeats of the sides that have not been found."""
+        return [one for one in self._live_heartbeats() if (one.kind, one.token) not in self._found]
 
-    def _sides(self, kind: Kind) -> list[Responder]:
-        return [side for side in self._found.values() if side.kind == kind]
+    def _found_of(self, kind: Kind) -> list[Channel]:
+        return [channel for channel in self._found.values() if channel.kind == kind]
 
-    def _responder(self, kind: Kind, address: str | None) -> Responder:
-        return Responder(self._mailbox, kind, address, _unwatched)
-
-    def _silence(self) -> SetupError:
-        """About the kind of side that was here last."""
-        seen = [beat.kind for beat in self._live()]
+    def _no_answer_error(self) -> SetupError:
+        """Returns the error that explains the silence of the kind of side that was here last."""
         ages = {
             kind: age
             for kind in KINDS
-            if (age := files.age(self._mailbox.path("commands", kind, "txt"))) is not None
+            if (age := file_age(self._mailbox.path("commands", kind, "txt"))) is not None
         }
-        kind: Kind = [*seen, *sorted(ages, key=ages.__getitem__), KINDS[-1]][0]
-        silence = self._mailbox.silence(kind)
-        details = (line for line in self._obstacles if line != silence.message)
+        kinds = [beat.kind for beat in self._live_heartbeats()] + sorted(ages, key=ages.__getitem__)
+        silence = self._mailbox.silence(kinds[0] if kinds else "client")
+        details = (line for line in self._timeout_lines if line != silence.message)
         return SetupError(silence.message, silence.advice, details=details)
 
 
-def _address(beat: Heartbeat) -> str | None:
+def _likely_address(beat: Heartbeat) -> str | None:
     if beat.kind == "server" or beat.token is None:
         return beat.token
     return beat.address or guess_name(beat.token)
-
-
-def _unwatched() -> None:
-    """We didn't start this game, so there is no process to look at."""

@@ -1,4 +1,4 @@
-"""The save directory as the protocol sees it: which file is whose."""
+"""A mailbox names and reads the protocol's files of one mod in a save directory."""
 
 import os
 import re
@@ -16,25 +16,30 @@ from tmlrun.games.tmodloader.protocol.heartbeat import (
     parse_heartbeat,
 )
 from tmlrun.games.tmodloader.protocol.names import Kind
-from tmlrun.polling import age, insist, read_text
+from tmlrun.polling import file_age, read_text, retry_file_access
 from tmlrun.problems import Problem, StepFailed
 
 KINDS: tuple[Kind, ...] = ("server", "client")
 
 
 class Mailbox:
-    def __init__(self, save_dir: Path, mod: str, trace: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(
+        self,
+        save_dir: Path,
+        mod: str,
+        trace: Callable[[dict[str, Any]], None] = lambda exchange: None,
+    ) -> None:
         self.save_dir = save_dir
         self.mod = mod
         self.trace = trace
 
     def path(self, role: str, kind: Kind, extension: str, token: str | None = None) -> Path:
-        """`<mod>-<role>[-<token>][-server].<extension>`, the shape of every file's name."""
+        """Returns the path of the file `<mod>-<role>[-<token>][-server].<extension>`."""
         parts = (self.mod.lower(), role, token, "server" if kind == "server" else None)
         return self.save_dir / f"{'-'.join(filter(None, parts))}.{extension}"
 
     def files(self, role: str, kind: Kind, extension: str = "txt") -> dict[Path, str | None]:
-        """Every side's file of that role, with its token."""
+        """Returns every side's file of that role, with its token."""
         token = r"(?:-(port\d+))?-server" if kind == "server" else r"(?:-(.+-[0-9a-f]{4}))?"
         pattern = re.compile(rf"{re.escape(self.mod.lower())}-{role}{token}\.{extension}")
         try:
@@ -45,32 +50,38 @@ class Mailbox:
         return {self.save_dir / match[0]: match[1] for match in matches}
 
     def commands(self, kind: Kind) -> Commands | None:
+        """Reads the command list of a kind of side, if a whole one is there."""
         with suppress(PermissionError):
             return parse_commands(read_text(self.path("commands", kind, "txt")) or "")
         return None
 
     def heartbeats(self) -> list[Heartbeat]:
-        """The heartbeat of every side that has been here, the freshest first."""
+        """Reads the heartbeat of every side that has been here, the freshest first."""
         beats = []
         for kind in KINDS:
             for path, token in self.files("hooks", kind).items():
                 if kind == "client" and token is None:
                     continue
                 with suppress(PermissionError):
-                    text = insist(partial(read_text, path))
-                    if text is not None and (seconds := age(path)) is not None:
+                    text = retry_file_access(partial(read_text, path))
+                    if text is not None and (seconds := file_age(path)) is not None:
                         beats.append(parse_heartbeat(kind, token, seconds, text))
         return sorted(beats, key=lambda beat: beat.age)
 
+    def heartbeat_of(self, kind: Kind, address: str | None = None) -> Heartbeat | None:
+        """Returns the freshest heartbeat that may be that side's."""
+        beats = (beat for beat in self.heartbeats() if beat.kind == kind and beat.may_be(address))
+        return next(beats, None)
+
     def silence(self, kind: Kind, address: str | None = None) -> Problem:
-        """Why that side doesn't answer, as far as its files can tell."""
+        """Explains why that side doesn't answer, as far as its files can tell."""
         who = describe(kind, address)
-        beats = [beat for beat in self.heartbeats() if beat.kind == kind and beat.may_be(address)]
-        in_menu = age(self.path("hooks", kind, "txt")) if kind == "client" else None
-        if in_menu is not None and in_menu < min([LIVE_FOR, *(beat.age for beat in beats)]):
+        beat = self.heartbeat_of(kind, address)
+        in_menu = file_age(self.path("hooks", kind, "txt")) if kind == "client" else None
+        if in_menu is not None and in_menu < min(LIVE_FOR, beat.age if beat else LIVE_FOR):
             return explain_silence(who, Heartbeat(kind, None, in_menu, False, False))
-        if beats:
-            return explain_silence(who, beats[0])
+        if beat:
+            return explain_silence(who, beat)
         advice = (
             f"start the game with {self.mod} enabled and this save directory; its responder "
             f"loads only if ModSources/{self.mod} exists there, and `tmlrun init --vendor` puts "
@@ -81,7 +92,7 @@ class Mailbox:
         return Problem(f"{who} has no heartbeat from {self.mod} in {self.save_dir}", advice)
 
     def resolve(self, spelled: str) -> Path:
-        """Our path to a file that a reply names, perhaps as Windows sees the save directory."""
+        """Returns our path to a file that a reply names, perhaps in Windows' spelling."""
         theirs = PureWindowsPath(spelled.strip())
         if theirs.is_relative_to(ours := PureWindowsPath(self.save_dir)):
             parts = theirs.relative_to(ours).parts
@@ -104,4 +115,5 @@ class Mailbox:
 
 
 def describe(kind: Kind, address: str | None) -> str:
+    """Names a side for a message, as in: the client "Ann"."""
     return f'the client "{address}"' if kind == "client" and address else f"the {kind}"

@@ -1,63 +1,74 @@
-"""The sides of a running game, and the rule that no read sees a state older than a change."""
+"""These are the sides of a running game. No read sees a state older than a change on any side."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tmlrun.games.tmodloader.connection.responder import Responder
-from tmlrun.games.tmodloader.language.steps.base import Owner
+from tmlrun.games.tmodloader.connection.base import Connection, Fields
 from tmlrun.games.tmodloader.protocol.diag import Point, parse_diag
-from tmlrun.games.tmodloader.protocol.names import fold
+from tmlrun.games.tmodloader.protocol.names import Kind, fold
 from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout
 from tmlrun.games.tmodloader.values.places import Place
 from tmlrun.problems import RecipeError, suggest
-from tmlrun.recipe.durations import TICKS_PER_SECOND
 from tmlrun.runner.recorder import Recorder
-
-_BASE_CATCH_UP_SECONDS = 0.3
 
 
 @dataclass(eq=False)
 class Side:
-    responder: Responder
+    """A side is one process of the game: a server, a client, or a singleplayer game."""
+
+    responder: Connection
     role: str
-    """`server`, `client` or `singleplayer`."""
+    """It is `server`, `client` or `singleplayer`."""
     loaded: dict[str, Any] = field(default_factory=dict)
-    """The reply to `loaded`; empty for a base responder."""
-    mod_responder: Responder | None = None
+    """The reply to `loaded`, which is empty for tmodloader-mcp's responder."""
+    mod_responder: Connection | None = None
     """The mod's own responder beside the companion, which then gets `diag` and `trigger`."""
-    behind: bool = False
-    """Whether the effect of some change may still be on its way here."""
-    now: dict[str, int] = field(default_factory=dict)
-    """Its tick and its counts of events and exceptions, as of its last reply."""
-    changed_at_tick: int | None = None
     silent: bool = False
+    """It is true if the last request timed out."""
+    last_trigger_reply: Reply | None = None
+    """The reply to the last `trigger`, even if that was a refusal or an error."""
 
     @property
     def name(self) -> str:
         return "server" if self.role == "server" else self.responder.address or "client"
 
+    @property
+    def simulated(self) -> bool:
+        return bool(self.loaded.get("simulated"))
+
+    def supports(self, verb: str) -> bool:
+        """Says whether the side carries out this verb as docs/protocol.md describes it."""
+        return self.responder.supports(verb)
+
 
 class Sides:
-    def __init__(self, recorder: Recorder) -> None:
+    """It sends a scenario's requests, and keeps each side in step with changes on the others."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        before_request: Callable[[], None],
+        after_reply: Callable[[Side, str], None],
+    ) -> None:
         self.all: list[Side] = []
-        self.before_request: Callable[[], None] = lambda: None
-        self.after_reply: Callable[[Side, str], None] = lambda side, verb: None
         self._recorder = recorder
-        self._last_change = 0.0
-        self._spawn: tuple[int, int] | None = None
+        self._before_request = before_request
+        self._after_reply = after_reply
+        self._spawn: Point | None = None
 
-    def replace(self, sides: list[Side]) -> None:
-        self.all, self._spawn = sides, None
+    def clear(self) -> None:
+        """Forgets all sides, as when the game has stopped."""
+        self.all, self._spawn = [], None
 
-    def pick(self, name: str | None, owner: Owner) -> Side:
+    def pick(self, name: str | None, default: Kind) -> Side:
+        """Returns the side with that name or role, or without a name the first `default` one."""
         if not self.all:
             raise RecipeError("no game is running", "`launch` it first")
-        wanted = name.lower() if name else owner
+        wanted = name.lower() if name else default
         if wanted in ("server", "client"):
             for side in self.all:
                 if side.role in (wanted, "singleplayer"):
@@ -67,124 +78,122 @@ class Sides:
         for side in self.all:
             if side.responder.address and fold(side.responder.address) == fold(name or ""):
                 return side
-        advice = suggest(name or "", self._names(), list_up_to=0)
-        listing = f"the sides are {', '.join(self._names())}"
-        raise RecipeError(f'there is no side "{name}"', f"{advice} {listing}".strip())
+        roles = {side.role for side in self.all}
+        kinds = [kind for kind in ("server", "client") if roles & {kind, "singleplayer"}]
+        raise no_such_side(name or "", kinds + [side.name for side in self.all])
 
-    def read(
-        self, side: Side, verb: str, fields: dict[str, Any], deadline: float
-    ) -> dict[str, Any]:
-        self._recorder.unsynchronised |= side.behind and not side.responder.ours
-        answer = self._call(side, verb, fields, deadline)
-        if side.changed_at_tick is not None and side.now["tick"] <= side.changed_at_tick:
-            side.behind = True
-            answer = self._call(side, verb, fields, deadline)
-        side.changed_at_tick = None
-        return answer
+    def read(self, side: Side, verb: str, fields: Fields, deadline: float) -> Fields:
+        """Sends a request that changes nothing, and returns its reply."""
+        self._note_if_unsynchronised(side)
+        with self._requesting(side, verb):
+            return side.responder.read(verb, fields, deadline)
 
     def change(
-        self, side: Side, verb: str, fields: dict[str, Any], deadline: float, *, echoes: bool
-    ) -> dict[str, Any]:
-        """It `echoes` if its effect reaches even its own side only later, as chat does."""
-        with self._changing(side, echoes=echoes):
-            answer = self._call(side, verb, fields, deadline)
-        side.changed_at_tick = side.now.get("tick")
-        return answer
+        self, side: Side, verb: str, fields: Fields, deadline: float, *, echoes: bool = False
+    ) -> Fields:
+        """Sends a request that changes the game, and returns its reply.
+
+        A change `echoes` if it reaches even its own side only later, as a line of chat does.
+        """
+        with self._requesting(side, verb), self._marking_others_stale(None if echoes else side):
+            return side.responder.change(verb, fields, deadline)
 
     def diag(self, side: Side, deadline: float) -> str:
+        """Returns the text of the mod's diag report."""
         if side.mod_responder is None:
             return str(self.read(side, "diag", {}, deadline)["text"])
         self.catch_up(side, deadline)
-        with self._asking(side):
+        with self._requesting(side):
             return str(side.mod_responder.call("diag", {}, deadline)["text"])
 
     def trigger(self, side: Side, payload: Payload, deadline: float) -> Reply:
-        own, responder = side.mod_responder, side.responder
-        if own and (payload.verb in own.verbs or payload.verb not in responder.verbs):
-            responder = own
+        """Sends a plain-text request to whichever of the side's responders serves its verb."""
+        connection, verb = side.responder, payload.verb
+        own = side.mod_responder
+        if own and (verb in own.commands.verbs or verb not in connection.commands.verbs):
+            connection = own
         self.catch_up(side, deadline)
-        with self._changing(side, echoes=side.responder.ours), self._asking(side):
-            return responder.trigger(payload.verb, payload.argument, deadline)
+        connection.last_reply = None
+        # A plain-text reply has no tick, so only a barrier can show that its own world has updated.
+        up_to_date = None if side.supports("barrier") else side
+        try:
+            with self._requesting(side), self._marking_others_stale(up_to_date):
+                return connection.trigger(verb, payload.argument, deadline)
+        finally:
+            side.last_trigger_reply = connection.last_reply
 
     def picture(self, side: Side, region: str | None, destination: Path, deadline: float) -> None:
+        """Takes a `shot` of the region, or without one a `capture`, and saves it as a PNG file."""
         self.catch_up(side, deadline)
-        with self._asking(side):
+        with self._requesting(side):
             side.responder.picture(region, destination, deadline)
 
     def catch_up(self, side: Side, deadline: float) -> None:
-        """For requests that can't carry a barrier of their own."""
-        if not side.responder.ours:
-            self._recorder.unsynchronised |= side.behind
-            self._pause_if_behind(side, deadline)
-        elif side.behind or side.changed_at_tick is not None:
-            self.read(side, "tick", {}, deadline)
+        """Waits until all changes so far have reached the side."""
+        self._note_if_unsynchronised(side)
+        if side.responder.needs_catching_up:
+            with self._requesting(side, "tick"):
+                side.responder.catch_up(deadline)
 
-    def clock(self, side: Side, deadline: float, until: int | None) -> int:
-        if side.responder.ours:
-            self._call(side, "tick", {"until": until}, deadline)
-            return side.now["tick"]
-        # A base responder answers only while its world updates, which is all that it can prove.
-        self._call(side, "players" if "players" in side.responder.verbs else "diag", {}, deadline)
-        return int(time.monotonic() * TICKS_PER_SECOND)
+    def clock(self, side: Side, deadline: float, until: int | None = None) -> int:
+        """Returns the side's ticks so far. It may wait a moment for the tick `until`."""
+        with self._requesting(side, "tick"):
+            return side.responder.clock(deadline, until)
+
+    def reset(self, deadline: float) -> None:
+        """Puts every side back as it was when its world was first entered, the server first."""
+        server = self.pick(None, "server")
+        for side in sorted(self.all, key=lambda each: each is not server):
+            self.change(side, "reset", {}, deadline)
 
     def locate(self, place: Place, deadline: float) -> list[int]:
+        """Returns a place in absolute tiles, where `~` counts from the world's spawn."""
         return place.resolve(lambda: self._find_spawn(deadline))
 
-    def _find_spawn(self, deadline: float) -> tuple[int, int]:
+    def _find_spawn(self, deadline: float) -> Point:
         side = self.pick(None, "server")
         if side.loaded:
             return Point(*side.loaded["world"]["spawn"])
-        spawn = self._spawn or parse_diag(self._call(side, "diag", {}, deadline)["text"]).get(
-            "spawn"
-        )
-        if not isinstance(spawn, Point):
-            message = "this mod's diag has no `spawn`, so ~ has nothing to start from"
-            raise RecipeError(message, "write the coordinates in full")
-        self._spawn = spawn
-        return spawn
+        if self._spawn is None:
+            with self._requesting(side):
+                spawn = parse_diag(side.responder.read("diag", {}, deadline)["text"]).get("spawn")
+            if not isinstance(spawn, Point):
+                message = "this mod's diag has no `spawn`, so ~ has nothing to start from"
+                raise RecipeError(message, "write the coordinates in full")
+            self._spawn = spawn
+        return self._spawn
 
-    def _call(
-        self, side: Side, verb: str, fields: dict[str, Any], deadline: float
-    ) -> dict[str, Any]:
-        fields = {key: value for key, value in fields.items() if value is not None}
-        if not side.responder.ours:
-            self._pause_if_behind(side, deadline)
-        elif side.behind:
-            fields["barrier"] = True
-        with self._asking(side):
-            answer = side.responder.call(verb, fields, deadline)
-        if side.responder.ours:
-            side.behind, side.now = False, answer["now"]
-            del answer["now"]
-            self.after_reply(side, verb)
-        return answer
-
-    def _pause_if_behind(self, side: Side, deadline: float) -> None:
-        if side.behind:
-            until = min(self._last_change + _BASE_CATCH_UP_SECONDS, deadline)
-            time.sleep(max(0, until - time.monotonic()))
+    def _note_if_unsynchronised(self, side: Side) -> None:
+        """Marks the step in the report if only a pause stands between a change and its reading."""
+        self._recorder.unsynchronised |= side.responder.is_stale and not side.supports("barrier")
 
     @contextmanager
-    def _asking(self, side: Side) -> Iterator[None]:
-        self.before_request()
+    def _requesting(self, side: Side, verb: str | None = None) -> Iterator[None]:
+        """Notes whether the side answers, and runs the callbacks: `after_reply` only for a verb."""
+        self._before_request()
         try:
             yield
         except Timeout:
             side.silent = True
             raise
         side.silent = False
+        if verb and side.responder.now:
+            self._after_reply(side, verb)
 
     @contextmanager
-    def _changing(self, side: Side, *, echoes: bool) -> Iterator[None]:
+    def _marking_others_stale(self, up_to_date: Side | None) -> Iterator[None]:
+        """Marks every side but that one as stale, once the request inside it has ended."""
         # Also after an error, since a request of unknown outcome may have been carried out.
         try:
             yield
         finally:
-            self._last_change = time.monotonic()
-            for each in self.all:
-                each.behind |= echoes or each is not side
+            for side in self.all:
+                if side is not up_to_date:
+                    side.responder.mark_stale()
 
-    def _names(self) -> list[str]:
-        roles = {side.role for side in self.all}
-        owners = [owner for owner in ("server", "client") if roles & {owner, "singleplayer"}]
-        return list(dict.fromkeys([*owners, *(side.name for side in self.all)]))
+
+def no_such_side(name: str, known: list[str]) -> RecipeError:
+    """Returns the error for a side's name that is not among the known ones."""
+    known = list(dict.fromkeys(known))
+    advice = f"{suggest(name, known, list_up_to=0)} the sides are {', '.join(known)}"
+    return RecipeError(f'there is no side "{name}"', advice.strip())

@@ -1,4 +1,4 @@
-"""Servers that are started only to see how they behave, with no mod and no responder."""
+"""This module starts servers with no mod and no responder, only to see how they behave."""
 
 import os
 import socket
@@ -13,9 +13,9 @@ from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.logs import log_that_mentions
 from tmlrun.games.tmodloader.host.release import PROGRAM
-from tmlrun.games.tmodloader.host.seam import new_marker
-from tmlrun.games.tmodloader.host.windows import Windows
-from tmlrun.games.tmodloader.launching.ports import LOOPBACK, free_port
+from tmlrun.games.tmodloader.host.systems import Windows, new_marker
+from tmlrun.games.tmodloader.launching.game_launcher import LOOPBACK, free_port
+from tmlrun.polling import poll
 from tmlrun.processes import keeper
 from tmlrun.processes.child import Child, Program, describe_exit
 
@@ -28,20 +28,24 @@ class BareServer:
     scratch: Path
     world: Path
     patience: float
-    """Seconds that are ample for a start."""
+    """This many seconds are ample for a start."""
 
-    def on_a_busy_port(self) -> tuple[bool, str]:
-        """Returns whether it ends, and what was seen."""
+    def try_busy_port(self) -> tuple[bool, str]:
+        """Starts a server on a taken port, and returns whether it ended and what was seen."""
         with (
             socket.create_server((LOOPBACK, 0)) as taken,
-            self._started(self._fresh_world(), taken.getsockname()[1]) as (child, output, _),
+            self._running_server(self._copy_world(), taken.getsockname()[1]) as (child, output, _),
         ):
             if (code := child.wait(time.monotonic() + self.patience)) is None:
-                return False, f"it ran on for {self.patience:.0f} s; {_last_words(output)}"
-            return True, f"it ended with {describe_exit(code)}; {_last_words(output)}"
+                return (
+                    False,
+                    f"it ran on for {self.patience:.0f} s; {_last_printed(output)}",
+                )
+            return True, f"it ended with {describe_exit(code)}; {_last_printed(output)}"
 
-    def from_another_folder(self) -> str:
-        program, world = self.install.program(self.scratch), self._fresh_world()
+    def try_other_working_folder(self) -> str:
+        """Starts a server from another folder, and describes where it puts its log."""
+        program, world = self.install.program(self.scratch), self._copy_world()
         folder = world.parent.parent
         for name in ("Libraries", "Content"):
             if (program.folder / name).exists():
@@ -49,30 +53,33 @@ class BareServer:
         command = [program.command[0], str(program.folder / PROGRAM)]
         places = {"the working folder": folder, "the install": program.folder}
         moved = replace(program, command=command, folder=folder)
-        with self._started(world, free_port(), moved) as (child, output, marker):
+        with self._running_server(world, free_port(), moved) as (child, output, marker):
 
-            def logged() -> list[str]:
+            def folders_with_log() -> list[str]:
                 logs = {name: place / "tModLoader-Logs" for name, place in places.items()}
                 return [name for name in logs if log_that_mentions(logs[name], "server", marker)]
 
-            _wait(lambda: logged() or child.exit_code is not None, self.patience)
-            return f"the log is in {logged()[0]}" if logged() else f"no log; {_last_words(output)}"
+            _wait_until(lambda: folders_with_log() or child.exit_code is not None, self.patience)
+            if found := folders_with_log():
+                return f"the log is in {found[0]}"
+            return f"no log; {_last_printed(output)}"
 
-    def when_its_wsl_side_ends(self, windows: Windows) -> str:
-        with self._started(self._fresh_world(), free_port()) as (child, output, marker):
-            if not _wait(lambda: _has_started(output), self.patience):
-                return f"the server didn't start; {_last_words(output)}"
+    def try_killing_from_wsl(self, windows: Windows) -> str:
+        """Kills the WSL end of a Windows server, and describes whether the game ended with it."""
+        with self._running_server(self._copy_world(), free_port()) as (child, output, marker):
+            if not _wait_until(lambda: _has_started(output), self.patience):
+                return f"the server didn't start; {_last_printed(output)}"
             Child.kill(child)
             time.sleep(2)
             return "the game ran on" if windows.end(marker) else "the game ended with it"
 
-    def told_to_exit(self, encoding: str) -> bool | None:
-        """Whether it obeys a command on its standard input. None if it never started."""
-        program, world = self.install.program(self.scratch), self._fresh_world()
+    def try_piped_exit(self, encoding: str) -> bool | None:
+        """Says whether a server obeys `exit` on its input. It is None if it never started."""
+        program, world = self.install.program(self.scratch), self._copy_world()
         output = world.parent.parent / "output"
         with output.open("wb") as file:
             process = subprocess.Popen(
-                [*program.command, *map(str, _arguments(world, free_port()))],
+                [*program.command, *map(str, _server_arguments(world, free_port()))],
                 cwd=program.folder,
                 env=program.environment,
                 stdin=subprocess.PIPE,
@@ -81,61 +88,59 @@ class BareServer:
                 **keeper.DETACHED,
             )
         try:
-            keeper.tell("keep", process.pid)
-            _wait(lambda: _has_started(output) or process.poll() is not None, self.patience)
+            keeper.register(process.pid)
+            _wait_until(lambda: _has_started(output) or process.poll() is not None, self.patience)
             if process.poll() is not None or not _has_started(output):
                 return None
             assert process.stdin
             process.stdin.write(f"exit-nosave{os.linesep}".encode(encoding))
             process.stdin.flush()
-            return _wait(lambda: process.poll() is not None, _OBEYS_WITHIN_SECONDS)
+            return _wait_until(lambda: process.poll() is not None, _OBEYS_WITHIN_SECONDS)
         finally:
             process.kill()
             process.communicate()
-            keeper.tell("forget", process.pid)
+            keeper.unregister(process.pid)
 
-    def _fresh_world(self) -> Path:
+    def _copy_world(self) -> Path:
+        """Copies the world into a new save directory, and returns the copy."""
         save_dir = self.scratch / new_marker()
         (save_dir / "no-workshop").mkdir(parents=True)
         return save_layout.copy_world(self.world, save_dir)
 
     @contextmanager
-    def _started(
+    def _running_server(
         self, world: Path, port: int, program: Program | None = None
     ) -> Iterator[tuple[Child, Path, str]]:
+        """Runs a server for the block, and yields it with its output file and its marker."""
         output, marker = world.parent.parent / "output", new_marker()
         program = program or self.install.program(self.scratch)
-        child = self.install.host.start(program, _arguments(world, port), output, marker)
+        child = self.install.host.start(program, _server_arguments(world, port), output, marker)
         try:
             yield child, output, marker
         finally:
             child.kill()
 
 
-def _arguments(world: Path, port: int) -> list[str | Path]:
+def _server_arguments(world: Path, port: int) -> list[str | Path]:
     save_dir = world.parent.parent
-    return [
-        *("-server", "-world", world, "-ip", LOOPBACK, "-port", str(port), "-noupnp"),
-        *("-language", "en-US", "-tmlsavedirectory", save_dir),
-        *("-steamworkshopfolder", save_dir / "no-workshop"),
-    ]
+    arguments: list[str | Path] = ["-server", "-world", world, "-ip", LOOPBACK, "-port", str(port)]
+    arguments += ["-noupnp", "-language", "en-US", "-tmlsavedirectory", save_dir]
+    return [*arguments, "-steamworkshopfolder", save_dir / "no-workshop"]
 
 
-def _wait(is_done: Callable[[], object], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not is_done():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.05)
-    return True
+def _wait_until(is_done: Callable[[], object], seconds: float) -> bool:
+    """Waits for at most that long, and says whether `is_done` came true."""
+    return bool(poll(lambda: is_done() or None, time.monotonic() + seconds, eager=False))
 
 
 def _has_started(output: Path) -> bool:
+    """Says whether the server's output shows that it has finished starting."""
     with suppress(PermissionError):
         return b"Server started" in output.read_bytes()
     return False
 
 
-def _last_words(output: Path) -> str:
+def _last_printed(output: Path) -> str:
+    """Describes the last line of a server's output."""
     lines = output.read_bytes()[-2000:].decode(errors="replace").strip().splitlines()
     return f"it last printed: {lines[-1].strip()[:200]}" if lines else "it printed nothing"

@@ -1,28 +1,42 @@
-"""Finds the mistakes in a build.txt that the game would refuse, or pass over in silence."""
+"""This module finds the mistakes in a build.txt that the game would refuse or ignore."""
 
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tmlrun.games.tmodloader.formats.tmod import SIDES, VERSION, build_properties, listed
+from tmlrun.games.tmodloader.formats.tmod import SIDES, VERSION, build_properties, split_list
 from tmlrun.problems import suggest
 from tmlrun.runner.game import Finding
 
-_KEYS = (
-    *("dllReferences", "modReferences", "weakReferences", "sortBefore", "sortAfter"),
-    *("author", "version", "displayName", "homepage", "side", "buildIgnore"),
-    *("noCompile", "playableOnPreview", "translationMod"),
-    *("hideCode", "hideResources", "includeSource"),
-)
+_KEYS = [
+    "dllReferences",
+    "modReferences",
+    "weakReferences",
+    "sortBefore",
+    "sortAfter",
+    "author",
+    "version",
+    "displayName",
+    "homepage",
+    "side",
+    "buildIgnore",
+    "noCompile",
+    "playableOnPreview",
+    "translationMod",
+    "hideCode",
+    "hideResources",
+    "includeSource",
+]
 
 
 def review_build_file(name: str, source: Path) -> Iterator[Finding]:
+    """Yields a finding for each mistake in the build.txt of the mod with that source."""
     properties, file = build_properties(source), source / "build.txt"
 
     def problem(text: str, fix: str) -> Finding:
         return Finding("mod", "problem", f"{file} {text}", fix)
 
-    for library in listed(properties.get("dllReferences", "")):
+    for library in split_list(properties.get("dllReferences", "")):
         if not (source / "lib" / f"{library}.dll").is_file():
             present = [path.stem for path in source.glob("lib/*.dll")]
             nearest = suggest(library.removesuffix(".dll"), present, list_up_to=0)
@@ -38,7 +52,7 @@ def review_build_file(name: str, source: Path) -> Iterator[Finding]:
         yield problem(f'has the side "{side}"', "write Both, Client, Server or NoSync")
     if not VERSION.fullmatch(version := properties.get("version", "1.0")):
         yield problem(f'has the version "{version}"', "write two to four numbers, such as 1.2")
-    references = listed(
+    references = split_list(
         f"{properties.get('modReferences', '')},{properties.get('weakReferences', '')}"
     )
     for mod, times in Counter(each.partition("@")[0] for each in references).items():

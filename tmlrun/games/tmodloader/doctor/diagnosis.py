@@ -1,20 +1,24 @@
-"""What `tmlrun doctor` says about tModLoader, without starting it."""
+"""These are the checks of `tmlrun doctor` that don't start tModLoader."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from tmlrun.games.cache import cache_folder
+from tmlrun.folders import cache_folder
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe
 from tmlrun.games.tmodloader.doctor.build_file import review_build_file
+from tmlrun.games.tmodloader.doctor.live_checks import findings_of_error, run_live_checks
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.builder import files_of
-from tmlrun.games.tmodloader.host.icu import NO_ICU, lacks_icu
+from tmlrun.games.tmodloader.host.game_folder import NO_ICU, configured_game, lacks_icu
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.mod_folder import carries_responder, name_in_code
-from tmlrun.games.tmodloader.host.native import configured_game
+from tmlrun.games.tmodloader.host.mod_source import (
+    carries_responder,
+    mod_name_in_code,
+    source_files,
+)
 from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings
+from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
 from tmlrun.problems import TmlrunError
 from tmlrun.recipe.files import SUFFIXES
 from tmlrun.reports.wording import counted
@@ -23,48 +27,41 @@ from tmlrun.saves import journal
 
 
 def diagnose(*, live: bool) -> Iterator[Finding]:
+    """Yields the findings of every check. Only with `live` does it start the game."""
     try:
         settings = read_settings()
     except TmlrunError as error:
-        yield from problems_of("settings", error)
+        yield from findings_of_error("settings", error)
         return
-    said, can_start = set(), True
+    reported, can_start = set(), True
     for topic, check in _CHECKS.items():
         found: list[Finding] = []
         try:
             found.extend(check(settings))
         except TmlrunError as error:
-            found += problems_of(topic, error)
+            found += findings_of_error(topic, error)
         except OSError as error:
             found.append(Finding(topic, "problem", str(error), "check its permissions"))
         # A later check may trip over what an earlier one has reported.
-        for finding in (each for each in found if each.text not in said):
-            said.add(finding.text)
+        for finding in (each for each in found if each.text not in reported):
+            reported.add(finding.text)
             can_start &= finding.status != "problem" or topic not in ("install", "cache")
             yield finding
     if live and can_start:
-        from tmlrun.games.tmodloader.doctor.open_points import try_open_points
-
-        yield from try_open_points(settings)
+        yield from run_live_checks(settings)
     elif live:
         yield Finding("live", "note", "nothing was tried, since the game can't be started")
 
 
-def problems_of(topic: str, error: TmlrunError) -> list[Finding]:
-    return [
-        Finding(topic, "problem", "\n".join([each.message, *each.details]), each.advice)
-        for each in error.problems
-    ]
-
-
-def _settings(settings: Settings) -> Iterator[Finding]:
+def _list_settings(settings: Settings) -> Iterator[Finding]:
+    """Yields each setting's value, and where it came from."""
     for name, origin in settings.origins.items():
         value = getattr(settings, name)
         text = ", ".join(value) if isinstance(value, dict) else value
         yield Finding("settings", "ok", f"{name.removeprefix('game_')} = {text} ({origin})")
 
 
-def _install(settings: Settings) -> Iterator[Finding]:
+def _check_install(settings: Settings) -> Iterator[Finding]:
     game = configured_game(settings)
     if game.stand_in:
         yield Finding("install", "note", f"tmlrun's stand-in for {game.version}, not the game")
@@ -82,7 +79,7 @@ def _install(settings: Settings) -> Iterator[Finding]:
         yield Finding("runtime", "problem", NO_ICU.message, NO_ICU.advice)
 
 
-def _cache(settings: Settings) -> Iterator[Finding]:
+def _check_cache(settings: Settings) -> Iterator[Finding]:
     folder = cache_folder()
     nearest = next(each for each in (folder, *folder.parents) if each.exists())
     if nearest.is_dir() and os.access(nearest, os.W_OK):
@@ -92,7 +89,7 @@ def _cache(settings: Settings) -> Iterator[Finding]:
         yield Finding("cache", "problem", text, "set TMLRUN_CACHE_DIR to a folder that can")
 
 
-def _saves(settings: Settings) -> Iterator[Finding]:
+def _check_save_dir(settings: Settings) -> Iterator[Finding]:
     if (save_dir := settings.save_dir) is None:
         yield Finding("saves", "ok", "you have none here, so recipes get new worlds and characters")
     elif save_dir.is_dir():
@@ -106,19 +103,19 @@ def _saves(settings: Settings) -> Iterator[Finding]:
             journal.require_recovered(save_layout.open_store(save_dir))
 
 
-def _default_saves(settings: Settings) -> Iterator[Finding]:
-    from tmlrun.games.tmodloader.launching.sources import Sources
-
-    sources = Sources(settings, Path.cwd(), simulated=False)
-    for given, find in ((settings.world, sources.world), (settings.player, sources.character)):
+def _check_default_saves(settings: Settings) -> Iterator[Finding]:
+    """Checks that the configured default world and character exist."""
+    finder = SaveFinder(settings, Path.cwd(), simulated=False)
+    for given, find in ((settings.world, finder.world), (settings.player, finder.character)):
         try:
             if given:
                 yield Finding("saves", "ok", f"by default, `launch` takes {find(None, Path())}")
         except TmlrunError as error:
-            yield from problems_of("saves", error)
+            yield from findings_of_error("saves", error)
 
 
-def _mod(settings: Settings) -> Iterator[Finding]:
+def _check_mod(settings: Settings) -> Iterator[Finding]:
+    """Checks the dependencies, build.txt and namespace of the mod under test."""
     name, source = settings.mod_name, settings.mod_source
     if problems := list(RealInstall(settings).review_mods((), {})):
         raise TmlrunError.of(problems)
@@ -134,8 +131,8 @@ def _mod(settings: Settings) -> Iterator[Finding]:
         text = f"{name} and all that it needs are installed" if name else "none is under test"
         yield Finding("mod", "ok", text)
         return
-    files = files_of(source)
-    if (in_code := name_in_code(files, name)) != name:
+    files = source_files(source)
+    if (in_code := mod_name_in_code(files, name)) != name:
         text = f"no namespace starts with {name}, so the game would build the mod but not load it"
         fix = f'put mod_name = "{in_code}" under [tmodloader] in tmlrun.toml'
         yield Finding("mod", "problem", text, fix if in_code else "give its code that namespace")
@@ -146,12 +143,13 @@ def _mod(settings: Settings) -> Iterator[Finding]:
         yield Finding("mod", "note", text, "if it is a recipe, add it to buildIgnore in build.txt")
 
 
-def _responder(settings: Settings) -> Iterator[Finding]:
+def _check_responder(settings: Settings) -> Iterator[Finding]:
+    """Reports which responder will answer: the companion's, or the mod's own."""
     source = settings.mod_source
     has_source = source and (source / "build.txt").is_file()
-    own = bool(source and has_source and carries_responder(files_of(source)))
+    own = bool(source and has_source and carries_responder(source_files(source)))
     if settings.companion:
-        beside = f", beside the one in {settings.mod_name}" * own
+        beside = f", beside the one in {settings.mod_name}" if own else ""
         yield Finding("responder", "ok", f"the companion mod answers{beside}")
     elif own:
         yield Finding("responder", "ok", f"the one in {settings.mod_name} answers")
@@ -160,12 +158,12 @@ def _responder(settings: Settings) -> Iterator[Finding]:
         yield Finding("responder", "note", text, "if it has none, run `tmlrun init --vendor`")
 
 
-def _heartbeats(settings: Settings) -> Iterator[Finding]:
-    """Only of use for --attach: a game that tmlrun starts has a save directory of its own."""
+def _check_heartbeats(settings: Settings) -> Iterator[Finding]:
+    """Reports the running games that --attach could use."""
     if not (settings.save_dir and settings.save_dir.is_dir()):
         return
     mods = filter(None, (settings.mod_name, COMPANION))
-    boxes = [Mailbox(settings.save_dir, mod, lambda exchange: None) for mod in mods]
+    boxes = [Mailbox(settings.save_dir, mod) for mod in mods]
     beats = [(box, beat) for box in boxes for beat in box.heartbeats() if beat.live]
     for box, beat in beats:
         who = f"{describe(beat.kind, beat.address)} of {box.mod}"
@@ -179,12 +177,12 @@ def _heartbeats(settings: Settings) -> Iterator[Finding]:
 
 
 _CHECKS = {
-    "settings": _settings,
-    "install": _install,
-    "cache": _cache,
-    "saves": _saves,
-    "default saves": _default_saves,
-    "mod": _mod,
-    "responder": _responder,
-    "heartbeat": _heartbeats,
+    "settings": _list_settings,
+    "install": _check_install,
+    "cache": _check_cache,
+    "saves": _check_save_dir,
+    "default saves": _check_default_saves,
+    "mod": _check_mod,
+    "responder": _check_responder,
+    "heartbeat": _check_heartbeats,
 }

@@ -18,7 +18,7 @@ class Hangs:
         self._reported: set[Side] = set()
 
     def report(self, sides: Iterable[Side]) -> None:
-        silent = [side for side in sides if side.silent and side.responder.ours]
+        silent = [side for side in sides if side.silent and side.supports("tick")]
         self._reported.intersection_update(silent)
         for side in silent:
             if side not in self._reported and (age := _heartbeat_age(side)) > _HUNG_AFTER_SECONDS:
@@ -29,5 +29,5 @@ class Hangs:
 
 def _heartbeat_age(side: Side) -> float:
     responder = side.responder
-    beats = (each for each in responder.mailbox.heartbeats() if each.kind == responder.kind)
-    return next((each.age for each in beats if each.may_be(responder.address)), 0)
+    beat = responder.mailbox.heartbeat_of(responder.kind, responder.address)
+    return beat.age if beat else 0

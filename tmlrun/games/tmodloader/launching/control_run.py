@@ -15,7 +15,6 @@ from tmlrun.games.tmodloader.host.logs import records_in
 from tmlrun.games.tmodloader.host.made_once import made_once
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
 from tmlrun.games.tmodloader.launching.monitor import Monitor
-from tmlrun.games.tmodloader.launching.old_control_run import ControlRun as ControlRun  # MOVED
 from tmlrun.games.tmodloader.launching.save_dir import open_save_dir
 from tmlrun.games.tmodloader.launching.save_sources import (
     DEFAULT_STALL_SECONDS,

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from tmlrun.games.cache import cache_folder
+from tmlrun.games.tmodloader.connection.channel import Channel
+from tmlrun.games.tmodloader.connection.discovery import open_connection
 from tmlrun.games.tmodloader.connection.mailbox import KINDS, Mailbox
-from tmlrun.games.tmodloader.connection.responder import Responder
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.wording import the_side
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
@@ -143,9 +144,10 @@ class GameLauncher:
         arguments: Arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", file]
         side = self._start_side("client", player.name, arguments, {"player": file}, deadline)
         server = self.processes[0]
-        if server.side and not server.side.responder.verbs:
+        # A server with tmodloader-mcp's responder begins to answer with its first client.
+        if server.side and not server.side.supports("loaded") and len(self.processes) == 2:
             with _failures_as_setup_errors():
-                self._connect(server.side.responder, server, deadline)
+                self._connect(server.side.responder.channel, server, deadline)
         self._await_player_list(side, deadline, present=True)
         return side
 
@@ -257,19 +259,20 @@ class GameLauncher:
         if self._install.has_our_responder:
             # Only the game knows how a character's name is spelled.
             address = poll(partial(self._new_address, kind), deadline, watch) or address
-        responder = Responder(self._mailboxes[0], kind, address, watch)
-        if kind == "server" and not self._install.has_our_responder:
-            # A server with tmodloader-mcp's responder answers nothing until a client has joined.
+        elif kind == "server":
             self._await_server_started(process, deadline)
-        else:
-            self._connect(responder, process, deadline)
-        loaded = responder.call("loaded", {}, deadline) if responder.ours else {}
+        channel = Channel(self._mailboxes[0], kind, address, watch)
+        # A server with tmodloader-mcp's responder answers nothing until a client has joined.
+        if kind == "client" or self._install.has_our_responder or channel.commands.has_json_form:
+            self._connect(channel, process, deadline)
+        responder = open_connection(channel)
+        loaded = responder.call("loaded", {}, deadline) if responder.supports("loaded") else {}
         own = None
         for mailbox in self._mailboxes[1:]:
             # A responder publishes its commands as it loads, so by now they are there or never.
             if mailbox.commands(kind):
-                own = Responder(mailbox, kind, address, watch)
-                self._connect(own, process, deadline)
+                self._connect(channel := Channel(mailbox, kind, address, watch), process, deadline)
+                own = open_connection(channel)
         watch()
         return Side(responder, role, loaded, mod_responder=own)
 
@@ -323,18 +326,18 @@ class GameLauncher:
                 f"only if there is a folder {self.save_dir.path / 'ModSources' / mod}",
             )
 
-    def _connect(self, responder: Responder, process: GameProcess, deadline: float) -> None:
+    def _connect(self, channel: Channel, process: GameProcess, deadline: float) -> None:
         """Waits until a responder answers, and adds the process's last lines to any error."""
         try:
-            responder.connect(deadline)
+            channel.await_answer(deadline)
         except SetupError as error:
             # A process whose start has failed is gone, and its error already says why.
             if process not in self.processes:
                 raise
             problem = error.problems[0]
             advice = problem.advice
-            if responder.mailbox is self._mailboxes[0]:
-                advice = _STILL_STARTING[responder.kind]
+            if channel.mailbox is self._mailboxes[0]:
+                advice = _STILL_STARTING[channel.kind]
             details = (*problem.details, *process.last_lines())
             raise SetupError.of([replace(problem, advice=advice, details=details)]) from None
 
@@ -343,7 +346,7 @@ class GameLauncher:
         server, *others = (each.side for each in self.processes if each.side not in (None, client))
         assert server
         # An empty server with tmodloader-mcp's responder doesn't answer.
-        while server.responder.ours or others or present:
+        while server.supports("loaded") or others or present:
             rows = server.responder.call("players", {}, deadline)["rows"]
             if any(fold(row["name"]) == fold(client.name) for row in rows) == present:
                 break
@@ -351,7 +354,7 @@ class GameLauncher:
                 verb = "join" if present else "leave"
                 raise StepFailed(f"the server never saw {client.name} {verb}")
         for other in filter(None, others):
-            other.behind = True
+            other.responder.mark_stale()
 
     def _remove_stale_files(self, kind: Kind) -> None:
         """Deletes earlier games' heartbeats and requests, which could pass for a new game's."""

@@ -76,7 +76,7 @@ class GameProcess(WatchedProcess):
         A crash on the way is a fault. So is still running at the deadline, unless that is `hasty`.
         """
         side = self.side
-        if not (side and side.responder.ours) or side.silent or self.crash:
+        if not (side and side.supports("quit")) or side.silent or self.crash:
             return
         asked_at, self.may_end = time.monotonic(), True
         with suppress(TmlrunError):

@@ -1,4 +1,4 @@
-"""What a side last said about itself, and what that means when it doesn't answer."""
+"""A heartbeat is the file in which a side regularly says that it is alive, and how ready."""
 
 import re
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _PAUSES = {
 class Heartbeat:
     kind: Kind
     token: str | None
-    """None for a server that was started without `-port`."""
+    """It is None for a server that was started without `-port`."""
     age: float
     world_ready: bool
     armed: bool
@@ -27,14 +27,15 @@ class Heartbeat:
     pid: int | None = None
     tick: int | None = None
     log_path: str | None = None
-    """As the game spells it."""
+    """The path is spelled as the game's system does."""
 
     @property
     def live(self) -> bool:
+        """Says whether the heartbeat is fresh enough for its side to be running."""
         return self.age < LIVE_FOR
 
     def may_be(self, address: str | None) -> bool:
-        """Whether this side might take a request with that address."""
+        """Says whether this side might take a request with that address."""
         if address is None:
             return True
         if self.address is not None:
@@ -47,6 +48,7 @@ def parse_heartbeat(kind: Kind, token: str | None, age: float, text: str) -> Hea
     fields = {key: value.strip() for key, _, value in lines}
 
     def number(key: str) -> int | None:
+        """Returns a field as a whole number, or None if it isn't one."""
         return int(fields[key]) if re.fullmatch("[0-9]{1,19}", fields.get(key, "")) else None
 
     # A server's address is its token, whatever it writes for having none.
@@ -65,6 +67,7 @@ def parse_heartbeat(kind: Kind, token: str | None, age: float, text: str) -> Hea
 
 
 def explain_silence(who: str, beat: Heartbeat) -> Problem:
+    """Explains from its heartbeat why a side doesn't answer, and what to do."""
     pauses = _PAUSES[beat.kind]
     if not beat.live:
         return Problem(

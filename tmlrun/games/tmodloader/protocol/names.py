@@ -1,4 +1,4 @@
-"""How a side's address becomes the token in its file names."""
+"""A side's address, a player's name or `port<N>`, becomes a token in its files' names."""
 
 import hashlib
 import re
@@ -8,6 +8,7 @@ Kind = Literal["client", "server"]
 
 
 def token_of(kind: Kind, address: str) -> str:
+    """Returns the token that stands for this address in file names."""
     if kind == "server":
         return fold(address)
     digest = hashlib.md5(address.encode(errors="replace"), usedforsecurity=False).hexdigest()
@@ -16,7 +17,7 @@ def token_of(kind: Kind, address: str) -> str:
 
 
 def may_own(kind: Kind, address: str, token: str) -> bool:
-    """Whether the token can be this address's. Its hash is of a spelling that we may not know."""
+    """Says whether the token can be this address's, spelled in any case."""
     own = token_of(kind, address)
     if kind == "server" or address.lower() == address.upper():
         return token == own
@@ -24,7 +25,7 @@ def may_own(kind: Kind, address: str, token: str) -> bool:
 
 
 def guess_name(token: str) -> str | None:
-    """The player's name, if it is one of the plain spellings of the token's words."""
+    """Returns the player's name if it is one of the plain spellings of the token's words."""
     words = token.split("-")[:-1]
     spellings = (
         case(separator.join(words))
@@ -35,5 +36,5 @@ def guess_name(token: str) -> str | None:
 
 
 def fold(address: str) -> str:
-    """Lower-case as .NET does, where a character never becomes two."""
+    """Puts text into lower case as .NET does, where a character never becomes two."""
     return "".join(low if len(low := char.lower()) == 1 else char for char in address)

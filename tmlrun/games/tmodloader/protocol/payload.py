@@ -1,4 +1,4 @@
-"""The text of a request: `verb[:argument][@address]`."""
+"""A payload is the text of a request: `verb[:argument][@address]`."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class Payload:
 
 
 def parse_payload(text: str) -> Payload:
-    """Split as a responder does, at the first `@` and then the first `:`. The verb is lowered."""
+    """Splits a request as a responder does, at the first `@` and then the first `:`."""
     command, at, address = (half.strip() for half in text.partition("@"))
     verb, colon, argument = (half.strip() for half in command.partition(":"))
     if not verb:

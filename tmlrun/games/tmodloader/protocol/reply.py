@@ -1,16 +1,15 @@
-"""A responder's answer, and the errors that an answer or its absence becomes."""
+"""This module parses a responder's reply, and has the errors for a bad or a missing one."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
 
 from tmlrun.polling import split_lines
 from tmlrun.problems import RecipeError, Refused, StepFailed
 from tmlrun.runner.game import AlwaysRefused
 
-_UPDATE_IT = "check that the mod's responder is unchanged and up to date"
+UPDATE_THE_RESPONDER = "check that the mod's responder is unchanged and up to date"
 # The responder's refusals of a name, or of the kind of game or side. The protocol has no code for
 # them, and one that is missed here only costs a second attempt.
 _REFUSED_IN_ANY_STATE = re.compile(
@@ -32,23 +31,12 @@ class Timeout(StepFailed):
         self.taken = taken
 
 
-class MissingField(StepFailed, LookupError):
-    """Also a LookupError, for templates that probe for a field."""
-
-
-class JsonObject(dict[str, Any]):
-    """Part of a reply. A mod's copy of the responder may be older than the step that reads it."""
-
-    def __missing__(self, key: str) -> NoReturn:
-        raise MissingField(f'the game\'s reply has no "{key}"', _UPDATE_IT)
-
-
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str
-    """Without the id and the final newline."""
+    """The text lacks the request's id and the final newline."""
     token: str | None = None
-    """Of the side that answered."""
+    """This is the token of the side that answered."""
     artifact: Path | None = None
 
     @property
@@ -57,21 +45,22 @@ class Reply:
 
     @property
     def status(self) -> str | None:
-        """The protocol's word that it starts with. A mod's own verb needs none."""
+        """Returns the protocol's word that the reply starts with. A mod's own verb needs none."""
         match = re.match(r"(?:OK|DIAG|SHOT|PNG)(?=:)|(?:REFUSED|ERROR|IGNORED)\b", self.text)
         return match[0] if match else None
 
     @property
     def detail(self) -> str:
-        """What follows the status."""
+        """Returns the text after the status."""
         return self.text.removeprefix(self.status or "").removeprefix(":").lstrip(" ")
 
     @property
     def named_file(self) -> str | None:
-        """The file that holds the answer, as the game spells it."""
+        """Returns the name of the file that holds the answer, as the game spells it."""
         return self.detail.partition("\n")[0] if self.status in ("DIAG", "SHOT", "PNG") else None
 
     def raise_unless_done(self) -> None:
+        """Raises the matching error if the request was refused, ignored or failed."""
         if self.status == "REFUSED":
             kind = AlwaysRefused if _REFUSED_IN_ANY_STATE.match(self.detail) else Refused
             raise kind(self.detail)
@@ -87,16 +76,17 @@ class Reply:
             raise RecipeError(f"this {first}", "run the recipe against tModLoader itself")
         raise StepFailed(f"the game answered with an error: {first}", details=others)
 
-    def misshapen(self, verb: str) -> StepFailed:
+    def shape_error(self, verb: str) -> StepFailed:
+        """Returns the error for a reply that isn't what the protocol gives for this verb."""
         return StepFailed(
             f'the reply to "{verb}" doesn\'t have the shape that the protocol gives it',
-            _UPDATE_IT,
+            UPDATE_THE_RESPONDER,
             details=[line[:200] for line in self.lines[:10]],
         )
 
 
 def parse_reply(text: str, tag: str | None, token: str | None) -> Reply | None:
-    """None if the text answers another request, or breaks off inside a line."""
+    """Parses a reply file, or returns None if it answers another request or is cut short."""
     if not text.endswith("\n"):
         return None
     lines = split_lines(text)

@@ -1,56 +1,37 @@
-"""What each client has seen in chat since the scenario began, across restarts."""
-
-from dataclasses import dataclass, field
+"""This module keeps what each client has seen in chat since the scenario began, across restarts."""
 
 from tmlrun.games.tmodloader.connection.sides import Side, Sides
 from tmlrun.values import CutLines, Lines
 
 
-@dataclass
-class _Heard:
-    lines: list[str] = field(default_factory=list)
-    gap: str = ""
-    """Why some lines are missing, if any are."""
-
-
 class ChatHistory:
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
-        self._heard: dict[str, _Heard] = {}
         self._next: dict[Side, int] = {}
-        self._last_listing: dict[Side, list[str]] = {}
-
-    def skip_earlier(self, side: Side, deadline: float) -> None:
-        """What an attached game showed before the scenario must not satisfy a check."""
-        self.collect(side, deadline)
-        del self._heard[side.name]
+        self._lines: dict[str, list[str]] = {}
+        self._gaps: dict[str, str] = {}
+        """For each side that has lines missing, it says why."""
 
     def begin_with(self, side: Side, lines: list[str], deadline: float) -> None:
-        """In a reused game, what the launch showed takes the place of all so far."""
+        """Replaces the side's chat so far with these lines, so that older ones satisfy no check."""
         self.collect(side, deadline)
-        self._heard[side.name] = _Heard(list(lines))
+        self._lines[side.name] = list(lines)
+        self._gaps.pop(side.name, None)
 
     def lines(self, side: Side, deadline: float) -> Lines:
+        """Returns all that the side has shown, marked as cut if some of it was missed."""
         self.collect(side, deadline)
-        heard = self._heard[side.name]
-        return CutLines(heard.lines, heard.gap) if heard.gap else Lines(heard.lines)
+        lines, gap = self._lines[side.name], self._gaps.get(side.name)
+        return CutLines(lines, gap) if gap else Lines(lines)
 
     def collect(self, side: Side, deadline: float) -> None:
+        """Fetches the side's new lines."""
         answer = self._sides.read(side, "chat", {"since": self._next.get(side, 0)}, deadline)
-        heard, lines = self._heard.setdefault(side.name, _Heard()), answer["lines"]
-        if side.responder.ours:
-            self._next[side] = answer["next"]
-            heard.lines += lines
-            if answer["missed"]:
-                heard.gap = f"{answer['missed']} lines of chat went by unread"
-            return
-        heard.lines += lines[_overlap(self._last_listing.get(side, []), lines) :]
-        self._last_listing[side] = lines
-        if answer.get("cut"):
-            heard.gap = "a base responder keeps only the last 25 lines of chat"
-
-
-def _overlap(earlier: list[str], later: list[str]) -> int:
-    """How many lines at most are in both: a line that may be old is never taken for new."""
-    sizes = range(min(len(earlier), len(later)), 0, -1)
-    return next((size for size in sizes if earlier[-size:] == later[:size]), 0)
+        self._next[side] = answer["next"]
+        self._lines.setdefault(side.name, []).extend(answer["lines"])
+        if answer["missed"]:
+            self._gaps[side.name] = f"{answer['missed']} lines of chat went by unread"
+        elif answer.get("cut"):
+            self._gaps[side.name] = (
+                "tmodloader-mcp's responder keeps only the last 25 lines of chat"
+            )

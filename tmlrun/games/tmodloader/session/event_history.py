@@ -42,19 +42,21 @@ class EventHistory:
             stamp = {"side": side.name, "at_ms": now_ms}
             self._events += [self._typed(row | stamp) for row in rows[side]]
 
-    def keep_up(self, side: Side, deadline: float) -> None:
-        if side.now["event"] - self._cursors.get(side, 0) > _HALF_THE_RING:
+    def collect_if_half_full(self, side: Side, deadline: float) -> None:
+        if side.responder.now["event"] - self._cursors.get(side, 0) > _HALF_THE_RING:
             self.collect(side, deadline)
 
     def collect(self, side: Side, deadline: float) -> None:
         answer = self._sides.read(side, "events", {"since": self._cursors.get(side, 0)}, deadline)
         now_ms, known = self._recorder.elapsed_ms(), len(self._events)
-        self._cursors[side] = answer["rows"][-1]["id"] if answer["rows"] else side.now["event"]
+        self._cursors[side] = (
+            answer["rows"][-1]["id"] if answer["rows"] else side.responder.now["event"]
+        )
         self._types.update(answer["types"])
         self._names.seen(InThisGame.SIDE, side.name)
         for row in answer["rows"]:
             # Each side counts ticks from its own start, so time is what they have in common.
-            at_ms = now_ms - (side.now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
+            at_ms = now_ms - (side.responder.now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
             at_ms = round(max(at_ms, self._latest_ms.get(side, -math.inf) + 0.001), 3)
             self._latest_ms[side] = at_ms
             self._events.append(self._typed(row | {"side": side.name, "at_ms": at_ms}))
@@ -66,7 +68,7 @@ class EventHistory:
     def of_type(self, kind: str | None, side: str | None, since_ms: float, deadline: float) -> Any:
         asked, names = self._sides_called(side)
         for each in asked:
-            if each.loaded.get("simulated") and needs_real_game(kind):
+            if each.simulated and needs_real_game(kind):
                 raise RecipeError(f"the event {kind} needs the real game")
             self.collect(each, deadline)
         if kind:

@@ -1,101 +1,144 @@
-"""A scenario in a game that is already running, which tmlrun neither starts nor stops."""
+"""This is the target of --attach: a running game, which tmlrun neither starts nor stops."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import psutil
+
+from tmlrun.games.tmodloader.connection.base import Connection
 from tmlrun.games.tmodloader.connection.discovery import discover
-from tmlrun.games.tmodloader.connection.mailbox import Mailbox
-from tmlrun.games.tmodloader.connection.responder import Responder
+from tmlrun.games.tmodloader.connection.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.faults.repeats import Repeats
-from tmlrun.games.tmodloader.faults.wording import the_side
-from tmlrun.games.tmodloader.host.builder import files_of
+from tmlrun.games.tmodloader.faults.messages import describe_side
 from tmlrun.games.tmodloader.host.inventory import enabled_mods
-from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in, records_in
+from tmlrun.games.tmodloader.host.logs import LogFollower, logs_in, read_records
+from tmlrun.games.tmodloader.host.mod_source import may_carry_responder, source_files
+from tmlrun.games.tmodloader.host.release import release_in
 from tmlrun.games.tmodloader.host.save_layout import is_game
-from tmlrun.games.tmodloader.host.windows import find_windows
-from tmlrun.games.tmodloader.language.steps.lifecycle import Launch
-from tmlrun.games.tmodloader.launching.watched import LOG_IS_SET_UP, MODS_LOADED, Watched
+from tmlrun.games.tmodloader.host.settings import Settings, real_save_dir
+from tmlrun.games.tmodloader.host.systems import find_windows
+from tmlrun.games.tmodloader.launching.monitor import MODS_LOADED, SAVE_DIR_LOGGED, WatchedProcess
 from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.protocol.heartbeat import Heartbeat
-from tmlrun.games.tmodloader.session.base import TmlSession
-from tmlrun.games.tmodloader.values.save_choices import NewCharacter, Saved
-from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed
+from tmlrun.games.tmodloader.session.base import GameControl, TmlSession
+from tmlrun.games.tmodloader.session.running_game import RunningGame
+from tmlrun.games.tmodloader.values.launch_options import LaunchOptions, NewCharacter, Saved
+from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed, UsageError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.step import Use
+from tmlrun.runner.game import Session, Target
 from tmlrun.runner.recorder import Recorder
 
-_ANSWERS_WITHIN_SECONDS = 10
+_ANSWER_SECONDS = 10
 _LOGS = "tModLoader-Logs"
-_RECORDS_BEFORE_SAVES = 100
+_RECORDS_BEFORE_SAVE_DIR = 100
 _LEFT_OUT = "left out: this game is attached and unprotected"
 
 
-def not_when_attached(what: str) -> RecipeError:
-    return RecipeError(f"{what} needs a game that tmlrun starts", "leave out --attach")
+class AttachedTarget(Target):
+    simulated = False
+
+    def __init__(self, settings: Settings, *, unprotected: bool) -> None:
+        if settings.save_dir is None or settings.mod_name is None:
+            variables = {
+                "TMODLOADER_SAVE_DIR": settings.save_dir,
+                "TMODLOADER_MOD_SOURCE or TMODLOADER_MOD_NAME": settings.mod_name,
+            }
+            missing = " and ".join(name for name, value in variables.items() if not value)
+            raise UsageError(
+                f"--attach needs {missing}",
+                "they name the game's save directory and the mod that carries the responder",
+            )
+        self._settings = settings
+        self._save_dir, self._mod = real_save_dir(settings.save_dir), settings.mod_name
+        self._unprotected = unprotected
+        release = release_in(settings.install) if settings.install else None
+        self.stand_in = bool(release and release.stand_in)
+        if settings.mod_source:
+            _require_responder(Mailbox(self._save_dir, self._mod), settings.mod_source)
+
+    def session(self, scenario: Scenario, recorder: Recorder) -> Session:
+        game = RunningGame(scenario, recorder, attached=True)
+        mailbox = Mailbox(self._save_dir, self._mod, recorder.exchange)
+        return TmlSession(game, AttachedGame(game, mailbox, self._settings))
+
+    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
+        for use in uses:
+            key, word = use.kind.key, use.word
+            if key in ("snapshot", "restore", "stop", "restart") and not self._unprotected:
+                yield Problem(
+                    f"`{key}` can't protect an attached world: it is live and autosaves",
+                    "leave out --attach, or add --unprotected to run without this step",
+                    use.span,
+                )
+            elif key in ("join", "leave"):
+                yield replace(_needs_own_game(f"`{key}`").problems[0], span=use.span)
+            elif isinstance(word, LaunchOptions) and (word.configs or word.settings):
+                yield replace(_needs_own_game("`configs` or `settings`").problems[0], span=use.span)
 
 
-class AttachedSession(TmlSession):
-    def __init__(
-        self,
-        scenario: Scenario,
-        recorder: Recorder,
-        save_dir: Path,
-        mod: str,
-        install: Path | None,
-        source: Path | None = None,
-    ) -> None:
-        super().__init__(scenario, recorder)
-        self._mailbox = Mailbox(save_dir, mod, recorder.exchange)
-        self._install = install
-        self._source = source
-        self.repeats = Repeats(self.faults)
-        self._unproven: list[Problem] = []
-        self.faults.mods.add(mod)
+class AttachedGame(GameControl):
+    """It finds a running game's sides and logs, and leaves out the steps that would stop it."""
+
+    def __init__(self, game: RunningGame, mailbox: Mailbox, settings: Settings) -> None:
+        self._game = game
+        self._monitor = game.monitor
+        self._mailbox = mailbox
+        self._settings = settings
+        self._reasons_against_pass: list[Problem] = []
+        game.judge.mods.add(mailbox.mod)
 
     def open(self) -> None:
-        if not any(use.kind is Launch and use.certain for use in self.uses):
-            self._connect(time.monotonic() + _ANSWERS_WITHIN_SECONDS)
+        if not any(use.kind.key == "launch" and use.certain for use in self._game.uses):
+            self._connect(time.monotonic() + _ANSWER_SECONDS)
 
     def close(self) -> list[Problem]:
-        trouble = self.trouble()
-        for process in self.watched:
-            process.retire(self.faults)
+        faults = self.take_faults()
+        for process in self._monitor.processes:
+            process.retire(self._game.judge)
             if process.log and process.log.copy.exists():
-                self.recorder.keep("log", process.log.copy)
-        return trouble + self.faults.take()
+                self._game.recorder.keep("log", process.log.copy)
+        return faults + self._game.judge.take()
+
+    def take_faults(self) -> list[Problem]:
+        return self._game.take_faults()
 
     def confirm_tested(self) -> None:
-        if self._unproven:
-            raise SetupError.of(self._unproven)
+        if self._reasons_against_pass:
+            raise SetupError.of(self._reasons_against_pass)
 
-    def launch(self, launch: Launch, file: Path, deadline: float) -> str:
-        if launch.configs or launch.settings:
-            raise not_when_attached("`configs` or `settings`")
-        if launch.world or launch.player:
-            self.recorder.note("the attached game keeps its own world and character")
-        if self.sides.all:
-            self.settle(deadline)
+    def is_running(self) -> bool:
+        return not self._monitor.has_crash
+
+    def launch(self, options: LaunchOptions, file: Path, deadline: float) -> str:
+        if options.configs or options.settings:
+            raise _needs_own_game("`configs` or `settings`")
+        if options.world or options.player:
+            self._game.recorder.note("the attached game keeps its own world and character")
+        if self._game.sides.all:
+            self._game.settle(deadline)
             return ""
-        return self._connect(min(deadline, time.monotonic() + _ANSWERS_WITHIN_SECONDS))
+        return self._connect(min(deadline, time.monotonic() + _ANSWER_SECONDS))
 
     def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None:
-        raise not_when_attached("`join`")
+        raise _needs_own_game("`join`")
 
     def leave(self, player: str, deadline: float) -> None:
-        raise not_when_attached("`leave`")
+        raise _needs_own_game("`leave`")
 
     def stop(self, deadline: float, *, save: bool) -> str:
         return _LEFT_OUT
 
     def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str:
         if mods is not None:
-            raise not_when_attached("`restart` with `mods`")
+            raise _needs_own_game("`restart` with `mods`")
         return _LEFT_OUT
 
     def snapshot(self, label: str) -> str:
@@ -105,129 +148,141 @@ class AttachedSession(TmlSession):
         return _LEFT_OUT
 
     def _connect(self, deadline: float) -> str:
-        self.recorder.progress(f"looking for a game in {self._mailbox.save_dir}")
-        responders = discover(self._mailbox, deadline)
-        deadline = time.monotonic() + _ANSWERS_WITHIN_SECONDS
+        """Finds the game's sides, checks that a run there can prove something, and records it."""
+        game = self._game
+        game.recorder.progress(f"looking for a game in {self._mailbox.save_dir}")
+        connections = discover(self._mailbox, deadline, self._monitor.require_alive)
+        deadline = time.monotonic() + _ANSWER_SECONDS
         try:
-            for responder in responders:
-                side = _side_of(responder, deadline, alone=len(responders) == 1)
-                responder.watch = self.require_alive
-                self.welcome(side)
-                self._watch(side)
-                self._skip_earlier(side, deadline)
+            for connection in connections:
+                side = _identify_side(connection, deadline, is_alone=len(connections) == 1)
+                game.add_side(side)
+                self._watch_process(side)
+                self._skip_earlier_history(side, deadline)
         except StepFailed as error:
             raise SetupError.of(error.problems) from None
         self._require_the_server()
-        self._require_logs()
-        if not self.sides.all[0].responder.ours:
-            self._rely_on_the_log()
-        self._require_current_build()
-        self._confirm_mods()
-        return self.announce("attached", simulated=False)
+        self._check_logs_are_found()
+        if not game.sides.all[0].supports("exceptions"):
+            self._check_logs_for_earlier_exceptions()
+        self._check_build_is_current()
+        self._require_recipes_mods()
+        return game.record_start("attached", {})
 
-    def _skip_earlier(self, side: Side, deadline: float) -> None:
-        if self.repeats and side.responder.ours:
-            self.repeats.skip_earlier(side, deadline)
-            self.events.skip_earlier(side, deadline)
-        if self._wants_chat(side):
-            self.chat.skip_earlier(side, deadline)
+    def _skip_earlier_history(self, side: Side, deadline: float) -> None:
+        """Keeps what the side threw, recorded or showed before the scenario out of its checks."""
+        game = self._game
+        if game.repeats and side.supports("exceptions"):
+            game.repeats.skip_earlier(side, deadline)
+        if side.supports("events"):
+            game.events.skip_earlier(side, deadline)
+        if game.needs_chat_of(side):
+            game.chat.begin_with(side, [], deadline)
 
-    def _cannot_pass(self, message: str, advice: str) -> None:
-        """The steps still run, since an attached game is also used for looking around."""
-        self.recorder.note(f"{message}; {advice}")
-        self._unproven.append(Problem(f"this is no pass, since {message}", advice))
+    def _rule_out_pass(self, message: str, advice: str) -> None:
+        """Lets the steps run, as an attached game is also used to look around, but not pass."""
+        self._game.recorder.note(f"{message}; {advice}")
+        self._reasons_against_pass.append(Problem(f"this is no pass, since {message}", advice))
 
-    def _require_logs(self) -> None:
-        for side in self.sides.all:
-            kind = side.responder.kind
-            logs = (each.log.path for each in self.watched if each.log and each.log.path)
-            if not any(log.name.startswith(kind) for log in logs):
-                self._cannot_pass(
-                    f"the log of {the_side(side.name)} can't be found, so its errors go unseen",
+    def _followed_logs(self) -> dict[Path, str]:
+        """Returns the log files that are being read, each with its side's name."""
+        processes = self._monitor.processes
+        return {each.log.path: each.name for each in processes if each.log and each.log.path}
+
+    def _check_logs_are_found(self) -> None:
+        for side in self._game.sides.all:
+            if not any(log.name.startswith(side.responder.kind) for log in self._followed_logs()):
+                who = describe_side(side.name)
+                self._rule_out_pass(
+                    f"the log of {who} can't be found, so its errors go unseen",
                     "set TMODLOADER_DIR to that game's install",
                 )
 
-    def _require_current_build(self) -> None:
-        build = self._mailbox.save_dir / "Mods" / f"{self._mailbox.mod}.tmod"
-        if not (self._source and (self._source / "build.txt").is_file() and build.is_file()):
+    def _check_build_is_current(self) -> None:
+        """Rules out a pass if the mod's source has changed since the game loaded the mod."""
+        source, mailbox = self._settings.mod_source, self._mailbox
+        build = mailbox.save_dir / "Mods" / f"{mailbox.mod}.tmod"
+        if not (source and (source / "build.txt").is_file() and build.is_file()):
             return
         # A responder writes its list of commands as its mod loads.
-        lists = (
-            self._mailbox.path("commands", each.responder.kind, "txt") for each in self.sides.all
-        )
-        current_at = min(path.stat().st_mtime for path in (build, *lists))
-        for name, file in files_of(self._source).items():
+        kinds = (side.responder.kind for side in self._game.sides.all)
+        files = [build] + [mailbox.path("commands", kind, "txt") for kind in kinds]
+        current_at = min(file.stat().st_mtime for file in files)
+        for name, file in source_files(source).items():
             if file.suffix == ".cs" and file.stat().st_mtime > current_at:
-                self._cannot_pass(
+                self._rule_out_pass(
                     f"{name} has changed since the attached game loaded its build of the mod",
                     "build and reload the mod in the game",
                 )
                 return
 
-    def _watch(self, side: Side) -> None:
-        kind, address = side.responder.kind, side.responder.address
-        beats = (each for each in self._mailbox.heartbeats() if each.kind == kind)
-        beat = next((each for each in beats if each.may_be(address)), None)
-        ended = _ending_of(beat.pid if beat else None)
-        followed = {each.log.path for each in self.watched if each.log}
-        paths = [path for path in self._logs_of(kind, beat) if path not in followed]
-        for path in paths:
-            copy = self.recorder.new_file("log", path.stem, ".log")
-            log = LogFollower(partial(Path, path), copy, from_end=True)
-            self.watched.append(Watched(side.name, log, ended))
-        if not paths:
-            self.watched.append(Watched(side.name, None, ended))
+    def _watch_process(self, side: Side) -> None:
+        """Has the monitor follow the side's logs from now on, and notice when it ends."""
+        beat = self._mailbox.heartbeat_of(side.responder.kind, side.responder.address)
+        describe_end = _end_detector(beat.pid if beat else None)
+        logs: list[LogFollower | None] = []
+        for path in self._find_logs(side.responder.kind, beat):
+            if path not in self._followed_logs():
+                copy = self._game.recorder.new_file("log", path.stem, ".log")
+                logs.append(LogFollower(partial(Path, path), copy, from_end=True))
+        for log in logs or [None]:
+            self._monitor.processes.append(WatchedProcess(side.name, log, describe_end))
 
-    def _logs_of(self, kind: str, beat: Heartbeat | None) -> list[Path]:
+    def _find_logs(self, kind: str, beat: Heartbeat | None) -> list[Path]:
+        """Returns the log that a heartbeat names, or else those that may be that side's."""
+        install = self._settings.install
         if beat and beat.log_path:
             on_windows = (windows := find_windows()) and windows.local(beat.log_path)
-            told = on_windows or (self._install or Path()) / beat.log_path.replace("\\", "/")
-            if told.is_absolute() and told in logs_in(told.parent, kind):
-                return [told]
-        configured = logs_in(self._install / _LOGS, kind) if self._install else []
-        running = [log for install in _running_installs() for log in logs_in(install / _LOGS, kind)]
-        logs = dict.fromkeys(log.resolve() for log in (*running, *configured))
-        return [log for log in logs if _is_log_of(log, self._mailbox.save_dir)] or configured
+            named = on_windows or (install or Path()) / beat.log_path.replace("\\", "/")
+            if named.is_absolute() and named in logs_in(named.parent, kind):
+                return [named]
+        configured = logs_in(install / _LOGS, kind) if install else []
+        running = [log for folder in _running_installs() for log in logs_in(folder / _LOGS, kind)]
+        logs = dict.fromkeys(log.resolve() for log in running + configured)
+        return [log for log in logs if _log_names(log, self._mailbox.save_dir)] or configured
 
     def _require_the_server(self) -> None:
-        """A client alone would answer for a server that has hung or crashed, from its old state."""
-        if all(side.role == "client" for side in self.sides.all) and any(
-            beat.kind == "server" and beat.live for beat in self._mailbox.heartbeats()
-        ):
+        """Raises if only clients answer though a server has a live heartbeat."""
+        # A client alone would answer for a server that has hung or crashed, from its old state.
+        beat = self._mailbox.heartbeat_of("server")
+        if beat and beat.live and all(side.role == "client" for side in self._game.sides.all):
             raise SetupError.of([self._mailbox.silence("server")])
 
-    def _rely_on_the_log(self) -> None:
-        """tmodloader-mcp's responder neither names the loaded mods nor counts their exceptions."""
+    def _check_logs_for_earlier_exceptions(self) -> None:
+        """Rules out a pass if a logged exception could recur unseen, with nothing to count it."""
         # Without the list, an exception still fails the scenario, but its mod goes unnamed.
         with suppress(ValueError):
-            self.faults.mods.update(enabled_mods(self._mailbox.save_dir))
-        for watched in self.watched:
-            path = watched.log.path if watched.log else None
-            if path and (earlier := self._exception_in_play(watched.name, path)):
-                self._cannot_pass(
+            self._game.judge.mods.update(enabled_mods(self._mailbox.save_dir))
+        for log, side_name in self._followed_logs().items():
+            if earlier := self._first_exception_since_loading(side_name, log):
+                self._rule_out_pass(
                     f"the game logs an exception only once, so a repeat goes unseen, and "
-                    f"{path.name} already has this one: {earlier.message}",
+                    f"{log.name} already has this one: {earlier.message}",
                     "restart the game, or put some of its message under `allow_log_errors`",
                 )
 
-    def _exception_in_play(self, side: str, log: Path) -> Problem | None:
-        """An exception from before the mods last finished loading can't recur unlogged."""
-        judge = Judge(self.faults.allowed)
-        judge.mods = self.faults.mods
+    def _first_exception_since_loading(self, side_name: str, log: Path) -> Problem | None:
+        judge = Judge(self._game.judge.allowed)
+        judge.mods = self._game.judge.mods
         with suppress(OSError):
-            for record in records_in(log):
+            for record in read_records(log):
+                # An exception from before the mods last finished loading can't recur unlogged.
                 if record.message.startswith(MODS_LOADED):
                     judge.take()
-                    judge.forget(side)
+                    judge.forget(side_name)
                 elif record.level == "WARN":
-                    judge.read(side, record)
+                    judge.read(side_name, record)
         return next(iter(judge.take()), None)
 
-    def _confirm_mods(self) -> None:
-        wanted, loaded = self.scenario.header.mods, self.sides.all[0].loaded
+    def _require_recipes_mods(self) -> None:
+        """Raises unless the game has loaded the mods that the recipe names."""
+        wanted, loaded = self._game.scenario.header.mods, self._game.sides.all[0].loaded
         if wanted and not loaded:
-            message = "a base responder can't tell which mods are loaded, so `mods` can't be kept"
-            raise RecipeError(message, "leave out `mods`, or --attach")
+            raise RecipeError(
+                "tmodloader-mcp's responder can't tell which mods are loaded, so `mods` can't be "
+                "kept",
+                "leave out `mods`, or --attach",
+            )
         versions = {mod["name"]: mod["version"] for mod in loaded.get("mods", ())}
         for mod in wanted or ():
             if mod.name not in versions or not mod.accepts(versions[mod.name]):
@@ -235,10 +290,26 @@ class AttachedSession(TmlSession):
                 raise SetupError(f"the attached game hasn't loaded {mod}", f"it has {has}")
 
 
+def _needs_own_game(what: str) -> RecipeError:
+    """Returns the error for something that an attached game can't do."""
+    return RecipeError(f"{what} needs a game that tmlrun starts", "leave out --attach")
+
+
+def _require_responder(mailbox: Mailbox, source: Path) -> None:
+    """Raises UsageError if the mod has never answered, and its source has no responder."""
+    mod, roles = mailbox.mod, ("hooks", "commands")
+    has_answered = any(mailbox.files(role, kind) for role in roles for kind in KINDS)
+    if source.is_dir() and not has_answered and not may_carry_responder(source):
+        raise UsageError(
+            f"{mod} carries no responder, so a game that you started can't answer tmlrun",
+            f"let tmlrun start the game, as `tmlrun shell` does; or run `tmlrun init --vendor` in "
+            f"{source}, build the mod in the game, and have a folder "
+            f"{mailbox.save_dir / 'ModSources' / mod}",
+        )
+
+
 def _running_installs() -> list[Path]:
     """Returns the working folders of this machine's games, which is where their logs are."""
-    import psutil
-
     folders = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
@@ -247,39 +318,39 @@ def _running_installs() -> list[Path]:
     return folders
 
 
-def _is_log_of(log: Path, save_dir: Path) -> bool:
-    mark = f"{LOG_IS_SET_UP}: "
+def _log_names(log: Path, save_dir: Path) -> bool:
+    """Says whether the log is that of a game with this save directory."""
+    prefix = f"{SAVE_DIR_LOGGED}: "
     with suppress(OSError):
-        for record in islice(records_in(log), _RECORDS_BEFORE_SAVES):
-            if record.message.startswith(mark):
+        for record in islice(read_records(log), _RECORDS_BEFORE_SAVE_DIR):
+            if record.message.startswith(prefix):
                 install = log.parent.parent
-                return (install / record.message.removeprefix(mark)).samefile(save_dir)
+                return (install / record.message.removeprefix(prefix)).samefile(save_dir)
     return False
 
 
-def _side_of(responder: Responder, deadline: float, *, alone: bool) -> Side:
-    if responder.ours:
-        loaded = responder.call("loaded", {}, deadline)
-        return Side(responder, loaded["side"], loaded)
-    if responder.kind == "client" and alone and "diag" in responder.verbs:
-        role = parse_diag(responder.call("diag", {}, deadline)["text"]).get("side")
-        return Side(responder, "singleplayer" if role == "singleplayer" else "client")
-    return Side(responder, responder.kind)
+def _identify_side(connection: Connection, deadline: float, *, is_alone: bool) -> Side:
+    """Asks a connection whether it is a server, a client or singleplayer, and returns that side."""
+    if connection.supports("loaded"):
+        loaded = connection.call("loaded", {}, deadline)
+        return Side(connection, loaded["side"], loaded)
+    if connection.kind == "client" and is_alone and connection.supports("diag"):
+        role = parse_diag(connection.call("diag", {}, deadline)["text"]).get("side")
+        return Side(connection, "singleplayer" if role == "singleplayer" else "client")
+    return Side(connection, connection.kind)
 
 
-def _ending_of(pid: int | None) -> Callable[[], str | None]:
-    """The id may be another system's, so it counts only if it is a game's here."""
-    if pid is None:
-        return lambda: None
-    import psutil
+def _end_detector(pid: int | None) -> Callable[[], str | None]:
+    """Returns a function that describes the end of that game's process, or None while it runs."""
 
-    def ended(process: psutil.Process) -> str | None:
+    def describe_end(process: psutil.Process) -> str | None:
         with suppress(psutil.NoSuchProcess):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 return None
         return f"process {pid} is gone"
 
+    # The id may be another system's, so it counts only if it is a game's here.
     with suppress(psutil.Error, OverflowError):
-        if is_game((process := psutil.Process(pid)).cmdline()):
-            return partial(ended, process)
+        if pid is not None and is_game((process := psutil.Process(pid)).cmdline()):
+            return partial(describe_end, process)
     return lambda: None

@@ -1,4 +1,4 @@
-"""What tModLoader adds to a bundle."""
+"""This module supplies what tModLoader adds to a bundle: saves, mods' names and configs."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -7,12 +7,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from tmlrun.games.tmodloader.host.cache import sha256_of
+from tmlrun.games.tmodloader.formats.files import read_json, sha256_of
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.inventory import read_json
 from tmlrun.games.tmodloader.host.settings import real_save_dir
 from tmlrun.games.tmodloader.language.steps.pictures import Shot
-from tmlrun.games.tmodloader.values.save_choices import Saved
+from tmlrun.games.tmodloader.values.launch_options import Saved
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.files import file_beside
 from tmlrun.recipe.nodes import Invalid
@@ -23,19 +22,20 @@ from tmlrun.runner.bundling import Bundling, Contribution
 _FOLDERS = {".wld": "Worlds", ".twld": "Worlds", ".plr": "Players", ".tplr": "Players"}
 
 
-def _short_parts(name: str) -> str:
-    """As counted repeats in the pattern, this would take every run tens of milliseconds."""
+def _require_short_parts(name: str) -> str:
+    # As counted repeats in the pattern, this would cost every run tens of milliseconds.
     if max(map(len, name.split("/"))) > 100:
         raise ValueError("a mod's or a config's name has at most 100 characters")
     return name
 
 
-ConfigName = Annotated[str, Field(pattern=r"^\w[\w.-]*/\w+$"), AfterValidator(_short_parts)]
+ConfigName = Annotated[str, Field(pattern=r"^\w[\w.-]*/\w+$"), AfterValidator(_require_short_parts)]
 
 
-class _Untrusted(BaseModel):
+class _StoredModel(BaseModel):
     @classmethod
     def read(cls, data: Mapping[str, Any], whose: str) -> Self:
+        """Validates stored data, and raises UsageError if it is damaged."""
         try:
             return cls.model_validate(data)
         except ValidationError as error:
@@ -43,18 +43,18 @@ class _Untrusted(BaseModel):
             raise UsageError(f"{whose} is damaged: its `{field}` can't be read") from None
 
 
-class Setup(_Untrusted):
-    """What the run took from the machine and not from its recipe."""
+class Setup(_StoredModel):
+    """A set-up is what the run took from the machine and not from its recipe."""
 
     mods: list[str] = []
-    """Those that loaded unasked."""
+    """These mods loaded though the recipe doesn't name them."""
     configs: dict[ConfigName, dict[str, Any]] = {}
     world: str | None = None
     player: str | None = None
-    """The stems of the packed saves for a `launch` that names none."""
+    """`world` and `player` are the stems of the packed saves for a `launch` that names none."""
 
 
-class _Launch(_Untrusted):
+class _LaunchFacts(_StoredModel):
     how: str = ""
     mods: list[dict[str, Any]] | None = None
     mod_under_test: str | None = None
@@ -73,10 +73,10 @@ class TmlBundling(Bundling):
     def named_files(
         self, scenario: Scenario, uses: Sequence[Use], *, simulated: bool | None
     ) -> Iterator[Path]:
-        return filter(Path.is_file, _candidates(scenario, uses, simulated))
+        return filter(Path.is_file, _files_named_by_steps(scenario, uses, simulated))
 
     def own_settings(self) -> Iterator[Any]:
-        """A run's results don't hold the configs' secrets, but its recipe and logs may."""
+        # A run's results don't hold the configs' secrets, but its recipe and logs may.
         with suppress(TmlrunError, OSError):
             for path in sorted(real_save_dir(None).glob("ModConfigs/*.json")):
                 with suppress(ValueError):
@@ -85,7 +85,7 @@ class TmlBundling(Bundling):
     def contribution(
         self, launches: Sequence[Mapping[str, Any]], named: Collection[Path], *, saves: bool
     ) -> Contribution:
-        starts = [_Launch.read(facts, "the run") for facts in launches]
+        starts = [_LaunchFacts.read(facts, "the run") for facts in launches]
         used = {path: digest for each in starts[::-1] for path, digest in each.save_files.items()}
         if saves and not used:
             advice = "leave out --saves; it needs a run that launched the game"
@@ -96,15 +96,15 @@ class TmlBundling(Bundling):
                 _require_unchanged(path, digest)
             if saves and path not in named:
                 files[f"{_FOLDERS[path.suffix.lower()]}/{path.stem}{path.suffix.lower()}"] = path
-        first = starts[0] if starts else _Launch()
+        first = starts[0] if starts else _LaunchFacts()
         attached = first.how == "attached"
-        unasked = [mod["name"] for mod in first.mods or ()] if attached else [first.mod_under_test]
+        unnamed = [mod["name"] for mod in first.mods or ()] if attached else [first.mod_under_test]
         worlds = (each.world_file for each in starts if not each.world_is_named)
         players = (
             path for each in starts if not each.player_is_named for path in each.player_files
         )
         setup = Setup(
-            mods=[name for name in unasked if name and name not in self.own_mods],
+            mods=[name for name in unnamed if name and name not in self.own_mods],
             configs=first.own_configs,
             world=next((path.stem for path in worlds if path and saves), None),
             player=next((path.stem for path in players if saves), None),
@@ -117,7 +117,10 @@ class TmlBundling(Bundling):
         return Contribution(setup.model_dump(), files, notes)
 
 
-def _candidates(scenario: Scenario, uses: Sequence[Use], simulated: bool | None) -> Iterator[Path]:
+def _files_named_by_steps(
+    scenario: Scenario, uses: Sequence[Use], simulated: bool | None
+) -> Iterator[Path]:
+    """Yields the baselines and save files that the steps name, whether or not they exist."""
     for use in uses:
         if isinstance(use.word, Shot) and use.word.baseline:
             for kind in (False, True) if simulated is None else (simulated,):
@@ -131,6 +134,7 @@ def _candidates(scenario: Scenario, uses: Sequence[Use], simulated: bool | None)
 
 
 def _require_unchanged(path: Path, digest: str) -> None:
+    """Raises UsageError unless this save file still has the SHA-256 that the run recorded."""
     if path.suffix.lower() not in _FOLDERS or not path.is_file() or sha256_of(path) != digest:
         raise UsageError(
             f"{path} is no longer as the run found it",

@@ -1,9 +1,9 @@
-"""A scenario in a game that tmlrun starts and stops."""
+"""This module controls a game that tmlrun starts and stops for one scenario."""
 
 import math
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,202 +11,170 @@ from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.hangs import Hangs
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.install import Install
-from tmlrun.games.tmodloader.language.steps.lifecycle import ClientSettings, Join, Launch
-from tmlrun.games.tmodloader.launching import in_place
-from tmlrun.games.tmodloader.launching.confirm_settings import confirm_settings
-from tmlrun.games.tmodloader.launching.launcher import Launcher
-from tmlrun.games.tmodloader.launching.sources import Sources
-from tmlrun.games.tmodloader.launching.stock import (
+from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
+from tmlrun.games.tmodloader.launching.confirmation import confirm_settings
+from tmlrun.games.tmodloader.launching.control_run import control_run_signatures
+from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
+from tmlrun.games.tmodloader.launching.save_dir import Save, open_save_dir
+from tmlrun.games.tmodloader.launching.save_sources import (
     DEFAULT_STALL_SECONDS,
-    Stock,
-    records_of_making,
+    SaveFactory,
+    SaveFinder,
+    judge_generation_logs,
 )
-from tmlrun.games.tmodloader.launching.watched import MAKING_THE_CHARACTER, MAKING_THE_WORLD
-from tmlrun.games.tmodloader.launching.workspace import Save, Workspace
 from tmlrun.games.tmodloader.protocol.names import fold
-from tmlrun.games.tmodloader.session.base import TmlSession
-from tmlrun.games.tmodloader.targets.tested_mods import TestedMods
-from tmlrun.games.tmodloader.values.save_choices import DEFAULT_WORLD, NewCharacter, NewWorld, Saved
-from tmlrun.problems import BugShown, Problem, RecipeError, StepFailed
+from tmlrun.games.tmodloader.session.base import GameControl, TmlSession
+from tmlrun.games.tmodloader.session.running_game import RunningGame
+from tmlrun.games.tmodloader.values.launch_options import (
+    DEFAULT_WORLD,
+    ClientSettings,
+    LaunchOptions,
+    NewCharacter,
+    NewWorld,
+    Saved,
+)
+from tmlrun.problems import BugShown, Problem, RecipeError, TmlrunError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.instructions import all_of
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.runner.recorder import Recorder
 
-_LAST_WORDS_SECONDS = 10
-_QUIT_SECONDS = 20
-_HASTY_QUIT_SECONDS = 2
+_FETCH_HISTORY_SECONDS = 10
+_HOW_TO_LOAD = {
+    "client": "it has `side = Client`, so `launch` a client: singleplayer or multiplayer",
+    "server": "it has `side = Server`, so `launch` a server: server or multiplayer",
+}
 
 
-class LaunchedSession(TmlSession):
+class LaunchedGame(GameControl):
+    """It runs the game in a throw-away save directory, or in place in `real_save_dir`."""
+
+    _is_reusable = False
+
     def __init__(
         self,
-        scenario: Scenario,
-        recorder: Recorder,
+        game: RunningGame,
         install: Install,
-        sources: Sources,
-        real_save_dir: Path | None,
+        finder: SaveFinder,
+        *,
+        real_save_dir: Path | None = None,
+        port: int | None = None,
     ) -> None:
-        """With `real_save_dir` it runs in place."""
-        super().__init__(scenario, recorder)
+        self._game = game
+        self._judge = game.judge
+        self._recorder = game.recorder
         self._install = install
-        self._sources = sources
+        self._finder = finder
         self._real_save_dir = real_save_dir
+        self._port = port
         self._clean_up = ExitStack()
-        self._launch: Launch | None = None
+        self._hangs = Hangs(game.judge)
+        self._options: LaunchOptions | None = None
         self._players: list[Save] = []
-        self._wanted_mods: Sequence[ModRequirement] = scenario.header.mods or ()
         self._mods: Sequence[Mod] = ()
-        self._new_world = DEFAULT_WORLD
-        """The world that the last `launch` had generated, for a run without the tested mods."""
+        self._last_new_world = DEFAULT_WORLD
+        self._has_run_tested_mod = False
         self._is_passing = False
-        self._hangs = Hangs(self.faults)
-        self._tested = TestedMods(install, self.faults, recorder)
-        self._tested.choose_from(self._wanted_mods)
+        self._want_mods(game.scenario.header.mods or ())
 
     def open(self) -> None:
-        install, real, header = self._install, self._real_save_dir, self.scenario.header
+        install, scenario = self._install, self._game.scenario
         for warning in install.warnings:
-            self.recorder.note(warning)
-        if real:
-            self._clean_up.enter_context(in_place.reserved(real))
-        scratch = self._clean_up.enter_context(install.host.scratch())
-        save_dir = real or scratch / "saves"
-        self._mods = install.mods_for(header.mods or (), self.recorder)
-        stock = Stock(
+            self._recorder.note(warning)
+        save_dir = self._clean_up.enter_context(open_save_dir(install, self._real_save_dir))
+        self._build_mods()
+        self._factory = SaveFactory(
             install,
             self._mods,
-            self.recorder,
-            header.allow_log_errors,
-            tested=sorted(self.faults.tested),
-            stall_seconds=_shortest_timeout(self.scenario),
+            self._recorder,
+            scenario.header.allow_log_errors,
+            tested=sorted(self._judge.tested),
+            stall_seconds=_shortest_timeout(scenario),
         )
-        self._workspace = Workspace(install, save_dir, stock, self.recorder, in_place=bool(real))
-        saves = self._foreseen_saves()
-        if real:
-            added = self._workspace.added_by(saves)
-            self._clean_up.enter_context(in_place.protected(real, install, added))
-        self._clean_up.callback(self._workspace.put_back)
-        self._workspace.fill(saves)
-        self._launcher = Launcher(install, save_dir, scratch, self.recorder, self.faults)
-        self._launcher.on_start = self.watched.append
-        self._clean_up.callback(self._launcher.kill_all)
+        save_dir.fill(self._saves_of_all_steps())
+        monitor, reusable = self._game.monitor, self._is_reusable
+        launcher = GameLauncher(save_dir, monitor, port=self._port, reusable=reusable)
+        self._launcher = self._clean_up.enter_context(launcher)
 
     def close(self) -> list[Problem]:
         with self._clean_up:
-            if self._launch:
+            if self._options:
                 self._report_hangs()
                 # A scenario that has failed or was interrupted doesn't wait for a slow end.
-                self._quit(math.inf, save=False, hasty=not self._is_passing)
+                self._quit(math.inf, hasty=not self._is_passing)
         # Nor does it wait for a run without the tested mods.
-        return self.trouble() if self._is_passing else self.faults.take()
+        return self.take_faults() if self._is_passing else self._judge.take()
 
-    def trouble(self) -> list[Problem]:
+    def take_faults(self) -> list[Problem]:
         self._report_hangs()
-        return super().trouble()
+        return self._game.take_faults(self._excuse_other_mods)
 
     def confirm_tested(self) -> None:
         self._is_passing = True
-        self._tested.require_run(self._mods)
+        if (tested := self._judge.tested) and not self._has_run_tested_mod:
+            sides = (mod.side for mod in self._mods if mod.name in tested)
+            raise RecipeError(
+                f"no side of this scenario loaded {_listed(tested)}, so nothing was tested",
+                _HOW_TO_LOAD.get(next(sides, ""), "`launch` the game"),
+            )
 
-    def launch(self, launch: Launch, file: Path, deadline: float) -> str:
-        if self._launcher.processes:
-            raise RecipeError("the game is already running", "`stop` it first, or use `restart`")
-        if launch.mode == "server":
-            self._install.require_our_responder("a server with no client")
-        self._build_again_if_live()
-        self._install.require_configs(launch.configs, self._mods)
-        with self._tested.starting():
-            saves = self._saves_for(launch, file)
-        self._world, *self._players = map(self._workspace.place, saves)
-        self._launch = launch
-        if isinstance(self._world.made_from, NewWorld):
-            self._new_world = self._world.made_from
-        summary = self._start(launch, deadline)
-        self._judge_the_making_of(saves)
-        self.excuse_other_mods(also_the_game=True)
-        return summary
-
-    def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str:
-        if (launch := self._launch) is None:
-            raise RecipeError("there is no game to restart", "`launch` it first")
-        if mods is None:
-            self._build_again_if_live()
-        else:
-            self._wanted_mods = mods
-            self._tested.choose_from(mods)
-            self._mods = self._install.mods_for(mods, self.recorder)
-        summary = self._start(launch, deadline)
-        self.excuse_other_mods(also_the_game=True)
-        return summary
-
-    def excuse_other_mods(self, *, also_the_game: bool = False) -> None:
-        self.look()
-        if not (launch := self._launch):
-            return
-        mode = "multiplayer" if launch.mode == "server" and self._players else launch.mode
-        # The run in the default world serves all recipes, and spares most a second generation.
-        for world in dict.fromkeys([DEFAULT_WORLD, self._new_world]):
-            if self.faults.blames_others(also_the_game=also_the_game):
-                self._tested.excuse_others(self._mods, mode, world, launch.configs)
-
-    def announce_launch(self, launch: Launch) -> str:
-        install = self._install
-        return self.announce(launch.mode, simulated=install.simulated, stand_in=install.stand_in)
+    def is_running(self) -> bool:
+        return bool(self._game.sides.all and self.pids())
 
     def pids(self) -> list[int]:
-        """Of its processes that are alive."""
-        children = [each.child for each in self._launcher.processes] if self._launch else []
-        return [child.pid for child in children if child.exit_code is None]
+        return self._launcher.pids() if self._options else []
 
-    def launch_facts(self) -> dict[str, Any]:
-        assert self._launch
-        return {
-            "mods": [
-                {"name": mod.name, "version": mod.version, "sha256": mod.sha256}
-                for mod in self._mods
-            ],
-            "configs": self._launch.configs,
-            "own_configs": self._workspace.own_configs,
-            "mod_under_test": self._install.mod_under_test,
-            "save_files": dict(self._workspace.checksums),
-            "world_is_named": self._launch.world is not None,
-            "player_is_named": self._launch.player is not None,
-            "world_file": str(self._world.original),
-            "player_files": [str(player.original) for player in self._players],
-        }
+    def launch(self, options: LaunchOptions, file: Path, deadline: float) -> str:
+        if self._launcher.processes:
+            raise RecipeError("the game is already running", "`stop` it first, or use `restart`")
+        if options.mode == "server":
+            self._install.require_our_responder("a server with no client")
+        # The source can be edited between two starts in the shell or under an agent.
+        if self._game.scenario.is_live:
+            self._build_mods()
+        self._install.require_configs(options.configs, self._mods)
+        with self._counting_start_bugs_as_tests():
+            saves = self._saves_for(options, file)
+        for save in saves:
+            self._launcher.save_dir.place(save)
+        self._options = options
+        self._world, *self._players = saves
+        if isinstance(self._world.made_from, NewWorld):
+            self._last_new_world = self._world.made_from
+        return self._start(options, saves, deadline)
 
-    def welcome(self, side: Side) -> None:
-        for responder in filter(None, (side.responder, side.mod_responder)):
-            responder.watch = self.require_alive
-        self._tested.note_loaded(side)
-        super().welcome(side)
+    def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str:
+        if self._options is None:
+            raise RecipeError("there is no game to restart", "`launch` it first")
+        if mods is not None:
+            self._want_mods(mods)
+        if mods is not None or self._game.scenario.is_live:
+            self._build_mods()
+        return self._start(self._options, [], deadline)
 
     def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None:
-        if self.sides.pick(None, "server").role != "server":
+        if self._game.sides.pick(None, "server").role != "server":
             raise RecipeError("nobody can join a singleplayer game", "`launch` it as multiplayer")
-        guest = self._workspace.character(self._sources.guest(player, file), self._world)
+        guest = self._factory.character(self._finder.guest(player, file), self._world)
         if any(fold(guest.name) == fold(other.name) for other in self._players):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
-        with self._tested.starting():
-            self._start_client(self._workspace.place(guest), deadline)
+        with self._counting_start_bugs_as_tests():
+            self._add_side(side := self._launcher.join(guest, deadline))
         self._players.append(guest)
-        assert self._launch
-        confirm_settings(self.sides.all[-1], self._launch, self.recorder, deadline)
-        self._judge_the_making_of([guest])
-        self.excuse_other_mods(also_the_game=True)
+        assert self._options
+        confirm_settings(side, self._options, self._recorder, deadline)
+        judge_generation_logs([guest], self._judge)
+        self._excuse_other_mods(also_the_game=True)
 
     def leave(self, player: str, deadline: float) -> None:
-        side = self.sides.pick(player, "client")
+        sides = self._game.sides
+        side = sides.pick(player, "client")
         if side.role != "client":
             raise RecipeError(f"{player} is not a client of a server", "to end the game, `stop` it")
-        self.last_words(side, deadline)
-        clients = [each for each in self.sides.all if each.role == "client"]
+        self._game.fetch_history(side, deadline)
+        clients = [each for each in sides.all if each.role == "client"]
         del self._players[clients.index(side)]
-        self.sides.all.remove(side)
-        [process] = (each for each in self._launcher.processes if each.side is side)
-        self._launcher.stop(process, min(deadline, time.monotonic() + _QUIT_SECONDS), save=False)
-        self._await_server(side.name, deadline, present=False)
+        sides.all.remove(side)
+        self._launcher.leave(side, deadline)
 
     def stop(self, deadline: float, *, save: bool) -> str:
         if not self._launcher.processes:
@@ -214,115 +182,151 @@ class LaunchedSession(TmlSession):
                 raise RecipeError("no game is running, so nothing can be saved")
             return "no game was running"
         try:
-            self.look()
+            self._game.monitor.read_logs()
             # A crash or a silence has been reported already, and must not keep it from stopping.
-            if not any(each.crash for each in self.watched):
-                for side in [side for side in self.sides.all if not side.silent]:
-                    self.last_words(side, min(deadline, time.monotonic() + _LAST_WORDS_SECONDS))
+            if not self._game.monitor.has_crash:
+                for side in [side for side in self._game.sides.all if not side.silent]:
+                    until = min(deadline, time.monotonic() + _FETCH_HISTORY_SECONDS)
+                    self._game.fetch_history(side, until)
         except BaseException:
             self._report_hangs()
-            self._quit(deadline, save=False, hasty=True)
+            self._quit(deadline, hasty=True)
             raise
         self._quit(deadline, save=save)
         # A `restart` must not go on to start the game, perhaps with no time left.
-        if self.faults.has_crash:
-            raise BugShown.of(self.trouble())
+        if self._judge.has_crash:
+            raise BugShown.of(self.take_faults())
         return "saved" if save else ""
 
     def snapshot(self, label: str) -> str:
         if self._launcher.processes:
             raise RecipeError("a snapshot can't be taken while the game runs", "`stop` it first")
-        self._workspace.snapshot(label)
+        self._launcher.save_dir.snapshot(label)
         return ""
 
     def restore(self, label: str | None) -> str:
-        self._workspace.restore(label)
+        self._launcher.save_dir.restore(label)
         return ""
 
-    def _foreseen_saves(self) -> list[Save]:
+    def _want_mods(self, mods: Sequence[ModRequirement]) -> None:
+        """Sets the mods of the next start. With no mod under test, they are the tested ones."""
+        self._wanted_mods = mods
+        under_test = self._install.mod_under_test
+        self._judge.tested.update([under_test] if under_test else (mod.name for mod in mods))
+
+    def _build_mods(self) -> None:
+        self._mods = self._install.mods_for(self._wanted_mods, self._recorder)
+
+    def _saves_of_all_steps(self) -> list[Save]:
+        """Finds or generates the saves of every `launch` and `join` that is known in advance."""
         saves: list[Save] = []
         world = None
         # A mod's fault in making a save is raised again by its step, where `xfail` can mark it.
         with suppress(BugShown):
-            for use in self.uses:
+            for use in self._game.uses:
                 if isinstance(use.word, Launch):
                     world, *players = self._saves_for(use.word, use.file)
                     saves += [world, *players]
                 elif isinstance(use.word, Join) and world:
-                    guest = self._sources.guest(use.word.player, use.file)
-                    saves.append(self._workspace.character(guest, world))
+                    guest = self._finder.guest(use.word.player, use.file)
+                    saves.append(self._factory.character(guest, world))
         return saves
 
-    def _saves_for(self, launch: Launch, file: Path) -> list[Save]:
-        """The world, and then the character if there is one."""
-        world = self._workspace.world(self._sources.world(launch.world, file), launch.configs)
-        if launch.mode == "server":
+    def _saves_for(self, options: LaunchOptions, file: Path) -> list[Save]:
+        """Finds or generates a launch's world, followed by its character if it has one."""
+        world = self._factory.world(self._finder.world(options.world, file), options.configs)
+        if options.mode == "server":
             return [world]
-        player = self._sources.character(launch.player, file)
-        return [world, self._workspace.character(player, world)]
+        return [world, self._factory.character(self._finder.character(options.player, file), world)]
 
-    def _build_again_if_live(self) -> None:
-        """The source can be edited between two starts in the shell or under an agent."""
-        if self.scenario.is_live:
-            self._mods = self._install.mods_for(self._wanted_mods, self.recorder)
+    def _start(self, options: LaunchOptions, new_saves: Sequence[Save], deadline: float) -> str:
+        """Starts the sides, confirms their settings, and judges how `new_saves` were generated."""
+        save_dir, settings = self._launcher.save_dir, options.settings or ClientSettings()
+        save_dir.prepare(self._mods, options.configs, settings, self._recorder)
+        with self._counting_start_bugs_as_tests():
+            self._launcher.start(options.mode, self._world, self._players, deadline, self._add_side)
+        for side in self._game.sides.all:
+            confirm_settings(side, options, self._recorder, deadline)
+        save_dir.configs.require_accepted()
+        summary = self._record_start(options, self._launch_facts(options))
+        judge_generation_logs(new_saves, self._judge)
+        self._excuse_other_mods(also_the_game=True)
+        return summary
 
-    def _start(self, launch: Launch, deadline: float) -> str:
-        workspace, launcher, world = self._workspace, self._launcher, self._world
-        workspace.before_start(self._mods, launch.configs, launch.settings or ClientSettings())
-        self.faults.mods.update(mod.name for mod in self._mods)
-        with self._tested.starting():
-            if launch.mode == "singleplayer":
-                [player] = self._players
-                names = f"{player.name}:{world.name}"
-                paths = (world.path, player.path)
-                self.welcome(launcher.start_singleplayer(*paths, names, self._mods, deadline))
-            else:
-                self.welcome(launcher.start_server(world.path, self._mods, deadline))
-                for player in self._players:
-                    self._start_client(player, deadline)
-        for side in self.sides.all:
-            confirm_settings(side, launch, self.recorder, deadline)
-        workspace.configs.require_accepted()
-        return self.announce_launch(launch)
+    def _launch_facts(self, options: LaunchOptions) -> dict[str, Any]:
+        """Returns what a bundle needs to know of a start, beyond what the game tells."""
+        return {
+            "mods": [
+                {"name": mod.name, "version": mod.version, "sha256": mod.sha256}
+                for mod in self._mods
+            ],
+            "configs": options.configs,
+            "own_configs": self._launcher.save_dir.own_configs,
+            "mod_under_test": self._install.mod_under_test,
+            "save_files": dict(self._launcher.save_dir.checksums),
+            "world_is_named": options.world is not None,
+            "player_is_named": options.player is not None,
+            "world_file": str(self._world.original),
+            "player_files": [str(player.original) for player in self._players],
+        }
 
-    def _judge_the_making_of(self, saves: Sequence[Save]) -> None:
-        for save in saves:
-            when = MAKING_THE_WORLD if save.is_world else MAKING_THE_CHARACTER
-            for record in records_of_making(save.original) if save.made_from else ():
-                self.faults.read("server", record, when)
+    def _record_start(self, options: LaunchOptions, facts: dict[str, Any]) -> str:
+        """Records what has loaded, and returns the step's summary."""
+        simulated, stand_in = self._install.simulated, self._install.stand_in
+        return self._game.record_start(options.mode, facts, simulated=simulated, stand_in=stand_in)
+
+    def _add_side(self, side: Side) -> None:
+        """Adds a side that has answered, and notes whether it has loaded a tested mod."""
+        # tmodloader-mcp's responder lists no mods, but it answers from the one under test.
+        loaded = {mod["name"] for mod in side.loaded.get("mods", ())} or {self._install.mod}
+        self._has_run_tested_mod |= not self._judge.tested.isdisjoint(loaded)
+        self._game.add_side(side)
+
+    @contextmanager
+    def _counting_start_bugs_as_tests(self) -> Iterator[None]:
+        """Counts the tested mod as having run if its bug breaks the start inside this block."""
+        try:
+            yield
+        except BugShown:
+            self._has_run_tested_mod = True
+            raise
+
+    def _excuse_other_mods(self, *, also_the_game: bool = False) -> None:
+        """Drops the unreported faults that also happen in a run without the tested mods."""
+        self._game.monitor.read_logs()
+        options, tested, recorder = self._options, self._judge.tested, self._recorder
+        if not (options and tested):
+            return
+        mode = "multiplayer" if options.mode == "server" and self._players else options.mode
+        # The run in the default world serves all recipes, and spares most a second generation.
+        for world in dict.fromkeys([DEFAULT_WORLD, self._last_new_world]):
+            if not self._judge.blames_others(also_the_game=also_the_game):
+                return
+            try:
+                with recorder.set_up():
+                    signatures = control_run_signatures(
+                        self._install, self._mods, tested, recorder, mode, world, options.configs
+                    )
+            except (TmlrunError, OSError) as error:
+                recorder.note(f"a run without {_listed(tested)}, to compare, has failed: {error}")
+                continue
+            for fault in self._judge.excuse(signatures):
+                recorder.note(
+                    f"also without {_listed(tested)}, so it fails nothing: {fault.message}"
+                )
 
     def _report_hangs(self) -> None:
-        if not any(each.crash for each in self.watched):
-            self._hangs.report(self.sides.all)
+        if not self._game.monitor.has_crash:
+            self._hangs.report(self._game.sides.all)
 
-    def _start_client(self, player: Save, deadline: float) -> None:
-        side = self._launcher.start_client(player.path, player.name, self._mods, deadline)
-        self._await_server(side.name, deadline, present=True)
-        self.welcome(side)
+    def _quit(self, deadline: float, *, save: bool = False, hasty: bool = False) -> None:
+        self._game.sides.clear()
+        self._launcher.quit(deadline, save=save, hasty=hasty)
 
-    def _await_server(self, player: str, deadline: float, *, present: bool) -> None:
-        server, *clients = self.sides.all
-        # An empty base server doesn't answer.
-        while server.responder.ours or clients or present:
-            rows = server.responder.call("players", {}, deadline)["rows"]
-            if any(fold(row["name"]) == fold(player) for row in rows) == present:
-                break
-            if time.monotonic() > deadline:
-                raise StepFailed(f"the server never saw {player} {'join' if present else 'leave'}")
-        for client in clients:
-            client.behind = True
 
-    def _quit(self, deadline: float, *, save: bool, hasty: bool = False) -> None:
-        self.sides.replace([])
-        seconds = _HASTY_QUIT_SECONDS if hasty else _QUIT_SECONDS
-        try:
-            # Clients first: one that loses its server goes back to the menu and takes no request.
-            for process in self._launcher.processes[::-1]:
-                # Only the step's own timeout may cut a save short.
-                until = deadline if save else min(deadline, time.monotonic() + seconds)
-                self._launcher.stop(process, until, save=save, hasty=hasty)
-        finally:
-            self._launcher.kill_all()
+def _listed(names: set[str]) -> str:
+    """Joins the names in alphabetical order."""
+    return ", ".join(sorted(names))
 
 
 def _shortest_timeout(scenario: Scenario) -> float:
@@ -333,3 +337,6 @@ def _shortest_timeout(scenario: Scenario) -> float:
             timeout = step.literal_options.timeout if step.literal_options else None
             seconds.append(timeout.seconds if timeout else DEFAULT_STALL_SECONDS)
     return min(seconds)
+
+
+LaunchedSession = TmlSession  # MOVED
