@@ -1,0 +1,1 @@
+from tmlrun.games.tmodloader.launching.game_launcher import LOOPBACK as LOOPBACK  # MOVED
