@@ -83,7 +83,7 @@ def test_without_the_companion_a_mod_with_our_responder_gets_everything(desk, bu
 
 @pytest.mark.slow
 def test_without_the_companion_a_base_responder_gets_what_it_can_do(desk):
-    # Without this line of its command list, our responder is taken for a base one.
+    # Without this line of its command list, our responder is taken for tmodloader-mcp's.
     dispatcher = desk.develop("Vendored") / "Responder" / "Core" / "Dispatcher.cs"
     dispatcher.write_bytes(dispatcher.read_bytes().replace(rb"# tmlrun: 1\n", b""))
     table(desk, "companion = false")

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tmlrun.games.tmodloader.launching.confirm import confirm
 
 from tests.hosts.machine import library_list, settings_of
 from tests.launcher.desk import GATE, SERVER, facts
@@ -16,7 +17,6 @@ from tests.project import eventually
 from tests.standin.fixture import standin_install
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.host.systems import Drives, Windows, WslHost
-from tmlrun.games.tmodloader.launching.confirm import confirm
 from tmlrun.problems import SetupError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="WSL is Linux")

@@ -36,7 +36,6 @@ class Install(ABC):
     """This is the mod whose responder manages the game."""
     mod_under_test: str | None = None
     has_our_responder: bool = True
-    port: int | None = None  # MOVED
     version: str
     warnings: Sequence[str] = ()
     base_configs: Configs = MappingProxyType({})
@@ -72,10 +71,10 @@ class Install(ABC):
         return ()
 
     @abstractmethod
-    def for_making_saves(
+    def with_companion(
         self, mods: Sequence[Mod], recorder: Recorder
     ) -> tuple["Install", Sequence[Mod]]:
-        """Returns this install with tmlrun's responder, and the mods that it then runs."""
+        """Returns a copy in which tmlrun's own mod answers, and the mods that it then runs."""
 
 
 class Simulator(Install):
@@ -90,26 +89,31 @@ class Simulator(Install):
         self.has_our_responder = not base
 
     def program(self, scratch: Path) -> Program:
+        """Returns the command that starts the simulator in the folder `scratch`."""
         command = [sys.executable, "-m", "tmlrun.sim.tmodloader"]
         if not self.has_our_responder:
             command.append("-simbase")
         return Program(command, scratch, os.environ)
 
     def review_mods(self, wanted: Sequence[ModRequirement], configs: Configs) -> Iterable[Problem]:
+        """Returns a problem if any mod is wanted, since the simulator loads none."""
         return needs_real_game("`mods`").problems if wanted else ()
 
     def mods_for(self, wanted: Sequence[ModRequirement], recorder: Recorder) -> list[Mod]:
+        """Returns the simulator's one imaginary mod. Raises if any other is wanted."""
         if wanted:
             raise needs_real_game("`mods`")
         return [Mod(self.mod, "1.0")]
 
     def require_configs(self, configs: Configs, mods: Sequence[Mod]) -> None:
+        """Raises if there is any config, since the simulator has no mods to configure."""
         if configs:
             raise needs_real_game("`configs`")
 
-    def for_making_saves(
+    def with_companion(
         self, mods: Sequence[Mod], recorder: Recorder
     ) -> tuple[Install, Sequence[Mod]]:
+        """Returns the simulator with tmlrun's responder, and the same mods."""
         return Simulator(base=False), mods
 
 

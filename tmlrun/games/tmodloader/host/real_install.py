@@ -57,15 +57,18 @@ class RealInstall(Install):
                 self.mod, self.has_our_responder = name, self._carries_our_responder(name)
 
     def program(self, scratch: Path) -> Program:
+        """Returns the command and the environment that start the game."""
         return self._game.program()
 
     def review_mods(self, wanted: Sequence[ModRequirement], configs: Configs) -> Iterable[Problem]:
+        """Returns the problems with missing mods, and with configs of mods that won't load."""
         try:
             return list(configs_without_mod(configs, self._resolve(wanted)))
         except UsageError as error:
             return error.problems
 
     def mods_for(self, wanted: Sequence[ModRequirement], recorder: Recorder) -> list[Mod]:
+        """Reads the mods afresh, builds what has changed, and returns every mod that must load."""
         # A shell, a server or pytest outlives edits. What hasn't changed comes from the cache.
         self._own.reread_all(keep=COMPANION)
         self._library = mod_library(self._settings)
@@ -77,21 +80,20 @@ class RealInstall(Install):
         return self._resolve(wanted)
 
     def mods_to_copy(self) -> Iterator[str]:
+        """Yields the names of the mods that a run may copy into the user's Mods folder."""
         yield from self._own
         for name, copies in self._library.copies.items():
             if any(mod.file != self._library.local / f"{name}.tmod" for mod in copies):
                 yield name
 
-    def for_making_saves(
+    def with_companion(
         self, mods: Sequence[Mod], recorder: Recorder
     ) -> tuple[Install, Sequence[Mod]]:
-        # tmodloader-mcp's responder can neither save a world nor make a character.
-        if self.has_our_responder:
-            return self, mods
-        maker = copy.copy(self)
-        maker.mod, maker.has_our_responder = COMPANION, True
+        """Returns a copy in which tmlrun's own mod answers, and the mods with that one added."""
+        install = copy.copy(self)
+        install.mod, install.has_our_responder = COMPANION, True
         others = [mod for mod in mods if mod.name != COMPANION]
-        return maker, [self._ensure_built(self._own[COMPANION], recorder), *others]
+        return install, [self._ensure_built(self._own[COMPANION], recorder), *others]
 
     def build(self, recorder: Recorder) -> Mod:
         """Builds the mod under test."""
@@ -206,6 +208,7 @@ class _ConfiguredMods(Mapping[str, Mod]):
         self._mods = {name: mod for name, mod in self._mods.items() if name == keep}
 
     def source_of(self, name: str) -> Path:
+        """Returns the source folder of a mod that has yet to be built."""
         source = self._places[name]
         assert isinstance(source, Path)
         return source

@@ -246,10 +246,12 @@ class _SettingsReader:
         return f"`{key}` in {self._file}"
 
     def read_text(self, attribute: str, key: str) -> str | None:
+        """Returns a setting that is plain text, such as the version."""
         written = self._look_up(attribute, key)
         return written.text if written else None
 
     def read_folder(self, attribute: str) -> Path | None:
+        """Returns a setting that names a folder, as a path of this system."""
         written = self._look_up(attribute, attribute)
         return self._to_local_path(written, self.origins[attribute]) if written else None
 

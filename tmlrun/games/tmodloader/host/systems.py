@@ -191,6 +191,7 @@ class WslHost(Host):
         self._windows = windows
 
     def spell(self, path: Path) -> str:
+        """Returns a path as Windows writes it. Raises UsageError if it is on none of its drives."""
         if not (spelled := self._windows.drives.to_windows(path.resolve())):
             raise UsageError(
                 f"the game runs on Windows, and {path} is not on one of its drives",
@@ -199,9 +200,11 @@ class WslHost(Host):
         return spelled
 
     def local(self, spelled: str) -> Path:
+        """Returns a path that the game has reported, as WSL sees it."""
         return self._windows.local(spelled) or Path(spelled)
 
     def scratch(self) -> AbstractContextManager[Path]:
+        """Returns a context manager for a new folder among Windows' temporary files."""
         temp = self._windows.folder("temp")
         if not (temp and temp.is_dir()):
             raise SetupError(

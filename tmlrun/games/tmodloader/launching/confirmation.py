@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.faults.wording import the_side
+from tmlrun.games.tmodloader.faults.messages import describe_side
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.configs import Configs
-from tmlrun.games.tmodloader.host.seam import Host
+from tmlrun.games.tmodloader.host.systems import Host
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings, LaunchOptions
 from tmlrun.polling import insist
 from tmlrun.problems import Problem, RecipeError, SetupError, suggest
@@ -43,7 +43,7 @@ def confirm_loaded(side: Side, mods: Sequence[Mod], host: Host, **saves: Path) -
     loaded = {mod["name"]: mod["version"] for mod in side.loaded["mods"]}
     if loaded != given:
         raise SetupError(
-            f"{the_side(side.name)} didn't load exactly the mods that it was given",
+            f"{describe_side(side.name)} didn't load exactly the mods that it was given",
             "its log says why",
             details=[f"given: {_format_versions(given)}", f"loaded: {_format_versions(loaded)}"],
         )
@@ -71,6 +71,7 @@ def _is_same_file(told: Path, given: Path) -> bool:
 
 
 def _format_versions(mods: Mapping[str, str]) -> str:
+    """Returns the mods with their versions as text, such as "Demo 1.0, Other 2.1"."""
     return ", ".join(f"{name} {version}" for name, version in sorted(mods.items()))
 
 

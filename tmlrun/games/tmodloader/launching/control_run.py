@@ -1,6 +1,5 @@
 """A control run is one short, cached run that shows what goes wrong without the tested mods."""
 
-import copy
 import math
 import time
 from collections.abc import Collection, Sequence
@@ -9,10 +8,10 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.formats.tmod import Mod
+from tmlrun.games.tmodloader.host.cache import cache_entry
 from tmlrun.games.tmodloader.host.configs import Configs
 from tmlrun.games.tmodloader.host.install import Install
-from tmlrun.games.tmodloader.host.logs import records_in
-from tmlrun.games.tmodloader.host.made_once import made_once
+from tmlrun.games.tmodloader.host.logs import read_records
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.launching.save_dir import open_save_dir
@@ -45,10 +44,8 @@ def control_run_signatures(
     configs: Configs,
 ) -> set[str]:
     """Returns the signatures of the faults that such a launch has without the `tested` mods."""
-    # The responder may be in a tested mod, so this asks for an install with the companion.
-    install = copy.copy(install)
-    install.has_our_responder = False
-    install, mods = install.for_making_saves(_mods_without(mods, tested), recorder)
+    # The responder may be in a tested mod, so this run needs the companion.
+    install, mods = install.with_companion(_mods_without(mods, tested), recorder)
     names = {mod.name for mod in mods}
     configs = {name: each for name, each in configs.items() if name.split("/")[0] in names}
     factory = SaveFactory(install, mods, recorder, purpose=f" without {', '.join(sorted(tested))}")
@@ -56,7 +53,7 @@ def control_run_signatures(
     fill = partial(_record_control_run, factory, mode, world, configs)
     judge = Judge()
     judge.mods.update(names)
-    for record in records_in(made_once("control-runs-1", key, fill, kept=_LOGS_KEPT) / _LOG):
+    for record in read_records(cache_entry("control-runs-1", key, fill, kept=_LOGS_KEPT) / _LOG):
         judge.read("server", record)
     return judge.signatures()
 

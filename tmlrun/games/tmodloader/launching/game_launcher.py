@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from tmlrun.games.cache import cache_folder
+from tmlrun.folders import cache_folder
 from tmlrun.games.tmodloader.connection.channel import Channel
 from tmlrun.games.tmodloader.connection.discovery import open_connection
 from tmlrun.games.tmodloader.connection.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.faults.wording import the_side
+from tmlrun.games.tmodloader.faults.messages import describe_side
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
-from tmlrun.games.tmodloader.host.seam import new_marker
+from tmlrun.games.tmodloader.host.systems import new_marker
 from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded, confirm_no_backup_used
 from tmlrun.games.tmodloader.launching.game_process import GameProcess
 from tmlrun.games.tmodloader.launching.monitor import Monitor
@@ -218,7 +218,7 @@ class GameLauncher:
         finally:
             self._kill(process)
         if save and not has_saved:
-            raise StepFailed(f"{the_side(process.name)} didn't finish saving")
+            raise StepFailed(f"{describe_side(process.name)} didn't finish saving")
 
     def _kill(self, process: GameProcess) -> None:
         """Kills a process, judges the rest of its log, and adds its logs to the results."""
@@ -236,14 +236,14 @@ class GameLauncher:
         kind: Kind = "server" if role == "server" else "client"
         name = "server" if role == "server" else address
         self._monitor.judge.mods.update(mod.name for mod in self.save_dir.mods)
-        self._monitor.recorder.progress(f"starting {the_side(name)}")
+        self._monitor.recorder.progress(f"starting {describe_side(name)}")
         self._remove_stale_files(kind)
         with confirm_no_backup_used(saves.values()), _failures_as_setup_errors():
             process = self._spawn_under_lock(kind, name, arguments, deadline)
             side = self._await_side(process, kind, role, address, deadline)
             if not process.log.path:
                 raise SetupError(
-                    f"{the_side(name)} answers, but its log can't be found, "
+                    f"{describe_side(name)} answers, but its log can't be found, "
                     "so errors would go unseen",
                     "make sure that the install's folder can be written to",
                 )
@@ -397,7 +397,7 @@ class GameLauncher:
                 raise failure
         self._check_stall(starting)
         if lines := starting.last_lines():
-            recorder.progress(f"starting {the_side(starting.name)}: {lines[-1]}")
+            recorder.progress(f"starting {describe_side(starting.name)}: {lines[-1]}")
 
     def _check_stall(self, process: GameProcess) -> None:
         """Raises if a starting process has shown no progress for too long."""

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.faults.errors import error_in_record
 from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.faults.sightings import sighting_in
-from tmlrun.games.tmodloader.faults.wording import the_side
-from tmlrun.games.tmodloader.host.icu import icu_problem_in
+from tmlrun.games.tmodloader.faults.messages import describe_side
+from tmlrun.games.tmodloader.host.game_folder import icu_problem_in
 from tmlrun.games.tmodloader.host.logs import LogFollower
 from tmlrun.games.tmodloader.launching.monitor import WatchedProcess
 from tmlrun.problems import BugShown, Problem, SetupError, TmlrunError
@@ -115,7 +115,7 @@ class GameProcess(WatchedProcess):
 
     def _world_failure(self, judge: Judge) -> TmlrunError:
         """Returns the error for a world that can't be made or loaded, blaming a mod or the file."""
-        side = the_side(self.name)
+        side = describe_side(self.name)
         blames_tested = judge.blames_tested()
         # The crash that follows is only the game's wait for a key.
         faults = [problem for problem in judge.take() if problem.fault != "crash"]
@@ -136,7 +136,7 @@ class GameProcess(WatchedProcess):
     def _world_exception(self) -> tuple[str, ...]:
         """Returns the headline of the first exception in making or loading the world, if any."""
         for record in self.log.all_records():
-            error = sighting_in(record)
+            error = error_in_record(record)
             if error and error.thrown and "Terraria.IO.WorldFile." in record.text:
                 return (error.thrown.headline,)
         return ()

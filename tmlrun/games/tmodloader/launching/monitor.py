@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from tmlrun.games.tmodloader.faults.crashes import crash, stack_overflow
+from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS
 from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.faults.sightings import GAMES_LOGGERS
+from tmlrun.games.tmodloader.faults.messages import describe_crash, describe_stack_overflow
 from tmlrun.games.tmodloader.host.logs import LogFollower, Record
 from tmlrun.problems import BugShown, Problem
 from tmlrun.runner.recorder import Recorder
@@ -65,16 +65,18 @@ class WatchedProcess:
                 self.mod_failed_to_load |= error.is_load_failure
                 # After a fatal error the game may sit in a message box for good.
                 if error.is_fatal:
-                    self.crash = self.crash or crash(self.name, "has crashed")
+                    self.crash = self.crash or describe_crash(self.name, "has crashed")
         if ending:
             self.report_crash(judge, f"has ended: {ending}")
 
     def report_crash(self, judge: Judge, what: str, advice: str = "") -> None:
         """Tells the judge of a crash: a stack overflow if the output shows one, or else `what`."""
-        overflow = stack_overflow(self.name, self.last_output(_STACK_OVERFLOW_BYTES), judge.mods)
+        overflow = describe_stack_overflow(
+            self.name, self.last_output(_STACK_OVERFLOW_BYTES), judge.mods
+        )
         # A fault that has just been logged says more than the end of its own stack would.
         details = () if judge.has_faults else self.last_lines()
-        self.crash = overflow or crash(self.name, what, advice, details)
+        self.crash = overflow or describe_crash(self.name, what, advice, details)
         judge.crashed(self.crash)
 
     def last_output(self, size: int = _LAST_OUTPUT_BYTES) -> str:
@@ -105,7 +107,7 @@ class WatchedProcess:
         """Sets the flags for the stage of the game's start that a log record announces."""
         message = record.message
         self.world_failed_to_load |= message == _WORLD_FAILED
-        if record.logger not in GAMES_LOGGERS or record.level not in ("DEBUG", "INFO"):
+        if record.logger not in GAME_LOGGERS or record.level not in ("DEBUG", "INFO"):
             return
         self.progressed_at = time.monotonic()
         self.log_is_set_up |= message.startswith(SAVE_DIR_LOGGED)

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.slot import ASIDE
+from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.formats.world_header import WORLD_FORMAT
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.cache import sha256_of
 from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
 from tmlrun.games.tmodloader.host.install import COMPANION, Install, copy_mods
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings, NewCharacter, NewWorld

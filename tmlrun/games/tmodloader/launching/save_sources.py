@@ -11,17 +11,17 @@ from pathlib import Path
 from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.formats.world_header import (
-    guessed_name,
-    name_and_journey,
+    guess_display_name,
+    read_name_and_journey,
     require_readable_header,
 )
 from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.cache import cache_entry
 from tmlrun.games.tmodloader.host.configs import Configs
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
-from tmlrun.games.tmodloader.host.logs import Record, records_in
-from tmlrun.games.tmodloader.host.made_once import made_once
+from tmlrun.games.tmodloader.host.logs import Record, read_records
 from tmlrun.games.tmodloader.host.settings import Settings
-from tmlrun.games.tmodloader.host.spelling import local_path
+from tmlrun.games.tmodloader.host.systems import local_path
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher, Generation
 from tmlrun.games.tmodloader.launching.game_process import MAKING_THE_CHARACTER, MAKING_THE_WORLD
 from tmlrun.games.tmodloader.launching.monitor import MODS_LOADED, SERVER_STARTED, Monitor
@@ -137,7 +137,7 @@ class SaveFactory:
         if isinstance(source, Path):
             if not self.install.simulated:
                 require_readable_header(source)
-            name, journey = name_and_journey(source)
+            name, journey = read_name_and_journey(source)
             return Save(source, name, is_world=True, journey=journey)
         # The default world is made with default configs, so that all recipes can share it.
         configs = {} if source is DEFAULT_WORLD else configs
@@ -149,7 +149,7 @@ class SaveFactory:
     def character(self, source: Path | NewCharacter, world: Save) -> Save:
         """Returns the character in that file, or a generated one that can enter `world`."""
         if isinstance(source, Path):
-            return Save(source, guessed_name(source), is_world=False)
+            return Save(source, guess_display_name(source), is_world=False)
         generate = partial(self._generate_character, source, world)
         file = self._cached_save(["character", source.new, world.journey], generate, is_world=False)
         return Save(file, source.new, is_world=False, made_from=source)
@@ -198,7 +198,7 @@ class SaveFactory:
         """Returns the cached save for `key`, and has it generated first if there is none."""
         # Mods take part in making a world or a character, so each build of them has its own.
         code = {mod.name: mod.version if mod.name == COMPANION else mod.sha256 for mod in self.mods}
-        entry = made_once(
+        entry = cache_entry(
             "saves-2",
             [self.install.identity, code, key],
             partial(self._fill_cache_entry, generate, is_world=is_world),
@@ -211,7 +211,10 @@ class SaveFactory:
 
     def _fill_cache_entry(self, generate: _Generate, entry: Path, *, is_world: bool) -> None:
         """Runs `generate` in a game of its own, and copies the save and the log into `entry`."""
-        install, mods = self.install.for_making_saves(self.mods, self.recorder)
+        install, mods = self.install, self.mods
+        # tmodloader-mcp's responder can neither save a world nor make a character.
+        if not install.has_our_responder:
+            install, mods = install.with_companion(mods, self.recorder)
         judge = Judge(self.allowed, self.tested)
         monitor = Monitor(self.recorder.aside(), judge)
         generation = Generation(_phase_of_making(is_world), self.stall_seconds)
@@ -240,7 +243,7 @@ def generation_records(save: Save) -> Iterator[Record]:
     # The loading of mods is left out, as the scenario's own start repeats it.
     begins_after = MODS_LOADED if save.is_world else SERVER_STARTED
     is_generating = False
-    for record in records_in(save.original.parent.parent / _LOG):
+    for record in read_records(save.original.parent.parent / _LOG):
         if record.message.startswith((MODS_LOADED, SERVER_STARTED, "Starting tModLoader")):
             is_generating = record.message.startswith(begins_after)
         elif is_generating:
