@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tmlrun.games.tmodloader.launching.confirm import confirm
+from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded
 
 from tests.hosts.machine import library_list, settings_of
 from tests.launcher.desk import GATE, SERVER, facts
@@ -214,9 +214,9 @@ def test_no_game_is_started_that_could_not_be_ended(wsl):
 def test_the_world_that_the_game_tells_is_read_in_its_spelling(tmp_path):
     host = WslHost(Windows(Path(), Path(), Path(), Drives(PurePosixPath(tmp_path))))
     side = Side(None, "server", {"world": {"name": "A", "path": "C:\\Saves\\A.wld"}, "mods": []})
-    confirm(side, [], host, world=tmp_path / "c/Saves/A.wld")
+    confirm_loaded(side, [], host, world=tmp_path / "c/Saves/A.wld")
     with pytest.raises(SetupError, match="in place of"):
-        confirm(side, [], host, world=tmp_path / "d/Saves/A.wld")
+        confirm_loaded(side, [], host, world=tmp_path / "d/Saves/A.wld")
 
 
 _PART = st.text(st.characters(codec="utf-8", exclude_characters="/\\:\0"), min_size=1)
