@@ -13,7 +13,6 @@ from tmlrun.games.bridges.game import (
 )
 from tmlrun.games.dalamud import reads, steps
 from tmlrun.games.dalamud.client import DalamudClient
-from tmlrun.games.dalamud.session import DalamudSession
 from tmlrun.games.dalamud.settings import Settings, SimulatorSettings
 from tmlrun.games.dalamud.steps import Call, ToolStep
 from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
@@ -88,6 +87,9 @@ class _DalamudTarget(Target):
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
         """Creates the scenario's session, and tells it which permission groups the steps need."""
+        # `tmlrun check` loads this module, and has no use for what starts processes.
+        from tmlrun.games.dalamud.session import DalamudSession
+
         groups = {group for tool in _tools_called_by(scenario) if (group := TOOLS[tool].group)}
         return DalamudSession(scenario, recorder, self._settings, groups)
 

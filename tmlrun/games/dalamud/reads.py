@@ -1,13 +1,12 @@
 """This module defines the reads through which expressions ask about FFXIV."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field
 
 from tmlrun.games.bridges.game import name_parser
 from tmlrun.games.dalamud.feeds import EntryKey, event_row_shape
-from tmlrun.games.dalamud.session import DalamudSession
 from tmlrun.games.dalamud.steps import ToolArguments
 from tmlrun.games.dalamud.tools import (
     EVENT_TYPE,
@@ -23,6 +22,9 @@ from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, value_of
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Read
 from tmlrun.values import CutList
+
+if TYPE_CHECKING:
+    from tmlrun.games.dalamud.session import DalamudSession
 
 # The bridge names conditions in Chinese, whatever the game's language.
 _CONDITIONS = {
@@ -45,7 +47,7 @@ class Player(Read):
         "and `rotation`"
     )
 
-    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
         player = session.call_tool("get_player_status", {}, deadline)
         session.recorder.observed("state", "player", player)
         return player
@@ -61,7 +63,7 @@ class Target(Read):
         "`type` and `game_object_id`"
     )
 
-    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
         target = session.call_tool("get_target_info", {}, deadline)
         session.recorder.observed("state", "target", target)
         return target
@@ -75,7 +77,7 @@ class Condition(Read):
     gives = "true or false for " + ", ".join(f"`{name}`" for name in _CONDITIONS)
     result = dict.fromkeys(_CONDITIONS, False)
 
-    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
         """Returns true or false for each condition, and raises on one that it doesn't know."""
         active = session.call_tool("get_condition", {}, deadline)["active_flags"]
         # A bridge that names them otherwise would make every flag false.
@@ -114,7 +116,7 @@ class Tool(Read):
             entries["argument=…"] = Computed(mapping.span, sent)
         return super().read_mapping(Map(mapping.span, entries))
 
-    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
         return session.call_tool(self.name, self.args, deadline)
 
 
@@ -181,7 +183,7 @@ class Events(_FeedRead):
         for name in self.fields.keys() - known.keys():
             raise Invalid(f'{self.type} has no field "{name}"', suggest(name, known))
 
-    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
         """Returns the matching events, and raises if the bridge isn't collecting their type."""
         feed = session.events
         feed.fetch_new_entries(deadline)
@@ -211,7 +213,7 @@ class Pushed(_FeedRead):
 
     pushed_key: Text | None = Field(None, alias="key", description="By default all.")
 
-    def fetch(self, session: DalamudSession, side: str | None, deadline: float) -> Any:
+    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
         session.pushed.fetch_new_entries(deadline)
         rows = session.pushed.select("key", self.pushed_key, self.since, None)
         return self.filter_by_fields(rows)

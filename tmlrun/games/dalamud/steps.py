@@ -1,12 +1,11 @@
 """This module defines the steps that act in FFXIV."""
 
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import Field
 
 from tmlrun.games.bridges.client import poll_deadlines
 from tmlrun.games.dalamud import tools
-from tmlrun.games.dalamud.session import DalamudSession
 from tmlrun.games.dalamud.tools import TOOL_NAME, EventSettings, parse_tool_arguments
 from tmlrun.problems import Refused, StepFailed
 from tmlrun.recipe.fields import Parsed, Text, integer, nested, scalar, text, wrong
@@ -16,7 +15,10 @@ from tmlrun.recipe.step import Step
 from tmlrun.runner.context import Context
 from tmlrun.values import kind_of, show
 
-DalamudContext = Context[DalamudSession]
+if TYPE_CHECKING:
+    from tmlrun.games.dalamud.session import DalamudSession
+
+DalamudContext: TypeAlias = "Context[DalamudSession]"
 ToolArguments = Annotated[Record, Parsed(value_of, "the tool's arguments", {"type": "object"})]
 
 

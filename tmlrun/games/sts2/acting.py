@@ -4,18 +4,20 @@ import json
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tmlrun.games.bridges.client import poll_deadlines
 from tmlrun.games.sts2.protocol import ACTIONS
 from tmlrun.games.sts2.screen import Screen, compute_delta
-from tmlrun.games.sts2.session import Sts2Session
 from tmlrun.problems import Problem, Refused, StepFailed, TmlrunError
 from tmlrun.recipe.shapes import Record
 from tmlrun.runner.context import Context
 from tmlrun.values import show
 
-Sts2Context = Context[Sts2Session]
+if TYPE_CHECKING:
+    from tmlrun.games.sts2.session import Sts2Session
+
+Sts2Context: TypeAlias = "Context[Sts2Session]"
 
 _INVISIBLE_EFFECT_SECONDS = 1
 _MAX_DETAIL_CHARACTERS = 900

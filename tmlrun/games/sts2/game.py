@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tmlrun.games.bridges.client import is_listening
 from tmlrun.games.bridges.game import (
@@ -17,9 +18,7 @@ from tmlrun.games.bridges.game import (
 )
 from tmlrun.games.lifecycle import Order
 from tmlrun.games.sts2 import protocol, reads, steps
-from tmlrun.games.sts2.launchers import InstallLauncher, Launcher, SimulatorLauncher
 from tmlrun.games.sts2.saves import SaveBackups, find_prepared_save
-from tmlrun.games.sts2.session import Sts2Client, Sts2Session
 from tmlrun.games.sts2.settings import Settings, require_save_folder
 from tmlrun.games.sts2.steps import Launch, Restart, Restore, Snapshot, Stop
 from tmlrun.problems import Problem, UsageError
@@ -33,6 +32,9 @@ from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.steps import COMMON_STEPS
 from tmlrun.saves import journal
 from tmlrun.saves.store import SnapshotStore
+
+if TYPE_CHECKING:
+    from tmlrun.games.sts2.launchers import Launcher
 
 _EXAMPLES = {
     "assert": "assert: player.current_hp == player.max_hp",
@@ -61,6 +63,9 @@ class Sts2(BridgeGame):
 
     def create_target(self, config: Config, options: GameOptions) -> Target:
         """Returns the simulator, a running game or the install, whose settings must be complete."""
+        # `tmlrun check` loads this module, and has no use for what starts processes.
+        from tmlrun.games.sts2.launchers import InstallLauncher, SimulatorLauncher
+
         settings = config.table(Settings)
         if options.sim:
             return _Sts2Target(settings, options, SimulatorLauncher)
@@ -106,7 +111,7 @@ class _Sts2Target(Target):
         self,
         settings: Settings,
         options: GameOptions,
-        launcher: Callable[[Recorder], Launcher] | None,
+        launcher: "Callable[[Recorder], Launcher] | None",
     ) -> None:
         self._settings = settings
         self._options = options
@@ -141,6 +146,8 @@ class _Sts2Target(Target):
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
         """Creates the scenario's session, with a launcher unless the game is attached."""
+        from tmlrun.games.sts2.session import Sts2Session
+
         launcher = self._create_launcher(recorder) if self._create_launcher else None
         return Sts2Session(scenario, recorder, self._settings, launcher)
 
@@ -194,6 +201,8 @@ def _diagnose_saves(config: Config) -> Iterator[Finding]:
 
 def _diagnose_bridge(settings: Settings) -> Iterator[Finding]:
     """Reports whether a running game answers the ping, and gives its screen and its actions."""
+    from tmlrun.games.sts2.session import Sts2Client
+
     if not is_listening(settings.port):
         fix = "" if settings.start else "start the game with the mod taku_agent"
         yield Finding("bridge", "note", f"no game listens on port {settings.port}", fix)

@@ -1,13 +1,15 @@
 """This module defines the reads through which expressions ask about Slay the Spire 2."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tmlrun.games.sts2 import protocol
 from tmlrun.games.sts2.protocol import SIDE, STATE_TYPE
 from tmlrun.games.sts2.screen import Screen
-from tmlrun.games.sts2.session import Sts2Session
 from tmlrun.recipe.shapes import OpenMapping, fields_of
 from tmlrun.recipe.step import Need, Read
+
+if TYPE_CHECKING:
+    from tmlrun.games.sts2.session import Sts2Session
 
 
 class _ScreenRead(Read):
@@ -15,7 +17,7 @@ class _ScreenRead(Read):
 
     always_needs = frozenset({Need.GAME})
 
-    def fetch(self, session: Sts2Session, side: str | None, deadline: float) -> Any:
+    def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
         """Reads the current screen from the game, and returns this read's value on it."""
         return self.value_on(session.read_screen(deadline))
 
@@ -102,7 +104,7 @@ class Actions(Read):
         "rows of `action_type`, `label`, `is_available`, `target_options`, `tags`, often `index`"
     )
 
-    def fetch(self, session: Sts2Session, side: str | None, deadline: float) -> Any:
+    def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
         answer = session.client.get("actions", protocol.LEGAL_ACTIONS, deadline)
         if not answer["actions"]:
             # The run may be over, which a wait learns only from the screen.
@@ -118,7 +120,7 @@ class Knowledge(Read):
     always_needs = frozenset({Need.GAME})
     gives = "`cards`, `relics`, `potions` and `statuses`"
 
-    def fetch(self, session: Sts2Session, side: str | None, deadline: float) -> Any:
+    def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
         return session.client.get("knowledge/current", protocol.KNOWLEDGE, deadline)
 
 
