@@ -3,11 +3,11 @@
 import pytest
 
 from tests.live.support import CTRL_C, UP, piped
-from tmlrun.api.drafts import check_text
 from tmlrun.api.live import LiveGame
-from tmlrun.cli.offers import offers
+from tmlrun.cli.keyboard import EntryCompleter
 from tmlrun.cli.prompt import Prompt, PromptView
 from tmlrun.runner.game import GameOptions
+from tmlrun.runner.loading import check_text
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_a_caveat_is_shown_once(tmp_path, monkeypatch, capsys):
         prompt = Prompt(game.driver, PromptView(tmp_path, verbose=False), game.folder, {})
         game.use("warning", lambda session: session.recorder.caveat("no log is watched"))
         for _ in range(2):
-            prompt.take("note: hello", game.enter)
+            prompt.run_entry("note: hello", game.enter)
     assert capsys.readouterr().err.count("Caveat: no log is watched") == 1
 
 
@@ -108,7 +108,8 @@ def test_sigterm_ends_the_shell_and_its_game(project, screen, last):
 )
 def test_completion_fits_the_place(here, before, offered, not_offered):
     [scenario] = check_text("{vars: {boss: 1}, steps: [launch]}").scenarios
-    _, found = offers(before, scenario, {"diag": {"day": True, "npcs": {"active": 1}}})
+    completer = EntryCompleter(scenario, {"diag": {"day": True, "npcs": {"active": 1}}})
+    _, found = completer.complete(before)
     assert (offered in found, not_offered in found) == (True, False)
 
 

@@ -3,6 +3,7 @@
 import json
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
@@ -10,32 +11,7 @@ from mcp.client.stdio import stdio_client
 
 from tests.project import UNFORESEEN, eventually
 
-# The result fields of tmodloader-mcp's tools, which every answer in these tests must have.
-FIELDS = {
-    "build_mod": "ok errors warnings game_was_open summary",
-    "launch": "mode port player world started_pids",
-    "join": "player joined started_pids",
-    "restart": "killed_pids built build_summary mode port player world started_pids",
-    "stop": "killed_pids note",
-    "status": "running mode port player world joined started_pids",
-    "trigger": "command ok refused text note",
-    "commands": "responder commands note",
-    "diag": "side fields records",
-    "wait_until": "matched last polls elapsed note",
-    "shot": "path region",
-    "heartbeat": "clients server",
-    "captures": "captures",
-    "prune_captures": "removed remaining",
-    "logs": "name previous found lines",
-    "log_files": "logs archived_runs",
-    "log_since": "lines next_offset restarted fingerprint truncated",
-    "log_watch": "matched lines next_offset restarted elapsed polls fingerprint",
-    "inventory": "worlds players mods",
-    "api_search": "matches indexed truncated",
-    "save_snapshot": "label taken files size",
-    "save_restore": "label files size undo removed",
-    "save_snapshots": "snapshots root",
-}
+TMODLOADER_MCP = json.loads(Path(__file__).with_name("tmodloader-mcp.json").read_bytes())
 
 
 class Agent:
@@ -67,7 +43,8 @@ class Agent:
         result = self.raw(tool, **arguments)
         assert not result.is_error, result.content[0].text
         assert json.loads(result.content[0].text) == result.structured_content
-        assert result.structured_content.keys() >= set(FIELDS.get(tool, "").split())
+        if theirs := TMODLOADER_MCP["tools"].get(tool):
+            assert result.structured_content.keys() >= set(theirs["result"])
         return result.structured_content
 
     def error(self, tool, /, **arguments):

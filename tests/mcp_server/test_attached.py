@@ -1,4 +1,4 @@
-"""A scripted base responder, which goes wrong in the ways that tmodloader-mcp was misled by."""
+"""A scripted responder, which goes wrong in the ways that tmodloader-mcp was misled by."""
 
 import os
 import shutil
@@ -90,6 +90,28 @@ def test_half_a_reply_is_not_taken_for_the_whole(agent, start):
     side.answers["dance"] = lambda _: slowly("", "REF", "USED: no\n", pause=0.25)
     result = agent("trigger", command="dance", argument="1")
     assert (result["ok"], result["refused"], result["text"]) == (False, True, "REFUSED: no")
+
+
+@pytest.mark.parametrize(
+    ("text", "cases"),
+    [
+        ("5", {"== 5": True, "!= 5": False, "< 5.5": True, "== none": False, "!= null": True}),
+        ("5", {"== five": "error", "< five": "error", "contains 5": "error"}),
+        ("True", {"== TRUE": True, "!= false": True, "== 1": "error", "> 0": "error"}),
+        ("N/A", {"== none": True, "!= 5": False, "< 5": False, "contains N": False}),
+        ("1.50", {"> 1": True, "== 1.5": False, "== 1.50": True}),
+        ("none left", {"contains left": True, "== none": False, "< z": "error"}),
+    ],
+)
+def test_wait_until_reads_the_value_as_the_fields_type(agent, start, text, cases):
+    side = start()
+    side.answers["diag"] = partial(write, side, "diag", "txt", f"it: {text}\n".encode())
+    agent("attach")
+    for comparison, expected in cases.items():
+        op, value = comparison.split()
+        result = agent.raw("wait_until", field="it", op=op, value=value, timeout=0)
+        found = "error" if result.is_error else result.structured_content["matched"]
+        assert found == expected, comparison
 
 
 @pytest.mark.parametrize(("name", "target"), [("İpek", "İpek"), ("Big Bird", "big bird")])

@@ -1,50 +1,36 @@
 """An agent's day on the simulator, and the calls that it gets wrong."""
 
 import base64
-import json
-import re
 import subprocess
 import sys
 
 import pytest
 
-from tests.mcp_server.agent import FIELDS, served
-from tests.project import REPOSITORY, eventually
+from tests.mcp_server.agent import TMODLOADER_MCP, served
+from tests.project import eventually
 
-REFERENCE = REPOSITORY.parent / "shared" / "reference"
 LONG = "steps:\n  - launch: server\n  - wait: 100s\nfinally:\n  - note: tidied\n"
 
 
 def shape(schema):
     kinds = [each["type"] for each in schema.get("anyOf", [schema])]
-    return kinds, schema.get("default", "required")
+    return [kinds, schema.get("default", "required")]
 
 
-@pytest.mark.skipif(not REFERENCE.is_dir(), reason="there is no ../shared beside the checkout")
 def test_it_has_the_surface_of_tmodloader_mcp(agent):
-    theirs = json.loads((REFERENCE / "tmodloader-mcp-tools.json").read_bytes())
-    table = (REFERENCE / "tmodloader-mcp-tools.md").read_text("utf-8")
-    rows = {r[0]: r[1:] for r in re.findall(r"^\| `(\w+)` \| (\w) \|.*?\| (.*?) \|", table, re.M)}
     ours = {tool.name: tool for tool in agent.ask("list_tools").tools}
-    assert len(theirs["tools"]) == len(rows) == 24
-    for tool in theirs["tools"]:
-        own, wanted = ours[tool["name"]], tool["inputSchema"]
-        assert {key: shape(each) for key, each in own.input_schema["properties"].items()} == {
-            key: shape(each) for key, each in wanted["properties"].items()
-        }
-        assert own.input_schema.get("required") == wanted.get("required")
-        hint, result = rows[own.name]
-        hints = own.annotations.read_only_hint, own.annotations.destructive_hint
-        assert hints == (hint == "R", hint == "D")
-        if own.name != "read_capture":
-            fields = re.sub(r"\{.*?\}|\[H?|\]|: \w+|\?|,", "", result.split("`")[1])
-            assert fields.split() == FIELDS[own.name].split()
-    prompts = agent.ask("list_prompts").prompts
-    assert [each.name for each in prompts] == [each["name"] for each in theirs["prompts"]]
+    assert len(TMODLOADER_MCP["tools"]) == 24
+    for name, theirs in TMODLOADER_MCP["tools"].items():
+        schema, hints = ours[name].input_schema, ours[name].annotations
+        parameters = {key: shape(each) for key, each in schema["properties"].items()}
+        assert parameters == theirs["parameters"]
+        required = [key for key, (_, default) in parameters.items() if default == "required"]
+        assert schema.get("required", []) == required
+        assert hints.read_only_hint == (theirs["effect"] == "reads")
+        assert hints.destructive_hint == (theirs["effect"] == "destroys")
+    assert [each.name for each in agent.ask("list_prompts").prompts] == TMODLOADER_MCP["prompts"]
     [template] = agent.ask("list_resource_templates").resource_templates
-    assert [template.name, template.uri_template, template.mime_type] == [
-        *theirs["resourceTemplates"][0].values()
-    ]
+    assert [template.name, template.uri_template, template.mime_type] == TMODLOADER_MCP["resource"]
 
 
 def test_no_other_command_imports_the_sdk():

@@ -24,14 +24,14 @@ CUT_SHORT = """
 import os, sys
 from pathlib import Path
 from tmlrun.games.tmodloader.host.save_layout import open_store
-from tmlrun.games.tmodloader.host.foreign_snapshots import read_foreign
+from tmlrun.games.tmodloader.mcp_tools.foreign_snapshots import read_foreign_snapshot
 replace = Path.replace
 def last_replace(path, target):
     replace(path, target)
     if path.suffix == ".staged":
         os._exit(9)
 Path.replace = last_replace
-read_foreign(Path(sys.argv[1])).restore_into(open_store(Path(sys.argv[2])))
+read_foreign_snapshot(Path(sys.argv[1])).restore_into(open_store(Path(sys.argv[2])))
 """
 
 

@@ -1,1 +1,1 @@
-"""The commands. They parse, call and print."""
+"""This package holds the commands that every game shares. They parse, call and print."""

@@ -1,43 +1,41 @@
-"""`tmlrun check`: finds mistakes in recipes without starting anything."""
+"""This module is `tmlrun check`, which finds mistakes in recipes without starting anything."""
 
-import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from tmlrun.api.warnings import warnings_about
-from tmlrun.cli.recipes import load_paths, paths_argument, var_option
+from tmlrun.bundles.names import is_bundle
+from tmlrun.cli.options import PATH, VAR_HELP, json_flag, var_option
+from tmlrun.cli.output import print_json
 from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import UsageError
-from tmlrun.recipe.files import shown
-from tmlrun.recipe.loader import Loaded
+from tmlrun.recipe.files import find_recipes, shown
+from tmlrun.recipe.loader import Loaded, parse_overrides
 from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import as_data, draw
 from tmlrun.reports.wording import counted
+from tmlrun.runner.loading import load_recipes, warnings_about
 
 
 @click.command()
-@paths_argument
-@var_option
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
+@var_option(help=VAR_HELP)
+@json_flag
 def check(paths: tuple[Path, ...], assignments: tuple[str, ...], as_json: bool) -> ExitCode:
     """Find every mistake in recipes, without starting a game."""
     try:
-        loaded = load_paths(paths, assignments)
+        loaded = _load_recipes_and_bundles(paths, assignments)
     except UsageError as error:
         loaded = Loaded(problems=error.problems)
     warnings = warnings_about(loaded.scenarios)
     if as_json:
-        result = {
-            "format": 1,
-            "ok": not loaded.problems,
-            "scenarios": [
-                {"name": each.name, "file": shown(each.file)} for each in loaded.scenarios
-            ],
-            "problems": [as_data(problem) for problem in loaded.problems],
-            "warnings": [as_data(warning) for warning in warnings],
-        }
-        say(json.dumps(result, indent=2))
+        print_json(
+            ok=not loaded.problems,
+            scenarios=[{"name": each.name, "file": shown(each.file)} for each in loaded.scenarios],
+            problems=[as_data(problem) for problem in loaded.problems],
+            warnings=[as_data(warning) for warning in warnings],
+        )
         return ExitCode.INVALID if loaded.problems else ExitCode.PASSED
     for warning in warnings:
         say(draw(warning, is_warning=True), err=True)
@@ -47,3 +45,15 @@ def check(paths: tuple[Path, ...], assignments: tuple[str, ...], as_json: bool) 
     remark = f", with {counted(len(warnings), 'warning')}" if warnings else ""
     say(f"{count} scenario{' is' if count == 1 else 's are'} valid{remark}")
     return ExitCode.PASSED
+
+
+def _load_recipes_and_bundles(paths: Sequence[Path], assignments: Sequence[str]) -> Loaded:
+    overrides = parse_overrides(assignments)
+    recipes = find_recipes(path for path in paths if not is_bundle(path))
+    loaded = load_recipes(recipes, overrides) if recipes else Loaded()
+    for path in filter(is_bundle, paths):
+        from tmlrun.bundles.opening import opened_bundle
+
+        with opened_bundle(path, overrides) as bundle:
+            loaded.scenarios += filter(bundle.is_about, bundle.cases)
+    return loaded

@@ -1,4 +1,4 @@
-"""`tmlrun completion`: the script that makes a shell complete tmlrun's commands."""
+"""This module is `tmlrun completion`. A shell runs it at each start, so it imports little."""
 
 import click
 from click.shell_completion import get_completion_class

@@ -1,16 +1,17 @@
-"""`tmlrun doctor`: checks the set-up of each game that is in use."""
+"""This module is `tmlrun doctor`, which checks the set-up of each game that is in use."""
 
 import platform
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 
 import click
 
 from tmlrun import __version__
-from tmlrun.cli.listing import json_option, say_json
+from tmlrun.cli.options import flag, json_flag
+from tmlrun.cli.output import print_json
 from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import TmlrunError, UsageError, suggest
+from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.reports.console import Console
@@ -18,7 +19,7 @@ from tmlrun.reports.problem_text import printable
 from tmlrun.reports.wording import counted
 from tmlrun.runner.config import NAME, find_config
 from tmlrun.runner.game import Finding
-from tmlrun.runner.registry import find_game, game_names
+from tmlrun.runner.registry import find_game, game_named, game_names
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 _MARGIN = " " * 26
@@ -26,10 +27,8 @@ _MARGIN = " " * 26
 
 @click.command()
 @click.option("--game", "games", metavar="NAME", multiple=True, help="Check only this game.")
-@click.option(
-    "--live", is_flag=True, help="Also start the game, and try what tmlrun assumes of it."
-)
-@json_option
+@flag("--live", help="Also start the game, and try what tmlrun assumes of it.")
+@json_flag
 def doctor(games: tuple[str, ...], live: bool, as_json: bool) -> ExitCode:
     """Check the set-up, and say how to put each problem right.
 
@@ -40,30 +39,28 @@ def doctor(games: tuple[str, ...], live: bool, as_json: bool) -> ExitCode:
       tmlrun doctor
       tmlrun doctor --live --json > doctor.json     for a report of what holds on your game
     """
-    for name in (name for name in games if name not in game_names()):
-        raise UsageError(f'there is no game "{name}"', suggest(name, game_names()))
-    about = {
-        "tmlrun": __version__,
-        "python": platform.python_version(),
-        "system": platform.system(),
-    }
+    for name in games:
+        game_named(name)  # An unknown name is refused before anything is printed.
+    python, system = platform.python_version(), platform.system()
+    findings = _diagnose(games, live)
     if as_json:
-        rows = [{"game": game, **asdict(finding)} for game, finding in _findings(games, live)]
+        rows = [{"game": game, **asdict(finding)} for game, finding in findings]
         problems = sum(row["status"] == "problem" for row in rows)
-        say_json(ok=not problems, **about, findings=rows)
+        print_json(ok=not problems, tmlrun=__version__, python=python, system=system, findings=rows)
     else:
-        problems = _show("tmlrun {tmlrun}, Python {python}, {system}".format(**about), games, live)
+        heading = f"tmlrun {__version__}, Python {python}, {system}"
+        problems = _print_findings(heading, findings, live)
     return ExitCode.FAILED if problems else ExitCode.PASSED
 
 
-def _findings(games: Sequence[str], live: bool) -> Iterator[tuple[str | None, Finding]]:
-    """Those of no game are about tmlrun.toml, without which nothing else can be told."""
+def _diagnose(games: Sequence[str], live: bool) -> Iterator[tuple[str | None, Finding]]:
+    """Yields the findings on tmlrun.toml, and if it is valid those of each game, with its name."""
     try:
         config = find_config()
         if config.path:
             config.shared(filter(None, (find_game(name).settings for name in game_names())))
     except UsageError as error:
-        yield from ((None, finding) for finding in _problems(NAME, error))
+        yield from ((None, finding) for finding in _error_as_findings(NAME, error))
         return
     text = f"{shown(config.path)} is valid" if config.path else "there is none, and none is needed"
     yield None, Finding(NAME, "ok", text)
@@ -76,26 +73,31 @@ def _findings(games: Sequence[str], live: bool) -> Iterator[tuple[str | None, Fi
                 is_harmless = is_unused and finding.status == "problem"
                 yield name, replace(finding, status="note") if is_harmless else finding
         except TmlrunError as error:
-            yield from ((name, finding) for finding in _problems("set-up", error))
+            yield from ((name, finding) for finding in _error_as_findings("set-up", error))
 
 
-def _problems(topic: str, error: TmlrunError) -> Iterator[Finding]:
+def _error_as_findings(topic: str, error: TmlrunError) -> Iterator[Finding]:
     for problem in error.problems:
         text = f"{problem.span}: {problem.message}" if problem.span else problem.message
         yield Finding(topic, "problem", "\n".join([text, *problem.details]), problem.advice)
 
 
-def _show(heading: str, games: Sequence[str], live: bool) -> int:
+def _print_findings(
+    heading: str, findings: Iterable[tuple[str | None, Finding]], live: bool
+) -> int:
+    """Prints each finding as it comes, under its game's name. Returns the number of problems."""
     console, problems, section = Console(), 0, None
     console.line(click.style(heading, bold=True))
     try:
-        for game, finding in _findings(games, live):
+        for game, finding in findings:
             if game != section:
                 console.line(click.style(f"\n{game}", bold=True))
             section = game
             problems += finding.status == "problem"
             status = click.style(f"{finding.status:<8}", fg=_COLOURS[finding.status])
-            lines = [*finding.text.split("\n"), *[f"fix: {finding.fix}"] * bool(finding.fix)]
+            lines = finding.text.split("\n")
+            if finding.fix:
+                lines.append(f"fix: {finding.fix}")
             text = f"\n{_MARGIN}".join(map(printable, lines))
             console.line(f"  {status}{finding.topic:<15} {text}")
             if live and console.is_live:

@@ -1,43 +1,46 @@
-"""Where one entry ends and the next begins, at a keyboard and in a pipe."""
+"""This module tells where one entry of a prompt ends and the next begins."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from tmlrun.recipe.step import OPTION_KEYS, Language
 
-_STANDS_BESIDE = re.compile(rf"({'|'.join(OPTION_KEYS)}|for|steps|with):(\s|$)")
+_KEY_BESIDE_A_STEP = re.compile(rf"({'|'.join(OPTION_KEYS)}|for|steps|with):(\s|$)")
 
 
-def is_unfinished(line: str, language: Language) -> bool:
-    """Whether an entry that starts so must go on."""
-    bare = re.sub(r"\"[^\"]*\"|'[^']*'", "''", line).strip()
+def needs_more_lines(first_line: str, language: Language) -> bool:
+    """Tells whether an entry is incomplete after its first line, as with an open bracket."""
+    bare = re.sub(r"\"[^\"]*\"|'[^']*'", "''", first_line).strip()
     if bare.startswith(("#", ":")):
         return False
     head = re.match(r"(?:- +)?(\w+):", bare)
     kind = language.steps.get(head[1]) if head else None
-    needs_more = kind and kind.only_short and set(kind.beside) & {"for", "steps"}
-    is_open = sum(map(bare.count, "[{")) > sum(map(bare.count, "]}"))
-    return bool(needs_more or is_open or bare.endswith(":"))
+    needs_body = kind and kind.only_short and set(kind.beside) & {"for", "steps"}
+    has_open_bracket = sum(map(bare.count, "[{")) > sum(map(bare.count, "]}"))
+    return bool(needs_body or has_open_bracket or bare.endswith(":"))
 
 
-def entries_in(lines: Iterable[str], language: Language) -> Iterator[str]:
-    """A line is given at once, unless it is unfinished or starts with a dash."""
-    held: list[str] = []
+def split_entries(lines: Iterable[str], language: Language) -> Iterator[str]:
+    """Groups piped lines into entries. A complete line without a dash is yielded at once."""
+    pending: list[str] = []
     for line in (each.rstrip() for each in lines):
-        if held and line and _continues(line, held[0]):
-            held.append(line)
+        if pending and line and _continues_entry(line, pending[0]):
+            pending.append(line)
             continue
-        if held:
-            yield "\n".join(held)
-        held = [line] if line.lstrip().startswith("- ") or is_unfinished(line, language) else []
-        if line and not held:
+        if pending:
+            yield "\n".join(pending)
+            pending = []
+        if line.lstrip().startswith("- ") or needs_more_lines(line, language):
+            pending = [line]
+        elif line:
             yield line
-    if held:
-        yield "\n".join(held)
+    if pending:
+        yield "\n".join(pending)
 
 
-def _continues(line: str, first: str) -> bool:
-    indent, first_indent = (len(each) - len(each.lstrip()) for each in (line, first))
-    if indent > first_indent or _STANDS_BESIDE.match(line) or line.lstrip()[0] in "#]}":
+def _continues_entry(line: str, first_line: str) -> bool:
+    """Tells whether a line belongs to the entry that began with `first_line`."""
+    indent, first_indent = (len(each) - len(each.lstrip()) for each in (line, first_line))
+    if indent > first_indent or _KEY_BESIDE_A_STEP.match(line) or line.lstrip()[0] in "#]}":
         return True
-    return line.lstrip().startswith("- ") and not first.lstrip().startswith("- ")
+    return line.lstrip().startswith("- ") and not first_line.lstrip().startswith("- ")

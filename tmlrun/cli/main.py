@@ -1,102 +1,126 @@
-"""The entry point: finds the command, and turns errors into messages and exit codes."""
+"""This module is the entry point: it finds the command, and turns errors into exit codes."""
 
 import gc
-import importlib
 import io
 import sys
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tmlrun import __version__
+from tmlrun.cli.output import print_problems
 from tmlrun.exit_codes import ExitCode, exit_code_of
-from tmlrun.problems import Problem, TmlrunError, from_system, suggest
-from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import draw
+from tmlrun.problems import TmlrunError, from_system, suggest
 
-# Each is `tmlrun.cli.<name>:<name>`. With these summaries, `--help` and completion import none.
-_SUMMARIES = {
+Commands = dict[str, tuple[str, str]]
+"""The module and the summary of each command. With these, `--help` and completion import none."""
+
+_SHARED_COMMANDS: dict[str, Commands] = {
     "Getting started": {
-        "init": "Set a mod's folder up: settings, a recipe and a CI workflow.",
-        "new": "Start a recipe, blank or from the mods that you play with.",
-        "install": "Fetch a release of tModLoader.",
-        "doctor": "Check the set-up, and say how to put it right.",
+        "doctor": ("tmlrun.cli.doctor", "Check the set-up, and say how to put it right."),
     },
     "Running recipes": {
-        "run": "Run recipes, folders of them or a bundle.",
-        "check": "Find the mistakes in recipes, without a game.",
-        "build": "Build the mod under test.",
+        "run": ("tmlrun.cli.run", "Run recipes, folders of them or a bundle."),
+        "check": ("tmlrun.cli.check", "Find the mistakes in recipes, without a game."),
     },
     "At a live game": {
-        "shell": "Type steps at a live game, and save them as a recipe.",
-        "do": "Run a few steps in a game that is already running.",
-        "mcp": "Serve an agent over the Model Context Protocol.",
+        "shell": ("tmlrun.cli.shell", "Type steps at a live game, and save them as a recipe."),
+        "do": ("tmlrun.cli.shell", "Run a few steps in a game that is already running."),
+        "mcp": ("tmlrun.cli.mcp", "Serve an agent over the Model Context Protocol."),
     },
     "Results": {
-        "report": "Draw a run's reports again, or merge shards.",
-        "approve": "Accept a run's pictures as baselines.",
-        "bundle": "Pack a failure into a file for a bug report.",
+        "report": ("tmlrun.cli.results", "Draw a run's reports again, or merge shards."),
+        "approve": ("tmlrun.cli.results", "Accept a run's pictures as baselines."),
+        "bundle": ("tmlrun.cli.results", "Pack a failure into a file for a bug report."),
     },
     "Looking things up": {
-        "steps": "The steps and reads of the language.",
-        "names": "Internal names, from what a player sees.",
-        "api": "The game's types and members.",
-        "inventory": "Your worlds, characters and mods.",
-        "logs": "The game's logs.",
+        "steps": ("tmlrun.cli.reference", "The steps and reads of the language."),
     },
     "More": {
-        "saves": "Take and restore snapshots of your saves.",
-        "schema": "Print a JSON Schema, for an editor.",
-        "completion": "Print a shell's completion script.",
+        "saves": ("tmlrun.cli.saves", "Take and restore snapshots of your saves."),
+        "schema": ("tmlrun.cli.reference", "Print a JSON Schema, for an editor."),
+        "completion": ("tmlrun.cli.completion", "Print a shell's completion script."),
     },
 }
-_COMMANDS = {name: text for group in _SUMMARIES.values() for name, text in group.items()}
-_PROBLEMS_SHOWN = 200
 
 
-class _Commands(click.Group):
+@cache
+def _commands_by_heading() -> dict[str, Commands]:
+    """Returns the shared commands and those of every game, under their headings in `--help`."""
+    from tmlrun.api.plugins import supplied_by_games
+
+    merged: dict[str, Commands] = {}
+    taken: set[str] = set()
+    for table in [_SHARED_COMMANDS, *supplied_by_games("commands", "COMMANDS")]:
+        for heading, commands in table.items():
+            new = {name: entry for name, entry in commands.items() if name not in taken}
+            merged.setdefault(heading, {}).update(new)
+            taken.update(new)
+    return merged
+
+
+def _all_commands() -> Commands:
+    groups = _commands_by_heading().values()
+    return {name: entry for group in groups for name, entry in group.items()}
+
+
+def _find_command_module(name: str) -> str | None:
+    """Returns the module that has a command. For a shared command, no game is looked at."""
+    for commands in _SHARED_COMMANDS.values():
+        if name in commands:
+            return commands[name][0]
+    return _all_commands()[name][0] if name in _all_commands() else None
+
+
+class _LazyGroup(click.Group):
+    """A `_LazyGroup` imports a command only to use it, and takes `run` where none is named."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(_all_commands())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
-        if cmd_name not in _COMMANDS:
-            return None
-        return getattr(importlib.import_module(f"tmlrun.cli.{cmd_name}"), cmd_name)
+        module = _find_command_module(cmd_name)
+        return getattr(import_module(module), cmd_name.replace("-", "_")) if module else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, _COMMANDS))
-        for title, summaries in _SUMMARIES.items():
-            with formatter.section(title):
-                formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
+        width = max(map(len, _all_commands()))
+        for heading, commands in _commands_by_heading().items():
+            # `doctor` checks what the games' commands set up, so it comes after them.
+            names = sorted(commands, key=lambda name: name == "doctor")
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), commands[name][1]) for name in names])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
         from click.shell_completion import CompletionItem
 
         if incomplete.startswith("-"):
-            return [*self.get_command(ctx, "run").shell_complete(ctx, incomplete)]
+            return list(self.get_command(ctx, "run").shell_complete(ctx, incomplete))
         commands = [
-            CompletionItem(n, help=text)
-            for n, text in _COMMANDS.items()
-            if n.startswith(incomplete)
+            CompletionItem(name, help=summary)
+            for name, (_, summary) in _all_commands().items()
+            if name.startswith(incomplete)
         ]
         # A shell takes words or files, not both, and `re` may be the start of `recipes/`.
         is_file = incomplete and any(path.name.startswith(incomplete) for path in Path().iterdir())
         return commands if commands and not is_file else [CompletionItem(incomplete, type="file")]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Reads `help X` as `X --help`, and arguments that name no command as those of `run`."""
         if args[:1] == ["help"] and not Path("help").exists():
             args = [*args[1:], "--help"]
         first = args[0] if args else "--help"
-        if first not in (*_COMMANDS, "--help", "-h", "--version"):
-            nearest = suggest(first, _COMMANDS, list_up_to=0)
+        if first not in ("--help", "-h", "--version") and not _find_command_module(first):
+            nearest = suggest(first, _all_commands(), list_up_to=0)
             if nearest and first.isalpha() and not (Path(first).exists() or ctx.resilient_parsing):
                 ctx.fail(f'there is no command or file "{first}"; {nearest}')
             args = ["run", *args]
         return super().parse_args(ctx, args)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="tmlrun %(version)s")
 def tmlrun() -> None:
     """Test a running game with YAML recipes.
@@ -111,15 +135,8 @@ def tmlrun() -> None:
     """
 
 
-def show_problems(problems: list[Problem]) -> None:
-    for problem in problems[:_PROBLEMS_SHOWN]:
-        say(draw(problem) + "\n" * (len(problems) > 1), err=True)
-    if len(problems) > 1:
-        more = f"; the first {_PROBLEMS_SHOWN} are shown" * (len(problems) > _PROBLEMS_SHOWN)
-        say(f"{len(problems)} problems{more}", err=True)
-
-
 def main() -> None:
+    """Runs the command in `sys.argv`, prints any error, and exits with the matching code."""
     # Most objects are the classes of what is imported, and scanning them costs a short run dearly.
     gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
@@ -129,7 +146,7 @@ def main() -> None:
         code = tmlrun.main(prog_name="tmlrun", standalone_mode=False)
     except (TmlrunError, OSError) as caught:
         failure = from_system(caught) if isinstance(caught, OSError) else caught
-        show_problems(failure.problems)
+        print_problems(failure.problems)
         code = exit_code_of(failure)
     except click.ClickException as error:
         error.show()

@@ -1,4 +1,4 @@
-"""`tmlrun mcp`: the server for agents."""
+"""This module is `tmlrun mcp`, which starts the server for agents."""
 
 import os
 from pathlib import Path
@@ -23,12 +23,12 @@ def mcp(read_only: bool, project: Path | None) -> None:
     \b
       {"mcpServers": {"tmlrun": {"command": "tmlrun", "args": ["mcp"]}}}
     """
-    from tmlrun.games.cache import cache_folder
+    from tmlrun.folders import cache_folder
     from tmlrun.mcp.server import serve
     from tmlrun.saves.disk import explained
 
     # Some clients start their servers in a folder of the system's.
-    if not (project or read_only or _may_write_here()):
+    if not (project or read_only or _is_current_folder_writable()):
         project = cache_folder() / "mcp"
     if project:
         with explained(f"work in {project}"):
@@ -37,8 +37,8 @@ def mcp(read_only: bool, project: Path | None) -> None:
     serve(read_only=read_only)
 
 
-def _may_write_here() -> bool:
-    """By trying, since on Windows `os.access` always says yes."""
+def _is_current_folder_writable() -> bool:
+    # On Windows `os.access` always says yes, so only trying can tell.
     probe = Path(f".tmlrun-{os.getpid()}")
     try:
         probe.mkdir()

@@ -1,15 +1,17 @@
-"""`tmlrun run`: runs recipes and writes their results."""
+"""This module is `tmlrun run`, which runs recipes and writes their results."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import click
 
 from tmlrun.api.running import Request, Views, execute, opened
-from tmlrun.cli.main import show_problems
-from tmlrun.cli.recipes import var_option
+from tmlrun.cli import options
+from tmlrun.cli.options import flag
+from tmlrun.cli.output import print_line, print_note, print_problems
 from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.files import shown
@@ -18,54 +20,45 @@ from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import printable
 from tmlrun.reports.replay import left_to_pass
 from tmlrun.reports.terminal import Terminal
+from tmlrun.reports.wording import counted
 from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Case, Selection, Shard
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, type=click.Path(path_type=Path))
-@var_option
-@click.option(
-    "--out",
-    metavar="DIR",
-    type=click.Path(path_type=Path),
+@click.argument("paths", metavar="PATH...", nargs=-1, type=options.PATH)
+@options.var_option(help=options.VAR_HELP)
+@options.out_option(
     help="Where results go: a new or empty folder, or an earlier run's. "
-    "[default: .tmlrun/runs/<time>]",
+    "[default: .tmlrun/runs/<time>]"
 )
-@click.option("--sim", is_flag=True, help="Use the simulator in place of the game.")
-@click.option("--sim-base", is_flag=True, help="Use the simulator, with a base responder.")
-@click.option("--attach", is_flag=True, help="Drive a game that is already running.")
-@click.option(
+@options.sim_flag
+@options.sim_base_flag
+@options.attach_flag
+@flag(
     "--unprotected",
-    is_flag=True,
     help="With --attach: leave out snapshot, restore, stop and restart, and run anyway.",
 )
-@click.option(
-    "--in-place", is_flag=True, help="Run in the real save directory, not in a throw-away one."
-)
+@options.in_place_flag
 @click.option("--tag", metavar="TAG", multiple=True, help="Only scenarios with one of these tags.")
 @click.option("--skip-tag", metavar="TAG", multiple=True, help="Leave out those with this tag.")
-@click.option(
-    "-k", "keywords", metavar="TEXT", multiple=True, help="Only those with this in their name."
-)
-@click.option("--no-client", is_flag=True, help="Skip those that need a client.")
+@click.option("-k", metavar="TEXT", multiple=True, help="Only those with this in their name.")
+@flag("--no-client", help="Skip those that need a client.")
 @click.option("--require", metavar="N", default=0, help="Fail if fewer than N scenarios ran.")
-@click.option(
-    "--last-failed", is_flag=True, help="Only those that the last run failed or never reached."
-)
+@flag("--last-failed", help="Only those that the last run failed or never reached.")
 @click.option("--shard", metavar="I/N", help="Only the Ith of N even parts.")
-@click.option("--list", "only_list", is_flag=True, help="Show what would run, and start nothing.")
+@flag("--list", "only_list", help="Show what would run, and start nothing.")
 @click.option("--repeat", metavar="N", default=1, help="Run each scenario N times.")
 @click.option("--retries", metavar="N", default=0, help="Run a failed one up to N more times.")
-@click.option("--fail-on-flaky", is_flag=True, help="Exit 1 if one passed only when run again.")
-@click.option("-x", "--fail-fast", is_flag=True, help="Start nothing more after a failure.")
+@flag("--fail-on-flaky", help="Exit 1 if one passed only when run again.")
+@flag("-x", "--fail-fast", help="Start nothing more after a failure.")
 @click.option("-j", "--jobs", metavar="N", default=1, help="Run N at a time, with a game each.")
-@click.option("--reuse", is_flag=True, help="Keep one game for scenarios with the same launch.")
-@click.option("--watch", is_flag=True, help="Run again whenever a recipe or the mod changes.")
-@click.option("--pause-on-failure", is_flag=True, help="Open a prompt on the game after a failure.")
-@click.option("--step", is_flag=True, help="Open that prompt before each step.")
-@click.option("-v", "--verbose", is_flag=True, help="Show every pass of a loop.")
+@flag("--reuse", help="Keep one game for scenarios with the same launch.")
+@flag("--watch", help="Run again whenever a recipe or the mod changes.")
+@flag("--pause-on-failure", help="Open a prompt on the game after a failure.")
+@flag("--step", help="Open that prompt before each step.")
+@flag("-v", "--verbose", help="Show every pass of a loop.")
 def run(
     only_list: bool, watch: bool, pause_on_failure: bool, step: bool, verbose: bool, **flags: Any
 ) -> ExitCode:
@@ -81,84 +74,84 @@ def run(
     """
     if only_list and watch:
         raise UsageError("--list runs nothing, so there is nothing to --watch", "keep one of them")
-    request = _request(**flags)
+    request = _make_request(SimpleNamespace(**flags))
     if only_list:
         with opened(request) as chosen:
-            _list(chosen.cases)
+            _print_cases(chosen.cases)
         return ExitCode.PASSED
-    go = _watch if watch else _run
+    start = _run_on_each_change if watch else _run_once
     if pause_on_failure or step:
-        from tmlrun.cli.pause import PausingTerminal
+        from tmlrun.cli.shell import PausePrompt
 
-        terminal = PausingTerminal(request, each_step=step, verbose=verbose)
-        return go(replace(request, pausing=terminal.pausing), terminal.views)
-    return go(request, lambda results: {"the terminal view": Terminal(results, verbose=verbose)})
+        prompt = PausePrompt(request, each_step=step, verbose=verbose)
+        return start(replace(request, pausing=prompt.pausing), prompt.make_views)
+    return start(request, lambda results: {"the terminal view": Terminal(results, verbose=verbose)})
 
 
-def _request(
-    *,
-    paths: tuple[Path, ...],
-    assignments: tuple[str, ...],
-    out: Path | None,
-    tag: tuple[str, ...],
-    skip_tag: tuple[str, ...],
-    keywords: tuple[str, ...],
-    no_client: bool,
-    require: int,
-    last_failed: bool,
-    shard: str | None,
-    repeat: int,
-    retries: int,
-    fail_on_flaky: bool,
-    fail_fast: bool,
-    jobs: int,
-    reuse: bool,
-    **game_flags: Any,
-) -> Request:
-    failed = left_to_pass(out) if last_failed else None
-    part = None if shard is None else Shard.parse(shard)
+def _make_request(flags: SimpleNamespace) -> Request:
+    """Turns the flags of `tmlrun run` into the request that says what to run, and how."""
+    failed = left_to_pass(flags.out) if flags.last_failed else None
+    shard = None if flags.shard is None else Shard.parse(flags.shard)
     return Request(
-        paths=paths or sorted({Path(file) for file, _ in failed or ()}),
-        overrides=parse_overrides(assignments),
-        selection=Selection(tag, skip_tag, keywords, no_client, part, failed, repeat, require),
-        options=GameOptions(**game_flags | {"sim": game_flags["sim"] or game_flags["sim_base"]}),
-        retries=Retries(retries, fail_on_flaky),
-        fail_fast=fail_fast,
-        jobs=jobs,
-        reuse=reuse,
-        out=out,
+        paths=flags.paths or sorted({Path(file) for file, _ in failed or ()}),
+        overrides=parse_overrides(flags.assignments),
+        selection=Selection(
+            flags.tag,
+            flags.skip_tag,
+            flags.k,
+            flags.no_client,
+            shard,
+            failed,
+            flags.repeat,
+            flags.require,
+        ),
+        options=GameOptions(
+            sim=flags.sim or flags.sim_base,
+            sim_base=flags.sim_base,
+            attach=flags.attach,
+            unprotected=flags.unprotected,
+            in_place=flags.in_place,
+        ),
+        retries=Retries(flags.retries, flags.fail_on_flaky),
+        fail_fast=flags.fail_fast,
+        jobs=flags.jobs,
+        reuse=flags.reuse,
+        out=flags.out,
     )
 
 
-def _run(request: Request, views: Views) -> ExitCode:
+def _run_once(request: Request, views: Views) -> ExitCode:
+    """Runs the requested recipes or bundle, and returns the exit code."""
     with opened(request) as chosen:
         result = execute(chosen.request, chosen.cases, views)
         for remark in chosen.remarks(result):
-            say(printable(f"Bundle: {remark}"))
-    show_problems(list(result.problems))
+            print_line(f"Bundle: {remark}")
+    print_problems(result.problems)
     return result.exit_code
 
 
-def _watch(request: Request, views: Views) -> ExitCode:
+def _run_on_each_change(request: Request, views: Views) -> ExitCode:
+    """Runs the recipes now and whenever one of them or the mod changes, until Ctrl-C."""
     from tmlrun.api.watching import changes
 
     for changed in changes(request.paths, request.out):
         if changed:
-            others = f" and {len(changed) - 1} more" * (len(changed) > 1)
+            others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
             say(f"\nChanged: {printable(shown(changed[0]))}{others}\n")
         try:
-            if _run(request, views) == ExitCode.INTERRUPTED:
+            if _run_once(request, views) == ExitCode.INTERRUPTED:
                 break
         except TmlrunError as error:
-            show_problems(error.problems)
+            print_problems(error.problems)
         say("Watching for changes; Ctrl-C ends it")
     return ExitCode.INTERRUPTED
 
 
-def _list(cases: Sequence[Case]) -> None:
+def _print_cases(cases: Sequence[Case]) -> None:
+    """Prints the name, file, tags and skip reason of each scenario that would run."""
     for case in cases:
         header = case.scenario.header
         tags = f"tags: {', '.join(header.tags)}" if header.tags else ""
         skip = f"skipped: {header.skip}" if header.skip else ""
-        say(printable("  ".join(filter(None, (case.name, shown(case.scenario.file), tags, skip)))))
-    say(f"{len(cases)} scenario{'s' * (len(cases) != 1)}", err=True)
+        print_line("  ".join(filter(None, (case.name, shown(case.scenario.file), tags, skip))))
+    print_note(counted(len(cases), "scenario"))

@@ -1,1 +1,1 @@
-"""The MCP server: a thin layer of tools over what the command line calls."""
+"""This package is the MCP server, with the tools that every game shares."""

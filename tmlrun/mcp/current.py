@@ -1,195 +1,230 @@
-"""The one game that is open, and whose turn it is to work with it."""
+"""This module holds the one game that the server has open, which one call at a time may use."""
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from tmlrun.api.live import LiveGame
 from tmlrun.events import Event
-from tmlrun.games.tmodloader.host.made_once import forget_failures
-from tmlrun.games.tmodloader.session.base import TmlSession
-from tmlrun.games.tmodloader.targets.launched import LaunchedSession
-from tmlrun.mcp.calls import Call, this_call
+from tmlrun.mcp.calls import Call, Result, this_call
 from tmlrun.problems import Problem, TmlrunError, UsageError
-from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.nodes import Node
 from tmlrun.runner.driver import Outcome
-from tmlrun.runner.game import GameOptions
+from tmlrun.runner.game import GameOptions, Session
+from tmlrun.runner.registry import find_game
 
 T = TypeVar("T")
 
-# Clients send several quick calls at once, and those simply take turns.
-_TURN_SECONDS = 3
+# Clients send several quick calls at once, and those simply wait for one another.
+_LOCK_TIMEOUT_SECONDS = 3
 _POLL_SECONDS = 0.05
 
 
 @dataclass
-class Opening:
-    """All that it takes to start a game the same way again."""
+class GameSetup:
+    """A `GameSetup` is all that it takes to open a game, and to start it the same way again."""
 
     game: str
     options: GameOptions
     keys: Mapping[str, Any] = field(default_factory=dict)
     world: str | None = None
-    """As `launch` was given it."""
-    starts: list[Node] = field(default_factory=list)
+    """The world as the `launch` tool was given it."""
+    launch_steps: list[Node] = field(default_factory=list)
     """The latest `launch` step, and the steps that have brought players in or out since."""
+
+    @property
+    def uses_real_saves(self) -> bool:
+        return self.options.in_place or self.options.attach
 
 
 class CurrentGame:
-    def __init__(self, scratch: Path | None) -> None:
-        """In read-only mode there is a `scratch`, and nothing is written anywhere else."""
+    """A `CurrentGame` holds the open game, if any. Only a call inside `locked` may change it."""
+
+    def __init__(self, read_only_scratch: Path | None) -> None:
         self.live: LiveGame | None = None
-        self.opening: Opening | None = None
-        """That of the latest game, even if it has been closed."""
+        self.setup: GameSetup | None = None
+        """The setup of the latest game, even if it has been closed."""
         self.latest: LiveGame | None = None
-        """The latest that answered. Its recording outlives it."""
-        self.holder: Call | None = None
-        self._scratch = scratch
-        self._turn = threading.Lock()
-        self._interrupting = threading.Lock()
-        self._interrupted: Call | None = None
+        """The latest game that answered. Its recording outlives it."""
+        self.active_call: Call | None = None
+        self.is_read_only = read_only_scratch is not None
+        self._out = read_only_scratch and read_only_scratch / "attached"
+        self._lock = threading.Lock()
+        self._interrupt_lock = threading.Lock()
+        self._interrupted_call: Call | None = None
 
     @property
-    def is_read_only(self) -> bool:
-        return self._scratch is not None
-
-    @property
-    def session(self) -> TmlSession | None:
-        """None unless the open game is tModLoader."""
-        session = live.session if (live := self.live) else None
-        return session if isinstance(session, TmlSession) else None
+    def session(self) -> Session | None:
+        """Returns the open game's session, which exists from its first step on."""
+        return live.session if (live := self.live) else None
 
     def pids(self) -> list[int]:
-        return session.pids() if isinstance(session := self.session, LaunchedSession) else []
+        """Returns the ids of the open game's live processes, if they were started from here."""
+        return session.pids() if (session := self.session) else []
 
     def is_running(self) -> bool:
+        """Tells whether a game is open, has answered, and has not ended since."""
         if not ((live := self.live) and live.status().facts is not None):
             return False
-        if not (session := self.session):
-            return True
-        if isinstance(session, LaunchedSession):
-            return bool(session.sides.all and session.pids())
-        return not any(each.crash for each in session.watched)
+        return session.is_running() if (session := live.session) else True
 
     @contextmanager
-    def turn(self, patience: float = _TURN_SECONDS, *, cancels: bool = False) -> Iterator[None]:
-        call, deadline = this_call.get(), time.monotonic() + patience
-        while not self._turn.acquire(timeout=_POLL_SECONDS):
-            call.pause()
-            if (holder := self.holder) and cancels and holder.tool != call.tool:
-                self.cancel(holder)
-            if holder and time.monotonic() > deadline:
+    def locked(
+        self, timeout: float = _LOCK_TIMEOUT_SECONDS, *, cancel_other: bool = False
+    ) -> Iterator[None]:
+        """Makes this call the only one that uses the game, or raises if another keeps it busy."""
+        call, deadline = this_call.get(), time.monotonic() + timeout
+        while not self._lock.acquire(timeout=_POLL_SECONDS):
+            call.raise_if_cancelled()
+            if (other := self.active_call) and cancel_other and other.tool != call.tool:
+                self.cancel(other)
+            if other and time.monotonic() > deadline:
                 raise UsageError(
-                    f"`{holder.tool}` is still at work{holder.progress and f': {holder.progress}'}",
+                    f"`{other.tool}` is still at work{other.progress and f': {other.progress}'}",
                     "call again once it has ended (`status` shows it), or cancel it; "
                     "`stop` cancels it and stops the game",
                 )
-        self.holder = call
+        self.active_call = call
         try:
-            call.pause()
+            call.raise_if_cancelled()
             yield
         finally:
-            self.holder = None
-            self._turn.release()
+            self.active_call = None
+            self._lock.release()
 
     def cancel(self, call: Call) -> None:
+        """Marks a call as cancelled, and interrupts the game if it is working for that call."""
         call.cancelled.set()
-        self._interrupt()
+        self._interrupt_if_cancelled()
 
     def shut_down(self) -> list[Problem]:
-        """Takes the turn for good, so that nothing starts afterwards."""
-        while not self._turn.acquire(timeout=_POLL_SECONDS):
-            if holder := self.holder:
-                self.cancel(holder)
+        """Cancels the active call, closes the game, and keeps the lock so that no other opens."""
+        while not self._lock.acquire(timeout=_POLL_SECONDS):
+            if call := self.active_call:
+                self.cancel(call)
         return self.close()
 
-    def open(self, opening: Opening) -> LiveGame:
-        """This and the methods below are for the holder of the turn."""
+    def open(self, setup: GameSetup) -> None:
+        """Opens a new game without launching it, in place of one that has ended."""
         if self.is_running():
             raise UsageError("a game is already running", "use it, or call `stop` first")
         if problems := self.close():
             first = Problem("the earlier game ended badly", "it is closed now: call again")
             raise UsageError.of([first, *problems])
-        forget_failures()
+        find_game(setup.game).forget_failures()
         self.live = LiveGame(
-            opening.game,
-            opening.options,
-            self._scratch and self._scratch / "attached",
-            keys=opening.keys,
-            views=lambda results: {"the client": self._follow},
+            setup.game,
+            setup.options,
+            self._out,
+            keys=setup.keys,
+            views=lambda results: {"the client": self._on_game_event},
             is_last_run=not self.is_read_only,
         )
-        self.opening = opening
-        return self.live
+        self.setup = setup
 
     def close(self) -> list[Problem]:
-        """Gives what went wrong at the very end."""
+        """Closes the open game, if any, and returns the problems that closing it brought up."""
         if not (live := self.live):
             return []
-        told = len(live.verdict.problems)
+        known = len(live.verdict.problems)
         try:
-            unwritten = live.close().problems
+            report_failures = live.close().problems
         finally:
             self.live = None
-        return [*live.verdict.problems[told:], *unwritten]
+        return [*live.verdict.problems[known:], *report_failures]
 
-    def require(self) -> LiveGame:
+    def require_open(self) -> LiveGame:
+        """Returns the open game, or raises with advice on how to open one."""
         if not self.live:
-            launch = "`launch`, `run_steps` with a `launch` step, or " * (not self.is_read_only)
+            launch = "" if self.is_read_only else "`launch`, `run_steps` with a `launch` step, or "
             raise UsageError("no game is open", f"call {launch}`attach` first")
         return self.live
 
-    def require_tmodloader(self) -> TmlSession:
-        self.require()
-        if self.opening and self.opening.game != DEFAULT_GAME:
-            message = f"this tool is for tModLoader, and the open game is {self.opening.game}"
-            raise UsageError(message, "use `run_steps` and `evaluate`")
-        if not ((session := self.session) and session.sides.all):
-            raise UsageError("the game is not running", "call `launch` or `restart` first")
-        return session
-
-    def run(self, text: str) -> Outcome:
-        live = self.require()
+    def run_steps(self, text: str) -> Outcome:
+        """Runs steps in the open game, and remembers those that a restart would repeat."""
+        live = self.require_open()
         outcome = live.run(text)
-        assert self.opening
+        assert self.setup
         for ran in outcome.steps:
             key = ran.step.instruction.kind.key
             if ran.status == "passed" and key in ("launch", "join", "leave"):
-                earlier = [] if key == "launch" else self.opening.starts
-                self.opening.starts = [*earlier, ran.step.written]
-        self.latest = live if live.status().facts is not None else self.latest
+                earlier = [] if key == "launch" else self.setup.launch_steps
+                self.setup.launch_steps = [*earlier, ran.step.written]
+        if live.status().facts is not None:
+            self.latest = live
         return outcome
 
-    def use(self, work: Callable[[], T]) -> T:
-        """Asks the game in a way that can be cancelled, and isn't recorded."""
-        live = self.require()
-        value: T = insisted(live.use(this_call.get().tool, lambda session: work())).value
+    def run_unrecorded(self, work: Callable[[], T]) -> T:
+        """Calls `work` on the open game so that it can be cancelled, and doesn't record it."""
+        live = self.require_open()
+        value: T = require_success(live.use(this_call.get().tool, lambda session: work())).value
         self.latest = live
         return value
 
-    def _follow(self, event: Event) -> None:
-        if holder := self.holder:
-            holder.follow(event)
+    def _on_game_event(self, event: Event) -> None:
+        """Passes progress on to the active call, and interrupts the game if that is cancelled."""
+        if call := self.active_call:
+            call.update_progress(event)
         # The cancellation may have come just before the game set to work.
-        self._interrupt()
+        self._interrupt_if_cancelled()
 
-    def _interrupt(self) -> None:
-        """Only once for a call: a second time could cut the withdrawal of its request."""
-        with self._interrupting:
-            call, live = self.holder, self.live
-            is_due = call and call.cancelled.is_set() and call is not self._interrupted
+    def _interrupt_if_cancelled(self) -> None:
+        """Interrupts the game's work if the active call has been cancelled."""
+        with self._interrupt_lock:
+            call, live = self.active_call, self.live
+            # Only once for a call: a second time could cut the withdrawal of its request.
+            is_due = call and call.cancelled.is_set() and call is not self._interrupted_call
             if is_due and live and live.cancel():
-                self._interrupted = call
+                self._interrupted_call = call
 
 
-def insisted(outcome: Outcome) -> Outcome:
-    """Raises unless it succeeded. The caller wrote no step, so no line of one is shown."""
+def require_success(outcome: Outcome) -> Outcome:
+    """Returns an outcome that succeeded, and raises the problems of any other."""
     if not outcome.ok:
-        problems = outcome.problems
-        raise TmlrunError.of(Problem(p.message, p.advice, None, p.details) for p in problems)
+        # The caller wrote no step, so no line of one is shown.
+        raise TmlrunError.of(replace(p, span=None, included_from=()) for p in outcome.problems)
     return outcome
+
+
+@dataclass
+class Toolset:
+    """A `Toolset` is a group of MCP tools. A game lists its own in `mcp_tools.TOOLSETS`."""
+
+    current: CurrentGame
+
+    def prompts(self) -> list[Callable[[], str]]:
+        """Returns the functions to offer as MCP prompts."""
+        return []
+
+    def status_fields(self) -> Result:
+        """Returns the fields to add to the result of `status`, whichever game is open."""
+        return {}
+
+    def saved_pictures(self) -> dict[str, Path]:
+        """Returns the pictures outside any run's results that `read_capture` may open, by name."""
+        return {}
+
+
+def describe_status(current: CurrentGame, toolsets: Iterable[Toolset]) -> Result:
+    """Returns the result of the `status` tool, with the fields that the toolsets add."""
+    result: Result = {"running": current.is_running()}
+    for toolset in toolsets:
+        result |= toolset.status_fields()
+    if (live := current.live) and (setup := current.setup):
+        result |= {"game": setup.game, **describe_simulation(live)}
+        result["saves"] = "real" if setup.uses_real_saves else "throw-away"
+    if call := current.active_call:
+        result["doing"] = f"{call.tool}: {call.progress}" if call.progress else call.tool
+    return result
+
+
+def describe_simulation(live: LiveGame) -> Result:
+    """Returns the result fields that say whether the game is the simulator or the stand-in."""
+    status = live.status()
+    if status.stand_in:
+        return {"simulated": status.simulated, "stand_in": True}
+    return {"simulated": status.simulated}

@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.settings import real_save_dir
-from tmlrun.games.tmodloader.host.spelling import local_path
+from tmlrun.games.tmodloader.host.systems import local_path
 from tmlrun.games.tmodloader.launching import in_place
 from tmlrun.problems import UsageError
 from tmlrun.saves import journal

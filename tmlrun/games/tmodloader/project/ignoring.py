@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from tmlrun.games.tmodloader.formats.tmod import build_properties, listed
-from tmlrun.games.tmodloader.host.builder import files_of
+from tmlrun.games.tmodloader.formats.tmod import build_properties, split_list
+from tmlrun.games.tmodloader.host.mod_source import source_files
 from tmlrun.games.tmodloader.project.changes import Addition, appended, with_build_ignore
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.project import MOD_FILE, mod_folder_above
@@ -17,12 +17,12 @@ from tmlrun.saves.disk import explained
 
 def ignore_file(path: Path, *, with_folder: Path | None, in_git: bool) -> Iterator[str]:
     """Keeps a file out of the built mod, and with `in_git` out of git. Yields what it changed."""
-    yield from keep_out_of_mod(path, with_folder=with_folder)
+    yield from _ignore_in_build(path, with_folder=with_folder)
     if in_git:
-        yield from keep_out_of_git(path)
+        yield from _ignore_in_git(path)
 
 
-def keep_out_of_mod(path: Path, *, with_folder: Path | None = None) -> Iterator[str]:
+def _ignore_in_build(path: Path, *, with_folder: Path | None = None) -> Iterator[str]:
     """Adds a file to `buildIgnore` if a build would pack it, and yields a note that says so.
 
     With `with_folder`, the mask covers all files of that suffix under that folder.
@@ -32,7 +32,7 @@ def keep_out_of_mod(path: Path, *, with_folder: Path | None = None) -> Iterator[
         return
     mask = path.relative_to(mod).as_posix()
     with explained(f"read {mod}"):
-        if mask not in files_of(mod):
+        if mask not in source_files(mod):
             return
     if with_folder and mod in with_folder.resolve().parents:
         mask = f"{with_folder.resolve().relative_to(mod).as_posix()}/*{path.suffix}"
@@ -51,15 +51,15 @@ def ignore_results(folder: Path) -> Iterator[str]:
     with explained(f"read {mod}"):
         if any(folder.glob("[!.]*")) and not is_run(folder):
             return
-        masks = listed(build_properties(mod).get("buildIgnore", "").replace("\\", "/").lower())
+        masks = split_list(build_properties(mod).get("buildIgnore", "").replace("\\", "/").lower())
         # A mask ignores case, so `results/*` would also drop the code in a folder `Results`.
-        alike = [file for path, file in files_of(mod).items() if _is_under(path, inside)]
+        alike = [file for path, file in source_files(mod).items() if _is_under(path, inside)]
     if any(not (file.is_relative_to(folder) and is_run(folder)) for file in alike):
         return
     is_never_packed = inside.startswith(".") or _is_under(f"{inside}/", "bin", "obj")
     if not (is_never_packed or any(fnmatchcase(f"{inside.lower()}/", mask) for mask in masks)):
         yield from _add_mask(mod, f"{inside}/*")
-    yield from keep_out_of_git(folder)
+    yield from _ignore_in_git(folder)
 
 
 def _is_under(path: str, *folders: str) -> bool:
@@ -75,7 +75,7 @@ def _add_mask(mod: Path, mask: str) -> Iterator[str]:
         yield f"added {mask} to buildIgnore in {shown(mod / MOD_FILE)}, so that no .tmod holds it"
 
 
-def keep_out_of_git(path: Path) -> Iterator[str]:
+def _ignore_in_git(path: Path) -> Iterator[str]:
     """Makes git ignore a file or folder, and yields a note unless it did already."""
     path = path.parent.resolve() / path.name
     repository = next((each for each in path.parents if (each / ".git").exists()), None)

@@ -1,0 +1,245 @@
+"""This module has the commands that work on a finished run: `report`, `approve` and `bundle`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from tmlrun.api.ignoring import ignore_file, ignore_results
+from tmlrun.bundles.manifest import MANIFEST
+from tmlrun.bundles.markdown import issue_text
+from tmlrun.bundles.names import is_bundle
+from tmlrun.bundles.pack import pack
+from tmlrun.bundles.subject import Subject, from_recipe, from_run
+from tmlrun.cli.options import PATH, flag, out_option, var_option
+from tmlrun.cli.output import print_line, print_note, print_problems
+from tmlrun.exit_codes import ExitCode, worst
+from tmlrun.pictures.approval import Approval, comparisons_in, plan_approvals
+from tmlrun.pictures.baselines import is_simulated
+from tmlrun.problems import SetupError, UsageError
+from tmlrun.recipe.files import find_recipes, project_of
+from tmlrun.recipe.loader import parse_overrides
+from tmlrun.reports import stored
+from tmlrun.reports.console import say
+from tmlrun.reports.replay import last_run, replay, scenario_folders
+from tmlrun.reports.results_folder import is_scenario, runs_folder
+from tmlrun.reports.terminal import verdict_line
+from tmlrun.reports.wording import counted
+
+_KEPT_RUNS = 10
+
+
+@click.command()
+@click.argument("folders", metavar="[DIR]...", nargs=-1, type=PATH)
+@out_option(help="Merge into this folder. [default for several runs: .tmlrun/runs/<time>]")
+@click.option(
+    "--require",
+    metavar="N",
+    type=click.IntRange(min=0),
+    default=0,
+    help="Merge, and fail if fewer than N scenarios ran in all.",
+)
+@click.option(
+    "--open/--no-open",
+    "wants_browser",
+    default=None,
+    help="Show the report in a browser. [default: on a terminal]",
+)
+@flag("--prune", help="Remove old runs from .tmlrun/runs.")
+@click.option(
+    "--keep",
+    metavar="N",
+    type=click.IntRange(min=0),
+    help=f"With --prune: how many of the newest runs stay. [default: {_KEPT_RUNS}]",
+)
+def report(
+    folders: tuple[Path, ...],
+    out: Path | None,
+    require: int,
+    wants_browser: bool | None,
+    prune: bool,
+    keep: int | None,
+) -> ExitCode:
+    """Open the last run's report, redraw a run's, or merge shards.
+
+    \b
+      tmlrun report                       open the last run
+      tmlrun report results               draw a run's reports again
+      tmlrun report shards/* --out all    merge, and exit as the whole run would
+      tmlrun report --prune --keep 5      remove all but the newest five runs
+    """
+    if keep is not None and not prune:
+        raise UsageError("--keep does nothing without --prune", "add --prune")
+    if prune and (folders or out or require):
+        raise UsageError(f"--prune works only on {runs_folder()}", "leave out the folders")
+    try:
+        if prune:
+            removed = stored.prune(_KEPT_RUNS if keep is None else keep)
+            say(f"Removed {counted(len(removed), 'run')} from {runs_folder()}")
+            return ExitCode.PASSED
+        ignore_results(out)
+        folder, code = _redraw_or_merge(folders, out, require)
+    except OSError as error:
+        raise SetupError(f"the results can't be changed: {error}") from error
+    page = folder / "index.html"
+    print_line(f"Report: {page}")
+    if sys.stdout.isatty() if wants_browser is None else wants_browser:
+        import webbrowser
+
+        webbrowser.open(page.absolute().as_uri())
+    return code
+
+
+def _redraw_or_merge(
+    folders: tuple[Path, ...], out: Path | None, require: int
+) -> tuple[Path, ExitCode]:
+    """Writes the reports of one run again, or merges runs. Returns the folder and the exit code."""
+    if not (folders or out or require) and (last_run() / "index.html").is_file():
+        return last_run(), ExitCode.PASSED
+    runs = [stored.read_run(folder) for folder in folders or [last_run()]]
+    merging = len(runs) > 1 or out is not None or require > 0
+    drawn = stored.merge(runs, out, require) if merging else stored.redraw(runs[0])
+    say(verdict_line(drawn.outcomes))
+    print_problems(drawn.failures)
+    codes = [drawn.outcomes.finished.exit_code] if merging else []
+    if drawn.failures:
+        codes.append(ExitCode.SETUP_FAILED)
+    return drawn.folder, worst(codes)
+
+
+@click.command()
+@click.argument("run", required=False, type=PATH)
+@click.option(
+    "-k",
+    "words",
+    metavar="TEXT",
+    multiple=True,
+    help="Only pictures with this text in their scenario's name, their baseline or their own path.",
+)
+@flag("--dry-run", help="Say what would be written, and write nothing.")
+@flag("--force", help="Also replace baselines that changed since the run.")
+def approve(run: Path | None, words: tuple[str, ...], dry_run: bool, force: bool) -> None:
+    """Make baselines from a run's pictures that had none, or didn't match theirs.
+
+    RUN is the folder of a run or of one scenario; by default the last run. Use this in the folder
+    that the run was started from.
+    """
+    run = run or last_run()
+    folders = [run] if is_scenario(run) else scenario_folders(run)
+    found = [each for folder in folders for each in comparisons_in(folder, replay(folder))]
+    if not found:
+        raise UsageError(f"{run} compared no picture", "give a `shot` a `baseline`, and run it")
+    picked = [each for each in found if each.is_picked_by(words)]
+    if not picked:
+        baselines = list(dict.fromkeys(each.event.baseline for each in found))
+        raise UsageError("-k picks none of the run's baselines", details=baselines[:20])
+    wanted = [each for each in picked if not each.shows_known_bug]
+    projects = {each.scenario.file: _require_local_project(each.scenario.file) for each in wanted}
+    approvals = plan_approvals(wanted, projects, force=force)
+    for each in picked:
+        if each.shows_known_bug:
+            print_line(f"left {each.event.baseline}: its step has `xfail`, so this is the bug")
+    for approval in approvals:
+        _apply_approval(approval, dry_run=dry_run)
+    if not approvals:
+        say("nothing to approve")
+
+
+def _apply_approval(approval: Approval, *, dry_run: bool) -> None:
+    """Writes one baseline, unless it is a dry run, and prints what was or would be done."""
+    comparison, baseline = approval.comparison, approval.baseline
+    if not dry_run:
+        # A picture that was there before may be one of the mod's own textures.
+        is_new = not baseline.exists()
+        approval.write()
+        if is_new:
+            folder = next((each for each in baseline.parents if each.name == "baselines"), None)
+            for note in ignore_file(baseline, with_folder=folder):
+                print_line(note)
+    if approval.png is None:
+        print_line(f"left {comparison.event.baseline}: it is this picture already")
+    else:
+        why = f"{comparison.why}, simulated" if is_simulated(baseline.name) else comparison.why
+        verb = "would write" if dry_run else "wrote"
+        print_line(f"{verb} {comparison.event.baseline} ({why}) from {comparison.source}")
+
+
+def _require_local_project(recipe: str) -> Path:
+    """Returns the project folder of a run's recipe, or raises if it is outside the current one."""
+    # A stored run can name any file as its recipe, even one whose name makes `Path.is_file` raise.
+    here = project_of(Path("recipe.yaml"))
+    if os.path.isfile(recipe) and Path(recipe).resolve().is_relative_to(here):  # noqa: PTH113
+        return project_of(Path(recipe))
+    raise UsageError(
+        f"the run's recipe, {recipe}, is not in this project",
+        "approve in the folder that the run was started from, inside the recipe's project",
+    )
+
+
+@click.command()
+@click.argument("source", metavar="[RUN or RECIPE]", required=False, type=Path)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE.zip",
+    type=Path,
+    default="bug.zip",
+    show_default=True,
+    help="The bundle to write.",
+)
+@flag("--force", help="Replace a file of that name.")
+@click.option("-k", "word", metavar="NAME", help="Which scenario, if several of the run failed.")
+@flag("--saves", help="Add the world and characters as the run found them.")
+@var_option(help="Override a recipe's var.")
+def bundle(
+    source: Path | None,
+    output: Path,
+    force: bool,
+    word: str | None,
+    saves: bool,
+    assignments: tuple[str, ...],
+) -> None:
+    """Pack a failure into a file that others can run with `tmlrun bug.zip`.
+
+    RUN is the folder of a run or of one scenario; by default the last run. What was packed is
+    listed on stderr, and Markdown for an issue goes to stdout.
+    """
+    from rich.filesize import decimal
+
+    if not is_bundle(output):
+        raise UsageError(f"{output} can't be a bundle's name", "give -o a file that ends in .zip")
+    subject = _choose_scenario_to_pack(source or last_run(), word, assignments)
+    if os.path.lexists(output) and not force:
+        advice = "give -o another name, or replace it with --force"
+        raise UsageError(f"{output} is already there", advice)
+    packed = pack(subject, output, saves=saves)
+    packed.notes += ignore_file(output, in_git=True)
+    print_note(f"wrote {output} ({decimal(output.stat().st_size)}):")
+    print_note(f"  {MANIFEST}  the outcome, the game's settings, and the mods' versions and hashes")
+    for name, size in packed.sizes.items():
+        print_note(f"  {name}  {decimal(size)}")
+    print_note(
+        "Scrubbed from text: passwords, tokens, webhooks, user names, home folders, "
+        "Steam ids and addresses."
+    )
+    print_note("Pictures and saves are as they were, so look before you share.")
+    for note in packed.notes:
+        print_note(f"note: {note}")
+    print_note("")
+    say(issue_text(packed, output.name))
+
+
+def _choose_scenario_to_pack(
+    source: Path, word: str | None, assignments: tuple[str, ...]
+) -> Subject:
+    if source.is_dir():
+        if assignments:
+            raise UsageError("a run's vars are those that it ran with", "leave out --var")
+        return from_run(source, word)
+    if is_bundle(source):
+        raise UsageError(f"{source} is neither a run nor a recipe", f"did you mean -o {source}?")
+    if word is not None:
+        raise UsageError("-k picks a scenario of a run", "to pin a recipe's matrix, use --var")
+    [recipe] = find_recipes([source])
+    return from_recipe(recipe, parse_overrides(assignments))

@@ -1,0 +1,18 @@
+"""This package holds tModLoader's commands. `--help` imports this file, so it imports nothing."""
+
+_SETUP, _LOOKUP = f"{__name__}.setup", f"{__name__}.lookup"
+
+COMMANDS = {
+    "Getting started": {
+        "init": (_SETUP, "Set a mod's folder up: settings, a recipe and a CI workflow."),
+        "new": (_SETUP, "Start a recipe, blank or from the mods that you play with."),
+        "install": (_SETUP, "Fetch a release of tModLoader."),
+    },
+    "Running recipes": {"build": (_SETUP, "Build the mod under test.")},
+    "Looking things up": {
+        "names": (_LOOKUP, "Internal names, from what a player sees."),
+        "api": (_LOOKUP, "The game's types and members."),
+        "inventory": (_LOOKUP, "Your worlds, characters and mods."),
+        "logs": (_LOOKUP, "The game's logs."),
+    },
+}

@@ -1,0 +1,203 @@
+"""This module has the commands that prepare a mod for runs: `init`, `new`, `install`, `build`."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import click
+
+from tmlrun.api.ignoring import ignore_file
+from tmlrun.api.loading import load_recipes
+from tmlrun.cli.options import flag
+from tmlrun.cli.output import print_line, print_note, print_table
+from tmlrun.events import Event, Note
+from tmlrun.games.tmodloader.host.game_folder import GameFolder
+from tmlrun.games.tmodloader.host.installer import install_release, zip_sha256
+from tmlrun.games.tmodloader.host.real_install import RealInstall
+from tmlrun.games.tmodloader.host.settings import read_settings
+from tmlrun.games.tmodloader.host.settings_table import SHA256, VERSION, Table, is_address
+from tmlrun.games.tmodloader.host.systems import local_path
+from tmlrun.games.tmodloader.project import new_recipe
+from tmlrun.games.tmodloader.project.changes import NewFile
+from tmlrun.games.tmodloader.project.setting_up import WORKFLOW, Project, changes_for, project_in
+from tmlrun.problems import UsageError
+from tmlrun.processes.scratch import scratch_folder
+from tmlrun.quoting import command_line
+from tmlrun.recipe.files import shown
+from tmlrun.recipe.project import RECIPES_FOLDER
+from tmlrun.reports.console import say
+from tmlrun.reports.problem_text import printable
+from tmlrun.reports.wording import counted
+from tmlrun.runner import config
+from tmlrun.runner.recorder import Recorder
+
+
+@click.command()
+@flag(
+    "--vendor", help="Also copy the responder into the mod, for verbs of your own or for --attach."
+)
+@flag("--agents", help="Also add a section for coding agents to AGENTS.md.")
+@click.option("--mod-name", metavar="NAME", help="The mod's internal name, if its code can't tell.")
+@click.option(
+    "--source",
+    metavar="ADDRESS",
+    help="What pip installs tmlrun from in CI. Default: the address that you installed it from.",
+)
+def init(vendor: bool, agents: bool, mod_name: str | None, source: str | None) -> None:
+    """Set a mod's folder up: settings, a first recipe and a CI workflow.
+
+    Run it where build.txt is. It adds to buildIgnore and .gitignore, and overwrites nothing, so
+    it is safe to run again.
+
+    \b
+      tmlrun init
+      tmlrun init --vendor
+      tmlrun init --source ./tools/tmlrun-1.0-py3-none-any.whl
+    """
+    project = project_in(Path.cwd(), mod_name, source, vendor=vendor, agents=agents)
+    outcomes: dict[Path, str] = {}
+    for change in changes_for(project):
+        outcomes[change.path] = outcome = change.make()
+        name = f"{shown(change.path)}/" if change.path.is_dir() else shown(change.path)
+        say(click.style(f"  {outcome:<9} {printable(name)}", dim=outcome == "kept"))
+    say(f"\n{project.mod.name} is set up. Next:\n")
+    next_steps = [
+        ("tmlrun doctor", "see that the game is found"),
+        (f"tmlrun {RECIPES_FOLDER}", "run the recipe"),
+    ]
+    print_table(next_steps, "  ")
+    for line in _advice_after_init(project, outcomes):
+        say(f"\n{printable(line)}")
+
+
+def _advice_after_init(project: Project, outcomes: Mapping[Path, str]) -> Iterator[str]:
+    """Yields a sentence on each thing that `init` has left for the user to do by hand."""
+    if not project.agents:
+        yield "For a coding agent, `tmlrun init --agents` adds a guide to AGENTS.md."
+    workflow = project.repository / WORKFLOW
+    if project.needs_client:
+        yield (
+            f"{project.mod.name} has `side = Client`, so its recipes need a client, which public "
+            f"CI can't run. There, put `tmlrun build` in place of the run in {shown(workflow)}."
+        )
+    if outcomes[workflow] == "created" and not project.source:
+        yield (
+            f"Before you push, fill in TMLRUN_SOURCE in {shown(workflow)}: your copy of tmlrun "
+            "didn't come from an address that CI can reach."
+        )
+    if outcomes[project.folder / config.NAME] == "created" and project.dependencies:
+        yield f"For CI, say in {config.NAME} where to get {', '.join(project.dependencies)}."
+
+
+@click.command()
+@click.argument("name", default="recipe")
+@flag("--from-game", help="With the mods and configs that you play with.")
+@click.option("--world", metavar="NAME", help="With --from-game: on a copy of this world of yours.")
+@click.option("--player", metavar="NAME", help="With --from-game: as a copy of this character.")
+def new(name: str, from_game: bool, world: str | None, player: str | None) -> None:
+    """Start a recipe called NAME. A file that is there is never replaced.
+
+    It goes into the project's playtests folder, or else here. A path is taken as it is.
+
+    \b
+      tmlrun new boss-drops
+      tmlrun new bug --from-game
+      tmlrun new bug --from-game --world "My World" --player Ann
+    """
+    if (world or player) and not from_game:
+        raise UsageError("--world and --player name saves of your game", "add --from-game")
+    path = new_recipe.recipe_path(name)
+    if from_game:
+        start = new_recipe.from_game(read_settings(), world, player)
+        mods, configs = counted(len(start.mods), "mod"), counted(len(start.configs), "config")
+        contents = f", with {mods} and {configs}"
+    else:
+        start, contents = new_recipe.for_own_mod(), ""
+    if NewFile(path, new_recipe.recipe_text(path, start)).make() == "kept":
+        raise UsageError(f"{shown(path)} is already there", "give the new recipe another name")
+    for note in ignore_file(path):
+        print_note(note)
+    for line in start.left_out:
+        print_note(f"left out: {line}")
+    for line in start.scrubbed:
+        print_note(f"replaced, since it looks private: {line}")
+    print_line(f"Created {shown(path)}{contents}.")
+    if start.configs:
+        say("A config can hold private things, so read it before you share it.")
+    if problems := load_recipes([path], {}).problems:
+        raise UsageError.of(problems)
+    print_line(f"Run it with: {command_line('tmlrun', Path(shown(path)))}")
+
+
+@click.command()
+@click.argument("version", required=False)
+@click.option("--from", "source", metavar="ZIP", help="A tModLoader.zip: its path or address.")
+@click.option("--sha256", metavar="HEX", help="Refuse a zip that has another SHA-256.")
+def install(version: str | None, source: str | None, sha256: str | None) -> None:
+    """Fetch a release of tModLoader into tmlrun's cache, and print its folder.
+
+    Runs then find it by themselves. It is enough for `launch: server`; a client also needs
+    Terraria. VERSION defaults to the one in tmlrun.toml, and else to the release that tmlrun
+    pins. A download must have the SHA-256 that --sha256 gives, or else the one that tmlrun pins
+    or GitHub has on record. An address after --from has no such record.
+
+    \b
+      tmlrun install
+      tmlrun install 2026.07.3.0 --sha256 HEX
+      tmlrun install --from ~/Downloads/tModLoader.zip
+    """
+    if version is not None and not re.fullmatch(VERSION, version):
+        advice = "write it like 2026.08.3.0; a zip goes after --from"
+        raise UsageError(f'"{version}" is not a version', advice)
+    if sha256 is not None and not re.fullmatch(SHA256, sha256):
+        raise UsageError(f'"{sha256}" is not a SHA-256', "give the 64 digits that sha256sum prints")
+    version = version or config.find_config().table(Table).version
+    archive = source if source is None or is_address(source) else _require_local_file(source)
+    folder = install_release(version, archive, sha256)
+    print_note(f"tModLoader {folder.name} is installed; its zip's SHA-256: {zip_sha256(folder)}")
+    try:
+        GameFolder(folder)
+        if read_settings().install != folder:
+            print_note(f"runs here don't take it yet: set TMODLOADER_DIR to {folder}")
+    except UsageError as error:
+        for problem in error.problems:
+            print_note(f"before it can run: {problem.message}; {problem.advice}")
+    say(str(folder))
+
+
+def _require_local_file(source: str) -> Path:
+    """Returns the file at a Windows or Linux path, or raises if there is none."""
+    try:
+        path = local_path(source, Path.cwd())
+    except ValueError as error:
+        raise UsageError(f"{source} is a path of Windows", str(error)) from None
+    if not path.is_file():
+        raise UsageError(f"there is no file {source}", "give a zip's path, or its https address")
+    return path
+
+
+@click.command()
+def build() -> None:
+    """Build the mod under test, if it has changed.
+
+    It is the one in TMODLOADER_MOD_SOURCE, in `mod_source` of tmlrun.toml, or in whose folder you
+    are. The game's own compiler builds it into tmlrun's cache, so the game may be running, and
+    your Mods folder is left alone. A run does the same by itself.
+
+    \b
+    Exit codes:
+      0    it is built
+      2    a setting is missing or wrong
+      3    it doesn't build; errors are shown as file:line: message
+    """
+    game = RealInstall(read_settings())
+    for warning in game.warnings:
+        say(warning, err=True)
+    with scratch_folder() as folder:
+        mod = game.build(Recorder(_print_if_note, folder / "build"))
+    say(f"{mod.name} {mod.version} is built: {mod.file}")
+
+
+def _print_if_note(event: Event) -> None:
+    if isinstance(event, Note):
+        say(event.text, err=True)
