@@ -6,7 +6,7 @@ __version__ = "0.1.0"
 __all__ = ["Problem", "RunResult", "ScenarioInfo", "ScenarioResult", "UsageError", "load", "run"]
 
 # Imported at first use, so that start-up and the simulator stay fast. Types are in __init__.pyi.
-_HOMES = {
+_MODULES = {
     **dict.fromkeys(("load", "run"), "api.public"),
     **dict.fromkeys(("RunResult", "ScenarioInfo", "ScenarioResult"), "api.results"),
     **dict.fromkeys(("Problem", "UsageError"), "problems"),
@@ -14,6 +14,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    """Imports a public name from its module, the first time that it is used."""
+    if name not in _MODULES:
         raise AttributeError(f"module 'tmlrun' has no attribute {name!r}")
-    return getattr(import_module(f"tmlrun.{_HOMES[name]}"), name)
+    return getattr(import_module(f"tmlrun.{_MODULES[name]}"), name)

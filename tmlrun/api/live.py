@@ -97,11 +97,8 @@ class LiveGame:
         self._busy_since = time.monotonic()
         self._closing = False
         self._result: RunResult | None = None
-
-        def views_and_status(results: Path) -> Mapping[str, events.Listener]:
-            return {**views(results), "the status": self._update_status}
-
-        self._run = Run(out, views_and_status, is_last_run=is_last_run)
+        status = {"the status": self._update_status}
+        self._run = Run(out, lambda results: {**views(results), **status}, is_last_run=is_last_run)
         self.results = self._run.folder
         self.folder = self.results.absolute() / _NAME
         """The paths of captures and logs in events start here."""
@@ -167,11 +164,11 @@ class LiveGame:
         `run` and not here, or later steps are reviewed against a state that no longer holds.
         """
 
-        def store_value(result: InputResult) -> None:
+        def call_and_store_value(result: InputResult) -> None:
             result.value = work(self._session_for([]))
 
         with self._busy_with(doing):
-            return self.driver.capture(store_value)
+            return self.driver.capture(call_and_store_value)
 
     def status(self) -> LiveStatus:
         """Returns what the game is doing, at once and without asking it."""
@@ -261,6 +258,7 @@ class LiveGame:
         return session
 
     def _close_session(self) -> None:
+        """Stops the current session's game and restores its saves, if there is a session."""
         session, self.session = self.session, None
         if session:
             self._scenario_run.close_session(session)
@@ -282,9 +280,10 @@ class LiveGame:
 def _scenario_without_steps(keys: Mapping[str, Any]) -> Scenario:
     """Loads an empty scenario with these header keys. Raises UsageError for a mistake."""
     text = json.dumps({"name": _NAME, **keys, "steps": ["note:none"]}, indent=1, ensure_ascii=False)
-    loaded = load_recipes([Draft(Path(f"<{_NAME}>"), text)], {})
+    own = f"<{_NAME}>"
+    loaded = load_recipes([Draft(Path(own), text)], {})
     if loaded.problems:
-        own = f"<{_NAME}>"
+        # The user never saw this text, so a place in it would only confuse.
         raise UsageError.of(
             replace(each, span=None) if each.span and each.span.file == own else each
             for each in loaded.problems

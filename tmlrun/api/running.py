@@ -17,11 +17,10 @@ from tmlrun.interrupts import Interrupts
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.files import find_recipes
 from tmlrun.reports import results_folder
-from tmlrun.reports.fan_out import FanOut
-from tmlrun.reports.wiring import run_reports, scenario_reports
+from tmlrun.reports.wiring import FanOut, run_reports, scenario_reports
+from tmlrun.runner.driver import Pausing
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import check_text, load_recipes
-from tmlrun.runner.pausing import Pausing
 from tmlrun.runner.selection import Case, Selection, cases_of, select
 from tmlrun.runner.suite import LocalRunner, Planner, Retries, Suite, chain_for_reuse
 
@@ -171,8 +170,8 @@ class Run:
             listeners.update(views(self.folder))
         self.suite = Suite(
             results,
-            self._fan_out(listeners),
-            lambda: self._fan_out(scenario_reports(results)),
+            FanOut(listeners, self._unwritten),
+            lambda: FanOut(scenario_reports(results), self._unwritten),
             Interrupts(cancel),
             retries or Retries(),
             fail_fast=fail_fast,
@@ -185,11 +184,6 @@ class Run:
         scenarios, unwritten = tuple(self.collected.scenarios), tuple(self._unwritten.values())
         code = worst([end.exit_code, ExitCode.SETUP_FAILED if unwritten else ExitCode.PASSED])
         return RunResult(code, scenarios, self.suite.results, unwritten, end.not_run, end.required)
-
-    def _fan_out(self, reports: Mapping[str, Listener]) -> Listener:
-        fan_out = FanOut(reports)
-        fan_out.failures = self._unwritten
-        return fan_out
 
     def close(self) -> None:
         """Unlocks the folder of results, also if the run was never finished."""

@@ -17,10 +17,9 @@ from tmlrun.processes import keeper
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.context import Budget
-from tmlrun.runner.driver import Driver
+from tmlrun.runner.driver import Debugger, Driver, Pausing
 from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import Session, Target
-from tmlrun.runner.pausing import Debugger, Pausing
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict, has_crash
 from tmlrun.scrubbing.recipes import scrubber_for_recipe
@@ -56,12 +55,13 @@ class ScenarioRun:
         self._unrun_checks: list[str] = []
         self._emit = emit
         self._interrupts = interrupts
-        scrubber = scrubber_for_recipe(scenario.files)
-        scrubber.learn(scenario.variables)
         # Logs are scrubbed at the finish, since the game writes to them and checks read them.
         # If this process is killed before that, the keeper scrubs them.
         keeper.scrub_if_killed(folder)
-        scrubber.report_to(partial(keeper.scrub_if_killed, folder))
+        scrubber = scrubber_for_recipe(
+            scenario.files, on_secret=partial(keeper.scrub_if_killed, folder)
+        )
+        scrubber.learn(scenario.variables)
         self.recorder = Recorder(self._emit_without_secrets, folder, scrubber, interrupts)
         started = replace(
             bare_start_event(scenario, target, folder),

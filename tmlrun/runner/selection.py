@@ -166,15 +166,21 @@ def _refuse_similar_tags(case: Case, wanted: set[str]) -> None:
 def _filter_by_keywords(cases: list[Case], keywords: Sequence[str]) -> list[Case]:
     """Returns the cases that `-k` takes. Raises UsageError for a keyword that matches none."""
 
-    def matches(case: Case, keyword: str) -> bool:
+    def name_contains(case: Case, keyword: str) -> bool:
         texts = (case.scenario.name, case.scenario.file.stem)
         return any(keyword.casefold() in text.casefold() for text in texts)
 
-    missed = [f'"{word}"' for word in keywords if not any(matches(case, word) for case in cases)]
+    missed = [
+        f'"{word}"' for word in keywords if not any(name_contains(case, word) for case in cases)
+    ]
     if missed:
         advice = "-k takes a part of a scenario's name, or of its file's"
         raise _empty_selection_error(f"no scenario matches {either(missed)}", advice, cases)
-    return [case for case in cases if not keywords or any(matches(case, word) for word in keywords)]
+    return [
+        case
+        for case in cases
+        if not keywords or any(name_contains(case, word) for word in keywords)
+    ]
 
 
 def _filter_by_shard(cases: list[Case], shard: Shard) -> list[Case]:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 from tmlrun import __version__
 from tmlrun.events import (
+    ATTEMPTS_FOLDER,
     Event,
     Listener,
     RunFinished,
@@ -25,15 +26,13 @@ from tmlrun.recipe.instructions import all_of
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import in_project_of, project_folder
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.runner.driver import Pausing
 from tmlrun.runner.game import GameOptions, KeptGame, Session, Target
-from tmlrun.runner.pausing import Pausing
 from tmlrun.runner.recorder import Recorder, milliseconds_since
 from tmlrun.runner.registry import find_game
 from tmlrun.runner.scenario_run import ScenarioRun, timestamp
 from tmlrun.runner.selection import Case, Shard
 from tmlrun.user_files import display_path
-
-_ATTEMPTS_FOLDER = "attempts"
 
 
 @dataclass(frozen=True)
@@ -245,6 +244,7 @@ class Suite:
         reports, run_reports = self._scenario_reports(), emit or self.emit
 
         def report_and_tally(event: Event) -> None:
+            """Sends an event to the reports, and counts the scenario once it has finished."""
             reports(event)
             run_reports(event)
             if isinstance(event, ScenarioFinished) and not event.will_retry:
@@ -296,12 +296,12 @@ class _Attempts:
         assert self._finished is not None
         if not self._finished.will_retry:
             return False
-        archive = folder / _ATTEMPTS_FOLDER / str(self._number)
+        archive = folder / ATTEMPTS_FOLDER / str(self._number)
         self._number += 1
         try:
             archive.mkdir(parents=True)
             for entry in list(folder.iterdir()):
-                if entry.name != _ATTEMPTS_FOLDER:
+                if entry.name != ATTEMPTS_FOLDER:
                     entry.rename(archive / entry.name)
         except OSError as error:
             message = f"it can't be run again: its results can't be set aside: {error.strerror}"

@@ -40,6 +40,7 @@ class _PlainPickler(pickle.Pickler):
     """This pickles a subclass of str, list and the like as its base, as some refer to the game."""
 
     def reducer_override(self, value: Any) -> Any:
+        """Returns how to pickle a value as its plain base type, or NotImplemented."""
         for plain in _PLAIN_TYPES:
             if isinstance(value, plain) and type(value) not in (plain, bool):
                 return plain, (plain(value),)
@@ -58,10 +59,12 @@ def _main() -> None:
     interrupts = Interrupts(in_worker=True)
 
     def send_to_runner(answer: Event | Problem) -> None:
+        """Pickles an event or a problem to the runner."""
         _PlainPickler(answers).dump(answer)
         answers.flush()
 
     def run_task(task: Task) -> None:
+        """Loads the task's scenario again, checks that it is unchanged, and runs it once."""
         found = load_scenarios(task.file)[task.number : task.number + 1]
         if [(each.name, each.header.skip) for each in found] != [(task.name, None)]:
             raise SetupError(f"{display_path(task.file)} changed during the run", "run it again")

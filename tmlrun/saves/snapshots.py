@@ -333,13 +333,13 @@ class SnapshotFolder:
         files_dir.mkdir(parents=True)
         folders = {files_dir}
 
-        def copy(path: str) -> Checksum:
+        def copy_with_checksum(path: str) -> Checksum:
             if (parent := (files_dir / path).parent) not in folders:
                 parent.mkdir(parents=True, exist_ok=True)
                 folders.update(files_dir / above for above in Path(path).parents)
             return self.disk.copy(self.save_dir / path, files_dir / path)
 
-        contents = {unit: scan(self.save_dir, unit, copy) for unit in units}
+        contents = {unit: scan(self.save_dir, unit, copy_with_checksum) for unit in units}
         snapshot = Snapshot(label, datetime.now(UTC), note, files_dir, contents)
         self.disk.sync_folders(folders)
         self.disk.write(self._scratch / _MANIFEST, snapshot.to_manifest())

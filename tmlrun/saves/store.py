@@ -296,6 +296,7 @@ class _RestorePlan:
         dropped = now.links.keys() - wanted.files.keys() - wanted.folders
 
         def outside_dropped_links(paths: Iterable[str]) -> list[str]:
+            """Returns the paths that aren't reached through a link which is to be removed."""
             return [path for path in paths if not any(within(path, link) for link in dropped)]
 
         write = [path for path, file in wanted.files.items() if now.files.get(path) != file]
