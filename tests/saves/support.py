@@ -16,6 +16,7 @@ import psutil  # noqa: F401
 import pytest
 
 import tmlrun.cli.saves
+import tmlrun.games.tmodloader.commands.saves
 import tmlrun.games.tmodloader.game
 import tmlrun.games.tmodloader.launching.real_saves  # noqa: F401
 from tmlrun.cli.main import main

@@ -13,9 +13,9 @@ import pytest
 
 from tests.saves.support import EARLY, LATE, forked, kill, ok, read, refused, stored, write
 from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.saves import journal
-from tmlrun.saves.signals import uninterrupted
 
 RUN = {"Mods/enabled.json": b"[]", "ModConfigs/Mine.json": b"{}", "Worlds/Meadow.wld": b"the run's"}
 

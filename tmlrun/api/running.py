@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tmlrun.api.out_folder import keep_out_of_builds
+from tmlrun.api.ignoring import ignore_results
 from tmlrun.api.results import ResultCollector, RunResult
 from tmlrun.bundles.names import is_bundle
 from tmlrun.events import Listener
@@ -159,7 +159,7 @@ class Run:
         fail_fast: bool = False,
         is_last_run: bool = True,
     ) -> None:
-        keep_out_of_builds(out)
+        ignore_results(out)
         self._lock = ExitStack()
         self.folder = results_folder.prepare(out, self._lock, is_last_run=is_last_run)
         self.collected = ResultCollector(self.folder)

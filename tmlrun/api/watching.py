@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from tmlrun.api.out_folder import keep_out_of_builds
+from tmlrun.api.ignoring import ignore_results
 from tmlrun.interrupts import Interrupts
 from tmlrun.problems import SetupError
 from tmlrun.recipe.files import SUFFIXES, find_recipes, project_of
@@ -27,7 +27,7 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
     import watchfiles
 
     # Done before watching starts, since a change to build.txt would cause another run.
-    keep_out_of_builds(out)
+    ignore_results(out)
     watched, interrupts = _WatchedFiles(paths, out), Interrupts()
 
     def changed_files(change: watchfiles.Change, name: str) -> Iterator[Path]:
