@@ -1,7 +1,7 @@
 import pytest
 
 from tests.hosts.machine import lay_out
-from tests.launcher.conftest import desk
+from tests.launcher.desk import desk
 
 __all__ = ["desk"]
 

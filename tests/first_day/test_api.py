@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.first_day.support import compiled, put
-from tmlrun.games.tmodloader.lookup.metadata import Cursor
-from tmlrun.games.tmodloader.lookup.signatures import constant
+from tmlrun.games.tmodloader.lookup.assembly import BlobReader, format_constant
 
 CODE = r"""
 using System;
@@ -124,6 +123,6 @@ def test_what_is_no_assembly_is_refused(project, tmp_path):
 @given(st.integers(0, 2**29 - 1), st.floats(width=32, allow_nan=False, allow_infinity=False))
 def test_numbers_read_back(number, real):
     size, mark = (1, 0) if number < 0x80 else (2, 0x8000) if number < 0x4000 else (4, 0xC0000000)
-    assert Cursor((number | mark).to_bytes(size)).number() == number
+    assert BlobReader((number | mark).to_bytes(size)).read_number() == number
     data = struct.pack("<f", real)
-    assert struct.pack("<f", float(constant(0x0C, data).removesuffix("f"))) == data
+    assert struct.pack("<f", float(format_constant(0x0C, data).removesuffix("f"))) == data

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from tests.first_day.support import files_in, put
-from tmlrun.games.tmodloader.project.changes import Addition, with_build_ignore
+from tmlrun.games.tmodloader.project.changes import edit_file, with_build_ignore
 
 WORKFLOW = ".github/workflows/tmlrun.yml"
 MASKS = "playtests/*, tmlrun.toml, bug.zip"
@@ -75,7 +75,7 @@ def test_it_overwrites_nothing(project, mod):
 def test_additions_keep_the_encoding_and_the_line_ends(tmp_path, mark, encoding):
     before = "buildIgnore = obj\\*, *.user \r\nauthor = Zoë"
     path = put(tmp_path / "build.txt", mark + before.encode(encoding))
-    Addition(path, lambda *file: with_build_ignore(["a/*"], *file)).make()
+    edit_file(path, lambda *file: with_build_ignore(["a/*"], *file))
     assert files_in(tmp_path) == {
         "build.txt": mark + before.replace("user", "user, a/*").encode(encoding)
     }

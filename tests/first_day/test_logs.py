@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.first_day.support import put
 from tmlrun.games.tmodloader.lookup import log_files
-from tmlrun.games.tmodloader.lookup.log_files import Filter, Logs, Place
+from tmlrun.games.tmodloader.lookup.log_files import LogFolder, LogPosition, RecordFilter
 
 
 def line(text, level="INFO", time="10:00:00.000"):
@@ -101,8 +101,8 @@ def test_a_wait_takes_no_line_of_an_earlier_run(project, logs):
 
 
 def test_only_whole_lines_are_read_and_a_late_stack_gets_its_header(install, logs):
-    folder = Logs(install)
-    chunks = folder.follow("server", folder.end("server"), Filter("bell"))
+    folder = LogFolder(install)
+    chunks = folder.follow("server", folder.end("server"), RecordFilter("bell"))
     append(logs / "server.log", THROWN[:-10])
     assert next(chunks).lines == []
     append(logs / "server.log", THROWN[-10:])
@@ -112,8 +112,8 @@ def test_only_whole_lines_are_read_and_a_late_stack_gets_its_header(install, log
 def test_reading_on_stops_at_a_limit_and_loses_nothing(install, logs):
     lines = [line(number) for number in range(15_000)]
     put(logs / "server.log", "".join(lines))
-    first = Logs(install).since("server", Place())
-    second = Logs(install).since("server", first.next)
+    first = LogFolder(install).read_from("server", LogPosition())
+    second = LogFolder(install).read_from("server", first.next)
     assert (first.truncated, second.truncated, second.restarted) == (True, False, False)
     assert first.lines + second.lines == [each.rstrip() for each in lines]
 
@@ -123,10 +123,12 @@ def test_reading_on_stops_at_a_limit_and_loses_nothing(install, logs):
 def test_reading_backwards_gives_the_same_lines(text, block):
     data = text.encode()
     with patch.object(log_files, "_BLOCK", block):
-        assert list(log_files._backwards(io.BytesIO(data), len(data))) == text.splitlines()[::-1]
+        assert (
+            list(log_files._lines_backwards(io.BytesIO(data), len(data))) == text.splitlines()[::-1]
+        )
 
 
 def test_a_level_includes_the_rarer_ones_above_it():
-    errors = Filter(level="ERROR")
+    errors = RecordFilter(level="ERROR")
     assert errors.keeps(["[10:00:00.000] [Main Thread/CRITICAL] [Bells]: cracked"])
     assert not errors.keeps(["[10:00:00.000] [Main Thread/NOTICE] [Bells]: rung"])

@@ -9,7 +9,7 @@ from tests.reports.made_up import PROBLEM, Scenario, write_run
 from tmlrun import events
 from tmlrun.api.results import ResultCollector, RunResult
 from tmlrun.mcp.calls import this_call
-from tmlrun.mcp.results import summary_of
+from tmlrun.mcp.results import summarise_run
 from tmlrun.problems import Problem
 from tmlrun.reports.terminal import Terminal
 
@@ -47,7 +47,7 @@ def summaries(here, capsys, monkeypatch):
             "terminal": "\n".join(line for line in printed if not line.startswith("::")),
             "github": (here / "github.md").read_text("utf-8"),
             "python": str(RunResult(0, tuple(collector.scenarios), out, ())),
-            "mcp": json.dumps(summary_of(out)),
+            "mcp": json.dumps(summarise_run(out)),
         }
 
     token = this_call.set(type("Call", (), {"picture": None})())

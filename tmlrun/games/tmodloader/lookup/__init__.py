@@ -1,1 +1,1 @@
-"""These modules search the game's and mods' API, display names and logs."""
+"""This package searches the API, the display names and the logs of the game and its mods."""

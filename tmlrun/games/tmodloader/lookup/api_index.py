@@ -1,25 +1,25 @@
-"""Searches the types and members of the game or a mod. Each assembly is read once."""
+"""This module searches the types and members of the game or a mod, in a cached index."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from tmlrun.games.tmodloader.formats.tmod import read_code
-from tmlrun.games.tmodloader.host.cache import cached, sha256_of
-from tmlrun.games.tmodloader.host.inventory import install_folder, library_of
+from tmlrun.games.tmodloader.formats.files import sha256_of
+from tmlrun.games.tmodloader.formats.tmod import read_assembly
+from tmlrun.games.tmodloader.host.cache import cache_entry
+from tmlrun.games.tmodloader.host.inventory import install_folder, mod_library
 from tmlrun.games.tmodloader.host.release import PROGRAM
 from tmlrun.games.tmodloader.host.settings import Settings
-from tmlrun.games.tmodloader.lookup.declarations import Declaration, Declarations
+from tmlrun.games.tmodloader.lookup.declarations import Declaration, DeclarationReader
 from tmlrun.problems import SetupError, UsageError, suggest
 from tmlrun.saves.disk import explained
 
 KINDS = ("type", "field", "property", "method", "event")
 
 
-@dataclass(frozen=True)
-class Found:
+class ApiMatches(NamedTuple):
     matches: list[Declaration]
     """The best first, up to the limit."""
     total: int
@@ -29,12 +29,12 @@ class Found:
 
 
 def find_assembly(settings: Settings, name: str | None = None) -> Path:
-    """The game's, or that of an installed mod or of one of the game's libraries."""
+    """Returns the game's assembly, or by name the file of an installed mod or a game's library."""
     if name is None:
         return install_folder(settings) / PROGRAM
     libraries = sorted(settings.install.glob("Libraries/**/*.dll")) if settings.install else ()
     known = {path.stem: path for path in libraries if "Native" not in path.parts}
-    known |= {mod.name: mod.file for mod, *_ in library_of(settings).copies.values() if mod.file}
+    known |= {mod.name: mod.file for mod, *_ in mod_library(settings).copies.values() if mod.file}
     if name not in known:
         advice = suggest(name, known) or "give a mod's internal name, or a .dll or .tmod file"
         raise UsageError(f'there is no mod, library or file "{name}"', advice)
@@ -42,87 +42,92 @@ def find_assembly(settings: Settings, name: str | None = None) -> Path:
 
 
 class ApiIndex:
-    def __init__(self, file: Path, progress: Callable[[str], None] = lambda text: None) -> None:
-        """`file` is a .dll or a .tmod. `progress` is told only while a new one is read."""
+    """An `ApiIndex` is a searchable list of the declarations in one assembly."""
 
-        def fill(entry: Path) -> None:
+    def __init__(self, file: Path, progress: Callable[[str], None] = lambda text: None) -> None:
+        """Loads the index of a .dll or .tmod from the cache, building it first if need be."""
+
+        def write_index(entry: Path) -> None:
+            """Reads the assembly's declarations, and writes them to a folder of the cache."""
             try:
-                code = read_code(file) if file.suffix.lower() == ".tmod" else file.read_bytes()
-                found = list(Declarations(code, lambda text: progress(f"{file.name}: {text}")))
+                code = read_assembly(file) if file.suffix.lower() == ".tmod" else file.read_bytes()
+                found = list(DeclarationReader(code, lambda text: progress(f"{file.name}: {text}")))
             except Exception as error:  # the parser has no error class of its own
                 message = f"the code in {file} can't be read: {error or type(error).__name__}"
                 raise UsageError(message, "give a whole .NET assembly, or a .tmod") from error
             rows = (
-                (each.path, each.kind, "+" * each.visible, each.type, each.signature)
+                (each.path, each.kind, "+" if each.visible else "", each.type, each.signature)
                 for each in found
                 if (each.path + each.signature).isprintable()
             )
             (entry / "index.tsv").write_bytes("".join("\t".join(r) + "\n" for r in rows).encode())
 
-        self._entry = cached("api-1", sha256_of(file), fill)
+        self._entry = cache_entry("api-1", sha256_of(file), write_index)
         with explained(f"read the cache at {self._entry}"):
             self._lines = (self._entry / "index.tsv").read_text("utf-8", "replace").splitlines()
 
     def search(
         self, query: str, *, kind: str | None = None, private: bool = False, limit: int = 40
-    ) -> Found:
-        """Each word must be in the path, in any case. What a named type inherits comes last."""
+    ) -> ApiMatches:
+        """Finds the declarations whose path has each word. What a named type inherits is last."""
         if not (words := query.lower().split()):
             raise UsageError("there is nothing to look for", "give a name, such as NPC.NewNPC")
         if kind not in (None, *KINDS):
             raise UsageError(f'"{kind}" is not a kind', suggest(str(kind), KINDS))
         last = query.split()[-1]
-        own = sorted(self._having(words), key=lambda each: _rank(each.path, last))
-        found = dict.fromkeys([*own, *self._inherited(words)])
+        own = sorted(self._find_by_words(words), key=lambda each: _relevance_key(each.path, last))
+        found = dict.fromkeys([*own, *self._find_inherited(words)])
         hits = [each for each in found if kind in (None, each.kind)]
         shown = [each for each in hits if private or each.visible]
-        return Found(shown[:limit], len(shown), len(hits) - len(shown), len(self._lines))
+        return ApiMatches(shown[:limit], len(shown), len(hits) - len(shown), len(self._lines))
 
-    def _having(self, words: Sequence[str]) -> list[Declaration]:
+    def _find_by_words(self, words: Sequence[str]) -> list[Declaration]:
+        """Returns the declarations whose path holds each of the lower-case words."""
         lines = self._lines
         for word in words:
             lines = [line for line in lines if word in line[: line.find("\t")].lower()]
-        return list(map(self._parsed, lines))
+        return list(map(self._parse_line, lines))
 
-    def _inherited(self, words: Sequence[str]) -> Iterator[Declaration]:
-        """Takes the query as `Type.Member` or `Type Member`, and looks in the type's bases."""
-        if len(words) > 1 and words[0] in self._types:
+    def _find_inherited(self, words: Sequence[str]) -> Iterator[Declaration]:
+        """Takes the words as `Type.Member` or `Type Member`, and yields matches in its bases."""
+        if len(words) > 1 and words[0] in self._types_by_name:
             name, start = words[0], ""
         else:
             name, _, start = words[0].rpartition(".")
         for base in self._bases_of(name):
             prefix, constructor = f"{base.path}.", base.path.rpartition(".")[2]
-            for each in self._having([prefix.lower() + start, *words[1:]]):
+            for each in self._find_by_words([prefix.lower() + start, *words[1:]]):
                 member = each.path.removeprefix(prefix)
                 if "." not in member and member != constructor:
                     yield each
 
     def _bases_of(self, name: str) -> list[Declaration]:
-        """Returns those that are in this assembly, the nearest first."""
-        named = self._types.get(name, [])
+        """Returns a type's base types that are in this assembly, the nearest first."""
+        named = self._types_by_name.get(name, [])
         types = list(named)
         # The loop also visits what it appends.
         for each in types:
-            bases = self._types.get(each.type.partition("<")[0].lower(), [])
+            bases = self._types_by_name.get(each.type.partition("<")[0].lower(), [])
             types += [base for base in bases if base not in types]
         return types[len(named) :]
 
     @cached_property
-    def _types(self) -> dict[str, list[Declaration]]:
-        """Has each type under its name in lower case, with any number of its qualifiers."""
+    def _types_by_name(self) -> dict[str, list[Declaration]]:
+        """Returns the types by lower-case name, under that with any number of its qualifiers."""
         types = defaultdict(list)
-        for each in (self._parsed(line) for line in self._lines if "\ttype\t" in line):
+        for each in (self._parse_line(line) for line in self._lines if "\ttype\t" in line):
             parts = each.path.lower().split(".")
             for first in range(len(parts)):
                 types[".".join(parts[first:])].append(each)
         return dict(types)
 
     def nearest(self, query: str) -> str:
-        """Advice for a query that found nothing."""
+        """Suggests similar names for a query that found nothing."""
         names = {line[: line.find("\t")].rpartition(".")[2] for line in self._lines}
         return suggest(query.split()[-1].rpartition(".")[2], sorted(names), list_up_to=0)
 
-    def _parsed(self, line: str) -> Declaration:
+    def _parse_line(self, line: str) -> Declaration:
+        """Parses a line of the index file."""
         try:
             path, kind, visible, type_, signature = line.split("\t")
         except ValueError:
@@ -131,8 +136,8 @@ class ApiIndex:
         return Declaration(path, kind, bool(visible), type_, signature)
 
 
-def _rank(path: str, word: str) -> tuple[bool, bool, bool, bool, int, str]:
-    """Whole names come before beginnings, and those before members that match by their type."""
+def _relevance_key(path: str, word: str) -> tuple[bool, bool, bool, bool, int, str]:
+    """Returns a sort key that puts whole names first, then beginnings, then other matches."""
     dotted, folded = f".{path}", word.lower()
     own = ".".join(path.lower().split(".")[-1 - word.count(".") :])
     return (

@@ -1,4 +1,4 @@
-"""The logs in an install's folder, and those of earlier runs in its zips."""
+"""This module reads and follows the logs in an install's folder, and those in its archives."""
 
 import hashlib
 import io
@@ -22,58 +22,59 @@ from tmlrun.saves.disk import explained
 LEVELS = ("DEBUG", "INFO", "WARN", "ERROR", "FATAL")
 # A mod can log at any of log4net's levels. These are in its order, from the lowest.
 _ALL_LEVELS = (
-    *("VERBOSE", "FINEST", "TRACE", "FINER", "DEBUG", "FINE", "INFO", "NOTICE", "WARN"),
-    *("ERROR", "SEVERE", "CRITICAL", "ALERT", "FATAL", "EMERGENCY"),
-)
+    "VERBOSE", "FINEST", "TRACE", "FINER", "DEBUG", "FINE", "INFO", "NOTICE", "WARN",
+    "ERROR", "SEVERE", "CRITICAL", "ALERT", "FATAL", "EMERGENCY",
+)  # fmt: skip
 
 _LOG = re.compile(r"(?!environment)[\w-]{1,60}\.log", re.IGNORECASE)
-_OF_RECORDS = re.compile(r"(client|server|terrariasteamclient)[0-9]*\.log")
 _ARCHIVE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})-([0-9]{1,9})\.zip")
 _BLOCK, _LARGEST_CHUNK, _LARGEST_ARCHIVED = 64 << 10, 512 << 10, 16 << 20
 _HEAD_BYTES = 256
-_LONGEST_RECORD = 500
 _POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Filter:
-    """It keeps whole records, so an error comes with its stack."""
+class RecordFilter:
+    """A `RecordFilter` selects whole log records by text and level, so errors keep their stacks."""
 
     contains: str = ""
     level: str | None = None
-    """The lowest that is kept."""
+    """The lowest level that is kept."""
 
     def keeps(self, record: list[str]) -> bool:
+        """Tells whether a record, given as its lines, passes the filter."""
         if self.level and level_of(record[0]) not in _ALL_LEVELS[_ALL_LEVELS.index(self.level) :]:
             return False
         return any(self.contains.casefold() in line.casefold() for line in record)
 
 
 @dataclass(frozen=True)
-class Place:
-    """How far a log has been read."""
+class LogPosition:
+    """A `LogPosition` is how far a log has been read."""
 
     offset: int = 0
     fingerprint: str = ""
-    """Of the log's first bytes: the next run's log has the same name, and may be longer."""
+    """A hash of the log's start, since the next run's log has the same name and may be longer."""
 
 
 @dataclass(frozen=True)
-class Chunk:
+class LogChunk:
+    """A `LogChunk` is the lines that one read of a log gave, with the position to go on from."""
+
     lines: list[str]
-    next: Place
+    next: LogPosition
     restarted: bool = False
     truncated: bool = False
 
 
-class Logs:
-    """A log is named, never given by its path, and is open only while it is being read."""
+class LogFolder:
+    """A `LogFolder` reads the game's logs by name, and has one open only while reading it."""
 
     def __init__(self, install: Path) -> None:
         self.folder = install / "tModLoader-Logs"
 
     def current(self) -> list[str]:
-        """The one that was written last comes first."""
+        """Returns the names of the latest run's logs, the one that was written last first."""
         written = {}
         for path in self.folder.glob("*.log"):
             with suppress(OSError):
@@ -81,7 +82,7 @@ class Logs:
         return sorted(filter(_LOG.fullmatch, written), key=written.__getitem__, reverse=True)
 
     def archives(self) -> dict[Path, list[str]]:
-        """The logs in each zip, the newest zip first. A damaged one has none."""
+        """Returns the names of the logs in each zip, the newest first. A damaged zip has none."""
         paths = self.folder.glob("Old/*.zip")
         dated = {path: (f[1], int(f[2])) for path in paths if (f := _ARCHIVE.fullmatch(path.name))}
         found: dict[Path, list[str]] = {}
@@ -92,7 +93,7 @@ class Logs:
         return found
 
     def named(self, name: str | None) -> str:
-        """The file's name. By default the client's or server's that was written last."""
+        """Returns a log's file name; by default the client's or server's that was written last."""
         if name is None:
             for each in self.current():
                 if each.startswith(("client", "server")):
@@ -107,67 +108,74 @@ class Logs:
         return next((each for each in self.current() if each.lower() == file.lower()), file)
 
     def tail(
-        self, name: str, count: int, wanted: Filter, *, previous: int = 0, end: Place | None = None
+        self,
+        name: str,
+        count: int,
+        wanted: RecordFilter,
+        *,
+        previous: int = 0,
+        end: LogPosition | None = None,
     ) -> list[str]:
-        """The lines of the last `count` records, of this run or of the one so many before it."""
+        """Returns the lines of the last `count` records, of this run or `previous` runs before."""
         name = self.named(name)
-        with self._archived(name, previous) if previous else self._opened(name) as file:
-            lines = _backwards(file, end.offset if end else file.seek(0, os.SEEK_END))
-            records = _records_backwards(lines, _LONGEST_RECORD if _OF_RECORDS.match(name) else 1)
+        with self._open_archived(name, previous) if previous else self._open_current(name) as file:
+            lines = _lines_backwards(file, end.offset if end else file.seek(0, os.SEEK_END))
+            records = _records_backwards(lines, _longest_record(name))
             last = list(islice(filter(wanted.keeps, records), count))
         return [line for record in reversed(last) for line in record]
 
-    def end(self, name: str) -> Place:
-        """Just after the last whole line."""
+    def end(self, name: str) -> LogPosition:
+        """Returns the position just after a log's last whole line."""
         if (name := self.named(name)) not in self.current():
-            return Place()
-        with self._opened(name) as file:
+            return LogPosition()
+        with self._open_current(name) as file:
             start = file.seek(max(0, file.seek(0, os.SEEK_END) - _BLOCK))
-            return _place(file, start + file.read(_BLOCK).rfind(b"\n") + 1)
+            return _position_at(file, start + file.read(_BLOCK).rfind(b"\n") + 1)
 
-    def since(self, name: str, place: Place) -> Chunk:
-        """The whole lines after `place`; from the start if another run has begun the log anew."""
+    def read_from(self, name: str, place: LogPosition) -> LogChunk:
+        """Reads the whole lines after `place`, or from the start if a new run replaced the log."""
         path = self.folder / self.named(name)
         with (
             explained(f"read {path}"),
             suppress(FileNotFoundError),
             insist(lambda: path.open("rb")) as file,
         ):
-            replaced = place.fingerprint not in ("", _place(file, place.offset).fingerprint)
+            replaced = place.fingerprint not in ("", _position_at(file, place.offset).fingerprint)
             restarted = replaced or file.seek(0, os.SEEK_END) < place.offset
             start = file.seek(0 if restarted else place.offset)
             data = file.read(_LARGEST_CHUNK)
             full = len(data) == _LARGEST_CHUNK
             whole = data[: data.rfind(b"\n") + 1] or (data if full else b"")
-            lines = list(map(_decoded, io.BytesIO(whole)))
-            return Chunk(lines, _place(file, start + len(whole)), restarted, full)
-        return Chunk([], place)
+            lines = list(map(_decode_line, io.BytesIO(whole)))
+            return LogChunk(lines, _position_at(file, start + len(whole)), restarted, full)
+        return LogChunk([], place)
 
     def follow(
-        self, name: str, place: Place, wanted: Filter, deadline: float | None = None
-    ) -> Iterator[Chunk]:
-        """What is logged from `place` on. Chunks may be empty, so that a caller can stop."""
-        longest = _LONGEST_RECORD if _OF_RECORDS.match(self.named(name)) else 1
+        self, name: str, place: LogPosition, wanted: RecordFilter, deadline: float | None = None
+    ) -> Iterator[LogChunk]:
+        """Yields the wanted lines as they are logged. Chunks may be empty, so a caller can stop."""
+        longest = _longest_record(self.named(name))
         record: list[str] = []
-        given = 0
+        yielded = 0
         while True:
-            chunk, lines = self.since(name, place), []
+            chunk, lines = self.read_from(name, place), []
             for index, line in enumerate(chunk.lines):
                 if level_of(line) or len(record) >= longest or (chunk.restarted and not index):
-                    record, given = [], 0
+                    record, yielded = [], 0
                 record.append(line)
-                if given or wanted.keeps([record[0], line]):
-                    lines += record[given:]
-                    given = len(record)
+                if yielded or wanted.keeps([record[0], line]):
+                    lines += record[yielded:]
+                    yielded = len(record)
             place = chunk.next
-            yield Chunk(lines, place, chunk.restarted, chunk.truncated)
+            yield LogChunk(lines, place, chunk.restarted, chunk.truncated)
             if not chunk.truncated:
                 if deadline is not None and time.monotonic() >= deadline:
                     return
                 time.sleep(_POLL_SECONDS)
 
     @contextmanager
-    def _opened(self, name: str) -> Iterator[BinaryIO]:
+    def _open_current(self, name: str) -> Iterator[BinaryIO]:
+        """Opens a log of the latest run."""
         path = self.folder / name
         if not path.is_file():
             advice = suggest(name, self.current()) or "start the game once"
@@ -175,8 +183,8 @@ class Logs:
         with explained(f"read {path}"), insist(lambda: path.open("rb")) as file:
             yield file
 
-    @contextmanager
-    def _archived(self, name: str, previous: int) -> Iterator[BinaryIO]:
+    def _open_archived(self, name: str, previous: int) -> BinaryIO:
+        """Opens a log from the zip of the run that was `previous` runs ago."""
         archives = self.archives()
         # A damaged zip keeps its turn, or an older run would pass for the one that was asked for.
         runs = [path for path, names in archives.items() if name in names or not names]
@@ -188,32 +196,39 @@ class Logs:
         path = runs[previous - 1]
         try:
             with zipfile.ZipFile(path) as archive, archive.open(name) as entry:
-                data = entry.read(_LARGEST_ARCHIVED)
+                return io.BytesIO(entry.read(_LARGEST_ARCHIVED))
         except (OSError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             raise SetupError(f"{path} can't be read: {error}", "ask for an earlier run") from error
-        yield io.BytesIO(data)
 
 
-def _place(file: BinaryIO, offset: int) -> Place:
+def _longest_record(name: str) -> int:
+    """Returns the most lines that a record of this log may have: 1 if its lines have no header."""
+    return 500 if re.match(r"(client|server|terrariasteamclient)[0-9]*\.log", name) else 1
+
+
+def _position_at(file: BinaryIO, offset: int) -> LogPosition:
+    """Returns the position at an offset of a log, with the fingerprint of the log's start."""
     file.seek(0)
-    return Place(offset, hashlib.sha256(file.read(min(offset, _HEAD_BYTES))).hexdigest()[:16])
+    return LogPosition(offset, hashlib.sha256(file.read(min(offset, _HEAD_BYTES))).hexdigest()[:16])
 
 
-def _decoded(line: bytes) -> str:
+def _decode_line(line: bytes) -> str:
     return line.decode(errors="replace").rstrip("\r\n")
 
 
-def _backwards(file: BinaryIO, end: int) -> Iterator[str]:
+def _lines_backwards(file: BinaryIO, end: int) -> Iterator[str]:
+    """Yields a file's lines in reverse order, from the offset `end` to its start."""
     rest = b""
     while end > 0:
         start = file.seek(max(0, end - _BLOCK))
         lines = io.BytesIO(file.read(end - start) + rest).readlines()
         goes_on = start > 0 and lines and len(lines[0]) < _LARGEST_CHUNK
         rest, end = lines.pop(0) if goes_on else b"", start
-        yield from map(_decoded, reversed(lines))
+        yield from map(_decode_line, reversed(lines))
 
 
 def _records_backwards(lines: Iterable[str], longest: int) -> Iterator[list[str]]:
+    """Groups reversed lines into records, and yields each with its lines in their order."""
     record: list[str] = []
     for line in lines:
         record.append(line)
@@ -222,3 +237,9 @@ def _records_backwards(lines: Iterable[str], longest: int) -> Iterator[list[str]
             record = []
     if record:
         yield record[::-1]
+
+
+Filter = RecordFilter  # MOVED
+Logs = LogFolder  # MOVED
+Place = LogPosition  # MOVED
+Chunk = LogChunk  # MOVED

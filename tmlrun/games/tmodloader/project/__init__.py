@@ -1,1 +1,1 @@
-"""The files that `tmlrun init` and `tmlrun new` write."""
+"""This package writes files into a user's project, for `tmlrun init` and `tmlrun new`."""

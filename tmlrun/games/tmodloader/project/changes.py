@@ -1,114 +1,129 @@
-"""Changes to a user's folder. None of them loses what is there."""
+"""This module renders templates, and adds to a user's folder without losing what is there."""
 
-import codecs
+import json
+import os
 import re
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
-from tmlrun.games.tmodloader.formats.tmod import listed
+from tmlrun.games.tmodloader.formats.tmod import split_list
 from tmlrun.saves.disk import explained
+from tmlrun.user_files import detect_encoding, replacing_file
 
-Outcome = Literal["created", "added to", "kept"]
+FileStatus = Literal["created", "added to", "kept"]
+RECIPE_SCHEMA = ".schemas/recipe.schema.json"
 
-_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _BUILD_IGNORE = re.compile(r"(?<![^\r\n])[ \t]*buildIgnore[ \t]*=([^\r\n]*?)[ \t]*(?![^\r\n])")
 
 
-class Change(Protocol):
-    @property
-    def path(self) -> Path: ...
+def render_template(template: str, **values: object) -> str:
+    """Renders a file of `templates/`. Its marks are `<< >>`, since it must print `{{ }}`."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    def make(self) -> Outcome: ...
+    environment = Environment(
+        "<%", "%>", "<<", ">>", "<#", "#>",
+        loader=PackageLoader(__package__),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )  # fmt: skip
+    environment.filters["quoted"] = lambda value: json.dumps(str(value), ensure_ascii=False)
+    environment.filters["literal"] = lambda text: text.replace("${{", "${{ '${{' }}")
+    return environment.get_template(f"{template}.jinja").render(values)
 
 
-@dataclass(frozen=True)
-class NewFile:
-    path: Path
-    text: str
+def format_schema_comment(recipe: Path, schema: Path) -> str:
+    """Returns the first line of a recipe, which tells an editor where the schema is."""
+    relative = Path(os.path.relpath(schema, recipe.parent)).as_posix()
+    return f"# yaml-language-server: $schema={relative}\n"
 
-    def make(self) -> Outcome:
-        if self.path.exists() or self.path.is_symlink():
+
+def create_file(path: Path, text: str) -> FileStatus:
+    """Writes a new file, unless there is one of that name."""
+    if os.path.lexists(path):
+        return "kept"
+    with explained(f"write {path}"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("xb")
+        try:
+            with file:
+                file.write(text.encode())
+        except BaseException:
+            # Half a file would be kept by the next try.
+            path.unlink()
+            raise
+    return "created"
+
+
+def create_folder(path: Path, files: Mapping[str, bytes]) -> FileStatus:
+    """Writes a new folder with all its files in one step, unless there is one of that name."""
+    if os.path.lexists(path):
+        return "kept"
+    with (
+        explained(f"write {path}"),
+        tempfile.TemporaryDirectory(prefix=".tmlrun-", dir=path.parent) as staging,
+    ):
+        for name, data in files.items():
+            file = Path(staging, "new", name)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+        Path(staging, "new").rename(path)
+    return "created"
+
+
+def edit_file(path: Path, edit: Callable[[str, str], str]) -> FileStatus:
+    """Replaces a file's text by `edit(text, line_end)`, in its encoding. Makes a missing file."""
+    if not path.exists():
+        return create_file(path, edit("", "\n"))
+    path = path.resolve()
+    with explained(f"add to {path}"):
+        data = path.read_bytes()
+        encoding = detect_encoding(data)
+        # Bytes that don't decode, as in a file of a Windows code page, are written back unchanged.
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
+        old = data.decode(encoding, errors)
+        line_end = re.search(r"\r\n?|\n", old)
+        if (new := edit(old, line_end[0] if line_end else "\n")) == old:
             return "kept"
-        with explained(f"write {self.path}"):
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            file = self.path.open("xb")
-            try:
-                with file:
-                    file.write(self.text.encode())
-            except BaseException:
-                # Half a file would be kept by the next try.
-                self.path.unlink()
-                raise
-        return "created"
+        with replacing_file(path) as temporary:
+            temporary.write_bytes(new.encode(encoding, errors))
+            shutil.copymode(path, temporary)
+    return "added to"
 
 
-@dataclass(frozen=True)
-class NewFolder:
-    """It appears whole, and one that is there gets no file: they would be of two releases."""
-
-    path: Path
-    files: Mapping[str, bytes]
-
-    def make(self) -> Outcome:
-        if self.path.exists() or self.path.is_symlink():
-            return "kept"
-        with explained(f"write {self.path}"), _beside(self.path) as staging:
-            for name, data in self.files.items():
-                file = Path(staging, "new", name)
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(data)
-            Path(staging, "new").rename(self.path)
-        return "created"
-
-
-@dataclass(frozen=True)
-class Addition:
-    """`add` gets the file's text and its line end. Every byte that it leaves alone stays."""
-
-    path: Path
-    add: Callable[[str, str], str]
-
-    def make(self) -> Outcome:
-        if not self.path.exists():
-            return NewFile(self.path, self.add("", "\n")).make()
-        path = self.path.resolve()
-        with explained(f"add to {path}"):
-            data = path.read_bytes()
-            mark = next(filter(data.startswith, (codecs.BOM_UTF8, *_WIDE)), b"")
-            encoding = _WIDE.get(mark, "utf-8")
-            errors = "surrogatepass" if mark in _WIDE else "surrogateescape"
-            old = data.removeprefix(mark).decode(encoding, errors)
-            line_end = re.search(r"\r\n?|\n", old)
-            if (new := self.add(old, line_end[0] if line_end else "\n")) == old:
-                return "kept"
-            with _beside(path) as staging:
-                Path(staging, "new").write_bytes(mark + new.encode(encoding, errors))
-                shutil.copymode(path, Path(staging, "new"))
-                Path(staging, "new").replace(path)
-        return "added to"
-
-
-def _beside(path: Path) -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix=".tmlrun-", dir=path.parent)
-
-
-def appended(text: str, line_end: str, lines: Sequence[str]) -> str:
+def append_lines(text: str, line_end: str, lines: Sequence[str]) -> str:
+    """Returns a text with lines added, after ending its last line if that is open."""
     start = line_end if text and not text.endswith(("\n", "\r")) else ""
     return text + start + "".join(line + line_end for line in lines)
 
 
 def with_build_ignore(masks: Sequence[str], text: str, line_end: str) -> str:
-    """Of several `buildIgnore` lines the game takes the last that has a value."""
+    """Returns the text of a `build.txt` with the masks that it lacks added to `buildIgnore`."""
     lines = list(_BUILD_IGNORE.finditer(text))
     if not lines:
-        return appended(text, line_end, [f"buildIgnore = {', '.join(masks)}"])
+        return append_lines(text, line_end, [f"buildIgnore = {', '.join(masks)}"])
+    # Of several `buildIgnore` lines the game takes the last that has a value.
     line = next((each for each in reversed(lines) if each[1]), lines[-1])
-    present = listed(line[1].replace("\\", "/").lower())
+    present = split_list(line[1].replace("\\", "/").lower())
     if not (missing := [mask for mask in masks if mask.lower() not in present]):
         return text
-    joint = "," if line[1] and not line[1].endswith(",") else ""
-    return f"{text[: line.end(1)]}{joint} {', '.join(missing)}{text[line.end(1) :]}"
+    comma = "," if line[1] and not line[1].endswith(",") else ""
+    return f"{text[: line.end(1)]}{comma} {', '.join(missing)}{text[line.end(1) :]}"
+
+
+# TEMPORARY
+class NewFile:
+    def __init__(self, path: Path, text: str) -> None:
+        self.make: Callable[[], FileStatus] = lambda: create_file(path, text)
+
+
+class Addition:
+    def __init__(self, path: Path, add: Callable[[str, str], str]) -> None:
+        self.make: Callable[[], FileStatus] = lambda: edit_file(path, add)
+
+
+Outcome = FileStatus  # MOVED
+appended = append_lines  # MOVED

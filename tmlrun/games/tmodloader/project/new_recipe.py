@@ -1,21 +1,26 @@
-"""`tmlrun new`: the start of a recipe."""
+"""This module writes the text of a new recipe, for `tmlrun new`."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tmlrun.games.tmodloader.formats.tmod import Mod, read_source
+from tmlrun.games.tmodloader.formats.files import read_json
+from tmlrun.games.tmodloader.formats.tmod import Mod, read_mod_source
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.configs import require_known
+from tmlrun.games.tmodloader.host.configs import require_known_configs
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.inventory import enabled_mods, library_of, read_json
+from tmlrun.games.tmodloader.host.inventory import enabled_mods, mod_library
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings, real_save_dir
-from tmlrun.games.tmodloader.project.rendering import RECIPE_SCHEMA, RECIPES, render, schema_line
+from tmlrun.games.tmodloader.project.changes import (
+    RECIPE_SCHEMA,
+    format_schema_comment,
+    render_template,
+)
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.files import SUFFIXES
+from tmlrun.recipe.project import RECIPES_FOLDER
 from tmlrun.recipe.writing import as_yaml, node_of
 from tmlrun.runner.config import find_config
 from tmlrun.scrubbing.personal import PersonalDetails
@@ -23,123 +28,130 @@ from tmlrun.scrubbing.scrubber import Scrubber
 
 
 @dataclass
-class Start:
-    """What a recipe starts from."""
+class RecipeSetup:
+    """A `RecipeSetup` is the mods, the launch and the configs that a new recipe starts with."""
 
     mods: list[str] = field(default_factory=list)
     launch: dict[str, str] = field(default_factory=lambda: {"mode": "server"})
     configs: dict[str, dict[str, Any]] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
-    """Why the user's game has something that this hasn't."""
+    """Why each mod, config or field of the user's game was left out."""
     scrubbed: list[str] = field(default_factory=list)
     """The fields of configs in which something private was replaced."""
 
 
-def recipe_path(name: str) -> Path:
-    """A bare name goes into the project's folder of recipes, if there is one."""
+def choose_recipe_path(name: str) -> Path:
+    """Returns the path for a new recipe. A bare name goes into the project's recipes, if any."""
     path = Path(name)
     if not path.stem.strip(" .") or not name.isprintable():
         raise UsageError(f'"{name}" can\'t be the name of a recipe', "give one like boss-drops")
     if path.suffix.lower() in SUFFIXES:
         return path.absolute()
     settings = find_config().path
-    folder = settings.parent / RECIPES if settings and path.name == name else Path.cwd()
-    return (
-        folder if folder.is_dir() and not Path.cwd().is_relative_to(folder) else Path.cwd()
-    ) / f"{name}.yaml"
+    folder = settings.parent / RECIPES_FOLDER if settings and path.name == name else Path.cwd()
+    if not folder.is_dir() or Path.cwd().is_relative_to(folder):
+        folder = Path.cwd()
+    return folder / f"{name}.yaml"
 
 
-def recipe_text(path: Path, start: Start) -> str:
+def render_recipe(path: Path, setup: RecipeSetup) -> str:
+    """Returns the text of a new recipe that is to be saved at `path`."""
     schemas = (folder / RECIPE_SCHEMA for folder in path.parents)
-    schema = next((schema_line(path, each) for each in schemas if each.is_file()), "")
-    return schema + render(
+    schema = next((format_schema_comment(path, each) for each in schemas if each.is_file()), "")
+    return schema + render_template(
         "new.yaml",
-        name=_entry("name", path.stem),
-        mods=start.mods,
-        launch=[_entry(*pair) for pair in start.launch.items()],
-        configs=[_entry(*pair) for pair in start.configs.items()],
+        name=_format_yaml_entry("name", path.stem),
+        mods=setup.mods,
+        launch=[_format_yaml_entry(*pair) for pair in setup.launch.items()],
+        configs=[_format_yaml_entry(*pair) for pair in setup.configs.items()],
     )
 
 
-def for_own_mod() -> Start:
-    """Starts on a server, unless the mod under test is one that only a client loads."""
+def setup_for_own_mod() -> RecipeSetup:
+    """Returns a setup on a server, or in singleplayer if only a client loads the mod under test."""
     # `tmlrun doctor` tells what is wrong with the settings or the mod.
     with suppress(TmlrunError, OSError, ValueError):
         settings = read_settings(search=False)
         name, source = settings.mod_name, settings.mod_source
-        if name and source and not read_source(name, source).loads_on("server"):
-            return Start(launch={"mode": "singleplayer"})
-    return Start()
+        if name and source and not read_mod_source(name, source).loads_on("server"):
+            return RecipeSetup(launch={"mode": "singleplayer"})
+    return RecipeSetup()
 
 
-def from_game(settings: Settings, world: str | None, player: str | None) -> Start:
-    """The enabled mods with their configs, in singleplayer. Only reads."""
+def setup_from_game(settings: Settings, world: str | None, player: str | None) -> RecipeSetup:
+    """Returns a singleplayer setup with the user's enabled mods and their configs."""
     save_dir = real_save_dir(settings.save_dir)
     try:
         enabled = enabled_mods(save_dir)
     except ValueError as error:
         raise UsageError(str(error), "enable your mods in the game again") from error
-    start, library = Start(launch={"mode": "singleplayer"}), library_of(settings)
+    setup, library = RecipeSetup(launch={"mode": "singleplayer"}), mod_library(settings)
     if world:
-        start.launch["world"] = save_layout.find_world(save_dir, world).stem
+        setup.launch["world"] = save_layout.find_world(save_dir, world).stem
     if player:
-        start.launch["player"] = save_layout.find_character(save_dir, player).stem
+        setup.launch["player"] = save_layout.find_character(save_dir, player).stem
     for name in (name for name in enabled if name != COMPANION):
         if name not in library.copies:
-            start.left_out.append(f"{name} is enabled, but not installed")
+            setup.left_out.append(f"{name} is enabled, but not installed")
             continue
         mod = library.copies[name][0]
         if name != settings.mod_name:
-            start.mods.append(f"{name}>={mod.version}")
+            setup.mods.append(f"{name}>={mod.version}")
         others = [other for other in library.copies if other.startswith(f"{name}_")]
         for file in sorted(save_dir.glob(f"ModConfigs/{name}_*.json")):
             if not file.name.startswith(tuple(f"{other}_" for other in others)):
-                start.configs.update(_config(mod, file, start.left_out))
-    _scrub_configs(start)
-    return start
+                _add_config(setup, mod, file)
+    _scrub_configs(setup)
+    return setup
 
 
-def _scrub_configs(start: Start) -> None:
-    """The recipe is for a bug report, or for a repository."""
+def _scrub_configs(setup: RecipeSetup) -> None:
+    """Replaces what is private in the configs, since the recipe is meant to be shared."""
     scrubber = Scrubber(PersonalDetails())
-    scrubber.learn(start.configs)
-    for name, fields in start.configs.items():
+    scrubber.learn(setup.configs)
+    for name, fields in setup.configs.items():
         scrubbed = scrubber.data(fields, keep_names=True)
-        start.scrubbed += [f"{key} of {name}" for key in fields if scrubbed.get(key) != fields[key]]
-        start.configs[name] = scrubbed
+        setup.scrubbed += [f"{key} of {name}" for key in fields if scrubbed.get(key) != fields[key]]
+        setup.configs[name] = scrubbed
 
 
-def _config(mod: Mod, file: Path, left_out: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The game keeps files and fields of a mod's older versions, which a recipe may not name."""
+def _add_config(setup: RecipeSetup, mod: Mod, file: Path) -> None:
+    """Adds the fields of a config file that the mod still has, and notes the others."""
+    # The game keeps files and fields of a mod's older versions, which a recipe may not name.
     name = f"{mod.name}/{file.stem.removeprefix(f'{mod.name}_')}"
     try:
         if not isinstance(saved := read_json(file), dict):
             raise ValueError(f"{file} is not a config")
-        require_known({name: {}}, [mod])
+        require_known_configs({name: {}}, [mod])
     except (ValueError, TmlrunError) as error:
-        left_out.append(str(error))
+        setup.left_out.append(str(error))
         return
-    fields = {}
     for key, value in saved.items():
         try:
-            require_known({name: {key: value}}, [mod])
-            fields[key] = value
+            require_known_configs({name: {key: value}}, [mod])
+            setup.configs.setdefault(name, {})[key] = value
         except TmlrunError as error:
-            left_out.append(str(error))
-    if fields:
-        yield name, fields
+            setup.left_out.append(str(error))
 
 
-def _entry(key: str, value: object) -> str:
-    return as_yaml(node_of({key: _as_data(value)})).removesuffix("\n")
+def _format_yaml_entry(key: str, value: object) -> str:
+    """Formats a key and its value as a line of YAML."""
+    return as_yaml(node_of({key: _escape_templates(value)})).removesuffix("\n")
 
 
-def _as_data(value: Any) -> Any:
-    """So that a text with braces is not taken for an expression."""
+def _escape_templates(value: Any) -> Any:
+    """Escapes the braces in JSON data's texts, so that a recipe sees no expression in them."""
     if isinstance(value, dict):
-        return {key: _as_data(item) for key, item in value.items()}
+        return {key: _escape_templates(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_as_data, value))
+        return list(map(_escape_templates, value))
     if isinstance(value, str):
         return re.sub(r"\{(?=[{%#])", "{{ '{' }}", value)
     return value
+
+
+recipe_path = choose_recipe_path  # MOVED
+recipe_text = render_recipe  # MOVED
+for_own_mod = setup_for_own_mod  # MOVED
+from_game = setup_from_game  # MOVED
+Start = RecipeSetup  # MOVED
