@@ -56,7 +56,6 @@ class WindowsTools:
         return sorted(found, key=lambda process: process.started)
 
     def has_process(self, pid: int) -> bool:
-        """Returns whether a Windows process with this id exists."""
         # The line for "none" is translated, so only a row counts.
         rows = _run_program(self.tasklist, "/FI", f"PID eq {pid}", "/FO", "CSV", "/NH")
         return re.search(rb'^"[^"]*","%d",' % pid, rows, re.MULTILINE) is not None

@@ -16,7 +16,6 @@ _SWITCHES = {
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    """Adds the `--tmlrun` flags to pytest."""
     add = parser.getgroup("tmlrun", "tmlrun recipes").addoption
     add("--tmlrun", action="store_true", help="collect each scenario of each recipe as a test")
     for name, text in _SWITCHES.items():
@@ -33,8 +32,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if required < 0:
         raise pytest.UsageError("--tmlrun-require takes how many scenarios must run")
     if config.getoption("tmlrun"):
-        from tmlrun.pytest_plugin.recipes import RecipePlugin
-        from tmlrun.pytest_plugin.summary import SummaryPlugin
+        from tmlrun.pytest_plugin.recipes import RecipePlugin, SummaryPlugin
 
         config.pluginmanager.register(RecipePlugin(config), "tmlrun-recipes")
         config.pluginmanager.register(SummaryPlugin(required), "tmlrun-summary")

@@ -108,7 +108,6 @@ class Driver:
             return InputResult("invalid", ExitCode.INVALID, error.problems)
 
         def run_steps(result: InputResult) -> None:
-            """Runs the typed steps in order, and adds each to the result."""
             session = self._session_for([step.instruction for step in steps])
             for step in steps:
                 self._run_step(step, session, result)

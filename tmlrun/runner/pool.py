@@ -8,8 +8,8 @@ import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -87,11 +87,11 @@ class Worker:
         emit(ScenarioFinished("error", ExitCode.SETUP_FAILED, elapsed_ms, 0, problems=(problem,)))
 
     def interrupt(self, count: int) -> None:
-        """Sends the process those of `count` interrupts that are new to it, from any thread."""
+        """Tells the process how many interrupts have come, if that is news to it."""
         with self._sending:
-            while self._interrupts < count:
-                self._interrupts += 1
-                self._send(self._interrupts)
+            if self._interrupts < count:
+                self._interrupts = count
+                self._send(count)
 
     def close(self) -> None:
         """Tells the process to end, and waits until it has."""
@@ -115,8 +115,8 @@ class Worker:
             )
             keeper.register(process.pid)
             self._send(self._settings)
-            for count in range(1, self._interrupts + 1):
-                self._send(count)
+            if self._interrupts:
+                self._send(self._interrupts)
         return process
 
     def _send(self, message: object) -> None:
@@ -166,40 +166,32 @@ def _read_answer(process: subprocess.Popen[bytes]) -> Event | Problem | None:
 
 def run_on_workers(suite: Suite, chains: Sequence[Sequence[Job]], workers: list[Worker]) -> None:
     """Runs each chain on one of the workers, and emits the events in the order of the chains."""
-    waiting, taking = iter(chains), threading.Lock()
-    started: queue.SimpleQueue[_ChainEvents] = queue.SimpleQueue()
+    idle = queue.SimpleQueue[Worker]()
+    for worker in workers:
+        idle.put(worker)
 
-    def run_chains_on(worker: Worker) -> None:
-        """Takes one waiting chain after another, and runs it on this worker."""
-        with closing(worker):
-            while True:
-                with taking:
-                    if suite.is_stopped or (chain := next(waiting, None)) is None:
-                        return
-                    events = _ChainEvents()
-                    started.put(events)
-                try:
-                    suite.run(chain, worker, events.put)
-                finally:
-                    events.put(None)
+    def run_chain(chain: Sequence[Job], events: _ChainEvents) -> None:
+        """Runs one chain on an idle worker, and queues its events."""
+        worker = idle.get()
+        try:
+            suite.run(chain, worker, events.put)
+        finally:
+            idle.put(worker)
+            events.put(None)
 
     keeper.start()
+    queues = [_ChainEvents() for _ in chains]
     with ThreadPoolExecutor(len(workers)) as threads:
-        running = [threads.submit(run_chains_on, worker) for worker in workers]
+        results = threads.map(run_chain, chains, queues)
         # The earliest unfinished chain is reported live, while the events of the others wait.
-        live: _ChainEvents | None = None
-        while live or not (all(each.done() for each in running) and started.empty()):
-            for worker in workers:
-                worker.interrupt(suite.interrupts.count)
-            if live:
+        for events in queues:
+            while True:
+                for worker in workers:
+                    worker.interrupt(suite.interrupts.count)
                 with suppress(queue.Empty):
-                    if (event := live.get(timeout=_POLL_SECONDS)) is None:
-                        live = None
-                    else:
-                        suite.emit(event)
-            elif started.empty():
-                wait(running, _POLL_SECONDS)
-            else:
-                live = started.get()
-    for each in running:
-        each.result()
+                    if (event := events.get(timeout=_POLL_SECONDS)) is None:
+                        break
+                    suite.emit(event)
+        # Reading the results waits for them, and raises any exception of their threads.
+        list(threads.map(Worker.close, workers))
+        list(results)

@@ -101,7 +101,6 @@ def faults_first(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def has_crash(problems: list[Problem]) -> bool:
-    """Returns whether any of the problems is a crash or a hang of the game."""
     return any(problem.fault == "crash" for problem in problems)
 
 

@@ -59,7 +59,6 @@ def _main() -> None:
     interrupts = Interrupts(in_worker=True)
 
     def send_to_runner(answer: Event | Problem) -> None:
-        """Pickles an event or a problem to the runner."""
         _PlainPickler(answers).dump(answer)
         answers.flush()
 

@@ -227,7 +227,6 @@ class SnapshotFolder:
         return self.folder / ".scratch"
 
     def labels(self) -> list[str]:
-        """Returns the labels of all stored snapshots, sorted."""
         entries = self.folder.iterdir() if self.folder.exists() else ()
         return sorted(entry.name for entry in entries if entry.name[0] != "." and entry.is_dir())
 
@@ -295,7 +294,6 @@ class SnapshotFolder:
         return self.write(f"undo-{last + 1}", units, note).label
 
     def rename(self, label: str, new_label: str) -> None:
-        """Gives a snapshot another label."""
         self.path_of(label).rename(self.folder / new_label)
         self.disk.sync_folders([self.folder])
 
