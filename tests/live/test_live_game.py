@@ -8,12 +8,12 @@ import psutil
 import pytest
 
 from tests.project import eventually
-from tmlrun.api.running import Request, choose, execute
-from tmlrun.runner.loading import check_text
 from tmlrun.api.live import LiveGame
+from tmlrun.api.running import Request, choose, execute
 from tmlrun.events import StepStarted
 from tmlrun.problems import UsageError
 from tmlrun.runner.game import GameOptions
+from tmlrun.runner.loading import check_text
 
 SIM = GameOptions(sim=True)
 
