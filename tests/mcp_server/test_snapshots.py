@@ -24,7 +24,7 @@ CUT_SHORT = """
 import os, sys
 from pathlib import Path
 from tmlrun.games.tmodloader.host.save_layout import open_store
-from tmlrun.games.tmodloader.mcp_tools.foreign_snapshots import read_foreign_snapshot
+from tmlrun.games.tmodloader.mcp_tools.snapshots import read_foreign_snapshot
 replace = Path.replace
 def last_replace(path, target):
     replace(path, target)

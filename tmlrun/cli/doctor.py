@@ -14,10 +14,11 @@ from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.header import DEFAULT_GAME
+from tmlrun.recipe.project import SETTINGS_FILE
 from tmlrun.reports.console import Console
 from tmlrun.reports.problem_text import printable
 from tmlrun.reports.wording import counted
-from tmlrun.runner.config import NAME, find_config
+from tmlrun.runner.config import find_config
 from tmlrun.runner.game import Finding
 from tmlrun.runner.registry import find_game, game_named, game_names
 
@@ -60,10 +61,10 @@ def _diagnose(games: Sequence[str], live: bool) -> Iterator[tuple[str | None, Fi
         if config.path:
             config.shared(filter(None, (find_game(name).settings for name in game_names())))
     except UsageError as error:
-        yield from ((None, finding) for finding in _error_as_findings(NAME, error))
+        yield from ((None, finding) for finding in _error_as_findings(SETTINGS_FILE, error))
         return
     text = f"{shown(config.path)} is valid" if config.path else "there is none, and none is needed"
-    yield None, Finding(NAME, "ok", text)
+    yield None, Finding(SETTINGS_FILE, "ok", text)
     tables = [name for name in game_names() if name in config.root.entries]
     for name in dict.fromkeys(games or [DEFAULT_GAME, *tables]):
         # A project of another game needs no tModLoader.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem, get_completion_class
 
 from tmlrun import __version__
 from tmlrun.cli.output import print_problems
@@ -42,9 +43,10 @@ _SHARED_COMMANDS: dict[str, Commands] = {
     "More": {
         "saves": ("tmlrun.cli.saves", "Take and restore snapshots of your saves."),
         "schema": ("tmlrun.cli.reference", "Print a JSON Schema, for an editor."),
-        "completion": ("tmlrun.cli.completion", "Print a shell's completion script."),
+        "completion": (__name__, "Print a shell's completion script."),
     },
 }
+_SHELLS = [name for name in ("bash", "zsh", "fish", "powershell") if get_completion_class(name)]
 
 
 @cache
@@ -94,8 +96,6 @@ class _LazyGroup(click.Group):
                 formatter.write_dl([(name.ljust(width), commands[name][1]) for name in names])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
-        from click.shell_completion import CompletionItem
-
         if incomplete.startswith("-"):
             return list(self.get_command(ctx, "run").shell_complete(ctx, incomplete))
         commands = [
@@ -133,6 +133,23 @@ def tmlrun() -> None:
       tmlrun steps spawn           look a step up
       tmlrun COMMAND --help        a command's options, with examples
     """
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(_SHELLS))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that completes commands, options and files in a shell.
+
+    \b
+    Put its line into the shell's start-up file:
+      eval "$(tmlrun completion bash)"      ~/.bashrc
+      eval "$(tmlrun completion zsh)"       ~/.zshrc, after compinit
+      tmlrun completion fish | source       ~/.config/fish/config.fish
+    """
+    completer = get_completion_class(shell)
+    assert completer
+    click.echo(completer(context.find_root().command, {}, "tmlrun", "_TMLRUN_COMPLETE").source())
 
 
 def main() -> None:

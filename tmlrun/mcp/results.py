@@ -141,6 +141,3 @@ def _glob_without_links(folder: Path, pattern: str) -> list[Path]:
     """Returns the files that match, but for links and those in a linked folder."""
     files = (path for path in folder.glob(pattern) if path.is_file())
     return [path for path in files if not (is_link(path) or is_link(path.parent))]
-
-
-summary_of = summarise_run  # MOVED

@@ -13,8 +13,9 @@ from tmlrun.cli.output import print_json, print_line, print_note, print_table, p
 from tmlrun.exit_codes import ExitCode
 from tmlrun.games.tmodloader.host.inventory import InstalledMod, install_folder, take_inventory
 from tmlrun.games.tmodloader.host.settings import read_settings
-from tmlrun.games.tmodloader.lookup import api_index, localization
-from tmlrun.games.tmodloader.lookup.display_names import Catalogue
+from tmlrun.games.tmodloader.lookup.api_index import KINDS as DECLARATION_KINDS
+from tmlrun.games.tmodloader.lookup.api_index import ApiIndex, find_assembly
+from tmlrun.games.tmodloader.lookup.display_names import KINDS, LANGUAGES, Catalogue
 from tmlrun.games.tmodloader.lookup.log_files import LEVELS, Filter, Logs, Place
 from tmlrun.problems import UsageError
 from tmlrun.reports.console import say
@@ -27,10 +28,10 @@ _limit_option = partial(
 
 @click.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("--kind", type=click.Choice(localization.KINDS), help="Only this kind of content.")
+@click.option("--kind", type=click.Choice(KINDS), help="Only this kind of content.")
 @click.option(
     "--language",
-    type=click.Choice(localization.LANGUAGES, case_sensitive=False),
+    type=click.Choice(LANGUAGES, case_sensitive=False),
     metavar="CODE",
     help="Besides English, such as de-DE or zh-Hans. Default: the one that you play in.",
 )
@@ -78,7 +79,7 @@ def names(
 
 @click.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("--kind", type=click.Choice(api_index.KINDS), help="Only this kind of declaration.")
+@click.option("--kind", type=click.Choice(DECLARATION_KINDS), help="Only this kind of declaration.")
 @flag("--private", help="Also what a mod can reach only by reflection.")
 @click.option(
     "--in",
@@ -110,9 +111,9 @@ def api(
     if inside and Path(inside).is_file():
         file = Path(inside)
     else:
-        file = api_index.find_assembly(read_settings(), inside)
+        file = find_assembly(read_settings(), inside)
     with progress_display() as show_progress:
-        index = api_index.ApiIndex(file, show_progress)
+        index = ApiIndex(file, show_progress)
     text = " ".join(query)
     found = index.search(text, kind=kind, private=private, limit=limit)
     if as_json:

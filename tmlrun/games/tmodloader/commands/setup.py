@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from tmlrun.api.ignoring import ignore_file
-from tmlrun.api.loading import load_recipes
 from tmlrun.cli.options import flag
 from tmlrun.cli.output import print_line, print_note, print_table
 from tmlrun.events import Event, Note
@@ -17,18 +16,24 @@ from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.host.settings_table import SHA256, VERSION, Table, is_address
 from tmlrun.games.tmodloader.host.systems import local_path
-from tmlrun.games.tmodloader.project import new_recipe
-from tmlrun.games.tmodloader.project.changes import NewFile
-from tmlrun.games.tmodloader.project.setting_up import WORKFLOW, Project, changes_for, project_in
+from tmlrun.games.tmodloader.project.changes import create_file
+from tmlrun.games.tmodloader.project.new_recipe import (
+    choose_recipe_path,
+    render_recipe,
+    setup_for_own_mod,
+    setup_from_game,
+)
+from tmlrun.games.tmodloader.project.setting_up import WORKFLOW, Project, project_in, set_up_project
 from tmlrun.problems import UsageError
 from tmlrun.processes.scratch import scratch_folder
 from tmlrun.quoting import command_line
 from tmlrun.recipe.files import shown
-from tmlrun.recipe.project import RECIPES_FOLDER
+from tmlrun.recipe.project import RECIPES_FOLDER, SETTINGS_FILE
 from tmlrun.reports.console import say
 from tmlrun.reports.problem_text import printable
 from tmlrun.reports.wording import counted
-from tmlrun.runner import config
+from tmlrun.runner.config import find_config
+from tmlrun.runner.loading import load_recipes
 from tmlrun.runner.recorder import Recorder
 
 
@@ -56,9 +61,9 @@ def init(vendor: bool, agents: bool, mod_name: str | None, source: str | None) -
     """
     project = project_in(Path.cwd(), mod_name, source, vendor=vendor, agents=agents)
     outcomes: dict[Path, str] = {}
-    for change in changes_for(project):
-        outcomes[change.path] = outcome = change.make()
-        name = f"{shown(change.path)}/" if change.path.is_dir() else shown(change.path)
+    for path, outcome in set_up_project(project):
+        outcomes[path] = outcome
+        name = f"{shown(path)}/" if path.is_dir() else shown(path)
         say(click.style(f"  {outcome:<9} {printable(name)}", dim=outcome == "kept"))
     say(f"\n{project.mod.name} is set up. Next:\n")
     next_steps = [
@@ -85,8 +90,8 @@ def _advice_after_init(project: Project, outcomes: Mapping[Path, str]) -> Iterat
             f"Before you push, fill in TMLRUN_SOURCE in {shown(workflow)}: your copy of tmlrun "
             "didn't come from an address that CI can reach."
         )
-    if outcomes[project.folder / config.NAME] == "created" and project.dependencies:
-        yield f"For CI, say in {config.NAME} where to get {', '.join(project.dependencies)}."
+    if outcomes[project.folder / SETTINGS_FILE] == "created" and project.dependencies:
+        yield f"For CI, say in {SETTINGS_FILE} where to get {', '.join(project.dependencies)}."
 
 
 @click.command()
@@ -106,14 +111,14 @@ def new(name: str, from_game: bool, world: str | None, player: str | None) -> No
     """
     if (world or player) and not from_game:
         raise UsageError("--world and --player name saves of your game", "add --from-game")
-    path = new_recipe.recipe_path(name)
+    path = choose_recipe_path(name)
     if from_game:
-        start = new_recipe.from_game(read_settings(), world, player)
+        start = setup_from_game(read_settings(), world, player)
         mods, configs = counted(len(start.mods), "mod"), counted(len(start.configs), "config")
         contents = f", with {mods} and {configs}"
     else:
-        start, contents = new_recipe.for_own_mod(), ""
-    if NewFile(path, new_recipe.recipe_text(path, start)).make() == "kept":
+        start, contents = setup_for_own_mod(), ""
+    if create_file(path, render_recipe(path, start)) == "kept":
         raise UsageError(f"{shown(path)} is already there", "give the new recipe another name")
     for note in ignore_file(path):
         print_note(note)
@@ -151,7 +156,7 @@ def install(version: str | None, source: str | None, sha256: str | None) -> None
         raise UsageError(f'"{version}" is not a version', advice)
     if sha256 is not None and not re.fullmatch(SHA256, sha256):
         raise UsageError(f'"{sha256}" is not a SHA-256', "give the 64 digits that sha256sum prints")
-    version = version or config.find_config().table(Table).version
+    version = version or find_config().table(Table).version
     archive = source if source is None or is_address(source) else _require_local_file(source)
     folder = install_release(version, archive, sha256)
     print_note(f"tModLoader {folder.name} is installed; its zip's SHA-256: {zip_sha256(folder)}")

@@ -1,35 +1,19 @@
-"""This module has the tools for tModLoader's logs, code and saves. They need no running game."""
+"""This module has the tools that read tModLoader's logs, inventory and code, with no game."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from tmlrun.games.tmodloader.host.inventory import install_folder, take_inventory
 from tmlrun.games.tmodloader.host.settings import read_settings
-from tmlrun.games.tmodloader.launching.real_saves import TmlSaves, resolve_world, take_snapshot
 from tmlrun.games.tmodloader.lookup.api_index import ApiIndex, find_assembly
 from tmlrun.games.tmodloader.lookup.log_files import Chunk, Filter, Logs, Place
-from tmlrun.games.tmodloader.mcp_tools.foreign_snapshots import (
-    ForeignSnapshot,
-    find_foreign_snapshots,
-    read_foreign_snapshot,
-)
 from tmlrun.mcp.calls import Result, Seconds, SecondsOrZero, this_call, tool
 from tmlrun.mcp.current import Toolset
-from tmlrun.problems import TmlrunError, UsageError, suggest
-from tmlrun.saves import journal
-from tmlrun.saves.labels import BEFORE_RUN, check_label
-from tmlrun.saves.manifest import Snapshot, Unusable
-from tmlrun.saves.store import SnapshotStore, Unreadable
+from tmlrun.problems import UsageError
 
 Offset = Annotated[int, Field(ge=0, lt=1 << 53)]
-
-# tmodloader-mcp's one undo snapshot has this label.
-_LATEST_UNDO = "auto-before-restore"
 
 
 class FileTools(Toolset):
@@ -141,102 +125,3 @@ def _log_chunk_as_json(chunk: Chunk) -> Result:
         "restarted": chunk.restarted,
         "fingerprint": chunk.next.fingerprint,
     }
-
-
-def find_saved_world(save_dir: Path, name_or_path: str) -> Path:
-    """Returns the file of the saved world that a tool or a setting names."""
-    return resolve_world(save_dir, name_or_path, "name one of `inventory`")
-
-
-class SnapshotTools(Toolset):
-    """`SnapshotTools` take, restore and list snapshots of the real save directory."""
-
-    _latest_undo = _LATEST_UNDO
-
-    @tool("Take a snapshot", "writes")
-    def save_snapshot(self, label: str) -> Result:
-        """Copy every character, the configured world and the one last launched (with neither,
-        every world), while the game is stopped. A snapshot of that label is replaced."""
-        check_label(label)
-        if label.lower() == _LATEST_UNDO:
-            raise UsageError(f'the label "{label}" is reserved', "choose another label")
-        with self._lock_saves(TmlSaves()) as store:
-            journal.require_recovered(store)
-            setup = self.current.setup
-            names = filter(None, (read_settings().world, setup.world if setup else None))
-            worlds = [find_saved_world(store.save_dir, name) for name in names]
-            return _snapshot_as_json(take_snapshot(store, label, worlds, replace=True))
-
-    @tool("Restore a snapshot", "destroys")
-    def save_restore(self, label: str) -> Result:
-        """Put a snapshot's worlds and characters back, and leave all others alone. What is
-        overwritten is kept in the snapshot `undo`. `before-run` is the state before this server's
-        first launch, and restoring it also recovers from a server that was killed."""
-        saves, label = TmlSaves(), self._latest_undo if label == _LATEST_UNDO else label
-        with self._lock_saves(saves) as store:
-            snapshot = _find_snapshot(store, label)
-            recovered = list(saves.recover(store)) if label == BEFORE_RUN else []
-            journal.require_no_journal(store)
-            if isinstance(snapshot, ForeignSnapshot):
-                restored = snapshot.restore_into(store)
-            else:
-                restored = store.restore(label)
-            if recovered and not restored.undo:
-                restored = recovered[-1]
-            self._latest_undo = restored.undo or self._latest_undo
-        result = {"label": label, "files": list(snapshot.files), "size": snapshot.size}
-        return result | {"undo": restored.undo, "removed": list(restored.removed)}
-
-    @tool("List the snapshots", "reads")
-    def save_snapshots(self) -> Result:
-        """List the snapshots, newest first, with those that tmodloader-mcp took."""
-        store = TmlSaves().open_store()
-        found = _list_snapshots(store).values()
-        usable = [_snapshot_as_json(each) for each in found if not isinstance(each, Unreadable)]
-        usable.sort(key=lambda each: each["taken"], reverse=True)
-        result: Result = {"snapshots": usable, "root": str(store.store_dir)}
-        if unusable := [each.problem for each in found if isinstance(each, Unreadable)]:
-            result["unusable"] = unusable
-        return result
-
-    @contextmanager
-    def _lock_saves(self, saves: TmlSaves) -> Iterator[SnapshotStore]:
-        """Yields the locked store, after closing an in-place game that has already stopped."""
-        current = self.current
-        with current.locked():
-            if current.live and current.setup and current.setup.options.in_place:
-                if current.pids():
-                    raise UsageError("the game is running in these saves", "call `stop` first")
-                if problems := current.close():
-                    raise TmlrunError.of(problems)
-            with saves.locked() as store:
-                yield store
-
-
-def _list_snapshots(store: SnapshotStore) -> dict[str, Snapshot | ForeignSnapshot | Unreadable]:
-    """Returns our snapshots and tmodloader-mcp's by label. Ours hides theirs of the same label."""
-    found: dict[str, Snapshot | ForeignSnapshot | Unreadable] = {}
-    for label, folder in find_foreign_snapshots(store.save_dir).items():
-        try:
-            found[label] = read_foreign_snapshot(folder)
-        except Unusable as error:
-            found[label] = Unreadable(label, str(error))
-    return found | {each.label: each for each in store.list()}
-
-
-def _find_snapshot(store: SnapshotStore, label: str) -> Snapshot | ForeignSnapshot:
-    """Returns the snapshot with this label, or raises if it is missing or damaged."""
-    if label not in (found := _list_snapshots(store)):
-        advice = suggest(label, found) or "`save_snapshots` lists them"
-        raise UsageError(f'there is no snapshot "{label}"', advice)
-    if isinstance(snapshot := found[label], Unreadable):
-        raise Unusable(snapshot.problem, "use another; no save was changed")
-    return snapshot
-
-
-def _snapshot_as_json(snapshot: Snapshot | ForeignSnapshot) -> Result:
-    if isinstance(snapshot, ForeignSnapshot):
-        label, taken = snapshot.folder.name, snapshot.taken
-    else:
-        label, taken = snapshot.label, snapshot.taken.timestamp()
-    return {"label": label, "taken": taken, "files": list(snapshot.files), "size": snapshot.size}

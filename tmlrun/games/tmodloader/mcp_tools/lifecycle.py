@@ -28,7 +28,8 @@ from tmlrun.games.tmodloader.mcp_tools.base import (
     parse_report,
     step_as_yaml,
 )
-from tmlrun.games.tmodloader.mcp_tools.files import FileTools, find_saved_world
+from tmlrun.games.tmodloader.mcp_tools.files import FileTools
+from tmlrun.games.tmodloader.mcp_tools.snapshots import find_saved_world
 from tmlrun.games.tmodloader.protocol.heartbeat import Heartbeat, explain_silence
 from tmlrun.games.tmodloader.protocol.names import Kind
 from tmlrun.mcp.calls import Result, Seconds, problems_as_text, this_call, tool

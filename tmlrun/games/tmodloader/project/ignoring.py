@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.formats.tmod import build_properties, split_list
 from tmlrun.games.tmodloader.host.mod_source import source_files
-from tmlrun.games.tmodloader.project.changes import Addition, appended, with_build_ignore
+from tmlrun.games.tmodloader.project.changes import appended, edit_file, with_build_ignore
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.project import MOD_FILE, mod_folder_above
 from tmlrun.reports.results_folder import is_run
@@ -71,7 +71,7 @@ def _add_mask(mod: Path, mask: str) -> Iterator[str]:
     """Adds a mask to the mod's `buildIgnore`, and yields a note unless it was there already."""
     # The game splits the list at commas, trims each mask, and has no way to escape a character.
     mask = re.sub(r"^\s|[,\\]|[^ -~]", "?", mask)
-    if Addition(mod / MOD_FILE, partial(with_build_ignore, [mask])).make() != "kept":
+    if edit_file(mod / MOD_FILE, partial(with_build_ignore, [mask])) != "kept":
         yield f"added {mask} to buildIgnore in {shown(mod / MOD_FILE)}, so that no .tmod holds it"
 
 
@@ -90,5 +90,5 @@ def _ignore_in_git(path: Path) -> Iterator[str]:
     def append_rule_if_missing(text: str, line_end: str) -> str:
         return text if rule in text.splitlines() else appended(text, line_end, [rule])
 
-    if Addition(rules, append_rule_if_missing).make() != "kept":
+    if edit_file(rules, append_rule_if_missing) != "kept":
         yield f"added {rule} to {shown(rules)}, so that git ignores it"
