@@ -65,6 +65,7 @@ def _commands_by_heading() -> dict[str, Commands]:
 
 
 def _all_commands() -> Commands:
+    """Returns the module and summary of every command, shared or a game's, by name."""
     groups = _commands_by_heading().values()
     return {name: entry for group in groups for name, entry in group.items()}
 
@@ -96,6 +97,7 @@ class _LazyGroup(click.Group):
                 formatter.write_dl([(name.ljust(width), commands[name][1]) for name in names])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        """Completes the first argument: a flag of `run`, a command's name, or else a file."""
         if incomplete.startswith("-"):
             return list(self.get_command(ctx, "run").shell_complete(ctx, incomplete))
         commands = [

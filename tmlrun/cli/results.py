@@ -233,6 +233,7 @@ def bundle(
 def _choose_scenario_to_pack(
     source: Path, word: str | None, assignments: tuple[str, ...]
 ) -> Subject:
+    """Returns the scenario that a bundle is to hold, from a run's folder or from a recipe."""
     if source.is_dir():
         if assignments:
             raise UsageError("a run's vars are those that it ran with", "leave out --var")

@@ -256,6 +256,7 @@ class CaptureTools(TmlToolset):
         return {path.name: path for path in sorted(written, key=lambda p: (written[p], p.name))}
 
     def _keeps_shots_in_save_dir(self) -> bool:
+        """Tells whether `shot` copies its pictures into the real save directory."""
         setup = self.current.setup
         return bool(setup and setup.uses_real_saves and not self.current.is_read_only)
 

@@ -57,16 +57,18 @@ class ForeignSnapshot:
         for name in self.files:
             path = present.get(name)
             if not (path and path.is_file()) or is_link(path) or is_link(path.parent):
-                raise _damage_error(self.folder, f"its copy of {name} is missing")
+                raise _damaged_snapshot_error(self.folder, f"its copy of {name} is missing")
         for name in filter(_FILE.fullmatch, present.keys() - self.files):
-            raise _damage_error(self.folder, f"its list leaves out {name}")
+            raise _damaged_snapshot_error(self.folder, f"its list leaves out {name}")
         if (size := sum(present[name].stat().st_size for name in self.files)) != self.size:
-            raise _damage_error(self.folder, f"its files have {size} bytes, not {self.size}")
+            raise _damaged_snapshot_error(
+                self.folder, f"its files have {size} bytes, not {self.size}"
+            )
         # Only the pairs: the snapshot has no backups or maps, and those that exist must stay.
         units = []
         for stem, ending in dict.fromkeys((f.rpartition(".")[0], f[-3:]) for f in self.files):
             if f"{stem}.{ending}" not in self.files:
-                raise _damage_error(self.folder, f"it has no {stem}.{ending}")
+                raise _damaged_snapshot_error(self.folder, f"it has no {stem}.{ending}")
             name = f"{'world' if ending == 'wld' else 'character'} {stem.partition('/')[2]}"
             units.append(Unit(name, (f"{stem}.{ending}", f"{stem}.t{ending}")))
         return units
@@ -85,13 +87,13 @@ def read_foreign_snapshot(folder: Path) -> ForeignSnapshot:
             case {"taken": float(taken) | int(taken), "files": [_, *_] as files, "size": int(size)}:
                 for name in files:
                     if not (isinstance(name, str) and _FILE.fullmatch(name) and stays_inside(name)):
-                        raise _damage_error(folder, f"{name!r} is not the path of a save")
+                        raise _damaged_snapshot_error(folder, f"{name!r} is not the path of a save")
                 if 0 <= taken < 1e11:
                     return ForeignSnapshot(folder, float(taken), list(dict.fromkeys(files)), size)
-    raise _damage_error(folder, "its snapshot.json can't be read")
+    raise _damaged_snapshot_error(folder, "its snapshot.json can't be read")
 
 
-def _damage_error(folder: Path, fault: str) -> Unusable:
+def _damaged_snapshot_error(folder: Path, fault: str) -> Unusable:
     return Unusable(
         f'the snapshot "{folder.name}" is damaged: {fault}', "use another; no save was changed"
     )
