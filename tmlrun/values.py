@@ -1,4 +1,4 @@
-"""The values that recipes compute with: JSON's, and a few that know more about themselves."""
+"""This module holds the values that recipes compute with besides JSON's, and formats values."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -6,7 +6,7 @@ from typing import Any, Self
 
 
 class CutList(list[Any]):
-    """A list that may lack entries, so that it can't be counted or searched as if whole."""
+    """A `CutList` may lack entries, so it can't be counted or searched as if it were whole."""
 
     def __init__(self, items: Iterable[Any], why: str) -> None:
         super().__init__(items)
@@ -14,15 +14,15 @@ class CutList(list[Any]):
 
 
 class Lines(list[str]):
-    """Lines of text. `'x' in lines` searches inside each of them."""
+    """`Lines` is a list of lines of text, where `'x' in lines` searches inside each line."""
 
 
 class CutLines(CutList, Lines):
-    """Lines of which some may be missing."""
+    """`CutLines` is a list of lines of which the earliest may be missing."""
 
 
 class Rows(list[Any]):
-    """Items of one shape. The sample catches a mistyped field even when there are no rows."""
+    """`Rows` is a list with a sample item, which catches a mistyped field even if it is empty."""
 
     def __init__(self, rows: Iterable[Any], sample: Any) -> None:
         super().__init__(rows)
@@ -30,11 +30,11 @@ class Rows(list[Any]):
 
 
 class ModData(dict[str, Any]):
-    """What a mod has saved. The mod chooses the fields, and may leave one out by mistake."""
+    """`ModData` is a mapping that a mod saved, where a missing field is the mod's bug."""
 
 
 class Counts(dict[str, Any]):
-    """Numbers by name. A name that is absent counts 0, unless `resolve` raises for it."""
+    """`Counts` maps names to numbers. An absent name counts 0, unless `resolve` raises for it."""
 
     def __init__(self, counts: Mapping[str, Any], resolve: Callable[[str], str]) -> None:
         super().__init__(counts)
@@ -45,7 +45,7 @@ class Counts(dict[str, Any]):
 
 
 class KnownName(str):
-    """Text from a closed set. `check` raises for text that it could never be equal to."""
+    """A `KnownName` is text from a known set, whose `check` raises for text outside the set."""
 
     check: Callable[[str], None]
 
@@ -56,27 +56,27 @@ class KnownName(str):
 
 
 class Spelled:
-    """A number that remembers how it was typed (`1.10`, `0123`), for when it is used as text."""
+    """A `Spelled` number remembers how it was typed (`1.10`, `0123`), for use as text."""
 
     spelling: str
 
 
 class SpelledInt(Spelled, int):
-    pass
+    """A `SpelledInt` is a whole number that remembers how it was typed."""
 
 
 class SpelledFloat(Spelled, float):
-    pass
+    """A `SpelledFloat` is a fraction that remembers how it was typed."""
 
 
 def spellings(values: Mapping[str, object]) -> dict[str, str]:
-    """How those numbers were typed that JSON would spell otherwise."""
+    """Returns, by name, the typed text of each number that JSON would write differently."""
     numbers = {name: value for name, value in values.items() if isinstance(value, Spelled)}
     return {name: each.spelling for name, each in numbers.items() if each.spelling != repr(each)}
 
 
 def kind_of(value: object) -> str:
-    """The kind as messages name it. Only values of one kind can be compared."""
+    """Returns a value's kind as messages name it, such as "a number" or "text"."""
     match value:
         case None:
             return "nothing"
@@ -93,6 +93,7 @@ def kind_of(value: object) -> str:
 
 
 def as_text(value: object) -> str:
+    """Converts a value to text: a number as it was typed, a position as x,y, and others as JSON."""
     if isinstance(value, Spelled):
         return value.spelling
     if isinstance(value, str):
@@ -103,6 +104,6 @@ def as_text(value: object) -> str:
 
 
 def show(value: object, width: int = 200) -> str:
-    """A value for a message: text in quotes, and nothing longer than `width`."""
+    """Formats a value for a message, with text in quotes, cut to at most `width` characters."""
     text = "none" if value is None else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= width else text[: width - 1] + "…"

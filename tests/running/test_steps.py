@@ -2,44 +2,7 @@
 
 import pytest
 
-from tests.running.support import SERVER, outcome, recipe
-
-BASE_VERBS = """
-steps:
-  - launch: MODE
-  - time: Midnight
-  - weather:storm
-  - assert: {diag: {day: false, raining: true, npcs: {active: 2}}}
-  - spawn:Zombie, 3
-  - assert:
-      - count(npc='Zombie') == 3
-      - count(npc=3, area=['~-5', '~-5', 10, 10]) == 3
-      - count(npc='Zombie', area=[0, 0, 10, 10]) == 0
-      - find(npc='Zombie') | map(attribute='display_name') | unique | list == ['Zombie']
-  - entities: npc
-    as: kinds
-  - assert: (kinds | where(name='OldMan') | one).count == 1
-  - despawn: all
-    as: swept
-  - assert: swept.removed == 3
-  - settile:~0,~-9,3,2,Stone
-  - cleartile: [~0, ~-9, 1, 2]
-  - tiles: [~0, ~-9, 3, 2]
-    as: counted
-  - assert: counted.Stone == 4 and counted.empty == 2 and counted.Dirt == 0 and counted[1] == 4
-  - set: {before: "{{ diag.inventory_stacks }}"}
-  - give: {item: Torch, count: 60}
-  - wait_until: diag.inventory_stacks == before + 60
-  - teleport: [~10, ~0]
-  - assert: diag.player_tile.x == diag.spawn.x + 10
-  - say: hello there
-  - wait_until: "'lo the' in chat"
-  - command: /echo one two
-    as: answer
-  - assert: answer.text == 'one two'
-  - shot: {region: topleft, name: ../../corner}
-  - capture
-"""
+from tests.running.support import BASE_VERBS, SERVER, outcome, recipe
 
 
 @pytest.mark.parametrize(

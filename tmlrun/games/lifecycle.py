@@ -1,4 +1,4 @@
-"""What games that tmlrun starts and stops have in common: snapshots, and the order of steps."""
+"""This module holds the snapshot steps and order checks of games that tmlrun starts and stops."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -11,10 +11,10 @@ from tmlrun.recipe.nodes import Invalid, Node
 from tmlrun.recipe.step import Need, Step, Use
 from tmlrun.saves.labels import check_label
 
-_STARTING_SECONDS = 300
+STARTING_SECONDS = 300
 
 
-def _label(node: Node) -> str:
+def _parse_label(node: Node) -> str:
     try:
         check_label(label := text(node))
     except UsageError as error:
@@ -22,34 +22,41 @@ def _label(node: Node) -> str:
     return label
 
 
-Label = Annotated[str, Parsed(_label, "a label", TEXT.schema)]
+Label = Annotated[str, Parsed(_parse_label, "a label", TEXT.schema)]
 
 
-class Lifecycle(Step):
+class LifecycleStep(Step):
+    """A `LifecycleStep` starts or stops the game or handles its saves, so it has a long timeout."""
+
     options = frozenset()
 
     def default_timeout(self) -> float:
-        return _STARTING_SECONDS
+        return STARTING_SECONDS
 
 
-class SnapshotStep(Lifecycle):
+class SnapshotStep(LifecycleStep):
+    """A `SnapshotStep` is the base of a game's `snapshot` step, with its label."""
+
     short = ("label",)
     example = "snapshot: before"
 
     label: Label = Field("start", description="A name to restore it by.")
 
 
-class RestoreStep(Lifecycle):
+class RestoreStep(LifecycleStep):
+    """A `RestoreStep` is the base of a game's `restore` step, with its label."""
+
     short = ("label",)
     example = "restore: before"
 
     label: Label | None = Field(None, description="Which snapshot; by default the latest.")
 
 
-class Order:
-    """What is known of the game at each step. None is for what only the run can tell.
+class OrderCheck:
+    """An `OrderCheck` walks a scenario's steps, and finds those that can't run where they stand.
 
-    It knows `launch`, `stop`, `restart`, `snapshot` and `restore` by their keys.
+    It knows `launch`, `stop`, `restart`, `snapshot` and `restore` by their keys. In its state, None
+    stands for what only the run can tell.
     """
 
     def __init__(self, uses: Sequence[Use]) -> None:
@@ -60,25 +67,28 @@ class Order:
         self.labels: list[str | None] = []
 
     def problems(self) -> Iterator[Problem]:
+        """Yields a problem for each step that is out of order."""
         in_finally = False
         for use in self._uses:
             if use.in_finally and not in_finally:
                 in_finally = True
-                self.forget()
-            if problem := self.objection_to(use):
+                # `finally` may start after any step.
+                self.forget_state()
+            if problem := self.find_mistake(use):
                 yield Problem(*problem, use.span, included_from=use.included_from)
                 # One `launch` that is missing would be missed by every step after it.
                 self.running = self.running or None
-            self.follow(use)
+            self.update_state(use)
 
-    def forget(self) -> None:
-        """`finally` may start after any step."""
+    def forget_state(self) -> None:
+        """Marks it as unknown whether the game runs."""
         self.running = None
 
-    def objection_to(self, use: Use) -> tuple[str, str] | None:
+    def find_mistake(self, use: Use) -> tuple[str, str] | None:
+        """Returns a message and advice if the step can't run in the present state."""
         key = use.kind.key
         if key == "restore":
-            return self._objection_to_restore(use)
+            return self._find_restore_mistake(use)
         if not use.certain:
             return None
         if key in ("launch", "snapshot") and self.running:
@@ -88,7 +98,8 @@ class Order:
             return f"`{key}` needs a running game, and there is none here", "`launch` it first"
         return None
 
-    def _objection_to_restore(self, use: Use) -> tuple[str, str] | None:
+    def _find_restore_mistake(self, use: Use) -> tuple[str, str] | None:
+        """Returns a message and advice if no earlier `snapshot` matches this `restore`."""
         if not self.labels:
             return "there is no snapshot to restore", "add `snapshot` before `launch`"
         label = use.word.label if isinstance(use.word, RestoreStep) else None
@@ -96,7 +107,8 @@ class Order:
             return f'there is no snapshot "{label}"', suggest(label, filter(None, self.labels))
         return None
 
-    def follow(self, use: Use) -> None:
+    def update_state(self, use: Use) -> None:
+        """Notes whether the step starts or stops the game, or takes a snapshot."""
         key = use.kind.key
         if key == "snapshot":
             self.labels.append(use.word.label if isinstance(use.word, SnapshotStep) else None)
@@ -104,3 +116,7 @@ class Order:
             running = key in ("launch", "restart")
             self.running = running if use.certain or self.running == running else None
         self.launched |= key == "launch"
+
+
+Lifecycle = LifecycleStep  # MOVED
+Order = OrderCheck  # MOVED

@@ -13,6 +13,7 @@ reply. It is written like the data that it describes:
 """
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -125,7 +126,7 @@ class ShapeValidator:
     def __init__(self, make_error: Callable[[str], Exception]) -> None:
         self._make_error = make_error
         self._validators: dict[str, SchemaValidator] = {}
-        self._reported_names: set[tuple[NameSet, str]] = set()
+        self.reported_names: dict[NameSet, set[str]] = defaultdict(set)
 
     def validate(self, value: Any, shape: Shape, label: str = "the reply") -> Any:
         """Returns the value made strict, or raises an error that says where it breaks the shape."""
@@ -150,12 +151,12 @@ class ShapeValidator:
     def convert_name(self, text: str, names: NameSet) -> KnownName:
         """Returns reported text as a name that may be compared only with others of its set."""
         if text:
-            self._reported_names.add((names, text))
+            self.reported_names[names].add(text)
         return KnownName(text, partial(self.check_name, names))
 
     def check_name(self, names: NameSet, name: str) -> None:
         """Raises `Invalid` unless the name is in the set, or the game has itself reported it."""
-        if (names, name) not in self._reported_names:
+        if name not in self.reported_names[names]:
             names.check(name)
 
     def convert_list(self, items: list[Any], sample: Any) -> list[Any]:

@@ -5,30 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from tmlrun.games.tmodloader.host.settings_table import Table
-from tmlrun.games.tmodloader.language.order import review_order
-from tmlrun.games.tmodloader.language.reads import content as content_reads
-from tmlrun.games.tmodloader.language.reads import entities as reads
-from tmlrun.games.tmodloader.language.reads import state as state_reads
-from tmlrun.games.tmodloader.language.reads.events import Events
-from tmlrun.games.tmodloader.language.steps import (
-    acting,
-    lifecycle,
-    looks,
-    outfitting,
-    pictures,
-    player,
-    resetting,
-    staging,
-    talk,
-    world,
-)
+from tmlrun.games.tmodloader.language.definition import LANGUAGE
+from tmlrun.games.tmodloader.language.steps.lifecycle import Launch
 from tmlrun.games.tmodloader.values.content import ContentKind, vanilla_names
 from tmlrun.problems import Problem
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Language, Read, Step, Use, words_in
+from tmlrun.recipe.step import Use
 from tmlrun.runner.bundling import Bundling
 from tmlrun.runner.game import Finding, Game, GameOptions, Target
-from tmlrun.runner.steps import COMMON_STEPS
 
 if TYPE_CHECKING:
     from tmlrun.saves.real_saves import RealSaves
@@ -36,15 +20,7 @@ if TYPE_CHECKING:
 
 class TModLoader(Game):
     settings = Table
-    language = Language(
-        game="tmodloader",
-        steps=COMMON_STEPS
-        | words_in(Step, lifecycle, world, player, talk, looks, pictures)
-        | words_in(Step, staging, outfitting, acting, resetting),
-        reads=words_in(Read, reads, state_reads, content_reads) | {Events.key: Events},
-        sides=("server", "client"),
-        review=lambda uses: [*review_order(uses), *pictures.review_baselines(uses)],
-    )
+    language = LANGUAGE
 
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
         from tmlrun.games.tmodloader.targets.choice import choose_target
@@ -62,7 +38,7 @@ class TModLoader(Game):
         return diagnose(live=live)
 
     def needs_client(self, use: Use) -> bool:
-        mode_is_open = use.kind is lifecycle.Launch and use.word is None
+        mode_is_open = use.kind is Launch and use.word is None
         on_a_client = use.side is not None and use.side.casefold() != "server"
         return mode_is_open or on_a_client or super().needs_client(use)
 

@@ -5,7 +5,6 @@ Whatever is done with a value of unknown shape (`None`) or with a mapping of any
 
 from collections.abc import Container, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from jinja2 import nodes as j
@@ -15,20 +14,10 @@ from tmlrun.recipe.expressions.evaluate import Evaluation, ReadCall, Scope, Unkn
 from tmlrun.recipe.expressions.functions import PRESENCE_TESTS
 from tmlrun.recipe.expressions.syntax import Expression, arguments_of, children, unparse, walk
 from tmlrun.recipe.nodes import Invalid, NotYetKnown, narrow
-from tmlrun.recipe.shapes import NameSet, OneOf, Shape, fields_of
-from tmlrun.recipe.shapes import OpenMapping as OpenMapping  # MOVED
-from tmlrun.values import KnownName
+from tmlrun.recipe.shapes import NameSet, OpenMapping, Shape, fields_of
 
 _GIVE_THE_SAME_ROWS = ("where", "sort", "unique", "list")
 _GIVE_ONE_ROW = ("one", "first", "last", "min", "max")
-
-
-class Among(OneOf):  # MOVED
-    def apply_to(self, rows: list[dict[str, Any]], field: str) -> None:
-        present = [row for row in rows if isinstance(row.get(field), str)]
-        known = replace(self, words=(*self.words, *(row[field] for row in present)))
-        for row in present:
-            row[field] = KnownName(row[field], known.check)
 
 
 def fields_asked_about(expression: Expression) -> Iterator[str]:

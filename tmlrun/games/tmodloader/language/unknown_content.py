@@ -1,4 +1,4 @@
-"""Warns of a `Mod/Name` in a recipe that the source of the mod under test doesn't have."""
+"""This module warns of a `Mod/Name` in a recipe that the tested mod's source doesn't have."""
 
 import re
 from collections.abc import Iterator
@@ -20,12 +20,13 @@ _COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
 def unknown_content(scenario: Scenario) -> Iterator[Problem]:
-    """These are only warnings, since a mod can put a name together while it loads."""
+    """Yields a warning for each `Mod/Name` in the scenario's files that the mod's source lacks."""
+    # It is no error, since a mod can put a name together while it loads.
     with in_project_of(scenario.file):
         source = read_settings(search=False).mod_source
     if source is None or not (mod := name_in_folder(source)):
         return
-    classes, texts = _names_in(source)
+    classes, texts = _scan_source(source)
     # A name that goes on with a slash, a suffix or a template is a path, or not yet whole.
     mention = re.compile(rf"(?<![\w/.]){re.escape(mod)}/(\w+)(?![\w/{{]|\.\w)")
     for file in scenario.files:
@@ -41,7 +42,8 @@ def unknown_content(scenario: Scenario) -> Iterator[Problem]:
 
 
 @lru_cache(maxsize=1)
-def _names_in(source: Path) -> tuple[set[str], set[str]]:
+def _scan_source(source: Path) -> tuple[set[str], set[str]]:
+    """Returns the class names and the one-word strings in a mod's C# files."""
     classes: set[str] = set()
     texts: set[str] = set()
     for file in filter(Path.is_file, source.rglob("*.cs")):

@@ -10,7 +10,7 @@ from tmlrun.games.tmodloader.faults.repeats import Repeats
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.session.chat import ChatHistory
 from tmlrun.games.tmodloader.session.event_history import EventHistory
-from tmlrun.games.tmodloader.session.names import Names
+from tmlrun.games.tmodloader.session.validator import TmlValidator
 from tmlrun.problems import BugShown, Problem, TmlrunError
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
@@ -30,7 +30,7 @@ class RunningGame:
         self.judge = Judge(scenario.header.allow_log_errors)
         self.monitor = Monitor(recorder, self.judge)
         self.sides = Sides(recorder, self.monitor.require_alive, self._after_reply)
-        self.names = Names(self.sides, self.uses)
+        self.names = TmlValidator(self.sides, self.uses)
         self.chat = ChatHistory(self.sides)
         self.events = EventHistory(self.sides, self.names, recorder)
         # The log has only an exception's first time, which is enough for a game's only scenario.

@@ -1,27 +1,28 @@
-"""Positions and areas, in tiles."""
+"""This module reads positions and areas in tiles, which may be relative to the world's spawn."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
 
 from tmlrun.recipe.fields import Parsed, each, integer, listed, scalar, wrong
 from tmlrun.recipe.nodes import Invalid, Node, Scalar, opened
 
-MOST_TILES = 16_384
 _FARTHEST = 100_000
-
-FindSpawn = Callable[[], tuple[int, int]]
 
 
 @dataclass(frozen=True, slots=True)
 class _Coordinate:
+    """A `_Coordinate` is an x or y in tiles, counted from the world's corner or from its spawn."""
+
     tiles: int
     from_spawn: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Place:
+    """A `Place` is a position or, with a width and height as its `size`, an area."""
+
     x: _Coordinate
     y: _Coordinate
     size: tuple[int, ...] = ()
@@ -30,8 +31,12 @@ class Place:
     def is_spawn(self) -> bool:
         return self.x == self.y == _Coordinate(0, from_spawn=True)
 
-    def resolve(self, find_spawn: FindSpawn) -> list[int]:
-        """The game is asked for its spawn only if a coordinate starts from there."""
+    @property
+    def tile_count(self) -> int:
+        return math.prod(self.size)
+
+    def resolve(self, find_spawn: Callable[[], tuple[int, int]]) -> list[int]:
+        """Returns absolute [x, y] or [x, y, w, h], and calls `find_spawn` only if it has to."""
         corner = [
             coordinate.tiles + (find_spawn()[axis] if coordinate.from_spawn else 0)
             for axis, coordinate in enumerate((self.x, self.y))
@@ -39,7 +44,7 @@ class Place:
         return [*corner, *self.size]
 
 
-def _coordinate(node: Node) -> _Coordinate:
+def _parse_coordinate(node: Node) -> _Coordinate:
     advice = "write a whole number of tiles, or ~10 for 10 tiles from the spawn"
     text = scalar(node, "a coordinate", advice).text.strip()
     if found := re.fullmatch(r"~([-+]?[0-9]{1,5})?", text):
@@ -49,41 +54,39 @@ def _coordinate(node: Node) -> _Coordinate:
     return _Coordinate(integer(node, 0, _FARTHEST, "a coordinate"), from_spawn=False)
 
 
-def _position(node: Node) -> Place:
+def _parse_position(node: Node) -> Place:
     node = opened(node)
     if isinstance(node, Scalar) and node.text.strip().lower() == "spawn":
         return Place(_Coordinate(0, from_spawn=True), _Coordinate(0, from_spawn=True))
     if len(parts := listed(node)) != 2:
         raise wrong(node, "a position", "write [x, y], [~10, ~-2] or spawn")
-    x, y = each(_coordinate, parts)
+    x, y = each(_parse_coordinate, parts)
     return Place(x, y)
 
 
-def _area(node: Node) -> Place:
-    if len(parts := listed(node)) != 4:
-        raise wrong(node, "an area", "write [x, y, width, height]")
-    size = each(lambda part: integer(part, 1, _FARTHEST, "a width or height"), parts[2:])
-    x, y = each(_coordinate, parts[:2])
-    return Place(x, y, tuple(size))
+def area_parser(most_tiles: int | None = None) -> Parsed:
+    """Returns the parser of an area, [x, y, w, h], that covers at most that many tiles."""
+
+    def parse(node: Node) -> Place:
+        if len(parts := listed(node)) != 4:
+            raise wrong(node, "an area", "write [x, y, width, height]")
+        size = each(lambda part: integer(part, 1, _FARTHEST, "a width or height"), parts[2:])
+        x, y = each(_parse_coordinate, parts[:2])
+        area = Place(x, y, tuple(size))
+        if most_tiles and area.tile_count > most_tiles:
+            message = f"this area has {area.tile_count:,} tiles, over the limit of {most_tiles:,}"
+            raise Invalid(message, "split it into smaller ones", node.span)
+        return area
+
+    described = "an area: [x, y, w, h], where ~10 is 10 tiles from the spawn"
+    if most_tiles:
+        described += f"; at most {most_tiles:,} tiles"
+    return Parsed(parse, described, _list_schema(4))
 
 
-def _small_area(node: Node) -> Place:
-    area = _area(node)
-    if (tiles := area.size[0] * area.size[1]) > MOST_TILES:
-        message = f"this area has {tiles:,} tiles, over the limit of {MOST_TILES:,}"
-        raise Invalid(message, "split it into smaller ones", node.span)
-    return area
-
-
-def _schema(items: int) -> dict[str, object]:
+def _list_schema(items: int) -> dict[str, object]:
+    """Returns the JSON schema of a list of that many items, which may also be written as text."""
     return {"type": ["array", "string"], "minItems": items, "maxItems": items}
 
 
-_AN_AREA = "an area: [x, y, w, h], where ~10 is 10 tiles from the spawn"
-Position = Annotated[
-    Place, Parsed(_position, "a position: [x, y], [~10, ~-2] or spawn", _schema(2))
-]
-Area = Annotated[Place, Parsed(_area, _AN_AREA, _schema(4))]
-SmallArea = Annotated[
-    Place, Parsed(_small_area, f"{_AN_AREA}; at most {MOST_TILES:,} tiles", _schema(4))
-]
+POSITION = Parsed(_parse_position, "a position: [x, y], [~10, ~-2] or spawn", _list_schema(2))

@@ -1,35 +1,30 @@
-"""Reads of the content as it is loaded. None of them needs a client."""
+"""These reads ask about the content as it is loaded. None of them needs a client."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import Field
-
-from tmlrun.games.tmodloader.language.reads.entities import ShapedRead, TmlRead
-from tmlrun.games.tmodloader.language.steps.base import REAL
-from tmlrun.games.tmodloader.values import shapes
-from tmlrun.games.tmodloader.values.content import Buff, Item, Npc, Projectile, Tile
-from tmlrun.games.tmodloader.values.shapes import Name, Shape, named
+from tmlrun.games.tmodloader.language.base import ITEM_STACK, VerbRead, content_field, verb_field
+from tmlrun.games.tmodloader.session.shapes import MOD_NAME, InternalName, content_fields
+from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.problems import either
 from tmlrun.recipe.nodes import Invalid, Map
+from tmlrun.recipe.shapes import Record, Shape, describe_shape, flags, numbers
 
 if TYPE_CHECKING:
     from tmlrun.games.tmodloader.session.base import TmlSession
 
-_FIGHTS = {"damage": 0, "defense": 0}
-_FACTS: dict[str, Shape] = {
-    "item": named("item")
-    | _FIGHTS
-    | {"use_time": 0, "value": 0, "rarity": 0, "max_stack": 0}
-    | {"accessory": False, "consumable": False},
-    "npc": named("npc") | _FIGHTS | {"life_max": 0, "boss": False, "town": False},
-    "projectile": named("projectile") | {"friendly": False, "hostile": False},
-    "buff": named("buff") | {"debuff": False},
-    "tile": {"id": 0, "name": Name("tile"), "solid": False},
+_DEFAULTS: dict[str, Shape] = {
+    "item": content_fields("item")
+    | numbers("damage defense use_time value rarity max_stack")
+    | flags("accessory consumable"),
+    "npc": content_fields("npc") | numbers("damage defense life_max") | flags("boss town"),
+    "projectile": content_fields("projectile") | flags("friendly hostile"),
+    "buff": content_fields("buff") | flags("debuff"),
+    "tile": {"id": 0, "name": InternalName("tile"), "solid": False},
 }
 
 
-class Crafting(ShapedRead):
+class Crafting(VerbRead):
     """The recipes that make an item, less those that a mod has disabled.
 
     An ingredient that stands for a recipe group is listed as that one item.
@@ -38,22 +33,17 @@ class Crafting(ShapedRead):
     key = "crafting"
     short = ("item",)
     example = "(crafting('Torch') | first).ingredients | where(name='Gel') | length == 1"
-    always_needs = REAL
     result: ClassVar[Shape] = [
-        shapes.STACK
-        | {
-            "ingredients": [shapes.STACK],
-            "stations": [Name("tile")],
-            "conditions": [""],
-        }
-        | {"mod": shapes.InThisGame.MOD}
+        ITEM_STACK
+        | {"ingredients": [ITEM_STACK], "stations": [InternalName("tile")]}
+        | {"conditions": [""], "mod": MOD_NAME}
     ]
 
-    item: Item | None = Field(None, description="What they make; by default anything.")
+    item: Content | None = verb_field("What they make; by default anything.")
 
 
-class Loot(ShapedRead):
-    """Drop rules, as the bestiary is told them.
+class Loot(VerbRead):
+    """Drop rules, as they are reported to the bestiary.
 
     `chance` is from 0 to 1, and `min` and `max` bound the stack. A row comes from an `npc` or a
     `bag`, and the other is empty. What a mod drops in its own code, such as `OnKill`, has no rule.
@@ -61,63 +51,66 @@ class Loot(ShapedRead):
 
     key = "loot"
     example = "(loot(npc='BlueSlime', drops='Gel') | first).chance == 1"
-    always_needs = REAL
     result: ClassVar[Shape] = [
-        named("item")
+        content_fields("item")
         | {"chance": 0, "min": 0, "max": 0, "conditions": [""]}
-        | {"npc": Name("npc", optional=True), "bag": Name("item", optional=True)}
+        | {"npc": InternalName("npc", optional=True), "bag": InternalName("item", optional=True)}
     ]
 
-    npc: Npc | None = Field(None, description="What this NPC drops.")
-    item: Item | None = Field(None, description="What comes out of this bag or crate.")
-    drops: Item | None = Field(None, description="Only the rules that give this item.")
+    npc: Content | None = verb_field("What this NPC drops.")
+    item: Content | None = verb_field("What comes out of this bag or crate.")
+    drops: Content | None = verb_field("Only the rules that give this item.")
 
     def cross_check(self, source: Map) -> None:
+        """Requires at least one field, and rejects `npc` together with `item`."""
         if not any(vars(self).values()) or (self.npc and self.item):
             advice = "`drops` also works alone, to find where an item comes from"
             raise Invalid("`loot` needs one of npc and item", advice, source.span)
 
 
-class Shop(ShapedRead):
+class Shop(VerbRead):
     """What shops can offer, whether or not their `conditions` hold now. A `price` is in copper."""
 
     key = "shop"
     short = ("npc",)
     example = "shop('Merchant') | where(name='Torch') | length == 1"
-    always_needs = REAL
     result: ClassVar[Shape] = [
-        named("item") | {"price": 0, "npc": Name("npc"), "shop": "", "conditions": [""]}
+        content_fields("item")
+        | {"price": 0, "npc": InternalName("npc"), "shop": "", "conditions": [""]}
     ]
 
-    npc: Npc | None = Field(None, description="Whose; by default everyone's.")
-    item: Item | None = Field(None, description="Only the offers of this item.")
+    npc: Content | None = verb_field("Whose; by default everyone's.")
+    item: Content | None = verb_field("Only the offers of this item.")
 
 
-class Info(TmlRead):
+class Info(VerbRead):
     """The defaults of one item, NPC, projectile, buff or tile."""
 
     key = "info"
     example = "info(buff='Poisoned').debuff"
-    always_needs = REAL
-    gives = "; ".join(f"for `{kind}`, {shapes.described(facts)}" for kind, facts in _FACTS.items())
+    result_variants = tuple(_DEFAULTS.values())
+    gives = "; ".join(f"for `{kind}`, {describe_shape(shape)}" for kind, shape in _DEFAULTS.items())
 
-    item: Item | None = Field(None, description="Which item.")
-    npc: Npc | None = Field(None, description="Which NPC.")
-    projectile: Projectile | None = Field(None, description="Which projectile.")
-    buff: Buff | None = Field(None, description="Which buff.")
-    tile: Tile | None = Field(None, description="Which tile.")
+    item: Content | None = content_field("item", "Which item.")
+    npc: Content | None = content_field("npc", "Which NPC.")
+    projectile: Content | None = content_field("projectile", "Which projectile.")
+    buff: Content | None = content_field("buff", "Which buff.")
+    tile: Content | None = content_field("tile", "Which tile.")
 
     @classmethod
     def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
-        return next((facts for kind, facts in _FACTS.items() if kind in arguments), None)
+        return next((shape for kind, shape in _DEFAULTS.items() if kind in arguments), None)
 
     def cross_check(self, source: Map) -> None:
-        if sum(map(bool, vars(self).values())) != 1:
-            raise Invalid(f"`info` needs exactly one of {either(_FACTS)}", span=source.span)
+        """Requires exactly one of the fields."""
+        if len(self.model_fields_set) != 1:
+            raise Invalid(f"`info` needs exactly one of {either(_DEFAULTS)}", span=source.span)
+
+    def request_fields(self, session: "TmlSession", deadline: float) -> Record:
+        """Returns the one field that is set as the request's `kind` and `content`."""
+        [kind] = self.model_fields_set
+        return {"kind": kind, "content": getattr(self, kind).wire}
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
-        [(kind, content)] = (pair for pair in vars(self).items() if pair[1])
-        asked, fields = session.sides.pick(side, "server"), {"kind": kind, "content": content.wire}
-        return session.names.shaped(
-            session.sides.read(asked, self.key, fields, deadline), _FACTS[kind]
-        )
+        [kind] = self.model_fields_set
+        return session.names.validate(self.query(session, side, deadline), _DEFAULTS[kind])

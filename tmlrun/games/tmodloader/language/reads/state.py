@@ -1,23 +1,198 @@
-"""Reads of the world's and the player's state."""
+"""These reads ask for the present state of the world, its entities and its players."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from tmlrun.games.tmodloader.language.reads.entities import ShapedRead, TmlRead
-from tmlrun.games.tmodloader.language.steps.base import ON_A_CLIENT, OURS, REAL
-from tmlrun.games.tmodloader.values import shapes
-from tmlrun.games.tmodloader.values.content import Buff, Content, ContentKind, Item
-from tmlrun.games.tmodloader.values.places import Position
-from tmlrun.games.tmodloader.values.shapes import POINT, Name, Shape
+from tmlrun.games.tmodloader.language.base import (
+    ARMOR_AND_ACCESSORIES,
+    ITEM_STACK,
+    PREFIX,
+    VerbRead,
+    VerbWord,
+    content_field,
+    verb_field,
+)
+from tmlrun.games.tmodloader.lookup.content_names import content_parser, parse_content
+from tmlrun.games.tmodloader.protocol.verbs import BOSSES, VERBS
+from tmlrun.games.tmodloader.session.shapes import PLAYER_NAME, POINT, InternalName, content_fields
+from tmlrun.games.tmodloader.values.content import ALL, Content, ContentKind
+from tmlrun.games.tmodloader.values.places import Place, area_parser
 from tmlrun.problems import RecipeError
-from tmlrun.recipe.fields import Text
+from tmlrun.recipe.nodes import Invalid, Map
+from tmlrun.recipe.shapes import OneOf, Record, Shape, describe_shape, flags, numbers
+from tmlrun.recipe.step import Need
+from tmlrun.values import Counts, CutList
 
 if TYPE_CHECKING:
     from tmlrun.games.tmodloader.session.base import TmlSession
 
+BOSS = OneOf("a boss that a world remembers", BOSSES)
+_ROLE = OneOf("a side's role", ("server", "client", "singleplayer"))
+_EQUIPMENT_SLOT = OneOf("an equipment slot", ARMOR_AND_ACCESSORIES, or_modded=True)
+_SLOTS = [{"slot": 0} | ITEM_STACK]
+_MOTION: Record = {"position": POINT, "velocity": POINT}
+_LIFE: Record = {"tile": POINT, "life": 0, "life_max": 0}
 
-class World(ShapedRead):
+# tmodloader-mcp's responder gives only the brief rows.
+_BRIEF_PLAYER = {"slot": 0, "name": PLAYER_NAME} | _LIFE
+_BRIEF_ENTITY: dict[ContentKind, Record] = {
+    "npc": {"slot": 0} | content_fields("npc") | _LIFE,
+    "item": {"slot": 0} | content_fields("item") | {"tile": POINT, "stack": 0},
+    "projectile": {"slot": 0} | content_fields("projectile") | {"tile": POINT, "owner": 0},
+}
+_DETAILS: dict[ContentKind, Record] = {
+    "npc": numbers("damage defense")
+    | flags("boss invulnerable")
+    | {"target": PLAYER_NAME, "ai": [0], "synced": ""},
+    "item": {"prefix": PREFIX},
+    "projectile": {"damage": 0, "ai": [0]},
+}
+_ENTITY_ROWS = {kind: [row | _MOTION | _DETAILS[kind]] for kind, row in _BRIEF_ENTITY.items()}
+
+
+class Diag(VerbRead):
+    """The mod's report, from the client.
+
+    `world-width` is `diag.world_width`, `npcs: active=4` is `diag.npcs.active` and its records are
+    `diag.npcs.rows`. A position has `.x` and `.y`, and `diag.side` is one word.
+    """
+
+    key = "diag"
+    example = "diag.day and diag.npcs.active > 0"
+
+    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+        asked = session.sides.pick(side, "client")
+        report = session.diag(asked, deadline)
+        # A mod's own diag may have other words for its side.
+        if report.get("side") in _ROLE.words and asked.loaded:
+            return report | {"side": session.names.convert_name(report["side"], _ROLE)}
+        return report
+
+
+class EntityQuery(VerbWord):
+    """An `EntityQuery` picks NPCs, items on the ground or projectiles, by content and area."""
+
+    npc: Content | None = content_field("npc", "Which NPCs.", or_all=True)
+    item: Content | None = content_field("item", "Which items on the ground.", or_all=True)
+    projectile: Content | None = content_field("projectile", "Which projectiles.", or_all=True)
+    area: Annotated[Place, area_parser()] | None = Field(
+        None, description="Where; by default everywhere."
+    )
+
+    def given_content(self) -> list[tuple[ContentKind, Content]]:
+        """Returns the kind and content of each of `npc`, `item` and `projectile` that is set."""
+        return [(kind, content) for kind in _ENTITY_ROWS if (content := getattr(self, kind))]
+
+    def cross_check(self, source: Map) -> None:
+        """Requires exactly one of `npc`, `item` and `projectile`."""
+        if len(self.given_content()) != 1:
+            message = f"`{self.key}` needs exactly one of npc, item and projectile"
+            raise Invalid(message, "name content, or 'all'", source.span)
+
+    def request_fields(self, session: "TmlSession", deadline: float) -> Record:
+        """Returns the `kind`, `content` and `area` of a `find` request."""
+        [(kind, content)] = self.given_content()
+        area = self.area and session.sides.locate(self.area, deadline)
+        return {"kind": kind, "content": None if content == ALL else content.wire, "area": area}
+
+
+class Count(VerbRead, EntityQuery):
+    """The exact number of NPCs, items on the ground or projectiles, from the server.
+
+    Here and elsewhere an NPC includes its variants, so BlueSlime counts GreenSlime too.
+    """
+
+    key = "count"
+    verb = VERBS["find"]
+    example = "count(npc='BlueSlime', area=['~-20', '~-20', 40, 40]) >= 20"
+
+    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+        asked = session.sides.pick(side, "server")
+        fields = self.request_fields(session, deadline)
+        # `entities` has a row for each type, where `find` has one for each entity.
+        verb = "entities" if fields["content"] is None else "find"
+        return session.sides.read(asked, verb, fields, deadline)["active"]
+
+
+class Find(VerbRead, EntityQuery):
+    """NPCs, items on the ground or projectiles, from the server.
+
+    `position` is where the feet are, in tiles with decimals, and `velocity` is in pixels a tick.
+    An NPC's `synced` is what mods would send for it now (`SendExtraAI`), in hex: compare it between
+    sides. `invulnerable` is true while no hit can hurt an NPC. On a server with no player, a read
+    of an NPC that has left the world fails. tmodloader-mcp's responder lists only 64 rows, and none
+    of the fields from `position` on.
+    """
+
+    key = "find"
+    example = "(find(npc='Guide') | one).life == 250"
+    result_variants = tuple(_ENTITY_ROWS.values())
+    gives = "; ".join(
+        f"for {kind}s, {describe_shape(rows)}" for kind, rows in _ENTITY_ROWS.items()
+    ).replace("npcs", "NPCs")
+
+    @classmethod
+    def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
+        return next((rows for kind, rows in _ENTITY_ROWS.items() if kind in arguments), None)
+
+    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+        [(kind, _)] = self.given_content()
+        reply = self.query(session, side, deadline, details=True)
+        if not reply.get("brief"):
+            return session.names.validate(reply["rows"], _ENTITY_ROWS[kind])
+        rows = session.names.validate_content_rows(kind, reply["rows"], _BRIEF_ENTITY[kind])
+        if reply.get("cut"):
+            why = f"tmodloader-mcp's responder lists only 64 of the {reply['active']}"
+            return CutList(rows, why)
+        return rows
+
+
+class Players(VerbRead):
+    """The players, from the server. With tmodloader-mcp's responder, rows end at `life_max`."""
+
+    key = "players"
+    example = "players | where(name='Tester') | length == 1"
+    result: ClassVar[Shape] = [_BRIEF_PLAYER | _MOTION | {"dead": False}]
+
+    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+        reply = self.query(session, side, deadline, details=True)
+        shape = [_BRIEF_PLAYER] if reply.get("brief") else self.result
+        return session.names.validate(reply["rows"], shape)
+
+
+class Tiles(VerbRead):
+    """The tiles in an area, counted by their type, from the server."""
+
+    key = "tiles"
+    short = ("area",)
+    example = "tiles(['~-2', '~-6', 5, 1]).Stone == 5"
+    gives = (
+        "a count for any tile's name or number (`.Stone`, `['Mod/Name']`, `[1]`), `empty`, "
+        "`total`, and `rows` of `id`, `name` and `count`"
+    )
+
+    area: Place = verb_field("Where.")
+
+    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+        reply = self.query(session, side, deadline)
+        shape = {"id": 0, "name": InternalName("tile"), "count": 0}
+        rows = session.names.validate_content_rows("tile", reply["rows"], shape)
+        names_by_id = {row["id"]: row["name"] for row in rows}
+
+        def resolve(name: str) -> str:
+            """Returns the key under which a tile is counted, or raises if there is no such tile."""
+            content = parse_content("tile", name)
+            session.names.require_loaded("tile", content)
+            return str(names_by_id.get(content.wire, name))
+
+        counts = {str(row["name"]): row["count"] for row in rows}
+        totals = {"empty": reply["empty"], "total": reply["total"], "rows": rows}
+        return Counts(counts | totals, resolve)
+
+
+class World(VerbRead):
     """The clock, the weather and progress, from the server.
 
     `time` is in ticks since dawn or dusk, `clock` is whether it runs, and `tick` counts that side's
@@ -26,26 +201,16 @@ class World(ShapedRead):
 
     key = "world"
     example = "not world.hardmode and 'KingSlime' in world.downed"
-    always_needs = OURS
-    result: ClassVar[Shape] = {
-        "name": "",
-        "spawn": POINT,
-        "tick": 0,
-        "day": False,
-        "time": 0,
-        "clock": False,
-        "raining": False,
-        "hardmode": False,
-        "blood_moon": False,
-        "downed": [shapes.BOSS],
-        "natural_spawns": False,
-        "random_events": False,
-        "active_town_npcs": False,
-        "holiday": shapes.HOLIDAY,
-    }
+    result: ClassVar[Shape] = (
+        {"name": "", "spawn": POINT, "tick": 0, "day": False, "time": 0}
+        | flags("clock raining hardmode blood_moon")
+        | {"downed": [BOSS]}
+        | flags("natural_spawns random_events active_town_npcs")
+        | {"holiday": OneOf("a holiday", VERBS["set_world"].fields["holiday"].choices)}
+    )
 
 
-class Player(ShapedRead):
+class Player(VerbRead):
     """A client's own player, or by its name another one as that side sees it.
 
     `damage`, `class_damage` and `speed` are factors, 1 without a bonus. `position` is where the
@@ -56,82 +221,67 @@ class Player(ShapedRead):
     key = "player"
     short = ("name",)
     example = "player.life == player.life_max and player.defense >= 2"
-    owner = "client"
-    always_needs = OURS | ON_A_CLIENT
+    always_needs = frozenset({Need.CLIENT})
     result: ClassVar[Shape] = {
         "name": "",
         "dead": False,
-        **shapes.LIFE,
-        **shapes.MOTION,
-        "mana": 0,
-        "mana_max": 0,
-        "defense": 0,
-        "damage": 0,
-        "speed": 0,
-        "minions": 0,
-        "minions_max": 0,
-        "class_damage": dict.fromkeys(("melee", "ranged", "magic", "summon"), 0),
-        "inventory": shapes.SLOTS,
-        "equipment": [{"slot": shapes.EQUIPMENT_SLOT} | shapes.STACK],
-        "buffs": [shapes.named("buff") | {"ticks": 0}],
+        **_LIFE,
+        **_MOTION,
+        **numbers("mana mana_max defense damage speed minions minions_max"),
+        "class_damage": numbers("melee ranged magic summon"),
+        "inventory": _SLOTS,
+        "equipment": [{"slot": _EQUIPMENT_SLOT} | ITEM_STACK],
+        "buffs": [content_fields("buff") | {"ticks": 0}],
     }
 
-    name: Text | None = Field(None, description="Which player; by default that side's own.")
-
-    def request(self, session: "TmlSession", deadline: float) -> dict[str, Any]:
-        return {"name": self.name}
+    name: str | None = verb_field("Which player; by default that side's own.")
 
 
-class _OfThePlayer(TmlRead):
-    owner = "client"
-
-    def matching(
-        self,
-        session: "TmlSession",
-        side: str | None,
-        deadline: float,
-        kind: ContentKind,
-        content: Content,
-    ) -> list[dict[str, Any]]:
-        session.names.require_known(kind, content)
-        player = Player().fetch(session, side, deadline)
-        field = "inventory" if kind == "item" else "buffs"
-        rows = player[field] if field in player else ()  # noqa: SIM401 - `in` may raise
-        return [row for row in rows if content.wire in (row["id"], row["name"])]
+def _player_rows_with(
+    kind: ContentKind, content: Content, session: "TmlSession", side: str | None, deadline: float
+) -> list[Record]:
+    """Returns the player's inventory rows with that item, or its buff rows with that buff."""
+    session.names.require_loaded(kind, content)
+    player = Player().fetch(session, side, deadline)
+    field = "inventory" if kind == "item" else "buffs"
+    # Unlike `get`, `in` raises for a field that this game doesn't report.
+    rows = player[field] if field in player else ()  # noqa: SIM401
+    return [row for row in rows if content.wire in (row["id"], row["name"])]
 
 
-class Carried(_OfThePlayer):
+class Carried(VerbRead):
     """How many units of an item are in the player's inventory."""
 
     key = "carried"
+    verb = VERBS["player"]
     short = ("item",)
     example = "carried('Torch') == 5"
-    always_needs = OURS | ON_A_CLIENT
+    always_needs = frozenset({Need.CLIENT})
 
-    item: Item = Field(description="Which.")
+    item: Annotated[Content, content_parser("item")] = Field(description="Which.")
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
-        return sum(
-            row["stack"] for row in self.matching(session, side, deadline, "item", self.item)
-        )
+        rows = _player_rows_with("item", self.item, session, side, deadline)
+        return sum(row["stack"] for row in rows)
 
 
-class HasBuff(_OfThePlayer):
+class HasBuff(VerbRead):
     """Whether the player has a buff."""
 
     key = "has_buff"
+    verb = VERBS["player"]
     short = ("buff",)
     example = "has_buff('Ironskin')"
     is_condition = True
-    always_needs = REAL | ON_A_CLIENT
+    always_needs = frozenset({Need.CLIENT, Need.REAL_GAME})
 
-    buff: Buff = Field(description="Which.")
+    buff: Annotated[Content, content_parser("buff")] = Field(description="Which.")
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
-        return bool(self.matching(session, side, deadline, "buff", self.buff))
+        return bool(_player_rows_with("buff", self.buff, session, side, deadline))
 
 
-class Tile(ShapedRead):
+class Tile(VerbRead):
     """One tile, from the server.
 
     An empty one has the `id` -1 and an empty `name`. `entity` is the tile entity of the object that
@@ -142,23 +292,19 @@ class Tile(ShapedRead):
     key = "tile"
     short = ("at",)
     example = "tile(['~0', '~0']).name == 'Stone'"
-    always_needs = OURS
     result: ClassVar[Shape] = {
         "empty": False,
         "id": 0,
-        "name": Name("tile", optional=True),
-        "liquid": shapes.LIQUID,
+        "name": InternalName("tile", optional=True),
+        "liquid": OneOf("a liquid", VERBS["liquid"].fields["kind"].choices),
         "liquid_amount": 0,
         "entity": {"name": "", "tile": POINT, "data": {}},
     }
 
-    at: Position = Field(description="Where.")
-
-    def request(self, session: "TmlSession", deadline: float) -> dict[str, Any]:
-        return {"at": session.sides.locate(self.at, deadline)}
+    at: Place = verb_field("Where.")
 
 
-class Saved(TmlRead):
+class Saved(VerbRead):
     """What a ModSystem would save now, from the server, or a ModPlayer, from the client.
 
     The game stores true and false as 1 and 0, and so they are here.
@@ -168,31 +314,28 @@ class Saved(TmlRead):
     short = ("name",)
     example = "saved('MyMod/Progress').kills == 3"
     owner = None
-    always_needs = REAL
     gives = "the fields of its `TagCompound`"
 
-    name: Text = Field(description="`Mod/Name`, where the name is that of its class.")
+    name: str = verb_field("`Mod/Name`, where the name is that of its class.")
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
-        sides, fields = session.sides, {"name": self.name}
-        first = sides.pick(side, "server")
-        answer = sides.read(first, self.key, fields, deadline)
-        if (owner := sides.pick(side, answer["owner"])) is not first:
-            answer = sides.read(owner, self.key, fields, deadline)
-        if answer["data"] is None:
-            raise RecipeError(
-                f"{self.name} is a ModPlayer, and a server has no player", "ask a client"
-            )
-        return session.names.shaped(answer["data"], {})
+        sides = session.sides
+        # Only the reply tells whether the class is a ModPlayer, whose data a client has.
+        reply = self.query(session, side, deadline)
+        if (owner := sides.pick(side, reply["owner"])) is not sides.pick(side, "server"):
+            reply = sides.read(owner, self.key, {"name": self.name}, deadline)
+        if reply["data"] is None:
+            message = f"{self.name} is a ModPlayer, and a server has no player"
+            raise RecipeError(message, "ask a client")
+        return session.names.validate(reply["data"], {})
 
 
-class Chests(ShapedRead):
+class Chests(VerbRead):
     """The world's chests, from the server."""
 
     key = "chests"
     short = ("item",)
     example = "chests(item='HermesBoots') | length > 0"
-    always_needs = REAL
-    result: ClassVar[Shape] = [{"tile": POINT, "items": shapes.SLOTS}]
+    result: ClassVar[Shape] = [{"tile": POINT, "items": _SLOTS}]
 
-    item: Item | None = Field(None, description="Only those that hold this.")
+    item: Content | None = verb_field("Only those that hold this.")

@@ -1,1 +1,1 @@
-"""These are tModLoader's steps."""
+"""These are tModLoader's steps, grouped by what they act on."""

@@ -1,9 +1,9 @@
-"""Steps that start and stop the game, and look after its saves."""
+"""These steps start, stop and reset the game, and take and restore snapshots of its saves."""
 
 from pydantic import Field
 
-from tmlrun.games.lifecycle import Lifecycle, RestoreStep, SnapshotStep
-from tmlrun.games.tmodloader.language.steps.base import ON_A_CLIENT, TmlContext
+from tmlrun.games.lifecycle import STARTING_SECONDS, LifecycleStep, RestoreStep, SnapshotStep
+from tmlrun.games.tmodloader.language.base import TmlContext, VerbStep
 from tmlrun.games.tmodloader.values.launch_options import CharacterChoice, LaunchOptions
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings as ClientSettings  # MOVED
 from tmlrun.recipe.fields import (
@@ -14,7 +14,7 @@ from tmlrun.recipe.header import Mods
 from tmlrun.recipe.step import Need
 
 
-class Launch(Lifecycle, LaunchOptions):
+class Launch(LifecycleStep, LaunchOptions):
     """Start the game, and confirm the mods, world and character that really loaded.
 
     `multiplayer` is a server with one client. Worlds and characters are copied into a throw-away
@@ -27,44 +27,45 @@ class Launch(Lifecycle, LaunchOptions):
     example = "launch: {mode: singleplayer, world: {new: Arena, size: small}}"
 
     def needs(self) -> set[Need]:
-        scaled = self.settings is not None and self.settings.ui_scale != 1
-        needs = {Need.CLIENT: self.mode != "server", Need.REAL_GAME: bool(self.configs) or scaled}
-        return {need for need, applies in needs.items() if applies}
+        needs = set() if self.mode == "server" else {Need.CLIENT}
+        if self.configs or (self.settings and self.settings.ui_scale != 1):
+            needs.add(Need.REAL_GAME)
+        return needs
 
     def run(self, context: TmlContext) -> None:
-        context.summary = context.session.launch(self, context.file, context.deadline)
+        context.summary = context.session.control.launch(self, context.file, context.deadline)
 
 
-class Join(Lifecycle):
+class Join(LifecycleStep):
     """Start a further client, and wait until it is in the world."""
 
     key = "join"
     short = ("player",)
     only_short = True
     example = "join: {new: Guest}"
-    always_needs = ON_A_CLIENT
+    always_needs = frozenset({Need.GAME, Need.CLIENT})
 
     player: CharacterChoice = Field(description="Who joins.")
 
     def run(self, context: TmlContext) -> None:
-        context.session.join(self.player, context.file, context.deadline)
+        context.session.control.join(self.player, context.file, context.deadline)
 
 
-class Leave(Lifecycle):
+class Leave(LifecycleStep):
     """Stop a client without saving, and wait until the server has noticed."""
 
     key = "leave"
     short = ("player",)
     example = "leave: Guest"
-    always_needs = ON_A_CLIENT
+    always_needs = frozenset({Need.GAME, Need.CLIENT})
 
     player: Text = Field(description="The player's name.")
 
     def run(self, context: TmlContext) -> None:
-        context.session.leave(self.player, context.deadline)
+        context.session.control.leave(self.player, context.deadline)
 
 
-class Stop(Lifecycle):
+class Stop(LifecycleStep):
     """Stop the game."""
 
     key = "stop"
@@ -76,7 +77,7 @@ class Stop(Lifecycle):
         return {Need.GAME, Need.RESPONDER} if self.save else set()
 
     def run(self, context: TmlContext) -> None:
-        context.summary = context.session.stop(context.deadline, save=self.save)
+        context.summary = context.session.control.stop(context.deadline, save=self.save)
 
 
 class Restart(Stop):
@@ -92,7 +93,41 @@ class Restart(Stop):
 
     def run(self, context: TmlContext) -> None:
         super().run(context)
-        context.summary = context.session.start_again(self.mods, context.deadline)
+        context.summary = context.session.control.start_again(self.mods, context.deadline)
+
+
+class Reset(VerbStep):
+    """Put the scene and every player back as they were at launch.
+
+    That is tiles, liquids, chests, signs, tile entities, NPCs and their homes, dropped items,
+    projectiles, the clock, the weather and what `set_world` sets; and each player's place, life,
+    mana, inventory, equipment and buffs. `seed`, `speed` and `god` end. A mod's own state stays,
+    and so do `events` and `chat`. Only a game that tmlrun launched can be reset.
+    """
+
+    key = "reset"
+    example = "reset"
+    options = frozenset({"refused", "retry"})
+
+    def run(self, context: TmlContext) -> None:
+        sides = context.session.sides
+        # A reset ends the server's caveats, so a last reply must bring them first.
+        sides.clock(sides.pick(None, "server"), context.deadline)
+        sides.reset(context.deadline)
+
+
+class Reenter(VerbStep):
+    """Save, leave and enter a singleplayer world again, in the same process.
+
+    Unlike `restart` it keeps the mods' static fields, so it shows state that leaks from one visit
+    into the next.
+    """
+
+    key = "reenter"
+    example = "reenter"
+
+    def default_timeout(self) -> float:
+        return STARTING_SECONDS
 
 
 class Snapshot(SnapshotStep):
@@ -104,7 +139,7 @@ class Snapshot(SnapshotStep):
     key = "snapshot"
 
     def run(self, context: TmlContext) -> None:
-        context.summary = context.session.snapshot(self.label)
+        context.summary = context.session.control.snapshot(self.label)
 
 
 class Restore(RestoreStep):
@@ -113,5 +148,5 @@ class Restore(RestoreStep):
     key = "restore"
 
     def run(self, context: TmlContext) -> None:
-        context.session.stop(context.deadline, save=False)
-        context.summary = context.session.restore(self.label)
+        context.session.control.stop(context.deadline, save=False)
+        context.summary = context.session.control.restore(self.label)

@@ -1,30 +1,29 @@
-"""Steps that take pictures."""
+"""These steps take pictures of a client, and compare them with baselines."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from tmlrun.events import Compared
-from tmlrun.games.tmodloader.language.steps.base import ON_A_CLIENT, TmlContext
+from tmlrun.games.tmodloader.language.base import TmlContext, VerbWord, verb_field
 from tmlrun.pictures.baselines import is_simulated, judge, objection_to, percent, simulated_twin
 from tmlrun.pictures.compare import Picture, Rectangle, Unreadable
 from tmlrun.problems import Problem, StepFailed
-from tmlrun.recipe.fields import Parsed, Text, each, integer, listed, one_of, scalar, text, wrong
+from tmlrun.recipe.fields import Parsed, Text, each, integer, listed, scalar, text, wrong
 from tmlrun.recipe.files import shown
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, opened, typed
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.shapes import Record, Shape
 from tmlrun.recipe.step import Step, Use
-from tmlrun.runner.file_names import FileNames
-
-_REGIONS = ("topleft", "topright", "bottomleft", "bottomright", "full")
+from tmlrun.runner.recorder import file_stem
 
 
-def _rectangle(node: Node) -> Rectangle:
+def _parse_rectangle(node: Node) -> Rectangle:
     advice = "write [x, y, width, height] in pixels"
     if len(parts := listed(node)) != 4:
         raise wrong(node, "a rectangle", advice)
@@ -34,13 +33,15 @@ def _rectangle(node: Node) -> Rectangle:
     return rectangle
 
 
-def _rectangles(node: Node) -> tuple[Rectangle, ...]:
+def _parse_mask(node: Node) -> tuple[Rectangle, ...]:
+    """Reads one rectangle in pixels, or a list of them."""
     node = opened(node)
     several = isinstance(node, Seq) and all(len(listed(item)) > 1 for item in node.items)
-    return tuple(each(_rectangle, listed(node) if several else [node]))
+    return tuple(each(_parse_rectangle, listed(node) if several else [node]))
 
 
-def _baseline(node: Node) -> str | bool:
+def _parse_baseline(node: Node) -> str | bool:
+    """Reads the relative path of a .png file, or true or false."""
     advice = "name a .png file, from the recipe's folder, or write true to have one named"
     if isinstance(value := scalar(node, "a baseline", advice).value, bool):
         return value
@@ -53,19 +54,33 @@ def _baseline(node: Node) -> str | bool:
     return name
 
 
-def _tolerance(node: Node) -> float:
+def _parse_tolerance(node: Node) -> float:
+    """Reads a share below 1 that is written as a fraction or as a percentage."""
     advice = "write a share below 1, such as 0.01, or the same as 1%"
     written = scalar(node, "a tolerance", advice).text.strip()
     value = typed(written.removesuffix("%").strip())
     if isinstance(value, bool) or not isinstance(value, int | float) or value < 0:
         raise wrong(node, "a tolerance", advice)
+    # As a Decimal, 0.7% comes out as exactly what 0.007 does.
     share = float(Decimal(repr(float(value))) / (100 if written.endswith("%") else 1))
     if share >= 1:
         raise Invalid("this lets every pixel differ, so it checks nothing", advice, node.span)
     return share
 
 
-def _take(context: TmlContext, region: str | None, name: str) -> Path:
+_BASELINE = Parsed(_parse_baseline, "a .png file, or true", {"type": ["string", "boolean"]})
+_TOLERANCE = Parsed(
+    _parse_tolerance,
+    "a share such as 0.01 or 1%",
+    {"type": ["number", "string"], "minimum": 0, "exclusiveMaximum": 1},
+)
+_MASK = Parsed(
+    _parse_mask, "[x, y, w, h] in pixels, or a list of them", {"type": ["array", "string"]}
+)
+
+
+def _take_picture(context: TmlContext, region: str | None, name: str) -> Path:
+    """Saves a shot of the region, or else a capture, among the results and returns its path."""
     sides = context.session.sides
     path = context.recorder.new_file("capture", name, ".png")
     sides.picture(sides.pick(context.side, "client"), region, path, context.deadline)
@@ -73,7 +88,8 @@ def _take(context: TmlContext, region: str | None, name: str) -> Path:
     return path
 
 
-def _resolved(path: Path, project: Path, *, simulated: bool) -> Path:
+def _resolve_baseline(path: Path, project: Path, *, simulated: bool) -> Path:
+    """Returns a baseline's real path, or raises `Invalid` if no baseline may be kept there."""
     try:
         path = (simulated_twin(path) if simulated else path).resolve()
     except (OSError, ValueError, RuntimeError):
@@ -83,7 +99,7 @@ def _resolved(path: Path, project: Path, *, simulated: bool) -> Path:
     return path
 
 
-class Shot(Step):
+class Shot(VerbWord, Step):
     """Take a picture of the window, or of a 640×360 corner of it, with the interface and dust.
 
     With a `baseline` it is a check. `tmlrun approve` makes baselines from a run's pictures.
@@ -92,33 +108,23 @@ class Shot(Step):
     key = "shot"
     short = ("region",)
     example = "shot: {region: full, name: slimes}"
-    always_needs = ON_A_CLIENT
     gives = "`path`, from the scenario's folder of results"
-    result: ClassVar[Any] = {"path": ""}
+    result: ClassVar[Shape] = {"path": ""}
 
-    region: Annotated[str, one_of("a region", *_REGIONS)] = Field(description="Which part.")
+    region: str = verb_field("Which part.", called="a region")
     name: Text | None = Field(None, description="What to call the file; by default the region.")
-    baseline: Annotated[
-        str | bool, Parsed(_baseline, "a .png file, or true", {"type": ["string", "boolean"]})
-    ] = Field(
+    baseline: Annotated[str | bool, _BASELINE] = Field(
         False, description="The picture that it must match; true is `baselines/RECIPE/NAME.png`."
     )
-    tolerance: Annotated[
-        float,
-        Parsed(
-            _tolerance,
-            "a share such as 0.01 or 1%",
-            {"type": ["number", "string"], "minimum": 0, "exclusiveMaximum": 1},
-        ),
-    ] = Field(0, description="The share of unmasked pixels that may differ from the baseline.")
-    mask: Annotated[
-        tuple[Rectangle, ...],
-        Parsed(
-            _rectangles, "[x, y, w, h] in pixels, or a list of them", {"type": ["array", "string"]}
-        ),
-    ] = Field((), description="Parts to leave out of the comparison.")
+    tolerance: Annotated[float, _TOLERANCE] = Field(
+        0, description="The share of unmasked pixels that may differ from the baseline."
+    )
+    mask: Annotated[tuple[Rectangle, ...], _MASK] = Field(
+        (), description="Parts to leave out of the comparison."
+    )
 
     def cross_check(self, source: Map) -> None:
+        """Rejects `tolerance` and `mask` without a `baseline`."""
         for key in source.only("tolerance", "mask").entries:
             if "baseline" not in source.entries:
                 advice = f"add a `baseline`, or leave `{key}` out"
@@ -126,30 +132,33 @@ class Shot(Step):
                 raise Invalid(message, advice, source.key_span(key))
 
     def checks(self) -> bool:
+        """Tells whether this shot is a check, which it is if it has a baseline."""
         return bool(self.baseline)
 
     @classmethod
     def may_check(cls, argument: Node) -> bool:
+        """Tells from the step's unevaluated YAML whether it has a baseline, and so is a check."""
         baseline = argument.entries.get("baseline") if isinstance(argument, Map) else None
         return bool(baseline.value if isinstance(baseline, Scalar) else baseline)
 
     def baseline_path(self, scenario: Scenario, file: Path, *, simulated: bool) -> Path:
-        """`file` is the recipe or fragment that the step stands in."""
+        """Returns where this shot's baseline is kept, given the `file` that holds the step."""
         if isinstance(self.baseline, str):
             path = file.resolve().parent / self.baseline
         else:
-            name = FileNames().claim(self.name or self.region)
-            path = _own_baselines(scenario) / f"{name}.png"
-        return _resolved(path, scenario.project, simulated=simulated)
+            name = file_stem(self.name or self.region)
+            path = _default_baseline_folder(scenario) / f"{name}.png"
+        return _resolve_baseline(path, scenario.project, simulated=simulated)
 
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        picture = _take(context, self.region, self.name or self.region)
+    def run(self, context: TmlContext) -> Record:
+        picture = _take_picture(context, self.region, self.name or self.region)
         result = {"path": context.summary}
-        if self.baseline and (failure := self._compare(context, picture)):
+        if self.baseline and (failure := self._compare_with_baseline(context, picture)):
             context.fail_later(failure)
         return result
 
-    def _compare(self, context: TmlContext, picture: Path) -> StepFailed | None:
+    def _compare_with_baseline(self, context: TmlContext, picture: Path) -> StepFailed | None:
+        """Compares the picture, records the images and the outcome, and returns any failure."""
         recorder = context.recorder
         try:
             actual = Picture.read(picture)
@@ -165,7 +174,7 @@ class Shot(Step):
         if verdict.difference and verdict.difference.differing:
             kept["difference"] = path = picture.with_suffix(".difference.png")
             verdict.difference.draw(path)
-        paths: dict[str, Any] = {
+        paths: Record = {
             role: path and path.relative_to(recorder.folder).as_posix()
             for role, path in kept.items()
         }
@@ -185,35 +194,35 @@ class Shot(Step):
         return verdict.failure
 
 
-def _own_baselines(scenario: Scenario) -> Path:
-    """A folder for each recipe, and in it one for each case of its matrix."""
+def _default_baseline_folder(scenario: Scenario) -> Path:
+    """Returns `baselines/RECIPE` beside the recipe, with a subfolder for a matrix case."""
     file = scenario.file.resolve()
     case = scenario.name.removeprefix(scenario.header.name or Path(shown(scenario.file)).stem)
     case = re.sub(r"[^\w=,+-]+", "_", case.strip(" []").replace(", ", ","))[:120]
-    return file.parent / "baselines" / FileNames().claim(file.stem) / case
+    return file.parent / "baselines" / file_stem(file.stem) / case
 
 
 def review_baselines(uses: Sequence[Use]) -> Iterator[Problem]:
+    """Yields a problem for each `shot` that names a baseline where none may be kept."""
     for use in uses:
         if isinstance(use.word, Shot) and isinstance(use.word.baseline, str):
             try:
-                _resolved(use.file.parent / use.word.baseline, use.project, simulated=False)
+                _resolve_baseline(use.file.parent / use.word.baseline, use.project, simulated=False)
             except Invalid as error:
                 yield from (replace(problem, span=use.span) for problem in error.problems)
 
 
-class Capture(Step):
+class Capture(VerbWord, Step):
     """Take a picture with the game's own camera, which leaves out the interface and dust."""
 
     key = "capture"
     short = ("name",)
     example = "capture"
-    always_needs = ON_A_CLIENT
     gives = Shot.gives
-    result: ClassVar[Any] = {"path": ""}
+    result: ClassVar[Shape] = {"path": ""}
 
     name: Text = Field("capture", description="What to call the file.")
 
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        _take(context, None, self.name)
+    def run(self, context: TmlContext) -> Record:
+        _take_picture(context, None, self.name)
         return {"path": context.summary}

@@ -1,66 +1,355 @@
-"""Steps that change a client's own player."""
+"""These steps change a client's own player, or act as it through the game's input and item code."""
 
-from typing import Annotated, Any
+import math
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
-from tmlrun.games.tmodloader.language.steps.base import (
-    ON_A_CLIENT,
-    REAL,
+from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.language.base import (
+    ARMOR_AND_ACCESSORIES,
+    ITEM_STACK,
     TmlContext,
-    Verb,
-    on_wire,
-    require_all,
+    VerbStep,
+    fail_if_partial,
+    require_any_field,
+    verb_field,
 )
-from tmlrun.games.tmodloader.values.content import Item, Prefix
-from tmlrun.games.tmodloader.values.places import Position
-from tmlrun.recipe.fields import whole_number
-from tmlrun.recipe.step import Need
+from tmlrun.games.tmodloader.values.content import Content
+from tmlrun.games.tmodloader.values.places import Place
+from tmlrun.problems import StepFailed, TmlrunError, suggest
+from tmlrun.recipe.durations import TICKS_PER_SECOND, Duration, Length
+from tmlrun.recipe.fields import Parsed, each, integer, list_of, listed, scalar, wrong
+from tmlrun.recipe.nodes import Invalid, Map, Node
+from tmlrun.recipe.shapes import Record, Shape, numbers
+from tmlrun.recipe.step import DEFAULT_TIMEOUT
+
+if TYPE_CHECKING:
+    from tmlrun.games.tmodloader.session.base import TmlSession
+
+_GRACE_SECONDS = 5
+"""How long after a step's deadline its input may still be asked about or released."""
+_LONGEST_HOLD_SECONDS = 7 * 24 * 3600
+_CONTROLS = (
+    "Up Down Left Right Jump Grapple Throw Inventory QuickMount QuickHeal QuickMana QuickBuff "
+    "SmartSelect SmartCursor LockOn MouseLeft MouseRight MouseMiddle HotbarMinus HotbarPlus "
+    "Hotbar1 Hotbar2 Hotbar3 Hotbar4 Hotbar5 Hotbar6 Hotbar7 Hotbar8 Hotbar9 Hotbar10 "
+    "Loadout1 Loadout2 Loadout3 MapFull MapStyle ToggleCreativeMenu"
+)
 
 
-class Give(Verb):
+def _vanilla_or_modded(called: str, names: Sequence[str], described: str) -> Parsed:
+    """Returns a parser of one of the names, in any case, or of any `Mod/Name`."""
+    spelled = {name.lower(): name for name in names}
+
+    def parse(node: Node) -> str:
+        word = scalar(node, called, f"use {described}").text.strip()
+        if word.lower() not in spelled and not re.fullmatch(r"[\w.-]+/.+", word):
+            raise wrong(node, called, suggest(word, names, list_up_to=0) or f"use {described}")
+        return spelled.get(word.lower(), word)
+
+    return Parsed(parse, described, {"type": "string"})
+
+
+def _parse_pixel(node: Node) -> list[int]:
+    if len(parts := listed(node)) != 2:
+        raise wrong(node, "a pixel", "write [x, y]")
+    return each(lambda part: integer(part, 0, 16_384, "a pixel's coordinate"), parts)
+
+
+_SLOT = _vanilla_or_modded(
+    "an equipment slot",
+    ARMOR_AND_ACCESSORIES,
+    "head, body, legs, accessory1 to accessory7, or Mod/Name",
+)
+_KEY = _vanilla_or_modded(
+    "a key", _CONTROLS.split(), "a control such as Right, Jump or Inventory, or Mod/Keybind"
+)
+_KEYS = Parsed(
+    lambda node: tuple(each(_KEY.parse, listed(node))),
+    f"one or a list of {', '.join(_CONTROLS.split())} and Mod/Keybind",
+    list_of(_KEY, "keys").schema,
+)
+_PIXEL = Parsed(_parse_pixel, "[x, y]", {"type": ["array", "string"], "minItems": 2, "maxItems": 2})
+
+
+def _to_ticks(length: Length) -> int:
+    """Converts a duration to game ticks, of which it has at least one."""
+    return length.ticks or max(1, round(length.seconds * TICKS_PER_SECOND))
+
+
+class Give(VerbStep):
     """Give the player items. It fails unless there is room for all of them.
 
-    A base responder drops them on the player, so there they arrive some ticks later.
+    tmodloader-mcp's responder drops them on the player, so there they arrive some ticks later.
     """
 
     key = "give"
     short = ("item", "count")
     example = "give: {item: Torch, count: 5}"
-    owner = "client"
-    always_needs = ON_A_CLIENT
-    gives = "`given` and `id`"
+    result = numbers("asked given id")
 
-    item: Item = Field(description="Which.")
-    count: Annotated[int, whole_number(1, 9999)] = Field(1, description="How many.")
-    prefix: Prefix | None = Field(None, description="Their prefix; by default none.")
-    slot: Annotated[int, whole_number(0, 49, "an inventory slot")] | None = Field(
-        None, description="Where; 0 to 9 is the hotbar. What was there moves to a free slot."
+    item: Content = verb_field("Which.")
+    count: int = verb_field("How many.")
+    prefix: Content | None = verb_field("Their prefix; by default none.")
+    slot: int | None = verb_field(
+        "Where; 0 to 9 is the hotbar. What was there moves to a free slot.",
+        called="an inventory slot",
     )
 
-    def needs(self) -> set[Need]:
-        return super().needs() | (REAL if self.prefix or self.slot is not None else set())
-
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        late = not context.session.sides.pick(context.side, self.owner).responder.ours
-        result = self.change(context, echoes=late, **on_wire(context, vars(self)))
-        require_all(result["given"], self.count, "gave", "the inventory is full")
-        return result
+    def check_reply(self, reply: Record) -> None:
+        """Fails the step unless the player got every item."""
+        fail_if_partial(reply["given"], self.count, "gave", "the inventory is full")
 
 
-class Teleport(Verb):
+class Teleport(VerbStep):
     """Move the player, feet first, to a tile."""
 
     key = "teleport"
     short = ("to",)
     example = "teleport: [~10, ~-2]"
-    owner = "client"
-    always_needs = ON_A_CLIENT
-    gives = "`tile`"
+    result: ClassVar[Shape] = {"tile": [0]}
 
-    to: Position = Field(description="Where to.")
+    to: Place = verb_field("Where to.")
 
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        sides = context.session.sides
-        to = "spawn" if self.to.is_spawn else sides.locate(self.to, context.deadline)
-        return self.change(context, to=to)
+    def request_fields(self, session: "TmlSession", deadline: float) -> Record:
+        """Returns the destination as a tile, or as the word `spawn`, which the game resolves."""
+        return {"to": "spawn"} if self.to.is_spawn else super().request_fields(session, deadline)
+
+
+class Equip(VerbStep):
+    """Put a new item in an equipment slot, in place of what was there. It must fit the slot."""
+
+    key = "equip"
+    short = ("item", "slot")
+    example = "equip: {item: Shackle, slot: accessory1, prefix: Warding}"
+    result: ClassVar[Shape] = {"slot": ""}
+
+    item: Content = verb_field("Which.")
+    slot: Annotated[str, _SLOT] | None = Field(
+        None, description="By default the armour's own, or the first free accessory slot."
+    )
+    prefix: Content | None = verb_field("Its prefix; by default none.")
+
+
+class ClearInventory(VerbStep):
+    """Empty the inventory, with coins and ammunition. Equipment stays on."""
+
+    key = "clear_inventory"
+    example = "clear_inventory"
+
+
+class Buff(VerbStep):
+    """Give the player a buff. It is refused if the player is immune."""
+
+    key = "buff"
+    short = ("buff", "for")
+    example = "buff: {buff: Ironskin, for: 10s}"
+
+    buff: Content = verb_field("Which.")
+    duration: Duration | None = Field(
+        None, alias="for", description="How long; by default a minute."
+    )
+
+    def run(self, context: TmlContext) -> None:
+        ticks = _to_ticks(self.duration) if self.duration else 60 * TICKS_PER_SECOND
+        self.send(context, ticks=ticks)
+
+
+class SetPlayer(VerbStep):
+    """Set the player's life and mana, up to their maximum, or make it invulnerable."""
+
+    key = "set_player"
+    example = "set_player: {life: 50, god: true}"
+
+    life: int | None = verb_field("Its life now.", called="life")
+    mana: int | None = verb_field("Its mana now.", called="mana")
+    god: bool | None = verb_field("Whether nothing can hurt or kill it.")
+
+    def cross_check(self, source: Map) -> None:
+        """Requires at least one field."""
+        require_any_field(self, source)
+
+
+class Hurt(VerbStep):
+    """Hurt the player as an enemy would, even just after another hit.
+
+    `damage` in the result is what got through: 0 after a dodge.
+    """
+
+    key = "hurt"
+    short = ("damage",)
+    example = "hurt: 20\nas: hit"
+    result: ClassVar[Shape] = {"damage": 0, "life": 0, "dead": False}
+
+    damage: int = verb_field("Before defense.", called="an amount of damage")
+
+
+class Die(VerbStep):
+    """Kill the player, who respawns in the game's own time. It is refused if a mod prevents it."""
+
+    key = "die"
+    example = "die"
+
+
+class _InputStep(VerbStep):
+    """An `_InputStep` holds keys or buttons down, and releases them however the step ends."""
+
+    def run(self, context: TmlContext) -> None:
+        with self.hold_input(context) as side:
+            _wait_for_input_to_end(context, side, 1)
+
+    @contextmanager
+    def hold_input(self, context: TmlContext, **more_fields: Any) -> Iterator[Side]:
+        """Presses the input, yields the side that holds it, and releases it on the way out."""
+        sides, hold = context.session.sides, context.recorder.step
+        side = sides.pick(context.side, self.owner)
+
+        def release() -> None:
+            # The steps inside may have stopped that game.
+            if side in sides.all:
+                deadline = time.monotonic() + _GRACE_SECONDS
+                sides.change(side, "release", {"hold": hold}, deadline)
+
+        try:
+            self.send(context, hold=hold, **more_fields)
+            yield side
+        except BaseException:
+            with suppress(TmlrunError):
+                release()
+            raise
+        release()
+
+
+def _wait_for_input_to_end(context: TmlContext, side: Side, ticks: int) -> None:
+    """Waits until the game has read the step's input, and fails if it read too few ticks of it."""
+    hold, reply = {"hold": context.recorder.step}, {"busy": True, "ticks": 0}
+    while reply["busy"]:
+        if time.monotonic() >= context.deadline:
+            raise context.budget.ran_out()
+        reply = context.session.sides.read(side, "held", hold, context.deadline + _GRACE_SECONDS)
+        context.watch()
+    if reply["ticks"] < ticks:
+        raise StepFailed(f"the player died after {reply['ticks']} of {ticks} ticks")
+
+
+class _HeldInputStep(_InputStep):
+    """A `_HeldInputStep` holds its input `for` a time, or while its own `steps` run."""
+
+    beside = ("steps",)
+
+    duration: Duration | None = Field(
+        None,
+        alias="for",
+        description="How long; by default one tick. With `steps` instead, while those run.",
+    )
+    _has_steps: bool = False
+
+    def around_steps(self, source: Map) -> Self:
+        """Marks the input as held while its `steps` run, and rejects a `for` beside them."""
+        if self.duration:
+            message = f"`{self.key}` is held either `for` a time or while its `steps` run"
+            raise Invalid(message, "keep one of them", source.key_span("for"))
+        self._has_steps = True
+        return self
+
+    def passes(self) -> Sequence[Mapping[str, Any]]:
+        """Returns one pass through its `steps`, with no local vars."""
+        return [{}]
+
+    def default_timeout(self) -> float:
+        if self._has_steps:
+            return math.inf
+        return DEFAULT_TIMEOUT + (self.duration.seconds * 2 if self.duration else 0)
+
+    def run(self, context: TmlContext) -> None:
+        ticks = _to_ticks(self.duration) if self.duration else 1
+        if self._has_steps:
+            # With a limit, the game releases the input by itself should this process be killed.
+            left = min(context.deadline - time.monotonic(), _LONGEST_HOLD_SECONDS)
+            ticks = math.ceil((left + _GRACE_SECONDS) * TICKS_PER_SECOND)
+        with self.hold_input(context, ticks=ticks) as side:
+            if self._has_steps:
+                context.run_passes(self.passes(), context)
+            else:
+                _wait_for_input_to_end(context, side, ticks)
+
+
+class Use(_HeldInputStep):
+    """Use a carried item with the mouse, and wait until the swing is over.
+
+    An item outside the hotbar changes places with the one in hand. The step is refused if the game
+    doesn't start to use it, so `refused: did not use` tests a mod's `CanUseItem`.
+    """
+
+    key = "use"
+    short = ("item",)
+    example = "use: {item: WoodenBow, at: [~20, ~-3], for: 1s}"
+
+    item: Content | None = verb_field("Which; by default the one in hand.")
+    at: Place | None = verb_field("Where to aim; by default straight ahead.")
+    button: str = verb_field("`right` is the item's other use.", called="a button")
+
+
+class Press(_HeldInputStep):
+    """Hold keys down, whatever they are bound to. The ticks are counted in the game."""
+
+    key = "press"
+    short = ("keys",)
+    example = "press: [Right, Jump]\nsteps:\n  - wait_until: player.velocity.x > 2"
+
+    keys: Annotated[tuple[str, ...], _KEYS] = Field(description="Which.")
+
+
+class Interact(_InputStep):
+    """Right-click a tile within the player's reach."""
+
+    key = "interact"
+    short = ("at",)
+    example = "interact: [~3, ~-1]"
+
+    at: Place = verb_field("Where.")
+
+
+class Click(_InputStep):
+    """Point at a pixel of the window, and click."""
+
+    key = "click"
+    short = ("pixel",)
+    example = "click: {pixel: [640, 360], button: right}"
+
+    pixel: Annotated[list[int], _PIXEL] = Field(
+        description="From the top left corner, as in a `shot: full`."
+    )
+    button: str = verb_field("Which.", called="a button")
+
+
+class Open(VerbStep):
+    """Right-click a carried bag, crate or other item in the inventory.
+
+    `drops` is what it made on this client. The player picks that up some ticks later, if it is
+    real: check with `wait_until: carried(…)`.
+    """
+
+    key = "open"
+    short = ("item",)
+    example = "open: KingSlimeBossBag\nas: bag"
+    result: ClassVar[Shape] = {"drops": [ITEM_STACK]}
+
+    item: Content = verb_field("Which.")
+
+
+class Drop(VerbStep):
+    """Throw carried items into the world."""
+
+    key = "drop"
+    short = ("item", "count")
+    example = "drop: {item: Torch, count: 2, at: [~8, ~-3]}"
+
+    item: Content = verb_field("Which.")
+    count: int = verb_field("How many.")
+    at: Place | None = verb_field("Where to let them fall; by default they fly ahead.")

@@ -1,55 +1,54 @@
-"""Steps that change what the server owns: the clock, the weather, NPCs and tiles."""
+"""These steps change the world: its clock, weather, flags, NPCs and tiles. None needs a client."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from tmlrun.games.tmodloader.language.steps.base import OURS, TmlContext, Verb, on_wire, require_all
-from tmlrun.games.tmodloader.values.content import Npc, NpcOrAll, Tile
-from tmlrun.games.tmodloader.values.places import Position, SmallArea
-from tmlrun.games.tmodloader.values.shapes import Shape
-from tmlrun.recipe.fields import listed, one_of, whole_number
-from tmlrun.recipe.nodes import Map, Node, Seq, opened
+from tmlrun.games.tmodloader.language.base import (
+    ITEM_STACK,
+    TmlContext,
+    VerbStep,
+    fail_if_partial,
+    require_any_field,
+    verb_field,
+)
+from tmlrun.games.tmodloader.language.reads.state import BOSS
+from tmlrun.games.tmodloader.session.shapes import InternalName
+from tmlrun.games.tmodloader.values import places
+from tmlrun.games.tmodloader.values.content import Content
+from tmlrun.problems import StepFailed
+from tmlrun.recipe.fields import Parsed, flag, list_of, listed, scalar, text
+from tmlrun.recipe.nodes import Invalid, Map, Node, Seq, opened
+from tmlrun.recipe.shapes import Record, Shape, numbers
 from tmlrun.recipe.step import Need
 
+_CLOCK_WORDS = {"running": True, "stopped": False, "frozen": False}
 
-class Time(Verb):
+
+class Time(VerbStep):
     """Set the clock, which then keeps running."""
 
     key = "time"
     short = ("to",)
     example = "time: noon"
-    owner = "server"
     gives = "`day` and `time`, in ticks since dawn or dusk"
     result: ClassVar[Shape] = {"day": False, "time": 0}
 
-    to: Annotated[str, one_of("a time", "dawn", "noon", "dusk", "midnight")] = Field(
-        description="The time of day."
-    )
-
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        return self.change(context, to=self.to)
+    to: str = verb_field("The time of day.", called="a time")
 
 
-class Weather(Verb):
+class Weather(VerbStep):
     """Set the weather."""
 
     key = "weather"
     short = ("to",)
     example = "weather: clear"
-    owner = "server"
-    gives = "`raining` and `severity`"
     result: ClassVar[Shape] = {"raining": False, "severity": 0}
 
-    to: Annotated[str, one_of("a kind of weather", "clear", "rain", "storm")] = Field(
-        description="The weather."
-    )
-
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        return self.change(context, to=self.to)
+    to: str = verb_field("The weather.", called="a kind of weather")
 
 
-class Spawn(Verb):
+class Spawn(VerbStep):
     """Spawn NPCs. It fails unless all of them appear.
 
     On a server with no player they have nobody to chase. A boss is then named in the scenario's
@@ -59,43 +58,68 @@ class Spawn(Verb):
     key = "spawn"
     short = ("npc", "count")
     example = "spawn: {npc: BlueSlime, count: 25}"
-    owner = "server"
-    gives = "`spawned`, `id` and `tile`"
     result: ClassVar[Shape] = {"asked": 0, "spawned": 0, "id": 0, "tile": [0]}
 
-    npc: Npc = Field(description="Which.")
-    count: Annotated[int, whole_number(1, 200)] = Field(1, description="How many.")
-    at: Position | None = Field(None, description="Where their feet are; by default the spawn.")
+    npc: Content = verb_field("Which.")
+    count: int = verb_field("How many.")
+    at: places.Place | None = verb_field("Where their feet are; by default the spawn.")
 
-    def needs(self) -> set[Need]:
-        return super().needs() | (OURS if self.at else set())
-
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        result = self.change(context, **on_wire(context, vars(self)))
+    def check_reply(self, reply: Record) -> None:
+        """Fails the step unless every NPC appeared."""
         advice = "a world has room for 200 NPCs; `despawn: all` frees it"
-        require_all(result["spawned"], self.count, "spawned", advice)
-        return result
+        fail_if_partial(reply["spawned"], self.count, "spawned", advice)
 
 
-class Despawn(Verb):
+class Despawn(VerbStep):
     """Remove NPCs, with no loot, also those that have left the world. `all` spares town NPCs."""
 
     key = "despawn"
     short = ("npc",)
     example = "despawn: all"
-    owner = "server"
-    gives = "`removed` and `spared`"
-    result: ClassVar[Shape] = {"removed": 0, "spared": 0}
+    result = numbers("removed spared")
 
-    npc: NpcOrAll = Field(description="Which.")
+    npc: Content = verb_field("Which.")
 
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        result = self.change(context, npc=self.npc.wire)
-        context.summary = f"removed {result['removed']}"
-        return result
+    def summarize(self, reply: Record) -> str:
+        return f"removed {reply['removed']}"
 
 
-class SetTile(Verb):
+class Strike(VerbStep):
+    """Hit every NPC of a kind once. It is refused if there is none.
+
+    `damage` in the result is the life that they lost, all together. An NPC that no weapon
+    could hit (`dontTakeDamage`) is not struck.
+    """
+
+    key = "strike"
+    short = ("npc", "damage")
+    example = "strike: {npc: Zombie, damage: 10}"
+    result = numbers("struck killed damage") | {"drops": [ITEM_STACK]}
+
+    npc: Content = verb_field("Which; `all` spares town NPCs.")
+    damage: int = verb_field("Before their defense.", called="an amount of damage")
+
+
+class Kill(VerbStep):
+    """Kill every NPC of a kind, with loot. It is refused if there is none, and fails if one lives.
+
+    Every player counts as having taken part. It also kills an NPC that is invulnerable.
+    """
+
+    key = "kill"
+    short = ("npc",)
+    example = "kill: BlueSlime\nas: slain"
+    result = numbers("struck killed") | {"drops": [ITEM_STACK]}
+
+    npc: Content = verb_field("Which; `all` spares town NPCs.")
+
+    def check_reply(self, reply: Record) -> None:
+        """Fails the step if an NPC survived the hit."""
+        advice = "an NPC can outlive a fatal hit, as for a second phase; `strike` accepts that"
+        fail_if_partial(reply["killed"], reply["struck"], "killed", advice)
+
+
+class SetTile(VerbStep):
     """Fill an area with one tile. It fails unless the whole area then holds it.
 
     Sand and other tiles that fall are refused over a gap. As a payload it is
@@ -105,42 +129,207 @@ class SetTile(Verb):
     key = "settile"
     short = ("area", "tile")
     example = "settile: {area: [~-2, ~-6, 5, 1], tile: Stone}"
-    owner = "server"
-    gives = "`placed`"
-    result: ClassVar[Shape] = {"asked": 0, "placed": 0}
+    result = numbers("asked placed")
 
-    area: SmallArea = Field(description="Where.")
-    tile: Tile = Field(description="Which tile.")
+    area: places.Place = verb_field("Where.")
+    tile: Content = verb_field("Which tile.")
 
     @classmethod
     def shape(cls, node: Node) -> Map:
+        """Returns the step's value as a mapping, also when it is written `x,y,w,h,tile`."""
         if not isinstance(opened(node), Map) and len(parts := listed(node)) > 2:
             return Map(node.span, {"area": Seq(node.span, parts[:-1]), "tile": parts[-1]})
         return super().shape(node)
 
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        area = context.session.sides.locate(self.area, context.deadline)
-        result = self.change(context, area=area, tile=self.tile.wire)
+    def check_reply(self, reply: Record) -> None:
+        """Fails the step unless the whole area holds the tile."""
         advice = "clear the area first, and give furniture something to stand on"
-        require_all(result["placed"], area[2] * area[3], "placed", advice)
-        return result
+        fail_if_partial(reply["placed"], self.area.tile_count, "placed", advice)
 
 
-class ClearTile(Verb):
+class ClearTile(VerbStep):
     """Remove every tile in an area. It fails unless the whole area is then empty."""
 
     key = "cleartile"
     short = ("area",)
     example = "cleartile: [~-2, ~-6, 5, 1]"
-    owner = "server"
-    gives = "`cleared`"
-    result: ClassVar[Shape] = {"asked": 0, "cleared": 0}
+    result = numbers("asked cleared")
 
-    area: SmallArea = Field(description="Where.")
+    area: places.Place = verb_field("Where.")
 
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        area = context.session.sides.locate(self.area, context.deadline)
-        result = self.change(context, area=area)
+    def check_reply(self, reply: Record) -> None:
+        """Fails the step unless the whole area is empty."""
         advice = "a chest with items, or a tile under a tree or chest, can't be removed"
-        require_all(result["cleared"], area[2] * area[3], "cleared", advice)
-        return result
+        fail_if_partial(reply["cleared"], self.area.tile_count, "cleared", advice)
+
+
+class Arena(VerbStep):
+    """Clear the tiles, walls and liquids around the spawn, and lay a flat stone floor.
+
+    The floor is the row `~0`, so things stand in the row `~-1`. `area` is the room above it.
+    What the tiles drop is removed, and is no event.
+    """
+
+    key = "arena"
+    short = ("width", "height")
+    example = "arena"
+    result: ClassVar[Shape] = {"area": [0]}
+
+    width: int = verb_field("In tiles.", called="a width")
+    height: int = verb_field("In tiles.", called="a height")
+
+    def check_reply(self, reply: Record) -> None:
+        """Fails the step if some tiles could not be removed."""
+        if blocked := reply["blocked"]:
+            raise StepFailed(
+                f"the arena is blocked by {blocked} tile(s) that can't be removed",
+                "a chest with items stays, and so does its ground; use a smaller arena",
+            )
+
+
+class Place(VerbStep):
+    """Place a block or a whole object, with its tile entity. A blocked place is refused.
+
+    The tile's `PlaceInWorld` runs too, on the server.
+    """
+
+    key = "place"
+    example = "place: {tile: WorkBenches, at: [~3, ~-1]}"
+    result: ClassVar[Shape] = {"area": [0]}
+
+    tile: Content = verb_field("Which.")
+    at: places.Place = verb_field(
+        "The object's origin, where a player would point: for most, the bottom row."
+    )
+    style: int = verb_field("Which variant.", called="a style")
+
+
+class Break(VerbStep):
+    """Break a tile, or the object that it is part of, with its drops."""
+
+    key = "break"
+    short = ("at",)
+    example = "break: [~3, ~0]\nas: broken"
+    result: ClassVar[Shape] = {"name": InternalName("tile"), "drops": [ITEM_STACK]}
+
+    at: places.Place = verb_field("Where.")
+
+
+class Liquid(VerbStep):
+    """Fill an area with a liquid, which then flows. It is refused if a solid tile is in the way."""
+
+    key = "liquid"
+    example = "liquid: {kind: shimmer, area: [~5, ~-2, 4, 2]}"
+
+    kind: str = verb_field("Which; `none` drains the area.", called="a liquid")
+    area: places.Place = verb_field("Where.")
+
+
+def _parse_boss(node: Node) -> str:
+    name = text(node)
+    try:
+        BOSS.check(name)
+    except Invalid as error:
+        advice = "set `hardmode`" if name == "WallofFlesh" else error.problems[0].advice
+        raise Invalid(str(error), advice, node.span) from None
+    return name
+
+
+def _parse_clock_runs(node: Node) -> bool:
+    """Reads whether time advances, from true, false, `running`, `stopped` or `frozen`."""
+    word = scalar(node, "true or false").text.strip().lower()
+    return _CLOCK_WORDS[word] if word in _CLOCK_WORDS else flag(node)
+
+
+_BOSSES = list_of(
+    Parsed(_parse_boss, "a boss", {"type": "string"}),
+    "a list of vanilla bosses, by their NPCs' names",
+)
+_CLOCK = Parsed(
+    _parse_clock_runs,
+    "true or `running`; false, `stopped` or `frozen`",
+    {"type": ["boolean", "string"]},
+)
+
+
+class SetWorld(VerbStep):
+    """Set the world's flags. Nothing else happens: hardmode makes no new ore or biomes.
+
+    A game that tmlrun launched starts with no natural spawns, random events or holiday, and the
+    town NPCs that came with its world stand still, harmless and unhurt.
+    """
+
+    key = "set_world"
+    example = "set_world: {hardmode: true, downed: [KingSlime], clock: false}"
+
+    hardmode: bool | None = verb_field("Whether the world is in hardmode.")
+    blood_moon: bool | None = verb_field("It needs night.")
+    downed: Annotated[tuple[str, ...], _BOSSES] | None = Field(
+        None, description="The defeated bosses; all others then are not."
+    )
+    natural_spawns: bool | None = verb_field("They need a player in the world.")
+    random_events: bool | None = verb_field(
+        "Whether stars fall, wild plants drop things, town NPCs arrive, and rain, "
+        "blood moons, invasions, bosses and the like come by themselves."
+    )
+    active_town_npcs: bool | None = verb_field(
+        "Whether the world's own town NPCs walk, fight and get hurt."
+    )
+    holiday: str | None = verb_field(
+        "The season, whatever the date. Set it after clients have joined.", called="a holiday"
+    )
+    clock: Annotated[bool, _CLOCK] | None = Field(
+        None, description="Whether the time of day advances."
+    )
+
+    def cross_check(self, source: Map) -> None:
+        """Requires at least one field."""
+        require_any_field(self, source)
+
+    def needs(self) -> set[Need]:
+        return super().needs() | ({Need.REAL_GAME} if self.natural_spawns else set())
+
+    def run(self, context: TmlContext) -> None:
+        super().run(context)
+        sides = context.session.sides
+        clients = [side for side in sides.all if side.role == "client"]
+        per_side = {"clock": self.clock, "holiday": self.holiday}
+        if clients and any(value is not None for value in per_side.values()):
+            # Each side has a clock and a date of its own. The server goes last, and so tells
+            # them its time.
+            for side in [*clients, sides.pick(None, "server")]:
+                sides.change(side, self.key, per_side, context.deadline)
+
+
+class Seed(VerbStep):
+    """Seed the random numbers of every side, or of the one that `side` names.
+
+    The same steps then roll the same drops. What the game rolls between steps, such as AI, can
+    still differ from run to run.
+    """
+
+    key = "seed"
+    short = ("seed",)
+    example = "seed: 7"
+
+    seed: int = verb_field("The seed.", called="a seed")
+
+    def run(self, context: TmlContext) -> None:
+        sides = context.session.sides
+        chosen = sides.pick(context.side, self.owner)
+        for side in [chosen] if context.side else sides.all:
+            sides.change(side, self.key, {"seed": self.seed}, context.deadline)
+
+
+class Speed(VerbStep):
+    """Fast-forward a server that has no client; `speed: 1` ends that.
+
+    Waits in ticks then pass sooner, and may run over by that many ticks. While a client is
+    connected the server keeps its usual pace.
+    """
+
+    key = "speed"
+    short = ("times",)
+    example = "speed: 32"
+
+    times: int = verb_field("Updates in each frame.", called="a speed")

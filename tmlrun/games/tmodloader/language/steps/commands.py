@@ -1,29 +1,27 @@
-"""Steps that speak to the game in its own or a mod's words: chat, commands and raw verbs."""
+"""These steps send chat lines, a mod's commands and raw verbs to the game."""
 
 import re
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.language.steps.base import IN_GAME, Owner, TmlContext, Verb
+from tmlrun.games.tmodloader.language.base import TmlContext, VerbStep, verb_field
 from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
 from tmlrun.games.tmodloader.protocol.payload import Payload, parse_payload
-from tmlrun.problems import RecipeError, StepFailed
-from tmlrun.recipe.fields import Parsed, Text, text
+from tmlrun.games.tmodloader.protocol.verbs import VERBS
+from tmlrun.problems import StepFailed
+from tmlrun.recipe.fields import Parsed, text
 from tmlrun.recipe.nodes import Invalid, Node
-from tmlrun.recipe.step import Step
+from tmlrun.recipe.shapes import Record, Shape
+from tmlrun.recipe.step import Need, Step
 from tmlrun.values import Lines
 
-_SERVER_VERBS = (
-    *("time", "weather", "spawn", "despawn", "settile", "cleartile"),
-    *("tiles", "entities", "find", "players"),
-)
 _DONE_IN_PART = re.compile(r"OK: (spawned (\d+) of (?!\2\b)\d+|placed 0\b)")
 _LEFT_TO_THE_SERVER = "OK: sent to the server, as a command"
 
 
-class Say(Verb):
+class Say(VerbStep):
     """Say something in chat: as the player, or with `side: server` to everyone.
 
     A server also logs the line, so `log` shows it when there is no client. A line that starts
@@ -34,31 +32,28 @@ class Say(Verb):
     key = "say"
     short = ("text",)
     example = "say: hello"
-    owner = "client"
+    echoes = True
 
-    text: Text = Field(description="What to say.")
+    text: str = verb_field("What to say.")
 
     def run(self, context: TmlContext) -> None:
         side = context.session.sides.pick(context.side, self.owner)
-        _require_known_outcome(side, self.text)
-        if self.change(context, echoes=True, text=self.text).get("for_server"):
-            _confirm_on_server(context, side, self.text)
+        _require_command_support(side, self.text)
+        if self.send(context).get("for_server"):
+            _confirm_command_on_server(context, side, self.text)
 
 
-def _require_known_outcome(side: Side, line: str) -> None:
-    """A responder without `typed` shows such a line as text, or can't tell how it ended."""
-    if not line.startswith("/") or "typed" in side.responder.verbs or side.loaded.get("simulated"):
-        return
-    if not side.responder.ours:
-        raise needs_our_responder("saying a line that starts with /", "run it with `command`")
-    raise RecipeError(
-        "this responder can't tell what comes of a line that starts with /",
-        "update the mod's copy of it, and switch its Commands group on",
-    )
+def _require_command_support(side: Side, line: str) -> None:
+    """Raises for a chat line that starts with / if the responder can't tell whether it ran."""
+    if line.startswith("/") and not (side.supports("typed") or side.simulated):
+        raise needs_our_responder(
+            "saying a line that starts with /",
+            "run it with `command`, or update the mod's responder and switch its Commands group on",
+        )
 
 
-def _confirm_on_server(context: TmlContext, client: Side, line: str) -> None:
-    """Raises if a command that a client sent came to nothing, which only the server can tell."""
+def _confirm_command_on_server(context: TmlContext, client: Side, line: str) -> None:
+    """Asks the server whether a command that a client typed in chat ran, and raises if not."""
     sides = context.session.sides
     server = sides.pick(None, "server")
     if server.role != "server":
@@ -67,7 +62,7 @@ def _confirm_on_server(context: TmlContext, client: Side, line: str) -> None:
     sides.read(server, "typed", {"player": client.name, "text": line}, context.deadline)
 
 
-class Command(Verb):
+class Command(VerbStep):
     """Run one of a mod's chat or console commands.
 
     A server with no client runs only `Console` commands. Any other type needs a player, so launch
@@ -82,19 +77,20 @@ class Command(Verb):
     key = "command"
     short = ("line",)
     example = "command: echo hello\nas: answer"
-    owner = "client"
+    echoes = True
     gives = "`lines`, which it printed, and `text`, the same as one text"
-    result: ClassVar[Any] = {"text": "", "lines": [""]}
+    result: ClassVar[Shape] = {"text": "", "lines": [""]}
 
-    line: Text = Field(description="The command and its arguments; a leading / is optional.")
+    line: str = verb_field("The command and its arguments; a leading / is optional.")
 
-    def run(self, context: TmlContext) -> dict[str, Any]:
-        lines = self.change(context, echoes=True, line=self.line.removeprefix("/"))["lines"]
+    def run(self, context: TmlContext) -> Record:
+        lines = self.send(context, line=self.line.removeprefix("/"))["lines"]
         context.summary = " ".join(lines)
         return {"lines": Lines(lines), "text": "\n".join(lines)}
 
 
-def _payload(node: Node) -> Payload:
+def _parse_payload_field(node: Node) -> Payload:
+    """Reads `verb` or `verb:argument`, from which any `@side` has already been taken."""
     written = text(node)
     try:
         payload = parse_payload(written)
@@ -106,6 +102,9 @@ def _payload(node: Node) -> Payload:
     return payload
 
 
+_PAYLOAD = Parsed(_parse_payload_field, "verb[:argument][@side]", {"type": "string"})
+
+
 class Trigger(Step):
     """Send any verb that the mod publishes, its own included. The argument goes unchecked."""
 
@@ -114,23 +113,21 @@ class Trigger(Step):
     only_short = True
     takes_payload = True
     example = "trigger: find:npc,22@server"
-    always_needs = IN_GAME
+    always_needs = frozenset({Need.GAME})
     gives = "`text`, the whole reply, and its `lines`"
-    result: ClassVar[Any] = {"text": "", "lines": [""]}
+    result: ClassVar[Shape] = {"text": "", "lines": [""]}
 
-    payload: Annotated[Payload, Parsed(_payload, "verb[:argument][@side]", {"type": "string"})] = (
-        Field(description="The request.")
-    )
+    payload: Annotated[Payload, _PAYLOAD] = Field(description="The request.")
 
-    def run(self, context: TmlContext) -> dict[str, Any]:
+    def run(self, context: TmlContext) -> Record:
         sides = context.session.sides
-        owner: Owner = "server" if self.payload.verb in _SERVER_VERBS else "client"
-        side = sides.pick(context.side, owner)
+        verb = VERBS.get(self.payload.verb)
+        side = sides.pick(context.side, verb.default_side if verb else "client")
         said = (self.payload.argument or "") if self.payload.verb == "say" else ""
-        _require_known_outcome(side, said)
+        _require_command_support(side, said)
         reply = sides.trigger(side, self.payload, context.deadline)
         if reply.text == _LEFT_TO_THE_SERVER:
-            _confirm_on_server(context, side, said)
+            _confirm_command_on_server(context, side, said)
         context.summary = reply.lines[0]
         if _DONE_IN_PART.match(reply.text):
             raise StepFailed(f"the game did only part of it: {reply.lines[0]}")

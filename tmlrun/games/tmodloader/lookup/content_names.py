@@ -1,0 +1,85 @@
+"""This module reads the name or number of content in a recipe, and advises on a wrong one."""
+
+import re
+from functools import lru_cache
+
+from tmlrun.games.tmodloader.values.content import (
+    ALL,
+    Content,
+    ContentKind,
+    normalize_name,
+    vanilla_ids,
+    vanilla_names,
+)
+from tmlrun.problems import either, suggest
+from tmlrun.recipe.fields import Parsed, scalar, wrong
+from tmlrun.recipe.nodes import Invalid, Node, typed
+from tmlrun.recipe.step import Need
+
+_CALLED = {
+    "npc": "an NPC",
+    "item": "an item",
+    "projectile": "a projectile",
+    "tile": "a tile",
+    "buff": "a buff",
+    "prefix": "a prefix",
+}
+_FORMS = "a number, a vanilla name or Mod/Name"
+
+
+def content_parser(kind: ContentKind, *, or_all: bool = False) -> Parsed:
+    """Returns the parser of a recipe's field that names content of one kind, or perhaps `all`."""
+
+    def parse(node: Node) -> Content:
+        found = scalar(node, _CALLED[kind], f"use {_FORMS}")
+        if found.value is None or isinstance(found.value, bool):
+            raise wrong(node, _CALLED[kind], f"use {_FORMS}")
+        if or_all and found.text.strip().lower() == "all":
+            return ALL
+        try:
+            return parse_content(kind, found.text)
+        except Invalid as error:
+            raise Invalid(str(error), error.problems[0].advice, node.span) from None
+
+    described = f"{_CALLED[kind]}: {_FORMS}" + (", or all" if or_all else "")
+    return Parsed(parse, described, {"type": ["string", "integer"]})
+
+
+@lru_cache(maxsize=256)
+def parse_content(kind: ContentKind, text: str) -> Content:
+    """Returns the content that a number, vanilla name or `Mod/Name` means, or raises `Invalid`."""
+    name = text.strip().removeprefix("Terraria/")
+    number = vanilla_ids()[kind].get(name, typed(name))
+    if isinstance(number, int) and not isinstance(number, bool):
+        return _content_by_id(kind, int(number))
+    if re.fullmatch(r"[\w.-]+/[^/\s]+", name):
+        return Content(name, frozenset({Need.REAL_GAME, Need.RESPONDER}))
+    raise Invalid(f'"{text[:80]}" is not {_CALLED[kind]}', _advise_on_unknown_name(kind, name))
+
+
+def _content_by_id(kind: ContentKind, number: int) -> Content:
+    if number in vanilla_names(kind):
+        # A negative id is a variant, such as GreenSlime, which tmodloader-mcp's responder lacks.
+        return Content(number, frozenset({Need.RESPONDER} if number < 0 else ()))
+    if not 0 < number < 2**15:
+        advice = "0 is how the game spells nothing" if number == 0 else f"use {_FORMS}"
+        raise Invalid(f"{number} is not {_CALLED[kind]}", advice)
+    return Content(number, frozenset({Need.REAL_GAME}))
+
+
+def _advise_on_unknown_name(kind: ContentKind, name: str) -> str:
+    """Says what was probably meant: another kind's content, a display name, or a typing mistake."""
+    if other_kinds := [other for other, names in vanilla_ids().items() if name in names]:
+        return f"{name} is {_CALLED[other_kinds[0]]}"
+    wanted = normalize_name(name)
+    meant = [each for each in vanilla_ids()[kind] if normalize_name(each) == wanted]
+    nearest = "" if meant else suggest(name, vanilla_ids()[kind])
+    is_mistyped = nearest and name.isidentifier()
+    if not (meant or is_mistyped):
+        # It reads the user's game and mods, which a recipe without this mistake never pays for.
+        from tmlrun.games.tmodloader.lookup.display_names import internal_names
+
+        meant = internal_names(kind, name)
+    if meant:
+        return f"write its internal name: {either(meant[:5])}"
+    return nearest or f"use {_FORMS}; `tmlrun names` looks one up"

@@ -1,0 +1,135 @@
+"""This module makes tModLoader's replies strict, so that a mistyped name is an error."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pydantic_core import CoreSchema, core_schema
+
+from tmlrun.games.tmodloader.connection.sides import Sides
+from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
+from tmlrun.games.tmodloader.session import shapes
+from tmlrun.games.tmodloader.values.content import Content, ContentKind, vanilla_names
+from tmlrun.games.tmodloader.values.launch_options import player_names
+from tmlrun.problems import Refused, StepFailed, suggest
+from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.shapes import NameSet, Record, Shape, ShapeValidator
+from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need, Use
+from tmlrun.values import ModData, Rows
+
+NOT_IN_BUILD = (
+    "either a group of its verbs was left out of the build, as the notes at `launch` say, "
+    "or it is an older version"
+)
+
+
+class _IncompleteRecord(Record):
+    """An `_IncompleteRecord` raises when asked about a field that this game doesn't report."""
+
+    def __init__(self, fields: Record, lacking: set[str], *, simulated: bool) -> None:
+        super().__init__(fields)
+        self._lacking = lacking
+        self._simulated = simulated
+
+    def __contains__(self, name: object) -> bool:
+        if name in self._lacking and self._simulated:
+            raise Invalid(f"`{name}` needs the real game", "the simulator doesn't model it")
+        if name in self._lacking:
+            raise Invalid(f"this game's responder doesn't report `{name}`", NOT_IN_BUILD)
+        return super().__contains__(name)
+
+
+class TmlValidator(ShapeValidator):
+    """A `TmlValidator` validates one session's replies, and checks names against its game."""
+
+    def __init__(self, sides: Sides, uses: Sequence[Use] = ()) -> None:
+        super().__init__(lambda reason: StepFailed(f"the game's reply makes no sense: {reason}"))
+        self._sides = sides
+        self._confirmed: set[tuple[str, Content]] = set()
+        # A recipe may well ask about a player who joins only later.
+        self._players = player_names(uses)
+
+    def validate_content_rows(self, kind: ContentKind, rows: list[Record], shape: Record) -> Rows:
+        """Returns rows of content made strict, with an internal name in each that lacked one."""
+        strict = []
+        for row in rows:
+            # tmodloader-mcp's responder tells only the id, so a mod's content goes by its number.
+            name = row.get("name") or vanilla_names(kind).get(row["id"], str(row["id"]))
+            strict.append(row | self.validate(row | {"name": name}, shape))
+        return Rows(strict, self.make_sample(shape))
+
+    def validate_event(self, event: Record) -> Record:
+        """Returns an event with its built-in fields made strict, and a mod's own as they are."""
+        own_fields = shapes.EVENT_TYPES.get(event["type"], {})
+        # The responder gives null for a drop that has no source.
+        if "source" in own_fields and event.get("source", "") is None:
+            event = event | {"source": ""}
+        strict: Record = self.validate(event, shapes.EVENT_FIELDS | own_fields, "an event")
+        return event | strict
+
+    def require_loaded(self, kind: str, content: Content) -> None:
+        """Asks the game whether it has content that isn't plain vanilla, and raises if not."""
+        if not content.needs or (kind, content) in self._confirmed:
+            return
+        side = self._sides.pick(None, "server")
+        if side.supports("content"):
+            fields = {"kind": kind, "content": content.wire}
+            try:
+                self._sides.read(side, "content", fields, time.monotonic() + DEFAULT_TIMEOUT)
+            except Refused as refusal:
+                raise Invalid(refusal.reason) from None
+        elif Need.RESPONDER in content.needs:
+            raise needs_our_responder(f"the content {content.wire}")
+        self._confirmed.add((kind, content))
+
+    def build_schema(self, shape: Shape) -> CoreSchema:
+        """Compiles a shape so that any part may be null, and a number may be anything."""
+        # The responder writes NaN and infinity as text, and a buggy mod can cause either.
+        if type(shape) is int:
+            return core_schema.any_schema()
+        return core_schema.nullable_schema(super().build_schema(shape))
+
+    def convert_mapping(self, given: Record, fields: Record, validate: Callable[..., Any]) -> Any:
+        """Keeps the listed fields and notes absent ones; with none listed, returns `ModData`."""
+        if not fields:
+            return _as_mod_data(given)
+        record = validate(given)
+        if lacking := fields.keys() - record.keys():
+            simulated = any(side.simulated for side in self._sides.all)
+            return _IncompleteRecord(record, lacking, simulated=simulated)
+        return record
+
+    def check_name(self, names: NameSet, name: str) -> None:
+        """Raises `Invalid` for a name that the running game could never report in this set."""
+        if isinstance(names, shapes.LiveName):
+            self._check_live_name(names, name)
+        elif not isinstance(names, shapes.InternalName):
+            super().check_name(names, name)
+        elif content := names.check(name):
+            self.require_loaded(names.kind, content)
+
+    def _check_live_name(self, names: shapes.LiveName, name: str) -> None:
+        """Raises `Invalid` for a mod, side or player that this session doesn't have."""
+        known, sides = set(self.reported_names[names]), self._sides.all
+        if names is shapes.MOD_NAME:
+            known |= {mod["name"] for side in sides for mod in side.loaded.get("mods", ())}
+            known |= {"Terraria", "ModLoader"}
+        else:
+            known |= {side.name for side in sides} | self.reported_names[shapes.SIDE_NAME]
+            known |= self._players
+        if names is shapes.PLAYER_NAME:
+            known.discard("server")
+        if name in known or not name:
+            return
+        listed = sorted(filter(None, known))
+        # Anyone may yet join a game that tmlrun didn't start, so only a near miss is a mistake.
+        if names is shapes.PLAYER_NAME and not suggest(name, listed, list_up_to=0):
+            return
+        raise Invalid(f'there is no {names.called} "{name[:80]}"', suggest(name, listed))
+
+
+def _as_mod_data(value: Any) -> Any:
+    """Returns a copy of a JSON value in which every mapping is marked as `ModData`."""
+    if isinstance(value, dict):
+        return ModData({key: _as_mod_data(part) for key, part in value.items()})
+    return [_as_mod_data(item) for item in value] if isinstance(value, list) else value
