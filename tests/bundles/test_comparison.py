@@ -3,7 +3,7 @@
 import pytest
 
 from tmlrun.bundles.comparison import compare_results
-from tmlrun.bundles.manifest import Failure, Mod, RecordedResult
+from tmlrun.bundles.manifest import Failure, LoadedMod, RecordedResult
 
 
 def failed(message, *details, line=3, **fields):
@@ -46,7 +46,9 @@ def test_the_verdict(now, code, words):
 
 def test_each_way_in_which_mods_differ():
     def mods(*rows):
-        return [Mod(name=name, version=version, sha256=digest) for name, version, digest in rows]
+        return [
+            LoadedMod(name=name, version=version, sha256=digest) for name, version, digest in rows
+        ]
 
     before = failed("x", mods=mods("A1a", "B1b", "C1c", "D1d"))
     now = failed("x", mods=mods("A1a", "B2b", "C1x", "E1e"))

@@ -22,7 +22,7 @@ from tmlrun.bundles.manifest import (
     RECIPE,
     RESULT,
     Manifest,
-    damaged_error,
+    damage_error,
     parse_manifest,
 )
 from tmlrun.bundles.subject import load_cases
@@ -49,14 +49,7 @@ _NOT_ON_EVERY_SYSTEM = re.compile(
 _LONGEST_PATH, _LONGEST_NAME = 400, 240
 # Other methods can't be unpacked a bounded piece at a time.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_ZIP_ERRORS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    ValueError,
-    NotImplementedError,
-    OverflowError,
-)
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
 def _why_path_is_refused(name: str) -> str | None:
@@ -129,7 +122,7 @@ class CheckedArchive:
             raise UsageError(message, "`tmlrun bundle` makes them")
         entry = self._entries.pop(MANIFEST)
         if entry.file_size > _MANIFEST_BYTES:
-            raise damaged_error(name, f"its {MANIFEST} is over the limit of 8 MB")
+            raise damage_error(name, f"its {MANIFEST} is over the limit of 8 MB")
         # Without a size, zipfile would inflate far more than a false header admits to.
         with archive.open(entry) as content:
             self.manifest = parse_manifest(content.read(_MANIFEST_BYTES), name)
@@ -182,15 +175,15 @@ class CheckedArchive:
         listed = self.manifest.files
         for name in sorted(listed.keys() ^ self._entries.keys()):
             why = "is missing" if name in listed else f"is not listed in its {MANIFEST}"
-            raise damaged_error(self._name, f"{name[:200]!r} {why}")
+            raise damage_error(self._name, f"{name[:200]!r} {why}")
         if f"{RECIPE}/{self.manifest.recipe}" not in listed:
-            raise damaged_error(self._name, "its recipe is missing")
+            raise damage_error(self._name, "its recipe is missing")
         for name, entry in self._entries.items():
             # zipfile stops at the size that the header gives, and then the checksum is wrong.
             with self._zip.open(entry) as file:
                 digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
             if digest.hexdigest() != listed[name]:
-                raise damaged_error(self._name, f"{name!r} has changed since it was packed")
+                raise damage_error(self._name, f"{name!r} has changed since it was packed")
 
 
 @contextmanager
@@ -207,8 +200,8 @@ def open_archive(path: Path) -> Iterator[CheckedArchive]:
     with file:
         try:
             archive = CheckedArchive(zipfile.ZipFile(file), path)
-        except (*_ZIP_ERRORS, OSError):
-            raise damaged_error(path, "it is not a whole zip file") from None
+        except (*_BAD_ZIP, ValueError, OverflowError, OSError):
+            raise damage_error(path, "it is not a whole zip file") from None
         yield archive
 
 
@@ -249,23 +242,22 @@ def _load_bundle(
 ) -> Bundle:
     """Loads an unpacked bundle's recipe with the vars that it ran with, and `overrides`."""
 
-    def load_with(values: Mapping[str, Any]) -> list[Scenario]:
-        """Loads the recipe's cases with these vars overridden."""
+    def load_with_vars(values: Mapping[str, Any]) -> list[Scenario]:
         loaded = load_cases(folder / RECIPE / manifest.recipe, values)
         return [each.allowing(manifest.allow_log_errors) for each in loaded]
 
     spelled = {name: typed(text) for name, text in manifest.spellings.items()}
     packed = {k: spelled[k] if spelled.get(k, ()) == v else v for k, v in manifest.vars.items()}
-    cases = load_with(packed)
+    cases = load_with_vars(packed)
     if cases[0].language.game != manifest.game or manifest.case not in (None, *range(len(cases))):
-        raise damaged_error(path, "its recipe is not the one that it describes")
+        raise damage_error(path, "its recipe is not the one that it describes")
     case = None if manifest.case is None else cases[manifest.case]
     values = {**packed, **overrides}
     if overrides:
         # The other lists of its matrix keep the bundle's values.
         kept = case.variables.items() if case else ()
         values = {k: v for k, v in kept if any(each.variables[k] != v for each in cases)} | values
-        cases, case = load_with(values), None
+        cases, case = load_with_vars(values), None
     ran = manifest.outcome
     mods = {mod.name: mod.version for mod in ran.mods} if ran else {}
     carried = Carried(manifest.setup, folder / GAME, mods, simulated=bool(ran and ran.on_simulator))

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from tmlrun import events
-from tmlrun.bundles.manifest import Failure, Mod, RecordedResult
+from tmlrun.bundles.manifest import Failure, LoadedMod, RecordedResult
 from tmlrun.exit_codes import ExitCode
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.scenario import Scenario
@@ -35,10 +35,10 @@ _METHOD = re.compile(r"\s+\S+ +(\w+[.+][\w.+`<>|\[\],]+)(?: ?\(|$)")
 _NOT_A_MODS = ("System.", "Microsoft.", "Terraria.", "MonoMod.", "TmlRun", "DMD<")
 
 
-def _parse_mods(facts: Mapping[str, Any]) -> list[Mod]:
+def _parse_mods(facts: Mapping[str, Any]) -> list[LoadedMod]:
     """Returns the mods that the game said it had loaded at a launch."""
     try:
-        return [Mod.model_validate(mod) for mod in facts.get("mods") or ()]
+        return [LoadedMod.model_validate(mod) for mod in facts.get("mods") or ()]
     except (ValidationError, TypeError):
         raise UsageError("the run is damaged: its list of mods can't be read") from None
 
@@ -110,7 +110,7 @@ def compare_results(before: RecordedResult, now: RecordedResult, exit_code: int)
     yield from _describe_setup_differences(before, now)
     # A fault is the bug. Which checks it also breaks depends on when it is noticed.
     main = [each for each in before.failures if _is_fault(each)] or before.failures
-    gone = [was for was in main if not _matching(was, now.failures)]
+    gone = [was for was in main if not _find_same(was, now.failures)]
     recurred = [was for was in main if was not in gone]
     if recurred and _is_fault(recurred[0]):
         yield "the same failure as in the bundle"
@@ -120,7 +120,7 @@ def compare_results(before: RecordedResult, now: RecordedResult, exit_code: int)
     elif now.status == "skipped" or exit_code not in (ExitCode.PASSED, ExitCode.FAILED):
         # A run that never reached a verdict must not be taken for a fix.
         yield "this run didn't get far enough to compare with the bundle's"
-    elif any(_matching(was, now.failures) for was in before.failures):
+    elif any(_find_same(was, now.failures) for was in before.failures):
         yield f"another of the bundle's failures, but not this one: {gone[0]}"
     elif now.failures:
         yield f"a different failure; in the bundle: {gone[0] if gone else before.status}"
@@ -132,20 +132,20 @@ def compare_results(before: RecordedResult, now: RecordedResult, exit_code: int)
 
 
 def _describe_repeated_checks(before: Sequence[Failure], now: Sequence[Failure]) -> Iterator[str]:
-    """Yields lines that say that the same checks failed, and if at another step or value."""
+    """Yields lines saying that the bundle's checks failed again, and any step or value changed."""
     for was in before:
-        if (was.file, was.line) not in [(each.file, each.line) for each in _matching(was, now)]:
+        if (was.file, was.line) not in [(each.file, each.line) for each in _find_same(was, now)]:
             yield f"the same failure, but at another step; in the bundle: {was}"
             break
     else:
         was = before[0]
         yield "the same failure as in the bundle"
-    if all(each.details != was.details for each in _matching(was, now)):
+    if all(each.details != was.details for each in _find_same(was, now)):
         yield from (f"  in the bundle: {line}" for line in was.details[:3])
 
 
-def _matching(was: Failure, failures: Sequence[Failure]) -> list[Failure]:
-    """Returns those of the failures that are the same as `was`."""
+def _find_same(was: Failure, failures: Sequence[Failure]) -> list[Failure]:
+    """Returns those of the failures that count as the same failure as `was`."""
     return [each for each in failures if _is_same_failure(was, each)]
 
 
@@ -218,7 +218,9 @@ def _describe_setup_differences(before: RecordedResult, now: RecordedResult) -> 
         yield f"the game differs: {now.game_version} here, {before.game_version} in the bundle"
 
 
-def _describe_mod_differences(before: Sequence[Mod], now: Sequence[Mod]) -> Iterator[str]:
+def _describe_mod_differences(
+    before: Sequence[LoadedMod], now: Sequence[LoadedMod]
+) -> Iterator[str]:
     """Yields a line for each mod that is missing, extra, or of another version or build."""
     loaded = {mod.name: mod for mod in now}
     for mod in before:

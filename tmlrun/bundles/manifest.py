@@ -23,7 +23,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Mod(_Record):
+class LoadedMod(_Record):
     name: Annotated[str, Field(pattern=r"^\w[\w. +-]*$", max_length=100)]
     version: str | None = None
     sha256: str | None = None
@@ -58,7 +58,7 @@ class RecordedResult(_Record):
     failures: _List[Failure] = []
     launched: bool = False
     game_version: str | None = None
-    mods: _List[Mod] = []
+    mods: _List[LoadedMod] = []
     stand_in: bool = False
     caveats: _List[str] = []
 
@@ -110,10 +110,10 @@ class Manifest(_Record):
     """The SHA-256 of every other file."""
 
 
-def damaged_error(name: object, why: str) -> UsageError:
+def damage_error(name: object, why: str) -> UsageError:
     """Returns the error that refuses a damaged bundle."""
     return UsageError(
-        f"{name} is damaged_error: {why}", "download it again, or ask for a new bundle"
+        f"{name} is damage_error: {why}", "download it again, or ask for a new bundle"
     )
 
 
@@ -129,9 +129,9 @@ def parse_manifest(content: bytes, name: object) -> Manifest:
         return Manifest.model_validate_json(content, strict=True)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise damaged_error(name, f"its {MANIFEST} has no valid `{place[:80]}`") from None
+        raise damage_error(name, f"its {MANIFEST} has no valid `{place[:80]}`") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise damaged_error(name, f"its {MANIFEST} can't be read") from None
+        raise damage_error(name, f"its {MANIFEST} can't be read") from None
 
 
 Outcome = RecordedResult  # MOVED

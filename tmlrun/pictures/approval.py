@@ -11,8 +11,8 @@ from tmlrun.user_files import replacing_file
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """A `Comparison` is one comparison of a picture with its baseline, found in a stored run."""
+class StoredComparison:
+    """A `StoredComparison` is a stored run's comparison of a picture with its baseline."""
 
     scenario: events.ScenarioStarted
     folder: Path
@@ -53,7 +53,7 @@ class Approval:
     """An `Approval` is the plan to make one of a run's pictures a baseline."""
 
     baseline: Path
-    comparison: Comparison
+    comparison: StoredComparison
     png: bytes | None
     """None if the baseline is this picture already."""
 
@@ -70,25 +70,24 @@ class Approval:
             raise SetupError(message, "check the disk and its permissions") from error
 
 
-def comparisons_in(folder: Path, stream: Iterable[events.Event]) -> Iterator[Comparison]:
+def comparisons_in(folder: Path, stream: Iterable[events.Event]) -> Iterator[StoredComparison]:
     """Yields each comparison with a baseline that the events of one attempt record."""
     attempt = events.AttemptEvents(stream)
     steps = attempt.of_type(events.StepFinished)
     known_bugs = {each.step for each in steps if each.status == "xfailed"}
     for event in attempt.of_type(events.Compared):
-        yield Comparison(
-            attempt.started, folder, event, attempt.simulated, event.step in known_bugs
-        )
+        shows_bug = event.step in known_bugs
+        yield StoredComparison(attempt.started, folder, event, attempt.simulated, shows_bug)
 
 
 def plan_approvals(
-    comparisons: Sequence[Comparison], projects: dict[str, Path], *, force: bool
+    comparisons: Sequence[StoredComparison], projects: dict[str, Path], *, force: bool
 ) -> list[Approval]:
     """Plans a new baseline for each mismatch, or raises UsageError with every objection.
 
     `projects` gives the project's folder for each recipe file.
     """
-    by_baseline: dict[Path, list[Comparison]] = {}
+    by_baseline: dict[Path, list[StoredComparison]] = {}
     for comparison in comparisons:
         baseline = _resolve_stored_path(Path(), comparison.event.baseline)
         by_baseline.setdefault(baseline, []).append(comparison)
@@ -111,7 +110,7 @@ def plan_approvals(
     return approvals
 
 
-def _plan_approval(baseline: Path, group: list[Comparison], *, force: bool) -> Approval:
+def _plan_approval(baseline: Path, group: list[StoredComparison], *, force: bool) -> Approval:
     """Plans one baseline. Refuses if its pictures disagree, or it changed since the run."""
     first = next(each for each in group if not each.event.matched)
     picture, name = first.read_picture(first.event.actual), first.event.baseline

@@ -19,6 +19,7 @@ def format_ran_count(ran: int, total: int) -> str:
 
 
 def format_too_few_ran(required: int) -> str:
+    """Returns the message for a run in which fewer scenarios ran than `--require` asks for."""
     return f"at least {required:,} must run, so this is not a pass"
 
 

@@ -154,20 +154,20 @@ class JsonReport:
             case events.StepStarted():
                 self._running[event.step] = event
             case events.StepFinished():
-                self._add_step(event)
+                self._store_finished_step(event)
             case events.GameAnswered() | events.Note() | events.FileKept() | events.Compared():
                 self._events.append(event)
             case events.ScenarioFinished():
                 # A step that a killed run never finished is an error.
                 for step in list(self._running):
-                    self._add_step(events.StepFinished(step, "error", 0))
-                self._write(events.AttemptEvents([*self._events, event]))
+                    self._store_finished_step(events.StepFinished(step, "error", 0))
+                self._write_report_json(events.AttemptEvents([*self._events, event]))
 
-    def _add_step(self, finished: events.StepFinished) -> None:
+    def _store_finished_step(self, finished: events.StepFinished) -> None:
         step = _fill_record(StepRecord, self._running.pop(finished.step), finished)
         self._steps[finished.step] = encode_json(_omit_defaults(step)).rstrip()
 
-    def _write(self, attempt: events.AttemptEvents) -> None:
+    def _write_report_json(self, attempt: events.AttemptEvents) -> None:
         files = attempt.of_type(events.FileKept)
         earlier = range(1, attempt.started.attempt)
         report = _fill_record(

@@ -49,9 +49,9 @@ class HtmlReport:
     def __call__(self, event: events.Event) -> None:
         self._timeline.add(event)
         if isinstance(event, events.ScenarioFinished):
-            self._write(event)
+            self._write_report_html(event)
 
-    def _write(self, finished: events.ScenarioFinished) -> None:
+    def _write_report_html(self, finished: events.ScenarioFinished) -> None:
         timeline, failure_pictures, logs = self._timeline, [], []
         if finished.problems:
             pictures = (path for e in (*timeline.steps, timeline.outside) for path in e.pictures)

@@ -88,12 +88,12 @@ class Terminal:
         self._warn_if_simulated()
 
     def _is_step_shown(self, step: events.StepStarted) -> bool:
-        """Tells whether to print a step, which a loop's later passes are only if verbose."""
+        """Tells whether to print a step. Unless verbose, only a loop's first passes are printed."""
         return self._verbose or max(step.passes, default=0) < _PASSES_SHOWN
 
     def _show_step_start(self, step: events.StepStarted) -> None:
         self._running[step.step], self._step_started_at = step, time.monotonic()
-        label = "  " * step.depth + _format_label(step)
+        label = "  " * step.depth + _format_step_label(step)
         if step.holds_steps and self._is_step_shown(step):
             self._print(f"        {label}")
         if self._console.is_live:
@@ -103,7 +103,7 @@ class Terminal:
         if event.status in ("passed", "skipped") and not self._is_step_shown(step):
             return
         mark, colour = _MARKS[event.status]
-        label = f"end of {step.kind}" if step.holds_steps else _format_label(step)
+        label = f"end of {step.kind}" if step.holds_steps else _format_step_label(step)
         remarks = [
             truncate(printable(event.summary), 200),
             "unsynchronised" if event.unsynchronised else "",
@@ -187,7 +187,7 @@ def format_run_summary(run: RunTally) -> str:
     return line
 
 
-def _format_label(step: events.StepStarted) -> str:
+def _format_step_label(step: events.StepStarted) -> str:
     label = truncate(printable(step.label), 100)
     return f"finally {label}" if step.in_finally and not step.depth else label
 

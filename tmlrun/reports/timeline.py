@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from tmlrun import events
 from tmlrun.problems import Problem
@@ -20,17 +20,8 @@ _CHANGES_PER_STEP = 40
 _DETAIL_BUDGET = 8_000_000
 _ABSENT = object()
 
-
-class StateChange(NamedTuple):
-    path: str
-    before: str
-    after: str
-
-
-class GameEvent(NamedTuple):
-    side: str
-    kind: str
-    text: str
+StateChange = tuple[str, str, str]
+"""The path of a part of the game's state, its old value and its new one."""
 
 
 @dataclass(slots=True)
@@ -49,7 +40,8 @@ class TimelineEntry:
     comparisons: list[events.Compared] = field(default_factory=list)
     exchanges: list[dict[str, str]] = field(default_factory=list)
     exchange_count: int = 0
-    game_events: list[GameEvent] = field(default_factory=list)
+    game_events: list[tuple[str, str, str]] = field(default_factory=list)
+    """The side, the type and the other fields of each."""
     event_count: int = 0
     first_states: dict[str, str] = field(default_factory=dict)
     changes: dict[str, list[StateChange]] = field(default_factory=dict)
@@ -100,17 +92,17 @@ class Timeline:
             case events.GameAnswered():
                 self.substitute = self.substitute or substitute_in(event)
                 self.launches.append(event.facts)
+            case events.FileKept(role="log"):
+                self.logs.append(event.path)
             case events.FileKept():
-                kept = (
-                    self.logs if event.role == "log" else self._entry_of_step(event.step).captures
-                )
-                kept.append(event.path)
+                self._entry_of_step(event.step).captures.append(event.path)
             case events.Compared():
                 self._entry_of_step(event.step).comparisons.append(event)
             case events.Note():
                 self._entry_of_step(event.step).notes.append(event.text)
 
     def _entry_of_step(self, step: int | None) -> TimelineEntry:
+        """Returns the entry of a step by its number, or that for what happened outside them."""
         return self.steps[step - 1] if step and 0 < step <= len(self.steps) else self.outside
 
     def _finish_step(self, event: events.StepFinished) -> None:
@@ -149,7 +141,7 @@ class Timeline:
             found = _diff_states("", self._states_before_step[side], event.value)
             entry.changes[side] = list(islice(found, _CHANGES_PER_STEP))
             if more := sum(1 for _ in found):
-                entry.changes[side].append(StateChange(f"and {more:,} more", "", ""))
+                entry.changes[side].append((f"and {more:,} more", "", ""))
         self.last_states[side] = event.value
 
     def _add_game_events(self, event: events.Observed) -> None:
@@ -158,18 +150,15 @@ class Timeline:
             facts = dict(reported) if isinstance(reported, Mapping) else {"value": reported}
             # Events are fetched late. One that knows its time goes to the step of that time.
             at_ms = facts.pop("at_ms", None)
-            timed = isinstance(at_ms, int | float)
-            entry = self._entry_of_step(
-                bisect_right(self._start_times, at_ms) if timed else event.step
-            )
+            is_timed = isinstance(at_ms, int | float)
+            step = bisect_right(self._start_times, at_ms) if is_timed else event.step
+            entry = self._entry_of_step(step)
             entry.event_count += 1
             if len(entry.game_events) < _EVENTS_PER_STEP and not self.is_abridged:
                 side = format_value(facts.pop("side", event.side))
                 kind = format_value(facts.pop("type", ""))
-                text = "  ".join(
-                    f"{key}={format_value(value, 200)}" for key, value in facts.items()
-                )
-                entry.game_events.append(GameEvent(side, kind, text))
+                text = "  ".join(f"{key}={format_value(facts[key], 200)}" for key in facts)
+                entry.game_events.append((side, kind, text))
                 self._characters += len(text) + 50
 
 
@@ -194,7 +183,7 @@ def _diff_states(path: str, before: Any, after: Any) -> Iterator[StateChange]:
         for index, pair in enumerate(zip(before, after, strict=True)):
             yield from _diff_states(f"{path}[{index}]", *pair)
     else:
-        yield StateChange(path, _summarize_value(before), _summarize_value(after))
+        yield (path, _summarize_value(before), _summarize_value(after))
 
 
 def _is_table(value: Any) -> bool:

@@ -79,23 +79,23 @@ def _renew_for_each_attempt(
     """Returns a listener that makes a new report as each attempt starts, and feeds it."""
     report: Listener
 
-    def listen(event: Event) -> None:
+    def on_event(event: Event) -> None:
         nonlocal report
         if isinstance(event, ScenarioStarted):
             report = make_report(event, folder_of(event))
         elif not isinstance(event, RunStarted | RunFinished):
             report(event)
 
-    return listen
+    return on_event
 
 
 def _call_at_run_end(write: Callable[[RunTally], None]) -> Listener:
     """Returns a listener that tallies a run, and calls `write` with the tally when it is over."""
     tally = RunTally()
 
-    def listen(event: Event) -> None:
+    def on_event(event: Event) -> None:
         tally.add(event)
         if isinstance(event, RunFinished):
             write(tally)
 
-    return listen
+    return on_event

@@ -11,13 +11,14 @@ from urllib.parse import quote, quote_plus
 
 from tmlrun.scrubbing.personal import PersonalDetails
 from tmlrun.scrubbing.secrets import (
+    ALWAYS_SECRET,
     SECRET,
     SECRET_URL,
     Secrecy,
     find_secrets,
     is_secret,
     placeholder_for,
-    secrecy_inside,
+    secrecy_of,
 )
 
 # A shorter secret goes where it is named. Elsewhere, those letters are part of something else.
@@ -37,19 +38,18 @@ _PLACES = {"file", "folder", "sources", "baseline"}
 
 
 class Scrubber:
-    """A `Scrubber` learns secrets and removes them. With `personal`, it removes who and where."""
+    """A `Scrubber` learns secrets from what it is shown, and replaces them by placeholders."""
 
     def __init__(
         self,
         personal: PersonalDetails | None = None,
         on_secret: Callable[[str], None] | None = None,
     ) -> None:
-        """Calls `on_secret`, if it is given, with each secret as it is learnt."""
+        """With `personal` it also removes personal details. `on_secret` gets each new secret."""
         self.personal = personal
         self.secret_names: set[str] = set()
         """The names of vars that a recipe puts into a secret field."""
         self._on_secret = on_secret
-        self._secrets: list[str] = []
         self._placeholders: dict[str, str] = {}
         self._pattern: re.Pattern[str] | None = None
 
@@ -63,9 +63,8 @@ class Scrubber:
                 self.learn(item, secrecy)
         elif is_secret(secrecy, value):
             # A field that holds a number gets 0, and a command that repeats it must still agree.
-            self._remember_secret(
-                str(value), placeholder_for(value) if isinstance(value, str) else "0"
-            )
+            placeholder = placeholder_for(value) if isinstance(value, str) else "0"
+            self._remember_secret(str(value), placeholder)
         if isinstance(value, str):
             for found in find_secrets(value):
                 if found.is_certain:
@@ -74,15 +73,11 @@ class Scrubber:
             if self.personal:
                 self.personal.learn(value)
 
-    def report_to(self, listener: Callable[[str], None]) -> None:
-        """Calls the listener with each secret that has been learnt, and with each later one."""
-        self._on_secret = listener
-        for secret in self._secrets:
-            listener(secret)
-
     def secrecy_inside(self, outer: Secrecy, name: str) -> Secrecy:
-        """Rates a field of a mapping by its name, and by whether it is in `secret_names`."""
-        return "password" if name in self.secret_names else secrecy_inside(outer, name)
+        """Rates how secret a mapping's field is, from its name and the mapping's own rating."""
+        own: Secrecy = "password" if name in self.secret_names else secrecy_of(name)
+        # Everything inside a secret mapping is secret, but for fields such as `Name` or `Port`.
+        return "secret" if outer in ALWAYS_SECRET and own not in ("public", "password") else own
 
     def text(self, text: str, *, keep_names: bool = False) -> str:
         """Returns a text with placeholders for all that is private.
@@ -147,7 +142,6 @@ class Scrubber:
                 if len(last_part) >= 12:
                     self._placeholders[last_part] = SECRET
             self._pattern = None
-            self._secrets.append(secret)
             if self._on_secret:
                 self._on_secret(secret)
 

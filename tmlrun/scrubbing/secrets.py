@@ -108,7 +108,7 @@ class SecretSpan(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def secrecy_of(name: str) -> Secrecy:
-    """Tells from a field's name how sure it is that the field holds a secret."""
+    """Rates from a field's name how likely it is to hold a secret."""
     words = [word.lower() for word in _WORDS.findall(name[-200:])]
     joined = "".join(words)
     if not words or "/" in name:
@@ -120,12 +120,6 @@ def secrecy_of(name: str) -> Secrecy:
     if _SECRET_NAME.search(joined) or words[-1] in _LAST_WORDS:
         return "secret"
     return "secret_if_random" if _WEAK_WORDS.intersection(words) else "unknown"
-
-
-def secrecy_inside(outer: Secrecy, name: str) -> Secrecy:
-    """Rates a field of a mapping. In a secret mapping all are secret, but for such as `Port`."""
-    own = secrecy_of(name)
-    return "secret" if outer in ALWAYS_SECRET and own not in ("public", "password") else own
 
 
 def is_secret(secrecy: Secrecy, value: object) -> bool:

@@ -11,26 +11,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-_SIMPLE = {
-    0x01: "void",
-    0x02: "bool",
-    0x03: "char",
-    0x04: "sbyte",
-    0x05: "byte",
-    0x06: "short",
-    0x07: "ushort",
-    0x08: "int",
-    0x09: "uint",
-    0x0A: "long",
-    0x0B: "ulong",
-    0x0C: "float",
-    0x0D: "double",
-    0x0E: "string",
-    0x16: "TypedReference",
-    0x18: "nint",
-    0x19: "nuint",
-    0x1C: "object",
-}
+# The element types from 1 up, and then the four later ones that C# has a word for.
+_FIRST_TYPES = "void bool char sbyte byte short ushort int uint long ulong float double string"
+_SIMPLE = dict(enumerate(_FIRST_TYPES.split(), 1))
+_SIMPLE |= {0x16: "TypedReference", 0x18: "nint", 0x19: "nuint", 0x1C: "object"}
 _BOOL, _CHAR, _FLOAT, _STRING = 0x02, 0x03, 0x0C, 0x0E
 _POINTER, _BY_REFERENCE, _STRUCT, _CLASS, _TYPE_PARAMETER, _GRID, _GENERIC = range(0x0F, 0x16)
 _FUNCTION, _ARRAY, _METHOD_PARAMETER, _MODIFIERS = 0x1B, 0x1D, 0x1E, (0x1F, 0x20)
@@ -55,8 +39,8 @@ class BlobReader(io.BytesIO):
         return (first & 0x1F) << 24 | int.from_bytes(self.read(2)) << 8 | self.read_byte()
 
 
-class Metadata:
-    """A `Metadata` gives the raw table rows, strings and blobs of a .NET assembly."""
+class AssemblyMetadata:
+    """An `AssemblyMetadata` gives the raw table rows, strings and blobs of a .NET assembly."""
 
     def __init__(self, code: bytes) -> None:
         import dnfile
@@ -114,7 +98,7 @@ class GenericScope(NamedTuple):
 class TypeFormatter:
     """A `TypeFormatter` formats the types in an assembly's signatures as C# writes them."""
 
-    def __init__(self, metadata: Metadata, defined: Sequence[str]) -> None:
+    def __init__(self, metadata: AssemblyMetadata, defined: Sequence[str]) -> None:
         """Takes the names of the assembly's own types, as `Outer.Inner` without a namespace."""
         self.structs: set[str] = set()
         """The names met so far whose null is written `default`: structs and type parameters."""
@@ -161,9 +145,8 @@ class TypeFormatter:
         if code in (_STRUCT, _CLASS, _GENERIC):
             return self._read_named_type(code, reader, scope)
         if code in (_TYPE_PARAMETER, _METHOD_PARAMETER):
-            name = (scope.of_type if code == _TYPE_PARAMETER else scope.of_method)[
-                reader.read_number()
-            ]
+            names = scope.of_type if code == _TYPE_PARAMETER else scope.of_method
+            name = names[reader.read_number()]
             self.structs.add(name)
             return name
         if code == _FUNCTION:

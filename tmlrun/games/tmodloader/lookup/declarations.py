@@ -4,14 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from tmlrun.games.tmodloader.lookup.assembly import (
-    GenericScope,
-    Metadata,
-    TypeFormatter,
-    format_constant,
-    with_type_arguments,
-    without_arity,
-)
+from tmlrun.games.tmodloader.lookup import assembly
+from tmlrun.games.tmodloader.lookup.assembly import AssemblyMetadata, GenericScope, TypeFormatter
 
 # Both are indexed by the lowest three bits of a row's flags.
 _MEMBER_ACCESS = (
@@ -59,7 +53,7 @@ class DeclarationReader:
     """A `DeclarationReader` yields an assembly's declarations. Damage may raise any exception."""
 
     def __init__(self, code: bytes, progress: Callable[[str], None]) -> None:
-        self._metadata = metadata = Metadata(code)
+        self._metadata = metadata = AssemblyMetadata(code)
         self._progress = progress
         self._text = metadata.string
         self._types, self._fields = self._load_table("TypeDef"), self._load_table("Field")
@@ -69,10 +63,10 @@ class DeclarationReader:
         self._outer = {row.NestedClass_Index: row.EnclosingClass_Index for row in nested}
         self._type_rows = range(1, len(self._types) + 1)
         self._formatter = TypeFormatter(metadata, [self._type_name(row) for row in self._type_rows])
-        self._constants = {
-            row.Parent_CodedIndex: format_constant(row.Type, metadata.blob(row.Value_BlobIndex))
-            for row in self._load_table("Constant")
-        }
+        self._constants: dict[int, str] = {}
+        for row in self._load_table("Constant"):
+            value = metadata.blob(row.Value_BlobIndex)
+            self._constants[row.Parent_CodedIndex] = assembly.format_constant(row.Type, value)
         self._generic: dict[int, list[str]] = defaultdict(list)
         for row in self._load_table("GenericParam"):
             self._generic[row.Owner_CodedIndex].append(self._text(row.Name_StringIndex))
@@ -92,6 +86,7 @@ class DeclarationReader:
         self._enum_names = dict(self._read_enum_names())
 
     def __iter__(self) -> Iterator[Declaration]:
+        """Yields the declaration of each type, followed by those of its members."""
         hidden = {row for accessors in self._accessors.values() for row in accessors.values()}
         for row in self._type_rows:
             if row % 200 == 0:
@@ -163,8 +158,8 @@ class DeclarationReader:
         namespace = self._text(self._types[outermost - 1].TypeNamespace_StringIndex)
         full = f"{namespace}.{self._type_name(row)}".removeprefix(".")
         generic = self._generic.get(row << 1, ())
-        name = with_type_arguments(full, generic)
-        return _Type(row, flags, name, without_arity(full), GenericScope(generic), visible)
+        name, path = assembly.with_type_arguments(full, generic), assembly.without_arity(full)
+        return _Type(row, flags, name, path, GenericScope(generic), visible)
 
     def _base_type(self, of: _Type) -> str:
         """Returns the name of the type that a type extends."""
@@ -178,10 +173,8 @@ class DeclarationReader:
             words = {_ABSTRACT_TYPE: "abstract ", _SEALED: "sealed ", 0: ""}
             keyword = words.get(of.flags & (_ABSTRACT_TYPE | _SEALED), "static ") + keyword
         bases = [] if base in ("", "Object", *_KEYWORD_OF_BASE) else [base]
-        bases += [
-            self._formatter.format_token(each, of.scope)
-            for each in self._interfaces.get(of.row, ())
-        ]
+        for interface in self._interfaces.get(of.row, ()):
+            bases.append(self._formatter.format_token(interface, of.scope))
         inherits = f" : {', '.join(bases)}" if bases else ""
         signature = f"{_TYPE_ACCESS[of.flags & 7]} {keyword} {of.name}{inherits}"
         return Declaration(of.path, "type", of.visible, base, signature)
@@ -236,9 +229,8 @@ class DeclarationReader:
             if (value := self._constants.get(row << 2 | _OF_PARAMETER)) is not None:
                 value = "default" if value == "null" and type_ in self._formatter.structs else value
                 text += f" = {self._enum_names.get((type_, value), value)}"
-            spelled[parameter.Sequence - 1] = (
-                self._keywords.get(row << 5 | _ON_PARAMETER, "") + text
-            )
+            keyword = self._keywords.get(row << 5 | _ON_PARAMETER, "")
+            spelled[parameter.Sequence - 1] = keyword + text
         return self._keywords.get(method << 5 | _ON_METHOD, "") + ", ".join(spelled)
 
     def _declare_property(self, owner: _Type, row: int) -> Declaration:

@@ -16,7 +16,7 @@ from tmlrun.games.tmodloader.host.cache import cache_entry
 from tmlrun.games.tmodloader.host.inventory import enabled_mods, mod_library
 from tmlrun.games.tmodloader.host.release import PROGRAM
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings
-from tmlrun.games.tmodloader.lookup.assembly import Metadata
+from tmlrun.games.tmodloader.lookup.assembly import AssemblyMetadata
 from tmlrun.games.tmodloader.values.content import ContentKind, squeezed, vanilla_names
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.project import project_folder
@@ -74,20 +74,16 @@ class ContentCatalogue:
     ) -> None:
         """Reads the names in English and in `language`, by default the one that is played in."""
         self.unreadable: list[str] = []
-        vanilla = {
-            (kind, name): number
-            for kind in get_args(ContentKind)
-            for number, name in vanilla_names(kind).items()
-        }
-        self.names = [
-            ContentName(kind, name, "", number) for (kind, name), number in vanilla.items()
-        ]
+        self.names: list[ContentName] = []
+        for kind in get_args(ContentKind):
+            self.names += [ContentName(kind, n, "", id_) for id_, n in vanilla_names(kind).items()]
+        ids = {(each.kind, each.name): each.id for each in self.names}
         for what, read in _translation_sources(settings, only_enabled):
             progress(f"reading the names of {what}")
             for each in dict.fromkeys([language or _game_language(settings), ENGLISH]):
                 try:
                     for kind, name, text in read(each):
-                        self.names.append(ContentName(kind, name, text, vanilla.get((kind, name))))
+                        self.names.append(ContentName(kind, name, text, ids.get((kind, name))))
                 except (OSError, ValueError) as error:
                     self.unreadable.append(f"the names of {what} can't be read: {error}")
 
@@ -152,7 +148,7 @@ def _search_keys(each: ContentName) -> tuple[str, ...]:
 def _translation_sources(
     settings: Settings, only_enabled: bool
 ) -> Iterator[tuple[str, Callable[[str], Iterable[Translation]]]]:
-    """Yields the name of the game and of each mod, with a function that reads a language of it."""
+    """Yields the name of the game and of each mod, with a function that reads its translations."""
     if settings.install:
         yield "the game", partial(_read_cached, _read_game_names, settings.install / PROGRAM)
     from_source = settings.mod_name if settings.mod_source else None
@@ -178,7 +174,7 @@ def _read_game_names(program: Path, language: str) -> Iterator[Translation]:
     spelled = language.replace("-", "[-_]")
     wanted = rf"Terraria\.Localization\.Content\.{spelled}\.(Items|NPCs|Projectiles|Game)\.json"
     try:
-        files = Metadata(program.read_bytes()).read_resources(re.compile(wanted))
+        files = AssemblyMetadata(program.read_bytes()).read_resources(re.compile(wanted))
     except Exception as error:  # the parser has no error class of its own
         raise ValueError(error) from error
     for name, data in files.items():
@@ -190,7 +186,6 @@ def _read_game_names(program: Path, language: str) -> Iterator[Translation]:
 
 def _read_tmod_names(path: Path, language: str) -> Iterator[Translation]:
     """Returns the display names in a .tmod file's translations."""
-
     files = read_files(path, lambda name: _key_prefix(name, language) is not None, _LARGEST_FILE)
     return _parse_mod_names(files, language)
 
@@ -214,14 +209,13 @@ def _read_cached(
 
     # A library of mods is gigabytes, too much to hash for a look-up.
     status = file.stat()
-    entry = cache_entry(
-        "names-1", [str(file), status.st_size, status.st_mtime_ns, language], write_names
-    )
+    key = [str(file), status.st_size, status.st_mtime_ns, language]
+    entry = cache_entry("names-1", key, write_names)
     return list(map(tuple, json.loads((entry / "names.json").read_bytes())))
 
 
 def _key_prefix(path: str, language: str) -> str | None:
-    """Returns the prefix that a translation file's path gives its keys; None for other files."""
+    """Returns the key prefix that a translation file's path implies; None for other files."""
     found = re.search(rf"(?:^|[/_]){language}(?:[/_]([^/]+)(?:/.*)?)?\.hjson$", path)
     return found and (found[1] or "")
 

@@ -9,10 +9,9 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from tmlrun.games.tmodloader.host.logs import level_of
 from tmlrun.polling import insist
@@ -33,8 +32,7 @@ _HEAD_BYTES = 256
 _POLL_SECONDS = 0.1
 
 
-@dataclass(frozen=True)
-class RecordFilter:
+class RecordFilter(NamedTuple):
     """A `RecordFilter` selects whole log records by text and level, so errors keep their stacks."""
 
     contains: str = ""
@@ -48,8 +46,7 @@ class RecordFilter:
         return any(self.contains.casefold() in line.casefold() for line in record)
 
 
-@dataclass(frozen=True)
-class LogPosition:
+class LogPosition(NamedTuple):
     """A `LogPosition` is how far a log has been read."""
 
     offset: int = 0
@@ -57,8 +54,7 @@ class LogPosition:
     """A hash of the log's start, since the next run's log has the same name and may be longer."""
 
 
-@dataclass(frozen=True)
-class LogChunk:
+class LogChunk(NamedTuple):
     """A `LogChunk` is the lines that one read of a log gave, with the position to go on from."""
 
     lines: list[str]
@@ -222,6 +218,7 @@ def _lines_backwards(file: BinaryIO, end: int) -> Iterator[str]:
     while end > 0:
         start = file.seek(max(0, end - _BLOCK))
         lines = io.BytesIO(file.read(end - start) + rest).readlines()
+        # A block's first line may have begun in the block before it.
         goes_on = start > 0 and lines and len(lines[0]) < _LARGEST_CHUNK
         rest, end = lines.pop(0) if goes_on else b"", start
         yield from map(_decode_line, reversed(lines))
