@@ -21,6 +21,7 @@ TABLE = Path(__file__).parent.parent / "tmlrun" / "games" / "tmodloader" / "valu
 
 
 def render(api_table: Path) -> str:
+    """Returns the JSON of each kind's names and ids, read from the table of the game's API."""
     names: dict[str, dict[str, int]] = {kind: {} for kind in KINDS.values()}
     for line in api_table.read_text(encoding="utf-8").splitlines():
         _, owner, _, _, returns, member = line.split("\t")

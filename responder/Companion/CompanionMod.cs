@@ -4,23 +4,24 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>Lets other mods add diag lines and events through Mod.Call. See README.md.</summary>
+/// <summary>This mod lets other mods add diag lines and events through Mod.Call. See README.md.</summary>
 public sealed class CompanionMod : Mod
 {
     private const string Usage = """
         the calls are ("diag", Mod, key, Func<object>), ("declare", Mod, type) and ("event", Mod, type, name, value, ...)
         """;
 
-    /// <summary>Calls from mods that load before this one.</summary>
+    /// <summary>These calls came from mods that load before this one. It is null once this one has loaded.</summary>
     private List<object[]> early = new();
 
+    /// <summary>Carries out the calls that came before this mod had loaded.</summary>
     public override void Load()
     {
         (List<object[]> calls, early) = (early, null);
         calls.ForEach(call => Call(call));
     }
 
-    /// <summary>Returns whether the call was accepted. A wrong one is logged as an error, never thrown.</summary>
+    /// <summary>Carries out another mod's call, and returns whether it was accepted. A wrong one is logged as an error, never thrown.</summary>
     public override object Call(params object[] args)
     {
         if (early == null)
@@ -29,6 +30,7 @@ public sealed class CompanionMod : Mod
         return Responder.IsWanted(this);
     }
 
+    /// <summary>Adds the diag line, event type or event that a Mod.Call asks for.</summary>
     private static void Answer(Session session, object[] args)
     {
         switch (args)

@@ -1,9 +1,9 @@
 namespace TmlRun;
 
-/// <summary>Serves every group that compiled. It names none as a type, so any folder may be left out.</summary>
+/// <summary>This responder serves every group that compiled. It names none as a type, so any folder may be left out.</summary>
 internal sealed class CompanionResponder : Responder
 {
     private static readonly string[] Groups = ["Mutations", "Commands", "Chat", "Inspection", "Staging", "Outfitting", "Acting", "Resetting", "Configs"];
 
-    protected override void Configure() => Optional.Enable(Running, Groups);
+    protected override void Configure() => OptionalGroups.Enable(Running, Groups);
 }

@@ -3,7 +3,7 @@ using System.Linq;
 
 namespace TmlRun;
 
-/// <summary>A request's fields, from either form. Each reader refuses what it can't use.</summary>
+/// <summary>This class holds a request's fields, from either form. Each reader refuses a value that it can't use.</summary>
 public sealed class Arguments
 {
     private readonly Row fields;
@@ -14,31 +14,48 @@ public sealed class Arguments
 
     public bool Has(string name) => fields.ContainsKey(name);
 
-    /// <summary>The value as it came: null, bool, long, double, string, object[] or Row.</summary>
+    /// <summary>Returns a field as it came: null, bool, long, double, string, object[] or Row.</summary>
     public object Raw(string name) => fields.TryGetValue(name, out object value) ? value : null;
 
+    /// <summary>Tells whether a field is that word. The base form ignores case.</summary>
     public bool Is(string name, string word) => Raw(name) is string text && text.Equals(word, Casing);
 
+    /// <summary>Reads a text that is not empty.</summary>
     public string Text(string name) => Raw(name) is string { Length: > 0 } text ? text : throw Wrong(name, "some text");
 
+    /// <summary>Reads a text that is not empty, and has at most so many characters.</summary>
+    public string Text(string name, int mostCharacters) =>
+        Text(name).Length <= mostCharacters ? Text(name) : throw Wrong(name, $"up to {mostCharacters} characters");
+
+    /// <summary>Reads a list of texts. If there are choices, each must be one of them.</summary>
+    public string[] Texts(string name, params string[] choices) =>
+        Raw(name) is object[] items && items.All(item => item is string text && (choices.Length == 0 || choices.Contains(text)))
+            ? items.Cast<string>().ToArray()
+            : throw Wrong(name, choices.Length == 0 ? "a list of texts" : $"a list from {Words.List(choices)}");
+
+    /// <summary>Reads true or false.</summary>
     public bool Flag(string name) => Raw(name) is bool flag ? flag : throw Wrong(name, "true or false");
 
+    /// <summary>Reads true or false, or returns <paramref name="otherwise"/> if the field is missing.</summary>
     public bool Flag(string name, bool otherwise) => Has(name) ? Flag(name) : otherwise;
 
+    /// <summary>Reads a whole number within the limits.</summary>
     public long Whole(string name, long least, long most = long.MaxValue) =>
         Raw(name) is long number && number >= least && number <= most
             ? number
             : throw Wrong(name, most == long.MaxValue ? $"a whole number, {least} or more" : $"a whole number from {least} to {most}");
 
+    /// <summary>Reads a word that must be one of the choices.</summary>
     public string Choice(string name, params string[] choices) =>
         choices.FirstOrDefault(choice => Is(name, choice)) ?? throw Wrong(name, $"one of {Words.List(choices)}");
 
-    /// <summary>A list of whole numbers with as many as <paramref name="parts"/> names.</summary>
+    /// <summary>Reads a list of whole numbers, one for each of the names in <paramref name="parts"/>.</summary>
     public int[] Wholes(string name, params string[] parts) =>
         Raw(name) is object[] items && items.Length == parts.Length && items.All(item => item is long and >= int.MinValue and <= int.MaxValue)
             ? items.Select(item => (int)(long)item).ToArray()
             : throw Wrong(name, $"the whole numbers [{Words.List(parts)}]");
 
+    /// <summary>Returns the refusal that says what a wrong or missing field must be.</summary>
     public Refusal Wrong(string name, string right) => new(Has(name)
         ? $"{name} can't be {Words.Cut(Row.ToJson(Raw(name)), 80)}; it must be {right}"
         : $"the field {name} is missing; it must be {right}");

@@ -4,12 +4,12 @@ using System.Linq;
 
 namespace TmlRun;
 
-/// <summary>The sides that this one is connected to: a client's server, or a server's clients.</summary>
+/// <summary>This interface reaches the sides that this one is connected to: a client's server, or a server's clients.</summary>
 internal interface IPeers
 {
     IEnumerable<int> Connected { get; }
 
-    /// <summary>Null, or why no packet can be sent.</summary>
+    /// <summary>Says why no packet can be sent, or is null if one can.</summary>
     string Obstacle { get; }
 
     string NameOf(int peer);
@@ -17,7 +17,7 @@ internal interface IPeers
     void Send(int peer, bool isAnswer, int number);
 }
 
-/// <summary>Waits until everything that the other sides have sent has arrived.</summary>
+/// <summary>A barrier waits until everything that the other sides have sent has arrived.</summary>
 internal sealed class Barrier(IPeers peers, Func<long> tick)
 {
     private const int TimeoutMs = 5_000;
@@ -25,6 +25,7 @@ internal sealed class Barrier(IPeers peers, Func<long> tick)
     private readonly List<Round> rounds = new();
     private int lastNumber;
 
+    /// <summary>Starts a barrier, and returns a reply that runs <paramref name="then"/> once it has completed.</summary>
     public Reply Then(Func<Reply> then)
     {
         if (peers.Connected.Any() && peers.Obstacle is string obstacle)
@@ -33,6 +34,7 @@ internal sealed class Barrier(IPeers peers, Func<long> tick)
         return Reply.Later(() => IsComplete(round) ? then() : round.Expired ? Reply.Error(WhyStuck(round)) : null);
     }
 
+    /// <summary>Handles a barrier packet: another side's answer, or its request for one.</summary>
     public void Receive(int peer, bool isAnswer, int number)
     {
         if (isAnswer)
@@ -56,6 +58,7 @@ internal sealed class Barrier(IPeers peers, Func<long> tick)
         }
     }
 
+    /// <summary>Starts a round by sending a packet to every connected side but the one that asked.</summary>
     private Round Open(int? asker, int askersNumber)
     {
         var round = new Round(++lastNumber, asker, askersNumber, tick(), peers.Connected.Where(peer => peer != asker).ToHashSet());
@@ -67,11 +70,13 @@ internal sealed class Barrier(IPeers peers, Func<long> tick)
 
     private bool IsComplete(Round round) => round.Awaited.Count == 0 && tick() > round.Tick;
 
+    /// <summary>Returns the message for a barrier that has timed out.</summary>
     private string WhyStuck(Round round) =>
         $"the barrier did not complete in {TimeoutMs / 1000} s, so the request was not carried out: " + (tick() == round.Tick
             ? "this side's world is not updating; start the game with -tmlrun to keep it running when it is empty or unfocused"
             : $"no answer from {Words.List(round.Awaited.Select(peers.NameOf))}; every side must be running and have this responder on");
 
+    /// <summary>A round is one barrier in progress, with the sides that have yet to answer it.</summary>
     private sealed record Round(int Number, int? Asker, int AskersNumber, long Tick, HashSet<int> Awaited)
     {
         private readonly long deadline = Environment.TickCount64 + TimeoutMs;

@@ -4,19 +4,20 @@ using System.Linq;
 
 namespace TmlRun;
 
-/// <summary>What the dispatcher needs of the game.</summary>
+/// <summary>This interface is what the dispatcher needs of the game.</summary>
 internal interface ISide
 {
-    /// <summary>Null if this side can carry out such a verb, and otherwise whom to ask instead.</summary>
+    /// <summary>Says why this side can't carry out such a verb and whom to ask instead, or returns null if it can.</summary>
     string WhyNot(Needs needs);
 
     /// <summary>Carries something out after a barrier.</summary>
     Reply AfterBarrier(Func<Reply> then);
 
+    /// <summary>Returns the <c>now</c> field of a reply: the tick, the newest event and the count of exceptions.</summary>
     Row Now();
 }
 
-/// <summary>Turns requests into replies, one at a time.</summary>
+/// <summary>The dispatcher turns requests into replies, one at a time.</summary>
 internal sealed class Dispatcher(ISide side, Mailbox mailbox)
 {
     private readonly Dictionary<string, Verb> verbs = new();
@@ -30,6 +31,7 @@ internal sealed class Dispatcher(ISide side, Mailbox mailbox)
         "# The verbs that this responder serves: name, arg or noarg, summary.\n# replies: tagged\n# tmlrun: 1\n"
         + string.Concat(verbs.Values.Select(verb => verb.Listing));
 
+    /// <summary>Registers a verb, whose name must be valid and new.</summary>
     public void Add(Verb verb)
     {
         if (verb.Name == "" || !verb.Name.All(letter => char.IsAsciiLetterOrDigit(letter) || letter is '_' or '-'))
@@ -38,10 +40,11 @@ internal sealed class Dispatcher(ISide side, Mailbox mailbox)
             throw new ArgumentException($"the verb {verb.Name} is already served; give yours another name");
     }
 
+    /// <summary>Makes a request the current one, for <see cref="Advance"/> to work on.</summary>
     public void Begin(Request request) => (current, json, next) = (request, false, Start);
 
     /// <summary>Answers the current request with this, instead of carrying it any further.</summary>
-    public void Settle(Reply reply) => next = () => reply;
+    public void AnswerWith(Reply reply) => next = () => reply;
 
     /// <summary>Works on the current request, and writes its reply once there is one.</summary>
     public void Advance()
@@ -53,6 +56,7 @@ internal sealed class Dispatcher(ISide side, Mailbox mailbox)
         Files.Publish(mailbox.ReplyPath, id == null ? $"{text}\n" : $"{id}\n{text}\n");
     }
 
+    /// <summary>Works on the current request, and returns its reply's text, or null if it needs more frames.</summary>
     private string Step()
     {
         try
@@ -76,6 +80,7 @@ internal sealed class Dispatcher(ISide side, Mailbox mailbox)
         }
     }
 
+    /// <summary>Checks the current request, and runs its verb, after a barrier if it asks for one.</summary>
     private Reply Start()
     {
         if (current.Oversized)

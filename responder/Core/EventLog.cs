@@ -4,7 +4,7 @@ using System.Linq;
 
 namespace TmlRun;
 
-/// <summary>What has happened on this side. Any thread may record.</summary>
+/// <summary>This log keeps the newest events of this side. Any thread may record one.</summary>
 internal sealed class EventLog(Func<long> tick)
 {
     private const int Capacity = 2_000;
@@ -22,6 +22,7 @@ internal sealed class EventLog(Func<long> tick)
 
     public void Record(string type, Row fields) => ring.Add((tick(), type, fields));
 
+    /// <summary>Lists a type of event that a mod may push. It can't be a built-in type.</summary>
     public void Declare(string type)
     {
         if (string.IsNullOrWhiteSpace(type) || builtIn.Contains(type))
@@ -30,6 +31,7 @@ internal sealed class EventLog(Func<long> tick)
             fromMods.Add(type);
     }
 
+    /// <summary>Records a mod's own event, with a copy of its fields.</summary>
     public void Push(string mod, string type, Row fields)
     {
         if (fields.Keys.FirstOrDefault(ReservedFields.Contains) is string taken)
@@ -38,6 +40,7 @@ internal sealed class EventLog(Func<long> tick)
         Record(type, new Row { ["mod"] = mod }.With((Row)Row.Freeze(fields)));
     }
 
+    /// <summary>Returns the reply of <c>events</c>: those after an id, how many were missed, and the known types.</summary>
     public Row Read(long since)
     {
         var (events, missed) = ring.After(since);

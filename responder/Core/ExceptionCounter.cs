@@ -22,7 +22,7 @@ internal sealed class ExceptionCounter : IDisposable
     private static bool counting;
 
     private readonly Dictionary<(Type, string, MethodBase, int), (Row Row, long Last)> rows = new();
-    private readonly ConditionalWeakTable<Exception, Sighting> sightings = new();
+    private readonly ConditionalWeakTable<Exception, LastCounted> lastCounted = new();
     private readonly SourceLines sources;
     private readonly Func<long> tick;
     private readonly EventLog events;
@@ -35,13 +35,13 @@ internal sealed class ExceptionCounter : IDisposable
         AppDomain.CurrentDomain.FirstChanceException += OnThrown;
     }
 
-    /// <summary>It tells whether the game has just logged an exception. Without it, all count as logged.</summary>
+    /// <summary>Tells whether the game has just logged an exception. Without it, all count as logged.</summary>
     public Func<Exception, bool> WasLogged { get; set; }
 
-    /// <summary>The thread that updates the world. The game's own exceptions are counted only there.</summary>
+    /// <summary>This thread updates the world. The game's own exceptions are counted only there.</summary>
     public Thread MainThread { get; set; }
 
-    /// <summary>Raised on the throwing thread for an exception that the game has just logged, with the mods' frames.</summary>
+    /// <summary>This is raised on the throwing thread for an exception that the game has just logged, with the mods' frames.</summary>
     public event Action<string[]> Logged;
 
     public long Total => Interlocked.Read(ref total);
@@ -55,6 +55,7 @@ internal sealed class ExceptionCounter : IDisposable
             return rows.Values.OrderBy(each => each.Last).TakeLast(MaxRows).Select(each => new Row().With(each.Row)).ToArray();
     }
 
+    /// <summary>Looks at each exception as it is thrown, except refusals and those that counting itself throws.</summary>
     private void OnThrown(object sender, FirstChanceExceptionEventArgs thrown)
     {
         if (counting || thrown.Exception.Source == Refusal.Mark)
@@ -71,25 +72,27 @@ internal sealed class ExceptionCounter : IDisposable
         }
     }
 
+    /// <summary>Counts an exception if a mod's code threw it, or the game did on its main thread.</summary>
     private void Observe(Exception error)
     {
         StackFrame[] frames = ThrowingFrames();
         bool? logged = WasLogged?.Invoke(error);
         if (logged == true)
-            Logged?.Invoke(frames.Where(frame => sources.ModOf(frame) != null && !IsResponders(frame)).Select(sources.Describe).ToArray());
+            Logged?.Invoke(frames.Where(frame => sources.ModOf(frame) != null && !IsInResponder(frame)).Select(sources.Describe).ToArray());
         if (IsPassedOn(error) || IsHarmless(error, frames))
             return;
         StackFrame innermost = Array.Find(frames, frame => sources.ModOf(frame) != null);
-        if (innermost == null ? Thread.CurrentThread == MainThread : !IsResponders(innermost))
+        if (innermost == null ? Thread.CurrentThread == MainThread : !IsInResponder(innermost))
             Count(error, frames, innermost ?? frames[0], isIgnoredIfNew: logged == false);
     }
 
+    /// <summary>Adds one to the row of an exception and its place, and records an event for it.</summary>
     private void Count(Exception error, StackFrame[] frames, StackFrame site, bool isIgnoredIfNew)
     {
         string mod = sources.ModOf(site);
         string type = error.GetType().FullName;
         string message = Words.Cut(error.Message ?? "", MaxMessage);
-        var place = sightings.TryGetValue(error, out Sighting earlier) ? earlier.Place : (site.GetMethod(), site.GetILOffset());
+        var place = lastCounted.TryGetValue(error, out LastCounted earlier) ? earlier.Place : (site.GetMethod(), site.GetILOffset());
         lock (rows)
         {
             var key = (error.GetType(), message, place.Item1, place.Item2);
@@ -100,25 +103,29 @@ internal sealed class ExceptionCounter : IDisposable
             row["count"] = (long)row["count"] + 1;
             rows[key] = (row, Interlocked.Increment(ref total));
         }
-        sightings.AddOrUpdate(error, new Sighting(tick(), place));
+        lastCounted.AddOrUpdate(error, new LastCounted(tick(), place));
         events.Record("exception", new Row { ["exception"] = type, ["message"] = message, ["mod"] = mod });
     }
 
-    /// <summary>It is a rethrow, or a wrapper, of one that was counted in this very tick.</summary>
+    /// <summary>Tells whether an exception is a rethrow, or a wrapper, of one that was counted in this very tick.</summary>
     private bool IsPassedOn(Exception error) =>
-        error != null && ((sightings.TryGetValue(error, out Sighting seen) && seen.Tick == tick()) || IsPassedOn(error.InnerException));
+        error != null && ((lastCounted.TryGetValue(error, out LastCounted seen) && seen.Tick == tick()) || IsPassedOn(error.InnerException));
 
-    /// <summary>The runner passes over these too, so they must not show as events.</summary>
+    /// <summary>Tells whether an exception is a command's UsageException, or comes from .NET's stack reader.</summary>
+    /// <remarks>The runner passes over these too, so they must not show as events.</remarks>
     private static bool IsHarmless(Exception error, StackFrame[] frames) =>
         error.GetType().FullName == "Terraria.ModLoader.UsageException"
         || frames.Any(frame => frame.GetMethod()?.DeclaringType?.FullName == "System.Diagnostics.StackTraceSymbols");
 
-    private static bool IsResponders(StackFrame frame) => frame.GetMethod()?.DeclaringType?.Namespace == typeof(ExceptionCounter).Namespace;
+    /// <summary>Tells whether a stack frame is in the responder's own code.</summary>
+    private static bool IsInResponder(StackFrame frame) => frame.GetMethod()?.DeclaringType?.Namespace == typeof(ExceptionCounter).Namespace;
 
+    /// <summary>Returns the current stack, from the method that threw outwards.</summary>
     private static StackFrame[] ThrowingFrames() => new StackTrace().GetFrames()
         .SkipWhile(frame => frame.GetMethod() is not { Name: nameof(OnThrown) } method || method.DeclaringType != typeof(ExceptionCounter))
         .Skip(1)
         .ToArray();
 
-    private sealed record Sighting(long Tick, (MethodBase, int) Place);
+    /// <summary>This records in which tick an exception was last counted, and where it was first thrown.</summary>
+    private sealed record LastCounted(long Tick, (MethodBase, int) Place);
 }

@@ -5,13 +5,15 @@ using System.Threading;
 
 namespace TmlRun;
 
+/// <summary>This class writes the files that other processes read.</summary>
 internal static class Files
 {
     private const int Attempts = 25;
 
+    /// <summary>Writes text to a file atomically, as UTF-8.</summary>
     public static void Publish(string path, string text) => Publish(path, Encoding.UTF8.GetBytes(text));
 
-    /// <summary>Writes aside and renames, so that no reader meets half a file.</summary>
+    /// <summary>Writes a file atomically, by writing aside and renaming, so that no reader meets half of it.</summary>
     public static void Publish(string path, byte[] bytes)
     {
         string aside = $"{path}.{Environment.ProcessId}.tmp";
@@ -26,7 +28,7 @@ internal static class Files
         File.Move(aside, path, overwrite: true);
     }
 
-    /// <summary>Does file work that another process may get in the way of.</summary>
+    /// <summary>Does file work that another process may get in the way of, and returns whether it succeeded.</summary>
     public static bool Try(Action work) =>
         Quiet.Catch(work, error => error is IOException or UnauthorizedAccessException) == null;
 }

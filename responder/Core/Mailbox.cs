@@ -7,7 +7,7 @@ using System.Text.RegularExpressions;
 
 namespace TmlRun;
 
-/// <summary>The names of one side's files in the save directory.</summary>
+/// <summary>A mailbox names one side's files in the save directory.</summary>
 internal sealed class Mailbox(string directory, string mod, bool server)
 {
     private static readonly TimeSpan LiveFor = TimeSpan.FromSeconds(45);
@@ -15,7 +15,7 @@ internal sealed class Mailbox(string directory, string mod, bool server)
     private readonly string prefix = mod.ToLowerInvariant();
     private readonly string suffix = server ? "-server" : "";
 
-    /// <summary>Null for a client that has not entered a world, and for a server without -port.</summary>
+    /// <summary>Requests for this side have this address. It is null for a client that has not entered a world, and for a server without -port.</summary>
     public string Address { get; private set; }
 
     private string token;
@@ -27,13 +27,14 @@ internal sealed class Mailbox(string directory, string mod, bool server)
     public string ShotPath => Named("shot", token, ".png");
     public string HeartbeatPath => Named("hooks", token, ".txt");
 
-    public void AnswerTo(string address)
+    /// <summary>Sets this side's address, and with it the names of its files.</summary>
+    public void SetAddress(string address)
     {
         if (address != Address)
             (Address, token) = (address, TokenOf(address));
     }
 
-    /// <summary>Whether a side of this kind with that address has a live heartbeat.</summary>
+    /// <summary>Tells whether a side of this kind with that address has a recent heartbeat.</summary>
     public bool IsLive(string address)
     {
         // A token hashes the exact name, but an address has any case, so the files are read too.
@@ -45,6 +46,7 @@ internal sealed class Mailbox(string directory, string mod, bool server)
                 || File.ReadLines(path).Contains($"address: {address}", StringComparer.OrdinalIgnoreCase));
     }
 
+    /// <summary>Returns the part of a side's file names that is made from its address.</summary>
     private string TokenOf(string address)
     {
         if (server)
@@ -54,6 +56,7 @@ internal sealed class Mailbox(string directory, string mod, bool server)
         return $"{(slug == "" ? "player" : slug)}-{hash.ToLowerInvariant()}";
     }
 
+    /// <summary>Returns the path of one of the protocol's files, with its owner's token if it has one.</summary>
     private string Named(string kind, string owner, string extension) =>
         Path.Combine(directory, $"{prefix}-{kind}{(owner == null ? "" : "-")}{owner}{suffix}{extension}");
 }

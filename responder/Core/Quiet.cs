@@ -11,7 +11,7 @@ internal static class Quiet
     /// <summary>Runs some work with the game's exception logger off.</summary>
     public static Action<Action> Scope { get; set; } = work => work();
 
-    /// <summary>Returns the expected exception that the work threw, or null.</summary>
+    /// <summary>Runs some work without logging its exceptions, and returns the expected one that it threw, or null.</summary>
     public static Exception Catch(Action work, Func<Exception, bool> expected)
     {
         try

@@ -3,7 +3,7 @@ using System.Text.RegularExpressions;
 
 namespace TmlRun;
 
-/// <summary>What lay in the slot: <c>verb[:argument][@address][#r-id]</c>.</summary>
+/// <summary>A request is the parsed text of the slot: <c>verb[:argument][@address][#r-id]</c>.</summary>
 internal sealed record Request(string Id, string Verb, string Argument, string Address)
 {
     public const int MaxBytes = 64 * 1024;
@@ -12,7 +12,7 @@ internal sealed record Request(string Id, string Verb, string Argument, string A
 
     public bool Malformed => Verb == "" || Argument == "" || Address == "";
 
-    /// <summary>Only its two ends were read.</summary>
+    /// <summary>Tells whether it is over the size limit, so that only its two ends were read.</summary>
     public bool Oversized { get; init; }
 
     public static Request Parse(string text)
@@ -28,7 +28,8 @@ internal sealed record Request(string Id, string Verb, string Argument, string A
         return new Request(id, verb.ToLowerInvariant(), argument, address);
     }
 
-    /// <summary>A malformed request has no address to trust, so it is for whoever looks first.</summary>
+    /// <summary>Tells whether the side with that address should answer it.</summary>
+    /// <remarks>A malformed request has no address to trust, so it is for whoever looks first.</remarks>
     public bool IsFor(string address) =>
         Malformed || Address == null || Address.Equals(address, StringComparison.OrdinalIgnoreCase);
 

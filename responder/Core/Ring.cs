@@ -3,7 +3,7 @@ using System.Threading;
 
 namespace TmlRun;
 
-/// <summary>The newest items of a stream, numbered from 1. Any thread may use it.</summary>
+/// <summary>A ring keeps the newest items of a stream, numbered from 1. Any thread may use it.</summary>
 internal sealed class Ring<T>(int capacity)
 {
     private readonly T[] items = new T[capacity];
@@ -17,7 +17,7 @@ internal sealed class Ring<T>(int capacity)
             items[(Interlocked.Increment(ref newest) - 1) % capacity] = item;
     }
 
-    /// <summary>The items after number <paramref name="since"/>, and how many of them are gone.</summary>
+    /// <summary>Returns the items after number <paramref name="since"/>, and how many of them were overwritten.</summary>
     public (T[] Items, long Missed) After(long since)
     {
         lock (items)

@@ -9,13 +9,13 @@ using System.Text.Json;
 namespace TmlRun;
 
 /// <summary>
-/// A JSON object. The serializer is not used, because its caches keep a mod from unloading.
+/// A row is a JSON object. The serializer is not used, because its caches keep a mod from unloading.
 /// </summary>
 public sealed class Row : Dictionary<string, object>
 {
     private const int MaxDepth = 16;
 
-    /// <summary>Values come out as null, bool, long, double, string, object[] or Row.</summary>
+    /// <summary>Parses a JSON object. Its values come out as null, bool, long, double, string, object[] or Row.</summary>
     internal static Row Parse(string json)
     {
         using JsonDocument document = JsonDocument.Parse(json, new JsonDocumentOptions { MaxDepth = MaxDepth });
@@ -50,6 +50,7 @@ public sealed class Row : Dictionary<string, object>
         return this;
     }
 
+    /// <summary>Makes a row of named values, and throws if a name is given twice.</summary>
     private static Row Of(IEnumerable<(string, object)> fields)
     {
         var row = new Row();
@@ -59,6 +60,7 @@ public sealed class Row : Dictionary<string, object>
         return row;
     }
 
+    /// <summary>Converts a parsed JSON element to plain values.</summary>
     private static object Read(JsonElement element) => element.ValueKind switch
     {
         JsonValueKind.Object => Of(element.EnumerateObject().Select(field => (field.Name, Read(field.Value)))),
@@ -69,6 +71,7 @@ public sealed class Row : Dictionary<string, object>
         _ => element.GetBoolean(),
     };
 
+    /// <summary>Writes a value as JSON.</summary>
     private static void Write(Utf8JsonWriter writer, object value)
     {
         switch (value)

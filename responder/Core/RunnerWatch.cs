@@ -26,6 +26,7 @@ internal sealed class RunnerWatch : IDisposable
         thread.Join();
     }
 
+    /// <summary>Waits until the runner's process has ended, and then kills this one.</summary>
     private void Watch(int pid, int graceMs, Action<string> report)
     {
         Process runner = null;

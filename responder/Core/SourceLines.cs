@@ -19,6 +19,7 @@ internal sealed class SourceLines(Func<Assembly, string> modOf, Func<string, Str
 {
     private readonly Dictionary<string, MetadataReaderProvider> symbols = new();
 
+    /// <summary>Returns the name of the mod whose code a frame is in, or null.</summary>
     public string ModOf(StackFrame frame) => frame.GetMethod()?.DeclaringType is Type type ? modOf(type.Assembly) : null;
 
     /// <summary>Returns the frame as .NET writes it. A mod's ends in <c>in Mod/File.cs:line N</c>, with 0 for an unknown line.</summary>
@@ -34,6 +35,7 @@ internal sealed class SourceLines(Func<Assembly, string> modOf, Func<string, Str
         return $"{text} in {mod}/{(inside < 0 ? Path.GetFileName(path) : path[(inside + mod.Length + 2)..])}:line {source.Line}";
     }
 
+    /// <summary>Looks up the source file and line of a frame in its mod's symbols.</summary>
     private (string, int) Find(string mod, StackFrame frame)
     {
         if (SymbolsOf(mod) is not MetadataReader reader)
@@ -44,6 +46,7 @@ internal sealed class SourceLines(Func<Assembly, string> modOf, Func<string, Str
         return points.Length == 0 ? ("", 0) : (reader.GetString(reader.GetDocument(points[^1].Document).Name), points[^1].StartLine);
     }
 
+    /// <summary>Returns a reader of a mod's debug symbols, or null if it has none.</summary>
     private MetadataReader SymbolsOf(string mod)
     {
         lock (symbols)

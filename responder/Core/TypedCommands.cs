@@ -1,9 +1,9 @@
 namespace TmlRun;
 
-/// <summary>What the Chat group asks of the Commands group. Neither names the other, so either can be left out.</summary>
+/// <summary>This is what the Chat group asks of the Commands group. Neither names the other, so either can be left out.</summary>
 internal abstract class TypedCommands
 {
-    /// <summary>Null while the Commands group is off.</summary>
+    /// <summary>This is the Commands group's implementation, or null while that group is off.</summary>
     public static TypedCommands Current { get; set; }
 
     /// <summary>Offers a line to the mods' commands, as this side's chat box does. Returns null if none takes it.</summary>

@@ -4,7 +4,7 @@ using System.Linq;
 
 namespace TmlRun;
 
-/// <summary>Which sides can carry a verb out. Singleplayer is a server and a client.</summary>
+/// <summary>This says which sides can carry a verb out. Singleplayer is a server and a client.</summary>
 public enum Needs
 {
     Nothing,
@@ -12,33 +12,36 @@ public enum Needs
     Client,
 }
 
-/// <summary>One thing that a responder can be asked.</summary>
+/// <summary>A verb is one kind of request that a responder serves.</summary>
 public sealed class Verb(string name, string summary)
 {
     public string Name { get; } = name.ToLowerInvariant();
     public string Summary { get; } = summary;
     public Needs Needs { get; init; }
 
-    /// <summary>The fields that a request may have, with spaces between.</summary>
+    /// <summary>These are the names of the fields that a request may have, with spaces between.</summary>
     public string Fields { get; init; } = "";
 
     /// <summary>
-    /// The ways to spell the base argument, each naming the fields that its parts fill:
+    /// These are the ways to spell the base argument, each naming the fields that its parts fill:
     /// "" is no argument, "npc,count" two parts, "area:4" a list of four, and "line:*" the whole text.
     /// A verb with none takes only the JSON form.
     /// </summary>
     public string[] BaseForms { get; init; } = [""];
 
-    /// <summary>The base argument as a refusal should show it, such as <c>id[,count]</c>.</summary>
+    /// <summary>This is the base argument as a refusal should show it, such as <c>id[,count]</c>.</summary>
     public string Usage { get; init; } = "";
 
     public Func<Arguments, Reply> Run { get; init; }
 
+    /// <summary>Returns the verb's line in the command list.</summary>
     internal string Listing => $"{Name}\t{(BaseForms.Contains("") ? "noarg" : "arg")}\t{Words.OneLine(Summary)}\n";
 
+    /// <summary>Parses a request's argument, in either form, into its fields.</summary>
     internal Arguments Read(string argument) =>
         argument?.StartsWith('{') == true ? new Arguments(ReadJson(argument), true) : new Arguments(ReadBase(argument), false);
 
+    /// <summary>Parses a JSON argument, and refuses bad JSON and unknown fields.</summary>
     private Row ReadJson(string json)
     {
         Row fields = null;
@@ -51,6 +54,7 @@ public sealed class Verb(string name, string summary)
         return fields;
     }
 
+    /// <summary>Parses a base argument by the first of the verb's forms that fits, or refuses it.</summary>
     private Row ReadBase(string argument)
     {
         if (BaseForms.Select(form => Fill(form, argument)).FirstOrDefault(fields => fields != null) is Row filled)
@@ -65,6 +69,7 @@ public sealed class Verb(string name, string summary)
         throw new Refusal($"{Name} {given}; {right}");
     }
 
+    /// <summary>Returns the fields that a base argument gives under one form, or null if it doesn't fit that form.</summary>
     private static Row Fill(string form, string argument)
     {
         if (form == "" || argument == null)

@@ -4,20 +4,23 @@ using System.Linq;
 
 namespace TmlRun;
 
-/// <summary>Helps to word refusals.</summary>
+/// <summary>This class formats text for refusals and errors.</summary>
 internal static class Words
 {
     private const int Longest = 80;
 
+    /// <summary>Puts a text in quotes, on one line and cut short if it is long.</summary>
     public static string Quote(string text) => $"\"{Cut(OneLine(text), Longest)}\"";
 
+    /// <summary>Shortens a text to a length, with an ellipsis.</summary>
     public static string Cut(string text, int longest) => text.Length > longest ? text[..longest] + "…" : text;
 
     public static string OneLine(string text) => text.ReplaceLineEndings(" ");
 
+    /// <summary>Joins names with commas.</summary>
     public static string List(IEnumerable<string> names) => string.Join(", ", names);
 
-    /// <summary>The three names most like a wrong one. A modded name also matches without its mod.</summary>
+    /// <summary>Returns the three names most like a wrong one. A modded name also matches without its mod.</summary>
     public static string Nearest(string wrong, IEnumerable<string> names)
     {
         string wanted = Cut(wrong, Longest).ToLowerInvariant();
@@ -25,6 +28,7 @@ internal static class Words
         return List(names.OrderBy(name => Score(name.ToLowerInvariant())).ThenBy(name => name, StringComparer.Ordinal).Take(3));
     }
 
+    /// <summary>Returns the edit distance between two texts.</summary>
     private static int Distance(string from, string to)
     {
         int[] costs = Enumerable.Range(0, to.Length + 1).ToArray();

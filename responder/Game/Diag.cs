@@ -6,7 +6,7 @@ using Terraria;
 
 namespace TmlRun;
 
-/// <summary>The <c>key: value</c> report of this side's state.</summary>
+/// <summary>This class makes the <c>key: value</c> report of this side's state.</summary>
 internal sealed class Diag
 {
     private const int MaxRecords = 25;
@@ -27,14 +27,15 @@ internal sealed class Diag
         ["player-tile"] = () => Main.dedServ ? null : $"{(int)(Main.LocalPlayer.Bottom.X / 16)},{(int)(Main.LocalPlayer.Bottom.Y / 16)}",
         ["inventory-slots"] = () => Main.dedServ ? null : Carried().Count(),
         ["inventory-stacks"] = () => Main.dedServ ? null : Carried().Sum(item => item.stack),
-        ["npcs"] = () => session.Stage.Npcs.Departure(id: null) is string departure
+        ["npcs"] = () => session.Stage.Npcs.DescribeDeparture(id: null) is string departure
             ? $"N/A ({departure})"
-            : Sighting.All(Catalogue.Npcs).Select(npc => new Row { ["idx"] = npc.Slot, ["id"] = npc.Type, ["name"] = npc.DisplayName }),
-        ["items"] = () => Sighting.All(Catalogue.Items).Select(item =>
+            : EntityInfo.All(ContentKind.Npcs).Select(npc => new Row { ["idx"] = npc.Slot, ["id"] = npc.Type, ["name"] = npc.DisplayName }),
+        ["items"] = () => EntityInfo.All(ContentKind.Items).Select(item =>
             new Row { ["idx"] = item.Slot, ["id"] = item.Type, ["stack"] = item.Details["stack"], ["name"] = item.DisplayName }),
         ["mutations"] = () => session.Serves("Mutations") ? "on" : "off",
     };
 
+    /// <summary>Adds a mod's own line to the report. Its key must be valid and new.</summary>
     public void Add(string key, Func<object> read)
     {
         if (string.IsNullOrEmpty(key) || !key.All(letter => char.IsAsciiLetterOrDigit(letter) || letter is '_' or '-'))
@@ -43,11 +44,14 @@ internal sealed class Diag
             throw new ArgumentException($"diag already has the key {key}; give yours another name");
     }
 
+    /// <summary>Returns the whole report as text.</summary>
     public string Report() => string.Concat(lines.Select(line => $"{line.Key}: {Read(line.Value)}\n"));
 
+    /// <summary>Lists the items in this side's own player's inventory.</summary>
     private static IEnumerable<Item> Carried() => Main.LocalPlayer.inventory.Where(item => item is { IsAir: false });
 
-    /// <summary>A line that throws costs only itself. The exception is counted against its mod.</summary>
+    /// <summary>Returns the text of one line's value, or N/A if reading it throws.</summary>
+    /// <remarks>A line that throws costs only itself. The exception is counted against its mod.</remarks>
     private static string Read(Func<object> read)
     {
         try
@@ -61,9 +65,11 @@ internal sealed class Diag
         }
     }
 
+    /// <summary>Formats rows as a count, and the first of them on indented lines.</summary>
     private static string Records(Row[] rows) =>
         $"active={rows.Length} listed={Math.Min(rows.Length, MaxRecords)}" + string.Concat(rows.Take(MaxRecords).Select(row => $"\n  {Format(row)}"));
 
+    /// <summary>Formats a value on one line, and a row as field=value pairs.</summary>
     private static string Format(object value) => value switch
     {
         null => "NONE",

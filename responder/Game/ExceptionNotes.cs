@@ -26,13 +26,14 @@ internal sealed class ExceptionNotes
     {
         this.session = session;
         session.Exceptions.Logged += Note;
-        session.Framing += NoteRemoved;
+        session.FrameStarted += NoteRemoved;
         session.Attach("telling which exceptions the game ignores", FindLastLogged);
     }
 
     public static SourceLines SourceLines() => new(ModOf, OpenSymbols);
 
-    /// <summary>The game's handler runs before the counter's, and remembers an exception only if it logs it.</summary>
+    /// <summary>Lets the exception counter tell which exceptions the game has logged.</summary>
+    /// <remarks>The game's handler runs before the counter's, and remembers an exception only if it logs it.</remarks>
     private void FindLastLogged()
     {
         FieldInfo last = typeof(Logging).GetField("previousException", BindingFlags.NonPublic | BindingFlags.Static)
@@ -40,6 +41,7 @@ internal sealed class ExceptionNotes
         session.Exceptions.WasLogged = error => ReferenceEquals(last.GetValue(null), error);
     }
 
+    /// <summary>Logs the mods' frames of an exception that the game has just logged, and remembers which entities exist.</summary>
     private void Note(string[] modsFrames)
     {
         if (modsFrames.Length > 0)
@@ -48,15 +50,16 @@ internal sealed class ExceptionNotes
             (npcs, projectiles) = ([.. Main.npc], [.. Main.projectile]);
     }
 
-    /// <summary>The game puts a blank object into the slot of an entity whose update threw, and leaves the old one active.</summary>
+    /// <summary>Logs the NPCs and projectiles that the game removed because of the last frame's exception.</summary>
+    /// <remarks>The game puts a blank object into the slot of an entity whose update threw, and leaves the old one active.</remarks>
     private void NoteRemoved()
     {
         session.Exceptions.MainThread = Thread.CurrentThread;
         // After several exceptions, nothing tells which of them cost an entity.
         if (loggedThisFrame == 1)
         {
-            string[] names = npcs.Where((npc, slot) => npc.active && npc != Main.npc[slot]).Select(npc => $"the NPC {Catalogue.Npcs.NameOf(npc.type)}")
-                .Concat(projectiles.Where((each, slot) => each.active && each != Main.projectile[slot]).Select(each => $"the projectile {Catalogue.Projectiles.NameOf(each.type)}"))
+            string[] names = npcs.Where((npc, slot) => npc.active && npc != Main.npc[slot]).Select(npc => $"the NPC {ContentKind.Npcs.NameOf(npc.type)}")
+                .Concat(projectiles.Where((each, slot) => each.active && each != Main.projectile[slot]).Select(each => $"the projectile {ContentKind.Projectiles.NameOf(each.type)}"))
                 .Distinct().Take(MaxNames).ToArray();
             if (names.Length > 0)
                 session.Mod.Logger.Debug($"For that exception the game removed {string.Join(", ", names)}");
@@ -64,10 +67,12 @@ internal sealed class ExceptionNotes
         (loggedThisFrame, npcs, projectiles) = (0, null, null);
     }
 
+    /// <summary>Returns the name of the mod whose code an assembly is, or null.</summary>
     private static string ModOf(Assembly assembly) =>
         assembly == typeof(Main).Assembly ? null : Array.Find(ModLoader.Mods, mod => mod.Code == assembly)?.Name;
 
-    /// <summary>A stream of its own can't get in the way of one that the mod is reading.</summary>
+    /// <summary>Opens a mod's debug symbols, or returns null if it has none.</summary>
+    /// <remarks>A stream of its own can't get in the way of one that the mod is reading.</remarks>
     private static Stream OpenSymbols(string name) =>
         ModLoader.TryGetMod(name, out Mod mod) && mod.FileExists($"{name}.pdb") ? mod.GetFileStream($"{name}.pdb", newFileStream: true) : null;
 }

@@ -5,7 +5,7 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>Tells readers that this side is alive, and how far it has come.</summary>
+/// <summary>The heartbeat is the file that tells readers that this side is alive, and how far it has come.</summary>
 internal sealed class Heartbeat(Session session, Slot slot)
 {
     private const int IntervalMs = 1_000;
@@ -14,7 +14,7 @@ internal sealed class Heartbeat(Session session, Slot slot)
     private long due;
     private long polls;
 
-    /// <summary>Call it on each frame.</summary>
+    /// <summary>Rewrites the heartbeat if a second has passed or the state has changed. Call it on each frame.</summary>
     public void Beat()
     {
         polls++;

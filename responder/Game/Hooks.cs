@@ -4,13 +4,13 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>The game's hooks that every responder needs.</summary>
+/// <summary>This class installs the game's hooks that every responder needs.</summary>
 internal static class Hooks
 {
-    /// <summary>The context of whatever a responder spawns.</summary>
+    /// <summary>Whatever a responder spawns has a source with this context.</summary>
     public const string Staged = "tmlrun";
 
-    /// <summary>The context of an NPC that was there at launch, when a reset brings it back.</summary>
+    /// <summary>An NPC that was there at launch has a source with this context when a reset brings it back.</summary>
     public const string Restored = "tmlrun reset";
 
     public static void Attach(Session session)
@@ -21,15 +21,16 @@ internal static class Hooks
     }
 }
 
+/// <summary>These hooks report NPCs' spawns and deaths to the watch, and stop natural spawns and despawning where asked.</summary>
 [Autoload(false)]
 internal sealed class TmlRunNpcHooks : GlobalNPC
 {
     public override void OnSpawn(NPC npc, IEntitySource source) =>
-        Responder.Running?.Stage.Npcs.Spawned(npc, (source as EntitySource_Parent)?.Entity as NPC, source?.Context == Hooks.Staged);
+        Responder.Running?.Stage.Npcs.NoteSpawn(npc, (source as EntitySource_Parent)?.Entity as NPC, source?.Context == Hooks.Staged);
 
-    public override void OnKill(NPC npc) => Responder.Running?.Stage.Npcs.Ended(npc);
+    public override void OnKill(NPC npc) => Responder.Running?.Stage.Npcs.NoteEnd(npc);
 
-    public override bool CheckActive(NPC npc) => Responder.Running?.Stage.Npcs.Keeps(npc) != true;
+    public override bool CheckActive(NPC npc) => Responder.Running?.Stage.Npcs.MustKeep(npc) != true;
 
     public override void EditSpawnRate(Player player, ref int spawnRate, ref int maxSpawns)
     {
@@ -38,8 +39,9 @@ internal sealed class TmlRunNpcHooks : GlobalNPC
     }
 }
 
+/// <summary>This hook updates the watch on NPCs after each of their updates.</summary>
 [Autoload(false)]
 internal sealed class TmlRunNpcUpdates : ModSystem
 {
-    public override void PostUpdateNPCs() => Responder.Running?.Guard("watching NPCs", static session => session.Stage.Npcs.Look());
+    public override void PostUpdateNPCs() => Responder.Running?.Guard("watching NPCs", static session => session.Stage.Npcs.Update());
 }

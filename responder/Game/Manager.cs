@@ -6,7 +6,7 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>What only the responder named by -tmlrun does: it keeps the game running, and ends it.</summary>
+/// <summary>The manager does what only the responder named by -tmlrun does: it keeps the game running, and ends it.</summary>
 internal sealed class Manager
 {
     private const BindingFlags AnyAccess = BindingFlags.Public | BindingFlags.NonPublic;
@@ -40,6 +40,7 @@ internal sealed class Manager
 
     public bool Quitting => quitter.Quitting;
 
+    /// <summary>Keeps autosave and pausing off and the window focused, and starts any quit. Call it on each frame.</summary>
     public void Frame()
     {
         quitter.Frame();
@@ -53,13 +54,15 @@ internal sealed class Manager
         setFocus?.Invoke(true);
     }
 
-    /// <summary>A dedicated server has no flag of its own for this.</summary>
+    /// <summary>Sets the evil of the world that is about to be made, from the flag -tmlrunevil.</summary>
+    /// <remarks>A dedicated server has no flag of its own for this.</remarks>
     public void ChooseEvil()
     {
         if (Session.Flag("-tmlrunevil") is string evil)
             WorldGen.WorldGenParam_Evil = evil == "crimson" ? 1 : 0;
     }
 
+    /// <summary>Makes the game end on the next frame, with or without saving.</summary>
     public void Quit(bool save)
     {
         // A save must not be cut short because the runner went away meanwhile.
@@ -68,7 +71,8 @@ internal sealed class Manager
         quitter.Quit(save);
     }
 
-    /// <summary>A client logs nothing when its world doesn't load, and waits on a page for a click.</summary>
+    /// <summary>Logs once that this client's world has failed to load, if it has.</summary>
+    /// <remarks>A client logs nothing when its world doesn't load, and waits on a page for a click.</remarks>
     private void ReportFailedWorld()
     {
         if (hasReportedFailedWorld || Main.dedServ || Main.menuMode is not (LoadFailedMenu or LoadFailedWithNoBackupMenu))
@@ -77,7 +81,8 @@ internal sealed class Manager
         session.Mod.Logger.Warn("The world failed to load");
     }
 
-    /// <summary>The loader undoes this detour when the mod unloads.</summary>
+    /// <summary>Detours the server so that it updates its world with no client connected.</summary>
+    /// <remarks>The loader undoes this detour when the mod unloads.</remarks>
     private static void KeepUpdating()
     {
         MethodInfo update = typeof(Netplay).GetMethod("UpdateConnectedClients", AnyAccess | BindingFlags.Static)
@@ -85,6 +90,7 @@ internal sealed class Manager
         MonoModHooks.Add(update, new Action<Action>(PretendClients));
     }
 
+    /// <summary>Runs the game's check for clients, and then tells the server that it has some.</summary>
     private static void PretendClients(Action original)
     {
         // With nobody there the original only clears the flag, and the main thread could see that.
@@ -93,10 +99,12 @@ internal sealed class Manager
         Netplay.HasClients = true;
     }
 
-    /// <summary>Only singleplayer heeds the setting. A server and its clients save whenever this clock runs out.</summary>
+    /// <summary>Finds the game's timer for autosaves, so that it can be held at zero.</summary>
+    /// <remarks>Only singleplayer heeds the setting. A server and its clients save whenever this clock runs out.</remarks>
     private void FindAutosaveClock() => sinceAutosave = typeof(Main).GetField("saveTime", AnyAccess | BindingFlags.Static)?.GetValue(null) as Stopwatch
         ?? throw new MissingFieldException(nameof(Main), "saveTime");
 
+    /// <summary>Finds the private setter with which the window can be marked as focused.</summary>
     private void FindFocus()
     {
         MethodInfo setter = typeof(Main).BaseType.GetProperty("IsActive", AnyAccess | BindingFlags.Instance)?.GetSetMethod(nonPublic: true)

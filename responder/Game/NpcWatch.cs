@@ -15,14 +15,15 @@ internal sealed class NpcWatch
     private const int PartsFollowTicks = 60;
 
     private readonly Dictionary<NPC, Life> lives = new();
-    private readonly List<Sighting> vanished = new();
+    private readonly List<EntityInfo> vanished = new();
 
     public SortedSet<string> BossesWithoutPlayer { get; } = new();
 
     private static bool IsOn => Main.dedServ && !Main.gameMenu && Responder.Running.Manager != null;
     private static long Tick => Responder.Running.Tick;
 
-    public void Spawned(NPC npc, NPC parent, bool staged)
+    /// <summary>Notes a new NPC, the NPC that spawned it, and whether a verb asked for it.</summary>
+    public void NoteSpawn(NPC npc, NPC parent, bool staged)
     {
         if (!IsOn)
             return;
@@ -42,8 +43,8 @@ internal sealed class NpcWatch
             parents.SuccessorAt = Tick;
     }
 
-    /// <summary>Call it when an NPC is killed or removed on purpose.</summary>
-    public void Ended(NPC npc)
+    /// <summary>Notes that an NPC was killed or removed on purpose, so that it doesn't count as vanished.</summary>
+    public void NoteEnd(NPC npc)
     {
         if (lives.GetValueOrDefault(npc) is not Life life)
             return;
@@ -55,11 +56,12 @@ internal sealed class NpcWatch
     /// <summary>Lets checks on a kind of NPC, or on all of them, go on although one has vanished.</summary>
     public void Forget(int? id) => vanished.RemoveAll(seen => id == null || seen.Is(id.Value));
 
-    /// <summary>The game despawns whatever has no player near. With any player in the world, that is left to it.</summary>
-    public bool Keeps(NPC npc) => IsOn && !Stage.HasPlayer && lives.GetValueOrDefault(npc) is { Root.Staged: true } or { HadPlayer: false };
+    /// <summary>Tells whether an NPC must be kept from despawning on a managed server with no player.</summary>
+    /// <remarks>The game despawns whatever has no player near. With any player in the world, that is left to it.</remarks>
+    public bool MustKeep(NPC npc) => IsOn && !Stage.HasPlayer && lives.GetValueOrDefault(npc) is { Root.Staged: true } or { HadPlayer: false };
 
-    /// <summary>Call it after each update of the NPCs, and before asking.</summary>
-    public void Look()
+    /// <summary>Notes which NPCs have vanished, and which bosses have had no player. Call it after each update of the NPCs, and before asking.</summary>
+    public void Update()
     {
         if (!IsOn)
             return;
@@ -72,33 +74,36 @@ internal sealed class NpcWatch
             bool exists = npc.active && Main.npc.ElementAtOrDefault(npc.whoAmI) == npc;
             life.HadPlayer |= hasPlayer && !IsOutside(npc);
             if (!life.HadPlayer && IsBoss(npc) && !life.IsPartOfBoss)
-                BossesWithoutPlayer.Add(Catalogue.Npcs.NameOf(npc.netID));
+                BossesWithoutPlayer.Add(ContentKind.Npcs.NameOf(npc.netID));
             if (exists)
                 continue;
             lives.Remove(npc);
             if (!life.HadPlayer && !life.EndedOnPurpose && (IsBoss(npc) || IsOutside(npc)))
-                Remember(Sighting.Of(npc));
+                NoteVanished(EntityInfo.Of(npc));
         }
     }
 
-    /// <summary>It says which NPC of a kind, or of any kind, has left the world. It is null if none has.</summary>
-    public string Departure(int? id)
+    /// <summary>Says which NPC with an id, or with any id, has left the world, or returns null if none has.</summary>
+    public string DescribeDeparture(int? id)
     {
-        Look();
-        bool IsMeant(Sighting seen) => id == null || seen.Is(id.Value);
-        if (lives.Where(each => !each.Value.HadPlayer && IsOutside(each.Key)).Select(each => Sighting.Of(each.Key)).FirstOrDefault(IsMeant) is Sighting outside)
-            return $"{Catalogue.Npcs.NameOf(outside.Id)} has left the world, and is at {outside.Tile[0]},{outside.Tile[1]}";
-        return vanished.FirstOrDefault(IsMeant) is Sighting gone ? $"{Catalogue.Npcs.NameOf(gone.Id)} has left the world, without being killed" : null;
+        Update();
+        bool IsMeant(EntityInfo seen) => id == null || seen.Is(id.Value);
+        if (lives.Where(each => !each.Value.HadPlayer && IsOutside(each.Key)).Select(each => EntityInfo.Of(each.Key)).FirstOrDefault(IsMeant) is EntityInfo outside)
+            return $"{ContentKind.Npcs.NameOf(outside.Id)} has left the world, and is at {outside.Tile[0]},{outside.Tile[1]}";
+        return vanished.FirstOrDefault(IsMeant) is EntityInfo gone ? $"{ContentKind.Npcs.NameOf(gone.Id)} has left the world, without being killed" : null;
     }
 
-    /// <summary>It is an error and no refusal, because the scenario has gone wrong, and not the request.</summary>
-    public Reply FailureIfDeparted(int? id) => Departure(id) is string departure
+    /// <summary>Returns an error if an NPC with that id has left the world, and otherwise null.</summary>
+    /// <remarks>It is an error and no refusal, because the scenario has gone wrong, and not the request.</remarks>
+    public Reply FailureIfDeparted(int? id) => DescribeDeparture(id) is string departure
         ? Reply.Error($"{departure}; it had no player to chase, so check it sooner, join a player, or despawn it")
         : null;
 
+    /// <summary>Returns what is known of an NPC, and starts a record for one that is new.</summary>
     private Life LifeOf(NPC npc) => lives.TryGetValue(npc, out Life life) ? life : lives[npc] = new Life();
 
-    private void Remember(Sighting seen)
+    /// <summary>Adds an NPC to those that have vanished, once for each id.</summary>
+    private void NoteVanished(EntityInfo seen)
     {
         if (!vanished.Any(each => each.Id == seen.Id))
             vanished.Add(seen);
@@ -106,20 +111,21 @@ internal sealed class NpcWatch
 
     private static bool IsBoss(NPC npc) => npc.boss || NPCID.Sets.ShouldBeCountedAsBoss.ElementAtOrDefault(npc.type);
 
-    /// <summary>It is written so that a position which is not a number is outside too.</summary>
+    /// <summary>Tells whether an NPC is outside the world, or has a position that is not a number.</summary>
     private static bool IsOutside(NPC npc) =>
         !(npc.Center.X >= 0 && npc.Center.X < Main.maxTilesX * 16 && npc.Center.Y >= 0 && npc.Center.Y < Main.maxTilesY * 16);
 
+    /// <summary>This record holds what is known of one NPC, from its spawn to its end.</summary>
     private sealed class Life
     {
         private readonly long bornAt = Tick;
 
         public Life() => Root = this;
 
-        /// <summary>The first of the NPCs that spawned one another down to this one.</summary>
+        /// <summary>This is the first of the NPCs that spawned one another down to this one.</summary>
         public Life Root { get; set; }
 
-        /// <summary>Of a root: when a boss that descends from it was last killed or removed.</summary>
+        /// <summary>On a root, this is the tick in which a boss that descends from it was last killed or removed.</summary>
         public long? BossEndedAt { get; set; }
 
         public bool Staged { get; set; }
@@ -129,6 +135,7 @@ internal sealed class NpcWatch
         public long? SuccessorAt { get; set; }
         public long Age => Tick - bornAt;
 
+        /// <summary>Tells whether it was killed or removed, gave way to a next phase, or followed its dead boss.</summary>
         public bool EndedOnPurpose => Ended || Tick - SuccessorAt <= 1 || Tick - Root.BossEndedAt <= PartsFollowTicks;
     }
 }

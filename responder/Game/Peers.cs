@@ -10,10 +10,10 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>Sends barrier packets, as packets of the host mod.</summary>
+/// <summary>This class sends barrier packets, as packets of the host mod.</summary>
 internal sealed class Peers(Mod mod) : IPeers
 {
-    /// <summary>What the game calls the server, on a client.</summary>
+    /// <summary>On a client, the game gives the server this number.</summary>
     public const int Server = 256;
 
     public IEnumerable<int> Connected => Main.netMode switch
@@ -57,11 +57,13 @@ internal sealed class BarrierPackets : ModSystem
 
     public override string Name => "TmlRunBarrierPackets";
 
+    /// <summary>Returns the bytes that mark a mod's packet as a barrier packet.</summary>
     public static byte[] MarkOf(Mod mod) => SHA1.HashData(Encoding.UTF8.GetBytes($"tmlrun barrier 1 {mod.Name}"))[..MarkBytes];
 
     public override bool HijackGetData(ref byte messageType, ref BinaryReader reader, int playerNumber) =>
         messageType == MessageID.ModPacket && Take(reader, Main.dedServ ? playerNumber : Peers.Server);
 
+    /// <summary>Passes a mod packet to the barrier if it is a barrier packet, and returns whether it was.</summary>
     private bool Take(BinaryReader reader, int sender)
     {
         // The reader spans a buffer that holds older packets too, so only the length in the header

@@ -5,7 +5,7 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>Ends a managed game as a player or an admin would, so that mods' hooks for leaving a world run.</summary>
+/// <summary>The quitter ends a managed game as a player or an admin would, so that mods' hooks for leaving a world run.</summary>
 internal sealed class Quitter
 {
     private const int BusyMenu = 10;
@@ -25,9 +25,10 @@ internal sealed class Quitter
 
     public bool Quitting { get; private set; }
 
-    /// <summary>The game starts to quit on the next frame, so that the reply is written first.</summary>
+    /// <summary>Makes the game start to quit on the next frame, so that the reply is written first.</summary>
     public void Quit(bool save) => (Quitting, onNextFrame) = (true, Main.dedServ ? () => StopServer(save) : () => LeaveWorld(save));
 
+    /// <summary>Starts the quit that was asked for, if there is one. Call it on each frame.</summary>
     public void Frame()
     {
         (Action start, onNextFrame) = (onNextFrame, null);
@@ -36,6 +37,7 @@ internal sealed class Quitter
 
     private static void StopServer(bool save) => (Netplay.SaveOnServerExit, Netplay.Disconnect) = (save, true);
 
+    /// <summary>Leaves a client's world, with or without saving, and then exits.</summary>
     private void LeaveWorld(bool save)
     {
         try
@@ -57,14 +59,15 @@ internal sealed class Quitter
         Exit();
     }
 
-    /// <summary>The game's own exit would store the manager's settings in config.json.</summary>
+    /// <summary>Ends the process with code 0.</summary>
+    /// <remarks>The game's own exit would store the manager's settings in config.json.</remarks>
     private void Exit()
     {
         hasLeftWorld = true;
         Environment.Exit(0);
     }
 
-    /// <summary>This is the last that a server does before it ends.</summary>
+    /// <summary>Detours the unloading of the world, which is the last that a server does, to note that it got that far.</summary>
     private void WatchUnloading()
     {
         MethodInfo unload = typeof(SystemLoader).GetMethod(nameof(SystemLoader.OnWorldUnload));
@@ -76,7 +79,8 @@ internal sealed class Quitter
         seesUnloading = true;
     }
 
-    /// <summary>A mod's Environment.Exit(0) in a hook would look like a clean end. The log is closed by now.</summary>
+    /// <summary>Sets exit code 70 if the process ends during a quit before it has left its world.</summary>
+    /// <remarks>A mod's Environment.Exit(0) in a hook would look like a clean end. The log is closed by now.</remarks>
     private void OnExit(object sender, EventArgs e)
     {
         if (!Quitting || hasLeftWorld || !seesUnloading || Environment.ExitCode != 0)

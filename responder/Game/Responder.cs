@@ -8,7 +8,7 @@ namespace TmlRun;
 /// <summary>Subclass this once in a mod to let tmlrun drive the game. See README.md.</summary>
 public abstract class Responder : ModSystem
 {
-    /// <summary>Null where the responder is off. Each mod's copy of this class has its own.</summary>
+    /// <summary>This is the running session, or null where the responder is off. Each mod's copy of this class has its own.</summary>
     internal static Session Running { get; private set; }
 
     /// <summary>Switch groups on here, and add verbs, diag lines and event types.</summary>
@@ -17,6 +17,7 @@ public abstract class Responder : ModSystem
     /// <summary>Serves the verbs of a group.</summary>
     protected void Enable<T>() where T : VerbGroup, new() => Running.Enable(new T());
 
+    /// <summary>Serves one of the mod's own verbs.</summary>
     protected void Serve(Verb verb) => Running.Serve(verb);
 
     /// <summary>Adds <c>key: value</c> to diag. A list of rows becomes records.</summary>
@@ -31,6 +32,7 @@ public abstract class Responder : ModSystem
 
     public sealed override bool IsLoadingEnabled(Mod mod) => IsWanted(mod);
 
+    /// <summary>Tells whether the responder should load: the game has the flag -tmlrun, or the mod's source is in ModSources.</summary>
     internal static bool IsWanted(Mod mod) =>
         Program.LaunchParameters.ContainsKey("-tmlrun") || Directory.Exists(Path.Combine(Main.SavePath, "ModSources", mod.Name));
 
@@ -61,8 +63,46 @@ public abstract class Responder : ModSystem
     public sealed override void PostUpdateEverything() => Running?.Guard("serving", static session => session.AfterUpdate());
 }
 
-/// <summary>Verbs that a mod switches on with <c>Enable&lt;T&gt;()</c>. Each has a folder under Groups.</summary>
+/// <summary>
+/// A group is some verbs that a mod switches on with <c>Enable&lt;T&gt;()</c>. Each has a folder under Groups,
+/// where the generated Verbs.g.cs checks each request and calls the group's method <c>Handle&lt;Verb&gt;</c>.
+/// </summary>
 public abstract class VerbGroup
 {
-    internal abstract void Attach(Session session);
+    private protected Session Session { get; private set; }
+
+    /// <summary>Installs the group's hooks in a session, and then serves its verbs.</summary>
+    internal void Start(Session session)
+    {
+        Session = session;
+        Attach(session);
+        ServeVerbs();
+    }
+
+    /// <summary>Installs the hooks that the group needs. If it throws, none of the group's verbs is served.</summary>
+    internal virtual void Attach(Session session)
+    {
+    }
+
+    /// <summary>Registers the group's verbs. It is generated from tmlrun's table of verbs.</summary>
+    internal virtual void ServeVerbs()
+    {
+    }
+
+    /// <summary>Tells whether a verb of this group can be served in this game.</summary>
+    private protected virtual bool CanServe(string verb) => true;
+
+    /// <summary>Adds a verb to the responder, unless this game can't serve it.</summary>
+    private protected void Serve(Verb verb)
+    {
+        if (CanServe(verb.Name))
+            Session.Serve(verb);
+    }
+
+    /// <summary>Wraps a handler so that it refuses the verb unless this responder manages the game.</summary>
+    private protected Func<Arguments, Reply> IfManaged(string verb, Func<Arguments, Reply> handle) => arguments =>
+    {
+        Session.RequireManager(verb);
+        return handle(arguments);
+    };
 }

@@ -8,10 +8,10 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>One responder, from load to unload: its parts, and the frame that drives them.</summary>
+/// <summary>A session is one responder from load to unload: its parts, and the frame that drives them.</summary>
 internal sealed class Session : ISide
 {
-    /// <summary>How long the view takes to settle after entering a world.</summary>
+    /// <summary>The view takes this long to settle after entering a world.</summary>
     public const int SettleMs = 3_000;
 
     private const int DrawingStoppedAfterMs = 100;
@@ -50,16 +50,16 @@ internal sealed class Session : ISide
     public Diag Diag { get; }
     public ExceptionCounter Exceptions { get; private set; }
 
-    /// <summary>Null unless -tmlrun names this mod.</summary>
+    /// <summary>This manages the game. It is null unless -tmlrun names this mod.</summary>
     public Manager Manager { get; private set; }
 
     public Stage Stage { get; private set; } = new();
 
-    /// <summary>Set while a verb leaves the world on purpose, so that its request outlasts that.</summary>
-    public bool Travelling { get; set; }
+    /// <summary>This is set while a verb leaves the world on purpose, so that its request outlasts that.</summary>
+    public bool IsReentering { get; set; }
 
-    /// <summary>Raised on each frame in a world, before a request is taken.</summary>
-    public event Action Framing;
+    /// <summary>This is raised on each frame in a world, before a request is taken.</summary>
+    public event Action FrameStarted;
 
     public event Action Resetting;
 
@@ -67,7 +67,7 @@ internal sealed class Session : ISide
     public bool InWorld { get; private set; }
     public long MsInWorld => InWorld ? Environment.TickCount64 - enteredAt : 0;
 
-    /// <summary>Whether a frame has just been drawn, which is the only time it can be read.</summary>
+    /// <summary>Tells whether a frame has just been drawn, which is the only time it can be read.</summary>
     public bool Drawn { get; private set; }
 
     public bool PicturesReady => !Main.dedServ && MsInWorld >= SettleMs && Serves("Pictures");
@@ -77,25 +77,27 @@ internal sealed class Session : ISide
     public static bool OwnsWorld => Main.netMode != NetmodeID.MultiplayerClient;
     public static string SideName => Main.dedServ ? "server" : OwnsWorld ? "singleplayer" : "client";
 
+    /// <summary>Lists in words what the responder could not attach to.</summary>
     public IEnumerable<string> Degraded => Peers.Obstacle is string obstacle ? degraded.Append($"barrier: {obstacle}") : degraded;
 
+    /// <summary>Sets up the exception counter, the hooks, the manager and the groups that every responder has.</summary>
     public void Start()
     {
         Quiet.Scope = Unlogged;
         Logging.IgnoreExceptionSource(Refusal.Mark);
         if (Main.dedServ && (Flag("-port") ?? Flag("-p")) is string port)
-            Mailbox.AnswerTo($"port{port}");
+            Mailbox.SetAddress($"port{port}");
         Exceptions = new ExceptionCounter(ExceptionNotes.SourceLines(), () => Tick, Events);
         OnClose(Exceptions.Dispose);
         _ = new ExceptionNotes(this);
         Attach("watching NPCs", () => Hooks.Attach(this));
-        Reads.Attach(this);
-        Control.Attach(this);
+        new BuiltIn().Start(this);
         if (Mod.Name.Equals(Flag("-tmlrun"), StringComparison.OrdinalIgnoreCase))
             Manager = new Manager(this);
-        Optional.EnableAll(this);
+        OptionalGroups.EnableAll(this);
     }
 
+    /// <summary>Starts serving on each frame, and publishes the command list and the first heartbeat.</summary>
     public void Open()
     {
         if (Main.dedServ)
@@ -108,21 +110,20 @@ internal sealed class Session : ISide
         heartbeat.Beat();
     }
 
+    /// <summary>Undoes what was set up, newest first, when the mod unloads.</summary>
     public void Close()
     {
         while (undo.TryPop(out Action step))
             Guard("unloading", _ => step());
     }
 
+    /// <summary>Registers something to undo when the mod unloads.</summary>
     public void OnClose(Action step) => undo.Push(step);
 
     public void Serve(Verb verb) => dispatcher.Add(verb);
 
-    /// <summary>Serves a verb that takes only the JSON form.</summary>
-    public void Serve(string name, string summary, Needs needs, string fields, Func<Arguments, Reply> run) =>
-        Serve(new Verb(name, summary) { Needs = needs, BaseForms = [], Fields = fields, Run = run });
-
-    public Manager ManagerFor(string verb) => Manager ?? throw new Refusal(
+    /// <summary>Returns the manager, or refuses the verb if this responder doesn't manage the game.</summary>
+    public Manager RequireManager(string verb) => Manager ?? throw new Refusal(
         $"{verb} is served only by the responder that manages the game; "
         + (Flag("-tmlrun") is { Length: > 0 } other ? $"ask that of {other}" : $"start the game with -tmlrun {Mod.Name}"));
 
@@ -134,12 +135,14 @@ internal sealed class Session : ISide
         worldWatch.SkipClock();
     }
 
+    /// <summary>Starts a group, unless it has been started already.</summary>
     public void Enable(VerbGroup group)
     {
         if (groups.Add(group.GetType()))
-            Attach($"the {group.GetType().Name} group", () => group.Attach(this));
+            Attach($"the {group.GetType().Name} group", () => group.Start(this));
     }
 
+    /// <summary>Tells whether the group with that name is enabled.</summary>
     public bool Serves(string group) => groups.Any(type => type.Name == group);
 
     /// <summary>Sets up one capability. If the game won't have it, only that one is lost.</summary>
@@ -149,13 +152,14 @@ internal sealed class Session : ISide
             Degrade($"{capability}: {error.GetBaseException().Message}");
     }
 
+    /// <summary>Logs that a capability is missing, and lists it under <c>degraded</c>.</summary>
     public void Degrade(string what)
     {
         degraded.Add(what);
         Mod.Logger.Warn($"tmlrun is degraded: {what}");
     }
 
-    /// <summary>Every way in from the game passes here. Each failure is logged once, and goes no further.</summary>
+    /// <summary>Runs work that the game has called, and returns whether it succeeded. Each failure is logged once, and goes no further.</summary>
     public bool Guard(string doing, Action<Session> work)
     {
         try
@@ -172,11 +176,12 @@ internal sealed class Session : ISide
         }
     }
 
+    /// <summary>Returns the value of one of the game's launch flags, or null.</summary>
     public static string Flag(string name) => Program.LaunchParameters.GetValueOrDefault(name);
 
     public void CountTick() => Tick++;
 
-    /// <summary>A minimised window may update without drawing.</summary>
+    /// <summary>Serves a frame after an update if nothing is being drawn, as in a minimised window.</summary>
     public void AfterUpdate()
     {
         if (!Main.dedServ && Environment.TickCount64 - drawnAt > DrawingStoppedAfterMs)
@@ -194,7 +199,7 @@ internal sealed class Session : ISide
 
     public Row Now()
     {
-        worldWatch.Look();
+        worldWatch.RecordChanges();
         return new Row { ["tick"] = Tick, ["event"] = Events.Newest, ["exceptions"] = Exceptions.Total }.With(Stage.Caveats());
     }
 
@@ -206,6 +211,7 @@ internal sealed class Session : ISide
         Guard("serving", static session => session.Frame(drawn: true));
     }
 
+    /// <summary>Does one frame's work: it manages the game, takes and advances a request, and writes the heartbeat.</summary>
     private void Frame(bool drawn)
     {
         Drawn = drawn;
@@ -214,13 +220,14 @@ internal sealed class Session : ISide
         Manager?.Frame();
         if (InWorld)
             ServeSlot(firstLook: !wasInWorld);
-        else if (dispatcher.Busy && !Travelling)
-            dispatcher.Settle(Reply.Error("the game left its world before the request was finished"));
+        else if (dispatcher.Busy && !IsReentering)
+            dispatcher.AnswerWith(Reply.Error("the game left its world before the request was finished"));
         if (dispatcher.Busy)
             dispatcher.Advance();
         heartbeat.Beat();
     }
 
+    /// <summary>Runs the per-frame watches and barriers, and takes a new request if none is in progress.</summary>
     private void ServeSlot(bool firstLook)
     {
         if (firstLook)
@@ -228,19 +235,20 @@ internal sealed class Session : ISide
             enteredAt = Environment.TickCount64;
             worldWatch.Reset();
             if (!Main.dedServ)
-                Mailbox.AnswerTo(Main.LocalPlayer.name);
+                Mailbox.SetAddress(Main.LocalPlayer.name);
         }
-        Framing?.Invoke();
-        worldWatch.Look();
+        FrameStarted?.Invoke();
+        worldWatch.RecordChanges();
         Barrier.Pump();
         if (dispatcher.Busy || Manager?.Quitting == true || slot.Take() is not Request request)
             return;
         dispatcher.Begin(request);
         // It may be left from an earlier game, whose sender has long given up.
         if (firstLook)
-            dispatcher.Settle(Reply.Failure("IGNORED", "the request was waiting before the world had loaded, and was not carried out; send it again"));
+            dispatcher.AnswerWith(Reply.Failure("IGNORED", "the request was waiting before the world had loaded, and was not carried out; send it again"));
     }
 
+    /// <summary>Runs work with the game's exception logger off.</summary>
     private static void Unlogged(Action work)
     {
         using var quiet = new Logging.QuietExceptionHandle();

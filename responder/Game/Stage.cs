@@ -6,7 +6,7 @@ using Terraria.Utilities;
 
 namespace TmlRun;
 
-/// <summary>What verbs have switched on until the next reset, and the changes that several groups make.</summary>
+/// <summary>The stage holds what verbs have switched on until the next reset, and makes the changes that several groups share.</summary>
 internal sealed class Stage
 {
     public bool? NaturalSpawns { get; set; }
@@ -19,45 +19,49 @@ internal sealed class Stage
     public UnifiedRandom Seeds { get; set; }
     public NpcWatch Npcs { get; } = new();
 
-    /// <summary>Set while a verb makes things that it removes again at once, which are then no events.</summary>
+    /// <summary>This is set while a verb makes things that it removes again at once, which are then no events.</summary>
     public bool Unrecorded { get; set; }
 
     public static bool HasPlayer => !Main.dedServ || Main.player.Take(Main.maxPlayers).Any(player => player is { active: true });
 
-    /// <summary>
-    /// Call it before an act that rolls dice. Each act gets a seed of its own, because the game
+    /// <summary>Gives the game new random generators from the recipe's seed, if it has set one.</summary>
+    /// <remarks>
+    /// Call it before an action that draws random numbers. Each gets a seed of its own, because the game
     /// draws an unknown amount of numbers between two requests.
-    /// </summary>
+    /// </remarks>
     public void Reseed()
     {
         if (Seeds != null)
             (Main.rand, WorldGen._genRand) = (new UnifiedRandom(Seeds.Next()), new UnifiedRandom(Seeds.Next()));
     }
 
-    /// <summary>The field of <c>now</c> that says why results since the last reset prove less than they seem to.</summary>
+    /// <summary>Returns the field of <c>now</c> that says why results since the last reset prove less than they seem to.</summary>
     public Row Caveats()
     {
-        Npcs.Look();
+        Npcs.Update();
         string[] caveats = Npcs.BossesWithoutPlayer.Select(name => $"{name} had no player to fight").ToArray();
         if (NaturalSpawns == true && !HasPlayer)
             caveats = [.. caveats, "natural spawns were on with no player to spawn around"];
         return caveats.Length == 0 ? [] : new Row { ["caveats"] = caveats };
     }
 
+    /// <summary>Sends one of the game's messages to the clients, if this is a server.</summary>
     public static void Sync(int message, int number = 0, int second = 0, int third = 0)
     {
         if (Main.netMode == NetmodeID.Server)
             NetMessage.SendData(message, number: number, number2: second, number3: third);
     }
 
+    /// <summary>Removes an NPC on every side, with no loot.</summary>
     public static void Remove(NPC npc)
     {
-        Responder.Running.Stage.Npcs.Ended(npc);
+        Responder.Running.Stage.Npcs.NoteEnd(npc);
         // A client drops an NPC when it is sent one with no life.
         (npc.active, npc.life) = (false, 0);
         Sync(MessageID.SyncNPC, npc.whoAmI);
     }
 
+    /// <summary>Removes an item from the ground on every side.</summary>
     public static void RemoveItem(int slot)
     {
         Main.item[slot].TurnToAir();
@@ -65,6 +69,7 @@ internal sealed class Stage
         Sync(MessageID.SyncItem, slot);
     }
 
+    /// <summary>Teleports a player's top left corner to a position, and tells the server.</summary>
     public static void Move(Player player, Vector2 corner)
     {
         player.Teleport(corner);

@@ -3,21 +3,24 @@ using Terraria;
 
 namespace TmlRun;
 
-/// <summary>Notices the changes that the game has no dependable hook for.</summary>
+/// <summary>This class records the events that the game has no dependable hook for: day, night, and players who join or leave.</summary>
 internal sealed class WorldWatch(EventLog events)
 {
     private readonly string[] present = new string[Main.maxPlayers];
     private bool day;
 
+    /// <summary>Forgets what was seen, on entering a world.</summary>
     public void Reset()
     {
         SkipClock();
         Array.Clear(present);
     }
 
+    /// <summary>Takes the current day or night as seen, so that the change to it is no event.</summary>
     public void SkipClock() => day = Main.dayTime;
 
-    public void Look()
+    /// <summary>Records an event for each change since the last call.</summary>
+    public void RecordChanges()
     {
         if (!Session.OwnsWorld)
             return;

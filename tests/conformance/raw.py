@@ -12,6 +12,11 @@ import time
 from tests.real_game import skip_for_client
 
 PATIENCE = 30  # seconds; only a failing test waits this long
+BASE_VERBS = {
+    "noarg": {"diag", "players", "capture", "commandlist", "chat"},
+    "arg": {"shot", "tiles", "entities", "find", "time", "weather", "spawn", "despawn"}
+    | {"settile", "cleartile", "give", "teleport", "command", "say"},
+}
 
 
 def wait_for(read, what, patience=PATIENCE):

@@ -4,13 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.conformance.raw import read_text
+from tests.conformance.raw import BASE_VERBS, read_text
 
-BASE_VERBS = {
-    "noarg": {"diag", "players", "capture", "commandlist", "chat"},
-    "arg": {"shot", "tiles", "entities", "find", "time", "weather", "spawn", "despawn"}
-    | {"settile", "cleartile", "give", "teleport", "command", "say"},
-}
 NEW_VERBS = {"loaded", "tick", "barrier", "events", "exceptions", "quit", "makeplayer"}
 
 

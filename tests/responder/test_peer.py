@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from tests.conformance.test_requests import BASE_VERBS
+from tests.conformance.raw import BASE_VERBS
 from tests.standin.fixture import COMPANION
 
 PEER_PYTHON = os.environ.get("TMLRUN_PEER_PYTHON")

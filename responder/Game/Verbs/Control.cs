@@ -6,40 +6,39 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>The verbs that a runner uses to know where it stands. They take only the JSON form.</summary>
-internal static class Control
+/// <summary>This group has the verbs that every responder serves. Those in this file steer the process.</summary>
+internal sealed partial class BuiltIn : VerbGroup
 {
     private const int LongestTickWaitMs = 250;
 
-    public static void Attach(Session session)
-    {
-        void Serve(string name, string summary, string fields, Func<Arguments, Reply> run) =>
-            session.Serve(name, summary, Needs.Nothing, fields, run);
+    /// <summary>Answers once the other sides' changes have arrived.</summary>
+    private Reply HandleBarrier(Arguments arguments) => Session.Barrier.Then(() => Reply.Ok(new Row()));
 
-        Serve("loaded", "Say which mods, world and character have loaded.", "", _ => Reply.Ok(Loaded(session)));
-        Serve("tick", "Wait briefly for a world update.", "until", arguments => AwaitTick(session, arguments));
-        Serve("barrier", "Wait until the other sides' changes have arrived.", "", _ => session.Barrier.Then(() => Reply.Ok(new Row())));
-        Serve("events", "List what has happened since an event.", "since", arguments =>
-            Reply.Ok(session.Events.Read(arguments.Has("since") ? arguments.Whole("since", 0) : 0)));
-        Serve("exceptions", "List the exceptions that were thrown most recently.", "", _ => Reply.Ok(new Row { ["rows"] = session.Exceptions.Rows() }));
-        Serve("quit", "End a managed game, with or without saving.", "save", arguments =>
-        {
-            session.ManagerFor("quit").Quit(arguments.Flag("save"));
-            return Reply.Ok(new Row());
-        });
+    /// <summary>Lists the events after the one with that id.</summary>
+    private Reply HandleEvents(Arguments arguments, long since) => Reply.Ok(Session.Events.Read(since));
+
+    /// <summary>Lists the exceptions that were thrown most recently.</summary>
+    private Reply HandleExceptions(Arguments arguments) => Reply.Ok(new Row { ["rows"] = Session.Exceptions.Rows() });
+
+    /// <summary>Makes the game end on the next frame, with or without saving.</summary>
+    private Reply HandleQuit(Arguments arguments, bool save)
+    {
+        Session.Manager.Quit(save);
+        return Reply.Ok(new Row());
     }
 
-    private static Reply AwaitTick(Session session, Arguments arguments)
+    /// <summary>Answers once the game has reached a tick, or after a short wait.</summary>
+    private Reply HandleTick(Arguments arguments, long until)
     {
-        long until = arguments.Has("until") ? arguments.Whole("until", 0) : 0;
         long deadline = Environment.TickCount64 + LongestTickWaitMs;
-        return Reply.Later(() => session.Tick >= until || Environment.TickCount64 >= deadline ? Reply.Ok(new Row()) : null);
+        return Reply.Later(() => Session.Tick >= until || Environment.TickCount64 >= deadline ? Reply.Ok(new Row()) : null);
     }
 
-    private static Row Loaded(Session session) => new()
+    /// <summary>Reports which process this is, and the mods, world and character that it has loaded.</summary>
+    private Reply HandleLoaded(Arguments arguments) => Reply.Ok(new Row
     {
         ["side"] = Session.SideName,
-        ["address"] = session.Mailbox.Address,
+        ["address"] = Session.Mailbox.Address,
         ["pid"] = Environment.ProcessId,
         ["simulated"] = false,
         // Past the number, this names any build that is not a stable release.
@@ -55,12 +54,13 @@ internal static class Control
             ["spawn"] = new[] { Main.spawnTileX, Main.spawnTileY },
             ["evil"] = WorldGen.crimson ? "crimson" : "corruption",
         },
-        ["player"] = Main.dedServ ? null : Character(),
-        ["degraded"] = session.Degraded,
-    };
+        ["player"] = Main.dedServ ? null : DescribeCharacter(),
+        ["degraded"] = Session.Degraded,
+    });
 
-    /// <summary>Only the game's menu keeps an unreadable character out of a world.</summary>
-    private static Row Character() => Main.LocalPlayer.loadStatus == 0
+    /// <summary>Returns this client's character's name and file, or refuses if the game couldn't read it.</summary>
+    /// <remarks>Only the game's menu keeps an unreadable character out of a world.</remarks>
+    private static Row DescribeCharacter() => Main.LocalPlayer.loadStatus == 0
         ? new Row { ["name"] = Main.LocalPlayer.name, ["path"] = Main.ActivePlayerFileData.Path }
         : throw new Refusal($"the game couldn't read {Path.GetFileName(Main.ActivePlayerFileData.Path)}, and plays a blank character; use one that loads in the game's own menu");
 }

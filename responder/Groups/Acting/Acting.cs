@@ -8,142 +8,141 @@ using Terraria.GameInput;
 
 namespace TmlRun;
 
-/// <summary>The verbs that act through the game's own input and item code.</summary>
-public sealed class Acting : VerbGroup
+/// <summary>This group has the verbs that act through the game's own input and item code.</summary>
+public sealed partial class Acting : VerbGroup
 {
-    private const int LongestLookMs = 250, PatienceTicks = 120, Hotbar = 10, DefaultAimPixels = 80;
+    private const int LongestWaitMs = 250, TimeoutTicks = 120, Hotbar = 10, DefaultAimPixels = 80;
 
-    private readonly TmlRunHands hands = new();
-    private Session session;
+    private readonly TmlRunHeldInput heldInput = new();
 
     internal override void Attach(Session session)
     {
-        this.session = session;
-        session.Mod.AddContent(hands);
+        session.Mod.AddContent(heldInput);
         session.Mod.AddContent(new TmlRunControls());
-        session.Resetting += hands.Holds.Clear;
-        session.Serve("press", "Hold keys down.", Needs.Client, "hold keys ticks", Press);
-        session.Serve("use", "Hold a mouse button down with an item in hand.", Needs.Client, "hold item at button ticks", arguments => WhenIdle(() => Use(arguments)));
-        session.Serve("interact", "Right-click a tile.", Needs.Client, "hold at", Interact);
-        session.Serve("click", "Click a pixel of the window.", Needs.Client, "hold pixel button", Click);
-        session.Serve("held", "Wait briefly for held input to run out.", Needs.Client, "hold", Await);
-        session.Serve("release", "Let go of held input.", Needs.Client, "hold", Release);
-        session.Serve("open", "Right-click an item in the inventory.", Needs.Client, "item", arguments => WhenIdle(() => Handling.Open(arguments)));
-        session.Serve("drop", "Throw items from the inventory.", Needs.Client, "item count at", Handling.Drop);
+        session.Resetting += heldInput.Holds.Clear;
     }
 
-    private Reply Press(Arguments arguments)
+    /// <summary>Holds controls or mods' keybinds down for some ticks.</summary>
+    private Reply HandlePress(Arguments arguments, long hold, string[] keys, long ticks)
     {
-        if (arguments.Raw("keys") is not object[] { Length: > 0 } given || !given.All(key => key is string))
+        if (keys.Length == 0)
             throw arguments.Wrong("keys", "a list of controls or Mod/Keybind");
         Dictionary<string, bool> known = PlayerInput.Triggers.Current.KeyStatus;
-        string[] keys = given.Cast<string>().ToArray();
         if (keys.FirstOrDefault(key => !known.ContainsKey(key)) is string unknown)
             throw new Refusal($"unknown key {Words.Quote(unknown)}; the nearest are {Words.Nearest(unknown, known.Keys)}");
-        return Begin(arguments, new Hold(keys, Ticks(arguments)));
+        return StartHolding(hold, new Hold(keys, ticks));
     }
 
-    private Reply Use(Arguments arguments)
+    /// <summary>Uses an item with the mouse, once any earlier swing is over.</summary>
+    private Reply HandleUse(Arguments arguments, long hold, int? item, (int X, int Y)? at, string button, long ticks) =>
+        WhenIdle(() => UseItem(hold, item, at, button, ticks));
+
+    /// <summary>Puts an item in the player's hand and holds a mouse button down, or refuses if the game doesn't use it.</summary>
+    private Reply UseItem(long id, int? item, (int X, int Y)? at, string button, long ticks)
     {
-        Player player = Belongings.LivingPlayer();
-        Vector2? target = arguments.Has("at") ? CentreOf(Area.ReadTile(arguments, "at")) : null;
-        var hold = new Hold([Button(arguments)], Ticks(arguments))
+        Player player = ItemTools.LivingPlayer();
+        Vector2? target = at == null ? null : CentreOf(at.Value);
+        var hold = new Hold([TriggerOf(button)], ticks)
         {
             UsesItem = true,
             Cursor = () => OnScreen(target ?? new Vector2(player.Center.X + player.direction * DefaultAimPixels, player.Center.Y)),
         };
-        int slot = arguments.Has("item") ? Handling.SlotsWith(player, arguments)[0] : player.selectedItem;
+        int slot = item == null ? player.selectedItem : SlotsWith(player, item.Value)[0];
         if (player.inventory[slot].IsAir)
             throw new Refusal($"{player.name} holds nothing; name an item");
-        string name = Catalogue.Items.NameOf(player.inventory[slot].type);
+        string name = ContentKind.Items.NameOf(player.inventory[slot].type);
         if (slot < Hotbar)
             player.selectedItem = slot;
         else
             (player.inventory[slot], player.inventory[player.selectedItem]) = (player.HeldItem, player.inventory[slot]);
-        return Begin(arguments, hold, () => player.itemAnimation > 0 || player.dead ? null
+        return StartHolding(id, hold, () => player.itemAnimation > 0 || player.dead ? null
             : $"the game did not use {name}; it may have no such use, lack mana or ammunition, or be forbidden by a mod");
     }
 
-    private Reply Interact(Arguments arguments)
+    /// <summary>Right-clicks a tile within the player's reach.</summary>
+    private Reply HandleInteract(Arguments arguments, long hold, (int X, int Y) at)
     {
-        (int x, int y) = Area.ReadTile(arguments, "at");
-        if (!Belongings.LivingPlayer().IsInTileInteractionRange(x, y, TileReachCheckSettings.Simple))
+        (int x, int y) = at;
+        if (!ItemTools.LivingPlayer().IsInTileInteractionRange(x, y, TileReachCheckSettings.Simple))
             throw new Refusal($"{x},{y} is out of the player's reach; teleport nearer");
         if (!Main.tile[x, y].HasTile)
             throw new Refusal($"there is no tile at {x},{y}");
-        return Begin(arguments, new Hold([TriggerNames.MouseRight], 1) { Cursor = () => OnScreen(CentreOf((x, y))) });
+        return StartHolding(hold, new Hold([TriggerNames.MouseRight], 1) { Cursor = () => OnScreen(CentreOf(at)) });
     }
 
-    private Reply Click(Arguments arguments)
+    /// <summary>Clicks a pixel of the window.</summary>
+    private Reply HandleClick(Arguments arguments, long hold, int[] pixel, string button)
     {
-        int[] pixel = arguments.Wholes("pixel", "x", "y");
         (int width, int height) = (PlayerInput.RealScreenWidth, PlayerInput.RealScreenHeight);
-        if (!new Area(0, 0, width, height).Holds(pixel))
+        if (!new Area(0, 0, width, height).Contains(pixel))
             throw arguments.Wrong("pixel", $"inside the window, which is {width} by {height}");
-        return Begin(arguments, new Hold([Button(arguments)], 1) { Cursor = () => (pixel[0], pixel[1]) });
+        return StartHolding(hold, new Hold([TriggerOf(button)], 1) { Cursor = () => (pixel[0], pixel[1]) });
     }
 
-    /// <summary>Answers once the game has read the input, so that a reply proves that it got there.</summary>
-    private Reply Begin(Arguments arguments, Hold hold, Func<string> objection = null)
+    /// <summary>Holds input down under an id, and answers once the game has read it, so that the reply proves that it got there.</summary>
+    private Reply StartHolding(long id, Hold hold, Func<string> whyRefused = null)
     {
-        long id = arguments.Whole("hold", 0), giveUp = session.Tick + PatienceTicks;
-        Belongings.LivingPlayer();
+        long giveUp = Session.Tick + TimeoutTicks;
+        ItemTools.LivingPlayer();
         if (!Main.hasFocus || Main.gamePaused)
             throw new Refusal("the game reads no input while it is paused or its window has no focus");
-        session.Stage.Reseed();
-        hands.Holds[id] = hold;
+        Session.Stage.Reseed();
+        heldInput.Holds[id] = hold;
         return Reply.Later(() =>
         {
-            if (hold.Read == 0 && session.Tick < giveUp && !Main.gamePaused)
+            if (hold.Read == 0 && Session.Tick < giveUp && !Main.gamePaused)
                 return null;
-            if ((hold.Read == 0 ? "the game did not read the input; chat or a text box may be open" : objection?.Invoke()) is not string why)
+            if ((hold.Read == 0 ? "the game did not read the input; chat or a text box may be open" : whyRefused?.Invoke()) is not string why)
                 return Reply.Ok(new Row());
-            hands.Holds.Remove(id);
+            heldInput.Holds.Remove(id);
             throw new Refusal(why);
         });
     }
 
-    private Reply Await(Arguments arguments)
+    /// <summary>Answers once held input has run out and the swing is over, or after a short wait.</summary>
+    private Reply HandleHeld(Arguments arguments, long hold)
     {
-        Hold hold = hands.Holds.GetValueOrDefault(arguments.Whole("hold", 0)) ?? throw arguments.Wrong("hold", "the number of input that is held");
-        long deadline = Environment.TickCount64 + LongestLookMs;
+        Hold input = heldInput.Holds.GetValueOrDefault(hold) ?? throw arguments.Wrong("hold", "the number of input that is held");
+        long deadline = Environment.TickCount64 + LongestWaitMs;
         Player player = Main.LocalPlayer;
         // The update in which the keys come up counts too: a click is made of both.
         long? upSince = null;
         return Reply.Later(() =>
         {
-            upSince ??= hold.IsDown ? null : session.Tick;
-            bool busy = !player.dead && (!(session.Tick > upSince) || (hold.UsesItem && player.itemAnimation > 0));
-            return busy && Environment.TickCount64 < deadline ? null : Reply.Ok(new Row { ["busy"] = busy, ["ticks"] = hold.Read });
+            upSince ??= input.IsDown ? null : Session.Tick;
+            bool busy = !player.dead && (!(Session.Tick > upSince) || (input.UsesItem && player.itemAnimation > 0));
+            return busy && Environment.TickCount64 < deadline ? null : Reply.Ok(new Row { ["busy"] = busy, ["ticks"] = input.Read });
         });
     }
 
-    private Reply Release(Arguments arguments)
+    /// <summary>Lets go of one held input, or of all.</summary>
+    private Reply HandleRelease(Arguments arguments, long? hold)
     {
-        if (arguments.Has("hold"))
-            hands.Holds.Remove(arguments.Whole("hold", 0));
+        if (hold != null)
+            heldInput.Holds.Remove(hold.Value);
         else
-            hands.Holds.Clear();
+            heldInput.Holds.Clear();
         return Reply.Ok(new Row());
     }
 
-    /// <summary>The game lets nothing be picked or opened in the middle of a swing.</summary>
+    /// <summary>Runs an action once the player has stopped using an item, or refuses if that takes too long.</summary>
+    /// <remarks>The game lets nothing be picked or opened in the middle of a swing.</remarks>
     private Reply WhenIdle(Func<Reply> act)
     {
-        long giveUp = session.Tick + PatienceTicks;
-        return Reply.Later(() => Belongings.LivingPlayer().itemAnimation <= 0 ? act()
-            : session.Tick < giveUp && !Main.gamePaused ? null
+        long giveUp = Session.Tick + TimeoutTicks;
+        return Reply.Later(() => ItemTools.LivingPlayer().itemAnimation <= 0 ? act()
+            : Session.Tick < giveUp && !Main.gamePaused ? null
             : throw new Refusal($"{Main.LocalPlayer.name} is still using an item"));
     }
 
-    private static long Ticks(Arguments arguments) => arguments.Whole("ticks", 1);
+    /// <summary>Returns the game's name for the left or right mouse button.</summary>
+    private static string TriggerOf(string button) => button == "right" ? TriggerNames.MouseRight : TriggerNames.MouseLeft;
 
-    private static string Button(Arguments arguments) =>
-        arguments.Has("button") && arguments.Choice("button", "left", "right") == "right" ? TriggerNames.MouseRight : TriggerNames.MouseLeft;
-
+    /// <summary>Returns the centre of a tile, in the world's pixels.</summary>
     private static Vector2 CentreOf((int X, int Y) tile) => new(tile.X * 16 + 8, tile.Y * 16 + 8);
 
-    /// <summary>The view is zoomed about the middle of the window.</summary>
+    /// <summary>Returns the pixel of the window that shows a position in the world.</summary>
+    /// <remarks>The view is zoomed about the middle of the window.</remarks>
     private static (int, int) OnScreen(Vector2 world)
     {
         static int Zoomed(float offset, int size) => (int)(size / 2f + (offset - size / 2f) * Main.GameViewMatrix.Zoom.X);

@@ -3,7 +3,7 @@ using Terraria;
 
 namespace TmlRun;
 
-/// <summary>The vanilla bosses whose defeat a world remembers, by their NPCs' names. Some share a flag.</summary>
+/// <summary>This group gets and sets the vanilla bosses whose defeat a world remembers. Some share a flag.</summary>
 internal sealed class Bosses : VerbGroup, IBossFlags
 {
     private delegate ref bool Flag();
@@ -28,8 +28,6 @@ internal sealed class Bosses : VerbGroup, IBossFlags
         (["MoonLordCore"], () => ref NPC.downedMoonlord),
     ];
 
-    public string[] Names => flags.SelectMany(boss => boss.Names).ToArray();
-
     public string[] Downed
     {
         get => flags.Where(boss => boss.Downed()).SelectMany(boss => boss.Names).ToArray();
@@ -41,5 +39,5 @@ internal sealed class Bosses : VerbGroup, IBossFlags
         }
     }
 
-    internal override void Attach(Session session) => Optional.BossFlags = this;
+    internal override void Attach(Session session) => OptionalGroups.BossFlags = this;
 }

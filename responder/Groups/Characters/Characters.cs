@@ -9,26 +9,17 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>Creates character files, which no launch flag can.</summary>
-internal sealed class Characters : VerbGroup
+/// <summary>This group creates character files, which no launch flag can.</summary>
+internal sealed partial class Characters : VerbGroup
 {
-    private const int LongestName = 20;
     private const byte Classic = 0;
     private const byte Journey = 3;
 
-    internal override void Attach(Session session) =>
-        session.Serve("makeplayer", "Create a character, on a managed server.", Needs.Server, "name journey", arguments =>
-        {
-            session.ManagerFor("makeplayer");
-            return Make(arguments);
-        });
-
-    private static Reply Make(Arguments arguments)
+    /// <summary>Writes the file of a new character with the starting items, and refuses to replace one.</summary>
+    private static Reply HandleMakeplayer(Arguments arguments, string name, bool journey)
     {
-        string name = arguments.Text("name");
-        if (name.Length > LongestName || name != name.Trim() || name.Any(char.IsControl))
-            throw arguments.Wrong("name", $"up to {LongestName} characters on one line, with no space at either end");
-        bool journey = arguments.Flag("journey", otherwise: false);
+        if (name != name.Trim() || name.Any(char.IsControl))
+            throw arguments.Wrong("name", "on one line, with no space at either end");
         string path = Path.Combine(Main.PlayerPath, FileNameOf(name) + ".plr");
         if (File.Exists(path) || File.Exists(Path.ChangeExtension(path, ".tplr")))
             throw new Refusal($"{path} already exists; use that character, or choose another name");
@@ -45,7 +36,7 @@ internal sealed class Characters : VerbGroup
         return File.Exists(path) ? Reply.Ok(new Row { ["path"] = path }) : Reply.Error($"the game wrote no {path}; its log may say why");
     }
 
-    /// <summary>Safe on every system, and never a path.</summary>
+    /// <summary>Turns a character's name into a file name that is safe on every system, and never a path.</summary>
     private static string FileNameOf(string name) =>
         string.Concat(name.Select(letter => letter is ' ' or '.' or '*' ? '_' : "\"<>|:?\\/".Contains(letter) ? '-' : letter));
 }

@@ -9,8 +9,8 @@ using Terraria.Localization;
 
 namespace TmlRun;
 
-/// <summary>The verbs that read and write chat, and the chat event.</summary>
-public sealed class Chat : VerbGroup
+/// <summary>This group has the verbs that read and write chat, and the chat event.</summary>
+public sealed partial class Chat : VerbGroup
 {
     private const int BaseLines = 25;
 
@@ -21,45 +21,50 @@ public sealed class Chat : VerbGroup
     private static readonly Regex Speaker = new(@"^\[n:((?:\\.|[^\]\\])*)\]");
 
     private readonly Ring<string> lines = new(2_000);
+    private bool isListening;
 
-    internal override void Attach(Session session)
+    internal override void Attach(Session session) => session.Attach("the Chat group", () =>
     {
-        session.Serve(new Verb("say", "Write a line to chat.") { Fields = "text", BaseForms = ["text:*"], Usage = "text", Run = arguments => Say(session, arguments) });
-        // If the game refuses the tap, nothing below is served, so no recipe takes a deaf client for a silent chat.
         if (!Main.dedServ)
-            ChatTap.Insert(session, text => session.Guard("recording chat", _ => Hear(session, text)));
+            ChatListener.Insert(session, text => session.Guard("recording chat", _ => RecordLine(session, text)));
         session.Events.Watch("chat");
-        session.Serve(new Verb("chat", "List the chat lines that this client has shown.") { Needs = Needs.Client, Fields = "since", Run = Read });
-    }
+        isListening = true;
+    });
 
-    private void Hear(Session session, string text)
+    // If the game refuses the detour, `chat` is not served, so that no recipe concludes that nothing was said.
+    private protected override bool CanServe(string verb) => verb != "chat" || isListening;
+
+    /// <summary>Keeps a line that this client shows in chat, and records an event for it.</summary>
+    private void RecordLine(Session session, string text)
     {
         string shown = Speaker.Replace(text ?? "", tag => $"<{tag.Groups[1].Value.Replace(@"\[", "[").Replace(@"\]", "]")}>");
         lines.Add(shown);
         session.Events.Record("chat", new Row { ["text"] = shown });
     }
 
-    private Reply Read(Arguments arguments)
+    /// <summary>Lists the chat lines after the first <c>since</c>. The base form has only the newest.</summary>
+    private Reply HandleChat(Arguments arguments, long since)
     {
-        long since = !arguments.IsJson ? Math.Max(0, lines.Newest - BaseLines) : arguments.Has("since") ? arguments.Whole("since", 0) : 0;
+        if (!arguments.IsJson)
+            since = Math.Max(0, lines.Newest - BaseLines);
         (string[] shown, long missed) = lines.After(since);
         long next = Math.Min(since + missed + shown.Length, lines.Newest);
         return Reply.Ok($"{shown.Length} line(s)", new Row { ["lines"] = shown, ["next"] = next, ["missed"] = missed }, shown);
     }
 
-    private static Reply Say(Session session, Arguments arguments)
+    /// <summary>Sends a line to chat or, if it starts with /, types it as a command.</summary>
+    private Reply HandleSay(Arguments arguments, string text)
     {
-        string text = arguments.Text("text");
         if (Encoding.UTF8.GetByteCount(text) > MaxBytes)
             throw arguments.Wrong("text", $"{MaxBytes} bytes at most");
         if (text.StartsWith('/'))
-            return SlashLines.Type(session, text);
+            return SlashLines.Type(Session, text);
         switch (Main.netMode)
         {
             case NetmodeID.Server:
                 ChatHelper.BroadcastChatMessage(NetworkText.FromLiteral(text), Color.White);
                 // A server shows no chat, and may have no client to show it.
-                session.Mod.Logger.Info($"<Server> {Words.OneLine(text)}");
+                Session.Mod.Logger.Info($"<Server> {Words.OneLine(text)}");
                 return Reply.Ok("sent to every client", new Row());
             case NetmodeID.MultiplayerClient:
                 ChatHelper.SendChatMessageFromClient(new ChatMessage(text));

@@ -8,11 +8,12 @@ using Terraria.UI.Chat;
 
 namespace TmlRun;
 
-/// <summary>Sends a line that starts with / the way that the game's chat box does, and refuses one that comes to nothing.</summary>
+/// <summary>This class sends a line that starts with / the way that the game's chat box does.</summary>
 internal static class SlashLines
 {
     private const string PlainText = "Say";
 
+    /// <summary>Enters a line that starts with / as the chat box would, and refuses one that comes to nothing.</summary>
     public static Reply Type(Session session, string line)
     {
         if (Main.dedServ)
@@ -38,7 +39,8 @@ internal static class SlashLines
         return id == PlainText ? commands.TakeOutcome(Main.LocalPlayer.name, line) : Reply.Ok("ran as a command", new Row());
     }
 
-    /// <summary>These of vanilla's commands drop a line without a word, or only complain in chat.</summary>
+    /// <summary>Says why one of vanilla's chat commands would do nothing with a message, or returns null.</summary>
+    /// <remarks>These of vanilla's commands drop a line without a word, or only complain in chat.</remarks>
     private static string WhyNoEffect(string id, ChatMessage message) => id switch
     {
         "Party" when Main.LocalPlayer.team == 0 => "the player is in no team",
@@ -47,6 +49,7 @@ internal static class SlashLines
         _ => null,
     };
 
+    /// <summary>Tells whether the text of an /emoji message names an emoji that exists.</summary>
     private static bool IsEmoji(ChatMessage message)
     {
         // The game leaves the message unconsumed for a number that is out of range, but not for an unknown name.
@@ -56,7 +59,8 @@ internal static class SlashLines
         return names?.GetValue(null) is not IDictionary known || known.Keys.Cast<object>().Any(name => name.ToString() == message.Text);
     }
 
-    /// <summary>An id shows its name only by writing it.</summary>
+    /// <summary>Returns the name of a chat command's id.</summary>
+    /// <remarks>An id shows its name only by writing it.</remarks>
     private static string NameOf(ChatCommandId id)
     {
         using var bytes = new MemoryStream();

@@ -18,7 +18,8 @@ internal sealed class ChatCommands(Session session, Dispatch dispatch) : TypedCo
     private readonly Dictionary<string, (string Line, Reply Outcome)> lastByPlayer = new();
     private bool watching;
 
-    /// <summary>The loader undoes this detour when the mod unloads.</summary>
+    /// <summary>Detours the game's command dispatcher, to see how each command ends that a player types.</summary>
+    /// <remarks>The loader undoes this detour when the mod unloads.</remarks>
     public void WatchPlayersLines()
     {
         MonoModHooks.Add(CommandCall.Dispatcher, new Func<Dispatch, string, CommandCaller, bool>(OnLine));
@@ -35,6 +36,7 @@ internal sealed class ChatCommands(Session session, Dispatch dispatch) : TypedCo
         return lastByPlayer.Remove(player, out var last) && last.Line == line ? last.Outcome : Done();
     }
 
+    /// <summary>Runs a command line that reached the game's dispatcher, and keeps its outcome if a player typed it.</summary>
     private bool OnLine(Dispatch original, string line, CommandCaller caller)
     {
         if (caller.CommandType != CommandType.Server || caller.Player == null || !line.StartsWith('/'))
@@ -44,7 +46,7 @@ internal sealed class ChatCommands(Session session, Dispatch dispatch) : TypedCo
         return outcome != null;
     }
 
-    /// <summary>Returns null if no command took the line.</summary>
+    /// <summary>Runs a line through the game's dispatcher, and returns how it ended, or null if no command took it.</summary>
     private Reply Run(Dispatch through, string line, CommandType type, Player player, Action<string, Color> show)
     {
         string name = NameIn(line);
@@ -61,12 +63,15 @@ internal sealed class ChatCommands(Session session, Dispatch dispatch) : TypedCo
         return call.Failure ?? Done();
     }
 
+    /// <summary>Says why no command took a line that a player typed.</summary>
     private static string WhyNotTaken(string name) => CommandNames.Named(name) is [ModCommand command, ..]
         ? $"{name} is a {command.Type} command, which this player's chat can't run; run it with `command` and `side: server`, on a dedicated server"
         : CommandNames.Unknown(name);
 
+    /// <summary>Returns the command's name in a line that starts with /.</summary>
     private static string NameIn(string line) => line[1..].TrimEnd().Split(' ')[0];
 
+    /// <summary>Shows a command's answer in this client's chat.</summary>
     private static void Show(string text, Color color)
     {
         Color shown = color.Equals(default(Color)) ? Color.White : color;

@@ -10,7 +10,7 @@ using Terraria.ModLoader;
 namespace TmlRun;
 
 /// <summary>
-/// One line on its way through the game's own dispatcher. The game swallows whatever a command throws,
+/// A call is one line on its way through the game's own dispatcher. The game swallows whatever a command throws,
 /// and answers the caller in its place. So this stands in for the caller, and watches for that answer.
 /// </summary>
 /// <param name="command">Null if the line names no single command.</param>
@@ -20,16 +20,17 @@ internal sealed class CommandCall(ModCommand command, CommandType type, Player p
     private readonly List<Exception> thrown = new();
     private readonly int thread = Environment.CurrentManagedThreadId;
 
+    /// <summary>Returns the game's private method that runs a command line.</summary>
     public static MethodInfo Dispatcher => typeof(CommandLoader).GetMethod("HandleCommand", BindingFlags.Static | BindingFlags.NonPublic | BindingFlags.Public)
         ?? throw new MissingMethodException(nameof(CommandLoader), "HandleCommand");
 
     public CommandType CommandType => type;
     public Player Player => player;
 
-    /// <summary>Null unless the command threw. A UsageException is how a command turns its arguments down.</summary>
+    /// <summary>This is the reply for a command that threw, or else null. A UsageException is how a command turns its arguments down.</summary>
     public Reply Failure { get; private set; }
 
-    /// <summary>Returns whether the dispatcher took the line.</summary>
+    /// <summary>Runs a line through the game's dispatcher while watching for exceptions, and returns whether it was taken.</summary>
     public bool Run(Func<string, CommandCaller, bool> dispatch, string line)
     {
         AppDomain.CurrentDomain.FirstChanceException += OnThrown;
@@ -43,6 +44,7 @@ internal sealed class CommandCall(ModCommand command, CommandType type, Player p
         }
     }
 
+    /// <summary>Shows what the command or the game answers, and notes a failure if that is the answer to an exception.</summary>
     public void Reply(string text, Color color = default)
     {
         Failure = thrown.LastOrDefault(error => IsAnswerTo(error, text)) switch
@@ -54,6 +56,7 @@ internal sealed class CommandCall(ModCommand command, CommandType type, Player p
         show(text, color);
     }
 
+    /// <summary>Tells whether a text is what the game answers when the command throws that exception.</summary>
     private bool IsAnswerTo(Exception error, string text)
     {
         if (command == null)

@@ -6,10 +6,11 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>The verbs that run mods' own commands, and collect what they print.</summary>
-public sealed class Commands : VerbGroup
+/// <summary>This group has the verbs that run mods' own commands, and collect what they print.</summary>
+public sealed partial class Commands : VerbGroup
 {
     private Func<string, CommandCaller, bool> dispatch;
+    private ChatCommands typed;
 
     private static CommandType CallerType => Main.dedServ ? CommandType.Console : CommandType.Chat;
 
@@ -18,21 +19,17 @@ public sealed class Commands : VerbGroup
     internal override void Attach(Session session)
     {
         dispatch = CommandCall.Dispatcher.CreateDelegate<Func<string, CommandCaller, bool>>();
-        session.Serve(new Verb("command", "Run a mod's command and return what it prints.")
-        {
-            Fields = "line", BaseForms = ["line:*"], Usage = "name [arguments]", Run = arguments => Run(session, arguments),
-        });
-        session.Serve(new Verb("commandlist", "List the mods' commands.") { Run = _ => List() });
-
-        var typed = new ChatCommands(session, dispatch);
+        typed = new ChatCommands(session, dispatch);
         TypedCommands.Current = typed;
         session.OnClose(() => TypedCommands.Current = null);
         session.Attach("watching the commands that players type", typed.WatchPlayersLines);
-        session.Serve("typed", "Say how a command ended that a player typed in chat.", Needs.Server, "player text",
-            arguments => typed.TakeOutcome(arguments.Text("player"), arguments.Text("text")));
     }
 
-    private static Reply List()
+    /// <summary>Says how the command ended that a player last typed in chat.</summary>
+    private Reply HandleTyped(Arguments arguments, string player, string text) => typed.TakeOutcome(player, text);
+
+    /// <summary>Lists the mods' commands.</summary>
+    private static Reply HandleCommandlist(Arguments arguments)
     {
         ModCommand[] commands = CommandNames.All();
         var rows = commands.Select(command => new Row
@@ -47,26 +44,29 @@ public sealed class Commands : VerbGroup
             commands.Select(command => $"  {command.Command} [{command.Type}] {Words.OneLine(command.Usage ?? "")}"));
     }
 
-    private Reply Run(Session session, Arguments arguments)
+    /// <summary>Runs a mod's command, and answers with what it printed.</summary>
+    private Reply HandleCommand(Arguments arguments, string line)
     {
-        string line = arguments.Text("line").Trim();
+        line = line.Trim();
         line = line.StartsWith('/') ? line[1..] : line;
         ModCommand command = Find(line.Split(' ')[0]);
         (CommandType type, Player player) = CallerFor(command).Value;
         var lines = new List<string>();
         var call = new CommandCall(command, type, player, (text, _) => lines.AddRange((text ?? "").ReplaceLineEndings("\n").Split('\n')));
-        session.Stage.Reseed();
+        Session.Stage.Reseed();
         if (!call.Run(dispatch, type == CommandType.Console ? AsFromConsole(line) : "/" + line))
             throw new Refusal($"the game did not take {Words.Quote(line)} for a command");
         return call.Failure ?? Reply.Ok($"{Words.Quote(command.Command)} printed {lines.Count} line(s)", new Row { ["lines"] = lines }, lines);
     }
 
-    /// <summary>
+    /// <summary>Puts a line into lower case if this build's console would.</summary>
+    /// <remarks>
     /// Until 2025 the console put each line into lower case, and chat didn't. Builds that have
     /// ModCommand.IsCaseSensitive leave that to their dispatcher, for both.
-    /// </summary>
+    /// </remarks>
     private static string AsFromConsole(string line) => typeof(ModCommand).GetProperty("IsCaseSensitive") == null ? line.ToLower() : line;
 
+    /// <summary>Returns the one command with that name which this side can run, or refuses.</summary>
     private static ModCommand Find(string name)
     {
         ModCommand[] named = CommandNames.Named(name);
@@ -80,7 +80,10 @@ public sealed class Commands : VerbGroup
         };
     }
 
-    /// <summary>The side that owns the world runs a command that needs a player as its only player. Null if this side can't run it.</summary>
+    /// <summary>
+    /// Returns the type of caller and the player that this side would run a command as, or null if it can't. A world's owner uses
+    /// its only player.
+    /// </summary>
     private static (CommandType, Player)? CallerFor(ModCommand command)
     {
         if (CommandLoader.Matches(command.Type, CallerType))
@@ -90,6 +93,7 @@ public sealed class Commands : VerbGroup
         return null;
     }
 
+    /// <summary>Returns advice on where to run a command that this side can't.</summary>
     private static string WhereToRun(ModCommand command)
     {
         if (command.Type.HasFlag(CommandType.Chat))

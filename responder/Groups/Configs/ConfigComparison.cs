@@ -32,6 +32,7 @@ internal sealed class ConfigComparison
 
     private readonly List<JObject> found = new();
 
+    /// <summary>Returns a row for each place where a loaded config is not what its JSON asked for.</summary>
     public static List<JObject> Differences(JToken asked, ModConfig loaded)
     {
         var comparison = new ConfigComparison();
@@ -39,6 +40,7 @@ internal sealed class ConfigComparison
         return comparison.found;
     }
 
+    /// <summary>Compares one JSON value with the loaded value of its type, and reports what differs.</summary>
     private void Compare(JToken asked, object loaded, Type type, JsonConverter converter = null, JsonConverter itemConverter = null)
     {
         JsonContract contract = reader.ContractResolver.ResolveContract(type);
@@ -67,6 +69,7 @@ internal sealed class ConfigComparison
             Report("unknown_content", asked, loaded);
     }
 
+    /// <summary>Compares a JSON object with a loaded object's members, and reports keys that are unknown or can't be set.</summary>
     private void CompareMembers(JObject asked, object loaded, Type type)
     {
         // The whole of such a config is read by the mod's own code, which may not use its members' names.
@@ -98,6 +101,7 @@ internal sealed class ConfigComparison
         }
     }
 
+    /// <summary>Compares a JSON object with a loaded dictionary's entries.</summary>
     private void CompareEntries(JObject asked, object loaded, JsonDictionaryContract contract, JsonConverter converter)
     {
         Type keyType = contract.DictionaryKeyType ?? typeof(string);
@@ -127,6 +131,7 @@ internal sealed class ConfigComparison
             Report("changed", asked, loaded);
     }
 
+    /// <summary>Compares a JSON array with a loaded list or set.</summary>
     private void CompareItems(JArray asked, object loaded, JsonArrayContract contract, JsonConverter converter)
     {
         Type itemType = contract.CollectionItemType ?? typeof(object);
@@ -151,6 +156,7 @@ internal sealed class ConfigComparison
             Report("changed", asked, loaded);
     }
 
+    /// <summary>Deserializes a JSON value as a type, and reports it as unreadable if that fails.</summary>
     private bool TryRead(JToken asked, Type type, JsonConverter converter, out object value)
     {
         object read = null;
@@ -161,7 +167,8 @@ internal sealed class ConfigComparison
         return readable;
     }
 
-    /// <summary>It reads from text, as the game does: a reader of tokens would round where that one refuses.</summary>
+    /// <summary>Deserializes a JSON value as a type, with the game's settings.</summary>
+    /// <remarks>It reads from text, as the game does: a reader of tokens would round where that one refuses.</remarks>
     private object Read(JToken asked, Type type, JsonConverter converter)
     {
         using var text = new JsonTextReader(new StringReader(asked.ToString(Formatting.None)));
@@ -171,12 +178,14 @@ internal sealed class ConfigComparison
         return converter.ReadJson(text, type, null, reader);
     }
 
-    /// <summary>Json.NET quietly makes 2 of 2.5 for most kinds of whole number, and true of any number but 0.</summary>
+    /// <summary>Tells whether reading a JSON number has changed its value.</summary>
+    /// <remarks>Json.NET quietly makes 2 of 2.5 for most kinds of whole number, and true of any number but 0.</remarks>
     private static bool IsRounded(JToken asked, object expected) =>
         asked.Type is JTokenType.Integer or JTokenType.Float
         && expected is bool or byte or sbyte or short or ushort or int or uint or long or ulong
         && Convert.ToDouble(expected) != (double)asked;
 
+    /// <summary>Tells whether two values are equal, as floats within a tolerance, or else as JSON.</summary>
     private bool AreSame(object expected, object loaded)
     {
         if (Equals(expected, loaded))
@@ -186,10 +195,11 @@ internal sealed class ConfigComparison
         return TextOf(expected) == TextOf(loaded);
     }
 
-    /// <summary>
+    /// <summary>Tells whether a value is a content definition whose name must be a mistake.</summary>
+    /// <remarks>
     /// The game keeps a definition that names nothing, since its mod may be switched off. That is no
     /// excuse if the mod is loaded, or if one that is loaded has content of that very name.
-    /// </summary>
+    /// </remarks>
     private static bool IsMisspelt(object value)
     {
         if (value is not EntityDefinition { IsUnloaded: true } definition)
@@ -206,8 +216,10 @@ internal sealed class ConfigComparison
         });
     }
 
+    /// <summary>Returns the names of an enum type's values, and none for any other type.</summary>
     private static string[] ChoicesOf(Type type) => (Nullable.GetUnderlyingType(type) ?? type) is { IsEnum: true } choices ? Enum.GetNames(choices) : [];
 
+    /// <summary>Returns a value as compact JSON text.</summary>
     private string TextOf(object value) => JsonOf(value).ToString(Formatting.None);
 
     private JToken JsonOf(object value)
@@ -219,6 +231,7 @@ internal sealed class ConfigComparison
         return JToken.FromObject(value, writer);
     }
 
+    /// <summary>Adds one difference to those that were found.</summary>
     private void Report(string kind, JToken asked, object loaded, IEnumerable<string> choices = null, Type type = null) => found.Add(new JObject
     {
         ["kind"] = kind,
@@ -228,7 +241,7 @@ internal sealed class ConfigComparison
         ["type"] = type == null ? null : (Nullable.GetUnderlyingType(type) ?? type).Name.Split('`')[0],
     });
 
-    /// <summary>The keys and indexes that lead to a value, below the config's name.</summary>
+    /// <summary>Returns the keys and indexes that lead to a value, below the config's name.</summary>
     private static IEnumerable<object> PathOf(JToken value) => value.AncestorsAndSelf().Reverse()
         .Select<JToken, object>(each => each is JProperty key ? key.Name : (each.Parent as JArray)?.IndexOf(each))
         .Where(step => step != null)

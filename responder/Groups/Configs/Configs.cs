@@ -9,19 +9,14 @@ using Terraria.ModLoader.Config;
 
 namespace TmlRun;
 
-/// <summary>The verbs that say what the game made of the settings that it was started with.</summary>
-public sealed class Configs : VerbGroup
+/// <summary>This group has the verbs that say what the game made of the settings that it was started with.</summary>
+public sealed partial class Configs : VerbGroup
 {
-    internal override void Attach(Session session)
+    /// <summary>Compares the loaded configs with those in a file, and replaces the file with the differences.</summary>
+    private Reply HandleConfigs(Arguments arguments)
     {
         // Configs hold passwords, and a runner keeps every request and reply. So the values travel in a file.
-        string path = Path.Combine(Main.SavePath, $"{session.Mod.Name.ToLowerInvariant()}-tmlrun-configs.json");
-        session.Serve("configs", "Compare the loaded configs with those in a file, and write the differences there.", Needs.Nothing, "", _ => Compare(path));
-        session.Serve("window", "Say how large the window and the interface are.", Needs.Client, "", _ => Window());
-    }
-
-    private static Reply Compare(string path)
-    {
+        string path = Path.Combine(Main.SavePath, $"{Session.Mod.Name.ToLowerInvariant()}-tmlrun-configs.json");
         if (!File.Exists(path))
             throw new Refusal($"write the configs to compare with to {path} first");
         var asked = JsonConvert.DeserializeObject<JObject>(File.ReadAllText(path), new JsonSerializerSettings { DateParseHandling = DateParseHandling.None });
@@ -40,7 +35,8 @@ public sealed class Configs : VerbGroup
         return Reply.Ok(new Row());
     }
 
-    private static Reply Window()
+    /// <summary>Reports the window's size and the interface's scale.</summary>
+    private static Reply HandleWindow(Arguments arguments)
     {
         var size = Main.graphics.GraphicsDevice.PresentationParameters;
         return Reply.Ok(new Row { ["size"] = new[] { size.BackBufferWidth, size.BackBufferHeight }, ["ui_scale"] = Main.UIScale });

@@ -5,27 +5,27 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>The fields that rows have only on request, since some of them run a mod's code.</summary>
+/// <summary>This group gives the fields that rows have only on request, since some of them run a mod's code.</summary>
 internal sealed class Details : VerbGroup
 {
-    internal override void Attach(Session session) => Optional.DetailsOf = Of;
+    internal override void Attach(Session session) => OptionalGroups.DetailsOf = DetailsOf;
 
-    private static Row Of(Catalogue kind, int slot) =>
-        kind == Catalogue.Npcs ? Of(Main.npc[slot]) : kind == Catalogue.Items ? Of(Main.item[slot]) : Of(Main.projectile[slot]);
+    private static Row DetailsOf(ContentKind kind, int slot) =>
+        kind == ContentKind.Npcs ? DetailsOf(Main.npc[slot]) : kind == ContentKind.Items ? DetailsOf(Main.item[slot]) : DetailsOf(Main.projectile[slot]);
 
-    private static Row Of(NPC npc) => Measures.Motion(npc).With(new Row
+    private static Row DetailsOf(NPC npc) => RowNumbers.Motion(npc).With(new Row
     {
         ["damage"] = npc.damage,
         ["defense"] = npc.defense,
         ["boss"] = npc.boss,
         ["invulnerable"] = npc.dontTakeDamage || npc.immortal,
         ["target"] = Main.player.ElementAtOrDefault(npc.target) is { active: true } player ? player.name : "",
-        ["ai"] = npc.ai.Select(Measures.Number),
+        ["ai"] = npc.ai.Select(RowNumbers.Number),
         ["synced"] = Convert.ToHexString(NPCLoader.WriteExtraAI(npc)),
     });
 
-    private static Row Of(Item item) => Measures.Motion(item).With(new Row { ["prefix"] = Belongings.PrefixOf(item) });
+    private static Row DetailsOf(Item item) => RowNumbers.Motion(item).With(new Row { ["prefix"] = ItemTools.PrefixOf(item) });
 
-    private static Row Of(Projectile projectile) =>
-        Measures.Motion(projectile).With(new Row { ["damage"] = projectile.damage, ["ai"] = projectile.ai.Select(Measures.Number) });
+    private static Row DetailsOf(Projectile projectile) =>
+        RowNumbers.Motion(projectile).With(new Row { ["damage"] = projectile.damage, ["ai"] = projectile.ai.Select(RowNumbers.Number) });
 }

@@ -7,70 +7,70 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>The content as it is after every mod has had its say.</summary>
-internal static class ContentReads
+// These verbs read the game's content, as it is after every mod has changed it.
+partial class Inspection
 {
-    public static Reply Crafting(Arguments arguments)
+    /// <summary>Lists the recipes that make an item, or all recipes.</summary>
+    private static Reply HandleCrafting(Arguments arguments, int? item)
     {
-        int? item = Optional(Catalogue.Items, arguments, "item");
         var recipes = Main.recipe.Take(Recipe.numRecipes).Where(recipe => !recipe.Disabled && (item == null || recipe.createItem.type == item));
-        return Rows(recipes.Select(recipe => Belongings.Describe(recipe.createItem).With(new Row
+        return ReplyWithRows(recipes.Select(recipe => ItemTools.Describe(recipe.createItem).With(new Row
         {
-            ["ingredients"] = recipe.requiredItem.Where(each => !each.IsAir).Select(Belongings.Describe),
-            ["stations"] = recipe.requiredTile.Where(tile => tile >= 0).Select(Catalogue.Tiles.NameOf),
+            ["ingredients"] = recipe.requiredItem.Where(each => !each.IsAir).Select(ItemTools.Describe),
+            ["stations"] = recipe.requiredTile.Where(tile => tile >= 0).Select(ContentKind.Tiles.NameOf),
             ["conditions"] = recipe.Conditions.Select(condition => condition.Description.Value),
             ["mod"] = recipe.Mod?.Name ?? "Terraria",
         })));
     }
 
-    public static Reply Loot(Arguments arguments)
+    /// <summary>Lists the drop rules of an NPC or of a bag (<c>item</c>), or those that give one item (<c>drops</c>).</summary>
+    private static Reply HandleLoot(Arguments arguments, int? npc, int? item, int? drops)
     {
-        (int? npc, int? bag, int? drops) = (Optional(Catalogue.Npcs, arguments, "npc"), Optional(Catalogue.Items, arguments, "item"), Optional(Catalogue.Items, arguments, "drops"));
-        if ((npc ?? bag ?? drops) == null)
+        if ((npc ?? item ?? drops) == null)
             throw new Refusal("loot needs one of the fields npc, item and drops");
-        bool everywhere = (npc ?? bag) == null;
-        var ofNpcs = Catalogue.Npcs.Ids.Where(id => everywhere || id == npc)
-            .SelectMany(id => Rates(Main.ItemDropsDB.GetRulesForNPCID(id), drops, Catalogue.Npcs.NameOf(id), ""));
-        var ofBags = Catalogue.Items.Ids.Where(id => everywhere || id == bag)
-            .SelectMany(id => Rates(Main.ItemDropsDB.GetRulesForItemID(id), drops, "", Catalogue.Items.NameOf(id)));
-        return Rows(ofNpcs.Concat(ofBags));
+        bool everywhere = (npc ?? item) == null;
+        var ofNpcs = ContentKind.Npcs.Ids.Where(id => everywhere || id == npc)
+            .SelectMany(id => DropRateRows(Main.ItemDropsDB.GetRulesForNPCID(id), drops, ContentKind.Npcs.NameOf(id), ""));
+        var ofBags = ContentKind.Items.Ids.Where(id => everywhere || id == item)
+            .SelectMany(id => DropRateRows(Main.ItemDropsDB.GetRulesForItemID(id), drops, "", ContentKind.Items.NameOf(id)));
+        return ReplyWithRows(ofNpcs.Concat(ofBags));
     }
 
-    public static Reply Shop(Arguments arguments)
+    /// <summary>Lists what shops sell, optionally only one NPC's or one item.</summary>
+    private static Reply HandleShop(Arguments arguments, int? npc, int? item)
     {
-        (int? npc, int? item) = (Optional(Catalogue.Npcs, arguments, "npc"), Optional(Catalogue.Items, arguments, "item"));
-        return Rows(
+        return ReplyWithRows(
             from shop in NPCShopDatabase.AllShops
             where npc == null || shop.NpcType == npc
             from entry in shop.ActiveEntries
             where !entry.Item.IsAir && (item == null || entry.Item.type == item)
-            select Belongings.Names(entry.Item).With(new Row
+            select ItemTools.Names(entry.Item).With(new Row
             {
                 ["price"] = entry.Item.shopCustomPrice ?? entry.Item.value,
-                ["npc"] = Catalogue.Npcs.NameOf(shop.NpcType),
+                ["npc"] = ContentKind.Npcs.NameOf(shop.NpcType),
                 ["shop"] = shop.Name,
                 ["conditions"] = entry.Conditions.Select(condition => condition.Description.Value),
             }));
     }
 
-    public static Reply Info(Arguments arguments)
+    /// <summary>Reports the names and default stats of some content.</summary>
+    private static Reply HandleInfo(Arguments arguments, string kind, int content)
     {
-        Catalogue kind = Catalogue.Choose(arguments, Catalogue.Items, Catalogue.Npcs, Catalogue.Projectiles, Catalogue.Buffs, Catalogue.Tiles);
-        int id = kind.Read(arguments, "content");
-        Row facts = kind.Kind switch
+        Row facts = kind switch
         {
-            "item" => Of(ContentSamples.ItemsByType[id]),
-            "npc" => Of(ContentSamples.NpcsByNetId[id]),
-            "projectile" => Of(ContentSamples.ProjectilesByType[id]),
-            "buff" => BuffNames(id).With(new Row { ["debuff"] = Main.debuff[id] }),
-            _ => new Row { ["solid"] = Main.tileSolid[id] },
+            "item" => DefaultsOf(ContentSamples.ItemsByType[content]),
+            "npc" => DefaultsOf(ContentSamples.NpcsByNetId[content]),
+            "projectile" => DefaultsOf(ContentSamples.ProjectilesByType[content]),
+            "buff" => BuffNames(content).With(new Row { ["debuff"] = Main.debuff[content] }),
+            _ => new Row { ["solid"] = Main.tileSolid[content] },
         };
-        return Reply.Ok(new Row { ["id"] = id, ["name"] = kind.NameOf(id) }.With(facts));
+        return Reply.Ok(new Row { ["id"] = content, ["name"] = ContentKind.Named(kind).NameOf(content) }.With(facts));
     }
 
-    public static Row BuffNames(int id) => new() { ["id"] = id, ["name"] = Catalogue.Buffs.NameOf(id), ["display_name"] = Lang.GetBuffName(id) };
+    /// <summary>Returns a buff's id, name and display name.</summary>
+    private static Row BuffNames(int id) => new() { ["id"] = id, ["name"] = ContentKind.Buffs.NameOf(id), ["display_name"] = Lang.GetBuffName(id) };
 
-    private static Row Of(Item item) => new()
+    private static Row DefaultsOf(Item item) => new()
     {
         ["display_name"] = item.Name,
         ["damage"] = item.damage,
@@ -83,7 +83,7 @@ internal static class ContentReads
         ["consumable"] = item.consumable,
     };
 
-    private static Row Of(NPC npc) => new()
+    private static Row DefaultsOf(NPC npc) => new()
     {
         ["display_name"] = npc.TypeName,
         ["life_max"] = npc.lifeMax,
@@ -93,16 +93,17 @@ internal static class ContentReads
         ["town"] = npc.townNPC,
     };
 
-    private static Row Of(Projectile projectile) =>
+    private static Row DefaultsOf(Projectile projectile) =>
         new() { ["display_name"] = projectile.Name, ["friendly"] = projectile.friendly, ["hostile"] = projectile.hostile };
 
-    private static IEnumerable<Row> Rates(List<IItemDropRule> rules, int? only, string npc, string bag)
+    /// <summary>Returns a row for each item that some drop rules can give, or only for one item.</summary>
+    private static IEnumerable<Row> DropRateRows(List<IItemDropRule> rules, int? only, string npc, string bag)
     {
         var rates = new List<DropRateInfo>();
         rules.ForEach(rule => rule.ReportDroprates(rates, new DropRateInfoChainFeed(1f)));
-        return rates.Where(rate => only == null || rate.itemId == only).Select(rate => Belongings.Names(ContentSamples.ItemsByType[rate.itemId]).With(new Row
+        return rates.Where(rate => only == null || rate.itemId == only).Select(rate => ItemTools.Names(ContentSamples.ItemsByType[rate.itemId]).With(new Row
         {
-            ["chance"] = Measures.Number(rate.dropRate),
+            ["chance"] = RowNumbers.Number(rate.dropRate),
             ["min"] = rate.stackMin,
             ["max"] = rate.stackMax,
             ["conditions"] = (rate.conditions ?? []).Select(condition => condition.GetConditionDescription() ?? condition.GetType().Name),
@@ -111,7 +112,5 @@ internal static class ContentReads
         }));
     }
 
-    private static int? Optional(Catalogue kind, Arguments arguments, string field) => arguments.Has(field) ? kind.Read(arguments, field) : null;
-
-    private static Reply Rows(IEnumerable<Row> rows) => Reply.Ok(new Row { ["rows"] = rows });
+    private static Reply ReplyWithRows(IEnumerable<Row> rows) => Reply.Ok(new Row { ["rows"] = rows });
 }

@@ -7,40 +7,43 @@ using Terraria.ModLoader.IO;
 
 namespace TmlRun;
 
-internal static class StateReads
+// These verbs read the state of the world and its players.
+partial class Inspection
 {
-    /// <summary>In the order of LiquidID.</summary>
+    /// <summary>These are the liquids' names, in the order of LiquidID.</summary>
     private static readonly string[] Liquids = ["water", "lava", "honey", "shimmer"];
 
     private static Player[] Online => Main.player.Take(Main.maxPlayers).Where(player => player is { active: true }).ToArray();
 
-    public static Reply World(Session session) => Reply.Ok(new Row
+    /// <summary>Reports the world's clock, weather and progress.</summary>
+    private Reply HandleWorld(Arguments arguments) => Reply.Ok(new Row
     {
         ["name"] = Main.worldName,
         ["spawn"] = new[] { Main.spawnTileX, Main.spawnTileY },
-        ["tick"] = session.Tick,
+        ["tick"] = Session.Tick,
         ["day"] = Main.dayTime,
         ["time"] = (int)Main.time,
-        ["clock"] = session.Stage.ClockRuns,
+        ["clock"] = Session.Stage.ClockRuns,
         ["raining"] = Main.raining,
         ["hardmode"] = Main.hardMode,
         ["blood_moon"] = Main.bloodMoon,
-        ["natural_spawns"] = session.SpawnsNaturally,
-        ["random_events"] = session.Stage.RandomEvents || !IsQuiet(session),
-        ["active_town_npcs"] = session.Stage.ActiveTownNpcs || !IsQuiet(session),
+        ["natural_spawns"] = Session.SpawnsNaturally,
+        ["random_events"] = Session.Stage.RandomEvents || !IsQuiet,
+        ["active_town_npcs"] = Session.Stage.ActiveTownNpcs || !IsQuiet,
         ["holiday"] = Main.xMas ? "christmas" : Main.halloween ? "halloween" : "none",
-    }.With(Optional.BossFlags is IBossFlags bosses ? new Row { ["downed"] = bosses.Downed } : []));
+    }.With(OptionalGroups.BossFlags is IBossFlags bosses ? new Row { ["downed"] = bosses.Downed } : []));
 
-    public static Reply Character(Arguments arguments)
+    /// <summary>Reports the stats and belongings of a player by name, or else of this side's own or a server's only one.</summary>
+    private static Reply HandlePlayer(Arguments arguments, string name)
     {
-        Player player = arguments.Has("name") ? Named(arguments.Text("name")) : OwnPlayer() ?? throw new Refusal(
+        Player player = name != null ? PlayerNamed(name) : OwnPlayer() ?? throw new Refusal(
             $"a server has no player of its own, and {Online.Length} are online; name one, or ask a client");
-        double Damage(DamageClass kind) => Measures.Number(player.GetTotalDamage(kind).Additive * player.GetTotalDamage(kind).Multiplicative);
+        double Damage(DamageClass kind) => RowNumbers.Number(player.GetTotalDamage(kind).Additive * player.GetTotalDamage(kind).Multiplicative);
         // A mod's slot gives the items of this side's own player only.
-        ModAccessorySlot[] modSlots = !Main.dedServ && player == Main.LocalPlayer ? Belongings.ModSlots.ToArray() : [];
-        string[] slotNames = [.. Belongings.EquipmentSlots, .. modSlots.Select(slot => slot.FullName)];
-        var worn = player.armor.Take(Belongings.EquipmentSlots.Length).Concat(modSlots.Select(slot => slot.FunctionalItem));
-        return Reply.Ok(Measures.Of(player).With(new Row
+        ModAccessorySlot[] modSlots = !Main.dedServ && player == Main.LocalPlayer ? ItemTools.ModSlots.ToArray() : [];
+        string[] slotNames = [.. ItemTools.EquipmentSlots, .. modSlots.Select(slot => slot.FullName)];
+        var worn = player.armor.Take(ItemTools.EquipmentSlots.Length).Concat(modSlots.Select(slot => slot.FunctionalItem));
+        return Reply.Ok(RowNumbers.Of(player).With(new Row
         {
             ["name"] = player.name,
             ["tile"] = Area.TileOf(player),
@@ -57,69 +60,70 @@ internal static class StateReads
                 ["magic"] = Damage(DamageClass.Magic),
                 ["summon"] = Damage(DamageClass.Summon),
             },
-            ["speed"] = Measures.Number(player.moveSpeed),
+            ["speed"] = RowNumbers.Number(player.moveSpeed),
             ["minions"] = player.numMinions,
             ["minions_max"] = player.maxMinions,
-            ["inventory"] = Belongings.Filled(player.inventory, slot => slot),
-            ["equipment"] = Belongings.Filled(worn, slot => slotNames[slot]),
+            ["inventory"] = ItemTools.DescribeSlots(player.inventory, slot => slot),
+            ["equipment"] = ItemTools.DescribeSlots(worn, slot => slotNames[slot]),
             ["buffs"] = player.buffType.Zip(player.buffTime).Where(buff => buff is ( > 0, > 0))
-                .Select(buff => ContentReads.BuffNames(buff.First).With(new Row { ["ticks"] = buff.Second })),
+                .Select(buff => BuffNames(buff.First).With(new Row { ["ticks"] = buff.Second })),
         }));
     }
 
-    public static Reply OneTile(Arguments arguments)
-    {
-        (int x, int y) = Area.ReadTile(arguments, "at");
-        return new Area(x, y, 1, 1).WhenLoaded(() => OneTile(x, y));
-    }
+    /// <summary>Reports one tile, once this side has been sent it.</summary>
+    private static Reply HandleTile(Arguments arguments, (int X, int Y) at) => new Area(at.X, at.Y, 1, 1).WhenLoaded(() => DescribeTile(at.X, at.Y));
 
-    private static Reply OneTile(int x, int y)
+    private static Reply DescribeTile(int x, int y)
     {
         Tile tile = Main.tile[x, y];
         return Reply.Ok(new Row
         {
             ["empty"] = !tile.HasTile,
             ["id"] = tile.HasTile ? (int)tile.TileType : -1,
-            ["name"] = tile.HasTile ? Catalogue.Tiles.NameOf(tile.TileType) : "",
+            ["name"] = tile.HasTile ? ContentKind.Tiles.NameOf(tile.TileType) : "",
             ["liquid"] = tile.LiquidAmount == 0 ? "none" : Liquids[tile.LiquidType],
             ["liquid_amount"] = (int)tile.LiquidAmount,
             ["entity"] = TileEntities.At(x, y) is TileEntity entity ? Describe(entity) : null,
         });
     }
 
-    public static Reply Saved(Arguments arguments)
+    /// <summary>Reports the data that a ModSystem or ModPlayer would save now.</summary>
+    private static Reply HandleSaved(Arguments arguments, string name)
     {
-        string name = arguments.Text("name");
         ModType[] all = [.. ModContent.GetContent<ModSystem>(), .. ModContent.GetContent<ModPlayer>()];
         var tag = new TagCompound();
         switch (all.FirstOrDefault(each => each.FullName == name))
         {
             case ModSystem system:
                 system.SaveWorldData(tag);
-                return Reply.Ok(new Row { ["owner"] = "server", ["data"] = Plain(tag) });
+                return Reply.Ok(new Row { ["owner"] = "server", ["data"] = ToPlainData(tag) });
             case ModPlayer template:
                 OwnPlayer()?.GetModPlayer(template).SaveData(tag);
-                return Reply.Ok(new Row { ["owner"] = "client", ["data"] = OwnPlayer() == null ? null : Plain(tag) });
+                return Reply.Ok(new Row { ["owner"] = "client", ["data"] = OwnPlayer() == null ? null : ToPlainData(tag) });
             default:
                 throw new Refusal($"unknown ModPlayer or ModSystem {Words.Quote(name)}; the nearest are {Words.Nearest(name, all.Select(each => each.FullName))}");
         }
     }
 
-    public static Reply Chests(Arguments arguments)
+    /// <summary>Lists the chests and their contents, optionally only those that hold an item.</summary>
+    private static Reply HandleChests(Arguments arguments, int? item)
     {
-        int? id = arguments.Has("item") ? Catalogue.Items.Read(arguments, "item") : null;
-        var chests = Main.chest.Where(chest => chest != null && (id == null || chest.item.Any(item => item is { IsAir: false } && item.type == id)));
-        var rows = chests.Select(chest => new Row { ["tile"] = new[] { chest.x, chest.y }, ["items"] = Belongings.Filled(chest.item, slot => slot) });
+        var chests = Main.chest.Where(chest => chest != null && (item == null || chest.item.Any(each => each is { IsAir: false } && each.type == item)));
+        var rows = chests.Select(chest => new Row { ["tile"] = new[] { chest.x, chest.y }, ["items"] = ItemTools.DescribeSlots(chest.item, slot => slot) });
         return Reply.Ok(new Row { ["rows"] = rows });
     }
 
-    private static bool IsQuiet(Session session) => session.Manager != null && session.Serves("QuietStage");
+    /// <summary>Tells whether the responder is holding back random events and town NPCs.</summary>
+    private bool IsQuiet => Session.Manager != null && Session.Serves("QuietStage");
 
+    /// <summary>Returns this side's own player or a server's only one, or else null.</summary>
     private static Player OwnPlayer() => !Main.dedServ ? Main.LocalPlayer : Online is [Player only] ? only : null;
 
-    private static Player Named(string name) => Online.FirstOrDefault(player => player.name == name) ?? throw new Refusal(
+    /// <summary>Returns the online player with that name, or refuses.</summary>
+    private static Player PlayerNamed(string name) => Online.FirstOrDefault(player => player.name == name) ?? throw new Refusal(
         $"there is no player {Words.Quote(name)}; " + (Online.Length == 0 ? "nobody is online" : $"online are {Words.List(Online.Select(player => player.name))}"));
 
+    /// <summary>Returns a tile entity's name, place and the data that it would save.</summary>
     private static Row Describe(TileEntity entity)
     {
         var tag = new TagCompound();
@@ -128,15 +132,16 @@ internal static class StateReads
         {
             ["name"] = (entity as ModTileEntity)?.FullName ?? entity.GetType().Name,
             ["tile"] = new int[] { entity.Position.X, entity.Position.Y },
-            ["data"] = Plain(tag),
+            ["data"] = ToPlainData(tag),
         };
     }
 
-    private static object Plain(object value) => value switch
+    /// <summary>Converts saved data to the values that a row can hold.</summary>
+    private static object ToPlainData(object value) => value switch
     {
-        TagCompound tag => tag.Aggregate(new Row(), (row, entry) => row.With(new Row { [entry.Key] = Plain(entry.Value) })),
-        IList items => items.Cast<object>().Select(Plain).ToArray(),
-        float number => Measures.Number(number),
+        TagCompound tag => tag.Aggregate(new Row(), (row, entry) => row.With(new Row { [entry.Key] = ToPlainData(entry.Value) })),
+        IList items => items.Cast<object>().Select(ToPlainData).ToArray(),
+        float number => RowNumbers.Number(number),
         _ => Row.Freeze(value),
     };
 }

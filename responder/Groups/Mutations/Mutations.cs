@@ -1,44 +1,84 @@
+using System;
+using System.Linq;
+using Terraria;
+using Terraria.DataStructures;
+using Terraria.ID;
+
 namespace TmlRun;
 
-/// <summary>The verbs that change the world or the player.</summary>
-public sealed class Mutations : VerbGroup
+/// <summary>This group has the verbs that change the world or the player.</summary>
+public sealed partial class Mutations : VerbGroup
 {
-    internal override void Attach(Session session)
+    /// <summary>Sets the clock to dawn, noon, dusk or midnight.</summary>
+    private static Reply HandleTime(Arguments arguments, string to)
     {
-        session.Serve(new Verb("time", "Set the clock to dawn, noon, dusk or midnight.")
+        // Assigned, because the game's own change of day rolls dice for blood moons and invasions.
+        (Main.dayTime, Main.time) = to switch
         {
-            Needs = Needs.Server, Fields = "to", BaseForms = ["to"], Usage = "dawn|noon|dusk|midnight", Run = WorldChanges.Time,
-        });
-        session.Serve(new Verb("weather", "Set the weather to clear, rain or storm.")
-        {
-            Needs = Needs.Server, Fields = "to", BaseForms = ["to"], Usage = "clear|rain|storm", Run = WorldChanges.Weather,
-        });
-        session.Serve(new Verb("spawn", "Spawn id[,count] NPCs at the world's spawn.")
-        {
-            Needs = Needs.Server, Fields = "npc count at", BaseForms = ["npc", "npc,count"], Usage = "id[,count]", Run = WorldChanges.Spawn,
-        });
-        session.Serve(new Verb("despawn", "Remove the NPCs with an id, or all but town NPCs.")
-        {
-            Needs = Needs.Server, Fields = "npc", BaseForms = ["npc"], Usage = "id|all", Run = WorldChanges.Despawn,
-        });
-        session.Serve(new Verb("settile", "Fill x,y,w,h with one type of tile.")
-        {
-            Needs = Needs.Server, Fields = "area tile", BaseForms = ["area:4,tile"], Usage = "x,y,w,h,type", Run = TileChanges.Set,
-        });
-        session.Serve(new Verb("cleartile", "Remove the tiles in x,y,w,h.")
-        {
-            Needs = Needs.Server, Fields = "area", BaseForms = ["area:4"], Usage = "x,y,w,h", Run = TileChanges.Clear,
-        });
-        session.Serve(new Verb("give", "Put id[,count] of an item in the player's inventory.")
-        {
-            Needs = Needs.Client, Fields = "item count prefix slot", BaseForms = ["item", "item,count"], Usage = "id[,count]", Run = PlayerChanges.Give,
-        });
-        session.Serve(new Verb("teleport", "Move the player to spawn, or to x,y.")
-        {
-            Needs = Needs.Client, Fields = "to", BaseForms = ["to", "to:2"], Usage = "spawn|x,y", Run = PlayerChanges.Teleport,
-        });
+            "dawn" => (true, 0),
+            "noon" => (true, Main.dayLength / 2),
+            "dusk" => (false, 0),
+            _ => (false, Main.nightLength / 2),
+        };
+        Stage.Sync(MessageID.WorldData);
+        return Reply.Ok(
+            Main.dayTime ? $"day at {(int)Main.time} of {(int)Main.dayLength}" : $"night at {(int)Main.time} of {(int)Main.nightLength}",
+            new Row { ["day"] = Main.dayTime, ["time"] = (int)Main.time });
     }
 
-    internal static int Count(Arguments arguments, int mostInJson) =>
-        arguments.Has("count") ? (int)arguments.Whole("count", 1, arguments.IsJson ? mostInJson : 50) : 1;
+    /// <summary>Sets the weather to clear, rain or storm.</summary>
+    private static Reply HandleWeather(Arguments arguments, string to)
+    {
+        double severity = to switch { "clear" => 0, "rain" => 0.5, _ => 1 };
+        Responder.Running.Stage.Reseed();
+        if (severity > 0)
+            Main.StartRain();
+        else
+            Main.StopRain();
+        Main.maxRaining = Main.cloudAlpha = (float)severity;
+        Stage.Sync(MessageID.WorldData);
+        return Reply.Ok(
+            FormattableString.Invariant($"raining={Main.raining} severity={severity:F2}"),
+            new Row { ["raining"] = Main.raining, ["severity"] = severity });
+    }
+
+    /// <summary>Spawns as many NPCs as there are free slots for, at a tile or at the world's spawn.</summary>
+    private static Reply HandleSpawn(Arguments arguments, int npc, int count, (int X, int Y)? at)
+    {
+        (int x, int y) = at ?? (Main.spawnTileX, Main.spawnTileY);
+        int spawned = 0;
+        Responder.Running.Stage.Reseed();
+        for (int i = 0; i < count; i++)
+        {
+            int slot = NPC.NewNPC(new EntitySource_Misc(Hooks.Staged), x * 16 + 8, y * 16, npc);
+            if (slot >= Main.maxNPCs)
+                break;
+            if (Main.npc[slot].active)
+                spawned++;
+            Stage.Sync(MessageID.SyncNPC, slot);
+        }
+        return Reply.Ok(
+            $"spawned {spawned} of {count} id={npc} at tile {x},{y}",
+            new Row { ["asked"] = count, ["spawned"] = spawned, ["id"] = npc, ["tile"] = new[] { x, y } });
+    }
+
+    /// <summary>Removes the NPCs with an id or, if that is null, all but the town's.</summary>
+    private static Reply HandleDespawn(Arguments arguments, int? npc)
+    {
+        (int removed, int spared) = (0, 0);
+        foreach (EntityInfo seen in EntityInfo.All(ContentKind.Npcs).Where(each => npc == null || each.Is(npc.Value)))
+        {
+            NPC body = Main.npc[seen.Slot];
+            if (npc == null && body.townNPC)
+            {
+                spared++;
+                continue;
+            }
+            Stage.Remove(body);
+            removed++;
+        }
+        Responder.Running.Stage.Npcs.Update();
+        Responder.Running.Stage.Npcs.Forget(npc);
+        return Reply.Ok($"removed {removed} NPC(s), spared {spared} town NPC(s)", new Row { ["removed"] = removed, ["spared"] = spared });
+    }
 }

@@ -5,50 +5,48 @@ using Terraria;
 
 namespace TmlRun;
 
-internal static class PlayerChanges
+// These verbs change this side's own player.
+partial class Mutations
 {
-    /// <summary>The slots before those for coins and ammunition.</summary>
+    /// <summary>This many slots come before those for coins and ammunition.</summary>
     private const int MainSlots = 50;
 
-    public static Reply Give(Arguments arguments)
+    /// <summary>Puts as many items into the inventory as fit, or into one slot of it.</summary>
+    private static Reply HandleGive(Arguments arguments, int item, int count, int? prefix, int? slot)
     {
-        Item gift = Belongings.Make(arguments);
-        int id = gift.type, asked = Mutations.Count(arguments, mostInJson: 9_999), left = asked;
-        Player player = Belongings.LivingPlayer();
+        Item gift = ItemTools.Make(item, prefix);
+        int left = count;
+        Player player = ItemTools.LivingPlayer();
         Item[] inventory = player.inventory;
         // Stacks that are there fill up first. The game syncs changed slots by itself.
-        int[] slots = arguments.Has("slot") ? [Vacate(inventory, arguments, gift, asked)] : Enumerable.Range(0, MainSlots)
-            .Where(slot => inventory[slot].IsAir || (inventory[slot].type == id && inventory[slot].prefix == gift.prefix))
-            .OrderBy(slot => inventory[slot].IsAir).ToArray();
-        foreach (int slot in slots.TakeWhile(_ => left > 0))
+        int[] targets = slot != null ? [EmptySlotFor(inventory, slot.Value, arguments, gift, count)] : Enumerable.Range(0, MainSlots)
+            .Where(index => inventory[index].IsAir || (inventory[index].type == item && inventory[index].prefix == gift.prefix))
+            .OrderBy(index => inventory[index].IsAir).ToArray();
+        foreach (int index in targets.TakeWhile(_ => left > 0))
         {
-            if (inventory[slot].IsAir)
-                (inventory[slot] = gift.Clone()).stack = 0;
-            int added = Math.Clamp(inventory[slot].maxStack - inventory[slot].stack, 0, left);
-            inventory[slot].stack += added;
+            if (inventory[index].IsAir)
+                (inventory[index] = gift.Clone()).stack = 0;
+            int added = Math.Clamp(inventory[index].maxStack - inventory[index].stack, 0, left);
+            inventory[index].stack += added;
             left -= added;
         }
         return Reply.Ok(
-            $"gave {asked - left} of item id={id} to {player.name}",
-            new Row { ["asked"] = asked, ["given"] = asked - left, ["id"] = id });
+            $"gave {count - left} of item id={item} to {player.name}",
+            new Row { ["asked"] = count, ["given"] = count - left, ["id"] = item });
     }
 
-    public static Reply Teleport(Arguments arguments)
+    /// <summary>Moves the player's feet to a tile or, if that is null, to the world's spawn.</summary>
+    private static Reply HandleTeleport(Arguments arguments, (int X, int Y)? to)
     {
-        int[] tile = arguments.Is("to", "spawn") ? [Main.spawnTileX, Main.spawnTileY]
-            : arguments.Raw("to") is object[] ? arguments.Wholes("to", "x", "y")
-            : throw arguments.Wrong("to", "\"spawn\" or [x, y]");
-        if (!WorldGen.InWorld(tile[0], tile[1]))
-            throw arguments.Wrong("to", $"inside the world, which is {Main.maxTilesX} by {Main.maxTilesY} tiles");
-        Player player = Belongings.LivingPlayer();
-        Stage.Move(player, new Vector2(tile[0] * 16 + 8 - player.width / 2f, tile[1] * 16 - player.height));
-        return Reply.Ok($"moved {player.name} to tile {tile[0]},{tile[1]}", new Row { ["tile"] = tile });
+        (int x, int y) = to ?? (Main.spawnTileX, Main.spawnTileY);
+        Player player = ItemTools.LivingPlayer();
+        Stage.Move(player, new Vector2(x * 16 + 8 - player.width / 2f, y * 16 - player.height));
+        return Reply.Ok($"moved {player.name} to tile {x},{y}", new Row { ["tile"] = new[] { x, y } });
     }
 
-    /// <summary>What was in the slot moves to a free one.</summary>
-    private static int Vacate(Item[] inventory, Arguments arguments, Item gift, int count)
+    /// <summary>Moves what is in a slot to a free one, and returns the slot. It refuses a gift that one slot can't hold.</summary>
+    private static int EmptySlotFor(Item[] inventory, int slot, Arguments arguments, Item gift, int count)
     {
-        int slot = (int)arguments.Whole("slot", 0, MainSlots - 1);
         if (count > gift.maxStack)
             throw arguments.Wrong("count", $"{gift.maxStack} at most, which is all that one slot holds");
         int free = inventory[slot].IsAir ? slot : Array.FindIndex(inventory, 0, MainSlots, item => item.IsAir);

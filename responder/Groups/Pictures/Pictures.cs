@@ -7,28 +7,20 @@ using Terraria;
 namespace TmlRun;
 
 /// <summary>
-/// The verbs that take pictures. Both read the frame that was just drawn: the game's own camera
+/// This group has the verbs that take pictures. Both read the frame that was just drawn: the game's own camera
 /// leaves out dust and the interface, and can crash the engine.
 /// </summary>
-internal sealed class Pictures : VerbGroup
+internal sealed partial class Pictures : VerbGroup
 {
     private const int GiveUpMs = Session.SettleMs + 2_000;
     private const int CornerWidth = 640;
     private const int CornerHeight = 360;
 
-    internal override void Attach(Session session)
-    {
-        session.Serve(new Verb("shot", "Save a picture of topleft, topright, bottomleft, bottomright or full.")
-        {
-            Needs = Needs.Client, Fields = "region", BaseForms = ["region"], Usage = "topleft|topright|bottomleft|bottomright|full",
-            Run = arguments => Take(
-                session, arguments.Choice("region", "topleft", "topright", "bottomleft", "bottomright", "full"), "SHOT", session.Mailbox.ShotPath),
-        });
-        session.Serve(new Verb("capture", "Save a picture of the whole frame in Captures.")
-        {
-            Needs = Needs.Client, Run = _ => Take(session, "full", "PNG", NewCapturePath()),
-        });
-    }
+    /// <summary>Saves a picture of the window, or of a corner of it, in this side's own file.</summary>
+    private Reply HandleShot(Arguments arguments, string region) => TakePicture(region, "SHOT", Session.Mailbox.ShotPath);
+
+    /// <summary>Saves a picture of the window in a new file under Captures.</summary>
+    private Reply HandleCapture(Arguments arguments) => TakePicture("full", "PNG", NewCapturePath());
 
     private static string NewCapturePath()
     {
@@ -36,19 +28,21 @@ internal sealed class Pictures : VerbGroup
         return Path.Combine(Directory.CreateDirectory(Path.Combine(Main.SavePath, "Captures")).FullName, name);
     }
 
-    private static Reply Take(Session session, string region, string kind, string path)
+    /// <summary>Waits for a drawn frame, saves a region of it, and answers with the file's path.</summary>
+    private Reply TakePicture(string region, string kind, string path)
     {
         long deadline = Environment.TickCount64 + GiveUpMs;
         return Reply.Later(() =>
         {
-            if (!session.PicturesReady || !session.Drawn)
+            if (!Session.PicturesReady || !Session.Drawn)
                 return Environment.TickCount64 < deadline ? null : Reply.Error("the game is drawing no frames; restore its window if it is minimised");
-            Files.Publish(path, Encode(region));
+            Files.Publish(path, EncodeFrameAsPng(region));
             return Reply.InFile(kind, path);
         });
     }
 
-    private static byte[] Encode(string region)
+    /// <summary>Returns the frame that was just drawn, or a corner of it, as a PNG.</summary>
+    private static byte[] EncodeFrameAsPng(string region)
     {
         GraphicsDevice device = Main.graphics.GraphicsDevice;
         (int frameWidth, int frameHeight) = (device.PresentationParameters.BackBufferWidth, device.PresentationParameters.BackBufferHeight);

@@ -3,7 +3,8 @@ using Terraria;
 
 namespace TmlRun;
 
-/// <summary>The game reads the machine's date when it makes or loads a world, and at each dawn.</summary>
+/// <summary>This class makes the holiday the one that <c>set_world</c> asked for, whatever the date.</summary>
+/// <remarks>The game reads the machine's date when it makes or loads a world, and at each dawn.</remarks>
 internal static class Holidays
 {
     private static string Asked => Responder.Running?.Stage.Holiday;

@@ -9,7 +9,7 @@ using Terraria.ModLoader;
 namespace TmlRun;
 
 /// <summary>
-/// Stops the game's own dice from starting anything. What a recipe or a mod starts runs as usual,
+/// This class stops the game from starting events at random. What a recipe or a mod starts runs as usual,
 /// because the rates are changed only while the game's own code reads them.
 /// </summary>
 internal static class RandomEvents
@@ -29,6 +29,7 @@ internal static class RandomEvents
         QuietStage.Detour(nameof(Main.UpdateTime_StartNight), new TurnHook(StartDayOrNight));
     }
 
+    /// <summary>Runs the game's update of the clock, with the chances and timers of random events held back.</summary>
     private static void UpdateTime(Action original)
     {
         if (!AreOff)
@@ -57,7 +58,8 @@ internal static class RandomEvents
         }
     }
 
-    /// <summary>Blood moons, eclipses, invasions and bosses heed <c>stopEvents</c>. Meteors don't.</summary>
+    /// <summary>Runs the game's start of a day or night, without the events that it would roll.</summary>
+    /// <remarks>Blood moons, eclipses, invasions and bosses heed <c>stopEvents</c>. Meteors don't.</remarks>
     private static void StartDayOrNight(Turn original, ref bool stopEvents)
     {
         bool meteor = WorldGen.spawnMeteor;
@@ -68,7 +70,8 @@ internal static class RandomEvents
     }
 }
 
-/// <summary>Stars fall, plants grow and liquids flow between these two hooks.</summary>
+/// <summary>These hooks stop stars from falling, and mark the part of an update in which the world changes by itself.</summary>
+/// <remarks>Stars fall, plants grow and liquids flow between these two hooks.</remarks>
 [Autoload(false)]
 internal sealed class TmlRunWorldUpdate : ModSystem
 {
@@ -88,6 +91,7 @@ internal sealed class TmlRunWorldUpdate : ModSystem
     // A mod that throws in the world's update skips PostUpdateWorld.
     public override void PostUpdateEverything() => End();
 
+    /// <summary>Restores the rate of falling stars after the world's update.</summary>
     private static void End()
     {
         if (IsQuiet)
@@ -95,7 +99,8 @@ internal sealed class TmlRunWorldUpdate : ModSystem
     }
 }
 
-/// <summary>All over a world, wild plants die and pots break now and then, and leave items and critters.</summary>
+/// <summary>These hooks keep plants and pots that break by themselves from dropping anything.</summary>
+/// <remarks>All over a world, wild plants die and pots break now and then, and leave items and critters.</remarks>
 [Autoload(false)]
 internal sealed class TmlRunPlants : GlobalTile
 {
@@ -106,6 +111,7 @@ internal sealed class TmlRunPlants : GlobalTile
     // A pot has several tiles, and so drops its loot whatever noItem says.
     public override bool CanDrop(int i, int j, int type) => !DiesByItself(type);
 
+    /// <summary>Tells whether the tile that is breaking now was broken by the game's own update of the world.</summary>
     private static bool DiesByItself(int type)
     {
         if (!TmlRunWorldUpdate.IsQuiet || type >= TileID.Count || !Main.tileCut[type])

@@ -5,7 +5,7 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>Records what happens to NPCs, items, projectiles and players, each on the side that owns it.</summary>
+/// <summary>This group records what happens to NPCs, items, projectiles and players, each on the side that owns it.</summary>
 internal sealed class Recording : VerbGroup
 {
     internal override void Attach(Session session)
@@ -17,6 +17,7 @@ internal sealed class Recording : VerbGroup
         session.Events.Watch("npc_spawned", "npc_hit", "npc_killed", "item_dropped", "projectile_spawned", "player_hurt", "player_died");
     }
 
+    /// <summary>Records an event if this side owns it, unless no world is loaded or a verb has paused recording.</summary>
     public static void Record(bool owned, string type, Func<Row> fields)
     {
         if (owned && !Main.gameMenu && Responder.Running is { Stage.Unrecorded: false })
@@ -34,7 +35,7 @@ internal sealed class TmlRunNpcEvents : GlobalNPC
 
     public override void OnKill(NPC npc) => Recording.Record(Session.OwnsWorld, "npc_killed", () => Describe(npc));
 
-    private static Row Describe(NPC npc) => Sighting.Of(npc).Labels().With(new Row { ["slot"] = npc.whoAmI });
+    private static Row Describe(NPC npc) => EntityInfo.Of(npc).NamesAndTile().With(new Row { ["slot"] = npc.whoAmI });
 }
 
 [Autoload(false)]
@@ -42,11 +43,11 @@ internal sealed class TmlRunItemHooks : GlobalItem
 {
     public override void OnSpawn(Item item, IEntitySource source)
     {
-        Belongings.Dropped(item);
-        Recording.Record(Session.OwnsWorld, "item_dropped", () => Sighting.Of(item).Labels().With(new Row
+        ItemTools.NoteDrop(item);
+        Recording.Record(Session.OwnsWorld, "item_dropped", () => EntityInfo.Of(item).NamesAndTile().With(new Row
         {
             ["stack"] = item.stack,
-            ["source"] = source is EntitySource_Parent { Entity: NPC npc } ? Catalogue.Npcs.NameOf(npc.netID) : null,
+            ["source"] = source is EntitySource_Parent { Entity: NPC npc } ? ContentKind.Npcs.NameOf(npc.netID) : null,
         }));
     }
 }
@@ -56,7 +57,7 @@ internal sealed class TmlRunProjectileHooks : GlobalProjectile
 {
     public override void OnSpawn(Projectile projectile, IEntitySource source) =>
         Recording.Record(projectile.owner == Main.myPlayer, "projectile_spawned", () =>
-            Sighting.Of(projectile).Labels().With(new Row { ["owner"] = projectile.owner }));
+            EntityInfo.Of(projectile).NamesAndTile().With(new Row { ["owner"] = projectile.owner }));
 }
 
 [Autoload(false)]

@@ -5,51 +5,45 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>The verbs that start afresh without a new process. Only a managed game serves them.</summary>
-public sealed class Resetting : VerbGroup
+/// <summary>This group has the verbs that start afresh without a new process. Only a managed game serves them.</summary>
+public sealed partial class Resetting : VerbGroup
 {
     private const int BusyMenu = 10;
 
-    private Session session;
     private Action restore;
 
-    internal override void Attach(Session session)
-    {
-        this.session = session;
-        session.Framing += Remember;
-        session.Serve("reset", "Put the scene and the player back as at launch.", Needs.Nothing, "", _ => Reset());
-        session.Serve("reenter", "Save, leave and enter a singleplayer world again.", Needs.Client, "", _ => Reenter());
-    }
+    internal override void Attach(Session session) => session.FrameStarted += RememberLaunchState;
 
-    private void Remember()
+    /// <summary>Copies the world and the player on a managed game's first frame, for <c>reset</c> to put back.</summary>
+    private void RememberLaunchState()
     {
-        if (restore != null || session.Manager == null)
+        if (restore != null || Session.Manager == null)
             return;
         // If remembering fails, it is not tried on every frame.
         restore = () => throw new InvalidOperationException("the state at launch could not be kept; the log says why");
-        restore = (Session.OwnsWorld ? TileMemory.Keep() + SceneMemory.Keep() : null) + (Main.dedServ ? null : PlayerMemory.Keep());
+        restore = (Session.OwnsWorld ? TileSnapshot.Capture() + SceneSnapshot.Capture() : null) + (Main.dedServ ? null : PlayerSnapshot.Capture());
     }
 
-    private Reply Reset()
+    /// <summary>Puts what this side owns back as it was at launch.</summary>
+    private Reply HandleReset(Arguments arguments)
     {
-        session.ManagerFor("reset");
         foreach (Projectile projectile in Main.projectile)
             projectile.active = false;
         restore();
-        session.Reset();
+        Session.Reset();
         return Reply.Ok(new Row());
     }
 
-    /// <summary>What "Save and Exit" and then the two menus do. The game saves and loads on other threads.</summary>
-    private Reply Reenter()
+    /// <summary>Saves, leaves and enters the world again, as "Save and Exit" and then the two menus do.</summary>
+    private Reply HandleReenter(Arguments arguments)
     {
-        session.ManagerFor("reenter");
         if (Main.netMode != NetmodeID.SinglePlayer)
             throw new Refusal("only a singleplayer game can enter its world again in one process; launch it as singleplayer, or restart with saving");
         string character = Main.ActivePlayerFileData.Path;
         bool left = false;
         SystemLoader.PreSaveAndQuit();
-        (session.Travelling, Main.menuMode, Main.gameMenu) = (true, BusyMenu, true);
+        (Session.IsReentering, Main.menuMode, Main.gameMenu) = (true, BusyMenu, true);
+        // The game saves and loads on other threads.
         WorldGen.SaveAndQuit(() => left = true);
         return Reply.Later(() =>
         {
@@ -58,7 +52,7 @@ public sealed class Resetting : VerbGroup
             Player.LoadPlayer(character, cloudSave: false).SetAsActive();
             Main.menuMode = BusyMenu;
             WorldGen.playWorld();
-            return Reply.Later(() => (session.Travelling = !session.InWorld || Main.gameMenu) ? null : Reply.Ok(new Row()));
+            return Reply.Later(() => (Session.IsReentering = !Session.InWorld || Main.gameMenu) ? null : Reply.Ok(new Row()));
         });
     }
 }

@@ -9,28 +9,29 @@ using Terraria.ObjectData;
 
 namespace TmlRun;
 
-internal static class Building
+// These verbs clear, place and break tiles, and pour liquids.
+partial class Staging
 {
     private const int FacingRight = 1;
 
-    /// <summary>In the order of LiquidID, and then the word that drains.</summary>
-    private static readonly string[] Liquids = ["water", "lava", "honey", "shimmer", "none"];
+    /// <summary>These are the liquids' names, in the order of LiquidID.</summary>
+    private static readonly string[] Liquids = ["water", "lava", "honey", "shimmer"];
 
-    public static Reply Arena(Arguments arguments)
+    /// <summary>Clears a room around the spawn, and lays a stone floor under it.</summary>
+    private static Reply HandleArena(Arguments arguments, int width, int height)
     {
-        (int width, int height) = ((int)arguments.Whole("width", 1, 400), (int)arguments.Whole("height", 3, 100));
         var room = new Area(Main.spawnTileX - width / 2, Main.spawnTileY - height, width, height);
         Area all = room with { Height = height + 1 };
         if (all.Clipped != all)
             throw new Refusal("an arena of that size would reach outside the world");
         int blocked = 0;
-        LeaveNothingBehind(() => blocked = Level(all));
+        LeaveNothingBehind(() => blocked = ClearAndLayFloor(all));
         all.Sync();
         return Reply.Ok(new Row { ["area"] = new[] { room.X, room.Y, width, height }, ["blocked"] = blocked });
     }
 
-    /// <summary>It returns how many tiles could not be removed.</summary>
-    private static int Level(Area all)
+    /// <summary>Empties an area and lays stone in the spawn's row, and returns how many tiles could not be removed.</summary>
+    private static int ClearAndLayFloor(Area all)
     {
         // From the top, since the game won't take the ground from under a tree or a chest.
         foreach ((int x, int y) in all.Tiles().Reverse().Where(at => Main.tile[at.X, at.Y].HasTile))
@@ -46,7 +47,8 @@ internal static class Building
         return blocked;
     }
 
-    /// <summary>Even with noItem, trees and furniture drop items, sand falls, and pots and larvae release things.</summary>
+    /// <summary>Runs an action that clears tiles, and then removes the items, NPCs and projectiles that it made.</summary>
+    /// <remarks>Even with noItem, trees and furniture drop items, sand falls, and pots and larvae release things.</remarks>
     private static void LeaveNothingBehind(Action clear)
     {
         Stage stage = Responder.Running.Stage;
@@ -70,38 +72,37 @@ internal static class Building
             projectile.active = false;
     }
 
-    /// <summary>As the game places what a player holds: the check, the tiles, the hook that makes the entity, and PlaceInWorld.</summary>
-    public static Reply Place(Arguments arguments)
+    /// <summary>Places a block or an object as the game does for a player: the check, the tiles, the entity's hook, and PlaceInWorld.</summary>
+    private static Reply HandlePlace(Arguments arguments, int tile, (int X, int Y) at, int style)
     {
-        int type = Catalogue.Tiles.Read(arguments, "tile");
-        (int x, int y) = Area.ReadTile(arguments, "at");
-        int style = arguments.Has("style") ? (int)arguments.Whole("style", 0, 1_000) : 0;
-        string name = Catalogue.Tiles.NameOf(type);
+        (int x, int y) = at;
+        string name = ContentKind.Tiles.NameOf(tile);
         HashSet<int> before = TileEntity.ByID.Keys.ToHashSet();
         Responder.Running.Stage.Reseed();
         var covered = new Area(x, y, 1, 1);
-        if (TileObjectData.GetTileData(type, style) is TileObjectData shape)
+        if (TileObjectData.GetTileData(tile, style) is TileObjectData shape)
         {
-            if (!TileObject.CanPlace(x, y, type, style, FacingRight, out TileObject placed) || !TileObject.Place(placed))
+            if (!TileObject.CanPlace(x, y, tile, style, FacingRight, out TileObject placed) || !TileObject.Place(placed))
                 throw new Refusal($"{name} can't go at {x},{y}: its {shape.Width}x{shape.Height} tiles are blocked, or it has nothing to stand on{OriginAdvice(shape, y)}");
-            TileObjectData.CallPostPlacementPlayerHook(x, y, type, style, FacingRight, placed.alternate, placed);
+            TileObjectData.CallPostPlacementPlayerHook(x, y, tile, style, FacingRight, placed.alternate, placed);
             covered = new Area(placed.xCoord, placed.yCoord, shape.Width, shape.Height);
         }
         else
         {
-            RequireFree(covered, tile => tile.HasTile);
-            covered.RequireSupportFor(type);
-            WorldGen.PlaceTile(x, y, type, mute: true, style: style);
-            if (Main.tile[x, y] is not { HasTile: true } tile || tile.TileType != type)
+            RequireFree(covered, each => each.HasTile);
+            covered.RequireSupportFor(tile);
+            WorldGen.PlaceTile(x, y, tile, mute: true, style: style);
+            if (Main.tile[x, y] is not { HasTile: true } found || found.TileType != tile)
                 throw new Refusal($"the game would not put {name} at {x},{y}; a player or an NPC may be in the way, or it may need something to stand on");
         }
-        TileLoader.PlaceInWorld(x, y, ItemThatPlaces(type, style));
+        TileLoader.PlaceInWorld(x, y, ItemThatPlaces(tile, style));
         covered.Sync();
         foreach (TileEntity entity in TileEntity.ByID.Values.Where(each => !before.Contains(each.ID)))
             Stage.Sync(MessageID.TileEntitySharing, entity.ID, entity.Position.X, entity.Position.Y);
         return Reply.Ok(new Row { ["area"] = new[] { covered.X, covered.Y, covered.Width, covered.Height } });
     }
 
+    /// <summary>Returns advice on which tile of an object <c>at</c> must name.</summary>
     private static string OriginAdvice(TileObjectData shape, int y)
     {
         int rowsBelow = shape.Height - 1 - shape.Origin.Y;
@@ -109,7 +110,8 @@ internal static class Building
         return rowsBelow == 0 ? origin : $"{origin}, so give y = {y - rowsBelow} for its bottom row to be at {y}";
     }
 
-    /// <summary>The loader finds the tile's hook through the item, so a tile that no item places gets a blank one.</summary>
+    /// <summary>Returns an item that places a tile in a style.</summary>
+    /// <remarks>The loader finds the tile's hook through the item, so a tile that no item places gets a blank one.</remarks>
     private static Item ItemThatPlaces(int type, int style)
     {
         Item item = ContentSamples.ItemsByType.Values.Where(each => each.createTile == type).OrderBy(each => each.placeStyle != style).FirstOrDefault()?.Clone() ?? new Item();
@@ -117,13 +119,14 @@ internal static class Building
         return item;
     }
 
-    public static Reply Break(Arguments arguments)
+    /// <summary>Breaks a tile, or the object that it is part of, and reports the drops.</summary>
+    private static Reply HandleBreak(Arguments arguments, (int X, int Y) at)
     {
-        (int x, int y) = Area.ReadTile(arguments, "at");
+        (int x, int y) = at;
         if (!Main.tile[x, y].HasTile)
             throw new Refusal($"there is no tile at {x},{y}");
-        string name = Catalogue.Tiles.NameOf(Main.tile[x, y].TileType);
-        List<Row> drops = Belongings.DropsOf(() => WorldGen.KillTile(x, y));
+        string name = ContentKind.Tiles.NameOf(Main.tile[x, y].TileType);
+        List<Row> drops = ItemTools.DropsOf(() => WorldGen.KillTile(x, y));
         if (Main.tile[x, y].HasTile)
             throw new Refusal($"the {name} at {x},{y} did not break; it may hold items, or carry a tree or a chest");
         // The first number is the kind of change, and 0 is breaking.
@@ -131,11 +134,10 @@ internal static class Building
         return Reply.Ok(new Row { ["name"] = name, ["drops"] = drops });
     }
 
-    public static Reply Pour(Arguments arguments)
+    /// <summary>Fills an area with a liquid, or drains it.</summary>
+    private static Reply HandleLiquid(Arguments arguments, string kind, Area area)
     {
-        string kind = arguments.Choice("kind", Liquids);
-        Area area = Area.Read(arguments, Area.MaxTiles);
-        bool drains = kind == Liquids[^1];
+        bool drains = kind == "none";
         RequireFree(area, tile => !drains && tile.HasTile && Main.tileSolid[tile.TileType] && !Main.tileSolidTop[tile.TileType]);
         Responder.Running.Stage.Reseed();
         foreach ((int x, int y) in area.Tiles())
@@ -149,9 +151,10 @@ internal static class Building
         return Reply.Ok(new Row());
     }
 
+    /// <summary>Refuses the request if any tile in an area is in the way.</summary>
     private static void RequireFree(Area area, Func<Tile, bool> blocks)
     {
         foreach ((int x, int y) in area.Tiles().Where(at => blocks(Main.tile[at.X, at.Y])))
-            throw new Refusal($"{x},{y} is blocked by {Catalogue.Tiles.NameOf(Main.tile[x, y].TileType)}; clear it first");
+            throw new Refusal($"{x},{y} is blocked by {ContentKind.Tiles.NameOf(Main.tile[x, y].TileType)}; clear it first");
     }
 }

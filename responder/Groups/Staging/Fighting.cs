@@ -5,29 +5,31 @@ using Terraria;
 
 namespace TmlRun;
 
-internal static class Fighting
+// These verbs hit and kill NPCs. An id of null stands for all but the town's.
+partial class Staging
 {
-    public static Reply Strike(Arguments arguments)
+    /// <summary>Hits every NPC with an id once, except invulnerable ones.</summary>
+    private static Reply HandleStrike(Arguments arguments, int? npc, int damage)
     {
-        int damage = (int)arguments.Whole("damage", 1, int.MaxValue / 2);
         // The game's strike doesn't look at this flag, because every weapon has done so before.
-        return Hit(arguments, npc => !npc.dontTakeDamage, npc => npc.SimpleStrikeNPC(damage, hitDirection: 0));
+        return HitNpcs(npc, body => !body.dontTakeDamage, body => body.SimpleStrikeNPC(damage, hitDirection: 0));
     }
 
-    public static Reply Kill(Arguments arguments) => Hit(arguments, _ => true, npc => npc.StrikeInstantKill());
+    /// <summary>Kills every NPC with an id, with its loot.</summary>
+    private static Reply HandleKill(Arguments arguments, int? npc) => HitNpcs(npc, _ => true, body => body.StrikeInstantKill());
 
-    private static Reply Hit(Arguments arguments, Func<NPC, bool> canBeHit, Action<NPC> hit)
+    /// <summary>Applies a hit to the NPCs with an id, and reports how many were struck and killed, and what they dropped.</summary>
+    private static Reply HitNpcs(int? id, Func<NPC, bool> canBeHit, Action<NPC> hit)
     {
-        int? id = arguments.Is("npc", "all") ? null : Catalogue.Npcs.Read(arguments, "npc");
         if (Responder.Running.Stage.Npcs.FailureIfDeparted(id) is Reply failure)
             return failure;
-        Sighting[] targets = Sighting.All(Catalogue.Npcs).Where(seen => id == null ? !Main.npc[seen.Slot].townNPC : seen.Is(id.Value)).ToArray();
+        EntityInfo[] targets = EntityInfo.All(ContentKind.Npcs).Where(seen => id == null ? !Main.npc[seen.Slot].townNPC : seen.Is(id.Value)).ToArray();
         if (targets.Length == 0)
-            throw new Refusal($"there is no {(id == null ? "NPC but the town's" : Catalogue.Npcs.NameOf(id.Value))} in the world; spawn one first");
+            throw new Refusal($"there is no {(id == null ? "NPC but the town's" : ContentKind.Npcs.NameOf(id.Value))} in the world; spawn one first");
         // What an NPC leaves behind may take a dead one's slot, so the bodies are picked first.
         NPC[] bodies = targets.Select(seen => Main.npc[seen.Slot]).Where(canBeHit).ToArray();
         long damage = 0;
-        List<Row> drops = Belongings.DropsOf(() =>
+        List<Row> drops = ItemTools.DropsOf(() =>
         {
             foreach (NPC npc in bodies.Where(each => each.active))
             {
@@ -37,7 +39,7 @@ internal static class Fighting
                 int before = npc.life;
                 hit(npc);
                 if (!npc.active)
-                    Responder.Running.Stage.Npcs.Ended(npc);
+                    Responder.Running.Stage.Npcs.NoteEnd(npc);
                 damage += before - Math.Max(npc.life, 0);
             }
         });

@@ -8,21 +8,23 @@ using Terraria.ID;
 
 namespace TmlRun;
 
-/// <summary>Every tile, tile entity, chest and sign. Each Keep returns what puts them back.</summary>
-internal static class TileMemory
+/// <summary>This class copies every tile, tile entity, chest and sign.</summary>
+internal static class TileSnapshot
 {
     private const int Patch = 10;
 
-    public static Action Keep()
+    /// <summary>Copies the world's tiles and what is in them, and returns the action that restores them.</summary>
+    public static Action Capture()
     {
         var changed = new HashSet<(int X, int Y)>();
-        return Layer<TileTypeData>(changed) + Layer<WallTypeData>(changed) + Layer<TileWallWireStateData>(changed)
-            + Layer<LiquidData>(changed) + Layer<TileWallBrightnessInvisibilityData>(changed)
-            + (() => Announce(changed)) + Entities() + Chests() + Signs() + MovingLiquids();
+        return CaptureLayer<TileTypeData>(changed) + CaptureLayer<WallTypeData>(changed) + CaptureLayer<TileWallWireStateData>(changed)
+            + CaptureLayer<LiquidData>(changed) + CaptureLayer<TileWallBrightnessInvisibilityData>(changed)
+            + (() => SyncPatches(changed)) + CaptureEntities() + CaptureChests() + CaptureSigns() + CaptureLiquidQueue();
     }
 
-    /// <summary>The game stores each part of its tiles in one array, column after column.</summary>
-    private static Action Layer<T>(HashSet<(int X, int Y)> changed) where T : unmanaged, ITileData
+    /// <summary>Copies one kind of the tiles' data, and returns the action that restores it and notes which patches changed.</summary>
+    /// <remarks>The game stores each part of its tiles in one array, column after column.</remarks>
+    private static Action CaptureLayer<T>(HashSet<(int X, int Y)> changed) where T : unmanaged, ITileData
     {
         int height = Main.tile.Height;
         Span<byte> Column(int x) => MemoryMarshal.AsBytes(Main.tile.GetData<T>().AsSpan(x * height, Main.maxTilesY));
@@ -43,7 +45,8 @@ internal static class TileMemory
         };
     }
 
-    private static void Announce(HashSet<(int X, int Y)> changed)
+    /// <summary>Sends the restored patches of tiles to the clients, and has a client draw them anew.</summary>
+    private static void SyncPatches(HashSet<(int X, int Y)> changed)
     {
         foreach ((int x, int y) in changed)
         {
@@ -56,8 +59,9 @@ internal static class TileMemory
         changed.Clear();
     }
 
-    /// <summary>What is inside an entity is its mod's own state, and stays.</summary>
-    private static Action Entities()
+    /// <summary>Copies which tile entities exist, and returns the action that restores that.</summary>
+    /// <remarks>What is inside an entity is its mod's own state, and stays.</remarks>
+    private static Action CaptureEntities()
     {
         var kept = new Dictionary<Point16, TileEntity>(TileEntity.ByPosition);
         return () =>
@@ -66,20 +70,22 @@ internal static class TileMemory
             {
                 TileEntity.ByPosition.Remove(added.Position);
                 TileEntity.ByID.Remove(added.ID);
-                Share(added);
+                SyncEntity(added);
             }
             foreach (TileEntity lost in kept.Values.Where(each => !TileEntity.ByPosition.ContainsKey(each.Position)))
             {
                 lost.ID = TileEntity.AssignNewID();
                 TileEntity.ByPosition[lost.Position] = TileEntity.ByID[lost.ID] = lost;
-                Share(lost);
+                SyncEntity(lost);
             }
         };
     }
 
-    private static void Share(TileEntity entity) => Stage.Sync(MessageID.TileEntitySharing, entity.ID, entity.Position.X, entity.Position.Y);
+    /// <summary>Tells the clients that a tile entity was added or removed.</summary>
+    private static void SyncEntity(TileEntity entity) => Stage.Sync(MessageID.TileEntitySharing, entity.ID, entity.Position.X, entity.Position.Y);
 
-    private static Action Signs()
+    /// <summary>Copies the signs and their texts, and returns the action that restores them.</summary>
+    private static Action CaptureSigns()
     {
         Sign[] signs = [.. Main.sign];
         string[] texts = signs.Select(sign => sign?.text).ToArray();
@@ -91,8 +97,9 @@ internal static class TileMemory
         };
     }
 
-    /// <summary>The game moves only the liquid in its queue. A mark on each tile says that it is queued, so the two must agree.</summary>
-    private static Action MovingLiquids()
+    /// <summary>Copies the queue of flowing liquid, and returns the action that restores it.</summary>
+    /// <remarks>The game moves only the liquid in its queue. A mark on each tile says that it is queued, so the two must agree.</remarks>
+    private static Action CaptureLiquidQueue()
     {
         var queue = Main.liquid.Take(Liquid.numLiquid).Select(each => (each.x, each.y, each.kill, each.delay)).ToArray();
         var overflow = Main.liquidBuffer.Take(LiquidBuffer.numLiquidBuffer).Select(each => (each.x, each.y)).ToArray();
@@ -106,10 +113,11 @@ internal static class TileMemory
         };
     }
 
-    private static Action Chests()
+    /// <summary>Copies the chests and their contents, and returns the action that restores them.</summary>
+    private static Action CaptureChests()
     {
         Chest[] chests = [.. Main.chest];
-        Action[] contents = chests.Where(chest => chest != null).Select(chest => PlayerMemory.Items(() => chest.item)).ToArray();
+        Action[] contents = chests.Where(chest => chest != null).Select(chest => PlayerSnapshot.CaptureItems(() => chest.item)).ToArray();
         return () =>
         {
             chests.CopyTo(Main.chest, 0);

@@ -10,13 +10,15 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>The clock, the weather, progress, NPCs, their homes, and items on the ground.</summary>
-internal static class SceneMemory
+/// <summary>This class copies the clock, the weather, progress, NPCs and their homes.</summary>
+internal static class SceneSnapshot
 {
-    public static Action Keep() => Victories() + Sky() + Npcs() + Rooms() + RemoveItems;
+    /// <summary>Copies the scene, and returns the action that restores it and removes all items from the ground.</summary>
+    public static Action Capture() => CaptureDowned() + CaptureSky() + CaptureNpcs() + CaptureRooms() + RemoveItems;
 
-    /// <summary>The game has a static flag for each boss and invasion that a world remembers.</summary>
-    private static Action Victories()
+    /// <summary>Copies which bosses and invasions were defeated, and returns the action that restores that.</summary>
+    /// <remarks>The game has a static flag for each boss and invasion that a world remembers.</remarks>
+    private static Action CaptureDowned()
     {
         var kept = typeof(NPC).GetFields(BindingFlags.Public | BindingFlags.Static)
             .Where(field => field.FieldType == typeof(bool) && field.Name.StartsWith("downed", StringComparison.Ordinal))
@@ -24,7 +26,8 @@ internal static class SceneMemory
         return () => kept.ForEach(each => each.Field.SetValue(null, each.Value));
     }
 
-    private static Action Sky()
+    /// <summary>Copies the clock, the weather and world events, and returns the action that restores them.</summary>
+    private static Action CaptureSky()
     {
         var kept = (Main.dayTime, Main.time, Main.moonPhase, Main.raining, Main.rainTime, Main.maxRaining, Main.cloudAlpha);
         var progress = (Main.hardMode, Main.bloodMoon, Main.eclipse, Main.invasionType, Main.pumpkinMoon, Main.snowMoon, Main.slimeRain, Main.slimeRainTime);
@@ -36,7 +39,8 @@ internal static class SceneMemory
         };
     }
 
-    private static Action Npcs()
+    /// <summary>Copies the living NPCs, and returns the action that restores them and removes all others.</summary>
+    private static Action CaptureNpcs()
     {
         var kept = Main.npc.Take(Main.maxNPCs).Where(npc => npc.active)
             .Select(npc => (Slot: npc.whoAmI, npc.netID, npc.position, npc.life, Home: (npc.homeless, npc.homeTileX, npc.homeTileY), Body: npc)).ToArray();
@@ -57,8 +61,9 @@ internal static class SceneMemory
         };
     }
 
-    /// <summary>The game remembers the room of each kind of town NPC, also while none is alive.</summary>
-    private static Action Rooms()
+    /// <summary>Copies the town NPCs' rooms, and returns the action that restores them.</summary>
+    /// <remarks>The game remembers the room of each kind of town NPC, also while none is alive.</remarks>
+    private static Action CaptureRooms()
     {
         var kept = new Dictionary<int, Point>();
         for (int type = 0; type < NPCLoader.NPCCount; type++)

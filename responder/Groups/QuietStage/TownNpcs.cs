@@ -12,11 +12,11 @@ namespace TmlRun;
 /// runs, and so do other mods' hooks. A town NPC that is spawned later is left alone.
 /// </summary>
 [Autoload(false)]
-internal sealed class TmlRunResidents : GlobalNPC
+internal sealed class TmlRunQuietTownNpcs : GlobalNPC
 {
     private const int Standing = 0, StandingTicks = 300, FullBreath = 200;
 
-    /// <summary>The slot of <c>NPC.immune</c> for what no player does, such as lava.</summary>
+    /// <summary>This slot of <c>NPC.immune</c> is for harm that no player does, such as lava.</summary>
     private const int TheWorld = 255;
 
     private static readonly ConditionalWeakTable<NPC, object> newcomers = new();
@@ -44,6 +44,7 @@ internal sealed class TmlRunResidents : GlobalNPC
 
     public override bool? CanBeHitByProjectile(NPC npc, Projectile projectile) => projectile.hostile && IsQuiet(npc) ? false : null;
 
+    /// <summary>Tells whether an NPC is a town NPC that came with the world, and must be kept still and unhurt.</summary>
     private static bool IsQuiet(NPC npc) =>
         npc.townNPC && Session.OwnsWorld && Responder.Running is { Stage.ActiveTownNpcs: false } && !newcomers.TryGetValue(npc, out _);
 }

@@ -4,20 +4,23 @@ using Terraria;
 
 namespace TmlRun;
 
-/// <summary>This side's own player. Entering a world again makes a new one, so none is held on to.</summary>
-internal static class PlayerMemory
+/// <summary>This class copies this side's own player. Entering a world again makes a new Player object, so none is held on to.</summary>
+internal static class PlayerSnapshot
 {
     private static Player Own => Main.LocalPlayer;
 
-    public static Action Keep() => Body() + Items(() => Own.inventory) + Items(() => Own.armor) + ModSlots() + Buffs();
+    /// <summary>Copies the player's state, and returns the action that restores it.</summary>
+    public static Action Capture() => CaptureBody() + CaptureItems(() => Own.inventory) + CaptureItems(() => Own.armor) + CaptureModSlots() + CaptureBuffs();
 
-    public static Action Items(Func<Item[]> slots)
+    /// <summary>Copies an array of items, and returns the action that restores it.</summary>
+    public static Action CaptureItems(Func<Item[]> slots)
     {
         Item[] kept = slots().Select(item => item?.Clone()).ToArray();
         return () => kept.Select(item => item?.Clone()).ToArray().CopyTo(slots(), 0);
     }
 
-    private static Action Body()
+    /// <summary>Copies the player's life, mana and place, and returns the action that restores them.</summary>
+    private static Action CaptureBody()
     {
         var kept = (Own.statLife, Own.statMana, Own.ConsumedLifeCrystals, Own.ConsumedLifeFruit, Own.ConsumedManaCrystals, Own.selectedItem, Own.direction);
         var position = Own.position;
@@ -32,13 +35,15 @@ internal static class PlayerMemory
         };
     }
 
-    private static Action ModSlots()
+    /// <summary>Copies the items in mods' accessory slots, and returns the action that restores them.</summary>
+    private static Action CaptureModSlots()
     {
-        var kept = Belongings.ModSlots.Select(slot => (Slot: slot, Item: slot.FunctionalItem.Clone())).ToList();
+        var kept = ItemTools.ModSlots.Select(slot => (Slot: slot, Item: slot.FunctionalItem.Clone())).ToList();
         return () => kept.ForEach(each => each.Slot.FunctionalItem = each.Item.Clone());
     }
 
-    private static Action Buffs()
+    /// <summary>Copies the player's buffs, and returns the action that restores them.</summary>
+    private static Action CaptureBuffs()
     {
         (int[] types, int[] times) = (Own.buffType.ToArray(), Own.buffTime.ToArray());
         return () =>

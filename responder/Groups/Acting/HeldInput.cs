@@ -7,31 +7,32 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>Keys that are down for some ticks, and where the cursor is meanwhile.</summary>
+/// <summary>A hold is some keys that are down for some ticks, and where the cursor is meanwhile.</summary>
 internal sealed class Hold(string[] keys, long ticks)
 {
     public string[] Keys => keys;
 
-    /// <summary>The pixel of the window to point at, if any.</summary>
+    /// <summary>This gives the pixel of the window to point at. It is null if the cursor is left alone.</summary>
     public Func<(int X, int Y)> Cursor { get; init; }
 
     public bool UsesItem { get; init; }
 
-    /// <summary>The interface learns what is under the cursor only in a draw, so the keys wait an update.</summary>
+    /// <summary>Tells whether the cursor has been in place for an update.</summary>
+    /// <remarks>The interface learns what is under the cursor only in a draw, so the keys wait an update.</remarks>
     public bool Hovered { get; set; }
 
-    /// <summary>Whether its keys went down in the current update.</summary>
+    /// <summary>Tells whether its keys went down in the current update.</summary>
     public bool Sent { get; set; }
 
-    /// <summary>The updates in which the player's controls were taken from it.</summary>
+    /// <summary>This counts the updates in which the player's controls were taken from it.</summary>
     public long Read { get; set; }
 
     public bool IsDown => Read < ticks;
 }
 
-/// <summary>Adds held keys to what the game has just read from the real devices.</summary>
+/// <summary>This hook adds held keys to what the game has just read from the real devices.</summary>
 [Autoload(false)]
-internal sealed class TmlRunHands : ModSystem
+internal sealed class TmlRunHeldInput : ModSystem
 {
     public Dictionary<long, Hold> Holds { get; } = new();
 
@@ -41,6 +42,7 @@ internal sealed class TmlRunHands : ModSystem
             Responder.Running?.Guard("holding input", _ => Press());
     }
 
+    /// <summary>Puts the held keys down, and the cursor where the newest hold wants it.</summary>
     private void Press()
     {
         if (Main.gameMenu)
@@ -62,13 +64,18 @@ internal sealed class TmlRunHands : ModSystem
     }
 }
 
-/// <summary>The game calls this hook only when it gives the input to the player: not in chat, nor unfocused while alive.</summary>
+/// <summary>This hook counts the updates in which held keys reached the player.</summary>
+/// <remarks>The game calls this hook only when it gives the input to the player: not in chat, nor unfocused while alive.</remarks>
 [Autoload(false)]
 internal sealed class TmlRunControls : ModPlayer
 {
     public override void ProcessTriggers(TriggersSet triggersSet)
     {
-        foreach (Hold hold in ModContent.GetInstance<TmlRunHands>().Holds.Values)
-            (hold.Read, hold.Sent) = (hold.Read + (hold.Sent ? 1 : 0), false);
+        foreach (Hold hold in ModContent.GetInstance<TmlRunHeldInput>().Holds.Values)
+        {
+            if (hold.Sent)
+                hold.Read++;
+            hold.Sent = false;
+        }
     }
 }

@@ -13,33 +13,35 @@ using NewText = Action<object, string, byte, byte, byte>;
 using NewTextMultiline = Action<object, string, bool, Color, int>;
 
 /// <summary>
-/// Hears each line on its way to the chat display. It uses detours, which the loader undoes when the mod
+/// This class reports each line on its way to the chat display. It uses detours, which the loader undoes when the mod
 /// unloads, and leaves Main.chatMonitor alone, because mods cast that to the game's own class.
 /// </summary>
-internal sealed class ChatTap(Action<string> hear)
+internal sealed class ChatListener(Action<string> hear)
 {
     [ThreadStatic]
     private static bool heard;
 
     private readonly HashSet<Type> tapped = [typeof(RemadeChatMonitor)];
 
+    /// <summary>Starts passing each line that this client shows in chat to a callback.</summary>
     public static void Insert(Session session, Action<string> hear)
     {
-        var tap = new ChatTap(hear);
+        var tap = new ChatListener(hear);
         MonoModHooks.Add(
             typeof(RemadeChatMonitor).GetMethod(nameof(RemadeChatMonitor.AddNewMessage)),
             new Action<AddMessage, RemadeChatMonitor, string, Color, int>(
                 (original, self, text, color, width) => tap.Pass(text, () => original(self, text, color, width))));
-        session.Framing += () =>
+        session.FrameStarted += () =>
         {
             Type display = Main.chatMonitor.GetType();
             if (tap.tapped.Add(display))
-                session.Attach($"hearing chat in {display.Name}", () => tap.TapModsDisplay(display));
+                session.Attach($"hearing chat in {display.Name}", () => tap.ListenToModsDisplay(display));
         };
     }
 
-    /// <summary>A mod may put a display of its own in the game's place, and pass nothing on.</summary>
-    private void TapModsDisplay(Type display)
+    /// <summary>Detours a mod's own chat display, so that its lines are reported too.</summary>
+    /// <remarks>A mod may put a display of its own in the game's place, and pass nothing on.</remarks>
+    private void ListenToModsDisplay(Type display)
     {
         InterfaceMapping map = display.GetInterfaceMap(typeof(IChatMonitor));
         void Detour(string name, Delegate hook)
@@ -54,7 +56,7 @@ internal sealed class ChatTap(Action<string> hear)
             (original, self, text, force, color, width) => Pass(text, () => original(self, text, force, color, width))));
     }
 
-    /// <summary>A line that one display passes on to another is heard once.</summary>
+    /// <summary>Reports a line and lets it be shown. One that a display passes on to another is reported once.</summary>
     private void Pass(string text, Action show)
     {
         bool outermost = !heard;

@@ -9,32 +9,36 @@ using Terraria.UI;
 
 namespace TmlRun;
 
-/// <summary>What a player does with items in the inventory.</summary>
-internal static class Handling
+// These verbs open and drop the items in the player's inventory.
+partial class Acting
 {
-    /// <summary>The slots before the one that mirrors the cursor.</summary>
+    /// <summary>This many slots come before the one that mirrors the cursor.</summary>
     private const int Slots = 58;
 
     private const int ThrownGrabDelay = 100;
 
-    public static int[] SlotsWith(Player player, Arguments arguments)
+    /// <summary>Returns the inventory slots that hold an item, or refuses if there is none.</summary>
+    private static int[] SlotsWith(Player player, int id)
     {
-        int id = Catalogue.Items.Read(arguments, "item");
         int[] slots = Enumerable.Range(0, Slots).Where(slot => !player.inventory[slot].IsAir && player.inventory[slot].type == id).ToArray();
-        return slots.Length > 0 ? slots : throw new Refusal($"{player.name} carries no {Catalogue.Items.NameOf(id)}; give it first");
+        return slots.Length > 0 ? slots : throw new Refusal($"{player.name} carries no {ContentKind.Items.NameOf(id)}; give it first");
     }
 
-    public static Reply Open(Arguments arguments)
+    /// <summary>Opens a carried item, once any swing is over.</summary>
+    private Reply HandleOpen(Arguments arguments, int item) => WhenIdle(() => OpenItem(item));
+
+    /// <summary>Right-clicks a carried item, and answers with what that drops.</summary>
+    private static Reply OpenItem(int item)
     {
-        Player player = Belongings.LivingPlayer();
-        int slot = SlotsWith(player, arguments)[0];
+        Player player = ItemTools.LivingPlayer();
+        int slot = SlotsWith(player, item)[0];
         (bool wasDown, bool wasReleased) = (Main.mouseRight, Main.mouseRightRelease);
         Main.mouseRight = Main.mouseRightRelease = true;
         try
         {
             if (!ItemLoader.CanRightClick(player.inventory[slot]))
-                throw new Refusal($"{Catalogue.Items.NameOf(player.inventory[slot].type)} can't be opened");
-            List<Row> drops = Belongings.DropsOf(() => ItemSlot.RightClick(player.inventory, ItemSlot.Context.InventoryItem, slot));
+                throw new Refusal($"{ContentKind.Items.NameOf(player.inventory[slot].type)} can't be opened");
+            List<Row> drops = ItemTools.DropsOf(() => ItemSlot.RightClick(player.inventory, ItemSlot.Context.InventoryItem, slot));
             return Reply.Ok(new Row { ["drops"] = drops });
         }
         finally
@@ -43,12 +47,12 @@ internal static class Handling
         }
     }
 
-    public static Reply Drop(Arguments arguments)
+    /// <summary>Throws carried items ahead of the player, or lets them fall at a tile.</summary>
+    private static Reply HandleDrop(Arguments arguments, int item, int count, (int X, int Y)? at)
     {
-        Player player = Belongings.LivingPlayer();
-        int[] slots = SlotsWith(player, arguments);
-        int left = (int)arguments.Whole("count", 1, 9_999), carried = slots.Sum(slot => player.inventory[slot].stack);
-        (int X, int Y)? at = arguments.Has("at") ? Area.ReadTile(arguments, "at") : null;
+        Player player = ItemTools.LivingPlayer();
+        int[] slots = SlotsWith(player, item);
+        int left = count, carried = slots.Sum(slot => player.inventory[slot].stack);
         if (left > carried)
             throw new Refusal($"{player.name} carries only {carried} of that item");
         Responder.Running.Stage.Reseed();
@@ -60,14 +64,14 @@ internal static class Handling
             if ((source.stack -= thrown.stack) == 0)
                 source.TurnToAir();
             if (at is (int x, int y))
-                Lay(player, thrown, x, y);
+                DropAtTile(player, thrown, x, y);
             else
                 player.DropSelectedItem(slot, ref thrown);
         }
         return Reply.Ok(new Row());
     }
 
-    private static void Lay(Player player, Item item, int x, int y)
+    private static void DropAtTile(Player player, Item item, int x, int y)
     {
         int slot = Item.NewItem(player.GetSource_Misc("ThrowItem"), x * 16, y * 16, 16, 16, item, noBroadcast: true);
         (Main.item[slot].velocity, Main.item[slot].noGrabDelay) = (Vector2.Zero, ThrownGrabDelay);

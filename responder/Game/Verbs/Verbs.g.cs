@@ -1,0 +1,118 @@
+// Generated from tmlrun's protocol/verbs.py by tools/generate_verbs.py. Don't edit it.
+namespace TmlRun;
+
+partial class BuiltIn
+{
+    internal override void ServeVerbs()
+    {
+        Serve(new Verb("diag", "Report this side's state.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "",
+            BaseForms = [""],
+            Usage = "",
+            Run = arguments => HandleDiag(arguments),
+        });
+        Serve(new Verb("players", "List the players in the world.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "details",
+            BaseForms = [""],
+            Usage = "",
+            Run = arguments => HandlePlayers(arguments,
+                details: arguments.Has("details") ? arguments.Flag("details") : false),
+        });
+        Serve(new Verb("tiles", "Count the tiles of each type in an area. Write tiles:x,y,w,h")
+        {
+            Needs = Needs.Nothing,
+            Fields = "area",
+            BaseForms = ["area:4"],
+            Usage = "x,y,w,h",
+            Run = arguments => HandleTiles(arguments,
+                area: Area.Read(arguments, "area", arguments.IsJson ? long.MaxValue : 16384)),
+        });
+        Serve(new Verb("entities", "Count the NPCs, items or projectiles of each type. Write entities:npc|item|projectile[,x,y,w,h]")
+        {
+            Needs = Needs.Nothing,
+            Fields = "kind area",
+            BaseForms = ["kind", "kind,area:4"],
+            Usage = "npc|item|projectile[,x,y,w,h]",
+            Run = arguments => HandleEntities(arguments,
+                kind: arguments.Choice("kind", "npc", "item", "projectile"),
+                area: arguments.Has("area") ? Area.Read(arguments, "area") : null),
+        });
+        Serve(new Verb("find", "List NPCs, items or projectiles one by one. Write find:npc|item|projectile[,id]")
+        {
+            Needs = Needs.Nothing,
+            Fields = "kind content area details",
+            BaseForms = ["kind", "kind,content"],
+            Usage = "npc|item|projectile[,id]",
+            Run = arguments => HandleFind(arguments,
+                kind: arguments.Choice("kind", "npc", "item", "projectile"),
+                content: arguments.Has("content") ? ContentKind.Named(arguments.Text("kind")).ReadId(arguments, "content") : null,
+                area: arguments.Has("area") ? Area.Read(arguments, "area") : null,
+                details: arguments.Has("details") ? arguments.Flag("details") : false),
+        });
+        Serve(new Verb("content", "Give the id and name of loaded content.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "kind content",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleContent(arguments,
+                kind: arguments.Choice("kind", "npc", "item", "projectile", "tile", "buff", "prefix"),
+                content: ContentKind.Named(arguments.Text("kind")).ReadId(arguments, "content")),
+        });
+        Serve(new Verb("loaded", "Say which mods, world and character have loaded.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleLoaded(arguments),
+        });
+        Serve(new Verb("tick", "Wait briefly for a world update.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "until",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleTick(arguments,
+                until: arguments.Has("until") ? arguments.Whole("until", 0) : 0),
+        });
+        Serve(new Verb("barrier", "Wait until the other sides' changes have arrived.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleBarrier(arguments),
+        });
+        Serve(new Verb("events", "List what has happened since the event with an id.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "since",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleEvents(arguments,
+                since: arguments.Has("since") ? arguments.Whole("since", 0) : 0),
+        });
+        Serve(new Verb("exceptions", "List the 100 distinct exceptions that were thrown last.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleExceptions(arguments),
+        });
+        Serve(new Verb("quit", "End the game, with or without saving.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "save",
+            BaseForms = [],
+            Usage = "",
+            Run = IfManaged("quit", arguments => HandleQuit(arguments,
+                save: arguments.Flag("save"))),
+        });
+    }
+}

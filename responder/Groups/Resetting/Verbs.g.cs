@@ -1,0 +1,25 @@
+// Generated from tmlrun's protocol/verbs.py by tools/generate_verbs.py. Don't edit it.
+namespace TmlRun;
+
+partial class Resetting
+{
+    internal override void ServeVerbs()
+    {
+        Serve(new Verb("reset", "Put back what this side owns, as it was when the world was first entered.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "",
+            BaseForms = [],
+            Usage = "",
+            Run = IfManaged("reset", arguments => HandleReset(arguments)),
+        });
+        Serve(new Verb("reenter", "Save, leave and enter a singleplayer world again.")
+        {
+            Needs = Needs.Client,
+            Fields = "",
+            BaseForms = [],
+            Usage = "",
+            Run = IfManaged("reenter", arguments => HandleReenter(arguments)),
+        });
+    }
+}
