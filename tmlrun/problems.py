@@ -1,15 +1,17 @@
-"""What went wrong, where, and what to do about it: the one shape of every error."""
+"""This module defines every error: what went wrong, where, what to do, and the exit code."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A stretch of one line of a file. Lines and columns count from 1."""
+    """A `Span` is a stretch of one line of a file. Lines and columns count from 1."""
 
     file: str
     line: int
@@ -23,6 +25,8 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """A `Problem` says what is wrong, where that is and how to fix it."""
+
     message: str
     advice: str = ""
     span: Span | None = None
@@ -30,13 +34,13 @@ class Problem:
     """Lines of evidence: compared values, a stack, the end of a log."""
     included_from: tuple[Span, ...] = ()
     fault: Literal["exception", "logged_error", "crash"] | None = None
-    """Set if the game or a mod went wrong by itself. A hang counts as a crash."""
+    """It is set if the game or a mod went wrong by itself. A hang counts as a crash."""
     signature: str = ""
-    """Of a fault: a text that is the same whenever that fault recurs, on any machine."""
+    """For a fault, this is a text that is the same whenever that fault recurs, on any machine."""
 
 
 class TmlrunError(Exception):
-    """An error for the user to read. Its class decides the status and the exit code."""
+    """This is an error for the user to read. Its class decides the status and the exit code."""
 
     def __init__(
         self,
@@ -51,6 +55,7 @@ class TmlrunError(Exception):
 
     @classmethod
     def of(cls, problems: Iterable[Problem]) -> "TmlrunError":
+        """Returns one error that holds all of these problems."""
         first, *others = problems
         error = cls(first.message)
         error.problems = [first, *others]
@@ -58,23 +63,23 @@ class TmlrunError(Exception):
 
 
 class UsageError(TmlrunError):
-    """An invalid recipe, flag or setting (exit 2)."""
+    """This error means that a recipe, flag or setting is invalid (exit 2)."""
 
 
 class SetupError(TmlrunError):
-    """The game didn't start or never answered, or the machine let us down (exit 3)."""
+    """This error means that the game didn't start or answer, or the machine failed (exit 3)."""
 
 
 class RecipeError(TmlrunError):
-    """A fault of the recipe that shows only when it runs (status `error`, exit 1)."""
+    """This error is a recipe's mistake that shows only when it runs (status `error`, exit 1)."""
 
 
 class StepFailed(TmlrunError):
-    """The game didn't do what the step said (status `failed`, exit 1)."""
+    """This error means that the game didn't do what the step said (status `failed`, exit 1)."""
 
 
 class Refused(StepFailed):
-    """The game answered that it won't do this. `reason` is its own text."""
+    """This error means that the game refused a request. `reason` is the game's own text."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(f"the game refused: {reason}")
@@ -82,19 +87,19 @@ class Refused(StepFailed):
 
 
 class BugShown(StepFailed):
-    """A failed check, a logged error or a crash: the only failures that `xfail` accepts."""
+    """This error is a failed check, a logged error or a crash: all that `xfail` accepts."""
 
 
-def from_system(error: OSError) -> SetupError:
+def wrap_os_error(error: OSError) -> SetupError:
+    """Converts an error of the operating system to one for the user to read."""
     place = f": {error.filename}" if error.filename else ""
     advice = "check the path, the disk and its permissions"
     return SetupError(f"{error.strerror or error}{place}", advice)
 
 
-def unforeseen(error: Exception) -> SetupError:
-    """It says nothing about the mod, so neither `xfail` nor `refused` may accept it."""
-    import traceback
-
+def wrap_unexpected_error(error: Exception) -> SetupError:
+    """Converts an exception that nothing handled to an error for the user, with its stack."""
+    # It says nothing about the mod, so it is of a class that `xfail` and `refused` don't accept.
     frames = traceback.extract_tb(error.__traceback__)
     return SetupError(
         f"tmlrun didn't expect this: {error!r:.300}",
@@ -105,14 +110,49 @@ def unforeseen(error: Exception) -> SetupError:
 
 
 def suggest(word: str, known: Iterable[str], *, list_up_to: int = 24) -> str:
-    """Advice for an unknown word: the nearest known ones, else all of them if they are few."""
+    """Returns advice for an unknown word: the nearest known ones, else all if they are few."""
     by_folded = {name.casefold(): name for name in known}
     nearest = difflib.get_close_matches(word.casefold()[:100], by_folded, n=3, cutoff=0.7)
     if nearest:
-        return f"did you mean {either(by_folded[name] for name in nearest)}?"
-    return f"use {either(by_folded.values())}" if 0 < len(by_folded) <= list_up_to else ""
+        return f"did you mean {join_with_or(by_folded[name] for name in nearest)}?"
+    return f"use {join_with_or(by_folded.values())}" if 0 < len(by_folded) <= list_up_to else ""
 
 
-def either(words: Iterable[str]) -> str:
+def join_with_or(words: Iterable[str]) -> str:
+    """Joins words as "a, b or c"."""
     *others, last = words
     return f"{', '.join(others)} or {last}" if others else last
+
+
+class ExitCode(IntEnum):
+    """These are the exit codes. In a run with several results, the one listed first wins."""
+
+    INTERRUPTED = 130
+    INVALID = 2
+    SETUP_FAILED = 3
+    FAILED = 1
+    PASSED = 0
+
+
+def worst_exit_code(codes: Iterable[int]) -> ExitCode:
+    """Returns the most serious of the exit codes, or PASSED if there are none."""
+    return min(map(ExitCode, codes), key=list(ExitCode).index, default=ExitCode.PASSED)
+
+
+def exit_code_of(error: TmlrunError) -> ExitCode:
+    """Returns the exit code of a command that ends with this error."""
+    if isinstance(error, UsageError):
+        return ExitCode.INVALID
+    return ExitCode.SETUP_FAILED if isinstance(error, SetupError) else ExitCode.FAILED
+
+
+def exit_code_for_count(ran: int, required: int) -> ExitCode:
+    """Returns a failing exit code if no scenario ran or fewer than required, and else PASSED."""
+    if not ran:
+        return ExitCode.INVALID
+    return ExitCode.FAILED if ran < required else ExitCode.PASSED
+
+
+either = join_with_or  # MOVED
+from_system = wrap_os_error  # MOVED
+unforeseen = wrap_unexpected_error  # MOVED

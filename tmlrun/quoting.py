@@ -1,4 +1,4 @@
-"""Spells a command so that the user can paste it into a shell."""
+"""This module formats a command so that the user can paste it into a shell."""
 
 import os
 import re
@@ -10,20 +10,21 @@ _EXPANDED_IN_DOUBLE_QUOTES = re.compile(r'[$`"%]')
 
 
 def command_line(*words: str | os.PathLike[str]) -> str:
-    """Quotes each word for this system's shell. A path that looks like an option gets `./`."""
-    quote = _quoted_for_windows if sys.platform == "win32" else shlex.quote
+    """Joins the words into a command line, each quoted for this system's shell."""
+    quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
     return " ".join(quote(_as_argument(word)) for word in words)
 
 
 def _as_argument(word: str | os.PathLike[str]) -> str:
+    """Returns a word or a path as text, with `./` before a path that looks like an option."""
     if isinstance(word, str):
         return word
     path = os.fspath(word)
     return f"./{path}" if path.startswith("-") else path
 
 
-def _quoted_for_windows(word: str) -> str:
-    """Double quotes suit both cmd and PowerShell. Only PowerShell has quotes that keep all text."""
+def _quote_for_windows(word: str) -> str:
+    """Quotes a word for both cmd and PowerShell, or for PowerShell alone if only it can."""
     if _PLAIN_ON_WINDOWS.fullmatch(word):
         return word
     if _EXPANDED_IN_DOUBLE_QUOTES.search(word) or word.endswith("\\"):

@@ -1,1 +1,1 @@
-"""From text to a checked recipe. Nothing here starts a game."""
+"""This package turns a recipe's text into checked scenarios. Nothing in it starts a game."""

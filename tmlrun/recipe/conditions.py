@@ -1,61 +1,48 @@
-"""Conditions in their three forms: an expression, a list of conditions, and expected fields."""
+"""This module handles conditions: an expression, a list of conditions, or expected fields."""
 
 import re
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Any
 
 from tmlrun.problems import Problem, Span
 from tmlrun.recipe.expressions import strict
+from tmlrun.recipe.expressions.analysis import find_useless_operands, is_constant
 from tmlrun.recipe.expressions.evaluate import Evaluation, Scope
-from tmlrun.recipe.expressions.foresee import never_decides
-from tmlrun.recipe.expressions.functions import FUNCTIONS
 from tmlrun.recipe.expressions.result_shapes import ShapeCheck
-from tmlrun.recipe.expressions.syntax import Expression, is_constant, parse_expression
-from tmlrun.recipe.expressions.templates import expressions_in, substitute, with_templates
-from tmlrun.recipe.fields import Parsed, each
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, narrow, value_of
-from tmlrun.recipe.slips import QUOTE_IT
+from tmlrun.recipe.expressions.syntax import Expression, parse_expression
+from tmlrun.recipe.expressions.templates import expressions_in, parse_templates, substitute
+from tmlrun.recipe.fields import FieldType, parse_each
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, is_omitted, narrow_span, value_of
 from tmlrun.recipe.step import Language
+from tmlrun.recipe.yaml_mistakes import QUOTE_IT
 from tmlrun.values import as_text, kind_of, show
 
-_CONTINUES = re.compile(r"(and|or|in|not in|is)\b|[=!<>]=|[<>|]|[-+*/] *\d")
+_STARTS_WITH_OPERATOR = re.compile(r"(and|or|in|not in|is)\b|[=!<>]=|[<>|]|[-+*/] *\d")
 
-
-@dataclass(frozen=True, slots=True)
-class _Truth:
-    expression: Expression
-
-    def expressions(self) -> Iterator[Expression]:
-        yield self.expression
-
-    def shape_problems(self, scope: Scope, optional: Container[str]) -> list[Problem]:
-        return ShapeCheck(self.expression, scope, optional).problems
-
-    def failure(self, scope: Scope) -> Problem | None:
-        evaluation = Evaluation(self.expression, scope)
-        if evaluation.truth():
-            return None
-        message = f"{' '.join(self.expression.source.split())} is false"
-        return Problem(message, span=self.expression.span, details=evaluation.compared())
+# The compiler has parsed the condition already, so the field only unwraps it.
+CONDITION = FieldType(
+    value_of,
+    "a condition, a list of conditions, or expected fields",
+    {"type": ["string", "array", "object"], "minLength": 1, "minItems": 1, "minProperties": 1},
+)
 
 
 @dataclass(frozen=True, slots=True)
 class _ExpectedField:
+    """This part of a condition says that a field has a value, as `{diag: {day: true}}` does."""
+
     subject: Expression
     path: tuple[str, ...]
     expected: Node
     span: Span
 
-    def expressions(self) -> Iterator[Expression]:
-        yield self.subject
-        yield from expressions_in(self.expected)
-
     def shape_problems(self, scope: Scope, optional: Container[str]) -> list[Problem]:
+        """Returns the problems of a field or an expected name that the subject can't have."""
         check = ShapeCheck(self.subject, scope, optional)
         shape, label = check.shape, self.subject.source
-        for name in self._fields():
+        for name in self.path:
             shape, label = check.field(shape, name, label), f"{label}.{name}"
         if isinstance(self.expected, Scalar):
             check.compare(shape, self.expected.value)
@@ -64,28 +51,23 @@ class _ExpectedField:
             problems += ShapeCheck(expression, scope, optional).problems
         return problems
 
-    def _fields(self) -> list[str]:
-        return ".".join(self.path).split(".") if self.path else []
-
-    def failure(self, scope: Scope) -> Problem | None:
+    def find_mismatch(self, scope: Scope) -> Problem | None:
+        """Evaluates the field, and returns a problem if it doesn't have the expected value."""
         actual, label = Evaluation(self.subject, scope).value(), self.subject.source
         expected = value_of(substitute(self.expected, scope))
         try:
-            for name in self._fields():
-                actual, label = strict.field_of(actual, name, label), f"{label}.{name}"
-            if strict.equal(scope.effort.on(actual), self._as_meant(expected, actual)):
+            for name in self.path:
+                actual, label = strict.get_field(actual, name, label), f"{label}.{name}"
+            if strict.equal(scope.budget.charge(actual), self._coerce_expected(expected, actual)):
                 return None
         except Invalid as error:
             problems = [replace(each, span=self.span) for each in error.problems]
             raise type(error).of(problems) from None
-        return Problem(
-            f"{label} is not {show(expected, 80)}",
-            span=self.expected.span,
-            details=(f"{label} = {show(actual)}",),
-        )
+        message = f"{label} is not {show(expected, 80)}"
+        return Problem(message, span=self.expected.span, details=(f"{label} = {show(actual)}",))
 
-    def _as_meant(self, expected: Any, actual: Any) -> Any:
-        """Unquoted YAML has no kind of its own: `world: 0123` is text, `spawn: 1,2` a position."""
+    def _coerce_expected(self, expected: Any, actual: Any) -> Any:
+        """Converts a scalar to the actual value's kind: `0123` to text, `1,2` to a position."""
         if not isinstance(self.expected, Scalar):
             return expected
         if kind_of(actual) == "text" and kind_of(expected) == "a number":
@@ -97,114 +79,118 @@ class _ExpectedField:
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """True when all of its parts are."""
+    """A `Condition` is true when all of its expressions and expected fields are."""
 
-    parts: tuple[_Truth | _ExpectedField, ...]
+    parts: list[Expression | _ExpectedField]
 
     def expressions(self) -> Iterator[Expression]:
+        """Yields every expression in the condition, those in the expected values included."""
         for part in self.parts:
-            yield from part.expressions()
+            if isinstance(part, Expression):
+                yield part
+            else:
+                yield part.subject
+                yield from expressions_in(part.expected)
 
-    def failures(self, scope: Scope) -> list[Problem]:
-        """Every part that is false. Raises Invalid for a faulty one, which is never just false."""
-        return [problem for part in self.parts if (problem := part.failure(scope))]
-
-    def failed_checks(self, scope: Scope) -> list[Problem]:
-        """Like `failures`, but a part also fails if a mod didn't save the field that it needs."""
-        problems: list[Problem] = []
+    def failures(self, scope: Scope, *, is_check: bool = False) -> list[Problem]:
+        """Evaluates all parts and returns a problem for each false one. A faulty one raises."""
+        problems = []
         for part in self.parts:
             try:
-                problems += filter(None, [part.failure(scope)])
+                if problem := _find_failure(part, scope):
+                    problems.append(problem)
             except strict.NotSaved as error:
+                # In a check, a field that a mod didn't save is the mod's bug, not the recipe's.
+                if not is_check:
+                    raise
                 problems += error.problems
         return problems
 
     def shape_problems(self, scope: Scope, optional: Container[str]) -> list[Problem]:
-        return [problem for part in self.parts for problem in part.shape_problems(scope, optional)]
+        """Returns the wrong fields and names that the known shapes of results reveal."""
+        problems = []
+        for part in self.parts:
+            if isinstance(part, Expression):
+                problems += ShapeCheck(part, scope, optional).problems
+            else:
+                problems += part.shape_problems(scope, optional)
+        return problems
+
+
+def _find_failure(part: Expression | _ExpectedField, scope: Scope) -> Problem | None:
+    """Evaluates one part of a condition, and returns a problem if it is false."""
+    if isinstance(part, _ExpectedField):
+        return part.find_mismatch(scope)
+    evaluation = Evaluation(part, scope)
+    if evaluation.value(as_condition=True):
+        return None
+    message = f"{' '.join(part.source.split())} is false"
+    return Problem(message, span=part.span, details=evaluation.compared())
 
 
 def parse_condition(node: Node, language: Language) -> Condition:
-    return Condition(tuple(_parts(node, language)))
-
-
-def _parts(node: Node, language: Language) -> list[_Truth | _ExpectedField]:
+    """Parses a condition in any of its forms. Raises Invalid for one that would check nothing."""
     if isinstance(node, Seq) and node.items:
-        groups = each(lambda item: _parts(item, language), node.items)
-        return [part for group in groups for part in group]
+        conditions = parse_each(lambda item: parse_condition(item, language), node.items)
+        return Condition([part for condition in conditions for part in condition.parts])
     if isinstance(node, Map) and node.entries:
-        return [
-            part
-            for key, expected in node.entries.items()
-            for part in _expected(_subject(key, node), (), expected, node.key_span(key))
-        ]
+        parts: list[Expression | _ExpectedField] = []
+        for key, expected in node.entries.items():
+            span = node.key_span(key)
+            parts += _parse_expected_fields(_parse_subject(key, span), (), expected, span)
+        return Condition(parts)
     if isinstance(node, Scalar) and node.value is not None and node.text.strip():
-        expression = _expression(node)
-        if problems := list(never_decides(expression, language)):
+        expression = _parse_bare_expression(node)
+        if problems := list(find_useless_operands(expression, language)):
             raise Invalid.of(problems)
-        return [_Truth(expression)]
-    raise _empty(node.span)
+        return Condition([expression])
+    advice = f"write one: {language.example_condition()}"
+    raise Invalid("this condition is empty, so it checks nothing", advice, node.span)
 
 
-def _empty(span: Span) -> Invalid:
-    return Invalid("this condition is empty, so it checks nothing", "write one: diag.day", span)
-
-
-def _expression(node: Scalar) -> Expression:
+def _parse_bare_expression(node: Scalar) -> Expression:
+    """Parses a condition's text. Refuses `{{ }}` in it, and a YAML comment that cut it short."""
     if "{{" in node.text:
-        raise Invalid(
-            "a condition is already an expression, so it takes no {{ }}",
-            "write the var's name bare: count(npc=boss) == 1",
-            narrow(node.span, "{{"),
-        )
-    cut = Invalid(
-        "YAML reads from # on as a comment, which cuts this condition short",
-        "put the whole condition in double quotes, or the comment on a line of its own",
-        narrow(replace(node.span, length=len(node.span.text)), "#"),
-    )
-    try:
-        expression = parse_expression(node.text, node.span)
-    except Invalid:
-        if node.comment and _parses(f"{node.text} {node.comment}", node.span):
-            raise cut from None
-        raise
-    if _CONTINUES.match(node.comment) and _parses(f"{node.text} {node.comment}", node.span):
-        raise cut
-    return expression
+        message = "a condition is already an expression, so it takes no {{ }}"
+        advice = "leave them out, and write a var's name bare"
+        raise Invalid(message, advice, narrow_span(node.span, "{{"))
+    if node.comment and _is_expression(f"{node.text} {node.comment}", node.span):
+        is_whole_without = _is_expression(node.text, node.span)
+        if not is_whole_without or _STARTS_WITH_OPERATOR.match(node.comment):
+            raise Invalid(
+                "YAML reads from # on as a comment, which cuts this condition short",
+                "put the whole condition in double quotes, or the comment on a line of its own",
+                narrow_span(replace(node.span, length=len(node.span.text)), "#"),
+            )
+    return parse_expression(node.text, node.span)
 
 
-def _parses(source: str, span: Span) -> bool:
+def _is_expression(source: str, span: Span) -> bool:
+    """Returns whether the text parses as an expression."""
     with suppress(Invalid):
         return bool(parse_expression(source, span))
     return False
 
 
-def _subject(key: str, owner: Map) -> Expression:
-    span = owner.key_span(key)
-    if not _parses(key, span):
+def _parse_subject(key: str, span: Span) -> Expression:
+    """Parses a top-level key of expected fields, which is the expression that has the fields."""
+    if not _is_expression(key, span):
         raise Invalid('YAML reads ": " in this condition as the start of a mapping', QUOTE_IT, span)
     subject = parse_expression(key, span)
-    if is_constant(subject.tree, frozenset(FUNCTIONS)):
+    if is_constant(subject.tree):
         raise Invalid(f"{key} is constant, so it checks nothing", "name a read or a var", span)
     return subject
 
 
-def _expected(
+def _parse_expected_fields(
     subject: Expression, path: tuple[str, ...], node: Node, span: Span
 ) -> Iterator[_ExpectedField]:
+    """Yields one expected field for each value in a nested mapping of the subject's fields."""
     if isinstance(node, Map) and node.entries:
         for key, child in node.entries.items():
-            yield from _expected(subject, (*path, key), child, node.key_span(key))
-    elif isinstance(node, Map) or (
-        isinstance(node, Scalar) and node.value is None and not node.text
-    ):
+            child_path = (*path, *key.split("."))
+            yield from _parse_expected_fields(subject, child_path, child, node.key_span(key))
+    elif isinstance(node, Map) or is_omitted(node):
         raise Invalid("nothing is expected here, so it checks nothing", "give a value", span)
     else:
-        yield _ExpectedField(subject, path, with_templates(node), span)
-
-
-CONDITION = Parsed(
-    value_of,
-    "a condition, a list of conditions, or expected fields",
-    {"type": ["string", "array", "object"], "minLength": 1, "minItems": 1, "minProperties": 1},
-)
-Conditions = Annotated[Condition, CONDITION]
+        yield _ExpectedField(subject, path, parse_templates(node), span)

@@ -1,181 +1,186 @@
-"""Reads one YAML file into nodes, refusing what YAML would silently misread."""
+"""This module reads YAML into nodes, refusing what YAML would misread, and writes nodes as YAML."""
 
-import json
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.tag import Tag
 
 from tmlrun.problems import Problem, Span
-from tmlrun.recipe import limits, slips
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, typed, weight_of
+from tmlrun.recipe import limits, yaml_mistakes
+from tmlrun.recipe.nodes import (
+    Invalid,
+    Map,
+    Node,
+    Scalar,
+    Seq,
+    is_omitted,
+    narrow_span,
+    parse_unquoted,
+)
+from tmlrun.recipe.yaml_mistakes import QUOTE_IT
+from tmlrun.user_files import decode_text, display_path, split_lines
+from tmlrun.values import as_text
+
+NOWHERE = Span("", 1, 1, 1, "")
 
 
 @dataclass(frozen=True)
 class Document:
+    """A `Document` is a parsed YAML file."""
+
     root: Node
-    values: int
+    value_count: int
     """How many values it holds once its aliases are expanded."""
     slips: list[Problem]
+    """What YAML accepted, but not as the author will have meant it."""
 
 
-def read_document(path: Path, shown_as: str) -> Document:
+def read_document(path: Path) -> Document:
+    """Reads and parses a recipe file. Raises Invalid if it is unreadable, too large or no YAML."""
     try:
         with path.open("rb") as file:
             data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
-        raise Invalid(f"{shown_as} can't be read: {error.strerror}") from error
-    return decode_document(data, shown_as)
+        raise Invalid(f"{display_path(path)} can't be read: {error.strerror}") from error
+    return parse_document(data, display_path(path))
 
 
-def decode_document(data: bytes, shown_as: str) -> Document:
+def parse_document(source: bytes | str, file_name: str) -> Document:
+    """Parses the content of a recipe file. Raises Invalid if it is too large or no YAML."""
+    data = source.encode(errors="replace") if isinstance(source, str) else source
     if len(data) > limits.FILE_BYTES:
         raise Invalid(
-            f"{shown_as} is over the limit of {limits.FILE_BYTES // 1024} KB for a recipe file",
+            f"{file_name} is over the limit of {limits.FILE_BYTES // 1024} KB for a recipe file",
             "split it with `include`, or shorten it with `repeat` and `for_each`",
         )
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = decode_text(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise Invalid(
-            f"{shown_as}:{line}: this is not {error.encoding.upper()} text",
-            "save the file with the encoding UTF-8",
-        ) from error
-    return parse_document(text, shown_as)
+        message = f"{file_name}:{line}: this is not {error.encoding.upper()} text"
+        raise Invalid(message, "save the file with the encoding UTF-8") from error
+    return _DocumentBuilder(text, file_name).build()
 
 
-def parse_document(text: str, shown_as: str) -> Document:
-    # ruamel.yaml stumbles over a tab at the end of a line, which nobody can see.
-    lines = [line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)]
-    return _Composer("\n".join(lines), shown_as).compose()
+class _DocumentBuilder:
+    """This builds nodes from the YAML parser's events, and so applies limits before it expands."""
 
+    def __init__(self, text: str, file_name: str) -> None:
+        # ruamel.yaml stumbles over a tab at the end of a line, which nobody can see.
+        self.lines = [line.rstrip(" \t") for line in split_lines(text)]
+        self.text = "\n".join(self.lines)
+        self.file_name = file_name
+        self.events: Iterator[Any] = YAML(typ="safe", pure=True).parse(self.text)
+        # Each anchor has its node, the number of values in that, and how deep they are nested.
+        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        self.mistakes: list[Problem] = []
+        self.value_count = self.deepest = 0
+        self.last_collection_end: Any = None
 
-@dataclass(frozen=True)
-class _Anchored:
-    node: Node
-    values: int
-    height: int
-
-
-class _Composer:
-    """Builds nodes from the parser's events, so limits apply before anything is expanded."""
-
-    def __init__(self, text: str, file: str) -> None:
-        self.text = text
-        self.file = file
-        self.lines = text.split("\n")
-        self.events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
-        self.anchors: dict[str, _Anchored] = {}
-        self.slips: list[Problem] = []
-        self.values = 0
-        self.deepest = 0
-        self.closed_at: Any = None
-
-    def compose(self) -> Document:
+    def build(self) -> Document:
+        """Returns the document, or raises Invalid with the mistakes up to the syntax error."""
         try:
-            return Document(self._root(), self.values, self.slips)
+            return Document(self._read_root(), self.value_count, self.mistakes)
+        except Invalid as error:
+            raise Invalid.of([*self.mistakes, *error.problems]) from error
         except MarkedYAMLError as error:
-            problem = self._syntax_problem(error)
+            marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+            places = [self._span_at(mark.line, mark.column, 1) for mark in marks]
+            problem = yaml_mistakes.explain_syntax_error(error.problem or "", places, self.lines)
         except ReaderError as error:
             line = self.text.count("\n", 0, error.position)
             column = error.position - self.text.rfind("\n", 0, error.position) - 1
-            problem = Problem(
-                f"a recipe can't hold the control character U+{error.character:04X}",
-                "delete it",
-                self._span_at(line, column, 1),
-            )
-        except (AssertionError, ValueError, OverflowError) as error:
-            if isinstance(error, Invalid):
-                raise Invalid.of([*self.slips, *error.problems]) from error
+            message = f"a recipe can't hold the control character U+{error.character:04X}"
+            problem = Problem(message, "delete it", self._span_at(line, column, 1))
+        except (AssertionError, ValueError, OverflowError):
             # ruamel.yaml raises these bare for a bad `%YAML` line or `\U` escape.
-            problem = Problem(f"{self.file} is not valid YAML", "check its escapes and % lines")
+            problem = Problem(
+                f"{self.file_name} is not valid YAML", "check its escapes and % lines"
+            )
         # What was read after the place where the syntax went wrong was misread.
         line = problem.span.line if problem.span else 0
-        raise Invalid.of([*(s for s in self.slips if s.span and s.span.line < line), problem])
+        earlier = [each for each in self.mistakes if each.span and each.span.line < line]
+        raise Invalid.of([*earlier, problem])
 
-    def _root(self) -> Node:
+    def _read_root(self) -> Node:
+        """Reads the top node of the file, which must hold at most one YAML document."""
         next(self.events)
         if isinstance(next(self.events), events.StreamEndEvent):
-            return Scalar(self._span_at(0, 0, 1), "", None)
-        root = self._node(next(self.events), 0)
+            return Scalar(self._span_at(0, 0, 1))
+        root = self._read_node(next(self.events), 0)
         next(self.events)
-        after = next(self.events)
-        if not isinstance(after, events.StreamEndEvent):
-            raise Invalid(
-                "a second YAML document starts here",
-                "keep one recipe in each file",
-                self._span(after),
-            )
+        if not isinstance(after := next(self.events), events.StreamEndEvent):
+            advice = "keep one recipe in each file"
+            raise Invalid("a second YAML document starts here", advice, self._span_of(after))
         return root
 
-    def _syntax_problem(self, error: MarkedYAMLError) -> Problem:
-        marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
-        places = [self._span_at(mark.line, mark.column, 1) for mark in marks]
-        return slips.explain_syntax_error(error.problem or "", places, self.lines)
-
-    def _node(self, event: Any, depth: int) -> Node:
+    def _read_node(self, event: Any, depth: int) -> Node:
+        """Reads the scalar, list, mapping or alias that starts at this parser event."""
         if isinstance(event, events.AliasEvent):
-            return self._alias(event, depth)
-        values_before, deepest_before = self.values, self.deepest
+            return self._resolve_alias(event, depth)
+        count_before, deepest_before = self.value_count, self.deepest
         self.deepest = depth
-        self._count(1, depth, event)
+        self._count_values(1, depth, event)
         if event.tag is not None:
-            self.slips.append(slips.tag(self._span(event)))
+            advice = 'to negate, write `not`; text that starts with ! needs quotes: "!…"'
+            span = self._span_of(event)
+            self.mistakes.append(Problem("YAML reads ! as a tag and drops it", advice, span))
         node: Node
         if isinstance(event, events.ScalarEvent):
-            node = self._scalar(event)
-            self._count(weight_of(node) - 1, depth, event)
+            node = self._read_scalar(event)
+            self._count_values(limits.count_values(node) - 1, depth, event)
         elif isinstance(event, events.SequenceStartEvent):
-            items = [self._node(child, depth + 1) for child in self._children()]
-            node = Seq(self._rest_of_line(event), items)
+            items = [self._read_node(child, depth + 1) for child in self._child_events()]
+            node = Seq(self._span_to_end_of_line(event), items)
         else:
-            node = self._map(event, depth)
-        if getattr(event, "flow_style", False) and self.closed_at.line == event.start_mark.line:
-            node.span = replace(node.span, length=self.closed_at.column - event.start_mark.column)
+            node = self._read_mapping(event, depth)
+        start, end = event.start_mark, self.last_collection_end
+        if getattr(event, "flow_style", False) and end.line == start.line:
+            node.span = replace(node.span, length=end.column - start.column)
         if event.anchor:
-            size = self.values - values_before
-            self.anchors[event.anchor] = _Anchored(node, size, self.deepest - depth)
+            self.anchors[event.anchor] = node, self.value_count - count_before, self.deepest - depth
         self.deepest = max(self.deepest, deepest_before)
         return node
 
-    def _children(self) -> Iterator[Any]:
+    def _child_events(self) -> Iterator[Any]:
+        """Yields the event that starts each child of the list or mapping that is being read."""
         while not isinstance(event := next(self.events), events.CollectionEndEvent):
             yield event
-        self.closed_at = event.end_mark
+        self.last_collection_end = event.end_mark
 
-    def _alias(self, event: Any, depth: int) -> Node:
-        anchored = self.anchors.get(event.anchor)
-        if anchored is None:
-            raise Invalid(
-                f"*{event.anchor} refers to no finished &{event.anchor} above it",
-                "text that starts with * needs quotes",
-                self._span(event),
-            )
-        self._count(anchored.values, depth + anchored.height, event)
-        return anchored.node
+    def _resolve_alias(self, event: Any, depth: int) -> Node:
+        """Returns the node that an alias refers to, and counts its values again."""
+        if event.anchor not in self.anchors:
+            message = f"*{event.anchor} refers to no finished &{event.anchor} above it"
+            raise Invalid(message, "text that starts with * needs quotes", self._span_of(event))
+        node, value_count, height = self.anchors[event.anchor]
+        self._count_values(value_count, depth + height, event)
+        return node
 
-    def _count(self, values: int, depth: int, event: Any) -> None:
-        self.values += values
+    def _count_values(self, count: int, depth: int, event: Any) -> None:
+        """Adds to the number of values read, and raises Invalid once any limit is passed."""
+        self.value_count += count
         self.deepest = max(self.deepest, depth)
-        if self.values > limits.VALUES:
-            raise too_many_values(self._span(event))
-        if len(self.slips) > limits.PROBLEMS:
+        if self.value_count > limits.VALUES:
+            raise Invalid.of([too_many_values(self._span_of(event))])
+        if len(self.mistakes) > limits.PROBLEMS:
             raise Invalid.of([])
         if depth > limits.NESTING:
-            raise Invalid(
-                f"this is nested deeper than the limit of {limits.NESTING}",
-                "flatten it, or move inner steps to a file of their own and `include` it",
-                self._span(event),
-            )
+            message = f"this is nested deeper than the limit of {limits.NESTING}"
+            advice = "flatten it, or move inner steps to a file of their own and `include` it"
+            raise Invalid(message, advice, self._span_of(event))
 
-    def _scalar(self, event: Any) -> Scalar:
-        span, text = self._span(event), event.value
+    def _read_scalar(self, event: Any) -> Scalar:
+        """Reads a scalar with the comment after it, and records the mistakes in unquoted text."""
+        span, text = self._span_of(event), event.value
         first, last = event.start_mark.line, min(event.end_mark.line, len(self.lines) - 1)
         after = self.lines[last][event.end_mark.column : event.end_mark.column + 500].strip()
         comment = after[1:].strip() if text and after.startswith("#") else ""
@@ -187,66 +192,128 @@ class _Composer:
         for line in range(first + 1, last + 1) if text else ():
             whole_line = self._span_at(line, 0, len(self.text))
             if whole_line.text.lstrip().startswith("- "):
-                self.slips.append(slips.over_indented(whole_line))
+                self.mistakes.append(yaml_mistakes.explain_over_indented_item(whole_line))
                 text = text.partition(" - ")[0]
                 break
             folded.append(whole_line)
         if comment and after[1].isdigit():
-            self.slips.append(slips.numbered_comment(self._span_at(last, 0, len(self.text))))
-        return Scalar(span, text, typed(text), comment, tuple(folded))
+            # `refused: slot #3` would expect only "slot".
+            message = "YAML reads from # on as a comment, which cuts this text short"
+            sign = narrow_span(self._span_at(last, 0, len(self.text)), "#")
+            self.mistakes.append(Problem(message, f"{QUOTE_IT}, or put a space after the #", sign))
+        return Scalar(span, text, parse_unquoted(text), comment, tuple(folded))
 
-    def _map(self, start: Any, depth: int) -> Map:
-        node = Map(self._rest_of_line(start))
+    def _read_mapping(self, start: Any, depth: int) -> Map:
+        """Reads a mapping, applies its `<<` merges, and records duplicate and valueless keys."""
+        node = Map(self._span_to_end_of_line(start))
         merged: list[Node] = []
-        for event in self._children():
-            if isinstance(event, events.CollectionStartEvent):
-                raise Invalid.of([slips.key_is_not_text(node.span)])
-            key = self._node(event, depth + 1)
+        for event in self._child_events():
+            is_collection = isinstance(event, events.CollectionStartEvent)
+            key = None if is_collection else self._read_node(event, depth + 1)
             if not isinstance(key, Scalar):
-                raise Invalid.of([slips.key_is_not_text(node.span)])
-            value = self._node(next(self.events), depth + 1)
-            if isinstance(value, Scalar) and value.value is None and not value.text:
+                if node.span.text.startswith("{{", node.span.column - 1):
+                    raise Invalid(
+                        "an unquoted {{ }} is read as a YAML mapping", QUOTE_IT, node.span
+                    )
+                raise Invalid("a key must be a word", QUOTE_IT, node.span)
+            value = self._read_node(next(self.events), depth + 1)
+            if is_omitted(value):
                 # The parser places a missing value at whatever comes next.
-                value = Scalar(key.span, "", None)
-                if start.flow_style and (slip := slips.key_without_value(key)):
-                    self.slips.append(slip)
+                value = Scalar(key.span)
+                if start.flow_style and (mistake := yaml_mistakes.explain_key_without_value(key)):
+                    self.mistakes.append(mistake)
                     continue
             if key.text == "<<":
                 merged += value.items if isinstance(value, Seq) else [value]
-            elif key.text in node.entries:
-                self.slips.append(slips.duplicate_key(key, node.key_spans[key.text]))
+            elif first := node.key_spans.get(key.text):
+                message = f'duplicate key "{key.text}": it is also on line {first.line}'
+                advice = "keep one; if this is another step, start it with a dash"
+                self.mistakes.append(Problem(message, advice, key.span))
             else:
-                node.entries[key.text], node.key_spans[key.text] = value, key.span
+                node.add(key.text, value, key.span)
         for source in merged:
-            _merge(source, into=node)
+            if not isinstance(source, Map):
+                raise Invalid("<< merges only mappings", "write `<<: *name`", source.span)
+            for name, value in source.entries.items():
+                if name not in node.entries:
+                    node.add(name, value, source.key_span(name))
         return node
 
-    def _span(self, event: Any) -> Span:
+    def _span_of(self, event: Any) -> Span:
+        """Returns the span of a parser event, cut off at the end of its first line."""
         start, end = event.start_mark, event.end_mark
         if end.line != start.line:
-            return self._rest_of_line(event)
+            return self._span_to_end_of_line(event)
         return self._span_at(start.line, start.column, end.column - start.column)
 
-    def _rest_of_line(self, event: Any) -> Span:
+    def _span_to_end_of_line(self, event: Any) -> Span:
         return self._span_at(event.start_mark.line, event.start_mark.column, len(self.text))
 
     def _span_at(self, line: int, column: int, length: int) -> Span:
+        """Returns the span at a line and column that count from 0, kept inside that line."""
         line = min(line, len(self.lines) - 1)
         text = self.lines[line]
-        return Span(self.file, line + 1, column + 1, max(1, min(length, len(text) - column)), text)
+        length = max(1, min(length, len(text) - column))
+        return Span(self.file_name, line + 1, column + 1, length, text)
 
 
-def _merge(source: Node, into: Map) -> None:
-    if not isinstance(source, Map):
-        raise Invalid("<< merges only mappings", "write `<<: *name`", source.span)
-    for key, value in source.entries.items():
-        if key not in into.entries:
-            into.entries[key], into.key_spans[key] = value, source.key_span(key)
-
-
-def too_many_values(span: Span) -> Invalid:
-    return Invalid(
-        f"with aliases and includes expanded, this is over the limit of {limits.VALUES:,} values",
-        "use `repeat` or `for_each` in place of copies",
-        span,
+def too_many_values(span: Span) -> Problem:
+    """Returns the problem of a recipe that has more values than the limit."""
+    message = (
+        f"with aliases and includes expanded, this is over the limit of {limits.VALUES:,} values"
     )
+    return Problem(message, "use `repeat` or `for_each` in place of copies", span)
+
+
+def to_node(value: Any) -> Node:
+    """Converts a plain Python value to a node that has no place in a file."""
+    if isinstance(value, Node):
+        return value
+    if isinstance(value, dict):
+        return Map(NOWHERE, {key: to_node(item) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return Seq(NOWHERE, [to_node(item) for item in value])
+    return Scalar(NOWHERE, as_text(value), value)
+
+
+def format_yaml(node: Node) -> str:
+    """Formats a recipe or a list of steps as YAML that reads back the same, one step to a line."""
+    yaml, output = YAML(typ="safe", pure=True), StringIO()
+    yaml.width = sys.maxsize
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    start = (events.StreamStartEvent(), events.DocumentStartEvent())
+    end = (events.DocumentEndEvent(), events.StreamEndEvent())
+    yaml.emit([*start, *_emitter_events(node, as_block=True, in_flow=False), *end], output)
+    return output.getvalue()
+
+
+def _emitter_events(node: Node, *, as_block: bool, in_flow: bool) -> Iterator[Any]:
+    """Yields the YAML emitter's events that write the node. Only steps are in block style."""
+    if isinstance(node, Scalar):
+        yield _scalar_event(node.text, node.value, in_flow=in_flow)
+    elif isinstance(node, Seq):
+        yield events.SequenceStartEvent(None, None, True, flow_style=not as_block)
+        for item in node.items:
+            yield from _emitter_events(item, as_block=as_block, in_flow=not as_block)
+        yield events.SequenceEndEvent()
+    else:
+        assert isinstance(node, Map)
+        yield events.MappingStartEvent(None, None, True, flow_style=not as_block)
+        for key, item in node.entries.items():
+            yield _scalar_event(key, parse_unquoted(key), in_flow=not as_block)
+            holds_steps = as_block and key == "steps"
+            yield from _emitter_events(item, as_block=holds_steps, in_flow=not as_block)
+        yield events.MappingEndEvent()
+
+
+def _scalar_event(text: str, value: Any, *, in_flow: bool) -> Any:
+    """Returns the YAML emitter's event that writes a scalar, in double quotes if it needs any."""
+    if value is None and not text and in_flow:
+        text = "null"
+    may_be_bare = isinstance(value, str) == isinstance(parse_unquoted(text), str)
+    # Left to itself, the emitter would take single quotes, and double those of an expression.
+    needs_quotes = re.search(r"""^[{\['"]|: | #""", text) or (
+        in_flow and re.search(r"[,\[\]{}:]", text)
+    )
+    style = None if may_be_bare and text.isprintable() and not needs_quotes else '"'
+    return events.ScalarEvent(None, Tag(), (may_be_bare, True, False), text, style=style)

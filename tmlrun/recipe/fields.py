@@ -1,14 +1,15 @@
-"""Pydantic models that read YAML nodes, so that every error has a place and a fix."""
+"""This module reads YAML nodes into pydantic models, so that every error has a place and a fix."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, core_schema
 
-from tmlrun.problems import Problem, either, suggest
+from tmlrun.problems import Problem, join_with_or, suggest
 from tmlrun.recipe import limits
 from tmlrun.recipe.nodes import (
     Computed,
@@ -18,33 +19,50 @@ from tmlrun.recipe.nodes import (
     NotYetKnown,
     Scalar,
     Seq,
-    is_empty,
-    opened,
-    typed,
+    expand_computed,
+    is_null,
+    parse_unquoted,
     value_of,
 )
-from tmlrun.values import CutList, as_text, show
+from tmlrun.values import CutList, as_text, kind_of, show
 
 T = TypeVar("T")
 Source = TypeVar("Source")
 Schema = dict[str, Any]
 
 TEMPLATE_SCHEMA: Schema = {"type": "string", "pattern": r"\{\{"}
-_SWITCH_WORDS = frozenset(
-    {"true", "t", "yes", "y", "on", "1"}
-    | {"false", "f", "no", "n", "off", "0", "nope", "not", "never", "none", "null", "nil", "n/a"}
-)
+TICKS_PER_SECOND = 60
+_LONGEST_SECONDS = 7 * 24 * 3600
+_SECONDS_PER_UNIT = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}
+_DURATION_FORMS = "250ms, 2s, 5m, 120 ticks or a number of seconds"
+_DURATION = re.compile(r"(\d{1,12}(?:\.\d*)?|\.\d+) *(ms|s|m|h|ticks?|)", re.ASCII)
+_YES_WORDS = {"true", "t", "yes", "y", "on", "1"}
+_NO_WORDS = {
+    "false",
+    "f",
+    "no",
+    "n",
+    "off",
+    "0",
+    "nope",
+    "not",
+    "never",
+    "none",
+    "null",
+    "nil",
+    "n/a",
+}
 
 
 @dataclass(frozen=True, eq=False)
-class Parsed:
-    """Annotates a field with how to read it, and how editors and the reference describe it."""
+class FieldType:
+    """A `FieldType` annotates a field with its parser, its description and its JSON Schema."""
 
     parse: Callable[[Node], Any]
     described: str
     schema: Schema | Callable[[], Schema]
     model: "type[Fields] | None" = None
-    """The model of its mapping spelling, whose fields the reference lists."""
+    """The model of the value when it is written as a mapping; the reference lists its fields."""
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
         return core_schema.no_info_plain_validator_function(self.parse)
@@ -54,55 +72,74 @@ class Parsed:
 
 
 class Fields(BaseModel):
-    """A mapping in a recipe."""
+    """This is the base of every model that is read from a mapping in a recipe or in settings."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     key: ClassVar[str]
-    """What messages call it."""
+    """Its name, in recipes and in messages."""
     short: ClassVar[tuple[str, ...]] = ()
-    """The fields that a value fills when it is no mapping: `spawn: 1,25`."""
+    """The fields that a value fills, in order, when it is not a mapping: `spawn: 1,25`."""
     only_short: ClassVar[bool] = False
-    """Its value is always its one short field, even when that is a mapping."""
+    """Whether the value always fills its one short field, even when it is a mapping."""
+
+    @classmethod
+    def fields_by_key(cls) -> dict[str, FieldInfo]:
+        """Returns pydantic's description of each field, by the key that a recipe writes for it."""
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
 
     @classmethod
     def field_keys(cls) -> list[str]:
-        return [field.alias or name for name, field in cls.model_fields.items()]
+        """Returns the keys that a recipe writes for the model's fields."""
+        return list(cls.fields_by_key())
+
+    @classmethod
+    def parsers(cls) -> dict[str, FieldType]:
+        """Returns the `FieldType` of each field, by the field's key."""
+        return {key: _find_field_type(field) for key, field in cls.fields_by_key().items()}
 
     @classmethod
     def shape(cls, node: Node) -> Map:
-        """The mapping that any spelling of the value stands for."""
+        """Converts any short form of the value, such as `Zombie,2`, to its mapping of fields."""
         if cls.only_short:
             return Map(node.span, {cls.short[0]: node})
-        node = opened(node)
+        node = expand_computed(node)
         if isinstance(node, Map):
             return node
-        if is_empty(node):
+        if is_null(node):
             return Map(node.span)
-        if len(cls.short) == 1:
-            return Map(node.span, {cls.short[0]: node})
-        parts = listed(node)
+        parts = [node] if len(cls.short) == 1 else split_items(node)
         if len(parts) > len(cls.short):
-            takes = ",".join(cls.short) or ", ".join(f"{key}: …" for key in cls.field_keys())
-            takes = takes if cls.short or not takes else f"{{{takes}}}"
+            keys = ", ".join(f"{key}: …" for key in cls.field_keys())
+            takes = ",".join(cls.short) or (f"{{{keys}}}" if keys else "no value")
             example = getattr(cls, "example", "").partition("\n")[0]
             advice = f"write `{example}`" if example else ""
-            raise Invalid(f"`{cls.key}` takes {takes or 'no value'}", advice, node.span)
+            raise Invalid(f"`{cls.key}` takes {takes}", advice, node.span)
         return Map(node.span, dict(zip(cls.short, parts, strict=False)))
 
     @classmethod
     def read(cls, node: Node) -> Self:
-        """Raises Invalid with every problem, else NotYetKnown if a template is left in it."""
+        """Parses the model from a node in any of its forms, and raises as `read_mapping` does."""
         return cls.read_mapping(cls.shape(node))
 
     @classmethod
     def read_mapping(cls, mapping: Map) -> Self:
+        """Parses the model. Raises Invalid with every problem, else NotYetKnown for a template."""
         keys = cls.field_keys()
         unknown = [cls.unknown_key(key, mapping) for key in mapping.entries if key not in keys]
+        problems = list(unknown)
         try:
             model = cls.model_validate(mapping.entries)
         except ValidationError as error:
-            problems = unknown + list(cls._problems(error, mapping, bool(unknown)))
+            for detail in error.errors(include_url=False):
+                cause = detail.get("ctx", {}).get("error")
+                if isinstance(cause, Invalid):
+                    problems += cause.problems
+                # An unknown key is most likely the missing one, mistyped.
+                elif detail["type"] == "missing" and not unknown:
+                    problems.append(cls._missing_key(str(detail["loc"][0]), mapping))
+                elif cause is not None and not isinstance(cause, NotYetKnown):
+                    raise cause from None
             raise (Invalid.of(problems) if problems else NotYetKnown()) from None
         if unknown:
             raise Invalid.of(unknown)
@@ -111,44 +148,27 @@ class Fields(BaseModel):
 
     @classmethod
     def unknown_key(cls, key: str, mapping: Map) -> Problem:
+        """Returns the problem to report for a key that the model doesn't have."""
         advice = suggest(key, cls.field_keys()) or "it takes no value"
         return Problem(f'`{cls.key}` has no key "{key}"', advice, mapping.key_span(key))
 
     @classmethod
-    def _problems(cls, error: ValidationError, mapping: Map, mistyped: bool) -> Iterator[Problem]:
-        for detail in error.errors(include_url=False):
-            cause = detail.get("ctx", {}).get("error")
-            if isinstance(cause, Invalid):
-                yield from cause.problems
-            elif detail["type"] == "missing" and not mistyped:
-                key = str(detail["loc"][0])
-                advice = f"give {cls.parsers()[key].described}"
-                if key in getattr(cls, "beside", ()) or key == "steps":
-                    advice = f"add a line `{key}:` with {cls.parsers()[key].described}"
-                yield Problem(f"`{cls.key}` needs `{key}`", advice, mapping.span)
-            elif cause is not None and not isinstance(cause, NotYetKnown):
-                raise cause
-
-    @classmethod
-    def parsers(cls) -> dict[str, Parsed]:
-        return {
-            field.alias or name: next(
-                extra
-                for extra in (*field.metadata, *_optional_metadata(field.annotation))
-                if isinstance(extra, Parsed)
-            )
-            for name, field in cls.model_fields.items()
-        }
+    def _missing_key(cls, key: str, mapping: Map) -> Problem:
+        """Returns the problem to report for a required key that the mapping lacks."""
+        wanted = cls.parsers()[key].described
+        has_own_line = key == "steps" or key in getattr(cls, "beside", ())
+        advice = f"add a line `{key}:` with {wanted}" if has_own_line else f"give {wanted}"
+        return Problem(f"`{cls.key}` needs `{key}`", advice, mapping.span)
 
     @classmethod
     def json_schema(cls) -> Schema:
-        """The schema of the mapping spelling."""
-        parsers = cls.parsers()
-        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        """Returns the JSON Schema of the model when it is written as a mapping."""
+        fields = cls.fields_by_key()
         return {
             "type": "object",
             "properties": {
-                key: {**parsers[key].json_schema(), "description": field.description or ""}
+                key: _find_field_type(field).json_schema()
+                | {"description": field.description or ""}
                 for key, field in fields.items()
             },
             "required": [key for key, field in fields.items() if field.is_required()],
@@ -156,60 +176,67 @@ class Fields(BaseModel):
         }
 
     def cross_check(self, source: Map) -> None:
-        """Raise Invalid for fields that are each right but don't go together."""
+        """Raises Invalid, in a subclass, for fields that are each valid but don't go together."""
 
 
-def _optional_metadata(annotation: Any) -> Iterator[Any]:
-    for member in getattr(annotation, "__args__", ()):
-        yield from getattr(member, "__metadata__", ())
+def _find_field_type(field: FieldInfo) -> FieldType:
+    """Returns the `FieldType` in a field's annotation, also if that is `Annotated[…] | None`."""
+    extras = list(field.metadata)
+    for member in get_args(field.annotation):
+        extras += getattr(member, "__metadata__", ())
+    return next(extra for extra in extras if isinstance(extra, FieldType))
 
 
-def each(parse: Callable[[Source], T], nodes: Iterable[Source]) -> list[T]:
-    """Parses them all, so that one bad item doesn't hide the next."""
-    results, problems, pending = [], [], False
-    for node in nodes:
+def parse_each(parse: Callable[[Source], T], items: Iterable[Source]) -> list[T]:
+    """Applies `parse` to every item, and raises one Invalid with the problems of all of them."""
+    results, problems, has_unknown = [], [], False
+    for item in items:
         try:
-            results.append(parse(node))
+            results.append(parse(item))
         except Invalid as error:
             problems += error.problems
             if len(problems) > limits.PROBLEMS:
                 break
         except NotYetKnown:
-            pending = True
-    if problems or pending:
+            has_unknown = True
+    if problems or has_unknown:
         raise Invalid.of(problems) if problems else NotYetKnown
     return results
 
 
-def wrong(node: Node, expected: str, advice: str = "") -> Invalid:
-    node = opened(node)
-    if is_empty(node):
-        return Invalid(f"{expected} is missing here", advice, node.span)
-    if isinstance(node, Scalar) and not node.text.strip():
-        return Invalid(f"this is empty, and must be {expected}", advice, node.span)
-    if isinstance(node, Scalar):
-        return Invalid(f"{show(node.text, 80)} is not {expected}", advice, node.span)
-    found = "a list" if isinstance(node, Seq) else "a mapping"
-    return Invalid(f"this is {found}, not {expected}", advice, node.span)
+def wrong_value_error(node: Node, expected: str, advice: str = "") -> Invalid:
+    """Returns the error which says that the node is not what was `expected`."""
+    node = expand_computed(node)
+    if not isinstance(node, Scalar):
+        message = f"this is {'a list' if isinstance(node, Seq) else 'a mapping'}, not {expected}"
+    elif node.value is None:
+        message = f"{expected} is missing here"
+    elif not node.text.strip():
+        message = f"this is empty, and must be {expected}"
+    else:
+        message = f"{show(node.text, 80)} is not {expected}"
+    return Invalid(message, advice, node.span)
 
 
-def scalar(node: Node, expected: str, advice: str = "") -> Scalar:
-    node = opened(node)
+def require_scalar(node: Node, expected: str, advice: str = "") -> Scalar:
+    """Returns the node as a scalar that is not blank, or raises Invalid."""
+    node = expand_computed(node)
     if not isinstance(node, Scalar) or not node.text.strip():
-        raise wrong(node, expected, advice)
+        raise wrong_value_error(node, expected, advice)
     return node
 
 
-def mapping(node: Node, expected: str, advice: str = "") -> Map:
-    node = opened(node)
+def require_mapping(node: Node, expected: str, advice: str = "") -> Map:
+    """Returns the node as a mapping, or raises Invalid."""
+    node = expand_computed(node)
     if not isinstance(node, Map):
-        raise wrong(node, expected, advice)
+        raise wrong_value_error(node, expected, advice)
     return node
 
 
-def listed(node: Node) -> list[Node]:
-    """The items of `[a, b]` or of `a,b`."""
-    node = opened(node)
+def split_items(node: Node) -> list[Node]:
+    """Returns the items of `[a, b]` or of `a,b`. Raises Invalid for an empty list."""
+    node = expand_computed(node)
     if isinstance(node, Scalar):
         return list(node.split())
     if isinstance(node, Seq) and not node.items:
@@ -217,127 +244,179 @@ def listed(node: Node) -> list[Node]:
     return node.items if isinstance(node, Seq) else [node]
 
 
-def text(node: Node) -> str:
-    advice = {Map: 'text that holds ": " needs quotes', Seq: "text in [ ] needs quotes"}.get(
-        type(node), ""
+def parse_text(node: Node) -> str:
+    """Returns a scalar's text as it was typed. Raises Invalid for a null, a list or a mapping."""
+    needs_quotes = {Map: 'text that holds ": " needs quotes', Seq: "text in [ ] needs quotes"}
+    found = require_scalar(
+        node, "text", needs_quotes.get(type(node), "write some, or leave this out")
     )
-    found = scalar(node, "text", advice or "write some, or leave this out")
     if found.value is None:
-        raise wrong(found, "text", f'put it in quotes to mean the word: "{found.text}"')
+        raise wrong_value_error(found, "text", f'put it in quotes to mean the word: "{found.text}"')
     return found.text
 
 
-def _shown(node: Node) -> str:
-    """Text for a person to read, which may be any computed value."""
+def _parse_display_text(node: Node) -> str:
+    """Returns the node's text, or any computed value formatted for a person to read."""
     if not isinstance(node, Computed):
-        return text(node)
+        return parse_text(node)
     if isinstance(node.value, CutList):
         return f"{as_text(node.value)} (incomplete: {node.value.why})"
     return show(node.value) if node.value in (None, "") else as_text(node.value)
 
 
-def worded(key: str, wanted: str) -> Parsed:
-    """Text whose mere presence switches something on, so that `no` would mean yes."""
-
-    def parse(node: Node) -> str:
-        found = text(node)
-        word = found.strip(" .!").casefold()
-        # A test is skipped because it is "disabled", but an `xfail` that is disabled is off.
-        if word in _SWITCH_WORDS or (key, word) == ("xfail", "disabled"):
-            raise Invalid(
-                f"`{key}` takes text, and {show(found)} reads as true or false",
-                f"give {wanted}, or leave `{key}` out",
-                node.span,
-            )
-        return found
-
-    return Parsed(parse, "text", {"type": ["string", "number"]})
-
-
-def flag(node: Node) -> bool:
-    value = scalar(node, "true or false").value
+def parse_flag(node: Node) -> bool:
+    """Returns the node's value, which must be true or false."""
+    value = require_scalar(node, "true or false").value
     if not isinstance(value, bool):
-        raise wrong(node, "true or false", "write true or false, without quotes")
+        raise wrong_value_error(node, "true or false", "write true or false, without quotes")
     return value
 
 
-def integer(node: Node, low: int, high: int, expected: str = "a whole number") -> int:
+def parse_integer(node: Node, low: int, high: int, expected: str = "a whole number") -> int:
+    """Returns the node's value, which must be a whole number from `low` to `high`."""
     advice = f"use a whole number from {low:,} to {high:,}"
-    value = typed(scalar(node, expected, advice).text)
-    if isinstance(value, bool) or not isinstance(value, int | float) or value != int(value):
-        raise wrong(node, expected, advice)
+    value = parse_unquoted(require_scalar(node, expected, advice).text)
+    if kind_of(value) != "a number" or value != int(value):
+        raise wrong_value_error(node, expected, advice)
     if not low <= value <= high:
         raise Invalid(f"{value} is outside the limit for {expected}", advice, node.span)
     return int(value)
 
 
-def whole_number(low: int, high: int, expected: str = "a count") -> Parsed:
-    return Parsed(
-        lambda node: integer(node, low, high, expected),
+def whole_number(low: int, high: int, expected: str = "a count") -> FieldType:
+    """Returns the type of a field that takes a whole number from `low` to `high`."""
+    return FieldType(
+        lambda node: parse_integer(node, low, high, expected),
         f"a whole number from {low:,} to {high:,}",
         {"anyOf": [{"type": "integer", "minimum": low, "maximum": high}, TEMPLATE_SCHEMA]},
     )
 
 
-def number(low: float, high: float) -> Parsed:
+def number(low: float, high: float) -> FieldType:
+    """Returns the type of a field that takes any number from `low` to `high`."""
     described = f"a number from {low:g} to {high:g}"
 
-    def parse(node: Node) -> float:
-        value = typed(scalar(node, described).text)
-        if isinstance(value, bool) or not isinstance(value, int | float):
-            raise wrong(node, described)
-        if not low <= value <= high:
-            raise wrong(node, described)
+    def parse_number(node: Node) -> float:
+        value = parse_unquoted(require_scalar(node, described).text)
+        if kind_of(value) != "a number" or not low <= value <= high:
+            raise wrong_value_error(node, described)
         return float(value)
 
-    bounded = {"type": "number", "minimum": low, "maximum": high}
-    return Parsed(parse, described, {"anyOf": [bounded, TEMPLATE_SCHEMA]})
+    schema = {"type": "number", "minimum": low, "maximum": high}
+    return FieldType(parse_number, described, {"anyOf": [schema, TEMPLATE_SCHEMA]})
 
 
-def one_of(expected: str, *words: str) -> Parsed:
-    """A fixed word, in any case."""
-    described = either(words)
+def non_boolean_text(key: str, wanted: str) -> FieldType:
+    """Returns the type of a text field that refuses words such as `no`, which would turn it on."""
 
-    def parse(node: Node) -> str:
-        word = scalar(node, expected, f"use {described}").text.strip().lower()
+    def parse_non_boolean(node: Node) -> str:
+        text = parse_text(node)
+        word = text.strip(" .!").casefold()
+        # A test is skipped because it is "disabled", but an `xfail` that is disabled is off.
+        if word in _YES_WORDS | _NO_WORDS or (key, word) == ("xfail", "disabled"):
+            message = f"`{key}` takes text, and {show(text)} reads as true or false"
+            raise Invalid(message, f"give {wanted}, or leave `{key}` out", node.span)
+        return text
+
+    return FieldType(parse_non_boolean, "text", {"type": ["string", "number"]})
+
+
+def one_of(expected: str, *words: str) -> FieldType:
+    """Returns the type of a field that takes one of these words, in upper or lower case."""
+    described = join_with_or(words)
+
+    def parse_choice(node: Node) -> str:
+        word = require_scalar(node, expected, f"use {described}").text.strip().lower()
         if word not in words:
-            raise wrong(node, expected, f"use {described}")
+            raise wrong_value_error(node, expected, f"use {described}")
         return word
 
-    any_case = "|".join(re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", w) for w in words)
+    # A pattern in JSON Schema has no flag to ignore case.
+    any_case = re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", "|".join(words))
     others = {"type": "string", "pattern": rf"^({any_case})$|\{{\{{"}
-    return Parsed(parse, described, {"anyOf": [{"enum": list(words)}, others]})
+    return FieldType(parse_choice, described, {"anyOf": [{"enum": list(words)}, others]})
 
 
-def list_of(item: Parsed, described: str) -> Parsed:
-    """A list, or one item on its own."""
+def list_of(item: FieldType, described: str) -> FieldType:
+    """Returns the type of a field that takes a list of such items, or one item alone."""
 
-    def parse(node: Node) -> tuple[Any, ...]:
-        node = opened(node)
-        return tuple(each(item.parse, node.items if isinstance(node, Seq) else [node]))
+    def parse_list(node: Node) -> tuple[Any, ...]:
+        node = expand_computed(node)
+        return tuple(parse_each(item.parse, node.items if isinstance(node, Seq) else [node]))
 
-    def schema() -> Schema:
+    def list_schema() -> Schema:
         return {"anyOf": [{"type": "array", "items": item.json_schema()}, item.json_schema()]}
 
-    return Parsed(parse, described, schema)
+    return FieldType(parse_list, described, list_schema)
 
 
-def nested(model: type[Fields]) -> Parsed:
-    return Parsed(model.read, f"{{{', '.join(model.field_keys())}}}", model.json_schema, model)
+def nested(model: type[Fields]) -> FieldType:
+    """Returns the type of a field whose value is another model."""
+    return FieldType(model.read, f"{{{', '.join(model.field_keys())}}}", model.json_schema, model)
 
 
-TEXT = Parsed(text, "text", {"type": ["string", "number", "boolean"]})
+@dataclass(frozen=True)
+class TimeLength:
+    """A `TimeLength` is a duration that a recipe gives in a unit of time or in the game's ticks."""
+
+    seconds: float
+    ticks: int | None
+    """It is set if the duration was written in ticks, which are then counted in the game."""
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _duration(*, may_be_zero: bool) -> FieldType:
+    """Returns the type of a field that takes a duration, such as `2s` or `120 ticks`."""
+
+    def parse_duration(node: Node) -> TimeLength:
+        text = require_scalar(node, "a duration", f"use {_DURATION_FORMS}").text.strip()
+        if not (found := _DURATION.fullmatch(text.lower())):
+            raise wrong_value_error(node, "a duration", f"use {_DURATION_FORMS}")
+        amount, unit = float(found[1]), found[2]
+        if unit in _SECONDS_PER_UNIT:
+            length = TimeLength(
+                amount * _SECONDS_PER_UNIT[unit], None, text if unit else f"{text}s"
+            )
+        elif amount.is_integer():
+            length = TimeLength(amount / TICKS_PER_SECOND, int(amount), text)
+        else:
+            raise wrong_value_error(node, "a whole number of ticks")
+        if length.seconds > _LONGEST_SECONDS or not (length.seconds or may_be_zero):
+            raise wrong_value_error(node, "a usable duration", "use more than 0 and at most 168h")
+        return length
+
+    schema = {"type": ["string", "number"], "minimum": 0, "pattern": r"^[\d.]+ *[a-zA-Z]*$|\{\{"}
+    return FieldType(parse_duration, f"a duration: {_DURATION_FORMS}", schema)
+
+
+def _parse_values(node: Node) -> Any:
+    """Returns a mapping of names to values as a plain dict."""
+    return value_of(require_mapping(node, "a mapping", "write {name: value}"))
+
+
+TEXT = FieldType(parse_text, "text", {"type": ["string", "number", "boolean"]})
+_FLAG = FieldType(parse_flag, "true or false", {"anyOf": [{"type": "boolean"}, TEMPLATE_SCHEMA]})
 Text = Annotated[str, TEXT]
-Shown = Annotated[str, Parsed(_shown, "text", TEXT.schema)]
-Texts = Annotated[tuple[str, ...], list_of(TEXT, "a list of texts")]
-Flag = Annotated[
-    bool, Parsed(flag, "true or false", {"anyOf": [{"type": "boolean"}, TEMPLATE_SCHEMA]})
-]
+DisplayText = Annotated[str, FieldType(_parse_display_text, "text", TEXT.schema)]
+Flag = Annotated[bool, _FLAG]
 Values = Annotated[
-    dict[str, Any],
-    Parsed(
-        lambda node: value_of(mapping(node, "a mapping", "write {name: value}")),
-        "names with their values",
-        {"type": "object"},
-    ),
+    dict[str, Any], FieldType(_parse_values, "names with their values", {"type": "object"})
 ]
+Duration = Annotated[TimeLength, _duration(may_be_zero=False)]
+DurationOrZero = Annotated[TimeLength, _duration(may_be_zero=True)]
+
+
+Parsed = FieldType  # MOVED
+each = parse_each  # MOVED
+wrong = wrong_value_error  # MOVED
+scalar = require_scalar  # MOVED
+mapping = require_mapping  # MOVED
+listed = split_items  # MOVED
+text = parse_text  # MOVED
+flag = parse_flag  # MOVED
+integer = parse_integer  # MOVED
+worded = non_boolean_text  # MOVED
+Shown = DisplayText  # MOVED

@@ -1,27 +1,25 @@
-"""The keys at the top of a recipe."""
+"""This module defines the keys at the top of a recipe."""
 
-import operator
 import re
 from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
 
-from tmlrun.recipe.durations import Duration, Length
 from tmlrun.recipe.fields import (
     TEXT,
+    Duration,
     Fields,
-    Parsed,
+    FieldType,
     Text,
-    each,
+    TimeLength,
     list_of,
+    non_boolean_text,
     one_of,
-    scalar,
-    text,
-    worded,
-    wrong,
+    require_scalar,
+    wrong_value_error,
 )
-from tmlrun.recipe.nodes import Node, Seq, opened
+from tmlrun.recipe.nodes import Node
 
 DEFAULT_GAME = "tmodloader"
 _REQUIREMENT = r"(\w[\w.-]{0,99}?) *(?:(>=|==) *(\d{1,9}(?:\.\d{1,9}){0,3}))?"
@@ -29,76 +27,74 @@ _REQUIREMENT = r"(\w[\w.-]{0,99}?) *(?:(>=|==) *(\d{1,9}(?:\.\d{1,9}){0,3}))?"
 
 @dataclass(frozen=True)
 class ModRequirement:
+    """A `ModRequirement` names a mod, and perhaps its lowest or its exact version."""
+
     name: str
     sign: str | None = None
     version: str | None = None
 
     def accepts(self, version: str) -> bool:
+        """Returns whether that version of the mod meets the requirement."""
         if self.version is None:
             return True
-        compare = operator.ge if self.sign == ">=" else operator.eq
-        return bool(compare(version_key(version), version_key(self.version)))
+        found, wanted = version_key(version), version_key(self.version)
+        return found >= wanted if self.sign == ">=" else found == wanted
 
     def __str__(self) -> str:
         return f"{self.name}{self.sign or ''}{self.version or ''}"
 
 
 def version_key(version: str) -> list[int]:
-    """Orders versions by their numbers; 1.2 and 1.2.0 are the same."""
+    """Returns a key that sorts versions by their numbers, so that 1.2 equals 1.2.0."""
     return [*map(int, version.split(".")), 0, 0, 0][:4]
 
 
-def _requirement(node: Node) -> ModRequirement:
+def _parse_mod_requirement(node: Node) -> ModRequirement:
     advice = 'write its internal name, alone or as "Name>=1.2" or "Name==1.2"'
-    found = re.fullmatch(_REQUIREMENT, scalar(node, "a mod", advice).text.strip())
+    found = re.fullmatch(_REQUIREMENT, require_scalar(node, "a mod", advice).text.strip())
     if not found:
-        raise wrong(node, "a mod", advice)
+        raise wrong_value_error(node, "a mod", advice)
     return ModRequirement(*found.groups())
 
 
-Mods = Annotated[
-    tuple[ModRequirement, ...],
-    list_of(Parsed(_requirement, "a mod", {"type": "string"}), "a list of mods"),
-]
-
-AllowedErrors = Annotated[
-    tuple[str, ...],
-    list_of(worded("allow_log_errors", "words of the error's message"), "a list of texts"),
-]
-
-
-def _tags(node: Node) -> tuple[str, ...]:
-    """A comma separates tags also without brackets, as it separates a step's values."""
-    node = opened(node)
-    texts = each(text, node.items if isinstance(node, Seq) else [node])
-    tags = (tag.strip() for written in texts for tag in re.split("[,，]", written))
+def _parse_tags(node: Node) -> tuple[str, ...]:
+    """Returns the distinct tags of a list, in which commas also separate tags within one text."""
+    tags = (tag.strip() for text in _TEXTS.parse(node) for tag in re.split("[,，]", text))
     return tuple(dict.fromkeys(filter(None, tags)))
 
 
-Tags = Annotated[tuple[str, ...], replace(list_of(TEXT, "a list of texts"), parse=_tags)]
+_TEXTS = list_of(TEXT, "a list of texts")
+_MOD = FieldType(_parse_mod_requirement, "a mod", {"type": "string"})
+_ALLOWED_ERROR = non_boolean_text("allow_log_errors", "words of the error's message")
+Tags = Annotated[tuple[str, ...], replace(_TEXTS, parse=_parse_tags)]
+Mods = Annotated[tuple[ModRequirement, ...], list_of(_MOD, "a list of mods")]
+AllowedErrors = Annotated[tuple[str, ...], list_of(_ALLOWED_ERROR, "a list of texts")]
 
-
-def _left_to_the_loader(described: str, schema: dict[str, object]) -> Parsed:
-    return Parsed(lambda node: None, described, schema)
-
-
-_STEPS = _left_to_the_loader("a list of steps", {"type": "array"})
-_MATRIX = {"type": "object", "additionalProperties": {"type": ["array", "string"], "minItems": 1}}
+# The loader reads these keys itself. They are here for the reference and the schema.
+_STEPS = FieldType(lambda node: None, "a list of steps", {"type": "array"})
+_VARS = FieldType(lambda node: None, "names with values", {"type": "object"})
+_MATRIX = FieldType(
+    lambda node: None,
+    "names with lists",
+    {"type": "object", "additionalProperties": {"type": ["array", "string"], "minItems": 1}},
+)
 
 
 class Header(Fields):
+    """A `Header` holds the top-level keys of a recipe."""
+
     key = "recipe"
 
     name: Text | None = Field(None, description="The scenario's name; by default the file's stem.")
     description: Text | None = Field(None, description="What it tests, for reports.")
     tags: Tags = Field((), description="Words to select scenarios by.")
     game: Text = Field(DEFAULT_GAME, description="The game that it drives.")
-    vars: Annotated[None, _left_to_the_loader("names with values", {"type": "object"})] = Field(
+    vars: Annotated[None, _VARS] = Field(
         None,
         description="Named values. `--var name=value` overrides one. A var with no value must "
         "be given by `--var`, or by the `with` of an `include`.",
     )
-    matrix: Annotated[None, _left_to_the_loader("names with lists", {**_MATRIX})] = Field(
+    matrix: Annotated[None, _MATRIX] = Field(
         None, description="One scenario for each combination of the lists; each value is a var."
     )
     mods: Mods | None = Field(
@@ -107,13 +103,13 @@ class Header(Fields):
         "the mod under test and their dependencies.",
     )
     timeout: Duration = Field(
-        Length(600, None, "10m"),
+        TimeLength(600, None, "10m"),
         description="The budget of the whole scenario, less set-up such as making a world.",
     )
     allow_log_errors: AllowedErrors = Field(
         (), description="A logged error that contains one of these texts doesn't fail the scenario."
     )
-    skip: Annotated[str, worded("skip", "the reason why it is skipped")] | None = Field(
+    skip: Annotated[str, non_boolean_text("skip", "the reason why it is skipped")] | None = Field(
         None, description="The reason why it isn't run."
     )
     fallback: Annotated[str, one_of("a fallback", "sim")] | None = Field(

@@ -1,28 +1,28 @@
-"""From recipe files to scenarios, with every problem that can be found without a game."""
+"""This module loads recipe files, and typed steps, with every problem that shows without a game."""
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tmlrun.problems import Problem, Span, UsageError, suggest
-from tmlrun.recipe import limits, slips
+from tmlrun.recipe import limits, yaml_mistakes
 from tmlrun.recipe.compiler import (
     Compiler,
     OverLimit,
-    as_recipe,
-    check_names,
-    declared_vars,
-    has_no_value,
+    check_var_names,
+    parse_vars,
+    to_recipe_mapping,
 )
-from tmlrun.recipe.document import decode_document, parse_document, read_document
-from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope
-from tmlrun.recipe.expressions.templates import fill_in, substitute, with_templates
-from tmlrun.recipe.fields import each, text, wrong
-from tmlrun.recipe.files import project_of, shown
+from tmlrun.recipe.document import Document, parse_document, read_document
+from tmlrun.recipe.expressions.analysis import analyze_expression, optional_names
+from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope, reserved_names
+from tmlrun.recipe.expressions.syntax import Expression, parse_expression
+from tmlrun.recipe.expressions.templates import evaluate_vars, parse_templates, substitute
+from tmlrun.recipe.fields import parse_each, parse_text, wrong_value_error
 from tmlrun.recipe.header import DEFAULT_GAME, Header
 from tmlrun.recipe.nodes import (
     Invalid,
@@ -31,33 +31,47 @@ from tmlrun.recipe.nodes import (
     NotYetKnown,
     Scalar,
     Seq,
-    located,
-    opened,
+    default_error_span,
+    expand_computed,
+    is_omitted,
+    reporting_errors,
     value_of,
 )
 from tmlrun.recipe.preview import Preview
-from tmlrun.recipe.project import in_project_of
-from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.sizes import ITEM_BYTES, Effort
-from tmlrun.recipe.step import Language, Read
+from tmlrun.recipe.project import allowed_folder_of, in_project_of
+from tmlrun.recipe.scenario import Instruction, Scenario
+from tmlrun.recipe.step import Language, PlannedCall, Read
 from tmlrun.scrubbing.recipes import scrubber_for_recipe
 from tmlrun.scrubbing.scrubber import Scrubber
+from tmlrun.user_files import display_path
 from tmlrun.values import as_text
 
+# The cases of a matrix are previewed one by one until this many values have been seen.
 _VALUES_IN_DETAIL = 30_000
+_STARTS_LIKE_YAML = re.compile(r"-\s|#|\{\s*\w+\s*:|\w+\s*[:：@]")
 
 FindLanguage = Callable[[str], Language]
-"""Gives a game's language, or raises Invalid."""
+"""It returns the language of the named game, or raises Invalid."""
 
 
 @dataclass
 class Loaded:
+    """This holds the scenarios of the valid recipes, and the problems of the others."""
+
     scenarios: list[Scenario] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Draft:
+    """A `Draft` is a recipe given as text, which is read as if it stood in `file`."""
+
+    file: Path
+    text: str
+
+
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
-    """Each `name=value`, with the value read as a YAML scalar."""
+    """Parses each `name=value` of `--var`. A value is a YAML scalar if it can be, or else text."""
     overrides = {}
     for assignment in assignments:
         name, equals, written = assignment.partition("=")
@@ -74,14 +88,6 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A recipe given as text, which is read as if it stood in `file`."""
-
-    file: Path
-    text: str
-
-
 def load(
     files: Iterable[Path | Draft],
     find: FindLanguage,
@@ -89,32 +95,41 @@ def load(
     *,
     check_overrides: bool = True,
 ) -> Loaded:
+    """Loads and checks recipes. `check_overrides` also reports a `--var` that none of them has."""
     loaded, declared, all_read = Loaded(), set(), True
-    for file in files:
-        recipe = _Recipe(file, overrides)
+    for source in files:
+        file = source.file if isinstance(source, Draft) else source
+        recipe = _RecipeLoader(file, overrides)
         try:
-            with in_project_of(recipe.file):
-                recipe.load(find)
+            with in_project_of(file):
+                if isinstance(source, Draft):
+                    recipe.load(parse_document(source.text, display_path(file)), find)
+                else:
+                    recipe.load(read_document(file), find)
         except Invalid as error:
             recipe.problems += error.problems
             all_read = False
         except OverLimit as error:
             recipe.problems, all_read = list(error.args), False
-        declared |= recipe.declared
-        loaded.problems += to_show(recipe.problems, recipe.slips, shown(recipe.file))
-        loaded.scenarios += [] if recipe.problems else recipe.scenarios
-    for name in sorted(overrides.keys() - declared) if all_read and check_overrides else ():
-        advice = suggest(name, declared) or "list it under the recipe's `vars`"
-        loaded.problems.append(Problem(f'--var names "{name}", which no recipe has', advice))
+        declared |= recipe.var_names
+        loaded.problems += _tidy_problems(recipe.problems, recipe.yaml_mistakes, display_path(file))
+        if not recipe.problems:
+            loaded.scenarios += recipe.scenarios
+    if check_overrides and all_read:
+        for name in sorted(overrides.keys() - declared):
+            advice = suggest(name, declared) or "list it under the recipe's `vars`"
+            loaded.problems.append(Problem(f'--var names "{name}", which no recipe has', advice))
     return loaded
 
 
-def to_show(found: list[Problem], yaml_slips: list[Problem], file: str) -> list[Problem]:
-    """Each once, however many cases or includes have met it, and in the order of the file."""
-    once: dict[tuple[str, Span | None], Problem] = {}
-    for problem in slips.without_echoes(found, yaml_slips):
-        once.setdefault((problem.message, problem.span), problem)
-    problems = sorted(map(slips.with_look_alike, once.values()), key=_reading_order)
+def _tidy_problems(found: list[Problem], mistakes: list[Problem], file: str) -> list[Problem]:
+    """Drops duplicate and follow-up problems, sorts the rest by place, and caps their number."""
+    distinct: dict[tuple[str, Span | None], Problem] = {}
+    for problem in yaml_mistakes.drop_follow_up_problems(found, mistakes):
+        distinct.setdefault((problem.message, problem.span), problem)
+    problems = sorted(
+        map(yaml_mistakes.add_look_alike_detail, distinct.values()), key=_reading_order
+    )
     if len(problems) > limits.PROBLEMS:
         message = f"{file} has more than {limits.PROBLEMS} problems"
         return [*problems[: limits.PROBLEMS], Problem(message, "fix these, and check again")]
@@ -122,70 +137,63 @@ def to_show(found: list[Problem], yaml_slips: list[Problem], file: str) -> list[
 
 
 def _reading_order(problem: Problem) -> list[tuple[int, int]]:
+    """Returns a key that sorts problems by line and column, each include's at that include."""
     spans = (*reversed(problem.included_from), problem.span)
     return [(span.line, span.column) for span in spans if span]
 
 
-def _no_game(read: Read, side: str | None) -> NoReturn:
+def _refuse_read(read: Read, side: str | None) -> NoReturn:
+    """Raises Invalid for a read among a recipe's top-level keys, where no game runs yet."""
     raise Invalid(f"`{read.key}` needs a running game", "keep it in a var with a `set` step")
 
 
-class _Recipe:
-    def __init__(self, source: Path | Draft, overrides: Mapping[str, Any]) -> None:
-        self.source = source
-        self.file = source.file if isinstance(source, Draft) else source
+class _RecipeLoader:
+    """This turns one recipe into a scenario for each case of its matrix, and collects problems."""
+
+    def __init__(self, file: Path, overrides: Mapping[str, Any]) -> None:
+        self.file = file
         self.overrides = overrides
         self.problems: list[Problem] = []
+        self.yaml_mistakes: list[Problem] = []
         self.scenarios: list[Scenario] = []
-        self.declared: set[str] = set()
-        self.slips: list[Problem] = []
-        self.effort = Effort()
+        self.var_names: set[str] = set()
+        self.budget = limits.WorkBudget()
 
-    @contextmanager
-    def _gathering(self) -> Iterator[None]:
-        try:
-            yield
-        except Invalid as error:
-            self.problems += [each for each in error.problems if each not in self.problems]
-        except NotYetKnown:
-            # Only a var that has been reported already is unknown this early.
-            pass
-
-    def load(self, find: FindLanguage) -> None:
-        if isinstance(self.source, Draft):
-            document = decode_document(self.source.text.encode(errors="replace"), shown(self.file))
-        else:
-            document = read_document(self.file, shown(self.file))
+    def load(self, document: Document, find: FindLanguage) -> None:
+        """Compiles and previews the recipe. Raises Invalid or OverLimit if it can't go on."""
         self.problems += document.slips
-        self.slips += document.slips
-        if isinstance(document.root, Scalar) and (slip := slips.on_line(document.root.span)):
-            raise Invalid.of([slip])
-        root = as_recipe(document.root)
-        language = _language(root, find)
-        project = project_of(self.file)
-        compiler = Compiler(language, self.file, project, document.values)
+        self.yaml_mistakes += document.slips
+        root = document.root
+        if isinstance(root, Scalar) and (mistake := yaml_mistakes.find_mistake_on_line(root.span)):
+            raise Invalid.of([mistake])
+        root = to_recipe_mapping(root)
+        game = root.entries.get("game")
+        with default_error_span((game or root).span):
+            language = find(parse_text(game).lower() if game else DEFAULT_GAME)
+        compiler = Compiler(language, self.file, allowed_folder_of(self.file), document)
         steps, finally_steps = (
-            compiler.block(root.entries[key]) if key in root.entries else []
+            compiler.compile_steps(root.entries[key]) if key in root.entries else []
             for key in ("steps", "finally")
         )
         self.problems += compiler.problems
-        self.slips += compiler.slips
-        variables, matrix = each(
-            lambda key: declared_vars(root.entries.get(key, Map(root.span))),
-            ("vars", "matrix"),
+        self.yaml_mistakes = compiler.yaml_mistakes
+        declared = [root.entries.get(key, Map(root.span)) for key in ("vars", "matrix")]
+        variables, matrix = parse_each(parse_vars, declared)
+        for mapping in (variables, matrix):
+            with reporting_errors(self._report):
+                check_var_names(mapping, language)
+        self.var_names = {*variables.entries, *matrix.entries}
+        # The templates under these keys are not the header's to fill in.
+        blanked = dict.fromkeys(
+            root.only("vars", "matrix", "steps", "finally").entries, Scalar(root.span)
         )
-        with self._gathering():
-            each(lambda declared: check_names(declared, language), (variables, matrix))
-        self.declared = {*variables.entries, *matrix.entries}
-        nothing = Scalar(root.span, "", None)
-        left_out = dict.fromkeys(root.only("vars", "matrix", "steps", "finally").entries, nothing)
-        header_nodes = with_templates(replace(root, entries=root.entries | left_out))
-        common = self._values(variables, dict.fromkeys(matrix.entries, UNKNOWN), language)
-        varying = variables.without(*(name for name in common if common[name] is not UNKNOWN))
-        blank = Scenario(
-            name=Path(shown(self.file)).stem,
+        header_nodes = parse_templates(replace(root, entries=root.entries | blanked))
+        common = self._evaluate_vars(variables, dict.fromkeys(matrix.entries, UNKNOWN), language)
+        per_case = variables.without(*(name for name in common if common[name] is not UNKNOWN))
+        base = Scenario(
+            name=Path(display_path(self.file)).stem,
             file=self.file,
-            project=project,
+            project=compiler.project,
             language=language,
             header=Header.model_construct(steps=None),
             key_spans=root.key_spans,
@@ -193,55 +201,57 @@ class _Recipe:
             steps=steps,
             finally_steps=finally_steps,
         )
-        scrubber = scrubber_for_recipe(blank.files) if matrix.entries else Scrubber()
-        for case in self._cases(root, matrix, variables, self._scope(language, common)):
-            values = self._values(varying, common | case, language)
-            suffix = _case_in_words(case, len(self.scenarios) + 1, scrubber)
-            self.scenarios.append(self._scenario(blank, header_nodes, suffix, values))
+        scrubber = scrubber_for_recipe(base.files) if matrix.entries else Scrubber()
+        for case in self._matrix_cases(root, matrix, variables, self._make_scope(language, common)):
+            values = self._evaluate_vars(per_case, common | case, language)
+            suffix = _format_case(case, len(self.scenarios) + 1, scrubber)
+            self.scenarios.append(self._make_scenario(base, header_nodes, suffix, values))
         # With a step missing, or what may be one, the order of the others would be misjudged.
-        self._preview(blank, in_order=not (compiler.lost_a_step or self.slips))
+        self._preview_cases(base, review_order=not (compiler.skipped_a_step or self.yaml_mistakes))
 
-    def _scenario(
-        self, blank: Scenario, nodes: Map, suffix: str, values: Mapping[str, Any]
-    ) -> Scenario:
-        if self.effort.is_spent:
-            return blank
-        header = blank.header
-        with self._gathering():
-            header = Header.read(substitute(nodes, self._scope(blank.language, values)))
-        with self._gathering(), located(nodes.key_span("matrix")):
-            self.effort.spend(len(suffix) + ITEM_BYTES * len(values))
-        name = (header.name or blank.name) + (f" [{suffix}]" if suffix else "")
-        return replace(blank, name=name, header=header, variables=values)
+    def _report(self, problems: list[Problem]) -> None:
+        """Records those of the problems that have not been recorded yet."""
+        self.problems += [problem for problem in problems if problem not in self.problems]
 
-    def _preview(self, blank: Scenario, *, in_order: bool) -> None:
-        """Case by case while that is quick, and the rest at once, with their values unknown."""
-        effort, seen = Effort(may_defer=True), 0
-        for scenario in self.scenarios:
-            is_last = seen > _VALUES_IN_DETAIL or len(set(self.problems)) > limits.PROBLEMS
-            preview = Preview(blank if is_last else scenario, effort)
-            seen += preview.values_seen + len(blank.variables)
-            self.problems += preview.problems
-            if in_order:
-                self.problems += blank.language.review(preview.uses)
-            if is_last:
-                break
+    def _make_scope(self, language: Language, values: Mapping[str, Any]) -> Scope:
+        """Returns the scope for a recipe's top-level keys, which can use vars but not the game."""
+        return Scope(language, values, _refuse_read, self.budget)
 
-    def _scope(self, language: Language, values: Mapping[str, Any]) -> Scope:
-        return Scope(language, values, _no_game, self.effort)
+    def _evaluate_vars(
+        self, declared: Map, given: Mapping[str, Any], language: Language
+    ) -> dict[str, Any]:
+        """Returns the given values plus those of the declared vars, which `--var` overrides."""
+        values = dict(given)
+        for name, node in declared.entries.items():
+            if len(self.problems) > limits.PROBLEMS or self.budget.is_spent:
+                values[name] = UNKNOWN
+            elif name in self.overrides:
+                values[name] = self.overrides[name]
+            elif is_omitted(node):
+                values[name] = UNKNOWN
+                advice = f"give it one here, or pass --var {name}=VALUE"
+                self._report([Problem(f"`{name}` has no value", advice, node.span)])
+            else:
+                scope = self._make_scope(language, values)
+                with reporting_errors(self._report):
+                    evaluate_vars(Map(node.span, {name: node}), scope, values)
+        return values
 
-    def _cases(
+    def _matrix_cases(
         self, root: Map, matrix: Map, variables: Map, scope: Scope
     ) -> Iterator[dict[str, Any]]:
+        """Yields the vars of each combination of the matrix, or one empty case if there is none."""
         if "matrix" in root.entries and not matrix.entries:
             raise Invalid("this matrix is empty", "write name: [a, b]", root.key_span("matrix"))
         for name in matrix.entries.keys() & variables.entries.keys():
-            raise Invalid(
-                f"`{name}` is in both `vars` and `matrix`", "keep one", matrix.key_span(name)
-            )
+            message = f"`{name}` is in both `vars` and `matrix`"
+            raise Invalid(message, "keep one", matrix.key_span(name))
         try:
-            lists = each(lambda node: _choices(substitute(node, scope)), [*matrix.entries.values()])
+            lists = parse_each(
+                lambda node: _evaluate_matrix_list(node, scope), matrix.entries.values()
+            )
         except NotYetKnown:
+            # A var that has been reported already is unknown too.
             if self.problems:
                 return
             raise Invalid("a matrix can't depend on its own values", span=matrix.span) from None
@@ -252,51 +262,118 @@ class _Recipe:
             raise Invalid(message, "move a list into a `for_each`", root.key_span("matrix"))
         for combination in itertools.product(*choices.values()):
             yield dict(zip(choices, combination, strict=True))
-            if len(set(self.problems)) > limits.PROBLEMS or self.effort.is_spent:
+            if len(set(self.problems)) > limits.PROBLEMS or self.budget.is_spent:
                 break
 
-    def _values(
-        self, declared: Map, given: Mapping[str, Any], language: Language
-    ) -> dict[str, Any]:
-        values = dict(given)
-        for name, node in declared.entries.items():
-            if len(self.problems) > limits.PROBLEMS or self.effort.is_spent:
-                values[name] = UNKNOWN
-                continue
-            with self._gathering():
-                if name in self.overrides:
-                    values[name] = self.overrides[name]
-                elif has_no_value(node):
-                    values[name] = UNKNOWN
-                    advice = f"give it one here, or pass --var {name}=VALUE"
-                    raise Invalid(f"`{name}` has no value", advice, node.span)
-                else:
-                    fill_in(Map(node.span, {name: node}), self._scope(language, values), values)
-        return values
+    def _make_scenario(
+        self, base: Scenario, header_nodes: Map, suffix: str, values: Mapping[str, Any]
+    ) -> Scenario:
+        """Returns the scenario of one matrix case: `base` with the case's vars, header and name."""
+        if self.budget.is_spent:
+            return base
+        header = base.header
+        with reporting_errors(self._report):
+            header = Header.read(substitute(header_nodes, self._make_scope(base.language, values)))
+        with reporting_errors(self._report), default_error_span(header_nodes.key_span("matrix")):
+            self.budget.spend(len(suffix) + limits.ITEM_BYTES * len(values))
+        return replace(
+            base,
+            name=(header.name or base.name) + (f" [{suffix}]" if suffix else ""),
+            header=header,
+            variables=values,
+        )
+
+    def _preview_cases(self, base: Scenario, *, review_order: bool) -> None:
+        """Previews case by case while that is quick, then the rest at once with unknown values."""
+        budget, seen = limits.WorkBudget(may_defer=True), 0
+        for scenario in self.scenarios:
+            is_last = seen > _VALUES_IN_DETAIL or len(set(self.problems)) > limits.PROBLEMS
+            preview = Preview(base if is_last else scenario, budget)
+            seen += preview.values_seen + len(base.variables)
+            self.problems += preview.problems
+            if review_order:
+                self.problems += base.language.review(preview.uses)
+            if is_last:
+                break
 
 
-def _language(root: Map, find: FindLanguage) -> Language:
-    game = root.entries.get("game")
-    try:
-        return find(text(game).lower() if game else DEFAULT_GAME)
-    except Invalid as error:
-        span = (game or root).span
-        raise Invalid.of([replace(each, span=span) for each in error.problems]) from None
-
-
-def _choices(node: Node) -> list[Any]:
-    node = opened(node)
+def _evaluate_matrix_list(node: Node, scope: Scope) -> list[Any]:
+    """Returns the values of one var of the matrix. Raises Invalid unless they are a filled list."""
+    node = expand_computed(substitute(node, scope))
     if not isinstance(node, Seq):
-        raise wrong(node, "a list of values", "write [a, b]")
+        raise wrong_value_error(node, "a list of values", "write [a, b]")
     if not node.items:
         raise Invalid("this list is empty, so nothing would run", "give it a value", node.span)
     return [value_of(item) for item in node.items]
 
 
-def _case_in_words(case: Mapping[str, Any], number: int, scrubber: Scrubber) -> str:
-    """It holds no secret, since it also names a folder of results, which CI publishes."""
+def _format_case(case: Mapping[str, Any], number: int, scrubber: Scrubber) -> str:
+    """Formats a matrix case as `a=1, b=2` for the scenario's name, with its secrets hidden."""
+    # The name also names a folder of results, which CI publishes.
     public = scrubber.data(case)
     parts = [f"{key}={as_text(value)}" for key, value in public.items()]
     if public != case:
         parts.append(f"case {number}")
     return ", ".join(parts)
+
+
+@dataclass(frozen=True)
+class TypedStep:
+    """A `TypedStep` is a step that a user or an agent entered, as YAML and compiled."""
+
+    written: Node
+    instruction: Instruction
+
+
+def looks_like_steps(text: str, scenario: Scenario) -> bool:
+    """Returns whether entered text is steps rather than an expression."""
+    text = text.strip()
+    if _STARTS_LIKE_YAML.match(text):
+        return True
+    word = re.split(r"\W", text, maxsplit=1)[0]
+    # A word that is both a step and a read, such as `diag`, is taken as the read.
+    if word in (*scenario.variables, *reserved_names(scenario.language), "true", "false", "none"):
+        return False
+    is_lone_word = word == text and word.isidentifier()
+    return is_lone_word or word.lower() in scenario.language.steps
+
+
+def load_typed_steps(
+    text: str, source_name: str, scenario: Scenario
+) -> tuple[list[TypedStep], list[PlannedCall]]:
+    """Compiles and previews entered steps with the scenario's vars, or raises UsageError."""
+    try:
+        document = parse_document(text, source_name)
+        root = document.root
+        items = root if isinstance(root, Seq) else Seq(root.span, [root])
+        compiler = Compiler(scenario.language, scenario.file, scenario.project, document)
+        instructions = compiler.compile_steps(items)
+    except Invalid as error:
+        raise UsageError.of(error.problems) from None
+    except OverLimit as error:
+        raise UsageError.of(error.args) from None
+    preview = Preview(replace(scenario, steps=instructions, finally_steps=[]))
+    if problems := [*document.slips, *compiler.problems, *preview.problems]:
+        raise UsageError.of(_tidy_problems(problems, compiler.yaml_mistakes, source_name))
+    return list(map(TypedStep, items.items, instructions)), preview.uses
+
+
+def load_typed_expression(
+    text: str, source_name: str, scenario: Scenario
+) -> tuple[Expression, list[PlannedCall]]:
+    """Parses and checks an entered expression and lists its reads, or raises UsageError."""
+    text = " ".join(text.strip().splitlines())
+    span = Span(source_name, 1, 1, max(1, len(text)), text)
+    try:
+        expression = parse_expression(text, span)
+    except Invalid as error:
+        raise UsageError.of(error.problems) from None
+    variables = {**dict.fromkeys(optional_names(expression), UNKNOWN), **scenario.variables}
+    scope = Scope(scenario.language, variables)
+    problems, reads = analyze_expression(expression, scope, use_values=True)
+    if problems:
+        raise UsageError.of(problems)
+    calls = [
+        PlannedCall(*read, span, scenario.file, scenario.project, certain=True) for read in reads
+    ]
+    return expression, calls

@@ -1,26 +1,21 @@
-"""YAML values that keep their place in the file."""
+"""This module defines YAML values that keep their place in the file, and the errors about them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tmlrun.problems import Problem, Span
-from tmlrun.recipe import limits
 from tmlrun.values import CutList, SpelledFloat, SpelledInt, as_text
 
-_WORDS: dict[str, bool | None] = {
-    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
-    **dict.fromkeys(["true", "True", "TRUE"], True),
-    **dict.fromkeys(["false", "False", "FALSE"], False),
-}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]{1,100}|[0-9]{1,100}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?")
 
 
+# This and `NotYetKnown` are ValueErrors so that pydantic collects them from all of the fields.
 class Invalid(ValueError):
-    """A value that a recipe can't have. A ValueError, so that pydantic gathers them."""
+    """This error holds the problems of a value that a recipe can't have."""
 
     def __init__(self, message: str, advice: str = "", span: Span | None = None) -> None:
         super().__init__(message)
@@ -28,51 +23,72 @@ class Invalid(ValueError):
 
     @classmethod
     def of(cls, problems: list[Problem]) -> "Invalid":
+        """Returns one error that holds all of these problems."""
         error = cls(problems[0].message if problems else "")
         error.problems = problems
         return error
 
 
-class Unexpected(Invalid):
-    """The game's state at that moment doesn't fit the expression, as a missing row doesn't."""
-
-
-@contextmanager
-def located(span: Span) -> Iterator[None]:
-    """Gives a place to the problems that have none."""
-    try:
-        yield
-    except Invalid as error:
-        problems = [replace(p, span=p.span or span) for p in error.problems]
-        raise type(error).of(problems) from None
+class StateMismatch(Invalid):
+    """This error means that the game's state doesn't fit an expression, as when a row is absent."""
 
 
 class NotYetKnown(ValueError):
-    """A value that only running the recipe can tell."""
+    """This error means that a value can be computed only when the recipe runs."""
+
+
+def with_default_span(problems: list[Problem], span: Span) -> list[Problem]:
+    """Returns the problems, with `span` set on those that have none."""
+    return [replace(problem, span=problem.span or span) for problem in problems]
+
+
+@contextmanager
+def default_error_span(span: Span) -> Iterator[None]:
+    """Sets `span` on the problems that are raised inside the block without one."""
+    try:
+        yield
+    except Invalid as error:
+        raise type(error).of(with_default_span(error.problems, span)) from None
+
+
+@contextmanager
+def reporting_errors(report: Callable[[list[Problem]], None]) -> Iterator[None]:
+    """Catches `Invalid` in the block and passes its problems to `report`. Ignores `NotYetKnown`."""
+    try:
+        yield
+    except Invalid as error:
+        report(error.problems)
+    except NotYetKnown:
+        pass
 
 
 @dataclass(slots=True)
 class Node:
+    """A `Node` is a value in a recipe, with its place in the file."""
+
     span: Span
 
 
 @dataclass(slots=True)
 class Scalar(Node):
-    text: str
-    value: Any
+    """A `Scalar` is a single YAML value, both as it was typed and as what it means."""
+
+    text: str = ""
+    value: Any = None
     comment: str = ""
-    """What follows a `#` after it, which may have been meant as part of it."""
+    """The comment after it, which may have been meant as part of it."""
     folded: tuple[Span, ...] = ()
     """The further lines that YAML joined to it, if it has no quotes."""
 
     def part(self, start: int, end: int | None = None) -> "Scalar":
-        """A piece of the text, trimmed and typed as if it stood alone."""
+        """Returns a trimmed slice of the text as a scalar of its own."""
         piece = self.text[start:end].strip()
-        return Scalar(narrow(self.span, piece, start), piece, typed(piece))
+        return Scalar(narrow_span(self.span, piece, start), piece, parse_unquoted(piece))
 
     def split(self) -> list["Scalar"]:
+        """Splits the text at its commas into scalars."""
         parts, start = [], 0
-        # No step takes so many, and a computed text could hold half a million.
+        # No step takes more than 64, and a computed text could hold half a million.
         for piece in self.text.split(",", 64):
             parts.append(self.part(start, start + len(piece)))
             start += len(piece) + 1
@@ -81,22 +97,32 @@ class Scalar(Node):
 
 @dataclass(slots=True)
 class Seq(Node):
+    """A `Seq` is a YAML list."""
+
     items: list[Node]
 
 
 @dataclass(slots=True)
 class Map(Node):
+    """A `Map` is a YAML mapping."""
+
     entries: dict[str, Node] = field(default_factory=dict)
     key_spans: dict[str, Span] = field(default_factory=dict)
 
     def key_span(self, key: str) -> Span:
+        """Returns where the key is written, or else the span of the whole mapping."""
         return self.key_spans.get(key, self.span)
 
+    def add(self, key: str, value: Node, key_span: Span) -> None:
+        """Adds an entry, and records where its key is written."""
+        self.entries[key], self.key_spans[key] = value, key_span
+
     def only(self, *keys: str) -> "Map":
-        kept = {key: node for key, node in self.entries.items() if key in keys}
-        return Map(self.span, kept, self.key_spans)
+        """Returns a copy that has only these keys."""
+        return self.without(*self.entries.keys() - keys)
 
     def without(self, *keys: str) -> "Map":
+        """Returns a copy that lacks these keys."""
         unwanted = set(keys)
         kept = {key: node for key, node in self.entries.items() if key not in unwanted}
         return Map(self.span, kept, self.key_spans)
@@ -104,50 +130,46 @@ class Map(Node):
 
 @dataclass(slots=True)
 class Computed(Node):
-    """A value that is no longer YAML: a parsed condition, or the result of an expression."""
+    """A `Computed` holds what is no longer YAML: a parsed condition or an expression's result."""
 
     value: Any
 
 
-def typed(text: str) -> Any:
-    """What unquoted text means: YAML 1.2's nulls, booleans and decimal numbers, or itself."""
-    if text in _WORDS:
-        return _WORDS[text]
-    if _INTEGER.fullmatch(text):
-        number: SpelledInt | SpelledFloat = SpelledInt(text)
-    elif _FLOAT.fullmatch(text):
-        number = SpelledFloat(text)
-    else:
+def parse_unquoted(text: str) -> Any:
+    """Returns what unquoted YAML 1.2 text means: None, a boolean, a decimal number or the text."""
+    if text in ("", "~", "null", "Null", "NULL"):
+        return None
+    if text in ("true", "True", "TRUE", "false", "False", "FALSE"):
+        return text.lower() == "true"
+    if not _FLOAT.fullmatch(text):
         return text
+    number = SpelledInt(text) if _INTEGER.fullmatch(text) else SpelledFloat(text)
     number.spelling = text
     return number
 
 
-def weight_of(node: Node) -> int:
-    """How many values it counts as."""
-    match node:
-        case Scalar():
-            return 1 + len(node.text) // limits.CHARACTERS_PER_VALUE
-        case Seq():
-            return 1 + sum(map(weight_of, node.items))
-        case Map():
-            return 1 + sum(map(weight_of, node.entries.values()))
-    return 1
-
-
-def is_empty(node: Node) -> bool:
+def is_null(node: Node) -> bool:
+    """Returns whether the node is YAML's null, written as `null`, as `~` or as nothing."""
     return isinstance(node, Scalar) and node.value is None
 
 
-def narrow(span: Span, piece: str, start: int = 0) -> Span:
-    """The span of `piece` within `span`, or all of `span` if it isn't written there."""
+def is_omitted(node: Node) -> bool:
+    """Returns whether nothing at all is written for the value, not even `null`."""
+    return isinstance(node, Scalar) and node.value is None and not node.text
+
+
+def narrow_span(span: Span, piece: str, start: int = 0) -> Span:
+    """Returns the span of `piece` within `span`, or all of `span` if it isn't written there."""
     first = span.column - 1
     found = span.text.find(piece, first + start, first + span.length) if piece else -1
     return span if found < 0 else replace(span, column=found + 1, length=len(piece))
 
 
-def opened(node: Node) -> Node:
-    """The node as YAML, one level deep, so that computed values are read like typed ones."""
+def expand_computed(node: Node) -> Node:
+    """Converts a computed value to a `Scalar`, `Seq` or `Map`, and returns those unchanged.
+
+    Raises NotYetKnown for a template that has not been filled in.
+    """
     if isinstance(node, Scalar | Seq | Map):
         return node
     if not isinstance(node, Computed):
@@ -163,6 +185,7 @@ def opened(node: Node) -> Node:
 
 
 def value_of(node: Node) -> Any:
+    """Returns the node as a plain Python value. Raises NotYetKnown if it holds a template."""
     match node:
         case Scalar() | Computed():
             return node.value
@@ -171,3 +194,11 @@ def value_of(node: Node) -> Any:
         case Map():
             return {key: value_of(item) for key, item in node.entries.items()}
     raise NotYetKnown
+
+
+Unexpected = StateMismatch  # MOVED
+is_empty = is_null  # MOVED
+narrow = narrow_span  # MOVED
+opened = expand_computed  # MOVED
+typed = parse_unquoted  # MOVED
+located = default_error_span  # MOVED

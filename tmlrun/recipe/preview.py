@@ -1,27 +1,24 @@
-"""Walks a scenario without a game, with the values that are already known.
+"""This module walks through a scenario without a game, using the values that are already known.
 
 So a bad matrix value or a mistyped var costs no launch, and a game sees what will be asked of it.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Any
 
 from tmlrun.problems import Problem
 from tmlrun.recipe import limits
 from tmlrun.recipe.conditions import Condition
+from tmlrun.recipe.expressions.analysis import analyze_expression, optional_names
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope, Unknown
-from tmlrun.recipe.expressions.foresee import foresee, optional_names
 from tmlrun.recipe.expressions.result_shapes import ShapeCheck, fields_asked_about
 from tmlrun.recipe.expressions.syntax import Expression
-from tmlrun.recipe.expressions.templates import Template, expressions_in, fill_in
-from tmlrun.recipe.instructions import Instruction, all_of
-from tmlrun.recipe.nodes import Invalid, Map, Node, NotYetKnown
-from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.sizes import Effort
-from tmlrun.recipe.step import Read, Step, Use, Word
-from tmlrun.recipe.variables import Variables
+from tmlrun.recipe.expressions.templates import Template, evaluate_vars, expressions_in
+from tmlrun.recipe.nodes import Map, Node, reporting_errors
+from tmlrun.recipe.scenario import Instruction, Scenario, Variables, walk_instructions
+from tmlrun.recipe.step import PlannedCall, Step, StepOrRead
 
 # Loops are followed pass by pass until this many values have been seen, and then for one pass.
 _VALUES_IN_DETAIL = 2_000
@@ -29,214 +26,231 @@ _VALUES_IN_DETAIL = 2_000
 
 @dataclass(frozen=True, slots=True)
 class _Visit:
-    """One meeting with a step."""
+    """A `_Visit` is one arrival of the preview at an instruction, which a loop can repeat."""
 
     instruction: Instruction
     runs: bool | None
-    """None if only the run can tell."""
+    """Whether the step will run, or None if only the run can tell."""
     repeats: int
+    """The passes of the loops around it, multiplied."""
     side: str | None = None
 
-    def under(self, condition: bool | None) -> "_Visit":
+    def only_if(self, condition: bool | None) -> "_Visit":
+        """Returns the visit of a step that also needs this condition, which is None if unknown."""
         return self if condition or self.runs is False else replace(self, runs=condition)
 
 
-def too_many_repeats() -> Invalid:
-    return Invalid(
-        f"with the loops around it, this is over the limit of {limits.REPEATS:,} repeats"
-    )
-
-
-def no_game(read: Read, side: str | None) -> NoReturn:
-    raise NotYetKnown
-
-
 class Preview:
-    def __init__(self, scenario: Scenario, effort: Effort | None = None) -> None:
-        self._problems: dict[Problem, None] = {}
-        self.uses: list[Use] = []
+    """A `Preview` is a dry run of a scenario. It finds its problems, and its steps and reads."""
+
+    def __init__(self, scenario: Scenario, budget: limits.WorkBudget | None = None) -> None:
+        self.uses: list[PlannedCall] = []
         self.values_seen = 0
+        self._problems: dict[Problem, None] = {}
         self._variables = Variables(dict(scenario.variables))
-        effort = effort or Effort(may_defer=True)
-        self._scope = Scope(scenario.language, self._variables, no_game, effort)
+        budget = budget or limits.WorkBudget(may_defer=True)
+        self._scope = Scope(scenario.language, self._variables, budget=budget)
         self._project = scenario.project
         self._optional_fields: set[str] = set()
-        self._in_finally = self._ended = False
-        self._block(scenario.steps, runs=True, repeats=1)
+        self._in_finally = self._is_skipped = False
+        self._visit_steps(scenario.steps, runs=True, repeats=1)
         # `finally` may start after any step.
-        self._in_finally, self._ended = True, False
-        self._forget(_assigned_in(scenario.steps))
-        self._block(scenario.finally_steps, runs=True, repeats=1)
+        self._in_finally, self._is_skipped = True, False
+        self._make_unknown(_names_assigned_in(scenario.steps))
+        self._visit_steps(scenario.finally_steps, runs=True, repeats=1)
         self.problems = list(self._problems)
 
-    def _block(self, instructions: list[Instruction], runs: bool | None, repeats: int) -> None:
+    def _visit_steps(
+        self, instructions: list[Instruction], runs: bool | None, repeats: int
+    ) -> None:
+        """Previews each instruction, letting it use the vars and fields that it asks about."""
         for instruction in instructions:
-            self.values_seen += instruction.weight
-            asked = [name for each in instruction.expressions() for name in optional_names(each)]
+            self.values_seen += instruction.value_count
+            optional: list[str] = []
             for expression in instruction.expressions():
+                optional += optional_names(expression)
                 self._optional_fields.update(fields_asked_about(expression))
-            with self._variables.local(_unknown(self._absent(asked))):
-                self._step(_Visit(instruction, runs, repeats).under(not self._ended))
+            with self._variables.local(dict.fromkeys(self._undefined_among(optional), UNKNOWN)):
+                self._visit_step(_Visit(instruction, runs, repeats).only_if(not self._is_skipped))
 
-    def _step(self, visit: _Visit) -> None:
+    def _visit_step(self, visit: _Visit) -> None:
+        """Previews one step: its `if`, its values, its condition, its body and the vars it sets."""
         instruction = visit.instruction
         if instruction.literal_options:
             visit = replace(visit, side=instruction.literal_options.side)
         condition: bool | None = True
         if instruction.condition:
-            condition = self._decide(visit, instruction.condition)
-            visit = visit.under(condition)
+            condition = self._try_condition(visit, instruction.condition)
+            visit = visit.only_if(condition)
         step: Step | None = None
-        if self._can_work_out(visit, instruction.templates()) and not instruction.broken:
+        if self._check_expressions(visit, instruction.templates()) and not instruction.has_errors:
             for expression in instruction.templates():
-                self._report(visit, self._shape_check(expression).problems)
-            with self._gathering(visit):
+                self._report(
+                    visit, ShapeCheck(expression, self._scope, self._optional_fields).problems
+                )
+            with self._collecting_errors(visit):
                 visit = replace(visit, side=instruction.options(self._scope).side)
-            with self._gathering(visit):
+            with self._collecting_errors(visit):
                 step = instruction.step(self._scope)
-        self._use(visit, instruction.kind, step, visit.side)
+        self._record_call(visit, instruction.kind, step, visit.side)
         if instruction.checked:
-            holds = self._decide(visit, instruction.checked)
-            if instruction.kind.is_guard:
-                self._guard(visit, holds)
+            holds = self._try_condition(visit, instruction.checked)
+            if instruction.kind.is_guard and self._in_finally:
+                message = f"`{instruction.kind.key}` can't skip a scenario that has already run"
+                self._report(visit, [Problem(message, "use `if` here")])
+            elif instruction.kind.is_guard and holds is False and visit.runs:
+                self._is_skipped = True
         if instruction.body:
-            self._body(visit, step)
-        known = self._shapes_assigned(instruction, step) if condition else {}
+            self._visit_body(visit, step)
+        self._assign_vars(visit, step, keep_shapes=bool(condition))
+
+    def _assign_vars(self, visit: _Visit, step: Step | None, *, keep_shapes: bool) -> None:
+        """Sets the vars that a step assigns to their values if known, and else to an `Unknown`."""
+        names = visit.instruction.assigns
+        known = self._unknowns_assigned_by(visit.instruction, step) if keep_shapes and names else {}
         if step and visit.runs:
             known |= step.assignments()
-        assigned = self._absent(instruction.assigns) if visit.runs is False else instruction.assigns
-        for name in assigned:
-            with self._gathering(visit):
+        for name in self._undefined_among(names) if visit.runs is False else names:
+            with self._collecting_errors(visit):
                 self._variables.assign(name, known.get(name, UNKNOWN))
 
-    def _shape_check(self, expression: Expression) -> ShapeCheck:
-        return ShapeCheck(expression, self._scope, self._optional_fields)
-
-    def _shape_of(self, node: Node) -> Any:
-        """Only a value that is one whole `{{ }}` keeps its shape."""
-        match node:
-            case Template(parts=[Expression() as expression]):
-                return self._shape_check(expression).shape
-        return None
-
-    def _unknowns_for(self, values: Node | None) -> dict[str, Any]:
-        entries = values.entries if isinstance(values, Map) else {}
-        return {name: Unknown(self._shape_of(node)) for name, node in entries.items()}
-
-    def _shapes_assigned(self, instruction: Instruction, step: Step | None) -> dict[str, Any]:
+    def _unknowns_assigned_by(self, instruction: Instruction, step: Step | None) -> dict[str, Any]:
+        """Returns an `Unknown` with the right shape for each var that `set` or `as` assigns."""
         if not instruction.keep_as:
-            return self._unknowns_for(instruction.argument) if instruction.assigns else {}
+            return self._unknowns_for(instruction.argument)
         if "refused" in instruction.option_nodes.entries:
             return {}
         arguments = {name: value for name, value in vars(step).items() if value} if step else {}
         return {instruction.keep_as: Unknown(instruction.kind.result_shape(arguments))}
 
+    def _unknowns_for(self, values: Node | None) -> dict[str, Any]:
+        """Returns an `Unknown` for each entry of a mapping, with the shape of the entry's value."""
+        entries = values.entries if isinstance(values, Map) else {}
+        return {name: Unknown(self._shape_of(node)) for name, node in entries.items()}
+
+    def _shape_of(self, node: Node) -> Any:
+        """Returns the shape of a value that is one whole `{{ }}`, and None for any other value."""
+        match node:
+            case Template(parts=[Expression() as expression]):
+                return ShapeCheck(expression, self._scope, self._optional_fields).shape
+        return None
+
     def _unknown_locals(self, instruction: Instruction) -> dict[str, Any]:
-        values = _unknown([*instruction.kind.local_names, *instruction.parameters])
+        """Returns an `Unknown` for each var that a loop or an include defines for its steps."""
+        values = dict.fromkeys([*instruction.kind.local_names, *instruction.parameters], UNKNOWN)
         if "item" in values and isinstance(rows := self._shape_of(instruction.argument), list):
             values["item"] = Unknown(rows[0])
         return values | self._unknowns_for(instruction.beside.entries.get("with"))
 
-    def _guard(self, visit: _Visit, holds: bool | None) -> None:
-        if self._in_finally:
-            message = f"`{visit.instruction.kind.key}` can't skip a scenario that has already run"
-            self._report(visit, [Problem(message, "use `if` here")])
-        elif holds is False and visit.runs:
-            self._ended = True
-
-    def _body(self, visit: _Visit, step: Step | None) -> None:
+    def _visit_body(self, visit: _Visit, step: Step | None) -> None:
+        """Previews the steps inside a step: for each known pass, or once with unknown vars."""
         instruction = visit.instruction
         passes = step.passes() if step else ()
         visit = replace(visit, repeats=visit.repeats * max(1, len(passes)))
         if visit.repeats > limits.REPEATS:
-            self._report(visit, too_many_repeats().problems)
+            self._report(visit, limits.too_many_repeats().problems)
             visit, passes = _Visit(instruction, runs=False, repeats=1), ()
         is_loop = bool(instruction.kind.local_names)
-        changing = _assigned_in(instruction.body) if is_loop else []
+        changing = _names_assigned_in(instruction.body) if is_loop else []
         # A pass may use what the one before it has set.
-        self._forget(self._absent(changing))
+        self._make_unknown(self._undefined_among(changing))
         if not passes:
-            visit = visit.under(False if step else None if is_loop else True)
+            if step:
+                visit = visit.only_if(False)
+            elif is_loop:
+                # The loop's list is unknown, and may be empty.
+                visit = visit.only_if(None)
             if visit.runs is None:
-                self._forget(changing)
-            self._pass(visit, self._unknown_locals(instruction))
+                self._make_unknown(changing)
+            self._visit_pass(visit, self._unknown_locals(instruction))
         for index, values in enumerate(passes):
             if index and self.values_seen > _VALUES_IN_DETAIL:
-                self._forget(changing)
+                self._make_unknown(changing)
                 break
-            self._pass(visit, values)
+            self._visit_pass(visit, values)
         if visit.runs is None:
             # Its steps may not have run, so a var may still have its earlier shape.
-            self._forget(_assigned_in(instruction.body))
+            self._make_unknown(_names_assigned_in(instruction.body))
 
-    def _pass(self, visit: _Visit, values: Mapping[str, Any]) -> None:
+    def _visit_pass(self, visit: _Visit, values: Mapping[str, Any]) -> None:
+        """Previews the steps inside a loop or an include once, with these local vars."""
         defaults = visit.instruction.defaults
-        with self._variables.local({**_unknown(self._absent(defaults.entries)), **values}):
-            if self._can_work_out(visit, expressions_in(defaults)):
-                with self._gathering(visit):
-                    fill_in(defaults, self._scope, self._variables)
-            self._block(visit.instruction.body, visit.runs, visit.repeats)
+        placeholders = dict.fromkeys(self._undefined_among(defaults.entries), UNKNOWN)
+        with self._variables.local({**placeholders, **values}):
+            if self._check_expressions(visit, expressions_in(defaults)):
+                with self._collecting_errors(visit):
+                    evaluate_vars(defaults, self._scope, self._variables)
+            self._visit_steps(visit.instruction.body, visit.runs, visit.repeats)
 
-    def _decide(self, visit: _Visit, condition: Condition) -> bool | None:
-        if self._can_work_out(visit, condition.expressions()):
+    def _try_condition(self, visit: _Visit, condition: Condition) -> bool | None:
+        """Checks a condition for mistakes, and returns its value, or None if that is unknown."""
+        if self._check_expressions(visit, condition.expressions()):
             if problems := condition.shape_problems(self._scope, self._optional_fields):
                 self._report(visit, problems)
                 return None
-            with self._gathering(visit):
+            with self._collecting_errors(visit):
                 return not condition.failures(self._scope)
         return None
 
-    def _can_work_out(self, visit: _Visit, expressions: Iterable[Expression]) -> bool:
-        """Notes their reads and their faults. Of a step that won't run, only names are checked."""
-        sound = True
+    def _check_expressions(self, visit: _Visit, expressions: Iterable[Expression]) -> bool:
+        """Records the expressions' problems and reads, and returns whether to evaluate them."""
+        may_run, is_sound = visit.runs is not False, True
         for expression in expressions:
             if len(self._problems) > limits.PROBLEMS:
                 return False
-            found = foresee(expression, self._scope, with_values=visit.runs is not False)
-            self._report(visit, found.problems)
-            sound = sound and not found.problems
-            for kind, read, side in found.reads:
-                self._use(visit, kind, read, side or visit.side)
-        return sound and visit.runs is not False and len(self._problems) <= limits.PROBLEMS
+            problems, reads = analyze_expression(expression, self._scope, use_values=may_run)
+            self._report(visit, problems)
+            is_sound = is_sound and not problems
+            for kind, read, side in reads:
+                self._record_call(visit, kind, read, side or visit.side)
+        return is_sound and may_run and len(self._problems) <= limits.PROBLEMS
 
-    def _use(self, visit: _Visit, kind: type[Word], word: Word | None, side: str | None) -> None:
+    def _record_call(
+        self, visit: _Visit, kind: type[StepOrRead], instance: StepOrRead | None, side: str | None
+    ) -> None:
+        """Adds a step or read to those that the scenario will run, unless it is known not to."""
         if visit.runs is False:
             return
         instruction = visit.instruction
-        refused = "refused" in instruction.option_nodes.entries and kind is instruction.kind
-        self.uses.append(
-            Use(
-                *(kind, word, side, instruction.span, instruction.file, self._project),
-                certain=bool(visit.runs),
-                expects_refusal=refused,
-                in_finally=self._in_finally,
-                included_from=instruction.included_from,
-            )
+        is_refused = "refused" in instruction.option_nodes.entries and kind is instruction.kind
+        call = PlannedCall(
+            kind,
+            instance,
+            side,
+            instruction.span,
+            instruction.file,
+            self._project,
+            certain=bool(visit.runs),
+            expects_refusal=is_refused,
+            in_finally=self._in_finally,
+            included_from=instruction.included_from,
         )
+        self.uses.append(call)
 
-    def _absent(self, names: Iterable[str]) -> list[str]:
+    def _undefined_among(self, names: Iterable[str]) -> list[str]:
+        """Returns those of the names that are not vars at this point."""
         return [name for name in names if name not in self._variables]
 
-    def _forget(self, names: Iterable[str]) -> None:
+    def _make_unknown(self, names: Iterable[str]) -> None:
+        """Sets these vars to a value that only the run can tell."""
         for name in names:
             self._variables.assign(name, UNKNOWN)
 
     def _report(self, visit: _Visit, problems: list[Problem]) -> None:
+        """Records problems at the visited step, each only once."""
         self._problems |= dict.fromkeys(map(visit.instruction.placed, problems))
 
-    @contextmanager
-    def _gathering(self, visit: _Visit) -> Iterator[None]:
-        try:
-            yield
-        except NotYetKnown:
-            pass
-        except Invalid as error:
-            self._report(visit, error.problems)
+    def _collecting_errors(self, visit: _Visit) -> AbstractContextManager[None]:
+        """Returns a context manager that catches `Invalid` and records it at the visited step."""
+        return reporting_errors(lambda problems: self._report(visit, problems))
 
 
-def _assigned_in(instructions: list[Instruction]) -> list[str]:
-    return [name for instruction in all_of(instructions) for name in instruction.assigns]
+def _names_assigned_in(instructions: list[Instruction]) -> list[str]:
+    """Returns the vars that these steps, and those inside them, assign with `set` or `as`."""
+    return [name for instruction in walk_instructions(instructions) for name in instruction.assigns]
 
 
-def _unknown(names: Iterable[str]) -> dict[str, Any]:
-    return dict.fromkeys(names, UNKNOWN)
+from tmlrun.recipe.expressions.evaluate import defer_read as no_game  # noqa: E402 # MOVED
+from tmlrun.recipe.limits import too_many_repeats as too_many_repeats  # noqa: E402 # MOVED
+
+__all__ = ["no_game", "too_many_repeats"]  # MOVED

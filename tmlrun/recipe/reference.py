@@ -1,115 +1,324 @@
-"""The reference of the language, written from its models."""
+"""This module generates the reference, the cheat sheet and the JSON Schema from a language."""
 
 import inspect
+import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from tmlrun.recipe.durations import Length
-from tmlrun.recipe.expressions.evaluate import usage_of
-from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS, Function
-from tmlrun.recipe.fields import Fields, Parsed
-from tmlrun.recipe.header import Header
-from tmlrun.recipe.step import OPTION_KEYS, Language, Need, Options, Step, Word
+from tmlrun.recipe import shapes
+from tmlrun.recipe.conditions import CONDITION
+from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS, Function, format_usage
+from tmlrun.recipe.fields import TEMPLATE_SCHEMA, Fields, FieldType, Schema, TimeLength
+from tmlrun.recipe.header import DEFAULT_GAME, Header
+from tmlrun.recipe.step import OPTION_KEYS, Language, Need, Options, Step, StepOrRead
 from tmlrun.values import as_text
 
-IF_DESCRIPTION = "A condition; if it is false, the step is skipped."
-AS_DESCRIPTION = "The name of a var that keeps the step's result."
+FieldRow = tuple[str, str, str]
+"""This is a field's key, what it takes and what it means."""
+
+_IF_DESCRIPTION = "A condition; if it is false, the step is skipped."
+_AS_DESCRIPTION = "The name of a var that keeps the step's result."
+_CHEAT_SHEET_RULES = """\
+# tmlrun recipes: {game}
+A recipe is a YAML file. Only `steps` is required:
+```yaml
+name: Example
+{game_key}vars: {{n: 3}}
+matrix: {{k: [1, 2]}}  # a scenario for each value
+steps:
+{launch}  - set: {{total: "{{{{ n * k }}}}"}}
+  - repeat: "{{{{ n }}}}"
+    steps:
+      - wait: 1s
+        if: index > 0
+  - assert: total >= n
+```
+Other keys: description, tags, timeout, skip (a reason), allow_log_errors (texts), finally (steps \
+that always run){more_keys}. A logged error fails the scenario.
+
+One step per dash. Its fields go inside its {{ }}. Beside its key, lined up with it, stand only \
+`for`, `steps`, `with`, `may_be_empty` and the options: \
+name, timeout, if (a condition), as (a var for its \
+result), refused (text that the game must refuse with), retry (a count; not on checks), xfail (\
+text: a known bug){side}. A bare step with options needs a colon: `- {bare_step}:`.
+Durations: 250ms, 2s, 5m, 120 ticks.
+
+Expressions are Jinja. In assert, wait_until, holds, assume and if, write them bare, never in \
+{{{{ }}}}. Anywhere else write "{{{{ x }}}}", always in double quotes.
+- Text in an expression takes single quotes. Put a condition in double quotes if it starts with \
+a quote, [ or {{, or holds ": " or " #".
+- A condition must be true or false (`rows | length > 0`, not `rows`) and use a read or var. \
+Compare like with like. Write ==, not, and, or, none; no !, len() or methods.
+- assert and wait_until also take a list of conditions. Use wait_until for what takes time.
+- No var may be named like a read. In loops, `item` and `index` (from 0) are vars.
+- Filters: {filters}. `rows | where(a=1) | one` is the only such row; \
+`(rows | first).a`; `rows | sum(attribute='a')`. Functions: abs, range, rate_is(hits, trials, p).
+"""
 
 
 def summary_of(documented: object) -> str:
+    """Returns the first paragraph of an object's docstring, on one line."""
     return " ".join((inspect.getdoc(documented) or "").split("\n\n")[0].split())
 
 
-def fields_of(model: type[Fields]) -> Iterator[tuple[str, str, str]]:
-    """Each field's key, what it takes, and what it means."""
-    parsers = model.parsers()
-    for name, field in model.model_fields.items():
-        key = field.alias or name
-        takes = parsers[key].described
+def describe_fields(model: type[Fields]) -> Iterator[FieldRow]:
+    """Yields the reference's row for each field of a model, and of the models nested in it."""
+    field_types = model.parsers()
+    for key, field in model.fields_by_key().items():
+        takes, default = field_types[key].described, field.default
         if field.is_required():
             takes += "; required"
-        elif field.default not in (None, (), {}):
-            default = field.default
-            takes += f"; default {default if isinstance(default, Length) else as_text(default)}"
+        elif default not in (None, (), {}):
+            takes += f"; default {default if isinstance(default, TimeLength) else as_text(default)}"
         if key in getattr(model, "beside", ()):
             takes += f"; stands beside `{model.key}`"
         yield key, takes, field.description or ""
-        if inner := parsers[key].model:
-            for inner_key, inner_takes, meaning in fields_of(inner):
+        if inner := field_types[key].model:
+            for inner_key, inner_takes, meaning in describe_fields(inner):
                 yield f"{key}.{inner_key}", inner_takes, meaning
 
 
-def fixed_words(parser: Parsed) -> list[str]:
-    """The words that a field takes, or a list's items."""
-    schema = parser.json_schema()
+def describe_options() -> list[FieldRow]:
+    """Returns the reference's row for each option that steps take."""
+    others = [("if", "a condition", _IF_DESCRIPTION), ("as", "a name", _AS_DESCRIPTION)]
+    return [*describe_fields(Options), *others]
+
+
+def describe_functions(table: dict[str, Function]) -> Iterator[tuple[str, str]]:
+    """Yields how each filter or function of the table is called, and what it does."""
+    for name, function in table.items():
+        yield format_usage(name, function, has_subject=table is FILTERS), summary_of(function)
+
+
+def describe_usage(kind: type[StepOrRead]) -> Iterator[str]:
+    """Yields sentences on the short form, the result, the needs and options of a step or read."""
+    # A step that converts its short forms itself also describes them itself.
+    if issubclass(kind, Step) and kind.short and kind.shape.__name__ not in vars(kind):
+        yield f"Short form: `{kind.key}: {','.join(kind.short).upper()}`."
+    elif kind.short and not issubclass(kind, Step):
+        yield f"Short form: `{kind.key}({', '.join(kind.short).upper()})`."
+    if kind.gives:
+        yield f"Gives {kind.gives}."
+    if needs := [need.value for need in Need if need in kind.always_needs - {Need.GAME}]:
+        yield f"Needs {' and '.join(needs)}."
+    if issubclass(kind, Step) and (
+        own := [f"`{key}`" for key in OPTION_KEYS if key in kind.options]
+    ):
+        yield f"Besides the options of every step, it takes {', '.join(own)}."
+
+
+def choices_of(field_type: FieldType) -> list[str]:
+    """Returns the fixed words that a field accepts, if it has any."""
+    schema = field_type.json_schema()
     options = [schema, *schema.get("anyOf", ())]
     options += [each for option in options for each in option.get("anyOf", ())]
     return list(dict.fromkeys(str(word) for option in options for word in option.get("enum", ())))
 
 
-def notes_on(word: type[Word]) -> Iterator[str]:
-    if issubclass(word, Step) and word.short and "shape" not in vars(word):
-        yield f"Short form: `{word.key}: {','.join(word.short).upper()}`."
-    elif word.short and not issubclass(word, Step):
-        yield f"Short form: `{word.key}({', '.join(word.short).upper()})`."
-    if word.gives:
-        yield f"Gives {word.gives}."
-    needs = [need.value for need in Need if need in word.always_needs - {Need.GAME}]
-    if needs:
-        yield f"Needs {' and '.join(needs)}."
-    if issubclass(word, Step) and (own := [key for key in OPTION_KEYS if key in word.options]):
-        yield f"Besides the options of every step, it takes {', '.join(f'`{o}`' for o in own)}."
+def format_example(kind: type[StepOrRead], language: Language) -> str:
+    """Returns the example of a step or read as an item in a recipe's list of steps."""
+    if issubclass(kind, Step):
+        return "- " + textwrap.indent(language.example_of(kind), "  ").lstrip()
+    return f"- assert: {kind.example}"
 
 
-def options() -> list[tuple[str, str, str]]:
-    extra = [("if", "a condition", IF_DESCRIPTION), ("as", "a name", AS_DESCRIPTION)]
-    return [*fields_of(Options), *extra]
-
-
-def functions_in(table: dict[str, Function]) -> Iterator[tuple[str, str]]:
-    for name, function in table.items():
-        yield usage_of(name, function, piped=table is FILTERS), summary_of(function)
-
-
-def example_of(word: type[Word]) -> str:
-    if issubclass(word, Step):
-        return "- " + textwrap.indent(word.example, "  ").lstrip()
-    return f"- assert: {word.example}"
-
-
-def format_example(kind: type[Word], language: Language) -> str:
-    return example_of(kind)
-
-
-def as_markdown(language: Language) -> str:
-    return "\n".join(_page(language)).rstrip() + "\n"
-
-
-def _page(language: Language) -> Iterator[str]:
-    yield f"# Reference: {language.game}\n"
-    yield "Written by `tmlrun steps --markdown`. [Recipes](recipes.md) explains the language.\n"
-    yield "## Recipe keys\n"
-    yield from _table(list(fields_of(Header)))
-    yield "## Step options\n"
-    yield from _table(options())
-    for title, words in (("Steps", language.steps), ("Reads", language.reads)):
-        yield f"## {title}\n"
-        for word in words.values():
-            yield f"### `{word.key}`\n\n{inspect.getdoc(word)}\n"
-            yield f"```yaml\n{example_of(word)}\n```\n"
-            yield from _table(list(fields_of(word)))
-            if notes := " ".join(notes_on(word)):
-                yield f"{notes}\n"
+def format_reference(language: Language) -> str:
+    """Returns the whole reference of a game's language as Markdown."""
+    blocks = [
+        f"# Reference: {language.game}",
+        "Written by `tmlrun steps --markdown`. [Recipes](recipes.md) explains the language.",
+        "## Recipe keys",
+        _format_field_table(describe_fields(Header)),
+        "## Step options",
+        _format_field_table(describe_options()),
+    ]
+    for title, kinds in (("Steps", language.steps), ("Reads", language.reads)):
+        blocks.append(f"## {title}")
+        for kind in kinds.values():
+            blocks.append(f"### `{kind.key}`\n\n{inspect.getdoc(kind)}")
+            blocks.append(f"```yaml\n{format_example(kind, language)}\n```")
+            blocks += [_format_field_table(describe_fields(kind)), " ".join(describe_usage(kind))]
     for title, functions in (("Filters", FILTERS), ("Functions", FUNCTIONS)):
-        yield f"## {title}\n\n| name | gives |\n| --- | --- |"
-        yield from (f"| `{usage}` | {gives} |" for usage, gives in functions_in(functions))
-        yield ""
-    yield f"## Tests\n\nAfter `is` or `is not`: {', '.join(f'`{name}`' for name in TESTS)}."
+        rows = [f"| `{usage}` | {meaning} |" for usage, meaning in describe_functions(functions)]
+        blocks += [f"## {title}", "\n".join(["| name | meaning |", "| --- | --- |", *rows])]
+    blocks += ["## Tests", f"After `is` or `is not`: {', '.join(f'`{name}`' for name in TESTS)}."]
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _table(rows: list[tuple[str, str, str]]) -> Iterator[str]:
-    if rows:
-        yield "| key | takes | meaning |\n| --- | --- | --- |"
-        for key, takes, meaning in rows:
-            yield f"| `{key}` | {takes} | {meaning} |"
-        yield ""
+def _format_field_table(fields: Iterable[FieldRow]) -> str:
+    """Formats fields as a Markdown table, or returns "" if there are none."""
+    rows = [f"| `{key}` | {takes} | {meaning} |" for key, takes, meaning in fields]
+    return "\n".join(["| key | takes | meaning |", "| --- | --- | --- |", *rows]) if rows else ""
+
+
+def format_cheat_sheet(language: Language) -> str:
+    """Returns the whole language in under 3,000 tokens, for a model that is to write recipes."""
+    notes, sides, can_launch = language.notes, language.sides, "launch" in language.steps
+    rules = _CHEAT_SHEET_RULES.format(
+        game=language.game,
+        game_key="" if language.game == DEFAULT_GAME else f"game: {language.game}\n",
+        launch="  - launch\n" if can_launch else "",
+        bare_step="launch" if can_launch else "STEP",
+        more_keys="".join(f", {key}" for key in notes.keys),
+        side=f", side ({', '.join(sides)} or a player)" if sides else "",
+        filters=" ".join(FILTERS),
+    )
+    heading = "## Steps (after #: field=choices, +further fields, -> fields of the result)"
+    lines = [rules, notes.before_steps, heading]
+    first_step_with: dict[str, str] = {}
+    for step in language.steps.values():
+        example, result = format_example(step, language), _summarize_result(step, language)
+        if (first := first_step_with.setdefault(result, step.key)) != step.key:
+            result = min(result, f"-> as {first}", key=len)
+        remarks = [*_summarize_fields(step, language.example_of(step)), result]
+        if Need.CLIENT in step.always_needs:
+            remarks.insert(0, "*")
+        # The further lines of an example show only options, unless the step has keys beside it.
+        lines.append(_add_comment(example if step.beside else example.partition("\n")[0], remarks))
+    choosing = f"; `{sides[0]}.READ` or `side('Name').READ` picks a side" if sides else ""
+    lines.append(f"\n## Reads, for expressions{choosing}")
+    for read in language.reads.values():
+        remarks = [*_summarize_fields(read, read.example), _summarize_result(read, language)]
+        lines.append(_add_comment(read.example, remarks))
+    return "\n".join(filter(None, [*lines, notes.after_reads])) + "\n"
+
+
+def _add_comment(example: str, remarks: list[str]) -> str:
+    """Appends the remarks, if there are any, as a YAML comment to the example's first line."""
+    first, newline, rest = example.partition("\n")
+    comment = " ".join(filter(None, remarks))
+    return f"{first} # {comment}{newline}{rest}" if comment else example
+
+
+def _summarize_fields(kind: type[StepOrRead], example: str) -> Iterator[str]:
+    """Yields `key=a|b` for each field with choices, then `+keys` for others not in the example."""
+    in_example = set(re.findall(r"(\w+)(?:: |=(?!=))", example))
+    if kind.only_short or re.match(rf"{kind.key}(?:: ?[^{{ ]|\((?!\w+=))", example):
+        in_example.update(kind.short[:1])
+    field_types, others = kind.parsers(), []
+    for key, field_type in field_types.items():
+        if choices := "|".join(choices_of(field_type)):
+            yield f"{key}={choices}" if len(field_types) > 1 else choices
+        elif key not in in_example and key.isidentifier():
+            others.append(key)
+    if others:
+        yield f"+{','.join(others)}"
+
+
+def _summarize_result(kind: type[StepOrRead], language: Language) -> str:
+    """Returns `-> ` and the fields of a result, or its description if its shape doesn't tell."""
+    variants = kind.result_variants or [kind.result]
+    fields = ";".join(_list_field_names(shape, language.notes.implied_fields) for shape in variants)
+    if fields:
+        return f"-> rows of {fields}" if isinstance(variants[0], list) else f"-> {fields}"
+    return "-> " + kind.gives.replace("`", "") if kind.gives else ""
+
+
+def _list_field_names(shape: shapes.Shape, implied: frozenset[str]) -> str:
+    """Lists the fields of a mapping or of rows as `a,b(c,d)`, or returns "" if they are open."""
+    if isinstance(shape, list):
+        return _list_field_names(shape[0], implied)
+    if not isinstance(shape, dict) or isinstance(shape, shapes.OpenMapping):
+        return ""
+    fields, names = shapes.fields_of(shape), []
+    for name, field in fields.items():
+        if name not in implied or not implied <= fields.keys():
+            inner = _list_field_names(field, implied)
+            names.append(f"{name}({inner})" if inner else name)
+    return ",".join(names)
+
+
+def recipe_schema(languages: Sequence[Language]) -> Schema:
+    """Returns the JSON Schema of recipes for editors. The first language is the default game's."""
+    recipe = Header.json_schema()
+    recipe["properties"]["game"] |= {"enum": [language.game for language in languages]}
+    for key in ("steps", "finally"):
+        recipe["properties"][key] = {"description": recipe["properties"][key]["description"]}
+    choice: Schema = {}
+    for language in languages:
+        steps = {"properties": dict.fromkeys(["steps", "finally"], _steps_schema_ref(language))}
+        is_game = {"properties": {"game": {"const": language.game}}, "required": ["game"]}
+        choice = {"if": is_game, "then": steps, "else": choice} if choice else steps
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "tmlrun recipe",
+        "if": {"type": "array"},
+        "then": _steps_schema_ref(languages[0]),
+        "else": recipe | {"allOf": [choice]},
+        "definitions": {language.game: _steps_schema(language) for language in languages},
+    }
+
+
+def _steps_schema_ref(language: Language) -> Schema:
+    """Returns a `$ref` to the schema of this game's list of steps."""
+    return {"$ref": f"#/definitions/{language.game}"}
+
+
+def _steps_schema(language: Language) -> Schema:
+    """Returns the JSON Schema of a list of steps in this language."""
+    # A step is one object, not a choice among many, or editors would offer each key many times.
+    keys = Options.json_schema()["properties"] | {
+        "if": CONDITION.json_schema() | {"description": _IF_DESCRIPTION},
+        "as": {"type": "string", "description": _AS_DESCRIPTION},
+        "steps": {
+            "allOf": [_steps_schema_ref(language)],
+            "description": "The steps inside this one.",
+        },
+    }
+    bare_steps, required_keys = {}, []
+    for kind in language.steps.values():
+        fields, about = kind.json_schema(), inspect.getdoc(kind) or ""
+        hover = f"{about}\n\n```yaml\n{language.example_of(kind)}\n```"
+        keys |= {
+            key: fields["properties"][key] for key in kind.beside if key in fields["properties"]
+        }
+        keys[kind.key] = _argument_schema(kind, keys["steps"]) | {
+            "description": about,
+            "markdownDescription": hover,
+        }
+        if not fields["required"]:
+            bare_steps[kind.key] = hover
+        if kind.local_names:
+            fields["required"].append("steps")
+        required_keys.append([kind.key, *(key for key in kind.beside if key in fields["required"])])
+    as_word = {"enum": list(bare_steps), "markdownEnumDescriptions": list(bare_steps.values())}
+    with_argument = {"pattern": f"^({'|'.join(map(re.escape, language.steps))}) *[:@]"}
+    step = {
+        "type": ["string", "object"],
+        "properties": keys,
+        "additionalProperties": False,
+        "minProperties": 1,
+        "if": {"type": "string"},
+        "then": {"anyOf": [as_word, with_argument]},
+        "else": {"oneOf": [{"required": required} for required in required_keys]},
+    }
+    return {"type": "array", "minItems": 1, "items": step}
+
+
+def _argument_schema(kind: type[Step], steps: Schema) -> Schema:
+    """Returns the JSON Schema of the value under a step's key, in all of the forms it can take."""
+    short_form = kind.parsers()[kind.short[0]].json_schema() if kind.short else None
+    if short_form and kind.only_short:
+        return short_form
+    mapping = kind.json_schema()
+    for key in kind.beside:
+        mapping["properties"].pop(key, None)
+    if kind.takes_steps_inside():
+        mapping["properties"]["steps"] = steps
+    mapping["required"] = [key for key in mapping["required"] if key not in kind.beside]
+    forms = [mapping]
+    if not mapping["required"]:
+        forms.append({"type": "null"})
+    if short_form:
+        forms.append(short_form)
+    if len(kind.short) > 1:
+        forms += [{"type": "array"}, {"type": "string", "pattern": ","}]
+    return {"anyOf": [*forms, TEMPLATE_SCHEMA]}
+
+
+fields_of = describe_fields  # MOVED
+fixed_words = choices_of  # MOVED
+notes_on = describe_usage  # MOVED
+options = describe_options  # MOVED
+functions_in = describe_functions  # MOVED
+as_markdown = format_reference  # MOVED

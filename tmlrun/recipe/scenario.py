@@ -1,18 +1,147 @@
-"""One run of a recipe: the recipe itself, or one case of its matrix."""
+"""This module defines a compiled recipe: its scenarios, their instructions and their vars."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from tmlrun.problems import Span
+from tmlrun.problems import Problem, Span
+from tmlrun.recipe import limits
+from tmlrun.recipe.conditions import Condition
+from tmlrun.recipe.expressions.evaluate import Scope
+from tmlrun.recipe.expressions.syntax import Expression
+from tmlrun.recipe.expressions.templates import Template, expressions_in, substitute
 from tmlrun.recipe.header import Header
-from tmlrun.recipe.instructions import Instruction, all_of
-from tmlrun.recipe.step import Language
+from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, Scalar, Seq
+from tmlrun.recipe.step import Language, Options, Step
+from tmlrun.values import as_text
+
+
+@dataclass(slots=True)
+class Instruction:
+    """An `Instruction` is a step as a recipe writes it, before its templates are filled in."""
+
+    kind: type[Step]
+    span: Span
+    label: str
+    file: Path
+    included_from: tuple[Span, ...]
+    argument: Node
+    beside: Map
+    """The step's own fields that stand beside its key, such as `for`."""
+    option_nodes: Map
+    defaults: Map
+    """For an include: the vars of its file that `with` doesn't give."""
+    value_count: int
+    """How many values it holds, less those of the steps inside it."""
+    parameters: tuple[str, ...] = ()
+    """For an include: the names that `with` gives, or should."""
+    condition: Condition | None = None
+    """The condition of its `if`."""
+    checked: Condition | None = None
+    """The condition that is its argument, as for `assert`."""
+    assigns: list[str] = field(default_factory=list)
+    keep_as: str | None = None
+    body: list["Instruction"] = field(default_factory=list)
+    literal_step: Step | None = None
+    """The step, if it has no templates and so needs to be parsed only once."""
+    literal_options: Options | None = None
+    has_errors: bool = False
+
+    def label_in(self, scope: Scope) -> str:
+        """Returns the step's label, with the templates filled in whose values the scope knows."""
+        if self.literal_step or self.checked:
+            return self.label
+        try:
+            return format_label(self.kind, substitute(self.argument, scope))
+        except Invalid:
+            return self.label
+
+    def options(self, scope: Scope) -> Options:
+        """Fills in the templates of the step's options, and returns the parsed options."""
+        return self.literal_options or Options.read(substitute(self.option_nodes, scope))
+
+    def step(self, scope: Scope) -> Step:
+        """Fills in the templates of the step's fields, and returns the step, ready to run."""
+        if self.literal_step:
+            return self.literal_step
+        return self.parse_step(substitute(self.argument, scope), substitute(self.beside, scope))
+
+    def parse_step(self, argument: Node, beside: Map) -> Step:
+        """Parses the step from its argument together with the fields beside its key."""
+        inside = self.kind.shape(argument)
+        for key in set(self.kind.beside) & set(inside.entries):
+            message = f"`{key}` stands beside `{self.kind.key}`, not inside it"
+            advice = f"start it on a line of its own, lined up with `{self.kind.key}`"
+            raise Invalid(message, advice, inside.key_span(key))
+        source = Map(
+            inside.span, inside.entries | beside.entries, beside.key_spans | inside.key_spans
+        )
+        step = self.kind.read_mapping(source)
+        return step.around_steps(source) if self.body else step
+
+    def templates(self) -> Iterator[Expression]:
+        """Yields the expressions in the `{{ }}` of the step's options and fields."""
+        for node in (self.option_nodes, self.argument, self.beside):
+            yield from expressions_in(node)
+
+    def expressions(self) -> Iterator[Expression]:
+        """Yields the expressions of the step's templates and conditions."""
+        yield from self.templates()
+        for condition in filter(None, (self.condition, self.checked)):
+            yield from condition.expressions()
+
+    def placed(self, problem: Problem) -> Problem:
+        """Returns the problem with this step's span and includes, unless it has its own."""
+        included_from = problem.included_from or self.included_from
+        return replace(problem, span=problem.span or self.span, included_from=included_from)
+
+
+def walk_instructions(instructions: list[Instruction]) -> Iterator[Instruction]:
+    """Yields each instruction, followed by all of those nested inside it."""
+    for instruction in instructions:
+        yield instruction
+        yield from walk_instructions(instruction.body)
+
+
+def format_label(kind: type[Step], argument: Node) -> str:
+    """Returns the one-line label of a step in reports, such as `time: noon`."""
+    return f"{kind.key}: {_abbreviate(argument)}".removesuffix(": ")[:200]
+
+
+def _abbreviate(node: Node, most_items: int = 12) -> str:
+    """Formats the start of a value on one line, with `…` for the items that are left out."""
+    if isinstance(node, Scalar | Computed | Template):
+        return " ".join(_text_of(node)[:400].split())
+    if most_items < 1:
+        return "…"
+    if isinstance(node, Map):
+        opening, closing = "{}"
+        entries = [(f"{key}: ", value) for key, value in node.entries.items()]
+    else:
+        assert isinstance(node, Seq)
+        opening, closing = "[]"
+        entries = [("", item) for item in node.items]
+    parts = [key + _abbreviate(value, most_items // 2) for key, value in entries[:most_items]]
+    if len(entries) > most_items:
+        parts.append("…")
+    return opening + ", ".join(parts) + closing
+
+
+def _text_of(node: Scalar | Computed | Template) -> str:
+    """Returns a scalar or a template as it is written, or a computed value as text."""
+    if isinstance(node, Template):
+        parts = (p if isinstance(p, str) else f"{{{{ {p.source} }}}}" for p in node.parts)
+        return "".join(parts)
+    return node.text if isinstance(node, Scalar) else as_text(node.value)
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """A `Scenario` is what runs as one test: a recipe, or one case of its matrix."""
+
     name: str
     file: Path
     project: Path
@@ -24,16 +153,46 @@ class Scenario:
     steps: list[Instruction]
     finally_steps: list[Instruction]
     open_ended: bool = False
-    """More steps may be typed while it runs, so any read may yet be asked for."""
+    """Whether more steps may be typed while it runs, so that any read may yet be asked for."""
     is_live: bool = False
     """Whether its steps come one by one, from the shell or an agent."""
 
     @property
     def files(self) -> list[Path]:
-        """The recipe, and the files that it includes."""
-        instructions = all_of(self.steps + self.finally_steps)
+        """Returns the recipe's file and the files that it includes."""
+        instructions = walk_instructions(self.steps + self.finally_steps)
         return sorted({self.file.resolve(), *(instruction.file for instruction in instructions)})
 
     def allowing(self, log_errors: Iterable[str]) -> "Scenario":
+        """Returns a copy of the scenario with these texts added to its `allow_log_errors`."""
         both = {"allow_log_errors": (*self.header.allow_log_errors, *log_errors)}
         return replace(self, header=self.header.model_copy(update=both))
+
+
+class Variables(ChainMap[str, Any]):
+    """These are a scenario's vars, with a layer on top for each running loop and include."""
+
+    def __init__(self, *maps: dict[str, Any]) -> None:
+        super().__init__(*maps)
+        self._sizes: dict[str, int] = {}
+        self._total_size = 0
+
+    def assign(self, name: str, value: Any) -> None:
+        """Sets a var for the rest of the scenario, also in each loop or include that has it."""
+        size = limits.measure_size(value, limits.WORK_BYTES)
+        total = self._total_size + size - self._sizes.get(name, 0)
+        if total > limits.WORK_BYTES:
+            raise Invalid("the vars are over the limit of 16 MB together", "reuse their names")
+        self._sizes[name], self._total_size = size, total
+        for layer in self.maps:
+            if name in layer or layer is self.maps[-1]:
+                layer[name] = value
+
+    @contextmanager
+    def local(self, values: Mapping[str, Any]) -> Iterator[None]:
+        """Defines these vars for the block, hiding any outer ones of the same names."""
+        self.maps.insert(0, dict(values))
+        try:
+            yield
+        finally:
+            del self.maps[0]

@@ -1,4 +1,4 @@
-"""What a game adds to the language: steps, reads, and rules about their order."""
+"""This module defines what a game adds to the language: steps, reads and rules for their order."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,15 +10,26 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 from pydantic import Field
 
 from tmlrun.problems import Problem, Span
-from tmlrun.recipe.durations import Duration
-from tmlrun.recipe.fields import Fields, Flag, Parsed, Shown, Text, whole_number, worded
-from tmlrun.recipe.nodes import Invalid, Map, Node, opened
+from tmlrun.recipe.fields import (
+    DisplayText,
+    Duration,
+    Fields,
+    FieldType,
+    Flag,
+    Text,
+    non_boolean_text,
+    whole_number,
+)
+from tmlrun.recipe.nodes import Invalid, Map, Node, expand_computed
 
 DEFAULT_TIMEOUT = 30.0
+OPTION_KEYS = ("name", "side", "timeout", "if", "as", "refused", "xfail", "retry")
+ANY_CONDITION = "<condition>"
+"""In a step's example, this is replaced by a condition that is valid in the game at hand."""
 
 
 class Need(Enum):
-    """What a step or read can't do without. Checked once, before anything starts."""
+    """A `Need` is something that a step or read requires. It is checked before anything starts."""
 
     GAME = "a running game"
     CLIENT = "a client"
@@ -26,125 +37,132 @@ class Need(Enum):
     REAL_GAME = "the real game"
 
 
-class Word(Fields):
-    """A step or a read. The first paragraph of its docstring is its summary."""
+class StepOrRead(Fields):
+    """This is the base of steps and reads. A subclass's docstring is its entry in the reference."""
 
     example: ClassVar[str]
     gives: ClassVar[str] = ""
     """Its result, in words. A step without one can't have `as`."""
     result: ClassVar[Any] = None
-    """The shape of its result, as `result_shapes` reads it. None leaves that open."""
+    """The shape of its result, as `result_shapes` reads it. None allows any."""
     result_variants: ClassVar[tuple[Any, ...]] = ()
     """The shapes that the cheat sheet lists, if the arguments choose among several."""
     always_needs: ClassVar[frozenset[Need]] = frozenset()
 
     @classmethod
     def result_shape(cls, arguments: Mapping[str, Any]) -> Any:
-        """An argument's value is None if only the run can tell it."""
+        """Returns the shape of the result for these arguments, of which unknown ones are None."""
         return cls.result
 
     def needs(self) -> set[Need]:
-        """Those of its kind, and those of its values: a mod's NPC needs the real game."""
-        return set(self.always_needs).union(
-            *(getattr(value, "needs", ()) for value in vars(self).values())
-        )
+        """Returns what it always needs plus what its values do: a mod's NPC needs the real game."""
+        of_values = (getattr(value, "needs", ()) for value in vars(self).values())
+        return set(self.always_needs).union(*of_values)
 
 
-WordT = TypeVar("WordT", bound=Word)
+Kind = TypeVar("Kind", bound=StepOrRead)
 
 
-class Read(Word):
-    """A name in expressions that asks the game. `short` lists its positional arguments."""
+class Read(StepOrRead):
+    """A `Read` is a name in expressions that asks the game. `short` names its positional fields."""
 
     is_condition: ClassVar[bool] = False
+    """Whether its value is true or false, so that it can stand alone as a condition."""
 
     def fetch(self, session: Any, side: str | None, deadline: float) -> Any:
+        """Asks the game for the read's value."""
         raise NotImplementedError
 
 
-class Step(Word):
-    """One kind of step: its fields, its documentation and what it does."""
+class Step(StepOrRead):
+    """A subclass of `Step` is one kind of step: its fields, its documentation and what it does."""
 
     beside: ClassVar[tuple[str, ...]] = ()
-    """Keys that stand beside the step's key and not inside its mapping."""
+    """The keys that stand beside the step's key, and not inside its mapping."""
     options: ClassVar[frozenset[str]] = frozenset({"side", "refused", "retry"})
     """The options that make sense on it, besides those that every step takes."""
     is_check: ClassVar[bool] = False
     takes_conditions: ClassVar[bool] = False
     is_guard: ClassVar[bool] = False
-    """When its condition is false, the steps after it don't run."""
+    """Whether the scenario is skipped when the step's condition is false."""
     takes_payload: ClassVar[bool] = False
-    """Its text may end in `@side`."""
+    """Whether its text may end in `@side`."""
     includes_file: ClassVar[bool] = False
     local_names: ClassVar[tuple[str, ...]] = ()
+    """The vars that a loop defines for the steps inside it."""
 
     def run(self, context: Any) -> Any:
-        """Carry it out, and return its result."""
+        """Carries out the step, and returns its result."""
         raise NotImplementedError
 
     def checks(self) -> bool:
-        """Whether this use of it is a check, as a picture with a baseline is."""
+        """Returns whether this step counts as a check, as a picture does if it has a baseline."""
         return self.is_check
 
     @classmethod
     def may_check(cls, argument: Node) -> bool:
-        """The same, told from how it is written, for a step that never got to run."""
+        """Returns whether a step that never ran, and is written so, could have been a check."""
         return cls.is_check
 
     def default_timeout(self) -> float:
+        """Returns the seconds that the step may take if the recipe gives it no `timeout`."""
         return DEFAULT_TIMEOUT
 
     @classmethod
     def takes_steps_inside(cls) -> bool:
-        """A step that has a mapping of its own takes `steps` in there as well as beside it."""
+        """Returns whether `steps` may stand inside the step's own mapping as well as beside it."""
         return "steps" in cls.beside and not cls.only_short
 
     def passes(self) -> Sequence[Mapping[str, Any]]:
-        """For a step that holds steps: the local vars of each pass through them."""
+        """Returns the local vars for each time that the steps inside this one are run."""
         return ()
 
     def may_run_no_check(self) -> bool:
-        """For a loop: whether the recipe says that it may be empty."""
+        """Returns whether the recipe allows this loop to run none of the checks inside it."""
         return False
 
     def around_steps(self, source: Map) -> Self:
-        """Itself as it is when it has `steps`, for a step that also runs without them."""
+        """Returns the step adjusted for having steps inside it, if it can also run without any."""
         return self
 
     def assignments(self) -> Mapping[str, Any]:
-        """The vars that it sets."""
+        """Returns the vars that the step sets, with their values."""
         return {}
 
     @classmethod
     def assigned_names(cls, argument: Node) -> Mapping[str, Span]:
-        """The names of those vars, which are known even when their values are not."""
+        """Returns the names of the vars that a step with this argument sets, with their places."""
         return {}
 
     @classmethod
     def unknown_key(cls, key: str, mapping: Map) -> Problem:
-        if key in OPTION_KEYS and key not in cls.field_keys():
-            return Problem(
-                f"`{key}` is an option, so it stands beside `{cls.key}`, not inside it",
-                f"start it on a line of its own, lined up with `{cls.key}`",
-                mapping.key_span(key),
-            )
-        return super().unknown_key(key, mapping)
+        """Returns the problem for an unknown key, which may be an option in the wrong place."""
+        if key not in OPTION_KEYS:
+            return super().unknown_key(key, mapping)
+        message = f"`{key}` is an option, so it stands beside `{cls.key}`, not inside it"
+        advice = f"start it on a line of its own, lined up with `{cls.key}`"
+        return Problem(message, advice, mapping.key_span(key))
 
 
 class ExpectedFailure(Fields):
+    """An `ExpectedFailure` is the value of a step's `xfail` option."""
+
     key = "xfail"
     short = ("reason",)
 
-    reason: Annotated[str, worded("xfail", "the known bug")] = Field(description="The known bug.")
+    reason: Annotated[str, non_boolean_text("xfail", "the known bug")] = Field(
+        description="The known bug."
+    )
     crash: Flag = Field(False, description="The bug is that the game crashes or hangs.")
 
     @classmethod
     def shape(cls, node: Node) -> Map:
-        node = opened(node)
+        """Converts anything but a mapping to `{reason: …}`, so that an empty value is an error."""
+        node = expand_computed(node)
         return node if isinstance(node, Map) else Map(node.span, {"reason": node})
 
 
-_EXPECTED_FAILURE = Parsed(
+_EXPECTED_FAILURE = FieldType(
     ExpectedFailure.read,
     "text, or {reason, crash}",
     lambda: {"anyOf": [{"type": ["string", "number"]}, ExpectedFailure.json_schema()]},
@@ -152,19 +170,22 @@ _EXPECTED_FAILURE = Parsed(
 
 
 class Options(Fields):
-    """The options of a step, but for `if` and `as`, which are never templates."""
+    """These are the options of a step, except `if` and `as`, which are never templates."""
 
     key = "a step"
 
-    name: Shown | None = Field(None, description="The step's label in reports.")
+    name: DisplayText | None = Field(None, description="The step's label in reports.")
     side: Text | None = Field(
         None,
         description="`server`, `client` or a player's name: where the step and its reads go. "
         "Left out, each goes to the side that owns it.",
     )
     timeout: Duration | None = Field(None, description="One budget for the whole step.")
-    refused: Annotated[str, worded("refused", "words of the game's refusal")] | None = Field(
-        None, description="The game must refuse the step with a message that contains this text."
+    refused: Annotated[str, non_boolean_text("refused", "words of the game's refusal")] | None = (
+        Field(
+            None,
+            description="The game must refuse the step with a message that contains this text.",
+        )
     )
     xfail: Annotated[ExpectedFailure, _EXPECTED_FAILURE] | None = Field(
         None,
@@ -177,35 +198,31 @@ class Options(Fields):
     )
 
     def cross_check(self, source: Map) -> None:
+        """Refuses `retry` together with `refused`."""
         if self.retry and self.refused:
-            raise Invalid(
-                "`retry` tries to get past a refusal, and `refused` expects one",
-                "keep one of them",
-                source.key_span("retry"),
-            )
-
-
-OPTION_KEYS = ("name", "side", "timeout", "if", "as", "refused", "xfail", "retry")
+            message = "`retry` tries to get past a refusal, and `refused` expects one"
+            raise Invalid(message, "keep one of them", source.key_span("retry"))
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
-    """A step or read as far as it is known before the run, in the order that they will come."""
+class PlannedCall:
+    """A `PlannedCall` is a step or read that a scenario will run, as far as is known beforehand."""
 
-    kind: type[Word]
-    word: Word | None
-    """None if its values depend on the run."""
+    kind: type[StepOrRead]
+    word: StepOrRead | None
+    """The step or read with its values, or None if they depend on the run."""
     side: str | None
     span: Span
     file: Path
     project: Path
     certain: bool
-    """False under a condition that only the run can decide."""
+    """It is false under a condition that only the run can decide."""
     expects_refusal: bool = False
     in_finally: bool = False
     included_from: tuple[Span, ...] = ()
 
     def needs(self) -> set[Need]:
+        """Returns what the step or read is known to need, such as a client or the real game."""
         return self.word.needs() if self.word else set(self.kind.always_needs)
 
 
@@ -223,21 +240,31 @@ class CheatSheetNotes:
 
 @dataclass(frozen=True)
 class Language:
-    """The words of one game, those of every game included."""
+    """A `Language` holds the steps and reads of one game, the common steps included."""
 
     game: str
     steps: Mapping[str, type[Step]]
     reads: Mapping[str, type[Read]]
     sides: tuple[str, ...] = ()
-    """Names that pick a side for a read. With any, `side('Name')` exists too."""
-    review: Callable[[Sequence[Use]], Iterable[Problem]] = lambda uses: ()
+    """The names that pick a side for a read. With any, `side('Name')` exists too."""
+    review: Callable[[Sequence[PlannedCall]], Iterable[Problem]] = lambda uses: ()
+    """It returns the problems in the order of a scenario's steps and reads."""
     examples: Mapping[str, str] = field(default_factory=dict)
     """The game's own examples of the common steps, by the step's key."""
     notes: CheatSheetNotes = CheatSheetNotes()
 
+    def example_of(self, step: type[Step]) -> str:
+        """Returns an example of the step that is valid in this game."""
+        example = self.examples.get(step.key, step.example)
+        return example.replace(ANY_CONDITION, self.example_condition())
 
-def words_in(base: type[WordT], *modules: ModuleType) -> dict[str, type[WordT]]:
-    """The steps or reads that the modules define, so that a new one needs no list updated."""
+    def example_condition(self) -> str:
+        """Returns a condition that is valid in this game: the example of its first read."""
+        return next((read.example for read in self.reads.values()), "total is defined")
+
+
+def find_by_key(base: type[Kind], *modules: ModuleType) -> dict[str, type[Kind]]:
+    """Returns the steps or reads that the modules define as subclasses of `base`, by their keys."""
     return {
         value.key: value
         for module in modules
@@ -247,3 +274,8 @@ def words_in(base: type[WordT], *modules: ModuleType) -> dict[str, type[WordT]]:
         and value.__module__ == module.__name__
         and "key" in vars(value)
     }
+
+
+Use = PlannedCall  # MOVED
+Word = StepOrRead  # MOVED
+words_in = find_by_key  # MOVED

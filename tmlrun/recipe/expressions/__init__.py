@@ -1,1 +1,1 @@
-"""Jinja2 parses expressions; they are evaluated here, strictly and from an allow-list."""
+"""Jinja2 parses expressions, and this package evaluates them strictly, from an allow-list."""

@@ -1,36 +1,44 @@
-"""Evaluates a parsed expression against vars and the game."""
+"""This module evaluates a parsed expression against the vars and the game."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
 from jinja2 import nodes as j
 
 from tmlrun.problems import suggest
 from tmlrun.recipe.expressions import strict
-from tmlrun.recipe.expressions.binomial import rate_is
-from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, PRESENCE_TESTS, TESTS, Function
+from tmlrun.recipe.expressions.functions import (
+    FILTERS,
+    FUNCTIONS,
+    TESTS,
+    Function,
+    format_usage,
+    rate_is,
+    signature_of,
+)
 from tmlrun.recipe.expressions.syntax import (
     COMPARISONS,
+    CallNode,
     Expression,
     arguments_of,
     children,
-    is_constant,
+    names_in,
+    presence_subject,
     unparse,
 )
-from tmlrun.recipe.nodes import Computed, Invalid, Map, NotYetKnown, narrow
-from tmlrun.recipe.sizes import Effort, bounded
+from tmlrun.recipe.limits import WorkBudget, require_small
+from tmlrun.recipe.nodes import Computed, Invalid, Map, NotYetKnown, narrow_span
 from tmlrun.recipe.step import OPTION_KEYS, Language, Read
 from tmlrun.values import show
 
-_COST_OF_A_RATE = 100_000
+ADVICE_TO_COMPARE = "compare it with something, as in `… > 0` or `… | length > 0`"
+_COST_OF_RATE_IS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
 class Unknown:
-    """The value of a var that only the run can tell."""
+    """An `Unknown` stands for a var's value that only the run can tell, perhaps with its shape."""
 
     shape: Any = None
 
@@ -38,16 +46,25 @@ class Unknown:
 UNKNOWN: Any = Unknown()
 
 
+def defer_read(read: Read, side: str | None) -> NoReturn:
+    """Raises NotYetKnown. It stands in for asking the game while no game is running."""
+    raise NotYetKnown
+
+
 @dataclass(frozen=True, slots=True)
 class Scope:
+    """A `Scope` is what an expression can use: the vars, and a function that asks the game."""
+
     language: Language
     variables: Mapping[str, Any]
-    fetch: Callable[[Read, str | None], Any]
-    effort: Effort = field(default_factory=Effort)
+    fetch: Callable[[Read, str | None], Any] = defer_read
+    budget: WorkBudget = field(default_factory=WorkBudget)
 
 
 @dataclass(frozen=True, slots=True)
 class ReadCall:
+    """A `ReadCall` is a read as an expression writes it, before its arguments are evaluated."""
+
     kind: type[Read]
     side: j.Expr | None
     positional: list[j.Expr]
@@ -55,7 +72,7 @@ class ReadCall:
 
 
 def match_read(node: j.Node, language: Language) -> ReadCall | None:
-    """Recognises `diag`, `count(…)`, `server.diag` and `side('Name').count(…)`."""
+    """Returns the read that the node calls, as in `diag`, `count(…)` or `server.diag`, if any."""
     callee = node.node if isinstance(node, j.Call) else node
     arguments = arguments_of(node) if isinstance(node, j.Call) else ([], {})
     if isinstance(callee, j.Name) and callee.name in language.reads:
@@ -68,6 +85,7 @@ def match_read(node: j.Node, language: Language) -> ReadCall | None:
 
 
 def _match_side(node: j.Node, language: Language) -> j.Expr | None:
+    """Returns the expression for the side's name, if the node is like `server` or `side('Ann')`."""
     match node:
         case j.Name() if node.name in language.sides:
             return j.Const(node.name)
@@ -77,179 +95,201 @@ def _match_side(node: j.Node, language: Language) -> j.Expr | None:
 
 
 def reserved_names(language: Language) -> list[str]:
+    """Returns the names of the reads, sides and functions, which no var may have."""
     sides = [*language.sides, "side"] if language.sides else []
     return [*language.reads, *sides, *FUNCTIONS]
 
 
-def unknown_name(name: str, scope: Scope) -> Invalid:
+def unknown_name_error(name: str, scope: Scope) -> Invalid:
+    """Returns the error for a name that is used as a var but isn't one, with the likely fix."""
     if name in reserved_names(scope.language):
-        use = f"{name}(…)" if name in FUNCTIONS else "server.diag or side('Name').diag"
-        return Invalid(f"`{name}` is not a value by itself", f"write {use}")
+        usage = f"{name}(…)" if name in FUNCTIONS else "server.diag or side('Name').diag"
+        return Invalid(f"`{name}` is not a value by itself", f"write {usage}")
     known = [*scope.variables, *reserved_names(scope.language)]
     advice = suggest(name, [*known[-1000:], "none", "true", "false"], list_up_to=0)
-    advice = "write none" if name.lower() in ("null", "nil") else advice
-    if name in OPTION_KEYS and not advice:
+    if name.lower() in ("null", "nil"):
+        advice = "write none"
+    elif name in OPTION_KEYS and not advice:
         advice = f"the option `{name}` stands beside the step's key, lined up with it"
     listing = f"text needs quotes; the names here are {', '.join(known[:60])}"
     return strict.Missing(f'there is no var or read "{name}"', advice or listing)
 
 
+def resolve_function(node: CallNode) -> Function:
+    """Returns the function, filter or test that the node calls. Raises if its arguments misfit."""
+    if isinstance(node, j.Call):
+        name, table, subject = unparse(node.node), FUNCTIONS, []
+    else:
+        name, table, subject = node.name, FILTERS if isinstance(node, j.Filter) else TESTS, [None]
+    if name not in table:
+        meant = "length" if name == "len" else name.rpartition(".")[2]
+        advice = f"write `… | {meant}`" if meant in FILTERS else "recipes have no methods"
+        raise Invalid(f"`{name}` is not a function", advice)
+    positional, named = arguments_of(node)
+    try:
+        signature_of(table[name]).bind(*subject, *positional, **named)
+    except TypeError:
+        usage = format_usage(name, table[name], has_subject=bool(subject))
+        raise Invalid(f"these arguments don't fit `{name}`", f"write {usage}") from None
+    return table[name]
+
+
 class Evaluation:
-    """One expression being evaluated. It keeps every value that was compared."""
+    """An `Evaluation` evaluates one expression, and records its operands to explain a failure."""
 
     def __init__(self, expression: Expression, scope: Scope) -> None:
         self.expression = expression
         self.scope = scope
-        self._compared: list[tuple[j.Node, Any]] = []
+        self._operands: list[tuple[j.Node, Any]] = []
 
-    def value(self) -> Any:
-        return self._located(self.of)
-
-    def truth(self) -> bool:
-        return bool(self._located(self._truth))
-
-    def compared(self) -> tuple[str, ...]:
-        lines = (
-            f"{unparse(node)} = {show(value)}"
-            for node, value in self._compared
-            if not is_constant(node)
-        )
-        return tuple(dict.fromkeys(lines))
-
-    def _located(self, evaluate: Callable[[j.Node], Any]) -> Any:
+    def value(self, *, as_condition: bool = False) -> Any:
+        """Evaluates the whole expression. As a condition, it has to be true or false."""
+        evaluate = self._evaluate_boolean if as_condition else self.of
         try:
-            self.scope.effort.spend(len(self.expression.source))
+            self.scope.budget.spend(len(self.expression.source))
             return evaluate(self.expression.tree)
         except Invalid as error:
             span, details = self.expression.span, self.compared()
             problems = [replace(p, span=p.span or span, details=details) for p in error.problems]
             raise type(error).of(problems) from None
 
+    def compared(self) -> tuple[str, ...]:
+        """Returns a line `operand = value` for each evaluated operand that is not a constant."""
+        lines = (
+            f"{unparse(node)} = {show(value)}" for node, value in self._operands if names_in(node)
+        )
+        return tuple(dict.fromkeys(lines))
+
     def of(self, node: j.Node) -> Any:
+        """Evaluates one node of the expression's tree."""
         if call := match_read(node, self.scope.language):
-            return self.scope.fetch(self.read_of(call), self.side_of(call))
+            return self.scope.fetch(self.build_read(call), self.evaluate_side(call))
         match node:
             case j.Const():
                 return node.value
             case j.Name():
-                return self._variable(node.name)
+                return self._get_variable(node.name)
             case j.Getattr():
-                return strict.field_of(self.of(node.node), node.attr, unparse(node.node))
+                return strict.get_field(self.of(node.node), node.attr, unparse(node.node))
             case j.Getitem():
-                item = strict.item_of(self.of(node.node), self.of(node.arg), unparse(node.node))
-                return self.scope.effort.on(item) if isinstance(node.arg, j.Slice) else item
+                item = strict.get_item(self.of(node.node), self.of(node.arg), unparse(node.node))
+                return self.scope.budget.charge(item) if isinstance(node.arg, j.Slice) else item
             case j.Compare():
-                return self._comparison(node)
+                return self._evaluate_comparison(node)
             case j.Call() | j.Filter() | j.Test():
-                return self._call(node)
+                return self._evaluate_call(node)
             case j.List() | j.Tuple() | j.Dict() | j.Concat() | j.Slice():
-                return self._construction(node)
-        return self._operation(node)
+                return self._evaluate_compound(node)
+        return self._evaluate_operator(node)
 
-    def read_of(self, call: ReadCall) -> Read:
+    def build_read(self, call: ReadCall) -> Read:
+        """Evaluates a read's arguments and validates them, without asking the game."""
         kind, span = call.kind, self.expression.span
         arguments = dict(zip(kind.short, call.positional, strict=False))
         if len(arguments) < len(call.positional) or arguments.keys() & call.named.keys():
             raise Invalid(f"these arguments don't fit `{kind.key}`", f"write {kind.example}")
         given = Map(span)
         for name, node in (arguments | call.named).items():
-            value = self._worked_on(node)
-            where = narrow(span, value) if isinstance(value, str) else span
-            given.entries[name], given.key_spans[name] = Computed(where, value), narrow(span, name)
+            value = self._evaluate_and_charge(node)
+            value_span = narrow_span(span, value) if isinstance(value, str) else span
+            given.add(name, Computed(value_span, value), narrow_span(span, name))
         return kind.read(given)
 
-    def side_of(self, call: ReadCall) -> str | None:
-        return str(strict.of_kind("text", self.of(call.side), "`side`")) if call.side else None
+    def evaluate_side(self, call: ReadCall) -> str | None:
+        """Returns the name of the side that the read is addressed to, or None if it names none."""
+        return str(strict.require_kind("text", self.of(call.side), "`side`")) if call.side else None
 
-    def _variable(self, name: str) -> Any:
+    def _get_variable(self, name: str) -> Any:
+        """Returns a var's value. Raises if there is no such var, or its value is not yet known."""
         if name not in self.scope.variables:
-            raise unknown_name(name, self.scope)
+            raise unknown_name_error(name, self.scope)
         if isinstance(self.scope.variables[name], Unknown):
             raise NotYetKnown
         return self.scope.variables[name]
 
-    def _noted(self, node: j.Node) -> Any:
-        value = self._worked_on(node)
-        self._compared.append((node, value))
+    def _evaluate_and_charge(self, node: j.Node) -> Any:
+        """Evaluates the node, and subtracts the size of its value from the work budget."""
+        return self.scope.budget.charge(self.of(node))
+
+    def _evaluate_operand(self, node: j.Node) -> Any:
+        """Evaluates the node, and records its value for the details of a failure."""
+        value = self._evaluate_and_charge(node)
+        self._operands.append((node, value))
         return value
 
-    def _worked_on(self, node: j.Node) -> Any:
-        return self.scope.effort.on(self.of(node))
-
-    def _truth(self, node: j.Node) -> bool:
-        spelled_out = isinstance(node, j.Compare | j.And | j.Or | j.Not | j.Test)
-        value = self.of(node) if spelled_out else self._noted(node)
+    def _evaluate_boolean(self, node: j.Node) -> bool:
+        """Evaluates the node, and raises Invalid unless its value is true or false."""
+        records_its_operands = isinstance(node, j.Compare | j.And | j.Or | j.Not | j.Test)
+        value = self.of(node) if records_its_operands else self._evaluate_operand(node)
         if not isinstance(value, bool):
-            raise Invalid(
-                f"{unparse(node)} is {strict.described(value)}, not true or false",
-                "compare it with something, as in `… > 0` or `… | length > 0`",
-            )
+            message = f"{unparse(node)} is {strict.describe_value(value)}, not true or false"
+            raise Invalid(message, ADVICE_TO_COMPARE)
         return value
 
-    def _comparison(self, node: j.Compare) -> bool:
-        left = self._noted(node.expr)
+    def _evaluate_comparison(self, node: j.Compare) -> bool:
+        left = self._evaluate_operand(node.expr)
         for operand in node.ops:
-            right = self._noted(operand.expr)
+            right = self._evaluate_operand(operand.expr)
             if not strict.compare(left, COMPARISONS[operand.op], right):
                 return False
             left = right
         return True
 
-    def _operation(self, node: j.Node) -> Any:
+    def _evaluate_operator(self, node: j.Node) -> Any:
+        """Evaluates `and`, `or`, `not`, arithmetic or `a if condition else b`."""
         match node:
             case j.And():
-                return all(self._truth(operand) for operand in children(node))
+                return all(self._evaluate_boolean(operand) for operand in children(node))
             case j.Or():
-                return any(self._truth(operand) for operand in children(node))
+                return any(self._evaluate_boolean(operand) for operand in children(node))
             case j.Not():
-                return not self._truth(node.node)
+                return not self._evaluate_boolean(node.node)
             case j.UnaryExpr():
                 return strict.calculate(0, node.operator, self.of(node.node))
             case j.BinExpr():
-                left, right = self._noted(node.left), self._noted(node.right)
+                left, right = self._evaluate_operand(node.left), self._evaluate_operand(node.right)
                 return strict.calculate(left, node.operator, right)
             case j.CondExpr() if node.expr2 is not None:
-                return self.of(node.expr1 if self._truth(node.test) else node.expr2)
+                return self.of(node.expr1 if self._evaluate_boolean(node.test) else node.expr2)
         raise Invalid("this `if` has no `else`", "write `a if condition else b`")
 
-    def _construction(self, node: j.Node) -> Any:
-        match node:
-            case j.Slice():
-                ends = (node.start, node.stop, node.step)
-                bounds = [end and strict.whole_number(self.of(end), "a slice") for end in ends]
-                if bounds[2] == 0:
-                    raise Invalid("a slice can't have a step of 0")
-                return slice(*bounds)
-            case j.Dict():
-                keys = [strict.of_kind("text", self.of(pair.key), "a key") for pair in node.items]
-                values = [self._worked_on(pair.value) for pair in node.items]
-                if len(set(keys)) < len(keys):
-                    raise Invalid("this mapping has a key twice", "keep one")
-                return bounded(dict(zip(keys, values, strict=True)))
-        items = [self._worked_on(child) for child in children(node)]
-        if isinstance(node, j.Concat):
-            return strict.joined_text(items)
-        return bounded(items)
+    def _evaluate_compound(self, node: j.Node) -> Any:
+        """Builds a slice, a mapping, a list or a text joined with `~` from its evaluated parts."""
+        if isinstance(node, j.Slice):
+            ends = (node.start, node.stop, node.step)
+            bounds = [end and strict.require_integer(self.of(end), "a slice") for end in ends]
+            if bounds[2] == 0:
+                raise Invalid("a slice can't have a step of 0")
+            return slice(*bounds)
+        if isinstance(node, j.Dict):
+            keys = [strict.require_kind("text", self.of(pair.key), "a key") for pair in node.items]
+            values = [self._evaluate_and_charge(pair.value) for pair in node.items]
+            if len(set(keys)) < len(keys):
+                raise Invalid("this mapping has a key twice", "keep one")
+            return require_small(dict(zip(keys, values, strict=True)))
+        items = [self._evaluate_and_charge(child) for child in children(node)]
+        return strict.join_as_text(items) if isinstance(node, j.Concat) else require_small(items)
 
-    def _call(self, node: j.Call | j.Filter | j.Test) -> Any:
-        function = function_of(node)
-        subject = []
-        if not isinstance(node, j.Call) and node.node is not None:
-            if isinstance(node, j.Test) and node.name in PRESENCE_TESTS:
-                return self._is_defined(node.node) == (node.name == "defined")
-            subject = [(self._noted if isinstance(node, j.Test) else self._worked_on)(node.node)]
+    def _evaluate_call(self, node: CallNode) -> Any:
+        """Evaluates a call of a function, a filter or a test."""
+        function = resolve_function(node)
+        arguments = []
+        if isinstance(node, j.Test) and presence_subject(node):
+            return self._is_defined(node.node) == (node.name == "defined")
+        if isinstance(node, j.Test):
+            arguments.append(self._evaluate_operand(node.node))
+        elif isinstance(node, j.Filter) and node.node:
+            arguments.append(self._evaluate_and_charge(node.node))
         positional, named = arguments_of(node)
-        result = function(
-            *subject,
-            *(self._noted(argument) for argument in positional),
-            **{name: self._noted(argument) for name, argument in named.items()},
-        )
+        arguments += map(self._evaluate_operand, positional)
+        keywords = {name: self._evaluate_operand(value) for name, value in named.items()}
+        result = function(*arguments, **keywords)
         if function is rate_is:
-            self.scope.effort.spend(_COST_OF_A_RATE)
-        return self.scope.effort.on(result)
+            self.scope.budget.spend(_COST_OF_RATE_IS)
+        return self.scope.budget.charge(result)
 
     def _is_defined(self, node: j.Node) -> bool:
-        """Only a name, or a path of fields and items, may be missing: not what leads up to it."""
+        """Evaluates `node is defined`, which is false if its var, a field or an item is missing."""
         path: list[j.Getattr | j.Getitem] = []
         while isinstance(node, j.Getattr | j.Getitem) and not match_read(node, self.scope.language):
             path.insert(0, node)
@@ -257,48 +297,13 @@ class Evaluation:
         is_var = isinstance(node, j.Name) and not match_read(node, self.scope.language)
         if is_var and unparse(node) not in self.scope.variables:
             return False
+        # What is missing inside a filter or an index is a mistake, and stays an error.
         value = self.of(node)
         for part in path:
             key = part.attr if isinstance(part, j.Getattr) else self.of(part.arg)
             try:
-                value = strict.item_of(value, key, unparse(part.node))
+                value = strict.get_item(value, key, unparse(part.node))
             except strict.Missing:
                 return False
-        self._compared.append((path[-1] if path else node, value))
+        self._operands.append((path[-1] if path else node, value))
         return True
-
-
-def function_of(node: j.Call | j.Filter | j.Test) -> Function:
-    """The function that the node calls, if its arguments fit."""
-    if isinstance(node, j.Call):
-        name = unparse(node.node)
-        if name not in FUNCTIONS:
-            filtered = f"write `… | {name.rpartition('.')[2]}`"
-            advice = filtered if name.rpartition(".")[2] in FILTERS else ""
-            advice = "write `… | length`" if name == "len" else advice
-            raise Invalid(f"`{name}` is not a function", advice or "recipes have no methods")
-        function, subject = FUNCTIONS[name], []
-    else:
-        name = node.name
-        function, subject = (FILTERS if isinstance(node, j.Filter) else TESTS)[name], [None]
-    positional, named = arguments_of(node)
-    try:
-        _signature(function).bind(*subject, *positional, **named)
-    except TypeError:
-        usage = usage_of(name, function, piped=bool(subject))
-        raise Invalid(f"these arguments don't fit `{name}`", f"write {usage}") from None
-    return function
-
-
-_signature = cache(inspect.signature)
-
-
-def usage_of(name: str, function: Function, *, piped: bool) -> str:
-    parameters = list(_signature(function).parameters.values())[piped:]
-    listed = ", ".join(
-        {each.KEYWORD_ONLY.name: f"{each.name}=…", each.VAR_KEYWORD.name: "field=…"}.get(
-            each.kind.name, each.name
-        )
-        for each in parameters
-    )
-    return f"{name}({listed})" if listed else name

@@ -1,210 +1,251 @@
-"""The filters, tests and functions of expressions. Each docstring is its line in the reference."""
+"""This module defines the filters, tests and functions of expressions.
 
+The docstring of a filter or function is also its line in the reference.
+"""
+
+import inspect
+import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from tmlrun.recipe import limits
-from tmlrun.recipe.expressions.binomial import rate_is
-from tmlrun.recipe.expressions.strict import (
-    calculate,
-    described,
-    equal,
-    field_of,
-    joined_text,
-    like,
-    of_kind,
-    same_kind,
-    whole,
-    whole_number,
-)
-from tmlrun.recipe.nodes import Invalid, Unexpected, typed
+from tmlrun.recipe.expressions import strict
+from tmlrun.recipe.expressions.strict import describe_value, require_integer, require_kind
+from tmlrun.recipe.nodes import Invalid, StateMismatch, parse_unquoted
 from tmlrun.values import Rows, as_text, kind_of
 
+Function = Callable[..., Any]
 
-def _list(value: Any, name: str) -> Any:
-    return of_kind("a list", value, f"`{name}`")
-
-
-def _column(rows: Any, attribute: Any, name: str) -> list[Any]:
-    if attribute is None:
-        return list(_list(rows, name))
-    path = of_kind("text", attribute, "`attribute`").split(".")
-    column = _with_sample(_list(rows, name))
-    for field in path:
-        column = [field_of(row, field, "a row") for row in column]
-    return Rows(column[:-1], column[-1]) if isinstance(rows, Rows) else column
+# `rate_is` may raise a false alarm once in 10,000 runs, half of that on each side.
+_EACH_TAIL = 1 / 10_000 / 2
+_MOST_TRIALS = 10**9
 
 
-def _with_sample(rows: Any) -> list[Any]:
-    return [*rows, rows.sample] if isinstance(rows, Rows) else list(rows)
+def _require_list(value: Any, filter_name: str) -> Any:
+    return require_kind("a list", value, f"`{filter_name}`")
 
 
-def _numbers(rows: Any, attribute: Any, name: str) -> list[Any]:
-    return [of_kind("a number", item, f"`{name}`") for item in _column(rows, attribute, name)]
-
-
-def _filled(value: Any, name: str) -> Any:
-    if not _list(value, name):
-        raise Unexpected(f"`{name}` got an empty list", "check its length first")
+def _require_nonempty_list(value: Any, filter_name: str) -> Any:
+    if not _require_list(value, filter_name):
+        raise StateMismatch(f"`{filter_name}` got an empty list", "check its length first")
     return value
 
 
+def _rows_and_sample(rows: Any) -> list[Any]:
+    """Returns the rows, followed by their sample row if any, which exposes a mistyped field."""
+    return [*rows, rows.sample] if isinstance(rows, Rows) else list(rows)
+
+
+def _get_column(rows: Any, attribute: Any, filter_name: str) -> list[Any]:
+    """Returns the field at the dotted path `attribute` of each row, or the rows if that is None."""
+    if attribute is None:
+        return list(_require_list(rows, filter_name))
+    path = require_kind("text", attribute, "`attribute`").split(".")
+    column = _rows_and_sample(_require_list(rows, filter_name))
+    for field in path:
+        column = [strict.get_field(row, field, "a row") for row in column]
+    return Rows(column[:-1], column[-1]) if isinstance(rows, Rows) else column
+
+
+def _get_numbers(rows: Any, attribute: Any, filter_name: str) -> list[Any]:
+    """Returns the items of a list, or that field of each, all of which must be numbers."""
+    column = _get_column(rows, attribute, filter_name)
+    return [require_kind("a number", item, f"`{filter_name}`") for item in column]
+
+
+def _get_sort_keys(rows: Any, attribute: Any, filter_name: str) -> list[Any]:
+    """Returns the items of a list, or that field of each, which must be all numbers or all text."""
+    keys = _get_column(rows, attribute, filter_name)
+    for key in keys:
+        strict.require_same_kind(keys[0], key)
+        if kind_of(key) not in ("a number", "text"):
+            raise Invalid(f"`{filter_name}` needs numbers or text, not {describe_value(key)}")
+    return keys
+
+
+def _to_number(value: Any) -> Any:
+    """Returns a number unchanged, or the number that a text spells. Otherwise raises Invalid."""
+    number = parse_unquoted(value.strip()) if isinstance(value, str) else value
+    if kind_of(number) != "a number":
+        raise Invalid(f"{describe_value(value)} is not a number")
+    return number
+
+
 def length(value: Any, /) -> int:
-    """How many items, fields or characters."""
+    """Counts the items, fields or characters."""
     if kind_of(value) not in ("a list", "a mapping", "text"):
-        raise Invalid(f"{described(value)} has no length")
-    return len(whole(value))
+        raise Invalid(f"{describe_value(value)} has no length")
+    return len(strict.require_complete(value))
 
 
 def where(rows: Any, /, **fields: Any) -> Any:
-    """The rows whose fields have these values."""
+    """Keeps the rows whose fields have these values."""
     if not fields:
-        raise Invalid("`where` needs a field", "write where(name='BlueSlime')")
-    misses = [
-        sum(not equal(field_of(row, name, "a row"), value) for name, value in fields.items())
-        for row in _with_sample(_list(rows, "where"))
+        raise Invalid("`where` needs a field", "write where(field=value)")
+    # Every field of every row is compared, so that a mismatch doesn't hide a mistyped one.
+    matches = [
+        [strict.equal(strict.get_field(row, key, "a row"), value) for key, value in fields.items()]
+        for row in _rows_and_sample(_require_list(rows, "where"))
     ]
-    return like(rows, [row for row, missed in zip(rows, misses, strict=False) if not missed])
+    kept = [row for row, results in zip(rows, matches, strict=False) if all(results)]
+    return strict.same_list_type(rows, kept)
 
 
 def one(rows: Any, /) -> Any:
-    """The only item; an error unless there is exactly one."""
-    if len(_list(rows, "one")) != 1:
-        raise Unexpected(f"`one` needs exactly one item, and got {len(rows)}")
+    """Returns the only item. It is an error unless there is exactly one."""
+    if len(_require_list(rows, "one")) != 1:
+        raise StateMismatch(f"`one` needs exactly one item, and got {len(rows)}")
     return rows[0]
 
 
 def first(value: Any, /) -> Any:
-    """The first item."""
-    return _filled(value, "first")[0]
+    """Returns the first item."""
+    return _require_nonempty_list(value, "first")[0]
 
 
 def last(value: Any, /) -> Any:
-    """The last item."""
-    return _filled(value, "last")[-1]
+    """Returns the last item."""
+    return _require_nonempty_list(value, "last")[-1]
 
 
 def _map(rows: Any, /, *, attribute: Any) -> list[Any]:
-    """That field of each row."""
-    return _column(rows, attribute, "map")
+    """Lists the named field of each row."""
+    return _get_column(rows, attribute, "map")
 
 
 def _sum(value: Any, /, attribute: Any = None) -> Any:
-    """The sum of the numbers, or of that field."""
-    return calculate(0, "+", sum(_numbers(value, attribute, "sum")))
+    """Adds up the numbers, or the named field of each row."""
+    return strict.calculate(0, "+", sum(_get_numbers(value, attribute, "sum")))
 
 
 def _min(value: Any, /, attribute: Any = None) -> Any:
-    """The smallest number, or the row with it."""
-    numbers = _numbers(_filled(value, "min"), attribute, "min")
+    """Returns the smallest number, or the row in which the named field is smallest."""
+    numbers = _get_numbers(_require_nonempty_list(value, "min"), attribute, "min")
     return value[numbers.index(min(numbers))]
 
 
 def _max(value: Any, /, attribute: Any = None) -> Any:
-    """The largest number, or the row with it."""
-    numbers = _numbers(_filled(value, "max"), attribute, "max")
+    """Returns the largest number, or the row in which the named field is largest."""
+    numbers = _get_numbers(_require_nonempty_list(value, "max"), attribute, "max")
     return value[numbers.index(max(numbers))]
 
 
-def _sort_keys(value: Any, attribute: Any, name: str) -> list[Any]:
-    keys = _column(value, attribute, name)
-    for key in keys:
-        same_kind(keys[0], key)
-        if kind_of(key) not in ("a number", "text"):
-            raise Invalid(f"`{name}` needs numbers or text, not {described(key)}")
-    return keys
-
-
 def sort(value: Any, /, reverse: Any = False, *, attribute: Any = None) -> Any:
-    """In rising order."""
-    keys = _sort_keys(value, attribute, "sort")
-    falling = of_kind("true or false", reverse, "`reverse`")
-    order = sorted(range(len(keys)), key=keys.__getitem__, reverse=falling)
-    return like(value, [value[index] for index in order])
+    """Sorts the list in ascending order."""
+    keys = _get_sort_keys(value, attribute, "sort")
+    descending = require_kind("true or false", reverse, "`reverse`")
+    order = sorted(range(len(keys)), key=keys.__getitem__, reverse=descending)
+    return strict.same_list_type(value, [value[index] for index in order])
 
 
 def unique(value: Any, /, *, attribute: Any = None) -> Any:
-    """Without repeats."""
+    """Drops the repeated items of a list."""
     seen: dict[Any, Any] = {}
-    for key, item in zip(_sort_keys(value, attribute, "unique"), value, strict=True):
+    for key, item in zip(_get_sort_keys(value, attribute, "unique"), value, strict=True):
         seen.setdefault(key, item)
-    return like(value, list(seen.values()))
+    return strict.same_list_type(value, list(seen.values()))
 
 
-def _as_list(value: Any, /) -> Any:
-    """The list itself, as Jinja wants it after `map`."""
-    return _list(value, "list")
+def _list(value: Any, /) -> Any:
+    """Returns the list unchanged; Jinja users write it after `map`."""
+    return _require_list(value, "list")
 
 
 def join(value: Any, /, separator: Any = "", *, attribute: Any = None) -> str:
-    """The items as one text."""
-    return joined_text(_column(value, attribute, "join"), of_kind("text", separator, "`join`"))
+    """Joins the items into one text."""
+    items = _get_column(value, attribute, "join")
+    return strict.join_as_text(items, require_kind("text", separator, "`join`"))
 
 
 def _abs(value: Any, /) -> Any:
-    """Without its sign."""
-    return abs(of_kind("a number", value, "`abs`"))
+    """Returns the number without its sign."""
+    return abs(require_kind("a number", value, "`abs`"))
 
 
 def _round(value: Any, /, precision: Any = 0) -> Any:
-    """Rounded to that many decimals."""
-    decimals = max(-300, min(300, whole_number(precision, "`round`")))
-    return round(of_kind("a number", value, "`round`"), decimals)
+    """Rounds the number to that many decimals."""
+    decimals = max(-300, min(300, require_integer(precision, "`round`")))
+    return round(require_kind("a number", value, "`round`"), decimals)
 
 
 def _float(value: Any, /) -> float:
-    """The number that the text spells; an error if it spells none."""
-    return float(_number(value))
-
-
-def _number(value: Any) -> Any:
-    number = typed(value.strip()) if isinstance(value, str) else value
-    if kind_of(number) != "a number":
-        raise Invalid(f"{described(value)} is not a number")
-    return number
+    """Converts text to the number that it spells. It is an error if it spells none."""
+    return float(_to_number(value))
 
 
 def _int(value: Any, /) -> int:
-    """As `float`, without the decimals."""
-    return int(_number(value))
+    """Converts text or a number to a whole number, dropping the decimals."""
+    return int(_to_number(value))
 
 
 def string(value: Any, /) -> str:
-    """As text."""
-    return joined_text([value])
+    """Converts the value to text."""
+    return strict.join_as_text([value])
 
 
 def lower(value: Any, /) -> Any:
-    """In lower case."""
-    return of_kind("text", value, "`lower`").lower()
+    """Converts text to lower case."""
+    return require_kind("text", value, "`lower`").lower()
 
 
 def upper(value: Any, /) -> Any:
-    """In upper case."""
-    return of_kind("text", value, "`upper`").upper()
+    """Converts text to upper case."""
+    return require_kind("text", value, "`upper`").upper()
 
 
 def trim(value: Any, /) -> str:
-    """Without spaces at its ends."""
-    return as_text(of_kind("text", value, "`trim`")).strip()
+    """Removes the spaces at both ends of a text."""
+    return as_text(require_kind("text", value, "`trim`")).strip()
 
 
 def _range(start: Any, stop: Any = None, /) -> list[int]:
-    """The whole numbers from `start` up to `stop`, or from 0 up to the one number given."""
+    """Lists the whole numbers from `start` up to `stop`, or from 0 up to the one number given."""
     ends = (0, start) if stop is None else (start, stop)
-    low, high = (whole_number(end, "`range`") for end in ends)
+    low, high = (require_integer(end, "`range`") for end in ends)
     if high - low > limits.REPEATS:
         raise Invalid(f"this range is over the limit of {limits.REPEATS:,} numbers")
     return list(range(low, high))
 
 
-def _divisible(value: Any, by: Any, /) -> bool:
-    if not whole_number(by, "`divisibleby`"):
+def rate_is(hits: Any, trials: Any, p: Any) -> bool:
+    """Tells whether so many hits fit the chance `p`, by an exact binomial test at 1 in 10,000."""
+    hits, trials = require_integer(hits, "`hits`"), require_integer(trials, "`trials`")
+    if not 0 <= hits <= trials <= _MOST_TRIALS:
+        advice = f"hits are from 0 to the trials, and trials at most {_MOST_TRIALS:,}"
+        raise Invalid(f"`rate_is` can't judge {hits} hits in {trials} trials", advice)
+    require_enough_trials(trials, p)
+    return hits == trials if p == 1 else _binomial_tail(hits, trials, p) >= _EACH_TAIL
+
+
+def require_enough_trials(trials: Any, p: Any) -> None:
+    """Raises Invalid if there are so few trials that `rate_is` would accept no hits at all."""
+    if not 1 / _MOST_TRIALS <= require_kind("a number", p, "`p`") <= 1:
+        raise Invalid(f"{p} is not a chance that can be tested", "write 25% as 0.25 or 1/4")
+    needed = 1 if p == 1 else math.floor(math.log(_EACH_TAIL) / math.log1p(-p)) + 1
+    if require_integer(trials, "`trials`") < needed:
+        message = f"{trials} trials are too few to tell a chance of {p:g} from never"
+        raise Invalid(message, f"run at least {needed:,}")
+
+
+def _binomial_tail(hits: int, trials: int, p: float) -> float:
+    """Returns the chance of a count at least this far from the expected one, on the same side."""
+    total = 0.0
+    for count in range(hits, -1, -1) if hits <= trials * p else range(hits, trials + 1):
+        ways = math.lgamma(trials + 1) - math.lgamma(count + 1) - math.lgamma(trials - count + 1)
+        term = math.exp(ways + count * math.log(p) + (trials - count) * math.log1p(-p))
+        total += term
+        # The caller only compares the sum with `_EACH_TAIL`, and the terms only get smaller.
+        if total >= _EACH_TAIL or term <= total * 1e-12:
+            break
+    return total
+
+
+def _is_divisible(value: Any, by: Any, /) -> bool:
+    if not require_integer(by, "`divisibleby`"):
         raise Invalid("this divides by zero")
-    return whole_number(value, "this test") % int(by) == 0
+    return require_integer(value, "this test") % int(by) == 0
 
-
-Function = Callable[..., Any]
 
 FILTERS: dict[str, Function] = {
     "length": length,
@@ -219,7 +260,7 @@ FILTERS: dict[str, Function] = {
     "max": _max,
     "sort": sort,
     "unique": unique,
-    "list": _as_list,
+    "list": _list,
     "join": join,
     "abs": _abs,
     "round": _round,
@@ -238,8 +279,24 @@ TESTS: dict[str, Function] = {
     "number": lambda value, /: kind_of(value) == "a number",
     "string": lambda value, /: kind_of(value) == "text",
     "boolean": lambda value, /: kind_of(value) == "true or false",
-    "even": lambda value, /: _divisible(value, 2),
-    "odd": lambda value, /: not _divisible(value, 2),
-    "divisibleby": _divisible,
+    "even": lambda value, /: _is_divisible(value, 2),
+    "odd": lambda value, /: not _is_divisible(value, 2),
+    "divisibleby": _is_divisible,
 }
 PRESENCE_TESTS = ("defined", "undefined")
+
+signature_of = cache(inspect.signature)
+
+
+def format_usage(name: str, function: Function, *, has_subject: bool) -> str:
+    """Returns how a call is written, as `sum(attribute)`, leaving out the value before a `|`."""
+    parameters = list(signature_of(function).parameters.values())
+    written = []
+    for parameter in parameters[1:] if has_subject else parameters:
+        if parameter.kind is parameter.VAR_KEYWORD:
+            written.append("field=…")
+        elif parameter.kind is parameter.KEYWORD_ONLY:
+            written.append(f"{parameter.name}=…")
+        else:
+            written.append(parameter.name)
+    return f"{name}({', '.join(written)})" if written else name

@@ -1,4 +1,4 @@
-"""Operations on values that refuse to guess: a guess could turn a mistake into a pass."""
+"""This module operates on values and never guesses, as a guess could turn a mistake into a pass."""
 
 import math
 import operator
@@ -6,18 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tmlrun.problems import suggest
-from tmlrun.recipe.limits import LARGEST
-from tmlrun.recipe.nodes import Invalid, Unexpected
-from tmlrun.recipe.sizes import bounded, require_small
+from tmlrun.recipe.limits import LARGEST, check_computed_size, require_small
+from tmlrun.recipe.nodes import Invalid, StateMismatch
 from tmlrun.values import Counts, CutList, KnownName, Lines, ModData, Rows, as_text, kind_of, show
 
-_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
-}
-_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -28,121 +25,132 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-class Missing(Unexpected):
-    """A var, field or item that isn't there: an error everywhere but in `is defined`."""
+class Missing(StateMismatch):
+    """This error means that a var, field or item isn't there. Only `is defined` tolerates it."""
 
 
 class NotSaved(Missing):
-    """A mod's own data lacks a field. In a check that is the mod's bug, not the recipe's."""
+    """This error means that a mod's saved data lacks a field. In a check, that is the mod's bug."""
 
 
-def described(value: object) -> str:
-    if value is None or isinstance(value, bool):
-        return "nothing" if value is None else show(value)
-    return f"{kind_of(value)} ({show(value, 60)})"
+def describe_value(value: object) -> str:
+    """Returns a value's kind and its start, for a message: `a number (3)`."""
+    if value is None:
+        return "nothing"
+    return show(value) if isinstance(value, bool) else f"{kind_of(value)} ({show(value, 60)})"
 
 
-def of_kind(kind: str, value: Any, user: str) -> Any:
+def require_kind(kind: str, value: Any, needed_by: str) -> Any:
+    """Returns the value if it is of that kind and is not cut short. Otherwise raises Invalid."""
     if kind_of(value) != kind:
-        failure = Unexpected if value is None else Invalid
-        raise failure(f"{user} needs {kind}, not {described(value)}")
-    return whole(value)
+        error = StateMismatch if value is None else Invalid
+        raise error(f"{needed_by} needs {kind}, not {describe_value(value)}")
+    return require_complete(value)
 
 
-def whole(value: Any) -> Any:
+def require_complete(value: Any) -> Any:
+    """Returns the value, or raises if it is a list that the game may have cut short."""
     if isinstance(value, CutList):
-        raise Unexpected(
-            f"this list may be incomplete: {value.why}",
-            "ask for less, or use a total such as count(…)",
-        )
+        advice = "ask for less, or use a total such as count(…)"
+        raise StateMismatch(f"this list may be incomplete: {value.why}", advice)
     return value
 
 
-def whole_number(value: Any, user: str) -> int:
-    if of_kind("a number", value, user) != int(value):
-        raise Invalid(f"{user} needs a whole number, not {show(value)}")
+def require_integer(value: Any, needed_by: str) -> int:
+    """Returns the value as an int, or raises Invalid if it is not a whole number."""
+    if require_kind("a number", value, needed_by) != int(value):
+        raise Invalid(f"{needed_by} needs a whole number, not {show(value)}")
     return int(value)
 
 
-def same_kind(left: object, right: object) -> None:
-    if kind_of(left) != kind_of(right):
-        advice = "compare like with like, or convert with `| int` or `| string`"
-        message = f"{described(left)} can't be compared with {described(right)}"
-        if left is None or right is None:
-            raise Unexpected(message, "ask with `is none` or `is not none`")
-        if {kind_of(left), kind_of(right)} == {"true or false", "text"}:
-            advice = "write true or false, without quotes"
-        raise Invalid(message, advice)
+def require_same_kind(left: object, right: object) -> None:
+    """Raises Invalid if the values are of different kinds, and so can't be compared."""
+    if kind_of(left) == kind_of(right):
+        return
+    message = f"{describe_value(left)} can't be compared with {describe_value(right)}"
+    if left is None or right is None:
+        raise StateMismatch(message, "ask with `is none` or `is not none`")
+    if {kind_of(left), kind_of(right)} == {"true or false", "text"}:
+        raise Invalid(message, "write true or false, without quotes")
+    raise Invalid(message, "compare like with like, or convert with `| int` or `| string`")
 
 
 def equal(left: Any, right: Any) -> bool:
-    same_kind(left, right)
+    """Returns whether the values are equal. Raises Invalid for two kinds, or a mistyped name."""
+    require_same_kind(left, right)
+    # Every pair is compared, so that an early difference doesn't hide a later mistake.
     if isinstance(left, list | tuple):
-        pairs = [equal(*pair) for pair in zip(whole(left), whole(right), strict=False)]
-        return len(left) == len(right) and all(pairs)
+        pairs = zip(require_complete(left), require_complete(right), strict=False)
+        results = [equal(*pair) for pair in pairs]
+        return len(left) == len(right) and all(results)
     if isinstance(left, Mapping):
-        pairs = [_equal_fields(left[key], right[key]) for key in left if key in right]
-        return left.keys() == right.keys() and all(pairs)
+        results = [_equal_or_both_none(left[key], right[key]) for key in left if key in right]
+        return left.keys() == right.keys() and all(results)
     for name, other in ((left, right), (right, left)):
         if isinstance(name, KnownName) and not isinstance(other, KnownName):
             name.check(other)
     return bool(left == right)
 
 
-def _equal_fields(left: Any, right: Any) -> bool:
-    # Records from the game have optional fields, so there nothing is just another value.
+def _equal_or_both_none(left: Any, right: Any) -> bool:
+    # Records from the game have optional fields, so there None is just another value.
     return left is right if left is None or right is None else equal(left, right)
 
 
 def contains(container: Any, wanted: Any) -> bool:
+    """Evaluates `wanted in container`, for text, lines of text, a list or a mapping."""
     if isinstance(container, str | Lines):
-        if not of_kind("text", wanted, "searching text"):
+        if not require_kind("text", wanted, "searching text"):
             raise Invalid("empty text is in every text", "search for something")
         lines = [container] if isinstance(container, str) else container
         found = any(wanted in line for line in lines)
     elif isinstance(container, list | tuple):
         if isinstance(container, Rows) and container.sample is not None:
-            # So that a mistyped name is an error even when there are no rows.
+            # This makes a mistyped name an error even when there are no rows.
             equal(container.sample, wanted)
-        found = sum(equal(item, wanted) for item in container) > 0
+        results = [equal(item, wanted) for item in container]
+        found = any(results)
     elif isinstance(container, Counts):
         found = container[as_text(wanted)] != 0
     elif isinstance(container, Mapping):
-        found = of_kind("text", wanted, "looking for a field") in container
+        found = require_kind("text", wanted, "looking for a field") in container
     else:
-        raise Invalid(f"`in` needs a list or text to search, not {described(container)}")
+        raise Invalid(f"`in` needs a list or text to search, not {describe_value(container)}")
     if not found:
-        whole(container)
+        require_complete(container)
     return found
 
 
 def compare(left: Any, sign: str, right: Any) -> bool:
+    """Applies a comparison operator, such as `==`, `<` or `not in`, to two values."""
     if sign in ("in", "not in"):
         return contains(right, left) == (sign == "in")
     if sign in ("==", "!="):
         return equal(left, right) == (sign == "==")
-    same_kind(left, right)
+    require_same_kind(left, right)
     if kind_of(left) != "a number":
         # As text, "10" is less than "9".
-        raise Invalid(f"`{sign}` compares numbers, not {described(left)}", "convert with `| int`")
-    return _ORDERINGS[sign](left, right)
+        message = f"`{sign}` compares numbers, not {describe_value(left)}"
+        raise Invalid(message, "convert with `| int`")
+    return bool(_OPERATORS[sign](left, right))
 
 
 def calculate(left: Any, sign: str, right: Any) -> Any:
+    """Applies an arithmetic operator to two numbers, or joins two texts or lists with `+`."""
     if sign == "+" and kind_of(left) == kind_of(right) == "text":
-        return bounded(left + right)
+        return require_small(left + right)
     if sign == "+" and kind_of(left) == kind_of(right) == "a list":
-        joined = [*whole(left), *whole(right)]
-        return bounded(Lines(joined) if Lines in (type(left), type(right)) else joined)
+        joined = [*require_complete(left), *require_complete(right)]
+        return require_small(Lines(joined) if Lines in (type(left), type(right)) else joined)
     for operand in (left, right):
-        of_kind("a number", operand, f"`{sign}`")
+        require_kind("a number", operand, f"`{sign}`")
     too_large = Invalid(f"the result of `{sign}` is over the limit for a computed value")
     if sign == "**" and abs(left) > 1 and right * math.log(abs(left)) > math.log(LARGEST):
         raise too_large
     try:
-        result = _ARITHMETIC[sign](left, right)
+        result = _OPERATORS[sign](left, right)
     except ZeroDivisionError:
-        raise Unexpected("this divides by zero") from None
+        raise StateMismatch("this divides by zero") from None
     except OverflowError:
         raise too_large from None
     if isinstance(result, complex):
@@ -152,55 +160,65 @@ def calculate(left: Any, sign: str, right: Any) -> Any:
     return result
 
 
-def field_of(owner: Any, name: str, label: str) -> Any:
-    """A field, never a Python attribute: `diag.items` is the game's."""
+def get_field(owner: Any, name: str, label: str) -> Any:
+    """Returns a field of a mapping, never a Python attribute. Errors call the mapping `label`."""
     fields = owner._asdict() if hasattr(owner, "_asdict") else owner
     if not isinstance(fields, Mapping):
         advice = "pick a row with `| one` or `[0]`" if isinstance(owner, list) else ""
-        failure = Missing if owner is None else Invalid
-        raise failure(f'{label} is {described(owner)}, which has no field "{name}"', advice)
+        error = Missing if owner is None else Invalid
+        raise error(f'{label} is {describe_value(owner)}, which has no field "{name}"', advice)
     if name not in fields and not isinstance(fields, Counts):
         nearest = suggest(name, fields, list_up_to=0)
         listing = f"it has {', '.join(list(fields)[:60]) or 'none'}"
-        lacking = NotSaved if isinstance(fields, ModData) else Missing
-        raise lacking(f'{label} has no field "{name}"', f"{nearest} {listing}".strip())
+        error = NotSaved if isinstance(fields, ModData) else Missing
+        raise error(f'{label} has no field "{name}"', f"{nearest} {listing}".strip())
     return fields[name]
 
 
-def item_of(owner: Any, key: Any, label: str) -> Any:
+def get_item(owner: Any, key: Any, label: str) -> Any:
+    """Evaluates `owner[key]` for a field's name, an index or a slice. Errors call it `label`."""
     if isinstance(key, str) or (isinstance(owner, Counts) and kind_of(key) == "a number"):
-        return field_of(owner, as_text(key), label)
+        return get_field(owner, as_text(key), label)
     if not isinstance(owner, Sequence):
-        raise Invalid(f"{label} is {described(owner)}, which has no items")
+        raise Invalid(f"{label} is {describe_value(owner)}, which has no items")
     if isinstance(key, slice):
-        return like(whole(owner), whole(owner)[key])
-    index = whole_number(key, "an index")
+        return same_list_type(owner, require_complete(owner)[key])
+    index = require_integer(key, "an index")
+    is_in_range = -len(owner) <= index < len(owner)
     # Lines are cut at their start, and rows at their end.
-    if (index < 0) != isinstance(owner, Lines) or not -len(owner) <= index < len(owner):
-        whole(owner)
-    if not -len(owner) <= index < len(owner):
+    if (index < 0) != isinstance(owner, Lines) or not is_in_range:
+        require_complete(owner)
+    if not is_in_range:
         raise Missing(f"{label} has {len(owner)} item(s), so there is no item {index}")
     return owner[index]
 
 
-def like(original: Any, items: Any) -> Any:
-    """A selection from a list keeps what the list knew about itself."""
+def same_list_type(original: Any, items: Any) -> Any:
+    """Returns `items` as the same subclass of list as `original`, with the same attributes."""
     if not isinstance(original, list) or type(original) is list:
         return items
     return type(original)(items, **vars(original))
 
 
-def _whole_throughout(value: Any) -> Any:
+def _require_complete_throughout(value: Any) -> None:
+    """Raises if the value is, or holds at any depth, a list that the game may have cut short."""
     if isinstance(value, list | dict):
-        for part in value.values() if isinstance(value, dict) else whole(value):
-            _whole_throughout(part)
-    return value
+        for part in value.values() if isinstance(value, dict) else require_complete(value):
+            _require_complete_throughout(part)
 
 
-def joined_text(values: Sequence[Any], separator: str = "") -> str:
-    require_small(len(separator) * (len(values) - 1))
+def join_as_text(values: Sequence[Any], separator: str = "") -> str:
+    """Formats the values as text and joins them, within the limit for a computed value."""
+    check_computed_size(len(separator) * (len(values) - 1))
     parts, size = [], 0
     for value in values:
-        parts.append(as_text(_whole_throughout(bounded(value))))
-        require_small(size := size + len(parts[-1]))
-    return bounded(separator.join(parts))
+        _require_complete_throughout(require_small(value))
+        parts.append(as_text(value))
+        check_computed_size(size := size + len(parts[-1]))
+    return require_small(separator.join(parts))
+
+
+field_of = get_field  # MOVED
+of_kind = require_kind  # MOVED
+item_of = get_item  # MOVED
+described = describe_value  # MOVED

@@ -1,4 +1,4 @@
-"""Parses an expression and refuses whatever is not on the allow-list."""
+"""This module parses an expression, and refuses whatever is not on the allow-list."""
 
 import re
 import warnings
@@ -12,11 +12,11 @@ from jinja2.parser import Parser
 
 from tmlrun.problems import Span, suggest
 from tmlrun.recipe import limits
-from tmlrun.recipe.expressions.functions import FILTERS, TESTS
-from tmlrun.recipe.nodes import Invalid, narrow
+from tmlrun.recipe.expressions.functions import FILTERS, PRESENCE_TESTS, TESTS
+from tmlrun.recipe.nodes import Invalid, narrow_span
 from tmlrun.values import show
 
-ENVIRONMENT = Environment(keep_trailing_newline=True)
+_ENVIRONMENT = Environment(keep_trailing_newline=True)
 QUOTED = r"""(?s:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 COMPARISONS = {
     "eq": "==",
@@ -28,10 +28,13 @@ COMPARISONS = {
     "in": "in",
     "notin": "not in",
 }
-_ALLOWED = (
-    *(j.Const, j.Name, j.List, j.Tuple, j.Dict, j.Pair, j.Keyword, j.Getattr, j.Getitem, j.Slice),
-    *(j.BinExpr, j.UnaryExpr, j.Concat, j.Compare, j.Operand, j.CondExpr, j.Call, j.Filter, j.Test),
+_VALUE_NODES = (
+    j.Const | j.Name | j.List | j.Tuple | j.Dict | j.Pair | j.Getattr | j.Getitem | j.Slice
 )
+_OPERATOR_NODES = j.BinExpr | j.UnaryExpr | j.Concat | j.Compare | j.Operand | j.CondExpr
+CallNode = j.Call | j.Filter | j.Test
+
+# These habits from other languages explain a syntax error. The first that matches is used.
 _HABITS = [
     (r"(?<=[\[,(]) *~", "in an expression, a coordinate from the spawn needs quotes: '~10'"),
     (r"\b(contains|startswith|endswith)\b", "search with `in`: 'text' in chat"),
@@ -44,8 +47,8 @@ _HABITS = [
     (r"\b(AND|OR|NOT)\b", "write it in lower case"),
     (r"(?<![=!<>])=(?!=)(?![^()]*\))", "compare with =="),
 ]
-
-_INSTEAD = {
+# Recipes lack these filters and tests, which Jinja or Python users may try.
+_ADVICE_FOR_UNKNOWN = {
     **dict.fromkeys(["select", "selectattr", "rejectattr"], "write `rows | where(field=value)`"),
     **dict.fromkeys(["default", "d"], "write `x if x is defined else other`"),
     **dict.fromkeys(["true", "false", "eq", "equalto"], "compare with =="),
@@ -57,39 +60,45 @@ _INSTEAD = {
 
 @dataclass(frozen=True, slots=True)
 class Expression:
+    """An `Expression` is a parsed expression, with its text and its place in the recipe."""
+
     source: str
     tree: j.Expr
     span: Span
 
 
-class _Unparsable(Exception):
+class _ParseError(Exception):
+    """This error has no span, as parses are cached by their text. `culprit` is what to point at."""
+
     def __init__(self, message: str, advice: str = "", culprit: str = "") -> None:
         self.message, self.advice, self.culprit = message, advice, culprit
 
 
 def parse_expression(source: str, span: Span) -> Expression:
+    """Parses the whole text as one expression. Raises Invalid if it is malformed or not allowed."""
     source = source.strip()
     if not source:
         raise Invalid("this expression is empty", "write one, such as a var's name", span)
     try:
-        return Expression(source, _parse(source), narrow(span, source))
-    except _Unparsable as error:
-        raise Invalid(error.message, error.advice, narrow(span, error.culprit)) from None
+        return Expression(source, _parse_tree(source), narrow_span(span, source))
+    except _ParseError as error:
+        raise Invalid(error.message, error.advice, narrow_span(span, error.culprit)) from None
 
 
 @lru_cache(maxsize=1024)
-def _parse(source: str) -> j.Expr:
+def _parse_tree(source: str) -> j.Expr:
+    """Parses the text with Jinja, and checks the tree against the allow-list and the limits."""
     if len(source.encode()) > limits.EXPRESSION_BYTES:
-        raise _Unparsable(
-            f"this expression is over the limit of {limits.EXPRESSION_BYTES // 1024} KB",
-            "split it into a list of conditions, or keep parts in vars with `set`",
-        )
+        message = f"this expression is over the limit of {limits.EXPRESSION_BYTES // 1024} KB"
+        advice = "split it into a list of conditions, or keep parts in vars with `set`"
+        raise _ParseError(message, advice)
     try:
         with warnings.catch_warnings():
             # Python warns of an escape such as \d, which then stays as it is written.
             warnings.simplefilter("ignore", DeprecationWarning)
-            parser = Parser(ENVIRONMENT, source, state="variable")
+            parser = Parser(_ENVIRONMENT, source, state="variable")
             tree = parser.parse_expression()
+        # Jinja stops where it can't go on, and so would read `day = false` as `day`.
         if not parser.stream.eos:
             raise _syntax_error(source, f"unexpected {show(parser.stream.current.value)}")
     except TemplateSyntaxError as error:
@@ -99,67 +108,61 @@ def _parse(source: str) -> j.Expr:
     except (SyntaxError, ValueError):
         raise _syntax_error(source, "a number in it is malformed") from None
     except RecursionError:
-        raise _too_deep() from None
-    _allow(tree, 0)
-    if re.search(r"''\s*''", _without_text(source)):
+        raise _too_deep_error() from None
+    _check_allowed(tree, 0)
+    if re.search(r"''\s*''", re.sub(QUOTED, "''", source)):
         # Jinja joins them, so `name not in ['a' 'b']` would hold for both.
-        raise _Unparsable("two texts stand side by side", "put a comma between them, or ~ to join")
+        raise _ParseError("two texts stand side by side", "put a comma between them, or ~ to join")
     return tree
 
 
-def _syntax_error(source: str, complaint: str) -> _Unparsable:
+def _syntax_error(source: str, complaint: str) -> _ParseError:
+    """Returns a syntax error, with advice for any habit from another language in the text."""
     message = f"this is not a whole expression: {complaint}"
-    outside_quotes = _without_text(source)
+    outside_quotes = re.sub(QUOTED, "''", source)
     for pattern, advice in _HABITS:
         if found := re.search(pattern, outside_quotes):
-            return _Unparsable(message, advice, found[0])
-    return _Unparsable(message, "check its quotes, brackets and operators")
+            return _ParseError(message, advice, found[0])
+    return _ParseError(message, "check its quotes, brackets and operators")
 
 
-def _without_text(source: str) -> str:
-    return re.sub(QUOTED, "''", source)
+def _too_deep_error() -> _ParseError:
+    message = f"this expression is nested deeper than the limit of {limits.NESTING}"
+    return _ParseError(message, "keep parts of it in vars with `set`")
 
 
-def _too_deep() -> _Unparsable:
-    return _Unparsable(
-        f"this expression is nested deeper than the limit of {limits.NESTING}",
-        "keep parts of it in vars with `set`",
-    )
-
-
-def _allow(node: j.Node, depth: int) -> None:
+def _check_allowed(node: j.Node, depth: int) -> None:
+    """Raises if the tree has a construct that recipes don't allow, or is nested too deeply."""
     if depth > limits.NESTING:
-        raise _too_deep()
-    if not isinstance(node, _ALLOWED) or _unpacks(node):
-        raise _Unparsable("recipes don't have this kind of expression")
+        raise _too_deep_error()
+    unpacks = isinstance(node, CallNode) and (node.dyn_args or node.dyn_kwargs)
+    if unpacks or not isinstance(node, _VALUE_NODES | _OPERATOR_NODES | CallNode | j.Keyword):
+        raise _ParseError("recipes don't have this kind of expression")
     if isinstance(node, j.Tuple) and any(isinstance(item, j.Slice) for item in node.items):
-        raise _Unparsable("[ ] takes one index or one slice", "write rows[1:3][0]")
+        raise _ParseError("[ ] takes one index or one slice", "write rows[1:3][0]")
     if isinstance(node, j.Filter | j.Test):
         what, known = ("filter", FILTERS) if isinstance(node, j.Filter) else ("test", TESTS)
         if node.name not in known:
-            advice = _INSTEAD.get(node.name) or suggest(node.name, known, list_up_to=40)
-            raise _Unparsable(f'there is no {what} "{node.name}"', advice, node.name)
-    if isinstance(node, j.Const) and not _is_storable(node.value):
-        raise _Unparsable("this value is too large, or is half a character")
-    keywords = [keyword.key for keyword in getattr(node, "kwargs", ())]
-    if len(set(keywords)) < len(keywords):
-        raise _Unparsable("an argument is given twice", "keep one")
+            advice = _ADVICE_FOR_UNKNOWN.get(node.name) or suggest(node.name, known, list_up_to=40)
+            raise _ParseError(f'there is no {what} "{node.name}"', advice, node.name)
+    if isinstance(node, j.Const) and not _fits_in_json(node.value):
+        raise _ParseError("this value is too large, or is half a character")
+    if isinstance(node, CallNode) and len(arguments_of(node)[1]) < len(node.kwargs):
+        raise _ParseError("an argument is given twice", "keep one")
     for child in children(node):
-        _allow(child, depth + (not isinstance(child, j.Helper)))
+        # Jinja wraps keyword arguments, pairs and operands in helpers, which nobody writes.
+        _check_allowed(child, depth if isinstance(child, j.Helper) else depth + 1)
 
 
-def _unpacks(node: j.Node) -> bool:
-    return bool(getattr(node, "dyn_args", None) or getattr(node, "dyn_kwargs", None))
-
-
-def _is_storable(value: object) -> bool:
+def _fits_in_json(value: object) -> bool:
+    """Returns false for a number that is too large, and for text with a lone surrogate."""
     if isinstance(value, str):
         return not re.search("[\ud800-\udfff]", value)
     return not isinstance(value, int | float) or abs(value) < limits.LARGEST
 
 
 def children(node: j.Node) -> list[j.Node]:
-    """The parts of a node. `a and b and c` has three, however Jinja nests them."""
+    """Returns the direct parts of a node. `a and b and c` has three, however Jinja nests them."""
     if not isinstance(node, j.And | j.Or):
         return list(node.iter_child_nodes())
     operands: list[j.Node] = []
@@ -171,18 +174,30 @@ def children(node: j.Node) -> list[j.Node]:
 
 
 def walk(node: j.Node) -> Iterator[j.Node]:
+    """Yields the node and all of the nodes below it."""
     pending = [node]
     while pending:
         yield (part := pending.pop())
         pending += children(part)
 
 
-def is_constant(node: j.Node, functions: frozenset[str] = frozenset()) -> bool:
-    return all(part.name in functions for part in walk(node) if isinstance(part, j.Name))
+def names_in(node: j.Node) -> set[str]:
+    """Returns the names of the vars, reads and functions that the tree uses."""
+    return {part.name for part in walk(node) if isinstance(part, j.Name)}
+
+
+def presence_subject(node: j.Node) -> j.Node | None:
+    """Returns `x` if the node is `x is defined` or `x is undefined`, and otherwise None."""
+    return node.node if isinstance(node, j.Test) and node.name in PRESENCE_TESTS else None
+
+
+def arguments_of(node: CallNode) -> tuple[list[j.Expr], dict[str, j.Expr]]:
+    """Returns the positional and the named arguments of a call, filter or test."""
+    return node.args, {each.key: each.value for each in node.kwargs if isinstance(each, j.Keyword)}
 
 
 def unparse(node: j.Node | None) -> str:
-    """The node as one would write it, to label its value in a failure."""
+    """Returns the node as source text, to label its value in a failure."""
     match node:
         case None:
             return ""
@@ -191,29 +206,31 @@ def unparse(node: j.Node | None) -> str:
         case j.Const():
             return repr(node.value) if isinstance(node.value, str) else show(node.value)
         case j.Getattr():
-            return f"{_grouped(node.node)}.{node.attr}"
+            return f"{_unparse_operand(node.node)}.{node.attr}"
         case j.Getitem():
-            return f"{_grouped(node.node)}[{unparse(node.arg)}]"
+            return f"{_unparse_operand(node.node)}[{unparse(node.arg)}]"
         case j.Call():
-            return f"{_grouped(node.node)}({_arguments(node)})"
+            return f"{_unparse_operand(node.node)}({_unparse_arguments(node)})"
         case j.Filter() | j.Test():
             joint = "|" if isinstance(node, j.Filter) else "is"
             chained = isinstance(node.node, j.Filter)
-            subject = unparse(node.node) if chained else _grouped(node.node)
-            arguments = _arguments(node)
+            subject = unparse(node.node) if chained else _unparse_operand(node.node)
+            arguments = _unparse_arguments(node)
             return f"{subject} {joint} {node.name}" + (f"({arguments})" if arguments else "")
     return _unparse_operation(node)
 
 
 def _unparse_operation(node: j.Node) -> str:
+    """Returns an operator with its operands, or a list or mapping, as source text."""
     match node:
         case j.Slice():
             return ":".join(map(unparse, (node.start, node.stop, node.step))).removesuffix(":")
         case j.BinExpr() | j.Concat():
             operator = getattr(node, "operator", "~")
-            return f" {operator} ".join(_grouped(part) for part in children(node))
+            return f" {operator} ".join(_unparse_operand(part) for part in children(node))
         case j.UnaryExpr():
-            return ("not " if node.operator == "not" else node.operator) + _grouped(node.node)
+            operator = "not " if node.operator == "not" else node.operator
+            return operator + _unparse_operand(node.node)
         case j.Compare():
             rest = (f" {COMPARISONS[each.op]} {unparse(each.expr)}" for each in node.ops)
             return unparse(node.expr) + "".join(rest)
@@ -225,19 +242,14 @@ def _unparse_operation(node: j.Node) -> str:
     return f"{{{inside}}}" if isinstance(node, j.Dict) else f"[{inside}]"
 
 
-def _grouped(node: j.Node | None) -> str:
+def _unparse_operand(node: j.Node | None) -> str:
+    """Returns the node as source text, in parentheses if it has an operator of its own."""
     loose = j.BinExpr | j.Concat | j.Compare | j.CondExpr | j.Filter | j.Test | j.Not
     return f"({unparse(node)})" if isinstance(node, loose) else unparse(node)
 
 
-def _arguments(node: j.Call | j.Filter | j.Test) -> str:
-    named = (f"{keyword.key}={unparse(keyword.value)}" for keyword in _keywords(node))
-    return ", ".join([*map(unparse, node.args), *named])
-
-
-def _keywords(node: j.Call | j.Filter | j.Test) -> list[j.Keyword]:
-    return [keyword for keyword in node.kwargs if isinstance(keyword, j.Keyword)]
-
-
-def arguments_of(node: j.Call | j.Filter | j.Test) -> tuple[list[j.Expr], dict[str, j.Expr]]:
-    return node.args, {keyword.key: keyword.value for keyword in _keywords(node)}
+def _unparse_arguments(node: CallNode) -> str:
+    """Returns the arguments of a call, filter or test as source text, without the parentheses."""
+    positional, named = arguments_of(node)
+    keywords = (f"{name}={unparse(value)}" for name, value in named.items())
+    return ", ".join([*map(unparse, positional), *keywords])

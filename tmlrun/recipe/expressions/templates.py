@@ -1,4 +1,4 @@
-"""`"{{ … }}"` inside values. Substitution happens once, so its results are never evaluated."""
+"""This module parses and fills in the `{{ … }}` in values. A result is never evaluated again."""
 
 import re
 from collections.abc import Iterator, MutableMapping
@@ -10,7 +10,7 @@ from tmlrun.recipe import limits
 from tmlrun.recipe.expressions import strict
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Evaluation, Scope
 from tmlrun.recipe.expressions.syntax import QUOTED, Expression, parse_expression
-from tmlrun.recipe.fields import each
+from tmlrun.recipe.fields import parse_each
 from tmlrun.recipe.nodes import (
     Computed,
     Invalid,
@@ -19,53 +19,51 @@ from tmlrun.recipe.nodes import (
     NotYetKnown,
     Scalar,
     Seq,
-    located,
-    narrow,
+    default_error_span,
+    narrow_span,
     value_of,
 )
-from tmlrun.recipe.sizes import ITEM_BYTES, bounded, require_small, size_of
 
+_OPENING = re.compile(r"\{[{%]")
 _BRACE_OR_TEXT = re.compile(rf"{QUOTED}|[{{}}'\"]")
 
 
 @dataclass(slots=True)
 class Template(Node):
+    """A `Template` is a text that holds `{{ }}`, split into literal parts and expressions."""
+
     parts: list[str | Expression]
 
 
 @overload
-def with_templates(node: Map) -> Map: ...
+def parse_templates(node: Map) -> Map: ...
 @overload
-def with_templates(node: Node) -> Node: ...
-def with_templates(node: Node) -> Node:
-    """The node with every text that holds `{{` parsed."""
+def parse_templates(node: Node) -> Node: ...
+def parse_templates(node: Node) -> Node:
+    """Returns a copy of the node in which every text that holds `{{` is a `Template`."""
     match node:
-        case Scalar() if isinstance(node.value, str) and re.search(r"\{[{%]", node.text):
-            return Template(node.span, list(_parts(node)))
+        case Scalar() if isinstance(node.value, str) and _OPENING.search(node.text):
+            return Template(node.span, list(_split_template(node)))
         case Seq():
-            return Seq(node.span, each(with_templates, node.items))
+            return Seq(node.span, parse_each(parse_templates, node.items))
         case Map():
-            values = each(with_templates, list(node.entries.values()))
+            values = parse_each(parse_templates, node.entries.values())
             return replace(node, entries=dict(zip(node.entries, values, strict=True)))
     return node
 
 
-def _parts(node: Scalar) -> Iterator[str | Expression]:
+def _split_template(node: Scalar) -> Iterator[str | Expression]:
+    """Yields the literal parts of a text and the parsed expressions between them, in order."""
     text, position = node.text, 0
-    while opening := re.compile(r"\{[{%]").search(text, position):
+    while opening := _OPENING.search(text, position):
         if opening[0] == "{%":
-            raise Invalid(
-                "recipes have no {% %} statements",
-                "use `if`, `for_each` and `set`; for the text itself, write {{ '{%' }}",
-                narrow(node.span, "{%"),
-            )
-        end = _closing(text, opening.end())
+            advice = "use `if`, `for_each` and `set`; for the text itself, write {{ '{%' }}"
+            raise Invalid("recipes have no {% %} statements", advice, narrow_span(node.span, "{%"))
+        end = _find_closing_braces(text, opening.end())
         if end is None:
-            raise Invalid(
-                "this {{ is never closed",
-                "end it with }}; for the text itself, write {{ '{{' }}",
-                narrow(node.span, "{{", opening.start()),
-            )
+            advice = "end it with }}; for the text itself, write {{ '{{' }}"
+            span = narrow_span(node.span, "{{", opening.start())
+            raise Invalid("this {{ is never closed", advice, span)
         if opening.start() > position:
             yield text[position : opening.start()]
         yield parse_expression(text[opening.end() : end], node.span)
@@ -74,8 +72,8 @@ def _parts(node: Scalar) -> Iterator[str | Expression]:
         yield text[position:]
 
 
-def _closing(text: str, start: int) -> int | None:
-    """Where the `}}` is that ends an expression: past quoted text and a mapping's own braces."""
+def _find_closing_braces(text: str, start: int) -> int | None:
+    """Returns the index of the `}}` that ends an expression, skipping quoted text and mappings."""
     depth = 0
     for found in _BRACE_OR_TEXT.finditer(text, start):
         if found[0] in ("'", '"'):
@@ -87,6 +85,7 @@ def _closing(text: str, start: int) -> int | None:
 
 
 def expressions_in(node: Node) -> Iterator[Expression]:
+    """Yields the expressions of all the templates in the node and its children."""
     match node:
         case Template():
             yield from (part for part in node.parts if isinstance(part, Expression))
@@ -100,43 +99,52 @@ def substitute(node: Map, scope: Scope) -> Map: ...
 @overload
 def substitute(node: Node, scope: Scope) -> Node: ...
 def substitute(node: Node, scope: Scope) -> Node:
-    """Fills in each template whose value is known, and leaves the others."""
+    """Returns a copy of the node in which each template whose value is known is filled in."""
     size = 0
 
-    def filled(part: Node) -> Node:
+    def substitute_in(part: Node) -> Node:
+        """Fills in the templates of one part of the node, and adds their sizes to the total."""
         nonlocal size
-        scope.effort.spend(ITEM_BYTES)
+        scope.budget.spend(limits.ITEM_BYTES)
         match part:
             case Template():
-                with suppress(NotYetKnown), located(part.span):
-                    value = _value(part, scope)
-                    # Counted together, or `["{{ x }}", "{{ x }}"]` could double x without end.
-                    require_small(size := size + size_of(value, limits.COMPUTED_BYTES))
+                with suppress(NotYetKnown), default_error_span(part.span):
+                    value = _evaluate_template(part, scope)
+                    # They count together, or `["{{ x }}", "{{ x }}"]` could double x without end.
+                    size += limits.measure_size(value, limits.COMPUTED_BYTES)
+                    limits.check_computed_size(size)
                     return Computed(part.span, value)
             case Seq():
-                return Seq(part.span, [filled(item) for item in part.items])
+                return Seq(part.span, [substitute_in(item) for item in part.items])
             case Map():
-                return replace(part, entries={k: filled(v) for k, v in part.entries.items()})
+                return replace(part, entries={k: substitute_in(v) for k, v in part.entries.items()})
         return part
 
-    with located(node.span):
-        return filled(node)
+    with default_error_span(node.span):
+        return substitute_in(node)
 
 
-def fill_in(declared: Map, scope: Scope, into: MutableMapping[str, Any]) -> None:
-    """Gives vars their values in order, so that each can use those above it."""
+def _evaluate_template(template: Template, scope: Scope) -> object:
+    """Returns the value of a lone `{{ }}` as it is, and otherwise all parts joined as text."""
+    values = [
+        scope.budget.charge(Evaluation(part, scope).value())
+        if isinstance(part, Expression)
+        else part
+        for part in template.parts
+    ]
+    return values[0] if len(values) == 1 else strict.join_as_text(values)
+
+
+def evaluate_vars(declared: Map, scope: Scope, into: MutableMapping[str, Any]) -> None:
+    """Evaluates declared vars in order and stores them, so that each can use those above it."""
     for name, node in declared.entries.items():
         value = UNKNOWN
         try:
-            with suppress(NotYetKnown), located(node.span):
-                value = bounded(value_of(substitute(node, scope)))
+            with suppress(NotYetKnown), default_error_span(node.span):
+                value = limits.require_small(value_of(substitute(node, scope)))
         finally:
+            # A var that failed still exists, so that its uses aren't reported as well.
             into[name] = value
 
 
-def _value(template: Template, scope: Scope) -> object:
-    values = [
-        scope.effort.on(Evaluation(part, scope).value()) if isinstance(part, Expression) else part
-        for part in template.parts
-    ]
-    return values[0] if len(values) == 1 else strict.joined_text(values)
+fill_in = evaluate_vars  # MOVED

@@ -1,0 +1,355 @@
+"""This module defines the steps that every game has: checks, waits, vars, loops and notes."""
+
+import math
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tmlrun.problems import BugShown, Problem, Span, StepFailed, TmlrunError
+from tmlrun.recipe import limits
+from tmlrun.recipe.conditions import CONDITION, Condition
+from tmlrun.recipe.fields import (
+    TEMPLATE_SCHEMA,
+    TICKS_PER_SECOND,
+    DisplayText,
+    Duration,
+    DurationOrZero,
+    FieldType,
+    Flag,
+    Text,
+    Values,
+    whole_number,
+    wrong_value_error,
+)
+from tmlrun.recipe.nodes import Invalid, Map, Node, Seq, expand_computed, value_of
+from tmlrun.recipe.step import ANY_CONDITION, DEFAULT_TIMEOUT, Need, Step, find_by_key
+from tmlrun.runner.context import Context
+from tmlrun.runner.game import Session
+from tmlrun.runner.verdict import Skipped
+from tmlrun.values import show
+
+_BETWEEN_READINGS_SECONDS = 0.01
+# A reading that has begun may finish, so that a slow answer isn't mistaken for a hung game.
+_LAST_READING_SECONDS = 1.5
+_STALL_SECONDS = 3
+
+
+class _ConditionStep(Step):
+    """This is the base of the steps whose argument is a condition."""
+
+    short = ("condition",)
+    only_short = True
+    takes_conditions = True
+    options = frozenset({"side"})
+
+    condition: Annotated[Condition, CONDITION] = Field(description="What must be true.")
+
+
+class Assert(_ConditionStep):
+    """Check that a condition is true now.
+
+    It also takes a list of conditions, of which every false one is reported, or expected fields:
+    `assert: {READ: {FIELD: VALUE, FIELD: VALUE}}`.
+    """
+
+    key = "assert"
+    example = f"assert: {ANY_CONDITION}"
+    is_check = True
+
+    def run(self, context: Context[Session]) -> None:
+        """Evaluates the condition once, and fails with each part that is false."""
+        if failures := self.condition.failures(context.reading(), is_check=True):
+            raise BugShown.of(failures)
+
+
+class WaitUntil(_ConditionStep):
+    """Check that a condition becomes true within the step's `timeout`, by default 30s."""
+
+    key = "wait_until"
+    example = f"wait_until: {ANY_CONDITION}\ntimeout: 10s"
+    is_check = True
+
+    def run(self, context: Context[Session]) -> None:
+        """Evaluates the condition again and again until it is true or the timeout runs out."""
+        readings = 0
+        failures: list[Problem] = []
+        while (now := time.monotonic()) < context.deadline:
+            deadline = max(context.deadline, now + _LAST_READING_SECONDS)
+            failures = self.condition.failures(context.reading(deadline), is_check=True)
+            readings += 1
+            context.summary = _format_readings(readings)
+            if not failures:
+                return
+            if end := context.session.dead_end():
+                raise StepFailed.of([replace(end, details=(*end.details, *failures[0].details))])
+            time.sleep(_BETWEEN_READINGS_SECONDS)
+            context.watch()
+        ran_out = context.budget.ran_out()
+        when = f"when {context.budget.name} ran out, after {context.summary}"
+        # Cut short by another's timeout, it hasn't shown that the condition never comes true.
+        kind = BugShown if context.budget.is_own else type(ran_out)
+        raise _error_with_suffix(kind, failures, when) if failures else ran_out
+
+
+class Holds(_ConditionStep):
+    """Check that a condition is true at every reading for a while.
+
+    It is read at the start, at the end and as often as the game answers in between; the report
+    says how often. The world must tick meanwhile: in a game that runs below half speed, it lasts
+    longer.
+    """
+
+    key = "holds"
+    example = f"holds: {ANY_CONDITION}\nfor: 2s"
+    beside = ("for",)
+    is_check = True
+    always_needs = frozenset({Need.GAME})
+
+    duration: Duration = Field(alias="for", description="How long it must stay true.")
+
+    def default_timeout(self) -> float:
+        return self.duration.seconds * 2 + DEFAULT_TIMEOUT
+
+    def run(self, context: Context[Session]) -> None:
+        """Evaluates the condition repeatedly for the duration, and fails once it is false."""
+        seconds = 0 if self.duration.ticks else self.duration.seconds
+        # A paused world would keep any condition true, so it must tick at half speed at least.
+        ticks = self.duration.ticks or math.ceil(seconds * TICKS_PER_SECOND / 2)
+        self._check_once(context, 1, "at the first reading")
+        counter, started = TickCounter(context), time.monotonic()
+        readings, ended = 1, False
+        while not ended:
+            context.sleep(_BETWEEN_READINGS_SECONDS)
+            ticked, elapsed = counter.count(), time.monotonic() - started
+            ended = ticked >= ticks and elapsed >= seconds
+            readings += 1
+            self._check_once(context, readings, f"at reading {readings}, after {elapsed:.2f}s")
+
+    def _check_once(self, context: Context[Session], number: int, when: str) -> None:
+        """Evaluates the condition, and fails the step, saying `when`, if it is false."""
+        context.summary = _format_readings(number)
+        if failures := self.condition.failures(context.reading(), is_check=True):
+            raise _error_with_suffix(BugShown, failures, when)
+
+
+class Assume(_ConditionStep):
+    """Skip the scenario unless a condition is true."""
+
+    key = "assume"
+    example = f"assume: {ANY_CONDITION}"
+    is_guard = True
+
+    def run(self, context: Context[Session]) -> None:
+        """Skips the rest of the scenario if the condition is false."""
+        if failures := self.condition.failures(context.reading()):
+            raise Skipped(f"the assumption {failures[0].message}")
+
+
+def _format_readings(count: int) -> str:
+    """Returns "1 reading" or "N readings"."""
+    return "1 reading" if count == 1 else f"{count} readings"
+
+
+def _error_with_suffix(
+    kind: type[TmlrunError], failures: list[Problem], suffix: str
+) -> TmlrunError:
+    """Returns an error of that class with these problems, each message followed by `suffix`."""
+    return kind.of(replace(each, message=f"{each.message} {suffix}") for each in failures)
+
+
+class TickCounter:
+    """A `TickCounter` counts the game's ticks from its creation, and fails when they stop."""
+
+    def __init__(self, context: Context[Session]) -> None:
+        self._context = context
+        self._first = self._last = context.session.clock(context.side, context.deadline)
+        self._advanced_at = time.monotonic()
+
+    def count(self, until: int | None = None) -> int:
+        """Returns the ticks so far. With `until`, the game may first wait for that many."""
+        context, asked_at = self._context, time.monotonic()
+        if asked_at >= context.deadline:
+            raise context.budget.ran_out()
+        target = None if until is None else self._first + until
+        tick = context.session.clock(context.side, context.deadline, target)
+        if tick > self._last:
+            self._last, self._advanced_at = tick, time.monotonic()
+        elif asked_at - self._advanced_at > _STALL_SECONDS:
+            raise StepFailed(
+                f"the game answers, but its world has not ticked for {_STALL_SECONDS}s",
+                "it is paused, in a menu, or a server with nobody on it",
+            )
+        return self._last - self._first
+
+
+class Wait(Step):
+    """Let time pass. Ticks are counted in the game, or timed at 60 a second if it has none.
+
+    Prefer `wait_until`, which ends as soon as it can and says what it was waiting for.
+    """
+
+    key = "wait"
+    short = ("duration",)
+    only_short = True
+    example = "wait: 120 ticks"
+    options = frozenset({"side"})
+
+    duration: DurationOrZero = Field(description="How long.")
+
+    def needs(self) -> set[Need]:
+        return {Need.GAME} if self.duration.ticks else set()
+
+    def default_timeout(self) -> float:
+        return self.duration.seconds * 2 + DEFAULT_TIMEOUT
+
+    def run(self, context: Context[Session]) -> None:
+        """Sleeps for the duration, or waits until the game has made that many ticks."""
+        if not (ticks := self.duration.ticks):
+            context.sleep(self.duration.seconds)
+            return
+        counter = TickCounter(context)
+        while counter.count(until=ticks) < ticks:
+            context.watch()
+
+
+class Set(Step):
+    """Give vars values for the rest of the scenario."""
+
+    key = "set"
+    short = ("values",)
+    only_short = True
+    example = 'set: {seconds: "{{ 5 * 60 }}"}'
+    options = frozenset({"side"})
+
+    values: Values = Field(description="All are worked out before any is assigned.")
+
+    @classmethod
+    def assigned_names(cls, argument: Node) -> Mapping[str, Span]:
+        if not isinstance(argument, Map) or not argument.entries:
+            raise Invalid("`set` needs names with values", "write {name: value}", argument.span)
+        return {name: argument.key_span(name) for name in argument.entries}
+
+    def assignments(self) -> Mapping[str, Any]:
+        return self.values
+
+    def run(self, context: Context[Session]) -> None:
+        """Summarizes the new values for the report. The executor assigns them."""
+        context.summary = ", ".join(f"{name} = {show(v, 60)}" for name, v in self.values.items())
+
+
+class _BlockStep(Step):
+    """This is the base of the steps that only run other steps: the loops and `include`."""
+
+    only_short = True
+    options = frozenset()
+
+    def default_timeout(self) -> float:
+        return math.inf
+
+    def run(self, context: Context[Session]) -> None:
+        """Runs the inner steps once for each pass."""
+        context.run_passes(self.passes(), context)
+
+
+class _LoopVars(Sequence[Mapping[str, Any]]):
+    """This lists `item` and `index` for each pass of a loop, lazily, as there may be 100,000."""
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: Any) -> Any:
+        return {"item": self._items[index], "index": index}
+
+
+class _Loop(_BlockStep):
+    """This is the base of `repeat` and `for_each`."""
+
+    beside = ("steps", "may_be_empty")
+    local_names = ("item", "index")
+
+    may_be_empty: Flag = Field(
+        False, description="Without it, a loop that holds checks and runs none of them fails."
+    )
+
+    def may_run_no_check(self) -> bool:
+        return self.may_be_empty
+
+
+class Repeat(_Loop):
+    """Run steps a number of times. Inside, `index` and `item` both count from 0."""
+
+    key = "repeat"
+    short = ("times",)
+    example = 'repeat: 3\nsteps:\n  - note: "pass {{ index + 1 }}"'
+
+    times: Annotated[int, whole_number(0, limits.REPEATS, "a number of repeats")] = Field(
+        description="How often."
+    )
+
+    def passes(self) -> Sequence[Mapping[str, Any]]:
+        return _LoopVars(range(self.times))
+
+
+def _parse_items(node: Node) -> list[Any]:
+    """Returns the values that `for_each` goes through, which must be a list."""
+    if not isinstance(expand_computed(node), Seq):
+        raise wrong_value_error(node, "a list", 'write [a, b], or "{{ name }}" for a var or read')
+    return list(value_of(node))
+
+
+class ForEach(_Loop):
+    """Run steps for each value of a list. Inside, `item` is the value and `index` counts from 0."""
+
+    key = "for_each"
+    short = ("items",)
+    example = 'for_each: [1s, 2s]\nsteps:\n  - wait: "{{ item }}"'
+
+    items: Annotated[
+        list[Any],
+        FieldType(_parse_items, "a list", {"anyOf": [{"type": "array"}, TEMPLATE_SCHEMA]}),
+    ] = Field(description="The values.")
+
+    def passes(self) -> Sequence[Mapping[str, Any]]:
+        return _LoopVars(self.items)
+
+
+class Include(_BlockStep):
+    """Run another file's steps, with its `vars` as parameters. They also see this recipe's vars."""
+
+    key = "include"
+    short = ("path",)
+    beside = ("with",)
+    includes_file = True
+    example = "include: _setup.yaml\nwith: {size: 3}"
+
+    path: Text = Field(description="From this file's folder, and inside the project.")
+    parameters: Values = Field({}, alias="with", description="Values for the included file's vars.")
+
+    def passes(self) -> Sequence[Mapping[str, Any]]:
+        return [self.parameters]
+
+
+class Note(Step):
+    """Write a line in the report."""
+
+    key = "note"
+    short = ("text",)
+    only_short = True
+    example = 'note: "an hour has {{ 60 * 60 }} seconds"'
+    options = frozenset({"side"})
+
+    text: DisplayText = Field(description="The line. A `{{ }}` may give any kind of value.")
+
+    def run(self, context: Context[Session]) -> None:
+        """Makes the text the step's line in the report."""
+        context.summary = self.text
+
+
+COMMON_STEPS = find_by_key(Step, sys.modules[__name__])
