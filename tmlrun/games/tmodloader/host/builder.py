@@ -70,6 +70,8 @@ class Builder:
     """A `Builder` compiles mods with one install of the game, and caches the builds."""
 
     def __init__(self, game: GameFolder, recorder: Recorder) -> None:
+        self.warnings: list[str] = []
+        """These are the compiler's warnings about the user's mods that it has compiled."""
         self._game = game
         self._recorder = recorder
 
@@ -79,7 +81,8 @@ class Builder:
 
         def fill(entry: Path) -> None:
             for warning in self._compile(name, source, files, references, entry)[:_ERRORS_SHOWN]:
-                self._recorder.note(str(warning.located_in(source)))
+                self.warnings.append(str(warning.located_in(source)))
+                self._recorder.note(self.warnings[-1])
 
         return self._cached_build(name, files, references, fill)
 

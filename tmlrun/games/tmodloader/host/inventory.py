@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +13,6 @@ from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.locations import usual_save_dir
 from tmlrun.games.tmodloader.host.release import PROGRAM, release_in, workshop_of
 from tmlrun.games.tmodloader.host.settings import Settings, real_save_dir
-from tmlrun.games.tmodloader.lookup.localization import ENGLISH, LANGUAGES
 from tmlrun.problems import Problem, UsageError, suggest
 from tmlrun.recipe.header import ModRequirement, version_key
 
@@ -195,14 +193,6 @@ def enabled_mods(save_dir: Path | None) -> list[str]:
     if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
         raise ValueError(f"{path} can't be read: it is not a list of names")
     return list(dict.fromkeys(names))
-
-
-def game_language(settings: Settings) -> str:
-    with suppress(ValueError):
-        preferences = settings.save_dir and read_json(settings.save_dir / "config.json")
-        if isinstance(preferences, dict) and preferences.get("Language") in LANGUAGES:
-            return str(preferences["Language"])
-    return ENGLISH
 
 
 def install_folder(settings: Settings) -> Path:

@@ -35,6 +35,7 @@ class RealInstall(Install):
         self._game = game = _validated_game(settings)
         self.identity, self.version = game.identity, game.version
         self.warnings: list[str] = list(game.warnings)
+        self.compiler_warnings: list[str] = []
         self.host, self.stand_in = game.host, game.stand_in
         self.save_dir = settings.save_dir or game.default_save_dir
         self._library = mod_library(settings)
@@ -126,6 +127,7 @@ class RealInstall(Install):
                 self._ensure_built(each, recorder, chain) for each in self._build_references(mod)
             ]
             mod = builder.build_mod(mod.name, source, references)
+            self.compiler_warnings += builder.warnings
         self._own.add(mod, source)
         return mod
 
