@@ -1,11 +1,10 @@
 """These steps send chat lines, a mod's commands and raw verbs to the game."""
 
 import re
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import Field
 
-from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.language.base import TmlContext, VerbStep, verb_field
 from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
 from tmlrun.games.tmodloader.protocol.payload import Payload, parse_payload
@@ -16,6 +15,9 @@ from tmlrun.recipe.nodes import Invalid, Node
 from tmlrun.recipe.shapes import Record, Shape
 from tmlrun.recipe.step import Need, Step
 from tmlrun.values import Lines
+
+if TYPE_CHECKING:
+    from tmlrun.games.tmodloader.connection.sides import Side
 
 _DONE_IN_PART = re.compile(r"OK: (spawned (\d+) of (?!\2\b)\d+|placed 0\b)")
 _LEFT_TO_THE_SERVER = "OK: sent to the server, as a command"
@@ -43,7 +45,7 @@ class Say(VerbStep):
             _confirm_command_on_server(context, side, self.text)
 
 
-def _require_command_support(side: Side, line: str) -> None:
+def _require_command_support(side: "Side", line: str) -> None:
     """Raises for a chat line that starts with / if the responder can't tell whether it ran."""
     if line.startswith("/") and not (side.supports("typed") or side.simulated):
         raise needs_our_responder(
@@ -52,7 +54,7 @@ def _require_command_support(side: Side, line: str) -> None:
         )
 
 
-def _confirm_command_on_server(context: TmlContext, client: Side, line: str) -> None:
+def _confirm_command_on_server(context: TmlContext, client: "Side", line: str) -> None:
     """Asks the server whether a command that a client typed in chat ran, and raises if not."""
     sides = context.session.sides
     server = sides.pick(None, "server")

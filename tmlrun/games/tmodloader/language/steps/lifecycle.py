@@ -5,7 +5,6 @@ from pydantic import Field
 from tmlrun.games.lifecycle import STARTING_SECONDS, LifecycleStep, RestoreStep, SnapshotStep
 from tmlrun.games.tmodloader.language.base import TmlContext, VerbStep
 from tmlrun.games.tmodloader.values.launch_options import CharacterChoice, LaunchOptions
-from tmlrun.games.tmodloader.values.launch_options import ClientSettings as ClientSettings  # MOVED
 from tmlrun.recipe.fields import (
     Flag,
     Text,

@@ -10,7 +10,7 @@ from tmlrun.games.tmodloader.values.content import ALL, ContentKind
 from tmlrun.games.tmodloader.values.places import Place
 from tmlrun.recipe.fields import listed
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, is_empty, opened
-from tmlrun.recipe.shapes import Shape
+from tmlrun.recipe.shapes import ANY, Shape
 from tmlrun.recipe.step import Read, Step
 
 
@@ -18,6 +18,7 @@ class _ReadAsStep(VerbWord, Step):
     """A `_ReadAsStep` is a step that makes the read of the same name, and gives its value."""
 
     same_as: ClassVar[type[Read]]
+    result_variants = (ANY,)  # The cheat sheet lists the fields only at the read.
 
     def __init_subclass__(cls, **options: Any) -> None:
         """Documents the step's result as that of its read."""

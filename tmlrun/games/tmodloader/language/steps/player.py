@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
-from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.language.base import (
     ARMOR_AND_ACCESSORIES,
     ITEM_STACK,
@@ -29,6 +28,7 @@ from tmlrun.recipe.shapes import Record, Shape, numbers
 from tmlrun.recipe.step import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
+    from tmlrun.games.tmodloader.connection.sides import Side
     from tmlrun.games.tmodloader.session.base import TmlSession
 
 _GRACE_SECONDS = 5
@@ -204,7 +204,7 @@ class _InputStep(VerbStep):
             _wait_for_input_to_end(context, side, 1)
 
     @contextmanager
-    def hold_input(self, context: TmlContext, **more_fields: Any) -> Iterator[Side]:
+    def hold_input(self, context: TmlContext, **more_fields: Any) -> Iterator["Side"]:
         """Presses the input, yields the side that holds it, and releases it on the way out."""
         sides, hold = context.session.sides, context.recorder.step
         side = sides.pick(context.side, self.owner)
@@ -225,7 +225,7 @@ class _InputStep(VerbStep):
         release()
 
 
-def _wait_for_input_to_end(context: TmlContext, side: Side, ticks: int) -> None:
+def _wait_for_input_to_end(context: TmlContext, side: "Side", ticks: int) -> None:
     """Waits until the game has read the step's input, and fails if it read too few ticks of it."""
     hold, reply = {"hold": context.recorder.step}, {"busy": True, "ticks": 0}
     while reply["busy"]:

@@ -1,3 +1,0 @@
-from tmlrun.games.tmodloader.session.shapes import EVENT_TYPES
-
-BUILT_IN = EVENT_TYPES  # MOVED
