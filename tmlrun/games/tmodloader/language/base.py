@@ -15,7 +15,7 @@ from tmlrun.problems import StepFailed, either
 from tmlrun.recipe.fields import TEXT, Flag, Parsed, one_of, whole_number
 from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.shapes import Record, describe_shape
-from tmlrun.recipe.step import Need, Read, Step, Word
+from tmlrun.recipe.step import Need, Read, Step, StepOrRead
 from tmlrun.runner.context import Context
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ ARMOR_AND_ACCESSORIES = ("head", "body", "legs", *(f"accessory{n}" for n in rang
 
 @dataclass(frozen=True)
 class _VerbField:
-    """A `_VerbField` stands in a class body until `VerbWord` has looked the field up."""
+    """A `_VerbField` stands in a class body until `VerbBased` has looked the field up."""
 
     description: str
     called: str
@@ -90,8 +90,8 @@ def verb_needs(verb: verbs.Verb) -> frozenset[Need]:
     return frozenset(needs)
 
 
-class VerbWord(Word):
-    """A `VerbWord` is a step or read that sends one of the protocol's verbs.
+class VerbBased(StepOrRead):
+    """A `VerbBased` step or read sends one of the protocol's verbs.
 
     Its `always_needs` are added to the verb's. Its `verb`, `owner` and `gives` are derived, unless
     it sets them.
@@ -140,7 +140,7 @@ class VerbWord(Word):
         return session.sides.read(asked, self.verb.name, fields, deadline)
 
 
-class VerbRead(VerbWord, Read):
+class VerbRead(VerbBased, Read):
     """A `VerbRead` sends its fields as a verb, and gives the reply or its rows as `result` says."""
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
@@ -148,7 +148,7 @@ class VerbRead(VerbWord, Read):
         return session.names.validate(reply.get("rows", reply), self.result)
 
 
-class VerbStep(VerbWord, Step):
+class VerbStep(VerbBased, Step):
     """A `VerbStep` sends its fields as a verb that changes the game, and gives `result`."""
 
     owner: ClassVar[verbs.Role]

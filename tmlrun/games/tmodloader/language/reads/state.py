@@ -9,8 +9,8 @@ from tmlrun.games.tmodloader.language.base import (
     ARMOR_AND_ACCESSORIES,
     ITEM_STACK,
     PREFIX,
+    VerbBased,
     VerbRead,
-    VerbWord,
     content_field,
     verb_field,
 )
@@ -71,7 +71,7 @@ class Diag(VerbRead):
         return report
 
 
-class EntityQuery(VerbWord):
+class EntityQuery(VerbBased):
     """An `EntityQuery` picks NPCs, items on the ground or projectiles, by content and area."""
 
     npc: Content | None = content_field("npc", "Which NPCs.", or_all=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from tmlrun.games.tmodloader.language.base import TmlContext, VerbWord, verb_field
+from tmlrun.games.tmodloader.language.base import TmlContext, VerbBased, verb_field
 from tmlrun.games.tmodloader.language.reads import history, state
 from tmlrun.games.tmodloader.session.shapes import content_fields
 from tmlrun.games.tmodloader.values.content import ALL, ContentKind
@@ -14,7 +14,7 @@ from tmlrun.recipe.shapes import ANY, Shape
 from tmlrun.recipe.step import Read, Step
 
 
-class _ReadAsStep(VerbWord, Step):
+class _ReadAsStep(VerbBased, Step):
     """A `_ReadAsStep` is a step that makes the read of the same name, and gives its value."""
 
     same_as: ClassVar[type[Read]]
@@ -95,7 +95,7 @@ class Find(_ReadAsStep, state.EntityQuery):
         return Map(node.span, {Entities.parsers()["kind"].parse(kind): content})
 
 
-class Entities(VerbWord, Step):
+class Entities(VerbBased, Step):
     """Count NPCs, items on the ground or projectiles by their type.
 
     As a payload it is `entities:npc` or `entities:npc,x,y,w,h`.
@@ -123,7 +123,7 @@ class Entities(VerbWord, Step):
         return context.session.names.validate_content_rows(self.kind, reply["rows"], row)
 
 
-class CommandList(VerbWord, Step):
+class CommandList(VerbBased, Step):
     """List the commands that mods have registered."""
 
     key = "commandlist"

@@ -10,7 +10,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from tmlrun.events import Compared
-from tmlrun.games.tmodloader.language.base import TmlContext, VerbWord, verb_field
+from tmlrun.games.tmodloader.language.base import TmlContext, VerbBased, verb_field
 from tmlrun.pictures.baselines import is_simulated, judge, objection_to, percent, simulated_twin
 from tmlrun.pictures.compare import Picture, Rectangle, Unreadable
 from tmlrun.problems import Problem, StepFailed
@@ -99,7 +99,7 @@ def _resolve_baseline(path: Path, project: Path, *, simulated: bool) -> Path:
     return path
 
 
-class Shot(VerbWord, Step):
+class Shot(VerbBased, Step):
     """Take a picture of the window, or of a 640×360 corner of it, with the interface and dust.
 
     With a `baseline` it is a check. `tmlrun approve` makes baselines from a run's pictures.
@@ -212,7 +212,7 @@ def review_baselines(uses: Sequence[Use]) -> Iterator[Problem]:
                 yield from (replace(problem, span=use.span) for problem in error.problems)
 
 
-class Capture(VerbWord, Step):
+class Capture(VerbBased, Step):
     """Take a picture with the game's own camera, which leaves out the interface and dust."""
 
     key = "capture"
