@@ -112,9 +112,7 @@ class Manifest(_Record):
 
 def damage_error(name: object, why: str) -> UsageError:
     """Returns the error that refuses a damaged bundle."""
-    return UsageError(
-        f"{name} is damage_error: {why}", "download it again, or ask for a new bundle"
-    )
+    return UsageError(f"{name} is damaged: {why}", "download it again, or ask for a new bundle")
 
 
 def parse_manifest(content: bytes, name: object) -> Manifest:

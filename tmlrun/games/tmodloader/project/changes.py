@@ -114,16 +114,5 @@ def with_build_ignore(masks: Sequence[str], text: str, line_end: str) -> str:
     return f"{text[: line.end(1)]}{comma} {', '.join(missing)}{text[line.end(1) :]}"
 
 
-# TEMPORARY
-class NewFile:
-    def __init__(self, path: Path, text: str) -> None:
-        self.make: Callable[[], FileStatus] = lambda: create_file(path, text)
-
-
-class Addition:
-    def __init__(self, path: Path, add: Callable[[str, str], str]) -> None:
-        self.make: Callable[[], FileStatus] = lambda: edit_file(path, add)
-
-
 Outcome = FileStatus  # MOVED
 appended = append_lines  # MOVED

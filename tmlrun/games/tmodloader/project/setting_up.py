@@ -1,7 +1,7 @@
 """This module sets a mod's folder up for tmlrun, as `tmlrun init` does."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import distribution
@@ -168,17 +168,6 @@ def _with_agents_section(text: str, line_end: str) -> str:
     if section[0] in text:
         return text
     return append_lines(text, line_end, ["", *section] if text else section)
-
-
-# TEMPORARY
-class _Change:
-    def __init__(self, path: Path, status: FileStatus) -> None:
-        self.path = path
-        self.make: Callable[[], FileStatus] = lambda: status
-
-
-def changes_for(project: ModProject) -> Iterator[_Change]:
-    return (_Change(*each) for each in set_up_project(project))
 
 
 project_in = read_project  # MOVED
