@@ -9,9 +9,26 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.project import Result
 from tmlrun.cli.main import main
+
+seeded = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+# These are the ways in which editors and shells save a text.
+SAVED = {
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "UTF-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "UTF-16 and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "no last newline": lambda text: text.rstrip().encode(),
+    "trailing spaces": lambda text: text.replace("\n", "  \n").encode(),
+    "trailing tabs": lambda text: text.replace("\n", "\t\n").encode(),
+}
 
 
 def tmlrun(*arguments):

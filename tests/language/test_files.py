@@ -2,23 +2,12 @@
 
 import pytest
 
-from tests.language.desk import tmlrun
+from tests.language.desk import SAVED, tmlrun
 
 GOOD = (
     'name: 史莱姆 é\nsteps:\n  - launch\n  - assert: >\n      diag.day\n  - include: "_part.yaml"\n'
 )
 BAD = "name: 史莱姆\nsteps:\n  - time: teatime\n"
-SAVED = {
-    "BOM": lambda text: text.encode("utf-8-sig"),
-    "UTF-16": lambda text: text.encode("utf-16"),
-    "UTF-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
-    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
-    "CR": lambda text: text.replace("\n", "\r").encode(),
-    "UTF-16 and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "no last newline": lambda text: text.rstrip().encode(),
-    "trailing spaces": lambda text: text.replace("\n", "  \n").encode(),
-    "trailing tabs": lambda text: text.replace("\n", "\t\n").encode(),
-}
 
 
 @pytest.mark.parametrize("form", SAVED)

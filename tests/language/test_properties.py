@@ -3,21 +3,18 @@
 import json
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from jinja2 import Environment
 from ruamel.yaml import YAML
 
-from tests.language.desk import cases_in
+from tests.language.desk import cases_in, seeded
 from tmlrun.recipe.document import parse_document
 from tmlrun.recipe.expressions.functions import FILTERS, TESTS
 from tmlrun.recipe.loader import load
 from tmlrun.recipe.nodes import value_of
 from tmlrun.runner.registry import find_language
 
-seeded = settings(
-    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
 SAMPLES = [*cases_in("right.txt").values(), *cases_in("mistakes.txt").values()]
 PIECES = [*"\n\t :-,#&*!|>'\"%@[]{}~?\\\x85\u2028：0", "{{", "}}", "<<: ", "- ", "null", "\n  "]
 STEPS = list(find_language("tmodloader").steps)

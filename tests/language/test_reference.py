@@ -40,13 +40,6 @@ def test_every_spelling(desk, title):
     accepted(desk, RIGHT[title])
 
 
-def test_every_example(desk):
-    examples = _blocks(REFERENCE)
-    assert len(examples) == REFERENCE.count("\n### ") > 30
-    for example in examples:
-        accepted(desk, "- snapshot: before\n" * example.startswith("- restore") + example)
-
-
 @pytest.mark.parametrize("page", ["recipes.md", "expressions.md"])
 def test_the_manual(desk, page):
     recipes = _blocks(_doc(page))

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.language.test_files import SAVED
-from tests.language.test_properties import seeded
+from tests.language.desk import SAVED, seeded
 from tmlrun.runner.registry import shared_settings
 
 GOOD = (

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from tmlrun.api.cheat_sheet import cheat_sheet
 from tmlrun.api.drafts import check_text
 from tmlrun.recipe.document import parse_document
+from tmlrun.recipe.reference import format_cheat_sheet
 from tmlrun.runner.registry import find_language, game_names
 
 # 3,000 tokens. GPT-2's tokenizer takes 2.8 characters of this text at a time.
@@ -14,7 +14,7 @@ BUDGET = 8250
 @pytest.mark.parametrize("game", game_names())
 def test_it_fits_its_budget_and_shows_every_word_in_valid_yaml(here, game):
     language = find_language(game)
-    sheet = cheat_sheet(language)
+    sheet = format_cheat_sheet(language)
     assert len(sheet) < BUDGET
     _, steps, reads = re.split(r"^## .*\n", sheet, flags=re.M)
     document = parse_document(steps, "sheet")
