@@ -1,30 +1,20 @@
 """This module compiles the YAML of a recipe, and of the files that it includes, to instructions."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tmlrun.problems import Problem, Span, suggest
-from tmlrun.recipe import limits, yaml_mistakes
+from tmlrun.recipe import limits, nodes, yaml_mistakes
 from tmlrun.recipe.conditions import parse_condition
 from tmlrun.recipe.document import Document, read_document, too_many_values
 from tmlrun.recipe.expressions.evaluate import reserved_names
 from tmlrun.recipe.expressions.templates import parse_templates
 from tmlrun.recipe.fields import parse_each, parse_text, require_mapping
 from tmlrun.recipe.header import Header
-from tmlrun.recipe.nodes import (
-    Computed,
-    Invalid,
-    Map,
-    Node,
-    Scalar,
-    Seq,
-    is_null,
-    is_omitted,
-    narrow_span,
-    reporting_errors,
-    with_default_span,
-)
+from tmlrun.recipe.limits import count_values
+from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, Scalar, Seq
 from tmlrun.recipe.project import resolve_named_file
 from tmlrun.recipe.scenario import Instruction, format_label
 from tmlrun.recipe.step import OPTION_KEYS, Language, Options, Step
@@ -76,7 +66,7 @@ class Compiler:
     def compile_steps(self, node: Node, depth: int = 0) -> list[Instruction]:
         """Compiles a list of steps. One that can't be recognised is reported and left out."""
         if not isinstance(node, Seq) or not node.items:
-            is_empty = is_null(node) or isinstance(node, Seq)
+            is_empty = nodes.is_null(node) or isinstance(node, Seq)
             message = "there are no steps here" if is_empty else "steps must be a list"
             self.skipped_a_step = True
             self._report([Problem(message, "start each step with a dash: `- launch`", node.span)])
@@ -93,7 +83,7 @@ class Compiler:
             if self._step_count > limits.STEPS:
                 message = f"this is over the limit of {limits.STEPS:,} steps"
                 raise OverLimit(Problem(message, "use `repeat` or `for_each`", item.span))
-            with reporting_errors(self._report):
+            with nodes.reporting_errors(self._report):
                 instructions.append(self._compile_step(_split_item(item, self.language), depth))
         self.skipped_a_step |= len(instructions) < len(node.items)
         return instructions
@@ -109,7 +99,7 @@ class Compiler:
             instruction.has_errors = True
             self.problems += map(instruction.placed, problems)
 
-        return reporting_errors(record_problems)
+        return nodes.reporting_errors(record_problems)
 
     def _compile_step(self, parts: _StepParts, depth: int) -> Instruction:
         """Compiles one step with its options and inner steps, and records all of its problems."""
@@ -124,21 +114,22 @@ class Compiler:
             beside=Map(key),
             option_nodes=Map(key),
             defaults=Map(key),
-            value_count=limits.count_values(argument)
-            + limits.count_values(beside.without("steps")),
+            value_count=count_values(argument) + count_values(beside.without("steps")),
         )
         misplaced = _find_misplaced_keys(kind, beside)
         self._report(misplaced)
         # A misplaced key, or a mistyped `for` or `with`, would be reported again as missing.
         needed = set(kind.beside) - {"may_be_empty"}
-        mistyped = bool(misplaced) and (is_null(argument) or not beside.entries.keys() >= needed)
+        mistyped = bool(misplaced) and (
+            nodes.is_null(argument) or not beside.entries.keys() >= needed
+        )
         with self._collecting_errors(new):
             names = kind.assigned_names(argument)
             new.assigns += names
-            parse_each(lambda name: _check_var_name(name, names[name], self.language), names)
+            check_var_names(names, self.language)
         with self._collecting_errors(new):
             if kind.includes_file:
-                self._compile_include(new, beside, depth, mistyped=mistyped)
+                self._compile_include(new, beside, depth, mistyped)
             elif "steps" in beside.entries and "steps" in kind.beside:
                 new.body = self.compile_steps(beside.entries["steps"], depth + 1)
             elif "steps" in kind.beside and kind.only_short and not mistyped:
@@ -174,9 +165,7 @@ class Compiler:
                     advice = "to keep a value, use `set`"
                     raise Invalid(f"`{new.kind.key}` has no result to keep", advice, name.span)
 
-    def _compile_include(
-        self, new: Instruction, beside: Map, depth: int, *, mistyped: bool
-    ) -> None:
+    def _compile_include(self, new: Instruction, beside: Map, depth: int, mistyped: bool) -> None:
         """Compiles the file that an `include` names into the new instruction's body and vars."""
         name, span = parse_text(new.argument), new.argument.span
         if "{{" in name:
@@ -192,11 +181,11 @@ class Compiler:
         try:
             fragment = self._read_fragment(path, span)
             new.defaults = parse_vars(fragment.entries.get("vars", Map(span)))
-            check_var_names(new.defaults, self.language)
+            check_var_names(new.defaults.key_spans, self.language)
             steps = fragment.entries.get("steps", Seq(fragment.span, []))
             new.body = self.compile_steps(steps, depth + 1)
         except Invalid as error:
-            self._report(with_default_span(error.problems, span))
+            self._report(nodes.with_default_span(error.problems, span))
             new.has_errors = True
             return
         finally:
@@ -251,23 +240,21 @@ def to_recipe_mapping(root: Node) -> Map:
     if isinstance(root, Seq):
         return Map(root.span, {"steps": root})
     if not isinstance(root, Map):
-        message = "this file is empty" if is_null(root) else "this file is not a recipe"
+        message = "this file is empty" if nodes.is_null(root) else "this file is not a recipe"
         raise Invalid(message, "write a list of steps, or `steps:` above one", root.span)
     return root
 
 
 def parse_vars(node: Node) -> Map:
     """Returns the mapping under `vars` or `matrix`, with its templates parsed."""
-    if is_null(node):
+    if nodes.is_null(node):
         return Map(node.span)
     return parse_templates(require_mapping(node, "a mapping", "write name: value"))
 
 
-def check_var_names(declared: Map, language: Language) -> None:
-    """Raises Invalid with a problem for each key that a var can't have as its name."""
-    parse_each(
-        lambda name: _check_var_name(name, declared.key_span(name), language), declared.entries
-    )
+def check_var_names(names: Mapping[str, Span], language: Language) -> None:
+    """Raises Invalid with a problem for each of these names that a var can't have."""
+    parse_each(lambda name: _check_var_name(name, names[name], language), names)
 
 
 def _check_var_name(name: str, span: Span, language: Language) -> str:
@@ -285,10 +272,10 @@ def _bind_include_parameters(include: Instruction, given: Node, file: str) -> No
     """Matches an include's `with` to the vars of its file. Raises for unknown or missing ones."""
     declared, given = include.defaults, require_mapping(given, "a mapping", "write {name: value}")
     not_given = declared.without(*given.entries)
-    lacking = [name for name, node in not_given.entries.items() if is_omitted(node)]
+    lacking = [name for name, node in not_given.entries.items() if nodes.is_omitted(node)]
     include.parameters = (*given.entries, *lacking)
     include.defaults = not_given.without(*lacking)
-    include.value_count += limits.count_values(not_given)
+    include.value_count += count_values(not_given)
     problems = [
         Problem(
             f'{file} has no var "{name}"',
@@ -312,7 +299,7 @@ def _split_item(item: Node, language: Language) -> _StepParts:
     _refuse_folded_steps(item, language)
     if isinstance(item, Map) and item.entries:
         return _split_mapping_item(item, language)
-    if isinstance(item, Scalar) and not is_null(item):
+    if isinstance(item, Scalar) and not nodes.is_null(item):
         return _split_text_item(item, language)
     advice = "write `- launch`, `- time:noon` or `- time: noon`"
     raise Invalid("this item is not a step", advice, item.span)
@@ -332,7 +319,7 @@ def _refuse_folded_steps(item: Node, language: Language) -> None:
             else:
                 continue
             message = f"YAML joins this `{word}` to the line above"
-            raise Invalid(message, advice, narrow_span(line, word))
+            raise Invalid(message, advice, nodes.narrow_span(line, word))
 
 
 def _split_text_item(item: Scalar, language: Language) -> _StepParts:

@@ -14,18 +14,9 @@ from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.tag import Tag
 
 from tmlrun.problems import Problem, Span
-from tmlrun.recipe import limits, yaml_mistakes
-from tmlrun.recipe.nodes import (
-    Invalid,
-    Map,
-    Node,
-    Scalar,
-    Seq,
-    is_omitted,
-    narrow_span,
-    parse_unquoted,
-)
-from tmlrun.recipe.yaml_mistakes import QUOTE_IT
+from tmlrun.recipe import limits, nodes, yaml_mistakes
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq
+from tmlrun.recipe.yaml_mistakes import QUOTE_IT, UNQUOTED_TEMPLATE
 from tmlrun.user_files import decode_text, display_path, split_lines
 from tmlrun.values import as_text
 
@@ -102,9 +93,8 @@ class _DocumentBuilder:
             problem = Problem(message, "delete it", self._span_at(line, column, 1))
         except (AssertionError, ValueError, OverflowError):
             # ruamel.yaml raises these bare for a bad `%YAML` line or `\U` escape.
-            problem = Problem(
-                f"{self.file_name} is not valid YAML", "check its escapes and % lines"
-            )
+            advice = "check its escapes and % lines"
+            problem = Problem(f"{self.file_name} is not valid YAML", advice)
         # What was read after the place where the syntax went wrong was misread.
         line = problem.span.line if problem.span else 0
         earlier = [each for each in self.mistakes if each.span and each.span.line < line]
@@ -199,9 +189,9 @@ class _DocumentBuilder:
         if comment and after[1].isdigit():
             # `refused: slot #3` would expect only "slot".
             message = "YAML reads from # on as a comment, which cuts this text short"
-            sign = narrow_span(self._span_at(last, 0, len(self.text)), "#")
+            sign = nodes.narrow_span(self._span_at(last, 0, len(self.text)), "#")
             self.mistakes.append(Problem(message, f"{QUOTE_IT}, or put a space after the #", sign))
-        return Scalar(span, text, parse_unquoted(text), comment, tuple(folded))
+        return Scalar(span, text, nodes.parse_unquoted(text), comment, tuple(folded))
 
     def _read_mapping(self, start: Any, depth: int) -> Map:
         """Reads a mapping, applies its `<<` merges, and records duplicate and valueless keys."""
@@ -211,13 +201,11 @@ class _DocumentBuilder:
             is_collection = isinstance(event, events.CollectionStartEvent)
             key = None if is_collection else self._read_node(event, depth + 1)
             if not isinstance(key, Scalar):
-                if node.span.text.startswith("{{", node.span.column - 1):
-                    raise Invalid(
-                        "an unquoted {{ }} is read as a YAML mapping", QUOTE_IT, node.span
-                    )
-                raise Invalid("a key must be a word", QUOTE_IT, node.span)
+                is_template = node.span.text.startswith("{{", node.span.column - 1)
+                message = UNQUOTED_TEMPLATE if is_template else "a key must be a word"
+                raise Invalid(message, QUOTE_IT, node.span)
             value = self._read_node(next(self.events), depth + 1)
-            if is_omitted(value):
+            if nodes.is_omitted(value):
                 # The parser places a missing value at whatever comes next.
                 value = Scalar(key.span)
                 if start.flow_style and (mistake := yaml_mistakes.explain_key_without_value(key)):
@@ -300,7 +288,7 @@ def _emitter_events(node: Node, *, as_block: bool, in_flow: bool) -> Iterator[An
         assert isinstance(node, Map)
         yield events.MappingStartEvent(None, None, True, flow_style=not as_block)
         for key, item in node.entries.items():
-            yield _scalar_event(key, parse_unquoted(key), in_flow=not as_block)
+            yield _scalar_event(key, nodes.parse_unquoted(key), in_flow=not as_block)
             holds_steps = as_block and key == "steps"
             yield from _emitter_events(item, as_block=holds_steps, in_flow=not as_block)
         yield events.MappingEndEvent()
@@ -310,10 +298,9 @@ def _scalar_event(text: str, value: Any, *, in_flow: bool) -> Any:
     """Returns the YAML emitter's event that writes a scalar, in double quotes if it needs any."""
     if value is None and not text and in_flow:
         text = "null"
-    may_be_bare = isinstance(value, str) == isinstance(parse_unquoted(text), str)
+    may_be_bare = isinstance(value, str) == isinstance(nodes.parse_unquoted(text), str)
     # Left to itself, the emitter would take single quotes, and double those of an expression.
-    needs_quotes = re.search(r"""^[{\['"]|: | #""", text) or (
-        in_flow and re.search(r"[,\[\]{}:]", text)
-    )
+    ends_flow_value = in_flow and any(mark in text for mark in ",[]{}:")
+    needs_quotes = ends_flow_value or text.startswith(tuple("{['\"")) or re.search(": | #", text)
     style = None if may_be_bare and text.isprintable() and not needs_quotes else '"'
     return events.ScalarEvent(None, Tag(), (may_be_bare, True, False), text, style=style)

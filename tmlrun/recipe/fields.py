@@ -10,20 +10,8 @@ from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, core_schema
 
 from tmlrun.problems import Problem, join_with_or, suggest
-from tmlrun.recipe import limits
-from tmlrun.recipe.nodes import (
-    Computed,
-    Invalid,
-    Map,
-    Node,
-    NotYetKnown,
-    Scalar,
-    Seq,
-    expand_computed,
-    is_null,
-    parse_unquoted,
-    value_of,
-)
+from tmlrun.recipe import limits, nodes
+from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, NotYetKnown, Scalar, Seq
 from tmlrun.values import CutList, as_text, kind_of, show
 
 T = TypeVar("T")
@@ -33,25 +21,10 @@ Schema = dict[str, Any]
 TEMPLATE_SCHEMA: Schema = {"type": "string", "pattern": r"\{\{"}
 TICKS_PER_SECOND = 60
 _LONGEST_SECONDS = 7 * 24 * 3600
-_SECONDS_PER_UNIT = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}
+_UNIT_SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}
 _DURATION_FORMS = "250ms, 2s, 5m, 120 ticks or a number of seconds"
 _DURATION = re.compile(r"(\d{1,12}(?:\.\d*)?|\.\d+) *(ms|s|m|h|ticks?|)", re.ASCII)
-_YES_WORDS = {"true", "t", "yes", "y", "on", "1"}
-_NO_WORDS = {
-    "false",
-    "f",
-    "no",
-    "n",
-    "off",
-    "0",
-    "nope",
-    "not",
-    "never",
-    "none",
-    "null",
-    "nil",
-    "n/a",
-}
+_YES_OR_NO = re.compile("true|t|yes|y|on|1|false|f|no|n|off|0|nope|not|never|none|null|nil|n/a")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,10 +76,10 @@ class Fields(BaseModel):
         """Converts any short form of the value, such as `Zombie,2`, to its mapping of fields."""
         if cls.only_short:
             return Map(node.span, {cls.short[0]: node})
-        node = expand_computed(node)
+        node = nodes.expand_computed(node)
         if isinstance(node, Map):
             return node
-        if is_null(node):
+        if nodes.is_null(node):
             return Map(node.span)
         parts = [node] if len(cls.short) == 1 else split_items(node)
         if len(parts) > len(cls.short):
@@ -163,12 +136,11 @@ class Fields(BaseModel):
     @classmethod
     def json_schema(cls) -> Schema:
         """Returns the JSON Schema of the model when it is written as a mapping."""
-        fields = cls.fields_by_key()
+        fields, types = cls.fields_by_key(), cls.parsers()
         return {
             "type": "object",
             "properties": {
-                key: _find_field_type(field).json_schema()
-                | {"description": field.description or ""}
+                key: types[key].json_schema() | {"description": field.description or ""}
                 for key, field in fields.items()
             },
             "required": [key for key, field in fields.items() if field.is_required()],
@@ -206,7 +178,7 @@ def parse_each(parse: Callable[[Source], T], items: Iterable[Source]) -> list[T]
 
 def wrong_value_error(node: Node, expected: str, advice: str = "") -> Invalid:
     """Returns the error which says that the node is not what was `expected`."""
-    node = expand_computed(node)
+    node = nodes.expand_computed(node)
     if not isinstance(node, Scalar):
         message = f"this is {'a list' if isinstance(node, Seq) else 'a mapping'}, not {expected}"
     elif node.value is None:
@@ -220,7 +192,7 @@ def wrong_value_error(node: Node, expected: str, advice: str = "") -> Invalid:
 
 def require_scalar(node: Node, expected: str, advice: str = "") -> Scalar:
     """Returns the node as a scalar that is not blank, or raises Invalid."""
-    node = expand_computed(node)
+    node = nodes.expand_computed(node)
     if not isinstance(node, Scalar) or not node.text.strip():
         raise wrong_value_error(node, expected, advice)
     return node
@@ -228,7 +200,7 @@ def require_scalar(node: Node, expected: str, advice: str = "") -> Scalar:
 
 def require_mapping(node: Node, expected: str, advice: str = "") -> Map:
     """Returns the node as a mapping, or raises Invalid."""
-    node = expand_computed(node)
+    node = nodes.expand_computed(node)
     if not isinstance(node, Map):
         raise wrong_value_error(node, expected, advice)
     return node
@@ -236,7 +208,7 @@ def require_mapping(node: Node, expected: str, advice: str = "") -> Map:
 
 def split_items(node: Node) -> list[Node]:
     """Returns the items of `[a, b]` or of `a,b`. Raises Invalid for an empty list."""
-    node = expand_computed(node)
+    node = nodes.expand_computed(node)
     if isinstance(node, Scalar):
         return list(node.split())
     if isinstance(node, Seq) and not node.items:
@@ -247,9 +219,8 @@ def split_items(node: Node) -> list[Node]:
 def parse_text(node: Node) -> str:
     """Returns a scalar's text as it was typed. Raises Invalid for a null, a list or a mapping."""
     needs_quotes = {Map: 'text that holds ": " needs quotes', Seq: "text in [ ] needs quotes"}
-    found = require_scalar(
-        node, "text", needs_quotes.get(type(node), "write some, or leave this out")
-    )
+    advice = needs_quotes.get(type(node), "write some, or leave this out")
+    found = require_scalar(node, "text", advice)
     if found.value is None:
         raise wrong_value_error(found, "text", f'put it in quotes to mean the word: "{found.text}"')
     return found.text
@@ -275,7 +246,7 @@ def parse_flag(node: Node) -> bool:
 def parse_integer(node: Node, low: int, high: int, expected: str = "a whole number") -> int:
     """Returns the node's value, which must be a whole number from `low` to `high`."""
     advice = f"use a whole number from {low:,} to {high:,}"
-    value = parse_unquoted(require_scalar(node, expected, advice).text)
+    value = nodes.parse_unquoted(require_scalar(node, expected, advice).text)
     if kind_of(value) != "a number" or value != int(value):
         raise wrong_value_error(node, expected, advice)
     if not low <= value <= high:
@@ -297,7 +268,7 @@ def number(low: float, high: float) -> FieldType:
     described = f"a number from {low:g} to {high:g}"
 
     def parse_number(node: Node) -> float:
-        value = parse_unquoted(require_scalar(node, described).text)
+        value = nodes.parse_unquoted(require_scalar(node, described).text)
         if kind_of(value) != "a number" or not low <= value <= high:
             raise wrong_value_error(node, described)
         return float(value)
@@ -313,7 +284,7 @@ def non_boolean_text(key: str, wanted: str) -> FieldType:
         text = parse_text(node)
         word = text.strip(" .!").casefold()
         # A test is skipped because it is "disabled", but an `xfail` that is disabled is off.
-        if word in _YES_WORDS | _NO_WORDS or (key, word) == ("xfail", "disabled"):
+        if _YES_OR_NO.fullmatch(word) or (key, word) == ("xfail", "disabled"):
             message = f"`{key}` takes text, and {show(text)} reads as true or false"
             raise Invalid(message, f"give {wanted}, or leave `{key}` out", node.span)
         return text
@@ -341,7 +312,7 @@ def list_of(item: FieldType, described: str) -> FieldType:
     """Returns the type of a field that takes a list of such items, or one item alone."""
 
     def parse_list(node: Node) -> tuple[Any, ...]:
-        node = expand_computed(node)
+        node = nodes.expand_computed(node)
         return tuple(parse_each(item.parse, node.items if isinstance(node, Seq) else [node]))
 
     def list_schema() -> Schema:
@@ -376,10 +347,8 @@ def _duration(*, may_be_zero: bool) -> FieldType:
         if not (found := _DURATION.fullmatch(text.lower())):
             raise wrong_value_error(node, "a duration", f"use {_DURATION_FORMS}")
         amount, unit = float(found[1]), found[2]
-        if unit in _SECONDS_PER_UNIT:
-            length = TimeLength(
-                amount * _SECONDS_PER_UNIT[unit], None, text if unit else f"{text}s"
-            )
+        if unit in _UNIT_SECONDS:
+            length = TimeLength(amount * _UNIT_SECONDS[unit], None, text if unit else f"{text}s")
         elif amount.is_integer():
             length = TimeLength(amount / TICKS_PER_SECOND, int(amount), text)
         else:
@@ -394,17 +363,16 @@ def _duration(*, may_be_zero: bool) -> FieldType:
 
 def _parse_values(node: Node) -> Any:
     """Returns a mapping of names to values as a plain dict."""
-    return value_of(require_mapping(node, "a mapping", "write {name: value}"))
+    return nodes.value_of(require_mapping(node, "a mapping", "write {name: value}"))
 
 
 TEXT = FieldType(parse_text, "text", {"type": ["string", "number", "boolean"]})
 _FLAG = FieldType(parse_flag, "true or false", {"anyOf": [{"type": "boolean"}, TEMPLATE_SCHEMA]})
+_VALUES = FieldType(_parse_values, "names with their values", {"type": "object"})
 Text = Annotated[str, TEXT]
 DisplayText = Annotated[str, FieldType(_parse_display_text, "text", TEXT.schema)]
 Flag = Annotated[bool, _FLAG]
-Values = Annotated[
-    dict[str, Any], FieldType(_parse_values, "names with their values", {"type": "object"})
-]
+Values = Annotated[dict[str, Any], _VALUES]
 Duration = Annotated[TimeLength, _duration(may_be_zero=False)]
 DurationOrZero = Annotated[TimeLength, _duration(may_be_zero=True)]
 

@@ -6,19 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tmlrun.recipe.fields import (
-    TEXT,
-    Duration,
-    Fields,
-    FieldType,
-    Text,
-    TimeLength,
-    list_of,
-    non_boolean_text,
-    one_of,
-    require_scalar,
-    wrong_value_error,
-)
+from tmlrun.recipe import fields
+from tmlrun.recipe.fields import Duration, Fields, FieldType, Text, TimeLength
 from tmlrun.recipe.nodes import Node
 
 DEFAULT_GAME = "tmodloader"
@@ -51,9 +40,9 @@ def version_key(version: str) -> list[int]:
 
 def _parse_mod_requirement(node: Node) -> ModRequirement:
     advice = 'write its internal name, alone or as "Name>=1.2" or "Name==1.2"'
-    found = re.fullmatch(_REQUIREMENT, require_scalar(node, "a mod", advice).text.strip())
+    found = re.fullmatch(_REQUIREMENT, fields.require_scalar(node, "a mod", advice).text.strip())
     if not found:
-        raise wrong_value_error(node, "a mod", advice)
+        raise fields.wrong_value_error(node, "a mod", advice)
     return ModRequirement(*found.groups())
 
 
@@ -63,12 +52,12 @@ def _parse_tags(node: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, tags)))
 
 
-_TEXTS = list_of(TEXT, "a list of texts")
+_TEXTS = fields.list_of(fields.TEXT, "a list of texts")
 _MOD = FieldType(_parse_mod_requirement, "a mod", {"type": "string"})
-_ALLOWED_ERROR = non_boolean_text("allow_log_errors", "words of the error's message")
+_ALLOWED_ERROR = fields.non_boolean_text("allow_log_errors", "words of the error's message")
 Tags = Annotated[tuple[str, ...], replace(_TEXTS, parse=_parse_tags)]
-Mods = Annotated[tuple[ModRequirement, ...], list_of(_MOD, "a list of mods")]
-AllowedErrors = Annotated[tuple[str, ...], list_of(_ALLOWED_ERROR, "a list of texts")]
+Mods = Annotated[tuple[ModRequirement, ...], fields.list_of(_MOD, "a list of mods")]
+AllowedErrors = Annotated[tuple[str, ...], fields.list_of(_ALLOWED_ERROR, "a list of texts")]
 
 # The loader reads these keys itself. They are here for the reference and the schema.
 _STEPS = FieldType(lambda node: None, "a list of steps", {"type": "array"})
@@ -109,10 +98,10 @@ class Header(Fields):
     allow_log_errors: AllowedErrors = Field(
         (), description="A logged error that contains one of these texts doesn't fail the scenario."
     )
-    skip: Annotated[str, non_boolean_text("skip", "the reason why it is skipped")] | None = Field(
-        None, description="The reason why it isn't run."
+    skip: Annotated[str, fields.non_boolean_text("skip", "the reason why it is skipped")] | None = (
+        Field(None, description="The reason why it isn't run.")
     )
-    fallback: Annotated[str, one_of("a fallback", "sim")] | None = Field(
+    fallback: Annotated[str, fields.one_of("a fallback", "sim")] | None = Field(
         None, description="`sim`: use the simulator where there is no game at all."
     )
     steps: Annotated[None, _STEPS] = Field(description="What to do, in order.")

@@ -107,7 +107,5 @@ class WorkBudget:
         if self.is_spent and self._may_defer:
             raise NotYetKnown
         if self.is_spent:
-            advice = "use smaller values, or spread the work over several steps"
-            raise Invalid(
-                "this is over the limit of 16 MB of values to work through at once", advice
-            )
+            message = "this is over the limit of 16 MB of values to work through at once"
+            raise Invalid(message, "use smaller values, or spread the work over several steps")

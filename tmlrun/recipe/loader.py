@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from tmlrun.problems import Problem, Span, UsageError, suggest
-from tmlrun.recipe import limits, yaml_mistakes
+from tmlrun.recipe import limits, nodes, yaml_mistakes
 from tmlrun.recipe.compiler import (
     Compiler,
     OverLimit,
@@ -24,19 +24,7 @@ from tmlrun.recipe.expressions.syntax import Expression, parse_expression
 from tmlrun.recipe.expressions.templates import evaluate_vars, parse_templates, substitute
 from tmlrun.recipe.fields import parse_each, parse_text, wrong_value_error
 from tmlrun.recipe.header import DEFAULT_GAME, Header
-from tmlrun.recipe.nodes import (
-    Invalid,
-    Map,
-    Node,
-    NotYetKnown,
-    Scalar,
-    Seq,
-    default_error_span,
-    expand_computed,
-    is_omitted,
-    reporting_errors,
-    value_of,
-)
+from tmlrun.recipe.nodes import Invalid, Map, Node, NotYetKnown, Scalar, Seq
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import allowed_folder_of, in_project_of
 from tmlrun.recipe.scenario import Instruction, Scenario
@@ -127,9 +115,8 @@ def _tidy_problems(found: list[Problem], mistakes: list[Problem], file: str) -> 
     distinct: dict[tuple[str, Span | None], Problem] = {}
     for problem in yaml_mistakes.drop_follow_up_problems(found, mistakes):
         distinct.setdefault((problem.message, problem.span), problem)
-    problems = sorted(
-        map(yaml_mistakes.add_look_alike_detail, distinct.values()), key=_reading_order
-    )
+    in_order = sorted(distinct.values(), key=_reading_order)
+    problems = [yaml_mistakes.add_look_alike_detail(problem) for problem in in_order]
     if len(problems) > limits.PROBLEMS:
         message = f"{file} has more than {limits.PROBLEMS} problems"
         return [*problems[: limits.PROBLEMS], Problem(message, "fix these, and check again")]
@@ -168,7 +155,7 @@ class _RecipeLoader:
             raise Invalid.of([mistake])
         root = to_recipe_mapping(root)
         game = root.entries.get("game")
-        with default_error_span((game or root).span):
+        with nodes.default_error_span((game or root).span):
             language = find(parse_text(game).lower() if game else DEFAULT_GAME)
         compiler = Compiler(language, self.file, allowed_folder_of(self.file), document)
         steps, finally_steps = (
@@ -180,13 +167,12 @@ class _RecipeLoader:
         declared = [root.entries.get(key, Map(root.span)) for key in ("vars", "matrix")]
         variables, matrix = parse_each(parse_vars, declared)
         for mapping in (variables, matrix):
-            with reporting_errors(self._report):
-                check_var_names(mapping, language)
+            with nodes.reporting_errors(self._report):
+                check_var_names(mapping.key_spans, language)
         self.var_names = {*variables.entries, *matrix.entries}
         # The templates under these keys are not the header's to fill in.
-        blanked = dict.fromkeys(
-            root.only("vars", "matrix", "steps", "finally").entries, Scalar(root.span)
-        )
+        own_keys = root.only("vars", "matrix", "steps", "finally").entries
+        blanked = dict.fromkeys(own_keys, Scalar(root.span))
         header_nodes = parse_templates(replace(root, entries=root.entries | blanked))
         common = self._evaluate_vars(variables, dict.fromkeys(matrix.entries, UNKNOWN), language)
         per_case = variables.without(*(name for name in common if common[name] is not UNKNOWN))
@@ -227,13 +213,13 @@ class _RecipeLoader:
                 values[name] = UNKNOWN
             elif name in self.overrides:
                 values[name] = self.overrides[name]
-            elif is_omitted(node):
+            elif nodes.is_omitted(node):
                 values[name] = UNKNOWN
                 advice = f"give it one here, or pass --var {name}=VALUE"
                 self._report([Problem(f"`{name}` has no value", advice, node.span)])
             else:
                 scope = self._make_scope(language, values)
-                with reporting_errors(self._report):
+                with nodes.reporting_errors(self._report):
                     evaluate_vars(Map(node.span, {name: node}), scope, values)
         return values
 
@@ -272,16 +258,15 @@ class _RecipeLoader:
         if self.budget.is_spent:
             return base
         header = base.header
-        with reporting_errors(self._report):
+        with nodes.reporting_errors(self._report):
             header = Header.read(substitute(header_nodes, self._make_scope(base.language, values)))
-        with reporting_errors(self._report), default_error_span(header_nodes.key_span("matrix")):
+        with (
+            nodes.reporting_errors(self._report),
+            nodes.default_error_span(header_nodes.key_span("matrix")),
+        ):
             self.budget.spend(len(suffix) + limits.ITEM_BYTES * len(values))
-        return replace(
-            base,
-            name=(header.name or base.name) + (f" [{suffix}]" if suffix else ""),
-            header=header,
-            variables=values,
-        )
+        name = (header.name or base.name) + (f" [{suffix}]" if suffix else "")
+        return replace(base, name=name, header=header, variables=values)
 
     def _preview_cases(self, base: Scenario, *, review_order: bool) -> None:
         """Previews case by case while that is quick, then the rest at once with unknown values."""
@@ -299,12 +284,12 @@ class _RecipeLoader:
 
 def _evaluate_matrix_list(node: Node, scope: Scope) -> list[Any]:
     """Returns the values of one var of the matrix. Raises Invalid unless they are a filled list."""
-    node = expand_computed(substitute(node, scope))
+    node = nodes.expand_computed(substitute(node, scope))
     if not isinstance(node, Seq):
         raise wrong_value_error(node, "a list of values", "write [a, b]")
     if not node.items:
         raise Invalid("this list is empty, so nothing would run", "give it a value", node.span)
-    return [value_of(item) for item in node.items]
+    return [nodes.value_of(item) for item in node.items]
 
 
 def _format_case(case: Mapping[str, Any], number: int, scrubber: Scrubber) -> str:

@@ -60,11 +60,9 @@ class Preview:
         self._visit_steps(scenario.finally_steps, runs=True, repeats=1)
         self.problems = list(self._problems)
 
-    def _visit_steps(
-        self, instructions: list[Instruction], runs: bool | None, repeats: int
-    ) -> None:
+    def _visit_steps(self, steps: list[Instruction], runs: bool | None, repeats: int) -> None:
         """Previews each instruction, letting it use the vars and fields that it asks about."""
-        for instruction in instructions:
+        for instruction in steps:
             self.values_seen += instruction.value_count
             optional: list[str] = []
             for expression in instruction.expressions():
@@ -85,9 +83,8 @@ class Preview:
         step: Step | None = None
         if self._check_expressions(visit, instruction.templates()) and not instruction.has_errors:
             for expression in instruction.templates():
-                self._report(
-                    visit, ShapeCheck(expression, self._scope, self._optional_fields).problems
-                )
+                check = ShapeCheck(expression, self._scope, self._optional_fields)
+                self._report(visit, check.problems)
             with self._collecting_errors(visit):
                 visit = replace(visit, side=instruction.options(self._scope).side)
             with self._collecting_errors(visit):

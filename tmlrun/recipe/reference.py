@@ -101,9 +101,8 @@ def describe_usage(kind: type[StepOrRead]) -> Iterator[str]:
         yield f"Gives {kind.gives}."
     if needs := [need.value for need in Need if need in kind.always_needs - {Need.GAME}]:
         yield f"Needs {' and '.join(needs)}."
-    if issubclass(kind, Step) and (
-        own := [f"`{key}`" for key in OPTION_KEYS if key in kind.options]
-    ):
+    if issubclass(kind, Step) and kind.options:
+        own = [f"`{key}`" for key in OPTION_KEYS if key in kind.options]
         yield f"Besides the options of every step, it takes {', '.join(own)}."
 
 
@@ -211,7 +210,7 @@ def _summarize_result(kind: type[StepOrRead], language: Language) -> str:
     fields = ";".join(_list_field_names(shape, language.notes.implied_fields) for shape in variants)
     if fields:
         return f"-> rows of {fields}" if isinstance(variants[0], list) else f"-> {fields}"
-    return "-> " + kind.gives.replace("`", "") if kind.gives else ""
+    return "-> " + kind.gives.replace("`", "") if kind.gives and not kind.result_variants else ""
 
 
 def _list_field_names(shape: shapes.Shape, implied: frozenset[str]) -> str:
@@ -257,25 +256,19 @@ def _steps_schema_ref(language: Language) -> Schema:
 def _steps_schema(language: Language) -> Schema:
     """Returns the JSON Schema of a list of steps in this language."""
     # A step is one object, not a choice among many, or editors would offer each key many times.
+    steps = {"allOf": [_steps_schema_ref(language)], "description": "The steps inside this one."}
     keys = Options.json_schema()["properties"] | {
         "if": CONDITION.json_schema() | {"description": _IF_DESCRIPTION},
         "as": {"type": "string", "description": _AS_DESCRIPTION},
-        "steps": {
-            "allOf": [_steps_schema_ref(language)],
-            "description": "The steps inside this one.",
-        },
+        "steps": steps,
     }
     bare_steps, required_keys = {}, []
     for kind in language.steps.values():
         fields, about = kind.json_schema(), inspect.getdoc(kind) or ""
         hover = f"{about}\n\n```yaml\n{language.example_of(kind)}\n```"
-        keys |= {
-            key: fields["properties"][key] for key in kind.beside if key in fields["properties"]
-        }
-        keys[kind.key] = _argument_schema(kind, keys["steps"]) | {
-            "description": about,
-            "markdownDescription": hover,
-        }
+        keys |= {key: schema for key, schema in fields["properties"].items() if key in kind.beside}
+        descriptions = {"description": about, "markdownDescription": hover}
+        keys[kind.key] = _argument_schema(kind, steps) | descriptions
         if not fields["required"]:
             bare_steps[kind.key] = hover
         if kind.local_names:

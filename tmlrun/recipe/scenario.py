@@ -76,9 +76,8 @@ class Instruction:
             message = f"`{key}` stands beside `{self.kind.key}`, not inside it"
             advice = f"start it on a line of its own, lined up with `{self.kind.key}`"
             raise Invalid(message, advice, inside.key_span(key))
-        source = Map(
-            inside.span, inside.entries | beside.entries, beside.key_spans | inside.key_spans
-        )
+        key_spans = beside.key_spans | inside.key_spans
+        source = Map(inside.span, inside.entries | beside.entries, key_spans)
         step = self.kind.read_mapping(source)
         return step.around_steps(source) if self.body else step
 

@@ -10,16 +10,8 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 from pydantic import Field
 
 from tmlrun.problems import Problem, Span
-from tmlrun.recipe.fields import (
-    DisplayText,
-    Duration,
-    Fields,
-    FieldType,
-    Flag,
-    Text,
-    non_boolean_text,
-    whole_number,
-)
+from tmlrun.recipe import fields
+from tmlrun.recipe.fields import DisplayText, Duration, Fields, FieldType, Flag, Text
 from tmlrun.recipe.nodes import Invalid, Map, Node, expand_computed
 
 DEFAULT_TIMEOUT = 30.0
@@ -46,7 +38,7 @@ class StepOrRead(Fields):
     result: ClassVar[Any] = None
     """The shape of its result, as `result_shapes` reads it. None allows any."""
     result_variants: ClassVar[tuple[Any, ...]] = ()
-    """The shapes that the cheat sheet lists, if the arguments choose among several."""
+    """The shapes that the cheat sheet lists in place of `result`, as for one of several kinds."""
     always_needs: ClassVar[frozenset[Need]] = frozenset()
 
     @classmethod
@@ -150,7 +142,7 @@ class ExpectedFailure(Fields):
     key = "xfail"
     short = ("reason",)
 
-    reason: Annotated[str, non_boolean_text("xfail", "the known bug")] = Field(
+    reason: Annotated[str, fields.non_boolean_text("xfail", "the known bug")] = Field(
         description="The known bug."
     )
     crash: Flag = Field(False, description="The bug is that the game crashes or hangs.")
@@ -162,6 +154,7 @@ class ExpectedFailure(Fields):
         return node if isinstance(node, Map) else Map(node.span, {"reason": node})
 
 
+_REFUSAL = fields.non_boolean_text("refused", "words of the game's refusal")
 _EXPECTED_FAILURE = FieldType(
     ExpectedFailure.read,
     "text, or {reason, crash}",
@@ -181,11 +174,8 @@ class Options(Fields):
         "Left out, each goes to the side that owns it.",
     )
     timeout: Duration | None = Field(None, description="One budget for the whole step.")
-    refused: Annotated[str, non_boolean_text("refused", "words of the game's refusal")] | None = (
-        Field(
-            None,
-            description="The game must refuse the step with a message that contains this text.",
-        )
+    refused: Annotated[str, _REFUSAL] | None = Field(
+        None, description="The game must refuse the step with a message that contains this text."
     )
     xfail: Annotated[ExpectedFailure, _EXPECTED_FAILURE] | None = Field(
         None,
@@ -193,7 +183,7 @@ class Options(Fields):
         "ends as `xfailed`; if not, it fails. A crash or a hang counts only with "
         "`{reason: …, crash: true}`.",
     )
-    retry: Annotated[int, whole_number(0, 1000)] = Field(
+    retry: Annotated[int, fields.whole_number(0, 1000)] = Field(
         0, description="Further attempts after a refusal."
     )
 

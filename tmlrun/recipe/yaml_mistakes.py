@@ -7,6 +7,7 @@ from dataclasses import replace
 from tmlrun.problems import Problem, Span
 from tmlrun.recipe.nodes import Scalar, narrow_span
 
+UNQUOTED_TEMPLATE = "an unquoted {{ }} is read as a YAML mapping"
 QUOTE_IT = 'put the whole value in double quotes: "…"'
 
 _LOOK_ALIKE = re.compile(
@@ -25,7 +26,7 @@ _LINE_MISTAKES = [
     (r"^ *([*•‐-―−])\s", "this is not the dash of a list item", "type an ordinary - in its place"),
     (r"\{[^}\"']*(，)", "this comma is the full-width ，", "type an ordinary , and a space"),
     (r"^[ -]*\w+(：)", "this colon is the full-width ：", "type an ordinary : and a space"),
-    (r"[:,\[-] +(\{\{)", "an unquoted {{ }} is read as a YAML mapping", QUOTE_IT),
+    (r"[:,\[-] +(\{\{)", UNQUOTED_TEMPLATE, QUOTE_IT),
     (
         r"""^[ -]*(?:\w+: +)?("[^"]*"|'[^']*') *[^\s#:,\]}]""",
         "a value that starts with a quote ends at the closing quote",

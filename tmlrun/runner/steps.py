@@ -187,9 +187,10 @@ class TickCounter:
 
 
 class Wait(Step):
-    """Let time pass. Ticks are counted in the game, or timed at 60 a second if it has none.
+    """Let time pass, in seconds or in the game's ticks.
 
-    Prefer `wait_until`, which ends as soon as it can and says what it was waiting for.
+    Prefer `wait_until`, which ends as soon as it can and says what it was waiting for. With a
+    responder that can't count ticks, such as tmodloader-mcp's, they are timed at 60 a second.
     """
 
     key = "wait"

@@ -6,26 +6,10 @@ from contextlib import suppress
 from jinja2 import nodes as j
 
 from tmlrun.problems import Problem, suggest
-from tmlrun.recipe.expressions.evaluate import (
-    ADVICE_TO_COMPARE,
-    Evaluation,
-    ReadCall,
-    Scope,
-    match_read,
-    reserved_names,
-    resolve_function,
-    unknown_name_error,
-)
+from tmlrun.recipe.expressions import evaluate, syntax
+from tmlrun.recipe.expressions.evaluate import Evaluation, ReadCall, Scope
 from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, require_enough_trials
-from tmlrun.recipe.expressions.syntax import (
-    CallNode,
-    Expression,
-    children,
-    names_in,
-    presence_subject,
-    unparse,
-    walk,
-)
+from tmlrun.recipe.expressions.syntax import CallNode, Expression
 from tmlrun.recipe.nodes import Invalid, NotYetKnown, narrow_span, with_default_span
 from tmlrun.recipe.step import Language, Read
 
@@ -39,7 +23,7 @@ def optional_names(expression: Expression) -> set[str]:
     """Returns the vars that the expression asks about with `is defined`, which may be absent."""
     if "defined" not in expression.source:
         return set()
-    subjects = map(presence_subject, walk(expression.tree))
+    subjects = map(syntax.presence_subject, syntax.walk(expression.tree))
     return {subject.name for subject in subjects if isinstance(subject, j.Name)}
 
 
@@ -57,17 +41,17 @@ def analyze_expression(
     while pending and len(problems) < _MOST_PROBLEMS_PER_EXPRESSION:
         node = pending.pop()
         try:
-            if call := match_read(node, scope.language):
+            if call := evaluate.match_read(node, scope.language):
                 pending += _argument_nodes(call)
                 reads.append(_plan_read(call, evaluation, use_values))
             else:
-                parts = children(node)
+                parts = syntax.children(node)
                 pending += reversed(parts[1:] if isinstance(node, j.Call) else parts)
                 _check_name_and_arguments(node, scope)
                 if use_values:
                     _check_rate_is_trials(node, evaluation)
         except Invalid as error:
-            culprit = unparse(node.node if isinstance(node, j.Call) else node)
+            culprit = syntax.unparse(node.node if isinstance(node, j.Call) else node)
             problems += with_default_span(error.problems, narrow_span(expression.span, culprit))
     return problems, reads
 
@@ -80,8 +64,8 @@ def _argument_nodes(call: ReadCall) -> list[j.Expr]:
 def _plan_read(call: ReadCall, evaluation: Evaluation, use_values: bool) -> PlannedRead:
     """Evaluates a read's side and arguments as far as they are known before the run."""
     read = side = None
-    names = {name for node in _argument_nodes(call) for name in names_in(node)}
-    names -= set(reserved_names(evaluation.scope.language))
+    names = {name for node in _argument_nodes(call) for name in syntax.names_in(node)}
+    names -= set(evaluate.reserved_names(evaluation.scope.language))
     # An unknown name among the arguments is reported once, when that node is visited.
     if all(use_values and name in evaluation.scope.variables for name in names):
         with suppress(NotYetKnown):
@@ -94,14 +78,14 @@ def _plan_read(call: ReadCall, evaluation: Evaluation, use_values: bool) -> Plan
 def _check_name_and_arguments(node: j.Node, scope: Scope) -> None:
     """Raises Invalid if the node is an unknown var or function, or a call with wrong arguments."""
     if isinstance(node, j.Name) and node.name not in scope.variables:
-        raise unknown_name_error(node.name, scope)
+        raise evaluate.unknown_name_error(node.name, scope)
     if isinstance(node, j.Call) and isinstance(node.node, j.Name):
         name, callable_names = node.node.name, [*scope.language.reads, *FUNCTIONS]
         # `resolve_function` has better advice for a filter that is called like a function.
         if name not in (*FUNCTIONS, *FILTERS, "len"):
             raise Invalid(f'there is no read or function "{name}"', suggest(name, callable_names))
     if isinstance(node, CallNode):
-        resolve_function(node)
+        evaluate.resolve_function(node)
 
 
 def _check_rate_is_trials(node: j.Node, evaluation: Evaluation) -> None:
@@ -117,23 +101,25 @@ def _check_rate_is_trials(node: j.Node, evaluation: Evaluation) -> None:
 
 def is_constant(node: j.Node) -> bool:
     """Returns whether the tree uses no var and no read."""
-    return names_in(node) <= FUNCTIONS.keys()
+    return syntax.names_in(node) <= FUNCTIONS.keys()
 
 
 def find_useless_operands(condition: Expression, language: Language) -> Iterator[Problem]:
     """Yields a problem for each part of a condition that is constant, or is never true or false."""
-    for text, node in {unparse(node): node for node in _logical_operands(condition.tree)}.items():
+    for text, node in {
+        syntax.unparse(node): node for node in _logical_operands(condition.tree)
+    }.items():
         span = narrow_span(condition.span, text)
         if is_constant(node) or _has_fixed_outcome(node, language):
             advice = _advice_for_constant(node)
             yield Problem(f"{text} is constant, so it checks nothing", advice, span)
         elif _is_never_boolean(node, language):
-            yield Problem(f"{text} is not true or false", ADVICE_TO_COMPARE, span)
+            yield Problem(f"{text} is not true or false", evaluate.ADVICE_TO_COMPARE, span)
 
 
 def _advice_for_constant(node: j.Node) -> str:
     """Returns the advice for a part of a condition whose value never changes."""
-    if presence_subject(node):
+    if syntax.presence_subject(node):
         return "only a var, a field or an item can be undefined; for rows, ask `… | length > 0`"
     if isinstance(node, j.Const) and isinstance(node.value, str):
         return "text is not a condition; compare something with it, or drop the inner quotes"
@@ -145,7 +131,7 @@ def _logical_operands(node: j.Node) -> Iterator[j.Node]:
     if isinstance(node, j.CondExpr):
         yield from _logical_operands(node.expr1 if node.expr1 == node.expr2 else node.test)
     elif isinstance(node, j.And | j.Or | j.Not):
-        for child in children(node):
+        for child in syntax.children(node):
             yield from _logical_operands(child)
     else:
         yield node
@@ -153,18 +139,18 @@ def _logical_operands(node: j.Node) -> Iterator[j.Node]:
 
 def _has_fixed_outcome(node: j.Node, language: Language) -> bool:
     """Returns whether the node compares a value with itself, or asks if a read is defined."""
-    if subject := presence_subject(node):
+    if subject := syntax.presence_subject(node):
         # A read that finds nothing is still defined, and so is what a filter gives.
         with suppress(Invalid):
             can_be_missing = isinstance(subject, j.Name | j.Getattr | j.Getitem)
-            return not can_be_missing or bool(match_read(subject, language))
+            return not can_be_missing or bool(evaluate.match_read(subject, language))
     return isinstance(node, j.Compare) and all(each.expr == node.expr for each in node.ops)
 
 
 def _is_never_boolean(node: j.Node, language: Language) -> bool:
     """Returns whether the node's value can't be true or false, whatever the game answers."""
     with suppress(Invalid):
-        if call := match_read(node, language):
+        if call := evaluate.match_read(node, language):
             return not call.kind.is_condition
     if isinstance(node, j.Filter):
         return node.name not in ("one", "first", "last")

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from jinja2 import nodes as j
 
 from tmlrun.problems import suggest
-from tmlrun.recipe.expressions import strict
+from tmlrun.recipe.expressions import strict, syntax
 from tmlrun.recipe.expressions.functions import (
     FILTERS,
     FUNCTIONS,
@@ -17,16 +17,7 @@ from tmlrun.recipe.expressions.functions import (
     rate_is,
     signature_of,
 )
-from tmlrun.recipe.expressions.syntax import (
-    COMPARISONS,
-    CallNode,
-    Expression,
-    arguments_of,
-    children,
-    names_in,
-    presence_subject,
-    unparse,
-)
+from tmlrun.recipe.expressions.syntax import CallNode, Expression
 from tmlrun.recipe.limits import WorkBudget, require_small
 from tmlrun.recipe.nodes import Computed, Invalid, Map, NotYetKnown, narrow_span
 from tmlrun.recipe.step import OPTION_KEYS, Language, Read
@@ -74,7 +65,7 @@ class ReadCall:
 def match_read(node: j.Node, language: Language) -> ReadCall | None:
     """Returns the read that the node calls, as in `diag`, `count(…)` or `server.diag`, if any."""
     callee = node.node if isinstance(node, j.Call) else node
-    arguments = arguments_of(node) if isinstance(node, j.Call) else ([], {})
+    arguments = syntax.arguments_of(node) if isinstance(node, j.Call) else ([], {})
     if isinstance(callee, j.Name) and callee.name in language.reads:
         return ReadCall(language.reads[callee.name], None, *arguments)
     if isinstance(callee, j.Getattr) and (side := _match_side(callee.node, language)):
@@ -118,14 +109,14 @@ def unknown_name_error(name: str, scope: Scope) -> Invalid:
 def resolve_function(node: CallNode) -> Function:
     """Returns the function, filter or test that the node calls. Raises if its arguments misfit."""
     if isinstance(node, j.Call):
-        name, table, subject = unparse(node.node), FUNCTIONS, []
+        name, table, subject = syntax.unparse(node.node), FUNCTIONS, []
     else:
         name, table, subject = node.name, FILTERS if isinstance(node, j.Filter) else TESTS, [None]
     if name not in table:
         meant = "length" if name == "len" else name.rpartition(".")[2]
         advice = f"write `… | {meant}`" if meant in FILTERS else "recipes have no methods"
         raise Invalid(f"`{name}` is not a function", advice)
-    positional, named = arguments_of(node)
+    positional, named = syntax.arguments_of(node)
     try:
         signature_of(table[name]).bind(*subject, *positional, **named)
     except TypeError:
@@ -156,7 +147,9 @@ class Evaluation:
     def compared(self) -> tuple[str, ...]:
         """Returns a line `operand = value` for each evaluated operand that is not a constant."""
         lines = (
-            f"{unparse(node)} = {show(value)}" for node, value in self._operands if names_in(node)
+            f"{syntax.unparse(node)} = {show(value)}"
+            for node, value in self._operands
+            if syntax.names_in(node)
         )
         return tuple(dict.fromkeys(lines))
 
@@ -170,9 +163,11 @@ class Evaluation:
             case j.Name():
                 return self._get_variable(node.name)
             case j.Getattr():
-                return strict.get_field(self.of(node.node), node.attr, unparse(node.node))
+                return strict.get_field(self.of(node.node), node.attr, syntax.unparse(node.node))
             case j.Getitem():
-                item = strict.get_item(self.of(node.node), self.of(node.arg), unparse(node.node))
+                item = strict.get_item(
+                    self.of(node.node), self.of(node.arg), syntax.unparse(node.node)
+                )
                 return self.scope.budget.charge(item) if isinstance(node.arg, j.Slice) else item
             case j.Compare():
                 return self._evaluate_comparison(node)
@@ -222,7 +217,7 @@ class Evaluation:
         records_its_operands = isinstance(node, j.Compare | j.And | j.Or | j.Not | j.Test)
         value = self.of(node) if records_its_operands else self._evaluate_operand(node)
         if not isinstance(value, bool):
-            message = f"{unparse(node)} is {strict.describe_value(value)}, not true or false"
+            message = f"{syntax.unparse(node)} is {strict.describe_value(value)}, not true or false"
             raise Invalid(message, ADVICE_TO_COMPARE)
         return value
 
@@ -230,7 +225,7 @@ class Evaluation:
         left = self._evaluate_operand(node.expr)
         for operand in node.ops:
             right = self._evaluate_operand(operand.expr)
-            if not strict.compare(left, COMPARISONS[operand.op], right):
+            if not strict.compare(left, syntax.COMPARISONS[operand.op], right):
                 return False
             left = right
         return True
@@ -239,9 +234,9 @@ class Evaluation:
         """Evaluates `and`, `or`, `not`, arithmetic or `a if condition else b`."""
         match node:
             case j.And():
-                return all(self._evaluate_boolean(operand) for operand in children(node))
+                return all(self._evaluate_boolean(operand) for operand in syntax.children(node))
             case j.Or():
-                return any(self._evaluate_boolean(operand) for operand in children(node))
+                return any(self._evaluate_boolean(operand) for operand in syntax.children(node))
             case j.Not():
                 return not self._evaluate_boolean(node.node)
             case j.UnaryExpr():
@@ -267,20 +262,20 @@ class Evaluation:
             if len(set(keys)) < len(keys):
                 raise Invalid("this mapping has a key twice", "keep one")
             return require_small(dict(zip(keys, values, strict=True)))
-        items = [self._evaluate_and_charge(child) for child in children(node)]
+        items = [self._evaluate_and_charge(child) for child in syntax.children(node)]
         return strict.join_as_text(items) if isinstance(node, j.Concat) else require_small(items)
 
     def _evaluate_call(self, node: CallNode) -> Any:
         """Evaluates a call of a function, a filter or a test."""
         function = resolve_function(node)
         arguments = []
-        if isinstance(node, j.Test) and presence_subject(node):
+        if isinstance(node, j.Test) and syntax.presence_subject(node):
             return self._is_defined(node.node) == (node.name == "defined")
         if isinstance(node, j.Test):
             arguments.append(self._evaluate_operand(node.node))
         elif isinstance(node, j.Filter) and node.node:
             arguments.append(self._evaluate_and_charge(node.node))
-        positional, named = arguments_of(node)
+        positional, named = syntax.arguments_of(node)
         arguments += map(self._evaluate_operand, positional)
         keywords = {name: self._evaluate_operand(value) for name, value in named.items()}
         result = function(*arguments, **keywords)
@@ -295,14 +290,14 @@ class Evaluation:
             path.insert(0, node)
             node = node.node
         is_var = isinstance(node, j.Name) and not match_read(node, self.scope.language)
-        if is_var and unparse(node) not in self.scope.variables:
+        if is_var and syntax.unparse(node) not in self.scope.variables:
             return False
         # What is missing inside a filter or an index is a mistake, and stays an error.
         value = self.of(node)
         for part in path:
             key = part.attr if isinstance(part, j.Getattr) else self.of(part.arg)
             try:
-                value = strict.get_item(value, key, unparse(part.node))
+                value = strict.get_item(value, key, syntax.unparse(part.node))
             except strict.Missing:
                 return False
         self._operands.append((path[-1] if path else node, value))

@@ -28,9 +28,8 @@ COMPARISONS = {
     "in": "in",
     "notin": "not in",
 }
-_VALUE_NODES = (
-    j.Const | j.Name | j.List | j.Tuple | j.Dict | j.Pair | j.Getattr | j.Getitem | j.Slice
-)
+_LITERAL_NODES = j.Const | j.List | j.Tuple | j.Dict | j.Pair | j.Keyword
+_LOOKUP_NODES = j.Name | j.Getattr | j.Getitem | j.Slice
 _OPERATOR_NODES = j.BinExpr | j.UnaryExpr | j.Concat | j.Compare | j.Operand | j.CondExpr
 CallNode = j.Call | j.Filter | j.Test
 
@@ -136,7 +135,7 @@ def _check_allowed(node: j.Node, depth: int) -> None:
     if depth > limits.NESTING:
         raise _too_deep_error()
     unpacks = isinstance(node, CallNode) and (node.dyn_args or node.dyn_kwargs)
-    if unpacks or not isinstance(node, _VALUE_NODES | _OPERATOR_NODES | CallNode | j.Keyword):
+    if unpacks or not isinstance(node, _LITERAL_NODES | _LOOKUP_NODES | _OPERATOR_NODES | CallNode):
         raise _ParseError("recipes don't have this kind of expression")
     if isinstance(node, j.Tuple) and any(isinstance(item, j.Slice) for item in node.items):
         raise _ParseError("[ ] takes one index or one slice", "write rows[1:3][0]")

@@ -6,23 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, overload
 
-from tmlrun.recipe import limits
+from tmlrun.recipe import limits, nodes
 from tmlrun.recipe.expressions import strict
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Evaluation, Scope
 from tmlrun.recipe.expressions.syntax import QUOTED, Expression, parse_expression
 from tmlrun.recipe.fields import parse_each
-from tmlrun.recipe.nodes import (
-    Computed,
-    Invalid,
-    Map,
-    Node,
-    NotYetKnown,
-    Scalar,
-    Seq,
-    default_error_span,
-    narrow_span,
-    value_of,
-)
+from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, NotYetKnown, Scalar, Seq
 
 _OPENING = re.compile(r"\{[{%]")
 _BRACE_OR_TEXT = re.compile(rf"{QUOTED}|[{{}}'\"]")
@@ -58,11 +47,13 @@ def _split_template(node: Scalar) -> Iterator[str | Expression]:
     while opening := _OPENING.search(text, position):
         if opening[0] == "{%":
             advice = "use `if`, `for_each` and `set`; for the text itself, write {{ '{%' }}"
-            raise Invalid("recipes have no {% %} statements", advice, narrow_span(node.span, "{%"))
+            raise Invalid(
+                "recipes have no {% %} statements", advice, nodes.narrow_span(node.span, "{%")
+            )
         end = _find_closing_braces(text, opening.end())
         if end is None:
             advice = "end it with }}; for the text itself, write {{ '{{' }}"
-            span = narrow_span(node.span, "{{", opening.start())
+            span = nodes.narrow_span(node.span, "{{", opening.start())
             raise Invalid("this {{ is never closed", advice, span)
         if opening.start() > position:
             yield text[position : opening.start()]
@@ -108,7 +99,7 @@ def substitute(node: Node, scope: Scope) -> Node:
         scope.budget.spend(limits.ITEM_BYTES)
         match part:
             case Template():
-                with suppress(NotYetKnown), default_error_span(part.span):
+                with suppress(NotYetKnown), nodes.default_error_span(part.span):
                     value = _evaluate_template(part, scope)
                     # They count together, or `["{{ x }}", "{{ x }}"]` could double x without end.
                     size += limits.measure_size(value, limits.COMPUTED_BYTES)
@@ -120,16 +111,14 @@ def substitute(node: Node, scope: Scope) -> Node:
                 return replace(part, entries={k: substitute_in(v) for k, v in part.entries.items()})
         return part
 
-    with default_error_span(node.span):
+    with nodes.default_error_span(node.span):
         return substitute_in(node)
 
 
 def _evaluate_template(template: Template, scope: Scope) -> object:
     """Returns the value of a lone `{{ }}` as it is, and otherwise all parts joined as text."""
     values = [
-        scope.budget.charge(Evaluation(part, scope).value())
-        if isinstance(part, Expression)
-        else part
+        part if isinstance(part, str) else scope.budget.charge(Evaluation(part, scope).value())
         for part in template.parts
     ]
     return values[0] if len(values) == 1 else strict.join_as_text(values)
@@ -140,8 +129,8 @@ def evaluate_vars(declared: Map, scope: Scope, into: MutableMapping[str, Any]) -
     for name, node in declared.entries.items():
         value = UNKNOWN
         try:
-            with suppress(NotYetKnown), default_error_span(node.span):
-                value = limits.require_small(value_of(substitute(node, scope)))
+            with suppress(NotYetKnown), nodes.default_error_span(node.span):
+                value = limits.require_small(nodes.value_of(substitute(node, scope)))
         finally:
             # A var that failed still exists, so that its uses aren't reported as well.
             into[name] = value
