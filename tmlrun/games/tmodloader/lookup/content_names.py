@@ -13,7 +13,7 @@ from tmlrun.games.tmodloader.values.content import (
 )
 from tmlrun.problems import either, suggest
 from tmlrun.recipe.fields import Parsed, scalar, wrong
-from tmlrun.recipe.nodes import Invalid, Node, typed
+from tmlrun.recipe.nodes import Invalid, Node, default_error_span, typed
 from tmlrun.recipe.step import Need
 
 _CALLED = {
@@ -36,10 +36,8 @@ def content_parser(kind: ContentKind, *, or_all: bool = False) -> Parsed:
             raise wrong(node, _CALLED[kind], f"use {_FORMS}")
         if or_all and found.text.strip().lower() == "all":
             return ALL
-        try:
+        with default_error_span(node.span):
             return parse_content(kind, found.text)
-        except Invalid as error:
-            raise Invalid(str(error), error.problems[0].advice, node.span) from None
 
     described = f"{_CALLED[kind]}: {_FORMS}" + (", or all" if or_all else "")
     return Parsed(parse, described, {"type": ["string", "integer"]})

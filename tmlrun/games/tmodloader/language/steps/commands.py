@@ -131,6 +131,7 @@ class Trigger(Step):
         if reply.text == _LEFT_TO_THE_SERVER:
             _confirm_command_on_server(context, side, said)
         context.summary = reply.lines[0]
+        # A raw trigger has only the reply's text to show that the game did less than asked.
         if _DONE_IN_PART.match(reply.text):
             raise StepFailed(f"the game did only part of it: {reply.lines[0]}")
         if reply.artifact and reply.artifact.suffix == ".png":
