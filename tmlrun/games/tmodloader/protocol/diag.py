@@ -30,7 +30,7 @@ def parse_diag(text: str) -> dict[str, Any]:
             continue
         key, colon, value = line.partition(":")
         records = []
-        if colon and (name := _snake_case(key)):
+        if colon and (name := snake_case(key)):
             entries.append((name, value.strip(), records))
     return _number_duplicate_keys([(entry[0], _parse_entry(*entry)) for entry in entries])
 
@@ -41,11 +41,11 @@ def _parse_entry(key: str, text: str, records: list[str]) -> Any:
         return text.partition(" ")[0]
     if key in ("player", "world"):
         return None if _NOT_AVAILABLE.fullmatch(text) else text
-    value = _parse_value(text)
+    value = parse_value(text)
     fields = value if isinstance(value, dict) else {"value": value}
     if not records and "listed" not in fields:
         return value
-    rows = [_parse_value(record) for record in records]
+    rows = [parse_value(record) for record in records]
     why = _reason_rows_are_cut(key, fields, len(rows))
     return _number_duplicate_keys([*fields.items(), ("rows", CutList(rows, why) if why else rows)])
 
@@ -62,12 +62,12 @@ def _reason_rows_are_cut(key: str, fields: dict[str, Any], rows: int) -> str | N
     return None
 
 
-def _parse_value(text: str) -> Any:
+def parse_value(text: str) -> Any:
     """Parses `a=1 b=2` as a mapping, and any other text as one value."""
     before, *pairs = _FIELD.split(text)
     if before or not pairs:
         return _parse_scalar(text)
-    fields = zip(map(_snake_case, pairs[::2]), map(str.strip, pairs[1::2]), strict=True)
+    fields = zip(map(snake_case, pairs[::2]), map(str.strip, pairs[1::2]), strict=True)
     return _number_duplicate_keys(
         [(key, value if key == "name" else _parse_scalar(value)) for key, value in fields]
     )
@@ -85,7 +85,7 @@ def _parse_scalar(text: str) -> Any:
     return text
 
 
-def _snake_case(key: str) -> str:
+def snake_case(key: str) -> str:
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", key)
     return re.sub(r"[\W_]+", "_", words).strip("_").lower()
 
