@@ -202,6 +202,7 @@ class Wait(Step):
     duration: DurationOrZero = Field(description="How long.")
 
     def needs(self) -> set[Need]:
+        """Requires a running game only if the duration is in ticks."""
         return {Need.GAME} if self.duration.ticks else set()
 
     def default_timeout(self) -> float:
@@ -235,6 +236,7 @@ class Set(Step):
         return {name: argument.key_span(name) for name in argument.entries}
 
     def assignments(self) -> Mapping[str, Any]:
+        """Returns the vars that the step sets, with their values."""
         return self.values
 
     def run(self, context: Context[Session]) -> None:
@@ -295,6 +297,7 @@ class Repeat(_Loop):
     )
 
     def passes(self) -> Sequence[Mapping[str, Any]]:
+        """Returns `item` and `index` for each repetition."""
         return _LoopVars(range(self.times))
 
 
@@ -318,6 +321,7 @@ class ForEach(_Loop):
     ] = Field(description="The values.")
 
     def passes(self) -> Sequence[Mapping[str, Any]]:
+        """Returns `item` and `index` for each value of the list."""
         return _LoopVars(self.items)
 
 
@@ -334,6 +338,7 @@ class Include(_BlockStep):
     parameters: Values = Field({}, alias="with", description="Values for the included file's vars.")
 
     def passes(self) -> Sequence[Mapping[str, Any]]:
+        """Returns the values of `with`, for the one pass through the included steps."""
         return [self.parameters]
 
 
