@@ -4,8 +4,10 @@ import signal
 import psutil
 import pytest
 
+from tests.launcher.desk import desk  # noqa: F401 (a fixture)
 from tests.project import REPOSITORY, Project
 from tests.real_game import IS_NAMED, RealGame
+from tests.running.support import start_game  # noqa: F401 (a fixture)
 
 
 def pytest_configure():

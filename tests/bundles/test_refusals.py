@@ -1,8 +1,5 @@
 """Bundles that `tmlrun bundle` would never write. Each is refused before anything is written."""
 
-import hashlib
-import io
-import json
 import stat
 import struct
 import zipfile
@@ -12,28 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from tests.bundles.support import RECIPE, zipped
 from tmlrun.bundles import archive as archive_module
 from tmlrun.bundles.archive import open_archive, open_bundle
 from tmlrun.bundles.manifest import Manifest
 from tmlrun.problems import UsageError
-
-RECIPE = b"vars: {n: 1}\nsteps: [assert: n == 1]\n"
-
-
-def zipped(extra=(), *, recipe=RECIPE, method=zipfile.ZIP_DEFLATED, **fields):
-    """Format 1, which every later release must open."""
-    entries = {zipfile.ZipInfo("recipe/r.yaml"): recipe}
-    for name in extra:
-        entry = name if isinstance(name, zipfile.ZipInfo) else zipfile.ZipInfo(name)
-        entries[entry] = b"x"
-    files = {entry.filename: hashlib.sha256(data).hexdigest() for entry, data in entries.items()}
-    manifest = {"format": 1, "tmlrun": "0.1", "game": "tmodloader", "recipe": "r.yaml"}
-    entries[zipfile.ZipInfo("bundle.json")] = json.dumps(manifest | {"files": files} | fields)
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for entry, data in entries.items():
-            archive.writestr(entry, data, method)
-    return buffer.getvalue()
 
 
 def link(name):

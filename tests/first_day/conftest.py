@@ -1,9 +1,6 @@
 import pytest
 
 from tests.hosts.machine import lay_out
-from tests.launcher.desk import desk
-
-__all__ = ["desk"]
 
 
 @pytest.fixture

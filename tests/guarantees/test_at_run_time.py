@@ -8,7 +8,7 @@ import pytest
 
 from tests.running.support import SERVER, outcome, recipe
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.launching.confirm import confirm
+from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded
 from tmlrun.problems import SetupError
 
 
@@ -54,7 +54,7 @@ def test_the_game_that_takes_another_world_is_found_out(project):
 def test_a_mod_that_was_dropped_or_swapped_without_a_word_is_found_out(loaded):
     given = SimpleNamespace(name="Demo", version="1.2", loads_on=lambda role: True)
     with pytest.raises(SetupError, match="didn't load exactly the mods"):
-        confirm(Side(None, "server", {"mods": loaded}), [given], None)
+        confirm_loaded(Side(None, "server", {"mods": loaded}), [given], None)
 
 
 def test_out_never_takes_a_folder_of_other_files(project):

@@ -3,8 +3,7 @@
 import psutil
 
 from tests.project import eventually
-from tests.running.support import SERVER, recipe
-from tests.running.test_interrupts import LONG, is_alive
+from tests.running.support import LONG, SERVER, is_alive, recipe
 
 
 def test_it_still_ends_with_a_runner_that_is_killed(project):

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from tests.bundles.test_refusals import zipped
+from tests.bundles.support import zipped
 from tests.language.desk import Desk, tmlrun
 
 

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 import pytest
 
 from tests.running.support import outcome, recipe
-from tests.running.test_attach import start_game  # noqa: F401 (a fixture)
 from tmlrun.games.tmodloader.connection.discovery import discover
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox
 from tmlrun.games.tmodloader.connection.sides import Side
@@ -18,7 +17,7 @@ GATE = "{name: gate, wait_until: log('go on') | length > 0, timeout: 2m}"
 
 
 @pytest.fixture
-def send(project, start_game, tmp_path):  # noqa: F811
+def send(project, start_game, tmp_path):
     start_game("Ann")
     project.env["TMODLOADER_DIR"] = str(tmp_path)
     mailbox = Mailbox(tmp_path / "My Games 存档", "Demo", lambda exchange: None)
@@ -63,7 +62,7 @@ def test_a_lapped_ring_of_events_is_not_searched_as_if_whole(send, run_after):
 def test_lines_of_chat_that_went_by_make_it_a_cut_list():
     answer = {"lines": ["the last"], "next": 2001, "missed": 2000}
     history = ChatHistory(SimpleNamespace(read=lambda *request: answer))
-    side = Side(SimpleNamespace(ours=True, address="Ann"), "client")
+    side = Side(SimpleNamespace(address="Ann"), "client")
     assert isinstance(history.lines(side, deadline=0), CutList)
 
 

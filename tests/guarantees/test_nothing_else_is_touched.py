@@ -8,9 +8,8 @@ import psutil
 import pytest
 
 from tests.project import eventually
-from tests.running.support import SERVER, outcome, recipe
-from tests.running.test_interrupts import LONG
-from tmlrun.games.tmodloader.targets.attached import _ending_of
+from tests.running.support import LONG, SERVER, outcome, recipe
+from tmlrun.games.tmodloader.targets.attached import _end_detector
 from tmlrun.processes import keeper
 
 
@@ -89,7 +88,7 @@ def test_the_keeper_spares_a_later_process_with_a_games_id(monkeypatch, bystande
 
 
 def test_a_later_process_does_not_pass_for_an_attached_game(monkeypatch, bystander):
-    ended = _ending_of(bystander.pid)
+    ended = _end_detector(bystander.pid)
     assert ended() is None
     reuse_ids(monkeypatch)
     assert ended() == f"process {bystander.pid} is gone"

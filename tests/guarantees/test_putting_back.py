@@ -4,8 +4,7 @@ import sys
 
 import pytest
 
-from tests.launcher.conftest import desk  # noqa: F401 (a fixture)
-from tests.launcher.test_in_place import WAIT, changed
+from tests.launcher.desk import WAIT, changed
 
 SAVE_A_CHANGE = """
 - snapshot
@@ -17,7 +16,7 @@ SAVE_A_CHANGE = """
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 @pytest.mark.slow
-def test_the_journal_stays_open_until_the_world_is_back(desk):  # noqa: F811
+def test_the_journal_stays_open_until_the_world_is_back(desk):
     desk.own_saves()
     before = desk.user_files()
     runner = desk.start(SAVE_A_CHANGE + WAIT, "--in-place")

@@ -8,9 +8,8 @@ import psutil
 import pytest
 
 from tests.project import eventually
-from tests.running.support import SERVER, outcome, recipe
-from tests.running.test_attach import SIMULATOR
-from tmlrun.games.tmodloader.launching.ports import free_port
+from tests.running.support import SERVER, SIMULATOR, outcome, recipe
+from tmlrun.games.tmodloader.launching.game_launcher import free_port
 
 HANG = "trigger: fault:hang"
 

@@ -2,9 +2,7 @@
 
 import pytest
 
-from tests.running.support import outcome, recipe
-from tests.running.test_attach import start_game  # noqa: F401 (a fixture)
-from tests.running.test_logs import problems_in
+from tests.running.support import outcome, problems_in, recipe
 
 
 def test_an_error_that_is_read_in_two_parts_is_reported_once(tmp_path):
@@ -13,7 +11,7 @@ def test_an_error_that_is_read_in_two_parts_is_reported_once(tmp_path):
 
 
 @pytest.fixture
-def base_game(project, start_game, tmp_path):  # noqa: F811
+def base_game(project, start_game, tmp_path):
     start_game("Ann", "-simbase", "-simsettle", "0")
     project.env["TMODLOADER_DIR"] = str(tmp_path)
     mods = tmp_path / "My Games 存档" / "Mods"

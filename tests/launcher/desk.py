@@ -111,3 +111,11 @@ def facts(result):
 
 def versions(facts):
     return {mod["name"]: mod["version"] for mod in facts["mods"] if mod["name"] != "TmlRun"}
+
+
+WAIT = "- {wait: 5m, name: waiting}\n"
+
+
+def changed(desk, before):
+    now = desk.user_files()
+    return {name for name in {*now, *before} if now.get(name) != before.get(name)}

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.launcher.desk import GATE, SERVER
+from tests.launcher.desk import GATE, SERVER, WAIT, changed
 from tests.project import eventually
 
 CHANGE_AND_SAVE = """
@@ -12,18 +12,12 @@ CHANGE_AND_SAVE = """
 - give: {item: Torch, count: 3}
 - stop: {save: true}
 """
-WAIT = "- {wait: 5m, name: waiting}\n"
 
 
 @pytest.fixture
 def before(desk):
     desk.own_saves()
     return desk.user_files()
-
-
-def changed(desk, before):
-    now = desk.user_files()
-    return {name for name in {*now, *before} if now.get(name) != before.get(name)}
 
 
 @pytest.mark.slow

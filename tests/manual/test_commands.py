@@ -8,11 +8,9 @@ import zipfile
 import pytest
 
 from tests.hosts.machine import release_files
-from tests.launcher.conftest import desk  # noqa: F401 (a fixture)
 from tests.manual.pages import PAGES, blocks, commands, text_of
 from tests.project import eventually
-from tests.running.test_attach import start_game  # noqa: F401 (a fixture)
-from tmlrun.games.tmodloader.launching.ports import free_port
+from tmlrun.games.tmodloader.launching.game_launcher import free_port
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the commands are for bash")
 RUN_BY_CI_ITSELF = {"README.md", "CONTRIBUTING.md", "tests/standin/README.md"}
@@ -60,7 +58,7 @@ def test_every_page_with_commands_is_walked():
 
 
 @pytest.mark.slow
-def test_tutorial(desk, reader):  # noqa: F811
+def test_tutorial(desk, reader):
     project, (wisps, bug) = desk.project, blocks("docs/tutorial.md", "yaml")
     project.folder = desk.source("Bells", WISP)
     project.write("Localization/en-US.hjson", "Mods.Bells.NPCs.GlowWisp.DisplayName: Glow Wisp")
@@ -86,13 +84,13 @@ def test_tutorial(desk, reader):  # noqa: F811
 
 
 @pytest.mark.slow
-def test_real_game(desk, reader):  # noqa: F811
+def test_real_game(desk, reader):
     copy_recipes(desk.project, "smoke", "server-smoke")
     for name in ("server-smoke", "smoke"):
         assert "SIMULATED" not in reader.type(f"tmlrun recipes/{name}").stdout
 
 
-def test_commands(desk, reader):  # noqa: F811
+def test_commands(desk, reader):
     assert reader.type("tmlrun api").stdout.splitlines()[0] in text_of("docs/commands.md")
     reader.type("eval")
 
@@ -147,7 +145,7 @@ def test_settings(project, reader):
 
 
 @pytest.mark.slow
-def test_shell(project, reader, start_game):  # noqa: F811
+def test_shell(project, reader, start_game):
     [session, _] = blocks("docs/shell.md", "")
     typed = "\n".join(line[8:] for line in session.splitlines() if line.startswith("tmlrun> "))
     reader.left[0] += f" <<< {shlex.quote(typed)}"

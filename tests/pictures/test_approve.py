@@ -5,7 +5,7 @@ import os
 import pytest
 from PIL import Image
 
-from tests.pictures.test_compare import signed
+from tests.pictures.support import signed
 from tmlrun import events
 from tmlrun.reports.wiring import scenario_reports
 

@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
+from tests.pictures.support import signed
 from tmlrun.pictures.baselines import Difference, Picture, compare_with_baseline
 from tmlrun.problems import BugShown, StepFailed
 
@@ -64,12 +65,6 @@ def test_the_tolerance_itself_is_allowed(verdict, dots, matches):
 def test_a_mask_does_not_widen_the_tolerance(verdict):
     result = verdict(plain(), dotted(10), 0.5, [(0, 1, 10, 9)])
     assert (result.share, type(result.failure)) == (1, BugShown)
-
-
-def signed():
-    info = PngImagePlugin.PngInfo()
-    info.add_text("Software", "tmlrun simulator")
-    return info
 
 
 @pytest.mark.parametrize(

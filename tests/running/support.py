@@ -1,8 +1,12 @@
+import shutil
+import subprocess
+import sys
 import time
 
 import psutil
+import pytest
 
-from tests.project import json_lines
+from tests.project import eventually, json_lines
 from tmlrun.games.tmodloader.connection.discovery import discover
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox
 from tmlrun.games.tmodloader.faults.judge import Judge
@@ -93,3 +97,28 @@ steps:
   - shot: {region: topleft, name: ../../corner}
   - capture
 """
+
+
+SIMULATOR = [sys.executable, "-m", "tmlrun.sim.tmodloader"]
+
+
+@pytest.fixture
+def start_game(project, tmp_path):
+    """A singleplayer game in the user's own save directory, whose character has this name."""
+    saves, games = tmp_path / "My Games 存档", []
+
+    def start(name, *flags):
+        project.env["TMLRUN_CACHE_DIR"] = str(tmp_path / "made")
+        assert project.run(recipe(f"launch: {{player: {{new: '{name}'}}}}")).code == 0
+        for folder in [*(tmp_path / "made").rglob("Worlds"), *(tmp_path / "made").rglob("Players")]:
+            shutil.copytree(folder, saves / folder.name)
+        project.env |= {"TMODLOADER_SAVE_DIR": str(saves), "TMODLOADER_MOD_NAME": "Demo"}
+        where = ["-tmlsavedirectory", saves, "-simmod", "Demo", "-skipselect", "any:any"]
+        games.append(subprocess.Popen([*SIMULATOR, *where, *flags], cwd=tmp_path))
+        eventually(lambda: list(saves.glob("demo-hooks-*.txt")))
+        return games[-1]
+
+    yield start
+    for game in games:
+        game.kill()
+        game.wait()

@@ -1,39 +1,10 @@
 """Driving a game that somebody else started."""
 
 import os
-import shutil
-import subprocess
-import sys
 
 import pytest
 
-from tests.project import eventually
-from tests.running.support import outcome, recipe
-from tests.running.test_steps import BASE_VERBS
-
-SIMULATOR = [sys.executable, "-m", "tmlrun.sim.tmodloader"]
-
-
-@pytest.fixture
-def start_game(project, tmp_path):
-    """A singleplayer game in the user's own save directory, whose character has this name."""
-    saves, games = tmp_path / "My Games 存档", []
-
-    def start(name, *flags):
-        project.env["TMLRUN_CACHE_DIR"] = str(tmp_path / "made")
-        assert project.run(recipe(f"launch: {{player: {{new: '{name}'}}}}")).code == 0
-        for folder in [*(tmp_path / "made").rglob("Worlds"), *(tmp_path / "made").rglob("Players")]:
-            shutil.copytree(folder, saves / folder.name)
-        project.env |= {"TMODLOADER_SAVE_DIR": str(saves), "TMODLOADER_MOD_NAME": "Demo"}
-        where = ["-tmlsavedirectory", saves, "-simmod", "Demo", "-skipselect", "any:any"]
-        games.append(subprocess.Popen([*SIMULATOR, *where, *flags], cwd=tmp_path))
-        eventually(lambda: list(saves.glob("demo-hooks-*.txt")))
-        return games[-1]
-
-    yield start
-    for game in games:
-        game.kill()
-        game.wait()
+from tests.running.support import BASE_VERBS, outcome, recipe
 
 
 @pytest.mark.slow

@@ -1,1 +1,0 @@
-from tests.launcher.desk import desk  # noqa: F401 (a fixture)
