@@ -65,14 +65,16 @@ class Verb:
     """Where a verb of either side goes when the recipe names no side."""
     managed: bool = False
     """Whether only the responder that manages the game serves it."""
-    needs_real_game: bool = True
-    """False if the simulator has a handler for it."""
     group: str = ""
     """Its folder in responder/Groups, or BUILT_IN."""
 
     @property
     def default_side(self) -> Role:
         return self.prefers if self.side == "either" else self.side
+
+    @property
+    def needs_real_game(self) -> bool:
+        return self.name not in _SIMULATED
 
     @property
     def takes_argument(self) -> bool:
@@ -106,10 +108,10 @@ class Verb:
         return f"{self.summary} Write {self.name}:{self.usage}" if self.usage else self.summary
 
 
-def _group(name: str, *verbs: Verb, simulated: bool = False) -> dict[str, Verb]:
+def _group(name: str, *verbs: Verb) -> dict[str, Verb]:
     """Returns the verbs by name, marked with their group and, if all are, as simulated."""
     if simulated:
-        verbs = tuple(replace(verb, needs_real_game=False) for verb in verbs)
+        verbs = tuple(replace(verb) for verb in verbs)
     return {verb.name: replace(verb, group=name) for verb in verbs}
 
 
@@ -125,6 +127,14 @@ def _optional(required: Field) -> Field:
 BUILT_IN = "BuiltIn"
 ALWAYS_ON = (BUILT_IN, "Pictures", "Characters")
 """Every responder has these groups. A mod's own copy switches the others on."""
+
+# The simulator has a handler for these. Every other verb needs the real game.
+_SIMULATED = {
+    "diag", "players", "tiles", "entities", "find", "content", "loaded", "tick", "barrier",
+    "events", "exceptions", "quit", "shot", "capture", "makeplayer", "time", "weather", "spawn",
+    "despawn", "settile", "cleartile", "give", "teleport", "command", "commandlist", "say", "chat",
+    "world", "player", "tile", "arena", "set_world", "seed", "speed", "clear_inventory", "reset",
+}  # fmt: skip
 
 MAX_AREA_TILES = 16_384
 MAX_BASE_COUNT = 50
@@ -270,7 +280,6 @@ VERBS = _group(
         prefers="client",
         managed=True,
     ),
-    simulated=True,
 )
 VERBS |= _group(
     "Pictures",
@@ -283,7 +292,6 @@ VERBS |= _group(
         base_fields=("region",),
     ),
     Verb("capture", "client", "Save a picture in Captures.", reply="`path`", base_fields=()),
-    simulated=True,
 )
 VERBS |= _group(
     "Characters",
@@ -295,7 +303,6 @@ VERBS |= _group(
         "`path` of the new file in `Players/`; refused if that file exists",
         managed=True,
     ),
-    simulated=True,
 )
 VERBS |= _group(
     "Mutations",
@@ -372,7 +379,6 @@ VERBS |= _group(
         "`tile`",
         base_fields=("to",),
     ),
-    simulated=True,
 )
 VERBS |= _group(
     "Commands",
@@ -384,7 +390,6 @@ VERBS |= _group(
         "`lines`",
         base_fields=("line",),
         prefers="client",
-        needs_real_game=False,
     ),
     Verb(
         "commandlist",
@@ -393,7 +398,6 @@ VERBS |= _group(
         reply="`rows`: `name`, `callers` (a list), `usage`",
         base_fields=(),
         prefers="client",
-        needs_real_game=False,
     ),
     Verb(
         "typed",
@@ -424,7 +428,6 @@ VERBS |= _group(
         "`lines` after the first `since`, `next` (the next `since`), `missed`; 2,000 are kept",
         base_fields=(),
     ),
-    simulated=True,
 )
 VERBS |= _group(
     "Configs",
@@ -439,7 +442,6 @@ VERBS |= _group(
         "Report the clock, the weather and progress.",
         reply="`name`, `spawn`, `tick`, `day`, `time`, `clock`, `raining`, `hardmode`, "
         "`blood_moon`, `downed`, `natural_spawns`, `random_events`, `active_town_npcs`, `holiday`",
-        needs_real_game=False,
     ),
     Verb(
         "player",
@@ -448,7 +450,6 @@ VERBS |= _group(
         {"name": _optional(_TEXT)},
         "its stats and motion, `inventory`, `equipment`, `buffs`",
         prefers="client",
-        needs_real_game=False,
     ),
     Verb(
         "tile",
@@ -457,7 +458,6 @@ VERBS |= _group(
         {"at": _POINT},
         "`empty`, `id`, `name`, `liquid`, `liquid_amount`, `entity` (null, or `name`, `tile`, "
         "`data`)",
-        needs_real_game=False,
     ),
     Verb(
         "saved",
@@ -505,7 +505,6 @@ VERBS |= _group(
         "Clear a flat floor at the world's spawn.",
         {"width": Field("whole", 1, 400, default=80), "height": Field("whole", 3, 100, default=30)},
         "`area`, `blocked`: how many tiles could not be removed",
-        needs_real_game=False,
     ),
     Verb(
         "place",
@@ -545,7 +544,6 @@ VERBS |= _group(
         },
         "a multiplayer client takes only `clock` and `holiday`. The last three fields need a "
         "managed game, and `natural_spawns: true` needs a player",
-        needs_real_game=False,
     ),
     Verb(
         "seed",
@@ -553,7 +551,6 @@ VERBS |= _group(
         "Seed the random numbers.",
         {"seed": Field("whole", 0, 2**31 - 1)},
         "each later act then starts from a seed drawn from this one",
-        needs_real_game=False,
     ),
     Verb(
         "speed",
@@ -562,7 +559,6 @@ VERBS |= _group(
         {"times": Field("whole", 1, 256)},
         "refused with a client, and without effect while one is connected",
         managed=True,
-        needs_real_game=False,
     ),
 )
 VERBS |= _group(
@@ -574,7 +570,7 @@ VERBS |= _group(
         {"item": _ITEM, "slot": _optional(_TEXT), "prefix": _PREFIX},
         "`slot`",
     ),
-    Verb("clear_inventory", "client", "Empty the inventory.", needs_real_game=False),
+    Verb("clear_inventory", "client", "Empty the inventory."),
     Verb(
         "buff",
         "client",
@@ -647,7 +643,6 @@ VERBS |= _group(
         "Put back what this side owns, as it was when the world was first entered.",
         prefers="client",
         managed=True,
-        needs_real_game=False,
     ),
     Verb(
         "reenter",
