@@ -109,9 +109,7 @@ class Verb:
 
 
 def _group(name: str, *verbs: Verb) -> dict[str, Verb]:
-    """Returns the verbs by name, marked with their group and, if all are, as simulated."""
-    if simulated:
-        verbs = tuple(replace(verb) for verb in verbs)
+    """Returns the verbs by name, each marked as a member of that group."""
     return {verb.name: replace(verb, group=name) for verb in verbs}
 
 
