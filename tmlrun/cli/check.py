@@ -13,7 +13,7 @@ from tmlrun.problems import UsageError
 from tmlrun.recipe.files import find_recipes, shown
 from tmlrun.recipe.loader import Loaded, parse_overrides
 from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import as_data, draw
+from tmlrun.reports.problem_text import draw
 from tmlrun.reports.wording import counted
 from tmlrun.runner.loading import load_recipes, warnings_about
 
@@ -30,11 +30,13 @@ def check(paths: tuple[Path, ...], assignments: tuple[str, ...], as_json: bool) 
         loaded = Loaded(problems=error.problems)
     warnings = warnings_about(loaded.scenarios)
     if as_json:
+        from tmlrun.reports.json_reports import problem_as_json
+
         print_json(
             ok=not loaded.problems,
             scenarios=[{"name": each.name, "file": shown(each.file)} for each in loaded.scenarios],
-            problems=[as_data(problem) for problem in loaded.problems],
-            warnings=[as_data(warning) for warning in warnings],
+            problems=[problem_as_json(problem) for problem in loaded.problems],
+            warnings=[problem_as_json(warning) for warning in warnings],
         )
         return ExitCode.INVALID if loaded.problems else ExitCode.PASSED
     for warning in warnings:

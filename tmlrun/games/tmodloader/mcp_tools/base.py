@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side, Sides
-from tmlrun.games.tmodloader.protocol.diag import parse_diag
+from tmlrun.games.tmodloader.protocol.diag import parse_value
 from tmlrun.games.tmodloader.session.base import TmlSession
 from tmlrun.mcp.calls import without_empty_values
 from tmlrun.mcp.current import Toolset
@@ -80,7 +80,7 @@ def parse_report(text: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
             records.setdefault(key, []).append(line.strip())
         elif ":" in line:
             key, _, written = map(str.strip, line.partition(":"))
-            value = parse_diag(f"value: {written}")["value"]
+            value = parse_value(written)
             is_name = key in ("player", "world") and not written.startswith("N/A")
             # As in tmodloader-mcp's results, only flags, whole numbers and N/A are converted.
             fields[key] = written if is_name or isinstance(value, dict | tuple) else value

@@ -1,7 +1,6 @@
 """This module has the tools and prompts that build the mod, start the game, and check on it."""
 
 import json
-import re
 import socket
 import time
 from collections.abc import Callable
@@ -332,11 +331,10 @@ def _build_mod(timeout: float) -> Result:
         lines = [f"{mod.name} {mod.version} is built{'' if notes else ' and has not changed'}"]
     except BuildFailed as failed:
         errors, lines = len(failed.errors), [str(failed), *failed.problems[0].details]
-    warnings = [note for note in notes if re.search(r"\bwarning \w+:", note)]
     return {
         "ok": errors is None,
         "errors": errors or 0,
-        "warnings": len(warnings),
+        "warnings": len(install.compiler_warnings),
         "game_was_open": False,
-        "summary": "\n".join([*lines, *warnings]),
+        "summary": "\n".join([*lines, *install.compiler_warnings]),
     }

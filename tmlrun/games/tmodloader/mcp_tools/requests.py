@@ -19,7 +19,7 @@ from tmlrun.games.tmodloader.mcp_tools.base import (
     parse_report,
     step_as_yaml,
 )
-from tmlrun.games.tmodloader.protocol.diag import parse_diag
+from tmlrun.games.tmodloader.protocol.diag import parse_value, snake_case
 from tmlrun.games.tmodloader.protocol.names import token_of
 from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.mcp.calls import Result, Seconds, SecondsOrZero, this_call, tool
@@ -157,7 +157,7 @@ class RequestTools(TmlToolset):
             return
         with suppress(UsageError):
             wanted = _parse_value_like(last, value)
-            path = ".".join(name for key in field.split(".") for name in parse_diag(f"{key}: 0"))
+            path = ".".join(map(snake_case, field.split(".")))
             where = "server" if side.role == "server" else f"side({side.name!r})"
             written = repr(wanted) if isinstance(wanted, str) else json.dumps(wanted)
             self.current.require_open().evaluate(f"{where}.diag.{path} {op} {written}")
@@ -167,8 +167,8 @@ def _find_field(report: str, field: str) -> Any:
     """Returns a field of a diag report, or a part of one: `npcs.active` of `npcs: active=5`."""
     known, _ = parse_report(report)
     for key, value in list(known.items()):
-        if isinstance(parts := parse_diag(f"value: {value}")["value"], dict):
-            known |= {f"{key}.{name}": part for name, part in parts.items() if name != "rows"}
+        if isinstance(parts := parse_value(str(value)), dict):
+            known |= {f"{key}.{name}": part for name, part in parts.items()}
     if field not in known:
         raise UsageError(f'diag has no field "{field}"', suggest(field, known, list_up_to=64))
     return known[field]
