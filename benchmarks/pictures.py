@@ -12,8 +12,7 @@ from pathlib import Path
 from measure import show
 from PIL import Image, ImageChops
 
-from tmlrun.pictures.baselines import judge
-from tmlrun.pictures.compare import Picture
+from tmlrun.pictures.baselines import Picture, compare_with_baseline
 
 SIZE = (1920, 1080)
 TARGET = 3
@@ -44,7 +43,9 @@ def decode(folder):
 
 
 def compare(folder):
-    verdict = judge(Picture.read(folder / "actual.png"), folder / "expected.png", "it", 0, MASK)
+    verdict = compare_with_baseline(
+        Picture.read(folder / "actual.png"), folder / "expected.png", "it", 0, MASK
+    )
     if verdict.difference.differing:
         verdict.difference.draw(folder / "difference.png")
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.project import TMLRUN, json_lines
 from tests.standin.fixture import copy_source
-from tmlrun.games.tmodloader.host.native import NativeGame
+from tmlrun.games.tmodloader.host.game_folder import GameFolder
 
 VARIABLE = "TMLRUN_TEST_GAME"
 # An empty value counts too, so that a workflow whose path came out blank fails.
@@ -27,7 +27,7 @@ class RealGame:
     def __init__(self, scratch):
         assert os.environ[VARIABLE], f"{VARIABLE} is empty"
         self.folder = Path(os.environ[VARIABLE]).resolve()
-        self.program = NativeGame(self.folder, VARIABLE).program()
+        self.program = GameFolder(self.folder, VARIABLE).program()
         self.cache = os.environ.get("TMLRUN_CACHE_DIR") or str(scratch / "cache")
         self._scratch = scratch
 

@@ -127,7 +127,3 @@ def _eager_interval(waited: float) -> float:
 def sleep_watching(seconds: float, deadline: float, watch: Watch) -> None:
     """Sleeps for that long or until the deadline, and calls `watch` meanwhile."""
     poll(lambda: None, min(deadline, time.monotonic() + seconds), watch, eager=False)
-
-
-insist = retry_file_access  # MOVED
-version = file_version  # MOVED

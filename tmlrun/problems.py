@@ -151,8 +151,3 @@ def exit_code_for_count(ran: int, required: int) -> ExitCode:
     if not ran:
         return ExitCode.INVALID
     return ExitCode.FAILED if ran < required else ExitCode.PASSED
-
-
-either = join_with_or  # MOVED
-from_system = wrap_os_error  # MOVED
-unforeseen = wrap_unexpected_error  # MOVED

@@ -12,7 +12,7 @@ import pytest
 
 from tests.launcher.desk import Desk
 from tests.project import TMLRUN, eventually
-from tmlrun.games.tmodloader.host.builder import files_of
+from tmlrun.games.tmodloader.host.mod_source import source_files
 from tmlrun.quoting import command_line
 
 RELAY = """
@@ -129,7 +129,7 @@ def test_a_bundle_replaces_no_file_and_reaches_no_mod_and_no_commit(project):
     name = "Content/cost$5, [a].zip"
     made = project.tmlrun("bundle", "r.yaml", "-o", name)
     assert "use `tmlrun 'cost$5, [a].zip'`" in made.stdout, made
-    assert list(files_of(project.folder)) == ["build.txt"]
+    assert list(source_files(project.folder)) == ["build.txt"]
     assert git("ls-files", "--others", "--exclude-standard").split() == [b"build.txt", b"r.yaml"]
 
     (project.folder / name).write_text("mine")

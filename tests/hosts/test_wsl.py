@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded
 
 from tests.hosts.machine import library_list, settings_of
 from tests.launcher.desk import GATE, SERVER, facts
@@ -17,6 +16,7 @@ from tests.project import eventually
 from tests.standin.fixture import standin_install
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.host.systems import Drives, Windows, WslHost
+from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded
 from tmlrun.problems import SetupError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="WSL is Linux")

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from tests.live.support import piped
 from tmlrun.api.live import LiveGame
-from tmlrun.recipe.document import parse_document
+from tmlrun.recipe.document import format_yaml, parse_document, to_node
 from tmlrun.recipe.nodes import value_of
-from tmlrun.recipe.writing import as_yaml, node_of
 from tmlrun.runner.game import GameOptions
 
 EVENING = """
@@ -136,5 +135,5 @@ VALUES = st.recursive(
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
 @given(VALUES)
 def test_any_value_reads_back_as_it_was_written(value):
-    document = parse_document(as_yaml(node_of([{"set": value}])), "saved")
+    document = parse_document(format_yaml(to_node([{"set": value}])), "saved")
     assert (value_of(document.root), document.slips) == ([{"set": value}], [])

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from tmlrun import events
 from tmlrun.api.results import RunResult
-from tmlrun.bundles.comparison import comparison
-from tmlrun.bundles.opening import Bundle
-from tmlrun.bundles.outcome import outcome_of, scrubber_for
+from tmlrun.bundles.archive import Bundle
+from tmlrun.bundles.comparison import compare_results, record_result, scrubber_for_events
 from tmlrun.bundles.subject import read_sources
-from tmlrun.reports.replay import replay
+from tmlrun.reports.stream import replay
 from tmlrun.scrubbing.recipes import learn_recipes
 from tmlrun.scrubbing.scrubber import Scrubber
 
@@ -35,5 +34,5 @@ def compare_with_bundle(bundle: Bundle, result: RunResult) -> Iterator[str]:
         assert isinstance(finished, events.ScenarioFinished)
         # A flaky scenario's problems are those of the attempt that failed.
         stream[-1] = replace(finished, problems=scenario.problems)
-        now = outcome_of(stream, case, scrubber_for(stream))
-        yield from comparison(before, now, finished.exit_code)
+        now = record_result(stream, case, scrubber_for_events(stream))
+        yield from compare_results(before, now, finished.exit_code)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tmlrun.recipe.project import mod_folder_above
 from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import printable
+from tmlrun.reports.formatting import printable
 from tmlrun.runner.registry import find_game, game_names
 
 

@@ -20,15 +20,12 @@ from tmlrun import events
 from tmlrun.api.recording import Recording
 from tmlrun.api.results import RunResult
 from tmlrun.api.running import Run, Views
-from tmlrun.exit_codes import ExitCode
 from tmlrun.interrupts import Interrupts
-from tmlrun.problems import UsageError
+from tmlrun.problems import ExitCode, UsageError
 from tmlrun.recipe.header import DEFAULT_GAME
-from tmlrun.recipe.instructions import Instruction, all_of
-from tmlrun.recipe.loader import Draft
-from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.loader import Draft, looks_like_steps
+from tmlrun.recipe.scenario import Instruction, Scenario, walk_instructions
 from tmlrun.recipe.step import Need
-from tmlrun.recipe.typed import is_steps
 from tmlrun.runner.driver import Driver, InputResult
 from tmlrun.runner.executor import Executor
 from tmlrun.runner.game import GameOptions, Session
@@ -141,7 +138,9 @@ class LiveGame:
 
     def enter(self, text: str) -> InputResult:
         """Runs the text if it looks like steps, and otherwise evaluates it."""
-        return self.run(text) if is_steps(text, self.driver.scenario) else self.evaluate(text)
+        return (
+            self.run(text) if looks_like_steps(text, self.driver.scenario) else self.evaluate(text)
+        )
 
     def check(self, texts: Iterable[str]) -> None:
         """Raises UsageError if `enter` would refuse one of them, given one after another."""
@@ -241,7 +240,7 @@ class LiveGame:
 
     def _session_for(self, steps: list[Instruction]) -> Session:
         """Returns the session to run these steps in, and opens a new one if need be."""
-        launches = any(each.kind.key == "launch" for each in all_of(steps))
+        launches = any(each.kind.key == "launch" for each in walk_instructions(steps))
         if self.session and not (launches and self._status.facts is None):
             return self.session
         # A session prepares the saves that its `launch` needs, so the first one gets a new session.

@@ -8,7 +8,7 @@ from typing import Any
 
 from tmlrun.api.results import RunResult, ScenarioInfo
 from tmlrun.api.running import Request, choose, execute, opened
-from tmlrun.exit_codes import ExitCode
+from tmlrun.problems import ExitCode
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Selection
 from tmlrun.runner.suite import Retries

@@ -12,14 +12,13 @@ from typing import Any
 from tmlrun.events import GameAnswered
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.conditions import parse_condition
-from tmlrun.recipe.files import SUFFIXES
+from tmlrun.recipe.document import format_yaml, to_node
 from tmlrun.recipe.header import DEFAULT_GAME
-from tmlrun.recipe.instructions import Instruction, all_of
 from tmlrun.recipe.loader import Draft
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, is_empty
-from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, is_null
+from tmlrun.recipe.project import RECIPE_SUFFIXES
+from tmlrun.recipe.scenario import Instruction, Scenario, walk_instructions
 from tmlrun.recipe.step import DEFAULT_TIMEOUT
-from tmlrun.recipe.writing import as_yaml, node_of
 from tmlrun.runner.driver import InputResult, TypedStepResult
 from tmlrun.runner.loading import load_recipes
 
@@ -61,12 +60,12 @@ class Recording:
             raise UsageError("nothing has been recorded", "run a step that succeeds first")
         lines = ["steps:\n"]
         if keys := self._header(name):
-            lines.insert(0, as_yaml(node_of(keys)))
+            lines.insert(0, format_yaml(to_node(keys)))
         for entry in self._all_entries():
             if entry.remark:
                 lines.append(f"  # {entry.remark}\n")
             if entry.step:
-                lines.append(as_yaml(node_of([_rebase_includes(entry.step, folder)])))
+                lines.append(format_yaml(to_node([_rebase_includes(entry.step, folder)])))
         return "".join(lines)
 
     def warnings(self) -> list[str]:
@@ -78,7 +77,7 @@ class Recording:
 
         `.yaml` is added if need be. No file is ever overwritten, and the recording goes on.
         """
-        if not path.name.lower().endswith(SUFFIXES):
+        if not path.name.lower().endswith(RECIPE_SUFFIXES):
             path = Path(f"{path}.yaml")
         try:
             text = self.text(name, path.parent)
@@ -117,7 +116,7 @@ class Recording:
 
     def add_expression(self, text: str, result: InputResult) -> None:
         """Records a typed condition as a `wait_until`, if it was true."""
-        condition = node_of(" ".join(text.strip().splitlines()))
+        condition = to_node(" ".join(text.strip().splitlines()))
         if result.ok and result.value is True:
             # A constant one would check nothing.
             with suppress(Invalid):
@@ -140,9 +139,9 @@ class Recording:
         """Records a `wait_until`, with a timeout of twice the time since the last change."""
         seconds = time.monotonic() - self._changed_at
         if 2 * seconds > DEFAULT_TIMEOUT:
-            step["timeout"] = node_of(f"{math.ceil(2 * seconds)}s")
+            step["timeout"] = to_node(f"{math.ceil(2 * seconds)}s")
         if not self._entries or self._entries[-1].label != label:
-            self._entries.append(_Entry(label, node_of(step), seconds))
+            self._entries.append(_Entry(label, to_node(step), seconds))
 
     def _add_success(self, typed: TypedStepResult) -> None:
         """Records a step that succeeded, unless it only showed a value."""
@@ -169,7 +168,7 @@ class Recording:
 
     def _is_bare_read(self, instruction: Instruction) -> bool:
         """Returns whether a step, such as a plain `diag`, only shows a value."""
-        is_bare = is_empty(instruction.argument) and not instruction.assigns
+        is_bare = is_null(instruction.argument) and not instruction.assigns
         expects_failure = instruction.option_nodes.only("refused", "xfail").entries
         return (
             is_bare
@@ -182,7 +181,7 @@ class Recording:
         return any(
             not (each.body or each.kind.takes_conditions or self._is_bare_read(each))
             and each.kind.key not in ("set", "note", "wait")
-            for each in all_of([instruction])
+            for each in walk_instructions([instruction])
         )
 
     def _header(self, name: str | None) -> dict[str, Any]:
@@ -201,7 +200,7 @@ class Recording:
             return self._entries
         mode = "server" if self._sides == ["server"] else "singleplayer"
         is_usual = not self._sides or (len(self._sides) > 1 and "server" in self._sides)
-        launch = node_of("launch" if is_usual else {"launch": mode})
+        launch = to_node("launch" if is_usual else {"launch": mode})
         remark = "Recorded in a game that was already running: a new one may start otherwise."
         return [_Entry("launch", launch, remark=remark), *self._entries]
 
@@ -209,13 +208,13 @@ class Recording:
 def _rebase_includes(step: Node, folder: Path) -> Node:
     """Returns the step with the paths of its includes made relative to `folder`."""
     if isinstance(step, Scalar) and step.text.lower().startswith("include:"):
-        step = node_of({"include": step.text.partition(":")[2].strip()})
+        step = to_node({"include": step.text.partition(":")[2].strip()})
     if not isinstance(step, Map):
         return step
     entries = dict(step.entries)
     if isinstance(path := entries.get("include"), Scalar):
         moved = os.path.relpath(path.text.replace("\\", "/"), folder)
-        entries["include"] = node_of(Path(moved).as_posix())
+        entries["include"] = to_node(Path(moved).as_posix())
     if isinstance(inner := entries.get("steps"), Seq):
-        entries["steps"] = node_of([_rebase_includes(each, folder) for each in inner.items])
+        entries["steps"] = to_node([_rebase_includes(each, folder) for each in inner.items])
     return replace(step, entries=entries)

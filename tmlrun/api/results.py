@@ -6,13 +6,15 @@ from pathlib import Path
 import click
 
 from tmlrun.events import Event, ScenarioFinished, Status
-from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import Problem
-from tmlrun.reports.causes import same_cause_as
-from tmlrun.reports.outcomes import Outcome, Outcomes
-from tmlrun.reports.problem_text import draw, printable
-from tmlrun.reports.substitutes import SIMULATOR, STAND_IN
-from tmlrun.reports.wording import how_many_ran, too_few_ran
+from tmlrun.problems import ExitCode, Problem
+from tmlrun.reports.formatting import (
+    format_problem,
+    format_ran_count,
+    format_same_cause,
+    format_too_few_ran,
+    printable,
+)
+from tmlrun.reports.tally import SIMULATOR, STAND_IN, AttemptResult, RunTally
 
 
 @dataclass(frozen=True)
@@ -87,14 +89,14 @@ class RunResult:
         return self.ok
 
     def __str__(self) -> str:
-        lines = [how_many_ran(self.ran, self.total)]
+        lines = [format_ran_count(self.ran, self.total)]
         if self.ran < self.required:
-            lines[0] += f"; {too_few_ran(self.required)}"
+            lines[0] += f"; {format_too_few_ran(self.required)}"
         for scenario in self.scenarios:
             lines.append(printable(_format_status_line(scenario)))
             if not scenario.same_cause_as:
-                lines += map(draw, scenario.problems)
-        return click.unstyle("\n".join([*lines, *map(draw, self.problems)]))
+                lines += map(format_problem, scenario.problems)
+        return click.unstyle("\n".join([*lines, *map(format_problem, self.problems)]))
 
 
 def _format_status_line(scenario: ScenarioResult) -> str:
@@ -103,7 +105,7 @@ def _format_status_line(scenario: ScenarioResult) -> str:
     if scenario.simulated:
         line += f" ({(STAND_IN if scenario.stand_in else SIMULATOR).label})"
     if scenario.same_cause_as:
-        line += f", {same_cause_as(scenario.same_cause_as)}"
+        line += f", {format_same_cause(scenario.same_cause_as)}"
     return line + "".join(f"; caveat: {caveat}" for caveat in scenario.caveats)
 
 
@@ -112,7 +114,7 @@ class ResultCollector:
 
     def __init__(self, results: Path) -> None:
         self.scenarios: list[ScenarioResult] = []
-        self.outcomes = Outcomes()
+        self.outcomes = RunTally()
         self._results = results.absolute()
 
     def __call__(self, event: Event) -> None:
@@ -120,7 +122,7 @@ class ResultCollector:
         if isinstance(event, ScenarioFinished) and not event.will_retry:
             self.scenarios.append(self._to_result(self.outcomes.scenarios[-1]))
 
-    def _to_result(self, outcome: Outcome) -> ScenarioResult:
+    def _to_result(self, outcome: AttemptResult) -> ScenarioResult:
         """Converts the reports' record of a scenario into its public result."""
         started, finished = outcome.started, outcome.finished
         with_problems = outcome.earlier[-1] if finished.status == "flaky" else outcome

@@ -10,12 +10,11 @@ from typing import Any
 
 from tmlrun.api.ignoring import ignore_results
 from tmlrun.api.results import ResultCollector, RunResult
-from tmlrun.bundles.names import is_bundle
+from tmlrun.bundles import is_bundle
 from tmlrun.events import Listener
-from tmlrun.exit_codes import ExitCode, worst
 from tmlrun.interrupts import Interrupts
-from tmlrun.problems import Problem, UsageError
-from tmlrun.recipe.files import find_recipes
+from tmlrun.problems import ExitCode, Problem, UsageError, worst_exit_code
+from tmlrun.recipe.project import find_recipes
 from tmlrun.reports import results_folder
 from tmlrun.reports.wiring import FanOut, run_reports, scenario_reports
 from tmlrun.runner.driver import Pausing
@@ -99,14 +98,14 @@ def opened(request: Request) -> Iterator[LoadedRequest]:
         yield LoadedRequest(request, choose(request))
         return
     from tmlrun.api.bundles import compare_with_bundle
-    from tmlrun.bundles.opening import opened_bundle
+    from tmlrun.bundles.archive import open_bundle
 
     if len(request.paths) > 1:
         raise UsageError(f"{path} is a bundle, which runs alone", "name nothing else with it")
     if request.options.attach or request.options.in_place:
         message = "a bundle runs only in a throw-away save directory"
         raise UsageError(message, "leave out --attach and --in-place")
-    with opened_bundle(path, request.overrides) as bundle:
+    with open_bundle(path, request.overrides) as bundle:
         options = replace(request.options, carried=bundle.carried)
         request = replace(request, options=options, overrides=bundle.overrides)
         cases = [case for case in cases_of(bundle.cases) if bundle.is_about(case.scenario)]
@@ -161,7 +160,7 @@ class Run:
     ) -> None:
         ignore_results(out)
         self._lock = ExitStack()
-        self.folder = results_folder.prepare(out, self._lock, is_last_run=is_last_run)
+        self.folder = results_folder.make_results_folder(out, self._lock, is_last_run=is_last_run)
         self.collected = ResultCollector(self.folder)
         self._unwritten: dict[str, Problem] = {}
         results = self.folder.absolute()
@@ -182,7 +181,9 @@ class Run:
         with self._lock:
             end = self.suite.finish()
         scenarios, unwritten = tuple(self.collected.scenarios), tuple(self._unwritten.values())
-        code = worst([end.exit_code, ExitCode.SETUP_FAILED if unwritten else ExitCode.PASSED])
+        code = worst_exit_code(
+            [end.exit_code, ExitCode.SETUP_FAILED if unwritten else ExitCode.PASSED]
+        )
         return RunResult(code, scenarios, self.suite.results, unwritten, end.not_run, end.required)
 
     def close(self) -> None:

@@ -8,12 +8,18 @@ from pathlib import Path
 from tmlrun.api.ignoring import ignore_results
 from tmlrun.interrupts import Interrupts
 from tmlrun.problems import SetupError
-from tmlrun.recipe.files import SUFFIXES, find_recipes, project_of
-from tmlrun.recipe.project import SETTINGS_FILE, in_project_of, project_folder_of
+from tmlrun.recipe.project import (
+    RECIPE_SUFFIXES,
+    SETTINGS_FILE,
+    allowed_folder_of,
+    find_recipes,
+    in_project_of,
+    project_folder_of,
+)
 from tmlrun.reports.results_folder import is_run
 from tmlrun.runner.registry import find_game, game_names
 
-_NAMED_BY_RECIPES = (*SUFFIXES, ".png", SETTINGS_FILE)
+_NAMED_BY_RECIPES = (*RECIPE_SUFFIXES, ".png", SETTINGS_FILE)
 _WRITTEN_BY_TOOLS = ("bin", "obj", "__pycache__")
 _LEFT_BY_TOOLS = ("~", ".log", ".tmp", ".swp")
 _POLL_MS = 100
@@ -69,7 +75,7 @@ class _WatchedFiles:
     def __init__(self, paths: Sequence[Path], out: Path | None) -> None:
         # A recipe can name no file outside its project, so this holds for an invalid one too.
         files = find_recipes(paths)
-        projects = {project_of(file).resolve() for file in files}
+        projects = {allowed_folder_of(file).resolve() for file in files}
         self._named = {path.resolve() for path in paths}
         self._recipes = projects | {path for path in self._named if path.is_dir()}
         one_of_each_project = {project_folder_of(file): file for file in files}.values()

@@ -27,8 +27,8 @@ from tmlrun.bundles.manifest import (
 )
 from tmlrun.bundles.subject import load_cases
 from tmlrun.problems import SetupError, UsageError
-from tmlrun.processes.scratch import scratch_folder
-from tmlrun.recipe.nodes import Invalid, typed
+from tmlrun.processes.keeper import scratch_folder
+from tmlrun.recipe.nodes import Invalid, parse_unquoted
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.bundling import Carried
 from tmlrun.runner.registry import find_game
@@ -246,7 +246,7 @@ def _load_bundle(
         loaded = load_cases(folder / RECIPE / manifest.recipe, values)
         return [each.allowing(manifest.allow_log_errors) for each in loaded]
 
-    spelled = {name: typed(text) for name, text in manifest.spellings.items()}
+    spelled = {name: parse_unquoted(text) for name, text in manifest.spellings.items()}
     packed = {k: spelled[k] if spelled.get(k, ()) == v else v for k, v in manifest.vars.items()}
     cases = load_with_vars(packed)
     if cases[0].language.game != manifest.game or manifest.case not in (None, *range(len(cases))):

@@ -14,8 +14,7 @@ from pydantic import ValidationError
 
 from tmlrun import events
 from tmlrun.bundles.manifest import Failure, LoadedMod, RecordedResult
-from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import Problem, UsageError
+from tmlrun.problems import ExitCode, Problem, UsageError
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.registry import find_game
 from tmlrun.scrubbing.personal import PersonalDetails
@@ -233,6 +232,3 @@ def _describe_mod_differences(
             yield f"{mod} differs: it is another build of that version"
     for mod in loaded.values():
         yield f"{mod} is loaded here, and was not in the bundle's run"
-
-
-comparison = compare_results  # MOVED

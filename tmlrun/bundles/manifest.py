@@ -130,6 +130,3 @@ def parse_manifest(content: bytes, name: object) -> Manifest:
         raise damage_error(name, f"its {MANIFEST} has no valid `{place[:80]}`") from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise damage_error(name, f"its {MANIFEST} can't be read") from None
-
-
-Outcome = RecordedResult  # MOVED

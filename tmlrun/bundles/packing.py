@@ -17,7 +17,7 @@ from tmlrun.bundles.comparison import record_result, scrubber_for_events
 from tmlrun.bundles.manifest import GAME, RECIPE, RESULT, Manifest
 from tmlrun.bundles.subject import BundleSubject, read_sources
 from tmlrun.problems import Problem, SetupError, UsageError
-from tmlrun.processes.scratch import scratch_folder
+from tmlrun.processes.keeper import scratch_folder
 from tmlrun.quoting import command_line
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import in_project_of

@@ -12,7 +12,7 @@ from tmlrun import events
 from tmlrun.problems import UsageError
 from tmlrun.quoting import command_line
 from tmlrun.recipe.loader import load
-from tmlrun.recipe.nodes import typed
+from tmlrun.recipe.nodes import parse_unquoted
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.reports.results_folder import attempt_folders, is_scenario
 from tmlrun.reports.stream import encode_json, replay, scenario_folders
@@ -118,7 +118,7 @@ def _reload_scenario(started: events.ScenarioStarted) -> tuple[Scenario, int, di
     overrides: dict[str, Any] = {}
     for name, value in ran.items():
         if not values or any(each.get(name) != value for each in values):
-            overrides[name] = typed(value) if name in started.spellings else value
+            overrides[name] = parse_unquoted(value) if name in started.spellings else value
             cases = load([file], find_language, overrides).scenarios
             values = list(map(_vars_as_recorded, cases))
     return load_cases(file, overrides)[0], 0, overrides
@@ -127,8 +127,3 @@ def _reload_scenario(started: events.ScenarioStarted) -> tuple[Scenario, int, di
 def _vars_as_recorded(case: Scenario) -> dict[str, Any]:
     """Returns a scenario's vars in the form in which its stored events have them."""
     return {**json.loads(encode_json(case.variables)), **spellings(case.variables)}
-
-
-from_recipe = subject_from_recipe  # MOVED
-from_run = subject_from_run  # MOVED
-Subject = BundleSubject  # MOVED

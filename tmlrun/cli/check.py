@@ -5,17 +5,16 @@ from pathlib import Path
 
 import click
 
-from tmlrun.bundles.names import is_bundle
+from tmlrun.bundles import is_bundle
 from tmlrun.cli.options import PATH, VAR_HELP, json_flag, var_option
 from tmlrun.cli.output import print_json
-from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import UsageError
-from tmlrun.recipe.files import find_recipes, shown
+from tmlrun.problems import ExitCode, UsageError
 from tmlrun.recipe.loader import Loaded, parse_overrides
+from tmlrun.recipe.project import find_recipes
 from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import draw
-from tmlrun.reports.wording import counted
+from tmlrun.reports.formatting import format_problem, pluralize
 from tmlrun.runner.loading import load_recipes, warnings_about
+from tmlrun.user_files import display_path
 
 
 @click.command()
@@ -34,17 +33,19 @@ def check(paths: tuple[Path, ...], assignments: tuple[str, ...], as_json: bool) 
 
         print_json(
             ok=not loaded.problems,
-            scenarios=[{"name": each.name, "file": shown(each.file)} for each in loaded.scenarios],
+            scenarios=[
+                {"name": each.name, "file": display_path(each.file)} for each in loaded.scenarios
+            ],
             problems=[problem_as_json(problem) for problem in loaded.problems],
             warnings=[problem_as_json(warning) for warning in warnings],
         )
         return ExitCode.INVALID if loaded.problems else ExitCode.PASSED
     for warning in warnings:
-        say(draw(warning, is_warning=True), err=True)
+        say(format_problem(warning, is_warning=True), err=True)
     if loaded.problems:
         raise UsageError.of(loaded.problems)
     count = len(loaded.scenarios)
-    remark = f", with {counted(len(warnings), 'warning')}" if warnings else ""
+    remark = f", with {pluralize(len(warnings), 'warning')}" if warnings else ""
     say(f"{count} scenario{' is' if count == 1 else 's are'} valid{remark}")
     return ExitCode.PASSED
 
@@ -54,8 +55,8 @@ def _load_recipes_and_bundles(paths: Sequence[Path], assignments: Sequence[str])
     recipes = find_recipes(path for path in paths if not is_bundle(path))
     loaded = load_recipes(recipes, overrides) if recipes else Loaded()
     for path in filter(is_bundle, paths):
-        from tmlrun.bundles.opening import opened_bundle
+        from tmlrun.bundles.archive import open_bundle
 
-        with opened_bundle(path, overrides) as bundle:
+        with open_bundle(path, overrides) as bundle:
             loaded.scenarios += filter(bundle.is_about, bundle.cases)
     return loaded

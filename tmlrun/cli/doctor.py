@@ -10,17 +10,15 @@ import click
 from tmlrun import __version__
 from tmlrun.cli.options import flag, json_flag
 from tmlrun.cli.output import print_json
-from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import TmlrunError, UsageError
-from tmlrun.recipe.files import shown
+from tmlrun.problems import ExitCode, TmlrunError, UsageError
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.project import SETTINGS_FILE
 from tmlrun.reports.console import Console
-from tmlrun.reports.problem_text import printable
-from tmlrun.reports.wording import counted
+from tmlrun.reports.formatting import pluralize, printable
 from tmlrun.runner.config import find_config
 from tmlrun.runner.game import Finding
 from tmlrun.runner.registry import find_game, game_named, game_names
+from tmlrun.user_files import display_path
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 _MARGIN = " " * 26
@@ -63,7 +61,11 @@ def _diagnose(games: Sequence[str], live: bool) -> Iterator[tuple[str | None, Fi
     except UsageError as error:
         yield from ((None, finding) for finding in _error_as_findings(SETTINGS_FILE, error))
         return
-    text = f"{shown(config.path)} is valid" if config.path else "there is none, and none is needed"
+    text = (
+        f"{display_path(config.path)} is valid"
+        if config.path
+        else "there is none, and none is needed"
+    )
     yield None, Finding(SETTINGS_FILE, "ok", text)
     tables = [name for name in game_names() if name in config.root.entries]
     for name in dict.fromkeys(games or [DEFAULT_GAME, *tables]):
@@ -105,5 +107,5 @@ def _print_findings(
                 console.status("trying the game", time.monotonic())
     finally:
         console.rest()
-    console.line(f"\n{counted(problems, 'problem') if problems else 'No problems'}")
+    console.line(f"\n{pluralize(problems, 'problem') if problems else 'No problems'}")
     return problems

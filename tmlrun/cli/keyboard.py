@@ -15,12 +15,12 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from tmlrun.cli.entries import needs_more_lines
+from tmlrun.recipe.compiler import keys_beside
 from tmlrun.recipe.expressions.evaluate import reserved_names
 from tmlrun.recipe.expressions.functions import FILTERS
-from tmlrun.recipe.reference import fixed_words, summary_of
+from tmlrun.recipe.reference import choices_of, summary_of
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.spelling import keys_beside
-from tmlrun.recipe.step import Step, Word
+from tmlrun.recipe.step import Step, StepOrRead
 from tmlrun.runner.driver import Driver
 from tmlrun.runner.registry import find_game
 
@@ -168,15 +168,15 @@ class EntryCompleter:
         fields = value if isinstance(value, Mapping) else getattr(value, "_fields", ())
         return _without_summaries(fields)
 
-    def _suggest_values(self, kind: type[Word], field: str) -> Suggestions:
+    def _suggest_values(self, kind: type[StepOrRead], field: str) -> Suggestions:
         """Returns the fixed words and the game's names that a field of a step or read takes."""
         if not (parser := kind.parsers().get(field)):
             return {}
         game = find_game(self.scenario.language.game)
-        return _without_summaries([*fixed_words(parser), *game.completions(field)])
+        return _without_summaries([*choices_of(parser), *game.completions(field)])
 
 
-def _suggest_fields(kind: type[Word], without: list[str]) -> Suggestions:
+def _suggest_fields(kind: type[StepOrRead], without: list[str]) -> Suggestions:
     """Returns the fields of a step or read, but for those in `without`."""
     return {
         key: parser.described

@@ -13,8 +13,7 @@ from click.shell_completion import CompletionItem, get_completion_class
 
 from tmlrun import __version__
 from tmlrun.cli.output import print_problems
-from tmlrun.exit_codes import ExitCode, exit_code_of
-from tmlrun.problems import TmlrunError, from_system, suggest
+from tmlrun.problems import ExitCode, TmlrunError, exit_code_of, suggest, wrap_os_error
 
 Commands = dict[str, tuple[str, str]]
 """The module and the summary of each command. With these, `--help` and completion import none."""
@@ -164,7 +163,7 @@ def main() -> None:
     try:
         code = tmlrun.main(prog_name="tmlrun", standalone_mode=False)
     except (TmlrunError, OSError) as caught:
-        failure = from_system(caught) if isinstance(caught, OSError) else caught
+        failure = wrap_os_error(caught) if isinstance(caught, OSError) else caught
         print_problems(failure.problems)
         code = exit_code_of(failure)
     except click.ClickException as error:

@@ -8,8 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 from tmlrun.problems import Problem
 from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import draw, printable
-from tmlrun.reports.wording import counted
+from tmlrun.reports.formatting import format_problem, pluralize, printable
 
 _PROBLEMS_SHOWN = 200
 _PROGRESS_DELAY_SECONDS = 0.3
@@ -45,7 +44,10 @@ def print_table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
 def print_problems(problems: Sequence[Problem]) -> None:
     """Prints problems to stderr, followed by their number if there are several."""
     for problem in problems[:_PROBLEMS_SHOWN]:
-        say(f"{draw(problem)}\n" if len(problems) > 1 else draw(problem), err=True)
+        say(
+            f"{format_problem(problem)}\n" if len(problems) > 1 else format_problem(problem),
+            err=True,
+        )
     if len(problems) > _PROBLEMS_SHOWN:
         print_note(f"{len(problems)} problems; the first {_PROBLEMS_SHOWN} are shown")
     elif len(problems) > 1:
@@ -55,7 +57,7 @@ def print_problems(problems: Sequence[Problem]) -> None:
 def format_file_total(count: int, size: int) -> str:
     """Returns a number of files and their size in bytes as text, such as `3 files, 1.2 MB`."""
     amount = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"
-    return f"{counted(count, 'file')}, {amount}"
+    return f"{pluralize(count, 'file')}, {amount}"
 
 
 @contextmanager

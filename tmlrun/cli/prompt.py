@@ -16,12 +16,11 @@ from tmlrun import events
 from tmlrun.api.language_help import format_help, format_index
 from tmlrun.cli.entries import split_entries
 from tmlrun.cli.output import print_line, print_problems
-from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import TmlrunError, UsageError, suggest
+from tmlrun.problems import ExitCode, TmlrunError, UsageError, suggest
 from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import printable
+from tmlrun.reports.formatting import printable
 from tmlrun.reports.terminal import Terminal
-from tmlrun.runner.driver import Driver, Outcome
+from tmlrun.runner.driver import Driver, InputResult
 from tmlrun.values import show
 
 _WIDTH = 100
@@ -101,7 +100,7 @@ class Prompt:
                 return
             yield entry
 
-    def run_entry(self, entry: str, run_in_game: Callable[[str], Outcome]) -> ExitCode:
+    def run_entry(self, entry: str, run_in_game: Callable[[str], InputResult]) -> ExitCode:
         """Runs a `:` command, a step or an expression, prints the result, and returns its code."""
         if not entry.strip() or (entry.lstrip().startswith("#") and "\n" not in entry):
             return ExitCode.PASSED
@@ -116,7 +115,7 @@ class Prompt:
                 self._read_values["diag"] = event.value
         return ExitCode.FAILED if outcome.value is False else outcome.exit_code
 
-    def _print_outcome(self, outcome: Outcome) -> None:
+    def _print_outcome(self, outcome: InputResult) -> None:
         """Prints an entry's value, pictures or result, its problems, and any new caveat."""
         self._view.hide_status()
         if not outcome.steps and outcome.ok:

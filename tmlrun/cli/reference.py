@@ -4,11 +4,9 @@ import json
 
 import click
 
-from tmlrun.api.cheat_sheet import cheat_sheet
 from tmlrun.api.language_help import format_help, format_index
 from tmlrun.cli.options import flag, game_option
-from tmlrun.recipe.reference import as_markdown
-from tmlrun.recipe.schema import recipe_schema
+from tmlrun.recipe.reference import format_cheat_sheet, format_reference, recipe_schema
 from tmlrun.reports.console import say
 from tmlrun.runner.config import config_schema
 from tmlrun.runner.registry import find_game, game_named, game_names
@@ -23,9 +21,9 @@ def steps(name: str | None, game: str, markdown: bool, brief: bool) -> None:
     """List the steps and reads, or describe NAME: one of them, keys, options or filters."""
     language = game_named(game).language
     if markdown:
-        say(as_markdown(language).rstrip())
+        say(format_reference(language).rstrip())
     elif brief:
-        say(cheat_sheet(language).rstrip())
+        say(format_cheat_sheet(language).rstrip())
     else:
         say(format_index(language) if name is None else format_help(language, name))
 

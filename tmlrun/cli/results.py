@@ -7,25 +7,23 @@ from pathlib import Path
 import click
 
 from tmlrun.api.ignoring import ignore_file, ignore_results
+from tmlrun.bundles import is_bundle
 from tmlrun.bundles.manifest import MANIFEST
-from tmlrun.bundles.markdown import issue_text
-from tmlrun.bundles.names import is_bundle
-from tmlrun.bundles.pack import pack
-from tmlrun.bundles.subject import Subject, from_recipe, from_run
+from tmlrun.bundles.packing import format_issue, write_bundle
+from tmlrun.bundles.subject import BundleSubject, subject_from_recipe, subject_from_run
 from tmlrun.cli.options import PATH, flag, out_option, var_option
 from tmlrun.cli.output import print_line, print_note, print_problems
-from tmlrun.exit_codes import ExitCode, worst
 from tmlrun.pictures.approval import Approval, comparisons_in, plan_approvals
 from tmlrun.pictures.baselines import is_simulated
-from tmlrun.problems import SetupError, UsageError
-from tmlrun.recipe.files import find_recipes, project_of
+from tmlrun.problems import ExitCode, SetupError, UsageError, worst_exit_code
 from tmlrun.recipe.loader import parse_overrides
+from tmlrun.recipe.project import allowed_folder_of, find_recipes
 from tmlrun.reports import stored
 from tmlrun.reports.console import say
-from tmlrun.reports.replay import last_run, replay, scenario_folders
-from tmlrun.reports.results_folder import is_scenario, runs_folder
-from tmlrun.reports.terminal import verdict_line
-from tmlrun.reports.wording import counted
+from tmlrun.reports.formatting import pluralize
+from tmlrun.reports.results_folder import is_scenario, last_run, runs_folder
+from tmlrun.reports.stream import replay, scenario_folders
+from tmlrun.reports.terminal import format_run_summary
 
 _KEPT_RUNS = 10
 
@@ -76,7 +74,7 @@ def report(
     try:
         if prune:
             removed = stored.prune(_KEPT_RUNS if keep is None else keep)
-            say(f"Removed {counted(len(removed), 'run')} from {runs_folder()}")
+            say(f"Removed {pluralize(len(removed), 'run')} from {runs_folder()}")
             return ExitCode.PASSED
         ignore_results(out)
         folder, code = _redraw_or_merge(folders, out, require)
@@ -100,12 +98,12 @@ def _redraw_or_merge(
     runs = [stored.read_run(folder) for folder in folders or [last_run()]]
     merging = len(runs) > 1 or out is not None or require > 0
     drawn = stored.merge(runs, out, require) if merging else stored.redraw(runs[0])
-    say(verdict_line(drawn.outcomes))
+    say(format_run_summary(drawn.outcomes))
     print_problems(drawn.failures)
     codes = [drawn.outcomes.finished.exit_code] if merging else []
     if drawn.failures:
         codes.append(ExitCode.SETUP_FAILED)
-    return drawn.folder, worst(codes)
+    return drawn.folder, worst_exit_code(codes)
 
 
 @click.command()
@@ -168,9 +166,9 @@ def _apply_approval(approval: Approval, *, dry_run: bool) -> None:
 def _require_local_project(recipe: str) -> Path:
     """Returns the project folder of a run's recipe, or raises if it is outside the current one."""
     # A stored run can name any file as its recipe, even one whose name makes `Path.is_file` raise.
-    here = project_of(Path("recipe.yaml"))
+    here = allowed_folder_of(Path("recipe.yaml"))
     if os.path.isfile(recipe) and Path(recipe).resolve().is_relative_to(here):  # noqa: PTH113
-        return project_of(Path(recipe))
+        return allowed_folder_of(Path(recipe))
     raise UsageError(
         f"the run's recipe, {recipe}, is not in this project",
         "approve in the folder that the run was started from, inside the recipe's project",
@@ -213,7 +211,7 @@ def bundle(
     if os.path.lexists(output) and not force:
         advice = "give -o another name, or replace it with --force"
         raise UsageError(f"{output} is already there", advice)
-    packed = pack(subject, output, saves=saves)
+    packed = write_bundle(subject, output, saves=saves)
     packed.notes += ignore_file(output, in_git=True)
     print_note(f"wrote {output} ({decimal(output.stat().st_size)}):")
     print_note(f"  {MANIFEST}  the outcome, the game's settings, and the mods' versions and hashes")
@@ -227,20 +225,20 @@ def bundle(
     for note in packed.notes:
         print_note(f"note: {note}")
     print_note("")
-    say(issue_text(packed, output.name))
+    say(format_issue(packed, output.name))
 
 
 def _choose_scenario_to_pack(
     source: Path, word: str | None, assignments: tuple[str, ...]
-) -> Subject:
+) -> BundleSubject:
     """Returns the scenario that a bundle is to hold, from a run's folder or from a recipe."""
     if source.is_dir():
         if assignments:
             raise UsageError("a run's vars are those that it ran with", "leave out --var")
-        return from_run(source, word)
+        return subject_from_run(source, word)
     if is_bundle(source):
         raise UsageError(f"{source} is neither a run nor a recipe", f"did you mean -o {source}?")
     if word is not None:
         raise UsageError("-k picks a scenario of a run", "to pin a recipe's matrix, use --var")
     [recipe] = find_recipes([source])
-    return from_recipe(recipe, parse_overrides(assignments))
+    return subject_from_recipe(recipe, parse_overrides(assignments))

@@ -12,18 +12,16 @@ from tmlrun.api.running import Request, Views, execute, opened
 from tmlrun.cli import options
 from tmlrun.cli.options import flag
 from tmlrun.cli.output import print_line, print_note, print_problems
-from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import TmlrunError, UsageError
-from tmlrun.recipe.files import shown
+from tmlrun.problems import ExitCode, TmlrunError, UsageError
 from tmlrun.recipe.loader import parse_overrides
 from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import printable
-from tmlrun.reports.replay import left_to_pass
+from tmlrun.reports.formatting import pluralize, printable
+from tmlrun.reports.stored import scenarios_to_rerun
 from tmlrun.reports.terminal import Terminal
-from tmlrun.reports.wording import counted
-from tmlrun.runner.attempts import Retries
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Case, Selection, Shard
+from tmlrun.runner.suite import Retries
+from tmlrun.user_files import display_path
 
 
 @click.command()
@@ -90,7 +88,7 @@ def run(
 
 def _make_request(flags: SimpleNamespace) -> Request:
     """Turns the flags of `tmlrun run` into the request that says what to run, and how."""
-    failed = left_to_pass(flags.out) if flags.last_failed else None
+    failed = scenarios_to_rerun(flags.out) if flags.last_failed else None
     shard = None if flags.shard is None else Shard.parse(flags.shard)
     return Request(
         paths=flags.paths or sorted({Path(file) for file, _ in failed or ()}),
@@ -137,7 +135,7 @@ def _run_on_each_change(request: Request, views: Views) -> ExitCode:
     for changed in changes(request.paths, request.out):
         if changed:
             others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
-            say(f"\nChanged: {printable(shown(changed[0]))}{others}\n")
+            say(f"\nChanged: {printable(display_path(changed[0]))}{others}\n")
         try:
             if _run_once(request, views) == ExitCode.INTERRUPTED:
                 break
@@ -153,5 +151,7 @@ def _print_cases(cases: Sequence[Case]) -> None:
         header = case.scenario.header
         tags = f"tags: {', '.join(header.tags)}" if header.tags else ""
         skip = f"skipped: {header.skip}" if header.skip else ""
-        print_line("  ".join(filter(None, (case.name, shown(case.scenario.file), tags, skip))))
-    print_note(counted(len(cases), "scenario"))
+        print_line(
+            "  ".join(filter(None, (case.name, display_path(case.scenario.file), tags, skip)))
+        )
+    print_note(pluralize(len(cases), "scenario"))

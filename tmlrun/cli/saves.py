@@ -8,12 +8,11 @@ import click
 from tmlrun.api.plugins import supplied_by_games
 from tmlrun.cli.options import flag, game_option, save_dir_option
 from tmlrun.cli.output import format_file_total, print_json, print_line
+from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError
 from tmlrun.runner.registry import game_named
 from tmlrun.saves import journal
-from tmlrun.saves.labels import check_spelling
-from tmlrun.saves.manifest import Snapshot
-from tmlrun.saves.signals import uninterrupted
+from tmlrun.saves.snapshots import Snapshot, check_spelling
 from tmlrun.saves.store import Restored, SnapshotStore, Unreadable
 
 _game_option = game_option(help="Whose saves.")

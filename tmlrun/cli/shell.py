@@ -14,15 +14,13 @@ from tmlrun.cli import options
 from tmlrun.cli.output import print_line, print_note, print_problems
 from tmlrun.cli.prompt import Prompt, PromptCommand, PromptView, has_terminal
 from tmlrun.events import Listener
-from tmlrun.exit_codes import ExitCode, worst
-from tmlrun.problems import Problem, UsageError
+from tmlrun.problems import ExitCode, Problem, UsageError, worst_exit_code
 from tmlrun.quoting import command_line
 from tmlrun.recipe.loader import parse_overrides
 from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import printable, visible
-from tmlrun.runner.driver import Outcome
+from tmlrun.reports.formatting import escape_controls, printable
+from tmlrun.runner.driver import Answer, InputResult, Pause, Pausing
 from tmlrun.runner.game import GameOptions
-from tmlrun.runner.pausing import Answer, Pause, Pausing
 
 _game_option = options.game_option(help="Which game.")
 _var_option = options.var_option(help="Set a var.")
@@ -49,7 +47,7 @@ def shell(sim: bool, sim_base: bool, attach: bool, in_place: bool, **flags: Any)
     with session.closing_game():
         session.run_input()
     print_note(f"Report: {session.game.results / 'live' / 'report.html'}")
-    return worst(session.exit_codes)
+    return worst_exit_code(session.exit_codes)
 
 
 @click.command()
@@ -68,7 +66,7 @@ def do(entries: tuple[str, ...], **flags: Any) -> ExitCode:
     session = _Shell(GameOptions(attach=True), **flags)
     with session.closing_game():
         session.run_until_failure(entries)
-    return worst(session.exit_codes)
+    return worst_exit_code(session.exit_codes)
 
 
 class _Shell:
@@ -145,7 +143,7 @@ class _Shell:
             print_problems([Problem("the input was empty, so nothing ran", advice)])
             self.exit_codes.append(ExitCode.INVALID)
 
-    def _launch_if_needed_and_run(self, text: str) -> Outcome:
+    def _launch_if_needed_and_run(self, text: str) -> InputResult:
         if not self._is_attached and self.game.awaits_launch(text):
             launched = self.game.run("launch")
             if not launched.ok:
@@ -166,7 +164,7 @@ class _Shell:
 
     def _print_recording(self, argument: str) -> None:
         """Show the recipe that `:save` would write."""
-        say(visible(self.game.recording.text().rstrip()))
+        say(escape_controls(self.game.recording.text().rstrip()))
 
     def _undo_last_step(self, argument: str) -> None:
         """Take the latest step out of the recording. The game stays as it is."""

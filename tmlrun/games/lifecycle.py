@@ -6,23 +6,23 @@ from typing import Annotated
 from pydantic import Field
 
 from tmlrun.problems import Problem, UsageError, suggest
-from tmlrun.recipe.fields import TEXT, Parsed, text
+from tmlrun.recipe.fields import TEXT, FieldType, parse_text
 from tmlrun.recipe.nodes import Invalid, Node
-from tmlrun.recipe.step import Need, Step, Use
-from tmlrun.saves.labels import check_label
+from tmlrun.recipe.step import Need, PlannedCall, Step
+from tmlrun.saves.snapshots import check_label
 
 STARTING_SECONDS = 300
 
 
 def _parse_label(node: Node) -> str:
     try:
-        check_label(label := text(node))
+        check_label(label := parse_text(node))
     except UsageError as error:
         raise Invalid(str(error), error.problems[0].advice, node.span) from None
     return label
 
 
-Label = Annotated[str, Parsed(_parse_label, "a label", TEXT.schema)]
+Label = Annotated[str, FieldType(_parse_label, "a label", TEXT.schema)]
 
 
 class LifecycleStep(Step):
@@ -59,7 +59,7 @@ class OrderCheck:
     stands for what only the run can tell.
     """
 
-    def __init__(self, uses: Sequence[Use]) -> None:
+    def __init__(self, uses: Sequence[PlannedCall]) -> None:
         self._uses = uses
         # A recipe without `launch` is for --attach, where the game runs from the start.
         self.launched = not any(use.kind.key == "launch" for use in uses)
@@ -84,7 +84,7 @@ class OrderCheck:
         """Marks it as unknown whether the game runs."""
         self.running = None
 
-    def find_mistake(self, use: Use) -> tuple[str, str] | None:
+    def find_mistake(self, use: PlannedCall) -> tuple[str, str] | None:
         """Returns a message and advice if the step can't run in the present state."""
         key = use.kind.key
         if key == "restore":
@@ -98,7 +98,7 @@ class OrderCheck:
             return f"`{key}` needs a running game, and there is none here", "`launch` it first"
         return None
 
-    def _find_restore_mistake(self, use: Use) -> tuple[str, str] | None:
+    def _find_restore_mistake(self, use: PlannedCall) -> tuple[str, str] | None:
         """Returns a message and advice if no earlier `snapshot` matches this `restore`."""
         if not self.labels:
             return "there is no snapshot to restore", "add `snapshot` before `launch`"
@@ -107,7 +107,7 @@ class OrderCheck:
             return f'there is no snapshot "{label}"', suggest(label, filter(None, self.labels))
         return None
 
-    def update_state(self, use: Use) -> None:
+    def update_state(self, use: PlannedCall) -> None:
         """Notes whether the step starts or stops the game, or takes a snapshot."""
         key = use.kind.key
         if key == "snapshot":
@@ -116,7 +116,3 @@ class OrderCheck:
             running = key in ("launch", "restart")
             self.running = running if use.certain or self.running == running else None
         self.launched |= key == "launch"
-
-
-Lifecycle = LifecycleStep  # MOVED
-Order = OrderCheck  # MOVED

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from tmlrun.events import Event, Progress, StepStarted
 from tmlrun.problems import Problem, TmlrunError
-from tmlrun.reports.problem_text import plain
+from tmlrun.reports.formatting import format_plain_problem
 
 Result = dict[str, Any]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -74,7 +74,7 @@ def without_empty_values(fields: Result) -> Result:
 
 def problems_as_text(problems: Iterable[Problem]) -> str:
     """Returns the first ten problems as plain text."""
-    return "\n".join(map(plain, _select_problems(problems)))
+    return "\n".join(map(format_plain_problem, _select_problems(problems)))
 
 
 def problems_as_json(problems: Iterable[Problem]) -> list[Result]:

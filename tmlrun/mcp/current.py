@@ -13,7 +13,7 @@ from tmlrun.events import Event
 from tmlrun.mcp.calls import Call, Result, this_call
 from tmlrun.problems import Problem, TmlrunError, UsageError
 from tmlrun.recipe.nodes import Node
-from tmlrun.runner.driver import Outcome
+from tmlrun.runner.driver import InputResult
 from tmlrun.runner.game import GameOptions, Session
 from tmlrun.runner.registry import find_game
 
@@ -144,7 +144,7 @@ class CurrentGame:
             raise UsageError("no game is open", f"call {launch}`attach` first")
         return self.live
 
-    def run_steps(self, text: str) -> Outcome:
+    def run_steps(self, text: str) -> InputResult:
         """Runs steps in the open game, and remembers those that a restart would repeat."""
         live = self.require_open()
         outcome = live.run(text)
@@ -182,7 +182,7 @@ class CurrentGame:
                 self._interrupted_call = call
 
 
-def require_success(outcome: Outcome) -> Outcome:
+def require_success(outcome: InputResult) -> InputResult:
     """Returns an outcome that succeeded, and raises the problems of any other."""
     if not outcome.ok:
         # The caller wrote no step, so no line of one is shown.

@@ -6,9 +6,9 @@ from pathlib import Path
 from tmlrun import events
 from tmlrun.mcp.calls import Result, problems_as_json, this_call, without_empty_values
 from tmlrun.problems import UsageError, suggest
-from tmlrun.reports.outcomes import Outcomes
-from tmlrun.reports.replay import read_stream, replay, scenario_folders
 from tmlrun.reports.results_folder import is_link
+from tmlrun.reports.stream import read_stream, replay, scenario_folders
+from tmlrun.reports.tally import RunTally
 
 _SCENARIOS_SHOWN = 20
 _LINES_SHOWN = 60
@@ -45,7 +45,7 @@ def attach_failure_pictures(folder: Path, stream: Iterable[events.Event]) -> lis
 
 def summarise_run(run: Path) -> Result:
     """Returns a stored run's counts and its scenarios' verdicts, with the failures first."""
-    outcomes = Outcomes()
+    outcomes = RunTally()
     scenarios = [
         _summarise_scenario(folder, list(replay(folder)), outcomes)
         for folder in scenario_folders(run)
@@ -87,7 +87,7 @@ def describe_scenario(run: Path, scenario: str | None, log: str | None) -> Resul
         "captures": last_lines(sorted(map(picture_name, pictures))),
         "logs": sorted(logs),
     }
-    return _summarise_scenario(folder, stream, Outcomes()) | without_empty_values(details)
+    return _summarise_scenario(folder, stream, RunTally()) | without_empty_values(details)
 
 
 def format_step(label: str, status: str, summary: str) -> str:
@@ -115,7 +115,7 @@ def find_by_name(known: dict[str, Path], name: str, what: str) -> Path:
     return known[name]
 
 
-def _summarise_scenario(folder: Path, stream: Sequence[events.Event], outcomes: Outcomes) -> Result:
+def _summarise_scenario(folder: Path, stream: Sequence[events.Event], outcomes: RunTally) -> Result:
     """Adds a scenario's events to `outcomes`, and returns its status, failures and pictures."""
     # `outcomes` holds the earlier scenarios, so that a cause that they share is shown once.
     for event in stream:

@@ -18,13 +18,12 @@ from pydantic import ValidationError
 
 from tmlrun import __version__
 from tmlrun.api.plugins import supplied_by_games
-from tmlrun.exit_codes import ExitCode
 from tmlrun.mcp.calls import TOOLS, Call, Effect, problems_as_text, this_call
 from tmlrun.mcp.current import CurrentGame
 from tmlrun.mcp.tools import SharedTools
-from tmlrun.problems import Problem, TmlrunError, UsageError, suggest
-from tmlrun.processes.scratch import scratch_folder
-from tmlrun.runner.executor import as_error
+from tmlrun.problems import ExitCode, Problem, TmlrunError, UsageError, suggest
+from tmlrun.processes.keeper import scratch_folder
+from tmlrun.runner.verdict import as_error
 
 _INSTRUCTIONS = """\
 Drives a running game, and tests it with YAML recipes. To write a test: `describe_language`, then \

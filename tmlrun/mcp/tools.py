@@ -11,7 +11,6 @@ import click
 from mcp.server.mcpserver import Image
 
 from tmlrun import events
-from tmlrun.api.cheat_sheet import cheat_sheet
 from tmlrun.api.ignoring import ignore_file
 from tmlrun.api.language_help import format_help
 from tmlrun.api.running import Request, choose, execute
@@ -28,14 +27,15 @@ from tmlrun.mcp.calls import (
 from tmlrun.mcp.current import GameSetup, Toolset, describe_simulation, describe_status
 from tmlrun.pictures.baselines import Picture, UnreadablePicture
 from tmlrun.problems import TmlrunError, UsageError, suggest
-from tmlrun.recipe.files import find_recipes, shown
 from tmlrun.recipe.header import DEFAULT_GAME
-from tmlrun.recipe.project import RECIPES_FOLDER
-from tmlrun.reports.replay import stored_runs
+from tmlrun.recipe.project import RECIPES_FOLDER, find_recipes
+from tmlrun.recipe.reference import format_cheat_sheet
+from tmlrun.reports.results_folder import stored_runs
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import check_text, load_recipes, warnings_about
 from tmlrun.runner.registry import find_game, game_names
-from tmlrun.saves.labels import check_spelling
+from tmlrun.saves.snapshots import check_spelling
+from tmlrun.user_files import display_path
 from tmlrun.values import CutList, show
 
 _FOLDER = Path(RECIPES_FOLDER)
@@ -56,7 +56,7 @@ class SharedTools(Toolset):
         one step or read, or about `keys`, `options` or `filters`."""
         language = find_game(game).language
         if name is None:
-            return cheat_sheet(language)
+            return format_cheat_sheet(language)
         return click.unstyle(format_help(language, name, "leave out `name` to see them all"))
 
     @tool("Check a recipe", "reads")
@@ -196,7 +196,7 @@ class SharedTools(Toolset):
                 path = recording.save(_FOLDER / name)
                 warnings += ignore_file(path, with_folder=_FOLDER)
             text = recording.text(None, _FOLDER if path else Path())
-        result = {"text": text, "file": path and shown(path), "warnings": warnings}
+        result = {"text": text, "file": path and display_path(path), "warnings": warnings}
         return without_empty_values(result)
 
     @tool("Attach to a running game", "reads")

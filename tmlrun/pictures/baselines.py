@@ -188,9 +188,3 @@ def compare_with_baseline(
     ]
     failure = BugShown(f"the picture differs from its baseline {name}", approve, details=details)
     return BaselineCheck(failure, expected, difference)
-
-
-judge = compare_with_baseline  # MOVED
-objection_to = why_not_a_baseline  # MOVED
-percent = format_percent  # MOVED
-simulated_twin = simulated_baseline_path  # MOVED

@@ -71,9 +71,6 @@ def _send(action: str, what: Resource) -> None:
         pipe.write(json.dumps([action, what]).encode() + b"\n")
 
 
-tell = _send  # MOVED
-
-
 def start() -> None:
     """Starts the keeper. Call it before making what it must clean up, to leave no gap."""
     _keeper_process()
@@ -144,8 +141,7 @@ def _end_processes(kept: dict[Resource, Any]) -> None:
 
 def _scrub_logs(results: Path, secrets: list[str]) -> None:
     """Takes the secrets out of the logs in a scenario's folder."""
-    from tmlrun.scrubbing.results import scrub_logs
-    from tmlrun.scrubbing.scrubber import Scrubber
+    from tmlrun.scrubbing.scrubber import Scrubber, scrub_logs
 
     scrubber = Scrubber()
     scrubber.learn(secrets, "password")

@@ -12,14 +12,19 @@ import pytest
 
 from tmlrun.api.results import ScenarioResult
 from tmlrun.api.running import Request, Run
-from tmlrun.exit_codes import ExitCode, exit_code_for_count
-from tmlrun.problems import Problem, TmlrunError, suggest
-from tmlrun.recipe.files import SUFFIXES
+from tmlrun.problems import ExitCode, Problem, TmlrunError, exit_code_for_count, suggest
 from tmlrun.recipe.loader import parse_overrides
-from tmlrun.reports.causes import same_cause_as
-from tmlrun.reports.problem_text import draw, printable
-from tmlrun.reports.substitutes import SIMULATOR, STAND_IN, Substitute
-from tmlrun.reports.wording import NOTHING_RAN, first_few, how_many_ran, too_few_ran
+from tmlrun.recipe.project import RECIPE_SUFFIXES
+from tmlrun.reports.formatting import (
+    NOTHING_RAN,
+    format_problem,
+    format_ran_count,
+    format_same_cause,
+    format_too_few_ran,
+    join_first_few,
+    printable,
+)
+from tmlrun.reports.tally import SIMULATOR, STAND_IN, Substitute
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import load_recipes
 from tmlrun.runner.selection import Case, cases_of, skip_if_client_needed
@@ -31,7 +36,7 @@ _SCENARIO = "tmlrun_scenario"
 
 def _format_problems(problems: Iterable[Problem]) -> str:
     """Returns the problems as the command line shows them, but without colours."""
-    return click.unstyle("\n\n".join(map(draw, problems)))
+    return click.unstyle("\n\n".join(map(format_problem, problems)))
 
 
 def _request_from_flags(config: pytest.Config) -> Request:
@@ -78,7 +83,7 @@ class RecipePlugin:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "RecipeFile | None":
         """Collects each YAML file as a recipe, and a fragment only if it is named itself."""
         is_fragment = file_path.name.startswith(("_", "."))
-        if file_path.suffix.lower() in SUFFIXES and (
+        if file_path.suffix.lower() in RECIPE_SUFFIXES and (
             not is_fragment or parent.session.isinitpath(file_path)
         ):
             return RecipeFile.from_parent(parent, path=file_path, recipes=self)
@@ -197,7 +202,7 @@ def _format_failure(result: ScenarioResult) -> str:
     """Returns the text that pytest shows for a failed scenario."""
     text = _format_problems(result.problems)
     if result.same_cause_as:
-        text = same_cause_as(printable(result.same_cause_as))
+        text = format_same_cause(printable(result.same_cause_as))
     elif result.status == "flaky":
         text = f"flaky: it passed only at attempt {result.attempts}\n\n{text}"
     return f"{text}\n\nResults: {printable(display_path(result.folder))}"
@@ -271,13 +276,13 @@ class SummaryPlugin:
         code = exit_code_for_count(len(self._ran), self._required)
         if code != ExitCode.PASSED:
             session.exitstatus = int(code)
-            self._shortfall = too_few_ran(self._required) if self._ran else NOTHING_RAN
+            self._shortfall = format_too_few_ran(self._required) if self._ran else NOTHING_RAN
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         """Prints how many scenarios ran, their caveats, and where the results are."""
         if not (self._scenarios or self._shortfall) or terminalreporter.config.option.collectonly:
             return
-        count = f"tmlrun: {how_many_ran(len(self._ran), len(self._scenarios))}"
+        count = f"tmlrun: {format_ran_count(len(self._ran), len(self._scenarios))}"
         if self._shortfall:
             terminalreporter.write_line(f"{count}; {self._shortfall}", red=True, bold=True)
         else:
@@ -286,7 +291,7 @@ class SummaryPlugin:
             line = f"{each.label.upper()}: recipes ran on the {each.name}, not the game"
             terminalreporter.write_line(line, yellow=True)
         for caveat, names in self._caveats.items():
-            line = f"Caveat: {caveat} ({first_few(names)})"
+            line = f"Caveat: {caveat} ({join_first_few(names)})"
             terminalreporter.write_line(printable(line), yellow=True)
         if self._runs:
             terminalreporter.write_line(printable(f"tmlrun results: {' '.join(self._runs)}"))

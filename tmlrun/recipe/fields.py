@@ -375,16 +375,3 @@ Flag = Annotated[bool, _FLAG]
 Values = Annotated[dict[str, Any], _VALUES]
 Duration = Annotated[TimeLength, _duration(may_be_zero=False)]
 DurationOrZero = Annotated[TimeLength, _duration(may_be_zero=True)]
-
-
-Parsed = FieldType  # MOVED
-each = parse_each  # MOVED
-wrong = wrong_value_error  # MOVED
-scalar = require_scalar  # MOVED
-mapping = require_mapping  # MOVED
-listed = split_items  # MOVED
-text = parse_text  # MOVED
-flag = parse_flag  # MOVED
-integer = parse_integer  # MOVED
-worded = non_boolean_text  # MOVED
-Shown = DisplayText  # MOVED

@@ -194,11 +194,3 @@ def value_of(node: Node) -> Any:
         case Map():
             return {key: value_of(item) for key, item in node.entries.items()}
     raise NotYetKnown
-
-
-Unexpected = StateMismatch  # MOVED
-is_empty = is_null  # MOVED
-narrow = narrow_span  # MOVED
-opened = expand_computed  # MOVED
-typed = parse_unquoted  # MOVED
-located = default_error_span  # MOVED

@@ -245,9 +245,3 @@ class Preview:
 def _names_assigned_in(instructions: list[Instruction]) -> list[str]:
     """Returns the vars that these steps, and those inside them, assign with `set` or `as`."""
     return [name for instruction in walk_instructions(instructions) for name in instruction.assigns]
-
-
-from tmlrun.recipe.expressions.evaluate import defer_read as no_game  # noqa: E402 # MOVED
-from tmlrun.recipe.limits import too_many_repeats as too_many_repeats  # noqa: E402 # MOVED
-
-__all__ = ["no_game", "too_many_repeats"]  # MOVED

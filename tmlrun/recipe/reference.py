@@ -307,11 +307,3 @@ def _argument_schema(kind: type[Step], steps: Schema) -> Schema:
     if len(kind.short) > 1:
         forms += [{"type": "array"}, {"type": "string", "pattern": ","}]
     return {"anyOf": [*forms, TEMPLATE_SCHEMA]}
-
-
-fields_of = describe_fields  # MOVED
-fixed_words = choices_of  # MOVED
-notes_on = describe_usage  # MOVED
-options = describe_options  # MOVED
-functions_in = describe_functions  # MOVED
-as_markdown = format_reference  # MOVED

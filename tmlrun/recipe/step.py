@@ -264,8 +264,3 @@ def find_by_key(base: type[Kind], *modules: ModuleType) -> dict[str, type[Kind]]
         and value.__module__ == module.__name__
         and "key" in vars(value)
     }
-
-
-Use = PlannedCall  # MOVED
-Word = StepOrRead  # MOVED
-words_in = find_by_key  # MOVED

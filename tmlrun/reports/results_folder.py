@@ -154,6 +154,3 @@ def last_run() -> Path:
         return runs[-1]
     advice = "run a recipe first, or name a run's folder"
     raise UsageError("no run has been made from this folder", advice)
-
-
-prepare = make_results_folder  # MOVED

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tmlrun import __version__, events
-from tmlrun.exit_codes import ExitCode, exit_code_for_count, worst
-from tmlrun.problems import Problem, UsageError
+from tmlrun.problems import ExitCode, Problem, UsageError, exit_code_for_count, worst_exit_code
 from tmlrun.reports import results_folder, wiring
 from tmlrun.reports.results_folder import EVENTS, attempt_folders
 from tmlrun.reports.stream import DAMAGE_ADVICE, encode_event, read_stream, replay, scenario_folders
@@ -65,7 +64,7 @@ def read_run(folder: Path) -> StoredRun:
     is_whole = set(codes) <= {ExitCode.PASSED, ExitCode.INVALID} and not not_run
     ran = sum(each.status != "skipped" for each in endings)
     only_skipped = is_whole and not ran and not required
-    ending = events.RunFinished(worst(codes), duration_ms, not_run, required)
+    ending = events.RunFinished(worst_exit_code(codes), duration_ms, not_run, required)
     return StoredRun(folder, started, ending, scenarios, ran, only_skipped)
 
 
@@ -111,7 +110,7 @@ def merge(runs: Sequence[StoredRun], out: Path | None, required: int = 0) -> Red
         planned=tuple(scenario for run in runs for scenario in run.started.planned),
     )
     finished = events.RunFinished(
-        worst(codes),
+        worst_exit_code(codes),
         max(run.finished.duration_ms for run in runs),
         sum(run.finished.not_run for run in runs),
         required,

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, get_args
 
 from tmlrun import events
 from tmlrun.events import Event, RunFinished, RunStarted, ScenarioFinished, ScenarioStarted
-from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import Problem, UsageError
+from tmlrun.problems import ExitCode, Problem, UsageError
 from tmlrun.reports.results_folder import EVENTS, attempt_folders, is_run, is_scenario
 
 if TYPE_CHECKING:

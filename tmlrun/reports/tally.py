@@ -7,8 +7,7 @@ from typing import Literal
 
 from tmlrun import events
 from tmlrun.events import ATTEMPTS_FOLDER, Status
-from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import Problem
+from tmlrun.problems import ExitCode, Problem
 from tmlrun.reports.formatting import NOTHING_RAN, format_ran_count, format_too_few_ran, pluralize
 
 FAILING = ("failed", "error")

@@ -194,6 +194,3 @@ def _format_step_label(step: events.StepStarted) -> str:
 
 def _dim(text: str) -> str:
     return click.style(text, dim=True)
-
-
-verdict_line = format_run_summary  # MOVED

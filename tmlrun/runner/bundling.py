@@ -11,7 +11,7 @@ from typing import Any
 
 from tmlrun.problems import UsageError
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Use
+from tmlrun.recipe.step import PlannedCall
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Bundling:
         return ()
 
     def named_files(
-        self, scenario: Scenario, uses: Sequence[Use], *, simulated: bool | None
+        self, scenario: Scenario, uses: Sequence[PlannedCall], *, simulated: bool | None
     ) -> Iterable[Path]:
         """Returns the project's files that the steps read, such as baselines and prepared saves.
 

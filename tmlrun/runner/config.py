@@ -12,15 +12,22 @@ from pydantic import Field
 
 from tmlrun.problems import Problem, Span, UsageError, suggest
 from tmlrun.recipe import limits
-from tmlrun.recipe.fields import Fields, Parsed, Schema, each, mapping, text, wrong
+from tmlrun.recipe.fields import (
+    Fields,
+    FieldType,
+    Schema,
+    parse_each,
+    parse_text,
+    require_mapping,
+    wrong_value_error,
+)
 from tmlrun.recipe.header import AllowedErrors
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, typed
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, parse_unquoted
 from tmlrun.recipe.project import SETTINGS_FILE, project_folder, settings_folder_above
-from tmlrun.recipe.slips import with_look_alike
+from tmlrun.recipe.yaml_mistakes import add_look_alike_detail
 from tmlrun.user_files import decode_text, display_path, split_lines
 from tmlrun.values import Spelled, as_text
 
-NAME = SETTINGS_FILE  # MOVED
 _SYNTAX_ADVICE = [
     (r"^```", "delete this Markdown fence, and the one that closes it"),
     (r"[\xa0\u3000]", "type a plain space in place of this one"),
@@ -36,7 +43,7 @@ FieldsT = TypeVar("FieldsT", bound=Fields)
 
 def path_text(node: Node) -> str:
     """Returns a path as it is written, and refuses one with a control character."""
-    written = text(node)
+    written = parse_text(node)
     if re.search(r"[\x00-\x1f]", written):
         advice = "in double quotes \\ starts an escape; use single quotes"
         raise Invalid("this path holds a control character", advice, node.span)
@@ -55,16 +62,16 @@ def _parse_path(node: Node) -> Path:
 def _parse_command(node: Node) -> tuple[str, ...]:
     """Returns a program and its arguments from a list of words."""
     if not isinstance(node, Seq) or not node.items:
-        raise wrong(node, "a command", 'write a list of words: ["dotnet", "build"]')
-    return tuple(each(text, node.items))
+        raise wrong_value_error(node, "a command", 'write a list of words: ["dotnet", "build"]')
+    return tuple(parse_each(parse_text, node.items))
 
 
 Location = Annotated[
-    Path, Parsed(_parse_path, f"a path, from {SETTINGS_FILE}'s folder", {"type": "string"})
+    Path, FieldType(_parse_path, f"a path, from {SETTINGS_FILE}'s folder", {"type": "string"})
 ]
 Command = Annotated[
     tuple[str, ...],
-    Parsed(
+    FieldType(
         _parse_command,
         "a program and its arguments",
         {"type": "array", "items": {"type": "string"}},
@@ -93,7 +100,7 @@ class Config:
         """Returns the validated table that the model's `key` names. An absent one is empty."""
         node = self.root.entries.get(model.key, Map(self.root.span))
         try:
-            return model.read(mapping(node, "a table", f"write [{model.key}] on a line"))
+            return model.read(require_mapping(node, "a table", f"write [{model.key}] on a line"))
         except Invalid as error:
             raise UsageError.of(error.problems) from None
 
@@ -153,7 +160,7 @@ def _read_config(path: Path) -> Config:
         raise UsageError(f"{file} is not UTF-8 text", "save it with the encoding UTF-8") from error
     try:
         # `typed` keeps the spelling of a number such as 2026.10.
-        values = tomllib.loads("\n".join([*lines, ""]), parse_float=typed)
+        values = tomllib.loads("\n".join([*lines, ""]), parse_float=parse_unquoted)
         root = _to_node(values, Span(file, 1, 1, 1, lines[0]), _key_places(file, lines))
     except tomllib.TOMLDecodeError as error:
         raise UsageError.of([_syntax_problem(str(error), file, lines)]) from error
@@ -175,7 +182,7 @@ def _syntax_problem(error: str, file: str, lines: list[str]) -> Problem:
     if re.match("Cannot|Duplicate", complaint):
         return Problem(message, "this key or table is given twice: keep one", span)
     advice = next(advice for pattern, advice in _SYNTAX_ADVICE if re.search(pattern, span.text))
-    return with_look_alike(Problem(message, advice, span))
+    return add_look_alike_detail(Problem(message, advice, span))
 
 
 def _to_node(value: Any, span: Span, places: Mapping[str, list[Span]]) -> Node:

@@ -8,9 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from tmlrun.problems import BugShown, Problem, RecipeError, Refused, StepFailed
 from tmlrun.recipe.expressions.evaluate import Scope
-from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.scenario import Scenario, Variables
 from tmlrun.recipe.step import Read
-from tmlrun.recipe.variables import Variables
 from tmlrun.runner.game import AlwaysRefused, Session, UnexpectedState
 from tmlrun.runner.recorder import Recorder
 

@@ -7,21 +7,23 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tmlrun.events import Event, StepFinished
-from tmlrun.exit_codes import ExitCode
-from tmlrun.problems import Problem, Refused, UsageError
+from tmlrun.problems import ExitCode, Problem, Refused, UsageError
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Evaluation
-from tmlrun.recipe.instructions import Instruction, all_of
+from tmlrun.recipe.loader import (
+    TypedStep,
+    load_typed_expression,
+    load_typed_steps,
+    looks_like_steps,
+)
 from tmlrun.recipe.preview import Preview
-from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import DEFAULT_TIMEOUT, Step, Use
-from tmlrun.recipe.typed import TypedStep, is_steps, read_expression, read_steps
-from tmlrun.recipe.variables import Variables
+from tmlrun.recipe.scenario import Instruction, Scenario, Variables, walk_instructions
+from tmlrun.recipe.step import DEFAULT_TIMEOUT, PlannedCall, Step
 from tmlrun.runner.context import Budget, Context
 from tmlrun.runner.executor import Executor
 from tmlrun.runner.game import Session, Target
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict, faults_first
-from tmlrun.scrubbing.results import scrubbed_event
+from tmlrun.scrubbing.scrubber import scrub_event
 
 Answer = Literal["next", "continue", "quit"]
 InputStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "invalid", "cancelled"]
@@ -68,10 +70,6 @@ class InputResult:
         return self.ok
 
 
-Outcome = InputResult  # MOVED
-Ran = TypedStepResult  # MOVED
-
-
 class Driver:
     """A `Driver` checks and runs typed steps and expressions, and keeps their vars."""
 
@@ -81,7 +79,7 @@ class Driver:
         target: Target,
         recorder: Recorder,
         session_for: Callable[[list[Instruction]], Session],
-        earlier: Iterable[Use] = (),
+        earlier: Iterable[PlannedCall] = (),
     ) -> None:
         """`session_for` is told which steps are about to run. `earlier` ones have run already."""
         self.variables = Variables(dict(scenario.variables))
@@ -102,7 +100,7 @@ class Driver:
     def run(self, text: str) -> InputResult:
         """Checks one step or a list of them, and runs them up to the first that doesn't pass."""
         try:
-            steps, uses = read_steps(text, self._next_input_name(), self.scenario)
+            steps, uses = load_typed_steps(text, self._next_input_name(), self.scenario)
             self.review(uses)
         except UsageError as error:
             return InputResult("invalid", ExitCode.INVALID, error.problems)
@@ -121,7 +119,7 @@ class Driver:
     def evaluate(self, text: str) -> InputResult:
         """Checks an expression and evaluates it in the game. The result has its `value`."""
         try:
-            expression, uses = read_expression(text, self._next_input_name(), self.scenario)
+            expression, uses = load_typed_expression(text, self._next_input_name(), self.scenario)
             self.review(uses)
         except UsageError as error:
             return InputResult("invalid", ExitCode.INVALID, error.problems)
@@ -141,21 +139,21 @@ class Driver:
         result.problems = [replace(p, span=p.span or expression.span) for p in result.problems]
         return result
 
-    def preview(self, texts: Iterable[str]) -> list[Use]:
+    def preview(self, texts: Iterable[str]) -> list[PlannedCall]:
         """Returns the steps and reads that the texts would use. Raises UsageError for a mistake."""
         scenario, uses = self.scenario, []
         for number, text in enumerate(texts, self._inputs + 1):
-            if not is_steps(text, scenario):
-                uses += read_expression(text, f"<input {number}>", scenario)[1]
+            if not looks_like_steps(text, scenario):
+                uses += load_typed_expression(text, f"<input {number}>", scenario)[1]
                 continue
-            steps, used = read_steps(text, f"<input {number}>", scenario)
+            steps, used = load_typed_steps(text, f"<input {number}>", scenario)
             values = dict(scenario.variables)
-            for instruction in all_of([step.instruction for step in steps]):
+            for instruction in walk_instructions([step.instruction for step in steps]):
                 values |= dict.fromkeys(instruction.assigns, UNKNOWN)
             scenario, uses = replace(scenario, variables=values), uses + used
         return uses
 
-    def review(self, uses: list[Use]) -> None:
+    def review(self, uses: list[PlannedCall]) -> None:
         """Raises UsageError if the game can't do these steps and reads after the earlier ones."""
         if not uses:
             return
@@ -183,7 +181,7 @@ class Driver:
 
     def _scrub(self, problems: Iterable[Problem]) -> list[Problem]:
         """Returns the problems without the secrets that they may quote from a log or a config."""
-        return [scrubbed_event(problem, self._recorder.scrubber) for problem in problems]
+        return [scrub_event(problem, self._recorder.scrubber) for problem in problems]
 
     def _next_input_name(self) -> str:
         """Returns the file name under which messages show the next text, such as `<input 3>`."""
@@ -218,7 +216,7 @@ class Driver:
                 )
 
 
-def _affects_later_steps(use: Use) -> bool:
+def _affects_later_steps(use: PlannedCall) -> bool:
     """Returns whether a use, such as `launch`, changes which steps may follow it."""
     # The others aren't remembered, so that a long session stays quick to review.
     kind = use.kind
@@ -293,13 +291,17 @@ class Debugger:
         """Runs typed text. Before any failure, a failure or a change in it fails the scenario."""
         driver = self._driver
         with self._interrupts.afresh():
-            result = driver.run(text) if is_steps(text, driver.scenario) else driver.evaluate(text)
+            result = (
+                driver.run(text)
+                if looks_like_steps(text, driver.scenario)
+                else driver.evaluate(text)
+            )
         if self._paused_for_failure:
             return result
         # It may have been told of a logged error, which the recipe's next step would then miss.
         if result.status in ("failed", "xfailed") or (result.steps and not result.ok):
             self._verdict.add("failed", ExitCode.FAILED, result.problems)
-        typed = all_of([each.step.instruction for each in result.steps])
+        typed = walk_instructions([each.step.instruction for each in result.steps])
         change = next((each for each in typed if not each.kind.takes_conditions), None)
         if change and not self._typed_a_change:
             self._typed_a_change = True

@@ -11,20 +11,16 @@ from typing import Any
 from tmlrun.events import StepFinished, StepStarted, StepStatus
 from tmlrun.problems import BugShown, Problem, Refused, StepFailed, TmlrunError
 from tmlrun.recipe import limits
-from tmlrun.recipe.expressions.evaluate import Scope
-from tmlrun.recipe.expressions.templates import fill_in, substitute
-from tmlrun.recipe.instructions import Instruction
+from tmlrun.recipe.expressions.evaluate import Scope, defer_read
+from tmlrun.recipe.expressions.templates import evaluate_vars, substitute
+from tmlrun.recipe.limits import too_many_repeats
 from tmlrun.recipe.nodes import Invalid, value_of
-from tmlrun.recipe.preview import no_game, too_many_repeats
-from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.scenario import Instruction, Scenario, Variables
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step
-from tmlrun.recipe.variables import Variables
 from tmlrun.runner.context import Budget, Context
 from tmlrun.runner.game import Session
 from tmlrun.runner.recorder import Recorder, milliseconds_since
-from tmlrun.runner.verdict import CheckCounter, KnownBug, faults_first, has_crash
-from tmlrun.runner.verdict import Skipped as Skipped  # MOVED
-from tmlrun.runner.verdict import as_error as as_error  # MOVED
+from tmlrun.runner.verdict import CheckCounter, KnownBug, Skipped, as_error, faults_first, has_crash
 from tmlrun.values import show
 
 _RETRY_PAUSE_SECONDS = 0.1
@@ -124,7 +120,7 @@ class Executor:
     ) -> Options | None:
         """Emits the step's start. Returns its options, or None if its `if` is false."""
         options, mistake = Options(), None
-        label = instruction.label_in(Scope(self.scenario.language, self.variables, no_game))
+        label = instruction.label_in(Scope(self.scenario.language, self.variables, defer_read))
         try:
             options = instruction.options(_scope_with_timeout(context))
         except Invalid as error:
@@ -207,7 +203,7 @@ class Executor:
             place = (*frame.passes, index)
             inner = Frame(context.budget, frame.in_finally, place, repeats, context.expects_failure)
             with self.variables.local(values):
-                fill_in(instruction.defaults, _scope_with_timeout(context), self.variables)
+                evaluate_vars(instruction.defaults, _scope_with_timeout(context), self.variables)
                 for child in instruction.body:
                     self.run(child, inner)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from tmlrun.problems import Problem, RecipeError, Refused, UsageError
 from tmlrun.recipe.fields import Fields
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Language, Need, Read, Use
+from tmlrun.recipe.step import Language, Need, PlannedCall, Read
 from tmlrun.runner.bundling import Bundling, Carried
 from tmlrun.runner.recorder import Recorder
 
@@ -124,7 +124,7 @@ class Target(ABC):
     """If its scenarios can't run side by side: what there is only one of."""
 
     @abstractmethod
-    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterable[Problem]:
+    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterable[Problem]:
         """Returns a problem for each thing that the scenario asks and this target can't do."""
 
     @abstractmethod
@@ -204,7 +204,7 @@ class Game(ABC):
         """Keeps a results folder out of a mod's build and git. Returns a note on each change."""
         return ()
 
-    def needs_client(self, use: Use) -> bool:
+    def needs_client(self, use: PlannedCall) -> bool:
         """Returns whether a step or read needs a game client, or may turn out to."""
         return Need.CLIENT in use.needs()
 

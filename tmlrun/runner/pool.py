@@ -21,9 +21,8 @@ from tmlrun.events import (
     StepFinished,
     StepStarted,
 )
-from tmlrun.exit_codes import ExitCode
 from tmlrun.interrupts import Interrupts
-from tmlrun.problems import Problem
+from tmlrun.problems import ExitCode, Problem
 from tmlrun.processes import keeper
 from tmlrun.processes.child import describe_exit
 from tmlrun.runner.game import GameOptions

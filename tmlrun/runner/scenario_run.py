@@ -10,9 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from tmlrun.events import Event, Listener, ScenarioFinished, ScenarioStarted
-from tmlrun.exit_codes import ExitCode
 from tmlrun.interrupts import Interrupts
-from tmlrun.problems import BugShown, TmlrunError
+from tmlrun.problems import BugShown, ExitCode, TmlrunError
 from tmlrun.processes import keeper
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
@@ -23,7 +22,7 @@ from tmlrun.runner.game import Session, Target
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict, has_crash
 from tmlrun.scrubbing.recipes import scrubber_for_recipe
-from tmlrun.scrubbing.results import learn_event, scrub_logs, scrubbed_event
+from tmlrun.scrubbing.scrubber import learn_event, scrub_event, scrub_logs
 from tmlrun.user_files import display_path
 from tmlrun.values import spellings
 
@@ -168,7 +167,7 @@ class ScenarioRun:
         if isinstance(event, ScenarioFinished):
             scrub_logs(folder, scrubber)
             keeper.cancel_scrubbing(folder)
-        self._emit(scrubbed_event(event, scrubber))
+        self._emit(scrub_event(event, scrubber))
 
 
 def timestamp() -> str:

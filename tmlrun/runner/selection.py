@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from tmlrun.problems import UsageError, either, suggest
+from tmlrun.problems import UsageError, join_with_or, suggest
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.recorder import file_stem
@@ -175,7 +175,7 @@ def _filter_by_keywords(cases: list[Case], keywords: Sequence[str]) -> list[Case
     ]
     if missed:
         advice = "-k takes a part of a scenario's name, or of its file's"
-        raise _empty_selection_error(f"no scenario matches {either(missed)}", advice, cases)
+        raise _empty_selection_error(f"no scenario matches {join_with_or(missed)}", advice, cases)
     return [
         case
         for case in cases

@@ -19,13 +19,11 @@ from tmlrun.events import (
     ScenarioFinished,
     ScenarioStarted,
 )
-from tmlrun.exit_codes import ExitCode, exit_code_for_count, worst
 from tmlrun.interrupts import Interrupts
-from tmlrun.problems import Problem, UsageError
-from tmlrun.recipe.instructions import all_of
+from tmlrun.problems import ExitCode, Problem, UsageError, exit_code_for_count, worst_exit_code
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import in_project_of, project_folder
-from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.scenario import Scenario, walk_instructions
 from tmlrun.runner.driver import Pausing
 from tmlrun.runner.game import GameOptions, KeptGame, Session, Target
 from tmlrun.runner.recorder import Recorder, milliseconds_since
@@ -121,7 +119,7 @@ def chain_for_reuse(jobs: Sequence[Job], workers: int) -> list[list[Job]]:
 def _launch_key(scenario: Scenario, target: Target | None) -> str | None:
     """Returns a key that is equal for scenarios that can share a game, or None if it can't."""
     # What an earlier scenario left could pass for the known bug, after that has been fixed.
-    steps = all_of(scenario.steps + scenario.finally_steps)
+    steps = walk_instructions(scenario.steps + scenario.finally_steps)
     if target is None or any("xfail" in step.option_nodes.entries for step in steps):
         return None
     return target.launch_to_share(scenario)
@@ -262,7 +260,7 @@ class Suite:
         ran = sum(verdict.status != "skipped" for verdict in self.verdicts)
         codes.append(exit_code_for_count(ran, self._required))
         duration_ms, not_run = milliseconds_since(self._started), self.total - len(self.verdicts)
-        finished = RunFinished(worst(codes), duration_ms, not_run, self._required)
+        finished = RunFinished(worst_exit_code(codes), duration_ms, not_run, self._required)
         self.emit(finished)
         return finished
 

@@ -7,23 +7,24 @@ from dataclasses import dataclass, field
 from jinja2 import nodes as j
 
 from tmlrun.events import Status
-from tmlrun.exit_codes import ExitCode, exit_code_of, worst
 from tmlrun.problems import (
+    ExitCode,
     Problem,
     RecipeError,
     Span,
     StepFailed,
     TmlrunError,
-    from_system,
-    unforeseen,
+    exit_code_of,
+    worst_exit_code,
+    wrap_os_error,
+    wrap_unexpected_error,
 )
 from tmlrun.recipe.expressions.evaluate import reserved_names
 from tmlrun.recipe.expressions.functions import FUNCTIONS
 from tmlrun.recipe.expressions.syntax import Expression, walk
 from tmlrun.recipe.expressions.templates import expressions_in
-from tmlrun.recipe.instructions import Instruction, all_of
-from tmlrun.recipe.nodes import Invalid, Map, Unexpected
-from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.nodes import Invalid, Map, StateMismatch
+from tmlrun.recipe.scenario import Instruction, Scenario, walk_instructions
 from tmlrun.runner.game import AlwaysRefused, UnexpectedState
 
 _FROM_BEST_TO_WORST: list[Status] = ["passed", "skipped", "xfailed", "failed", "error"]
@@ -58,7 +59,7 @@ class Verdict:
     def add(self, status: Status, exit_code: ExitCode, problems: list[Problem]) -> None:
         """Adds problems, and takes on the status and the exit code where they are worse."""
         self.status = max(self.status, status, key=_FROM_BEST_TO_WORST.index)
-        self.exit_code = worst([self.exit_code, exit_code])
+        self.exit_code = worst_exit_code([self.exit_code, exit_code])
         self.problems = faults_first([*self.problems, *problems])
 
     @contextmanager
@@ -88,11 +89,11 @@ def as_error(error: Exception) -> TmlrunError:
     """Converts any exception into the `TmlrunError` that reports it to the user."""
     if isinstance(error, TmlrunError):
         return error
-    if isinstance(error, Unexpected):
+    if isinstance(error, StateMismatch):
         return UnexpectedState.of(error.problems)
     if isinstance(error, Invalid):
         return RecipeError.of(error.problems)
-    return from_system(error) if isinstance(error, OSError) else unforeseen(error)
+    return wrap_os_error(error) if isinstance(error, OSError) else wrap_unexpected_error(error)
 
 
 def faults_first(problems: Iterable[Problem]) -> list[Problem]:
@@ -106,7 +107,7 @@ def has_crash(problems: list[Problem]) -> bool:
 
 def _first_check(instructions: list[Instruction]) -> Instruction | None:
     """Returns the first step, at any depth, that checks something or expects a failure."""
-    for each in all_of(instructions):
+    for each in walk_instructions(instructions):
         if each.kind.may_check(each.argument) or each.option_nodes.only("refused", "xfail").entries:
             return each
     return None
@@ -122,7 +123,7 @@ class CheckCounter:
     def __init__(self, scenario: Scenario) -> None:
         self.ran = 0
         self._varying = set(reserved_names(scenario.language)) - set(FUNCTIONS)
-        instructions = list(all_of(scenario.steps + scenario.finally_steps))
+        instructions = list(walk_instructions(scenario.steps + scenario.finally_steps))
         for instruction in instructions:
             self._varying.update(instruction.assigns, instruction.kind.local_names)
         for instruction in instructions:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.problems import Problem, TmlrunError, UsageError, suggest
-from tmlrun.recipe.fields import TEMPLATE_SCHEMA, Parsed, text
+from tmlrun.recipe.fields import TEMPLATE_SCHEMA, FieldType, parse_text
 from tmlrun.recipe.nodes import Invalid, Map, Node
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Use
+from tmlrun.recipe.step import PlannedCall
 from tmlrun.runner.config import Config, find_config
 from tmlrun.runner.game import Finding, Game, GameOptions, Target
 
@@ -69,7 +69,7 @@ def catch_as_finding(topic: str, findings: Iterable[Finding]) -> Iterator[Findin
         yield Finding(topic, "problem", str(error), error.problems[0].advice)
 
 
-def reject_mods_and_sides(scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
+def reject_mods_and_sides(scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
     """Yields a problem for each use of `mods` or `side`, which no bridge supports."""
     if scenario.header.mods is not None:
         message = "this game's bridge can neither choose mods nor tell which are loaded"
@@ -90,14 +90,14 @@ def rename_keys(mapping: Map, rename: Callable[[str], str]) -> Map:
     return renamed
 
 
-def name_parser(kind: str, names: Collection[str]) -> Parsed:
+def name_parser(kind: str, names: Collection[str]) -> FieldType:
     """Returns the parser of a field that holds one of the names, such as those of the actions."""
 
     def parse_name(node: Node) -> str:
-        if (name := text(node)) not in names:
+        if (name := parse_text(node)) not in names:
             advice = suggest(name, names, list_up_to=len(names))
             raise Invalid(f'there is no {kind} "{name}"', advice, node.span)
         return name
 
     schema = {"anyOf": [{"enum": list(names)}, TEMPLATE_SCHEMA]}
-    return Parsed(parse_name, ", ".join(f"`{name}`" for name in names), schema)
+    return FieldType(parse_name, ", ".join(f"`{name}`" for name in names), schema)

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
+from tmlrun.folders import cache_folder
 from tmlrun.games.bridges.client import HOST
-from tmlrun.games.cache import cache_folder
 from tmlrun.problems import SetupError
 from tmlrun.processes.child import Child, Program, describe_exit
-from tmlrun.recipe.durations import TICKS_PER_SECOND
+from tmlrun.recipe.fields import TICKS_PER_SECOND
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Read
 from tmlrun.runner.game import Session

@@ -17,11 +17,10 @@ from tmlrun.games.dalamud.settings import Settings, SimulatorSettings
 from tmlrun.games.dalamud.steps import Call, ToolStep
 from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
 from tmlrun.problems import Problem, StepFailed
-from tmlrun.recipe.instructions import all_of
 from tmlrun.recipe.nodes import Invalid, NotYetKnown, Scalar
 from tmlrun.recipe.preview import Preview
-from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Language, Read, Step, Use, words_in
+from tmlrun.recipe.scenario import Scenario, walk_instructions
+from tmlrun.recipe.step import Language, PlannedCall, Read, Step, find_by_key
 from tmlrun.runner.config import Config
 from tmlrun.runner.game import Finding, GameOptions, Session, Target
 from tmlrun.runner.recorder import Recorder
@@ -45,8 +44,8 @@ class Dalamud(BridgeGame):
     title = "FFXIV"
     language = Language(
         game="dalamud",
-        steps=COMMON_STEPS | words_in(Step, steps),
-        reads=words_in(Read, reads),
+        steps=COMMON_STEPS | find_by_key(Step, steps),
+        reads=find_by_key(Read, reads),
         examples=_EXAMPLES,
     )
     settings = Settings
@@ -75,7 +74,7 @@ class _DalamudTarget(Target):
         self.simulated = not settings.port
         self.only_one = None if self.simulated else "one FFXIV account"
 
-    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
+    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         """Yields a problem for each step that the bridge can't do or the settings forbid."""
         yield from reject_mods_and_sides(scenario, uses)
         for use in uses:
@@ -103,7 +102,7 @@ def _tools_called_by(scenario: Scenario) -> Iterator[str]:
         elif issubclass(use.kind, ToolStep) and use.kind.always_calls:
             yield use.kind.always_calls
     unresolved_calls = {use.span for use in uses if use.kind is Call and use.word is None}
-    for instruction in all_of(scenario.steps + scenario.finally_steps):
+    for instruction in walk_instructions(scenario.steps + scenario.finally_steps):
         if instruction.span in unresolved_calls:
             with suppress(Invalid, NotYetKnown):
                 tool = Call.shape(instruction.argument).entries.get("tool")

@@ -17,7 +17,7 @@ from tmlrun.games.dalamud.tools import (
 )
 from tmlrun.problems import RecipeError, suggest
 from tmlrun.recipe.expressions.functions import where
-from tmlrun.recipe.fields import Parsed, Text, Values, wrong
+from tmlrun.recipe.fields import FieldType, Text, Values, wrong_value_error
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, value_of
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Read
@@ -126,14 +126,14 @@ def _parse_entry_key(node: Node) -> EntryKey:
     if not isinstance(entry, Mapping) or not all(
         isinstance(entry.get(key), int) for key in ("id", "timestamp")
     ):
-        raise wrong(node, "a row of this read", "pick one with `| last`")
+        raise wrong_value_error(node, "a row of this read", "pick one with `| last`")
     return entry["id"], entry["timestamp"]
 
 
 class _FeedRead(Read):
     """A `_FeedRead` gives the rows of a feed: the events or the pushed data."""
 
-    since: Annotated[EntryKey, Parsed(_parse_entry_key, "an earlier row", {})] | None = Field(
+    since: Annotated[EntryKey, FieldType(_parse_entry_key, "an earlier row", {})] | None = Field(
         None, description="Only those after this one."
     )
     fields: Values = Field({}, alias="field=…", description="Only those with these values.")

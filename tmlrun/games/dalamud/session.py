@@ -19,7 +19,7 @@ from tmlrun.games.dalamud.feeds import EventFeed, PushedDataFeed
 from tmlrun.games.dalamud.settings import Settings
 from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
 from tmlrun.problems import Problem, SetupError, TmlrunError
-from tmlrun.processes.scratch import scratch_folder
+from tmlrun.processes.keeper import scratch_folder
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.shapes import Record
 from tmlrun.runner.recorder import Recorder

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tmlrun.problems import suggest
-from tmlrun.recipe.fields import Fields, Flag, Parsed, mapping, text, whole_number
+from tmlrun.recipe.fields import Fields, FieldType, Flag, parse_text, require_mapping, whole_number
 from tmlrun.recipe.nodes import Invalid, Node
 from tmlrun.runner.config import Location
 
 
 def _parse_dll_path(node: Node) -> str:
     """Returns the absolute path of a plugin's .dll, and rejects any that is unsafe to type."""
-    written = text(node)
+    written = parse_text(node)
     # The bridge types it into a chat command, in quotes.
     if not written.isprintable() or '"' in written or not written.lower().endswith(".dll"):
         advice = "name the plugin's .dll, and put a Windows path in single quotes"
@@ -27,7 +27,9 @@ def _parse_dll_path(node: Node) -> str:
 
 def _parse_plugins(node: Node) -> dict[str, str]:
     """Parses the setting `plugins` into the path of each plugin's .dll by its name."""
-    entries = mapping(node, "a table of plugins", "write {MyPlugin = 'MyPlugin.dll'}").entries
+    entries = require_mapping(
+        node, "a table of plugins", "write {MyPlugin = 'MyPlugin.dll'}"
+    ).entries
     return {name: _parse_dll_path(path) for name, path in entries.items()}
 
 
@@ -44,7 +46,7 @@ class Settings(Fields):
     allow_plugin_management: Flag = Field(
         False, description="Lets recipes load, unload and reload the `plugins`."
     )
-    plugins: Annotated[dict[str, str], Parsed(_parse_plugins, "names with paths", _PLUGINS)] = (
+    plugins: Annotated[dict[str, str], FieldType(_parse_plugins, "names with paths", _PLUGINS)] = (
         Field({}, description="Each plugin's .dll, as the game spells the path.")
     )
     source: Location | None = Field(None, description="The folder that --watch watches.")

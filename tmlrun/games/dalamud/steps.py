@@ -8,7 +8,15 @@ from tmlrun.games.bridges.client import poll_deadlines
 from tmlrun.games.dalamud import tools
 from tmlrun.games.dalamud.tools import TOOL_NAME, EventSettings, parse_tool_arguments
 from tmlrun.problems import Refused, StepFailed
-from tmlrun.recipe.fields import Parsed, Text, integer, nested, scalar, text, wrong
+from tmlrun.recipe.fields import (
+    FieldType,
+    Text,
+    nested,
+    parse_integer,
+    parse_text,
+    require_scalar,
+    wrong_value_error,
+)
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, value_of
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Step
@@ -19,7 +27,7 @@ if TYPE_CHECKING:
     from tmlrun.games.dalamud.session import DalamudSession
 
 DalamudContext: TypeAlias = "Context[DalamudSession]"
-ToolArguments = Annotated[Record, Parsed(value_of, "the tool's arguments", {"type": "object"})]
+ToolArguments = Annotated[Record, FieldType(value_of, "the tool's arguments", {"type": "object"})]
 
 
 class Launch(Step):
@@ -60,14 +68,14 @@ class ToolStep(Step):
         return context.session.call_tool(*self.tool_and_arguments(), context.deadline)
 
 
-def _id_or_name(expected: str, largest: int) -> Parsed:
+def _id_or_name(expected: str, largest: int) -> FieldType:
     """Returns the parser of a field that holds either a numeric id or a name."""
 
     def parse_id_or_name(node: Node) -> int | str:
-        is_number = kind_of(scalar(node, expected).value) == "a number"
-        return integer(node, 1, largest, expected) if is_number else text(node)
+        is_number = kind_of(require_scalar(node, expected).value) == "a number"
+        return parse_integer(node, 1, largest, expected) if is_number else parse_text(node)
 
-    return Parsed(parse_id_or_name, expected, {"type": ["integer", "string"]})
+    return FieldType(parse_id_or_name, expected, {"type": ["integer", "string"]})
 
 
 class Target(ToolStep):
@@ -122,13 +130,15 @@ class Action(ToolStep):
 
 def _parse_endpoint(node: Node) -> tuple[str, str]:
     """Splits the IPC name `Plugin.Method` into the plugin and the method."""
-    plugin, _, method = text(node).partition(".")
+    plugin, _, method = parse_text(node).partition(".")
     if not (plugin and method):
-        raise wrong(node, "an IPC name", "write Plugin.Method")
+        raise wrong_value_error(node, "an IPC name", "write Plugin.Method")
     return plugin, method
 
 
-Endpoint = Annotated[tuple[str, str], Parsed(_parse_endpoint, "Plugin.Method", {"type": "string"})]
+Endpoint = Annotated[
+    tuple[str, str], FieldType(_parse_endpoint, "Plugin.Method", {"type": "string"})
+]
 
 
 class Ipc(Step):

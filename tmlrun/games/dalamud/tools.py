@@ -14,21 +14,21 @@ from pydantic.alias_generators import to_camel
 
 from tmlrun.games.bridges.client import to_snake
 from tmlrun.games.bridges.game import name_parser, rename_keys
-from tmlrun.problems import either
+from tmlrun.problems import join_with_or
 from tmlrun.recipe.fields import (
     TEXT,
     Fields,
-    Parsed,
-    flag,
-    integer,
+    FieldType,
     list_of,
-    mapping,
     nested,
     one_of,
-    scalar,
-    text,
+    parse_flag,
+    parse_integer,
+    parse_text,
+    require_mapping,
+    require_scalar,
     whole_number,
-    wrong,
+    wrong_value_error,
 )
 from tmlrun.recipe.nodes import Invalid, Map, Node
 from tmlrun.recipe.shapes import ANY, OneOf, Record, Shape, fields_of, flags, numbers, texts
@@ -64,7 +64,7 @@ class Arguments(Fields):
         }
 
 
-def _define_arguments(label: str, parsers: Mapping[str, Parsed]) -> type[Arguments]:
+def _define_arguments(label: str, parsers: Mapping[str, FieldType]) -> type[Arguments]:
     """Builds a model with a field for each parser. Only a name that ends in `!` is required."""
     # The fields have aliases because an argument may be named like an attribute, such as `key`.
     fields: Record = {
@@ -79,17 +79,17 @@ def _define_arguments(label: str, parsers: Mapping[str, Parsed]) -> type[Argumen
     return model
 
 
-def _switches(*words: str) -> Parsed:
+def _switches(*words: str) -> FieldType:
     """Returns the parser of a list of these words, in any case, with or without underscores."""
 
     def parse_switch(node: Node) -> str:
         for word in words:
-            if text(node).replace("_", "").lower() == word.lower():
+            if parse_text(node).replace("_", "").lower() == word.lower():
                 return word
-        raise wrong(node, "one of these switches", f"use {either(words)}")
+        raise wrong_value_error(node, "one of these switches", f"use {join_with_or(words)}")
 
     return list_of(
-        Parsed(parse_switch, "a switch", {"type": "string"}), f"any of {', '.join(words)}"
+        FieldType(parse_switch, "a switch", {"type": "string"}), f"any of {', '.join(words)}"
     )
 
 
@@ -125,37 +125,39 @@ class EventSettings(Arguments):
 def _parse_signature(node: Node) -> str:
     """Returns the name of the IPC signature that is written here in any case."""
     for signature in SIGNATURES:
-        if text(node).lower() == signature.lower():
+        if parse_text(node).lower() == signature.lower():
             return signature
-    raise wrong(node, "a signature", f"use {either(SIGNATURES)}")
+    raise wrong_value_error(node, "a signature", f"use {join_with_or(SIGNATURES)}")
 
 
 def _parse_ipc_value(node: Node) -> bool | int:
     expected = "true, false or a whole number"
-    if isinstance(scalar(node, expected).value, bool):
-        return flag(node)
-    return integer(node, -(2**31), 2**31 - 1, expected)
+    if isinstance(require_scalar(node, expected).value, bool):
+        return parse_flag(node)
+    return parse_integer(node, -(2**31), 2**31 - 1, expected)
 
 
 def _parse_chat_line(node: Node) -> str:
-    if re.search(r"[\x00-\x1f\x7f]", line := text(node)):
-        raise wrong(node, "one line of chat", "leave out line breaks and control characters")
+    if re.search(r"[\x00-\x1f\x7f]", line := parse_text(node)):
+        raise wrong_value_error(
+            node, "one line of chat", "leave out line breaks and control characters"
+        )
     return line
 
 
 def _parse_plugin_name(node: Node) -> str:
     # The bridge types the name into a chat command, so it must be a single plain word.
-    if not re.fullmatch(r"\w[\w.-]{0,99}", name := text(node)):
-        raise wrong(node, "a plugin's internal name", "use letters, digits, _, . and -")
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name := parse_text(node)):
+        raise wrong_value_error(node, "a plugin's internal name", "use letters, digits, _, . and -")
     return name
 
 
-SIGNATURE = Parsed(_parse_signature, either(SIGNATURES), {"type": "string"})
-IPC_VALUE = Parsed(
+SIGNATURE = FieldType(_parse_signature, join_with_or(SIGNATURES), {"type": "string"})
+IPC_VALUE = FieldType(
     _parse_ipc_value, "true, false or a whole number", {"type": ["boolean", "integer", "string"]}
 )
-PLUGIN_NAME = Parsed(_parse_plugin_name, "a plugin's internal name", TEXT.schema)
-_CHAT_LINE = Parsed(_parse_chat_line, "one line", TEXT.schema)
+PLUGIN_NAME = FieldType(_parse_plugin_name, "a plugin's internal name", TEXT.schema)
+_CHAT_LINE = FieldType(_parse_chat_line, "one line", TEXT.schema)
 OBJECT_ID = whole_number(1, 2**64 - 1, "an object's id")
 
 
@@ -165,7 +167,7 @@ def _require_either(
     """Raises `Invalid` if both of two arguments are given, or neither unless `or_neither`."""
     count = sum(to_camel(name) in given for name in names)
     if count > 1 or not (count or or_neither):
-        message = f"this tool takes either {either(f'`{name}`' for name in names)}"
+        message = f"this tool takes either {join_with_or(f'`{name}`' for name in names)}"
         raise Invalid(message, "give one of them", source.span)
 
 
@@ -240,9 +242,9 @@ EVENT_TYPES = {
         _IN_RANGE | {"players": [_CHARACTER]}, {"nearby_player_range": None}
     ),
 }
-EVENT_TYPE = Parsed(
+EVENT_TYPE = FieldType(
     name_parser("event type", EVENT_TYPES).parse,
-    either(f"`{name}`" for name in EVENT_TYPES),
+    join_with_or(f"`{name}`" for name in EVENT_TYPES),
     TEXT.schema,
 )
 EVENT_TYPE_SHAPE = OneOf("a type of event", tuple(EVENT_TYPES))
@@ -253,7 +255,7 @@ class Tool:
     """A `Tool` says what one of the bridge's tools gives and takes, and what it needs."""
 
     result: Shape
-    parsers: Mapping[str, Parsed] = field(default_factory=dict)
+    parsers: Mapping[str, FieldType] = field(default_factory=dict)
     """The parser of each argument. One whose name ends in `!` is required."""
     cross_check: Callable[[Record, Map], None] = lambda given, source: None
     read_only: bool = True
@@ -391,7 +393,7 @@ TOOL_NAME = name_parser("tool", TOOLS)
 
 def parse_tool_arguments(tool: str, node: Node) -> Record:
     """Checks the arguments that a recipe gives a tool, and returns them as they are sent."""
-    written = mapping(node, "a mapping of arguments", "write {name: value}")
+    written = require_mapping(node, "a mapping of arguments", "write {name: value}")
     source = rename_keys(written, to_snake)
     if tool == "manage_plugin" and "file_path" in source.entries:
         advice = "give `plugin_name`; its path comes from `plugins` in tmlrun.toml"

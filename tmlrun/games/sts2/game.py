@@ -16,7 +16,7 @@ from tmlrun.games.bridges.game import (
     catch_as_finding,
     reject_mods_and_sides,
 )
-from tmlrun.games.lifecycle import Order
+from tmlrun.games.lifecycle import OrderCheck
 from tmlrun.games.sts2 import protocol, reads, steps
 from tmlrun.games.sts2.saves import SaveBackups, find_prepared_save
 from tmlrun.games.sts2.settings import Settings, require_save_folder
@@ -24,7 +24,7 @@ from tmlrun.games.sts2.steps import Launch, Restart, Restore, Snapshot, Stop
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Language, Need, Read, Step, Use, words_in
+from tmlrun.recipe.step import Language, Need, PlannedCall, Read, Step, find_by_key
 from tmlrun.runner.bundling import Bundling
 from tmlrun.runner.config import Config, find_config
 from tmlrun.runner.game import Finding, GameOptions, Session, Target
@@ -54,9 +54,9 @@ class Sts2(BridgeGame):
     title = "Slay the Spire 2"
     language = Language(
         game="sts2",
-        steps=COMMON_STEPS | words_in(Step, steps),
-        reads=words_in(Read, reads),
-        review=lambda uses: [*Order(uses).problems(), *_check_prepared_saves(uses)],
+        steps=COMMON_STEPS | find_by_key(Step, steps),
+        reads=find_by_key(Read, reads),
+        review=lambda uses: [*OrderCheck(uses).problems(), *_check_prepared_saves(uses)],
         examples=_EXAMPLES,
     )
     settings = Settings
@@ -119,7 +119,7 @@ class _Sts2Target(Target):
         self.simulated = options.sim
         self.only_one = None if options.sim else "one Slay the Spire 2 on a machine"
 
-    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
+    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         """Yields a problem for each thing in the scenario that this game can't do."""
         yield from reject_mods_and_sides(scenario, uses)
         if self._options.attach:
@@ -131,7 +131,7 @@ class _Sts2Target(Target):
             yield Problem("this needs a game, and nothing launches one", advice, in_game[0].span)
         yield from _check_prepared_saves(uses, self.simulated)
 
-    def _reject_steps_that_need_a_launch(self, uses: Sequence[Use]) -> Iterator[Problem]:
+    def _reject_steps_that_need_a_launch(self, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         """Yields a problem for each step that would stop an attached game or touch its saves."""
         for use in uses:
             if use.kind in (Snapshot, Restore, Stop, Restart) and not self._options.unprotected:
@@ -152,7 +152,9 @@ class _Sts2Target(Target):
         return Sts2Session(scenario, recorder, self._settings, launcher)
 
 
-def _check_prepared_saves(uses: Sequence[Use], simulated: bool | None = None) -> Iterator[Problem]:
+def _check_prepared_saves(
+    uses: Sequence[PlannedCall], simulated: bool | None = None
+) -> Iterator[Problem]:
     """Yields a problem for each `save` that is unusable, or unfit for the game if that is known."""
     for use in uses:
         if isinstance(use.word, Launch) and use.word.save:
@@ -168,7 +170,7 @@ class _PreparedSaveBundling(Bundling):
     suffixes = frozenset({".save", ".backup", ".run", ".json"})
 
     def named_files(
-        self, scenario: Scenario, uses: Sequence[Use], *, simulated: bool | None
+        self, scenario: Scenario, uses: Sequence[PlannedCall], *, simulated: bool | None
     ) -> Iterator[Path]:
         """Yields the files of every prepared save that the scenario launches."""
         for use in uses:

@@ -11,7 +11,7 @@ from tmlrun.quoting import command_line
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.saves import journal
 from tmlrun.saves.disk import is_link
-from tmlrun.saves.labels import UNDO
+from tmlrun.saves.snapshots import UNDO
 from tmlrun.saves.store import Restored, SnapshotStore
 from tmlrun.saves.units import Unit
 

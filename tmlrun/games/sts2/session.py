@@ -14,7 +14,7 @@ from tmlrun.games.sts2.saves import PreparedSave, ScenarioSnapshots
 from tmlrun.games.sts2.screen import Screen
 from tmlrun.games.sts2.settings import Settings
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed
-from tmlrun.processes.scratch import scratch_folder
+from tmlrun.processes.keeper import scratch_folder
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.shapes import Shape
 from tmlrun.runner.recorder import Recorder

@@ -6,8 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from tmlrun.problems import UsageError
-from tmlrun.recipe.durations import DurationOrZero, Length
-from tmlrun.recipe.fields import Fields, whole_number
+from tmlrun.recipe.fields import DurationOrZero, Fields, TimeLength, whole_number
 from tmlrun.runner.config import Command, Config, Location
 
 
@@ -28,7 +27,7 @@ class Settings(Fields):
         15527, description="The bridge's port on this machine."
     )
     quiet: DurationOrZero = Field(
-        Length(0.3, None, "300ms"),
+        TimeLength(0.3, None, "300ms"),
         description="How long the state must stand still for an action to count as finished.",
     )
 

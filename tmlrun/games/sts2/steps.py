@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field
 
 from tmlrun.games.bridges.game import name_parser, rename_keys
-from tmlrun.games.lifecycle import Lifecycle, RestoreStep, SnapshotStep
+from tmlrun.games.lifecycle import LifecycleStep, RestoreStep, SnapshotStep
 from tmlrun.games.sts2.acting import (
     Sts2Context,
     perform_action,
@@ -18,8 +18,8 @@ from tmlrun.games.sts2.saves import find_prepared_save
 from tmlrun.games.sts2.screen import Screen
 from tmlrun.problems import SetupError, StepFailed, suggest
 from tmlrun.recipe.expressions.strict import equal
-from tmlrun.recipe.fields import Flag, Parsed, Text, Values, integer, one_of, whole_number
-from tmlrun.recipe.nodes import Invalid, Map, Node, opened, value_of
+from tmlrun.recipe.fields import FieldType, Flag, Text, Values, one_of, parse_integer, whole_number
+from tmlrun.recipe.nodes import Invalid, Map, Node, expand_computed, value_of
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Need, Step
 from tmlrun.values import as_text, kind_of, show
@@ -34,7 +34,7 @@ _PARAMETER_ALIASES = {"entity_id": "target", "expected_id": "expected_card_id"} 
 Index = Annotated[int, whole_number(0, _MAX_INDEX, "an index")]
 
 
-class Restart(Lifecycle):
+class Restart(LifecycleStep):
     """Stop the game, and launch it again from what it has saved by itself."""
 
     key = "restart"
@@ -99,7 +99,7 @@ class Launch(Restart):
         self._start_and_continue(context)
 
 
-class Stop(Lifecycle):
+class Stop(LifecycleStep):
     """Stop the game."""
 
     key = "stop"
@@ -188,8 +188,8 @@ class EndTurn(_ActionStep):
 
 def _parse_choice(node: Node) -> Record:
     """Parses the value of `choose`, an index or a mapping, into the fields to look for."""
-    if not isinstance(node := opened(node), Map):
-        return {"index": integer(node, 0, _MAX_INDEX, "an index or {field: value}")}
+    if not isinstance(node := expand_computed(node), Map):
+        return {"index": parse_integer(node, 0, _MAX_INDEX, "an index or {field: value}")}
     if not node.entries:
         raise Invalid("this names no field", "write {field: value}", node.span)
     return dict(value_of(node))
@@ -209,7 +209,7 @@ class Choose(_ActionStep):
 
     choice: Annotated[
         Record,
-        Parsed(
+        FieldType(
             _parse_choice, "an index or {field: value}", {"type": ["integer", "object", "string"]}
         ),
     ] = Field(description="Which one.")

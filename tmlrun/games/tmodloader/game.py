@@ -10,7 +10,7 @@ from tmlrun.games.tmodloader.language.steps.lifecycle import Launch
 from tmlrun.games.tmodloader.values.content import ContentKind, vanilla_names
 from tmlrun.problems import Problem
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Use
+from tmlrun.recipe.step import PlannedCall
 from tmlrun.runner.bundling import Bundling
 from tmlrun.runner.game import Finding, Game, GameOptions, Target
 
@@ -37,7 +37,7 @@ class TModLoader(Game):
 
         return diagnose(live=live)
 
-    def needs_client(self, use: Use) -> bool:
+    def needs_client(self, use: PlannedCall) -> bool:
         mode_is_open = use.kind is Launch and use.word is None
         on_a_client = use.side is not None and use.side.casefold() != "server"
         return mode_is_open or on_a_client or super().needs_client(use)

@@ -13,7 +13,7 @@ from tmlrun.problems import Problem, suggest
 from tmlrun.recipe.expressions.evaluate import Evaluation, ReadCall, Scope, Unknown, match_read
 from tmlrun.recipe.expressions.functions import PRESENCE_TESTS
 from tmlrun.recipe.expressions.syntax import Expression, arguments_of, children, unparse, walk
-from tmlrun.recipe.nodes import Invalid, NotYetKnown, narrow
+from tmlrun.recipe.nodes import Invalid, NotYetKnown, narrow_span
 from tmlrun.recipe.shapes import NameSet, OpenMapping, Shape, fields_of
 
 _GIVE_THE_SAME_ROWS = ("where", "sort", "unique", "list")
@@ -53,7 +53,7 @@ class ShapeCheck:
         fields = fields_of(shape)
         if name not in fields and name not in self._optional and type(shape) is not OpenMapping:
             advice = f"{suggest(name, fields, list_up_to=0)} it has {', '.join(fields)}".strip()
-            span = narrow(self._span, name)
+            span = narrow_span(self._span, name)
             self.problems.append(Problem(f'{label} has no field "{name}"', advice, span))
         return fields.get(name)
 
@@ -64,7 +64,7 @@ class ShapeCheck:
                 shape.check(value)
             except Invalid as error:
                 [problem] = error.problems
-                span = narrow(self._span, value)
+                span = narrow_span(self._span, value)
                 self.problems.append(Problem(problem.message, problem.advice, span))
 
     def _shape_of(self, node: j.Node) -> Shape:

@@ -216,9 +216,3 @@ def join_as_text(values: Sequence[Any], separator: str = "") -> str:
         parts.append(as_text(value))
         check_computed_size(size := size + len(parts[-1]))
     return require_small(separator.join(parts))
-
-
-field_of = get_field  # MOVED
-of_kind = require_kind  # MOVED
-item_of = get_item  # MOVED
-described = describe_value  # MOVED

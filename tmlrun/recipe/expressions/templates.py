@@ -134,6 +134,3 @@ def evaluate_vars(declared: Map, scope: Scope, into: MutableMapping[str, Any]) -
         finally:
             # A var that failed still exists, so that its uses aren't reported as well.
             into[name] = value
-
-
-fill_in = evaluate_vars  # MOVED

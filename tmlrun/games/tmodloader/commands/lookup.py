@@ -10,16 +10,15 @@ import click
 
 from tmlrun.cli.options import flag, json_flag
 from tmlrun.cli.output import print_json, print_line, print_note, print_table, progress_display
-from tmlrun.exit_codes import ExitCode
 from tmlrun.games.tmodloader.host.inventory import InstalledMod, install_folder, take_inventory
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.lookup.api_index import KINDS as DECLARATION_KINDS
 from tmlrun.games.tmodloader.lookup.api_index import ApiIndex, find_assembly
-from tmlrun.games.tmodloader.lookup.display_names import KINDS, LANGUAGES, Catalogue
-from tmlrun.games.tmodloader.lookup.log_files import LEVELS, Filter, Logs, Place
-from tmlrun.problems import UsageError
+from tmlrun.games.tmodloader.lookup.display_names import KINDS, LANGUAGES, ContentCatalogue
+from tmlrun.games.tmodloader.lookup.log_files import LEVELS, LogFolder, LogPosition, RecordFilter
+from tmlrun.problems import ExitCode, UsageError
 from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import visible
+from tmlrun.reports.formatting import escape_controls
 
 _limit_option = partial(
     click.option, "--limit", type=click.IntRange(1), show_default=True, help="The most to show."
@@ -52,7 +51,7 @@ def names(
     """
     text = " ".join(query)
     with progress_display() as show_progress:
-        catalogue = Catalogue(read_settings(), language=language, progress=show_progress)
+        catalogue = ContentCatalogue(read_settings(), language=language, progress=show_progress)
     matches = catalogue.search(text, kind)
     nearest = [] if matches else catalogue.nearest(text, kind)
     for line in catalogue.unreadable:
@@ -231,14 +230,14 @@ def logs(
     if (from_start and not waits) or (timeout is not None and not (waits or follow)):
         option = "--from-start" if from_start else "--timeout"
         raise UsageError(f"{option} means something only while waiting", "add --wait TEXT")
-    files = Logs(install_folder(read_settings()))
+    files = LogFolder(install_folder(read_settings()))
     if listing:
         runs = {"now": files.current()}
         runs |= {f"Old/{path.name}": found for path, found in files.archives().items()}
         print_line(f"In {files.folder}")
         print_table(((run, ", ".join(found) or "no log") for run, found in runs.items()), "  ")
         return ExitCode.PASSED
-    name, wanted = files.named(name), Filter(wait or grep, level)
+    name, wanted = files.named(name), RecordFilter(wait or grep, level)
     if waits:
         return _wait_for_record(files, name, wanted, from_start, 60 if timeout is None else timeout)
     if follow:
@@ -254,10 +253,12 @@ def logs(
 
 def _print_log_lines(lines: Sequence[str]) -> None:
     if lines:
-        say(visible("\n".join(lines)))
+        say(escape_controls("\n".join(lines)))
 
 
-def _follow_log(files: Logs, name: str, wanted: Filter, count: int, timeout: float | None) -> None:
+def _follow_log(
+    files: LogFolder, name: str, wanted: RecordFilter, count: int, timeout: float | None
+) -> None:
     """Prints a log's last `count` matching records, and then each new one until the timeout."""
     end = files.end(name)
     if end.offset:
@@ -272,11 +273,11 @@ def _follow_log(files: Logs, name: str, wanted: Filter, count: int, timeout: flo
 
 
 def _wait_for_record(
-    files: Logs, name: str, wanted: Filter, from_start: bool, timeout: float
+    files: LogFolder, name: str, wanted: RecordFilter, from_start: bool, timeout: float
 ) -> ExitCode:
     """Waits for a matching record in a log and prints it, or returns FAILED at the timeout."""
     # By default an earlier run's line must not pass for the one that is awaited.
-    start = Place() if from_start else files.end(name)
+    start = LogPosition() if from_start else files.end(name)
     print_note(f'waiting for "{wanted.contains}" in {name}')
     for chunk in files.follow(name, start, wanted, time.monotonic() + timeout):
         if chunk.lines:

@@ -11,7 +11,7 @@ from tmlrun.games.tmodloader.host.systems import read_variable
 from tmlrun.games.tmodloader.launching.real_saves import TmlSaves, resolve_world, take_snapshot
 from tmlrun.problems import UsageError
 from tmlrun.saves import journal
-from tmlrun.saves.labels import check_label
+from tmlrun.saves.snapshots import check_label
 
 
 @click.command()

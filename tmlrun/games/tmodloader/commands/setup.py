@@ -23,18 +23,22 @@ from tmlrun.games.tmodloader.project.new_recipe import (
     setup_for_own_mod,
     setup_from_game,
 )
-from tmlrun.games.tmodloader.project.setting_up import WORKFLOW, Project, project_in, set_up_project
+from tmlrun.games.tmodloader.project.setting_up import (
+    WORKFLOW,
+    ModProject,
+    read_project,
+    set_up_project,
+)
 from tmlrun.problems import UsageError
-from tmlrun.processes.scratch import scratch_folder
+from tmlrun.processes.keeper import scratch_folder
 from tmlrun.quoting import command_line
-from tmlrun.recipe.files import shown
 from tmlrun.recipe.project import RECIPES_FOLDER, SETTINGS_FILE
 from tmlrun.reports.console import say
-from tmlrun.reports.problem_text import printable
-from tmlrun.reports.wording import counted
+from tmlrun.reports.formatting import pluralize, printable
 from tmlrun.runner.config import find_config
 from tmlrun.runner.loading import load_recipes
 from tmlrun.runner.recorder import Recorder
+from tmlrun.user_files import display_path
 
 
 @click.command()
@@ -59,11 +63,11 @@ def init(vendor: bool, agents: bool, mod_name: str | None, source: str | None) -
       tmlrun init --vendor
       tmlrun init --source ./tools/tmlrun-1.0-py3-none-any.whl
     """
-    project = project_in(Path.cwd(), mod_name, source, vendor=vendor, agents=agents)
+    project = read_project(Path.cwd(), mod_name, source, vendor=vendor, agents=agents)
     outcomes: dict[Path, str] = {}
     for path, outcome in set_up_project(project):
         outcomes[path] = outcome
-        name = f"{shown(path)}/" if path.is_dir() else shown(path)
+        name = f"{display_path(path)}/" if path.is_dir() else display_path(path)
         say(click.style(f"  {outcome:<9} {printable(name)}", dim=outcome == "kept"))
     say(f"\n{project.mod.name} is set up. Next:\n")
     next_steps = [
@@ -75,7 +79,7 @@ def init(vendor: bool, agents: bool, mod_name: str | None, source: str | None) -
         say(f"\n{printable(line)}")
 
 
-def _advice_after_init(project: Project, outcomes: Mapping[Path, str]) -> Iterator[str]:
+def _advice_after_init(project: ModProject, outcomes: Mapping[Path, str]) -> Iterator[str]:
     """Yields a sentence on each thing that `init` has left for the user to do by hand."""
     if not project.agents:
         yield "For a coding agent, `tmlrun init --agents` adds a guide to AGENTS.md."
@@ -83,11 +87,11 @@ def _advice_after_init(project: Project, outcomes: Mapping[Path, str]) -> Iterat
     if project.needs_client:
         yield (
             f"{project.mod.name} has `side = Client`, so its recipes need a client, which public "
-            f"CI can't run. There, put `tmlrun build` in place of the run in {shown(workflow)}."
+            f"CI can't run. There, put `tmlrun build` in place of the run in {display_path(workflow)}."
         )
     if outcomes[workflow] == "created" and not project.source:
         yield (
-            f"Before you push, fill in TMLRUN_SOURCE in {shown(workflow)}: your copy of tmlrun "
+            f"Before you push, fill in TMLRUN_SOURCE in {display_path(workflow)}: your copy of tmlrun "
             "didn't come from an address that CI can reach."
         )
     if outcomes[project.folder / SETTINGS_FILE] == "created" and project.dependencies:
@@ -114,24 +118,26 @@ def new(name: str, from_game: bool, world: str | None, player: str | None) -> No
     path = choose_recipe_path(name)
     if from_game:
         start = setup_from_game(read_settings(), world, player)
-        mods, configs = counted(len(start.mods), "mod"), counted(len(start.configs), "config")
+        mods, configs = pluralize(len(start.mods), "mod"), pluralize(len(start.configs), "config")
         contents = f", with {mods} and {configs}"
     else:
         start, contents = setup_for_own_mod(), ""
     if create_file(path, render_recipe(path, start)) == "kept":
-        raise UsageError(f"{shown(path)} is already there", "give the new recipe another name")
+        raise UsageError(
+            f"{display_path(path)} is already there", "give the new recipe another name"
+        )
     for note in ignore_file(path):
         print_note(note)
     for line in start.left_out:
         print_note(f"left out: {line}")
     for line in start.scrubbed:
         print_note(f"replaced, since it looks private: {line}")
-    print_line(f"Created {shown(path)}{contents}.")
+    print_line(f"Created {display_path(path)}{contents}.")
     if start.configs:
         say("A config can hold private things, so read it before you share it.")
     if problems := load_recipes([path], {}).problems:
         raise UsageError.of(problems)
-    print_line(f"Run it with: {command_line('tmlrun', Path(shown(path)))}")
+    print_line(f"Run it with: {command_line('tmlrun', Path(display_path(path)))}")
 
 
 @click.command()

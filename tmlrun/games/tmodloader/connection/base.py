@@ -74,14 +74,6 @@ class Connection(ABC):
         """Returns a function that says whether a reply has been written to its end."""
 
     @property
-    def verbs(self) -> Any:  # MOVED
-        return {name: verb.takes_argument for name, verb in self.commands.verbs.items()}
-
-    @property
-    def ours(self) -> bool:  # MOVED
-        return self.commands.has_json_form
-
-    @property
     def needs_catching_up(self) -> bool:
         """Says whether a request that carries no barrier could miss the effect of a change."""
         return self.is_stale

@@ -21,7 +21,7 @@ from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout
 from tmlrun.games.tmodloader.protocol.verbs import MAX_BASE_COUNT, VERBS
 from tmlrun.problems import Refused, StepFailed
-from tmlrun.recipe.durations import TICKS_PER_SECOND
+from tmlrun.recipe.fields import TICKS_PER_SECOND
 
 _CATCH_UP_SECONDS = 0.3
 _ARGUMENTS = {

@@ -20,8 +20,8 @@ from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings
 from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
 from tmlrun.problems import TmlrunError
-from tmlrun.recipe.files import SUFFIXES
-from tmlrun.reports.wording import counted
+from tmlrun.recipe.project import RECIPE_SUFFIXES
+from tmlrun.reports.formatting import pluralize
 from tmlrun.runner.game import Finding
 from tmlrun.saves import journal
 
@@ -94,7 +94,7 @@ def _check_save_dir(settings: Settings) -> Iterator[Finding]:
         yield Finding("saves", "ok", "you have none here, so recipes get new worlds and characters")
     elif save_dir.is_dir():
         worlds, characters = save_layout.worlds(save_dir), save_layout.characters(save_dir)
-        amounts = f"{counted(len(worlds), 'world')} and {counted(len(characters), 'character')}"
+        amounts = f"{pluralize(len(worlds), 'world')} and {pluralize(len(characters), 'character')}"
         yield Finding("saves", "ok", f"{amounts}, which a run only copies")
         if game := save_layout.live_game(save_dir):
             text = f"a game is running there, so --in-place and snapshots must wait: {game}"
@@ -138,7 +138,7 @@ def _check_mod(settings: Settings) -> Iterator[Finding]:
         yield Finding("mod", "problem", text, fix if in_code else "give its code that namespace")
     elif not any(each.status == "problem" for each in of_build_files):
         yield Finding("mod", "ok", f"{name} has all that it needs; `tmlrun build` compiles it")
-    if packed := [path for path in files if path.endswith(SUFFIXES)]:
+    if packed := [path for path in files if path.endswith(RECIPE_SUFFIXES)]:
         text = f"{packed[0]} is packed into the mod, so editing it causes a build"
         yield Finding("mod", "note", text, "if it is a recipe, add it to buildIgnore in build.txt")
 

@@ -169,8 +169,3 @@ class _Archive:
         if len(data) != size:
             raise ValueError(f"its {name} is damaged")
         return data
-
-
-listed = split_list  # MOVED
-read_code = read_assembly  # MOVED
-read_source = read_mod_source  # MOVED

@@ -56,7 +56,3 @@ def require_readable_header(world: Path) -> None:
             f"{world} was saved by a Terraria newer than 1.4.4, which tModLoader can't read",
             f"its format is {release}; use a world of format {WORLD_FORMAT} or older, or a new one",
         )
-
-
-guessed_name = guess_display_name  # MOVED
-name_and_journey = read_name_and_journey  # MOVED

@@ -207,6 +207,3 @@ def _group_of(path: str) -> str | None:
     """Returns the responder's group that a source file belongs to, or None for a core file."""
     match = re.match(r"Groups/([^/]+)/", path)
     return match[1] if match else None
-
-
-files_of = source_files  # MOVED

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from tmlrun.folders import cache_folder
-from tmlrun.polling import insist
+from tmlrun.polling import retry_file_access
 from tmlrun.problems import BugShown, Problem, SetupError, TmlrunError
-from tmlrun.processes.scratch import scratch_folder
+from tmlrun.processes.keeper import scratch_folder
 from tmlrun.saves.disk import explained
 
 
@@ -75,8 +75,4 @@ def _fill_atomically(entry: Path, fill: Callable[[Path], object]) -> None:
             fill(staging / "made")
             # If another run was quicker, its result serves as well.
             with suppress(OSError):
-                insist(lambda: entry.is_dir() or (staging / "made").rename(entry))
-
-
-cached = cache_entry  # MOVED
-from tmlrun.games.tmodloader.formats.files import sha256_of as sha256_of  # noqa  # fmt: skip  # MOVED
+                retry_file_access(lambda: entry.is_dir() or (staging / "made").rename(entry))

@@ -149,6 +149,3 @@ def _settable_members(row: Any) -> Iterator[str]:
         name = str(method.Name)
         if name.startswith("set_") and method.Flags.mdPublic and not method.Flags.mdStatic:
             yield name.removeprefix("set_")
-
-
-require_known = require_known_configs  # MOVED

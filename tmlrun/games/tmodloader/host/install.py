@@ -15,7 +15,7 @@ from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.configs import Configs, require_known_configs
 from tmlrun.games.tmodloader.host.systems import Host
-from tmlrun.polling import insist
+from tmlrun.polling import retry_file_access
 from tmlrun.problems import Problem, RecipeError
 from tmlrun.processes.child import Program
 from tmlrun.recipe.header import ModRequirement
@@ -126,7 +126,7 @@ def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
         for mod in mods:
             copy = (folder / f"{mod.name}.tmod").resolve()
             if mod.file and not (copy.is_file() and sha256_of(copy) == mod.sha256):
-                insist(partial(copy.unlink, missing_ok=True))
+                retry_file_access(partial(copy.unlink, missing_ok=True))
                 shutil.copyfile(mod.file, copy)
         names = json.dumps([mod.name for mod in mods], indent=2)
         (folder / "enabled.json").write_text(names, encoding="utf-8")

@@ -21,9 +21,9 @@ from tmlrun.games.tmodloader.host.release import (
     unpacked_releases,
     version_matches,
 )
-from tmlrun.polling import insist
+from tmlrun.polling import retry_file_access
 from tmlrun.problems import SetupError, UsageError
-from tmlrun.processes.scratch import scratch_folder
+from tmlrun.processes.keeper import scratch_folder
 from tmlrun.saves.disk import explained
 
 _RELEASES = "https://github.com/tModLoader/tModLoader/releases"
@@ -128,7 +128,7 @@ def _move_into_cache(unpacked: Path, version: str | None, sha256: str) -> Path:
     folder = releases_folder() / release.version
     try:
         if not folder.exists():
-            insist(lambda: game.rename(folder))
+            retry_file_access(lambda: game.rename(folder))
     except OSError:
         if not folder.exists():  # else another run was quicker
             raise

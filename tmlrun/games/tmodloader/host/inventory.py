@@ -204,6 +204,3 @@ def install_folder(settings: Settings) -> Path:
         message = f"{settings.origins['install']} is {settings.install}, which has no {PROGRAM}"
         raise UsageError(message, f"name the folder that holds {PROGRAM}")
     return settings.install
-
-
-library_of = mod_library  # MOVED

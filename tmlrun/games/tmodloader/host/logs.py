@@ -139,6 +139,3 @@ def log_that_mentions(folder: Path, kind: str, marker: str) -> Path | None:
             if marker.encode() in file.read(_HEAD_BYTES):
                 return path
     return None
-
-
-records_in = read_records  # MOVED

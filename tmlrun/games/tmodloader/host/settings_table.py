@@ -8,7 +8,15 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from tmlrun.problems import Span
-from tmlrun.recipe.fields import Fields, Parsed, each, flag, mapping, text, wrong
+from tmlrun.recipe.fields import (
+    Fields,
+    FieldType,
+    parse_each,
+    parse_flag,
+    parse_text,
+    require_mapping,
+    wrong_value_error,
+)
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar
 from tmlrun.runner.config import path_text
 
@@ -25,17 +33,17 @@ class Written:
     span: Span | None = None
 
 
-def _text_matching(pattern: str, expected: str, advice: str) -> Parsed:
+def _text_matching(pattern: str, expected: str, advice: str) -> FieldType:
     """Returns a parser for a field whose quoted text must match `pattern`."""
 
     def parse(node: Node) -> str:
         # Without quotes, the version 2026.10 is the number 2026.1.
         quoted = isinstance(node, Scalar) and isinstance(node.value, str)
-        if not (quoted and re.fullmatch(pattern, text(node))):
-            raise wrong(node, expected, advice)
-        return text(node)
+        if not (quoted and re.fullmatch(pattern, parse_text(node))):
+            raise wrong_value_error(node, expected, advice)
+        return parse_text(node)
 
-    return Parsed(parse, expected, {"type": "string", "pattern": f"^{pattern}$"})
+    return FieldType(parse, expected, {"type": "string", "pattern": f"^{pattern}$"})
 
 
 def is_address(written: str) -> bool:
@@ -49,12 +57,12 @@ def is_address(written: str) -> bool:
 
 
 def _parse_address(node: Node) -> str:
-    if not is_address(text(node)):
-        raise wrong(node, "a web address", "start it with https://")
-    return text(node)
+    if not is_address(parse_text(node)):
+        raise wrong_value_error(node, "a web address", "start it with https://")
+    return parse_text(node)
 
 
-_PATH = Parsed(lambda node: Written(path_text(node), node.span), "a path", {"type": "string"})
+_PATH = FieldType(lambda node: Written(path_text(node), node.span), "a path", {"type": "string"})
 _NAME = _text_matching(_MOD_NAME, "a mod's internal name", "write it as in its .tmod file's name")
 _Path = Annotated[Written, _PATH]
 
@@ -62,7 +70,7 @@ _Path = Annotated[Written, _PATH]
 class Download(Fields):
     key = "dependency"
 
-    url: Annotated[str, Parsed(_parse_address, "a web address", {"type": "string"})] = Field(
+    url: Annotated[str, FieldType(_parse_address, "a web address", {"type": "string"})] = Field(
         description="The address of the .tmod file."
     )
     sha256: Annotated[
@@ -81,12 +89,14 @@ def _parse_dependency(node: Node) -> Written | Download:
 
 
 def _parse_dependencies(node: Node) -> dict[str, Written | Download]:
-    table = mapping(node, "a table", "write [tmodloader.dependencies] on a line")
-    each(_NAME.parse, (Scalar(table.key_span(name), name, name) for name in table.entries))
-    return dict(zip(table.entries, each(_parse_dependency, table.entries.values()), strict=True))
+    table = require_mapping(node, "a table", "write [tmodloader.dependencies] on a line")
+    parse_each(_NAME.parse, (Scalar(table.key_span(name), name, name) for name in table.entries))
+    return dict(
+        zip(table.entries, parse_each(_parse_dependency, table.entries.values()), strict=True)
+    )
 
 
-_DEPENDENCIES = Parsed(
+_DEPENDENCIES = FieldType(
     _parse_dependencies,
     "mods with their paths or addresses",
     lambda: {
@@ -117,7 +127,7 @@ class Table(Fields):
     player: _Path | None = Field(
         None, description="For a `launch` that names none: a character's name, or a .plr file."
     )
-    companion: Annotated[bool, Parsed(flag, "true or false", {"type": "boolean"})] = Field(
+    companion: Annotated[bool, FieldType(parse_flag, "true or false", {"type": "boolean"})] = Field(
         True, description="With false, the mod's own responder answers everything."
     )
     dependencies: Annotated[dict[str, Written | Download], _DEPENDENCIES] = Field(

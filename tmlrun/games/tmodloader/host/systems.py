@@ -14,7 +14,7 @@ from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from tmlrun.problems import Problem, SetupError, UsageError
 from tmlrun.processes.child import Child, Program, WindowsChild
-from tmlrun.processes.scratch import scratch_folder
+from tmlrun.processes.keeper import scratch_folder
 from tmlrun.processes.windows import WindowsTools
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")

@@ -11,8 +11,8 @@ from tmlrun.games.tmodloader.protocol import verbs
 from tmlrun.games.tmodloader.session.shapes import InternalName, content_fields
 from tmlrun.games.tmodloader.values.content import Content, ContentKind
 from tmlrun.games.tmodloader.values.places import POSITION, Place, area_parser
-from tmlrun.problems import StepFailed, either
-from tmlrun.recipe.fields import TEXT, Flag, Parsed, one_of, whole_number
+from tmlrun.problems import StepFailed, join_with_or
+from tmlrun.recipe.fields import TEXT, FieldType, Flag, one_of, whole_number
 from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.shapes import Record, describe_shape
 from tmlrun.recipe.step import Need, Read, Step, StepOrRead
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 TmlContext: TypeAlias = "Context[TmlSession]"
 
-_FLAG: Parsed = get_args(Flag)[1]
+_FLAG: FieldType = get_args(Flag)[1]
 PREFIX = InternalName("prefix", optional=True)
 ITEM_STACK = content_fields("item") | {"stack": 0, "prefix": PREFIX}
 ARMOR_AND_ACCESSORIES = ("head", "body", "legs", *(f"accessory{n}" for n in range(1, 8)))
@@ -50,14 +50,14 @@ def content_field(kind: ContentKind, description: str, *, or_all: bool = False) 
     return _parsed_field(content_parser(kind, or_all=or_all), None, description)
 
 
-def _parsed_field(parser: Parsed, default: Any, description: str) -> Any:
+def _parsed_field(parser: FieldType, default: Any, description: str) -> Any:
     """Returns a pydantic field that the parser reads; it is required if the default is `...`."""
     field = Field(default, description=description)
     field.metadata.append(parser)
     return field
 
 
-def _parser_for(field: verbs.Field, called: str) -> Parsed:
+def _parser_for(field: verbs.Field, called: str) -> FieldType:
     """Returns the parser that reads a verb's field from a recipe, within the verb's limits."""
     kind: Any = field.of
     match field.type:
@@ -201,5 +201,5 @@ def fail_if_partial(done: int, asked: int, action: str, advice: str) -> None:
 def require_any_field(step: Step, source: Map) -> None:
     """Rejects a step whose fields are all optional if the recipe gives none of them."""
     if all(value is None for value in vars(step).values()):
-        advice = f"give {either(step.field_keys())}"
+        advice = f"give {join_with_or(step.field_keys())}"
         raise Invalid(f"`{step.key}` has nothing to set", advice, source.span)

@@ -11,7 +11,7 @@ from tmlrun.games.tmodloader.language.steps import (
     world,
 )
 from tmlrun.games.tmodloader.session.shapes import EVENT_TYPES
-from tmlrun.recipe.step import CheatSheetNotes, Language, Read, Step, words_in
+from tmlrun.recipe.step import CheatSheetNotes, Language, Read, Step, find_by_key
 from tmlrun.runner.steps import COMMON_STEPS
 
 _COMMON_STEP_EXAMPLES = {
@@ -52,8 +52,8 @@ def _list_event_types() -> str:
 
 LANGUAGE = Language(
     game="tmodloader",
-    steps=COMMON_STEPS | words_in(Step, lifecycle, world, player, commands, listings, pictures),
-    reads=words_in(Read, state, content, history),
+    steps=COMMON_STEPS | find_by_key(Step, lifecycle, world, player, commands, listings, pictures),
+    reads=find_by_key(Read, state, content, history),
     sides=("server", "client"),
     review=review_steps,
     examples=_COMMON_STEP_EXAMPLES,

@@ -9,12 +9,12 @@ from tmlrun.games.tmodloader.language.steps.pictures import review_baselines
 from tmlrun.games.tmodloader.language.steps.world import SetWorld
 from tmlrun.games.tmodloader.values.launch_options import Saved, player_names
 from tmlrun.problems import Problem
-from tmlrun.recipe.files import file_beside
 from tmlrun.recipe.nodes import Invalid
-from tmlrun.recipe.step import Need, Step, Use
+from tmlrun.recipe.project import resolve_named_file
+from tmlrun.recipe.step import Need, PlannedCall, Step
 
 
-def review_steps(uses: Sequence[Use]) -> Iterator[Problem]:
+def review_steps(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
     """Yields missing save files, misspelt sides, steps out of order and misplaced baselines."""
     for use in uses:
         yield from _missing_save_files(use)
@@ -23,7 +23,7 @@ def review_steps(uses: Sequence[Use]) -> Iterator[Problem]:
     yield from review_baselines(uses)
 
 
-def _misspelt_sides(uses: Sequence[Use]) -> Iterator[Problem]:
+def _misspelt_sides(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
     """Yields a problem for each side that is a near miss of `server` or `client`."""
     # Any other word may be a player's name, which only the running game can tell.
     players = {name.lower() for name in player_names(uses)}
@@ -37,12 +37,12 @@ def _misspelt_sides(uses: Sequence[Use]) -> Iterator[Problem]:
                 yield Problem(message, advice, use.span, included_from=use.included_from)
 
 
-def _missing_save_files(use: Use) -> Iterator[Problem]:
+def _missing_save_files(use: PlannedCall) -> Iterator[Problem]:
     """Yields a problem for each .wld or .plr file that a step names and the project lacks."""
     for choice in vars(use.word).values() if use.word else ():
         if isinstance(choice, Saved) and choice.is_file:
             try:
-                file_beside(use.file, choice.name, use.project, choice.span)
+                resolve_named_file(use.file, choice.name, use.project, choice.span)
             except Invalid as error:
                 yield from error.problems
 
@@ -57,7 +57,7 @@ class _OrderCheckWithClients(OrderCheck):
         super().forget_state()
         self.mode = None
 
-    def find_mistake(self, use: Use) -> tuple[str, str] | None:
+    def find_mistake(self, use: PlannedCall) -> tuple[str, str] | None:
         """Returns a message and advice if the step can't run here, or not in this launch mode."""
         if (mistake := super().find_mistake(use)) or not use.certain:
             return mistake
@@ -73,7 +73,7 @@ class _OrderCheckWithClients(OrderCheck):
             return None
         return f"{lack}, and only a server runs here", "`join` one first"
 
-    def update_state(self, use: Use) -> None:
+    def update_state(self, use: PlannedCall) -> None:
         """Notes what the step does to the running game and to its launch mode."""
         super().update_state(use)
         if use.kind is Join and self.mode != "singleplayer":

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from tmlrun.games.tmodloader.formats.text_files import read_text
-from tmlrun.games.tmodloader.host.mod_folder import name_in_folder
+from tmlrun.games.tmodloader.formats.files import read_text
+from tmlrun.games.tmodloader.host.mod_source import mod_name_in_folder
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.problems import Problem, Span, suggest
-from tmlrun.recipe.files import shown
 from tmlrun.recipe.project import in_project_of
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.user_files import display_path
 
 # Content is named after its class, unless the mod gives it a name as text.
 _CLASS = re.compile(r"\b(?:class|record)\s+@?(\w+)")
@@ -24,7 +24,7 @@ def unknown_content(scenario: Scenario) -> Iterator[Problem]:
     # It is no error, since a mod can put a name together while it loads.
     with in_project_of(scenario.file):
         source = read_settings(search=False).mod_source
-    if source is None or not (mod := name_in_folder(source)):
+    if source is None or not (mod := mod_name_in_folder(source)):
         return
     classes, texts = _scan_source(source)
     # A name that goes on with a slash, a suffix or a template is a path, or not yet whole.
@@ -37,7 +37,7 @@ def unknown_content(scenario: Scenario) -> Iterator[Problem]:
                     yield Problem(
                         f'the source of {mod} has nothing named "{found[1]}"',
                         suggest(found[1], classes, list_up_to=0) or "`tmlrun names` looks one up",
-                        Span(shown(file), number, found.start() + 1, len(found[0]), line),
+                        Span(display_path(file), number, found.start() + 1, len(found[0]), line),
                     )
 
 

@@ -17,7 +17,7 @@ from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.configs import Configs
 from tmlrun.games.tmodloader.host.systems import Host
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings, LaunchOptions
-from tmlrun.polling import insist
+from tmlrun.polling import retry_file_access
 from tmlrun.problems import Problem, RecipeError, SetupError, suggest
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves.disk import explained
@@ -121,9 +121,9 @@ def _confirm_configs(side: Side, configs: Configs, deadline: float) -> None:
         try:
             file.write_text(json.dumps(configs), encoding="utf-8")
             side.responder.call("configs", {}, deadline)
-            differences = json.loads(insist(file.read_bytes))
+            differences = json.loads(retry_file_access(file.read_bytes))
         finally:
-            insist(lambda: file.unlink(missing_ok=True))
+            retry_file_access(lambda: file.unlink(missing_ok=True))
     scrubber = Scrubber()
     scrubber.learn(configs)
     problems = []

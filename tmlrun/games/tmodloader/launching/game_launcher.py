@@ -22,10 +22,10 @@ from tmlrun.games.tmodloader.launching.game_process import GameProcess
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.launching.save_dir import Save, SaveDirectory
 from tmlrun.games.tmodloader.protocol.names import Kind, fold
-from tmlrun.polling import insist, poll
+from tmlrun.interrupts import uninterrupted
+from tmlrun.polling import poll, retry_file_access
 from tmlrun.problems import BugShown, SetupError, StepFailed
 from tmlrun.saves.disk import explained
-from tmlrun.saves.signals import uninterrupted
 
 LOOPBACK = "127.0.0.1"
 _PORTS_TRIED = 3
@@ -365,7 +365,7 @@ class GameLauncher:
                 stale += [mailbox.path("commands", each, "txt") for each in KINDS]
         with explained(f"prepare {self.save_dir.path}"):
             for path in stale:
-                insist(partial(path.unlink, missing_ok=True))
+                retry_file_access(partial(path.unlink, missing_ok=True))
 
     def _new_address(self, kind: Kind) -> str | None:
         """Returns the address in a ready heartbeat that belongs to no known side, if any does."""

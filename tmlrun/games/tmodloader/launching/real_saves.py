@@ -7,12 +7,12 @@ from pathlib import Path, PureWindowsPath
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.settings import real_save_dir
 from tmlrun.games.tmodloader.host.systems import local_path
-from tmlrun.games.tmodloader.launching import in_place
+from tmlrun.games.tmodloader.launching.save_dir import recover
 from tmlrun.problems import UsageError
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explained
-from tmlrun.saves.manifest import Snapshot
 from tmlrun.saves.real_saves import RealSaves
+from tmlrun.saves.snapshots import Snapshot
 from tmlrun.saves.store import Restored, SnapshotStore
 
 
@@ -27,7 +27,7 @@ class TmlSaves(RealSaves):
         return self._store
 
     def recover(self, store: SnapshotStore) -> Iterator[Restored]:
-        return in_place.recover(store)
+        return recover(store)
 
     @contextmanager
     def _lock_store(self) -> Iterator[SnapshotStore]:

@@ -16,11 +16,11 @@ from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
 from tmlrun.games.tmodloader.host.install import COMPANION, Install, copy_mods
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings, NewCharacter, NewWorld
+from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import RecipeError, TmlrunError, UsageError
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explained
-from tmlrun.saves.signals import uninterrupted
 from tmlrun.saves.store import Restored, SnapshotStore
 from tmlrun.saves.units import Unit
 

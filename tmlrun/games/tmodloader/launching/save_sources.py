@@ -36,7 +36,7 @@ from tmlrun.games.tmodloader.values.launch_options import (
     Saved,
 )
 from tmlrun.problems import BugShown, SetupError, StepFailed, UsageError
-from tmlrun.recipe.files import file_beside
+from tmlrun.recipe.project import resolve_named_file
 from tmlrun.runner.recorder import Recorder
 
 DEFAULT_STALL_SECONDS = 300.0
@@ -63,7 +63,7 @@ class SaveFinder:
         if not isinstance(choice, Saved):
             return choice or DEFAULT_WORLD
         if choice.is_file:
-            return file_beside(file, choice.name, self.project, choice.span)
+            return resolve_named_file(file, choice.name, self.project, choice.span)
         return save_layout.find_world(self._require_save_dir(choice), choice.name)
 
     def character(self, choice: Saved | NewCharacter | None, file: Path) -> Path | NewCharacter:
@@ -73,7 +73,7 @@ class SaveFinder:
         if not isinstance(choice, Saved):
             return choice or DEFAULT_CHARACTER
         if choice.is_file:
-            return file_beside(file, choice.name, self.project, choice.span)
+            return resolve_named_file(file, choice.name, self.project, choice.span)
         return save_layout.find_character(self._require_save_dir(choice), choice.name)
 
     def guest(self, choice: Saved | NewCharacter, file: Path) -> Path | NewCharacter:

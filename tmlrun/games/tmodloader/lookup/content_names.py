@@ -11,9 +11,9 @@ from tmlrun.games.tmodloader.values.content import (
     vanilla_ids,
     vanilla_names,
 )
-from tmlrun.problems import either, suggest
-from tmlrun.recipe.fields import Parsed, scalar, wrong
-from tmlrun.recipe.nodes import Invalid, Node, default_error_span, typed
+from tmlrun.problems import join_with_or, suggest
+from tmlrun.recipe.fields import FieldType, require_scalar, wrong_value_error
+from tmlrun.recipe.nodes import Invalid, Node, default_error_span, parse_unquoted
 from tmlrun.recipe.step import Need
 
 _CALLED = {
@@ -27,27 +27,27 @@ _CALLED = {
 _FORMS = "a number, a vanilla name or Mod/Name"
 
 
-def content_parser(kind: ContentKind, *, or_all: bool = False) -> Parsed:
+def content_parser(kind: ContentKind, *, or_all: bool = False) -> FieldType:
     """Returns the parser of a recipe's field that names content of one kind, or perhaps `all`."""
 
     def parse(node: Node) -> Content:
-        found = scalar(node, _CALLED[kind], f"use {_FORMS}")
+        found = require_scalar(node, _CALLED[kind], f"use {_FORMS}")
         if found.value is None or isinstance(found.value, bool):
-            raise wrong(node, _CALLED[kind], f"use {_FORMS}")
+            raise wrong_value_error(node, _CALLED[kind], f"use {_FORMS}")
         if or_all and found.text.strip().lower() == "all":
             return ALL
         with default_error_span(node.span):
             return parse_content(kind, found.text)
 
     described = f"{_CALLED[kind]}: {_FORMS}" + (", or all" if or_all else "")
-    return Parsed(parse, described, {"type": ["string", "integer"]})
+    return FieldType(parse, described, {"type": ["string", "integer"]})
 
 
 @lru_cache(maxsize=256)
 def parse_content(kind: ContentKind, text: str) -> Content:
     """Returns the content that a number, vanilla name or `Mod/Name` means, or raises `Invalid`."""
     name = text.strip().removeprefix("Terraria/")
-    number = vanilla_ids()[kind].get(name, typed(name))
+    number = vanilla_ids()[kind].get(name, parse_unquoted(name))
     if isinstance(number, int) and not isinstance(number, bool):
         return _content_by_id(kind, int(number))
     if re.fullmatch(r"[\w.-]+/[^/\s]+", name):
@@ -75,9 +75,9 @@ def _advise_on_unknown_name(kind: ContentKind, name: str) -> str:
     is_mistyped = nearest and name.isidentifier()
     if not (meant or is_mistyped):
         # It reads the user's game and mods, which a recipe without this mistake never pays for.
-        from tmlrun.games.tmodloader.lookup.display_names import internal_names
+        from tmlrun.games.tmodloader.lookup.display_names import find_internal_names
 
-        meant = internal_names(kind, name)
+        meant = find_internal_names(kind, name)
     if meant:
-        return f"write its internal name: {either(meant[:5])}"
+        return f"write its internal name: {join_with_or(meant[:5])}"
     return nearest or f"use {_FORMS}; `tmlrun names` looks one up"

@@ -17,7 +17,7 @@ from tmlrun.games.tmodloader.host.inventory import enabled_mods, mod_library
 from tmlrun.games.tmodloader.host.release import PROGRAM
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings
 from tmlrun.games.tmodloader.lookup.assembly import AssemblyMetadata
-from tmlrun.games.tmodloader.values.content import ContentKind, squeezed, vanilla_names
+from tmlrun.games.tmodloader.values.content import ContentKind, normalize_name, vanilla_names
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.project import project_folder
 from tmlrun.user_files import decode_text
@@ -89,7 +89,10 @@ class ContentCatalogue:
 
     def search(self, query: str, kind: str | None = None) -> list[ContentName]:
         """Returns the content that has all the words in a name, or that id, the best first."""
-        words, whole = [word for word in map(squeezed, query.split()) if word], squeezed(query)
+        words, whole = (
+            [word for word in map(normalize_name, query.split()) if word],
+            normalize_name(query),
+        )
         if not words:
             raise UsageError("there is nothing to look for", 'give a name, such as "blue slime"')
         ranked = []
@@ -106,7 +109,7 @@ class ContentCatalogue:
         """Returns the content whose names are most like a query that found nothing."""
         known = [(_search_keys(each), each) for each in self.names if kind in (None, each.kind)]
         texts = {text for spellings, _ in known for text in spellings}
-        nearest = difflib.get_close_matches(squeezed(query)[:100], texts, n=5, cutoff=0.8)
+        nearest = difflib.get_close_matches(normalize_name(query)[:100], texts, n=5, cutoff=0.8)
         return self._deduplicate([each for text in nearest for its, each in known if text in its])
 
     def _deduplicate(self, hits: Sequence[ContentName]) -> list[ContentName]:
@@ -123,7 +126,7 @@ class ContentCatalogue:
 def find_internal_names(kind: str, text: str) -> list[str]:
     """Returns the internal names of the enabled content that a player sees as `text`."""
     catalogue = _project_catalogue(project_folder())
-    if not (catalogue and (wanted := squeezed(text))):
+    if not (catalogue and (wanted := normalize_name(text))):
         return []
     alike = (each for each in catalogue.names if each.kind == kind and wanted in _search_keys(each))
     return list(dict.fromkeys(each.name for each in alike))
@@ -141,8 +144,8 @@ def _project_catalogue(project: Path) -> ContentCatalogue | None:
 def _search_keys(each: ContentName) -> tuple[str, ...]:
     """Returns the normalised names by which content is found, with and without its mod's."""
     mod, _, own = each.name.rpartition("/")
-    texts = [squeezed(own), squeezed(re.sub(r"\{[^{}]*\}", "", each.display_name))]
-    return (*texts, *(squeezed(mod) + text for text in texts if mod))
+    texts = [normalize_name(own), normalize_name(re.sub(r"\{[^{}]*\}", "", each.display_name))]
+    return (*texts, *(normalize_name(mod) + text for text in texts if mod))
 
 
 def _translation_sources(
@@ -251,7 +254,3 @@ def _flatten(key: str, value: Any) -> Iterator[tuple[str, str]]:
         return
     for inner, item in value.items():
         yield from _flatten(f"{key}.{inner}" if key else inner, item)
-
-
-Catalogue = ContentCatalogue  # MOVED
-internal_names = find_internal_names  # MOVED

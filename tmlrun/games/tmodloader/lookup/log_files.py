@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from tmlrun.games.tmodloader.host.logs import level_of
-from tmlrun.polling import insist
+from tmlrun.polling import retry_file_access
 from tmlrun.problems import SetupError, UsageError, suggest
 from tmlrun.saves.disk import explained
 
@@ -134,7 +134,7 @@ class LogFolder:
         with (
             explained(f"read {path}"),
             suppress(FileNotFoundError),
-            insist(lambda: path.open("rb")) as file,
+            retry_file_access(lambda: path.open("rb")) as file,
         ):
             replaced = place.fingerprint not in ("", _position_at(file, place.offset).fingerprint)
             restarted = replaced or file.seek(0, os.SEEK_END) < place.offset
@@ -176,7 +176,7 @@ class LogFolder:
         if not path.is_file():
             advice = suggest(name, self.current()) or "start the game once"
             raise UsageError(f"there is no {name} in {self.folder}", advice)
-        with explained(f"read {path}"), insist(lambda: path.open("rb")) as file:
+        with explained(f"read {path}"), retry_file_access(lambda: path.open("rb")) as file:
             yield file
 
     def _open_archived(self, name: str, previous: int) -> BinaryIO:
@@ -234,9 +234,3 @@ def _records_backwards(lines: Iterable[str], longest: int) -> Iterator[list[str]
             record = []
     if record:
         yield record[::-1]
-
-
-Filter = RecordFilter  # MOVED
-Logs = LogFolder  # MOVED
-Place = LogPosition  # MOVED
-Chunk = LogChunk  # MOVED

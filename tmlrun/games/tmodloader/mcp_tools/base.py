@@ -11,9 +11,9 @@ from tmlrun.mcp.calls import without_empty_values
 from tmlrun.mcp.current import Toolset
 from tmlrun.polling import split_lines
 from tmlrun.problems import UsageError
+from tmlrun.recipe.document import format_yaml, to_node
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.step import DEFAULT_TIMEOUT
-from tmlrun.recipe.writing import as_yaml, node_of
 
 
 class TmlToolset(Toolset):
@@ -67,7 +67,7 @@ def step_as_yaml(step: dict[str, Any], timeout: float, default: float = DEFAULT_
         is_whole = timeout == int(timeout)
         length = f"{timeout:.0f}s" if is_whole else f"{math.ceil(timeout * 1e3)}ms"
         step = step | {"timeout": length}
-    return as_yaml(node_of([without_empty_values(step)]))
+    return format_yaml(to_node([without_empty_values(step)]))
 
 
 def parse_report(text: str) -> tuple[dict[str, Any], dict[str, list[str]]]:

@@ -8,7 +8,7 @@ from pydantic import Field
 from tmlrun.games.tmodloader.host.inventory import install_folder, take_inventory
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.lookup.api_index import ApiIndex, find_assembly
-from tmlrun.games.tmodloader.lookup.log_files import Chunk, Filter, Logs, Place
+from tmlrun.games.tmodloader.lookup.log_files import LogChunk, LogFolder, LogPosition, RecordFilter
 from tmlrun.mcp.calls import Result, Seconds, SecondsOrZero, this_call, tool
 from tmlrun.mcp.current import Toolset
 from tmlrun.problems import UsageError
@@ -32,7 +32,7 @@ class FileTools(Toolset):
         logs = _installed_logs()
         result: Result = {"name": logs.named(name), "previous": previous}
         try:
-            found = logs.tail(name, lines, Filter(contains or ""), previous=int(previous))
+            found = logs.tail(name, lines, RecordFilter(contains or ""), previous=int(previous))
         except UsageError as error:
             return result | {"found": False, "lines": [], "note": f"{error}; see `log_files`"}
         return result | {"found": True, "lines": found[-lines:]}
@@ -53,8 +53,8 @@ class FileTools(Toolset):
     ) -> Result:
         """Get the whole lines after `offset`. Pass back `next_offset` and `fingerprint` to go on;
         `restarted` says that a new run has begun the log anew."""
-        place = Place(offset, fingerprint or "")
-        chunk = next(_installed_logs().follow(name, place, Filter(contains or "")))
+        place = LogPosition(offset, fingerprint or "")
+        chunk = next(_installed_logs().follow(name, place, RecordFilter(contains or "")))
         return _log_chunk_as_json(chunk) | {"truncated": chunk.truncated}
 
     @tool("Wait for a log line", "reads")
@@ -69,9 +69,11 @@ class FileTools(Toolset):
     ) -> Result:
         """Wait for a line after `offset` with this text. To see only new ones, pass the
         `next_offset` of `log_since`. It looks ten times a second, whatever `poll` is."""
-        started, place = time.monotonic(), Place(offset, fingerprint or "")
+        started, place = time.monotonic(), LogPosition(offset, fingerprint or "")
         polls, restarted = 0, False
-        for chunk in _installed_logs().follow(name, place, Filter(contains), started + timeout):
+        for chunk in _installed_logs().follow(
+            name, place, RecordFilter(contains), started + timeout
+        ):
             this_call.get().raise_if_cancelled()
             polls, restarted = polls + 1, restarted or chunk.restarted
             if chunk.lines:
@@ -113,12 +115,12 @@ class FileTools(Toolset):
         return {"matches": matches, "indexed": found.indexed, "truncated": found.total > limit}
 
 
-def _installed_logs() -> Logs:
+def _installed_logs() -> LogFolder:
     """Returns the log files of the configured install."""
-    return Logs(install_folder(read_settings()))
+    return LogFolder(install_folder(read_settings()))
 
 
-def _log_chunk_as_json(chunk: Chunk) -> Result:
+def _log_chunk_as_json(chunk: LogChunk) -> Result:
     return {
         "lines": chunk.lines,
         "next_offset": chunk.next.offset,

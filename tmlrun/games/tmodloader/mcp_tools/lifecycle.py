@@ -35,10 +35,10 @@ from tmlrun.mcp.calls import Result, Seconds, problems_as_text, this_call, tool
 from tmlrun.mcp.current import GameSetup, describe_status, require_success
 from tmlrun.polling import read_text
 from tmlrun.problems import SetupError, StepFailed, TmlrunError, UsageError
-from tmlrun.processes.scratch import scratch_folder
+from tmlrun.processes.keeper import scratch_folder
+from tmlrun.recipe.document import format_yaml, to_node
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.nodes import Map, Node
-from tmlrun.recipe.writing import as_yaml, node_of
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.recorder import Recorder
 
@@ -300,7 +300,7 @@ def _step_with_timeout(step: Node, timeout: float) -> str:
     """Returns an earlier step as YAML, with a new timeout unless it is a bare word."""
     if isinstance(step, Map):
         return step_as_yaml(step.without("timeout").entries, timeout, _START_TIMEOUT)
-    return as_yaml(node_of([step]))
+    return format_yaml(to_node([step]))
 
 
 def _require_free_port(port: int) -> None:

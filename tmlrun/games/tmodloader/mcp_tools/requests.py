@@ -25,9 +25,9 @@ from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.mcp.calls import Result, Seconds, SecondsOrZero, this_call, tool
 from tmlrun.mcp.current import require_success
 from tmlrun.mcp.results import picture_name, pictures_of_run
-from tmlrun.polling import version
+from tmlrun.polling import file_version
 from tmlrun.problems import UsageError, suggest
-from tmlrun.recipe.expressions.strict import compare, of_kind
+from tmlrun.recipe.expressions.strict import compare, require_kind
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.values import kind_of
 
@@ -182,7 +182,7 @@ def _compare_field(actual: Any, op: Operator, value: str) -> bool:
         return op == "==" and wanted is None
     try:
         if op == "contains":
-            return value in of_kind("text", actual, "`contains`")
+            return value in require_kind("text", actual, "`contains`")
         if op not in ("==", "!="):
             # The report leaves a fraction as text.
             return compare(_parse_if_number(str(actual)), op, _parse_if_number(value))
@@ -252,7 +252,7 @@ class CaptureTools(TmlToolset):
             return {}
         pattern = re.compile(re.escape(mod) + _SHOT_NAME)
         shots = (path for path in save_dir.glob("*.png") if pattern.fullmatch(path.name))
-        written = {path: found[0] for path in shots if (found := version(path))}
+        written = {path: found[0] for path in shots if (found := file_version(path))}
         return {path.name: path for path in sorted(written, key=lambda p: (written[p], p.name))}
 
     def _keeps_shots_in_save_dir(self) -> bool:

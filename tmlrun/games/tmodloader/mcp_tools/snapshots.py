@@ -15,8 +15,7 @@ from tmlrun.mcp.current import Toolset
 from tmlrun.problems import TmlrunError, UsageError, suggest
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explained, is_link
-from tmlrun.saves.labels import BEFORE_RUN, check_label
-from tmlrun.saves.manifest import Snapshot, Unusable
+from tmlrun.saves.snapshots import BEFORE_RUN, Snapshot, Unusable, check_label
 from tmlrun.saves.store import Restored, SnapshotStore, Unreadable
 from tmlrun.saves.units import Unit, stays_inside
 

@@ -112,7 +112,3 @@ def with_build_ignore(masks: Sequence[str], text: str, line_end: str) -> str:
         return text
     comma = "," if line[1] and not line[1].endswith(",") else ""
     return f"{text[: line.end(1)]}{comma} {', '.join(missing)}{text[line.end(1) :]}"
-
-
-Outcome = FileStatus  # MOVED
-appended = append_lines  # MOVED

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.formats.tmod import build_properties, split_list
 from tmlrun.games.tmodloader.host.mod_source import source_files
-from tmlrun.games.tmodloader.project.changes import appended, edit_file, with_build_ignore
-from tmlrun.recipe.files import shown
+from tmlrun.games.tmodloader.project.changes import append_lines, edit_file, with_build_ignore
 from tmlrun.recipe.project import MOD_FILE, mod_folder_above
 from tmlrun.reports.results_folder import is_run
 from tmlrun.saves.disk import explained
+from tmlrun.user_files import display_path
 
 
 def ignore_file(path: Path, *, with_folder: Path | None, in_git: bool) -> Iterator[str]:
@@ -72,7 +72,7 @@ def _add_mask(mod: Path, mask: str) -> Iterator[str]:
     # The game splits the list at commas, trims each mask, and has no way to escape a character.
     mask = re.sub(r"^\s|[,\\]|[^ -~]", "?", mask)
     if edit_file(mod / MOD_FILE, partial(with_build_ignore, [mask])) != "kept":
-        yield f"added {mask} to buildIgnore in {shown(mod / MOD_FILE)}, so that no .tmod holds it"
+        yield f"added {mask} to buildIgnore in {display_path(mod / MOD_FILE)}, so that no .tmod holds it"
 
 
 def _ignore_in_git(path: Path) -> Iterator[str]:
@@ -88,7 +88,7 @@ def _ignore_in_git(path: Path) -> Iterator[str]:
     rule = "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path.relative_to(top).as_posix())
 
     def append_rule_if_missing(text: str, line_end: str) -> str:
-        return text if rule in text.splitlines() else appended(text, line_end, [rule])
+        return text if rule in text.splitlines() else append_lines(text, line_end, [rule])
 
     if edit_file(rules, append_rule_if_missing) != "kept":
-        yield f"added {rule} to {shown(rules)}, so that git ignores it"
+        yield f"added {rule} to {display_path(rules)}, so that git ignores it"

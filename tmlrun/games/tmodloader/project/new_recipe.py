@@ -19,9 +19,8 @@ from tmlrun.games.tmodloader.project.changes import (
     render_template,
 )
 from tmlrun.problems import TmlrunError, UsageError
-from tmlrun.recipe.files import SUFFIXES
-from tmlrun.recipe.project import RECIPES_FOLDER
-from tmlrun.recipe.writing import as_yaml, node_of
+from tmlrun.recipe.document import format_yaml, to_node
+from tmlrun.recipe.project import RECIPE_SUFFIXES, RECIPES_FOLDER
 from tmlrun.runner.config import find_config
 from tmlrun.scrubbing.personal import PersonalDetails
 from tmlrun.scrubbing.scrubber import Scrubber
@@ -45,7 +44,7 @@ def choose_recipe_path(name: str) -> Path:
     path = Path(name)
     if not path.stem.strip(" .") or not name.isprintable():
         raise UsageError(f'"{name}" can\'t be the name of a recipe', "give one like boss-drops")
-    if path.suffix.lower() in SUFFIXES:
+    if path.suffix.lower() in RECIPE_SUFFIXES:
         return path.absolute()
     settings = find_config().path
     folder = settings.parent / RECIPES_FOLDER if settings and path.name == name else Path.cwd()
@@ -136,7 +135,7 @@ def _add_config(setup: RecipeSetup, mod: Mod, file: Path) -> None:
 
 def _format_yaml_entry(key: str, value: object) -> str:
     """Formats a key and its value as a line of YAML."""
-    return as_yaml(node_of({key: _escape_templates(value)})).removesuffix("\n")
+    return format_yaml(to_node({key: _escape_templates(value)})).removesuffix("\n")
 
 
 def _escape_templates(value: Any) -> Any:
@@ -148,10 +147,3 @@ def _escape_templates(value: Any) -> Any:
     if isinstance(value, str):
         return re.sub(r"\{(?=[{%#])", "{{ '{' }}", value)
     return value
-
-
-recipe_path = choose_recipe_path  # MOVED
-recipe_text = render_recipe  # MOVED
-for_own_mod = setup_for_own_mod  # MOVED
-from_game = setup_from_game  # MOVED
-Start = RecipeSetup  # MOVED

@@ -28,8 +28,8 @@ from tmlrun.games.tmodloader.project.changes import (
     with_build_ignore,
 )
 from tmlrun.problems import UsageError
-from tmlrun.recipe.project import RECIPES_FOLDER
-from tmlrun.recipe.schema import recipe_schema
+from tmlrun.recipe.project import RECIPES_FOLDER, SETTINGS_FILE
+from tmlrun.recipe.reference import recipe_schema
 from tmlrun.runner import config
 from tmlrun.runner.registry import find_game, find_language, game_names
 
@@ -140,7 +140,7 @@ def _render_starter_files(project: ModProject) -> dict[Path, str]:
     languages = list(map(find_language, game_names()))
     tables = filter(None, (find_game(name).settings for name in game_names()))
     return {
-        folder / config.NAME: settings,
+        folder / SETTINGS_FILE: settings,
         smoke: format_schema_comment(smoke, folder / RECIPE_SCHEMA) + recipe,
         folder / RECIPE_SCHEMA: json.dumps(recipe_schema(languages), indent=1) + "\n",
         folder / _SETTINGS_SCHEMA: json.dumps(config.config_schema(tables), indent=1) + "\n",
@@ -152,7 +152,7 @@ def _build_ignore_masks(project: ModProject) -> list[str]:
     in_recipes = (path for path in project.files if path.lower().startswith(f"{RECIPES_FOLDER}/"))
     # The game leaves what is ignored out of the compilation too.
     pattern = "*.yaml" if any(path.endswith(".cs") for path in in_recipes) else "*"
-    masks = [f"{RECIPES_FOLDER}/{pattern}", config.NAME, "bug.zip"]
+    masks = [f"{RECIPES_FOLDER}/{pattern}", SETTINGS_FILE, "bug.zip"]
     return [*masks, _AGENTS] if project.agents else masks
 
 
@@ -168,7 +168,3 @@ def _with_agents_section(text: str, line_end: str) -> str:
     if section[0] in text:
         return text
     return append_lines(text, line_end, ["", *section] if text else section)
-
-
-project_in = read_project  # MOVED
-Project = ModProject  # MOVED

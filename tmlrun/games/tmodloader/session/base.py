@@ -87,9 +87,6 @@ class TmlSession(Session):
         self._game = game
         self._last_diag: dict[Side, str] = {}
 
-    def __getattr__(self, name: str) -> Any:  # MOVED
-        return self.monitor.processes if name == "watched" else getattr(self.control, name)
-
     def open(self) -> None:
         self.control.open()
 

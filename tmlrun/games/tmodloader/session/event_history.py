@@ -12,7 +12,7 @@ from tmlrun.games.tmodloader.session.shapes import (
 )
 from tmlrun.games.tmodloader.session.validator import NOT_IN_BUILD, TmlValidator
 from tmlrun.problems import RecipeError, suggest
-from tmlrun.recipe.durations import TICKS_PER_SECOND
+from tmlrun.recipe.fields import TICKS_PER_SECOND
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.shapes import Record
 from tmlrun.runner.recorder import Recorder

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side, Sides
+from tmlrun.games.tmodloader.faults.detectors import RepeatDetector
 from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.faults.repeats import Repeats
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.session.chat import ChatHistory
 from tmlrun.games.tmodloader.session.event_history import EventHistory
@@ -34,7 +34,7 @@ class RunningGame:
         self.chat = ChatHistory(self.sides)
         self.events = EventHistory(self.sides, self.names, recorder)
         # The log has only an exception's first time, which is enough for a game's only scenario.
-        self.repeats = Repeats(self.judge) if attached or scenario.is_live else None
+        self.repeats = RepeatDetector(self.judge) if attached or scenario.is_live else None
         used = {use.kind.key for use in self.uses}
         self.reads_events = scenario.open_ended or "events" in used
         self._reads_chat = scenario.open_ended or "chat" in used

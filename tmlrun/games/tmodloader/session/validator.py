@@ -14,7 +14,7 @@ from tmlrun.games.tmodloader.values.launch_options import player_names
 from tmlrun.problems import Refused, StepFailed, suggest
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.shapes import NameSet, Record, Shape, ShapeValidator
-from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need, Use
+from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need, PlannedCall
 from tmlrun.values import ModData, Rows
 
 NOT_IN_BUILD = (
@@ -42,7 +42,7 @@ class _IncompleteRecord(Record):
 class TmlValidator(ShapeValidator):
     """A `TmlValidator` validates one session's replies, and checks names against its game."""
 
-    def __init__(self, sides: Sides, uses: Sequence[Use] = ()) -> None:
+    def __init__(self, sides: Sides, uses: Sequence[PlannedCall] = ()) -> None:
         super().__init__(lambda reason: StepFailed(f"the game's reply makes no sense: {reason}"))
         self._sides = sides
         self._confirmed: set[tuple[str, Content]] = set()

@@ -32,7 +32,7 @@ from tmlrun.games.tmodloader.values.launch_options import LaunchOptions, NewChar
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed, UsageError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Use
+from tmlrun.recipe.step import PlannedCall
 from tmlrun.runner.game import Session, Target
 from tmlrun.runner.recorder import Recorder
 
@@ -69,7 +69,7 @@ class AttachedTarget(Target):
         mailbox = Mailbox(self._save_dir, self._mod, recorder.exchange)
         return TmlSession(game, AttachedGame(game, mailbox, self._settings))
 
-    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
+    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         for use in uses:
             key, word = use.kind.key, use.word
             if key in ("snapshot", "restore", "stop", "restart") and not self._unprotected:

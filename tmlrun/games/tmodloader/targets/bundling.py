@@ -13,10 +13,10 @@ from tmlrun.games.tmodloader.host.settings import real_save_dir
 from tmlrun.games.tmodloader.language.steps.pictures import Shot
 from tmlrun.games.tmodloader.values.launch_options import Saved
 from tmlrun.problems import TmlrunError, UsageError
-from tmlrun.recipe.files import file_beside
 from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.project import resolve_named_file
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Use
+from tmlrun.recipe.step import PlannedCall
 from tmlrun.runner.bundling import Bundling, Contribution
 
 _FOLDERS = {".wld": "Worlds", ".twld": "Worlds", ".plr": "Players", ".tplr": "Players"}
@@ -71,7 +71,7 @@ class TmlBundling(Bundling):
     own_mods = frozenset({COMPANION, "ModLoader"})
 
     def named_files(
-        self, scenario: Scenario, uses: Sequence[Use], *, simulated: bool | None
+        self, scenario: Scenario, uses: Sequence[PlannedCall], *, simulated: bool | None
     ) -> Iterator[Path]:
         return filter(Path.is_file, _files_named_by_steps(scenario, uses, simulated))
 
@@ -118,7 +118,7 @@ class TmlBundling(Bundling):
 
 
 def _files_named_by_steps(
-    scenario: Scenario, uses: Sequence[Use], simulated: bool | None
+    scenario: Scenario, uses: Sequence[PlannedCall], simulated: bool | None
 ) -> Iterator[Path]:
     """Yields the baselines and save files that the steps name, whether or not they exist."""
     for use in uses:
@@ -129,7 +129,7 @@ def _files_named_by_steps(
                     yield use.word.baseline_path(scenario, use.file, simulated=kind)
         for choice in vars(use.word).values() if use.word else ():
             if isinstance(choice, Saved) and choice.is_file:
-                path = file_beside(use.file, choice.name, use.project, choice.span)
+                path = resolve_named_file(use.file, choice.name, use.project, choice.span)
                 yield from (path, path.with_suffix(f".t{path.suffix[1:].lower()}"))
 
 

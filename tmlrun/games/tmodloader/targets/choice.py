@@ -23,7 +23,7 @@ from tmlrun.problems import Problem, TmlrunError, UsageError
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.project import project_folder
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Need, Use
+from tmlrun.recipe.step import Need, PlannedCall
 from tmlrun.runner.game import GameOptions, KeptGame, Session, Target
 from tmlrun.runner.recorder import Recorder
 
@@ -98,7 +98,7 @@ class LaunchTarget(Target):
         control = ReusedGame(game, self._install, finder, kept, port=port, is_last=is_last)
         return TmlSession(game, control)
 
-    def review(self, scenario: Scenario, uses: Sequence[Use]) -> Iterator[Problem]:
+    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         yield from self._review_mods_and_configs(scenario, uses)
         in_game = [use for use in uses if Need.GAME in use.needs() or use.kind is Restart]
         if in_game and not any(use.kind is Launch for use in uses):
@@ -116,7 +116,7 @@ class LaunchTarget(Target):
             yield from _review_side_names(uses, ["server", "client", *filter(None, players)])
 
     def _review_mods_and_configs(
-        self, scenario: Scenario, uses: Sequence[Use]
+        self, scenario: Scenario, uses: Sequence[PlannedCall]
     ) -> Iterator[Problem]:
         """Yields a problem for each mod or config that the recipe names and the install lacks."""
         wanted = scenario.header.mods or ()
@@ -134,7 +134,7 @@ class LaunchTarget(Target):
             return BundledSaveFinder(self._settings, scenario.project, self.simulated, carried)
         return SaveFinder(self._settings, scenario.project, self.simulated)
 
-    def _require_supported(self, use: Use) -> None:
+    def _require_supported(self, use: PlannedCall) -> None:
         """Raises if a step or read needs the real game, our responder or a mod that is lacking."""
         what = f"this `{use.kind.key}`"
         if self.simulated and Need.REAL_GAME in use.needs():
@@ -147,7 +147,7 @@ class LaunchTarget(Target):
             raise UsageError.of(problems)
 
 
-def _players_added_by(use: Use, finder: SaveFinder) -> list[str | None]:
+def _players_added_by(use: PlannedCall, finder: SaveFinder) -> list[str | None]:
     """Finds a step's saves, and returns its players' names: None where only the game can tell."""
     if isinstance(use.word, Launch):
         finder.world(use.word.world, use.file)
@@ -161,7 +161,7 @@ def _players_added_by(use: Use, finder: SaveFinder) -> list[str | None]:
     return [source.new if isinstance(source, NewCharacter) else None]
 
 
-def _review_side_names(uses: Sequence[Use], names: list[str]) -> Iterator[Problem]:
+def _review_side_names(uses: Sequence[PlannedCall], names: list[str]) -> Iterator[Problem]:
     """Yields a problem for each step that addresses a side which is not among these names."""
     known = set(map(fold, names))
     for use in uses:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.faults.hangs import Hangs
+from tmlrun.games.tmodloader.faults.detectors import HangDetector
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
@@ -23,7 +23,7 @@ from tmlrun.games.tmodloader.launching.save_sources import (
     judge_generation_logs,
 )
 from tmlrun.games.tmodloader.protocol.names import fold
-from tmlrun.games.tmodloader.session.base import GameControl, TmlSession
+from tmlrun.games.tmodloader.session.base import GameControl
 from tmlrun.games.tmodloader.session.running_game import RunningGame
 from tmlrun.games.tmodloader.values.launch_options import (
     DEFAULT_WORLD,
@@ -35,8 +35,7 @@ from tmlrun.games.tmodloader.values.launch_options import (
 )
 from tmlrun.problems import BugShown, Problem, RecipeError, TmlrunError
 from tmlrun.recipe.header import ModRequirement
-from tmlrun.recipe.instructions import all_of
-from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.scenario import Scenario, walk_instructions
 
 _FETCH_HISTORY_SECONDS = 10
 _HOW_TO_LOAD = {
@@ -67,7 +66,7 @@ class LaunchedGame(GameControl):
         self._real_save_dir = real_save_dir
         self._port = port
         self._clean_up = ExitStack()
-        self._hangs = Hangs(game.judge)
+        self._hangs = HangDetector(game.judge)
         self._options: LaunchOptions | None = None
         self._players: list[Save] = []
         self._mods: Sequence[Mod] = ()
@@ -332,11 +331,8 @@ def _listed(names: set[str]) -> str:
 def _shortest_timeout(scenario: Scenario) -> float:
     """Returns the least of the recipe's timeout and those of its `launch` steps."""
     seconds = [scenario.header.timeout.seconds]
-    for step in all_of(scenario.steps):
+    for step in walk_instructions(scenario.steps):
         if step.kind is Launch:
             timeout = step.literal_options.timeout if step.literal_options else None
             seconds.append(timeout.seconds if timeout else DEFAULT_STALL_SECONDS)
     return min(seconds)
-
-
-LaunchedSession = TmlSession  # MOVED

@@ -15,12 +15,12 @@ from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
 from tmlrun.games.tmodloader.session.running_game import RunningGame
 from tmlrun.games.tmodloader.targets.launched import LaunchedGame
 from tmlrun.games.tmodloader.values.launch_options import LaunchOptions
+from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import Problem
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.recipe.step import Use
+from tmlrun.recipe.step import PlannedCall
 from tmlrun.runner.game import KeptGame
-from tmlrun.saves.signals import uninterrupted
 
 _RESET_SECONDS = 60
 _LIFECYCLE_STEPS = ("snapshot", "launch", "stop", "restore")
@@ -43,7 +43,7 @@ def reuse_key(scenario: Scenario, finder: SaveFinder) -> str | None:
     return repr((finder.simulated, saves, settings, mods, allowed))
 
 
-def _only_launch(uses: Sequence[Use]) -> Use | None:
+def _only_launch(uses: Sequence[PlannedCall]) -> PlannedCall | None:
     """Returns the `launch` of a scenario that takes snapshots, launches once, and never saves."""
     if any(use.kind.key in _NEED_A_FRESH_GAME for use in uses):
         return None

@@ -41,6 +41,3 @@ def vanilla_names(kind: ContentKind) -> dict[int, str]:
 def normalize_name(text: str) -> str:
     """Keeps only a name's letters and digits, in lower case, so "Blue Slime" equals BlueSlime."""
     return "".join(filter(str.isalnum, text.casefold()))
-
-
-squeezed = normalize_name  # MOVED

@@ -11,9 +11,18 @@ from pydantic import Field
 
 from tmlrun.problems import Span
 from tmlrun.recipe import fields
-from tmlrun.recipe.fields import TEXT, Fields, Parsed, Schema, each, one_of, text, wrong
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, opened, value_of
-from tmlrun.recipe.step import Use
+from tmlrun.recipe.fields import (
+    TEXT,
+    Fields,
+    FieldType,
+    Schema,
+    one_of,
+    parse_each,
+    parse_text,
+    wrong_value_error,
+)
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, expand_computed, value_of
+from tmlrun.recipe.step import PlannedCall
 
 SIZES = ("small", "medium", "large")
 DIFFICULTIES = ("classic", "expert", "master", "journey")
@@ -35,11 +44,11 @@ class Saved:
         return NewCharacter.read(Map(self.span, {"new": Scalar(self.span, self.name, self.name)}))
 
 
-def _safe_text(what: str, longest: int) -> Parsed:
+def _safe_text(what: str, longest: int) -> FieldType:
     """Returns a parser of short text that is safe on the game's command line and in its files."""
 
     def parse(node: Node) -> str:
-        value = text(node)
+        value = parse_text(node)
         if len(value) > longest:
             raise Invalid(f"{what} has at most {longest} characters", "shorten it", node.span)
         if value != value.strip() or re.search(r"^[-+.]|[\x00-\x1f/\\]", value):
@@ -50,7 +59,7 @@ def _safe_text(what: str, longest: int) -> Parsed:
             )
         return value
 
-    return Parsed(parse, f"text of up to {longest} characters", TEXT.schema)
+    return FieldType(parse, f"text of up to {longest} characters", TEXT.schema)
 
 
 class NewWorld(Fields):
@@ -77,13 +86,13 @@ class NewCharacter(Fields):
     new: Annotated[str, _safe_text("a character's name", 20)] = Field(description="Its name.")
 
 
-def _saved_or_new(new: type[Fields], suffix: str) -> Parsed:
+def _saved_or_new(new: type[Fields], suffix: str) -> FieldType:
     """Returns a parser that reads a mapping as a new world or character, and text as a `Saved`."""
 
     def parse(node: Node) -> Saved | Fields:
-        if isinstance(opened(node), Map):
+        if isinstance(expand_computed(node), Map):
             return new.read(node)
-        name = text(node).strip()
+        name = parse_text(node).strip()
         return Saved(name, name.lower().endswith(suffix), node.span)
 
     def schema() -> Schema:
@@ -91,7 +100,7 @@ def _saved_or_new(new: type[Fields], suffix: str) -> Parsed:
 
     keys = ", ".join(new.field_keys())
     described = f"a saved one's name, a {suffix} file beside the recipe, or {{{keys}}}"
-    return Parsed(parse, described, schema, new)
+    return FieldType(parse, described, schema, new)
 
 
 WorldChoice = Annotated[Saved | NewWorld, _saved_or_new(NewWorld, ".wld")]
@@ -102,12 +111,14 @@ DEFAULT_CHARACTER = NewCharacter.model_construct(new="Tester")
 
 
 def _parse_window_size(node: Node) -> tuple[int, ...]:
-    node = opened(node)
+    node = expand_computed(node)
     if isinstance(node, Scalar):
         node = Scalar(node.span, re.sub("[xX×]", ",", node.text), node.value)
-    if len(parts := fields.listed(node)) != 2:
-        raise wrong(node, "a window size", "write [1280, 720] or 1280x720")
-    size = tuple(each(lambda part: fields.integer(part, 1, 8192, "a number of pixels"), parts))
+    if len(parts := fields.split_items(node)) != 2:
+        raise wrong_value_error(node, "a window size", "write [1280, 720] or 1280x720")
+    size = tuple(
+        parse_each(lambda part: fields.parse_integer(part, 1, 8192, "a number of pixels"), parts)
+    )
     if size[0] < _LEAST_WIDTH or size[1] < _LEAST_HEIGHT:
         right = f"{max(size[0], _LEAST_WIDTH)}x{max(size[1], _LEAST_HEIGHT)}"
         message = f"the game makes no window smaller than {_LEAST_WIDTH}x{_LEAST_HEIGHT}"
@@ -122,7 +133,7 @@ class ClientSettings(Fields):
 
     window: Annotated[
         tuple[int, ...],
-        Parsed(_parse_window_size, "[1280, 720] or 1280x720", {"type": ["array", "string"]}),
+        FieldType(_parse_window_size, "[1280, 720] or 1280x720", {"type": ["array", "string"]}),
     ] = Field((1280, 720), description="The window's size in pixels, 800x720 or more.")
     ui_scale: Annotated[float, fields.number(0.5, 2)] = Field(
         1, description="The interface's scale; at most the window's width / 800 and height / 600."
@@ -146,12 +157,12 @@ class ClientSettings(Fields):
 
 def _parse_mod_configs(node: Node) -> dict[str, dict[str, Any]]:
     advice = "write {Mod/ConfigClass: {Field: value}}"
-    configs = fields.mapping(node, "a mapping of configs", advice)
+    configs = fields.require_mapping(node, "a mapping of configs", advice)
     for name in configs.entries:
         if not re.fullmatch(r"\w[\w.-]*/\w+", name):
             raise Invalid(f'"{name}" is not the name of a config', advice, configs.key_span(name))
-    values = each(
-        lambda config: value_of(fields.mapping(config, "a mapping of fields", advice)),
+    values = parse_each(
+        lambda config: value_of(fields.require_mapping(config, "a mapping of fields", advice)),
         list(configs.entries.values()),
     )
     return dict(zip(configs.entries, values, strict=True))
@@ -167,7 +178,7 @@ class LaunchOptions(Fields):
     player: CharacterChoice | None = Field(None, description="By default a new one, Tester.")
     configs: Annotated[
         dict[str, dict[str, Any]],
-        Parsed(_parse_mod_configs, "{Mod/ConfigClass: {Field: value}}", {"type": "object"}),
+        FieldType(_parse_mod_configs, "{Mod/ConfigClass: {Field: value}}", {"type": "object"}),
     ] = Field({}, description="Values for mods' configs.")
     settings: Annotated[ClientSettings, fields.nested(ClientSettings)] | None = Field(
         None, description="The clients' own settings."
@@ -180,7 +191,7 @@ class LaunchOptions(Fields):
             raise Invalid("a server alone has no player", advice, source.key_span("player"))
 
 
-def player_names(uses: Sequence[Use]) -> set[str]:
+def player_names(uses: Sequence[PlannedCall]) -> set[str]:
     """Returns the names of the characters that a scenario's `launch` and `join` steps bring in."""
     names = set()
     for use in uses:

@@ -5,8 +5,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tmlrun.recipe.fields import Parsed, each, integer, listed, scalar, wrong
-from tmlrun.recipe.nodes import Invalid, Node, Scalar, opened
+from tmlrun.recipe.fields import (
+    FieldType,
+    parse_each,
+    parse_integer,
+    require_scalar,
+    split_items,
+    wrong_value_error,
+)
+from tmlrun.recipe.nodes import Invalid, Node, Scalar, expand_computed
 
 _FARTHEST = 100_000
 
@@ -46,32 +53,34 @@ class Place:
 
 def _parse_coordinate(node: Node) -> _Coordinate:
     advice = "write a whole number of tiles, or ~10 for 10 tiles from the spawn"
-    text = scalar(node, "a coordinate", advice).text.strip()
+    text = require_scalar(node, "a coordinate", advice).text.strip()
     if found := re.fullmatch(r"~([-+]?[0-9]{1,5})?", text):
         return _Coordinate(int(found[1] or 0), from_spawn=True)
     if text.startswith("~"):
-        raise wrong(node, "a coordinate", advice)
-    return _Coordinate(integer(node, 0, _FARTHEST, "a coordinate"), from_spawn=False)
+        raise wrong_value_error(node, "a coordinate", advice)
+    return _Coordinate(parse_integer(node, 0, _FARTHEST, "a coordinate"), from_spawn=False)
 
 
 def _parse_position(node: Node) -> Place:
-    node = opened(node)
+    node = expand_computed(node)
     if isinstance(node, Scalar) and node.text.strip().lower() == "spawn":
         return Place(_Coordinate(0, from_spawn=True), _Coordinate(0, from_spawn=True))
-    if len(parts := listed(node)) != 2:
-        raise wrong(node, "a position", "write [x, y], [~10, ~-2] or spawn")
-    x, y = each(_parse_coordinate, parts)
+    if len(parts := split_items(node)) != 2:
+        raise wrong_value_error(node, "a position", "write [x, y], [~10, ~-2] or spawn")
+    x, y = parse_each(_parse_coordinate, parts)
     return Place(x, y)
 
 
-def area_parser(most_tiles: int | None = None) -> Parsed:
+def area_parser(most_tiles: int | None = None) -> FieldType:
     """Returns the parser of an area, [x, y, w, h], that covers at most that many tiles."""
 
     def parse(node: Node) -> Place:
-        if len(parts := listed(node)) != 4:
-            raise wrong(node, "an area", "write [x, y, width, height]")
-        size = each(lambda part: integer(part, 1, _FARTHEST, "a width or height"), parts[2:])
-        x, y = each(_parse_coordinate, parts[:2])
+        if len(parts := split_items(node)) != 4:
+            raise wrong_value_error(node, "an area", "write [x, y, width, height]")
+        size = parse_each(
+            lambda part: parse_integer(part, 1, _FARTHEST, "a width or height"), parts[2:]
+        )
+        x, y = parse_each(_parse_coordinate, parts[:2])
         area = Place(x, y, tuple(size))
         if most_tiles and area.tile_count > most_tiles:
             message = f"this area has {area.tile_count:,} tiles, over the limit of {most_tiles:,}"
@@ -81,7 +90,7 @@ def area_parser(most_tiles: int | None = None) -> Parsed:
     described = "an area: [x, y, w, h], where ~10 is 10 tiles from the spawn"
     if most_tiles:
         described += f"; at most {most_tiles:,} tiles"
-    return Parsed(parse, described, _list_schema(4))
+    return FieldType(parse, described, _list_schema(4))
 
 
 def _list_schema(items: int) -> dict[str, object]:
@@ -89,4 +98,4 @@ def _list_schema(items: int) -> dict[str, object]:
     return {"type": ["array", "string"], "minItems": items, "maxItems": items}
 
 
-POSITION = Parsed(_parse_position, "a position: [x, y], [~10, ~-2] or spawn", _list_schema(2))
+POSITION = FieldType(_parse_position, "a position: [x, y], [~10, ~-2] or spawn", _list_schema(2))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from tmlrun.games.tmodloader.language.base import ITEM_STACK, VerbRead, content_field, verb_field
 from tmlrun.games.tmodloader.session.shapes import MOD_NAME, InternalName, content_fields
 from tmlrun.games.tmodloader.values.content import Content
-from tmlrun.problems import either
+from tmlrun.problems import join_with_or
 from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.shapes import Record, Shape, describe_shape, flags, numbers
 
@@ -104,7 +104,9 @@ class Info(VerbRead):
     def cross_check(self, source: Map) -> None:
         """Requires exactly one of the fields."""
         if len(self.model_fields_set) != 1:
-            raise Invalid(f"`info` needs exactly one of {either(_DEFAULTS)}", span=source.span)
+            raise Invalid(
+                f"`info` needs exactly one of {join_with_or(_DEFAULTS)}", span=source.span
+            )
 
     def request_fields(self, session: "TmlSession", deadline: float) -> Record:
         """Returns the one field that is set as the request's `kind` and `content`."""

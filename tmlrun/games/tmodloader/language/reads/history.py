@@ -15,7 +15,7 @@ from tmlrun.games.tmodloader.session.shapes import (
 )
 from tmlrun.problems import suggest
 from tmlrun.recipe.expressions.functions import where
-from tmlrun.recipe.fields import Parsed, Text, Values, wrong
+from tmlrun.recipe.fields import FieldType, Text, Values, wrong_value_error
 from tmlrun.recipe.nodes import Invalid, Map, Node, value_of
 from tmlrun.recipe.shapes import Shape
 from tmlrun.recipe.step import Need, Read
@@ -53,7 +53,7 @@ def _parse_event_time(node: Node) -> float:
     """Returns the `at_ms` of the event that a recipe passes as `since`."""
     event = value_of(node)
     if not isinstance(event, Mapping) or not isinstance(event.get("at_ms"), int | float):
-        raise wrong(node, "an event", "pick one from events(…) with `| last`")
+        raise wrong_value_error(node, "an event", "pick one from events(…) with `| last`")
     return float(event["at_ms"])
 
 
@@ -72,7 +72,7 @@ class Events(Read):
     gives = "rows of `type`, `side`, `id`, `tick`, `at_ms` and the type's own fields"
 
     type: Text | None = Field(None, description="Which type; by default all.")
-    since: Annotated[float, Parsed(_parse_event_time, "an event", {})] | None = Field(
+    since: Annotated[float, FieldType(_parse_event_time, "an event", {})] | None = Field(
         None, description="Only those after this event."
     )
     side: Text | None = Field(None, description="Only those of `server`, `client` or a player.")

@@ -10,7 +10,7 @@ from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
 from tmlrun.games.tmodloader.protocol.payload import Payload, parse_payload
 from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.problems import StepFailed
-from tmlrun.recipe.fields import Parsed, text
+from tmlrun.recipe.fields import FieldType, parse_text
 from tmlrun.recipe.nodes import Invalid, Node
 from tmlrun.recipe.shapes import Record, Shape
 from tmlrun.recipe.step import Need, Step
@@ -93,7 +93,7 @@ class Command(VerbStep):
 
 def _parse_payload_field(node: Node) -> Payload:
     """Reads `verb` or `verb:argument`, from which any `@side` has already been taken."""
-    written = text(node)
+    written = parse_text(node)
     try:
         payload = parse_payload(written)
     except ValueError as error:
@@ -104,7 +104,7 @@ def _parse_payload_field(node: Node) -> Payload:
     return payload
 
 
-_PAYLOAD = Parsed(_parse_payload_field, "verb[:argument][@side]", {"type": "string"})
+_PAYLOAD = FieldType(_parse_payload_field, "verb[:argument][@side]", {"type": "string"})
 
 
 class Trigger(Step):

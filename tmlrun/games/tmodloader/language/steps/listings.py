@@ -8,8 +8,8 @@ from tmlrun.games.tmodloader.language.reads import history, state
 from tmlrun.games.tmodloader.session.shapes import content_fields
 from tmlrun.games.tmodloader.values.content import ALL, ContentKind
 from tmlrun.games.tmodloader.values.places import Place
-from tmlrun.recipe.fields import listed
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, is_empty, opened
+from tmlrun.recipe.fields import split_items
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, expand_computed, is_null
 from tmlrun.recipe.shapes import ANY, Shape
 from tmlrun.recipe.step import Read, Step
 
@@ -86,9 +86,9 @@ class Find(_ReadAsStep, state.EntityQuery):
     @classmethod
     def shape(cls, node: Node) -> Map:
         """Returns the step's value as a mapping, also when it is written `kind[,content]`."""
-        if isinstance(opened(node), Map) or is_empty(node):
+        if isinstance(expand_computed(node), Map) or is_null(node):
             return super().shape(node)
-        kind, *which = listed(node)
+        kind, *which = split_items(node)
         if len(which) > 1:
             raise Invalid("`find` takes a kind and one content", "write npc,BlueSlime", node.span)
         content = which[0] if which else Scalar(node.span, str(ALL.wire), ALL.wire)
@@ -112,7 +112,7 @@ class Entities(VerbBased, Step):
     @classmethod
     def shape(cls, node: Node) -> Map:
         """Returns the step's value as a mapping, also when it is written `kind,x,y,w,h`."""
-        if not isinstance(opened(node), Map) and len(parts := listed(node)) > 2:
+        if not isinstance(expand_computed(node), Map) and len(parts := split_items(node)) > 2:
             return Map(node.span, {"kind": parts[0], "area": Seq(node.span, parts[1:])})
         return super().shape(node)
 

@@ -11,23 +11,42 @@ from pydantic import Field
 
 from tmlrun.events import Compared
 from tmlrun.games.tmodloader.language.base import TmlContext, VerbBased, verb_field
-from tmlrun.pictures.baselines import is_simulated, judge, objection_to, percent, simulated_twin
-from tmlrun.pictures.compare import Picture, Rectangle, Unreadable
+from tmlrun.pictures.baselines import (
+    Picture,
+    Rectangle,
+    UnreadablePicture,
+    compare_with_baseline,
+    format_percent,
+    is_simulated,
+    simulated_baseline_path,
+    why_not_a_baseline,
+)
 from tmlrun.problems import Problem, StepFailed
-from tmlrun.recipe.fields import Parsed, Text, each, integer, listed, scalar, text, wrong
-from tmlrun.recipe.files import shown
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, opened, typed
+from tmlrun.recipe.fields import (
+    FieldType,
+    Text,
+    parse_each,
+    parse_integer,
+    parse_text,
+    require_scalar,
+    split_items,
+    wrong_value_error,
+)
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, expand_computed, parse_unquoted
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.shapes import Record, Shape
-from tmlrun.recipe.step import Step, Use
+from tmlrun.recipe.step import PlannedCall, Step
 from tmlrun.runner.recorder import file_stem
+from tmlrun.user_files import display_path
 
 
 def _parse_rectangle(node: Node) -> Rectangle:
     advice = "write [x, y, width, height] in pixels"
-    if len(parts := listed(node)) != 4:
-        raise wrong(node, "a rectangle", advice)
-    rectangle = tuple(each(lambda part: integer(part, 0, 100_000, "a number of pixels"), parts))
+    if len(parts := split_items(node)) != 4:
+        raise wrong_value_error(node, "a rectangle", advice)
+    rectangle = tuple(
+        parse_each(lambda part: parse_integer(part, 0, 100_000, "a number of pixels"), parts)
+    )
     if 0 in rectangle[2:]:
         raise Invalid("this rectangle covers nothing", advice, node.span)
     return rectangle
@@ -35,19 +54,19 @@ def _parse_rectangle(node: Node) -> Rectangle:
 
 def _parse_mask(node: Node) -> tuple[Rectangle, ...]:
     """Reads one rectangle in pixels, or a list of them."""
-    node = opened(node)
-    several = isinstance(node, Seq) and all(len(listed(item)) > 1 for item in node.items)
-    return tuple(each(_parse_rectangle, listed(node) if several else [node]))
+    node = expand_computed(node)
+    several = isinstance(node, Seq) and all(len(split_items(item)) > 1 for item in node.items)
+    return tuple(parse_each(_parse_rectangle, split_items(node) if several else [node]))
 
 
 def _parse_baseline(node: Node) -> str | bool:
     """Reads the relative path of a .png file, or true or false."""
     advice = "name a .png file, from the recipe's folder, or write true to have one named"
-    if isinstance(value := scalar(node, "a baseline", advice).value, bool):
+    if isinstance(value := require_scalar(node, "a baseline", advice).value, bool):
         return value
-    name = text(node).replace("\\", "/")
+    name = parse_text(node).replace("\\", "/")
     if not re.fullmatch(r'(?!/)[^\x00-\x1f<>:"|?*]{0,199}[^\x00-\x1f<>:"|?*/]\.(?i:png)', name):
-        raise wrong(node, "a baseline", advice)
+        raise wrong_value_error(node, "a baseline", advice)
     if is_simulated(name):
         advice = "leave out .sim; a simulated run adds it by itself"
         raise Invalid("this name is kept for the simulator's baseline", advice, node.span)
@@ -57,10 +76,10 @@ def _parse_baseline(node: Node) -> str | bool:
 def _parse_tolerance(node: Node) -> float:
     """Reads a share below 1 that is written as a fraction or as a percentage."""
     advice = "write a share below 1, such as 0.01, or the same as 1%"
-    written = scalar(node, "a tolerance", advice).text.strip()
-    value = typed(written.removesuffix("%").strip())
+    written = require_scalar(node, "a tolerance", advice).text.strip()
+    value = parse_unquoted(written.removesuffix("%").strip())
     if isinstance(value, bool) or not isinstance(value, int | float) or value < 0:
-        raise wrong(node, "a tolerance", advice)
+        raise wrong_value_error(node, "a tolerance", advice)
     # As a Decimal, 0.7% comes out as exactly what 0.007 does.
     share = float(Decimal(repr(float(value))) / (100 if written.endswith("%") else 1))
     if share >= 1:
@@ -68,13 +87,13 @@ def _parse_tolerance(node: Node) -> float:
     return share
 
 
-_BASELINE = Parsed(_parse_baseline, "a .png file, or true", {"type": ["string", "boolean"]})
-_TOLERANCE = Parsed(
+_BASELINE = FieldType(_parse_baseline, "a .png file, or true", {"type": ["string", "boolean"]})
+_TOLERANCE = FieldType(
     _parse_tolerance,
     "a share such as 0.01 or 1%",
     {"type": ["number", "string"], "minimum": 0, "exclusiveMaximum": 1},
 )
-_MASK = Parsed(
+_MASK = FieldType(
     _parse_mask, "[x, y, w, h] in pixels, or a list of them", {"type": ["array", "string"]}
 )
 
@@ -91,11 +110,11 @@ def _take_picture(context: TmlContext, region: str | None, name: str) -> Path:
 def _resolve_baseline(path: Path, project: Path, *, simulated: bool) -> Path:
     """Returns a baseline's real path, or raises `Invalid` if no baseline may be kept there."""
     try:
-        path = (simulated_twin(path) if simulated else path).resolve()
+        path = (simulated_baseline_path(path) if simulated else path).resolve()
     except (OSError, ValueError, RuntimeError):
         raise Invalid(f"{path.name!r} can't be the name of a file") from None
-    if objection := objection_to(path, project, simulated=simulated):
-        raise Invalid(f"the baseline {shown(path)} {objection}", "keep it beside the recipe")
+    if objection := why_not_a_baseline(path, project, simulated=simulated):
+        raise Invalid(f"the baseline {display_path(path)} {objection}", "keep it beside the recipe")
     return path
 
 
@@ -162,11 +181,13 @@ class Shot(VerbBased, Step):
         recorder = context.recorder
         try:
             actual = Picture.read(picture)
-        except Unreadable as why:
+        except UnreadablePicture as why:
             raise StepFailed(f"the game's picture {why}") from None
         simulated = recorder.simulated or actual.simulated
         baseline = self.baseline_path(context.scenario, context.file, simulated=simulated)
-        verdict = judge(actual, baseline, shown(baseline), self.tolerance, self.mask)
+        verdict = compare_with_baseline(
+            actual, baseline, display_path(baseline), self.tolerance, self.mask
+        )
         kept: dict[str, Path | None] = {"actual": picture, "expected": None, "difference": None}
         if verdict.expected:
             kept["expected"] = path = picture.with_suffix(".expected.png")
@@ -181,7 +202,7 @@ class Shot(VerbBased, Step):
         recorder.emit(
             Compared(
                 step=recorder.step,
-                baseline=shown(baseline),
+                baseline=display_path(baseline),
                 differing=verdict.share,
                 tolerance=self.tolerance,
                 matched=verdict.failure is None,
@@ -189,20 +210,22 @@ class Shot(VerbBased, Step):
             )
         )
         if verdict.failure is None:
-            but = f", but for {percent(round(verdict.share, 6))}" if verdict.share else ""
-            context.summary += f" matches {shown(baseline)}{but}"
+            but = f", but for {format_percent(round(verdict.share, 6))}" if verdict.share else ""
+            context.summary += f" matches {display_path(baseline)}{but}"
         return verdict.failure
 
 
 def _default_baseline_folder(scenario: Scenario) -> Path:
     """Returns `baselines/RECIPE` beside the recipe, with a subfolder for a matrix case."""
     file = scenario.file.resolve()
-    case = scenario.name.removeprefix(scenario.header.name or Path(shown(scenario.file)).stem)
+    case = scenario.name.removeprefix(
+        scenario.header.name or Path(display_path(scenario.file)).stem
+    )
     case = re.sub(r"[^\w=,+-]+", "_", case.strip(" []").replace(", ", ","))[:120]
     return file.parent / "baselines" / file_stem(file.stem) / case
 
 
-def review_baselines(uses: Sequence[Use]) -> Iterator[Problem]:
+def review_baselines(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
     """Yields a problem for each `shot` that names a baseline where none may be kept."""
     for use in uses:
         if isinstance(use.word, Shot) and isinstance(use.word.baseline, str):

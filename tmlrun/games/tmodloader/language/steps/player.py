@@ -21,8 +21,18 @@ from tmlrun.games.tmodloader.language.base import (
 from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.games.tmodloader.values.places import Place
 from tmlrun.problems import StepFailed, TmlrunError, suggest
-from tmlrun.recipe.durations import TICKS_PER_SECOND, Duration, Length
-from tmlrun.recipe.fields import Parsed, each, integer, list_of, listed, scalar, wrong
+from tmlrun.recipe.fields import (
+    TICKS_PER_SECOND,
+    Duration,
+    FieldType,
+    TimeLength,
+    list_of,
+    parse_each,
+    parse_integer,
+    require_scalar,
+    split_items,
+    wrong_value_error,
+)
 from tmlrun.recipe.nodes import Invalid, Map, Node
 from tmlrun.recipe.shapes import Record, Shape, numbers
 from tmlrun.recipe.step import DEFAULT_TIMEOUT
@@ -42,23 +52,25 @@ _CONTROLS = (
 )
 
 
-def _vanilla_or_modded(called: str, names: Sequence[str], described: str) -> Parsed:
+def _vanilla_or_modded(called: str, names: Sequence[str], described: str) -> FieldType:
     """Returns a parser of one of the names, in any case, or of any `Mod/Name`."""
     spelled = {name.lower(): name for name in names}
 
     def parse(node: Node) -> str:
-        word = scalar(node, called, f"use {described}").text.strip()
+        word = require_scalar(node, called, f"use {described}").text.strip()
         if word.lower() not in spelled and not re.fullmatch(r"[\w.-]+/.+", word):
-            raise wrong(node, called, suggest(word, names, list_up_to=0) or f"use {described}")
+            raise wrong_value_error(
+                node, called, suggest(word, names, list_up_to=0) or f"use {described}"
+            )
         return spelled.get(word.lower(), word)
 
-    return Parsed(parse, described, {"type": "string"})
+    return FieldType(parse, described, {"type": "string"})
 
 
 def _parse_pixel(node: Node) -> list[int]:
-    if len(parts := listed(node)) != 2:
-        raise wrong(node, "a pixel", "write [x, y]")
-    return each(lambda part: integer(part, 0, 16_384, "a pixel's coordinate"), parts)
+    if len(parts := split_items(node)) != 2:
+        raise wrong_value_error(node, "a pixel", "write [x, y]")
+    return parse_each(lambda part: parse_integer(part, 0, 16_384, "a pixel's coordinate"), parts)
 
 
 _SLOT = _vanilla_or_modded(
@@ -69,15 +81,17 @@ _SLOT = _vanilla_or_modded(
 _KEY = _vanilla_or_modded(
     "a key", _CONTROLS.split(), "a control such as Right, Jump or Inventory, or Mod/Keybind"
 )
-_KEYS = Parsed(
-    lambda node: tuple(each(_KEY.parse, listed(node))),
+_KEYS = FieldType(
+    lambda node: tuple(parse_each(_KEY.parse, split_items(node))),
     f"one or a list of {', '.join(_CONTROLS.split())} and Mod/Keybind",
     list_of(_KEY, "keys").schema,
 )
-_PIXEL = Parsed(_parse_pixel, "[x, y]", {"type": ["array", "string"], "minItems": 2, "maxItems": 2})
+_PIXEL = FieldType(
+    _parse_pixel, "[x, y]", {"type": ["array", "string"], "minItems": 2, "maxItems": 2}
+)
 
 
-def _to_ticks(length: Length) -> int:
+def _to_ticks(length: TimeLength) -> int:
     """Converts a duration to game ticks, of which it has at least one."""
     return length.ticks or max(1, round(length.seconds * TICKS_PER_SECOND))
 

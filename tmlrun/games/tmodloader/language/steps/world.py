@@ -17,8 +17,15 @@ from tmlrun.games.tmodloader.session.shapes import InternalName
 from tmlrun.games.tmodloader.values import places
 from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.problems import StepFailed
-from tmlrun.recipe.fields import Parsed, flag, list_of, listed, scalar, text
-from tmlrun.recipe.nodes import Invalid, Map, Node, Seq, opened
+from tmlrun.recipe.fields import (
+    FieldType,
+    list_of,
+    parse_flag,
+    parse_text,
+    require_scalar,
+    split_items,
+)
+from tmlrun.recipe.nodes import Invalid, Map, Node, Seq, expand_computed
 from tmlrun.recipe.shapes import Record, Shape, numbers
 from tmlrun.recipe.step import Need
 
@@ -137,7 +144,7 @@ class SetTile(VerbStep):
     @classmethod
     def shape(cls, node: Node) -> Map:
         """Returns the step's value as a mapping, also when it is written `x,y,w,h,tile`."""
-        if not isinstance(opened(node), Map) and len(parts := listed(node)) > 2:
+        if not isinstance(expand_computed(node), Map) and len(parts := split_items(node)) > 2:
             return Map(node.span, {"area": Seq(node.span, parts[:-1]), "tile": parts[-1]})
         return super().shape(node)
 
@@ -226,7 +233,7 @@ class Liquid(VerbStep):
 
 
 def _parse_boss(node: Node) -> str:
-    name = text(node)
+    name = parse_text(node)
     try:
         BOSS.check(name)
     except Invalid as error:
@@ -237,15 +244,15 @@ def _parse_boss(node: Node) -> str:
 
 def _parse_clock_runs(node: Node) -> bool:
     """Reads whether time advances, from true, false, `running`, `stopped` or `frozen`."""
-    word = scalar(node, "true or false").text.strip().lower()
-    return _CLOCK_WORDS[word] if word in _CLOCK_WORDS else flag(node)
+    word = require_scalar(node, "true or false").text.strip().lower()
+    return _CLOCK_WORDS[word] if word in _CLOCK_WORDS else parse_flag(node)
 
 
 _BOSSES = list_of(
-    Parsed(_parse_boss, "a boss", {"type": "string"}),
+    FieldType(_parse_boss, "a boss", {"type": "string"}),
     "a list of vanilla bosses, by their NPCs' names",
 )
-_CLOCK = Parsed(
+_CLOCK = FieldType(
     _parse_clock_runs,
     "true or `running`; false, `stopped` or `frozen`",
     {"type": ["boolean", "string"]},

@@ -1,3 +1,0 @@
-from tmlrun.recipe.reference import format_cheat_sheet as cheat_sheet  # MOVED
-
-__all__ = ["cheat_sheet"]  # MOVED

@@ -1,1 +1,0 @@
-from tmlrun.runner.loading import load_recipes as load_recipes  # MOVED

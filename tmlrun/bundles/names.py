@@ -1,1 +1,0 @@
-from tmlrun.bundles import is_bundle as is_bundle  # MOVED

@@ -1,1 +1,0 @@
-from tmlrun.processes.keeper import scratch_folder as scratch_folder  # MOVED

@@ -1,3 +1,0 @@
-from tmlrun.recipe.scenario import Variables as Variables  # MOVED
-
-__all__ = ["Variables"]  # MOVED

@@ -1,1 +1,0 @@
-from tmlrun.reports.wiring import FanOut as FanOut  # MOVED

@@ -1,1 +1,0 @@
-from tmlrun.runner.suite import Retries as Retries  # MOVED

@@ -1,2 +1,0 @@
-from tmlrun.saves.snapshots import Snapshot as Snapshot  # MOVED
-from tmlrun.saves.snapshots import Unusable as Unusable  # MOVED

@@ -1,1 +1,0 @@
-from tmlrun.interrupts import uninterrupted as uninterrupted  # MOVED
