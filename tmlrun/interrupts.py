@@ -53,7 +53,7 @@ class Interrupts:
             raise KeyboardInterrupt
 
     @contextmanager
-    def caught(self) -> Iterator[None]:
+    def handling_signals(self) -> Iterator[None]:
         """Counts the signals that arrive inside the block, if this is the main thread."""
         with ExitStack() as handlers:
             for number in _signals_of_this_thread():
@@ -63,7 +63,7 @@ class Interrupts:
             yield
 
     @contextmanager
-    def allowed(self) -> Iterator[None]:
+    def interruptible(self) -> Iterator[None]:
         """Lets an interrupt cut the block short, even one that came before it."""
         self._allowed = True
         try:
@@ -83,11 +83,11 @@ class Interrupts:
         self.checkpoint()
 
     @contextmanager
-    def afresh(self) -> Iterator[None]:
+    def ignoring_earlier(self) -> Iterator[None]:
         """Counts signals inside the block, which no earlier Ctrl-C cuts short."""
         if not self.must_end:
             self._raised = self.count
-        with self.caught():
+        with self.handling_signals():
             yield
 
     @contextmanager

@@ -69,7 +69,7 @@ class SpelledFloat(Spelled, float):
     """A `SpelledFloat` is a fraction that remembers how it was typed."""
 
 
-def spellings(values: Mapping[str, object]) -> dict[str, str]:
+def typed_spellings(values: Mapping[str, object]) -> dict[str, str]:
     """Returns, by name, the typed text of each number that JSON would write differently."""
     numbers = {name: value for name, value in values.items() if isinstance(value, Spelled)}
     return {name: each.spelling for name, each in numbers.items() if each.spelling != repr(each)}
@@ -103,7 +103,7 @@ def as_text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def show(value: object, width: int = 200) -> str:
+def format_value(value: object, width: int = 200) -> str:
     """Formats a value for a message, with text in quotes, cut to at most `width` characters."""
     text = "none" if value is None else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= width else text[: width - 1] + "…"

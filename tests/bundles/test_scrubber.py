@@ -95,20 +95,24 @@ STAYS = [
 
 
 def test_what_goes(scrubber):
-    assert [(text, scrubber.text(text)) for text, _ in GOES] == GOES
+    assert [(text, scrubber.scrub_text(text)) for text, _ in GOES] == GOES
 
 
 def test_what_stays(scrubber):
     scrubber.learn(STAYS)
-    assert [scrubber.text(text) for text in STAYS] == STAYS
+    assert [scrubber.scrub_text(text) for text in STAYS] == STAYS
 
 
 def test_data_keeps_its_shape(scrubber):
     data = {"player": "player", "Admins": [76561198012345678, 7], "ServerIP": "5.9.1.2"}
-    assert scrubber.data(data) == {"player": "_user_", "Admins": [0, 7], "ServerIP": "_address_"}
+    assert scrubber.scrub_data(data) == {
+        "player": "_user_",
+        "Admins": [0, 7],
+        "ServerIP": "_address_",
+    }
     data = {"Pin": 4821, "Webhook": {"Url": "https://a.org/b", "Name": "Bot", "On": True}}
     expected = {"Pin": 0, "Webhook": {"Url": SECRET_URL, "Name": "Bot", "On": True}}
-    assert scrubber.data(data) == expected
+    assert scrubber.scrub_data(data) == expected
 
 
 def test_an_ordinary_config_stays(scrubber):
@@ -130,12 +134,12 @@ def test_an_ordinary_config_stays(scrubber):
         "Greeting": "The key to the secret is a token of friendship",
     }
     scrubber.learn(config)
-    assert scrubber.data({"Secrets/Config": config}) == {"Secrets/Config": config}
+    assert scrubber.scrub_data({"Secrets/Config": config}) == {"Secrets/Config": config}
 
 
 def test_a_peer_goes_from_other_lines_too(scrubber):
     scrubber.learn("[1][Some Peer (Anonymous)] hi")
-    assert scrubber.text("Some Peer is connecting...") == "_user_ is connecting..."
+    assert scrubber.scrub_text("Some Peer is connecting...") == "_user_ is connecting..."
 
 
 @st.composite
@@ -164,10 +168,10 @@ def test_a_named_secret_goes_from_everywhere(name, secret, nesting):
     data = {"log": [f"joined with {secret}!", f"sent {json.dumps(secret)}"], "config": config}
     scrubber = Scrubber()
     scrubber.learn(data)
-    scrubbed = scrubber.data(data)
+    scrubbed = scrubber.scrub_data(data)
     assert scrubbed["log"] == ["joined with _secret_!", 'sent "_secret_"']
     assert "Zq7" not in str(scrubbed)
-    assert scrubber.data(scrubbed) == scrubbed
+    assert scrubber.scrub_data(scrubbed) == scrubbed
 
 
 @QUICK
@@ -179,7 +183,7 @@ def test_a_named_secret_goes_from_everywhere(name, secret, nesting):
 def test_data_without_secrets_is_unchanged(data):
     scrubber = Scrubber()
     scrubber.learn(data)
-    assert scrubber.data(data) == data
+    assert scrubber.scrub_data(data) == data
 
 
 @QUICK

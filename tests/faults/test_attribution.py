@@ -38,8 +38,8 @@ def judged(*records, allowed=(), excused=()):
     judge.excused.update(problem.signature for problem in excused)
     judge.mods.update(["Demo", "Other", "Terra", "TmlRun"])
     for each in parse_records(iter("\n".join(records).split("\n"))):
-        judge.read("server", each)
-    return judge.take()
+        judge.judge_record("server", each)
+    return judge.take_problems()
 
 
 FAULTS = {

@@ -83,7 +83,7 @@ def test_the_keeper_spares_a_later_process_with_a_games_id(monkeypatch, bystande
 
     monkeypatch.setattr("sys.stdin", told())
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    keeper._keep()
+    keeper._main()
     assert (bystander.poll() is None) == reused
 
 

@@ -67,7 +67,7 @@ def test_the_reader_gives_back_what_was_dumped(tmp_path, value, flow):
     yaml.default_flow_style = flow
     yaml.dump([value], tmp_path / "dumped")
     document = parse_document((tmp_path / "dumped").read_text(encoding="utf-8"), "dumped")
-    assert (value_of(document.root), document.slips) == ([value], [])
+    assert (value_of(document.root), document.mistakes) == ([value], [])
 
 
 @settings(seeded, max_examples=300)

@@ -78,8 +78,8 @@ def test_the_companion_loses_only_a_group_that_does_not_compile(desk, monkeypatc
     events = []
     builder = Builder(GameFolder(desk.game.folder), Recorder(events.append, desk.root))
     code = read_assembly(builder.build_companion(source).file)
-    assert b"ChatTap" not in code
-    assert b"TileChanges" in code
+    assert b"ChatListener" not in code
+    assert b"HandleSettile" in code
     assert any("without its Chat group" in event.text for event in events)
 
     (source / "Core" / "Drifted.cs").write_text(drifted.replace("Drifted", "Too"))

@@ -18,7 +18,7 @@ def test_it_fits_its_budget_and_shows_every_word_in_valid_yaml(here, game):
     assert len(sheet) < BUDGET
     _, steps, reads = re.split(r"^## .*\n", sheet, flags=re.M)
     document = parse_document(steps, "sheet")
-    assert (len(document.root.items), document.slips) == (len(language.steps), [])
+    assert (len(document.root.items), document.mistakes) == (len(language.steps), [])
     assert [key for key in language.reads if key not in reads] == []
     assert check_text(re.search(r"```yaml\n(.*?)```", sheet, re.S)[1]).problems == []
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.project import eventually
 from tmlrun.api.live import LiveGame
-from tmlrun.api.running import Request, choose, execute
+from tmlrun.api.running import Request, load_cases, run_cases
 from tmlrun.events import StepStarted
 from tmlrun.problems import UsageError
 from tmlrun.runner.game import GameOptions
@@ -76,7 +76,9 @@ def test_another_thread_sees_the_status_and_can_cancel(game, step):
         assert game.cancel()
         assert waiting.result(20).status == "cancelled"
     assert not game.cancel()
-    assert game.use("look", lambda session: session.sides.all[0].role).value == "server"
+    assert (
+        game.call_with_session("look", lambda session: session.sides.all[0].role).value == "server"
+    )
     assert game.evaluate("diag.day").value is True
 
 
@@ -122,5 +124,5 @@ def test_a_cancelled_recipe_still_runs_its_finally(here):
 
     recipe = "steps: [{launch: server}, {wait: 5m}, {note: never}]\nfinally: [{note: last}]"
     request = Request([], options=SIM, text=recipe)
-    result = execute(request, choose(request), lambda results: {"test": follow}, cancel)
+    result = run_cases(request, load_cases(request), lambda results: {"test": follow}, cancel)
     assert (result.exit_code, labels) == (130, ["launch: server", "wait: 5m", "note: last"])

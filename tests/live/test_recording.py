@@ -75,7 +75,7 @@ def test_a_check_that_came_true_with_no_step_between_is_waited_for(here):
 
     with LiveGame(options=GameOptions(sim=True)) as game:
         assert not game.run("- launch: server\n- assert: diag.raining")
-        assert game.use("rain", as_the_mod_might)
+        assert game.call_with_session("rain", as_the_mod_might)
         assert game.run("assert: diag.raining")
         assert game.recording.text().endswith("server\n  - wait_until: diag.raining\n")
 
@@ -136,4 +136,4 @@ VALUES = st.recursive(
 @given(VALUES)
 def test_any_value_reads_back_as_it_was_written(value):
     document = parse_document(format_yaml(to_node([{"set": value}])), "saved")
-    assert (value_of(document.root), document.slips) == ([{"set": value}], [])
+    assert (value_of(document.root), document.mistakes) == ([{"set": value}], [])

@@ -35,7 +35,9 @@ def test_a_caveat_is_shown_once(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     with LiveGame(options=GameOptions(sim=True)) as game:
         prompt = Prompt(game.driver, PromptView(tmp_path, verbose=False), game.folder, {})
-        game.use("warning", lambda session: session.recorder.caveat("no log is watched"))
+        game.call_with_session(
+            "warning", lambda session: session.recorder.caveat("no log is watched")
+        )
         for _ in range(2):
             prompt.run_entry("note: hello", game.enter)
     assert capsys.readouterr().err.count("Caveat: no log is watched") == 1

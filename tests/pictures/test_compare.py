@@ -64,7 +64,7 @@ def test_the_tolerance_itself_is_allowed(verdict, dots, matches):
 
 def test_a_mask_does_not_widen_the_tolerance(verdict):
     result = verdict(plain(), dotted(10), 0.5, [(0, 1, 10, 9)])
-    assert (result.share, type(result.failure)) == (1, BugShown)
+    assert (result.differing_share, type(result.failure)) == (1, BugShown)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_a_mask_does_not_widen_the_tolerance(verdict):
 )
 def test_what_cannot_be_compared_fails_but_shows_no_bug(verdict, expected, options, words):
     result = verdict(expected, plain(), **options)
-    assert (type(result.failure), result.share) == (StepFailed, None)
+    assert (type(result.failure), result.differing_share) == (StepFailed, None)
     assert words in str(result.failure)
 
 

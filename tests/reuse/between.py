@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from tmlrun.api.running import Request, choose, execute
+from tmlrun.api.running import Request, load_cases, run_cases
 from tmlrun.events import ScenarioFinished, StepFinished
 from tmlrun.games.tmodloader.connection.discovery import discover
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox
@@ -43,6 +43,6 @@ def listen(event):
 
 
 request = Request([Path("suite")], options=GameOptions(sim=True), out=Path("out"), reuse=True)
-execute(request, choose(request), lambda results: {"the test": listen})
+run_cases(request, load_cases(request), lambda results: {"the test": listen})
 left = [path.name for path in Path(tempfile.gettempdir()).iterdir()]
 sys.exit(f"left behind: {left}" if left else 0)

@@ -56,9 +56,9 @@ def problems_in(folder, pieces):
         with log.open("ab") as file:
             file.write(piece)
         for record in follower.new_records():
-            judge.read("server", record)
+            judge.judge_record("server", record)
     follower.close()
-    return [problem.message for problem in judge.take()]
+    return [problem.message for problem in judge.take_problems()]
 
 
 BASE_VERBS = """

@@ -152,7 +152,7 @@ def test_an_in_place_run_killed_anywhere_is_recovered(save_dir):
         def work():
             store, settings = save_layout.open_store(copy), save_layout.settings_units()
             fault()
-            with journal.journalled(store, save_layout.all_units(copy), put_back=settings):
+            with journal.journalled_run(store, save_layout.all_units(copy), put_back=settings):
                 write(copy, changes)
 
         return forked(work)

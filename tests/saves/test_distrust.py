@@ -20,7 +20,7 @@ from tests.saves.support import (
     write,
 )
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.saves.store import Unreadable
+from tmlrun.saves.store import UnreadableSnapshot
 
 
 def manifest_of(save_dir):
@@ -126,7 +126,7 @@ def test_any_value_in_a_manifest_is_read_or_called_damaged(played):
         (manifest if field in manifest else manifest["units"][0])[field] = value
         manifest_of(played).write_text(json.dumps(manifest))
         (entry,) = save_layout.open_store(played).list()
-        assert isinstance(entry, Unreadable) or entry.files.keys() <= EARLY.keys()
+        assert isinstance(entry, UnreadableSnapshot) or entry.files.keys() <= EARLY.keys()
 
     check()
 

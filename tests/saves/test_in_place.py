@@ -35,7 +35,7 @@ def process(*words, code="pass", **options):
 
 def in_place(save_dir):
     store, settings = save_layout.open_store(save_dir), save_layout.settings_units()
-    return journal.journalled(store, save_layout.all_units(save_dir), put_back=settings)
+    return journal.journalled_run(store, save_layout.all_units(save_dir), put_back=settings)
 
 
 def killed_run(save_dir):

@@ -82,7 +82,7 @@ def test_a_missing_directory_is_a_silence_and_stays_missing(mailbox, folder):
 def test_the_menus_heartbeat_is_no_side(mailbox, folder, make_side):
     (folder / "demomod-hooks.txt").write_text("gameMenu: True\n")
     assert mailbox.heartbeats() == []
-    assert "world is not ready" in mailbox.silence("client").message
+    assert "world is not ready" in mailbox.explain_silence("client").message
     make_side("port7", server=True).beat(more="address: port7\npid: 4\ntick: 0\nlog-path: C:\\l\n")
     [beat] = mailbox.heartbeats()
     assert (beat.kind, beat.token, beat.live, beat.armed) == ("server", "port7", True, True)

@@ -24,7 +24,7 @@ def compare_with_bundle(bundle: Bundle, result: RunResult) -> Iterator[str]:
     learn_recipes(list(read_sources(case).values()), scrubber)
     scrubber.learn([bundle.manifest.setup, bundle.manifest.vars])
     failures = [
-        each.model_copy(update=scrubber.data(each.model_dump(include={"message", "details"})))
+        each.model_copy(update=scrubber.scrub_data(each.model_dump(include={"message", "details"})))
         for each in before.failures
     ]
     before = before.model_copy(update={"failures": failures})

@@ -155,7 +155,7 @@ class LiveGame:
         launches = any(use.kind.key == "launch" for use in uses)
         return not launches and any(Need.GAME in use.needs() for use in uses)
 
-    def use(self, doing: str, work: Callable[[Session], Any]) -> InputResult:
+    def call_with_session(self, doing: str, work: Callable[[Session], Any]) -> InputResult:
         """Calls `work` with the game's session. What it returns is the result's `value`.
 
         It can be cancelled, and the errors of `problems.py` end up in the result. It is neither
@@ -186,7 +186,7 @@ class LiveGame:
     def close(self) -> RunResult:
         """Cancels, stops the game, restores the saves and writes the reports. Safe to repeat."""
         self._closing = True
-        with self.driver.interrupts.caught():
+        with self.driver.interrupts.handling_signals():
             cancelled = self.cancel()
             while not self._busy.acquire(timeout=_POLL_SECONDS):
                 # The work may have taken the lock just before, and not show in the status yet.
@@ -208,7 +208,7 @@ class LiveGame:
         try:
             if self._closing:
                 raise UsageError("this game has been closed", "open a new one")
-            with self.driver.interrupts.afresh():
+            with self.driver.interrupts.ignoring_earlier():
                 self._busy_since = time.monotonic()
                 self._status = replace(self._status, doing=doing)
                 yield

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.api.results import RunResult, ScenarioInfo
-from tmlrun.api.running import Request, choose, execute, opened
+from tmlrun.api.running import Request, load_cases, open_request, run_cases
 from tmlrun.problems import ExitCode
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Selection
@@ -18,7 +18,7 @@ AnyPath = str | os.PathLike[str]
 
 def load(*paths: AnyPath, vars: Mapping[str, Any] | None = None) -> list[ScenarioInfo]:
     """Lists the scenarios of these recipes and folders. Raises UsageError with every mistake."""
-    scenarios = (case.scenario for case in choose(Request([*map(Path, paths)], vars or {})))
+    scenarios = (case.scenario for case in load_cases(Request([*map(Path, paths)], vars or {})))
     return [
         ScenarioInfo(each.name, each.file, each.header.tags, each.header.skip) for each in scenarios
     ]
@@ -60,8 +60,8 @@ def run(
         reuse=reuse,
         out=None if out is None else Path(out),
     )
-    with opened(request) as loaded:
-        result = execute(loaded.request, loaded.cases, cancel=cancel)
+    with open_request(request) as loaded:
+        result = run_cases(loaded.request, loaded.cases, cancel=cancel)
     if result.exit_code == ExitCode.INTERRUPTED and not (cancel and cancel.is_set()):
         raise KeyboardInterrupt
     return result

@@ -17,10 +17,10 @@ from tmlrun.problems import ExitCode, Problem, UsageError, worst_exit_code
 from tmlrun.recipe.project import find_recipes
 from tmlrun.reports import results_folder
 from tmlrun.reports.wiring import FanOut, run_reports, scenario_reports
-from tmlrun.runner.driver import Pausing
+from tmlrun.runner.driver import PauseOptions
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import check_text, load_recipes
-from tmlrun.runner.selection import Case, Selection, cases_of, select
+from tmlrun.runner.selection import Case, Selection, make_cases, select
 from tmlrun.runner.suite import LocalRunner, Planner, Retries, Suite, chain_for_reuse
 
 MAX_WORKERS = 64
@@ -42,7 +42,7 @@ class Request:
     fail_fast: bool = False
     jobs: int = 1
     out: Path | None = None
-    pausing: Pausing | None = None
+    pausing: PauseOptions | None = None
     """It needs one job, and no `cancel`."""
     reuse: bool = False
     text: str | None = None
@@ -69,7 +69,7 @@ class Request:
             raise UsageError(message, "leave one of them out")
 
 
-def choose(request: Request) -> list[Case]:
+def load_cases(request: Request) -> list[Case]:
     """Loads the request's recipes and selects its cases. Raises UsageError with every mistake."""
     if request.text is None:
         loaded = load_recipes(find_recipes(request.paths), request.overrides)
@@ -77,7 +77,7 @@ def choose(request: Request) -> list[Case]:
         loaded = check_text(request.text, request.overrides)
     if loaded.problems:
         raise UsageError.of(loaded.problems)
-    return select(cases_of(loaded.scenarios), request.selection)
+    return select(make_cases(loaded.scenarios), request.selection)
 
 
 @dataclass(frozen=True)
@@ -91,11 +91,11 @@ class LoadedRequest:
 
 
 @contextmanager
-def opened(request: Request) -> Iterator[LoadedRequest]:
+def open_request(request: Request) -> Iterator[LoadedRequest]:
     """Selects the request's cases from recipes, or from a bundle that is unpacked for the block."""
     path = next(filter(is_bundle, request.paths), None)
     if path is None:
-        yield LoadedRequest(request, choose(request))
+        yield LoadedRequest(request, load_cases(request))
         return
     from tmlrun.api.bundles import compare_with_bundle
     from tmlrun.bundles.archive import open_bundle
@@ -108,12 +108,12 @@ def opened(request: Request) -> Iterator[LoadedRequest]:
     with open_bundle(path, request.overrides) as bundle:
         options = replace(request.options, carried=bundle.carried)
         request = replace(request, options=options, overrides=bundle.overrides)
-        cases = [case for case in cases_of(bundle.cases) if bundle.is_about(case.scenario)]
+        cases = [case for case in make_cases(bundle.cases) if bundle.is_about(case.scenario)]
         cases = select(cases, request.selection)
         yield LoadedRequest(request, cases, partial(compare_with_bundle, bundle))
 
 
-def execute(
+def run_cases(
     request: Request,
     cases: Sequence[Case],
     views: Views | None = None,
@@ -129,7 +129,7 @@ def execute(
     workers = min(request.jobs, len(chains))
     run = Run(request.out, views, request.retries, cancel, fail_fast=request.fail_fast)
     suite = run.suite
-    with closing(run), suite.interrupts.caught():
+    with closing(run), suite.interrupts.handling_signals():
         suite.start(len(jobs), request.selection.shard, request.selection.require, cases)
         # Another thread can interrupt a worker at once, and this process only at a checkpoint.
         # A worker needs a file to load the recipe from.

@@ -25,7 +25,7 @@ _LEFT_BY_TOOLS = ("~", ".log", ".tmp", ".swp")
 _POLL_MS = 100
 
 
-def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
+def watch_changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
     """Yields an empty list at once, and then each batch of changed files, until Ctrl-C.
 
     A change that comes while the caller is busy is not lost.
@@ -53,7 +53,7 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
         ignore_permission_denied=True,
     )
     # Caught throughout, or a SIGTERM just after a run would end the process by force.
-    with closing(batches), interrupts.caught():
+    with closing(batches), interrupts.handling_signals():
         try:
             # Only now is it listening.
             next(batches)
@@ -62,7 +62,7 @@ def changes(paths: Sequence[Path], out: Path | None) -> Iterator[list[Path]]:
             raise SetupError(message, "set WATCHFILES_FORCE_POLLING=1") from error
         changed: set[Path] = set()
         while not interrupts.count:
-            with interrupts.allowed():
+            with interrupts.interruptible():
                 yield sorted(changed)
             changed = set()
             while not changed and not interrupts.count:

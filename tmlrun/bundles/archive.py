@@ -244,7 +244,7 @@ def _load_bundle(
 
     def load_with_vars(values: Mapping[str, Any]) -> list[Scenario]:
         loaded = load_cases(folder / RECIPE / manifest.recipe, values)
-        return [each.allowing(manifest.allow_log_errors) for each in loaded]
+        return [each.with_allowed_errors(manifest.allow_log_errors) for each in loaded]
 
     spelled = {name: parse_unquoted(text) for name, text in manifest.spellings.items()}
     packed = {k: spelled[k] if spelled.get(k, ()) == v else v for k, v in manifest.vars.items()}

@@ -66,7 +66,7 @@ def record_result(
         simulated=attempt.simulated,
         failures=[_record_failure(problem, scenario.project, scrubber) for problem in problems],
         stand_in=attempt.stand_in,
-        caveats=[scrubber.text(caveat) for caveat in finished.caveats],
+        caveats=[scrubber.scrub_text(caveat) for caveat in finished.caveats],
         launched=bool(facts),
         game_version=str(facts["version"]) if facts.get("version") else None,
         mods=[mod for mod in _parse_mods(facts) if mod.name not in own],
@@ -78,7 +78,7 @@ def _record_failure(problem: Problem, project: Path, scrubber: Scrubber) -> Fail
 
     def scrub(text: str) -> str:
         """Scrubs a text, and makes the paths in it start at the project."""
-        return scrubber.text(text.replace(f"{project.as_posix()}/", ""))
+        return scrubber.scrub_text(text.replace(f"{project.as_posix()}/", ""))
 
     span = problem.span
     file = Path(span.file).resolve() if span else None
@@ -88,7 +88,7 @@ def _record_failure(problem: Problem, project: Path, scrubber: Scrubber) -> Fail
         details=[scrub(line) for line in problem.details],
         file=inside,
         line=span.line if span else None,
-        source=scrubber.text(span.text.strip()) if span else None,
+        source=scrubber.scrub_text(span.text.strip()) if span else None,
         fault=problem.fault,
         signature=_hash_signature(problem.signature, scrubber),
     )
@@ -100,7 +100,7 @@ def _hash_signature(signature: str, scrubber: Scrubber) -> str | None:
         return None
     # Names stay in what is hashed, since a user may be called like a class of the mod.
     # A secret of digits is a `#` in the signature, and `_secret_` in that of the replay.
-    text = scrubber.text(signature, keep_names=True).replace(SECRET, "#")
+    text = scrubber.scrub_text(signature, keep_names=True).replace(SECRET, "#")
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 

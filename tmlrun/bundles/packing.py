@@ -28,7 +28,7 @@ from tmlrun.scrubbing.recipes import learn_recipes, scrub_recipe
 from tmlrun.scrubbing.scrubber import Scrubber, scrub_event, scrub_file_name
 from tmlrun.scrubbing.secrets import SECRET
 from tmlrun.user_files import display_path, replacing_file
-from tmlrun.values import spellings
+from tmlrun.values import typed_spellings
 
 _RECIPE_LINES_IN_ISSUE = 80
 _FAILURES_IN_ISSUE = 3
@@ -71,21 +71,24 @@ class BundleContents:
             self._add(path.relative_to(staging).as_posix(), path)
         self.notes += contribution.notes
 
-        setup, overrides = scrubber.data(contribution.setup), scrubber.data(subject.overrides)
+        setup, overrides = (
+            scrubber.scrub_data(contribution.setup),
+            scrubber.scrub_data(subject.overrides),
+        )
         if setup != contribution.setup or SECRET in str(setup):
             self.notes.append("the game's settings were scrubbed, which may change what it does")
         if overrides != subject.overrides or SECRET in str(overrides):
             self.notes.append("a --var was scrubbed, which may change what the recipe does")
         unchanged = {k: v for k, v in subject.overrides.items() if overrides.get(k) == v}
-        self.name = scrubber.text(scenario.name if subject.folder else scenario.file.stem)
+        self.name = scrubber.scrub_text(scenario.name if subject.folder else scenario.file.stem)
         self.manifest = Manifest(
             tmlrun=__version__,
             game=scenario.language.game,
             recipe=self._path_in_project(scenario.file.resolve()),
             case=subject.case,
             vars=overrides,
-            spellings=spellings(unchanged),
-            allow_log_errors=scrubber.data(list(allowed)),
+            spellings=typed_spellings(unchanged),
+            allow_log_errors=scrubber.scrub_data(list(allowed)),
             outcome=result,
             setup=setup,
         )
@@ -104,7 +107,7 @@ class BundleContents:
             self.notes.append(f"the name of {folder}/{name} holds a user name, which the run needs")
 
     def _holds_user_name(self, text: str) -> bool:
-        return self._scrubber.text(text) != self._scrubber.text(text, keep_names=True)
+        return self._scrubber.scrub_text(text) != self._scrubber.scrub_text(text, keep_names=True)
 
     def _path_in_project(self, path: Path) -> str:
         """Returns a path relative to the recipe's project, and refuses one outside it."""
@@ -127,7 +130,7 @@ class BundleContents:
         """Adds the files that the steps name, such as baselines, and returns their paths."""
         subject, sources = self._subject, dict[Path, Path | None]()
         for scenario in subject.scenarios:
-            uses = Preview(scenario).uses
+            uses = Preview(scenario).calls
             for path in self._bundling.named_files(scenario, uses, simulated=simulated):
                 sources[path] = path
         # A baseline goes in as the run saw it, though it may have been approved anew since.
@@ -183,7 +186,7 @@ def _stage_results(
     for name, path in files.items():
         content = path.read_bytes()
         if path.suffix != ".png":
-            content = scrubber.text(content.decode(errors="replace")).encode()
+            content = scrubber.scrub_text(content.decode(errors="replace")).encode()
         copy = staging / RESULT / scrub_file_name(name, scrubber)
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(content)

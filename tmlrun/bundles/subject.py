@@ -18,7 +18,7 @@ from tmlrun.reports.results_folder import attempt_folders, is_scenario
 from tmlrun.reports.stream import encode_json, replay, scenario_folders
 from tmlrun.runner.registry import find_language
 from tmlrun.user_files import decode_text
-from tmlrun.values import spellings
+from tmlrun.values import typed_spellings
 
 _WORTH_A_BUNDLE = ("failed", "error", "xfailed", "flaky")
 
@@ -126,4 +126,4 @@ def _reload_scenario(started: events.ScenarioStarted) -> tuple[Scenario, int, di
 
 def _vars_as_recorded(case: Scenario) -> dict[str, Any]:
     """Returns a scenario's vars in the form in which its stored events have them."""
-    return {**json.loads(encode_json(case.variables)), **spellings(case.variables)}
+    return {**json.loads(encode_json(case.variables)), **typed_spellings(case.variables)}

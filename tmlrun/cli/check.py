@@ -13,7 +13,7 @@ from tmlrun.recipe.loader import Loaded, parse_overrides
 from tmlrun.recipe.project import find_recipes
 from tmlrun.reports.console import say
 from tmlrun.reports.formatting import format_problem, pluralize
-from tmlrun.runner.loading import load_recipes, warnings_about
+from tmlrun.runner.loading import find_warnings, load_recipes
 from tmlrun.user_files import display_path
 
 
@@ -27,7 +27,7 @@ def check(paths: tuple[Path, ...], assignments: tuple[str, ...], as_json: bool) 
         loaded = _load_recipes_and_bundles(paths, assignments)
     except UsageError as error:
         loaded = Loaded(problems=error.problems)
-    warnings = warnings_about(loaded.scenarios)
+    warnings = find_warnings(loaded.scenarios)
     if as_json:
         from tmlrun.reports.json_reports import problem_as_json
 

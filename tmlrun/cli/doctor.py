@@ -17,7 +17,7 @@ from tmlrun.reports.console import Console
 from tmlrun.reports.formatting import pluralize, printable
 from tmlrun.runner.config import find_config
 from tmlrun.runner.game import Finding
-from tmlrun.runner.registry import find_game, game_named, game_names
+from tmlrun.runner.registry import find_game, find_game_for_flag, game_names
 from tmlrun.user_files import display_path
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
@@ -39,7 +39,7 @@ def doctor(games: tuple[str, ...], live: bool, as_json: bool) -> ExitCode:
       tmlrun doctor --live --json > doctor.json     for a report of what holds on your game
     """
     for name in games:
-        game_named(name)  # An unknown name is refused before anything is printed.
+        find_game_for_flag(name)  # An unknown name is refused before anything is printed.
     python, system = platform.python_version(), platform.system()
     findings = _diagnose(games, live)
     if as_json:
@@ -57,7 +57,7 @@ def _diagnose(games: Sequence[str], live: bool) -> Iterator[tuple[str | None, Fi
     try:
         config = find_config()
         if config.path:
-            config.shared(filter(None, (find_game(name).settings for name in game_names())))
+            config.validate(filter(None, (find_game(name).settings for name in game_names())))
     except UsageError as error:
         yield from ((None, finding) for finding in _error_as_findings(SETTINGS_FILE, error))
         return
@@ -90,11 +90,11 @@ def _print_findings(
 ) -> int:
     """Prints each finding as it comes, under its game's name. Returns the number of problems."""
     console, problems, section = Console(), 0, None
-    console.line(click.style(heading, bold=True))
+    console.print_line(click.style(heading, bold=True))
     try:
         for game, finding in findings:
             if game != section:
-                console.line(click.style(f"\n{game}", bold=True))
+                console.print_line(click.style(f"\n{game}", bold=True))
             section = game
             problems += finding.status == "problem"
             status = click.style(f"{finding.status:<8}", fg=_COLOURS[finding.status])
@@ -102,10 +102,10 @@ def _print_findings(
             if finding.fix:
                 lines.append(f"fix: {finding.fix}")
             text = f"\n{_MARGIN}".join(map(printable, lines))
-            console.line(f"  {status}{finding.topic:<15} {text}")
+            console.print_line(f"  {status}{finding.topic:<15} {text}")
             if live and console.is_live:
-                console.status("trying the game", time.monotonic())
+                console.show_status("trying the game", time.monotonic())
     finally:
-        console.rest()
-    console.line(f"\n{pluralize(problems, 'problem') if problems else 'No problems'}")
+        console.clear_status()
+    console.print_line(f"\n{pluralize(problems, 'problem') if problems else 'No problems'}")
     return problems

@@ -170,7 +170,7 @@ class EntryCompleter:
 
     def _suggest_values(self, kind: type[StepOrRead], field: str) -> Suggestions:
         """Returns the fixed words and the game's names that a field of a step or read takes."""
-        if not (parser := kind.parsers().get(field)):
+        if not (parser := kind.field_types().get(field)):
             return {}
         game = find_game(self.scenario.language.game)
         return _without_summaries([*choices_of(parser), *game.completions(field)])
@@ -179,8 +179,8 @@ class EntryCompleter:
 def _suggest_fields(kind: type[StepOrRead], without: list[str]) -> Suggestions:
     """Returns the fields of a step or read, but for those in `without`."""
     return {
-        key: parser.described
-        for key, parser in kind.parsers().items()
+        key: parser.description
+        for key, parser in kind.field_types().items()
         if key.isidentifier() and key not in without
     }
 

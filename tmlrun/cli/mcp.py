@@ -25,13 +25,13 @@ def mcp(read_only: bool, project: Path | None) -> None:
     """
     from tmlrun.folders import cache_folder
     from tmlrun.mcp.server import serve
-    from tmlrun.saves.disk import explained
+    from tmlrun.saves.disk import explaining_os_errors
 
     # Some clients start their servers in a folder of the system's.
     if not (project or read_only or _is_current_folder_writable()):
         project = cache_folder() / "mcp"
     if project:
-        with explained(f"work in {project}"):
+        with explaining_os_errors(f"work in {project}"):
             project.mkdir(parents=True, exist_ok=True)
             os.chdir(project)
     serve(read_only=read_only)

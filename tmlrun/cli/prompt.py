@@ -21,7 +21,7 @@ from tmlrun.reports.console import say
 from tmlrun.reports.formatting import printable
 from tmlrun.reports.terminal import Terminal
 from tmlrun.runner.driver import Driver, InputResult
-from tmlrun.values import show
+from tmlrun.values import format_value
 
 _WIDTH = 100
 _WIDEST_VALUE = 2000
@@ -41,7 +41,7 @@ class PromptView(Terminal):
 
     def hide_status(self) -> None:
         """Removes the live status line from the terminal."""
-        self._console.rest()
+        self._console.clear_status()
 
     def show_step_event(self, event: events.Event) -> None:
         """Shows an event, unless it is the start or the end of the run or the scenario."""
@@ -78,7 +78,7 @@ class Prompt:
         while not interrupts.must_end:
             self._view.hide_status()
             try:
-                with interrupts.afresh(), interrupts.allowed():
+                with interrupts.ignoring_earlier(), interrupts.interruptible():
                     entry = editor.read_entry(prompt)
             except KeyboardInterrupt:
                 continue
@@ -94,7 +94,7 @@ class Prompt:
         entries = split_entries(sys.stdin or (), self._driver.scenario.language)
         while not interrupts.count:
             try:
-                with interrupts.allowed():
+                with interrupts.interruptible():
                     entry = next(entries)
             except (KeyboardInterrupt, StopIteration):
                 return
@@ -163,7 +163,9 @@ class Prompt:
 
     def _print_vars(self, argument: str) -> None:
         """Show the vars."""
-        lines = [f"{name} = {show(value)}" for name, value in self._driver.variables.items()]
+        lines = [
+            f"{name} = {format_value(value)}" for name, value in self._driver.variables.items()
+        ]
         say("\n".join(map(printable, lines)) or "There are no vars; `set: {name: 1}` makes one.")
 
     def _print_help(self, name: str) -> None:
@@ -179,13 +181,13 @@ class Prompt:
 
 def _format_value(value: Any) -> list[str]:
     """Returns a value as one line if that fits, and else as a line for each field or item."""
-    whole = show(value, _WIDEST_VALUE)
+    whole = format_value(value, _WIDEST_VALUE)
     if len(whole) <= _WIDTH or not isinstance(value, Mapping | list):
         return [whole]
     if isinstance(value, Mapping):
-        lines = [f"{key}: {show(item, _WIDEST_VALUE)}" for key, item in value.items()]
+        lines = [f"{key}: {format_value(item, _WIDEST_VALUE)}" for key, item in value.items()]
     else:
-        lines = [f"- {show(item, _WIDEST_VALUE)}" for item in value]
+        lines = [f"- {format_value(item, _WIDEST_VALUE)}" for item in value]
     if len(lines) > _LINES_SHOWN:
         lines[_LINES_SHOWN:] = [f"… and {len(lines) - _LINES_SHOWN:,} more"]
     return lines

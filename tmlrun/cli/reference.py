@@ -9,7 +9,7 @@ from tmlrun.cli.options import flag, game_option
 from tmlrun.recipe.reference import format_cheat_sheet, format_reference, recipe_schema
 from tmlrun.reports.console import say
 from tmlrun.runner.config import config_schema
-from tmlrun.runner.registry import find_game, game_named, game_names
+from tmlrun.runner.registry import find_game, find_game_for_flag, game_names
 
 
 @click.command()
@@ -19,7 +19,7 @@ from tmlrun.runner.registry import find_game, game_named, game_names
 @flag("--cheat-sheet", "brief", help="Print all on one page, for an agent.")
 def steps(name: str | None, game: str, markdown: bool, brief: bool) -> None:
     """List the steps and reads, or describe NAME: one of them, keys, options or filters."""
-    language = game_named(game).language
+    language = find_game_for_flag(game).language
     if markdown:
         say(format_reference(language).rstrip())
     elif brief:

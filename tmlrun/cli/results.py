@@ -98,9 +98,9 @@ def _redraw_or_merge(
     runs = [stored.read_run(folder) for folder in folders or [last_run()]]
     merging = len(runs) > 1 or out is not None or require > 0
     drawn = stored.merge(runs, out, require) if merging else stored.redraw(runs[0])
-    say(format_run_summary(drawn.outcomes))
+    say(format_run_summary(drawn.tally))
     print_problems(drawn.failures)
-    codes = [drawn.outcomes.finished.exit_code] if merging else []
+    codes = [drawn.tally.finished.exit_code] if merging else []
     if drawn.failures:
         codes.append(ExitCode.SETUP_FAILED)
     return drawn.folder, worst_exit_code(codes)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from tmlrun.api.running import Request, Views, execute, opened
+from tmlrun.api.running import Request, Views, open_request, run_cases
 from tmlrun.cli import options
 from tmlrun.cli.options import flag
 from tmlrun.cli.output import print_line, print_note, print_problems
@@ -74,7 +74,7 @@ def run(
         raise UsageError("--list runs nothing, so there is nothing to --watch", "keep one of them")
     request = _make_request(SimpleNamespace(**flags))
     if only_list:
-        with opened(request) as chosen:
+        with open_request(request) as chosen:
             _print_cases(chosen.cases)
         return ExitCode.PASSED
     start = _run_on_each_change if watch else _run_once
@@ -120,8 +120,8 @@ def _make_request(flags: SimpleNamespace) -> Request:
 
 def _run_once(request: Request, views: Views) -> ExitCode:
     """Runs the requested recipes or bundle, and returns the exit code."""
-    with opened(request) as chosen:
-        result = execute(chosen.request, chosen.cases, views)
+    with open_request(request) as chosen:
+        result = run_cases(chosen.request, chosen.cases, views)
         for remark in chosen.remarks(result):
             print_line(f"Bundle: {remark}")
     print_problems(result.problems)
@@ -130,9 +130,9 @@ def _run_once(request: Request, views: Views) -> ExitCode:
 
 def _run_on_each_change(request: Request, views: Views) -> ExitCode:
     """Runs the recipes now and whenever one of them or the mod changes, until Ctrl-C."""
-    from tmlrun.api.watching import changes
+    from tmlrun.api.watching import watch_changes
 
-    for changed in changes(request.paths, request.out):
+    for changed in watch_changes(request.paths, request.out):
         if changed:
             others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
             say(f"\nChanged: {printable(display_path(changed[0]))}{others}\n")

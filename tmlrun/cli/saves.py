@@ -10,10 +10,10 @@ from tmlrun.cli.options import flag, game_option, save_dir_option
 from tmlrun.cli.output import format_file_total, print_json, print_line
 from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError
-from tmlrun.runner.registry import game_named
+from tmlrun.runner.registry import find_game_for_flag
 from tmlrun.saves import journal
 from tmlrun.saves.snapshots import Snapshot, check_spelling
-from tmlrun.saves.store import Restored, SnapshotStore, Unreadable
+from tmlrun.saves.store import RestoreResult, SnapshotStore, UnreadableSnapshot
 
 _game_option = game_option(help="Whose saves.")
 
@@ -33,7 +33,7 @@ def restore(label: str, save_dir: Path | None, game: str) -> None:
     Others are left alone, and what is overwritten is kept in an undo snapshot.
     """
     check_spelling(label)
-    with game_named(game).real_saves(save_dir).locked() as store, uninterrupted():
+    with find_game_for_flag(game).real_saves(save_dir).locked() as store, uninterrupted():
         journal.require_no_journal(store)
         _print_restored(store, store.restore(label))
 
@@ -44,7 +44,7 @@ def restore(label: str, save_dir: Path | None, game: str) -> None:
 @_game_option
 def list_snapshots(as_json: bool, save_dir: Path | None, game: str) -> None:
     """Show the snapshots, oldest first."""
-    store = game_named(game).real_saves(save_dir).open_store()
+    store = find_game_for_flag(game).real_saves(save_dir).open_store()
     entries, unfinished = store.list(), _describe_unfinished_work(store)
     if as_json:
         snapshots = [_snapshot_as_json(entry) for entry in entries]
@@ -67,8 +67,8 @@ def delete(labels: tuple[str, ...], save_dir: Path | None, game: str) -> None:
     """Delete each snapshot LABEL for good."""
     for label in labels:
         check_spelling(label)
-    store = game_named(game).real_saves(save_dir).open_store()
-    with journal.held(store.save_dir, store.store_dir):
+    store = find_game_for_flag(game).real_saves(save_dir).open_store()
+    with journal.lock_directory(store.save_dir, store.store_dir):
         for label in dict.fromkeys(labels):
             journal.require_not_needed(store, label)
             store.delete(label)
@@ -80,7 +80,7 @@ def delete(labels: tuple[str, ...], save_dir: Path | None, game: str) -> None:
 @_game_option
 def recover(save_dir: Path | None, game: str) -> None:
     """Put the saves in order after a restore or an in-place run was cut short."""
-    real_saves = game_named(game).real_saves(save_dir)
+    real_saves = find_game_for_flag(game).real_saves(save_dir)
     with real_saves.locked() as store, uninterrupted():
         conclusion = "There is nothing to recover."
         for restored in real_saves.recover(store):
@@ -95,12 +95,12 @@ def _describe_unfinished_work(store: SnapshotStore) -> str | None:
         journal.require_recovered(store)
     except SetupError as error:
         # If the lock is taken, the journal is that of a tmlrun that is still running.
-        with suppress(SetupError), journal.held(store.save_dir, store.store_dir):
+        with suppress(SetupError), journal.lock_directory(store.save_dir, store.store_dir):
             return f"{error}; {error.problems[0].advice}"
     return None
 
 
-def _print_restored(store: SnapshotStore, restored: Restored) -> None:
+def _print_restored(store: SnapshotStore, restored: RestoreResult) -> None:
     """Prints which files a restore put back or removed, and how to undo it."""
     if restored.rolled_back:
         print_line(f'Took back the unfinished restore of "{restored.rolled_back}".')
@@ -115,12 +115,12 @@ def _print_restored(store: SnapshotStore, restored: Restored) -> None:
     for label in restored.also_kept:
         print_line(f'Files that had changed in the meantime are kept in the snapshot "{label}".')
     if restored.undo:
-        print_line(f"To undo this: {store.command('restore', restored.undo)}")
+        print_line(f"To undo this: {store.format_command('restore', restored.undo)}")
 
 
-def _format_snapshot(entry: Snapshot | Unreadable) -> str:
+def _format_snapshot(entry: Snapshot | UnreadableSnapshot) -> str:
     """Returns a snapshot's date, size and contents on one line, or why it can't be read."""
-    if isinstance(entry, Unreadable):
+    if isinstance(entry, UnreadableSnapshot):
         return entry.problem
     names = ", ".join(unit.name for unit in entry.units)
     total = format_file_total(len(entry.files), entry.size)
@@ -128,8 +128,8 @@ def _format_snapshot(entry: Snapshot | Unreadable) -> str:
     return f"{entry.taken:%Y-%m-%d %H:%M}  {total}  {names}{note}"
 
 
-def _snapshot_as_json(entry: Snapshot | Unreadable) -> dict[str, object]:
-    if isinstance(entry, Unreadable):
+def _snapshot_as_json(entry: Snapshot | UnreadableSnapshot) -> dict[str, object]:
+    if isinstance(entry, UnreadableSnapshot):
         return entry._asdict()
     return {
         "label": entry.label,

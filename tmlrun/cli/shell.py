@@ -19,7 +19,7 @@ from tmlrun.quoting import command_line
 from tmlrun.recipe.loader import parse_overrides
 from tmlrun.reports.console import say
 from tmlrun.reports.formatting import escape_controls, printable
-from tmlrun.runner.driver import Answer, InputResult, Pause, Pausing
+from tmlrun.runner.driver import InputResult, Pause, PauseOptions, PromptAnswer
 from tmlrun.runner.game import GameOptions
 
 _game_option = options.game_option(help="Which game.")
@@ -96,7 +96,7 @@ class _Shell:
     @contextmanager
     def closing_game(self) -> Iterator[None]:
         """Closes the game after the block, prints its last problems, and adds its exit code."""
-        with self.game.driver.interrupts.caught():
+        with self.game.driver.interrupts.handling_signals():
             try:
                 yield
             finally:
@@ -188,9 +188,9 @@ class PausePrompt:
             raise UsageError(f"{flag} opens a prompt on one game, and -j runs several", "drop -j")
         if not has_terminal():
             raise UsageError(f"{flag} opens a prompt, which needs a terminal", "leave it out here")
-        self.pausing = Pausing(self._prompt_until_resumed, each_step)
+        self.pausing = PauseOptions(self._prompt_until_resumed, each_step)
         self._verbose = verbose
-        self._answer: Answer | None = None
+        self._answer: PromptAnswer | None = None
         self._view: PromptView
 
     def make_views(self, results: Path) -> Mapping[str, Listener]:
@@ -198,11 +198,11 @@ class PausePrompt:
         self._view = PromptView(results, verbose=self._verbose)
         return {"the terminal view": self._view}
 
-    def _prompt_until_resumed(self, pause: Pause) -> Answer:
+    def _prompt_until_resumed(self, pause: Pause) -> PromptAnswer:
         """Runs what the user types at a paused scenario, and returns how they want to go on."""
         self._view.hide_status()
         commands: dict[str, PromptCommand] = {":continue": self._continue, ":quit": self._quit}
-        if step := pause.before:
+        if step := pause.next_step:
             commands = {":next": self._next, **commands}
             print_line(f"  next  {step.label}  ({step.span.file}:{step.span.line})")
         else:

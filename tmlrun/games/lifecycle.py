@@ -102,7 +102,7 @@ class OrderCheck:
         """Returns a message and advice if no earlier `snapshot` matches this `restore`."""
         if not self.labels:
             return "there is no snapshot to restore", "add `snapshot` before `launch`"
-        label = use.word.label if isinstance(use.word, RestoreStep) else None
+        label = use.instance.label if isinstance(use.instance, RestoreStep) else None
         if label and label not in self.labels and None not in self.labels:
             return f'there is no snapshot "{label}"', suggest(label, filter(None, self.labels))
         return None
@@ -111,7 +111,9 @@ class OrderCheck:
         """Notes whether the step starts or stops the game, or takes a snapshot."""
         key = use.kind.key
         if key == "snapshot":
-            self.labels.append(use.word.label if isinstance(use.word, SnapshotStep) else None)
+            self.labels.append(
+                use.instance.label if isinstance(use.instance, SnapshotStep) else None
+            )
         elif key in ("launch", "restart", "stop", "restore"):
             running = key in ("launch", "restart")
             self.running = running if use.certain or self.running == running else None

@@ -161,7 +161,9 @@ class CurrentGame:
     def run_unrecorded(self, work: Callable[[], T]) -> T:
         """Calls `work` on the open game so that it can be cancelled, and doesn't record it."""
         live = self.require_open()
-        value: T = require_success(live.use(this_call.get().tool, lambda session: work())).value
+        value: T = require_success(
+            live.call_with_session(this_call.get().tool, lambda session: work())
+        ).value
         self.latest = live
         return value
 

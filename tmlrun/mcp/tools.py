@@ -13,7 +13,7 @@ from mcp.server.mcpserver import Image
 from tmlrun import events
 from tmlrun.api.ignoring import ignore_file
 from tmlrun.api.language_help import format_help
-from tmlrun.api.running import Request, choose, execute
+from tmlrun.api.running import Request, load_cases, run_cases
 from tmlrun.mcp import results
 from tmlrun.mcp.calls import (
     Result,
@@ -32,11 +32,11 @@ from tmlrun.recipe.project import RECIPES_FOLDER, find_recipes
 from tmlrun.recipe.reference import format_cheat_sheet
 from tmlrun.reports.results_folder import stored_runs
 from tmlrun.runner.game import GameOptions
-from tmlrun.runner.loading import check_text, load_recipes, warnings_about
+from tmlrun.runner.loading import check_text, find_warnings, load_recipes
 from tmlrun.runner.registry import find_game, game_names
 from tmlrun.saves.snapshots import check_spelling
 from tmlrun.user_files import display_path
-from tmlrun.values import CutList, show
+from tmlrun.values import CutList, format_value
 
 _FOLDER = Path(RECIPES_FOLDER)
 _EVIDENCE_SECONDS = 10
@@ -67,7 +67,7 @@ class SharedTools(Toolset):
         loaded = load_recipes([path], {}) if path else check_text(text or "")
         if loaded.problems:
             return {"ok": False, "failures": problems_as_json(loaded.problems)}
-        warnings = problems_as_json(warnings_about(loaded.scenarios))
+        warnings = problems_as_json(find_warnings(loaded.scenarios))
         result = {"ok": True, "scenarios": len(loaded.scenarios), "warnings": warnings}
         return without_empty_values(result)
 
@@ -101,7 +101,9 @@ class SharedTools(Toolset):
             }
             if outcome.status == "failed":
                 deadline = time.monotonic() + _EVIDENCE_SECONDS
-                evidence = live.use("a picture", lambda session: session.gather_evidence(deadline))
+                evidence = live.call_with_session(
+                    "a picture", lambda session: session.gather_evidence(deadline)
+                )
                 stream = [*outcome.events, *evidence.events]
                 result["pictures"] = results.attach_failure_pictures(live.folder, stream)
             else:
@@ -151,7 +153,7 @@ class SharedTools(Toolset):
                 find_game(game).forget_failures()
             try:
                 request = Request([path] if path else [], vars or {}, options=options, text=text)
-                ran = execute(request, choose(request), make_views, call.cancelled)
+                ran = run_cases(request, load_cases(request), make_views, call.cancelled)
             except UsageError as error:
                 failures = problems_as_json(error.problems)
                 return {"ok": False, "status": "invalid", "failures": failures}
@@ -296,5 +298,5 @@ def _validate_recipe_name(name: str) -> None:
 
 def _truncate_if_long(value: Any) -> Any:
     """Returns a value as it is, or the start of its text if it is too long for a result."""
-    text = show(value, _LONGEST_VALUE)
+    text = format_value(value, _LONGEST_VALUE)
     return value if len(text) < _LONGEST_VALUE else f"{text} (cut short: ask for a part of it)"

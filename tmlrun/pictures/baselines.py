@@ -150,7 +150,7 @@ class BaselineCheck:
     difference: Difference | None = None
 
     @property
-    def share(self) -> float | None:
+    def differing_share(self) -> float | None:
         """Returns the share of the compared pixels that differ, or None if none were compared."""
         return self.difference.differing / self.difference.compared if self.difference else None
 

@@ -100,12 +100,12 @@ class WindowsChild(Child):
             return
         self._ended = True
         try:
-            gone = self.exit_code == 0 or self._windows.end(self._marker)
+            gone = self.exit_code == 0 or self._windows.kill_marked(self._marker)
         finally:
             super().kill()
         # It may only just have been starting.
         if not gone:
-            self._windows.end(self._marker)
+            self._windows.kill_marked(self._marker)
         keeper.unregister(self._registration)
 
 

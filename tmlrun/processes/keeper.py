@@ -91,7 +91,7 @@ def _keeper_process() -> subprocess.Popen[bytes]:
     return keeper
 
 
-def _keep() -> None:
+def _main() -> None:
     """Reads the runner's messages until the pipe closes, then cleans up what is still listed."""
     import psutil
 
@@ -154,10 +154,10 @@ def _end_on_windows(marker: str, *programs: str) -> bool:
     from tmlrun.processes.windows import WindowsTools
 
     try:
-        return WindowsTools(*map(Path, programs)).end(marker)
+        return WindowsTools(*map(Path, programs)).kill_marked(marker)
     except SetupError:
         return False
 
 
 if __name__ == "__main__":
-    _keep()
+    _main()

@@ -32,7 +32,7 @@ class WindowsProcess:
     command: str
 
     @property
-    def words(self) -> list[str]:
+    def arguments(self) -> list[str]:
         """Returns the command line split into arguments."""
         return [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', self.command)]
 
@@ -52,7 +52,10 @@ class WindowsTools:
     def processes_with(self, word: str) -> list[WindowsProcess]:
         """Returns the processes that have `word` in their command line, the oldest first."""
         assert re.fullmatch(r"[\w.]+", word)
-        found = (WindowsProcess(**row) for row in self.ask(_PROCESSES.replace("WORD", word)))
+        found = (
+            WindowsProcess(**row)
+            for row in self.evaluate_powershell(_PROCESSES.replace("WORD", word))
+        )
         return sorted(found, key=lambda process: process.started)
 
     def has_process(self, pid: int) -> bool:
@@ -60,10 +63,10 @@ class WindowsTools:
         rows = _run_program(self.tasklist, "/FI", f"PID eq {pid}", "/FO", "CSV", "/NH")
         return re.search(rb'^"[^"]*","%d",' % pid, rows, re.MULTILINE) is not None
 
-    def end(self, marker: str) -> bool:
+    def kill_marked(self, marker: str) -> bool:
         """Kills the process started with `-tmlrunid marker`. Returns False if there is none."""
-        marked = (each for each in self.processes_with(marker) if marker in each.words)
-        if not (process := next((each for each in marked if "-tmlrunid" in each.words), None)):
+        marked = (each for each in self.processes_with(marker) if marker in each.arguments)
+        if not (process := next((each for each in marked if "-tmlrunid" in each.arguments), None)):
             return False
         # It fails for one that has just ended by itself.
         _run_program(self.taskkill, "/F", "/PID", str(process.pid), must_succeed=False)
@@ -77,7 +80,7 @@ class WindowsTools:
             time.sleep(0.1)
         return True
 
-    def ask(self, expression: str) -> Any:
+    def evaluate_powershell(self, expression: str) -> Any:
         """Evaluates a PowerShell expression, and returns its value by way of JSON."""
         # Base64 both ways: no quoting rule and no code page can then change a path.
         script = (

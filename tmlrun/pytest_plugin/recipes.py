@@ -27,7 +27,7 @@ from tmlrun.reports.formatting import (
 from tmlrun.reports.tally import SIMULATOR, STAND_IN, Substitute
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import load_recipes
-from tmlrun.runner.selection import Case, cases_of, skip_if_client_needed
+from tmlrun.runner.selection import Case, make_cases, skip_if_client_needed
 from tmlrun.runner.suite import Job, LocalRunner, Planner, Retries
 from tmlrun.user_files import display_path
 
@@ -95,7 +95,7 @@ class RecipePlugin:
     ) -> None:
         """Gives each scenario its own folder, and reports a `--tmlrun-var` that no recipe has."""
         ours = [item for item in items if isinstance(item, ScenarioItem)]
-        for item, case in zip(ours, cases_of(item.case.scenario for item in ours), strict=True):
+        for item, case in zip(ours, make_cases(item.case.scenario for item in ours), strict=True):
             item.case = replace(item.case, folder=case.folder)
         declared = {name for item in ours for name in item.case.scenario.variables}
         if not self.all_loaded:
@@ -148,7 +148,7 @@ class RecipeFile(pytest.File):
         if not loaded.scenarios:
             self.recipes.all_loaded = False
             raise self.CollectError(_format_problems(loaded.problems))
-        for case in cases_of(loaded.scenarios):
+        for case in make_cases(loaded.scenarios):
             if self.config.getoption("tmlrun_no_client"):
                 case = skip_if_client_needed(case)
             yield ScenarioItem.from_parent(
@@ -182,7 +182,7 @@ class ScenarioItem(pytest.Item):
     def runtest(self) -> None:
         """Runs the scenario, and turns its status into a pytest outcome."""
         suite = self._run.suite
-        with suite.interrupts.caught():
+        with suite.interrupts.handling_signals():
             suite.run([self._job], LocalRunner(suite.interrupts))
         if suite.is_stopped:
             raise KeyboardInterrupt

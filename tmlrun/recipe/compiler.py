@@ -55,7 +55,7 @@ class Compiler:
         self.language = language
         self.project = project
         self.problems: list[Problem] = []
-        self.yaml_mistakes = list(document.slips)
+        self.yaml_mistakes = list(document.mistakes)
         self.skipped_a_step = False
         self._open_files = [path.resolve()]
         self._included_from: tuple[Span, ...] = ()
@@ -97,7 +97,7 @@ class Compiler:
 
         def record_problems(problems: list[Problem]) -> None:
             instruction.has_errors = True
-            self.problems += map(instruction.placed, problems)
+            self.problems += map(instruction.locate_problem, problems)
 
         return nodes.reporting_errors(record_problems)
 
@@ -138,8 +138,8 @@ class Compiler:
         new.has_errors |= mistyped
         with self._collecting_errors(new):
             if kind.takes_conditions:
-                new.checked = parse_condition(argument, self.language)
-                new.argument = Computed(argument.span, new.checked)
+                new.main_condition = parse_condition(argument, self.language)
+                new.argument = Computed(argument.span, new.main_condition)
             else:
                 new.argument = parse_templates(new.argument)
             new.beside = parse_templates(beside.only(*kind.beside).without("steps"))
@@ -159,8 +159,8 @@ class Compiler:
                 new.condition = parse_condition(condition, self.language)
         if name := beside.entries.get("as"):
             with self._collecting_errors(new):
-                new.keep_as = _check_var_name(parse_text(name), name.span, self.language)
-                new.assigns.append(new.keep_as)
+                new.result_name = _check_var_name(parse_text(name), name.span, self.language)
+                new.assigns.append(new.result_name)
                 if not new.kind.gives:
                     advice = "to keep a value, use `set`"
                     raise Invalid(f"`{new.kind.key}` has no result to keep", advice, name.span)
@@ -220,12 +220,12 @@ class Compiler:
         self._value_count += document.value_count
         if self._value_count > limits.VALUES:
             raise OverLimit(too_many_values(span))
-        self._report(document.slips)
-        self.yaml_mistakes += document.slips
+        self._report(document.mistakes)
+        self.yaml_mistakes += document.mistakes
         fragment = to_recipe_mapping(document.root)
         for key, node in fragment.entries.items():
             if key not in Header.field_keys():
-                self._report([Header.unknown_key(key, fragment)])
+                self._report([Header.unknown_key_problem(key, fragment)])
             elif key not in _KEYS_OF_A_FRAGMENT:
                 message = f"an include takes only `steps` and `vars`, so `{key}` would be lost"
                 advice = "move the shared steps to a fragment that both recipes include"

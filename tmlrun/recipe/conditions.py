@@ -17,7 +17,7 @@ from tmlrun.recipe.fields import FieldType, parse_each
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, is_omitted, narrow_span, value_of
 from tmlrun.recipe.step import Language
 from tmlrun.recipe.yaml_mistakes import QUOTE_IT
-from tmlrun.values import as_text, kind_of, show
+from tmlrun.values import as_text, format_value, kind_of
 
 _STARTS_WITH_OPERATOR = re.compile(r"(and|or|in|not in|is)\b|[=!<>]=|[<>|]|[-+*/] *\d")
 
@@ -43,9 +43,9 @@ class _ExpectedField:
         check = ShapeCheck(self.subject, scope, optional)
         shape, label = check.shape, self.subject.source
         for name in self.path:
-            shape, label = check.field(shape, name, label), f"{label}.{name}"
+            shape, label = check.check_field(shape, name, label), f"{label}.{name}"
         if isinstance(self.expected, Scalar):
-            check.compare(shape, self.expected.value)
+            check.check_name(shape, self.expected.value)
         problems = [replace(problem, span=self.span) for problem in check.problems]
         for expression in expressions_in(self.expected):
             problems += ShapeCheck(expression, scope, optional).problems
@@ -63,8 +63,10 @@ class _ExpectedField:
         except Invalid as error:
             problems = [replace(each, span=self.span) for each in error.problems]
             raise type(error).of(problems) from None
-        message = f"{label} is not {show(expected, 80)}"
-        return Problem(message, span=self.expected.span, details=(f"{label} = {show(actual)}",))
+        message = f"{label} is not {format_value(expected, 80)}"
+        return Problem(
+            message, span=self.expected.span, details=(f"{label} = {format_value(actual)}",)
+        )
 
     def _coerce_expected(self, expected: Any, actual: Any) -> Any:
         """Converts a scalar to the actual value's kind: `0123` to text, `1,2` to a position."""
@@ -125,7 +127,7 @@ def _find_failure(part: Expression | _ExpectedField, scope: Scope) -> Problem | 
     if evaluation.value(as_condition=True):
         return None
     message = f"{' '.join(part.source.split())} is false"
-    return Problem(message, span=part.span, details=evaluation.compared())
+    return Problem(message, span=part.span, details=evaluation.format_operands())
 
 
 def parse_condition(node: Node, language: Language) -> Condition:

@@ -30,7 +30,7 @@ class Document:
     root: Node
     value_count: int
     """How many values it holds once its aliases are expanded."""
-    slips: list[Problem]
+    mistakes: list[Problem]
     """What YAML accepted, but not as the author will have meant it."""
 
 

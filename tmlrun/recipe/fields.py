@@ -12,7 +12,7 @@ from pydantic_core import CoreSchema, core_schema
 from tmlrun.problems import Problem, join_with_or, suggest
 from tmlrun.recipe import limits, nodes
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, NotYetKnown, Scalar, Seq
-from tmlrun.values import CutList, as_text, kind_of, show
+from tmlrun.values import CutList, as_text, format_value, kind_of
 
 T = TypeVar("T")
 Source = TypeVar("Source")
@@ -32,7 +32,7 @@ class FieldType:
     """A `FieldType` annotates a field with its parser, its description and its JSON Schema."""
 
     parse: Callable[[Node], Any]
-    described: str
+    description: str
     schema: Schema | Callable[[], Schema]
     model: "type[Fields] | None" = None
     """The model of the value when it is written as a mapping; the reference lists its fields."""
@@ -67,12 +67,12 @@ class Fields(BaseModel):
         return list(cls.fields_by_key())
 
     @classmethod
-    def parsers(cls) -> dict[str, FieldType]:
+    def field_types(cls) -> dict[str, FieldType]:
         """Returns the `FieldType` of each field, by the field's key."""
         return {key: _find_field_type(field) for key, field in cls.fields_by_key().items()}
 
     @classmethod
-    def shape(cls, node: Node) -> Map:
+    def to_mapping(cls, node: Node) -> Map:
         """Converts any short form of the value, such as `Zombie,2`, to its mapping of fields."""
         if cls.only_short:
             return Map(node.span, {cls.short[0]: node})
@@ -93,13 +93,15 @@ class Fields(BaseModel):
     @classmethod
     def read(cls, node: Node) -> Self:
         """Parses the model from a node in any of its forms, and raises as `read_mapping` does."""
-        return cls.read_mapping(cls.shape(node))
+        return cls.read_mapping(cls.to_mapping(node))
 
     @classmethod
     def read_mapping(cls, mapping: Map) -> Self:
         """Parses the model. Raises Invalid with every problem, else NotYetKnown for a template."""
         keys = cls.field_keys()
-        unknown = [cls.unknown_key(key, mapping) for key in mapping.entries if key not in keys]
+        unknown = [
+            cls.unknown_key_problem(key, mapping) for key in mapping.entries if key not in keys
+        ]
         problems = list(unknown)
         try:
             model = cls.model_validate(mapping.entries)
@@ -120,7 +122,7 @@ class Fields(BaseModel):
         return model
 
     @classmethod
-    def unknown_key(cls, key: str, mapping: Map) -> Problem:
+    def unknown_key_problem(cls, key: str, mapping: Map) -> Problem:
         """Returns the problem to report for a key that the model doesn't have."""
         advice = suggest(key, cls.field_keys()) or "it takes no value"
         return Problem(f'`{cls.key}` has no key "{key}"', advice, mapping.key_span(key))
@@ -128,7 +130,7 @@ class Fields(BaseModel):
     @classmethod
     def _missing_key(cls, key: str, mapping: Map) -> Problem:
         """Returns the problem to report for a required key that the mapping lacks."""
-        wanted = cls.parsers()[key].described
+        wanted = cls.field_types()[key].description
         has_own_line = key == "steps" or key in getattr(cls, "beside", ())
         advice = f"add a line `{key}:` with {wanted}" if has_own_line else f"give {wanted}"
         return Problem(f"`{cls.key}` needs `{key}`", advice, mapping.span)
@@ -136,7 +138,7 @@ class Fields(BaseModel):
     @classmethod
     def json_schema(cls) -> Schema:
         """Returns the JSON Schema of the model when it is written as a mapping."""
-        fields, types = cls.fields_by_key(), cls.parsers()
+        fields, types = cls.fields_by_key(), cls.field_types()
         return {
             "type": "object",
             "properties": {
@@ -186,7 +188,7 @@ def wrong_value_error(node: Node, expected: str, advice: str = "") -> Invalid:
     elif not node.text.strip():
         message = f"this is empty, and must be {expected}"
     else:
-        message = f"{show(node.text, 80)} is not {expected}"
+        message = f"{format_value(node.text, 80)} is not {expected}"
     return Invalid(message, advice, node.span)
 
 
@@ -232,7 +234,7 @@ def _parse_display_text(node: Node) -> str:
         return parse_text(node)
     if isinstance(node.value, CutList):
         return f"{as_text(node.value)} (incomplete: {node.value.why})"
-    return show(node.value) if node.value in (None, "") else as_text(node.value)
+    return format_value(node.value) if node.value in (None, "") else as_text(node.value)
 
 
 def parse_flag(node: Node) -> bool:
@@ -285,7 +287,7 @@ def non_boolean_text(key: str, wanted: str) -> FieldType:
         word = text.strip(" .!").casefold()
         # A test is skipped because it is "disabled", but an `xfail` that is disabled is off.
         if _YES_OR_NO.fullmatch(word) or (key, word) == ("xfail", "disabled"):
-            message = f"`{key}` takes text, and {show(text)} reads as true or false"
+            message = f"`{key}` takes text, and {format_value(text)} reads as true or false"
             raise Invalid(message, f"give {wanted}, or leave `{key}` out", node.span)
         return text
 

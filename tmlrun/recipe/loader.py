@@ -71,7 +71,7 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
         except Invalid:
             continue
         value = document.root
-        if isinstance(value, Scalar) and written and not value.comment and not document.slips:
+        if isinstance(value, Scalar) and written and not value.comment and not document.mistakes:
             overrides[name.strip()] = value.value if value.text else written.strip("'\"")
     return overrides
 
@@ -148,8 +148,8 @@ class _RecipeLoader:
 
     def load(self, document: Document, find: FindLanguage) -> None:
         """Compiles and previews the recipe. Raises Invalid or OverLimit if it can't go on."""
-        self.problems += document.slips
-        self.yaml_mistakes += document.slips
+        self.problems += document.mistakes
+        self.yaml_mistakes += document.mistakes
         root = document.root
         if isinstance(root, Scalar) and (mistake := yaml_mistakes.find_mistake_on_line(root.span)):
             raise Invalid.of([mistake])
@@ -277,7 +277,7 @@ class _RecipeLoader:
             seen += preview.values_seen + len(base.variables)
             self.problems += preview.problems
             if review_order:
-                self.problems += base.language.review(preview.uses)
+                self.problems += base.language.review(preview.calls)
             if is_last:
                 break
 
@@ -295,7 +295,7 @@ def _evaluate_matrix_list(node: Node, scope: Scope) -> list[Any]:
 def _format_case(case: Mapping[str, Any], number: int, scrubber: Scrubber) -> str:
     """Formats a matrix case as `a=1, b=2` for the scenario's name, with its secrets hidden."""
     # The name also names a folder of results, which CI publishes.
-    public = scrubber.data(case)
+    public = scrubber.scrub_data(case)
     parts = [f"{key}={as_text(value)}" for key, value in public.items()]
     if public != case:
         parts.append(f"case {number}")
@@ -338,9 +338,9 @@ def load_typed_steps(
     except OverLimit as error:
         raise UsageError.of(error.args) from None
     preview = Preview(replace(scenario, steps=instructions, finally_steps=[]))
-    if problems := [*document.slips, *compiler.problems, *preview.problems]:
+    if problems := [*document.mistakes, *compiler.problems, *preview.problems]:
         raise UsageError.of(_tidy_problems(problems, compiler.yaml_mistakes, source_name))
-    return list(map(TypedStep, items.items, instructions)), preview.uses
+    return list(map(TypedStep, items.items, instructions)), preview.calls
 
 
 def load_typed_expression(

@@ -13,7 +13,7 @@ from tmlrun.recipe import limits
 from tmlrun.recipe.conditions import Condition
 from tmlrun.recipe.expressions.analysis import analyze_expression, optional_names
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope, Unknown
-from tmlrun.recipe.expressions.result_shapes import ShapeCheck, fields_asked_about
+from tmlrun.recipe.expressions.result_shapes import ShapeCheck, fields_tested_for_presence
 from tmlrun.recipe.expressions.syntax import Expression
 from tmlrun.recipe.expressions.templates import Template, evaluate_vars, expressions_in
 from tmlrun.recipe.nodes import Map, Node, reporting_errors
@@ -44,7 +44,7 @@ class Preview:
     """A `Preview` is a dry run of a scenario. It finds its problems, and its steps and reads."""
 
     def __init__(self, scenario: Scenario, budget: limits.WorkBudget | None = None) -> None:
-        self.uses: list[PlannedCall] = []
+        self.calls: list[PlannedCall] = []
         self.values_seen = 0
         self._problems: dict[Problem, None] = {}
         self._variables = Variables(dict(scenario.variables))
@@ -67,7 +67,7 @@ class Preview:
             optional: list[str] = []
             for expression in instruction.expressions():
                 optional += optional_names(expression)
-                self._optional_fields.update(fields_asked_about(expression))
+                self._optional_fields.update(fields_tested_for_presence(expression))
             with self._variables.local(dict.fromkeys(self._undefined_among(optional), UNKNOWN)):
                 self._visit_step(_Visit(instruction, runs, repeats).only_if(not self._is_skipped))
 
@@ -90,8 +90,8 @@ class Preview:
             with self._collecting_errors(visit):
                 step = instruction.step(self._scope)
         self._record_call(visit, instruction.kind, step, visit.side)
-        if instruction.checked:
-            holds = self._try_condition(visit, instruction.checked)
+        if instruction.main_condition:
+            holds = self._try_condition(visit, instruction.main_condition)
             if instruction.kind.is_guard and self._in_finally:
                 message = f"`{instruction.kind.key}` can't skip a scenario that has already run"
                 self._report(visit, [Problem(message, "use `if` here")])
@@ -113,12 +113,12 @@ class Preview:
 
     def _unknowns_assigned_by(self, instruction: Instruction, step: Step | None) -> dict[str, Any]:
         """Returns an `Unknown` with the right shape for each var that `set` or `as` assigns."""
-        if not instruction.keep_as:
+        if not instruction.result_name:
             return self._unknowns_for(instruction.argument)
         if "refused" in instruction.option_nodes.entries:
             return {}
         arguments = {name: value for name, value in vars(step).items() if value} if step else {}
-        return {instruction.keep_as: Unknown(instruction.kind.result_shape(arguments))}
+        return {instruction.result_name: Unknown(instruction.kind.result_shape(arguments))}
 
     def _unknowns_for(self, values: Node | None) -> dict[str, Any]:
         """Returns an `Unknown` for each entry of a mapping, with the shape of the entry's value."""
@@ -142,7 +142,7 @@ class Preview:
     def _visit_body(self, visit: _Visit, step: Step | None) -> None:
         """Previews the steps inside a step: for each known pass, or once with unknown vars."""
         instruction = visit.instruction
-        passes = step.passes() if step else ()
+        passes = step.pass_variables() if step else ()
         visit = replace(visit, repeats=visit.repeats * max(1, len(passes)))
         if visit.repeats > limits.REPEATS:
             self._report(visit, limits.too_many_repeats().problems)
@@ -222,7 +222,7 @@ class Preview:
             in_finally=self._in_finally,
             included_from=instruction.included_from,
         )
-        self.uses.append(call)
+        self.calls.append(call)
 
     def _undefined_among(self, names: Iterable[str]) -> list[str]:
         """Returns those of the names that are not vars at this point."""
@@ -235,7 +235,7 @@ class Preview:
 
     def _report(self, visit: _Visit, problems: list[Problem]) -> None:
         """Records problems at the visited step, each only once."""
-        self._problems |= dict.fromkeys(map(visit.instruction.placed, problems))
+        self._problems |= dict.fromkeys(map(visit.instruction.locate_problem, problems))
 
     def _collecting_errors(self, visit: _Visit) -> AbstractContextManager[None]:
         """Returns a context manager that catches `Invalid` and records it at the visited step."""

@@ -63,9 +63,9 @@ def summary_of(documented: object) -> str:
 
 def describe_fields(model: type[Fields]) -> Iterator[FieldRow]:
     """Yields the reference's row for each field of a model, and of the models nested in it."""
-    field_types = model.parsers()
+    field_types = model.field_types()
     for key, field in model.fields_by_key().items():
-        takes, default = field_types[key].described, field.default
+        takes, default = field_types[key].description, field.default
         if field.is_required():
             takes += "; required"
         elif default not in (None, (), {}):
@@ -93,7 +93,7 @@ def describe_functions(table: dict[str, Function]) -> Iterator[tuple[str, str]]:
 def describe_usage(kind: type[StepOrRead]) -> Iterator[str]:
     """Yields sentences on the short form, the result, the needs and options of a step or read."""
     # A step that converts its short forms itself also describes them itself.
-    if issubclass(kind, Step) and kind.short and kind.shape.__name__ not in vars(kind):
+    if issubclass(kind, Step) and kind.short and kind.to_mapping.__name__ not in vars(kind):
         yield f"Short form: `{kind.key}: {','.join(kind.short).upper()}`."
     elif kind.short and not issubclass(kind, Step):
         yield f"Short form: `{kind.key}({', '.join(kind.short).upper()})`."
@@ -194,7 +194,7 @@ def _summarize_fields(kind: type[StepOrRead], example: str) -> Iterator[str]:
     in_example = set(re.findall(r"(\w+)(?:: |=(?!=))", example))
     if kind.only_short or re.match(rf"{kind.key}(?:: ?[^{{ ]|\((?!\w+=))", example):
         in_example.update(kind.short[:1])
-    field_types, others = kind.parsers(), []
+    field_types, others = kind.field_types(), []
     for key, field_type in field_types.items():
         if choices := "|".join(choices_of(field_type)):
             yield f"{key}={choices}" if len(field_types) > 1 else choices
@@ -290,7 +290,7 @@ def _steps_schema(language: Language) -> Schema:
 
 def _argument_schema(kind: type[Step], steps: Schema) -> Schema:
     """Returns the JSON Schema of the value under a step's key, in all of the forms it can take."""
-    short_form = kind.parsers()[kind.short[0]].json_schema() if kind.short else None
+    short_form = kind.field_types()[kind.short[0]].json_schema() if kind.short else None
     if short_form and kind.only_short:
         return short_form
     mapping = kind.json_schema()

@@ -40,10 +40,10 @@ class Instruction:
     """For an include: the names that `with` gives, or should."""
     condition: Condition | None = None
     """The condition of its `if`."""
-    checked: Condition | None = None
+    main_condition: Condition | None = None
     """The condition that is its argument, as for `assert`."""
     assigns: list[str] = field(default_factory=list)
-    keep_as: str | None = None
+    result_name: str | None = None
     body: list["Instruction"] = field(default_factory=list)
     literal_step: Step | None = None
     """The step, if it has no templates and so needs to be parsed only once."""
@@ -52,7 +52,7 @@ class Instruction:
 
     def label_in(self, scope: Scope) -> str:
         """Returns the step's label, with the templates filled in whose values the scope knows."""
-        if self.literal_step or self.checked:
+        if self.literal_step or self.main_condition:
             return self.label
         try:
             return format_label(self.kind, substitute(self.argument, scope))
@@ -71,7 +71,7 @@ class Instruction:
 
     def parse_step(self, argument: Node, beside: Map) -> Step:
         """Parses the step from its argument together with the fields beside its key."""
-        inside = self.kind.shape(argument)
+        inside = self.kind.to_mapping(argument)
         for key in set(self.kind.beside) & set(inside.entries):
             message = f"`{key}` stands beside `{self.kind.key}`, not inside it"
             advice = f"start it on a line of its own, lined up with `{self.kind.key}`"
@@ -79,7 +79,7 @@ class Instruction:
         key_spans = beside.key_spans | inside.key_spans
         source = Map(inside.span, inside.entries | beside.entries, key_spans)
         step = self.kind.read_mapping(source)
-        return step.around_steps(source) if self.body else step
+        return step.with_inner_steps(source) if self.body else step
 
     def templates(self) -> Iterator[Expression]:
         """Yields the expressions in the `{{ }}` of the step's options and fields."""
@@ -89,10 +89,10 @@ class Instruction:
     def expressions(self) -> Iterator[Expression]:
         """Yields the expressions of the step's templates and conditions."""
         yield from self.templates()
-        for condition in filter(None, (self.condition, self.checked)):
+        for condition in filter(None, (self.condition, self.main_condition)):
             yield from condition.expressions()
 
-    def placed(self, problem: Problem) -> Problem:
+    def locate_problem(self, problem: Problem) -> Problem:
         """Returns the problem with this step's span and includes, unless it has its own."""
         included_from = problem.included_from or self.included_from
         return replace(problem, span=problem.span or self.span, included_from=included_from)
@@ -162,7 +162,7 @@ class Scenario:
         instructions = walk_instructions(self.steps + self.finally_steps)
         return sorted({self.file.resolve(), *(instruction.file for instruction in instructions)})
 
-    def allowing(self, log_errors: Iterable[str]) -> "Scenario":
+    def with_allowed_errors(self, log_errors: Iterable[str]) -> "Scenario":
         """Returns a copy of the scenario with these texts added to its `allow_log_errors`."""
         both = {"allow_log_errors": (*self.header.allow_log_errors, *log_errors)}
         return replace(self, header=self.header.model_copy(update=both))

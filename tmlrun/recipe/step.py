@@ -87,12 +87,12 @@ class Step(StepOrRead):
         """Carries out the step, and returns its result."""
         raise NotImplementedError
 
-    def checks(self) -> bool:
+    def counts_as_check(self) -> bool:
         """Returns whether this step counts as a check, as a picture does if it has a baseline."""
         return self.is_check
 
     @classmethod
-    def may_check(cls, argument: Node) -> bool:
+    def may_be_check(cls, argument: Node) -> bool:
         """Returns whether a step that never ran, and is written so, could have been a check."""
         return cls.is_check
 
@@ -105,7 +105,7 @@ class Step(StepOrRead):
         """Returns whether `steps` may stand inside the step's own mapping as well as beside it."""
         return "steps" in cls.beside and not cls.only_short
 
-    def passes(self) -> Sequence[Mapping[str, Any]]:
+    def pass_variables(self) -> Sequence[Mapping[str, Any]]:
         """Returns the local vars for each time that the steps inside this one are run."""
         return ()
 
@@ -113,7 +113,7 @@ class Step(StepOrRead):
         """Returns whether the recipe allows this loop to run none of the checks inside it."""
         return False
 
-    def around_steps(self, source: Map) -> Self:
+    def with_inner_steps(self, source: Map) -> Self:
         """Returns the step adjusted for having steps inside it, if it can also run without any."""
         return self
 
@@ -127,10 +127,10 @@ class Step(StepOrRead):
         return {}
 
     @classmethod
-    def unknown_key(cls, key: str, mapping: Map) -> Problem:
+    def unknown_key_problem(cls, key: str, mapping: Map) -> Problem:
         """Returns the problem for an unknown key, which may be an option in the wrong place."""
         if key not in OPTION_KEYS:
-            return super().unknown_key(key, mapping)
+            return super().unknown_key_problem(key, mapping)
         message = f"`{key}` is an option, so it stands beside `{cls.key}`, not inside it"
         advice = f"start it on a line of its own, lined up with `{cls.key}`"
         return Problem(message, advice, mapping.key_span(key))
@@ -148,7 +148,7 @@ class ExpectedFailure(Fields):
     crash: Flag = Field(False, description="The bug is that the game crashes or hangs.")
 
     @classmethod
-    def shape(cls, node: Node) -> Map:
+    def to_mapping(cls, node: Node) -> Map:
         """Converts anything but a mapping to `{reason: …}`, so that an empty value is an error."""
         node = expand_computed(node)
         return node if isinstance(node, Map) else Map(node.span, {"reason": node})
@@ -199,7 +199,7 @@ class PlannedCall:
     """A `PlannedCall` is a step or read that a scenario will run, as far as is known beforehand."""
 
     kind: type[StepOrRead]
-    word: StepOrRead | None
+    instance: StepOrRead | None
     """The step or read with its values, or None if they depend on the run."""
     side: str | None
     span: Span
@@ -213,7 +213,7 @@ class PlannedCall:
 
     def needs(self) -> set[Need]:
         """Returns what the step or read is known to need, such as a client or the real game."""
-        return self.word.needs() if self.word else set(self.kind.always_needs)
+        return self.instance.needs() if self.instance else set(self.kind.always_needs)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ class Console:
         self.is_live = _is_terminal(sys.stdout)
         self._status: Status | None = None
 
-    def line(self, text: str = "") -> None:
+    def print_line(self, text: str = "") -> None:
         """Prints a line, above the status line if there is one."""
         if self._status is None:
             say(text)
@@ -69,7 +69,7 @@ class Console:
             text = click.unstyle(text)
         self._status.console.print(Text.from_ansi(_escape_ci_commands(text)), soft_wrap=True)
 
-    def status(self, text: str, since: float) -> None:
+    def show_status(self, text: str, since: float) -> None:
         """Shows a status line, with a spinner and the seconds since a monotonic time."""
         from rich.status import Status
 
@@ -80,7 +80,7 @@ class Console:
         else:
             self._status.update(line)
 
-    def rest(self) -> None:
+    def clear_status(self) -> None:
         """Removes the status line."""
         if self._status:
             self._status.stop()

@@ -33,7 +33,7 @@ class StoredRun:
 @dataclass(frozen=True)
 class RedrawnRun:
     folder: Path
-    outcomes: RunTally
+    tally: RunTally
     failures: list[Problem]
     """The reports that couldn't be written."""
 

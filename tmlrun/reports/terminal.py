@@ -66,12 +66,12 @@ class Terminal:
 
     def _print(self, text: str = "") -> None:
         self._last_line_at = time.monotonic()
-        self._console.line(text)
+        self._console.print_line(text)
 
     def _show_progress(self, text: str) -> None:
         """Shows what a wait is for: in the status line, or as a line after a long silence."""
         if self._console.is_live:
-            self._console.status(printable(text), self._step_started_at)
+            self._console.show_status(printable(text), self._step_started_at)
         elif time.monotonic() - self._last_line_at > _QUIET_SECONDS:
             self._print(f"        {printable(text)[:160]}")
 
@@ -97,7 +97,7 @@ class Terminal:
         if step.holds_steps and self._is_step_shown(step):
             self._print(f"        {label}")
         if self._console.is_live:
-            self._console.status(label, self._step_started_at)
+            self._console.show_status(label, self._step_started_at)
 
     def _show_step_result(self, step: events.StepStarted, event: events.StepFinished) -> None:
         if event.status in ("passed", "skipped") and not self._is_step_shown(step):
@@ -115,7 +115,7 @@ class Terminal:
         )
 
     def _show_scenario_result(self, event: events.ScenarioFinished) -> None:
-        self._console.rest()
+        self._console.clear_status()
         result = self._run.scenarios[-1]
         problems = () if result.same_cause_as else event.problems
         for problem in problems:
@@ -142,7 +142,7 @@ class Terminal:
         self._print(f"  {status} in {format_duration(event.duration_ms)}, {remark}\n")
 
     def _show_run_summary(self) -> None:
-        self._console.rest()
+        self._console.clear_status()
         sharing = defaultdict(list)
         for result in self._run.scenarios:
             sharing[result.same_cause_as].append(result.started.name)

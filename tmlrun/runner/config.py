@@ -104,7 +104,7 @@ class Config:
         except Invalid as error:
             raise UsageError.of(error.problems) from None
 
-    def shared(self, tables: Iterable[type[Fields]]) -> SharedSettings:
+    def validate(self, tables: Iterable[type[Fields]]) -> SharedSettings:
         """Validates the whole file, and returns the settings that stand above its tables."""
         models = {model.key: model for model in tables}
         known = [*SharedSettings.field_keys(), *models]

@@ -36,7 +36,7 @@ class Budget:
         """Returns the `time.monotonic()` value at which the timeout runs out."""
         return self._timed_deadline + self._recorder.untimed_seconds
 
-    def ran_out(self) -> StepFailed:
+    def timeout_error(self) -> StepFailed:
         """Returns the error to raise when the timeout has run out."""
         return StepFailed(f"{self.name} ran out", "if it only needs longer, raise that `timeout`")
 
@@ -65,7 +65,7 @@ class Context(Generic[SessionT]):
         """Returns the `time.monotonic()` value by which the step must end."""
         return self.budget.deadline
 
-    def reading(self, deadline: float | None = None) -> Scope:
+    def new_scope(self, deadline: float | None = None) -> Scope:
         """Returns a scope for evaluating expressions, which asks the game for each read once."""
         answers: dict[tuple[str, Read], Any] = {}
 
@@ -88,9 +88,9 @@ class Context(Generic[SessionT]):
         end = time.monotonic() + seconds
         while (now := time.monotonic()) < end:
             if now >= self.deadline:
-                raise self.budget.ran_out()
+                raise self.budget.timeout_error()
             time.sleep(min(_WATCH_SECONDS, end - now, self.deadline - now))
-            self.watch()
+            self.raise_if_trouble()
 
     def fail_later(self, error: StepFailed) -> None:
         """Fails the step and the scenario, but lets the later steps run."""
@@ -98,7 +98,7 @@ class Context(Generic[SessionT]):
             raise error
         self.failures += error.problems
 
-    def watch(self) -> None:
+    def raise_if_trouble(self) -> None:
         """Raises if the step was cancelled, or if the game has crashed or logged an error."""
         self.recorder.checkpoint()
         if trouble := self.session.trouble():

@@ -25,7 +25,7 @@ from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict, faults_first
 from tmlrun.scrubbing.scrubber import scrub_event
 
-Answer = Literal["next", "continue", "quit"]
+PromptAnswer = Literal["next", "continue", "quit"]
 InputStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "invalid", "cancelled"]
 
 
@@ -132,8 +132,8 @@ class Driver:
             context = Context(
                 scenario, session, recorder, self.variables, scenario.file, budget, lambda *_: None
             )
-            evaluation = Evaluation(expression, context.reading())
-            result.value, result.compared = evaluation.value(), evaluation.compared()
+            evaluation = Evaluation(expression, context.new_scope())
+            result.value, result.compared = evaluation.value(), evaluation.format_operands()
 
         result = self.capture(evaluate_in_game)
         result.problems = [replace(p, span=p.span or expression.span) for p in result.problems]
@@ -169,7 +169,7 @@ class Driver:
         """Calls `work`, which may be cancelled, and returns a result with its events and errors."""
         result, verdict, recorder = InputResult(), Verdict(), self._recorder
         copying = recorder.copying_events_to(result.events)
-        with copying, verdict.catching_errors(), self.interrupts.allowed():
+        with copying, verdict.catching_errors(), self.interrupts.interruptible():
             work(result)
         assert verdict.status != "flaky"
         result.status, result.exit_code = verdict.status, verdict.exit_code
@@ -191,7 +191,7 @@ class Driver:
     def _run_step(self, step: TypedStep, session: Session, result: InputResult) -> None:
         """Runs one typed step, and adds it to `result.steps` however it ends."""
         instruction, number = step.instruction, self._recorder.steps_started + 1
-        uses = Preview(replace(self.scenario, steps=[instruction])).uses
+        uses = Preview(replace(self.scenario, steps=[instruction])).calls
         executor = Executor(self._scenario, session, self._recorder, self.variables)
         passed = refused = False
         try:
@@ -231,16 +231,16 @@ class Pause:
     folder: Path
     enter: Callable[[str], InputResult]
     """Runs steps or evaluates an expression."""
-    before: Instruction | None
+    next_step: Instruction | None
     """The step that comes next, or None after a failure."""
     problems: list[Problem]
 
 
 @dataclass(frozen=True)
-class Pausing:
+class PauseOptions:
     """This says which prompt to open, and whether before each step or only after a failure."""
 
-    prompt: Callable[[Pause], Answer]
+    prompt: Callable[[Pause], PromptAnswer]
     each_step: bool
 
 
@@ -248,7 +248,7 @@ class Debugger:
     """A `Debugger` opens one scenario's prompts. What is typed can only worsen the verdict."""
 
     def __init__(
-        self, pausing: Pausing, driver: Driver, recorder: Recorder, verdict: Verdict
+        self, pausing: PauseOptions, driver: Driver, recorder: Recorder, verdict: Verdict
     ) -> None:
         self._prompt = pausing.prompt
         self._is_stepping = pausing.each_step
@@ -270,7 +270,7 @@ class Debugger:
         if self._verdict.status in ("failed", "error") or executor.failures:
             self._paused_for_failure, self._is_stepping = True, False
             variables = Variables(executor.variables_at_failure or dict(executor.variables))
-            with self._verdict.catching_errors(), self._interrupts.allowed():
+            with self._verdict.catching_errors(), self._interrupts.interruptible():
                 self._open_prompt(None, variables, [*executor.failures, *self._verdict.problems])
 
     def _open_prompt(
@@ -279,7 +279,7 @@ class Debugger:
         """Waits until the user leaves the prompt. Raises KeyboardInterrupt if they quit."""
         self._driver.variables = variables
         pause = Pause(self._driver, self._recorder.folder, self._run_input, before, problems)
-        with self._recorder.set_up(), self._interrupts.forgotten_afterwards():
+        with self._recorder.pausing_timeouts(), self._interrupts.forgotten_afterwards():
             answer = self._prompt(pause)
         if answer == "quit" or self._interrupts.must_end:
             self._interrupts.add()
@@ -290,7 +290,7 @@ class Debugger:
     def _run_input(self, text: str) -> InputResult:
         """Runs typed text. Before any failure, a failure or a change in it fails the scenario."""
         driver = self._driver
-        with self._interrupts.afresh():
+        with self._interrupts.ignoring_earlier():
             result = (
                 driver.run(text)
                 if looks_like_steps(text, driver.scenario)

@@ -21,7 +21,7 @@ from tmlrun.runner.context import Budget, Context
 from tmlrun.runner.game import Session
 from tmlrun.runner.recorder import Recorder, milliseconds_since
 from tmlrun.runner.verdict import CheckCounter, KnownBug, Skipped, as_error, faults_first, has_crash
-from tmlrun.values import show
+from tmlrun.values import format_value
 
 _RETRY_PAUSE_SECONDS = 0.1
 SETTLE_SECONDS = 10
@@ -87,25 +87,25 @@ class Executor:
             else:
                 self.checks.record_reached(instruction)
                 result = self._execute(instruction, options, context, started)
-                problems = list(map(instruction.placed, context.failures))
+                problems = list(map(instruction.locate_problem, context.failures))
                 status = "failed" if problems else "passed"
         except Skipped as skipped:
             status, context.summary = "skipped", str(skipped)
             raise
         except KnownBug as bug:
             status, context.summary = "xfailed", str(bug)
-            problems = bug.problems = list(map(instruction.placed, bug.problems))
+            problems = bug.problems = list(map(instruction.locate_problem, bug.problems))
             raise
         except Exception as caught:
             error = as_error(caught)
             status = "failed" if isinstance(error, StepFailed) else "error"
-            problems = error.problems = list(map(instruction.placed, error.problems))
+            problems = error.problems = list(map(instruction.locate_problem, error.problems))
             raise error from None
         except KeyboardInterrupt:
             context.summary = "interrupted"
             raise
         finally:
-            self.failures += map(instruction.placed, context.failures)
+            self.failures += map(instruction.locate_problem, context.failures)
             if status in ("failed", "error") and self.variables_at_failure is None:
                 self.variables_at_failure = dict(self.variables)
             took, ordered = milliseconds_since(started), tuple(faults_first(problems))
@@ -142,7 +142,7 @@ class Executor:
                 )
             )
         if time.monotonic() >= context.deadline:
-            raise context.budget.ran_out()
+            raise context.budget.timeout_error()
         context.side = options.side
         scope = _scope_with_timeout(context, _timeout_seconds(options))
         if instruction.condition and instruction.condition.failures(scope):
@@ -155,22 +155,24 @@ class Executor:
         self, instruction: Instruction, options: Options, context: Context[Session], started: float
     ) -> Any:
         """Builds the step, runs it as its options say, assigns its vars and returns its result."""
-        scope = context.reading(min(context.deadline, started + _timeout_seconds(options)))
+        scope = context.new_scope(min(context.deadline, started + _timeout_seconds(options)))
         step = instruction.step(scope)
-        if not instruction.literal_step and not instruction.checked:
-            context.summary = show(value_of(substitute(instruction.argument, scope)), 120)
+        if not instruction.literal_step and not instruction.main_condition:
+            context.summary = format_value(value_of(substitute(instruction.argument, scope)), 120)
         context.expects_failure |= bool(options.xfail or options.refused)
         own = _timeout_seconds(options, step.default_timeout())
         if started + own < context.deadline:
             context.budget = Budget(self.recorder, started + own, f"the step's timeout of {own:g}s")
-        if step.checks() or options.refused or options.xfail:
+        if step.counts_as_check() or options.refused or options.xfail:
             self.checks.ran += 1
         guard: AbstractContextManager[None] = nullcontext()
         if options.xfail:
             guard = _expecting_known_bug(options.xfail, context)
         elif step.local_names:
             may_be_empty = step.may_run_no_check()
-            guard = self.checks.loop(instruction, len(step.passes()), may_be_empty=may_be_empty)
+            guard = self.checks.loop(
+                instruction, len(step.pass_variables()), may_be_empty=may_be_empty
+            )
         with guard:
             with _adding_game_faults(self.session):
                 if options.refused:
@@ -179,13 +181,13 @@ class Executor:
                     result = _run_with_retries(step, options.retry, context)
                 else:
                     result = step.run(context)
-            context.watch()
+            context.raise_if_trouble()
             if time.monotonic() > context.deadline:
-                raise context.budget.ran_out()
+                raise context.budget.timeout_error()
         for name, value in step.assignments().items():
             self.variables.assign(name, value)
-        if instruction.keep_as:
-            self.variables.assign(instruction.keep_as, result)
+        if instruction.result_name:
+            self.variables.assign(instruction.result_name, result)
         return result
 
     def _run_passes(
@@ -226,12 +228,12 @@ def _expecting_known_bug(expected: ExpectedFailure, context: Context[Session]) -
     """Raises KnownBug if the block fails as its `xfail` expects, and StepFailed if it passes."""
     # Only what this step causes may count as the known bug.
     context.session.settle(time.monotonic() + SETTLE_SECONDS)
-    context.watch()
+    context.raise_if_trouble()
     try:
         yield
         with _adding_game_faults(context.session):
             context.session.settle(time.monotonic() + SETTLE_SECONDS)
-            context.watch()
+            context.raise_if_trouble()
     except BugShown as bug:
         if has_crash(bug.problems) == expected.crash:
             raise KnownBug(expected.reason, bug.problems) from None
@@ -251,7 +253,7 @@ def _expecting_known_bug(expected: ExpectedFailure, context: Context[Session]) -
 
 def _scope_with_timeout(context: Context[Session], seconds: float = DEFAULT_TIMEOUT) -> Scope:
     """Returns a scope whose reads must end within `seconds`, and by the step's deadline."""
-    return context.reading(min(context.deadline, time.monotonic() + seconds))
+    return context.new_scope(min(context.deadline, time.monotonic() + seconds))
 
 
 def _timeout_seconds(options: Options, default: float = DEFAULT_TIMEOUT) -> float:

@@ -36,7 +36,7 @@ def load_recipes(
         return Loaded(problems=[*dict.fromkeys(problems), *loaded.problems])
     for index, scenario in enumerate(loaded.scenarios):
         if allowed := allowed_errors[projects[scenario.file]]:
-            loaded.scenarios[index] = scenario.allowing(allowed)
+            loaded.scenarios[index] = scenario.with_allowed_errors(allowed)
     return loaded
 
 
@@ -45,7 +45,7 @@ def check_text(text: str, overrides: Mapping[str, Any] | None = None) -> Loaded:
     return load_recipes([Draft(TEXT_RECIPE, text)], overrides or {})
 
 
-def warnings_about(scenarios: Iterable[Scenario]) -> list[Problem]:
+def find_warnings(scenarios: Iterable[Scenario]) -> list[Problem]:
     """Returns the likely mistakes that each game finds in these valid scenarios, once each."""
     one_per_file = {scenario.file: scenario for scenario in scenarios}.values()
     found = (find_game(each.language.game).warnings(each) for each in one_per_file)

@@ -80,14 +80,14 @@ class Recorder:
         """Raises KeyboardInterrupt if another thread has cancelled. Call it while waiting."""
         self.interrupts.checkpoint()
 
-    def aside(self) -> "Recorder":
+    def for_set_up_game(self) -> "Recorder":
         """Returns a recorder for a game that only prepares the scenario: it drops the requests."""
         recorder = copy.copy(self)
         recorder._is_for_set_up = True
         return recorder
 
     @contextmanager
-    def set_up(self) -> Iterator[None]:
+    def pausing_timeouts(self) -> Iterator[None]:
         """Keeps the time that the block takes from counting against any timeout."""
         started, before = time.monotonic(), self.untimed_seconds
         try:
@@ -127,7 +127,7 @@ class Recorder:
         """Shows what a long wait is waiting for."""
         self.emit(Progress(text))
 
-    def new_file(self, role: Literal["capture", "log"], name: str, suffix: str) -> Path:
+    def new_file_path(self, role: Literal["capture", "log"], name: str, suffix: str) -> Path:
         """Returns an unused path in the results for a file called `name`, whatever that holds."""
         stem = file_stem(f"set-up {name}" if self._is_for_set_up else name)
         folder = self.folder / f"{role}s"
@@ -138,7 +138,7 @@ class Recorder:
             stem += f"_{count}"
         return folder / (stem + suffix)
 
-    def keep(self, role: Literal["capture", "log"], path: Path) -> str:
+    def attach_file(self, role: Literal["capture", "log"], path: Path) -> str:
         """Lists a file in the scenario's reports, and returns its path from their folder."""
         relative = path.relative_to(self.folder).as_posix()
         self.emit(FileKept(self.step, role, relative))

@@ -26,7 +26,7 @@ def find_game(name: str) -> Game:
     raise Invalid(f'there is no game "{name}"', suggest(name, game_names()))
 
 
-def game_named(name: str) -> Game:
+def find_game_for_flag(name: str) -> Game:
     """Loads the game that a flag names. Raises UsageError if there is none."""
     try:
         return find_game(name)
@@ -46,4 +46,4 @@ def shared_settings() -> SharedSettings:
     names = game_names() if tables else []
     # Only an unknown key, whose advice may name any table, is worth loading every game for.
     wanted = [name for name in names if name in tables or not tables.issubset(names)]
-    return config.shared(filter(None, (find_game(name).settings for name in wanted)))
+    return config.validate(filter(None, (find_game(name).settings for name in wanted)))

@@ -16,7 +16,7 @@ from tmlrun.processes import keeper
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.context import Budget
-from tmlrun.runner.driver import Debugger, Driver, Pausing
+from tmlrun.runner.driver import Debugger, Driver, PauseOptions
 from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import Session, Target
 from tmlrun.runner.recorder import Recorder
@@ -24,7 +24,7 @@ from tmlrun.runner.verdict import Verdict, has_crash
 from tmlrun.scrubbing.recipes import scrubber_for_recipe
 from tmlrun.scrubbing.scrubber import learn_event, scrub_event, scrub_logs
 from tmlrun.user_files import display_path
-from tmlrun.values import spellings
+from tmlrun.values import typed_spellings
 
 _EVIDENCE_SECONDS = 5
 
@@ -66,13 +66,13 @@ class ScenarioRun:
             bare_start_event(scenario, target, folder),
             description=scenario.header.description,
             vars=scenario.variables,
-            spellings=spellings(scenario.variables),
+            spellings=typed_spellings(scenario.variables),
             sources=_hash_sources(scenario),
             reused_after=reused_after,
         )
         self.recorder.emit(started)
 
-    def run_recipe(self, target: Target, session: Session, pausing: Pausing | None) -> None:
+    def run_recipe(self, target: Target, session: Session, pausing: PauseOptions | None) -> None:
         """Opens the session, runs the steps and `finally`, and confirms that a pass is one."""
         scenario, verdict = self.scenario, self.verdict
         debugger = self._make_debugger(pausing, target, session) if pausing else None
@@ -144,7 +144,7 @@ class ScenarioRun:
     @contextmanager
     def _stage(self) -> Iterator[None]:
         """Lets an interrupt cut the block short, and adds whatever ends it to the verdict."""
-        with self.verdict.catching_errors(), self._interrupts.allowed():
+        with self.verdict.catching_errors(), self._interrupts.interruptible():
             yield
 
     def _start_timeout(self) -> Budget:
@@ -153,10 +153,10 @@ class ScenarioRun:
         deadline = time.monotonic() + timeout.seconds
         return Budget(self.recorder, deadline, f"the scenario's timeout of {timeout}")
 
-    def _make_debugger(self, pausing: Pausing, target: Target, session: Session) -> Debugger:
+    def _make_debugger(self, pausing: PauseOptions, target: Target, session: Session) -> Debugger:
         """Returns a debugger whose prompts run typed steps in the scenario's session."""
         # Only the game can tell which of the recipe's steps have run by the time of a pause.
-        earlier = [replace(use, certain=False) for use in Preview(self.scenario).uses]
+        earlier = [replace(use, certain=False) for use in Preview(self.scenario).calls]
         driver = Driver(self.scenario, target, self.recorder, lambda _: session, earlier)
         return Debugger(pausing, driver, self.recorder, self.verdict)
 

@@ -71,7 +71,7 @@ class Selection:
             raise UsageError(f"--require got {self.require}", "give how many scenarios must run")
 
 
-def cases_of(scenarios: Iterable[Scenario]) -> list[Case]:
+def make_cases(scenarios: Iterable[Scenario]) -> list[Case]:
     """Gives each scenario a folder name of its own. Call it before selecting, to keep it stable."""
     cases = []
     in_file: Counter[object] = Counter()
@@ -121,7 +121,7 @@ def skip_if_client_needed(case: Case) -> Case:
     """Returns the case, marked as skipped if it may need a game client."""
     scenario = case.scenario
     game = find_game(scenario.language.game)
-    if scenario.header.skip or not any(map(game.needs_client, Preview(scenario).uses)):
+    if scenario.header.skip or not any(map(game.needs_client, Preview(scenario).calls)):
         return case
     header = scenario.header.model_copy(update={"skip": "it needs a client (--no-client)"})
     return replace(case, scenario=replace(scenario, header=header))

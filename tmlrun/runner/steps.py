@@ -30,7 +30,7 @@ from tmlrun.recipe.step import ANY_CONDITION, DEFAULT_TIMEOUT, Need, Step, find_
 from tmlrun.runner.context import Context
 from tmlrun.runner.game import Session
 from tmlrun.runner.verdict import Skipped
-from tmlrun.values import show
+from tmlrun.values import format_value
 
 _BETWEEN_READINGS_SECONDS = 0.01
 # A reading that has begun may finish, so that a slow answer isn't mistaken for a hung game.
@@ -62,7 +62,7 @@ class Assert(_ConditionStep):
 
     def run(self, context: Context[Session]) -> None:
         """Evaluates the condition once, and fails with each part that is false."""
-        if failures := self.condition.failures(context.reading(), is_check=True):
+        if failures := self.condition.failures(context.new_scope(), is_check=True):
             raise BugShown.of(failures)
 
 
@@ -79,7 +79,7 @@ class WaitUntil(_ConditionStep):
         failures: list[Problem] = []
         while (now := time.monotonic()) < context.deadline:
             deadline = max(context.deadline, now + _LAST_READING_SECONDS)
-            failures = self.condition.failures(context.reading(deadline), is_check=True)
+            failures = self.condition.failures(context.new_scope(deadline), is_check=True)
             readings += 1
             context.summary = _format_readings(readings)
             if not failures:
@@ -87,8 +87,8 @@ class WaitUntil(_ConditionStep):
             if end := context.session.dead_end():
                 raise StepFailed.of([replace(end, details=(*end.details, *failures[0].details))])
             time.sleep(_BETWEEN_READINGS_SECONDS)
-            context.watch()
-        ran_out = context.budget.ran_out()
+            context.raise_if_trouble()
+        ran_out = context.budget.timeout_error()
         when = f"when {context.budget.name} ran out, after {context.summary}"
         # Cut short by another's timeout, it hasn't shown that the condition never comes true.
         kind = BugShown if context.budget.is_own else type(ran_out)
@@ -132,7 +132,7 @@ class Holds(_ConditionStep):
     def _check_once(self, context: Context[Session], number: int, when: str) -> None:
         """Evaluates the condition, and fails the step, saying `when`, if it is false."""
         context.summary = _format_readings(number)
-        if failures := self.condition.failures(context.reading(), is_check=True):
+        if failures := self.condition.failures(context.new_scope(), is_check=True):
             raise _error_with_suffix(BugShown, failures, when)
 
 
@@ -145,7 +145,7 @@ class Assume(_ConditionStep):
 
     def run(self, context: Context[Session]) -> None:
         """Skips the rest of the scenario if the condition is false."""
-        if failures := self.condition.failures(context.reading()):
+        if failures := self.condition.failures(context.new_scope()):
             raise Skipped(f"the assumption {failures[0].message}")
 
 
@@ -173,7 +173,7 @@ class TickCounter:
         """Returns the ticks so far. With `until`, the game may first wait for that many."""
         context, asked_at = self._context, time.monotonic()
         if asked_at >= context.deadline:
-            raise context.budget.ran_out()
+            raise context.budget.timeout_error()
         target = None if until is None else self._first + until
         tick = context.session.clock(context.side, context.deadline, target)
         if tick > self._last:
@@ -215,7 +215,7 @@ class Wait(Step):
             return
         counter = TickCounter(context)
         while counter.count(until=ticks) < ticks:
-            context.watch()
+            context.raise_if_trouble()
 
 
 class Set(Step):
@@ -241,7 +241,9 @@ class Set(Step):
 
     def run(self, context: Context[Session]) -> None:
         """Summarizes the new values for the report. The executor assigns them."""
-        context.summary = ", ".join(f"{name} = {show(v, 60)}" for name, v in self.values.items())
+        context.summary = ", ".join(
+            f"{name} = {format_value(v, 60)}" for name, v in self.values.items()
+        )
 
 
 class _BlockStep(Step):
@@ -255,7 +257,7 @@ class _BlockStep(Step):
 
     def run(self, context: Context[Session]) -> None:
         """Runs the inner steps once for each pass."""
-        context.run_passes(self.passes(), context)
+        context.run_passes(self.pass_variables(), context)
 
 
 class _LoopVars(Sequence[Mapping[str, Any]]):
@@ -296,7 +298,7 @@ class Repeat(_Loop):
         description="How often."
     )
 
-    def passes(self) -> Sequence[Mapping[str, Any]]:
+    def pass_variables(self) -> Sequence[Mapping[str, Any]]:
         """Returns `item` and `index` for each repetition."""
         return _LoopVars(range(self.times))
 
@@ -320,7 +322,7 @@ class ForEach(_Loop):
         FieldType(_parse_items, "a list", {"anyOf": [{"type": "array"}, TEMPLATE_SCHEMA]}),
     ] = Field(description="The values.")
 
-    def passes(self) -> Sequence[Mapping[str, Any]]:
+    def pass_variables(self) -> Sequence[Mapping[str, Any]]:
         """Returns `item` and `index` for each value of the list."""
         return _LoopVars(self.items)
 
@@ -337,7 +339,7 @@ class Include(_BlockStep):
     path: Text = Field(description="From this file's folder, and inside the project.")
     parameters: Values = Field({}, alias="with", description="Values for the included file's vars.")
 
-    def passes(self) -> Sequence[Mapping[str, Any]]:
+    def pass_variables(self) -> Sequence[Mapping[str, Any]]:
         """Returns the values of `with`, for the one pass through the included steps."""
         return [self.parameters]
 

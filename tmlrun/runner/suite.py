@@ -24,7 +24,7 @@ from tmlrun.problems import ExitCode, Problem, UsageError, exit_code_for_count, 
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import in_project_of, project_folder
 from tmlrun.recipe.scenario import Scenario, walk_instructions
-from tmlrun.runner.driver import Pausing
+from tmlrun.runner.driver import PauseOptions
 from tmlrun.runner.game import GameOptions, KeptGame, Session, Target
 from tmlrun.runner.recorder import Recorder, milliseconds_since
 from tmlrun.runner.registry import find_game
@@ -87,7 +87,7 @@ class Planner:
                     "run one at a time, or on the simulator",
                 )
             if target and case.repeat == 1:
-                problems += target.review(scenario, Preview(scenario).uses)
+                problems += target.review(scenario, Preview(scenario).calls)
             jobs.append(Job(case, target))
         if problems:
             raise UsageError.of(dict.fromkeys(problems))
@@ -143,7 +143,7 @@ class _IdleGame(NamedTuple):
 class LocalRunner:
     """A `LocalRunner` runs jobs in this process, and keeps the game between those of a chain."""
 
-    def __init__(self, interrupts: Interrupts, pausing: Pausing | None = None) -> None:
+    def __init__(self, interrupts: Interrupts, pausing: PauseOptions | None = None) -> None:
         self._interrupts = interrupts
         self._pausing = pausing
         self._idle: _IdleGame | None = None

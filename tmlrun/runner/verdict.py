@@ -108,7 +108,10 @@ def has_crash(problems: list[Problem]) -> bool:
 def _first_check(instructions: list[Instruction]) -> Instruction | None:
     """Returns the first step, at any depth, that checks something or expects a failure."""
     for each in walk_instructions(instructions):
-        if each.kind.may_check(each.argument) or each.option_nodes.only("refused", "xfail").entries:
+        if (
+            each.kind.may_be_check(each.argument)
+            or each.option_nodes.only("refused", "xfail").entries
+        ):
             return each
     return None
 
@@ -181,7 +184,7 @@ class CheckCounter:
         if not self.ran and (check := _first_check(instructions)):
             advice = "an `if` or an empty loop left them all out; to skip on purpose, use `assume`"
             problem = Problem("none of this scenario's checks ran", advice)
-            raise StepFailed.of([check.placed(problem)])
+            raise StepFailed.of([check.locate_problem(problem)])
 
     def caveats(self) -> list[str]:
         """Returns a caveat for each check that its `if` left out every time."""

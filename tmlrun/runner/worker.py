@@ -72,7 +72,7 @@ def _main() -> None:
         task.folder.mkdir(exist_ok=True)
         runner.run_once(job, task.folder, send_to_runner)
 
-    with answers, interrupts.caught(), closing(LocalRunner(interrupts)) as runner:
+    with answers, interrupts.handling_signals(), closing(LocalRunner(interrupts)) as runner:
         threading.Thread(target=_receive, args=(messages, tasks, interrupts), daemon=True).start()
         while task := tasks.get():
             try:

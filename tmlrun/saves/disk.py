@@ -50,7 +50,7 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def explained(doing: str, outcome: str = "") -> Iterator[None]:
+def explaining_os_errors(doing: str, outcome: str = "") -> Iterator[None]:
     """Turns an OSError into the SetupError "could not `doing`", with `outcome` in its advice."""
     try:
         yield

@@ -16,17 +16,17 @@ from pathlib import Path
 
 from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError, TmlrunError, UsageError
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 from tmlrun.saves.snapshots import (
     BEFORE_RUN,
     EARLIER_RUN,
     SCENARIO_SNAPSHOT,
     Snapshot,
-    Unusable,
+    UnusableRecord,
     encode_record,
     read_record,
 )
-from tmlrun.saves.store import Restored, SnapshotStore
+from tmlrun.saves.store import RestoreResult, SnapshotStore
 from tmlrun.saves.units import Contents, Unit, scan
 
 MAX_BYTES = 5 * 10**9
@@ -37,12 +37,12 @@ _COMMAND_ID = os.environ.get(_COMMAND_VARIABLE) or uuid.uuid4().hex
 _LAST_SCENARIO = "last-scenario.json"
 
 
-class NotPutBack(SetupError):
+class RestoreFailed(SetupError):
     """This error means that a run could not restore a snapshot of its own at its end."""
 
 
 @contextmanager
-def held(save_dir: Path, store_dir: Path) -> Iterator[None]:
+def lock_directory(save_dir: Path, store_dir: Path) -> Iterator[None]:
     """Locks `save_dir` against any other tmlrun, or raises a SetupError that names the holder.
 
     The lock is the operating system's, so it ends with its process, however that ends.
@@ -50,7 +50,7 @@ def held(save_dir: Path, store_dir: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     lock, holder = FileLock(store_dir / "lock"), store_dir / "holder.txt"
-    with explained(f"lock {save_dir}"):
+    with explaining_os_errors(f"lock {save_dir}"):
         store_dir.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire(blocking=False)
@@ -76,28 +76,28 @@ def held(save_dir: Path, store_dir: Path) -> Iterator[None]:
 
 
 @contextmanager
-def journalled(
+def journalled_run(
     store: SnapshotStore, units: Iterable[Unit], *, put_back: Iterable[Unit] = ()
 ) -> Iterator[None]:
     """Backs up the saves for an in-place run. Hold the lock, and stop the game inside the block.
 
     On entry `units` and `put_back` are backed up. On exit, whatever was raised,
     `put_back` is restored and `units` stay as the run left them. If the process is killed, putting
-    back fails or `NotPutBack` is raised, the journal stays unfinished: later runs are refused
+    back fails or `RestoreFailed` is raised, the journal stays unfinished: later runs are refused
     until `recover` has restored both. The store can be used as usual inside.
     """
     units, put_back = list(units), list(dict.fromkeys(put_back))
     require_recovered(store)
-    with explained("back up the saves", "no save was changed"):
+    with explaining_os_errors("back up the saves", "no save was changed"):
         backup = _back_up(store, units, put_back)
     with ExitStack() as stack:
-        with uninterrupted(), explained("write the journal", "no save was changed"):
+        with uninterrupted(), explaining_os_errors("write the journal", "no save was changed"):
             started = datetime.now(UTC).isoformat()
             store.disk.write(_journal_path(store), encode_record(started=started, backup=backup))
             stack.callback(_put_back_and_close, store, backup, units, put_back)
         try:
             yield
-        except NotPutBack as error:
+        except RestoreFailed as error:
             stack.pop_all()
             raise _unfinished_error(store, error) from error
 
@@ -105,33 +105,33 @@ def journalled(
 def require_recovered(store: SnapshotStore) -> None:
     """Raises a SetupError if a run or a restore was cut short. Hold the lock while calling it."""
     require_no_journal(store)
-    with explained("read the journal"):
+    with explaining_os_errors("read the journal"):
         store.require_finished()
 
 
 def require_no_journal(store: SnapshotStore) -> None:
     """Raises a SetupError if an in-place run was cut short before it put the saves back."""
-    with explained("read the journal"):
+    with explaining_os_errors("read the journal"):
         if _journal_path(store).exists():
             raise SetupError(
                 f"an in-place run in {store.save_dir} was cut short before it put the saves back",
-                f"run `{store.command('recover')}`",
+                f"run `{store.format_command('recover')}`",
             )
 
 
-def recover(store: SnapshotStore) -> Iterator[Restored]:
+def recover(store: SnapshotStore) -> Iterator[RestoreResult]:
     """Finishes a restore and then undoes a run that were cut short. Yields each restore."""
     if restored := store.recover():
         yield restored
-    with explained("recover the saves"):
+    with explaining_os_errors("recover the saves"):
         if not _journal_path(store).exists():
             return
         backup, started = _read_journal(store)
         try:
             restored = store.restore(backup)
-        except (Unusable, UsageError) as error:
+        except (UnusableRecord, UsageError) as error:
             advice = f"to go on with the saves as the run left them, delete {_journal_path(store)}"
-            raise Unusable(str(error), advice) from error
+            raise UnusableRecord(str(error), advice) from error
         if started:
             _delete_scenario_snapshots(store, started)
         store.disk.unlink(_journal_path(store))
@@ -140,7 +140,7 @@ def recover(store: SnapshotStore) -> Iterator[Restored]:
 
 def require_not_needed(store: SnapshotStore, label: str) -> None:
     """Raises a `SetupError` if `recover` still needs this snapshot."""
-    with explained("read the journal"):
+    with explaining_os_errors("read the journal"):
         if label in (BEFORE_RUN, _read_journal(store)[0]):
             require_no_journal(store)
 
@@ -171,7 +171,7 @@ def _put_back_and_close(
         try:
             store.recover()
             store.restore(backup, put_back)
-            with explained("close the journal"):
+            with explaining_os_errors("close the journal"):
                 store.disk.unlink(_journal_path(store))
         except TmlrunError as error:
             raise _unfinished_error(store, error) from error
@@ -184,7 +184,7 @@ def _unfinished_error(store: SnapshotStore, error: TmlrunError) -> SetupError:
     """Returns the error that says that the saves weren't put back, and how to recover."""
     return SetupError(
         f"the run could not put the saves back: {error}",
-        f"put that right, then run `{store.command('recover')}`",
+        f"put that right, then run `{store.format_command('recover')}`",
     )
 
 
@@ -238,7 +238,7 @@ def _take_first_backup(store: SnapshotStore, now: Mapping[Unit, Contents]) -> st
     backup = store.snapshots.write(BEFORE_RUN, now, "before the last in-place command")
     _write_last_scenario(store, BEFORE_RUN, backup.units)
     if earlier:
-        with suppress(Unusable):  # one that can't be read stays whole
+        with suppress(UnusableRecord):  # one that can't be read stays whole
             _drop_duplicates(store, store.snapshots.load(earlier), backup)
     return BEFORE_RUN
 
@@ -265,8 +265,8 @@ def _require_room(store: SnapshotStore) -> None:
         raise SetupError(
             f"the backups of earlier in-place runs and restores take {size / 1e9:.1f} GB, which is "
             f"over the limit of {MAX_BYTES / 1e9:g} GB, and tmlrun never deletes one by itself",
-            f"see them with `{store.command('list')}`, "
-            f"and remove those that you don't need with `{store.command('delete', 'LABEL...')}`",
+            f"see them with `{store.format_command('list')}`, "
+            f"and remove those that you don't need with `{store.format_command('delete', 'LABEL...')}`",
         )
 
 
@@ -280,7 +280,7 @@ def _next_backup_label(store: SnapshotStore) -> str:
 
 def _read_last_scenario(store: SnapshotStore) -> tuple[str, str] | None:
     """Returns the backup's label and the saves' digest after this command's last scenario."""
-    with suppress(ValueError, Unusable):
+    with suppress(ValueError, UnusableRecord):
         match read_record(store.store_dir / _LAST_SCENARIO, "the record of the last scenario"):
             case {"command": command, "backup": str(label), "left": str(left)}:
                 if command == _COMMAND_ID:

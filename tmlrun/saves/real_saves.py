@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 
 from tmlrun.saves import journal
-from tmlrun.saves.store import Restored, SnapshotStore
+from tmlrun.saves.store import RestoreResult, SnapshotStore
 
 
 class RealSaves:
@@ -19,6 +19,6 @@ class RealSaves:
         with self.locked() as store:
             return store
 
-    def recover(self, store: SnapshotStore) -> Iterator[Restored]:
+    def recover(self, store: SnapshotStore) -> Iterator[RestoreResult]:
         """Finishes a restore or an in-place run that was cut short, and yields each restore."""
         return journal.recover(store)

@@ -60,7 +60,7 @@ def check_spelling(label: str) -> None:
         raise UsageError(f'the label "{label}" is a reserved name on Windows', "choose another")
 
 
-class Unusable(SetupError):
+class UnusableRecord(SetupError):
     """This error means that a snapshot or a record is damaged, or too new to read."""
 
 
@@ -77,7 +77,7 @@ def read_record(path: Path, what: str) -> dict[str, Any]:
         record = {}
     match record:
         case {"format": int(number)} if number > FORMAT:
-            raise Unusable(
+            raise UnusableRecord(
                 f"{what} has format {number}, and this tmlrun reads up to {FORMAT}",
                 "upgrade tmlrun",
             )
@@ -135,7 +135,7 @@ class Snapshot:
         )
 
     def verify(self) -> None:
-        """Raises `Unusable` unless the stored copies match the manifest."""
+        """Raises `UnusableRecord` unless the stored copies match the manifest."""
         expected = self.files
         for path, file in expected.items():
             copy = self.files_dir / path
@@ -154,16 +154,16 @@ class Snapshot:
                     raise damaged_error(self.label, f"its manifest leaves out {path}")
 
 
-def damaged_error(label: str, fault: str) -> Unusable:
+def damaged_error(label: str, fault: str) -> UnusableRecord:
     """Returns the error that says why a snapshot is damaged."""
-    return Unusable(
+    return UnusableRecord(
         f'the snapshot "{label}" is damaged: {fault}',
         "use another one; `tmlrun saves list` shows them",
     )
 
 
 def _load_snapshot(folder: Path, owns: Callable[[str], bool]) -> Snapshot:
-    """Reads and validates the manifest in a snapshot's folder, or raises `Unusable`."""
+    """Reads and validates the manifest in a snapshot's folder, or raises `UnusableRecord`."""
     try:
         match read_record(folder / _MANIFEST, f'the snapshot "{folder.name}"'):
             case {
@@ -252,7 +252,7 @@ class SnapshotFolder:
 
     def load_if_intact(self, label: str) -> Snapshot | None:
         """Returns the snapshot if it exists and all its files match their checksums."""
-        with suppress(Unusable, UsageError):
+        with suppress(UnusableRecord, UsageError):
             snapshot = self.load(label)
             snapshot.verify()
             return snapshot
@@ -286,7 +286,7 @@ class SnapshotFolder:
         """Returns the label of an undo snapshot with these contents, and takes one if need be."""
         undos = sorted((int(m[1]), m[0]) for m in map(UNDO.fullmatch, self.labels()) if m)
         for _, label in undos[-_UNDOS_TO_COMPARE:]:
-            with suppress(Unusable):
+            with suppress(UnusableRecord):
                 if (earlier := _load_snapshot(self.folder / label, self.owns)).units == units:
                     earlier.verify()
                     return label

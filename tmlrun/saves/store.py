@@ -24,11 +24,11 @@ from typing import NamedTuple
 from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError, TmlrunError, UsageError
 from tmlrun.quoting import command_line
-from tmlrun.saves.disk import Disk, explained
+from tmlrun.saves.disk import Disk, explaining_os_errors
 from tmlrun.saves.snapshots import (
     Snapshot,
     SnapshotFolder,
-    Unusable,
+    UnusableRecord,
     check_label,
     damaged_error,
     encode_record,
@@ -41,7 +41,7 @@ _STAGED = re.compile(r"\.tmlrun-[0-9a-f]{16}\.staged")
 
 
 @dataclass(frozen=True, slots=True)
-class Restored:
+class RestoreResult:
     """This says what a restore changed, and which snapshot undoes it."""
 
     label: str
@@ -55,7 +55,7 @@ class Restored:
     """The snapshot whose unfinished restore this one took back."""
 
 
-class Unreadable(NamedTuple):
+class UnreadableSnapshot(NamedTuple):
     """This stands in a list of snapshots for one whose manifest can't be read."""
 
     label: str
@@ -100,7 +100,7 @@ class SnapshotStore:
     def take(self, label: str, units: Iterable[Unit], *, replace: bool = False) -> Snapshot:
         """Takes a snapshot of the units. One with the same label is replaced only if asked."""
         check_label(label)
-        with explained(f'take the snapshot "{label}"', _UNCHANGED):
+        with explaining_os_errors(f'take the snapshot "{label}"', _UNCHANGED):
             self.require_finished()
             existing = self.snapshots.find_ignoring_case(label)
             if existing not in (None, label):
@@ -115,9 +115,9 @@ class SnapshotStore:
                 )
             return self.snapshots.write(label, dict.fromkeys(units))
 
-    def restore(self, label: str, only: Collection[Unit] | None = None) -> Restored:
+    def restore(self, label: str, only: Collection[Unit] | None = None) -> RestoreResult:
         """Makes the snapshot's units, or `only` some of them, exactly as they were."""
-        with uninterrupted(), explained(f'restore "{label}"'):
+        with uninterrupted(), explaining_os_errors(f'restore "{label}"'):
             unfinished = self._read_unfinished()
             if unfinished is None:
                 return self._restore_with_undo(label, only)
@@ -125,7 +125,7 @@ class SnapshotStore:
                 self.require_finished()
             first = self._complete(unfinished, label)
             rest = self._restore_with_undo(label, only)
-            return Restored(
+            return RestoreResult(
                 label,
                 [*first.written, *rest.written],
                 [*first.removed, *rest.removed],
@@ -134,35 +134,35 @@ class SnapshotStore:
                 first.rolled_back,
             )
 
-    def recover(self) -> Restored | None:
+    def recover(self) -> RestoreResult | None:
         """Finishes a restore that was cut short, or rolls it back if its snapshot is damaged."""
-        with uninterrupted(), explained("recover the saves"):
+        with uninterrupted(), explaining_os_errors("recover the saves"):
             self.snapshots.remove_leftovers()
             if (unfinished := self._read_unfinished()) is None:
                 return None
             for label in (unfinished.label, unfinished.undo):
                 if self.snapshots.load_if_intact(label):
                     return self._complete(unfinished, label)
-            raise Unusable(
+            raise UnusableRecord(
                 f'a restore was cut short, and neither "{unfinished.label}" nor its undo copy '
                 f'"{unfinished.undo}" is whole',
                 f"delete {self._record}, then restore another snapshot",
             )
 
-    def list(self) -> Sequence[Snapshot | Unreadable]:
+    def list(self) -> Sequence[Snapshot | UnreadableSnapshot]:
         """Returns the snapshots, oldest first, without checking their files."""
         readable, unreadable = [], []
-        with explained("list the snapshots"):
+        with explaining_os_errors("list the snapshots"):
             for label in self.snapshots.labels():
                 try:
                     readable.append(self.snapshots.load(label))
                 except TmlrunError as error:
-                    unreadable.append(Unreadable(label, str(error)))
+                    unreadable.append(UnreadableSnapshot(label, str(error)))
         return [*sorted(readable, key=lambda snapshot: snapshot.taken), *unreadable]
 
     def delete(self, label: str) -> None:
         """Deletes a snapshot, unless an unfinished restore still needs it."""
-        with explained(f'delete the snapshot "{label}"'):
+        with explaining_os_errors(f'delete the snapshot "{label}"'):
             unfinished = self._read_unfinished()
             if unfinished and label in (unfinished.label, unfinished.undo):
                 self.require_finished()
@@ -173,27 +173,27 @@ class SnapshotStore:
         if unfinished := self._read_unfinished():
             raise SetupError(
                 f'the restore of "{unfinished.label}" was cut short, so the saves may be mixed',
-                f"run `{self.command('recover')}`",
+                f"run `{self.format_command('recover')}`",
             )
 
-    def command(self, *words: str) -> str:
+    def format_command(self, *words: str) -> str:
         """Returns a `tmlrun saves` command for this directory, ready to paste."""
         return command_line("tmlrun", "saves", *words, "--save-dir", self.save_dir)
 
-    def _restore_with_undo(self, label: str, only: Collection[Unit] | None) -> Restored:
+    def _restore_with_undo(self, label: str, only: Collection[Unit] | None) -> RestoreResult:
         """Keeps an undo copy and restores the snapshot. A restore that fails is rolled back."""
-        with explained(f'restore "{label}"', _UNCHANGED):
+        with explaining_os_errors(f'restore "{label}"', _UNCHANGED):
             snapshot = self.snapshots.load(label)
             snapshot.verify()
             plan = _RestorePlan(self.save_dir, snapshot, snapshot.units if only is None else only)
             if not plan.overwritten:
-                return Restored(label)
+                return RestoreResult(label)
             undo = self.snapshots.write_undo_copy(
                 plan.overwritten, f'before "{label}" was restored'
             )
         unfinished = _UnfinishedRestore(label, undo)
         try:
-            with explained(f'restore "{label}"', _UNCHANGED):
+            with explaining_os_errors(f'restore "{label}"', _UNCHANGED):
                 self._apply_plan(plan, unfinished)
         except SetupError as error:
             try:  # at once, so that nobody starts the game on half a pair
@@ -202,11 +202,11 @@ class SnapshotStore:
             except (SetupError, OSError):
                 raise SetupError(str(error), self._recovery_advice(unfinished)) from error
             raise
-        return Restored(label, plan.to_write, plan.to_remove, undo)
+        return RestoreResult(label, plan.to_write, plan.to_remove, undo)
 
-    def _complete(self, unfinished: _UnfinishedRestore, label: str) -> Restored:
+    def _complete(self, unfinished: _UnfinishedRestore, label: str) -> RestoreResult:
         """Ends an unfinished restore at `label`, which is its snapshot or its undo copy."""
-        with explained(f'restore "{label}"', self._recovery_advice(unfinished)):
+        with explaining_os_errors(f'restore "{label}"', self._recovery_advice(unfinished)):
             _remove_staged(self.save_dir / path for path in unfinished.staged)
             snapshot = self.snapshots.load(label)
             snapshot.verify()
@@ -225,7 +225,7 @@ class SnapshotStore:
             self._apply_plan(plan, unfinished)
         undo = unfinished.undo if forwards and other else None
         rolled_back = None if forwards else unfinished.label
-        return Restored(label, plan.to_write, plan.to_remove, undo, also_kept, rolled_back)
+        return RestoreResult(label, plan.to_write, plan.to_remove, undo, also_kept, rolled_back)
 
     def _apply_plan(self, plan: "_RestorePlan", unfinished: _UnfinishedRestore) -> None:
         """Changes the saves as planned, with `restoring.json` on disk until that is done."""
@@ -254,7 +254,7 @@ class SnapshotStore:
             match read_record(self._record, "the record of an unfinished restore"):
                 case {"label": str(label), "undo": str(undo), "staged": list(staged)}:
                     return _UnfinishedRestore(label, undo, [str(path) for path in staged])
-        raise Unusable(
+        raise UnusableRecord(
             "a restore was cut short, and its record is damaged",
             f"delete {self._record}, then restore the snapshot that you want",
         )
@@ -262,8 +262,8 @@ class SnapshotStore:
     def _recovery_advice(self, unfinished: _UnfinishedRestore) -> str:
         """Returns the advice that names the commands which finish or undo a failed restore."""
         return (
-            f"the saves may be mixed, so don't play until `{self.command('recover')}` has finished "
-            f"the restore or `{self.command('restore', unfinished.undo)}` has taken it back"
+            f"the saves may be mixed, so don't play until `{self.format_command('recover')}` has finished "
+            f"the restore or `{self.format_command('restore', unfinished.undo)}` has taken it back"
         )
 
     def _overlaps_store(self, path: Path) -> bool:

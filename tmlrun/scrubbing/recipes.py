@@ -86,16 +86,18 @@ def scrub_recipe(text: str, scrubber: Scrubber) -> str:
 
 def _scrub_comments(between: str, scrubber: Scrubber) -> str:
     """Scrubs the comments in the YAML that stands between two scalars."""
-    return re.sub(r"#[^\r\n]*", lambda found: scrubber.text(found[0], keep_names=True), between)
+    return re.sub(
+        r"#[^\r\n]*", lambda found: scrubber.scrub_text(found[0], keep_names=True), between
+    )
 
 
 def _scrub_scalar(written: str, scalar: _Scalar, scrubber: Scrubber) -> str:
     """Returns the YAML for a scrubbed scalar, on as many lines as it was written on."""
     value = scalar.value
     if scalar.is_key:
-        [new] = scrubber.data({value: None}, keep_names=True)
+        [new] = scrubber.scrub_data({value: None}, keep_names=True)
     elif _TEMPLATE.search(scalar.node.value):
-        new = scrubber.text(value, keep_names=True)
+        new = scrubber.scrub_text(value, keep_names=True)
     else:
         new = scrubber.scrub_field(value, scalar.name, scalar.secrecy, keep_names=True)
     if new == value:

@@ -79,7 +79,7 @@ class Scrubber:
         # Everything inside a secret mapping is secret, but for fields such as `Name` or `Port`.
         return "secret" if outer in ALWAYS_SECRET and own not in ("public", "password") else own
 
-    def text(self, text: str, *, keep_names: bool = False) -> str:
+    def scrub_text(self, text: str, *, keep_names: bool = False) -> str:
         """Returns a text with placeholders for all that is private.
 
         `keep_names` leaves user names, which in a recipe may be a character's or a step's.
@@ -103,7 +103,7 @@ class Scrubber:
             done = max(done, end)
         return "".join([*parts, text[done:]]) if parts else text
 
-    def data(self, value: Any, *, keep_names: bool = False) -> Any:
+    def scrub_data(self, value: Any, *, keep_names: bool = False) -> Any:
         """Returns a copy of JSON data with placeholders for all that is private."""
         return self.scrub_field(value, "", "unknown", keep_names=keep_names)
 
@@ -116,7 +116,7 @@ class Scrubber:
                 item = self.scrub_field(item, str(key), inside, keep_names=keep_names)
                 # A field of tmlrun's own keeps its name, also for a user who is called `player`.
                 if isinstance(key, str) and not re.fullmatch("[a-z_]+", key):
-                    key = self.text(key, keep_names=keep_names)
+                    key = self.scrub_text(key, keep_names=keep_names)
                 scrubbed[key] = item
             return scrubbed
         if isinstance(value, list | tuple):
@@ -127,7 +127,7 @@ class Scrubber:
             value = self.personal.scrub_field(name, value)
             if self.personal.is_version_field(name, value):
                 return value
-        return self.text(value, keep_names=keep_names) if isinstance(value, str) else value
+        return self.scrub_text(value, keep_names=keep_names) if isinstance(value, str) else value
 
     def _remember_secret(self, secret: str, placeholder: str) -> None:
         """Adds a secret to those to replace everywhere, unless it is too short or too common."""
@@ -181,7 +181,7 @@ def scrub_logs(folder: Path, scrubber: Scrubber) -> None:
     for path in paths:
         with suppress(OSError):
             text = _read_losslessly(path)
-            if (scrubbed := scrubber.text(text)) != text:
+            if (scrubbed := scrubber.scrub_text(text)) != text:
                 path.write_bytes(scrubbed.encode(errors="surrogateescape"))
 
 
@@ -207,7 +207,7 @@ def scrub_event(value: Any, scrubber: Scrubber) -> Any:
     if isinstance(value, tuple):
         return tuple(scrub_event(item, scrubber) for item in value)
     if not is_dataclass(value) or isinstance(value, type):
-        return scrubber.data(value)
+        return scrubber.scrub_data(value)
     changes = {}
     for field in fields(value):
         name, old = field.name, getattr(value, field.name)
@@ -224,4 +224,4 @@ def scrub_event(value: Any, scrubber: Scrubber) -> Any:
 def scrub_file_name(name: str, scrubber: Scrubber) -> str:
     """Returns a path with the stem of its file's name scrubbed."""
     path = PurePosixPath(name)
-    return str(path.with_stem(scrubber.text(path.stem).replace("/", "_").replace(":", "_")))
+    return str(path.with_stem(scrubber.scrub_text(path.stem).replace("/", "_").replace(":", "_")))

@@ -15,7 +15,7 @@ from pydantic.alias_generators import to_camel
 
 from tmlrun.problems import Problem, Refused, SetupError, StepFailed, TmlrunError
 from tmlrun.recipe.shapes import Record, ShapeValidator
-from tmlrun.values import Rows, show
+from tmlrun.values import Rows, format_value
 
 HOST = "127.0.0.1"
 _MAX_REPLY_BYTES = 16_000_000
@@ -85,7 +85,9 @@ class BridgeClient:
             raise self._make_error(
                 f"the answer of {self._address} to {request.label} makes no sense: {why}",
                 _UNKNOWN_OUTCOME if request.changes_game else advice,
-                [f"HTTP {status}: {show(content.decode(errors='replace'), 300)}"] if status else [],
+                [f"HTTP {status}: {format_value(content.decode(errors='replace'), 300)}"]
+                if status
+                else [],
             ) from None
         finally:
             self.is_unresponsive = outcome in ("no answer", "nonsense")

@@ -62,16 +62,16 @@ def cache_folder_for_port(port: int) -> Path:
 
 def lock_port(port: int) -> AbstractContextManager[None]:
     """Reserves the bridge on this port, or raises a `SetupError` if another tmlrun drives it."""
-    return journal.held(Path(f"the game at {HOST}:{port}"), cache_folder_for_port(port))
+    return journal.lock_directory(Path(f"the game at {HOST}:{port}"), cache_folder_for_port(port))
 
 
 class LoggedProcess(Child):
     """A `LoggedProcess` is a child process whose output is kept in the scenario's results."""
 
     def __init__(self, name: str, command: Sequence[str], folder: Path, recorder: Recorder) -> None:
-        self._log = recorder.new_file("log", name, ".log")
+        self._log = recorder.new_file_path("log", name, ".log")
         super().__init__(Program(command, folder, os.environ), (), self._log)
-        recorder.keep("log", self._log)
+        recorder.attach_file("log", self._log)
 
     def last_output_lines(self) -> tuple[str, ...]:
         with self._log.open("rb") as file:

@@ -14,7 +14,7 @@ from tmlrun.games.bridges.client import (
 from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
 from tmlrun.problems import Refused, StepFailed
 from tmlrun.recipe.shapes import ANY, Record, texts
-from tmlrun.values import CutList, show
+from tmlrun.values import CutList, format_value
 
 _NO_CHARACTER = "游戏角色未登录"
 _NO_SUCH_TOOL = -32601
@@ -119,7 +119,7 @@ def _find_refusal(tool: str, arguments: Mapping[str, Any], payload: Record) -> s
         meanings = [meaning for words, meaning in _TRANSLATIONS.items() if words in str(error)]
         return f"{meanings[0]} ({error})" if meanings else str(error) or "an error without a text"
     if payload.get("success") is False:
-        return f"{tool} was declined, with no reason given: {show(payload)}"
+        return f"{tool} was declined, with no reason given: {format_value(payload)}"
     if tool == "set_focus_target" and arguments and payload.get("cleared"):
         return "no such target, so the focus was cleared"
     return None

@@ -78,9 +78,9 @@ class _DalamudTarget(Target):
         """Yields a problem for each step that the bridge can't do or the settings forbid."""
         yield from reject_mods_and_sides(scenario, uses)
         for use in uses:
-            if isinstance(use.word, ToolStep):
+            if isinstance(use.instance, ToolStep):
                 try:
-                    self._settings.authorize_call(*use.word.tool_and_arguments())
+                    self._settings.authorize_call(*use.instance.tool_and_arguments())
                 except Invalid as error:
                     yield replace(error.problems[0], span=use.span, included_from=use.included_from)
 
@@ -95,17 +95,17 @@ class _DalamudTarget(Target):
 
 def _tools_called_by(scenario: Scenario) -> Iterator[str]:
     """Yields the tools that the steps call, even where only the run can tell their arguments."""
-    uses = Preview(scenario).uses
+    uses = Preview(scenario).calls
     for use in uses:
-        if isinstance(use.word, ToolStep):
-            yield use.word.tool_and_arguments()[0]
+        if isinstance(use.instance, ToolStep):
+            yield use.instance.tool_and_arguments()[0]
         elif issubclass(use.kind, ToolStep) and use.kind.always_calls:
             yield use.kind.always_calls
-    unresolved_calls = {use.span for use in uses if use.kind is Call and use.word is None}
+    unresolved_calls = {use.span for use in uses if use.kind is Call and use.instance is None}
     for instruction in walk_instructions(scenario.steps + scenario.finally_steps):
         if instruction.span in unresolved_calls:
             with suppress(Invalid, NotYetKnown):
-                tool = Call.shape(instruction.argument).entries.get("tool")
+                tool = Call.to_mapping(instruction.argument).entries.get("tool")
                 if isinstance(tool, Scalar) and tool.text in TOOLS:
                     yield tool.text
 

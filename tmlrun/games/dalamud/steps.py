@@ -21,7 +21,7 @@ from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, value_of
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Step
 from tmlrun.runner.context import Context
-from tmlrun.values import kind_of, show
+from tmlrun.values import format_value, kind_of
 
 if TYPE_CHECKING:
     from tmlrun.games.dalamud.session import DalamudSession
@@ -168,7 +168,7 @@ class Ipc(Step):
     def run(self, context: DalamudContext) -> Any:
         _register_ipc(context, self.call, self.signature)
         result = _call_ipc(context, self.call, self.value, context.deadline)
-        context.summary = show(result, 80)
+        context.summary = format_value(result, 80)
         return result
 
 
@@ -246,7 +246,7 @@ class Reload(ToolStep):
         super().run(context)
         for deadline in poll_deadlines(context.deadline):
             if (now := call_if_loaded(deadline)) not in (None, before):
-                context.summary = f"{show(before, 40)} → {show(now, 40)}"
+                context.summary = f"{format_value(before, 40)} → {format_value(now, 40)}"
                 return now
         raise self._unconfirmed_reload_error(context, f"{'.'.join(endpoint)} gave no new answer")
 

@@ -12,7 +12,7 @@ from tmlrun.games.sts2.screen import Screen, compute_delta
 from tmlrun.problems import Problem, Refused, StepFailed, TmlrunError
 from tmlrun.recipe.shapes import Record
 from tmlrun.runner.context import Context
-from tmlrun.values import show
+from tmlrun.values import format_value
 
 if TYPE_CHECKING:
     from tmlrun.games.sts2.session import Sts2Session
@@ -29,7 +29,7 @@ def wait_for_screen(context: Sts2Context, is_wanted: Callable[[Screen], bool], w
         screen = context.session.read_screen(deadline)
         if screen.end_reason or is_wanted(screen):
             return screen
-        context.watch()
+        context.raise_if_trouble()
     message = f"{context.budget.name} ran out while waiting for {what}"
     raise StepFailed(message, "nothing was sent", details=[f"the screen is {screen}"])
 
@@ -82,7 +82,7 @@ def _wait_for_effect(context: Sts2Context, before: Screen, action: str) -> Scree
         # Effects come one by one, so the state must also have stood still for a moment.
         if screen.end_reason or (has_happened and screen.player_can_act and session.is_quiet):
             return screen
-        context.watch()
+        context.raise_if_trouble()
     outcome = "the game wasn't ready again" if has_shown else "it had no effect"
     raise StepFailed(
         f"{action} was queued, but {outcome} when {context.budget.name} ran out",
@@ -109,7 +109,7 @@ def _verify_purchase(before: Screen, after: Screen, index: int) -> None:
         is_on_sale = titles_after.count(wanted) >= titles_before.count(wanted)
         if is_on_sale and after.state_type == before.state_type:
             raise StepFailed(
-                f"something was bought, but {show(wanted)} is still on sale",
+                f"something was bought, but {format_value(wanted)} is still on sale",
                 "the bridge can miscount after a purchase; buy the later items first",
             )
 
@@ -119,7 +119,7 @@ def _report_refusal(context: Sts2Context, reply: Record, before: Screen) -> Refu
     recovery, recorder, screen = reply["recovery"], context.recorder, before
     with suppress(TmlrunError):
         screen = context.session.read_screen(context.deadline)
-    path = recorder.new_file("log", f"refused {reply['correlation_id']}", ".json")
+    path = recorder.new_file_path("log", f"refused {reply['correlation_id']}", ".json")
     path.write_text(json.dumps({"reply": reply, "state": screen.state}, indent=1), "utf-8")
     retryable = "it may work later" if recovery["retryable"] else "it won't work as it is"
     legal = [_format_legal_action(action) for action in reply.get("actions", {}).get("actions", ())]
@@ -131,7 +131,7 @@ def _report_refusal(context: Sts2Context, reply: Record, before: Screen) -> Refu
         f"correlation id: {reply['correlation_id']}",
         f"legal actions:{'' if legal else ' none'}",
         *(f"  {action}" for action in legal),
-        f"state, whole in {recorder.keep('log', path)}:",
+        f"state, whole in {recorder.attach_file('log', path)}:",
         *_format_state(screen),
     )
     if context.expects_failure:
@@ -145,7 +145,7 @@ def _format_legal_action(action: Record) -> str:
     """Returns one of the bridge's legal actions as text, such as `play_card 0 "Bash" on X`."""
     words = [action["action_type"]]
     if action.get("index") is not None:
-        words += [str(action["index"]), show(action.get("label"))]
+        words += [str(action["index"]), format_value(action.get("label"))]
     if targets := action.get("target_options"):
         words.append(f"on {' or '.join(targets)}")
     if action.get("is_available") is False:
@@ -165,7 +165,7 @@ def _format_state(screen: Screen) -> Iterator[str]:
 def _format_briefly(value: Any) -> str:
     """Returns a plain value as text, a list as its rows' ids or labels, and a mapping as empty."""
     if not isinstance(value, list | dict):
-        return str(value) if isinstance(value, str) else show(value)
+        return str(value) if isinstance(value, str) else format_value(value)
     rows = [row for row in value if isinstance(row, dict)]
     names = [str(row[key]) for row in rows for key in ("entity_id", "id", "label") if key in row]
     return f"[{', '.join(names)}]" if names else ""

@@ -140,7 +140,7 @@ class _Sts2Target(Target):
                     "leave out --attach, or add --unprotected to run without this step",
                     use.span,
                 )
-            elif isinstance(use.word, Launch) and use.word.save:
+            elif isinstance(use.instance, Launch) and use.instance.save:
                 message = "a prepared save can't be put under an attached game"
                 yield Problem(message, "leave out --attach, or `save`", use.span)
 
@@ -157,9 +157,9 @@ def _check_prepared_saves(
 ) -> Iterator[Problem]:
     """Yields a problem for each `save` that is unusable, or unfit for the game if that is known."""
     for use in uses:
-        if isinstance(use.word, Launch) and use.word.save:
+        if isinstance(use.instance, Launch) and use.instance.save:
             try:
-                save = find_prepared_save(use.file, use.word.save, use.project)
+                save = find_prepared_save(use.file, use.instance.save, use.project)
                 if simulated is not None:
                     save.require_readable(simulated=simulated)
             except Invalid as error:
@@ -174,8 +174,8 @@ class _PreparedSaveBundling(Bundling):
     ) -> Iterator[Path]:
         """Yields the files of every prepared save that the scenario launches."""
         for use in uses:
-            if isinstance(use.word, Launch) and use.word.save:
-                yield from find_prepared_save(use.file, use.word.save, use.project).files
+            if isinstance(use.instance, Launch) and use.instance.save:
+                yield from find_prepared_save(use.file, use.instance.save, use.project).files
 
 
 def _diagnose_commands(settings: Settings, home: Path) -> Iterator[Finding]:

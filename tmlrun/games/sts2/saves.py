@@ -12,7 +12,7 @@ from tmlrun.recipe.nodes import Invalid
 from tmlrun.saves import journal
 from tmlrun.saves.disk import is_link
 from tmlrun.saves.snapshots import UNDO
-from tmlrun.saves.store import Restored, SnapshotStore
+from tmlrun.saves.store import RestoreResult, SnapshotStore
 from tmlrun.saves.units import Unit
 
 _SIMULATOR_SAVE = "simulated-run.json"
@@ -79,12 +79,12 @@ class SaveBackups(SnapshotStore):
         self._folder = folder
         self._game_may_run = game_may_run
 
-    def restore(self, label: str, only: Collection[Unit] | None = None) -> Restored:
+    def restore(self, label: str, only: Collection[Unit] | None = None) -> RestoreResult:
         """Restores a snapshot, but refuses while a game may be running."""
         self._require_no_game()
         return super().restore(label, only)
 
-    def recover(self) -> Restored | None:
+    def recover(self) -> RestoreResult | None:
         """Finishes a restore that was cut short, but refuses while a game may be running."""
         self._require_no_game()
         return super().recover()
@@ -96,14 +96,14 @@ class SaveBackups(SnapshotStore):
     @contextmanager
     def locked(self) -> Iterator[SnapshotStore]:
         """Keeps every other tmlrun out of the save folder for the length of the block."""
-        with journal.held(self._folder, self.store_dir):
+        with journal.lock_directory(self._folder, self.store_dir):
             yield self
 
     @contextmanager
     def backed_up(self) -> Iterator[None]:
         """Backs the save folder up under a journal, and puts it back when the block ends."""
         earlier = {each.label for each in self.list()}
-        with journal.journalled(self, (), put_back=[_whole_folder_unit(self._folder)]):
+        with journal.journalled_run(self, (), put_back=[_whole_folder_unit(self._folder)]):
             yield
         # What a test run left is of no use, and would pile up with every scenario.
         for label in {each.label for each in self.list()} - earlier:

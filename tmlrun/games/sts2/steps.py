@@ -22,7 +22,7 @@ from tmlrun.recipe.fields import FieldType, Flag, Text, Values, one_of, parse_in
 from tmlrun.recipe.nodes import Invalid, Map, Node, expand_computed, value_of
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Need, Step
-from tmlrun.values import as_text, kind_of, show
+from tmlrun.values import as_text, format_value, kind_of
 
 # The menu shows its button for a saved run before the button works.
 _MENU_SECONDS = 2
@@ -317,9 +317,9 @@ def _find_choice(screen: Screen, action: str, fields: Mapping[str, Any]) -> Reco
         name, value = next(iter(fields.items()))
         place = "card in the hand" if action == "play_card" else f"choice for {action}"
         raise StepFailed(
-            f"no {place} has {', '.join(f'{k} {show(value)}' for k, value in fields.items())}",
+            f"no {place} has {', '.join(f'{k} {format_value(value)}' for k, value in fields.items())}",
             suggest(as_text(value), (as_text(row[name]) for row in rows if name in row)),
-            details=[show(row, 300) for row in rows[:30]] or ["there are none"],
+            details=[format_value(row, 300) for row in rows[:30]] or ["there are none"],
         )
     return min(fitting, key=_is_unavailable)
 

@@ -38,7 +38,7 @@ class TModLoader(Game):
         return diagnose(live=live)
 
     def needs_client(self, use: PlannedCall) -> bool:
-        mode_is_open = use.kind is Launch and use.word is None
+        mode_is_open = use.kind is Launch and use.instance is None
         on_a_client = use.side is not None and use.side.casefold() != "server"
         return mode_is_open or on_a_client or super().needs_client(use)
 

@@ -93,7 +93,7 @@ def _check_rate_is_trials(node: j.Node, evaluation: Evaluation) -> None:
     match node:
         case j.Call(node=j.Name(name="rate_is"), args=[_, trials, chance]):
             try:
-                known = evaluation.of(trials), evaluation.of(chance)
+                known = evaluation.evaluate_node(trials), evaluation.evaluate_node(chance)
             except (NotYetKnown, Invalid):
                 return
             require_enough_trials(*known)

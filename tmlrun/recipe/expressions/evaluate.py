@@ -21,7 +21,7 @@ from tmlrun.recipe.expressions.syntax import CallNode, Expression
 from tmlrun.recipe.limits import WorkBudget, require_small
 from tmlrun.recipe.nodes import Computed, Invalid, Map, NotYetKnown, narrow_span
 from tmlrun.recipe.step import OPTION_KEYS, Language, Read
-from tmlrun.values import show
+from tmlrun.values import format_value
 
 ADVICE_TO_COMPARE = "compare it with something, as in `… > 0` or `… | length > 0`"
 _COST_OF_RATE_IS = 100_000
@@ -135,25 +135,25 @@ class Evaluation:
 
     def value(self, *, as_condition: bool = False) -> Any:
         """Evaluates the whole expression. As a condition, it has to be true or false."""
-        evaluate = self._evaluate_boolean if as_condition else self.of
+        evaluate = self._evaluate_boolean if as_condition else self.evaluate_node
         try:
             self.scope.budget.spend(len(self.expression.source))
             return evaluate(self.expression.tree)
         except Invalid as error:
-            span, details = self.expression.span, self.compared()
+            span, details = self.expression.span, self.format_operands()
             problems = [replace(p, span=p.span or span, details=details) for p in error.problems]
             raise type(error).of(problems) from None
 
-    def compared(self) -> tuple[str, ...]:
+    def format_operands(self) -> tuple[str, ...]:
         """Returns a line `operand = value` for each evaluated operand that is not a constant."""
         lines = (
-            f"{syntax.unparse(node)} = {show(value)}"
+            f"{syntax.unparse(node)} = {format_value(value)}"
             for node, value in self._operands
             if syntax.names_in(node)
         )
         return tuple(dict.fromkeys(lines))
 
-    def of(self, node: j.Node) -> Any:
+    def evaluate_node(self, node: j.Node) -> Any:
         """Evaluates one node of the expression's tree."""
         if call := match_read(node, self.scope.language):
             return self.scope.fetch(self.build_read(call), self.evaluate_side(call))
@@ -163,10 +163,14 @@ class Evaluation:
             case j.Name():
                 return self._get_variable(node.name)
             case j.Getattr():
-                return strict.get_field(self.of(node.node), node.attr, syntax.unparse(node.node))
+                return strict.get_field(
+                    self.evaluate_node(node.node), node.attr, syntax.unparse(node.node)
+                )
             case j.Getitem():
                 item = strict.get_item(
-                    self.of(node.node), self.of(node.arg), syntax.unparse(node.node)
+                    self.evaluate_node(node.node),
+                    self.evaluate_node(node.arg),
+                    syntax.unparse(node.node),
                 )
                 return self.scope.budget.charge(item) if isinstance(node.arg, j.Slice) else item
             case j.Compare():
@@ -192,7 +196,11 @@ class Evaluation:
 
     def evaluate_side(self, call: ReadCall) -> str | None:
         """Returns the name of the side that the read is addressed to, or None if it names none."""
-        return str(strict.require_kind("text", self.of(call.side), "`side`")) if call.side else None
+        return (
+            str(strict.require_kind("text", self.evaluate_node(call.side), "`side`"))
+            if call.side
+            else None
+        )
 
     def _get_variable(self, name: str) -> Any:
         """Returns a var's value. Raises if there is no such var, or its value is not yet known."""
@@ -204,7 +212,7 @@ class Evaluation:
 
     def _evaluate_and_charge(self, node: j.Node) -> Any:
         """Evaluates the node, and subtracts the size of its value from the work budget."""
-        return self.scope.budget.charge(self.of(node))
+        return self.scope.budget.charge(self.evaluate_node(node))
 
     def _evaluate_operand(self, node: j.Node) -> Any:
         """Evaluates the node, and records its value for the details of a failure."""
@@ -215,7 +223,7 @@ class Evaluation:
     def _evaluate_boolean(self, node: j.Node) -> bool:
         """Evaluates the node, and raises Invalid unless its value is true or false."""
         records_its_operands = isinstance(node, j.Compare | j.And | j.Or | j.Not | j.Test)
-        value = self.of(node) if records_its_operands else self._evaluate_operand(node)
+        value = self.evaluate_node(node) if records_its_operands else self._evaluate_operand(node)
         if not isinstance(value, bool):
             message = f"{syntax.unparse(node)} is {strict.describe_value(value)}, not true or false"
             raise Invalid(message, ADVICE_TO_COMPARE)
@@ -240,24 +248,31 @@ class Evaluation:
             case j.Not():
                 return not self._evaluate_boolean(node.node)
             case j.UnaryExpr():
-                return strict.calculate(0, node.operator, self.of(node.node))
+                return strict.calculate(0, node.operator, self.evaluate_node(node.node))
             case j.BinExpr():
                 left, right = self._evaluate_operand(node.left), self._evaluate_operand(node.right)
                 return strict.calculate(left, node.operator, right)
             case j.CondExpr() if node.expr2 is not None:
-                return self.of(node.expr1 if self._evaluate_boolean(node.test) else node.expr2)
+                return self.evaluate_node(
+                    node.expr1 if self._evaluate_boolean(node.test) else node.expr2
+                )
         raise Invalid("this `if` has no `else`", "write `a if condition else b`")
 
     def _evaluate_compound(self, node: j.Node) -> Any:
         """Builds a slice, a mapping, a list or a text joined with `~` from its evaluated parts."""
         if isinstance(node, j.Slice):
             ends = (node.start, node.stop, node.step)
-            bounds = [end and strict.require_integer(self.of(end), "a slice") for end in ends]
+            bounds = [
+                end and strict.require_integer(self.evaluate_node(end), "a slice") for end in ends
+            ]
             if bounds[2] == 0:
                 raise Invalid("a slice can't have a step of 0")
             return slice(*bounds)
         if isinstance(node, j.Dict):
-            keys = [strict.require_kind("text", self.of(pair.key), "a key") for pair in node.items]
+            keys = [
+                strict.require_kind("text", self.evaluate_node(pair.key), "a key")
+                for pair in node.items
+            ]
             values = [self._evaluate_and_charge(pair.value) for pair in node.items]
             if len(set(keys)) < len(keys):
                 raise Invalid("this mapping has a key twice", "keep one")
@@ -293,9 +308,9 @@ class Evaluation:
         if is_var and syntax.unparse(node) not in self.scope.variables:
             return False
         # What is missing inside a filter or an index is a mistake, and stays an error.
-        value = self.of(node)
+        value = self.evaluate_node(node)
         for part in path:
-            key = part.attr if isinstance(part, j.Getattr) else self.of(part.arg)
+            key = part.attr if isinstance(part, j.Getattr) else self.evaluate_node(part.arg)
             try:
                 value = strict.get_item(value, key, syntax.unparse(part.node))
             except strict.Missing:

@@ -20,7 +20,7 @@ _GIVE_THE_SAME_ROWS = ("where", "sort", "unique", "list")
 _GIVE_ONE_ROW = ("one", "first", "last", "min", "max")
 
 
-def fields_asked_about(expression: Expression) -> Iterator[str]:
+def fields_tested_for_presence(expression: Expression) -> Iterator[str]:
     """Yields the names of the fields that an expression tests with `is defined`."""
     if "defined" not in expression.source:
         return
@@ -44,7 +44,7 @@ class ShapeCheck:
         self._span = expression.span
         self.shape = self._shape_of(expression.tree)
 
-    def field(self, shape: Shape, name: str, label: str) -> Any:
+    def check_field(self, shape: Shape, name: str, label: str) -> Any:
         """Returns the shape of one field, and notes a problem if the shape has no such field."""
         if hasattr(shape, "_asdict"):
             shape = shape._asdict()
@@ -57,7 +57,7 @@ class ShapeCheck:
             self.problems.append(Problem(f'{label} has no field "{name}"', advice, span))
         return fields.get(name)
 
-    def compare(self, shape: Shape, value: Any) -> None:
+    def check_name(self, shape: Shape, value: Any) -> None:
         """Notes a problem if the value is a name that text of this shape can never equal."""
         if isinstance(shape, NameSet) and isinstance(value, str):
             try:
@@ -77,7 +77,7 @@ class ShapeCheck:
                 value = self._scope.variables.get(node.name)
                 return value.shape if isinstance(value, Unknown) else None
             case j.Getattr():
-                return self.field(self._shape_of(node.node), node.attr, unparse(node.node))
+                return self.check_field(self._shape_of(node.node), node.attr, unparse(node.node))
             case j.Getitem():
                 return self._shape_of_item(node)
             case j.Filter() if node.node is not None:
@@ -92,7 +92,7 @@ class ShapeCheck:
     def _known_value(self, node: j.Node) -> Any:
         """Returns the node's value if it is known before the run, or else None."""
         try:
-            return self._evaluation.of(node)
+            return self._evaluation.evaluate_node(node)
         except (NotYetKnown, Invalid):
             return None
 
@@ -112,7 +112,7 @@ class ShapeCheck:
         if isinstance(owner, list):
             return owner if isinstance(node.arg, j.Slice) else owner[0]
         if owner and isinstance(key := self._known_value(node.arg), str):
-            return self.field(owner, key, unparse(node.node))
+            return self.check_field(owner, key, unparse(node.node))
         return None
 
     def _shape_of_filter(self, node: j.Filter, rows: Shape) -> Shape:
@@ -124,7 +124,7 @@ class ShapeCheck:
             return None
         if node.name == "where":
             for name, argument in named.items():
-                self._check_name(self.field(rows[0], name, "a row"), argument)
+                self._check_name(self.check_field(rows[0], name, "a row"), argument)
             return rows
         attribute = named.get("attribute")
         if positional and node.name in ("sum", "min", "max"):
@@ -141,7 +141,7 @@ class ShapeCheck:
         if not isinstance(path := self._known_value(attribute), str):
             return None
         for name in path.split("."):
-            row = self.field(row, name, "a row")
+            row = self.check_field(row, name, "a row")
         return row
 
     def _check_comparison(self, node: j.Compare) -> None:
@@ -162,4 +162,4 @@ class ShapeCheck:
     def _check_name(self, shape: Shape, node: j.Node) -> None:
         """Notes a problem if the node is a name that text of this shape can never equal."""
         if isinstance(shape, NameSet):
-            self.compare(shape, self._known_value(node))
+            self.check_name(shape, self._known_value(node))

@@ -8,7 +8,17 @@ from typing import Any
 from tmlrun.problems import suggest
 from tmlrun.recipe.limits import LARGEST, check_computed_size, require_small
 from tmlrun.recipe.nodes import Invalid, StateMismatch
-from tmlrun.values import Counts, CutList, KnownName, Lines, ModData, Rows, as_text, kind_of, show
+from tmlrun.values import (
+    Counts,
+    CutList,
+    KnownName,
+    Lines,
+    ModData,
+    Rows,
+    as_text,
+    format_value,
+    kind_of,
+)
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -37,7 +47,11 @@ def describe_value(value: object) -> str:
     """Returns a value's kind and its start, for a message: `a number (3)`."""
     if value is None:
         return "nothing"
-    return show(value) if isinstance(value, bool) else f"{kind_of(value)} ({show(value, 60)})"
+    return (
+        format_value(value)
+        if isinstance(value, bool)
+        else f"{kind_of(value)} ({format_value(value, 60)})"
+    )
 
 
 def require_kind(kind: str, value: Any, needed_by: str) -> Any:
@@ -59,7 +73,7 @@ def require_complete(value: Any) -> Any:
 def require_integer(value: Any, needed_by: str) -> int:
     """Returns the value as an int, or raises Invalid if it is not a whole number."""
     if require_kind("a number", value, needed_by) != int(value):
-        raise Invalid(f"{needed_by} needs a whole number, not {show(value)}")
+        raise Invalid(f"{needed_by} needs a whole number, not {format_value(value)}")
     return int(value)
 
 

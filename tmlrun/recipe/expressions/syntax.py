@@ -14,7 +14,7 @@ from tmlrun.problems import Span, suggest
 from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.functions import FILTERS, PRESENCE_TESTS, TESTS
 from tmlrun.recipe.nodes import Invalid, narrow_span
-from tmlrun.values import show
+from tmlrun.values import format_value
 
 _ENVIRONMENT = Environment(keep_trailing_newline=True)
 QUOTED = r"""(?s:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
@@ -99,7 +99,7 @@ def _parse_tree(source: str) -> j.Expr:
             tree = parser.parse_expression()
         # Jinja stops where it can't go on, and so would read `day = false` as `day`.
         if not parser.stream.eos:
-            raise _syntax_error(source, f"unexpected {show(parser.stream.current.value)}")
+            raise _syntax_error(source, f"unexpected {format_value(parser.stream.current.value)}")
     except TemplateSyntaxError as error:
         complaint = re.sub(r" at \d+$", "", error.message or "")
         ends_early = "end of template" in complaint or "end of print" in complaint
@@ -203,7 +203,7 @@ def unparse(node: j.Node | None) -> str:
         case j.Name():
             return node.name
         case j.Const():
-            return repr(node.value) if isinstance(node.value, str) else show(node.value)
+            return repr(node.value) if isinstance(node.value, str) else format_value(node.value)
         case j.Getattr():
             return f"{_unparse_operand(node.node)}.{node.attr}"
         case j.Getitem():

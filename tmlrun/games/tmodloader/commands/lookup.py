@@ -123,7 +123,7 @@ def api(
     if found.total > limit:
         print_note(f"{found.total - limit:,} more; add a word, or raise --limit")
     if not found.total:
-        advice = f"--private shows {found.hidden:,}" if found.hidden else index.nearest(text)
+        advice = f"--private shows {found.hidden:,}" if found.hidden else index.suggest_names(text)
         print_note(f'nothing in {file.name} matches "{text}"{f"; {advice}" if advice else ""}')
     return ExitCode.PASSED if found.total else ExitCode.FAILED
 
@@ -232,12 +232,12 @@ def logs(
         raise UsageError(f"{option} means something only while waiting", "add --wait TEXT")
     files = LogFolder(install_folder(read_settings()))
     if listing:
-        runs = {"now": files.current()}
-        runs |= {f"Old/{path.name}": found for path, found in files.archives().items()}
+        runs = {"now": files.list_current()}
+        runs |= {f"Old/{path.name}": found for path, found in files.list_archives().items()}
         print_line(f"In {files.folder}")
         print_table(((run, ", ".join(found) or "no log") for run, found in runs.items()), "  ")
         return ExitCode.PASSED
-    name, wanted = files.named(name), RecordFilter(wait or grep, level)
+    name, wanted = files.resolve_name(name), RecordFilter(wait or grep, level)
     if waits:
         return _wait_for_record(files, name, wanted, from_start, 60 if timeout is None else timeout)
     if follow:
@@ -260,10 +260,10 @@ def _follow_log(
     files: LogFolder, name: str, wanted: RecordFilter, count: int, timeout: float | None
 ) -> None:
     """Prints a log's last `count` matching records, and then each new one until the timeout."""
-    end = files.end(name)
+    end = files.end_position(name)
     if end.offset:
         _print_log_lines(files.tail(name, count, wanted, end=end))
-    remark = "" if name in files.current() else ", which is not there yet"
+    remark = "" if name in files.list_current() else ", which is not there yet"
     print_note(f"following {name}{remark}")
     deadline = None if timeout is None else time.monotonic() + timeout
     for chunk in files.follow(name, end, wanted, deadline):
@@ -277,13 +277,13 @@ def _wait_for_record(
 ) -> ExitCode:
     """Waits for a matching record in a log and prints it, or returns FAILED at the timeout."""
     # By default an earlier run's line must not pass for the one that is awaited.
-    start = LogPosition() if from_start else files.end(name)
+    start = LogPosition() if from_start else files.end_position(name)
     print_note(f'waiting for "{wanted.contains}" in {name}')
     for chunk in files.follow(name, start, wanted, time.monotonic() + timeout):
         if chunk.lines:
             _print_log_lines(chunk.lines)
             return ExitCode.PASSED
     print_note(f"it was not logged within {timeout:g} s")
-    if name in files.current() and files.tail(name, 1, wanted):
+    if name in files.list_current() and files.tail(name, 1, wanted):
         print_note("it was there before the wait began; --from-start counts that too")
     return ExitCode.FAILED

@@ -32,7 +32,7 @@ def snapshot(label: str, world: str | None, force: bool, save_dir: Path | None) 
     print_line(f'Took the snapshot "{label}" ({format_file_total(len(taken.files), taken.size)}):')
     for unit in taken.units:
         print_line(f"  {unit.name}")
-    print_line(f"To go back to it: {store.command('restore', label)}")
+    print_line(f"To go back to it: {store.format_command('restore', label)}")
 
 
 def _choose_world(save_dir: Path, name: str | None) -> list[Path]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tmlrun.games.tmodloader.connection.locks import CaptureLock, SlotLock
-from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
 from tmlrun.games.tmodloader.connection.slot import Slot
 from tmlrun.games.tmodloader.connection.text_replies import lacks_rows
 from tmlrun.games.tmodloader.protocol.commands import Commands
@@ -66,7 +66,7 @@ class Channel:
                 sleep_watching(ARMING_SECONDS, deadline, self.watch)
             if time.monotonic() >= deadline:
                 break
-        silence = self.mailbox.silence(self.kind, self.address)
+        silence = self.mailbox.explain_silence(self.kind, self.address)
         details = tuple(line for line in details if line != silence.message)
         raise SetupError.of([replace(silence, details=details)])
 
@@ -102,7 +102,7 @@ class Exchange:
         self._slot = channel.slot
         self._deadline = deadline
         self._may_name_file = may_name_file
-        self._who = describe(channel.kind, channel.address)
+        self._who = describe_address(channel.kind, channel.address)
         self._tag = f"#r-{os.urandom(6).hex()}" if channel.commands.tagged else None
         self._request = f"{Payload(verb, argument, channel.address)}{self._tag or ''}"
         self._outcome = "not sent"
@@ -248,7 +248,7 @@ class Exchange:
             self._outcome = "withdrawn" if self._slot.withdraw() else "unknown"
 
     def _not_taken_error(self) -> Timeout:
-        silence = self._mailbox.silence(self._channel.kind, self._channel.address)
+        silence = self._mailbox.explain_silence(self._channel.kind, self._channel.address)
         stage = f'{self._who} to take "{self.verb}"'
         return Timeout(stage, silence.advice, taken=False, details=[silence.message])
 

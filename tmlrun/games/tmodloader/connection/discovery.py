@@ -181,7 +181,7 @@ class _Search:
             if (age := file_age(self._mailbox.path("commands", kind, "txt"))) is not None
         }
         kinds = [beat.kind for beat in self._live_heartbeats()] + sorted(ages, key=ages.__getitem__)
-        silence = self._mailbox.silence(kinds[0] if kinds else "client")
+        silence = self._mailbox.explain_silence(kinds[0] if kinds else "client")
         details = (line for line in self._timeout_lines if line != silence.message)
         return SetupError(silence.message, silence.advice, details=details)
 

@@ -73,9 +73,9 @@ class Mailbox:
         beats = (beat for beat in self.heartbeats() if beat.kind == kind and beat.may_be(address))
         return next(beats, None)
 
-    def silence(self, kind: Kind, address: str | None = None) -> Problem:
+    def explain_silence(self, kind: Kind, address: str | None = None) -> Problem:
         """Explains why that side doesn't answer, as far as its files can tell."""
-        who = describe(kind, address)
+        who = describe_address(kind, address)
         beat = self.heartbeat_of(kind, address)
         in_menu = file_age(self.path("hooks", kind, "txt")) if kind == "client" else None
         if in_menu is not None and in_menu < min(LIVE_FOR, beat.age if beat else LIVE_FOR):
@@ -114,6 +114,6 @@ class Mailbox:
         return path
 
 
-def describe(kind: Kind, address: str | None) -> str:
+def describe_address(kind: Kind, address: str | None) -> str:
     """Names a side for a message, as in: the client "Ann"."""
     return f'the client "{address}"' if kind == "client" and address else f"the {kind}"

@@ -8,10 +8,10 @@ from typing import Any
 
 from tmlrun.games.tmodloader.connection.base import Connection, Fields
 from tmlrun.games.tmodloader.protocol.diag import Point, parse_diag
-from tmlrun.games.tmodloader.protocol.names import Kind, fold
+from tmlrun.games.tmodloader.protocol.names import Kind, fold_case
 from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout
-from tmlrun.games.tmodloader.values.places import Place
+from tmlrun.games.tmodloader.values.places import TileLocation
 from tmlrun.problems import RecipeError, suggest
 from tmlrun.runner.recorder import Recorder
 
@@ -20,12 +20,12 @@ from tmlrun.runner.recorder import Recorder
 class Side:
     """A side is one process of the game: a server, a client, or a singleplayer game."""
 
-    responder: Connection
+    connection: Connection
     role: str
     """It is `server`, `client` or `singleplayer`."""
     loaded: dict[str, Any] = field(default_factory=dict)
     """The reply to `loaded`, which is empty for tmodloader-mcp's responder."""
-    mod_responder: Connection | None = None
+    mod_connection: Connection | None = None
     """The mod's own responder beside the companion, which then gets `diag` and `trigger`."""
     silent: bool = False
     """It is true if the last request timed out."""
@@ -34,7 +34,7 @@ class Side:
 
     @property
     def name(self) -> str:
-        return "server" if self.role == "server" else self.responder.address or "client"
+        return "server" if self.role == "server" else self.connection.address or "client"
 
     @property
     def simulated(self) -> bool:
@@ -42,7 +42,7 @@ class Side:
 
     def supports(self, verb: str) -> bool:
         """Says whether the side carries out this verb as docs/protocol.md describes it."""
-        return self.responder.supports(verb)
+        return self.connection.supports(verb)
 
 
 class Sides:
@@ -76,7 +76,9 @@ class Sides:
             if name is None:
                 return self.all[0]
         for side in self.all:
-            if side.responder.address and fold(side.responder.address) == fold(name or ""):
+            if side.connection.address and fold_case(side.connection.address) == fold_case(
+                name or ""
+            ):
                 return side
         roles = {side.role for side in self.all}
         kinds = [kind for kind in ("server", "client") if roles & {kind, "singleplayer"}]
@@ -86,7 +88,7 @@ class Sides:
         """Sends a request that changes nothing, and returns its reply."""
         self._note_if_unsynchronised(side)
         with self._requesting(side, verb):
-            return side.responder.read(verb, fields, deadline)
+            return side.connection.read(verb, fields, deadline)
 
     def change(
         self, side: Side, verb: str, fields: Fields, deadline: float, *, echoes: bool = False
@@ -96,20 +98,20 @@ class Sides:
         A change `echoes` if it reaches even its own side only later, as a line of chat does.
         """
         with self._requesting(side, verb), self._marking_others_stale(None if echoes else side):
-            return side.responder.change(verb, fields, deadline)
+            return side.connection.change(verb, fields, deadline)
 
     def diag(self, side: Side, deadline: float) -> str:
         """Returns the text of the mod's diag report."""
-        if side.mod_responder is None:
+        if side.mod_connection is None:
             return str(self.read(side, "diag", {}, deadline)["text"])
         self.catch_up(side, deadline)
         with self._requesting(side):
-            return str(side.mod_responder.call("diag", {}, deadline)["text"])
+            return str(side.mod_connection.call("diag", {}, deadline)["text"])
 
     def trigger(self, side: Side, payload: Payload, deadline: float) -> Reply:
         """Sends a plain-text request to whichever of the side's responders serves its verb."""
-        connection, verb = side.responder, payload.verb
-        own = side.mod_responder
+        connection, verb = side.connection, payload.verb
+        own = side.mod_connection
         if own and (verb in own.commands.verbs or verb not in connection.commands.verbs):
             connection = own
         self.catch_up(side, deadline)
@@ -126,19 +128,19 @@ class Sides:
         """Takes a `shot` of the region, or without one a `capture`, and saves it as a PNG file."""
         self.catch_up(side, deadline)
         with self._requesting(side):
-            side.responder.picture(region, destination, deadline)
+            side.connection.picture(region, destination, deadline)
 
     def catch_up(self, side: Side, deadline: float) -> None:
         """Waits until all changes so far have reached the side."""
         self._note_if_unsynchronised(side)
-        if side.responder.needs_catching_up:
+        if side.connection.needs_catching_up:
             with self._requesting(side, "tick"):
-                side.responder.catch_up(deadline)
+                side.connection.catch_up(deadline)
 
     def clock(self, side: Side, deadline: float, until: int | None = None) -> int:
         """Returns the side's ticks so far. It may wait a moment for the tick `until`."""
         with self._requesting(side, "tick"):
-            return side.responder.clock(deadline, until)
+            return side.connection.clock(deadline, until)
 
     def reset(self, deadline: float) -> None:
         """Puts every side back as it was when its world was first entered, the server first."""
@@ -146,7 +148,7 @@ class Sides:
         for side in sorted(self.all, key=lambda each: each is not server):
             self.change(side, "reset", {}, deadline)
 
-    def locate(self, place: Place, deadline: float) -> list[int]:
+    def locate(self, place: TileLocation, deadline: float) -> list[int]:
         """Returns a place in absolute tiles, where `~` counts from the world's spawn."""
         return place.resolve(lambda: self._find_spawn(deadline))
 
@@ -156,7 +158,7 @@ class Sides:
             return Point(*side.loaded["world"]["spawn"])
         if self._spawn is None:
             with self._requesting(side):
-                spawn = parse_diag(side.responder.read("diag", {}, deadline)["text"]).get("spawn")
+                spawn = parse_diag(side.connection.read("diag", {}, deadline)["text"]).get("spawn")
             if not isinstance(spawn, Point):
                 message = "this mod's diag has no `spawn`, so ~ has nothing to start from"
                 raise RecipeError(message, "write the coordinates in full")
@@ -165,7 +167,7 @@ class Sides:
 
     def _note_if_unsynchronised(self, side: Side) -> None:
         """Marks the step in the report if only a pause stands between a change and its reading."""
-        self._recorder.unsynchronised |= side.responder.is_stale and not side.supports("barrier")
+        self._recorder.unsynchronised |= side.connection.is_stale and not side.supports("barrier")
 
     @contextmanager
     def _requesting(self, side: Side, verb: str | None = None) -> Iterator[None]:
@@ -177,7 +179,7 @@ class Sides:
             side.silent = True
             raise
         side.silent = False
-        if verb and side.responder.now:
+        if verb and side.connection.now:
             self._after_reply(side, verb)
 
     @contextmanager
@@ -189,7 +191,7 @@ class Sides:
         finally:
             for side in self.all:
                 if side is not up_to_date:
-                    side.responder.mark_stale()
+                    side.connection.mark_stale()
 
 
 def no_such_side(name: str, known: list[str]) -> RecipeError:

@@ -20,7 +20,7 @@ from tmlrun.polling import (
 from tmlrun.problems import SetupError
 
 _ABANDONED_AFTER_SECONDS = 10.0
-ASIDE = ".tmlrun-*.tmp"
+TEMPORARY_REQUEST_NAME = ".tmlrun-*.tmp"
 """A request has such a name on its way into or out of a slot."""
 
 
@@ -160,7 +160,7 @@ class Slot:
             )
 
     def _temporary_path(self) -> Path:
-        return self.path.with_name(ASIDE.replace("*", os.urandom(6).hex()))
+        return self.path.with_name(TEMPORARY_REQUEST_NAME.replace("*", os.urandom(6).hex()))
 
 
 def _delete_quietly(path: Path) -> None:

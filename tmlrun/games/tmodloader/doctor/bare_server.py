@@ -71,7 +71,7 @@ class BareServer:
                 return f"the server didn't start; {_last_printed(output)}"
             Child.kill(child)
             time.sleep(2)
-            return "the game ran on" if windows.end(marker) else "the game ended with it"
+            return "the game ran on" if windows.kill_marked(marker) else "the game ended with it"
 
     def try_piped_exit(self, encoding: str) -> bool | None:
         """Says whether a server obeys `exit` on its input. It is None if it never started."""

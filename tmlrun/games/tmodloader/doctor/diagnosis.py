@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tmlrun.folders import cache_folder
-from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
 from tmlrun.games.tmodloader.doctor.build_file import review_build_file
 from tmlrun.games.tmodloader.doctor.live_checks import findings_of_error, run_live_checks
 from tmlrun.games.tmodloader.host import save_layout
@@ -166,11 +166,11 @@ def _check_heartbeats(settings: Settings) -> Iterator[Finding]:
     boxes = [Mailbox(settings.save_dir, mod) for mod in mods]
     beats = [(box, beat) for box in boxes for beat in box.heartbeats() if beat.live]
     for box, beat in beats:
-        who = f"{describe(beat.kind, beat.address)} of {box.mod}"
+        who = f"{describe_address(beat.kind, beat.address)} of {box.mod}"
         if beat.world_ready and beat.armed:
             yield Finding("heartbeat", "ok", f"{who} was ready for --attach {beat.age:.0f} s ago")
         else:
-            silence = box.silence(beat.kind, beat.address)
+            silence = box.explain_silence(beat.kind, beat.address)
             yield Finding("heartbeat", "note", silence.message, silence.advice)
     if not beats:
         yield Finding("heartbeat", "ok", "no responder is in a world now; only --attach needs one")

@@ -243,7 +243,7 @@ class _LiveChecks:
     def _check_screenshot(self, game: Side) -> Finding:
         """Checks that a shot is opaque, and as large as the window."""
         file = self._save_dir.scratch / "shot.png"
-        game.responder.picture("full", file, _deadline_in(_ANSWER_SECONDS))
+        game.connection.picture("full", file, _deadline_in(_ANSWER_SECONDS))
         with Image.open(file) as picture:
             opaque = not any(picture.convert("RGBA").getchannel("A").histogram()[:255])
             size = picture.size
@@ -253,7 +253,7 @@ class _LiveChecks:
 
 
 def _current_tick(side: Side) -> int:
-    return side.responder.clock(_deadline_in(_ANSWER_SECONDS), None)
+    return side.connection.clock(_deadline_in(_ANSWER_SECONDS), None)
 
 
 def _check_world_updates(topic: str, side: Side, caveat: str = "") -> Finding:
@@ -270,7 +270,9 @@ def _check_world_updates(topic: str, side: Side, caveat: str = "") -> Finding:
 
 def _check_staged_npcs_stay(server: Side) -> Finding:
     """Checks that an enemy and a boss don't despawn from a server that has no player."""
-    call = partial(server.responder.call, deadline=_deadline_in(_WATCHED_SECONDS + _ANSWER_SECONDS))
+    call = partial(
+        server.connection.call, deadline=_deadline_in(_WATCHED_SECONDS + _ANSWER_SECONDS)
+    )
     call("time", {"to": "dusk"})
     for npc in _STAGED_NPCS:
         call("spawn", {"npc": npc})

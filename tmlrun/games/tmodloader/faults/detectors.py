@@ -27,14 +27,14 @@ class HangDetector:
             if side not in self._reported and (age := _heartbeat_age(side)) > _HUNG_AFTER_SECONDS:
                 self._reported.add(side)
                 what = f"hangs: it has run no frame for {age:.0f} s"
-                self._judge.crashed(
+                self._judge.add_crash(
                     describe_crash(side.name, what, "look for a hook that never returns")
                 )
 
 
 def _heartbeat_age(side: Side) -> float:
     """Returns the seconds since the side wrote its heartbeat, or 0 if it has none."""
-    responder = side.responder
+    responder = side.connection
     beat = responder.mailbox.heartbeat_of(responder.kind, responder.address)
     return beat.age if beat else 0
 
@@ -55,11 +55,11 @@ class RepeatDetector:
         """Gives the judge the side's new exceptions, if its `total` count of them has grown."""
         if total > self._totals.get(side, 0):
             for row in self._fetch_newly_thrown(side, deadline):
-                self._judge.see(side.name, error_in_row(row))
+                self._judge.judge_exception(side.name, error_in_row(row))
 
     def _fetch_newly_thrown(self, side: Side, deadline: float) -> list[dict[str, Any]]:
         """Asks the responder for its exceptions, and returns those whose counts have grown."""
-        reply = side.responder.call("exceptions", {}, deadline)
+        reply = side.connection.call("exceptions", {}, deadline)
         self._totals[side] = reply["now"]["exceptions"]
         rows = []
         for row in reply["rows"]:

@@ -47,7 +47,7 @@ class Judge:
         """Tells whether something that hasn't been reported yet has ended the game."""
         return bool(self._crashes) or any(fault.ends_the_game for fault in self._pending.values())
 
-    def read(self, side: str, record: Record, when: str = "") -> GameError | None:
+    def judge_record(self, side: str, record: Record, when: str = "") -> GameError | None:
         """Judges a record of a side's log, and returns its error if that is a fault."""
         self._forget_partial_reading(side, record)
         if self._apply_annotation(side, record) or not (error := error_in_record(record)):
@@ -60,17 +60,17 @@ class Judge:
             self._last_thrown[side, record.thread] = new_fault
         return error if is_fault else None
 
-    def see(self, side: str, error: GameError) -> None:
+    def judge_exception(self, side: str, error: GameError) -> None:
         """Judges an exception that the responder has counted, and that the log may not have."""
         key = (side, signature_of(error))
         if self._is_fault(error, key):
             self._add(key, error, "")
 
-    def crashed(self, crash: Problem) -> None:
+    def add_crash(self, crash: Problem) -> None:
         """Adds a crash or a hang to what will be reported."""
         self._crashes.append(crash)
 
-    def take(self) -> list[Problem]:
+    def take_problems(self) -> list[Problem]:
         """Returns the unreported faults and crashes in order, and marks them as reported."""
         faults = list(self._pending.values())
         self._reported.update(self._pending)
@@ -84,7 +84,7 @@ class Judge:
         self._pending, self._crashes = {}, []
         return problems
 
-    def forget(self, side: str) -> None:
+    def forget_reported(self, side: str) -> None:
         """Forgets which faults of that side were reported, so that a recurrence is reported."""
         self._reported = {key for key in self._reported if key[0] != side}
 

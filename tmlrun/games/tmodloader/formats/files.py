@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from tmlrun.saves.disk import checksum, explained
+from tmlrun.saves.disk import checksum, explaining_os_errors
 from tmlrun.user_files import decode_text
 
 _LONGEST_TEXT = 1 << 20
@@ -57,5 +57,5 @@ def read_json(path: Path) -> Any:
 
 
 def sha256_of(path: Path) -> str:
-    with explained(f"read {path}"):
+    with explaining_os_errors(f"read {path}"):
         return checksum(path).sha256

@@ -127,7 +127,7 @@ class Builder:
     ) -> list[Diagnostic]:
         """Compiles a copy of the files, puts the `.tmod` into `entry`, and returns the warnings."""
         self._recorder.note(f"building {name}, which is then cached")
-        with self._game.host.scratch() as scratch:
+        with self._game.host.temporary_folder() as scratch:
             # The game names a mod after its folder, and writes into that folder.
             copy, save_dir = scratch / "source" / name, scratch / "saves"
             for path, file in files.items():
@@ -141,7 +141,7 @@ class Builder:
             arguments += ["-steamworkshopfolder", scratch / "no-workshop"]
             arguments += ["-define", "TMLRUN", "-unsafe", "true"]
             code, output = self._run_compiler(name, arguments, scratch / "output")
-            spelled = self._game.host.spell(copy)
+            spelled = self._game.host.path_for_game(copy)
             inside = spelled.replace("\\", "/") + "/"
             found = [
                 replace(each, file=each.file.replace("\\", "/").removeprefix(inside))

@@ -12,7 +12,7 @@ from tmlrun.folders import cache_folder
 from tmlrun.polling import retry_file_access
 from tmlrun.problems import BugShown, Problem, SetupError, TmlrunError
 from tmlrun.processes.keeper import scratch_folder
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 
 
 class PermanentFailure(SetupError):
@@ -68,7 +68,7 @@ def damaged_cache_error(entry: Path) -> SetupError:
 
 def _fill_atomically(entry: Path, fill: Callable[[Path], object]) -> None:
     """Has `fill` write into a temporary folder, which is then renamed to `entry`."""
-    with explained(f"fill the cache at {entry.parent}"):
+    with explaining_os_errors(f"fill the cache at {entry.parent}"):
         entry.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(entry.parent) as staging:
             (staging / "made").mkdir()

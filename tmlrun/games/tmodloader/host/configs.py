@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tmlrun.games.tmodloader.formats.tmod import Mod, read_assembly
 from tmlrun.games.tmodloader.host.cache import cache_entry
 from tmlrun.problems import Problem, RecipeError, SetupError, suggest
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 
 Configs = Mapping[str, Mapping[str, Any]]
 """These are fields and their values, by `Mod/ConfigClass`."""
@@ -26,7 +26,7 @@ class ConfigFiles:
 
     def write(self, configs: Configs) -> None:
         """Writes these configs, after undoing those that it wrote before."""
-        with explained(f"write configs to {self._folder}"):
+        with explaining_os_errors(f"write configs to {self._folder}"):
             for name, before in self._replaced.items():
                 if before is None:
                     self._file_of(name).unlink(missing_ok=True)

@@ -20,7 +20,7 @@ from tmlrun.problems import Problem, RecipeError
 from tmlrun.processes.child import Program
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.runner.recorder import Recorder
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 
 COMPANION = "TmlRun"
 
@@ -121,7 +121,7 @@ def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
     """Copies the mods into a save directory, and enables exactly those."""
     # They are not linked, since the game holds its mods' files open.
     folder = save_dir / "Mods"
-    with explained(f"put the mods into {folder}"):
+    with explaining_os_errors(f"put the mods into {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         for mod in mods:
             copy = (folder / f"{mod.name}.tmod").resolve()

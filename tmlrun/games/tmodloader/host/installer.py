@@ -24,7 +24,7 @@ from tmlrun.games.tmodloader.host.release import (
 from tmlrun.polling import retry_file_access
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.processes.keeper import scratch_folder
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 
 _RELEASES = "https://github.com/tModLoader/tModLoader/releases"
 _RELEASE_RECORDS = "https://api.github.com/repos/tModLoader/tModLoader/releases/tags"
@@ -45,7 +45,7 @@ def install_release(version: str | None, source: Path | str | None, sha256: str 
         return found
     if isinstance(source, str) and not sha256:
         raise UsageError("nothing tells whether that address gives the right file", _ADD_SHA256)
-    with explained(f"install into {releases_folder()}"):
+    with explaining_os_errors(f"install into {releases_folder()}"):
         releases_folder().mkdir(parents=True, exist_ok=True)
         with scratch_folder(releases_folder()) as staging:
             if source is None:

@@ -12,7 +12,7 @@ from tmlrun.games.tmodloader.host.locations import default_saves_parent
 from tmlrun.games.tmodloader.host.systems import Windows, find_windows, is_same_file
 from tmlrun.games.tmodloader.protocol.heartbeat import LIVE_FOR
 from tmlrun.problems import SetupError, UsageError
-from tmlrun.saves.disk import Disk, checksum, explained
+from tmlrun.saves.disk import Disk, checksum, explaining_os_errors
 from tmlrun.saves.store import SnapshotStore
 from tmlrun.saves.units import Unit, require_reachable
 
@@ -108,7 +108,7 @@ def open_store(save_dir: Path, *, durable: bool = True) -> SnapshotStore:
 
 def live_game(save_dir: Path) -> str | None:
     """Returns a description of a game that is using the save directory, or None."""
-    with explained(f"look for a game in {save_dir}"):
+    with explaining_os_errors(f"look for a game in {save_dir}"):
         windows = find_windows()
         windows = windows if windows and windows.holds(save_dir) else None
         on_windows = _windows_games(save_dir, windows) if windows else ()
@@ -128,7 +128,7 @@ def require_no_live_game(save_dir: Path) -> None:
 
 def _list_saves(folder: Path, suffix: str) -> dict[str, Path]:
     """Returns the folder's files with that suffix, by their stems."""
-    with explained(f"read {folder}"):
+    with explaining_os_errors(f"read {folder}"):
         require_reachable(folder)
         entries = sorted(folder.iterdir()) if folder.exists() else []
         return {path.stem: path for path in entries if path.suffix == suffix and not path.is_dir()}
@@ -162,7 +162,7 @@ def _copy_pair(source: Path, folder: Path, main: str, modded: str) -> Path:
     # Backups stay behind: a damaged save must fail to load, not load as an older one.
     target = folder / f"{source.stem}{main}"
     pair = {target: source, target.with_suffix(modded): source.with_suffix(modded)}
-    with explained(f"copy {source}"):
+    with explaining_os_errors(f"copy {source}"):
         for original in pair.values():
             require_reachable(original)
         if not source.is_file():
@@ -202,7 +202,7 @@ def _live_heartbeats(save_dir: Path, windows: Windows | None) -> Iterator[str]:
         told, pid = fields.get("savepath", str(save_dir)), fields.get("pid", "")
         if not re.fullmatch(r"[0-9]{1,9}", pid):
             ended = False
-        elif windows and (there := windows.local(told)):
+        elif windows and (there := windows.to_wsl_path(told)):
             ended = is_same_file(there, save_dir) and not windows.has_process(int(pid))
         else:
             ended = is_same_file(Path(told), save_dir) and _process_has_ended(int(pid))
@@ -237,11 +237,13 @@ def _local_games(save_dir: Path) -> Iterator[str]:
 def _windows_games(save_dir: Path, windows: Windows) -> Iterator[str]:
     """Yields a description of each game process on Windows that may use the directory."""
     for process in windows.processes_with("tModLoader.dll"):
-        if is_game(words := process.words):
+        if is_game(words := process.arguments):
             # Windows doesn't tell a working folder, but the game's own runtime is in its install.
-            runtime = windows.local(words[0])
+            runtime = windows.to_wsl_path(words[0])
             install = runtime and runtime.parent.parent
-            if _may_use_save_dir(save_dir, words, install, windows.local, windows.saves_parent):
+            if _may_use_save_dir(
+                save_dir, words, install, windows.to_wsl_path, windows.saves_parent
+            ):
                 yield f"tModLoader, process {process.pid} of Windows"
 
 

@@ -106,7 +106,7 @@ class Windows(WindowsTools):
 
     drives: Drives
 
-    def local(self, spelled: str) -> Path | None:
+    def to_wsl_path(self, spelled: str) -> Path | None:
         """Returns a Windows path as WSL sees it, or None if it is out of WSL's reach."""
         path = self.drives.to_linux(spelled)
         return Path(path) if path else None
@@ -117,7 +117,7 @@ class Windows(WindowsTools):
 
     def folder(self, which: str) -> Path | None:
         """Returns the Windows user's `documents`, `temp` or `steam` folder."""
-        return self.local(_user_folders(self).get(which) or "")
+        return self.to_wsl_path(_user_folders(self).get(which) or "")
 
     @property
     def saves_parent(self) -> Path | None:
@@ -149,7 +149,7 @@ def find_windows() -> Windows | None:
 @cache
 def _user_folders(windows: Windows) -> Mapping[str, str | None]:
     """Asks PowerShell for the Windows user's folders."""
-    return dict(windows.ask(_FOLDERS))
+    return dict(windows.evaluate_powershell(_FOLDERS))
 
 
 class Host:
@@ -157,15 +157,15 @@ class Host:
 
     system: str = sys.platform
 
-    def spell(self, path: Path) -> str:
+    def path_for_game(self, path: Path) -> str:
         """Returns a path as it must be passed to the game."""
         return str(path)
 
-    def local(self, spelled: str) -> Path:
+    def path_from_game(self, spelled: str) -> Path:
         """Returns a path that the game has reported, as tmlrun can open it."""
         return Path(spelled)
 
-    def scratch(self) -> AbstractContextManager[Path]:
+    def temporary_folder(self) -> AbstractContextManager[Path]:
         """Returns a context manager for a temporary folder that the game can use."""
         return scratch_folder()
 
@@ -178,7 +178,7 @@ class Host:
 
     def _command_words(self, arguments: Sequence[str | Path], marker: str) -> list[str]:
         """Returns the game's arguments as text, with paths converted and the marker added."""
-        words = [self.spell(each) if isinstance(each, Path) else each for each in arguments]
+        words = [self.path_for_game(each) if isinstance(each, Path) else each for each in arguments]
         return [*words, "-tmlrunid", marker]
 
 
@@ -190,7 +190,7 @@ class WslHost(Host):
     def __init__(self, windows: Windows) -> None:
         self._windows = windows
 
-    def spell(self, path: Path) -> str:
+    def path_for_game(self, path: Path) -> str:
         """Returns a path as Windows writes it. Raises UsageError if it is on none of its drives."""
         if not (spelled := self._windows.drives.to_windows(path.resolve())):
             raise UsageError(
@@ -199,11 +199,11 @@ class WslHost(Host):
             )
         return spelled
 
-    def local(self, spelled: str) -> Path:
+    def path_from_game(self, spelled: str) -> Path:
         """Returns a path that the game has reported, as WSL sees it."""
-        return self._windows.local(spelled) or Path(spelled)
+        return self._windows.to_wsl_path(spelled) or Path(spelled)
 
-    def scratch(self) -> AbstractContextManager[Path]:
+    def temporary_folder(self) -> AbstractContextManager[Path]:
         """Returns a context manager for a new folder among Windows' temporary files."""
         temp = self._windows.folder("temp")
         if not (temp and temp.is_dir()):

@@ -10,7 +10,7 @@ from tmlrun.games.tmodloader.lookup.content_names import content_parser
 from tmlrun.games.tmodloader.protocol import verbs
 from tmlrun.games.tmodloader.session.shapes import InternalName, content_fields
 from tmlrun.games.tmodloader.values.content import Content, ContentKind
-from tmlrun.games.tmodloader.values.places import POSITION, Place, area_parser
+from tmlrun.games.tmodloader.values.places import POSITION, TileLocation, area_parser
 from tmlrun.problems import StepFailed, join_with_or
 from tmlrun.recipe.fields import TEXT, FieldType, Flag, one_of, whole_number
 from tmlrun.recipe.nodes import Invalid, Map
@@ -122,7 +122,7 @@ class VerbBased(StepOrRead):
         """Returns its fields as a request has them: content by id, and places in absolute tiles."""
         fields = {}
         for name, value in vars(self).items():
-            if isinstance(value, Place):
+            if isinstance(value, TileLocation):
                 value = session.sides.locate(value, deadline)
             elif isinstance(value, Content):
                 value = value.wire
@@ -145,7 +145,7 @@ class VerbRead(VerbBased, Read):
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         reply = self.query(session, side, deadline)
-        return session.names.validate(reply.get("rows", reply), self.result)
+        return session.validator.validate(reply.get("rows", reply), self.result)
 
 
 class VerbStep(VerbBased, Step):
@@ -171,7 +171,7 @@ class VerbStep(VerbBased, Step):
         reply = self.send(context)
         context.summary = self.summarize(reply)
         self.check_reply(reply)
-        return context.session.names.validate(reply, self.result) if self.result else None
+        return context.session.validator.validate(reply, self.result) if self.result else None
 
     def send(self, context: TmlContext, **more_fields: Any) -> Record:
         """Sends the verb as a request that changes the game, and returns the game's raw reply."""

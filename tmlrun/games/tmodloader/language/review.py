@@ -7,7 +7,7 @@ from tmlrun.games.lifecycle import OrderCheck
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
 from tmlrun.games.tmodloader.language.steps.pictures import review_baselines
 from tmlrun.games.tmodloader.language.steps.world import SetWorld
-from tmlrun.games.tmodloader.values.launch_options import Saved, player_names
+from tmlrun.games.tmodloader.values.launch_options import ExistingSave, player_names
 from tmlrun.problems import Problem
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.project import resolve_named_file
@@ -28,7 +28,7 @@ def _misspelt_sides(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
     # Any other word may be a player's name, which only the running game can tell.
     players = {name.lower() for name in player_names(uses)}
     for use in uses:
-        for side in filter(None, (use.side, getattr(use.word, "side", None))):
+        for side in filter(None, (use.side, getattr(use.instance, "side", None))):
             word = side.lower()
             if word in players or word.startswith(("server", "client")):
                 continue
@@ -39,8 +39,8 @@ def _misspelt_sides(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
 
 def _missing_save_files(use: PlannedCall) -> Iterator[Problem]:
     """Yields a problem for each .wld or .plr file that a step names and the project lacks."""
-    for choice in vars(use.word).values() if use.word else ():
-        if isinstance(choice, Saved) and choice.is_file:
+    for choice in vars(use.instance).values() if use.instance else ():
+        if isinstance(choice, ExistingSave) and choice.is_file:
             try:
                 resolve_named_file(use.file, choice.name, use.project, choice.span)
             except Invalid as error:
@@ -67,7 +67,7 @@ class _OrderCheckWithClients(OrderCheck):
             return None
         if Need.CLIENT in use.kind.always_needs and issubclass(use.kind, Step):
             lack = f"`{use.kind.key}` needs a client"
-        elif isinstance(use.word, SetWorld) and use.word.natural_spawns:
+        elif isinstance(use.instance, SetWorld) and use.instance.natural_spawns:
             lack = "`natural_spawns` needs a player to spawn around"
         else:
             return None
@@ -79,4 +79,6 @@ class _OrderCheckWithClients(OrderCheck):
         if use.kind is Join and self.mode != "singleplayer":
             self.mode = None
         elif use.kind is Launch:
-            self.mode = use.word.mode if isinstance(use.word, Launch) and use.certain else None
+            self.mode = (
+                use.instance.mode if isinstance(use.instance, Launch) and use.certain else None
+            )

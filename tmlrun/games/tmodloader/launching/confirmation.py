@@ -20,7 +20,7 @@ from tmlrun.games.tmodloader.values.launch_options import ClientSettings, Launch
 from tmlrun.polling import retry_file_access
 from tmlrun.problems import Problem, RecipeError, SetupError, suggest
 from tmlrun.runner.recorder import Recorder
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 from tmlrun.scrubbing.scrubber import Scrubber
 
 _LONGEST_VALUE = 200
@@ -33,7 +33,7 @@ def confirm_loaded(side: Side, mods: Sequence[Mod], host: Host, **saves: Path) -
         return
     for what, path in saves.items():
         found = side.loaded[what]
-        if not (found["path"] and _is_same_file(host.local(found["path"]), path)):
+        if not (found["path"] and _is_same_file(host.path_from_game(found["path"]), path)):
             raise SetupError(
                 f'the game loaded the {what} "{found["name"]}" in place of {path.name}',
                 f"it goes by the name that it shows, so no other {what} may have that name, and "
@@ -83,7 +83,7 @@ def confirm_settings(
     # The simulator has no mods to configure, and draws at any size.
     if not (launch.configs or has_window) or side.loaded.get("simulated"):
         return
-    if "configs" not in side.responder.verbs:
+    if not side.supports("configs"):
         recorder.caveat(
             "the launch's configs and settings were not confirmed: "
             "the responder has no Configs group"
@@ -97,7 +97,7 @@ def confirm_settings(
 
 def _confirm_window(side: Side, asked: ClientSettings, deadline: float) -> None:
     """Raises unless the client's window has the size and interface scale that the recipe set."""
-    real = side.responder.call("window", {}, deadline)
+    real = side.connection.call("window", {}, deadline)
     size = "{}x{}".format(*real["size"])
     if "window" in asked.model_fields_set and tuple(real["size"]) != asked.window:
         raise SetupError(
@@ -116,11 +116,11 @@ def _confirm_window(side: Side, asked: ClientSettings, deadline: float) -> None:
 def _confirm_configs(side: Side, configs: Configs, deadline: float) -> None:
     """Raises unless the side has loaded these configs with exactly these values."""
     # The values travel in a file, to keep them out of the trace: configs hold passwords.
-    file = side.responder.mailbox.path("tmlrun-configs", "client", "json")
-    with explained(f"compare configs through {file}"):
+    file = side.connection.mailbox.path("tmlrun-configs", "client", "json")
+    with explaining_os_errors(f"compare configs through {file}"):
         try:
             file.write_text(json.dumps(configs), encoding="utf-8")
-            side.responder.call("configs", {}, deadline)
+            side.connection.call("configs", {}, deadline)
             differences = json.loads(retry_file_access(file.read_bytes))
         finally:
             retry_file_access(lambda: file.unlink(missing_ok=True))
@@ -154,7 +154,7 @@ def _config_problem(
         _format_value(value, path, scrubber),
         _format_value(row["loaded"], path, scrubber),
     )
-    key = scrubber.text(_format_path(path))
+    key = scrubber.scrub_text(_format_path(path))
     where = f"{key} of the config {config}"
     not_as_asked = f"{where} was given as {asked}, and loaded as {loaded}"
     thrown_away = f"the game threw the config {config} away, since it can't read"
@@ -193,7 +193,7 @@ def _format_value(value: Any, path: Sequence[str | int], scrubber: Scrubber) -> 
     keys = [step for step in path if isinstance(step, str)]
     for key in reversed(keys):
         value = {key: value}
-    clean = scrubber.data(value)
+    clean = scrubber.scrub_data(value)
     for _ in keys:
         [clean] = clean.values()
     text = json.dumps(clean, ensure_ascii=False)

@@ -54,7 +54,7 @@ def control_run_signatures(
     judge = Judge()
     judge.mods.update(names)
     for record in read_records(cache_entry("control-runs-1", key, fill, kept=_LOGS_KEPT) / _LOG):
-        judge.read("server", record)
+        judge.judge_record("server", record)
     return judge.signatures()
 
 
@@ -66,7 +66,7 @@ def _record_control_run(
     saves = [factory.world(world, configs)]
     if mode != "server":
         saves.append(factory.character(DEFAULT_CHARACTER, saves[0]))
-    monitor = Monitor(factory.recorder.aside(), Judge())
+    monitor = Monitor(factory.recorder.for_set_up_game(), Judge())
     with open_save_dir(factory.install) as save_dir, GameLauncher(save_dir, monitor) as launcher:
         save_dir.fill(saves)
         save_dir.prepare(factory.mods, configs, ClientSettings(), monitor.recorder)

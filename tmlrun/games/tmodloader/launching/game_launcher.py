@@ -21,11 +21,11 @@ from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded, confi
 from tmlrun.games.tmodloader.launching.game_process import GameProcess
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.launching.save_dir import Save, SaveDirectory
-from tmlrun.games.tmodloader.protocol.names import Kind, fold
+from tmlrun.games.tmodloader.protocol.names import Kind, fold_case
 from tmlrun.interrupts import uninterrupted
 from tmlrun.polling import poll, retry_file_access
 from tmlrun.problems import BugShown, SetupError, StepFailed
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 
 LOOPBACK = "127.0.0.1"
 _PORTS_TRIED = 3
@@ -147,7 +147,7 @@ class GameLauncher:
         # A server with tmodloader-mcp's responder begins to answer with its first client.
         if server.side and not server.side.supports("loaded") and len(self.processes) == 2:
             with _failures_as_setup_errors():
-                self._connect(server.side.responder.channel, server, deadline)
+                self._connect(server.side.connection.channel, server, deadline)
         self._await_player_list(side, deadline, present=True)
         return side
 
@@ -198,7 +198,7 @@ class GameLauncher:
         monitor.processes += self.processes
         monitor.judge.mods.update(mod.name for mod in self.save_dir.mods)
         for process in self.processes:
-            process.log.copy = monitor.recorder.new_file("log", process.log.copy.stem, ".log")
+            process.log.copy = monitor.recorder.new_file_path("log", process.log.copy.stem, ".log")
             process.log.copy.touch()
 
     def _record_exchange(self, details: dict[str, Any]) -> None:
@@ -226,7 +226,7 @@ class GameLauncher:
             process.child.kill()
             self.processes.remove(process)
             process.retire(self._monitor.judge)
-            self._monitor.judge.forget(process.name)
+            self._monitor.judge.forget_reported(process.name)
             process.keep_logs(self._monitor.recorder)
 
     def _start_side(
@@ -274,7 +274,7 @@ class GameLauncher:
                 self._connect(channel := Channel(mailbox, kind, address, watch), process, deadline)
                 own = open_connection(channel)
         watch()
-        return Side(responder, role, loaded, mod_responder=own)
+        return Side(responder, role, loaded, mod_connection=own)
 
     def _spawn_under_lock(
         self, kind: Kind, name: str, arguments: Arguments, deadline: float
@@ -301,7 +301,7 @@ class GameLauncher:
             # Without it, a client on Windows hides the console that it was started from.
             arguments.append("-console")
         log_name = name if kind == "server" else f"client {name}"
-        copy = self._monitor.recorder.new_file("log", log_name, ".log")
+        copy = self._monitor.recorder.new_file_path("log", log_name, ".log")
         find_log = partial(log_that_mentions, program.folder / "tModLoader-Logs", kind, marker)
         output = (scratch / marker if self._reusable else copy).with_suffix(".out")
         with uninterrupted():
@@ -347,14 +347,14 @@ class GameLauncher:
         assert server
         # An empty server with tmodloader-mcp's responder doesn't answer.
         while server.supports("loaded") or others or present:
-            rows = server.responder.call("players", {}, deadline)["rows"]
-            if any(fold(row["name"]) == fold(client.name) for row in rows) == present:
+            rows = server.connection.call("players", {}, deadline)["rows"]
+            if any(fold_case(row["name"]) == fold_case(client.name) for row in rows) == present:
                 break
             if time.monotonic() > deadline:
                 verb = "join" if present else "leave"
                 raise StepFailed(f"the server never saw {client.name} {verb}")
         for other in filter(None, others):
-            other.responder.mark_stale()
+            other.connection.mark_stale()
 
     def _remove_stale_files(self, kind: Kind) -> None:
         """Deletes earlier games' heartbeats and requests, which could pass for a new game's."""
@@ -363,13 +363,13 @@ class GameLauncher:
             for mailbox in self._mailboxes:
                 stale += [mailbox.path("capture", each, "trigger") for each in KINDS]
                 stale += [mailbox.path("commands", each, "txt") for each in KINDS]
-        with explained(f"prepare {self.save_dir.path}"):
+        with explaining_os_errors(f"prepare {self.save_dir.path}"):
             for path in stale:
                 retry_file_access(partial(path.unlink, missing_ok=True))
 
     def _new_address(self, kind: Kind) -> str | None:
         """Returns the address in a ready heartbeat that belongs to no known side, if any does."""
-        known = {each.side.responder.address for each in self.processes if each.side}
+        known = {each.side.connection.address for each in self.processes if each.side}
         for beat in self._mailboxes[0].heartbeats():
             if beat.kind == kind and beat.world_ready and beat.armed and beat.address not in known:
                 return beat.address
@@ -409,7 +409,7 @@ class GameLauncher:
         stalled = time.monotonic() - process.progressed_at
         # The scenario fails for a tested mod's fault anyway, so it needn't wait for its timeout.
         if stalled > after_a_fault and judge.blames_tested():
-            failure = BugShown.of(judge.take())
+            failure = BugShown.of(judge.take_problems())
             self._abort_start(process)
             raise failure
         if generation and stalled > generation.stall_seconds:
@@ -429,8 +429,8 @@ class GameLauncher:
     def _abort_start(self, process: GameProcess) -> None:
         """Kills a process whose start has failed, and drops the faults that follow from that."""
         self._kill(process)
-        self._monitor.judge.take()
-        self._monitor.judge.forget(process.name)
+        self._monitor.judge.take_problems()
+        self._monitor.judge.forget_reported(process.name)
 
 
 def free_port() -> int:
@@ -456,7 +456,7 @@ def _start_lock(deadline: float) -> Iterator[None]:
 
     lock = FileLock(cache_folder() / "starting.lock")
     try:
-        with explained(f"lock {lock.lock_file}"), suppress(Timeout):
+        with explaining_os_errors(f"lock {lock.lock_file}"), suppress(Timeout):
             lock.acquire(max(0, deadline - time.monotonic()))
         if not lock.is_locked:
             raise SetupError("other runs were starting games all this time", "raise `timeout`")

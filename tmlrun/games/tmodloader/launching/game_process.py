@@ -59,7 +59,7 @@ class GameProcess(WatchedProcess):
         """Returns the error that has ended its start, or None while it may still get ready."""
         if self.mod_failed_to_load:
             kind = BugShown if judge.blames_tested() else SetupError
-            return kind.of(judge.take())
+            return kind.of(judge.take_problems())
         if self.world_failed_to_load or self._has_printed_world_failure():
             return self._world_failure(judge)
         if not self.crash:
@@ -67,7 +67,7 @@ class GameProcess(WatchedProcess):
         if problem := icu_problem_in(self.last_output(_OUTPUT_SEARCHED_BYTES)):
             return SetupError.of([problem])
         if self.runs_mods and judge.tested and self.child.exit_code not in _KILLED_FROM_OUTSIDE:
-            return BugShown.of(judge.take() or [self.crash])
+            return BugShown.of(judge.take_problems() or [self.crash])
         return SetupError(f"the game didn't start: {self.crash.message}", details=self.last_lines())
 
     def ask_to_quit(self, judge: Judge, deadline: float, *, save: bool, hasty: bool) -> None:
@@ -80,7 +80,7 @@ class GameProcess(WatchedProcess):
             return
         asked_at, self.may_end = time.monotonic(), True
         with suppress(TmlrunError):
-            side.responder.call("quit", {"save": save}, deadline)
+            side.connection.call("quit", {"save": save}, deadline)
         if self.child.wait(deadline) is None and hasty:
             return
         self.read_log(judge)
@@ -101,12 +101,12 @@ class GameProcess(WatchedProcess):
                 whole.seek(self._output_bytes_kept)
                 self._output_bytes_kept += output.write_bytes(whole.read())
         if output.stat().st_size:
-            recorder.keep("log", output)
+            recorder.attach_file("log", output)
         else:
             with suppress(PermissionError):
                 output.unlink()
         if self.log.copy.exists():
-            recorder.keep("log", self.log.copy)
+            recorder.attach_file("log", self.log.copy)
 
     def _has_printed_world_failure(self) -> bool:
         if self.side or self.server_started:
@@ -118,7 +118,7 @@ class GameProcess(WatchedProcess):
         side = describe_side(self.name)
         blames_tested = judge.blames_tested()
         # The crash that follows is only the game's wait for a key.
-        faults = [problem for problem in judge.take() if problem.fault != "crash"]
+        faults = [problem for problem in judge.take_problems() if problem.fault != "crash"]
         if blames_tested:
             return BugShown.of([*faults, Problem(f"so {side} has no world to run")])
         if self.phase == MAKING_THE_WORLD:

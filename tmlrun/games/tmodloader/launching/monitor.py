@@ -61,7 +61,7 @@ class WatchedProcess:
         ending = None if self.may_end or self.crash else self._describe_end()
         for record in self.log.new_records() if self.log else ():
             self._note_progress(record)
-            if error := judge.read(self.name, record, self.phase):
+            if error := judge.judge_record(self.name, record, self.phase):
                 self.mod_failed_to_load |= error.is_load_failure
                 # After a fatal error the game may sit in a message box for good.
                 if error.is_fatal:
@@ -77,7 +77,7 @@ class WatchedProcess:
         # A fault that has just been logged says more than the end of its own stack would.
         details = () if judge.has_faults else self.last_lines()
         self.crash = overflow or describe_crash(self.name, what, advice, details)
-        judge.crashed(self.crash)
+        judge.add_crash(self.crash)
 
     def last_output(self, size: int = _LAST_OUTPUT_BYTES) -> str:
         """Returns the last `size` bytes that the process printed."""
@@ -140,4 +140,4 @@ class Monitor:
         self.read_logs()
         for process in self.processes:
             if process.crash:
-                raise BugShown.of(self.judge.take() or [process.crash])
+                raise BugShown.of(self.judge.take_problems() or [process.crash])

@@ -10,10 +10,10 @@ from tmlrun.games.tmodloader.host.systems import local_path
 from tmlrun.games.tmodloader.launching.save_dir import recover
 from tmlrun.problems import UsageError
 from tmlrun.saves import journal
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 from tmlrun.saves.real_saves import RealSaves
 from tmlrun.saves.snapshots import Snapshot
-from tmlrun.saves.store import Restored, SnapshotStore
+from tmlrun.saves.store import RestoreResult, SnapshotStore
 
 
 class TmlSaves(RealSaves):
@@ -26,13 +26,13 @@ class TmlSaves(RealSaves):
     def open_store(self) -> SnapshotStore:
         return self._store
 
-    def recover(self, store: SnapshotStore) -> Iterator[Restored]:
+    def recover(self, store: SnapshotStore) -> Iterator[RestoreResult]:
         return recover(store)
 
     @contextmanager
     def _lock_store(self) -> Iterator[SnapshotStore]:
         """Yields the store under its lock, or raises if a game is running in the directory."""
-        with journal.held(self._store.save_dir, self._store.store_dir):
+        with journal.lock_directory(self._store.save_dir, self._store.store_dir):
             save_layout.require_no_live_game(self._store.save_dir)
             yield self._store
 
@@ -60,7 +60,7 @@ def resolve_world(save_dir: Path, name_or_path: str, advice: str) -> Path:
     path = Path(name_or_path)
     with suppress(ValueError):
         path = local_path(name_or_path, Path.cwd())
-    with explained(f"read {name_or_path}"):
+    with explaining_os_errors(f"read {name_or_path}"):
         if path.is_file() and not path.samefile(world):
             raise UsageError(f"{name_or_path} is not a world of {save_dir}", advice)
     return world

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tmlrun.games.tmodloader.connection.slot import ASIDE
+from tmlrun.games.tmodloader.connection.slot import TEMPORARY_REQUEST_NAME
 from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.formats.world_header import WORLD_FORMAT
@@ -20,8 +20,8 @@ from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import RecipeError, TmlrunError, UsageError
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves import journal
-from tmlrun.saves.disk import explained
-from tmlrun.saves.store import Restored, SnapshotStore
+from tmlrun.saves.disk import explaining_os_errors
+from tmlrun.saves.store import RestoreResult, SnapshotStore
 from tmlrun.saves.units import Unit
 
 _PROTOCOL_FILE_ROLES = ("commands", "capture", "diag", "shot", "hooks", "tmlrun")
@@ -50,7 +50,7 @@ class SaveDirectory:
 
     def __init__(self, install: Install, real: Path | None, clean_up: ExitStack) -> None:
         self.install = install
-        self.scratch = clean_up.enter_context(install.host.scratch())
+        self.scratch = clean_up.enter_context(install.host.temporary_folder())
         self.path = real or self.scratch / "saves"
         self.mods: Sequence[Mod] = ()
         self.configs = ConfigFiles(self.path)
@@ -75,7 +75,7 @@ class SaveDirectory:
         elif self.install.mod_under_test:
             # Without this folder, tmodloader-mcp's responder stays off.
             folders.append(f"ModSources/{self.install.mod_under_test}")
-        with explained(f"prepare {self.path}"):
+        with explaining_os_errors(f"prepare {self.path}"):
             for folder in folders:
                 (self.path / folder).mkdir(parents=True, exist_ok=True)
         for save in saves:
@@ -108,7 +108,7 @@ class SaveDirectory:
         self.own_configs = {name: fields for name, fields in found if name not in configs}
         # A mod may log its password, and then fail to load.
         recorder.scrubber.learn([configs, self.own_configs])
-        with explained(f"prepare {self.path}"):
+        with explaining_os_errors(f"prepare {self.path}"):
             preferences = json.dumps(_game_preferences(client, self.install.version), indent=2)
             (self.path / "config.json").write_text(preferences, encoding="utf-8")
 
@@ -138,7 +138,7 @@ class SaveDirectory:
                 try:
                     self._store.restore(f"{self._prefix}0")
                 except TmlrunError as error:
-                    raise journal.NotPutBack.of(error.problems) from error
+                    raise journal.RestoreFailed.of(error.problems) from error
                 recorder.note(f'restored the snapshot "{self._labels[0]}"')
             if self._in_place:
                 self.drop_snapshots()
@@ -176,7 +176,7 @@ class SaveDirectory:
         put_back = [*added, *save_layout.settings_units(), save_layout.preferences_unit()]
         put_back += map(save_layout.mod_unit, self.install.mods_to_copy())
         units = save_layout.all_units(self.path)
-        self._clean_up.enter_context(journal.journalled(self._store, units, put_back=put_back))
+        self._clean_up.enter_context(journal.journalled_run(self._store, units, put_back=put_back))
         self._clean_up.callback(_remove_protocol_files, self.path, self.install.mod_under_test)
 
     def _copy_once(self, save: Save) -> None:
@@ -208,13 +208,13 @@ def open_save_dir(install: Install, real: Path | None = None) -> Iterator[SaveDi
 def reserve_save_dir(save_dir: Path) -> Iterator[None]:
     """Locks the user's save directory. Raises if it awaits recovery, or a game is using it."""
     store = save_layout.open_store(save_dir)
-    with journal.held(save_dir, store.store_dir):
+    with journal.lock_directory(save_dir, store.store_dir):
         journal.require_recovered(store)
         save_layout.require_no_live_game(save_dir)
         yield
 
 
-def recover(store: SnapshotStore) -> Iterator[Restored]:
+def recover(store: SnapshotStore) -> Iterator[RestoreResult]:
     """Finishes the restores of killed in-place runs, and deletes their protocol files."""
     for restored in journal.recover(store):
         _remove_protocol_files(store.save_dir, None)
@@ -224,7 +224,10 @@ def recover(store: SnapshotStore) -> Iterator[Restored]:
 def _remove_protocol_files(save_dir: Path, mod_under_test: str | None) -> None:
     """Deletes the requests, replies and heartbeats that a run left in the user's directory."""
     # A heartbeat without a pid would pass for a live game, and keep the next scenario out.
-    patterns = [ASIDE, *(f"{COMPANION.lower()}-{role}*" for role in _PROTOCOL_FILE_ROLES)]
+    patterns = [
+        TEMPORARY_REQUEST_NAME,
+        *(f"{COMPANION.lower()}-{role}*" for role in _PROTOCOL_FILE_ROLES),
+    ]
     if mod_under_test:
         own = mod_under_test.lower()
         patterns += [f"{own}-hooks*.txt", f"{own}-tmlrun-*.lock"]

@@ -31,9 +31,9 @@ from tmlrun.games.tmodloader.values.launch_options import (
     DEFAULT_WORLD,
     DIFFICULTIES,
     SIZES,
+    ExistingSave,
     NewCharacter,
     NewWorld,
-    Saved,
 )
 from tmlrun.problems import BugShown, SetupError, StepFailed, UsageError
 from tmlrun.recipe.project import resolve_named_file
@@ -56,30 +56,32 @@ class SaveFinder:
     project: Path
     simulated: bool
 
-    def world(self, choice: Saved | NewWorld | None, file: Path) -> Path | NewWorld:
+    def world(self, choice: ExistingSave | NewWorld | None, file: Path) -> Path | NewWorld:
         """Returns the world that the recipe in `file` names, or else the default one."""
         if choice is None and self.settings.world and not self.simulated:
             return self._find_configured("world", self.settings.world)
-        if not isinstance(choice, Saved):
+        if not isinstance(choice, ExistingSave):
             return choice or DEFAULT_WORLD
         if choice.is_file:
             return resolve_named_file(file, choice.name, self.project, choice.span)
         return save_layout.find_world(self._require_save_dir(choice), choice.name)
 
-    def character(self, choice: Saved | NewCharacter | None, file: Path) -> Path | NewCharacter:
+    def character(
+        self, choice: ExistingSave | NewCharacter | None, file: Path
+    ) -> Path | NewCharacter:
         """Returns the character that the recipe in `file` names, or else the default one."""
         if choice is None and self.settings.player and not self.simulated:
             return self._find_configured("player", self.settings.player)
-        if not isinstance(choice, Saved):
+        if not isinstance(choice, ExistingSave):
             return choice or DEFAULT_CHARACTER
         if choice.is_file:
             return resolve_named_file(file, choice.name, self.project, choice.span)
         return save_layout.find_character(self._require_save_dir(choice), choice.name)
 
-    def guest(self, choice: Saved | NewCharacter, file: Path) -> Path | NewCharacter:
+    def guest(self, choice: ExistingSave | NewCharacter, file: Path) -> Path | NewCharacter:
         """Returns the character that a `join` step names."""
         # The simulator can't read real characters, so it makes one of that name.
-        if self.simulated and isinstance(choice, Saved) and not choice.is_file:
+        if self.simulated and isinstance(choice, ExistingSave) and not choice.is_file:
             return choice.as_new_character()
         return self.character(choice, file)
 
@@ -107,7 +109,7 @@ class SaveFinder:
             details=others or [f"{save_dir} has none"],
         )
 
-    def _require_save_dir(self, choice: Saved) -> Path:
+    def _require_save_dir(self, choice: ExistingSave) -> Path:
         """Returns the user's save directory, to look for `choice` in. Raises if none is set."""
         if self.settings.save_dir is None:
             raise UsageError(
@@ -166,7 +168,7 @@ class SaveFactory:
         # The game names a new world's file itself, unless its path is in this file.
         config = save_dir.path / "serverconfig.txt"
         difficulty = DIFFICULTIES.index(world.difficulty)
-        lines = f"world={self.install.host.spell(path)}\ndifficulty={difficulty}\n"
+        lines = f"world={self.install.host.path_for_game(path)}\ndifficulty={difficulty}\n"
         config.write_text(lines, "utf-8")
         flags: list[str | Path] = ["-autocreate", str(SIZES.index(world.size) + 1)]
         flags += ["-config", config, "-worldname", world.new, "-seed", world.seed]
@@ -189,7 +191,7 @@ class SaveFactory:
         name = character.new
         self.recorder.note(f'making the character "{name}"{self.purpose}, which is then cached')
         # No flag makes a character, so a server on any world is asked to.
-        server = launcher.start_server(launcher.save_dir.place(world), deadline).responder
+        server = launcher.start_server(launcher.save_dir.place(world), deadline).connection
         server.call("makeplayer", {"name": name, "journey": world.journey}, deadline)
         [path] = save_layout.characters(launcher.save_dir.path).values()
         return path
@@ -216,7 +218,7 @@ class SaveFactory:
         if not install.has_our_responder:
             install, mods = install.with_companion(mods, self.recorder)
         judge = Judge(self.allowed, self.tested)
-        monitor = Monitor(self.recorder.aside(), judge)
+        monitor = Monitor(self.recorder.for_set_up_game(), judge)
         generation = Generation(_phase_of_making(is_world), self.stall_seconds)
         with open_save_dir(install) as save_dir:
             save_dir.enable_mods(mods)
@@ -227,7 +229,7 @@ class SaveFactory:
                     raise
                 except StepFailed as error:
                     kind = BugShown if judge.blames_tested() else SetupError
-                    raise kind.of([*judge.take(), *error.problems]) from None
+                    raise kind.of([*judge.take_problems(), *error.problems]) from None
             copy = save_layout.copy_world if is_world else save_layout.copy_character
             copy(file, entry)
         logs = [process.log for process in monitor.processes if process.log]
@@ -255,7 +257,7 @@ def judge_generation_logs(saves: Iterable[Save], judge: Judge) -> None:
     for save in saves:
         if save.made_from:
             for record in generation_records(save):
-                judge.read("server", record, _phase_of_making(save.is_world))
+                judge.judge_record("server", record, _phase_of_making(save.is_world))
 
 
 def _phase_of_making(is_world: bool) -> str:

@@ -14,7 +14,7 @@ from tmlrun.games.tmodloader.host.release import PROGRAM
 from tmlrun.games.tmodloader.host.settings import Settings
 from tmlrun.games.tmodloader.lookup.declarations import Declaration, DeclarationReader
 from tmlrun.problems import SetupError, UsageError, suggest
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 
 KINDS = ("type", "field", "property", "method", "event")
 
@@ -63,7 +63,7 @@ class ApiIndex:
             (entry / "index.tsv").write_bytes("".join("\t".join(r) + "\n" for r in rows).encode())
 
         self._entry = cache_entry("api-1", sha256_of(file), write_index)
-        with explained(f"read the cache at {self._entry}"):
+        with explaining_os_errors(f"read the cache at {self._entry}"):
             self._lines = (self._entry / "index.tsv").read_text("utf-8", "replace").splitlines()
 
     def search(
@@ -121,7 +121,7 @@ class ApiIndex:
                 types[".".join(parts[first:])].append(each)
         return dict(types)
 
-    def nearest(self, query: str) -> str:
+    def suggest_names(self, query: str) -> str:
         """Suggests similar names for a query that found nothing."""
         names = {line[: line.find("\t")].rpartition(".")[2] for line in self._lines}
         return suggest(query.split()[-1].rpartition(".")[2], sorted(names), list_up_to=0)

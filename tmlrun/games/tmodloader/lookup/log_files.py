@@ -16,7 +16,7 @@ from typing import BinaryIO, NamedTuple
 from tmlrun.games.tmodloader.host.logs import level_of
 from tmlrun.polling import retry_file_access
 from tmlrun.problems import SetupError, UsageError, suggest
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 
 LEVELS = ("DEBUG", "INFO", "WARN", "ERROR", "FATAL")
 # A mod can log at any of log4net's levels. These are in its order, from the lowest.
@@ -69,7 +69,7 @@ class LogFolder:
     def __init__(self, install: Path) -> None:
         self.folder = install / "tModLoader-Logs"
 
-    def current(self) -> list[str]:
+    def list_current(self) -> list[str]:
         """Returns the names of the latest run's logs, the one that was written last first."""
         written = {}
         for path in self.folder.glob("*.log"):
@@ -77,7 +77,7 @@ class LogFolder:
                 written[path.name] = path.stat().st_mtime
         return sorted(filter(_LOG.fullmatch, written), key=written.__getitem__, reverse=True)
 
-    def archives(self) -> dict[Path, list[str]]:
+    def list_archives(self) -> dict[Path, list[str]]:
         """Returns the names of the logs in each zip, the newest first. A damaged zip has none."""
         paths = self.folder.glob("Old/*.zip")
         dated = {path: (f[1], int(f[2])) for path in paths if (f := _ARCHIVE.fullmatch(path.name))}
@@ -88,10 +88,10 @@ class LogFolder:
                 found[path] = list(filter(_LOG.fullmatch, archive.namelist()))
         return found
 
-    def named(self, name: str | None) -> str:
+    def resolve_name(self, name: str | None) -> str:
         """Returns a log's file name; by default the client's or server's that was written last."""
         if name is None:
-            for each in self.current():
+            for each in self.list_current():
                 if each.startswith(("client", "server")):
                     return each
             raise UsageError(f"there is no log in {self.folder}", "start the game once")
@@ -101,7 +101,7 @@ class LogFolder:
             raise UsageError(message, "it may have secrets, so tmlrun never shows it")
         if not _LOG.fullmatch(file):
             raise UsageError(f'"{name}" is not the name of a log', "use client or server")
-        return next((each for each in self.current() if each.lower() == file.lower()), file)
+        return next((each for each in self.list_current() if each.lower() == file.lower()), file)
 
     def tail(
         self,
@@ -113,16 +113,16 @@ class LogFolder:
         end: LogPosition | None = None,
     ) -> list[str]:
         """Returns the lines of the last `count` records, of this run or `previous` runs before."""
-        name = self.named(name)
+        name = self.resolve_name(name)
         with self._open_archived(name, previous) if previous else self._open_current(name) as file:
             lines = _lines_backwards(file, end.offset if end else file.seek(0, os.SEEK_END))
             records = _records_backwards(lines, _longest_record(name))
             last = list(islice(filter(wanted.keeps, records), count))
         return [line for record in reversed(last) for line in record]
 
-    def end(self, name: str) -> LogPosition:
+    def end_position(self, name: str) -> LogPosition:
         """Returns the position just after a log's last whole line."""
-        if (name := self.named(name)) not in self.current():
+        if (name := self.resolve_name(name)) not in self.list_current():
             return LogPosition()
         with self._open_current(name) as file:
             start = file.seek(max(0, file.seek(0, os.SEEK_END) - _BLOCK))
@@ -130,9 +130,9 @@ class LogFolder:
 
     def read_from(self, name: str, place: LogPosition) -> LogChunk:
         """Reads the whole lines after `place`, or from the start if a new run replaced the log."""
-        path = self.folder / self.named(name)
+        path = self.folder / self.resolve_name(name)
         with (
-            explained(f"read {path}"),
+            explaining_os_errors(f"read {path}"),
             suppress(FileNotFoundError),
             retry_file_access(lambda: path.open("rb")) as file,
         ):
@@ -150,7 +150,7 @@ class LogFolder:
         self, name: str, place: LogPosition, wanted: RecordFilter, deadline: float | None = None
     ) -> Iterator[LogChunk]:
         """Yields the wanted lines as they are logged. Chunks may be empty, so a caller can stop."""
-        longest = _longest_record(self.named(name))
+        longest = _longest_record(self.resolve_name(name))
         record: list[str] = []
         yielded = 0
         while True:
@@ -174,14 +174,17 @@ class LogFolder:
         """Opens a log of the latest run."""
         path = self.folder / name
         if not path.is_file():
-            advice = suggest(name, self.current()) or "start the game once"
+            advice = suggest(name, self.list_current()) or "start the game once"
             raise UsageError(f"there is no {name} in {self.folder}", advice)
-        with explained(f"read {path}"), retry_file_access(lambda: path.open("rb")) as file:
+        with (
+            explaining_os_errors(f"read {path}"),
+            retry_file_access(lambda: path.open("rb")) as file,
+        ):
             yield file
 
     def _open_archived(self, name: str, previous: int) -> BinaryIO:
         """Opens a log from the zip of the run that was `previous` runs ago."""
-        archives = self.archives()
+        archives = self.list_archives()
         # A damaged zip keeps its turn, or an older run would pass for the one that was asked for.
         runs = [path for path, names in archives.items() if name in names or not names]
         if previous > len(runs):

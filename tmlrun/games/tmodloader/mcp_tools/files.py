@@ -30,7 +30,7 @@ class FileTools(Toolset):
         """Get the end of a log of this run, or of the `previous` one. `contains` keeps the records
         with that text, each with its stack."""
         logs = _installed_logs()
-        result: Result = {"name": logs.named(name), "previous": previous}
+        result: Result = {"name": logs.resolve_name(name), "previous": previous}
         try:
             found = logs.tail(name, lines, RecordFilter(contains or ""), previous=int(previous))
         except UsageError as error:
@@ -41,7 +41,7 @@ class FileTools(Toolset):
     def log_files(self) -> Result:
         """List the logs that there are, and how many earlier runs are archived."""
         logs = _installed_logs()
-        return {"logs": sorted(logs.current()), "archived_runs": len(logs.archives())}
+        return {"logs": sorted(logs.list_current()), "archived_runs": len(logs.list_archives())}
 
     @tool("Read on in a log", "reads")
     def log_since(

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from tmlrun.events import Event, Note, Progress
 from tmlrun.games.tmodloader.connection.discovery import discover
-from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe
+from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.builder import BuildFailed
 from tmlrun.games.tmodloader.host.cache import forget_failures
@@ -230,7 +230,7 @@ class LifecycleTools(TmlToolset):
         live, setup = self.current.live, self.current.setup
         sides = {side.role: side for side in self.connected_sides()}
         port = setup and setup.options.port
-        if "server" in sides and (address := sides["server"].responder.address):
+        if "server" in sides and (address := sides["server"].connection.address):
             port = int(address.removeprefix("port"))
         facts = (live and live.status().facts) or {}
         return {
@@ -245,7 +245,7 @@ class LifecycleTools(TmlToolset):
         """Returns the mailbox of the open game, or else of the one in the real save directory."""
         if sides := self.connected_sides():
             # A copy, so that these requests stay out of the open game's trace.
-            own = sides[0].responder.mailbox
+            own = sides[0].connection.mailbox
             return Mailbox(own.save_dir, own.mod)
         settings = read_settings()
         save_dir = real_save_dir(settings.save_dir)
@@ -257,7 +257,7 @@ class LifecycleTools(TmlToolset):
 
 def _describe_heartbeat(mailbox: Mailbox, beat: Heartbeat, answers: bool) -> Result:
     """Returns the `heartbeat` tool's entry for a side, from its file and whether it answers."""
-    silence = explain_silence(describe(beat.kind, beat.address), beat)
+    silence = explain_silence(describe_address(beat.kind, beat.address), beat)
     text = read_text(mailbox.path("hooks", beat.kind, "txt", beat.token)) or ""
     return {
         "side": beat.kind,
@@ -274,7 +274,7 @@ def _describe_heartbeat(mailbox: Mailbox, beat: Heartbeat, answers: bool) -> Res
 
 def _describe_missing_heartbeat(mailbox: Mailbox, kind: Kind) -> Result:
     """Returns the `heartbeat` tool's entry for a side that has written no heartbeat."""
-    silence = mailbox.silence(kind)
+    silence = mailbox.explain_silence(kind)
     return {
         "side": kind,
         "player": None,

@@ -89,7 +89,7 @@ class RequestTools(TmlToolset):
     def commands(self, server: bool = False) -> Result:
         """List the verbs that a client, or the server, takes through `trigger`."""
         side, found = self.pick_side(None, server=server), {}
-        for connection in filter(None, (side.responder, side.mod_responder)):
+        for connection in filter(None, (side.connection, side.mod_connection)):
             for name, (takes_argument, summary) in connection.commands.verbs.items():
                 found[name] = {"name": name, "takes_argument": takes_argument, "summary": summary}
         return {"responder": bool(found), "commands": list(found.values()), "note": None}
@@ -102,7 +102,7 @@ class RequestTools(TmlToolset):
         with self.current.locked():
             side = self.pick_side(target, server=server)
             fields, records = parse_report(self._fetch_diag(side, timeout))
-        return {"side": side.responder.kind, "fields": fields, "records": records}
+        return {"side": side.connection.kind, "fields": fields, "records": records}
 
     @tool("Wait for a state", "reads")
     def wait_until(

@@ -14,9 +14,9 @@ from tmlrun.mcp.calls import Result, tool
 from tmlrun.mcp.current import Toolset
 from tmlrun.problems import TmlrunError, UsageError, suggest
 from tmlrun.saves import journal
-from tmlrun.saves.disk import explained, is_link
-from tmlrun.saves.snapshots import BEFORE_RUN, Snapshot, Unusable, check_label
-from tmlrun.saves.store import Restored, SnapshotStore, Unreadable
+from tmlrun.saves.disk import explaining_os_errors, is_link
+from tmlrun.saves.snapshots import BEFORE_RUN, Snapshot, UnusableRecord, check_label
+from tmlrun.saves.store import RestoreResult, SnapshotStore, UnreadableSnapshot
 from tmlrun.saves.units import Unit, stays_inside
 
 _LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
@@ -34,12 +34,12 @@ class ForeignSnapshot:
     files: list[str]
     size: int
 
-    def restore_into(self, store: SnapshotStore) -> Restored:
+    def restore_into(self, store: SnapshotStore) -> RestoreResult:
         """Restores the snapshot through a copy in the store, so that it is as safe as our own."""
         label = f"imported-{hashlib.sha256(repr(self).encode()).hexdigest()[:12]}"
         # A restore that was cut short has left its copy, and is finished with that.
         if all(each.label != label for each in store.list()):
-            with explained(f"read {self.folder}"):
+            with explaining_os_errors(f"read {self.folder}"):
                 units = self._verify_and_list_units()
             SnapshotStore(self.folder, store.store_dir).take(label, units)
         try:
@@ -80,7 +80,7 @@ def find_foreign_snapshots(save_dir: Path) -> dict[str, Path]:
 
 
 def read_foreign_snapshot(folder: Path) -> ForeignSnapshot:
-    """Reads a folder's snapshot.json, and raises `Unusable` if that is not valid."""
+    """Reads a folder's snapshot.json, and raises `UnusableRecord` if that is not valid."""
     with suppress(OSError, ValueError, RecursionError):
         match json.loads((folder / "snapshot.json").read_bytes()):
             case {"taken": float(taken) | int(taken), "files": [_, *_] as files, "size": int(size)}:
@@ -92,8 +92,8 @@ def read_foreign_snapshot(folder: Path) -> ForeignSnapshot:
     raise _damaged_snapshot_error(folder, "its snapshot.json can't be read")
 
 
-def _damaged_snapshot_error(folder: Path, fault: str) -> Unusable:
-    return Unusable(
+def _damaged_snapshot_error(folder: Path, fault: str) -> UnusableRecord:
+    return UnusableRecord(
         f'the snapshot "{folder.name}" is damaged: {fault}', "use another; no save was changed"
     )
 
@@ -147,10 +147,12 @@ class SnapshotTools(Toolset):
         """List the snapshots, newest first, with those that tmodloader-mcp took."""
         store = TmlSaves().open_store()
         found = _list_snapshots(store).values()
-        usable = [_snapshot_as_json(each) for each in found if not isinstance(each, Unreadable)]
+        usable = [
+            _snapshot_as_json(each) for each in found if not isinstance(each, UnreadableSnapshot)
+        ]
         usable.sort(key=lambda each: each["taken"], reverse=True)
         result: Result = {"snapshots": usable, "root": str(store.store_dir)}
-        if unusable := [each.problem for each in found if isinstance(each, Unreadable)]:
+        if unusable := [each.problem for each in found if isinstance(each, UnreadableSnapshot)]:
             result["unusable"] = unusable
         return result
 
@@ -168,14 +170,16 @@ class SnapshotTools(Toolset):
                 yield store
 
 
-def _list_snapshots(store: SnapshotStore) -> dict[str, Snapshot | ForeignSnapshot | Unreadable]:
+def _list_snapshots(
+    store: SnapshotStore,
+) -> dict[str, Snapshot | ForeignSnapshot | UnreadableSnapshot]:
     """Returns our snapshots and tmodloader-mcp's by label. Ours hides theirs of the same label."""
-    found: dict[str, Snapshot | ForeignSnapshot | Unreadable] = {}
+    found: dict[str, Snapshot | ForeignSnapshot | UnreadableSnapshot] = {}
     for label, folder in find_foreign_snapshots(store.save_dir).items():
         try:
             found[label] = read_foreign_snapshot(folder)
-        except Unusable as error:
-            found[label] = Unreadable(label, str(error))
+        except UnusableRecord as error:
+            found[label] = UnreadableSnapshot(label, str(error))
     return found | {each.label: each for each in store.list()}
 
 
@@ -184,8 +188,8 @@ def _find_snapshot(store: SnapshotStore, label: str) -> Snapshot | ForeignSnapsh
     if label not in (found := _list_snapshots(store)):
         advice = suggest(label, found) or "`save_snapshots` lists them"
         raise UsageError(f'there is no snapshot "{label}"', advice)
-    if isinstance(snapshot := found[label], Unreadable):
-        raise Unusable(snapshot.problem, "use another; no save was changed")
+    if isinstance(snapshot := found[label], UnreadableSnapshot):
+        raise UnusableRecord(snapshot.problem, "use another; no save was changed")
     return snapshot
 
 

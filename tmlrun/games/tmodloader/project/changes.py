@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from tmlrun.games.tmodloader.formats.tmod import split_list
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 from tmlrun.user_files import detect_encoding, replacing_file
 
 FileStatus = Literal["created", "added to", "kept"]
@@ -45,7 +45,7 @@ def create_file(path: Path, text: str) -> FileStatus:
     """Writes a new file, unless there is one of that name."""
     if os.path.lexists(path):
         return "kept"
-    with explained(f"write {path}"):
+    with explaining_os_errors(f"write {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("xb")
         try:
@@ -63,7 +63,7 @@ def create_folder(path: Path, files: Mapping[str, bytes]) -> FileStatus:
     if os.path.lexists(path):
         return "kept"
     with (
-        explained(f"write {path}"),
+        explaining_os_errors(f"write {path}"),
         tempfile.TemporaryDirectory(prefix=".tmlrun-", dir=path.parent) as staging,
     ):
         for name, data in files.items():
@@ -79,7 +79,7 @@ def edit_file(path: Path, edit: Callable[[str, str], str]) -> FileStatus:
     if not path.exists():
         return create_file(path, edit("", "\n"))
     path = path.resolve()
-    with explained(f"add to {path}"):
+    with explaining_os_errors(f"add to {path}"):
         data = path.read_bytes()
         encoding = detect_encoding(data)
         # Bytes that don't decode, as in a file of a Windows code page, are written back unchanged.

@@ -11,7 +11,7 @@ from tmlrun.games.tmodloader.host.mod_source import source_files
 from tmlrun.games.tmodloader.project.changes import append_lines, edit_file, with_build_ignore
 from tmlrun.recipe.project import MOD_FILE, mod_folder_above
 from tmlrun.reports.results_folder import is_run
-from tmlrun.saves.disk import explained
+from tmlrun.saves.disk import explaining_os_errors
 from tmlrun.user_files import display_path
 
 
@@ -31,7 +31,7 @@ def _ignore_in_build(path: Path, *, with_folder: Path | None = None) -> Iterator
     if (mod := mod_folder_above(path.parent)) is None:
         return
     mask = path.relative_to(mod).as_posix()
-    with explained(f"read {mod}"):
+    with explaining_os_errors(f"read {mod}"):
         if mask not in source_files(mod):
             return
     if with_folder and mod in with_folder.resolve().parents:
@@ -48,7 +48,7 @@ def ignore_results(folder: Path) -> Iterator[str]:
     if (mod := mod_folder_above(folder.parent)) is None:
         return
     inside = folder.relative_to(mod).as_posix()
-    with explained(f"read {mod}"):
+    with explaining_os_errors(f"read {mod}"):
         if any(folder.glob("[!.]*")) and not is_run(folder):
             return
         masks = split_list(build_properties(mod).get("buildIgnore", "").replace("\\", "/").lower())

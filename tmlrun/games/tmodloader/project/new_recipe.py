@@ -109,7 +109,7 @@ def _scrub_configs(setup: RecipeSetup) -> None:
     scrubber = Scrubber(PersonalDetails())
     scrubber.learn(setup.configs)
     for name, fields in setup.configs.items():
-        scrubbed = scrubber.data(fields, keep_names=True)
+        scrubbed = scrubber.scrub_data(fields, keep_names=True)
         setup.scrubbed += [f"{key} of {name}" for key in fields if scrubbed.get(key) != fields[key]]
         setup.configs[name] = scrubbed
 

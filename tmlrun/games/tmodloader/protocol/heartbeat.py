@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tmlrun.games.tmodloader.protocol.names import Kind, fold, may_own
+from tmlrun.games.tmodloader.protocol.names import Kind, fold_case, may_own
 from tmlrun.polling import split_lines
 from tmlrun.problems import Problem
 
@@ -39,7 +39,7 @@ class Heartbeat:
         if address is None:
             return True
         if self.address is not None:
-            return fold(self.address) == fold(address)
+            return fold_case(self.address) == fold_case(address)
         return self.token is not None and may_own(self.kind, address, self.token)
 
 

@@ -10,9 +10,9 @@ Kind = Literal["client", "server"]
 def token_of(kind: Kind, address: str) -> str:
     """Returns the token that stands for this address in file names."""
     if kind == "server":
-        return fold(address)
+        return fold_case(address)
     digest = hashlib.md5(address.encode(errors="replace"), usedforsecurity=False).hexdigest()
-    slug = re.sub("[^a-z0-9]+", "-", fold(address)).strip("-") or "player"
+    slug = re.sub("[^a-z0-9]+", "-", fold_case(address)).strip("-") or "player"
     return f"{slug}-{digest[:4]}"
 
 
@@ -35,6 +35,6 @@ def guess_name(token: str) -> str | None:
     return next((name for name in spellings if token_of("client", name) == token), None)
 
 
-def fold(address: str) -> str:
+def fold_case(address: str) -> str:
     """Puts text into lower case as .NET does, where a character never becomes two."""
     return "".join(low if len(low := char.lower()) == 1 else char for char in address)

@@ -9,7 +9,7 @@ from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.judge import is_annotation
 from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.session.running_game import RunningGame
-from tmlrun.games.tmodloader.values.launch_options import LaunchOptions, NewCharacter, Saved
+from tmlrun.games.tmodloader.values.launch_options import ExistingSave, LaunchOptions, NewCharacter
 from tmlrun.problems import Problem, RecipeError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.step import Read
@@ -40,7 +40,7 @@ class GameControl(ABC):
         """Starts the game. Saves are looked for beside the recipe's `file`."""
 
     @abstractmethod
-    def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None:
+    def join(self, player: ExistingSave | NewCharacter, file: Path, deadline: float) -> None:
         """Starts a further client with this character."""
 
     @abstractmethod
@@ -81,7 +81,7 @@ class TmlSession(Session):
         self.recorder = game.recorder
         self.monitor = game.monitor
         self.sides = game.sides
-        self.names = game.names
+        self.validator = game.validator
         self.chat = game.chat
         self.events = game.events
         self._game = game
@@ -129,9 +129,9 @@ class TmlSession(Session):
             if side.supports("events"):
                 self.events.collect(side, deadline)
             if side.role != "server" and side.supports("shot"):
-                path = self.recorder.new_file("capture", f"failure {side.name}", ".png")
+                path = self.recorder.new_file_path("capture", f"failure {side.name}", ".png")
                 self.sides.picture(side, "full", path, deadline)
-                self.recorder.keep("capture", path)
+                self.recorder.attach_file("capture", path)
 
     def diag(self, side: Side, deadline: float) -> dict[str, Any]:
         """Returns the side's parsed diag report, and records it if it has changed."""

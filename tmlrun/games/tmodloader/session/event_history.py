@@ -38,9 +38,9 @@ class EventHistory:
 
     def skip_earlier(self, side: Side, deadline: float) -> None:
         """Leaves out the events that the side has recorded until now."""
-        self._cursors[side] = side.responder.call("tick", {}, deadline)["now"]["event"]
+        self._cursors[side] = side.connection.call("tick", {}, deadline)["now"]["event"]
 
-    def begin_with(self, rows: dict[Side, list[Record]], deadline: float) -> None:
+    def replace_with_launch_events(self, rows: dict[Side, list[Record]], deadline: float) -> None:
         """Replaces all events so far with those of the launch, for a game that is reused."""
         self._events, self._gaps, self._latest_ms = [], {}, {}
         for side in rows:
@@ -51,7 +51,7 @@ class EventHistory:
 
     def collect_if_half_full(self, side: Side, deadline: float) -> None:
         """Fetches the side's new events if they fill half of its buffer, so that none is lost."""
-        if side.responder.now["event"] - self._cursors.get(side, 0) > _HALF_THE_RING:
+        if side.connection.now["event"] - self._cursors.get(side, 0) > _HALF_THE_RING:
             self.collect(side, deadline)
 
     def collect(self, side: Side, deadline: float) -> None:
@@ -59,13 +59,13 @@ class EventHistory:
         answer = self._sides.read(side, "events", {"since": self._cursors.get(side, 0)}, deadline)
         now_ms, known = self._recorder.elapsed_ms(), len(self._events)
         self._cursors[side] = (
-            answer["rows"][-1]["id"] if answer["rows"] else side.responder.now["event"]
+            answer["rows"][-1]["id"] if answer["rows"] else side.connection.now["event"]
         )
         self._types.update(answer["types"])
         self._validator.reported_names[SIDE_NAME].add(side.name)
         for row in answer["rows"]:
             # Each side counts ticks from its own start, so time is what they have in common.
-            at_ms = now_ms - (side.responder.now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
+            at_ms = now_ms - (side.connection.now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
             at_ms = round(max(at_ms, self._latest_ms.get(side, -math.inf) + 0.001), 3)
             self._latest_ms[side] = at_ms
             self._events.append(self._make_strict(row | {"side": side.name, "at_ms": at_ms}))
@@ -74,7 +74,9 @@ class EventHistory:
             if answer["missed"]:
                 self._gaps[side.name] = (new[0]["at_ms"], answer["missed"])
 
-    def of_type(self, kind: str | None, side: str | None, since_ms: float, deadline: float) -> Any:
+    def select_events(
+        self, kind: str | None, side: str | None, since_ms: float, deadline: float
+    ) -> Any:
         """Returns the events of a type and side since a time, as a `CutList` if some were lost."""
         asked, names = self._select_sides(side)
         for each in asked:

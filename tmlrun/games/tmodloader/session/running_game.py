@@ -26,13 +26,13 @@ class RunningGame:
     def __init__(self, scenario: Scenario, recorder: Recorder, *, attached: bool = False) -> None:
         self.scenario = scenario
         self.recorder = recorder
-        self.uses = Preview(scenario).uses
+        self.uses = Preview(scenario).calls
         self.judge = Judge(scenario.header.allow_log_errors)
         self.monitor = Monitor(recorder, self.judge)
         self.sides = Sides(recorder, self.monitor.require_alive, self._after_reply)
-        self.names = TmlValidator(self.sides, self.uses)
+        self.validator = TmlValidator(self.sides, self.uses)
         self.chat = ChatHistory(self.sides)
-        self.events = EventHistory(self.sides, self.names, recorder)
+        self.events = EventHistory(self.sides, self.validator, recorder)
         # The log has only an exception's first time, which is enough for a game's only scenario.
         self.repeats = RepeatDetector(self.judge) if attached or scenario.is_live else None
         used = {use.kind.key for use in self.uses}
@@ -96,7 +96,7 @@ class RunningGame:
         is_live = self.scenario.is_live
         self.monitor.read_logs()
         # The reply to a `trigger` doesn't tell whether an exception has been thrown again.
-        may_have_repeats = is_live and any(side.responder.is_stale for side in self.sides.all)
+        may_have_repeats = is_live and any(side.connection.is_stale for side in self.sides.all)
         if self.judge.has_faults or may_have_repeats:
             try:
                 self._await_next_frame()
@@ -104,11 +104,11 @@ class RunningGame:
                 return crashed.problems
             self.monitor.read_logs()
             excuse_other_mods()
-        problems = self.judge.take()
+        problems = self.judge.take_problems()
         # In the shell or under an agent, each step answers for all that it makes go wrong.
         if is_live:
             for process in self.monitor.processes:
-                self.judge.forget(process.name)
+                self.judge.forget_reported(process.name)
         return problems
 
     def _settle_side(self, side: Side, deadline: float) -> None:
@@ -124,7 +124,7 @@ class RunningGame:
             if side.supports("tick") and not side.silent:
                 self.monitor.require_alive()
                 try:
-                    now = side.responder.call("tick", {}, deadline)["now"]
+                    now = side.connection.call("tick", {}, deadline)["now"]
                     if self.repeats:
                         self.repeats.collect(side, now["exceptions"], deadline)
                 except BugShown:
@@ -134,7 +134,7 @@ class RunningGame:
 
     def _after_reply(self, side: Side, verb: str) -> None:
         """Records a reply's caveats, and fetches the exceptions and events that it counts."""
-        deadline, now = time.monotonic() + _AFTER_REPLY_SECONDS, side.responder.now
+        deadline, now = time.monotonic() + _AFTER_REPLY_SECONDS, side.connection.now
         for caveat in now.get("caveats", ()):
             self.recorder.caveat(caveat)
         if self.repeats:

@@ -28,7 +28,7 @@ from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.protocol.heartbeat import Heartbeat
 from tmlrun.games.tmodloader.session.base import GameControl, TmlSession
 from tmlrun.games.tmodloader.session.running_game import RunningGame
-from tmlrun.games.tmodloader.values.launch_options import LaunchOptions, NewCharacter, Saved
+from tmlrun.games.tmodloader.values.launch_options import ExistingSave, LaunchOptions, NewCharacter
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed, UsageError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario
@@ -71,7 +71,7 @@ class AttachedTarget(Target):
 
     def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         for use in uses:
-            key, word = use.kind.key, use.word
+            key, word = use.kind.key, use.instance
             if key in ("snapshot", "restore", "stop", "restart") and not self._unprotected:
                 yield Problem(
                     f"`{key}` can't protect an attached world: it is live and autosaves",
@@ -104,8 +104,8 @@ class AttachedGame(GameControl):
         for process in self._monitor.processes:
             process.retire(self._game.judge)
             if process.log and process.log.copy.exists():
-                self._game.recorder.keep("log", process.log.copy)
-        return faults + self._game.judge.take()
+                self._game.recorder.attach_file("log", process.log.copy)
+        return faults + self._game.judge.take_problems()
 
     def take_faults(self) -> list[Problem]:
         return self._game.take_faults()
@@ -127,7 +127,7 @@ class AttachedGame(GameControl):
             return ""
         return self._connect(min(deadline, time.monotonic() + _ANSWER_SECONDS))
 
-    def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None:
+    def join(self, player: ExistingSave | NewCharacter, file: Path, deadline: float) -> None:
         raise _needs_own_game("`join`")
 
     def leave(self, player: str, deadline: float) -> None:
@@ -191,7 +191,7 @@ class AttachedGame(GameControl):
 
     def _check_logs_are_found(self) -> None:
         for side in self._game.sides.all:
-            if not any(log.name.startswith(side.responder.kind) for log in self._followed_logs()):
+            if not any(log.name.startswith(side.connection.kind) for log in self._followed_logs()):
                 who = describe_side(side.name)
                 self._rule_out_pass(
                     f"the log of {who} can't be found, so its errors go unseen",
@@ -205,7 +205,7 @@ class AttachedGame(GameControl):
         if not (source and (source / "build.txt").is_file() and build.is_file()):
             return
         # A responder writes its list of commands as its mod loads.
-        kinds = (side.responder.kind for side in self._game.sides.all)
+        kinds = (side.connection.kind for side in self._game.sides.all)
         files = [build] + [mailbox.path("commands", kind, "txt") for kind in kinds]
         current_at = min(file.stat().st_mtime for file in files)
         for name, file in source_files(source).items():
@@ -218,12 +218,12 @@ class AttachedGame(GameControl):
 
     def _watch_process(self, side: Side) -> None:
         """Has the monitor follow the side's logs from now on, and notice when it ends."""
-        beat = self._mailbox.heartbeat_of(side.responder.kind, side.responder.address)
+        beat = self._mailbox.heartbeat_of(side.connection.kind, side.connection.address)
         describe_end = _end_detector(beat.pid if beat else None)
         logs: list[LogFollower | None] = []
-        for path in self._find_logs(side.responder.kind, beat):
+        for path in self._find_logs(side.connection.kind, beat):
             if path not in self._followed_logs():
-                copy = self._game.recorder.new_file("log", path.stem, ".log")
+                copy = self._game.recorder.new_file_path("log", path.stem, ".log")
                 logs.append(LogFollower(partial(Path, path), copy, from_end=True))
         for log in logs or [None]:
             self._monitor.processes.append(WatchedProcess(side.name, log, describe_end))
@@ -232,7 +232,7 @@ class AttachedGame(GameControl):
         """Returns the log that a heartbeat names, or else those that may be that side's."""
         install = self._settings.install
         if beat and beat.log_path:
-            on_windows = (windows := find_windows()) and windows.local(beat.log_path)
+            on_windows = (windows := find_windows()) and windows.to_wsl_path(beat.log_path)
             named = on_windows or (install or Path()) / beat.log_path.replace("\\", "/")
             if named.is_absolute() and named in logs_in(named.parent, kind):
                 return [named]
@@ -246,7 +246,7 @@ class AttachedGame(GameControl):
         # A client alone would answer for a server that has hung or crashed, from its old state.
         beat = self._mailbox.heartbeat_of("server")
         if beat and beat.live and all(side.role == "client" for side in self._game.sides.all):
-            raise SetupError.of([self._mailbox.silence("server")])
+            raise SetupError.of([self._mailbox.explain_silence("server")])
 
     def _check_logs_for_earlier_exceptions(self) -> None:
         """Rules out a pass if a logged exception could recur unseen, with nothing to count it."""
@@ -268,11 +268,11 @@ class AttachedGame(GameControl):
             for record in read_records(log):
                 # An exception from before the mods last finished loading can't recur unlogged.
                 if record.message.startswith(MODS_LOADED):
-                    judge.take()
-                    judge.forget(side_name)
+                    judge.take_problems()
+                    judge.forget_reported(side_name)
                 elif record.level == "WARN":
-                    judge.read(side_name, record)
-        return next(iter(judge.take()), None)
+                    judge.judge_record(side_name, record)
+        return next(iter(judge.take_problems()), None)
 
     def _require_recipes_mods(self) -> None:
         """Raises unless the game has loaded the mods that the recipe names."""

@@ -15,9 +15,9 @@ from tmlrun.games.tmodloader.targets.bundling import Setup
 from tmlrun.games.tmodloader.values.launch_options import (
     DEFAULT_CHARACTER,
     DEFAULT_WORLD,
+    ExistingSave,
     NewCharacter,
     NewWorld,
-    Saved,
 )
 from tmlrun.problems import UsageError
 from tmlrun.recipe.header import ModRequirement
@@ -56,7 +56,7 @@ class BundledSaveFinder(SaveFinder):
 
     carried: Carried
 
-    def world(self, choice: Saved | NewWorld | None, file: Path) -> Path | NewWorld:
+    def world(self, choice: ExistingSave | NewWorld | None, file: Path) -> Path | NewWorld:
         packed = save_layout.worlds(self.carried.folder) if self._can_read_packed_saves else {}
         if choice is None:
             stem = Setup.read(self.carried.setup, "the bundle").world
@@ -70,7 +70,9 @@ class BundledSaveFinder(SaveFinder):
             return save_layout.find_world(self.carried.folder, choice.name)
         return super().world(choice, file)
 
-    def character(self, choice: Saved | NewCharacter | None, file: Path) -> Path | NewCharacter:
+    def character(
+        self, choice: ExistingSave | NewCharacter | None, file: Path
+    ) -> Path | NewCharacter:
         packed = save_layout.characters(self.carried.folder) if self._can_read_packed_saves else {}
         if choice is None:
             stem = Setup.read(self.carried.setup, "the bundle").player

@@ -11,7 +11,7 @@ from tmlrun.games.tmodloader.formats.files import read_json, sha256_of
 from tmlrun.games.tmodloader.host.install import COMPANION
 from tmlrun.games.tmodloader.host.settings import real_save_dir
 from tmlrun.games.tmodloader.language.steps.pictures import Shot
-from tmlrun.games.tmodloader.values.launch_options import Saved
+from tmlrun.games.tmodloader.values.launch_options import ExistingSave
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.project import resolve_named_file
@@ -122,13 +122,13 @@ def _files_named_by_steps(
 ) -> Iterator[Path]:
     """Yields the baselines and save files that the steps name, whether or not they exist."""
     for use in uses:
-        if isinstance(use.word, Shot) and use.word.baseline:
+        if isinstance(use.instance, Shot) and use.instance.baseline:
             for kind in (False, True) if simulated is None else (simulated,):
                 # The step itself will say what is wrong with it.
                 with suppress(Invalid):
-                    yield use.word.baseline_path(scenario, use.file, simulated=kind)
-        for choice in vars(use.word).values() if use.word else ():
-            if isinstance(choice, Saved) and choice.is_file:
+                    yield use.instance.baseline_path(scenario, use.file, simulated=kind)
+        for choice in vars(use.instance).values() if use.instance else ():
+            if isinstance(choice, ExistingSave) and choice.is_file:
                 path = resolve_named_file(use.file, choice.name, use.project, choice.span)
                 yield from (path, path.with_suffix(f".t{path.suffix[1:].lower()}"))
 

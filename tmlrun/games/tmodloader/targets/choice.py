@@ -12,7 +12,7 @@ from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings, real_save_dir
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave, Restart
 from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
-from tmlrun.games.tmodloader.protocol.names import fold
+from tmlrun.games.tmodloader.protocol.names import fold_case
 from tmlrun.games.tmodloader.session.base import TmlSession
 from tmlrun.games.tmodloader.session.running_game import RunningGame
 from tmlrun.games.tmodloader.targets.bundled import BundledInstall, BundledSaveFinder
@@ -41,7 +41,7 @@ def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
     install = BundledInstall(settings, carried) if carried else RealInstall(settings)
     in_place = real_save_dir(install.save_dir) if options.in_place else None
     if in_place:
-        install.host.spell(in_place)  # This raises if the game can't reach the directory.
+        install.host.path_for_game(in_place)  # This raises if the game can't reach the directory.
     return LaunchTarget(install, replace(settings, save_dir=install.save_dir), options, in_place)
 
 
@@ -125,8 +125,8 @@ class LaunchTarget(Target):
             return
         # After a `restart`, only the run can tell which mods a `launch` gets.
         for use in takewhile(lambda use: use.kind is not Restart, uses):
-            if isinstance(use.word, Launch) and use.word.configs:
-                for problem in self._install.review_mods(wanted, use.word.configs):
+            if isinstance(use.instance, Launch) and use.instance.configs:
+                for problem in self._install.review_mods(wanted, use.instance.configs):
                     yield replace(problem, span=use.span)
 
     def _save_finder(self, scenario: Scenario) -> SaveFinder:
@@ -139,23 +139,23 @@ class LaunchTarget(Target):
         what = f"this `{use.kind.key}`"
         if self.simulated and Need.REAL_GAME in use.needs():
             raise needs_real_game(what)
-        is_server_alone = isinstance(use.word, Launch) and use.word.mode == "server"
+        is_server_alone = isinstance(use.instance, Launch) and use.instance.mode == "server"
         if Need.RESPONDER in use.needs() or is_server_alone:
             self._install.require_our_responder(what)
-        mods = use.word.mods if isinstance(use.word, Restart) else None
+        mods = use.instance.mods if isinstance(use.instance, Restart) else None
         if mods and (problems := list(self._install.review_mods(mods, {}))):
             raise UsageError.of(problems)
 
 
 def _players_added_by(use: PlannedCall, finder: SaveFinder) -> list[str | None]:
     """Finds a step's saves, and returns its players' names: None where only the game can tell."""
-    if isinstance(use.word, Launch):
-        finder.world(use.word.world, use.file)
-        if use.word.mode == "server":
+    if isinstance(use.instance, Launch):
+        finder.world(use.instance.world, use.file)
+        if use.instance.mode == "server":
             return []
-        source = finder.character(use.word.player, use.file)
-    elif isinstance(use.word, Join):
-        source = finder.guest(use.word.player, use.file)
+        source = finder.character(use.instance.player, use.file)
+    elif isinstance(use.instance, Join):
+        source = finder.guest(use.instance.player, use.file)
     else:
         return [None] if use.kind in (Launch, Join) else []
     return [source.new if isinstance(source, NewCharacter) else None]
@@ -163,8 +163,8 @@ def _players_added_by(use: PlannedCall, finder: SaveFinder) -> list[str | None]:
 
 def _review_side_names(uses: Sequence[PlannedCall], names: list[str]) -> Iterator[Problem]:
     """Yields a problem for each step that addresses a side which is not among these names."""
-    known = set(map(fold, names))
+    known = set(map(fold_case, names))
     for use in uses:
-        name = use.word.player if isinstance(use.word, Leave) else use.side
-        if name and fold(name) not in known:
+        name = use.instance.player if isinstance(use.instance, Leave) else use.side
+        if name and fold_case(name) not in known:
             yield replace(no_such_side(name, names).problems[0], span=use.span)

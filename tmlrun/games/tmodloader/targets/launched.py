@@ -22,16 +22,16 @@ from tmlrun.games.tmodloader.launching.save_sources import (
     SaveFinder,
     judge_generation_logs,
 )
-from tmlrun.games.tmodloader.protocol.names import fold
+from tmlrun.games.tmodloader.protocol.names import fold_case
 from tmlrun.games.tmodloader.session.base import GameControl
 from tmlrun.games.tmodloader.session.running_game import RunningGame
 from tmlrun.games.tmodloader.values.launch_options import (
     DEFAULT_WORLD,
     ClientSettings,
+    ExistingSave,
     LaunchOptions,
     NewCharacter,
     NewWorld,
-    Saved,
 )
 from tmlrun.problems import BugShown, Problem, RecipeError, TmlrunError
 from tmlrun.recipe.header import ModRequirement
@@ -101,7 +101,7 @@ class LaunchedGame(GameControl):
                 # A scenario that has failed or was interrupted doesn't wait for a slow end.
                 self._quit(math.inf, hasty=not self._is_passing)
         # Nor does it wait for a run without the tested mods.
-        return self.take_faults() if self._is_passing else self._judge.take()
+        return self.take_faults() if self._is_passing else self._judge.take_problems()
 
     def take_faults(self) -> list[Problem]:
         self._report_hangs()
@@ -150,11 +150,11 @@ class LaunchedGame(GameControl):
             self._build_mods()
         return self._start(self._options, [], deadline)
 
-    def join(self, player: Saved | NewCharacter, file: Path, deadline: float) -> None:
+    def join(self, player: ExistingSave | NewCharacter, file: Path, deadline: float) -> None:
         if self._game.sides.pick(None, "server").role != "server":
             raise RecipeError("nobody can join a singleplayer game", "`launch` it as multiplayer")
         guest = self._factory.character(self._finder.guest(player, file), self._world)
-        if any(fold(guest.name) == fold(other.name) for other in self._players):
+        if any(fold_case(guest.name) == fold_case(other.name) for other in self._players):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
         with self._counting_start_bugs_as_tests():
             self._add_side(side := self._launcher.join(guest, deadline))
@@ -223,11 +223,11 @@ class LaunchedGame(GameControl):
         # A mod's fault in making a save is raised again by its step, where `xfail` can mark it.
         with suppress(BugShown):
             for use in self._game.uses:
-                if isinstance(use.word, Launch):
-                    world, *players = self._saves_for(use.word, use.file)
+                if isinstance(use.instance, Launch):
+                    world, *players = self._saves_for(use.instance, use.file)
                     saves += [world, *players]
-                elif isinstance(use.word, Join) and world:
-                    guest = self._finder.guest(use.word.player, use.file)
+                elif isinstance(use.instance, Join) and world:
+                    guest = self._finder.guest(use.instance.player, use.file)
                     saves.append(self._factory.character(guest, world))
         return saves
 
@@ -302,7 +302,7 @@ class LaunchedGame(GameControl):
             if not self._judge.blames_others(also_the_game=also_the_game):
                 return
             try:
-                with recorder.set_up():
+                with recorder.pausing_timeouts():
                     signatures = control_run_signatures(
                         self._install, self._mods, tested, recorder, mode, world, options.configs
                     )

@@ -30,8 +30,8 @@ _NEED_A_FRESH_GAME = ("restart", "reenter", "join", "leave", "log")
 
 def reuse_key(scenario: Scenario, finder: SaveFinder) -> str | None:
     """Returns a text that is equal for scenarios that can share a game, or None if this can't."""
-    use = _only_launch(Preview(scenario).uses)
-    if use is None or not isinstance(launch := use.word, Launch):
+    use = _only_launch(Preview(scenario).calls)
+    if use is None or not isinstance(launch := use.instance, Launch):
         return None
     world = finder.world(launch.world, use.file)
     player = None if launch.mode == "server" else finder.character(launch.player, use.file)
@@ -49,9 +49,9 @@ def _only_launch(uses: Sequence[PlannedCall]) -> PlannedCall | None:
         return None
     launch = None
     for use in (use for use in uses if use.kind.key in _LIFECYCLE_STEPS):
-        saves = isinstance(use.word, Stop) and use.word.save
+        saves = isinstance(use.instance, Stop) and use.instance.save
         in_order = (use.kind.key in ("snapshot", "launch")) == (launch is None)
-        if saves or not (in_order and use.certain and use.word):
+        if saves or not (in_order and use.certain and use.instance):
             return None
         launch = use if use.kind is Launch else launch
     return launch
@@ -195,11 +195,11 @@ class ReusedGame(LaunchedGame):
             self._add_side(side)
         if game.reads_events:
             # Otherwise a long history would be fetched, and recorded, along with the reset.
-            game.events.begin_with(shared.events, deadline)
+            game.events.replace_with_launch_events(shared.events, deadline)
         game.sides.reset(deadline)
         for side in game.sides.all:
             game.sides.catch_up(side, deadline)
-        game.events.begin_with(shared.events, deadline)
+        game.events.replace_with_launch_events(shared.events, deadline)
         for side in filter(game.needs_chat_of, game.sides.all):
             game.chat.begin_with(side, shared.chat[side], deadline)
 

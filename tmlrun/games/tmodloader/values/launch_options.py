@@ -32,8 +32,8 @@ _INTERFACE_WIDTH, _INTERFACE_HEIGHT = 800, 600
 
 
 @dataclass(frozen=True)
-class Saved:
-    """A `Saved` names an existing world or character, or a file of one beside the recipe."""
+class ExistingSave:
+    """A `ExistingSave` names an existing world or character, or a file of one beside the recipe."""
 
     name: str
     is_file: bool
@@ -87,13 +87,13 @@ class NewCharacter(Fields):
 
 
 def _saved_or_new(new: type[Fields], suffix: str) -> FieldType:
-    """Returns a parser that reads a mapping as a new world or character, and text as a `Saved`."""
+    """Returns a parser that reads a mapping as a new world or character, and text as a `ExistingSave`."""
 
-    def parse(node: Node) -> Saved | Fields:
+    def parse(node: Node) -> ExistingSave | Fields:
         if isinstance(expand_computed(node), Map):
             return new.read(node)
         name = parse_text(node).strip()
-        return Saved(name, name.lower().endswith(suffix), node.span)
+        return ExistingSave(name, name.lower().endswith(suffix), node.span)
 
     def schema() -> Schema:
         return {"anyOf": [TEXT.json_schema(), new.json_schema()]}
@@ -103,8 +103,8 @@ def _saved_or_new(new: type[Fields], suffix: str) -> FieldType:
     return FieldType(parse, described, schema, new)
 
 
-WorldChoice = Annotated[Saved | NewWorld, _saved_or_new(NewWorld, ".wld")]
-CharacterChoice = Annotated[Saved | NewCharacter, _saved_or_new(NewCharacter, ".plr")]
+WorldChoice = Annotated[ExistingSave | NewWorld, _saved_or_new(NewWorld, ".wld")]
+CharacterChoice = Annotated[ExistingSave | NewCharacter, _saved_or_new(NewCharacter, ".plr")]
 
 DEFAULT_WORLD = NewWorld.model_construct(new="Test World")
 DEFAULT_CHARACTER = NewCharacter.model_construct(new="Tester")
@@ -195,8 +195,8 @@ def player_names(uses: Sequence[PlannedCall]) -> set[str]:
     """Returns the names of the characters that a scenario's `launch` and `join` steps bring in."""
     names = set()
     for use in uses:
-        player = getattr(use.word, "player", None)
-        if isinstance(player, Saved):
+        player = getattr(use.instance, "player", None)
+        if isinstance(player, ExistingSave):
             names.add(PurePath(player.name).stem)
         elif isinstance(player, NewCharacter):
             names.add(player.new)

@@ -27,8 +27,8 @@ class _Coordinate:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
-    """A `Place` is a position or, with a width and height as its `size`, an area."""
+class TileLocation:
+    """A `TileLocation` is a position or, with a width and height as its `size`, an area."""
 
     x: _Coordinate
     y: _Coordinate
@@ -61,27 +61,27 @@ def _parse_coordinate(node: Node) -> _Coordinate:
     return _Coordinate(parse_integer(node, 0, _FARTHEST, "a coordinate"), from_spawn=False)
 
 
-def _parse_position(node: Node) -> Place:
+def _parse_position(node: Node) -> TileLocation:
     node = expand_computed(node)
     if isinstance(node, Scalar) and node.text.strip().lower() == "spawn":
-        return Place(_Coordinate(0, from_spawn=True), _Coordinate(0, from_spawn=True))
+        return TileLocation(_Coordinate(0, from_spawn=True), _Coordinate(0, from_spawn=True))
     if len(parts := split_items(node)) != 2:
         raise wrong_value_error(node, "a position", "write [x, y], [~10, ~-2] or spawn")
     x, y = parse_each(_parse_coordinate, parts)
-    return Place(x, y)
+    return TileLocation(x, y)
 
 
 def area_parser(most_tiles: int | None = None) -> FieldType:
     """Returns the parser of an area, [x, y, w, h], that covers at most that many tiles."""
 
-    def parse(node: Node) -> Place:
+    def parse(node: Node) -> TileLocation:
         if len(parts := split_items(node)) != 4:
             raise wrong_value_error(node, "an area", "write [x, y, width, height]")
         size = parse_each(
             lambda part: parse_integer(part, 1, _FARTHEST, "a width or height"), parts[2:]
         )
         x, y = parse_each(_parse_coordinate, parts[:2])
-        area = Place(x, y, tuple(size))
+        area = TileLocation(x, y, tuple(size))
         if most_tiles and area.tile_count > most_tiles:
             message = f"this area has {area.tile_count:,} tiles, over the limit of {most_tiles:,}"
             raise Invalid(message, "split it into smaller ones", node.span)

@@ -115,4 +115,4 @@ class Info(VerbRead):
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         [kind] = self.model_fields_set
-        return session.names.validate(self.query(session, side, deadline), _DEFAULTS[kind])
+        return session.validator.validate(self.query(session, side, deadline), _DEFAULTS[kind])

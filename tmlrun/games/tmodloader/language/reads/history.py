@@ -114,7 +114,7 @@ class Events(Read):
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         since = -math.inf if self.since is None else self.since
-        rows = session.events.of_type(self.type, self.side or side, since, deadline)
+        rows = session.events.select_events(self.type, self.side or side, since, deadline)
         if not self.fields:
             return rows
         if isinstance(rows, CutList):

@@ -18,7 +18,7 @@ from tmlrun.games.tmodloader.lookup.content_names import content_parser, parse_c
 from tmlrun.games.tmodloader.protocol.verbs import BOSSES, VERBS
 from tmlrun.games.tmodloader.session.shapes import PLAYER_NAME, POINT, InternalName, content_fields
 from tmlrun.games.tmodloader.values.content import ALL, Content, ContentKind
-from tmlrun.games.tmodloader.values.places import Place, area_parser
+from tmlrun.games.tmodloader.values.places import TileLocation, area_parser
 from tmlrun.problems import RecipeError
 from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.shapes import OneOf, Record, Shape, describe_shape, flags, numbers
@@ -67,7 +67,7 @@ class Diag(VerbRead):
         report = session.diag(asked, deadline)
         # A mod's own diag may have other words for its side.
         if report.get("side") in _ROLE.words and asked.loaded:
-            return report | {"side": session.names.convert_name(report["side"], _ROLE)}
+            return report | {"side": session.validator.convert_name(report["side"], _ROLE)}
         return report
 
 
@@ -77,7 +77,7 @@ class EntityQuery(VerbBased):
     npc: Content | None = content_field("npc", "Which NPCs.", or_all=True)
     item: Content | None = content_field("item", "Which items on the ground.", or_all=True)
     projectile: Content | None = content_field("projectile", "Which projectiles.", or_all=True)
-    area: Annotated[Place, area_parser()] | None = Field(
+    area: Annotated[TileLocation, area_parser()] | None = Field(
         None, description="Where; by default everywhere."
     )
 
@@ -141,8 +141,8 @@ class Find(VerbRead, EntityQuery):
         [(kind, _)] = self.given_content()
         reply = self.query(session, side, deadline, details=True)
         if not reply.get("brief"):
-            return session.names.validate(reply["rows"], _ENTITY_ROWS[kind])
-        rows = session.names.validate_content_rows(kind, reply["rows"], _BRIEF_ENTITY[kind])
+            return session.validator.validate(reply["rows"], _ENTITY_ROWS[kind])
+        rows = session.validator.validate_content_rows(kind, reply["rows"], _BRIEF_ENTITY[kind])
         if reply.get("cut"):
             why = f"tmodloader-mcp's responder lists only 64 of the {reply['active']}"
             return CutList(rows, why)
@@ -159,7 +159,7 @@ class Players(VerbRead):
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         reply = self.query(session, side, deadline, details=True)
         shape = [_BRIEF_PLAYER] if reply.get("brief") else self.result
-        return session.names.validate(reply["rows"], shape)
+        return session.validator.validate(reply["rows"], shape)
 
 
 class Tiles(VerbRead):
@@ -173,18 +173,18 @@ class Tiles(VerbRead):
         "`total`, and `rows` of `id`, `name` and `count`"
     )
 
-    area: Place = verb_field("Where.")
+    area: TileLocation = verb_field("Where.")
 
     def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
         reply = self.query(session, side, deadline)
         shape = {"id": 0, "name": InternalName("tile"), "count": 0}
-        rows = session.names.validate_content_rows("tile", reply["rows"], shape)
+        rows = session.validator.validate_content_rows("tile", reply["rows"], shape)
         names_by_id = {row["id"]: row["name"] for row in rows}
 
         def resolve(name: str) -> str:
             """Returns the key under which a tile is counted, or raises if there is no such tile."""
             content = parse_content("tile", name)
-            session.names.require_loaded("tile", content)
+            session.validator.require_loaded("tile", content)
             return str(names_by_id.get(content.wire, name))
 
         counts = {str(row["name"]): row["count"] for row in rows}
@@ -241,7 +241,7 @@ def _player_rows_with(
     kind: ContentKind, content: Content, session: "TmlSession", side: str | None, deadline: float
 ) -> list[Record]:
     """Returns the player's inventory rows with that item, or its buff rows with that buff."""
-    session.names.require_loaded(kind, content)
+    session.validator.require_loaded(kind, content)
     player = Player().fetch(session, side, deadline)
     field = "inventory" if kind == "item" else "buffs"
     # Unlike `get`, `in` raises for a field that this game doesn't report.
@@ -301,7 +301,7 @@ class Tile(VerbRead):
         "entity": {"name": "", "tile": POINT, "data": {}},
     }
 
-    at: Place = verb_field("Where.")
+    at: TileLocation = verb_field("Where.")
 
 
 class Saved(VerbRead):
@@ -327,7 +327,7 @@ class Saved(VerbRead):
         if reply["data"] is None:
             message = f"{self.name} is a ModPlayer, and a server has no player"
             raise RecipeError(message, "ask a client")
-        return session.names.validate(reply["data"], {})
+        return session.validator.validate(reply["data"], {})
 
 
 class Chests(VerbRead):

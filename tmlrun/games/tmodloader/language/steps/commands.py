@@ -135,7 +135,7 @@ class Trigger(Step):
         if _DONE_IN_PART.match(reply.text):
             raise StepFailed(f"the game did only part of it: {reply.lines[0]}")
         if reply.artifact and reply.artifact.suffix == ".png":
-            kept = context.recorder.new_file("capture", self.payload.verb, ".png")
+            kept = context.recorder.new_file_path("capture", self.payload.verb, ".png")
             kept.write_bytes(reply.artifact.read_bytes())
-            context.summary = context.recorder.keep("capture", kept)
+            context.summary = context.recorder.attach_file("capture", kept)
         return {"text": reply.text.rstrip("\n"), "lines": Lines(reply.lines)}

@@ -7,7 +7,7 @@ from tmlrun.games.tmodloader.language.base import TmlContext, VerbBased, verb_fi
 from tmlrun.games.tmodloader.language.reads import history, state
 from tmlrun.games.tmodloader.session.shapes import content_fields
 from tmlrun.games.tmodloader.values.content import ALL, ContentKind
-from tmlrun.games.tmodloader.values.places import Place
+from tmlrun.games.tmodloader.values.places import TileLocation
 from tmlrun.recipe.fields import split_items
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, expand_computed, is_null
 from tmlrun.recipe.shapes import ANY, Shape
@@ -69,7 +69,7 @@ class Tiles(_ReadAsStep):
     example = "tiles: [~-8, ~-4, 16, 8]"
     same_as = state.Tiles
 
-    area: Place = verb_field("Where.")
+    area: TileLocation = verb_field("Where.")
 
 
 class Find(_ReadAsStep, state.EntityQuery):
@@ -84,15 +84,15 @@ class Find(_ReadAsStep, state.EntityQuery):
     same_as = state.Find
 
     @classmethod
-    def shape(cls, node: Node) -> Map:
+    def to_mapping(cls, node: Node) -> Map:
         """Returns the step's value as a mapping, also when it is written `kind[,content]`."""
         if isinstance(expand_computed(node), Map) or is_null(node):
-            return super().shape(node)
+            return super().to_mapping(node)
         kind, *which = split_items(node)
         if len(which) > 1:
             raise Invalid("`find` takes a kind and one content", "write npc,BlueSlime", node.span)
         content = which[0] if which else Scalar(node.span, str(ALL.wire), ALL.wire)
-        return Map(node.span, {Entities.parsers()["kind"].parse(kind): content})
+        return Map(node.span, {Entities.field_types()["kind"].parse(kind): content})
 
 
 class Entities(VerbBased, Step):
@@ -107,20 +107,20 @@ class Entities(VerbBased, Step):
     result: ClassVar[Shape] = [{"id": 0, "name": "", "display_name": "", "count": 0}]
 
     kind: ContentKind = verb_field("Which kind.", called="a kind of entity")
-    area: Place | None = verb_field("Where; by default everywhere.")
+    area: TileLocation | None = verb_field("Where; by default everywhere.")
 
     @classmethod
-    def shape(cls, node: Node) -> Map:
+    def to_mapping(cls, node: Node) -> Map:
         """Returns the step's value as a mapping, also when it is written `kind,x,y,w,h`."""
         if not isinstance(expand_computed(node), Map) and len(parts := split_items(node)) > 2:
             return Map(node.span, {"kind": parts[0], "area": Seq(node.span, parts[1:])})
-        return super().shape(node)
+        return super().to_mapping(node)
 
     def run(self, context: TmlContext) -> Any:
         reply = self.query(context.session, context.side, context.deadline)
         context.summary = f"{reply['active']} found"
         row = content_fields(self.kind) | {"count": 0}
-        return context.session.names.validate_content_rows(self.kind, reply["rows"], row)
+        return context.session.validator.validate_content_rows(self.kind, reply["rows"], row)
 
 
 class CommandList(VerbBased, Step):
@@ -133,4 +133,4 @@ class CommandList(VerbBased, Step):
     def run(self, context: TmlContext) -> Any:
         rows = self.query(context.session, context.side, context.deadline)["rows"]
         context.summary = ", ".join(row["name"] for row in rows)
-        return context.session.names.validate(rows, self.result)
+        return context.session.validator.validate(rows, self.result)

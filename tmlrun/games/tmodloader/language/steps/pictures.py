@@ -101,9 +101,9 @@ _MASK = FieldType(
 def _take_picture(context: TmlContext, region: str | None, name: str) -> Path:
     """Saves a shot of the region, or else a capture, among the results and returns its path."""
     sides = context.session.sides
-    path = context.recorder.new_file("capture", name, ".png")
+    path = context.recorder.new_file_path("capture", name, ".png")
     sides.picture(sides.pick(context.side, "client"), region, path, context.deadline)
-    context.summary = context.recorder.keep("capture", path)
+    context.summary = context.recorder.attach_file("capture", path)
     return path
 
 
@@ -150,12 +150,12 @@ class Shot(VerbBased, Step):
                 message = f"`{key}` means nothing without a baseline"
                 raise Invalid(message, advice, source.key_span(key))
 
-    def checks(self) -> bool:
+    def counts_as_check(self) -> bool:
         """Tells whether this shot is a check, which it is if it has a baseline."""
         return bool(self.baseline)
 
     @classmethod
-    def may_check(cls, argument: Node) -> bool:
+    def may_be_check(cls, argument: Node) -> bool:
         """Tells from the step's unevaluated YAML whether it has a baseline, and so is a check."""
         baseline = argument.entries.get("baseline") if isinstance(argument, Map) else None
         return bool(baseline.value if isinstance(baseline, Scalar) else baseline)
@@ -203,14 +203,18 @@ class Shot(VerbBased, Step):
             Compared(
                 step=recorder.step,
                 baseline=display_path(baseline),
-                differing=verdict.share,
+                differing=verdict.differing_share,
                 tolerance=self.tolerance,
                 matched=verdict.failure is None,
                 **paths,
             )
         )
         if verdict.failure is None:
-            but = f", but for {format_percent(round(verdict.share, 6))}" if verdict.share else ""
+            but = (
+                f", but for {format_percent(round(verdict.differing_share, 6))}"
+                if verdict.differing_share
+                else ""
+            )
             context.summary += f" matches {display_path(baseline)}{but}"
         return verdict.failure
 
@@ -228,9 +232,11 @@ def _default_baseline_folder(scenario: Scenario) -> Path:
 def review_baselines(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
     """Yields a problem for each `shot` that names a baseline where none may be kept."""
     for use in uses:
-        if isinstance(use.word, Shot) and isinstance(use.word.baseline, str):
+        if isinstance(use.instance, Shot) and isinstance(use.instance.baseline, str):
             try:
-                _resolve_baseline(use.file.parent / use.word.baseline, use.project, simulated=False)
+                _resolve_baseline(
+                    use.file.parent / use.instance.baseline, use.project, simulated=False
+                )
             except Invalid as error:
                 yield from (replace(problem, span=use.span) for problem in error.problems)
 

@@ -19,7 +19,7 @@ from tmlrun.games.tmodloader.language.base import (
     verb_field,
 )
 from tmlrun.games.tmodloader.values.content import Content
-from tmlrun.games.tmodloader.values.places import Place
+from tmlrun.games.tmodloader.values.places import TileLocation
 from tmlrun.problems import StepFailed, TmlrunError, suggest
 from tmlrun.recipe.fields import (
     TICKS_PER_SECOND,
@@ -128,7 +128,7 @@ class Teleport(VerbStep):
     example = "teleport: [~10, ~-2]"
     result: ClassVar[Shape] = {"tile": [0]}
 
-    to: Place = verb_field("Where to.")
+    to: TileLocation = verb_field("Where to.")
 
     def request_fields(self, session: "TmlSession", deadline: float) -> Record:
         """Returns the destination as a tile, or as the word `spawn`, which the game resolves."""
@@ -244,9 +244,9 @@ def _wait_for_input_to_end(context: TmlContext, side: "Side", ticks: int) -> Non
     hold, reply = {"hold": context.recorder.step}, {"busy": True, "ticks": 0}
     while reply["busy"]:
         if time.monotonic() >= context.deadline:
-            raise context.budget.ran_out()
+            raise context.budget.timeout_error()
         reply = context.session.sides.read(side, "held", hold, context.deadline + _GRACE_SECONDS)
-        context.watch()
+        context.raise_if_trouble()
     if reply["ticks"] < ticks:
         raise StepFailed(f"the player died after {reply['ticks']} of {ticks} ticks")
 
@@ -263,7 +263,7 @@ class _HeldInputStep(_InputStep):
     )
     _has_steps: bool = False
 
-    def around_steps(self, source: Map) -> Self:
+    def with_inner_steps(self, source: Map) -> Self:
         """Marks the input as held while its `steps` run, and rejects a `for` beside them."""
         if self.duration:
             message = f"`{self.key}` is held either `for` a time or while its `steps` run"
@@ -271,7 +271,7 @@ class _HeldInputStep(_InputStep):
         self._has_steps = True
         return self
 
-    def passes(self) -> Sequence[Mapping[str, Any]]:
+    def pass_variables(self) -> Sequence[Mapping[str, Any]]:
         """Returns one pass through its `steps`, with no local vars."""
         return [{}]
 
@@ -288,7 +288,7 @@ class _HeldInputStep(_InputStep):
             ticks = math.ceil((left + _GRACE_SECONDS) * TICKS_PER_SECOND)
         with self.hold_input(context, ticks=ticks) as side:
             if self._has_steps:
-                context.run_passes(self.passes(), context)
+                context.run_passes(self.pass_variables(), context)
             else:
                 _wait_for_input_to_end(context, side, ticks)
 
@@ -305,7 +305,7 @@ class Use(_HeldInputStep):
     example = "use: {item: WoodenBow, at: [~20, ~-3], for: 1s}"
 
     item: Content | None = verb_field("Which; by default the one in hand.")
-    at: Place | None = verb_field("Where to aim; by default straight ahead.")
+    at: TileLocation | None = verb_field("Where to aim; by default straight ahead.")
     button: str = verb_field("`right` is the item's other use.", called="a button")
 
 
@@ -326,7 +326,7 @@ class Interact(_InputStep):
     short = ("at",)
     example = "interact: [~3, ~-1]"
 
-    at: Place = verb_field("Where.")
+    at: TileLocation = verb_field("Where.")
 
 
 class Click(_InputStep):
@@ -366,4 +366,4 @@ class Drop(VerbStep):
 
     item: Content = verb_field("Which.")
     count: int = verb_field("How many.")
-    at: Place | None = verb_field("Where to let them fall; by default they fly ahead.")
+    at: TileLocation | None = verb_field("Where to let them fall; by default they fly ahead.")

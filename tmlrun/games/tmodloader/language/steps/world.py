@@ -69,7 +69,7 @@ class Spawn(VerbStep):
 
     npc: Content = verb_field("Which.")
     count: int = verb_field("How many.")
-    at: places.Place | None = verb_field("Where their feet are; by default the spawn.")
+    at: places.TileLocation | None = verb_field("Where their feet are; by default the spawn.")
 
     def check_reply(self, reply: Record) -> None:
         """Fails the step unless every NPC appeared."""
@@ -138,15 +138,15 @@ class SetTile(VerbStep):
     example = "settile: {area: [~-2, ~-6, 5, 1], tile: Stone}"
     result = numbers("asked placed")
 
-    area: places.Place = verb_field("Where.")
+    area: places.TileLocation = verb_field("Where.")
     tile: Content = verb_field("Which tile.")
 
     @classmethod
-    def shape(cls, node: Node) -> Map:
+    def to_mapping(cls, node: Node) -> Map:
         """Returns the step's value as a mapping, also when it is written `x,y,w,h,tile`."""
         if not isinstance(expand_computed(node), Map) and len(parts := split_items(node)) > 2:
             return Map(node.span, {"area": Seq(node.span, parts[:-1]), "tile": parts[-1]})
-        return super().shape(node)
+        return super().to_mapping(node)
 
     def check_reply(self, reply: Record) -> None:
         """Fails the step unless the whole area holds the tile."""
@@ -162,7 +162,7 @@ class ClearTile(VerbStep):
     example = "cleartile: [~-2, ~-6, 5, 1]"
     result = numbers("asked cleared")
 
-    area: places.Place = verb_field("Where.")
+    area: places.TileLocation = verb_field("Where.")
 
     def check_reply(self, reply: Record) -> None:
         """Fails the step unless the whole area is empty."""
@@ -205,7 +205,7 @@ class Place(VerbStep):
     result: ClassVar[Shape] = {"area": [0]}
 
     tile: Content = verb_field("Which.")
-    at: places.Place = verb_field(
+    at: places.TileLocation = verb_field(
         "The object's origin, where a player would point: for most, the bottom row."
     )
     style: int = verb_field("Which variant.", called="a style")
@@ -219,7 +219,7 @@ class Break(VerbStep):
     example = "break: [~3, ~0]\nas: broken"
     result: ClassVar[Shape] = {"name": InternalName("tile"), "drops": [ITEM_STACK]}
 
-    at: places.Place = verb_field("Where.")
+    at: places.TileLocation = verb_field("Where.")
 
 
 class Liquid(VerbStep):
@@ -229,7 +229,7 @@ class Liquid(VerbStep):
     example = "liquid: {kind: shimmer, area: [~5, ~-2, 4, 2]}"
 
     kind: str = verb_field("Which; `none` drains the area.", called="a liquid")
-    area: places.Place = verb_field("Where.")
+    area: places.TileLocation = verb_field("Where.")
 
 
 def _parse_boss(node: Node) -> str:
