@@ -34,7 +34,7 @@ def requests():
     ours = ms_for_each_pass("server", 300, "assert: count(npc='Guide') == 1", "--sim")
     show("a request, back to back", ours / FRAME_MS, 1.2, " frames", f"{ours:.1f} ms")
     base = ms_for_each_pass("multiplayer", 30, "assert: diag.day", "--sim-base")
-    show("a request to a base responder", base / BASE_CLIENT_MS, 1.1, detail=f"{base:.0f} ms")
+    show("a request in the base form", base / BASE_CLIENT_MS, 1.1, detail=f"{base:.0f} ms")
 
 
 def waiting():

@@ -1,4 +1,4 @@
-"""A singleplayer game with a base responder, which shares no code with tmlrun or its simulator."""
+"""This singleplayer game speaks only the base form, and shares no code with tmlrun."""
 
 import hashlib
 import re

@@ -1,4 +1,4 @@
-"""A base responder that shares no code with tmlrun, and tears every reply."""
+"""This responder speaks only the base form, shares no code with tmlrun, and tears every reply."""
 
 from random import Random
 
