@@ -11,6 +11,7 @@ from tmlrun.games.tmodloader.protocol.diag import Point, parse_diag
 from tmlrun.games.tmodloader.protocol.names import Kind, fold_case
 from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout
+from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.games.tmodloader.values.places import TileLocation
 from tmlrun.problems import RecipeError, suggest
 from tmlrun.runner.recorder import Recorder
@@ -43,6 +44,13 @@ class Side:
     def supports(self, verb: str) -> bool:
         """Says whether the side carries out this verb as docs/protocol.md describes it."""
         return self.connection.supports(verb)
+
+    def connection_for(self, verb: str) -> Connection:
+        """Returns the responder that gets this verb as a raw `trigger`: the mod's own first."""
+        own = self.mod_connection
+        if own and (verb in own.commands.verbs or verb not in self.connection.commands.verbs):
+            return own
+        return self.connection
 
 
 class Sides:
@@ -84,6 +92,13 @@ class Sides:
         kinds = [kind for kind in ("server", "client") if roles & {kind, "singleplayer"}]
         raise no_such_side(name or "", kinds + [side.name for side in self.all])
 
+    def default_side_for_trigger(self, verb: str) -> Kind:
+        """Returns the side in the table of verbs, or for a mod's own verb the client."""
+        lists = (side.connection_for(verb).commands for side in self.all)
+        if verb not in VERBS or any(commands.redefines(VERBS[verb]) for commands in lists):
+            return "client"
+        return VERBS[verb].default_side
+
     def read(self, side: Side, verb: str, fields: Fields, deadline: float) -> Fields:
         """Sends a request that changes nothing, and returns its reply."""
         self._note_if_unsynchronised(side)
@@ -110,17 +125,14 @@ class Sides:
 
     def trigger(self, side: Side, payload: Payload, deadline: float) -> Reply:
         """Sends a plain-text request to whichever of the side's responders serves its verb."""
-        connection, verb = side.connection, payload.verb
-        own = side.mod_connection
-        if own and (verb in own.commands.verbs or verb not in connection.commands.verbs):
-            connection = own
+        connection = side.connection_for(payload.verb)
         self.catch_up(side, deadline)
         connection.last_reply = None
         # A plain-text reply has no tick, so only a barrier can show that its own world has updated.
         up_to_date = None if side.supports("barrier") else side
         try:
             with self._requesting(side), self._marking_others_stale(up_to_date):
-                return connection.trigger(verb, payload.argument, deadline)
+                return connection.trigger(payload.verb, payload.argument, deadline)
         finally:
             side.last_trigger_reply = connection.last_reply
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tmlrun.games.tmodloader.protocol.verbs import ALWAYS_ON, BUILT_IN, VERBS
+from tmlrun.games.tmodloader.protocol.verbs import ALWAYS_ON, BUILT_IN, VERBS, Verb
 from tmlrun.polling import split_lines
 from tmlrun.problems import RecipeError, suggest
 
@@ -23,6 +23,13 @@ class Commands:
     tagged: bool = False
     """It is true if the responder repeats a request's id in its reply."""
     has_json_form: bool = False
+
+    def redefines(self, verb: Verb) -> bool:
+        """Says whether the mod has a verb of its own under the name of one of tmlrun's."""
+        if verb.name not in self.verbs or verb.base_fields is not None:
+            return False
+        # A mod's copy of tmlrun's responder leaves the name free if the verb's group is off.
+        return not self.has_json_form or self.verbs[verb.name].summary != verb.description
 
     def require_verb(self, name: str) -> None:
         """Raises RecipeError, with the likely cause, unless the verb is listed."""

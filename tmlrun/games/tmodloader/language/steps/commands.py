@@ -8,7 +8,6 @@ from pydantic import Field
 from tmlrun.games.tmodloader.language.base import TmlContext, VerbStep, verb_field
 from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
 from tmlrun.games.tmodloader.protocol.payload import Payload, parse_payload
-from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.problems import StepFailed
 from tmlrun.recipe.fields import FieldType, parse_text
 from tmlrun.recipe.nodes import Invalid, Node
@@ -123,8 +122,7 @@ class Trigger(Step):
 
     def run(self, context: TmlContext) -> Record:
         sides = context.session.sides
-        verb = VERBS.get(self.payload.verb)
-        side = sides.pick(context.side, verb.default_side if verb else "client")
+        side = sides.pick(context.side, sides.default_side_for_trigger(self.payload.verb))
         said = (self.payload.argument or "") if self.payload.verb == "say" else ""
         _require_command_support(side, said)
         reply = sides.trigger(side, self.payload, context.deadline)
