@@ -102,7 +102,7 @@ def test_a_wait_takes_no_line_of_an_earlier_run(project, logs):
 
 def test_only_whole_lines_are_read_and_a_late_stack_gets_its_header(install, logs):
     folder = LogFolder(install)
-    chunks = folder.follow("server", folder.end("server"), RecordFilter("bell"))
+    chunks = folder.follow("server", folder.end_position("server"), RecordFilter("bell"))
     append(logs / "server.log", THROWN[:-10])
     assert next(chunks).lines == []
     append(logs / "server.log", THROWN[-10:])

@@ -5,7 +5,7 @@ import pytest
 from tests.live.support import CTRL_C, UP, piped
 from tmlrun.api.live import LiveGame
 from tmlrun.cli.keyboard import EntryCompleter
-from tmlrun.cli.prompt import Prompt, PromptView
+from tmlrun.cli.shell import Prompt, PromptView
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import check_text
 

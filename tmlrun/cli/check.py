@@ -1,6 +1,5 @@
 """This module is `tmlrun check`, which finds mistakes in recipes without starting anything."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -24,18 +23,24 @@ from tmlrun.user_files import display_path
 def check(paths: tuple[Path, ...], assignments: tuple[str, ...], as_json: bool) -> ExitCode:
     """Find every mistake in recipes, without starting a game."""
     try:
-        loaded = _load_recipes_and_bundles(paths, assignments)
+        overrides = parse_overrides(assignments)
+        recipes = find_recipes(path for path in paths if not is_bundle(path))
+        loaded = load_recipes(recipes, overrides) if recipes else Loaded()
+        for path in filter(is_bundle, paths):
+            from tmlrun.bundles.archive import open_bundle
+
+            with open_bundle(path, overrides) as bundle:
+                loaded.scenarios += filter(bundle.is_about, bundle.cases)
     except UsageError as error:
         loaded = Loaded(problems=error.problems)
     warnings = find_warnings(loaded.scenarios)
     if as_json:
         from tmlrun.reports.json_reports import problem_as_json
 
+        valid = [{"name": each.name, "file": display_path(each.file)} for each in loaded.scenarios]
         print_json(
             ok=not loaded.problems,
-            scenarios=[
-                {"name": each.name, "file": display_path(each.file)} for each in loaded.scenarios
-            ],
+            scenarios=valid,
             problems=[problem_as_json(problem) for problem in loaded.problems],
             warnings=[problem_as_json(warning) for warning in warnings],
         )
@@ -48,15 +53,3 @@ def check(paths: tuple[Path, ...], assignments: tuple[str, ...], as_json: bool) 
     remark = f", with {pluralize(len(warnings), 'warning')}" if warnings else ""
     say(f"{count} scenario{' is' if count == 1 else 's are'} valid{remark}")
     return ExitCode.PASSED
-
-
-def _load_recipes_and_bundles(paths: Sequence[Path], assignments: Sequence[str]) -> Loaded:
-    overrides = parse_overrides(assignments)
-    recipes = find_recipes(path for path in paths if not is_bundle(path))
-    loaded = load_recipes(recipes, overrides) if recipes else Loaded()
-    for path in filter(is_bundle, paths):
-        from tmlrun.bundles.archive import open_bundle
-
-        with open_bundle(path, overrides) as bundle:
-            loaded.scenarios += filter(bundle.is_about, bundle.cases)
-    return loaded

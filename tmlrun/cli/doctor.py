@@ -20,6 +20,7 @@ from tmlrun.runner.game import Finding
 from tmlrun.runner.registry import find_game, find_game_for_flag, game_names
 from tmlrun.user_files import display_path
 
+_GameFinding = tuple[str | None, Finding]
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 _MARGIN = " " * 26
 
@@ -52,21 +53,17 @@ def doctor(games: tuple[str, ...], live: bool, as_json: bool) -> ExitCode:
     return ExitCode.FAILED if problems else ExitCode.PASSED
 
 
-def _diagnose(games: Sequence[str], live: bool) -> Iterator[tuple[str | None, Finding]]:
+def _diagnose(games: Sequence[str], live: bool) -> Iterator[_GameFinding]:
     """Yields the findings on tmlrun.toml, and if it is valid those of each game, with its name."""
     try:
         config = find_config()
         if config.path:
             config.validate(filter(None, (find_game(name).settings for name in game_names())))
     except UsageError as error:
-        yield from ((None, finding) for finding in _error_as_findings(SETTINGS_FILE, error))
+        yield from _error_as_findings(None, SETTINGS_FILE, error)
         return
-    text = (
-        f"{display_path(config.path)} is valid"
-        if config.path
-        else "there is none, and none is needed"
-    )
-    yield None, Finding(SETTINGS_FILE, "ok", text)
+    valid = config.path and f"{display_path(config.path)} is valid"
+    yield None, Finding(SETTINGS_FILE, "ok", valid or "there is none, and none is needed")
     tables = [name for name in game_names() if name in config.root.entries]
     for name in dict.fromkeys(games or [DEFAULT_GAME, *tables]):
         # A project of another game needs no tModLoader.
@@ -76,18 +73,16 @@ def _diagnose(games: Sequence[str], live: bool) -> Iterator[tuple[str | None, Fi
                 is_harmless = is_unused and finding.status == "problem"
                 yield name, replace(finding, status="note") if is_harmless else finding
         except TmlrunError as error:
-            yield from ((name, finding) for finding in _error_as_findings("set-up", error))
+            yield from _error_as_findings(name, "set-up", error)
 
 
-def _error_as_findings(topic: str, error: TmlrunError) -> Iterator[Finding]:
+def _error_as_findings(game: str | None, topic: str, error: TmlrunError) -> Iterator[_GameFinding]:
     for problem in error.problems:
         text = f"{problem.span}: {problem.message}" if problem.span else problem.message
-        yield Finding(topic, "problem", "\n".join([text, *problem.details]), problem.advice)
+        yield game, Finding(topic, "problem", "\n".join([text, *problem.details]), problem.advice)
 
 
-def _print_findings(
-    heading: str, findings: Iterable[tuple[str | None, Finding]], live: bool
-) -> int:
+def _print_findings(heading: str, findings: Iterable[_GameFinding], live: bool) -> int:
     """Prints each finding as it comes, under its game's name. Returns the number of problems."""
     console, problems, section = Console(), 0, None
     console.print_line(click.style(heading, bold=True))

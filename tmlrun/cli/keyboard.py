@@ -28,19 +28,19 @@ Suggestions = dict[str, str]
 """The words that may be typed next, each with a short description or an empty one."""
 
 
+@dataclass
 class LineEditor(Completer):
     """A `LineEditor` lets the user type one entry at a time, and completes its words."""
 
-    def __init__(
-        self, driver: Driver, commands: Suggestions, read_values: Mapping[str, Any]
-    ) -> None:
-        self._driver = driver
-        self._commands = commands
-        self._read_values = read_values
+    driver: Driver
+    commands: Suggestions
+    read_values: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
         keys = KeyBindings()
         keys.add("enter")(self._submit_or_start_new_line)
         keys.add("escape", "enter")(lambda event: event.current_buffer.newline())
-        self._session: PromptSession[str] = PromptSession(
+        self.session: PromptSession[str] = PromptSession(
             history=_open_history(),
             completer=self,
             key_bindings=keys,
@@ -48,21 +48,17 @@ class LineEditor(Completer):
             prompt_continuation=lambda width, line, wrapped: "... ".rjust(width),
         )
 
-    def read_entry(self, prompt: str) -> str:
-        """Returns what the user types. Ctrl-C raises KeyboardInterrupt, and Ctrl-D EOFError."""
-        return self._session.prompt(prompt, handle_sigint=False)
-
     def get_completions(
         self, document: Document, complete_event: CompleteEvent
     ) -> Iterator[Completion]:
         before = document.text_before_cursor
         if re.fullmatch(r":\w*", before):
             word = before
-            found = {key: about for key, about in self._commands.items() if key.startswith(word)}
+            found = {key: about for key, about in self.commands.items() if key.startswith(word)}
         elif before.startswith(":") and not before.startswith(":help "):
             return
         else:
-            completer = EntryCompleter(self._driver.scenario, self._read_values)
+            completer = EntryCompleter(self.driver.scenario, self.read_values)
             word, found = completer.complete(before.removeprefix(":help "))
         if word or complete_event.completion_requested:
             for key, about in found.items():
@@ -70,7 +66,7 @@ class LineEditor(Completer):
 
     def _submit_or_start_new_line(self, event: KeyPressEvent) -> None:
         """Handles Enter: it submits a complete entry, and adds a line to an incomplete one."""
-        buffer, language = event.current_buffer, self._driver.scenario.language
+        buffer, language = event.current_buffer, self.driver.scenario.language
         first, *others = buffer.text.split("\n")
         if others:
             is_incomplete = others[-1].strip() and buffer.document.is_cursor_at_the_end
@@ -112,30 +108,28 @@ class EntryCompleter:
         steps, line = self.scenario.language.steps, typed.rpartition("\n")[2]
         head = re.match(r"\s*(?:- +)?(\w+):(.*)", line)
         if re.fullmatch(r"\s*- +", line):
-            return _with_summaries(steps)
+            return _described_by_docstrings(steps)
         if not line.strip():
             above = [key for key in re.findall(r"^\s*(?:- +)?(\w+)", typed, re.M) if key in steps]
             if above:
-                return _without_summaries(keys_beside(steps[above[-1]]))
-            return self._suggest_in_expression("") | _with_summaries(steps)
+                return _undescribed(keys_beside(steps[above[-1]]))
+            return self._suggest_in_expression("") | _described_by_docstrings(steps)
         if head is None or head[1] == "if":
             return self._suggest_in_expression(line)
         kind, value = steps.get(head[1]), head[2]
         if value.count("{{") > value.count("}}") or (kind and kind.takes_conditions):
             return self._suggest_in_expression(value)
         if head[1] == "side" or value.endswith("@"):
-            return _without_summaries(self.scenario.language.sides)
+            return _undescribed(self.scenario.language.sides)
         return self._suggest_in_step(kind, value) if kind else {}
 
     def _suggest_in_step(self, kind: type[Step], value: str) -> Suggestions:
         """Returns the fields or values that may follow what is typed after a step's colon."""
         if "{" not in value:
-            position = value.count(",")
-            if position >= len(kind.short):
-                return {}
-            return self._suggest_values(kind, kind.short[position])
+            remaining = kind.short[value.count(",") :]
+            return self._suggest_field_values(kind, remaining[0]) if remaining else {}
         if field := re.search(r"(\w+): *$", value):
-            return self._suggest_values(kind, field[1])
+            return self._suggest_field_values(kind, field[1])
         return _suggest_fields(kind, without=[*re.findall(r"(\w+):", value), *kind.beside])
 
     def _suggest_in_expression(self, text: str) -> Suggestions:
@@ -145,12 +139,12 @@ class EntryCompleter:
         read = language.reads.get(call[1]) if call else None
         if text.count("'") % 2:
             field = re.search(r"(\w+) *= *'$", text)
-            return self._suggest_values(read, field[1]) if read and field else {}
+            return self._suggest_field_values(read, field[1]) if read and field else {}
         if path := re.search(r"([\w.]+)\.$", text):
             return self._suggest_after_dot(path[1].split("."))
         if text.rstrip().endswith("|"):
-            return _with_summaries(FILTERS)
-        names = _without_summaries(reserved_names(language)) | _with_summaries(language.reads)
+            return _described_by_docstrings(FILTERS)
+        names = _undescribed(reserved_names(language)) | _described_by_docstrings(language.reads)
         names |= dict.fromkeys(variables, "a var")
         if call and read and text.rstrip().endswith(("(", ",")):
             return _suggest_fields(read, without=re.findall(r"(\w+) *=", call[2])) | names
@@ -161,35 +155,28 @@ class EntryCompleter:
         if path[0] in self.scenario.language.sides:
             path = path[1:]
         if not path:
-            return _with_summaries(self.scenario.language.reads)
+            return _described_by_docstrings(self.scenario.language.reads)
         value: Any = {**self.read_values, **self.scenario.variables}
         for name in path:
             value = value.get(name) if isinstance(value, Mapping) else None
         fields = value if isinstance(value, Mapping) else getattr(value, "_fields", ())
-        return _without_summaries(fields)
+        return _undescribed(fields)
 
-    def _suggest_values(self, kind: type[StepOrRead], field: str) -> Suggestions:
-        """Returns the fixed words and the game's names that a field of a step or read takes."""
+    def _suggest_field_values(self, kind: type[StepOrRead], field: str) -> Suggestions:
         if not (parser := kind.field_types().get(field)):
             return {}
         game = find_game(self.scenario.language.game)
-        return _without_summaries([*choices_of(parser), *game.completions(field)])
+        return _undescribed([*choices_of(parser), *game.completions(field)])
 
 
 def _suggest_fields(kind: type[StepOrRead], without: list[str]) -> Suggestions:
-    """Returns the fields of a step or read, but for those in `without`."""
-    return {
-        key: parser.description
-        for key, parser in kind.field_types().items()
-        if key.isidentifier() and key not in without
-    }
+    fields = {key: each.description for key, each in kind.field_types().items()}
+    return {key: fields[key] for key in fields if key.isidentifier() and key not in without}
 
 
-def _without_summaries(words: Iterable[str]) -> Suggestions:
-    """Returns the words as suggestions that have no description."""
+def _undescribed(words: Iterable[str]) -> Suggestions:
     return dict.fromkeys(words, "")
 
 
-def _with_summaries(documented: Mapping[str, object]) -> Suggestions:
-    """Returns the keys as suggestions, each described by the start of its value's docstring."""
+def _described_by_docstrings(documented: Mapping[str, object]) -> Suggestions:
     return {key: summary_of(each) for key, each in documented.items()}

@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from collections import ChainMap
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -64,17 +65,15 @@ def _commands_by_heading() -> dict[str, Commands]:
 
 
 def _all_commands() -> Commands:
-    """Returns the module and summary of every command, shared or a game's, by name."""
     groups = _commands_by_heading().values()
     return {name: entry for group in groups for name, entry in group.items()}
 
 
 def _find_command_module(name: str) -> str | None:
     """Returns the module that has a command. For a shared command, no game is looked at."""
-    for commands in _SHARED_COMMANDS.values():
-        if name in commands:
-            return commands[name][0]
-    return _all_commands()[name][0] if name in _all_commands() else None
+    shared = ChainMap(*_SHARED_COMMANDS.values())
+    entry = shared.get(name) or _all_commands().get(name)
+    return entry[0] if entry else None
 
 
 class _LazyGroup(click.Group):
@@ -138,8 +137,7 @@ def tmlrun() -> None:
 
 @click.command()
 @click.argument("shell", type=click.Choice(_SHELLS))
-@click.pass_context
-def completion(context: click.Context, shell: str) -> None:
+def completion(shell: str) -> None:
     """Print the script that completes commands, options and files in a shell.
 
     \b
@@ -150,7 +148,7 @@ def completion(context: click.Context, shell: str) -> None:
     """
     completer = get_completion_class(shell)
     assert completer
-    click.echo(completer(context.find_root().command, {}, "tmlrun", "_TMLRUN_COMPLETE").source())
+    click.echo(completer(tmlrun, {}, "tmlrun", "_TMLRUN_COMPLETE").source())
 
 
 def main() -> None:

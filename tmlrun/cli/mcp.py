@@ -5,6 +5,9 @@ from pathlib import Path
 
 import click
 
+from tmlrun.folders import cache_folder
+from tmlrun.saves.disk import explaining_os_errors
+
 
 @click.command()
 @click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
@@ -23,9 +26,7 @@ def mcp(read_only: bool, project: Path | None) -> None:
     \b
       {"mcpServers": {"tmlrun": {"command": "tmlrun", "args": ["mcp"]}}}
     """
-    from tmlrun.folders import cache_folder
     from tmlrun.mcp.server import serve
-    from tmlrun.saves.disk import explaining_os_errors
 
     # Some clients start their servers in a folder of the system's.
     if not (project or read_only or _is_current_folder_writable()):

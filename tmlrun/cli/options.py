@@ -11,8 +11,10 @@ PATH = click.Path(path_type=Path)
 VAR_HELP = "Override a var, or pin a list of the matrix to one value."
 
 flag = partial(click.option, is_flag=True)
+count_option = partial(click.option, metavar="N", type=click.IntRange(min=0))
 game_option = partial(click.option, "--game", default=DEFAULT_GAME, show_default=True)
-out_option = partial(click.option, "--out", metavar="DIR", type=PATH)
+folder_option = partial(click.option, metavar="DIR", type=PATH)
+out_option = partial(folder_option, "--out")
 var_option = partial(click.option, "--var", "assignments", metavar="NAME=VALUE", multiple=True)
 
 json_flag = flag("--json", "as_json", help="Print the result as JSON.")
@@ -20,9 +22,6 @@ sim_flag = flag("--sim", help="Use the simulator in place of the game.")
 sim_base_flag = flag("--sim-base", help="Use the simulator, with tmodloader-mcp's responder.")
 attach_flag = flag("--attach", help="Drive a game that is already running.")
 in_place_flag = flag("--in-place", help="Run in the real save directory, not in a throw-away one.")
-save_dir_option = click.option(
-    "--save-dir",
-    metavar="DIR",
-    type=PATH,
-    help="tModLoader's save directory. Default: the one that runs use.",
+save_dir_option = folder_option(
+    "--save-dir", help="tModLoader's save directory. Default: the one that runs use."
 )

@@ -25,6 +25,12 @@ def print_note(text: str) -> None:
     say(printable(text), err=True)
 
 
+def print_lines(lines: Iterable[str], prefix: str = "", *, err: bool = False) -> None:
+    """Prints each line after the prefix, with its control characters escaped."""
+    for line in lines:
+        say(printable(prefix + line), err=err)
+
+
 def print_json(**fields: object) -> None:
     """Prints the fields as one JSON object, with the number of its format."""
     say(json.dumps({"format": 1, **fields}, indent=2, default=str))
@@ -44,10 +50,7 @@ def print_table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
 def print_problems(problems: Sequence[Problem]) -> None:
     """Prints problems to stderr, followed by their number if there are several."""
     for problem in problems[:_PROBLEMS_SHOWN]:
-        say(
-            f"{format_problem(problem)}\n" if len(problems) > 1 else format_problem(problem),
-            err=True,
-        )
+        say(format_problem(problem) + ("\n" if len(problems) > 1 else ""), err=True)
     if len(problems) > _PROBLEMS_SHOWN:
         print_note(f"{len(problems)} problems; the first {_PROBLEMS_SHOWN} are shown")
     elif len(problems) > 1:

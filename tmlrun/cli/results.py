@@ -2,17 +2,21 @@
 
 import os
 import sys
+import webbrowser
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
+from rich.filesize import decimal
 
 from tmlrun.api.ignoring import ignore_file, ignore_results
 from tmlrun.bundles import is_bundle
 from tmlrun.bundles.manifest import MANIFEST
 from tmlrun.bundles.packing import format_issue, write_bundle
 from tmlrun.bundles.subject import BundleSubject, subject_from_recipe, subject_from_run
-from tmlrun.cli.options import PATH, flag, out_option, var_option
-from tmlrun.cli.output import print_line, print_note, print_problems
+from tmlrun.cli.options import PATH, count_option, flag, out_option, var_option
+from tmlrun.cli.output import print_line, print_lines, print_note, print_problems
 from tmlrun.pictures.approval import Approval, comparisons_in, plan_approvals
 from tmlrun.pictures.baselines import is_simulated
 from tmlrun.problems import ExitCode, SetupError, UsageError, worst_exit_code
@@ -25,40 +29,22 @@ from tmlrun.reports.results_folder import is_scenario, last_run, runs_folder
 from tmlrun.reports.stream import replay, scenario_folders
 from tmlrun.reports.terminal import format_run_summary
 
-_KEPT_RUNS = 10
+_KEEP = 10
 
 
 @click.command()
 @click.argument("folders", metavar="[DIR]...", nargs=-1, type=PATH)
 @out_option(help="Merge into this folder. [default for several runs: .tmlrun/runs/<time>]")
-@click.option(
-    "--require",
-    metavar="N",
-    type=click.IntRange(min=0),
-    default=0,
-    help="Merge, and fail if fewer than N scenarios ran in all.",
-)
+@count_option("--require", default=0, help="Merge, and fail if fewer than N scenarios ran in all.")
 @click.option(
     "--open/--no-open",
-    "wants_browser",
+    "open_browser",
     default=None,
     help="Show the report in a browser. [default: on a terminal]",
 )
 @flag("--prune", help="Remove old runs from .tmlrun/runs.")
-@click.option(
-    "--keep",
-    metavar="N",
-    type=click.IntRange(min=0),
-    help=f"With --prune: how many of the newest runs stay. [default: {_KEPT_RUNS}]",
-)
-def report(
-    folders: tuple[Path, ...],
-    out: Path | None,
-    require: int,
-    wants_browser: bool | None,
-    prune: bool,
-    keep: int | None,
-) -> ExitCode:
+@count_option("--keep", help=f"With --prune: how many of the newest runs stay. [default: {_KEEP}]")
+def report(open_browser: bool | None, prune: bool, keep: int | None, **runs: Any) -> ExitCode:
     """Open the last run's report, redraw a run's, or merge shards.
 
     \b
@@ -69,30 +55,28 @@ def report(
     """
     if keep is not None and not prune:
         raise UsageError("--keep does nothing without --prune", "add --prune")
-    if prune and (folders or out or require):
+    if prune and any(runs.values()):
         raise UsageError(f"--prune works only on {runs_folder()}", "leave out the folders")
     try:
         if prune:
-            removed = stored.prune(_KEPT_RUNS if keep is None else keep)
+            removed = stored.prune(_KEEP if keep is None else keep)
             say(f"Removed {pluralize(len(removed), 'run')} from {runs_folder()}")
             return ExitCode.PASSED
-        ignore_results(out)
-        folder, code = _redraw_or_merge(folders, out, require)
+        folder, code = _redraw_or_merge(**runs)
     except OSError as error:
         raise SetupError(f"the results can't be changed: {error}") from error
     page = folder / "index.html"
     print_line(f"Report: {page}")
-    if sys.stdout.isatty() if wants_browser is None else wants_browser:
-        import webbrowser
-
+    if sys.stdout.isatty() if open_browser is None else open_browser:
         webbrowser.open(page.absolute().as_uri())
     return code
 
 
 def _redraw_or_merge(
-    folders: tuple[Path, ...], out: Path | None, require: int
+    folders: Sequence[Path], out: Path | None, require: int
 ) -> tuple[Path, ExitCode]:
     """Writes the reports of one run again, or merges runs. Returns the folder and the exit code."""
+    ignore_results(out)
     if not (folders or out or require) and (last_run() / "index.html").is_file():
         return last_run(), ExitCode.PASSED
     runs = [stored.read_run(folder) for folder in folders or [last_run()]]
@@ -100,10 +84,10 @@ def _redraw_or_merge(
     drawn = stored.merge(runs, out, require) if merging else stored.redraw(runs[0])
     say(format_run_summary(drawn.tally))
     print_problems(drawn.failures)
-    codes = [drawn.tally.finished.exit_code] if merging else []
-    if drawn.failures:
-        codes.append(ExitCode.SETUP_FAILED)
-    return drawn.folder, worst_exit_code(codes)
+    code = drawn.tally.finished.exit_code if merging else ExitCode.PASSED
+    return drawn.folder, worst_exit_code(
+        [code, ExitCode.SETUP_FAILED] if drawn.failures else [code]
+    )
 
 
 @click.command()
@@ -153,8 +137,7 @@ def _apply_approval(approval: Approval, *, dry_run: bool) -> None:
         approval.write()
         if is_new:
             folder = next((each for each in baseline.parents if each.name == "baselines"), None)
-            for note in ignore_file(baseline, with_folder=folder):
-                print_line(note)
+            print_lines(ignore_file(baseline, with_folder=folder))
     if approval.png is None:
         print_line(f"left {comparison.event.baseline}: it is this picture already")
     else:
@@ -190,24 +173,15 @@ def _require_local_project(recipe: str) -> Path:
 @click.option("-k", "word", metavar="NAME", help="Which scenario, if several of the run failed.")
 @flag("--saves", help="Add the world and characters as the run found them.")
 @var_option(help="Override a recipe's var.")
-def bundle(
-    source: Path | None,
-    output: Path,
-    force: bool,
-    word: str | None,
-    saves: bool,
-    assignments: tuple[str, ...],
-) -> None:
+def bundle(source: Path | None, output: Path, force: bool, saves: bool, **choice: Any) -> None:
     """Pack a failure into a file that others can run with `tmlrun bug.zip`.
 
     RUN is the folder of a run or of one scenario; by default the last run. What was packed is
     listed on stderr, and Markdown for an issue goes to stdout.
     """
-    from rich.filesize import decimal
-
     if not is_bundle(output):
         raise UsageError(f"{output} can't be a bundle's name", "give -o a file that ends in .zip")
-    subject = _choose_scenario_to_pack(source or last_run(), word, assignments)
+    subject = _bundle_subject(source or last_run(), **choice)
     if os.path.lexists(output) and not force:
         advice = "give -o another name, or replace it with --force"
         raise UsageError(f"{output} is already there", advice)
@@ -222,15 +196,12 @@ def bundle(
         "Steam ids and addresses."
     )
     print_note("Pictures and saves are as they were, so look before you share.")
-    for note in packed.notes:
-        print_note(f"note: {note}")
+    print_lines(packed.notes, "note: ", err=True)
     print_note("")
     say(format_issue(packed, output.name))
 
 
-def _choose_scenario_to_pack(
-    source: Path, word: str | None, assignments: tuple[str, ...]
-) -> BundleSubject:
+def _bundle_subject(source: Path, word: str | None, assignments: Sequence[str]) -> BundleSubject:
     """Returns the scenario that a bundle is to hold, from a run's folder or from a recipe."""
     if source.is_dir():
         if assignments:

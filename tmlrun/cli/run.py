@@ -1,17 +1,18 @@
 """This module is `tmlrun run`, which runs recipes and writes their results."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from tmlrun.api.running import Request, Views, open_request, run_cases
 from tmlrun.cli import options
 from tmlrun.cli.options import flag
-from tmlrun.cli.output import print_line, print_note, print_problems
+from tmlrun.cli.output import print_line, print_lines, print_note, print_problems
 from tmlrun.problems import ExitCode, TmlrunError, UsageError
 from tmlrun.recipe.loader import parse_overrides
 from tmlrun.reports.console import say
@@ -22,6 +23,9 @@ from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Case, Selection, Shard
 from tmlrun.runner.suite import Retries
 from tmlrun.user_files import display_path
+
+T = TypeVar("T")
+_filter_option = partial(click.option, metavar="TAG", multiple=True)
 
 
 @click.command()
@@ -39,9 +43,9 @@ from tmlrun.user_files import display_path
     help="With --attach: leave out snapshot, restore, stop and restart, and run anyway.",
 )
 @options.in_place_flag
-@click.option("--tag", metavar="TAG", multiple=True, help="Only scenarios with one of these tags.")
-@click.option("--skip-tag", metavar="TAG", multiple=True, help="Leave out those with this tag.")
-@click.option("-k", metavar="TEXT", multiple=True, help="Only those with this in their name.")
+@_filter_option("--tag", "tags", help="Only scenarios with one of these tags.")
+@_filter_option("--skip-tag", "skip_tags", help="Leave out those with this tag.")
+@_filter_option("-k", "keywords", metavar="TEXT", help="Only those with this in their name.")
 @flag("--no-client", help="Skip those that need a client.")
 @click.option("--require", metavar="N", default=0, help="Fail if fewer than N scenarios ran.")
 @flag("--last-failed", help="Only those that the last run failed or never reached.")
@@ -72,10 +76,10 @@ def run(
     """
     if only_list and watch:
         raise UsageError("--list runs nothing, so there is nothing to --watch", "keep one of them")
-    request = _make_request(SimpleNamespace(**flags))
+    request = _make_request(flags)
     if only_list:
         with open_request(request) as chosen:
-            _print_cases(chosen.cases)
+            _print_scenario_list(chosen.cases)
         return ExitCode.PASSED
     start = _run_on_each_change if watch else _run_once
     if pause_on_failure or step:
@@ -86,44 +90,30 @@ def run(
     return start(request, lambda results: {"the terminal view": Terminal(results, verbose=verbose)})
 
 
-def _make_request(flags: SimpleNamespace) -> Request:
-    """Turns the flags of `tmlrun run` into the request that says what to run, and how."""
-    failed = scenarios_to_rerun(flags.out) if flags.last_failed else None
-    shard = None if flags.shard is None else Shard.parse(flags.shard)
-    return Request(
-        paths=flags.paths or sorted({Path(file) for file, _ in failed or ()}),
-        overrides=parse_overrides(flags.assignments),
-        selection=Selection(
-            flags.tag,
-            flags.skip_tag,
-            flags.k,
-            flags.no_client,
-            shard,
-            failed,
-            flags.repeat,
-            flags.require,
-        ),
-        options=GameOptions(
-            sim=flags.sim or flags.sim_base,
-            sim_base=flags.sim_base,
-            attach=flags.attach,
-            unprotected=flags.unprotected,
-            in_place=flags.in_place,
-        ),
-        retries=Retries(flags.retries, flags.fail_on_flaky),
-        fail_fast=flags.fail_fast,
-        jobs=flags.jobs,
-        reuse=flags.reuse,
-        out=flags.out,
+def _make_request(flags: dict[str, Any]) -> Request:
+    failed = scenarios_to_rerun(flags["out"]) if flags["last_failed"] else None
+    shard = None if flags["shard"] is None else Shard.parse(flags["shard"])
+    return _from_flags(
+        Request,
+        flags,
+        paths=flags["paths"] or sorted({Path(file) for file, _ in failed or ()}),
+        overrides=parse_overrides(flags["assignments"]),
+        selection=_from_flags(Selection, flags, shard=shard, failed=failed),
+        options=_from_flags(GameOptions, flags, sim=flags["sim"] or flags["sim_base"]),
+        retries=Retries(flags["retries"], flags["fail_on_flaky"]),
     )
 
 
+def _from_flags(record: type[T], flags: dict[str, Any], **values: Any) -> T:
+    """Makes a dataclass from `values`, and from the flags that are named as its other fields."""
+    names = inspect.signature(record).parameters.keys() & flags
+    return record(**{name: flags[name] for name in names} | values)
+
+
 def _run_once(request: Request, views: Views) -> ExitCode:
-    """Runs the requested recipes or bundle, and returns the exit code."""
     with open_request(request) as chosen:
         result = run_cases(chosen.request, chosen.cases, views)
-        for remark in chosen.remarks(result):
-            print_line(f"Bundle: {remark}")
+        print_lines(chosen.remarks(result), "Bundle: ")
     print_problems(result.problems)
     return result.exit_code
 
@@ -145,13 +135,11 @@ def _run_on_each_change(request: Request, views: Views) -> ExitCode:
     return ExitCode.INTERRUPTED
 
 
-def _print_cases(cases: Sequence[Case]) -> None:
-    """Prints the name, file, tags and skip reason of each scenario that would run."""
+def _print_scenario_list(cases: Sequence[Case]) -> None:
     for case in cases:
         header = case.scenario.header
         tags = f"tags: {', '.join(header.tags)}" if header.tags else ""
         skip = f"skipped: {header.skip}" if header.skip else ""
-        print_line(
-            "  ".join(filter(None, (case.name, display_path(case.scenario.file), tags, skip)))
-        )
+        columns = (case.name, display_path(case.scenario.file), tags, skip)
+        print_line("  ".join(filter(None, columns)))
     print_note(pluralize(len(cases), "scenario"))

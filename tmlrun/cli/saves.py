@@ -7,7 +7,7 @@ import click
 
 from tmlrun.api.plugins import supplied_by_games
 from tmlrun.cli.options import flag, game_option, save_dir_option
-from tmlrun.cli.output import format_file_total, print_json, print_line
+from tmlrun.cli.output import format_file_total, print_json, print_line, print_lines
 from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError
 from tmlrun.runner.registry import find_game_for_flag
@@ -47,7 +47,7 @@ def list_snapshots(as_json: bool, save_dir: Path | None, game: str) -> None:
     store = find_game_for_flag(game).real_saves(save_dir).open_store()
     entries, unfinished = store.list(), _describe_unfinished_work(store)
     if as_json:
-        snapshots = [_snapshot_as_json(entry) for entry in entries]
+        snapshots = list(map(_snapshot_as_json, entries))
         print_json(save_dir=store.save_dir, unfinished=unfinished, snapshots=snapshots)
         return
     if not entries:
@@ -108,10 +108,8 @@ def _print_restored(store: SnapshotStore, restored: RestoreResult) -> None:
         print_line(f'Restored the snapshot "{restored.label}".')
     else:
         print_line(f'The saves already match the snapshot "{restored.label}".')
-    for path in restored.written:
-        print_line(f"  put back  {path}")
-    for path in restored.removed:
-        print_line(f"  removed   {path}")
+    print_lines(restored.written, "  put back  ")
+    print_lines(restored.removed, "  removed   ")
     for label in restored.also_kept:
         print_line(f'Files that had changed in the meantime are kept in the snapshot "{label}".')
     if restored.undo:

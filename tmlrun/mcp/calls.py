@@ -46,6 +46,7 @@ class Call:
     progress: str = ""
     picture: Path | None = None
     """The picture that is sent with the result."""
+    has_interrupted_game: bool = False
     cancelled: threading.Event = field(default_factory=threading.Event)
 
     def set_progress(self, text: str) -> None:

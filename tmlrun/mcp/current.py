@@ -55,7 +55,6 @@ class CurrentGame:
         self._out = read_only_scratch and read_only_scratch / "attached"
         self._lock = threading.Lock()
         self._interrupt_lock = threading.Lock()
-        self._interrupted_call: Call | None = None
 
     @property
     def session(self) -> Session | None:
@@ -68,7 +67,7 @@ class CurrentGame:
 
     def is_running(self) -> bool:
         """Tells whether a game is open, has answered, and has not ended since."""
-        if not ((live := self.live) and live.status().facts is not None):
+        if not (live := self.live) or live.status().facts is None:
             return False
         return session.is_running() if (session := live.session) else True
 
@@ -99,7 +98,7 @@ class CurrentGame:
     def cancel(self, call: Call) -> None:
         """Marks a call as cancelled, and interrupts the game if it is working for that call."""
         call.cancelled.set()
-        self._interrupt_if_cancelled()
+        self._interrupt_game_if_call_cancelled()
 
     def shut_down(self) -> list[Problem]:
         """Cancels the active call, closes the game, and keeps the lock so that no other opens."""
@@ -161,9 +160,8 @@ class CurrentGame:
     def run_unrecorded(self, work: Callable[[], T]) -> T:
         """Calls `work` on the open game so that it can be cancelled, and doesn't record it."""
         live = self.require_open()
-        value: T = require_success(
-            live.call_with_session(this_call.get().tool, lambda session: work())
-        ).value
+        outcome = live.call_with_session(this_call.get().tool, lambda session: work())
+        value: T = require_success(outcome).value
         self.latest = live
         return value
 
@@ -172,16 +170,15 @@ class CurrentGame:
         if call := self.active_call:
             call.update_progress(event)
         # The cancellation may have come just before the game set to work.
-        self._interrupt_if_cancelled()
+        self._interrupt_game_if_call_cancelled()
 
-    def _interrupt_if_cancelled(self) -> None:
-        """Interrupts the game's work if the active call has been cancelled."""
+    def _interrupt_game_if_call_cancelled(self) -> None:
         with self._interrupt_lock:
             call, live = self.active_call, self.live
             # Only once for a call: a second time could cut the withdrawal of its request.
-            is_due = call and call.cancelled.is_set() and call is not self._interrupted_call
-            if is_due and live and live.cancel():
-                self._interrupted_call = call
+            is_due = call and call.cancelled.is_set() and not call.has_interrupted_game
+            if call and live and is_due:
+                call.has_interrupted_game = live.cancel()
 
 
 def require_success(outcome: InputResult) -> InputResult:

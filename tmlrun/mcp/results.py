@@ -23,7 +23,7 @@ def picture_name(path: Path) -> str:
 
 def pictures_of_run(run: Path) -> dict[str, Path]:
     """Returns the pictures in a run's folder by name, oldest first."""
-    found = _glob_without_links(run, "*/captures/*.png")
+    found = _glob_files_without_links(run, "*/captures/*.png")
     return {picture_name(path): path for path in sorted(found, key=lambda p: p.stat().st_mtime_ns)}
 
 
@@ -35,7 +35,7 @@ def attach_failure_pictures(folder: Path, stream: Iterable[events.Event]) -> lis
             paths += filter(None, (event.difference, event.actual, event.expected))
         elif isinstance(event, events.FileKept) and event.role == "capture" and not event.step:
             paths.append(event.path)
-    present = set(_glob_without_links(folder, "captures/*.png"))
+    present = set(_glob_files_without_links(folder, "captures/*.png"))
     pictures = [folder / path for path in paths if folder / path in present]
     call = this_call.get()
     if pictures and not call.picture:
@@ -46,10 +46,8 @@ def attach_failure_pictures(folder: Path, stream: Iterable[events.Event]) -> lis
 def summarise_run(run: Path) -> Result:
     """Returns a stored run's counts and its scenarios' verdicts, with the failures first."""
     outcomes = RunTally()
-    scenarios = [
-        _summarise_scenario(folder, list(replay(folder)), outcomes)
-        for folder in scenario_folders(run)
-    ]
+    folders = scenario_folders(run)
+    scenarios = [_summarise_scenario(each, list(replay(each)), outcomes) for each in folders]
     scenarios.sort(key=lambda scenario: ("failures" not in scenario, "caveats" not in scenario))
     planned = next(read_stream(run), None)
     total = planned.scenarios if isinstance(planned, events.RunStarted) else 0
@@ -69,7 +67,7 @@ def describe_scenario(run: Path, scenario: str | None, log: str | None) -> Resul
     folders = {folder.name: folder for folder in scenario_folders(run)}
     only = next(iter(folders)) if len(folders) == 1 else ""
     folder = find_by_name(folders, scenario or only, "scenario")
-    logs = {path.name: path for path in _glob_without_links(folder, "logs/*")}
+    logs = {path.name: path for path in _glob_files_without_links(folder, "logs/*")}
     if log:
         lines = find_by_name(logs, log, "log").read_text("utf-8", "replace").splitlines()
         return {"log": log, "lines": lines[-_LOG_LINES:], "total": len(lines)}
@@ -80,7 +78,7 @@ def describe_scenario(run: Path, scenario: str | None, log: str | None) -> Resul
         for event in stream
         if isinstance(event, events.StepStarted)
     ]
-    pictures = _glob_without_links(folder, "captures/*.png")
+    pictures = _glob_files_without_links(folder, "captures/*.png")
     details = {
         "steps": last_lines(steps),
         "notes": last_notes(stream),
@@ -103,7 +101,6 @@ def last_lines(lines: list[str]) -> list[str]:
 
 
 def last_notes(stream: Iterable[events.Event]) -> list[str]:
-    """Returns the texts of the latest notes among the events."""
     return last_lines([event.text for event in stream if isinstance(event, events.Note)])
 
 
@@ -137,7 +134,6 @@ def _summarise_scenario(folder: Path, stream: Sequence[events.Event], outcomes: 
     return without_empty_values(summary)
 
 
-def _glob_without_links(folder: Path, pattern: str) -> list[Path]:
-    """Returns the files that match, but for links and those in a linked folder."""
+def _glob_files_without_links(folder: Path, pattern: str) -> list[Path]:
     files = (path for path in folder.glob(pattern) if path.is_file())
     return [path for path in files if not (is_link(path) or is_link(path.parent))]

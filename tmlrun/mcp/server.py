@@ -108,13 +108,14 @@ class _Server(MCPServer[None]):
             return
         signature = inspect.signature(method)
         self._parameters[name] = list(signature.parameters)
+        hints = ToolAnnotations(
+            read_only_hint=effect == "reads", destructive_hint=effect == "destroys"
+        )
         self.add_tool(
             method,
             title=title,
             description=" ".join((method.__doc__ or title).split()),
-            annotations=ToolAnnotations(
-                read_only_hint=effect == "reads", destructive_hint=effect == "destroys"
-            ),
+            annotations=hints,
             structured_output=signature.return_annotation not in (str, Image),
         )
 
@@ -135,9 +136,9 @@ class _Server(MCPServer[None]):
 def _error_as_result(error: Exception) -> CallToolResult:
     cause = error.__cause__ if isinstance(error, ToolError) else error
     if isinstance(cause, ValidationError):
+        advice = "correct it, and call again"
         problems = [
-            Problem(f"`{each['loc'][0]}`: {each['msg']}", "correct it, and call again")
-            for each in cause.errors()
+            Problem(f"`{each['loc'][0]}`: {each['msg']}", advice) for each in cause.errors()
         ]
     else:
         problems = as_error(cause if isinstance(cause, Exception) else error).problems

@@ -14,16 +14,8 @@ from tmlrun import events
 from tmlrun.api.ignoring import ignore_file
 from tmlrun.api.language_help import format_help
 from tmlrun.api.running import Request, load_cases, run_cases
-from tmlrun.mcp import results
-from tmlrun.mcp.calls import (
-    Result,
-    SecondsOrZero,
-    problems_as_json,
-    problems_as_text,
-    this_call,
-    tool,
-    without_empty_values,
-)
+from tmlrun.mcp import calls, results
+from tmlrun.mcp.calls import Result, problems_as_json, this_call, tool, without_empty_values
 from tmlrun.mcp.current import GameSetup, Toolset, describe_simulation, describe_status
 from tmlrun.pictures.baselines import Picture, UnreadablePicture
 from tmlrun.problems import TmlrunError, UsageError, suggest
@@ -194,7 +186,11 @@ class SharedTools(Toolset):
             recording, path = latest.recording, None
             warnings = recording.warnings()
             if name is not None:
-                _validate_recipe_name(name)
+                try:
+                    check_spelling(name)
+                except UsageError:
+                    advice = "use up to 64 letters, digits and dashes, such as boss-drops"
+                    raise UsageError(f'"{name}" is not a name for a recipe', advice) from None
                 path = recording.save(_FOLDER / name)
                 warnings += ignore_file(path, with_folder=_FOLDER)
             text = recording.text(None, _FOLDER if path else Path())
@@ -220,7 +216,7 @@ class SharedTools(Toolset):
         return describe_status(self.current, self.game_toolsets)
 
     @tool("Stop the game", "destroys")
-    def stop(self, settle: SecondsOrZero = 10.0) -> Result:
+    def stop(self, settle: calls.SecondsOrZero = 10.0) -> Result:
         """Cancel what is at work, and stop the game without saving; an attached one is only let
         go of. `settle` is how long to wait for cancelled work. To save first, run the step
         `stop: {save: true}`."""
@@ -232,7 +228,7 @@ class SharedTools(Toolset):
             elif current.setup and current.setup.options.attach:
                 notes.append("the attached game was not started from here, and goes on running")
             if problems := current.close():
-                notes.append(problems_as_text(problems))
+                notes.append(calls.problems_as_text(problems))
             return {"killed_pids": pids, "note": "\n".join(notes) or None}
 
     def load_picture(self, name: str) -> bytes:
@@ -286,14 +282,6 @@ def _find_recipe(text: str | None, name: str | None) -> Path | None:
             files = find_recipes([folder])
             known |= {file.relative_to(folder).with_suffix("").as_posix(): file for file in files}
     return results.find_by_name(known, name.removesuffix(".yaml"), "recipe")
-
-
-def _validate_recipe_name(name: str) -> None:
-    try:
-        check_spelling(name)
-    except UsageError:
-        advice = "use up to 64 letters, digits and dashes, such as boss-drops"
-        raise UsageError(f'"{name}" is not a name for a recipe', advice) from None
 
 
 def _truncate_if_long(value: Any) -> Any:

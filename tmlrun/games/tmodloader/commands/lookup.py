@@ -1,15 +1,23 @@
 """This module has the commands that read the game's files: `names`, `api`, `inventory`, `logs`."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 import click
 
-from tmlrun.cli.options import flag, json_flag
-from tmlrun.cli.output import print_json, print_line, print_note, print_table, progress_display
+from tmlrun.cli.options import count_option, flag, json_flag
+from tmlrun.cli.output import (
+    print_json,
+    print_line,
+    print_lines,
+    print_note,
+    print_table,
+    progress_display,
+)
 from tmlrun.games.tmodloader.host.inventory import InstalledMod, install_folder, take_inventory
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.lookup.api_index import KINDS as DECLARATION_KINDS
@@ -37,7 +45,7 @@ _limit_option = partial(
 @_limit_option(default=20)
 @json_flag
 def names(
-    query: tuple[str, ...], kind: str | None, language: str | None, limit: int, as_json: bool
+    query: Sequence[str], kind: str | None, language: str | None, limit: int, as_json: bool
 ) -> ExitCode:
     """Find the internal name of an item, an NPC or other content.
 
@@ -51,11 +59,10 @@ def names(
     """
     text = " ".join(query)
     with progress_display() as show_progress:
-        catalogue = ContentCatalogue(read_settings(), language=language, progress=show_progress)
+        catalogue = ContentCatalogue(read_settings(), language, show_progress)
     matches = catalogue.search(text, kind)
     nearest = [] if matches else catalogue.nearest(text, kind)
-    for line in catalogue.unreadable:
-        print_note(f"warning: {line}")
+    print_lines(catalogue.unreadable, "warning: ", err=True)
     if not matches:
         ending = "; the nearest are:" if nearest and not as_json else ""
         print_note(f'nothing is called "{text}"{ending}')
@@ -88,14 +95,7 @@ def names(
 )
 @_limit_option(default=40)
 @json_flag
-def api(
-    query: tuple[str, ...],
-    kind: str | None,
-    private: bool,
-    inside: str | None,
-    limit: int,
-    as_json: bool,
-) -> ExitCode:
+def api(query: Sequence[str], inside: str | None, as_json: bool, **filters: Any) -> ExitCode:
     """Find the game's types and members, with their full signatures.
 
     Each word of QUERY must be in Namespace.Type.Member, in any case. The installed game's code is
@@ -114,16 +114,20 @@ def api(
     with progress_display() as show_progress:
         index = ApiIndex(file, show_progress)
     text = " ".join(query)
-    found = index.search(text, kind=kind, private=private, limit=limit)
+    found = index.search(text, **filters)
     if as_json:
         matches = [each._asdict() for each in found.matches]
         print_json(file=file, matches=matches, total=found.total, indexed=found.indexed)
     elif found.matches:
         say("\n".join(each.signature for each in found.matches))
-    if found.total > limit:
-        print_note(f"{found.total - limit:,} more; add a word, or raise --limit")
+    if more := found.total - len(found.matches):
+        print_note(f"{more:,} more; add a word, or raise --limit")
     if not found.total:
-        advice = f"--private shows {found.hidden:,}" if found.hidden else index.suggest_names(text)
+        advice = (
+            f"--private shows {found.hidden:,}"
+            if found.hidden
+            else index.suggest_similar_names(text)
+        )
         print_note(f'nothing in {file.name} matches "{text}"{f"; {advice}" if advice else ""}')
     return ExitCode.PASSED if found.total else ExitCode.FAILED
 
@@ -152,8 +156,7 @@ def inventory(as_json: bool) -> None:
     for title, rows in sections.items():
         say(f"\n{click.style(title, bold=True)}")
         print_table(rows or [("none",)], "  ")
-    for line in found.unreadable:
-        print_note(f"warning: {line}")
+    print_lines(found.unreadable, "warning: ", err=True)
 
 
 def _mod_as_table_row(mod: InstalledMod) -> tuple[str, ...]:
@@ -164,12 +167,11 @@ def _mod_as_table_row(mod: InstalledMod) -> tuple[str, ...]:
 
 @click.command()
 @click.argument("name", required=False)
-@click.option(
+@count_option(
     "-n",
     "count",
     type=click.IntRange(0, 10**7),
     default=40,
-    metavar="N",
     help="Show the last N records. Default: 40.",
 )
 @click.option(
@@ -198,18 +200,7 @@ def _mod_as_table_row(mod: InstalledMod) -> tuple[str, ...]:
     help="When --wait gives up, by default after 60, or --follow stops.",
 )
 @flag("--list", "listing", help="List the logs and the earlier runs.")
-def logs(
-    name: str | None,
-    count: int,
-    grep: str,
-    level: str | None,
-    previous: int | None,
-    follow: bool,
-    wait: str | None,
-    from_start: bool,
-    timeout: float | None,
-    listing: bool,
-) -> ExitCode:
+def logs(**flags: Any) -> ExitCode:
     """Show the game's log, follow it, or wait for a line.
 
     NAME is client, server, client2 and so on; by default the one that was written last. A record
@@ -222,30 +213,34 @@ def logs(
       tmlrun logs server -f --grep MyMod
       tmlrun logs server --wait "Server started" --timeout 300
     """
-    waits = wait is not None
-    if sum(map(bool, (previous, follow, waits, listing))) > 1:
+    asked = SimpleNamespace(**flags)
+    waits, timeout = asked.wait is not None, asked.timeout
+    if sum(map(bool, (asked.previous, asked.follow, waits, asked.listing))) > 1:
         raise UsageError("--previous, --follow, --wait and --list exclude each other", "keep one")
-    if waits and (grep or not str(wait).strip()):
+    if waits and (asked.grep or not asked.wait.strip()):
         raise UsageError("--wait takes the one text to look for", "give it one, and no --grep")
-    if (from_start and not waits) or (timeout is not None and not (waits or follow)):
-        option = "--from-start" if from_start else "--timeout"
+    if not waits and (asked.from_start or (timeout is not None and not asked.follow)):
+        option = "--from-start" if asked.from_start else "--timeout"
         raise UsageError(f"{option} means something only while waiting", "add --wait TEXT")
     files = LogFolder(install_folder(read_settings()))
-    if listing:
+    if asked.listing:
         runs = {"now": files.list_current()}
         runs |= {f"Old/{path.name}": found for path, found in files.list_archives().items()}
         print_line(f"In {files.folder}")
         print_table(((run, ", ".join(found) or "no log") for run, found in runs.items()), "  ")
         return ExitCode.PASSED
-    name, wanted = files.resolve_name(name), RecordFilter(wait or grep, level)
+    name, wanted = (
+        files.resolve_name(asked.name),
+        RecordFilter(asked.wait or asked.grep, asked.level),
+    )
     if waits:
-        return _wait_for_record(files, name, wanted, from_start, 60 if timeout is None else timeout)
-    if follow:
-        _follow_log(files, name, wanted, count, timeout)
-        return ExitCode.PASSED
-    lines = files.tail(name, count, wanted, previous=previous or 0)
-    _print_log_lines(lines)
-    if count and not lines and (grep or level):
+        timeout = 60 if timeout is None else timeout
+        return _wait_for_record(files, name, wanted, asked.from_start, timeout)
+    if asked.follow:
+        _follow_log(files, name, wanted, asked.count, timeout)
+    elif lines := files.tail(name, asked.count, wanted, previous=asked.previous or 0):
+        _print_log_lines(lines)
+    elif asked.count and (asked.grep or asked.level):
         print_note(f"no record in {name} matches")
         return ExitCode.FAILED
     return ExitCode.PASSED
@@ -265,8 +260,7 @@ def _follow_log(
         _print_log_lines(files.tail(name, count, wanted, end=end))
     remark = "" if name in files.list_current() else ", which is not there yet"
     print_note(f"following {name}{remark}")
-    deadline = None if timeout is None else time.monotonic() + timeout
-    for chunk in files.follow(name, end, wanted, deadline):
+    for chunk in files.follow(name, end, wanted, timeout):
         if chunk.restarted:
             print_note(f"the game has begun {name} anew")
         _print_log_lines(chunk.lines)
@@ -279,7 +273,7 @@ def _wait_for_record(
     # By default an earlier run's line must not pass for the one that is awaited.
     start = LogPosition() if from_start else files.end_position(name)
     print_note(f'waiting for "{wanted.contains}" in {name}')
-    for chunk in files.follow(name, start, wanted, time.monotonic() + timeout):
+    for chunk in files.follow(name, start, wanted, timeout):
         if chunk.lines:
             _print_log_lines(chunk.lines)
             return ExitCode.PASSED

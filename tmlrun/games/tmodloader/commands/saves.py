@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from tmlrun.cli.options import flag, save_dir_option
-from tmlrun.cli.output import format_file_total, print_line
+from tmlrun.cli.output import format_file_total, print_line, print_lines
 from tmlrun.games.tmodloader.host.save_layout import find_world
 from tmlrun.games.tmodloader.host.systems import read_variable
 from tmlrun.games.tmodloader.launching.real_saves import TmlSaves, resolve_world, take_snapshot
@@ -30,8 +30,7 @@ def snapshot(label: str, world: str | None, force: bool, save_dir: Path | None) 
         journal.require_recovered(store)
         taken = take_snapshot(store, label, _choose_world(store.save_dir, world), replace=force)
     print_line(f'Took the snapshot "{label}" ({format_file_total(len(taken.files), taken.size)}):')
-    for unit in taken.units:
-        print_line(f"  {unit.name}")
+    print_lines((unit.name for unit in taken.units), "  ")
     print_line(f"To go back to it: {store.format_command('restore', label)}")
 
 

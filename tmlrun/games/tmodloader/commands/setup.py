@@ -1,14 +1,14 @@
 """This module has the commands that prepare a mod for runs: `init`, `new`, `install`, `build`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from tmlrun.api.ignoring import ignore_file
 from tmlrun.cli.options import flag
-from tmlrun.cli.output import print_line, print_note, print_table
+from tmlrun.cli.output import print_line, print_lines, print_note, print_table
 from tmlrun.events import Event, Note
 from tmlrun.games.tmodloader.host.game_folder import GameFolder
 from tmlrun.games.tmodloader.host.installer import install_release, zip_sha256
@@ -16,19 +16,8 @@ from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.host.settings_table import SHA256, VERSION, Table, is_address
 from tmlrun.games.tmodloader.host.systems import local_path
+from tmlrun.games.tmodloader.project import scaffolding
 from tmlrun.games.tmodloader.project.changes import create_file
-from tmlrun.games.tmodloader.project.new_recipe import (
-    choose_recipe_path,
-    render_recipe,
-    setup_for_own_mod,
-    setup_from_game,
-)
-from tmlrun.games.tmodloader.project.setting_up import (
-    WORKFLOW,
-    ModProject,
-    read_project,
-    set_up_project,
-)
 from tmlrun.problems import UsageError
 from tmlrun.processes.keeper import scratch_folder
 from tmlrun.quoting import command_line
@@ -63,35 +52,33 @@ def init(vendor: bool, agents: bool, mod_name: str | None, source: str | None) -
       tmlrun init --vendor
       tmlrun init --source ./tools/tmlrun-1.0-py3-none-any.whl
     """
-    project = read_project(Path.cwd(), mod_name, source, vendor=vendor, agents=agents)
+    project = scaffolding.read_project(Path.cwd(), mod_name, source, vendor=vendor, agents=agents)
     outcomes: dict[Path, str] = {}
-    for path, outcome in set_up_project(project):
+    for path, outcome in scaffolding.set_up_project(project):
         outcomes[path] = outcome
         name = f"{display_path(path)}/" if path.is_dir() else display_path(path)
         say(click.style(f"  {outcome:<9} {printable(name)}", dim=outcome == "kept"))
     say(f"\n{project.mod.name} is set up. Next:\n")
-    next_steps = [
-        ("tmlrun doctor", "see that the game is found"),
-        (f"tmlrun {RECIPES_FOLDER}", "run the recipe"),
-    ]
-    print_table(next_steps, "  ")
-    for line in _advice_after_init(project, outcomes):
+    doctor = ("tmlrun doctor", "see that the game is found")
+    print_table([doctor, (f"tmlrun {RECIPES_FOLDER}", "run the recipe")], "  ")
+    for line in _init_advice(project, outcomes):
         say(f"\n{printable(line)}")
 
 
-def _advice_after_init(project: ModProject, outcomes: Mapping[Path, str]) -> Iterator[str]:
+def _init_advice(project: scaffolding.ModProject, outcomes: dict[Path, str]) -> Iterator[str]:
     """Yields a sentence on each thing that `init` has left for the user to do by hand."""
     if not project.agents:
         yield "For a coding agent, `tmlrun init --agents` adds a guide to AGENTS.md."
-    workflow = project.repository / WORKFLOW
+    workflow = project.repository / scaffolding.WORKFLOW
+    shown = display_path(workflow)
     if project.needs_client:
         yield (
             f"{project.mod.name} has `side = Client`, so its recipes need a client, which public "
-            f"CI can't run. There, put `tmlrun build` in place of the run in {display_path(workflow)}."
+            f"CI can't run. There, put `tmlrun build` in place of the run in {shown}."
         )
     if outcomes[workflow] == "created" and not project.source:
         yield (
-            f"Before you push, fill in TMLRUN_SOURCE in {display_path(workflow)}: your copy of tmlrun "
+            f"Before you push, fill in TMLRUN_SOURCE in {shown}: your copy of tmlrun "
             "didn't come from an address that CI can reach."
         )
     if outcomes[project.folder / SETTINGS_FILE] == "created" and project.dependencies:
@@ -115,29 +102,25 @@ def new(name: str, from_game: bool, world: str | None, player: str | None) -> No
     """
     if (world or player) and not from_game:
         raise UsageError("--world and --player name saves of your game", "add --from-game")
-    path = choose_recipe_path(name)
+    path = scaffolding.choose_recipe_path(name)
+    shown = display_path(path)
     if from_game:
-        start = setup_from_game(read_settings(), world, player)
+        start = scaffolding.setup_from_game(read_settings(), world, player)
         mods, configs = pluralize(len(start.mods), "mod"), pluralize(len(start.configs), "config")
         contents = f", with {mods} and {configs}"
     else:
-        start, contents = setup_for_own_mod(), ""
-    if create_file(path, render_recipe(path, start)) == "kept":
-        raise UsageError(
-            f"{display_path(path)} is already there", "give the new recipe another name"
-        )
-    for note in ignore_file(path):
-        print_note(note)
-    for line in start.left_out:
-        print_note(f"left out: {line}")
-    for line in start.scrubbed:
-        print_note(f"replaced, since it looks private: {line}")
-    print_line(f"Created {display_path(path)}{contents}.")
+        start, contents = scaffolding.setup_for_own_mod(), ""
+    if create_file(path, scaffolding.render_recipe(path, start)) == "kept":
+        raise UsageError(f"{shown} is already there", "give the new recipe another name")
+    print_lines(ignore_file(path), err=True)
+    print_lines(start.left_out, "left out: ", err=True)
+    print_lines(start.scrubbed, "replaced, since it looks private: ", err=True)
+    print_line(f"Created {shown}{contents}.")
     if start.configs:
         say("A config can hold private things, so read it before you share it.")
     if problems := load_recipes([path], {}).problems:
         raise UsageError.of(problems)
-    print_line(f"Run it with: {command_line('tmlrun', Path(display_path(path)))}")
+    print_line(f"Run it with: {command_line('tmlrun', Path(shown))}")
 
 
 @click.command()

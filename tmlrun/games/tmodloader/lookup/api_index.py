@@ -12,7 +12,7 @@ from tmlrun.games.tmodloader.host.cache import cache_entry
 from tmlrun.games.tmodloader.host.inventory import install_folder, mod_library
 from tmlrun.games.tmodloader.host.release import PROGRAM
 from tmlrun.games.tmodloader.host.settings import Settings
-from tmlrun.games.tmodloader.lookup.declarations import Declaration, DeclarationReader
+from tmlrun.games.tmodloader.lookup.assembly import Declaration, DeclarationReader
 from tmlrun.problems import SetupError, UsageError, suggest
 from tmlrun.saves.disk import explaining_os_errors
 
@@ -44,11 +44,10 @@ def find_assembly(settings: Settings, name: str | None = None) -> Path:
 class ApiIndex:
     """An `ApiIndex` is a searchable list of the declarations in one assembly."""
 
-    def __init__(self, file: Path, progress: Callable[[str], None] = lambda text: None) -> None:
+    def __init__(self, file: Path, progress: Callable[[str], None]) -> None:
         """Loads the index of a .dll or .tmod from the cache, building it first if need be."""
 
         def write_index(entry: Path) -> None:
-            """Reads the assembly's declarations, and writes them to a folder of the cache."""
             try:
                 code = read_assembly(file) if file.suffix.lower() == ".tmod" else file.read_bytes()
                 found = list(DeclarationReader(code, lambda text: progress(f"{file.name}: {text}")))
@@ -66,14 +65,10 @@ class ApiIndex:
         with explaining_os_errors(f"read the cache at {self._entry}"):
             self._lines = (self._entry / "index.tsv").read_text("utf-8", "replace").splitlines()
 
-    def search(
-        self, query: str, *, kind: str | None = None, private: bool = False, limit: int = 40
-    ) -> ApiMatches:
+    def search(self, query: str, kind: str | None, limit: int, private: bool = False) -> ApiMatches:
         """Finds the declarations whose path has each word. What a named type inherits is last."""
         if not (words := query.lower().split()):
             raise UsageError("there is nothing to look for", "give a name, such as NPC.NewNPC")
-        if kind not in (None, *KINDS):
-            raise UsageError(f'"{kind}" is not a kind', suggest(str(kind), KINDS))
         last = query.split()[-1]
         own = sorted(self._find_by_words(words), key=lambda each: _relevance_key(each.path, last))
         found = dict.fromkeys([*own, *self._find_inherited(words)])
@@ -86,7 +81,7 @@ class ApiIndex:
         lines = self._lines
         for word in words:
             lines = [line for line in lines if word in line[: line.find("\t")].lower()]
-        return list(map(self._parse_line, lines))
+        return list(map(self._parse_index_line, lines))
 
     def _find_inherited(self, words: Sequence[str]) -> Iterator[Declaration]:
         """Takes the words as `Type.Member` or `Type Member`, and yields matches in its bases."""
@@ -115,19 +110,17 @@ class ApiIndex:
     def _types_by_name(self) -> dict[str, list[Declaration]]:
         """Returns the types by lower-case name, under that with any number of its qualifiers."""
         types = defaultdict(list)
-        for each in (self._parse_line(line) for line in self._lines if "\ttype\t" in line):
+        for each in (self._parse_index_line(line) for line in self._lines if "\ttype\t" in line):
             parts = each.path.lower().split(".")
             for first in range(len(parts)):
                 types[".".join(parts[first:])].append(each)
         return dict(types)
 
-    def suggest_names(self, query: str) -> str:
-        """Suggests similar names for a query that found nothing."""
+    def suggest_similar_names(self, query: str) -> str:
         names = {line[: line.find("\t")].rpartition(".")[2] for line in self._lines}
         return suggest(query.split()[-1].rpartition(".")[2], sorted(names), list_up_to=0)
 
-    def _parse_line(self, line: str) -> Declaration:
-        """Parses a line of the index file."""
+    def _parse_index_line(self, line: str) -> Declaration:
         try:
             path, kind, visible, type_, signature = line.split("\t")
         except ValueError:

@@ -3,14 +3,8 @@
 import re
 from functools import lru_cache
 
-from tmlrun.games.tmodloader.values.content import (
-    ALL,
-    Content,
-    ContentKind,
-    normalize_name,
-    vanilla_ids,
-    vanilla_names,
-)
+from tmlrun.games.tmodloader.values import content
+from tmlrun.games.tmodloader.values.content import Content, ContentKind, vanilla_ids
 from tmlrun.problems import join_with_or, suggest
 from tmlrun.recipe.fields import FieldType, require_scalar, wrong_value_error
 from tmlrun.recipe.nodes import Invalid, Node, default_error_span, parse_unquoted
@@ -35,7 +29,7 @@ def content_parser(kind: ContentKind, *, or_all: bool = False) -> FieldType:
         if found.value is None or isinstance(found.value, bool):
             raise wrong_value_error(node, _CALLED[kind], f"use {_FORMS}")
         if or_all and found.text.strip().lower() == "all":
-            return ALL
+            return content.ALL
         with default_error_span(node.span):
             return parse_content(kind, found.text)
 
@@ -56,7 +50,7 @@ def parse_content(kind: ContentKind, text: str) -> Content:
 
 
 def _content_by_id(kind: ContentKind, number: int) -> Content:
-    if number in vanilla_names(kind):
+    if number in content.vanilla_names(kind):
         # A negative id is a variant, such as GreenSlime, which tmodloader-mcp's responder lacks.
         return Content(number, frozenset({Need.RESPONDER} if number < 0 else ()))
     if not 0 < number < 2**15:
@@ -69,8 +63,8 @@ def _advise_on_unknown_name(kind: ContentKind, name: str) -> str:
     """Says what was probably meant: another kind's content, a display name, or a typing mistake."""
     if other_kinds := [other for other, names in vanilla_ids().items() if name in names]:
         return f"{name} is {_CALLED[other_kinds[0]]}"
-    wanted = normalize_name(name)
-    meant = [each for each in vanilla_ids()[kind] if normalize_name(each) == wanted]
+    wanted = content.normalize_name(name)
+    meant = [each for each in vanilla_ids()[kind] if content.normalize_name(each) == wanted]
     nearest = "" if meant else suggest(name, vanilla_ids()[kind])
     is_mistyped = nearest and name.isidentifier()
     if not (meant or is_mistyped):

@@ -67,10 +67,10 @@ class ContentCatalogue:
     def __init__(
         self,
         settings: Settings,
+        language: str | None,
+        progress: Callable[[str], None],
         *,
-        language: str | None = None,
         only_enabled: bool = False,
-        progress: Callable[[str], None] = lambda text: None,
     ) -> None:
         """Reads the names in English and in `language`, by default the one that is played in."""
         self.unreadable: list[str] = []
@@ -89,10 +89,8 @@ class ContentCatalogue:
 
     def search(self, query: str, kind: str | None = None) -> list[ContentName]:
         """Returns the content that has all the words in a name, or that id, the best first."""
-        words, whole = (
-            [word for word in map(normalize_name, query.split()) if word],
-            normalize_name(query),
-        )
+        words = [word for word in map(normalize_name, query.split()) if word]
+        whole = normalize_name(query)
         if not words:
             raise UsageError("there is nothing to look for", 'give a name, such as "blue slime"')
         ranked = []
@@ -137,7 +135,7 @@ def _project_catalogue(project: Path) -> ContentCatalogue | None:
     """Returns the enabled content's catalogue, read once for each project, or None on error."""
     # This serves the advice for a recipe's error, which must not turn into one about settings.
     with suppress(TmlrunError, ValueError):
-        return ContentCatalogue(read_settings(), only_enabled=True)
+        return ContentCatalogue(read_settings(), None, lambda text: None, only_enabled=True)
     return None
 
 
@@ -156,11 +154,11 @@ def _translation_sources(
         yield "the game", partial(_read_cached, _read_game_names, settings.install / PROGRAM)
     from_source = settings.mod_name if settings.mod_source else None
     if settings.mod_source:
-        yield str(from_source), partial(_read_source_names, settings.mod_source)
+        yield str(from_source), partial(_read_source_display_names, settings.mod_source)
     wanted = {settings.mod_name, *enabled_mods(settings.save_dir)} if only_enabled else None
     for name, (mod, *_) in mod_library(settings).copies.items():
         if mod.file and name != from_source and (wanted is None or name in wanted):
-            yield name, partial(_read_cached, _read_tmod_names, mod.file)
+            yield name, partial(_read_cached, _read_tmod_display_names, mod.file)
 
 
 def _game_language(settings: Settings) -> str:
@@ -187,14 +185,12 @@ def _read_game_names(program: Path, language: str) -> Iterator[Translation]:
                 yield _VANILLA_KINDS[category], content, text
 
 
-def _read_tmod_names(path: Path, language: str) -> Iterator[Translation]:
-    """Returns the display names in a .tmod file's translations."""
+def _read_tmod_display_names(path: Path, language: str) -> Iterator[Translation]:
     files = read_files(path, lambda name: _key_prefix(name, language) is not None, _LARGEST_FILE)
     return _parse_mod_names(files, language)
 
 
-def _read_source_names(source: Path, language: str) -> Iterator[Translation]:
-    """Returns the display names in the translations of a mod's source folder."""
+def _read_source_display_names(source: Path, language: str) -> Iterator[Translation]:
     paths = {path.relative_to(source).as_posix(): path for path in source.rglob("*.hjson")}
     packed = (name for name in sorted(paths) if not re.match(r"\.|bin/|obj/", name))
     names = (name for name in packed if _key_prefix(name, language) is not None)
@@ -207,7 +203,6 @@ def _read_cached(
     """Returns what `read` gives for a file and a language, from the cache if it is there."""
 
     def write_names(entry: Path) -> None:
-        """Reads the names, and writes them to a folder of the cache."""
         (entry / "names.json").write_text(json.dumps(list(read(file, language))), encoding="utf-8")
 
     # A library of mods is gigabytes, too much to hash for a look-up.

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import os
 import re
 import time
@@ -114,7 +115,11 @@ class LogFolder:
     ) -> list[str]:
         """Returns the lines of the last `count` records, of this run or `previous` runs before."""
         name = self.resolve_name(name)
-        with self._open_archived(name, previous) if previous else self._open_current(name) as file:
+        with (
+            self._open_archived(name, previous)
+            if previous
+            else self._open_current_log(name) as file
+        ):
             lines = _lines_backwards(file, end.offset if end else file.seek(0, os.SEEK_END))
             records = _records_backwards(lines, _longest_record(name))
             last = list(islice(filter(wanted.keeps, records), count))
@@ -124,18 +129,14 @@ class LogFolder:
         """Returns the position just after a log's last whole line."""
         if (name := self.resolve_name(name)) not in self.list_current():
             return LogPosition()
-        with self._open_current(name) as file:
+        with self._open_current_log(name) as file:
             start = file.seek(max(0, file.seek(0, os.SEEK_END) - _BLOCK))
             return _position_at(file, start + file.read(_BLOCK).rfind(b"\n") + 1)
 
     def read_from(self, name: str, place: LogPosition) -> LogChunk:
         """Reads the whole lines after `place`, or from the start if a new run replaced the log."""
         path = self.folder / self.resolve_name(name)
-        with (
-            explaining_os_errors(f"read {path}"),
-            suppress(FileNotFoundError),
-            retry_file_access(lambda: path.open("rb")) as file,
-        ):
+        with explaining_os_errors(f"read {path}"), suppress(FileNotFoundError), _open(path) as file:
             replaced = place.fingerprint not in ("", _position_at(file, place.offset).fingerprint)
             restarted = replaced or file.seek(0, os.SEEK_END) < place.offset
             start = file.seek(0 if restarted else place.offset)
@@ -147,9 +148,10 @@ class LogFolder:
         return LogChunk([], place)
 
     def follow(
-        self, name: str, place: LogPosition, wanted: RecordFilter, deadline: float | None = None
+        self, name: str, place: LogPosition, wanted: RecordFilter, timeout: float | None = None
     ) -> Iterator[LogChunk]:
         """Yields the wanted lines as they are logged. Chunks may be empty, so a caller can stop."""
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         longest = _longest_record(self.resolve_name(name))
         record: list[str] = []
         yielded = 0
@@ -165,21 +167,17 @@ class LogFolder:
             place = chunk.next
             yield LogChunk(lines, place, chunk.restarted, chunk.truncated)
             if not chunk.truncated:
-                if deadline is not None and time.monotonic() >= deadline:
+                if time.monotonic() >= deadline:
                     return
                 time.sleep(_POLL_SECONDS)
 
     @contextmanager
-    def _open_current(self, name: str) -> Iterator[BinaryIO]:
-        """Opens a log of the latest run."""
+    def _open_current_log(self, name: str) -> Iterator[BinaryIO]:
         path = self.folder / name
         if not path.is_file():
             advice = suggest(name, self.list_current()) or "start the game once"
             raise UsageError(f"there is no {name} in {self.folder}", advice)
-        with (
-            explaining_os_errors(f"read {path}"),
-            retry_file_access(lambda: path.open("rb")) as file,
-        ):
+        with explaining_os_errors(f"read {path}"), _open(path) as file:
             yield file
 
     def _open_archived(self, name: str, previous: int) -> BinaryIO:
@@ -198,6 +196,11 @@ class LogFolder:
                 return io.BytesIO(entry.read(_LARGEST_ARCHIVED))
         except (OSError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             raise SetupError(f"{path} can't be read: {error}", "ask for an earlier run") from error
+
+
+def _open(log: Path) -> BinaryIO:
+    """Opens a log for reading, and retries while another process denies that."""
+    return retry_file_access(lambda: log.open("rb"))
 
 
 def _longest_record(name: str) -> int:

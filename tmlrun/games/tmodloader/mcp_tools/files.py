@@ -71,9 +71,7 @@ class FileTools(Toolset):
         `next_offset` of `log_since`. It looks ten times a second, whatever `poll` is."""
         started, place = time.monotonic(), LogPosition(offset, fingerprint or "")
         polls, restarted = 0, False
-        for chunk in _installed_logs().follow(
-            name, place, RecordFilter(contains), started + timeout
-        ):
+        for chunk in _installed_logs().follow(name, place, RecordFilter(contains), timeout):
             this_call.get().raise_if_cancelled()
             polls, restarted = polls + 1, restarted or chunk.restarted
             if chunk.lines:
@@ -108,15 +106,12 @@ class FileTools(Toolset):
         """Find the installed game's types and members whose path has each word of `query`."""
         index = ApiIndex(find_assembly(read_settings()), this_call.get().set_progress)
         found = index.search(query, kind=kind, limit=limit)
-        matches = [
-            {"path": each.path, "kind": each.kind, "type": each.type, "signature": each.signature}
-            for each in found.matches
-        ]
+        keys = ("path", "kind", "type", "signature")
+        matches = [{key: getattr(each, key) for key in keys} for each in found.matches]
         return {"matches": matches, "indexed": found.indexed, "truncated": found.total > limit}
 
 
 def _installed_logs() -> LogFolder:
-    """Returns the log files of the configured install."""
     return LogFolder(install_folder(read_settings()))
 
 

@@ -1,6 +1,7 @@
-"""This module has the tools that send tModLoader a request, and those for its pictures."""
+"""This module has the tools that send a request to a side of tModLoader, or handle its shots."""
 
 import json
+import math
 import re
 import shutil
 import time
@@ -11,25 +12,95 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from tmlrun.events import FileKept
-from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.connection.sides import Side, Sides
 from tmlrun.games.tmodloader.host.settings import read_settings, real_save_dir
-from tmlrun.games.tmodloader.mcp_tools.base import (
-    TmlToolset,
-    escape_template,
-    parse_report,
-    step_as_yaml,
-)
 from tmlrun.games.tmodloader.protocol.diag import parse_value, snake_case
 from tmlrun.games.tmodloader.protocol.names import token_of
 from tmlrun.games.tmodloader.protocol.payload import Payload
-from tmlrun.mcp.calls import Result, Seconds, SecondsOrZero, this_call, tool
-from tmlrun.mcp.current import require_success
+from tmlrun.games.tmodloader.session.base import TmlSession
+from tmlrun.mcp.calls import Result, Seconds, SecondsOrZero, this_call, tool, without_empty_values
+from tmlrun.mcp.current import Toolset, require_success
 from tmlrun.mcp.results import picture_name, pictures_of_run
-from tmlrun.polling import file_version
+from tmlrun.polling import file_version, split_lines
 from tmlrun.problems import UsageError, suggest
+from tmlrun.recipe.document import format_yaml, to_node
 from tmlrun.recipe.expressions.strict import compare, require_kind
+from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.step import DEFAULT_TIMEOUT
+from tmlrun.runner.driver import InputResult
 from tmlrun.values import kind_of
+
+
+class TmlToolset(Toolset):
+    """A `TmlToolset` is a group of tools that can reach the sides of a running tModLoader."""
+
+    @property
+    def session(self) -> TmlSession | None:
+        """Returns the open game's session, or None if that game is not tModLoader."""
+        session = self.current.session
+        return session if isinstance(session, TmlSession) else None
+
+    def connected_sides(self) -> list[Side]:
+        """Returns the server and clients that have answered, and none unless tModLoader is open."""
+        return session.sides.all if (session := self.session) else []
+
+    def require_sides(self) -> Sides:
+        """Returns the sides of the open game, or raises unless that is a running tModLoader."""
+        self.current.require_open()
+        if (setup := self.current.setup) and setup.game != DEFAULT_GAME:
+            message = f"this tool is for tModLoader, and the open game is {setup.game}"
+            raise UsageError(message, "use `run_steps` and `evaluate`")
+        if not ((session := self.session) and session.sides.all):
+            raise UsageError("the game is not running", "call `launch` or `restart` first")
+        return session.sides
+
+    def pick_side(self, target: str | None, *, server: bool = False) -> Side:
+        """Returns the side of the player `target`, else the server if asked, else a client."""
+        side = self.require_sides().pick(target or ("server" if server else None), "client")
+        if server and side.role == "client":
+            message = f'`server` is true, but "{target}" is a client'
+            raise UsageError(message, "leave one of them out")
+        return side
+
+    def run_step_on(self, side: Side, step: dict[str, Any], timeout: float) -> InputResult:
+        """Runs a step on a side, which it names so that a recording works with any character."""
+        sides = self.require_sides()
+        if len(sides.all) > 1:
+            is_first_client = side.role != "server" and side is sides.pick(None, "client")
+            step = step | {"side": "client" if is_first_client else escape_template(side.name)}
+        return self.current.run_steps(step_as_yaml(step, timeout))
+
+
+def escape_template(text: str) -> str:
+    """Escapes `{{` and `{%`, so that a step takes the text as it is."""
+    return re.sub(r"\{(?=[{%])", "{{ '{' }}", text)
+
+
+def step_as_yaml(step: dict[str, Any], timeout: float, default: float = DEFAULT_TIMEOUT) -> str:
+    """Returns a step as a YAML list item, with its timeout unless that is the default."""
+    if timeout != default:
+        length = f"{timeout:.0f}s" if timeout % 1 == 0 else f"{math.ceil(timeout * 1e3)}ms"
+        step = step | {"timeout": length}
+    return format_yaml(to_node([without_empty_values(step)]))
+
+
+def parse_report(text: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """Parses a diag report or heartbeat into its values and its records, by the mod's own keys."""
+    fields: dict[str, Any] = {}
+    records: dict[str, list[str]] = {}
+    key = ""
+    for line in filter(str.strip, split_lines(text)):
+        if line.startswith((" ", "\t")):
+            records.setdefault(key, []).append(line.strip())
+        elif ":" in line:
+            key, _, written = map(str.strip, line.partition(":"))
+            value = parse_value(written)
+            is_name = key in ("player", "world") and not written.startswith("N/A")
+            # As in tmodloader-mcp's results, only flags, whole numbers and N/A are converted.
+            fields[key] = written if is_name or isinstance(value, dict | tuple) else value
+    return fields, records
+
 
 Operator = Literal["==", "!=", "<", "<=", ">", ">=", "contains", "changed"]
 Region = Literal["topleft", "topright", "bottomleft", "bottomright", "full"]
@@ -63,9 +134,8 @@ class RequestTools(TmlToolset):
         payload = escape_template(str(Payload(command.lower(), argument or None)))
         with self.current.locked():
             side = self.pick_side(target, server=server)
-            step = {"trigger": payload, "side": self.format_side_option(side)}
             side.last_trigger_reply = None  # The step may fail before it sends anything.
-            outcome = self.current.run_steps(step_as_yaml(step, timeout))
+            outcome = self.run_step_on(side, {"trigger": payload}, timeout)
             reply, folder = side.last_trigger_reply, self.current.require_open().folder
         if reply is None or outcome.status == "cancelled":
             require_success(outcome)
@@ -101,7 +171,7 @@ class RequestTools(TmlToolset):
         """Get the mod's report of its state, from the first client, the server or `target`."""
         with self.current.locked():
             side = self.pick_side(target, server=server)
-            fields, records = parse_report(self._fetch_diag(side, timeout))
+            fields, records = parse_report(self._fetch_diag_text(side, timeout))
         return {"side": side.connection.kind, "fields": fields, "records": records}
 
     @tool("Wait for a state", "reads")
@@ -127,7 +197,7 @@ class RequestTools(TmlToolset):
                 if polls and self.current.live is not live:
                     raise UsageError("the game was stopped during the wait", "see `status`")
                 side, live = self.pick_side(target, server=server), self.current.live
-                last = _find_field(self._fetch_diag(side, left), field)
+                last = _find_field(self._fetch_diag_text(side, left), field)
                 first = last if polls == 0 else first
                 if value is None:
                     matched = repr(last) != repr(first)  # Python's `!=` takes true for 1.
@@ -146,8 +216,7 @@ class RequestTools(TmlToolset):
             "note": None if matched else f"it was still not so after {timeout:g} s",
         }
 
-    def _fetch_diag(self, side: Side, timeout: float) -> str:
-        """Asks a side for the text of its diag report."""
+    def _fetch_diag_text(self, side: Side, timeout: float) -> str:
         sides = self.require_sides()
         return self.current.run_unrecorded(lambda: sides.diag(side, time.monotonic() + timeout))
 
@@ -202,15 +271,12 @@ def _parse_value_like(actual: Any, value: str) -> Any:
 
 
 def _parse_if_number(text: str) -> Any:
-    """Returns the number that a text spells, and any other text as it is."""
     if not re.fullmatch(r"-?[0-9]{1,40}(\.[0-9]+)?", text):
         return text
     return float(text) if "." in text else int(text)
 
 
 class CaptureTools(TmlToolset):
-    """`CaptureTools` take, list and delete pictures of a client's window."""
-
     @tool("Take a picture", "reads")
     def shot(
         self, region: Region, target: str | None = None, timeout: Seconds = _TIMEOUT
@@ -218,8 +284,7 @@ class CaptureTools(TmlToolset):
         """Keep a picture of a client's window, or of a 640x360 corner. `read_capture` shows it."""
         with self.current.locked():
             side = self.pick_side(target)
-            step = {"shot": region, "side": self.format_side_option(side)}
-            [ran] = require_success(self.current.run_steps(step_as_yaml(step, timeout))).steps
+            [ran] = require_success(self.run_step_on(side, {"shot": region}, timeout)).steps
             path = self.current.require_open().folder / ran.result["path"]
             name = picture_name(path)
             if self._keeps_shots_in_save_dir():
@@ -256,7 +321,6 @@ class CaptureTools(TmlToolset):
         return {path.name: path for path in sorted(written, key=lambda p: (written[p], p.name))}
 
     def _keeps_shots_in_save_dir(self) -> bool:
-        """Tells whether `shot` copies its pictures into the real save directory."""
         setup = self.current.setup
         return bool(setup and setup.uses_real_saves and not self.current.is_read_only)
 

@@ -21,6 +21,7 @@ from tmlrun.saves.units import Unit, stays_inside
 
 _LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 _FILE = re.compile(r"Worlds/[^/\\]+\.t?wld|Players/[^/\\]+\.t?plr")
+_USE_ANOTHER = "use another; no save was changed"
 # tmodloader-mcp's one undo snapshot has this label.
 _LATEST_UNDO = "auto-before-restore"
 
@@ -50,33 +51,27 @@ class ForeignSnapshot:
 
     def _verify_and_list_units(self) -> list[Unit]:
         """Returns the snapshot's worlds and characters, or raises if its files are damaged."""
-        present = {
-            path.relative_to(self.folder).as_posix(): path for path in self.folder.glob("*/*")
-        }
+        folder = self.folder
+        present = {path.relative_to(folder).as_posix(): path for path in folder.glob("*/*")}
         for name in self.files:
             path = present.get(name)
             if not (path and path.is_file()) or is_link(path) or is_link(path.parent):
-                raise _damaged_snapshot_error(self.folder, f"its copy of {name} is missing")
+                raise _damage_error(self.folder, f"its copy of {name} is missing")
         for name in filter(_FILE.fullmatch, present.keys() - self.files):
-            raise _damaged_snapshot_error(self.folder, f"its list leaves out {name}")
+            raise _damage_error(self.folder, f"its list leaves out {name}")
         if (size := sum(present[name].stat().st_size for name in self.files)) != self.size:
-            raise _damaged_snapshot_error(
-                self.folder, f"its files have {size} bytes, not {self.size}"
-            )
+            raise _damage_error(folder, f"its files have {size} bytes, not {self.size}")
         # Only the pairs: the snapshot has no backups or maps, and those that exist must stay.
         units = []
         for stem, ending in dict.fromkeys((f.rpartition(".")[0], f[-3:]) for f in self.files):
             if f"{stem}.{ending}" not in self.files:
-                raise _damaged_snapshot_error(self.folder, f"it has no {stem}.{ending}")
+                raise _damage_error(self.folder, f"it has no {stem}.{ending}")
             name = f"{'world' if ending == 'wld' else 'character'} {stem.partition('/')[2]}"
             units.append(Unit(name, (f"{stem}.{ending}", f"{stem}.t{ending}")))
         return units
 
 
-def find_foreign_snapshots(save_dir: Path) -> dict[str, Path]:
-    """Returns the folder of each of tmodloader-mcp's snapshots of a save directory, by label."""
-    folders = (save_dir.absolute().parent / ".tmodloader-mcp-snapshots").glob("*/")
-    return {each.name: each for each in folders if _LABEL.fullmatch(each.name) and each.is_dir()}
+_AnySnapshot = Snapshot | ForeignSnapshot
 
 
 def read_foreign_snapshot(folder: Path) -> ForeignSnapshot:
@@ -86,26 +81,21 @@ def read_foreign_snapshot(folder: Path) -> ForeignSnapshot:
             case {"taken": float(taken) | int(taken), "files": [_, *_] as files, "size": int(size)}:
                 for name in files:
                     if not (isinstance(name, str) and _FILE.fullmatch(name) and stays_inside(name)):
-                        raise _damaged_snapshot_error(folder, f"{name!r} is not the path of a save")
+                        raise _damage_error(folder, f"{name!r} is not the path of a save")
                 if 0 <= taken < 1e11:
                     return ForeignSnapshot(folder, float(taken), list(dict.fromkeys(files)), size)
-    raise _damaged_snapshot_error(folder, "its snapshot.json can't be read")
+    raise _damage_error(folder, "its snapshot.json can't be read")
 
 
-def _damaged_snapshot_error(folder: Path, fault: str) -> UnusableRecord:
-    return UnusableRecord(
-        f'the snapshot "{folder.name}" is damaged: {fault}', "use another; no save was changed"
-    )
+def _damage_error(folder: Path, fault: str) -> UnusableRecord:
+    return UnusableRecord(f'the snapshot "{folder.name}" is damaged: {fault}', _USE_ANOTHER)
 
 
 def find_saved_world(save_dir: Path, name_or_path: str) -> Path:
-    """Returns the file of the saved world that a tool or a setting names."""
     return resolve_world(save_dir, name_or_path, "name one of `inventory`")
 
 
 class SnapshotTools(Toolset):
-    """`SnapshotTools` take, restore and list snapshots of the real save directory."""
-
     _latest_undo = _LATEST_UNDO
 
     @tool("Take a snapshot", "writes")
@@ -129,7 +119,12 @@ class SnapshotTools(Toolset):
         first launch, and restoring it also recovers from a server that was killed."""
         saves, label = TmlSaves(), self._latest_undo if label == _LATEST_UNDO else label
         with self._lock_saves(saves) as store:
-            snapshot = _find_snapshot(store, label)
+            usable, faults = _list_snapshots(store)
+            if label in faults:
+                raise UnusableRecord(faults[label], _USE_ANOTHER)
+            if not (snapshot := usable.get(label)):
+                advice = suggest(label, [*usable, *faults]) or "`save_snapshots` lists them"
+                raise UsageError(f'there is no snapshot "{label}"', advice)
             recovered = list(saves.recover(store)) if label == BEFORE_RUN else []
             journal.require_no_journal(store)
             if isinstance(snapshot, ForeignSnapshot):
@@ -146,14 +141,11 @@ class SnapshotTools(Toolset):
     def save_snapshots(self) -> Result:
         """List the snapshots, newest first, with those that tmodloader-mcp took."""
         store = TmlSaves().open_store()
-        found = _list_snapshots(store).values()
-        usable = [
-            _snapshot_as_json(each) for each in found if not isinstance(each, UnreadableSnapshot)
-        ]
-        usable.sort(key=lambda each: each["taken"], reverse=True)
-        result: Result = {"snapshots": usable, "root": str(store.store_dir)}
-        if unusable := [each.problem for each in found if isinstance(each, UnreadableSnapshot)]:
-            result["unusable"] = unusable
+        usable, faults = _list_snapshots(store)
+        rows = sorted(map(_snapshot_as_json, usable.values()), key=lambda row: -row["taken"])
+        result: Result = {"snapshots": rows, "root": str(store.store_dir)}
+        if faults:
+            result["unusable"] = list(faults.values())
         return result
 
     @contextmanager
@@ -170,30 +162,25 @@ class SnapshotTools(Toolset):
                 yield store
 
 
-def _list_snapshots(
-    store: SnapshotStore,
-) -> dict[str, Snapshot | ForeignSnapshot | UnreadableSnapshot]:
-    """Returns our snapshots and tmodloader-mcp's by label. Ours hides theirs of the same label."""
-    found: dict[str, Snapshot | ForeignSnapshot | UnreadableSnapshot] = {}
-    for label, folder in find_foreign_snapshots(store.save_dir).items():
-        try:
-            found[label] = read_foreign_snapshot(folder)
-        except UnusableRecord as error:
-            found[label] = UnreadableSnapshot(label, str(error))
-    return found | {each.label: each for each in store.list()}
+def _list_snapshots(store: SnapshotStore) -> tuple[dict[str, _AnySnapshot], dict[str, str]]:
+    """Returns the usable snapshots, and what is wrong with each of the others, by label."""
+    found: dict[str, _AnySnapshot | UnreadableSnapshot] = {}
+    for folder in (store.save_dir.absolute().parent / ".tmodloader-mcp-snapshots").glob("*/"):
+        if _LABEL.fullmatch(folder.name) and folder.is_dir():
+            try:
+                found[folder.name] = read_foreign_snapshot(folder)
+            except UnusableRecord as error:
+                found[folder.name] = UnreadableSnapshot(folder.name, str(error))
+    # Ours hides tmodloader-mcp's of the same label.
+    found |= {each.label: each for each in store.list()}
+    usable = {key: each for key, each in found.items() if not isinstance(each, UnreadableSnapshot)}
+    faults = {
+        key: each.problem for key, each in found.items() if isinstance(each, UnreadableSnapshot)
+    }
+    return usable, faults
 
 
-def _find_snapshot(store: SnapshotStore, label: str) -> Snapshot | ForeignSnapshot:
-    """Returns the snapshot with this label, or raises if it is missing or damaged."""
-    if label not in (found := _list_snapshots(store)):
-        advice = suggest(label, found) or "`save_snapshots` lists them"
-        raise UsageError(f'there is no snapshot "{label}"', advice)
-    if isinstance(snapshot := found[label], UnreadableSnapshot):
-        raise UnusableRecord(snapshot.problem, "use another; no save was changed")
-    return snapshot
-
-
-def _snapshot_as_json(snapshot: Snapshot | ForeignSnapshot) -> Result:
+def _snapshot_as_json(snapshot: _AnySnapshot) -> Result:
     if isinstance(snapshot, ForeignSnapshot):
         label, taken = snapshot.folder.name, snapshot.taken
     else:

@@ -1,44 +1,25 @@
-"""This module renders templates, and adds to a user's folder without losing what is there."""
+"""This module adds files and ignore rules to a user's folder, without losing what is there."""
 
-import json
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from tmlrun.games.tmodloader.formats.tmod import split_list
+from tmlrun.games.tmodloader.formats.tmod import build_properties, split_list
+from tmlrun.games.tmodloader.host.mod_source import source_files
+from tmlrun.recipe.project import MOD_FILE, mod_folder_above
+from tmlrun.reports.results_folder import is_run
 from tmlrun.saves.disk import explaining_os_errors
-from tmlrun.user_files import detect_encoding, replacing_file
+from tmlrun.user_files import detect_encoding, display_path, replacing_file
 
 FileStatus = Literal["created", "added to", "kept"]
-RECIPE_SCHEMA = ".schemas/recipe.schema.json"
 
 _BUILD_IGNORE = re.compile(r"(?<![^\r\n])[ \t]*buildIgnore[ \t]*=([^\r\n]*?)[ \t]*(?![^\r\n])")
-
-
-def render_template(template: str, **values: object) -> str:
-    """Renders a file of `templates/`. Its marks are `<< >>`, since it must print `{{ }}`."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    environment = Environment(
-        "<%", "%>", "<<", ">>", "<#", "#>",
-        loader=PackageLoader(__package__),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )  # fmt: skip
-    environment.filters["quoted"] = lambda value: json.dumps(str(value), ensure_ascii=False)
-    environment.filters["literal"] = lambda text: text.replace("${{", "${{ '${{' }}")
-    return environment.get_template(f"{template}.jinja").render(values)
-
-
-def format_schema_comment(recipe: Path, schema: Path) -> str:
-    """Returns the first line of a recipe, which tells an editor where the schema is."""
-    relative = Path(os.path.relpath(schema, recipe.parent)).as_posix()
-    return f"# yaml-language-server: $schema={relative}\n"
 
 
 def create_file(path: Path, text: str) -> FileStatus:
@@ -112,3 +93,75 @@ def with_build_ignore(masks: Sequence[str], text: str, line_end: str) -> str:
         return text
     comma = "," if line[1] and not line[1].endswith(",") else ""
     return f"{text[: line.end(1)]}{comma} {', '.join(missing)}{text[line.end(1) :]}"
+
+
+def ignore_file(path: Path, *, with_folder: Path | None, in_git: bool) -> Iterator[str]:
+    """Keeps a file out of the built mod, and with `in_git` out of git. Yields what it changed.
+
+    With `with_folder`, the build's mask covers all files of that suffix under that folder.
+    """
+    path = path.parent.resolve() / path.name
+    if mod := mod_folder_above(path.parent):
+        mask = path.relative_to(mod).as_posix()
+        with explaining_os_errors(f"read {mod}"):
+            is_packed = mask in source_files(mod)
+        if with_folder and mod in with_folder.resolve().parents:
+            mask = f"{with_folder.resolve().relative_to(mod).as_posix()}/*{path.suffix}"
+        if is_packed:
+            yield from _add_mask(mod, mask)
+    if in_git:
+        yield from _ignore_in_git(path)
+
+
+def ignore_results(folder: Path) -> Iterator[str]:
+    """Makes the build and git ignore a results folder inside a mod, and yields what it changed.
+
+    The folder need not exist yet. Nothing is ignored that isn't a run's.
+    """
+    folder = folder.resolve()
+    if (mod := mod_folder_above(folder.parent)) is None:
+        return
+    inside = folder.relative_to(mod).as_posix()
+    with explaining_os_errors(f"read {mod}"):
+        if any(folder.glob("[!.]*")) and not is_run(folder):
+            return
+        masks = split_list(build_properties(mod).get("buildIgnore", "").replace("\\", "/").lower())
+        # A mask ignores case, so `results/*` would also drop the code in a folder `Results`.
+        alike = [file for path, file in source_files(mod).items() if _is_under(path, inside)]
+    if any(not (file.is_relative_to(folder) and is_run(folder)) for file in alike):
+        return
+    is_never_packed = inside.startswith(".") or _is_under(f"{inside}/", "bin", "obj")
+    if not (is_never_packed or any(fnmatchcase(f"{inside.lower()}/", mask) for mask in masks)):
+        yield from _add_mask(mod, f"{inside}/*")
+    yield from _ignore_in_git(folder)
+
+
+def _is_under(path: str, *folders: str) -> bool:
+    """Tells whether a relative path is inside one of the folders, ignoring case."""
+    return any(path.lower().startswith(f"{folder.lower()}/") for folder in folders)
+
+
+def _add_mask(mod: Path, mask: str) -> Iterator[str]:
+    """Adds a mask to the mod's `buildIgnore`, and yields a note unless it was there already."""
+    # The game splits the list at commas, trims each mask, and has no way to escape a character.
+    mask = re.sub(r"^\s|[,\\]|[^ -~]", "?", mask)
+    if edit_file(mod / MOD_FILE, partial(with_build_ignore, [mask])) != "kept":
+        file = display_path(mod / MOD_FILE)
+        yield f"added {mask} to buildIgnore in {file}, so that no .tmod holds it"
+
+
+def _ignore_in_git(path: Path) -> Iterator[str]:
+    """Makes git ignore a file or folder, and yields a note unless it did already."""
+    repository = next((each for each in path.parents if (each / ".git").exists()), None)
+    # A mod's folder may become a repository later.
+    if not (top := repository or mod_folder_above(path.parent)):
+        return
+    # The first of these is private to this clone, so the user has nothing to commit.
+    rules = top / ".git/info/exclude" if (top / ".git").is_dir() else top / ".gitignore"
+    rule = "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path.relative_to(top).as_posix())
+
+    def append_rule_if_missing(text: str, line_end: str) -> str:
+        return text if rule in text.splitlines() else append_lines(text, line_end, [rule])
+
+    if edit_file(rules, append_rule_if_missing) != "kept":
+        yield f"added {rule} to {display_path(rules)}, so that git ignores it"
