@@ -4,7 +4,7 @@ import pytest
 
 from tests.conformance.raw import read_text
 from tmlrun.games.tmodloader.protocol.verbs import BOSSES, VERBS
-from tmlrun.sim.tmodloader.dispatcher import HANDLERS
+from tmlrun.sim.tmodloader.responder import HANDLERS
 from tools.generate_verbs import generated_files
 
 SAMPLES = {

@@ -26,12 +26,11 @@ def main(arguments: list[str]) -> int:
     log.write(f"Launch Parameters: {' '.join(arguments)}")
     try:
         _run_game(flags, log)
+        return 0
     except (Fatal, OSError) as error:
         reason = str(error)
     except Exception:
         reason = f"Main engine crash\n{traceback.format_exc().rstrip()}"
-    else:
-        return 0
     log.write(reason, "FATAL")
     print(reason, file=sys.stderr)
     return 1
@@ -39,20 +38,18 @@ def main(arguments: list[str]) -> int:
 
 def _run_game(flags: Flags, log: Log) -> None:
     """Runs the game and its responder frame by frame, until a signal makes it save and stop."""
-    stop_signals: list[int] = []
+    stopping = threading.Event()
     # As in the game, a server saves on these signals, and a client just ends.
     for number in (signal.SIGINT, signal.SIGTERM):
-        if "server" in flags:
-            signal.signal(number, lambda received, _: stop_signals.append(received))
-        else:
-            signal.signal(number, signal.SIG_DFL)
+        signal.signal(number, (lambda *_: stopping.set()) if "server" in flags else signal.SIG_DFL)
     if runner := flags.whole_number("tmlrunpid", 0, range(1, 2**31)):
         # It watches from a thread, so that a hung game ends too.
         threading.Thread(target=_exit_with_process, args=(runner, log), daemon=True).start()
     game = _start_game(flags, log)
-    tasks = (BaseProtocolResponder(game) if "simbase" in flags else Responder(game)).tasks()
+    responder = BaseProtocolResponder(game) if "simbase" in flags else Responder(game)
+    tasks = responder.per_frame_tasks()
     due = time.monotonic()
-    while not stop_signals:
+    while not stopping.is_set():
         game.run_frame()
         for task in tasks:
             next(task)

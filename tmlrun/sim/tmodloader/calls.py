@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,23 +15,12 @@ from .files import Files
 from .game import Condition, Game
 from .world import Area, Json
 
-BARRIER = Field("flag", default=False)
-
-
-@dataclass
-class PendingFaults:
-    """`PendingFaults` are those that the verb `fault` has set up for later requests."""
-
-    late_seconds: float = 0
-    refusals: int = 0
-
 
 class Call(NamedTuple):
     """A `Call` is what a handler needs to carry out one request."""
 
     game: Game
     files: Files
-    faults: PendingFaults
     json_form: bool
 
     def clip_to_world(self, area: Area) -> Area:
@@ -80,7 +68,7 @@ def split_base_argument(verb: Verb, argument: str | None) -> Json:
 
 def check_fields(verb: Verb, given: Json, *, json_form: bool) -> Json:
     """Returns each field that the simulator models, checked against the table, or its default."""
-    fields = {**verb.fields, "barrier": BARRIER}
+    fields = {**verb.fields, "barrier": Field("flag", default=False)}
     for name in given:
         if name not in fields:
             known = ", ".join(fields)

@@ -3,12 +3,13 @@
 import json
 import re
 from difflib import get_close_matches
-from functools import cache
 from pathlib import Path
 
 from .errors import NEEDS_GAME, Failed, Refused
 
 TABLE = Path(__file__).parents[2] / "games" / "tmodloader" / "values" / "vanilla.json"
+IDS: dict[str, dict[str, int]] = json.loads(TABLE.read_bytes())  # by kind, and then by name
+NAMES = {kind: {number: name for name, number in ids.items()} for kind, ids in IDS.items()}
 
 DIRT, STONE, GRASS = 0, 1, 2
 GUIDE, OLD_MAN = 22, 37
@@ -40,56 +41,27 @@ LIFE = {
 }
 
 
-@cache
-def _ids_by_name() -> dict[str, dict[str, int]]:
-    """Returns the ids of vanilla content, by kind and then by name."""
-    table: dict[str, dict[str, int]] = json.loads(TABLE.read_bytes())
-    return table
-
-
-@cache
-def _names_by_id(kind: str) -> dict[int, str]:
-    return {number: name for name, number in _ids_by_name()[kind].items()}
-
-
 def resolve_id(kind: str, content: int | str) -> int:
     """Returns the id of content that is given by id or name, or refuses unknown content."""
     if isinstance(content, int):
-        if content in _names_by_id(kind):
+        if content in NAMES[kind]:
             return content
-        lowest, highest = min(_names_by_id(kind)), max(_names_by_id(kind))
+        lowest, highest = min(NAMES[kind]), max(NAMES[kind])
         zero = "" if kind == "tile" else ", and 0 means none"
         raise Refused(f"unknown {kind} {content}; ids run from {lowest} to {highest}{zero}")
     wanted = content.removeprefix("Terraria/")
-    if wanted in _ids_by_name()[kind]:
-        return _ids_by_name()[kind][wanted]
+    if wanted in IDS[kind]:
+        return IDS[kind][wanted]
     if "/" in wanted:
         raise Failed(f'{NEEDS_GAME}"{content}" is a mod\'s content, and the simulator loads no mod')
-    nearest = ", ".join(get_close_matches(wanted[:100], _ids_by_name()[kind]))
+    nearest = ", ".join(get_close_matches(wanted[:100], IDS[kind]))
     raise Refused(f'unknown {kind} "{content}"' + (f"; nearest: {nearest}" if nearest else ""))
-
-
-def internal_name(kind: str, number: int) -> str:
-    return _names_by_id(kind)[number]
 
 
 def display_name(kind: str, number: int) -> str:
     """Approximates the game's text for some content by splitting its name into words."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z]|of[A-Z])", " ", internal_name(kind, number))
-
-
-def npc_type(number: int) -> int:
-    """Returns the type that a negative NPC id is a variant of, or else the id itself."""
-    return VARIANT_TYPES[-number - 1] if number < 0 else number
+    return re.sub(r"(?<=[a-z])(?=[A-Z]|of[A-Z])", " ", NAMES[kind][number])
 
 
 def is_town_npc(number: int) -> bool:
-    return bool(TOWN_NPC.fullmatch(internal_name("npc", number)))
-
-
-def npc_life(number: int) -> int:
-    return 250 if is_town_npc(number) else LIFE.get(internal_name("npc", number), 100)
-
-
-def stack_limit(item: int) -> int:
-    return 1 if UNSTACKABLE.fullmatch(internal_name("item", item)) else 9999
+    return bool(TOWN_NPC.fullmatch(NAMES["npc"][number]))

@@ -14,7 +14,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from . import content
 from .game import Game
-from .world import Area, Sky, World
+from .world import Area, Npc, Player, Sky, World
 
 Colour = tuple[int, ...]
 Size = tuple[int, int]
@@ -110,21 +110,6 @@ CORNER_WIDTH, CORNER_HEIGHT = 640, 360
 
 def render_png(game: Game, size: Size, region: str) -> bytes:
     """Returns a PNG of a window of that size, or of the corner of it that `region` names."""
-    image = _draw_scene(game, size)
-    if region != "full":
-        width, height = min(CORNER_WIDTH, image.width), min(CORNER_HEIGHT, image.height)
-        x = image.width - width if region.endswith("right") else 0
-        y = image.height - height if region.startswith("bottom") else 0
-        image = image.crop((x, y, x + width, y + height))
-    # With this, a program too can tell that the picture is not the game's.
-    metadata = PngInfo()
-    metadata.add_text("Software", "tmlrun simulator")
-    png = io.BytesIO()
-    image.save(png, "PNG", compress_level=3, pnginfo=metadata)
-    return png.getvalue()
-
-
-def _draw_scene(game: Game, size: Size) -> Image.Image:
     image = Image.new("RGB", size)
     draw = ImageDraw(image, "RGBA")
     world, sky = game.world, game.world.sky
@@ -140,7 +125,17 @@ def _draw_scene(game: Game, size: Size) -> Image.Image:
     _draw_npcs_and_players(image, game, left, top)
     _draw_rain(draw, size[0], min(horizon, size[1]), sky)
     _draw_simulated_labels(draw, size)
-    return image
+    if region != "full":
+        width, height = min(CORNER_WIDTH, image.width), min(CORNER_HEIGHT, image.height)
+        x = image.width - width if region.endswith("right") else 0
+        y = image.height - height if region.startswith("bottom") else 0
+        image = image.crop((x, y, x + width, y + height))
+    # With this, a program too can tell that the picture is not the game's.
+    metadata = PngInfo()
+    metadata.add_text("Software", "tmlrun simulator")
+    png = io.BytesIO()
+    image.save(png, "PNG", compress_level=3, pnginfo=metadata)
+    return png.getvalue()
 
 
 def _draw_sky(draw: ImageDraw, size: Size, sky: Sky) -> None:
@@ -169,17 +164,13 @@ def _draw_sky(draw: ImageDraw, size: Size, sky: Sky) -> None:
 
 
 def _draw_hills(draw: ImageDraw, size: Size, sky: Sky, left: int, horizon: int) -> None:
+    haze, density = (OVERCAST, sky.severity / 2) if sky.day else (NIGHT[0], 0.75)
     for colour, rise, length in (((112, 168, 176), 84, 150), ((84, 150, 128), 44, 95)):
         ridge = [
             (x, horizon - rise - round(rise / 3 * math.sin((x + left / 4) / length)))
             for x in range(0, size[0] + 8, 8)
         ]
-        shade = (
-            _blend(colour, OVERCAST, sky.severity / 2)
-            if sky.day
-            else _blend(colour, NIGHT[0], 0.75)
-        )
-        draw.polygon([(0, horizon), *ridge, (size[0], horizon)], shade)
+        draw.polygon([(0, horizon), *ridge, (size[0], horizon)], _blend(colour, haze, density))
     draw.rectangle((0, horizon, size[0], max(horizon, size[1])), (58, 42, 32))
 
 
@@ -188,7 +179,7 @@ def _draw_tiles(draw: ImageDraw, size: Size, world: World, left: int, top: int) 
     for column, row in view.clipped_to(world).positions():
         if (tile := world.tile(column, row)) is None:
             continue
-        name = content.internal_name("tile", tile)
+        name = content.NAMES["tile"][tile]
         colour: Colour = TILE_COLOURS.get(name) or _colour_for_name(name)
         x, y = column * TILE - left, row * TILE - top
         grain = zlib.crc32(b"%d,%d" % (column, row)) % 5
@@ -198,25 +189,19 @@ def _draw_tiles(draw: ImageDraw, size: Size, world: World, left: int, top: int) 
 
 
 def _draw_npcs_and_players(image: Image.Image, game: Game, left: int, top: int) -> None:
-    def paste_sprite(sprite: Image.Image, column: int, row: int, shift: int = 0) -> None:
-        x = column * TILE + TILE // 2 - left + shift - sprite.width // 2
-        image.paste(sprite, (x, row * TILE - top - sprite.height), sprite)
+    def paste_sprite(sprite: Image.Image, body: Npc | Player, shift: int = 0) -> None:
+        x = body.x * TILE + TILE // 2 - left + shift - sprite.width // 2
+        image.paste(sprite, (x, body.y * TILE - top - sprite.height), sprite)
 
+    npcs = [npc for _, npc in sorted(game.world.npcs.items())]
+    others = [player for slot, player in sorted(game.players.items()) if slot != game.own_slot]
     # NPCs spawn on one tile and never move, so they are fanned out to either side of it.
     crowd = Counter({game.world.spawn: 1})
-    for _, npc in sorted(game.world.npcs.items()):
-        paste_sprite(_npc_sprite(npc.id), npc.x, npc.y, _crowd_offset(crowd[npc.x, npc.y]))
-        crowd[npc.x, npc.y] += 1
-    for slot, player in sorted(game.players.items()):
-        if slot != game.own_slot:
-            paste_sprite(
-                _person_sprite(player.name),
-                player.x,
-                player.y,
-                _crowd_offset(crowd[player.x, player.y]),
-            )
-            crowd[player.x, player.y] += 1
-    paste_sprite(_person_sprite(game.player.name), game.player.x, game.player.y)
+    for body in npcs + others:
+        sprite = _npc_sprite(body.id) if isinstance(body, Npc) else _person_sprite(body.name)
+        paste_sprite(sprite, body, _crowd_offset(crowd[body.x, body.y]))
+        crowd[body.x, body.y] += 1
+    paste_sprite(_person_sprite(game.player.name), game.player)
 
 
 def _crowd_offset(rank: int) -> int:
@@ -264,7 +249,7 @@ def _person_sprite(name: str) -> Image.Image:
 
 @cache
 def _npc_sprite(number: int) -> Image.Image:
-    name = content.internal_name("npc", number)
+    name = content.NAMES["npc"][number]
     colour, scale = _colour_for_name(name), 7 if name in BOSSES else 3
     if "Zombie" in name or "Skeleton" in name:
         return _paint_sprite(PERSON, colour, scale, UNDEAD_SKIN if "Zombie" in name else BONE)

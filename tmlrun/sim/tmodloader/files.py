@@ -76,14 +76,10 @@ class Files:
         self.command_list = self.folder / f"{self.prefix}-commands{self._suffix}.txt"
         self.slot = self.folder / f"{self.prefix}-capture{self._suffix}.trigger"
 
-    def own_path(self, purpose: str, extension: str = "txt") -> Path:
-        """Returns this side's file for a purpose such as "diag" or "hooks"."""
-        return self.path_for(self._game.address, purpose, extension)
-
-    def path_for(self, address: str | None, purpose: str, extension: str = "txt") -> Path:
-        """Returns the file for a purpose that belongs to the side with that address."""
+    def path_for(self, purpose: str, extension: str = "txt", *, address: str = "") -> Path:
+        """Returns this side's file for a purpose such as "diag", or that of another address."""
         token = ""
-        if address:
+        if address := address or self._game.address or "":
             token = f"-{address if self._suffix else player_token(address)}"
         return self.folder / f"{self.prefix}-{purpose}{token}{self._suffix}.{extension}"
 
@@ -100,8 +96,7 @@ class Files:
             yield
         write_atomically(path, data)
 
-    def read_slot(self) -> bytes | None:
-        """Returns the request that is waiting, if there is one."""
+    def read_waiting_request(self) -> bytes | None:
         try:
             return self.slot.read_bytes()
         except OSError:

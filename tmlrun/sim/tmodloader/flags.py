@@ -34,7 +34,7 @@ class Flags(dict[str, str]):
 
     def whole_number(self, name: str, default: int, allowed: range) -> int:
         """Returns a flag's value as a number in the allowed range, or the default."""
-        return _parse_number(f"-{name}", self[name], allowed) if name in self else default
+        return _parse_number_in_range(f"-{name}", self[name], allowed) if name in self else default
 
     @property
     def save_dir(self) -> Path:
@@ -63,7 +63,7 @@ class Flags(dict[str, str]):
             raise Fatal(f"{NEEDS_GAME}the simulator uses only {LOOPBACK}, not {host}")
         ports = range(1, 65536)
         if port:
-            return _parse_number("the port", port, ports)
+            return _parse_number_in_range("the port", port, ports)
         return self.whole_number("port", DEFAULT_PORT, ports)
 
     @property
@@ -75,8 +75,7 @@ class Flags(dict[str, str]):
             raise Fatal(f"-simsettle takes seconds, not {self['simsettle']!r}") from None
 
 
-def _parse_number(what: str, text: str, allowed: range) -> int:
-    """Parses a number in the allowed range, or fails with a message that names `what`."""
+def _parse_number_in_range(flag: str, text: str, allowed: range) -> int:
     if not text.isdecimal() or int(text) not in allowed:
-        raise Fatal(f"{what} must be from {allowed[0]} to {allowed[-1]}, not {text!r}")
+        raise Fatal(f"{flag} must be from {allowed[0]} to {allowed[-1]}, not {text!r}")
     return int(text)

@@ -1,48 +1,32 @@
 """This module has what every side of the game has and does, and the singleplayer game."""
 
-from collections import Counter, deque
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
-from . import saves
-from .errors import Fatal
+from .errors import NEEDS_GAME, Failed, Fatal, Refused
 from .flags import Flags
 from .log import Log
+from .saves import SaveFolder, dump_saved_world
 from .world import Character, Json, Player, World
 
-Entry = TypeVar("Entry")
 Condition = Callable[[], bool]
 
-RING_SIZE = 2000
+
+class Command(NamedTuple):
+    """A `Command` is one of the simulated mod's commands. `run` returns what it prints."""
+
+    callers: list[str]
+    usage: str
+    run: Callable[["Game", list[str]], str]
 
 
-class Ring(Generic[Entry]):
-    """A `Ring` keeps the newest entries of a sequence that is numbered from 1."""
-
-    def __init__(self) -> None:
-        self._entries: deque[Entry] = deque(maxlen=RING_SIZE)
-        self.count = 0
-
-    def add(self, entry: Entry) -> None:
-        self._entries.append(entry)
-        self.count += 1
-
-    def entries_after(self, number: int) -> tuple[list[Entry], int]:
-        """Returns the entries after that number, and how many of them were overwritten."""
-        overwritten = self.count - len(self._entries)
-        return list(self._entries)[max(number - overwritten, 0) :], max(overwritten - number, 0)
-
-
-class Thrown(NamedTuple):
-    """A `Thrown` describes an exception that the simulated mod has thrown."""
-
-    type: str
-    message: str
-    stack: str
-    mod: str
+COMMANDS = {
+    "echo": Command(["Chat", "Console"], "/echo <words>", lambda _, words: " ".join(words)),
+    "where": Command(["Chat"], "/where", lambda game, _: f"{game.player.x},{game.player.y}"),
+}
 
 
 class Game:
@@ -52,9 +36,14 @@ class Game:
     net_mode: int
     owns_world: bool
     hooks: tuple[str, ...]  # those that a mod sees on each frame
+    command_caller = "Chat"  # where its commands are typed
 
     def __init__(self, flags: Flags, log: Log) -> None:
         self.flags, self.log = flags, log
+        self.worlds = SaveFolder(flags.save_dir / "Worlds", "wld", World.load, dump_saved_world)
+        self.characters = SaveFolder(
+            flags.save_dir / "Players", "plr", lambda state: Character(**state), asdict
+        )
         self.address: str | None = None
         self.in_world = False
         self.paused = False
@@ -65,9 +54,13 @@ class Game:
         self.character_path: Path | None = None
         self.players: dict[int, Player] = {}
         self.own_slot = 0
-        self.events: Ring[Json] = Ring()
-        self.chat: Ring[str] = Ring()
-        self.exceptions: Counter[Thrown] = Counter()
+        self.barrier_count = 0
+        self.events: list[Json] = []
+        self.chat: list[str] = []
+        self.exception_count = 0
+        # The verb `fault` sets these two up for later requests.
+        self.late_seconds = 0.0
+        self.refusals = 0
         self._scheduled: list[tuple[int, Callable[[], object]]] = []
         self._was_day = True
         self.clock_runs = True
@@ -82,7 +75,6 @@ class Game:
 
     @property
     def player(self) -> Player:
-        """Returns this side's own player."""
         return self.players[self.own_slot]
 
     def run_frame(self) -> None:
@@ -114,12 +106,12 @@ class Game:
         for action in due:
             action()
 
-    def schedule(self, ticks: int, action: Callable[[], object]) -> None:
-        """Arranges for an action to run that many ticks from now."""
-        self._scheduled.append((self.tick + ticks, action))
+    def schedule(self, ticks_from_now: int, action: Callable[[], object]) -> None:
+        self._scheduled.append((self.tick + ticks_from_now, action))
 
     def start_barrier(self) -> Condition:
         """Starts a barrier, and returns a function that tells whether it has been passed."""
+        self.barrier_count += 1
         start = self.tick
         return lambda: self.tick > start
 
@@ -138,30 +130,42 @@ class Game:
         """Sends a line of chat to everyone."""
         self.show_in_chat(text)
 
+    def run_command(self, line: str) -> tuple[str, str]:
+        """Runs a line as the mod's command, and returns the command's name and what it printed."""
+        # The game's console puts each line into lower case.
+        first, *words = (line.lower() if self.command_caller == "Console" else line).split()
+        name = first.removeprefix("/").lower()
+        if name not in COMMANDS:
+            known = " and ".join(COMMANDS)
+            raise Failed(f'{NEEDS_GAME}the simulator has the commands {known}, but not "{name}"')
+        if self.command_caller not in COMMANDS[name].callers:
+            raise Refused(f'"{name}" is typed in chat; send it to a client')
+        return name, COMMANDS[name].run(self, words)
+
     def show_in_chat(self, text: str) -> None:
-        self.chat.add(text)
+        self.chat.append(text)
         self.record_event("chat", text=text)
 
     def record_event(self, type: str, **fields: object) -> None:
-        self.events.add({"id": self.events.count + 1, "tick": self.tick, "type": type, **fields})
+        self.events.append({"id": len(self.events) + 1, "tick": self.tick, "type": type, **fields})
 
     def save(self) -> None:
         """Writes this side's world and character to disk."""
         if self.world_path:
-            saves.worlds(self.flags.save_dir).write(self.world_path, self.world)
+            self.worlds.write(self.world_path, self.world)
         if self.character and self.character_path:
-            saves.characters(self.flags.save_dir).write(self.character_path, self.character)
+            self.characters.write(self.character_path, self.character)
         self.log.write("Saved", logger="Terraria")
 
     def load_world(self, path: Path) -> None:
-        self.world, self.world_path = saves.worlds(self.flags.save_dir).read(path), path
+        self.world, self.world_path = self.worlds.read(path), path
         self._was_day, self._world_at_launch = self.world.sky.day, self.world.dump()
         size = f"Width: {self.world.width}, Height: {self.world.height}"
         message = f"Loading World: {self.world.name}, IsCloud=False, {size}"
         self.log.write(message, logger="Terraria")
 
     def load_character(self, path: Path) -> Character:
-        self.character = saves.characters(self.flags.save_dir).read(path)
+        self.character = self.characters.read(path)
         self.character_path, self._inventory_at_launch = path, deepcopy(self.character.inventory)
         return self.character
 
@@ -180,11 +184,9 @@ class SinglePlayer(Game):
     def __init__(self, flags: Flags, log: Log) -> None:
         super().__init__(flags, log)
         player, colon, world = flags["skipselect"].partition(":")
-        characters = saves.characters(flags.save_dir).paths_by_name()
-        character = self.load_character(
-            _select_save("character", characters, player if colon else "")
-        )
-        self.load_world(_select_save("world", saves.worlds(flags.save_dir).paths_by_name(), world))
+        path = _select_save("character", self.characters.paths_by_name(), player if colon else "")
+        character = self.load_character(path)
+        self.load_world(_select_save("world", self.worlds.paths_by_name(), world))
         if character.journey != self.world.journey:
             raise Fatal("a Journey character and a Journey world go only with each other")
         self.players[self.own_slot] = Player(character.name, *self.world.spawn)

@@ -6,8 +6,8 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from . import saves
 from .errors import Fatal
 from .flags import LOOPBACK, Flags
 from .game import Condition, Game
@@ -92,6 +92,7 @@ class Server(Game):
 
     side, net_mode, owns_world = "server", 2, True
     hooks = ("PostUpdateEverything", "PostUpdateWorld")
+    command_caller = "Console"
 
     def __init__(self, flags: Flags, log: Log) -> None:
         super().__init__(flags, log)
@@ -105,7 +106,6 @@ class Server(Game):
             raise Fatal(f"cannot listen on port {port}: {error.strerror}") from None
         self._listener.setblocking(False)
         self._peers: list[Peer] = []
-        self._barriers = 0
         self._relayed_barriers: list[tuple[Peer, int, Condition]] = []
         self.address = f"port{port}" if "port" in flags else None
         self.in_world = True
@@ -118,12 +118,16 @@ class Server(Game):
 
     def run_frame(self) -> None:
         """Handles the clients' packets, updates the world, and answers barriers that passed."""
-        self._accept_connection()
+        with suppress(OSError):  # nobody is waiting, or they gave up
+            stream, _ = self._listener.accept()
+            self._peers.append(Peer(Connection(stream, SERVER_LAG_FRAMES)))
         for peer in list(self._peers):
             for packet in peer.connection.receive():
                 self._handle_packet(peer, packet)
             if peer.connection.ended:
-                self._remove_peer(peer)
+                self._peers.remove(peer)
+                if peer.slot is not None:
+                    self._announce(peer, self.players.pop(peer.slot).name, "left")
         super().run_frame()
         for relayed in list(self._relayed_barriers):
             peer, number, passed = relayed
@@ -132,15 +136,13 @@ class Server(Game):
                 self._relayed_barriers.remove(relayed)
 
     def update(self) -> None:
-        """Advances the world by one tick, and now and then sends its clock to the clients."""
         super().update()
         if self.tick % CLOCK_SYNC_TICKS == 0:
             self.change_sky()  # this sends the clock to the clients
 
     def start_barrier(self, asker: Peer | None = None) -> Condition:
         """Sends a barrier to all clients but the asker, and returns the test that it passed."""
-        self._barriers += 1
-        number, updated = self._barriers, super().start_barrier()
+        updated, number = super().start_barrier(), self.barrier_count
         asked = self._broadcast(asker, barrier=number)
         return lambda: (
             updated() and all(p.barrier_passed >= number or p.connection.ended for p in asked)
@@ -154,7 +156,7 @@ class Server(Game):
         self._broadcast(chat=text)
 
     def _find_or_generate_world(self) -> Path:
-        flags, worlds = self.flags, saves.worlds(self.flags.save_dir)
+        flags, worlds = self.flags, self.worlds
         name = flags.get("worldname") or "World"
         path = Path(flags["world"]).absolute() if flags.get("world") else worlds.path_for(name)
         if not path.exists():
@@ -164,11 +166,6 @@ class Server(Game):
             journey = flags.whole_number("difficulty", 0, range(4)) == JOURNEY
             worlds.write(path, World.generate(name, size, journey=journey))
         return path
-
-    def _accept_connection(self) -> None:
-        with suppress(OSError):  # nobody is waiting, or they gave up
-            stream, _ = self._listener.accept()
-            self._peers.append(Peer(Connection(stream, SERVER_LAG_FRAMES)))
 
     def _broadcast(self, but: Peer | None = None, /, **packet: object) -> list[Peer]:
         """Sends a packet to every client in the world except `but`, and returns those."""
@@ -193,36 +190,27 @@ class Server(Game):
 
     def _admit(self, peer: Peer, name: str, journey: bool) -> None:
         """Lets a client into the world, or kicks it if its name or difficulty doesn't fit."""
+        objection = None
         if any(player.name == name for player in self.players.values()):
-            self._kick(peer, f"{name} is already on this server.")
+            objection = f"{name} is already on this server."
         elif journey != self.world.journey:
-            self._kick(peer, "A Journey character and a Journey world go only with each other.")
-        else:
-            slot = peer.slot = min(set(range(PLAYER_SLOTS)) - set(self.players))
-            self.players[slot] = Player(name, *self.world.spawn)
-            peer.connection.send(
-                world=self.world.dump(), players=list(self.players.items()), you=slot
-            )
-            self._broadcast(peer, slot=slot, player=self.players[slot])
-            self._announce(peer, f"{name} has joined.")
-            self.record_event("player_joined", player=name)
+            objection = "A Journey character and a Journey world go only with each other."
+        if objection:
+            self.log.write(f"A client was booted: {objection}", logger="Terraria")
+            peer.connection.send(kicked=objection)
+            return
+        slot = peer.slot = min(set(range(PLAYER_SLOTS)) - set(self.players))
+        self.players[slot] = Player(name, *self.world.spawn)
+        peer.connection.send(world=self.world.dump(), players=list(self.players.items()), you=slot)
+        self._announce(peer, name, "joined")
 
-    def _kick(self, peer: Peer, reason: str) -> None:
-        self.log.write(f"A client was booted: {reason}", logger="Terraria")
-        peer.connection.send(kicked=reason)
-
-    def _remove_peer(self, peer: Peer) -> None:
-        self._peers.remove(peer)
-        if peer.slot is not None:
-            name = self.players.pop(peer.slot).name
-            self._broadcast(slot=peer.slot, player=None)
-            self._announce(peer, f"{name} has left.")
-            self.record_event("player_left", player=name)
-
-    def _announce(self, about: Peer, text: str) -> None:
-        """Logs a text about a client, and shows it in the other clients' chat."""
-        self.log.write(text, logger="Terraria")
-        self._broadcast(about, chat=text)
+    def _announce(self, peer: Peer, name: str, action: Literal["joined", "left"]) -> None:
+        """Tells the other clients, the log and the events that a player has joined or left."""
+        assert peer.slot is not None
+        self._broadcast(peer, slot=peer.slot, player=self.players.get(peer.slot))
+        self._broadcast(peer, chat=f"{name} has {action}.")
+        self.log.write(f"{name} has {action}.", logger="Terraria")
+        self.record_event(f"player_{action}", player=name)
 
 
 class Client(Game):
@@ -238,12 +226,11 @@ class Client(Game):
         super().__init__(flags, log)
         self._port = flags.port
         self._connection: Connection | None = None
-        self._barriers = 0
         self._barrier_passed = 0
         self._connecting = False
         if "join" not in flags:
             log.write("Waiting at the menu: there is neither -join nor -skipselect", "WARN")
-        elif path := self._find_character(flags.get("player", "")):
+        elif path := self._find_character_file(flags.get("player", "")):
             self.load_character(path)
             self._connecting = True
             log.write(f"Connecting to {LOOPBACK}:{self._port}", logger="StatusText")
@@ -251,7 +238,6 @@ class Client(Game):
             log.write(f"Waiting at the menu: no character is {flags.get('player', '')!r}", "WARN")
 
     def run_frame(self) -> None:
-        """Connects if need be, handles the server's packets, and updates the world."""
         if self._connecting:
             self._try_to_connect()
         if connection := self._connection:
@@ -262,8 +248,7 @@ class Client(Game):
         super().run_frame()
 
     def start_barrier(self) -> Condition:
-        self._barriers += 1
-        number, updated = self._barriers, super().start_barrier()
+        updated, number = super().start_barrier(), self.barrier_count
         self._send_to_server(barrier=number)
         return lambda: updated() and self._barrier_passed >= number
 
@@ -274,11 +259,10 @@ class Client(Game):
     def say(self, text: str) -> None:
         self._send_to_server(say=text)
 
-    def _find_character(self, wanted: str) -> Path | None:
-        """Returns the save file of a character that is given by path or by name."""
-        if Path(wanted).is_file():
-            return Path(wanted).absolute()
-        return saves.characters(self.flags.save_dir).paths_by_name().get(wanted)
+    def _find_character_file(self, path_or_name: str) -> Path | None:
+        if Path(path_or_name).is_file():
+            return Path(path_or_name).absolute()
+        return self.characters.paths_by_name().get(path_or_name)
 
     def _try_to_connect(self) -> None:
         assert self.character

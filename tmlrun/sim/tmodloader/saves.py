@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -68,40 +68,22 @@ class SaveFolder(Generic[Saved]):
         self._require_simulated(path)
         self.folder.mkdir(parents=True, exist_ok=True)
         header = {"simulated": "tmlrun", "format": FORMAT}
-        for file, state in zip(self._file_pair(path), (self.dump(saved), {}), strict=True):
+        # In the real game, the second file holds mods' data.
+        for file, state in ((path, self.dump(saved)), (path.with_suffix(f".t{self.suffix}"), {})):
             if file.exists():
-                write_atomically(_backup_path(file), file.read_bytes())
+                write_atomically(Path(f"{file}.bak"), file.read_bytes())
             write_atomically(file, json.dumps(header | {"state": state}).encode())
-
-    def _file_pair(self, path: Path) -> tuple[Path, Path]:
-        """Returns a save's own file, and its partner that holds mods' data in the real game."""
-        return path, path.with_suffix(f".t{self.suffix}")
 
     def _require_simulated(self, path: Path) -> None:
         """Fails unless the save is in this folder, and all its files are the simulator's."""
         if path.resolve().parent != self.folder.resolve() or path.suffix != f".{self.suffix}":
             raise Fatal(f"the simulator uses only .{self.suffix} files in {self.folder}: {path}")
-        for file in self._file_pair(path):
-            for copy in (file, _backup_path(file)):
-                if copy.exists():
-                    _read_simulated_save(copy)
+        for file in path, path.with_suffix(f".t{self.suffix}"):
+            for copy in filter(Path.exists, (file, Path(f"{file}.bak"))):
+                _read_simulated_save(copy)
 
 
-def _backup_path(file: Path) -> Path:
-    return file.with_name(f"{file.name}.bak")
-
-
-def _dump_world(world: World) -> Json:
+def dump_saved_world(world: World) -> Json:
     """Returns a world as it is saved, without any NPCs but the town's."""
     townsfolk = {slot: npc for slot, npc in world.npcs.items() if content.is_town_npc(npc.id)}
     return replace(world, npcs=townsfolk).dump()
-
-
-def worlds(save_dir: Path) -> SaveFolder[World]:
-    """Returns the folder of worlds in a save directory."""
-    return SaveFolder(save_dir / "Worlds", "wld", World.load, _dump_world)
-
-
-def characters(save_dir: Path) -> SaveFolder[Character]:
-    """Returns the folder of characters in a save directory."""
-    return SaveFolder(save_dir / "Players", "plr", lambda state: Character(**state), asdict)

@@ -18,8 +18,6 @@ SOIL_DEPTH = 12
 
 
 class Area(NamedTuple):
-    """An `Area` is a rectangle of tiles."""
-
     x: int
     y: int
     width: int
@@ -52,14 +50,18 @@ class Npc(NamedTuple):
     y: int
 
     @property
-    def centre(self) -> tuple[int, int]:
-        """Returns the tile at the centre of its body."""
+    def centre_tile(self) -> tuple[int, int]:
         return self.x, self.y - 1
 
     @property
     def type(self) -> int:
         """Returns its NPC type, which differs from its id only for a variant."""
-        return content.npc_type(self.id)
+        return content.VARIANT_TYPES[-self.id - 1] if self.id < 0 else self.id
+
+    @property
+    def life(self) -> int:
+        name = content.NAMES["npc"][self.id]
+        return 250 if content.is_town_npc(self.id) else content.LIFE.get(name, 100)
 
     def matches(self, wanted: int) -> bool:
         """Tells whether it has the wanted id, or is a variant of that type."""
@@ -189,7 +191,8 @@ class Character:
 
     def add_items(self, item: int, count: int) -> int:
         """Puts as many into the inventory as fit, and returns how many that was."""
-        limit, left = content.stack_limit(item), count
+        limit = 1 if content.UNSTACKABLE.fullmatch(content.NAMES["item"][item]) else 9999
+        left = count
         for slot in self.inventory:
             if slot[0] == item:
                 added = min(left, limit - slot[1])
@@ -209,6 +212,5 @@ class Player(NamedTuple):
     y: int
 
     @property
-    def centre(self) -> tuple[int, int]:
-        """Returns the tile at the centre of its body."""
+    def centre_tile(self) -> tuple[int, int]:
         return self.x, self.y - 2
