@@ -4,6 +4,7 @@ A bundle comes from a stranger, so all of it is checked before any of it is writ
 """
 
 import hashlib
+import json
 import re
 import shutil
 import stat
@@ -13,25 +14,20 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from tmlrun.bundles.manifest import (
-    GAME,
-    MANIFEST,
-    RECIPE,
-    RESULT,
-    Manifest,
-    damage_error,
-    parse_manifest,
-)
-from tmlrun.bundles.subject import load_cases
+from pydantic import ValidationError
+
+from tmlrun.bundles.manifest import FORMAT, GAME, MANIFEST, RECIPE, RESULT, Manifest
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.processes.keeper import scratch_folder
+from tmlrun.recipe.loader import load
 from tmlrun.recipe.nodes import Invalid, parse_unquoted
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.bundling import Carried
-from tmlrun.runner.registry import find_game
+from tmlrun.runner.registry import find_game, find_language
 
 _MOST_BYTES = 10**9
 _MOST_FILES = 10_000
@@ -56,9 +52,8 @@ def _why_path_is_refused(name: str) -> str | None:
     """Returns why a path in a zip is unsafe or not portable, or None if it is fine."""
     if name.startswith("/") or ".." in re.split(r"[/\\]", name) or re.match(r"\w:|\\", name):
         return "leads out of the bundle"
-    too_long = len(name) > _LONGEST_PATH
     for part in name.split("/"):
-        if too_long or not part or _NOT_ON_EVERY_SYSTEM.search(part):
+        if len(name) > _LONGEST_PATH or not part or _NOT_ON_EVERY_SYSTEM.search(part):
             return "is a name that some systems can't have"
         if len(part.encode()) > _LONGEST_NAME:
             return "is too long a name"
@@ -78,16 +73,36 @@ def why_file_is_refused(name: str, game_suffixes: frozenset[str]) -> str | None:
 
 def check_size_limits(name: object, sizes: Iterable[int]) -> None:
     """Raises UsageError if files of these sizes are too many or too large for a bundle."""
-    total = 0
-    for count, size in enumerate(sizes, 1):
-        total += size
-        if count > _MOST_FILES or total > _MOST_BYTES:
-            limit = f"{_MOST_FILES:,} files" if count > _MOST_FILES else "1 GB, unpacked"
-            raise _too_large_error(name, limit)
+    for count, total in enumerate(accumulate(sizes), 1):
+        if count > _MOST_FILES:
+            raise _too_large_error(name, f"{_MOST_FILES:,} files")
+        if total > _MOST_BYTES:
+            raise _too_large_error(name, "1 GB, unpacked")
 
 
 def _too_large_error(name: object, limit: str) -> UsageError:
     return UsageError(f"{name} is over a bundle's limit of {limit}", "pack a smaller repro")
+
+
+def _damage_error(name: object, why: str) -> UsageError:
+    return UsageError(f"{name} is damaged: {why}", "download it again, or ask for a new bundle")
+
+
+def _parse_manifest(content: bytes, name: object) -> Manifest:
+    """Parses and validates `bundle.json`. `name` is what errors call the bundle."""
+    try:
+        number = json.loads(content)["format"]
+        if isinstance(number, int) and number > FORMAT:
+            raise UsageError(
+                f"{name} is a bundle of format {number}, and this tmlrun reads format {FORMAT}",
+                "a newer tmlrun made it: upgrade tmlrun",
+            )
+        return Manifest.model_validate_json(content, strict=True)
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise _damage_error(name, f"its {MANIFEST} has no valid `{place[:80]}`") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise _damage_error(name, f"its {MANIFEST} can't be read") from None
 
 
 def write_archive(path: Path, manifest: Manifest, files: Mapping[str, bytes | Path]) -> None:
@@ -122,11 +137,15 @@ class CheckedArchive:
             raise UsageError(message, "`tmlrun bundle` makes them")
         entry = self._entries.pop(MANIFEST)
         if entry.file_size > _MANIFEST_BYTES:
-            raise damage_error(name, f"its {MANIFEST} is over the limit of 8 MB")
+            raise _damage_error(name, f"its {MANIFEST} is over the limit of 8 MB")
         # Without a size, zipfile would inflate far more than a false header admits to.
         with archive.open(entry) as content:
-            self.manifest = parse_manifest(content.read(_MANIFEST_BYTES), name)
-        game_suffixes = _game_suffixes(self.manifest.game)
+            self.manifest = _parse_manifest(content.read(_MANIFEST_BYTES), name)
+        try:
+            game_suffixes = find_game(game := self.manifest.game).bundling().suffixes
+        except Invalid:
+            message = f"the bundle is for {game[:80]!r}, a game that this tmlrun doesn't know"
+            raise UsageError(message, "upgrade tmlrun") from None
         for file in self._entries:
             self._refuse(file, why_file_is_refused(file, game_suffixes))
         self._verify_checksums()
@@ -175,15 +194,15 @@ class CheckedArchive:
         listed = self.manifest.files
         for name in sorted(listed.keys() ^ self._entries.keys()):
             why = "is missing" if name in listed else f"is not listed in its {MANIFEST}"
-            raise damage_error(self._name, f"{name[:200]!r} {why}")
+            raise _damage_error(self._name, f"{name[:200]!r} {why}")
         if f"{RECIPE}/{self.manifest.recipe}" not in listed:
-            raise damage_error(self._name, "its recipe is missing")
+            raise _damage_error(self._name, "its recipe is missing")
         for name, entry in self._entries.items():
             # zipfile stops at the size that the header gives, and then the checksum is wrong.
             with self._zip.open(entry) as file:
                 digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
             if digest.hexdigest() != listed[name]:
-                raise damage_error(self._name, f"{name!r} has changed since it was packed")
+                raise _damage_error(self._name, f"{name!r} has changed since it was packed")
 
 
 @contextmanager
@@ -201,7 +220,7 @@ def open_archive(path: Path) -> Iterator[CheckedArchive]:
         try:
             archive = CheckedArchive(zipfile.ZipFile(file), path)
         except (*_BAD_ZIP, ValueError, OverflowError, OSError):
-            raise damage_error(path, "it is not a whole zip file") from None
+            raise _damage_error(path, "it is not a whole zip file") from None
         yield archive
 
 
@@ -250,7 +269,7 @@ def _load_bundle(
     packed = {k: spelled[k] if spelled.get(k, ()) == v else v for k, v in manifest.vars.items()}
     cases = load_with_vars(packed)
     if cases[0].language.game != manifest.game or manifest.case not in (None, *range(len(cases))):
-        raise damage_error(path, "its recipe is not the one that it describes")
+        raise _damage_error(path, "its recipe is not the one that it describes")
     case = None if manifest.case is None else cases[manifest.case]
     values = {**packed, **overrides}
     if overrides:
@@ -264,10 +283,9 @@ def _load_bundle(
     return Bundle(manifest, cases, case, values, carried)
 
 
-def _game_suffixes(game: str) -> frozenset[str]:
-    """Returns the suffixes of the files that a game may add to a bundle."""
-    try:
-        return find_game(game).bundling().suffixes
-    except Invalid:
-        message = f"the bundle is for {game[:80]!r}, a game that this tmlrun doesn't know"
-        raise UsageError(message, "upgrade tmlrun") from None
+def load_cases(file: Path, overrides: Mapping[str, Any]) -> list[Scenario]:
+    """Loads each case of a recipe's matrix. Raises UsageError if the recipe has problems."""
+    result = load([file], find_language, overrides)
+    if result.problems:
+        raise UsageError.of(result.problems)
+    return result.scenarios

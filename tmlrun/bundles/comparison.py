@@ -77,9 +77,12 @@ def _record_failure(problem: Problem, project: Path, scrubber: Scrubber) -> Fail
     """Converts a problem to a bundle's failure: scrubbed, with paths from the project."""
 
     def scrub(text: str) -> str:
-        """Scrubs a text, and makes the paths in it start at the project."""
         return scrubber.scrub_text(text.replace(f"{project.as_posix()}/", ""))
 
+    # Names stay in what is hashed, since a user may be called like a class of the mod.
+    # A secret of digits is a `#` in the signature, and `_secret_` in that of the replay.
+    signature = scrubber.scrub_text(problem.signature, keep_names=True).replace(SECRET, "#")
+    digest = hashlib.sha256(signature.encode(errors="replace")).hexdigest()[:16]
     span = problem.span
     file = Path(span.file).resolve() if span else None
     inside = file.relative_to(project).as_posix() if file and project in file.parents else None
@@ -90,18 +93,8 @@ def _record_failure(problem: Problem, project: Path, scrubber: Scrubber) -> Fail
         line=span.line if span else None,
         source=scrubber.scrub_text(span.text.strip()) if span else None,
         fault=problem.fault,
-        signature=_hash_signature(problem.signature, scrubber),
+        signature=digest if problem.signature else None,
     )
-
-
-def _hash_signature(signature: str, scrubber: Scrubber) -> str | None:
-    """Returns a short hash of a fault's signature without its secrets, if it has a signature."""
-    if not signature:
-        return None
-    # Names stay in what is hashed, since a user may be called like a class of the mod.
-    # A secret of digits is a `#` in the signature, and `_secret_` in that of the replay.
-    text = scrubber.scrub_text(signature, keep_names=True).replace(SECRET, "#")
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def compare_results(before: RecordedResult, now: RecordedResult, exit_code: int) -> Iterator[str]:
@@ -212,17 +205,15 @@ def _describe_setup_differences(before: RecordedResult, now: RecordedResult) -> 
     elif now.launched and not before.launched:
         yield "the bundle's game never answered, so its mods are not known and may differ"
     elif now.launched:
-        yield from _describe_mod_differences(before.mods, now.mods)
+        yield from _describe_mod_differences(before, now)
     if before.game_version and now.game_version not in (None, before.game_version):
         yield f"the game differs: {now.game_version} here, {before.game_version} in the bundle"
 
 
-def _describe_mod_differences(
-    before: Sequence[LoadedMod], now: Sequence[LoadedMod]
-) -> Iterator[str]:
+def _describe_mod_differences(before: RecordedResult, now: RecordedResult) -> Iterator[str]:
     """Yields a line for each mod that is missing, extra, or of another version or build."""
-    loaded = {mod.name: mod for mod in now}
-    for mod in before:
+    loaded = {mod.name: mod for mod in now.mods}
+    for mod in before.mods:
         here = loaded.pop(mod.name, None)
         if here is None:
             yield f"{mod} is missing here"

@@ -1,12 +1,10 @@
 """This module models `bundle.json`, which lists a bundle's files and the result of its run."""
 
-import json
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field
 
 from tmlrun.events import Status
-from tmlrun.problems import UsageError
 from tmlrun.recipe.limits import LARGEST
 
 FORMAT = 1
@@ -108,25 +106,3 @@ class Manifest(_Record):
     """The game's own."""
     files: _Texts = {}
     """The SHA-256 of every other file."""
-
-
-def damage_error(name: object, why: str) -> UsageError:
-    """Returns the error that refuses a damaged bundle."""
-    return UsageError(f"{name} is damaged: {why}", "download it again, or ask for a new bundle")
-
-
-def parse_manifest(content: bytes, name: object) -> Manifest:
-    """Parses and validates `bundle.json`. `name` is what errors call the bundle."""
-    try:
-        number = json.loads(content)["format"]
-        if isinstance(number, int) and number > FORMAT:
-            raise UsageError(
-                f"{name} is a bundle of format {number}, and this tmlrun reads format {FORMAT}",
-                "a newer tmlrun made it: upgrade tmlrun",
-            )
-        return Manifest.model_validate_json(content, strict=True)
-    except ValidationError as error:
-        place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise damage_error(name, f"its {MANIFEST} has no valid `{place[:80]}`") from None
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise damage_error(name, f"its {MANIFEST} can't be read") from None

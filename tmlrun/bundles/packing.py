@@ -7,12 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tmlrun import __version__, events
-from tmlrun.bundles.archive import (
-    check_size_limits,
-    open_bundle,
-    why_file_is_refused,
-    write_archive,
-)
+from tmlrun.bundles import archive
 from tmlrun.bundles.comparison import record_result, scrubber_for_events
 from tmlrun.bundles.manifest import GAME, RECIPE, RESULT, Manifest
 from tmlrun.bundles.subject import BundleSubject, read_sources
@@ -21,7 +16,7 @@ from tmlrun.processes.keeper import scratch_folder
 from tmlrun.quoting import command_line
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import in_project_of
-from tmlrun.reports.formatting import markdown_fence, printable
+from tmlrun.reports.formatting import markdown_code_block, markdown_fence, printable
 from tmlrun.reports.wiring import scenario_reports
 from tmlrun.runner.registry import find_game, shared_settings
 from tmlrun.scrubbing.recipes import learn_recipes, scrub_recipe
@@ -42,7 +37,6 @@ class BundleContents:
         self._subject, self._project = subject, scenario.project
         self._bundling = find_game(scenario.language.game).bundling()
         self.files: dict[str, bytes | Path] = {}
-        self.sizes: dict[str, int] = {}
         self.notes: list[str] = []
 
         # The scrubber learns all that it can first, since a secret may recur anywhere.
@@ -66,15 +60,17 @@ class BundleContents:
         named = self._add_named_files(result.simulated if result else None)
         contribution = self._bundling.contribution(launches, named, saves=saves)
         for name, path in contribution.files.items():
-            self._check_and_add(GAME, name, path)
+            self._add_file(GAME, name, path)
         for path in results:
-            self._add(path.relative_to(staging).as_posix(), path)
+            self.files[path.relative_to(staging).as_posix()] = path
+        self.sizes = {
+            name: len(source) if isinstance(source, bytes) else source.stat().st_size
+            for name, source in self.files.items()
+        }
         self.notes += contribution.notes
 
-        setup, overrides = (
-            scrubber.scrub_data(contribution.setup),
-            scrubber.scrub_data(subject.overrides),
-        )
+        setup = scrubber.scrub_data(contribution.setup)
+        overrides = scrubber.scrub_data(subject.overrides)
         if setup != contribution.setup or SECRET in str(setup):
             self.notes.append("the game's settings were scrubbed, which may change what it does")
         if overrides != subject.overrides or SECRET in str(overrides):
@@ -93,16 +89,11 @@ class BundleContents:
             setup=setup,
         )
 
-    def _add(self, name: str, source: bytes | Path) -> None:
-        """Adds a file to the bundle, from its content or its path."""
-        self.files[name] = source
-        self.sizes[name] = len(source) if isinstance(source, bytes) else source.stat().st_size
-
-    def _check_and_add(self, folder: str, name: str, source: bytes | Path) -> None:
+    def _add_file(self, folder: str, name: str, source: bytes | Path) -> None:
         """Adds one of the user's files to a folder of the bundle, unless bundles can't hold it."""
-        if objection := why_file_is_refused(f"{folder}/{name}", self._bundling.suffixes):
+        if objection := archive.why_file_is_refused(f"{folder}/{name}", self._bundling.suffixes):
             raise UsageError(f"{name} {objection}", "rename it")
-        self._add(f"{folder}/{name}", source)
+        self.files[f"{folder}/{name}"] = source
         if self._holds_user_name(name):
             self.notes.append(f"the name of {folder}/{name} holds a user name, which the run needs")
 
@@ -119,7 +110,7 @@ class BundleContents:
     def _add_source(self, path: Path, written: str) -> str:
         """Adds a scrubbed copy of a recipe or fragment, and returns its text."""
         name, text = self._path_in_project(path), scrub_recipe(written, self._scrubber)
-        self._check_and_add(RECIPE, name, text.encode())
+        self._add_file(RECIPE, name, text.encode())
         if text != written:
             self.notes.append(f"{RECIPE}/{name} was scrubbed, which may change what it does")
         if self._holds_user_name(text):
@@ -140,7 +131,7 @@ class BundleContents:
                 sources[Path(event.baseline).resolve()] = seen
         for path, source in sources.items():
             if source:
-                self._check_and_add(RECIPE, self._path_in_project(path), source)
+                self._add_file(RECIPE, self._path_in_project(path), source)
         return set(sources)
 
 
@@ -151,8 +142,8 @@ def write_bundle(subject: BundleSubject, output: Path, *, saves: bool) -> Bundle
     try:
         with scratch_folder() as staging:
             contents = BundleContents(subject, staging, saves=saves)
-            check_size_limits("this", contents.sizes.values())
-            write_archive(draft := staging / "draft.zip", contents.manifest, contents.files)
+            archive.check_size_limits("this", contents.sizes.values())
+            archive.write_archive(draft := staging / "draft.zip", contents.manifest, contents.files)
             _require_loadable(draft)
             output.parent.mkdir(parents=True, exist_ok=True)
             with replacing_file(output) as temporary:
@@ -166,7 +157,7 @@ def write_bundle(subject: BundleSubject, output: Path, *, saves: bool) -> Bundle
 def _require_loadable(draft: Path) -> None:
     """Raises UsageError unless a new bundle opens and its recipe loads from it."""
     try:
-        with open_bundle(draft, {}):
+        with archive.open_bundle(draft, {}):
             pass
     except UsageError as error:
         advice = "a recipe's paths must start from its own folder, and stay inside the project"
@@ -179,7 +170,7 @@ def _stage_results(
 ) -> list[Path]:
     """Writes a scrubbed copy of an attempt's results under `staging`, and returns its files."""
     files = {name: _find_result_file(folder, name) for name in _list_result_files(stream)}
-    check_size_limits(folder, (path.stat().st_size for path in files.values()))
+    archive.check_size_limits(folder, (path.stat().st_size for path in files.values()))
     for path in files.values():
         if path.suffix != ".png":
             scrubber.learn(path.read_bytes().decode(errors="replace"))
@@ -220,7 +211,7 @@ def _list_result_files(stream: Sequence[events.Event]) -> Iterator[str]:
 def _find_result_file(folder: Path, name: str) -> Path:
     """Returns a file that a run names, or raises UsageError unless it is a plain one of its own."""
     # A run may be a stranger's, and must not get other files of this machine packed.
-    if not why_file_is_refused(f"{RESULT}/{name}", frozenset()):
+    if not archive.why_file_is_refused(f"{RESULT}/{name}", frozenset()):
         path = (folder / name).resolve()
         if path == folder.resolve() / name and path.is_file():
             return path
@@ -260,7 +251,7 @@ def format_issue(contents: BundleContents, file_name: str) -> str:
 
 def _inline_code(text: str) -> str:
     """Formats untrusted text as inline code in Markdown."""
-    fence, pad = markdown_fence(text, at_least=1), " " if "`" in text else ""
+    fence, pad = markdown_fence(text), " " if "`" in text else ""
     return f"{fence}{pad}{printable(text)}{pad}{fence}"
 
 
@@ -268,5 +259,4 @@ def _code_block(lines: Iterable[str], language: str) -> str:
     """Formats untrusted lines as a fenced code block in Markdown."""
     # A CI server obeys a printed line that starts with `::`, also after spaces, or holds `##[`.
     text = "\n".join(re.sub(r"^\s*(?=::)|(?<=##)(?=\[)", r"\g<0>\\", printable(x)) for x in lines)
-    fence = markdown_fence(text, at_least=3)
-    return f"{fence}{language}\n{text}\n{fence}"
+    return markdown_code_block(text, language)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun import events
+from tmlrun.bundles import archive
 from tmlrun.problems import UsageError
 from tmlrun.quoting import command_line
 from tmlrun.recipe.loader import load
@@ -41,17 +42,9 @@ def read_sources(scenario: Scenario) -> dict[Path, str]:
     return {path: decode_text(path.read_bytes()) for path in scenario.files}
 
 
-def load_cases(file: Path, overrides: Mapping[str, Any]) -> list[Scenario]:
-    """Loads each case of a recipe's matrix. Raises UsageError if the recipe has problems."""
-    result = load([file], find_language, overrides)
-    if result.problems:
-        raise UsageError.of(result.problems)
-    return result.scenarios
-
-
 def subject_from_recipe(file: Path, overrides: Mapping[str, Any]) -> BundleSubject:
     """Returns what to pack for a recipe that has not been run."""
-    return BundleSubject(load_cases(file, overrides), overrides)
+    return BundleSubject(archive.load_cases(file, overrides), overrides)
 
 
 def subject_from_run(run: Path, word: str | None) -> BundleSubject:
@@ -121,7 +114,7 @@ def _reload_scenario(started: events.ScenarioStarted) -> tuple[Scenario, int, di
             overrides[name] = parse_unquoted(value) if name in started.spellings else value
             cases = load([file], find_language, overrides).scenarios
             values = list(map(_vars_as_recorded, cases))
-    return load_cases(file, overrides)[0], 0, overrides
+    return archive.load_cases(file, overrides)[0], 0, overrides
 
 
 def _vars_as_recorded(case: Scenario) -> dict[str, Any]:

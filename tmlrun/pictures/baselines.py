@@ -148,11 +148,7 @@ class BaselineCheck:
     """A BugShown only if the two could be compared, so that `xfail` accepts nothing else."""
     expected: Picture | None = None
     difference: Difference | None = None
-
-    @property
-    def differing_share(self) -> float | None:
-        """Returns the share of the compared pixels that differ, or None if none were compared."""
-        return self.difference.differing / self.difference.compared if self.difference else None
+    differing_share: float | None = None
 
 
 def compare_with_baseline(
@@ -179,7 +175,7 @@ def compare_with_baseline(
         return BaselineCheck(StepFailed(message, "make the mask smaller"), expected)
     share = difference.differing / difference.compared
     if share <= tolerance:
-        return BaselineCheck(None, expected, difference)
+        return BaselineCheck(None, expected, difference, share)
     details = [
         f"differing = {difference.differing:,} of {difference.compared:,} pixels"
         f" ({format_percent(round(share, 4) or share)})",
@@ -187,4 +183,4 @@ def compare_with_baseline(
         f"all within {list(difference.bounds)}",
     ]
     failure = BugShown(f"the picture differs from its baseline {name}", approve, details=details)
-    return BaselineCheck(failure, expected, difference)
+    return BaselineCheck(failure, expected, difference, share)

@@ -7,21 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import click
 
 from tmlrun.problems import Problem
-from tmlrun.reports.formatting import (
-    format_duration,
-    format_plain_problem,
-    format_same_cause,
-    join_first_few,
-    markdown_fence,
-    printable,
-    truncate,
-)
+from tmlrun.reports import formatting
+from tmlrun.reports.formatting import format_duration, printable, truncate
 from tmlrun.reports.results_folder import write_atomically
 from tmlrun.reports.tally import FAILING, AttemptResult, RunTally
 
@@ -41,25 +33,23 @@ def write_junit(results: Path, run: RunTally) -> None:
         by_file[result.started.file].append(result)
     time = _format_seconds(run.finished.duration_ms)
     root = Element("testsuites", name=f"tmlrun: {run.counts_text}", time=time)
-    root.extend(_junit_suite(file, scenarios) for file, scenarios in by_file.items())
+    root.extend(_build_testsuite_element(file, scenarios) for file, scenarios in by_file.items())
     if run.why_not_passed:
         # A server that reads only this file must not take the run for a pass.
         suite = SubElement(root, "testsuite", name="tmlrun")
         case = SubElement(suite, "testcase", name="the run", classname="tmlrun", time="0")
         SubElement(case, "error", type="error", message=f"{run.counts_text}; {run.why_not_passed}")
     for element in (root, *root):
-        element.set("tests", str(len(element.findall(".//testcase"))))
-        element.set("failures", str(len(element.findall(".//failure"))))
-        element.set("errors", str(len(element.findall(".//error"))))
+        for total, tag in {"tests": "testcase", "failures": "failure", "errors": "error"}.items():
+            element.set(total, str(len(element.findall(f".//{tag}"))))
     for suite in root:
         suite.set("skipped", str(len(suite.findall(".//skipped"))))
-    ElementTree.indent(root)
-    document = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    indent(root)
+    document = tostring(root, encoding="utf-8", xml_declaration=True)
     write_atomically(results / "junit.xml", document + b"\n")
 
 
-def _junit_suite(file: str, scenarios: list[AttemptResult]) -> Element:
-    """Builds the `testsuite` element for the scenarios of one recipe file."""
+def _build_testsuite_element(file: str, scenarios: list[AttemptResult]) -> Element:
     suite = Element("testsuite", name=printable(file), file=printable(file))
     suite.set("time", _format_seconds(sum(each.finished.duration_ms for each in scenarios)))
     suite.set("timestamp", printable(scenarios[0].started.started[:19]))
@@ -72,12 +62,11 @@ def _junit_suite(file: str, scenarios: list[AttemptResult]) -> Element:
         SubElement(properties, "property", name="caveat", value=printable(caveat))
     # Servers split a class name at its dots, and show the parts as a tree.
     dotted = re.sub(r"[/.]+", ".", file.removesuffix(PurePosixPath(file).suffix)).strip(".")
-    suite.extend(_junit_case(each, printable(dotted)) for each in scenarios)
+    suite.extend(_build_testcase_element(each, printable(dotted)) for each in scenarios)
     return suite
 
 
-def _junit_case(result: AttemptResult, classname: str) -> Element:
-    """Builds the `testcase` element for a scenario and its earlier attempts."""
+def _build_testcase_element(result: AttemptResult, classname: str) -> Element:
     status = result.finished.status
     name, time = printable(result.started.name), _format_seconds(result.finished.duration_ms)
     case = Element("testcase", name=name, classname=classname, time=time)
@@ -96,7 +85,7 @@ def _junit_case(result: AttemptResult, classname: str) -> Element:
 
 
 def _format_problems(result: AttemptResult) -> str:
-    return "\n\n".join(map(format_plain_problem, result.finished.problems))
+    return "\n\n".join(map(formatting.format_plain_problem, result.finished.problems))
 
 
 def _format_system_out(result: AttemptResult) -> str:
@@ -181,9 +170,9 @@ def _job_summary_blocks(run: RunTally) -> Iterator[str]:
     for substitute in run.substitutes:
         yield f"> **{substitute.label.capitalize()}**: {substitute.notice}."
     for caveat, names in run.caveats.items():
-        yield f"> **Caveat**: {_inline_code(caveat)} in {_inline_code(join_first_few(names))}"
+        yield f"> **Caveat**: {_inline_code(caveat)} in {_inline_code(names)}"
     rows = ["| Status | Scenario | Time | Report |", "| --- | --- | --: | --- |"]
-    yield "\n".join([*rows, *map(_format_table_row, run.worst_first[:_SUMMARY_ROWS])])
+    yield "\n".join([*rows, *map(_format_markdown_row, run.worst_first[:_SUMMARY_ROWS])])
     if len(run.scenarios) > _SUMMARY_ROWS:
         yield f"{len(run.scenarios) - _SUMMARY_ROWS:,} more are in `index.html`."
     for result in run.worst_first:
@@ -193,19 +182,17 @@ def _job_summary_blocks(run: RunTally) -> Iterator[str]:
                 if result.earlier:
                     title += f", attempt {attempt.started.attempt}"
                 text = truncate(_format_problems(attempt), 6000)
-                fence = markdown_fence(text, at_least=3)
-                yield f"#### {title}\n\n{fence}text\n{text}\n{fence}"
+                yield f"#### {title}\n\n{formatting.markdown_code_block(text, 'text')}"
 
 
-def _format_table_row(result: AttemptResult) -> str:
-    """Formats a scenario's status, name, time and report as a row of a Markdown table."""
+def _format_markdown_row(result: AttemptResult) -> str:
     state = f"{_EMOJI.get(result.finished.status, '➖')} {result.finished.status}"
     if result.passed_with_caveats:
         state = "⚠️ passed with caveats"
     if result.substitute:
         state += f" ({result.substitute.label})"
     if result.same_cause_as:
-        state += f", {_inline_code(format_same_cause(result.same_cause_as))}"
+        state += f", {_inline_code(formatting.format_same_cause(result.same_cause_as))}"
     name, page = _inline_code(result.started.name), _inline_code(f"{result.folder}/report.html")
     cells = (state, name, format_duration(result.finished.duration_ms), page)
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
@@ -214,5 +201,5 @@ def _format_table_row(result: AttemptResult) -> str:
 def _inline_code(text: str) -> str:
     """Formats text as Markdown code, in which GitHub ignores markup, links, @names and :emoji:."""
     text = truncate(printable(text), 200)
-    fence = markdown_fence(text, at_least=1)
+    fence = formatting.markdown_fence(text)
     return f"{fence} {text} {fence}"

@@ -81,7 +81,6 @@ class Console:
             self._status.update(line)
 
     def clear_status(self) -> None:
-        """Removes the status line."""
         if self._status:
             self._status.stop()
         self._status = None

@@ -52,9 +52,14 @@ def join_first_few(names: list[str]) -> str:
     return f"{first} and {len(others):,} more" if others else first
 
 
-def markdown_fence(code: str, at_least: int) -> str:
+def markdown_fence(code: str, at_least: int = 1) -> str:
     """Returns enough backticks to enclose `code` in Markdown, whatever backticks it holds."""
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
+def markdown_code_block(code: str, language: str) -> str:
+    fence = markdown_fence(code, at_least=3)
+    return f"{fence}{language}\n{code}\n{fence}"
 
 
 def escape_controls(text: str) -> str:
@@ -88,7 +93,6 @@ def format_problem(problem: Problem, *, is_warning: bool = False) -> str:
 
 
 def format_plain_problem(problem: Problem) -> str:
-    """Formats a problem as text without colours."""
     return click.unstyle(format_problem(problem))
 
 

@@ -13,7 +13,7 @@ from tmlrun import events
 from tmlrun.problems import Problem
 from tmlrun.reports.results_folder import write_atomically
 from tmlrun.reports.stream import encode_json, field_values
-from tmlrun.reports.tally import AttemptResult, RunTally
+from tmlrun.reports.tally import RunTally
 
 FORMAT = 1
 
@@ -174,11 +174,11 @@ class JsonReport:
             Report,
             attempt.started,
             attempt.finished,
+            attempt,
             format=FORMAT,
             simulated=attempt.simulated,
             stand_in=attempt.stand_in,
             earlier_attempts=[f"{events.ATTEMPTS_FOLDER}/{number}" for number in earlier],
-            launches=attempt.launches,
             notes=attempt.of_type(events.Note),
             captures=[FileRecord(each.step, each.path) for each in files if each.role == "capture"],
             comparisons=attempt.of_type(events.Compared),
@@ -191,19 +191,18 @@ class JsonReport:
         write_atomically(self._folder / "report.json", b"%b\n  %b\n ]\n}\n" % (head, steps))
 
 
-def write_summary(results: Path, run: RunTally) -> None:
-    """Writes `summary.json` for a finished run."""
+def write_summary_json(results: Path, run: RunTally) -> None:
     scenarios = []
     for result in run.scenarios:
-        earlier = [_attempt_record(AttemptRecord, attempt) for attempt in result.earlier]
-        scenarios.append(_attempt_record(ScenarioRecord, result, earlier_attempts=earlier))
+        earlier = [_fill_record(AttemptRecord, r, r.started, r.finished) for r in result.earlier]
+        sources = result, result.started, result.finished
+        scenarios.append(_fill_record(ScenarioRecord, *sources, earlier_attempts=earlier))
     summary = _fill_record(
         Summary,
         run.started,
         run.finished,
+        run,
         format=FORMAT,
-        ran=run.ran,
-        total=run.total,
         simulated=bool(run.substitutes),
         stand_in=any(result.stand_in for result in run.scenarios),
         caveats=list(run.caveats),
@@ -222,21 +221,13 @@ def problem_as_json(problem: Problem) -> dict[str, Any]:
     return _omit_defaults(record)
 
 
-def _attempt_record(model: type[AttemptRecord], result: AttemptResult, **values: Any) -> Any:
-    """Builds the record that `summary.json` holds for one attempt."""
-    values |= {"simulated": result.simulated, "stand_in": result.stand_in}
-    return _fill_record(model, result.started, result.finished, result, **values)
-
-
 def _fill_record(model: Any, *sources: Any, **values: Any) -> Any:
-    """Builds a dataclass from `values`, and for the rest from the sources' fields of that name."""
-    known: dict[str, Any] = {}
-    for source in sources:
-        known |= field_values(source)
-    if "problems" in known:
-        known["problems"] = tuple(map(problem_as_json, known["problems"]))
-    known |= values
-    return model(**{each.name: known[each.name] for each in fields(model)})
+    """Builds a dataclass from `values`. Each other field comes from the first source with it."""
+    for name in {each.name for each in fields(model)} - values.keys():
+        values[name] = next(getattr(source, name) for source in sources if hasattr(source, name))
+    if "problems" in values:
+        values["problems"] = tuple(map(problem_as_json, values["problems"]))
+    return model(**values)
 
 
 def _omit_defaults(record: Any) -> dict[str, Any]:

@@ -44,7 +44,12 @@ def make_results_folder(out: Path | None, held: ExitStack, *, is_last_run: bool 
     With `is_last_run`, it becomes the one that `last_run` returns.
     """
     try:
-        folder = _make_timestamped_folder() if out is None else _lock_and_empty(out, held)
+        if out is None:
+            _make_state_folder()
+            runs_folder().mkdir(exist_ok=True)
+            folder = make_unique_folder(runs_folder(), f"{datetime.now():%Y-%m-%d_%H-%M-%S}")
+        else:
+            folder = _lock_and_empty(out, held)
     except OSError as error:
         message = f"results can't be written to {out or runs_folder()}: {error.strerror}"
         raise UsageError(message, "choose another folder with --out") from error
@@ -55,14 +60,6 @@ def make_results_folder(out: Path | None, held: ExitStack, *, is_last_run: bool 
             path = folder if out is None else folder.absolute()
             write_atomically(_state_folder() / _LAST_RUN, os.fsencode(path))
     return folder
-
-
-def _make_timestamped_folder() -> Path:
-    """Makes a new folder in `runs_folder`, named after the current time."""
-    _make_state_folder()
-    runs_folder().mkdir(exist_ok=True)
-    stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
-    return make_unique_folder(runs_folder(), stamp)
 
 
 def make_unique_folder(parent: Path, name: str) -> Path:

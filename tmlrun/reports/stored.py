@@ -77,9 +77,9 @@ def scenarios_to_rerun(out: Path | None) -> set[tuple[str, str]]:
     reached, failed = set(), set()
     for folder in scenario_folders(results):
         attempt = events.AttemptEvents(replay(folder))
-        reached.add((attempt.started.file, attempt.started.name))
+        reached.add(scenario := (attempt.started.file, attempt.started.name))
         if attempt.finished.exit_code:
-            failed.add((attempt.started.file, attempt.started.name))
+            failed.add(scenario)
     run = next(read_stream(results), None)
     if isinstance(run, events.RunStarted):
         failed |= set(run.planned) - reached
@@ -109,12 +109,9 @@ def merge(runs: Sequence[StoredRun], out: Path | None, required: int = 0) -> Red
         sum(run.started.scenarios for run in runs),
         planned=tuple(scenario for run in runs for scenario in run.started.planned),
     )
-    finished = events.RunFinished(
-        worst_exit_code(codes),
-        max(run.finished.duration_ms for run in runs),
-        sum(run.finished.not_run for run in runs),
-        required,
-    )
+    duration_ms = max(run.finished.duration_ms for run in runs)
+    not_run = sum(run.finished.not_run for run in runs)
+    finished = events.RunFinished(worst_exit_code(codes), duration_ms, not_run, required)
     with ExitStack() as held:
         folder = results_folder.make_results_folder(out, held)
         reports = wiring.run_reports(folder)

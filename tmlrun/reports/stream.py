@@ -60,7 +60,12 @@ class ScenarioStreamWriter:
         if isinstance(event, events.Progress | RunStarted | RunFinished):
             return
         if isinstance(event, ScenarioStarted):
-            self._open_files(self._results / event.folder)
+            self._open.close()
+            folder = self._results / event.folder
+            for name in ("captures", "logs"):
+                (folder / name).mkdir(parents=True, exist_ok=True)
+            self._events = self._open.enter_context((folder / EVENTS).open("wb", buffering=0))
+            self._trace = self._open.enter_context((folder / "trace.jsonl").open("wb", buffering=0))
         if isinstance(event, ScenarioFinished):
             with self._open:
                 self._events.write(encode_event(event))
@@ -69,14 +74,6 @@ class ScenarioStreamWriter:
         if isinstance(event, events.Exchange):
             exchange = {"step": event.step, "at_ms": event.at_ms, **event.details}
             self._trace.write(encode_json(exchange))
-
-    def _open_files(self, folder: Path) -> None:
-        """Makes a scenario's folders, and opens its event stream and its trace."""
-        self._open.close()
-        for name in ("captures", "logs"):
-            (folder / name).mkdir(parents=True, exist_ok=True)
-        self._events = self._open.enter_context((folder / EVENTS).open("wb", buffering=0))
-        self._trace = self._open.enter_context((folder / "trace.jsonl").open("wb", buffering=0))
 
 
 def replay(folder: Path) -> Iterator[Event]:

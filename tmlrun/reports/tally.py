@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tmlrun import events
-from tmlrun.events import ATTEMPTS_FOLDER, Status
 from tmlrun.problems import ExitCode, Problem
-from tmlrun.reports.formatting import NOTHING_RAN, format_ran_count, format_too_few_ran, pluralize
+from tmlrun.reports import formatting
 
 FAILING = ("failed", "error")
-_WORST_FIRST: tuple[Status, ...] = ("failed", "error", "flaky", "xfailed", "skipped", "passed")
+_WORST_FIRST = ("failed", "error", "flaky", "xfailed", "skipped", "passed")
 # Each launch has its own times, ports, process ids and temporary folder.
 _FOLDERS_AND_NUMBERS = re.compile(r"(?<!\S)\S*[/\\]|\d+")
 
@@ -61,7 +60,6 @@ class AttemptResult:
 
     @property
     def stand_in(self) -> bool:
-        """Tells whether the attempt ran on tmlrun's stand-in for the game."""
         return self.substitute is STAND_IN
 
     @property
@@ -100,7 +98,6 @@ class RunTally:
         self._first_with_cause: dict[frozenset[str], events.ScenarioStarted] = {}
 
     def add(self, event: events.Event) -> None:
-        """Updates the tally with the run's next event."""
         match event:
             case events.RunStarted():
                 self.started = event
@@ -124,7 +121,7 @@ class RunTally:
         result.same_cause_as = self._find_same_cause(finished)
         if started.attempt > 1 and self.scenarios and self.scenarios[-1].folder == result.folder:
             before = self.scenarios.pop()
-            before.folder += f"/{ATTEMPTS_FOLDER}/{before.started.attempt}"
+            before.folder += f"/{events.ATTEMPTS_FOLDER}/{before.started.attempt}"
             result.earlier, before.earlier = [*before.earlier, before], []
         self.scenarios.append(result)
 
@@ -145,11 +142,10 @@ class RunTally:
 
     @property
     def worst_first(self) -> list[AttemptResult]:
-        """Returns the scenarios sorted by status, from failed to passed."""
         return sorted(self.scenarios, key=lambda each: _WORST_FIRST.index(each.finished.status))
 
     @property
-    def counts(self) -> dict[Status, int]:
+    def counts(self) -> dict[events.Status, int]:
         """Returns how many scenarios have each status, the worst status first."""
         return dict(Counter(result.finished.status for result in self.worst_first))
 
@@ -169,13 +165,13 @@ class RunTally:
         return len(self.scenarios) + self.finished.not_run
 
     @property
-    def caveats(self) -> dict[str, list[str]]:
-        """Returns each caveat with the names of the scenarios that have it."""
+    def caveats(self) -> dict[str, str]:
+        """Returns each caveat with the names of the first few scenarios that have it."""
         names = defaultdict(list)
         for result in self.scenarios:
             for caveat in result.finished.caveats:
                 names[caveat].append(result.started.name)
-        return dict(names)
+        return {caveat: formatting.join_first_few(names[caveat]) for caveat in names}
 
     @property
     def overall_status(self) -> Literal["failed", "caveat", "passed"]:
@@ -191,8 +187,9 @@ class RunTally:
         """Returns the counts as text, such as "1 of 10 ran: 9 skipped, 1 passed"."""
         parts = []
         if unstarted := [result for result in self.scenarios if result.failed_to_start]:
-            causes = len({each.same_cause_as or each.started.name for each in unstarted})
-            parts.append(f"{len(unstarted)} not started ({pluralize(causes, 'set-up error')})")
+            causes = {each.same_cause_as or each.started.name for each in unstarted}
+            errors = formatting.pluralize(len(causes), "set-up error")
+            parts.append(f"{len(unstarted)} not started ({errors})")
         dependent = sum(result.is_order_dependent for result in self.scenarios)
         weakened = sum(result.passed_with_caveats for result in self.scenarios)
         counts = Counter(self.counts) - Counter(each.finished.status for each in unstarted)
@@ -204,7 +201,8 @@ class RunTally:
                 parts[-1] += f" ({weakened} with caveats)"
         if self.finished.not_run:
             parts.append(f"{self.finished.not_run} not run")
-        return f"{format_ran_count(self.ran, self.total)}: {', '.join(parts) or 'no scenarios'}"
+        ran = formatting.format_ran_count(self.ran, self.total)
+        return f"{ran}: {', '.join(parts) or 'no scenarios'}"
 
     @property
     def why_not_passed(self) -> str:
@@ -215,9 +213,9 @@ class RunTally:
         if not code or statuses & set(FAILING):
             return ""
         if statuses <= {"skipped"}:
-            return NOTHING_RAN
+            return formatting.NOTHING_RAN
         if self.ran < self.finished.required:
-            return format_too_few_ran(self.finished.required)
+            return formatting.format_too_few_ran(self.finished.required)
         if code == ExitCode.FAILED and "flaky" in statuses:
             return "flaky scenarios fail this run"
         return "the run is incomplete, which is not a pass"

@@ -3,21 +3,15 @@
 import textwrap
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import click
 
 from tmlrun import events
+from tmlrun.reports import formatting
 from tmlrun.reports.console import Console
-from tmlrun.reports.formatting import (
-    format_duration,
-    format_problem,
-    format_same_cause,
-    join_first_few,
-    pluralize,
-    printable,
-    truncate,
-)
+from tmlrun.reports.formatting import format_duration, join_first_few, printable, truncate
 from tmlrun.reports.tally import FAILING, AttemptResult, RunTally
 
 _MARKS = {
@@ -30,6 +24,7 @@ _MARKS = {
 }
 _PASSES_SHOWN = 3
 _QUIET_SECONDS = 15
+_dim = partial(click.style, dim=True)
 
 
 class Terminal:
@@ -109,20 +104,18 @@ class Terminal:
             "unsynchronised" if event.unsynchronised else "",
             format_duration(event.duration_ms),
         ]
-        self._print(
-            f"  {click.style(mark.ljust(5), fg=colour)} {'  ' * step.depth}{label}  "
-            + _dim(f"({'; '.join(filter(None, remarks))})")
-        )
+        aside = _dim(f"({'; '.join(filter(None, remarks))})")
+        self._print(f"  {click.style(f'{mark:5}', fg=colour)} {'  ' * step.depth}{label}  {aside}")
 
     def _show_scenario_result(self, event: events.ScenarioFinished) -> None:
         self._console.clear_status()
         result = self._run.scenarios[-1]
         problems = () if result.same_cause_as else event.problems
         for problem in problems:
-            self._print(f"\n{textwrap.indent(format_problem(problem), '  ')}")
-        remark = pluralize(event.checks, "check")
+            self._print(f"\n{textwrap.indent(formatting.format_problem(problem), '  ')}")
+        remark = formatting.pluralize(event.checks, "check")
         if result.same_cause_as:
-            remark = format_same_cause(printable(result.same_cause_as))
+            remark = formatting.format_same_cause(printable(result.same_cause_as))
         elif event.status == "passed" and not event.checks:
             remark = "but it checked nothing"
         elif event.status in ("skipped", "xfailed"):
@@ -163,7 +156,7 @@ class Terminal:
         spans = (problem.span for each in attempts[::-1] for problem in each.finished.problems)
         place = next(filter(None, spans), result.started.file)
         named = printable(f"{result.started.name}  {place}")
-        self._print(f"{click.style(mark.ljust(5), fg=colour)} {named}")
+        self._print(f"{click.style(f'{mark:5}', fg=colour)} {named}")
         if result.is_order_dependent:
             self._print(f"      {printable(result.finished.reason)}")
         for attempt in attempts:
@@ -182,15 +175,10 @@ def format_run_summary(run: RunTally) -> str:
     if run.why_not_passed:
         line += f"; {run.why_not_passed}"
     for caveat, names in run.caveats.items():
-        text = printable(f"Caveat: {caveat} ({join_first_few(names)})")
-        line += "\n" + click.style(text, fg="yellow")
+        line += "\n" + click.style(printable(f"Caveat: {caveat} ({names})"), fg="yellow")
     return line
 
 
 def _format_step_label(step: events.StepStarted) -> str:
     label = truncate(printable(step.label), 100)
     return f"finally {label}" if step.in_finally and not step.depth else label
-
-
-def _dim(text: str) -> str:
-    return click.style(text, dim=True)

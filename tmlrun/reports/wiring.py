@@ -11,8 +11,8 @@ from pathlib import Path
 from tmlrun.events import Event, Listener, RunFinished, RunStarted, ScenarioStarted
 from tmlrun.problems import Problem
 from tmlrun.reports import ci
-from tmlrun.reports.json_reports import JsonReport, write_summary
-from tmlrun.reports.pages import HtmlReport, write_index
+from tmlrun.reports.json_reports import JsonReport, write_summary_json
+from tmlrun.reports.pages import HtmlReport, write_index_html
 from tmlrun.reports.stream import ScenarioStreamWriter, append_to_run_stream
 from tmlrun.reports.tally import RunTally
 
@@ -45,14 +45,12 @@ def scenario_reports(results: Path) -> dict[str, Listener]:
 
 def run_reports(results: Path) -> dict[str, Listener]:
     """Returns the listeners that report on the whole run. They take one scenario after another."""
-    stream = partial(append_to_run_stream, results)
-    reports: dict[str, Listener] = {"the run's events.jsonl": stream}
-    reports |= derived_run_reports(results)
+    stream: Listener = partial(append_to_run_stream, results)
+    reports = {"the run's events.jsonl": stream, **derived_run_reports(results)}
     if os.environ.get("GITHUB_ACTIONS") == "true":
         reports["GitHub's annotations"] = _call_at_run_end(ci.print_annotations)
         if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-            append = partial(ci.append_job_summary, Path(path))
-            reports["the job summary"] = _call_at_run_end(append)
+            reports["the job summary"] = _call_at_run_end(ci.append_job_summary, Path(path))
     return reports
 
 
@@ -67,9 +65,9 @@ def derived_scenario_reports(folder_of: FolderOf) -> dict[str, Listener]:
 def derived_run_reports(results: Path) -> dict[str, Listener]:
     """Returns the listeners for those files of a run that can be remade from its events."""
     return {
-        "summary.json": _call_at_run_end(partial(write_summary, results)),
-        "junit.xml": _call_at_run_end(partial(ci.write_junit, results)),
-        "index.html": _call_at_run_end(partial(write_index, results)),
+        "summary.json": _call_at_run_end(write_summary_json, results),
+        "junit.xml": _call_at_run_end(ci.write_junit, results),
+        "index.html": _call_at_run_end(write_index_html, results),
     }
 
 
@@ -89,13 +87,13 @@ def _renew_for_each_attempt(
     return on_event
 
 
-def _call_at_run_end(write: Callable[[RunTally], None]) -> Listener:
-    """Returns a listener that tallies a run, and calls `write` with the tally when it is over."""
+def _call_at_run_end(write: Callable[..., None], *paths: Path) -> Listener:
+    """Returns a listener that tallies a run, and at its end calls `write(*paths, tally)`."""
     tally = RunTally()
 
     def on_event(event: Event) -> None:
         tally.add(event)
         if isinstance(event, RunFinished):
-            write(tally)
+            write(*paths, tally)
 
     return on_event
