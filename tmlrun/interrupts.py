@@ -31,7 +31,6 @@ class Interrupts:
 
     @property
     def count(self) -> int:
-        """Returns how many interrupts have come so far."""
         if not self._count and self._cancel and self._cancel.is_set():
             self._count = 1
         return self._count

@@ -7,16 +7,9 @@ from collections.abc import Callable, Iterable
 import click
 
 from tmlrun.problems import UsageError, join_with_or, suggest
+from tmlrun.recipe import reference
 from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS
 from tmlrun.recipe.header import Header
-from tmlrun.recipe.reference import (
-    describe_fields,
-    describe_functions,
-    describe_options,
-    describe_usage,
-    format_example,
-    summary_of,
-)
 from tmlrun.recipe.step import Language, Step, StepOrRead
 
 
@@ -26,7 +19,7 @@ def format_index(language: Language) -> str:
     for title, words in (("Steps", language.steps), ("Reads, for expressions", language.reads)):
         lines.append(click.style(title, bold=True))
         for key, word in words.items():
-            lines.append(_wrap(f"{key:<12} {summary_of(word)}", 2, 15))
+            lines.append(_wrap(f"{key:<12} {reference.summary_of(word)}", 2, 15))
         lines.append("")
     lines.append(f"`tmlrun steps NAME` describes one of these, or the {join_with_or(_TOPICS)}.")
     return "\n".join(lines)
@@ -47,9 +40,9 @@ def _format_step_or_read(word: type[StepOrRead], language: Language) -> str:
     title = click.style(f"{word.key} ({'step' if issubclass(word, Step) else 'read'})", bold=True)
     parts = [
         textwrap.indent(inspect.getdoc(word) or "", "  "),
-        textwrap.indent(format_example(word, language), "    "),
-        _format_fields(describe_fields(word)),
-        _wrap(" ".join(describe_usage(word)), 2, 2),
+        textwrap.indent(reference.format_example(word, language), "    "),
+        _format_fields(reference.describe_fields(word)),
+        _wrap(" ".join(reference.describe_usage(word)), 2, 2),
     ]
     return "\n\n".join([title, *filter(None, parts)])
 
@@ -70,14 +63,14 @@ def _format_filters() -> str:
     lines = []
     for title, table in (("Filters, after |", FILTERS), ("Functions", FUNCTIONS)):
         lines.append(click.style(title, bold=True))
-        for usage, summary in describe_functions(table):
+        for usage, summary in reference.describe_functions(table):
             lines.append(_wrap(f"{usage:<30} {summary}", 2, 33))
     return "\n".join([*lines, click.style("Tests, after is", bold=True), f"  {', '.join(TESTS)}"])
 
 
 _TOPICS: dict[str, Callable[[], str]] = {
-    "keys": lambda: _format_fields(describe_fields(Header)),
-    "options": lambda: _format_fields(describe_options()),
+    "keys": lambda: _format_fields(reference.describe_fields(Header)),
+    "options": lambda: _format_fields(reference.describe_options()),
     "filters": _format_filters,
 }
 

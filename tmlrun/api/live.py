@@ -24,7 +24,7 @@ from tmlrun.interrupts import Interrupts
 from tmlrun.problems import ExitCode, UsageError
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.loader import Draft, looks_like_steps
-from tmlrun.recipe.scenario import Instruction, Scenario, walk_instructions
+from tmlrun.recipe.scenario import Instruction, Scenario, Variables, walk_instructions
 from tmlrun.recipe.step import Need
 from tmlrun.runner.driver import Driver, InputResult
 from tmlrun.runner.executor import Executor
@@ -58,8 +58,8 @@ class LiveStatus:
 class LiveGame:
     """A `LiveGame` runs one scenario whose steps aren't known in advance, with the usual results.
 
-    Any thread may call it. `run`, `evaluate`, `enter` and `use` block, and do one thing at a
-    time: while one is at work, the others raise UsageError at once, as they do after `close`.
+    Any thread may call it. Whatever asks the game blocks, and does one thing at a time:
+    while one is at work, the others raise UsageError at once, as they do after `close`.
     `status`, `cancel` and `close` may be called at any moment.
     """
 
@@ -138,9 +138,8 @@ class LiveGame:
 
     def enter(self, text: str) -> InputResult:
         """Runs the text if it looks like steps, and otherwise evaluates it."""
-        return (
-            self.run(text) if looks_like_steps(text, self.driver.scenario) else self.evaluate(text)
-        )
+        is_steps = looks_like_steps(text, self.driver.scenario)
+        return self.run(text) if is_steps else self.evaluate(text)
 
     def check(self, texts: Iterable[str]) -> None:
         """Raises UsageError if `enter` would refuse one of them, given one after another."""
@@ -162,12 +161,8 @@ class LiveGame:
         reviewed, recorded nor counted in the verdict. Start, stop, snapshot and restore with
         `run` and not here, or later steps are reviewed against a state that no longer holds.
         """
-
-        def call_and_store_value(result: InputResult) -> None:
-            result.value = work(self._session_for([]))
-
         with self._busy_with(doing):
-            return self.driver.capture(call_and_store_value)
+            return self.driver.capture(lambda _: work(self._session_for([])))
 
     def status(self) -> LiveStatus:
         """Returns what the game is doing, at once and without asking it."""
@@ -195,7 +190,7 @@ class LiveGame:
                 if self._result is None:
                     self._result = self._finish()
             finally:
-                self._run.close()
+                self._run.lock.close()
                 self._busy.release()
         return self._result
 
@@ -218,17 +213,17 @@ class LiveGame:
 
     def _update_status(self, event: events.Event) -> None:
         """Notes the current step, or the facts of a launch, from an event."""
+        status = self._status
         if isinstance(event, events.StepStarted):
-            self._status = replace(self._status, progress=event.label)
+            self._status = replace(status, progress=event.label)
         elif isinstance(event, events.Progress):
-            self._status = replace(self._status, progress=event.text)
+            self._status = replace(status, progress=event.text)
         elif isinstance(event, events.GameAnswered):
             self.recording.add_launch(event)
+            simulated = status.simulated or event.simulated
+            stand_in = status.stand_in or event.stand_in
             self._status = replace(
-                self._status,
-                facts=event.facts,
-                simulated=self._status.simulated or event.simulated,
-                stand_in=self._status.stand_in or event.stand_in,
+                status, facts=event.facts, simulated=simulated, stand_in=stand_in
             )
 
     def _add_to_verdict(self, result: InputResult) -> None:
@@ -250,7 +245,8 @@ class LiveGame:
         try:
             session.open()
             for snapshot in self._snapshots:
-                Executor(scenario, session, recorder).run(snapshot)
+                variables = Variables(dict(scenario.variables))
+                Executor(scenario, session, recorder, variables).run(snapshot)
         except BaseException:
             self._close_session()
             raise

@@ -18,9 +18,10 @@ AnyPath = str | os.PathLike[str]
 
 def load(*paths: AnyPath, vars: Mapping[str, Any] | None = None) -> list[ScenarioInfo]:
     """Lists the scenarios of these recipes and folders. Raises UsageError with every mistake."""
-    scenarios = (case.scenario for case in load_cases(Request([*map(Path, paths)], vars or {})))
+    cases = load_cases(Request(list(map(Path, paths)), vars or {}))
+    found = (case.scenario for case in cases)
     return [
-        ScenarioInfo(each.name, each.file, each.header.tags, each.header.skip) for each in scenarios
+        ScenarioInfo(each.name, each.file, each.header.tags, each.header.skip) for each in found
     ]
 
 
@@ -48,7 +49,7 @@ def run(
     KeyboardInterrupt once all is cleaned up. Setting `cancel` ends the run with exit code 130.
     """
     request = Request(
-        paths=[*map(Path, paths)],
+        paths=list(map(Path, paths)),
         overrides=vars or {},
         selection=Selection(
             tags=_as_list(tags), keywords=_as_list(keywords), no_client=no_client, require=require

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,23 +36,21 @@ class _Entry:
     remark: str = ""
 
 
+@dataclass
 class Recording:
     """A `Recording` holds the steps that succeeded and the conditions that held, in order.
 
     A condition becomes `wait_until`: time went by before it was asked, and may have to again.
     """
 
-    def __init__(
-        self, scenario: Scenario, keys: Mapping[str, Any], simulated: bool, *, attached: bool
-    ) -> None:
-        self._simulated = simulated
-        self._sides: list[str] = []
-        self._scenario = scenario
-        self._keys = keys
-        self._attached = attached
-        self._entries: list[_Entry] = []
-        self._changed_at = time.monotonic()
-        self._failed_checks: set[str] = set()
+    scenario: Scenario
+    keys: Mapping[str, Any]
+    simulated: bool
+    attached: bool
+    _sides: list[str] = field(default_factory=list)
+    _entries: list[_Entry] = field(default_factory=list)
+    _changed_at: float = field(default_factory=time.monotonic)
+    _failed_checks: set[str] = field(default_factory=set)
 
     def text(self, name: str | None = None, folder: Path = Path()) -> str:
         """Returns the recipe's YAML for a file in `folder`. Raises UsageError if it is empty."""
@@ -100,15 +98,21 @@ class Recording:
 
     def add_launch(self, answered: GameAnswered) -> None:
         """Notes which sides a game has, and whether the recipe needs `fallback: sim`."""
-        self._simulated |= answered.simulated and not answered.stand_in
+        self.simulated |= answered.simulated and not answered.stand_in
         self._sides = list(answered.facts.get("sides", ()))
 
     def add_steps(self, result: InputResult) -> None:
         """Records the typed steps that succeeded, and a comment for any that failed halfway."""
         for typed in result.steps:
-            instruction = typed.step.instruction
-            if instruction.kind.key == "assert":
-                self._add_assert(typed)
+            instruction, written = typed.step.instruction, typed.step.written
+            is_assert, label = instruction.kind.key == "assert", instruction.label
+            had_failed = is_assert and label in self._failed_checks
+            if is_assert and typed.status == "failed":
+                self._failed_checks.add(label)
+            elif had_failed and typed.status == "passed" and isinstance(written, Map):
+                # Only time has made it true.
+                wait = {"wait_until": written.entries["assert"]} | written.without("assert").entries
+                self._add_wait(wait, label)
             elif typed.status in ("passed", "xfailed"):
                 self._add_success(typed)
             elif typed.status != "skipped" or instruction.body:
@@ -120,20 +124,8 @@ class Recording:
         if result.ok and result.value is True:
             # A constant one would check nothing.
             with suppress(Invalid):
-                parse_condition(condition, self._scenario.language)
+                parse_condition(condition, self.scenario.language)
                 self._add_wait({"wait_until": condition}, text.strip())
-
-    def _add_assert(self, typed: TypedStepResult) -> None:
-        """Records an `assert` that passed, as a `wait_until` if it had failed just before."""
-        written, label = typed.step.written, typed.step.instruction.label
-        if typed.status == "failed":
-            self._failed_checks.add(label)
-        elif typed.status == "passed" and label in self._failed_checks and isinstance(written, Map):
-            # Only time has made it true.
-            renamed = {"wait_until": written.entries["assert"]} | written.without("assert").entries
-            self._add_wait(renamed, label)
-        elif typed.status in ("passed", "xfailed"):
-            self._add_success(typed)
 
     def _add_wait(self, step: dict[str, Node], label: str) -> None:
         """Records a `wait_until`, with a timeout of twice the time since the last change."""
@@ -146,9 +138,8 @@ class Recording:
     def _add_success(self, typed: TypedStepResult) -> None:
         """Records a step that succeeded, unless it only showed a value."""
         instruction = typed.step.instruction
-        if self._is_bare_read(instruction) or (
-            self._attached and instruction.kind.key in _LEFT_OUT_WHEN_ATTACHED
-        ):
+        is_left_out = self.attached and instruction.kind.key in _LEFT_OUT_WHEN_ATTACHED
+        if is_left_out or self._is_bare_read(instruction):
             return
         remark = "A known bug shows here, which ends a run." if typed.status == "xfailed" else ""
         seconds = typed.duration_ms / 1000
@@ -168,13 +159,10 @@ class Recording:
 
     def _is_bare_read(self, instruction: Instruction) -> bool:
         """Returns whether a step, such as a plain `diag`, only shows a value."""
-        is_bare = is_null(instruction.argument) and not instruction.assigns
+        is_read = instruction.kind.key in self.scenario.language.reads
         expects_failure = instruction.option_nodes.only("refused", "xfail").entries
-        return (
-            is_bare
-            and not expects_failure
-            and instruction.kind.key in self._scenario.language.reads
-        )
+        is_bare = is_null(instruction.argument) and not instruction.assigns
+        return is_read and is_bare and not expects_failure
 
     def _may_change_game(self, instruction: Instruction) -> bool:
         """Returns whether a step, or one inside it, may change the game's state."""
@@ -186,17 +174,17 @@ class Recording:
 
     def _header(self, name: str | None) -> dict[str, Any]:
         """Returns the keys that the recipe needs above its `steps`."""
-        keys = {"name": name, **self._keys, "fallback": "sim" if self._simulated else None}
+        keys = {"name": name, **self.keys, "fallback": "sim" if self.simulated else None}
         if keys["game"] == DEFAULT_GAME:
             del keys["game"]
         seconds = 2 * sum(entry.seconds for entry in self._entries)
-        if seconds > self._scenario.header.timeout.seconds:
+        if seconds > self.scenario.header.timeout.seconds:
             keys["timeout"] = f"{math.ceil(seconds / 60)}m"
         return {key: value for key, value in keys.items() if value}
 
     def _all_entries(self) -> list[_Entry]:
         """Returns the entries, after a `launch` of the same kind of game if it was attached to."""
-        if not self._attached:
+        if not self.attached:
             return self._entries
         mode = "server" if self._sides == ["server"] else "singleplayer"
         is_usual = not self._sides or (len(self._sides) > 1 and "server" in self._sides)

@@ -7,13 +7,8 @@ import click
 
 from tmlrun.events import Event, ScenarioFinished, Status
 from tmlrun.problems import ExitCode, Problem
-from tmlrun.reports.formatting import (
-    format_problem,
-    format_ran_count,
-    format_same_cause,
-    format_too_few_ran,
-    printable,
-)
+from tmlrun.reports import formatting
+from tmlrun.reports.formatting import format_problem, printable
 from tmlrun.reports.tally import SIMULATOR, STAND_IN, AttemptResult, RunTally
 
 
@@ -81,7 +76,6 @@ class RunResult:
 
     @property
     def ok(self) -> bool:
-        """Returns whether the run passed."""
         return self.exit_code == ExitCode.PASSED
 
     def __bool__(self) -> bool:
@@ -89,9 +83,9 @@ class RunResult:
         return self.ok
 
     def __str__(self) -> str:
-        lines = [format_ran_count(self.ran, self.total)]
+        lines = [formatting.format_ran_count(self.ran, self.total)]
         if self.ran < self.required:
-            lines[0] += f"; {format_too_few_ran(self.required)}"
+            lines[0] += f"; {formatting.format_too_few_ran(self.required)}"
         for scenario in self.scenarios:
             lines.append(printable(_format_status_line(scenario)))
             if not scenario.same_cause_as:
@@ -105,7 +99,7 @@ def _format_status_line(scenario: ScenarioResult) -> str:
     if scenario.simulated:
         line += f" ({(STAND_IN if scenario.stand_in else SIMULATOR).label})"
     if scenario.same_cause_as:
-        line += f", {format_same_cause(scenario.same_cause_as)}"
+        line += f", {formatting.format_same_cause(scenario.same_cause_as)}"
     return line + "".join(f"; caveat: {caveat}" for caveat in scenario.caveats)
 
 
@@ -114,16 +108,15 @@ class ResultCollector:
 
     def __init__(self, results: Path) -> None:
         self.scenarios: list[ScenarioResult] = []
-        self.outcomes = RunTally()
+        self._tally = RunTally()
         self._results = results.absolute()
 
     def __call__(self, event: Event) -> None:
-        self.outcomes.add(event)
+        self._tally.add(event)
         if isinstance(event, ScenarioFinished) and not event.will_retry:
-            self.scenarios.append(self._to_result(self.outcomes.scenarios[-1]))
+            self.scenarios.append(self._to_result(self._tally.scenarios[-1]))
 
     def _to_result(self, outcome: AttemptResult) -> ScenarioResult:
-        """Converts the reports' record of a scenario into its public result."""
         started, finished = outcome.started, outcome.finished
         with_problems = outcome.earlier[-1] if finished.status == "flaky" else outcome
         return ScenarioResult(

@@ -129,7 +129,7 @@ def run_cases(
     workers = min(request.jobs, len(chains))
     run = Run(request.out, views, request.retries, cancel, fail_fast=request.fail_fast)
     suite = run.suite
-    with closing(run), suite.interrupts.handling_signals():
+    with run.lock, suite.interrupts.handling_signals():
         suite.start(len(jobs), request.selection.shard, request.selection.require, cases)
         # Another thread can interrupt a worker at once, and this process only at a checkpoint.
         # A worker needs a file to load the recipe from.
@@ -141,7 +141,7 @@ def run_cases(
         else:
             with closing(LocalRunner(suite.interrupts, request.pausing)) as runner:
                 for chain in chains:
-                    suite.run(chain, runner)
+                    suite.run(chain, runner.run_once)
         return run.finish()
 
 
@@ -159,8 +159,9 @@ class Run:
         is_last_run: bool = True,
     ) -> None:
         ignore_results(out)
-        self._lock = ExitStack()
-        self.folder = results_folder.make_results_folder(out, self._lock, is_last_run=is_last_run)
+        self.lock = ExitStack()
+        """Closing it unlocks the folder of results, also if the run was never finished."""
+        self.folder = results_folder.make_results_folder(out, self.lock, is_last_run=is_last_run)
         self.collected = ResultCollector(self.folder)
         self._unwritten: dict[str, Problem] = {}
         results = self.folder.absolute()
@@ -178,14 +179,10 @@ class Run:
 
     def finish(self) -> RunResult:
         """Ends the suite and returns its result. A report that wasn't written makes it exit 3."""
-        with self._lock:
+        with self.lock:
             end = self.suite.finish()
         scenarios, unwritten = tuple(self.collected.scenarios), tuple(self._unwritten.values())
-        code = worst_exit_code(
-            [end.exit_code, ExitCode.SETUP_FAILED if unwritten else ExitCode.PASSED]
-        )
+        code = end.exit_code
+        if unwritten:
+            code = worst_exit_code([code, ExitCode.SETUP_FAILED])
         return RunResult(code, scenarios, self.suite.results, unwritten, end.not_run, end.required)
-
-    def close(self) -> None:
-        """Unlocks the folder of results, also if the run was never finished."""
-        self._lock.close()

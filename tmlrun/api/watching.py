@@ -8,18 +8,11 @@ from pathlib import Path
 from tmlrun.api.ignoring import ignore_results
 from tmlrun.interrupts import Interrupts
 from tmlrun.problems import SetupError
-from tmlrun.recipe.project import (
-    RECIPE_SUFFIXES,
-    SETTINGS_FILE,
-    allowed_folder_of,
-    find_recipes,
-    in_project_of,
-    project_folder_of,
-)
+from tmlrun.recipe import project
 from tmlrun.reports.results_folder import is_run
 from tmlrun.runner.registry import find_game, game_names
 
-_NAMED_BY_RECIPES = (*RECIPE_SUFFIXES, ".png", SETTINGS_FILE)
+_NAMED_BY_RECIPES = (*project.RECIPE_SUFFIXES, ".png", project.SETTINGS_FILE)
 _WRITTEN_BY_TOOLS = ("bin", "obj", "__pycache__")
 _LEFT_BY_TOOLS = ("~", ".log", ".tmp", ".swp")
 _POLL_MS = 100
@@ -74,11 +67,11 @@ class _WatchedFiles:
 
     def __init__(self, paths: Sequence[Path], out: Path | None) -> None:
         # A recipe can name no file outside its project, so this holds for an invalid one too.
-        files = find_recipes(paths)
-        projects = {allowed_folder_of(file).resolve() for file in files}
+        files = project.find_recipes(paths)
+        projects = {project.allowed_folder_of(file).resolve() for file in files}
         self._named = {path.resolve() for path in paths}
         self._recipes = projects | {path for path in self._named if path.is_dir()}
-        one_of_each_project = {project_folder_of(file): file for file in files}.values()
+        one_of_each_project = {project.project_folder_of(file): file for file in files}.values()
         self._sources = {folder for file in one_of_each_project for folder in _source_folders(file)}
         self._out = out and out.resolve()
         self.roots = sorted(self._recipes | self._sources)
@@ -97,7 +90,7 @@ class _WatchedFiles:
 
 def _source_folders(recipe: Path) -> list[Path]:
     """Returns the folders of the code under test in the recipe's project."""
-    with in_project_of(recipe):
+    with project.in_project_of(recipe):
         folders = [folder for game in game_names() for folder in find_game(game).source_folders()]
     return [folder.resolve() for folder in folders if folder.is_dir()]
 

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from tmlrun.problems import SetupError
@@ -17,8 +17,6 @@ from tmlrun.processes.windows import WindowsTools
 
 @dataclass(frozen=True)
 class Program:
-    """A `Program` is a command, with the folder and the environment to start it in."""
-
     command: Sequence[str]
     folder: Path
     environment: Mapping[str, str]
@@ -43,11 +41,8 @@ class Child:
             except OSError as error:
                 message = f"{program.command[0]} can't be started: {error.strerror}"
                 raise SetupError(message, "check that it exists and may be run") from error
-        keeper.register(self._process.pid)
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
+        self.pid = self._process.pid
+        keeper.register(self.pid)
 
     @property
     def exit_code(self) -> int | None:
@@ -66,10 +61,10 @@ class Child:
         if self.exit_code is None:
             if sys.platform != "win32":
                 with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
+                    os.killpg(self.pid, signal.SIGKILL)
             self._process.kill()
         self._process.wait()
-        keeper.unregister(self._process.pid)
+        keeper.unregister(self.pid)
 
 
 class WindowsChild(Child):
@@ -85,10 +80,7 @@ class WindowsChild(Child):
     ) -> None:
         """The arguments must hold `-tmlrunid marker`."""
         self._windows, self._marker, self._ended = windows, marker, False
-        self._registration = (
-            marker,
-            *map(str, (windows.tasklist, windows.taskkill, windows.powershell)),
-        )
+        self._registration = (marker, *map(str, astuple(windows)))
         # A game that couldn't be ended again must not be started.
         windows.require_working()
         keeper.register(self._registration)

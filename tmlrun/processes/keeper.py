@@ -64,21 +64,16 @@ def cancel_scrubbing(results: Path) -> None:
 
 def _send(action: str, what: Resource) -> None:
     """Writes one message to the keeper's pipe."""
-    pipe = _keeper_process().stdin
+    pipe = start().stdin
     assert pipe is not None
     # Without a keeper the runner still cleans up by itself, unless it is killed too.
     with suppress(OSError):
         pipe.write(json.dumps([action, what]).encode() + b"\n")
 
 
-def start() -> None:
-    """Starts the keeper. Call it before making what it must clean up, to leave no gap."""
-    _keeper_process()
-
-
 @cache
-def _keeper_process() -> subprocess.Popen[bytes]:
-    """Returns the keeper's process, which the first call starts."""
+def start() -> subprocess.Popen[bytes]:
+    """Starts the keeper, once. Call it before making what it must clean up, to leave no gap."""
     keeper = subprocess.Popen(
         [sys.executable, "-P", __file__],
         stdin=subprocess.PIPE,

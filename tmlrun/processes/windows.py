@@ -33,7 +33,6 @@ class WindowsProcess:
 
     @property
     def arguments(self) -> list[str]:
-        """Returns the command line split into arguments."""
         return [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', self.command)]
 
 
@@ -45,18 +44,18 @@ class WindowsTools:
     taskkill: Path
     powershell: Path
 
+    @cache  # noqa: B019 (equal tools are tried once, and hold only three paths)
     def require_working(self) -> None:
-        """Raises a SetupError unless all three programs can be run."""
-        _try_each_program(self)
+        """Runs each of the three programs once, and raises a SetupError if one fails."""
+        self.processes_with("tmlrunid")
+        self.has_process(0)
+        _run_program(self.taskkill, "/?", must_succeed=False)
 
     def processes_with(self, word: str) -> list[WindowsProcess]:
         """Returns the processes that have `word` in their command line, the oldest first."""
         assert re.fullmatch(r"[\w.]+", word)
-        found = (
-            WindowsProcess(**row)
-            for row in self.evaluate_powershell(_PROCESSES.replace("WORD", word))
-        )
-        return sorted(found, key=lambda process: process.started)
+        rows = self.evaluate_powershell(_PROCESSES.replace("WORD", word))
+        return sorted((WindowsProcess(**row) for row in rows), key=lambda process: process.started)
 
     def has_process(self, pid: int) -> bool:
         # The line for "none" is translated, so only a row counts.
@@ -99,14 +98,6 @@ class WindowsTools:
             raise _no_answer_error(self.powershell, f"it printed {answer[:200]!r}") from None
 
 
-@cache
-def _try_each_program(tools: WindowsTools) -> None:
-    """Runs each of the three programs once, and raises a SetupError if one fails."""
-    tools.processes_with("tmlrunid")
-    tools.has_process(0)
-    _run_program(tools.taskkill, "/?", must_succeed=False)
-
-
 def _run_program(program: Path, *arguments: str, must_succeed: bool = True) -> bytes:
     """Runs a Windows program and returns its output. Raises a SetupError if it fails."""
     try:
@@ -128,7 +119,6 @@ def _run_program(program: Path, *arguments: str, must_succeed: bool = True) -> b
 
 
 def _no_answer_error(program: Path, why: str) -> SetupError:
-    """Returns the error for a Windows program that WSL couldn't run."""
     return SetupError(
         f"{program} didn't answer: {why}",
         "WSL must be able to run Windows' programs: see `interop` in /etc/wsl.conf, and "

@@ -27,7 +27,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Loads the rest of the plugin, if `--tmlrun` is given."""
     required = config.getoption("tmlrun_require")
     if required < 0:
         raise pytest.UsageError("--tmlrun-require takes how many scenarios must run")

@@ -15,20 +15,13 @@ from tmlrun.api.running import Request, Run
 from tmlrun.problems import ExitCode, Problem, TmlrunError, exit_code_for_count, suggest
 from tmlrun.recipe.loader import parse_overrides
 from tmlrun.recipe.project import RECIPE_SUFFIXES
-from tmlrun.reports.formatting import (
-    NOTHING_RAN,
-    format_problem,
-    format_ran_count,
-    format_same_cause,
-    format_too_few_ran,
-    join_first_few,
-    printable,
-)
+from tmlrun.reports import formatting
+from tmlrun.reports.formatting import format_problem, printable
 from tmlrun.reports.tally import SIMULATOR, STAND_IN, Substitute
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import load_recipes
 from tmlrun.runner.selection import Case, make_cases, skip_if_client_needed
-from tmlrun.runner.suite import Job, LocalRunner, Planner, Retries
+from tmlrun.runner.suite import LocalRunner, Planner, Retries
 from tmlrun.user_files import display_path
 
 _SCENARIO = "tmlrun_scenario"
@@ -40,7 +33,6 @@ def _format_problems(problems: Iterable[Problem]) -> str:
 
 
 def _request_from_flags(config: pytest.Config) -> Request:
-    """Builds a request from pytest's `--tmlrun-*` flags."""
     flags, start = config.option, config.invocation_params.dir
     out = flags.tmlrun_out and start / flags.tmlrun_out
     if out and (worker := getattr(config, "workerinput", None)):
@@ -55,9 +47,8 @@ def _request_from_flags(config: pytest.Config) -> Request:
     if (options.attach or options.in_place) and len(getattr(flags, "tx", ())) > 1:
         raise pytest.UsageError("--tmlrun-attach and --tmlrun-in-place have one game: use -n0")
     retries = Retries(flags.tmlrun_retries, flags.tmlrun_fail_on_flaky)
-    return Request(
-        [start], parse_overrides(flags.tmlrun_var), options=options, retries=retries, out=out
-    )
+    overrides = parse_overrides(flags.tmlrun_var)
+    return Request([start], overrides, options=options, retries=retries, out=out)
 
 
 class RecipePlugin:
@@ -83,9 +74,8 @@ class RecipePlugin:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "RecipeFile | None":
         """Collects each YAML file as a recipe, and a fragment only if it is named itself."""
         is_fragment = file_path.name.startswith(("_", "."))
-        if file_path.suffix.lower() in RECIPE_SUFFIXES and (
-            not is_fragment or parent.session.isinitpath(file_path)
-        ):
+        is_wanted = not is_fragment or parent.session.isinitpath(file_path)
+        if is_wanted and file_path.suffix.lower() in RECIPE_SUFFIXES:
             return RecipeFile.from_parent(parent, path=file_path, recipes=self)
         return None
 
@@ -104,9 +94,8 @@ class RecipePlugin:
         for name in sorted(self.request.overrides.keys() - declared):
             message = f'--tmlrun-var names "{name}", which no recipe has'
             text = _format_problems([Problem(message, suggest(name, declared))])
-            config.hook.pytest_collectreport(
-                report=pytest.CollectReport("--tmlrun-var", "failed", text, [])
-            )
+            report = pytest.CollectReport("--tmlrun-var", "failed", text, [])
+            config.hook.pytest_collectreport(report=report)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Counts the scenarios that pytest has selected."""
@@ -135,8 +124,6 @@ class RecipePlugin:
 
 
 class RecipeFile(pytest.File):
-    """A `RecipeFile` is the pytest collector for one recipe."""
-
     def __init__(self, *, recipes: RecipePlugin, **node: Any) -> None:
         super().__init__(**node)
         self.recipes = recipes
@@ -151,24 +138,19 @@ class RecipeFile(pytest.File):
         for case in make_cases(loaded.scenarios):
             if self.config.getoption("tmlrun_no_client"):
                 case = skip_if_client_needed(case)
-            yield ScenarioItem.from_parent(
-                self, name=printable(case.name), case=case, recipes=self.recipes
-            )
+            name = printable(case.name)
+            yield ScenarioItem.from_parent(self, name=name, case=case, recipes=self.recipes)
 
 
 class ScenarioItem(pytest.Item):
-    """A `ScenarioItem` is one scenario as a pytest test."""
-
     def __init__(self, *, case: Case, recipes: RecipePlugin, **node: Any) -> None:
         super().__init__(**node)
         self.case = case
         self.recipes = recipes
         self.extra_keyword_matches.update(case.scenario.header.tags)
         self.user_properties.append((_SCENARIO, self.name))
-        self._job: Job
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        """Returns the file, line and name under which pytest shows the test."""
         return self.path, 0, self.name
 
     def setup(self) -> None:
@@ -183,12 +165,19 @@ class ScenarioItem(pytest.Item):
         """Runs the scenario, and turns its status into a pytest outcome."""
         suite = self._run.suite
         with suite.interrupts.handling_signals():
-            suite.run([self._job], LocalRunner(suite.interrupts))
+            suite.run([self._job], LocalRunner(suite.interrupts).run_once)
         if suite.is_stopped:
             raise KeyboardInterrupt
         verdict = suite.verdicts[-1]
         result = self._run.collected.scenarios[-1]
-        self.user_properties += _report_properties(result)
+        self.user_properties += [
+            ("tmlrun_status", result.status),
+            ("tmlrun_ran", result.ran),
+            ("tmlrun_simulated", result.simulated),
+            ("tmlrun_stand_in", result.stand_in),
+            ("tmlrun_results", str(result.folder)),
+        ]
+        self.user_properties += [("tmlrun_caveat", caveat) for caveat in result.caveats]
         if result.status == "skipped":
             pytest.skip(printable(result.reason))
         if result.status == "xfailed":
@@ -199,25 +188,12 @@ class ScenarioItem(pytest.Item):
 
 
 def _format_failure(result: ScenarioResult) -> str:
-    """Returns the text that pytest shows for a failed scenario."""
     text = _format_problems(result.problems)
     if result.same_cause_as:
-        text = format_same_cause(printable(result.same_cause_as))
+        text = formatting.format_same_cause(printable(result.same_cause_as))
     elif result.status == "flaky":
         text = f"flaky: it passed only at attempt {result.attempts}\n\n{text}"
     return f"{text}\n\nResults: {printable(display_path(result.folder))}"
-
-
-def _report_properties(result: ScenarioResult) -> list[tuple[str, object]]:
-    """Returns a scenario's result as the user properties of its pytest report."""
-    return [
-        ("tmlrun_status", result.status),
-        ("tmlrun_ran", result.ran),
-        ("tmlrun_simulated", result.simulated),
-        ("tmlrun_stand_in", result.stand_in),
-        ("tmlrun_results", str(result.folder)),
-        *(("tmlrun_caveat", caveat) for caveat in result.caveats),
-    ]
 
 
 class SummaryPlugin:
@@ -276,13 +252,17 @@ class SummaryPlugin:
         code = exit_code_for_count(len(self._ran), self._required)
         if code != ExitCode.PASSED:
             session.exitstatus = int(code)
-            self._shortfall = format_too_few_ran(self._required) if self._ran else NOTHING_RAN
+            self._shortfall = (
+                formatting.format_too_few_ran(self._required)
+                if self._ran
+                else formatting.NOTHING_RAN
+            )
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         """Prints how many scenarios ran, their caveats, and where the results are."""
         if not (self._scenarios or self._shortfall) or terminalreporter.config.option.collectonly:
             return
-        count = f"tmlrun: {format_ran_count(len(self._ran), len(self._scenarios))}"
+        count = f"tmlrun: {formatting.format_ran_count(len(self._ran), len(self._scenarios))}"
         if self._shortfall:
             terminalreporter.write_line(f"{count}; {self._shortfall}", red=True, bold=True)
         else:
@@ -291,7 +271,7 @@ class SummaryPlugin:
             line = f"{each.label.upper()}: recipes ran on the {each.name}, not the game"
             terminalreporter.write_line(line, yellow=True)
         for caveat, names in self._caveats.items():
-            line = f"Caveat: {caveat} ({join_first_few(names)})"
+            line = f"Caveat: {caveat} ({formatting.join_first_few(names)})"
             terminalreporter.write_line(printable(line), yellow=True)
         if self._runs:
             terminalreporter.write_line(printable(f"tmlrun results: {' '.join(self._runs)}"))

@@ -11,16 +11,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field
 
 from tmlrun.problems import Problem, Span, UsageError, suggest
-from tmlrun.recipe import limits
-from tmlrun.recipe.fields import (
-    Fields,
-    FieldType,
-    Schema,
-    parse_each,
-    parse_text,
-    require_mapping,
-    wrong_value_error,
-)
+from tmlrun.recipe import fields, limits
+from tmlrun.recipe.fields import Fields, FieldType, Schema
 from tmlrun.recipe.header import AllowedErrors
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, parse_unquoted
 from tmlrun.recipe.project import SETTINGS_FILE, project_folder, settings_folder_above
@@ -43,7 +35,7 @@ FieldsT = TypeVar("FieldsT", bound=Fields)
 
 def path_text(node: Node) -> str:
     """Returns a path as it is written, and refuses one with a control character."""
-    written = parse_text(node)
+    written = fields.parse_text(node)
     if re.search(r"[\x00-\x1f]", written):
         advice = "in double quotes \\ starts an escape; use single quotes"
         raise Invalid("this path holds a control character", advice, node.span)
@@ -60,22 +52,19 @@ def _parse_path(node: Node) -> Path:
 
 
 def _parse_command(node: Node) -> tuple[str, ...]:
-    """Returns a program and its arguments from a list of words."""
     if not isinstance(node, Seq) or not node.items:
-        raise wrong_value_error(node, "a command", 'write a list of words: ["dotnet", "build"]')
-    return tuple(parse_each(parse_text, node.items))
+        raise fields.wrong_value_error(
+            node, "a command", 'write a list of words: ["dotnet", "build"]'
+        )
+    return tuple(fields.parse_each(fields.parse_text, node.items))
 
 
 Location = Annotated[
     Path, FieldType(_parse_path, f"a path, from {SETTINGS_FILE}'s folder", {"type": "string"})
 ]
+_WORDS_SCHEMA = {"type": "array", "items": {"type": "string"}}
 Command = Annotated[
-    tuple[str, ...],
-    FieldType(
-        _parse_command,
-        "a program and its arguments",
-        {"type": "array", "items": {"type": "string"}},
-    ),
+    tuple[str, ...], FieldType(_parse_command, "a program and its arguments", _WORDS_SCHEMA)
 ]
 
 
@@ -100,7 +89,9 @@ class Config:
         """Returns the validated table that the model's `key` names. An absent one is empty."""
         node = self.root.entries.get(model.key, Map(self.root.span))
         try:
-            return model.read(require_mapping(node, "a table", f"write [{model.key}] on a line"))
+            return model.read(
+                fields.require_mapping(node, "a table", f"write [{model.key}] on a line")
+            )
         except Invalid as error:
             raise UsageError.of(error.problems) from None
 
@@ -139,14 +130,10 @@ def config_schema(tables: Iterable[type[Fields]]) -> Schema:
 
 
 def find_config() -> Config:
-    """Reads the nearest tmlrun.toml at or above the project's folder."""
-    if folder := settings_folder_above(project_folder()):
-        return _read_config(folder / SETTINGS_FILE)
-    return Config(None, Map(Span(SETTINGS_FILE, 1, 1, 1, "")))
-
-
-def _read_config(path: Path) -> Config:
-    """Parses a tmlrun.toml. Raises UsageError if it is unreadable, too large or not TOML."""
+    """Parses the nearest tmlrun.toml at or above the project's folder, or raises UsageError."""
+    if not (folder := settings_folder_above(project_folder())):
+        return Config(None, Map(Span(SETTINGS_FILE, 1, 1, 1, "")))
+    path = folder / SETTINGS_FILE
     file = display_path(path)
     try:
         with path.open("rb") as opened:
@@ -159,7 +146,7 @@ def _read_config(path: Path) -> Config:
     except UnicodeDecodeError as error:
         raise UsageError(f"{file} is not UTF-8 text", "save it with the encoding UTF-8") from error
     try:
-        # `typed` keeps the spelling of a number such as 2026.10.
+        # `parse_unquoted` keeps the spelling of a number such as 2026.10.
         values = tomllib.loads("\n".join([*lines, ""]), parse_float=parse_unquoted)
         root = _to_node(values, Span(file, 1, 1, 1, lines[0]), _key_places(file, lines))
     except tomllib.TOMLDecodeError as error:
@@ -192,13 +179,11 @@ def _to_node(value: Any, span: Span, places: Mapping[str, list[Span]]) -> Node:
     if not isinstance(value, dict):
         spelled = as_text(value) if isinstance(value, bool | Spelled) else str(value)
         return Scalar(span, spelled, value)
-    spans = {
-        key: next((place for place in places.get(key, ()) if place.line >= span.line), span)
-        for key in value
-    }
-    return Map(
-        span, {key: _to_node(item, spans[key], places) for key, item in value.items()}, spans
-    )
+    entries, spans = {}, {}
+    for key, item in value.items():
+        spans[key] = next((place for place in places.get(key, ()) if place.line >= span.line), span)
+        entries[key] = _to_node(item, spans[key], places)
+    return Map(span, entries, spans)
 
 
 def _key_places(file: str, lines: list[str]) -> dict[str, list[Span]]:

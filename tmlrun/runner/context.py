@@ -37,7 +37,6 @@ class Budget:
         return self._timed_deadline + self._recorder.untimed_seconds
 
     def timeout_error(self) -> StepFailed:
-        """Returns the error to raise when the timeout has run out."""
         return StepFailed(f"{self.name} ran out", "if it only needs longer, raise that `timeout`")
 
 
@@ -52,7 +51,7 @@ class Context(Generic[SessionT]):
     file: Path
     """The recipe or fragment that the step stands in."""
     budget: Budget
-    run_passes: Callable[[Sequence[Mapping[str, Any]], "Context[Any]"], None]
+    run_passes: Callable[[Sequence[Mapping[str, Any]], "Context[Any]"], None] = lambda *_: None
     """Runs the steps inside a loop or include, once for each mapping of local vars."""
     side: str | None = None
     summary: str = ""
@@ -70,7 +69,6 @@ class Context(Generic[SessionT]):
         answers: dict[tuple[str, Read], Any] = {}
 
         def fetch(read: Read, side: str | None) -> Any:
-            """Returns the value of a read, and asks the game only the first time."""
             side = side or self.side
             key = (self.session.side_of(read, side), read)
             if key not in answers:

@@ -8,13 +8,8 @@ from typing import Any, Literal
 
 from tmlrun.events import Event, StepFinished
 from tmlrun.problems import ExitCode, Problem, Refused, UsageError
+from tmlrun.recipe import loader
 from tmlrun.recipe.expressions.evaluate import UNKNOWN, Evaluation
-from tmlrun.recipe.loader import (
-    TypedStep,
-    load_typed_expression,
-    load_typed_steps,
-    looks_like_steps,
-)
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Instruction, Scenario, Variables, walk_instructions
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, PlannedCall, Step
@@ -33,7 +28,7 @@ InputStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "invali
 class TypedStepResult:
     """This is the result of one typed step. Those of the steps inside it are only in the events."""
 
-    step: TypedStep
+    step: loader.TypedStep
     status: InputStatus
     summary: str
     result: Any
@@ -63,34 +58,28 @@ class InputResult:
 
     @property
     def ok(self) -> bool:
-        """Returns whether the input was valid and nothing failed."""
         return self.exit_code == ExitCode.PASSED
 
     def __bool__(self) -> bool:
         return self.ok
 
 
+@dataclass
 class Driver:
     """A `Driver` checks and runs typed steps and expressions, and keeps their vars."""
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        target: Target,
-        recorder: Recorder,
-        session_for: Callable[[list[Instruction]], Session],
-        earlier: Iterable[PlannedCall] = (),
-    ) -> None:
-        """`session_for` is told which steps are about to run. `earlier` ones have run already."""
-        self.variables = Variables(dict(scenario.variables))
-        self.interrupts = recorder.interrupts
-        self.checks = 0
-        self._scenario = scenario
-        self._target = target
-        self._recorder = recorder
-        self._session_for = session_for
-        self._earlier = list(filter(_affects_later_steps, earlier))
-        self._inputs = 0
+    _scenario: Scenario
+    target: Target
+    recorder: Recorder
+    session_for: Callable[[list[Instruction]], Session]
+    """It is told which steps are about to run."""
+    checks: int = 0
+    _inputs: int = 0
+
+    def __post_init__(self) -> None:
+        self.variables = Variables(dict(self._scenario.variables))
+        self.interrupts = self.recorder.interrupts
+        self._earlier: list[PlannedCall] = []
 
     @property
     def scenario(self) -> Scenario:
@@ -100,13 +89,13 @@ class Driver:
     def run(self, text: str) -> InputResult:
         """Checks one step or a list of them, and runs them up to the first that doesn't pass."""
         try:
-            steps, uses = load_typed_steps(text, self._next_input_name(), self.scenario)
+            steps, uses = loader.load_typed_steps(text, self._next_input_name(), self.scenario)
             self.review(uses)
         except UsageError as error:
             return InputResult("invalid", ExitCode.INVALID, error.problems)
 
         def run_steps(result: InputResult) -> None:
-            session = self._session_for([step.instruction for step in steps])
+            session = self.session_for([step.instruction for step in steps])
             for step in steps:
                 self._run_step(step, session, result)
 
@@ -119,21 +108,21 @@ class Driver:
     def evaluate(self, text: str) -> InputResult:
         """Checks an expression and evaluates it in the game. The result has its `value`."""
         try:
-            expression, uses = load_typed_expression(text, self._next_input_name(), self.scenario)
+            expression, uses = loader.load_typed_expression(
+                text, self._next_input_name(), self.scenario
+            )
             self.review(uses)
         except UsageError as error:
             return InputResult("invalid", ExitCode.INVALID, error.problems)
 
-        def evaluate_in_game(result: InputResult) -> None:
-            """Stores the expression's value, and the values that it compared, in the result."""
-            scenario, session, recorder = self._scenario, self._session_for([]), self._recorder
+        def evaluate_in_game(result: InputResult) -> Any:
+            scenario, session, recorder = self._scenario, self.session_for([]), self.recorder
             deadline = time.monotonic() + DEFAULT_TIMEOUT
             budget = Budget(recorder, deadline, f"the timeout of {DEFAULT_TIMEOUT:g}s")
-            context = Context(
-                scenario, session, recorder, self.variables, scenario.file, budget, lambda *_: None
-            )
+            context = Context(scenario, session, recorder, self.variables, scenario.file, budget)
             evaluation = Evaluation(expression, context.new_scope())
-            result.value, result.compared = evaluation.value(), evaluation.format_operands()
+            value, result.compared = evaluation.value(), evaluation.format_operands()
+            return value
 
         result = self.capture(evaluate_in_game)
         result.problems = [replace(p, span=p.span or expression.span) for p in result.problems]
@@ -143,10 +132,10 @@ class Driver:
         """Returns the steps and reads that the texts would use. Raises UsageError for a mistake."""
         scenario, uses = self.scenario, []
         for number, text in enumerate(texts, self._inputs + 1):
-            if not looks_like_steps(text, scenario):
-                uses += load_typed_expression(text, f"<input {number}>", scenario)[1]
+            if not loader.looks_like_steps(text, scenario):
+                uses += loader.load_typed_expression(text, f"<input {number}>", scenario)[1]
                 continue
-            steps, used = load_typed_steps(text, f"<input {number}>", scenario)
+            steps, used = loader.load_typed_steps(text, f"<input {number}>", scenario)
             values = dict(scenario.variables)
             for instruction in walk_instructions([step.instruction for step in steps]):
                 values |= dict.fromkeys(instruction.assigns, UNKNOWN)
@@ -158,19 +147,27 @@ class Driver:
         if not uses:
             return
         scenario, whole = self.scenario, [*self._earlier, *uses]
-        found = [*scenario.language.review(whole), *self._target.review(scenario, whole)]
+        found = [*scenario.language.review(whole), *self.target.review(scenario, whole)]
         settled = {use.span for use in self._earlier} - {use.span for use in uses}
         # Two reviews may object to one step for one reason.
         problems = {each.span: each for each in reversed(found) if each.span not in settled}
         if problems:
             raise UsageError.of(reversed(problems.values()))
 
-    def capture(self, work: Callable[[InputResult], None]) -> InputResult:
-        """Calls `work`, which may be cancelled, and returns a result with its events and errors."""
-        result, verdict, recorder = InputResult(), Verdict(), self._recorder
+    def remember(self, uses: Iterable[PlannedCall], *, have_run: bool) -> None:
+        """Notes the steps, such as `launch`, that change which ones `review` lets follow them."""
+        # The others aren't remembered, so that a long session stays quick to review.
+        for use in uses:
+            kind = use.kind
+            if issubclass(kind, Step) and not (kind.takes_conditions or "refused" in kind.options):
+                self._earlier.append(replace(use, certain=use.certain and have_run))
+
+    def capture(self, work: Callable[[InputResult], Any]) -> InputResult:
+        """Calls `work`, which may be cancelled, and returns its value, events and errors."""
+        result, verdict, recorder = InputResult(), Verdict(), self.recorder
         copying = recorder.copying_events_to(result.events)
         with copying, verdict.catching_errors(), self.interrupts.interruptible():
-            work(result)
+            result.value = work(result)
         assert verdict.status != "flaky"
         result.status, result.exit_code = verdict.status, verdict.exit_code
         result.problems, result.caveats = self._scrub(verdict.problems), tuple(recorder.caveats)
@@ -181,18 +178,18 @@ class Driver:
 
     def _scrub(self, problems: Iterable[Problem]) -> list[Problem]:
         """Returns the problems without the secrets that they may quote from a log or a config."""
-        return [scrub_event(problem, self._recorder.scrubber) for problem in problems]
+        return [scrub_event(problem, self.recorder.scrubber) for problem in problems]
 
     def _next_input_name(self) -> str:
         """Returns the file name under which messages show the next text, such as `<input 3>`."""
         self._inputs += 1
         return f"<input {self._inputs}>"
 
-    def _run_step(self, step: TypedStep, session: Session, result: InputResult) -> None:
+    def _run_step(self, step: loader.TypedStep, session: Session, result: InputResult) -> None:
         """Runs one typed step, and adds it to `result.steps` however it ends."""
-        instruction, number = step.instruction, self._recorder.steps_started + 1
+        instruction, number = step.instruction, self.recorder.steps_started + 1
         uses = Preview(replace(self.scenario, steps=[instruction])).calls
-        executor = Executor(self._scenario, session, self._recorder, self.variables)
+        executor = Executor(self._scenario, session, self.recorder, self.variables)
         passed = refused = False
         try:
             executor.run(instruction)
@@ -202,8 +199,7 @@ class Driver:
             raise
         finally:
             self.checks += executor.checks.ran
-            for use in filter(_affects_later_steps, uses):
-                self._earlier.append(replace(use, certain=use.certain and passed))
+            self.remember(uses, have_run=passed)
             ends = (each for each in reversed(result.events) if isinstance(each, StepFinished))
             if end := next((each for each in ends if each.step == number), None):
                 # A step inside it may have failed and let the others go on.
@@ -214,13 +210,6 @@ class Driver:
                         step, status, end.summary, end.result, end.duration_ms, problems, refused
                     )
                 )
-
-
-def _affects_later_steps(use: PlannedCall) -> bool:
-    """Returns whether a use, such as `launch`, changes which steps may follow it."""
-    # The others aren't remembered, so that a long session stays quick to review.
-    kind = use.kind
-    return issubclass(kind, Step) and not kind.takes_conditions and "refused" not in kind.options
 
 
 @dataclass(frozen=True)
@@ -244,68 +233,63 @@ class PauseOptions:
     each_step: bool
 
 
+@dataclass
 class Debugger:
     """A `Debugger` opens one scenario's prompts. What is typed can only worsen the verdict."""
 
-    def __init__(
-        self, pausing: PauseOptions, driver: Driver, recorder: Recorder, verdict: Verdict
-    ) -> None:
-        self._prompt = pausing.prompt
-        self._is_stepping = pausing.each_step
-        self._driver = driver
-        self._recorder = recorder
-        self._interrupts = recorder.interrupts
-        self._verdict = verdict
-        self._paused_for_failure = self._typed_a_change = False
+    prompt: Callable[[Pause], PromptAnswer]
+    is_stepping: bool
+    driver: Driver
+    verdict: Verdict
+    _paused_for_failure: bool = False
+    _typed_a_change: bool = False
 
     def pause_before_step(self, instruction: Instruction, variables: Variables) -> None:
         """Opens the prompt before a step, while the user is stepping."""
-        if self._is_stepping and not self._interrupts.count:
+        if self.is_stepping and not self.driver.interrupts.count:
             self._open_prompt(instruction, variables, [])
 
     def pause_if_failed(self, executor: Executor) -> None:
         """Opens the prompt if the scenario has failed, but only once."""
-        if self._paused_for_failure or self._typed_a_change or self._interrupts.count:
+        if self._paused_for_failure or self._typed_a_change or self.driver.interrupts.count:
             return
-        if self._verdict.status in ("failed", "error") or executor.failures:
-            self._paused_for_failure, self._is_stepping = True, False
+        if self.verdict.status in ("failed", "error") or executor.failures:
+            self._paused_for_failure, self.is_stepping = True, False
             variables = Variables(executor.variables_at_failure or dict(executor.variables))
-            with self._verdict.catching_errors(), self._interrupts.interruptible():
-                self._open_prompt(None, variables, [*executor.failures, *self._verdict.problems])
+            with self.verdict.catching_errors(), self.driver.interrupts.interruptible():
+                self._open_prompt(None, variables, [*executor.failures, *self.verdict.problems])
 
     def _open_prompt(
         self, before: Instruction | None, variables: Variables, problems: list[Problem]
     ) -> None:
         """Waits until the user leaves the prompt. Raises KeyboardInterrupt if they quit."""
-        self._driver.variables = variables
-        pause = Pause(self._driver, self._recorder.folder, self._run_input, before, problems)
-        with self._recorder.pausing_timeouts(), self._interrupts.forgotten_afterwards():
-            answer = self._prompt(pause)
-        if answer == "quit" or self._interrupts.must_end:
-            self._interrupts.add()
-            self._interrupts.checkpoint()
+        driver, interrupts = self.driver, self.driver.interrupts
+        driver.variables = variables
+        pause = Pause(driver, driver.recorder.folder, self._run_input, before, problems)
+        with driver.recorder.pausing_timeouts(), interrupts.forgotten_afterwards():
+            answer = self.prompt(pause)
+        if answer == "quit" or interrupts.must_end:
+            interrupts.add()
+            interrupts.checkpoint()
         elif answer == "continue":
-            self._is_stepping = False
+            self.is_stepping = False
 
     def _run_input(self, text: str) -> InputResult:
         """Runs typed text. Before any failure, a failure or a change in it fails the scenario."""
         driver = self._driver
-        with self._interrupts.ignoring_earlier():
-            result = (
-                driver.run(text)
-                if looks_like_steps(text, driver.scenario)
-                else driver.evaluate(text)
-            )
+        enter = driver.run if loader.looks_like_steps(text, driver.scenario) else driver.evaluate
+        with driver.interrupts.ignoring_earlier():
+            result = enter(text)
         if self._paused_for_failure:
             return result
         # It may have been told of a logged error, which the recipe's next step would then miss.
         if result.status in ("failed", "xfailed") or (result.steps and not result.ok):
-            self._verdict.add("failed", ExitCode.FAILED, result.problems)
+            self.verdict.add("failed", ExitCode.FAILED, result.problems)
         typed = walk_instructions([each.step.instruction for each in result.steps])
         change = next((each for each in typed if not each.kind.takes_conditions), None)
         if change and not self._typed_a_change:
             self._typed_a_change = True
             message = "this was typed at the prompt, so the run shows nothing about the recipe"
             advice = "for a verdict, type only expressions and checks"
-            self._verdict.add("error", ExitCode.FAILED, [Problem(message, advice, change.span)])
+            self.verdict.add("error", ExitCode.FAILED, [Problem(message, advice, change.span)])
         return result

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,6 @@ from tmlrun.problems import BugShown, Problem, Refused, StepFailed, TmlrunError
 from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.evaluate import Scope, defer_read
 from tmlrun.recipe.expressions.templates import evaluate_vars, substitute
-from tmlrun.recipe.limits import too_many_repeats
 from tmlrun.recipe.nodes import Invalid, value_of
 from tmlrun.recipe.scenario import Instruction, Scenario, Variables
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step
@@ -38,34 +37,28 @@ class Frame:
     expects_failure: bool = False
 
 
+@dataclass
 class Executor:
     """An `Executor` runs steps in one session, and emits the start and the end of each."""
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        session: Session,
-        recorder: Recorder,
-        variables: Variables | None = None,
-        before_step: Callable[[Instruction, Variables], None] | None = None,
-    ) -> None:
-        self.scenario = scenario
-        self.session = session
-        self.recorder = recorder
-        self.variables = Variables(dict(scenario.variables)) if variables is None else variables
-        self.checks = CheckCounter(scenario)
-        self.failures: list[Problem] = []
-        """The failures after which the scenario went on."""
-        self.variables_at_failure: dict[str, Any] | None = None
-        """The vars of the first step that failed, with those of the loops around it."""
-        self._before_step = before_step
+    scenario: Scenario
+    session: Session
+    recorder: Recorder
+    variables: Variables
+    before_step: Callable[[Instruction, Variables], None] = lambda *_: None
+    failures: list[Problem] = field(default_factory=list)
+    """The failures after which the scenario went on."""
+    variables_at_failure: dict[str, Any] | None = None
+    """The vars of the first step that failed, with those of the loops around it."""
+
+    def __post_init__(self) -> None:
+        self.checks = CheckCounter(self.scenario)
 
     def run(self, instruction: Instruction, frame: Frame | None = None) -> None:
         """Runs one step. Raises a TmlrunError, Skipped or KnownBug if the scenario can't go on."""
         recorder = self.recorder
         frame = frame or Frame(Budget(recorder, math.inf, "no timeout"))
-        if self._before_step:
-            self._before_step(instruction, self.variables)
+        self.before_step(instruction, self.variables)
         started = time.monotonic()
         recorder.steps_started += 1
         number, outer = recorder.steps_started, recorder.step
@@ -85,7 +78,7 @@ class Executor:
                 status, context.summary = "skipped", "its `if` is false"
                 self.checks.record_skipped(instruction)
             else:
-                self.checks.record_reached(instruction)
+                self.checks.reached.add(instruction.span)
                 result = self._execute(instruction, options, context, started)
                 problems = list(map(instruction.locate_problem, context.failures))
                 status = "failed" if problems else "passed"
@@ -169,18 +162,13 @@ class Executor:
         if options.xfail:
             guard = _expecting_known_bug(options.xfail, context)
         elif step.local_names:
-            may_be_empty = step.may_run_no_check()
-            guard = self.checks.loop(
-                instruction, len(step.pass_variables()), may_be_empty=may_be_empty
-            )
+            guard = self.checks.loop(instruction, step)
         with guard:
             with _adding_game_faults(self.session):
                 if options.refused:
                     result = _run_expecting_refusal(step, options.refused, context)
-                elif options.retry:
-                    result = _run_with_retries(step, options.retry, context)
                 else:
-                    result = step.run(context)
+                    result = _run_with_retries(step, options.retry or 0, context)
             context.raise_if_trouble()
             if time.monotonic() > context.deadline:
                 raise context.budget.timeout_error()
@@ -200,7 +188,7 @@ class Executor:
         """Runs the steps inside a loop or include, once for each mapping of local vars."""
         repeats = frame.repeats * len(passes)
         if repeats > limits.REPEATS:
-            raise too_many_repeats()
+            raise limits.too_many_repeats()
         for index, values in enumerate(passes):
             place = (*frame.passes, index)
             inner = Frame(context.budget, frame.in_finally, place, repeats, context.expects_failure)

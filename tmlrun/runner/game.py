@@ -172,7 +172,6 @@ class Game(ABC):
         return ()
 
     def bundling(self) -> Bundling:
-        """Returns the object that says what this game adds to a bundle."""
         return Bundling()
 
     def held_saves(self) -> AbstractContextManager["SnapshotStore"]:

@@ -6,12 +6,9 @@ from typing import Any
 
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.loader import Draft, Loaded, load
-from tmlrun.recipe.project import in_project_of, project_folder
+from tmlrun.recipe.project import in_project_of, project_folder_of
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.registry import find_game, find_language, shared_settings
-
-TEXT_RECIPE = Path("<recipe>")
-"""A recipe that is given as text counts as this file, in the current folder."""
 
 
 def load_recipes(
@@ -21,17 +18,17 @@ def load_recipes(
     files = list(files)
     loaded = load(files, find_language, overrides, check_overrides=check_overrides)
     allowed_errors: dict[Path, tuple[str, ...]] = {}
-    projects: dict[Path, Path] = {}
     problems: list[Problem] = []
-    for file in (each.file if isinstance(each, Draft) else each for each in files):
-        with in_project_of(file):
-            project = projects[file] = project_folder()
-            try:
-                if project not in allowed_errors:
+    paths = (each.file if isinstance(each, Draft) else each for each in files)
+    projects = {path: project_folder_of(path) for path in paths}
+    for file, project in projects.items():
+        try:
+            if project not in allowed_errors:
+                with in_project_of(file):
                     allowed_errors[project] = shared_settings().allow_log_errors
-            except UsageError as error:
-                allowed_errors[project] = ()
-                problems += error.problems
+        except UsageError as error:
+            allowed_errors[project] = ()
+            problems += error.problems
     if problems:
         return Loaded(problems=[*dict.fromkeys(problems), *loaded.problems])
     for index, scenario in enumerate(loaded.scenarios):
@@ -41,8 +38,8 @@ def load_recipes(
 
 
 def check_text(text: str, overrides: Mapping[str, Any] | None = None) -> Loaded:
-    """Loads a recipe that is given as text. It is valid if the result has no `problems`."""
-    return load_recipes([Draft(TEXT_RECIPE, text)], overrides or {})
+    """Loads a recipe that is given as text, as if it were a file in the current folder."""
+    return load_recipes([Draft(Path("<recipe>"), text)], overrides or {})
 
 
 def find_warnings(scenarios: Iterable[Scenario]) -> list[Problem]:

@@ -13,14 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tmlrun.events import (
-    Event,
-    Listener,
-    ScenarioFinished,
-    ScenarioStarted,
-    StepFinished,
-    StepStarted,
-)
+from tmlrun import events
+from tmlrun.events import Event, Listener
 from tmlrun.interrupts import Interrupts
 from tmlrun.problems import ExitCode, Problem
 from tmlrun.processes import keeper
@@ -35,9 +29,6 @@ from tmlrun.saves.journal import worker_environment
 _POLL_SECONDS = 0.05
 _EXIT_SECONDS = 10
 _OUTPUT_LINES_SHOWN = 12
-
-_ChainEvents = queue.SimpleQueue[Event | None]
-"""A queue of one chain's events, and then None."""
 
 
 class Worker:
@@ -55,10 +46,8 @@ class Worker:
             # A skipped scenario needs no process.
             LocalRunner(Interrupts()).run_once(job, folder, emit)
             return
-        scenario = job.case.scenario
-        task = Task(
-            scenario.file, job.case.number, scenario.name, folder, job.chain, job.ends_chain
-        )
+        case, scenario = job.case, job.case.scenario
+        task = Task(scenario.file, case.number, scenario.name, folder, job.chain, job.ends_chain)
         began, has_started, open_steps = time.monotonic(), False, []
         try:
             process = self._process or self._start_process()
@@ -66,24 +55,24 @@ class Worker:
             while isinstance(event := _read_answer(process), Event):
                 emit(event)
                 match event:
-                    case ScenarioStarted():
+                    case events.ScenarioStarted():
                         began, has_started = time.monotonic(), True
-                    case StepStarted():
+                    case events.StepStarted():
                         open_steps.append(event)
-                    case StepFinished():
+                    case events.StepFinished():
                         open_steps.pop()
-                    case ScenarioFinished():
+                    case events.ScenarioFinished():
                         return
             problem = event or self._describe_death(process)
         except OSError as error:
             problem = Problem(f"a worker can't be started: {error.strerror}", "try a lower -j")
         if not has_started:
             emit(bare_start_event(scenario, job.target, folder))
-        elapsed_ms = milliseconds_since(began)
+        took = milliseconds_since(began)
         for step in reversed(open_steps):
-            duration_ms = round(max(0, elapsed_ms - step.at_ms), 1)
-            emit(StepFinished(step.step, "error", duration_ms, "its worker ended"))
-        emit(ScenarioFinished("error", ExitCode.SETUP_FAILED, elapsed_ms, 0, problems=(problem,)))
+            duration_ms = round(max(0, took - step.at_ms), 1)
+            emit(events.StepFinished(step.step, "error", duration_ms, "its worker ended"))
+        emit(events.ScenarioFinished("error", ExitCode.SETUP_FAILED, took, 0, problems=(problem,)))
 
     def interrupt(self, count: int) -> None:
         """Tells the process how many interrupts have come, if that is news to it."""
@@ -153,14 +142,11 @@ class Worker:
         )
 
 
-def _read_answer(process: subprocess.Popen[bytes]) -> Event | Problem | None:
-    """Returns the next thing that a worker process sends, or None if it has died."""
+def _read_answer(process: subprocess.Popen[bytes]) -> Any:
+    """Returns the next event or problem that a worker process sends, or None if it has died."""
     assert process.stdout is not None
-    try:
-        answer: Event | Problem = pickle.load(process.stdout)
-    except (EOFError, pickle.UnpicklingError):
-        return None
-    return answer
+    with suppress(EOFError, pickle.UnpicklingError):
+        return pickle.load(process.stdout)
 
 
 def run_on_workers(suite: Suite, chains: Sequence[Sequence[Job]], workers: list[Worker]) -> None:
@@ -169,26 +155,26 @@ def run_on_workers(suite: Suite, chains: Sequence[Sequence[Job]], workers: list[
     for worker in workers:
         idle.put(worker)
 
-    def run_chain(chain: Sequence[Job], events: _ChainEvents) -> None:
-        """Runs one chain on an idle worker, and queues its events."""
+    def run_chain(chain: Sequence[Job], queued: queue.SimpleQueue[Event | None]) -> None:
+        """Runs one chain on an idle worker, and queues its events and then None."""
         worker = idle.get()
         try:
-            suite.run(chain, worker, events.put)
+            suite.run(chain, worker.run_once, queued.put)
         finally:
             idle.put(worker)
-            events.put(None)
+            queued.put(None)
 
     keeper.start()
-    queues = [_ChainEvents() for _ in chains]
+    queues = [queue.SimpleQueue[Event | None]() for _ in chains]
     with ThreadPoolExecutor(len(workers)) as threads:
         results = threads.map(run_chain, chains, queues)
         # The earliest unfinished chain is reported live, while the events of the others wait.
-        for events in queues:
+        for queued in queues:
             while True:
                 for worker in workers:
                     worker.interrupt(suite.interrupts.count)
                 with suppress(queue.Empty):
-                    if (event := events.get(timeout=_POLL_SECONDS)) is None:
+                    if (event := queued.get(timeout=_POLL_SECONDS)) is None:
                         break
                     suite.emit(event)
         # Reading the results waits for them, and raises any exception of their threads.

@@ -9,16 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from tmlrun.events import (
-    Event,
-    Exchange,
-    FileKept,
-    GameAnswered,
-    Listener,
-    Note,
-    Observed,
-    Progress,
-)
+from tmlrun import events
+from tmlrun.events import Event, Listener
 from tmlrun.interrupts import Interrupts
 from tmlrun.scrubbing.scrubber import Scrubber
 
@@ -61,16 +53,16 @@ class Recorder:
 
     def emit(self, event: Event) -> None:
         """Sends an event to the reports. No interrupt can leave them with half of it."""
-        if self._is_for_set_up and isinstance(event, Exchange):
+        if self._is_for_set_up and isinstance(event, events.Exchange):
             return
         with self.interrupts.postponed():
             for listener in self._listeners:
                 listener(event)
 
     @contextmanager
-    def copying_events_to(self, events: list[Event]) -> Iterator[None]:
-        """Also appends to `events` each event that is emitted inside the block."""
-        self._listeners.insert(0, events.append)
+    def copying_events_to(self, copies: list[Event]) -> Iterator[None]:
+        """Also appends to `copies` each event that is emitted inside the block."""
+        self._listeners.insert(0, copies.append)
         try:
             yield
         finally:
@@ -101,22 +93,22 @@ class Recorder:
 
     def exchange(self, details: Mapping[str, Any]) -> None:
         """Records one request to the game, with its reply."""
-        self.emit(Exchange(self.step, self.elapsed_ms(), details))
+        self.emit(events.Exchange(self.step, self.elapsed_ms(), details))
 
     def game_answered(
         self, facts: Mapping[str, Any], *, simulated: bool, stand_in: bool = False
     ) -> None:
         """Records that a game has started or been attached to, and what it has loaded."""
         self.simulated |= simulated or stand_in
-        self.emit(GameAnswered(simulated or stand_in, facts, stand_in))
+        self.emit(events.GameAnswered(simulated or stand_in, facts, stand_in))
 
     def observed(self, what: Literal["state", "events"], side: str, value: Any) -> None:
         """Records a state or events that the game reported, for reports to show by the step."""
-        self.emit(Observed(self.step, self.elapsed_ms(), what, side, value))
+        self.emit(events.Observed(self.step, self.elapsed_ms(), what, side, value))
 
     def note(self, text: str) -> None:
         """Adds a line of text to the current step's report."""
-        self.emit(Note(self.step, text))
+        self.emit(events.Note(self.step, text))
 
     def caveat(self, text: str) -> None:
         """Records something that weakens the scenario's result, for every summary to show."""
@@ -125,7 +117,7 @@ class Recorder:
 
     def progress(self, text: str) -> None:
         """Shows what a long wait is waiting for."""
-        self.emit(Progress(text))
+        self.emit(events.Progress(text))
 
     def new_file_path(self, role: Literal["capture", "log"], name: str, suffix: str) -> Path:
         """Returns an unused path in the results for a file called `name`, whatever that holds."""
@@ -141,7 +133,7 @@ class Recorder:
     def attach_file(self, role: Literal["capture", "log"], path: Path) -> str:
         """Lists a file in the scenario's reports, and returns its path from their folder."""
         relative = path.relative_to(self.folder).as_posix()
-        self.emit(FileKept(self.step, role, relative))
+        self.emit(events.FileKept(self.step, role, relative))
         return relative
 
 

@@ -35,7 +35,6 @@ def find_game_for_flag(name: str) -> Game:
 
 
 def find_language(name: str) -> Language:
-    """Returns the steps and reads of the game with this name."""
     return find_game(name).language
 
 

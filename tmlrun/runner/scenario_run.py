@@ -2,8 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -14,7 +13,7 @@ from tmlrun.interrupts import Interrupts
 from tmlrun.problems import BugShown, ExitCode, TmlrunError
 from tmlrun.processes import keeper
 from tmlrun.recipe.preview import Preview
-from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.scenario import Scenario, Variables
 from tmlrun.runner.context import Budget
 from tmlrun.runner.driver import Debugger, Driver, PauseOptions
 from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
@@ -47,19 +46,17 @@ class ScenarioRun:
     ) -> None:
         """A scenario that says `skip` has no target."""
         self.scenario = scenario
-        self.verdict = (
-            Verdict() if target else Verdict("skipped", reason=scenario.header.skip or "")
-        )
+        self.verdict = Verdict()
+        if not target:
+            self.verdict = Verdict("skipped", reason=scenario.header.skip or "")
         self.checks = 0
         self._unrun_checks: list[str] = []
         self._emit = emit
-        self._interrupts = interrupts
         # Logs are scrubbed at the finish, since the game writes to them and checks read them.
         # If this process is killed before that, the keeper scrubs them.
         keeper.scrub_if_killed(folder)
-        scrubber = scrubber_for_recipe(
-            scenario.files, on_secret=partial(keeper.scrub_if_killed, folder)
-        )
+        tell_keeper = partial(keeper.scrub_if_killed, folder)
+        scrubber = scrubber_for_recipe(scenario.files, on_secret=tell_keeper)
         scrubber.learn(scenario.variables)
         self.recorder = Recorder(self._emit_without_secrets, folder, scrubber, interrupts)
         started = replace(
@@ -74,38 +71,43 @@ class ScenarioRun:
 
     def run_recipe(self, target: Target, session: Session, pausing: PauseOptions | None) -> None:
         """Opens the session, runs the steps and `finally`, and confirms that a pass is one."""
-        scenario, verdict = self.scenario, self.verdict
-        debugger = self._make_debugger(pausing, target, session) if pausing else None
-        before_step = debugger.pause_before_step if debugger else None
-        executor = Executor(scenario, session, self.recorder, before_step=before_step)
-        with self._stage():
+        scenario, verdict, interrupts = self.scenario, self.verdict, self.recorder.interrupts
+        executor = Executor(scenario, session, self.recorder, Variables(dict(scenario.variables)))
+        debugger = None
+        if pausing:
+            driver = Driver(scenario, target, self.recorder, lambda _: session)
+            # Only the game can tell which of the recipe's steps have run by the time of a pause.
+            driver.remember(Preview(scenario).calls, have_run=False)
+            debugger = Debugger(pausing.prompt, pausing.each_step, driver, verdict)
+            executor.before_step = debugger.pause_before_step
+        with verdict.catching_errors(), interrupts.interruptible():
             session.open()
         if not verdict.is_pass():
             return
-        with self._stage():
+        with verdict.catching_errors(), interrupts.interruptible():
             frame = Frame(self._start_timeout())
             for instruction in scenario.steps:
                 executor.run(instruction, frame)
             executor.checks.require_any_ran(scenario.steps)
-        if verdict.status not in ("passed", "skipped") and not self._interrupts.count:
+        if verdict.status not in ("passed", "skipped") and not interrupts.count:
             # This comes before `finally` changes the scene.
-            with self._stage(), suppress(TmlrunError, OSError):
+            with (
+                verdict.catching_errors(),
+                interrupts.interruptible(),
+                suppress(TmlrunError, OSError),
+            ):
                 session.gather_evidence(time.monotonic() + _EVIDENCE_SECONDS)
         if debugger:
             debugger.pause_if_failed(executor)
         frame = Frame(self._start_timeout(), in_finally=True)
         for instruction in scenario.finally_steps:
             # A second Ctrl-C skips `finally`.
-            if self._interrupts.count < 2:
-                with self._stage():
+            if interrupts.count < 2:
+                with verdict.catching_errors(), interrupts.interruptible():
                     executor.run(instruction, frame)
         if verdict.exit_code == ExitCode.PASSED:
-            with self._stage():
-                if verdict.is_pass():
-                    executor.checks.require_any_ran(scenario.finally_steps)
-                self.settle(session)
-                if verdict.status != "skipped" and not executor.failures:
-                    session.confirm_tested()
+            with verdict.catching_errors(), interrupts.interruptible():
+                self._confirm_pass(executor)
         if debugger:
             debugger.pause_if_failed(executor)
         if executor.failures:
@@ -119,7 +121,7 @@ class ScenarioRun:
 
     def close_session(self, session: Session) -> None:
         """Stops the game and restores the saves, uninterrupted. Its last errors fail the run."""
-        with self._interrupts.postponed(), self.verdict.catching_errors():
+        with self.recorder.interrupts.postponed(), self.verdict.catching_errors():
             if trouble := session.close():
                 raise BugShown.of(trouble)
 
@@ -141,24 +143,19 @@ class ScenarioRun:
         )
         recorder.emit(finished)
 
-    @contextmanager
-    def _stage(self) -> Iterator[None]:
-        """Lets an interrupt cut the block short, and adds whatever ends it to the verdict."""
-        with self.verdict.catching_errors(), self._interrupts.interruptible():
-            yield
+    def _confirm_pass(self, executor: Executor) -> None:
+        """Raises if the last step has a late effect, or if the scenario has tested nothing."""
+        if self.verdict.is_pass():
+            executor.checks.require_any_ran(self.scenario.finally_steps)
+        self.settle(executor.session)
+        if self.verdict.status != "skipped" and not executor.failures:
+            executor.session.confirm_tested()
 
     def _start_timeout(self) -> Budget:
         """Returns the scenario's `timeout`, counted from now."""
         timeout = self.scenario.header.timeout
         deadline = time.monotonic() + timeout.seconds
         return Budget(self.recorder, deadline, f"the scenario's timeout of {timeout}")
-
-    def _make_debugger(self, pausing: PauseOptions, target: Target, session: Session) -> Debugger:
-        """Returns a debugger whose prompts run typed steps in the scenario's session."""
-        # Only the game can tell which of the recipe's steps have run by the time of a pause.
-        earlier = [replace(use, certain=False) for use in Preview(self.scenario).calls]
-        driver = Driver(self.scenario, target, self.recorder, lambda _: session, earlier)
-        return Debugger(pausing, driver, self.recorder, self.verdict)
 
     def _emit_without_secrets(self, event: Event) -> None:
         """Passes an event on without secrets, and scrubs the logs before the last event."""

@@ -33,6 +33,15 @@ class Case:
         """Returns the scenario's name, with the number of the repeat from the second on."""
         return self.scenario.name + (f" (repeat {self.repeat})" if self.repeat > 1 else "")
 
+    @property
+    def file_and_name(self) -> tuple[str, str]:
+        return display_path(self.scenario.file), self.name
+
+    def name_contains(self, keyword: str) -> bool:
+        """Returns whether the scenario's name, or its file's, holds the keyword in any case."""
+        texts = (self.scenario.name, self.scenario.file.stem)
+        return any(keyword.casefold() in text.casefold() for text in texts)
+
 
 @dataclass(frozen=True)
 class Shard:
@@ -53,8 +62,6 @@ class Shard:
 
 @dataclass(frozen=True)
 class Selection:
-    """A `Selection` holds the flags that choose which scenarios run, and how often."""
-
     tags: Sequence[str] = ()
     skip_tags: Sequence[str] = ()
     keywords: Sequence[str] = ()
@@ -82,19 +89,16 @@ def make_cases(scenarios: Iterable[Scenario]) -> list[Case]:
     taken: Counter[str] = Counter()
     for index, case in enumerate(cases):
         if sharing[case.folder] > 1:
-            folder = f"{case.folder}_{_short_hash(case.scenario)}"
+            scenario = case.scenario
+            place = scenario.file.resolve().relative_to(scenario.project.resolve()).as_posix()
+            digest = hashlib.sha256(ascii((place, scenario.name)).encode()).hexdigest()
+            folder = f"{case.folder}_{digest[:6]}"
             taken[folder] += 1
             # Only the same recipe in two projects has the same hash.
             if taken[folder] > 1:
                 folder += f"_{taken[folder]}"
             cases[index] = replace(case, folder=folder)
     return cases
-
-
-def _short_hash(scenario: Scenario) -> str:
-    """Returns six hex digits made from the scenario's name and its path in the project."""
-    place = scenario.file.resolve().relative_to(scenario.project.resolve()).as_posix()
-    return hashlib.sha256(ascii((place, scenario.name)).encode()).hexdigest()[:6]
 
 
 def select(cases: Sequence[Case], selection: Selection) -> list[Case]:
@@ -165,22 +169,11 @@ def _refuse_similar_tags(case: Case, wanted: set[str]) -> None:
 
 def _filter_by_keywords(cases: list[Case], keywords: Sequence[str]) -> list[Case]:
     """Returns the cases that `-k` takes. Raises UsageError for a keyword that matches none."""
-
-    def name_contains(case: Case, keyword: str) -> bool:
-        texts = (case.scenario.name, case.scenario.file.stem)
-        return any(keyword.casefold() in text.casefold() for text in texts)
-
-    missed = [
-        f'"{word}"' for word in keywords if not any(name_contains(case, word) for case in cases)
-    ]
+    missed = [f'"{word}"' for word in keywords if not any(c.name_contains(word) for c in cases)]
     if missed:
         advice = "-k takes a part of a scenario's name, or of its file's"
         raise _empty_selection_error(f"no scenario matches {join_with_or(missed)}", advice, cases)
-    return [
-        case
-        for case in cases
-        if not keywords or any(name_contains(case, word) for word in keywords)
-    ]
+    return [case for case in cases if not keywords or any(map(case.name_contains, keywords))]
 
 
 def _filter_by_shard(cases: list[Case], shard: Shard) -> list[Case]:
@@ -190,9 +183,8 @@ def _filter_by_shard(cases: list[Case], shard: Shard) -> list[Case]:
     share = {case.folder for case in ordered[shard.index - 1 :: shard.count]}
     if not share:
         message = f"shard {shard.index}/{shard.count} is empty, so nothing would run"
-        raise _empty_selection_error(
-            message, f"use at most {len(cases)} as the number of shards", cases
-        )
+        advice = f"use at most {len(cases)} as the number of shards"
+        raise _empty_selection_error(message, advice, cases)
     return [case for case in cases if case.folder in share]
 
 
@@ -200,18 +192,12 @@ def _filter_by_last_failed(
     cases: list[Case], every_case: Sequence[Case], failed: Collection[tuple[str, str]]
 ) -> list[Case]:
     """Returns the cases that the last run failed or never reached, for `--last-failed`."""
-
-    def file_and_name(case: Case) -> tuple[str, str]:
-        return display_path(case.scenario.file), case.name
-
     names = {(file, _REPEAT_MARK.sub("", name)) for file, name in failed}
+    known = {case.file_and_name for case in every_case}
     # A scenario that has been renamed since may be any of its file's.
-    changed_files = {file for file, _ in names - set(map(file_and_name, every_case))}
-    chosen = [
-        case
-        for case in cases
-        if file_and_name(case) in names or display_path(case.scenario.file) in changed_files
-    ]
+    changed_files = {file for file, _ in names - known}
+    names |= {(file, name) for file, name in known if file in changed_files}
+    chosen = [case for case in cases if case.file_and_name in names]
     if not chosen:
         message = "none of these scenarios failed in the last run"
         raise _empty_selection_error(message, "leave out --last-failed", cases)

@@ -4,27 +4,14 @@ import math
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from tmlrun.problems import BugShown, Problem, Span, StepFailed, TmlrunError
-from tmlrun.recipe import limits
+from tmlrun.problems import BugShown, Problem, Span, StepFailed
+from tmlrun.recipe import fields, limits
 from tmlrun.recipe.conditions import CONDITION, Condition
-from tmlrun.recipe.fields import (
-    TEMPLATE_SCHEMA,
-    TICKS_PER_SECOND,
-    DisplayText,
-    Duration,
-    DurationOrZero,
-    FieldType,
-    Flag,
-    Text,
-    Values,
-    whole_number,
-    wrong_value_error,
-)
 from tmlrun.recipe.nodes import Invalid, Map, Node, Seq, expand_computed, value_of
 from tmlrun.recipe.step import ANY_CONDITION, DEFAULT_TIMEOUT, Need, Step, find_by_key
 from tmlrun.runner.context import Context
@@ -39,8 +26,6 @@ _STALL_SECONDS = 3
 
 
 class _ConditionStep(Step):
-    """This is the base of the steps whose argument is a condition."""
-
     short = ("condition",)
     only_short = True
     takes_conditions = True
@@ -61,7 +46,6 @@ class Assert(_ConditionStep):
     is_check = True
 
     def run(self, context: Context[Session]) -> None:
-        """Evaluates the condition once, and fails with each part that is false."""
         if failures := self.condition.failures(context.new_scope(), is_check=True):
             raise BugShown.of(failures)
 
@@ -74,7 +58,6 @@ class WaitUntil(_ConditionStep):
     is_check = True
 
     def run(self, context: Context[Session]) -> None:
-        """Evaluates the condition again and again until it is true or the timeout runs out."""
         readings = 0
         failures: list[Problem] = []
         while (now := time.monotonic()) < context.deadline:
@@ -92,7 +75,7 @@ class WaitUntil(_ConditionStep):
         when = f"when {context.budget.name} ran out, after {context.summary}"
         # Cut short by another's timeout, it hasn't shown that the condition never comes true.
         kind = BugShown if context.budget.is_own else type(ran_out)
-        raise _error_with_suffix(kind, failures, when) if failures else ran_out
+        raise kind.of(_with_message_suffix(failures, when)) if failures else ran_out
 
 
 class Holds(_ConditionStep):
@@ -109,16 +92,15 @@ class Holds(_ConditionStep):
     is_check = True
     always_needs = frozenset({Need.GAME})
 
-    duration: Duration = Field(alias="for", description="How long it must stay true.")
+    duration: fields.Duration = Field(alias="for", description="How long it must stay true.")
 
     def default_timeout(self) -> float:
         return self.duration.seconds * 2 + DEFAULT_TIMEOUT
 
     def run(self, context: Context[Session]) -> None:
-        """Evaluates the condition repeatedly for the duration, and fails once it is false."""
         seconds = 0 if self.duration.ticks else self.duration.seconds
         # A paused world would keep any condition true, so it must tick at half speed at least.
-        ticks = self.duration.ticks or math.ceil(seconds * TICKS_PER_SECOND / 2)
+        ticks = self.duration.ticks or math.ceil(seconds * fields.TICKS_PER_SECOND / 2)
         self._check_once(context, 1, "at the first reading")
         counter, started = TickCounter(context), time.monotonic()
         readings, ended = 1, False
@@ -133,7 +115,7 @@ class Holds(_ConditionStep):
         """Evaluates the condition, and fails the step, saying `when`, if it is false."""
         context.summary = _format_readings(number)
         if failures := self.condition.failures(context.new_scope(), is_check=True):
-            raise _error_with_suffix(BugShown, failures, when)
+            raise BugShown.of(_with_message_suffix(failures, when))
 
 
 class Assume(_ConditionStep):
@@ -144,21 +126,16 @@ class Assume(_ConditionStep):
     is_guard = True
 
     def run(self, context: Context[Session]) -> None:
-        """Skips the rest of the scenario if the condition is false."""
         if failures := self.condition.failures(context.new_scope()):
             raise Skipped(f"the assumption {failures[0].message}")
 
 
 def _format_readings(count: int) -> str:
-    """Returns "1 reading" or "N readings"."""
     return "1 reading" if count == 1 else f"{count} readings"
 
 
-def _error_with_suffix(
-    kind: type[TmlrunError], failures: list[Problem], suffix: str
-) -> TmlrunError:
-    """Returns an error of that class with these problems, each message followed by `suffix`."""
-    return kind.of(replace(each, message=f"{each.message} {suffix}") for each in failures)
+def _with_message_suffix(failures: list[Problem], suffix: str) -> list[Problem]:
+    return [replace(each, message=f"{each.message} {suffix}") for each in failures]
 
 
 class TickCounter:
@@ -199,17 +176,15 @@ class Wait(Step):
     example = "wait: 120 ticks"
     options = frozenset({"side"})
 
-    duration: DurationOrZero = Field(description="How long.")
+    duration: fields.DurationOrZero = Field(description="How long.")
 
     def needs(self) -> set[Need]:
-        """Requires a running game only if the duration is in ticks."""
         return {Need.GAME} if self.duration.ticks else set()
 
     def default_timeout(self) -> float:
         return self.duration.seconds * 2 + DEFAULT_TIMEOUT
 
     def run(self, context: Context[Session]) -> None:
-        """Sleeps for the duration, or waits until the game has made that many ticks."""
         if not (ticks := self.duration.ticks):
             context.sleep(self.duration.seconds)
             return
@@ -227,7 +202,7 @@ class Set(Step):
     example = 'set: {seconds: "{{ 5 * 60 }}"}'
     options = frozenset({"side"})
 
-    values: Values = Field(description="All are worked out before any is assigned.")
+    values: fields.Values = Field(description="All are worked out before any is assigned.")
 
     @classmethod
     def assigned_names(cls, argument: Node) -> Mapping[str, Span]:
@@ -236,14 +211,12 @@ class Set(Step):
         return {name: argument.key_span(name) for name in argument.entries}
 
     def assignments(self) -> Mapping[str, Any]:
-        """Returns the vars that the step sets, with their values."""
         return self.values
 
     def run(self, context: Context[Session]) -> None:
-        """Summarizes the new values for the report. The executor assigns them."""
-        context.summary = ", ".join(
-            f"{name} = {format_value(v, 60)}" for name, v in self.values.items()
-        )
+        # The executor assigns them.
+        shown = (f"{name} = {format_value(value, 60)}" for name, value in self.values.items())
+        context.summary = ", ".join(shown)
 
 
 class _BlockStep(Step):
@@ -256,30 +229,27 @@ class _BlockStep(Step):
         return math.inf
 
     def run(self, context: Context[Session]) -> None:
-        """Runs the inner steps once for each pass."""
         context.run_passes(self.pass_variables(), context)
 
 
+@dataclass
 class _LoopVars(Sequence[Mapping[str, Any]]):
     """This lists `item` and `index` for each pass of a loop, lazily, as there may be 100,000."""
 
-    def __init__(self, items: Sequence[Any]) -> None:
-        self._items = items
+    items: Sequence[Any]
 
     def __len__(self) -> int:
-        return len(self._items)
+        return len(self.items)
 
     def __getitem__(self, index: Any) -> Any:
-        return {"item": self._items[index], "index": index}
+        return {"item": self.items[index], "index": index}
 
 
 class _Loop(_BlockStep):
-    """This is the base of `repeat` and `for_each`."""
-
     beside = ("steps", "may_be_empty")
     local_names = ("item", "index")
 
-    may_be_empty: Flag = Field(
+    may_be_empty: fields.Flag = Field(
         False, description="Without it, a loop that holds checks and runs none of them fails."
     )
 
@@ -294,20 +264,26 @@ class Repeat(_Loop):
     short = ("times",)
     example = 'repeat: 3\nsteps:\n  - note: "pass {{ index + 1 }}"'
 
-    times: Annotated[int, whole_number(0, limits.REPEATS, "a number of repeats")] = Field(
+    times: Annotated[int, fields.whole_number(0, limits.REPEATS, "a number of repeats")] = Field(
         description="How often."
     )
 
     def pass_variables(self) -> Sequence[Mapping[str, Any]]:
-        """Returns `item` and `index` for each repetition."""
         return _LoopVars(range(self.times))
 
 
 def _parse_items(node: Node) -> list[Any]:
     """Returns the values that `for_each` goes through, which must be a list."""
     if not isinstance(expand_computed(node), Seq):
-        raise wrong_value_error(node, "a list", 'write [a, b], or "{{ name }}" for a var or read')
+        raise fields.wrong_value_error(
+            node, "a list", 'write [a, b], or "{{ name }}" for a var or read'
+        )
     return list(value_of(node))
+
+
+_LIST = fields.FieldType(
+    _parse_items, "a list", {"anyOf": [{"type": "array"}, fields.TEMPLATE_SCHEMA]}
+)
 
 
 class ForEach(_Loop):
@@ -317,13 +293,9 @@ class ForEach(_Loop):
     short = ("items",)
     example = 'for_each: [1s, 2s]\nsteps:\n  - wait: "{{ item }}"'
 
-    items: Annotated[
-        list[Any],
-        FieldType(_parse_items, "a list", {"anyOf": [{"type": "array"}, TEMPLATE_SCHEMA]}),
-    ] = Field(description="The values.")
+    items: Annotated[list[Any], _LIST] = Field(description="The values.")
 
     def pass_variables(self) -> Sequence[Mapping[str, Any]]:
-        """Returns `item` and `index` for each value of the list."""
         return _LoopVars(self.items)
 
 
@@ -336,11 +308,12 @@ class Include(_BlockStep):
     includes_file = True
     example = "include: _setup.yaml\nwith: {size: 3}"
 
-    path: Text = Field(description="From this file's folder, and inside the project.")
-    parameters: Values = Field({}, alias="with", description="Values for the included file's vars.")
+    path: fields.Text = Field(description="From this file's folder, and inside the project.")
+    parameters: fields.Values = Field(
+        {}, alias="with", description="Values for the included file's vars."
+    )
 
     def pass_variables(self) -> Sequence[Mapping[str, Any]]:
-        """Returns the values of `with`, for the one pass through the included steps."""
         return [self.parameters]
 
 
@@ -353,10 +326,9 @@ class Note(Step):
     example = 'note: "an hour has {{ 60 * 60 }} seconds"'
     options = frozenset({"side"})
 
-    text: DisplayText = Field(description="The line. A `{{ }}` may give any kind of value.")
+    text: fields.DisplayText = Field(description="The line. A `{{ }}` may give any kind of value.")
 
     def run(self, context: Context[Session]) -> None:
-        """Makes the text the step's line in the report."""
         context.summary = self.text
 
 

@@ -6,25 +6,16 @@ from dataclasses import dataclass, field
 
 from jinja2 import nodes as j
 
+from tmlrun import problems
 from tmlrun.events import Status
-from tmlrun.problems import (
-    ExitCode,
-    Problem,
-    RecipeError,
-    Span,
-    StepFailed,
-    TmlrunError,
-    exit_code_of,
-    worst_exit_code,
-    wrap_os_error,
-    wrap_unexpected_error,
-)
+from tmlrun.problems import ExitCode, Problem, RecipeError, Span, StepFailed, TmlrunError
 from tmlrun.recipe.expressions.evaluate import reserved_names
 from tmlrun.recipe.expressions.functions import FUNCTIONS
 from tmlrun.recipe.expressions.syntax import Expression, walk
 from tmlrun.recipe.expressions.templates import expressions_in
 from tmlrun.recipe.nodes import Invalid, Map, StateMismatch
 from tmlrun.recipe.scenario import Instruction, Scenario, walk_instructions
+from tmlrun.recipe.step import Step
 from tmlrun.runner.game import AlwaysRefused, UnexpectedState
 
 _FROM_BEST_TO_WORST: list[Status] = ["passed", "skipped", "xfailed", "failed", "error"]
@@ -56,11 +47,11 @@ class Verdict:
         """Returns whether nothing has failed, been skipped or shown a known bug so far."""
         return self.status == "passed"
 
-    def add(self, status: Status, exit_code: ExitCode, problems: list[Problem]) -> None:
+    def add(self, status: Status, exit_code: ExitCode, found: list[Problem]) -> None:
         """Adds problems, and takes on the status and the exit code where they are worse."""
         self.status = max(self.status, status, key=_FROM_BEST_TO_WORST.index)
-        self.exit_code = worst_exit_code([self.exit_code, exit_code])
-        self.problems = faults_first([*self.problems, *problems])
+        self.exit_code = problems.worst_exit_code([self.exit_code, exit_code])
+        self.problems = faults_first([*self.problems, *found])
 
     @contextmanager
     def catching_errors(self) -> Iterator[None]:
@@ -80,7 +71,7 @@ class Verdict:
                 # Only the first failure counts, as a later one may be its effect.
                 is_mistake = isinstance(error, RecipeError | AlwaysRefused)
                 self.would_recur = is_mistake and not isinstance(error, UnexpectedState)
-            self.add(status, exit_code_of(error), error.problems)
+            self.add(status, problems.exit_code_of(error), error.problems)
         except KeyboardInterrupt:
             self.add("error", ExitCode.INTERRUPTED, [Problem("the run was interrupted")])
 
@@ -93,7 +84,9 @@ def as_error(error: Exception) -> TmlrunError:
         return UnexpectedState.of(error.problems)
     if isinstance(error, Invalid):
         return RecipeError.of(error.problems)
-    return wrap_os_error(error) if isinstance(error, OSError) else wrap_unexpected_error(error)
+    if isinstance(error, OSError):
+        return problems.wrap_os_error(error)
+    return problems.wrap_unexpected_error(error)
 
 
 def faults_first(problems: Iterable[Problem]) -> list[Problem]:
@@ -108,10 +101,8 @@ def has_crash(problems: list[Problem]) -> bool:
 def _first_check(instructions: list[Instruction]) -> Instruction | None:
     """Returns the first step, at any depth, that checks something or expects a failure."""
     for each in walk_instructions(instructions):
-        if (
-            each.kind.may_be_check(each.argument)
-            or each.option_nodes.only("refused", "xfail").entries
-        ):
+        expects_failure = each.option_nodes.only("refused", "xfail").entries
+        if expects_failure or each.kind.may_be_check(each.argument):
             return each
     return None
 
@@ -138,12 +129,9 @@ class CheckCounter:
         self._skips = 0
         self._in_optional_loop = False
         self._skipped: dict[Span, None] = {}
-        self._reached: set[Span] = set()
+        self.reached: set[Span] = set()
+        """The steps that have run, which aren't reported as checks that never did."""
         self._skip_matters: dict[int, bool] = {}
-
-    def record_reached(self, instruction: Instruction) -> None:
-        """Notes that a step runs, so that it isn't reported as a check that never ran."""
-        self._reached.add(instruction.span)
 
     def record_skipped(self, instruction: Instruction) -> None:
         """Notes that a step's `if` was false, if that left a check out by chance."""
@@ -158,8 +146,9 @@ class CheckCounter:
             self._skipped[instruction.span] = None
 
     @contextmanager
-    def loop(self, instruction: Instruction, passes: int, *, may_be_empty: bool) -> Iterator[None]:
+    def loop(self, instruction: Instruction, step: Step) -> Iterator[None]:
         """Fails the loop that runs inside the block, if it holds checks and runs none of them."""
+        may_be_empty = step.may_run_no_check()
         ran, skips, was_optional = self.ran, self._skips, self._in_optional_loop
         self._in_optional_loop |= may_be_empty
         try:
@@ -168,7 +157,7 @@ class CheckCounter:
             self._in_optional_loop = was_optional
         if may_be_empty or self.ran > ran:
             return
-        if not passes and _first_check(instruction.body):
+        if not step.pass_variables() and _first_check(instruction.body):
             why = "it had nothing to go through"
         elif self._skips > skips:
             why = "an `if` left them out every time"
@@ -188,7 +177,7 @@ class CheckCounter:
 
     def caveats(self) -> list[str]:
         """Returns a caveat for each check that its `if` left out every time."""
-        never = [f"{span.file}:{span.line}" for span in self._skipped if span not in self._reached]
+        never = [f"{span.file}:{span.line}" for span in self._skipped if span not in self.reached]
         return [f"the check at {place} never ran, as its `if` was false" for place in never]
 
     def _may_vary(self, expressions: Iterable[Expression]) -> bool:

@@ -40,7 +40,6 @@ class _PlainPickler(pickle.Pickler):
     """This pickles a subclass of str, list and the like as its base, as some refer to the game."""
 
     def reducer_override(self, value: Any) -> Any:
-        """Returns how to pickle a value as its plain base type, or NotImplemented."""
         for plain in _PLAIN_TYPES:
             if isinstance(value, plain) and type(value) not in (plain, bool):
                 return plain, (plain(value),)

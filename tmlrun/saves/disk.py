@@ -19,14 +19,11 @@ _JUNCTION_TAG = 0xA0000003
 
 
 class Checksum(NamedTuple):
-    """A `Checksum` is a file's size and SHA-256."""
-
     size: int
     sha256: str
 
 
 def checksum(path: Path) -> Checksum:
-    """Reads a file, and returns its size and SHA-256."""
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
         return Checksum(file.tell(), digest.hexdigest())

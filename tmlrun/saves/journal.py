@@ -16,16 +16,9 @@ from pathlib import Path
 
 from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError, TmlrunError, UsageError
+from tmlrun.saves import snapshots
 from tmlrun.saves.disk import explaining_os_errors
-from tmlrun.saves.snapshots import (
-    BEFORE_RUN,
-    EARLIER_RUN,
-    SCENARIO_SNAPSHOT,
-    Snapshot,
-    UnusableRecord,
-    encode_record,
-    read_record,
-)
+from tmlrun.saves.snapshots import BEFORE_RUN, Snapshot, UnusableRecord, encode_record, read_record
 from tmlrun.saves.store import RestoreResult, SnapshotStore
 from tmlrun.saves.units import Contents, Unit, scan
 
@@ -58,10 +51,8 @@ def lock_directory(save_dir: Path, store_dir: Path) -> Iterator[None]:
             who = ""
             with suppress(OSError):
                 who = holder.read_text("utf-8", "replace")
-            raise SetupError(
-                f"{save_dir} is in use by {who or 'another tmlrun'}",
-                "wait for it to end, or stop it",
-            ) from None
+            message = f"{save_dir} is in use by {who or 'another tmlrun'}"
+            raise SetupError(message, "wait for it to end, or stop it") from None
     try:
         command = " ".join([Path(sys.argv[0]).name, *sys.argv[1:]])
         who = f"process {os.getpid()} (`{command}`, since {datetime.now():%H:%M:%S})"
@@ -159,7 +150,7 @@ def _delete_scenario_snapshots(store: SnapshotStore, since: datetime) -> None:
     """Deletes what the recipe's `snapshot` steps took, as the end of its scenario would have."""
     for each in store.list():
         is_of_this_run = isinstance(each, Snapshot) and each.taken >= since
-        if is_of_this_run and SCENARIO_SNAPSHOT.fullmatch(each.label):
+        if is_of_this_run and snapshots.SCENARIO_SNAPSHOT.fullmatch(each.label):
             store.delete(each.label)
 
 
@@ -222,9 +213,8 @@ def _back_up(store: SnapshotStore, units: list[Unit], put_back: list[Unit]) -> s
             store.snapshots.rewrite(replace(backup, units=backup.units | absent))
         return backup.label
     _require_room(store)
-    return store.snapshots.write(
-        _next_backup_label(store), now, "found between two in-place scenarios"
-    ).label
+    note = "found between two in-place scenarios"
+    return store.snapshots.write(_next_backup_label(store), now, note).label
 
 
 def _take_first_backup(store: SnapshotStore, now: Mapping[Unit, Contents]) -> str:
@@ -265,16 +255,15 @@ def _require_room(store: SnapshotStore) -> None:
         raise SetupError(
             f"the backups of earlier in-place runs and restores take {size / 1e9:.1f} GB, which is "
             f"over the limit of {MAX_BYTES / 1e9:g} GB, and tmlrun never deletes one by itself",
-            f"see them with `{store.format_command('list')}`, "
-            f"and remove those that you don't need with `{store.format_command('delete', 'LABEL...')}`",
+            f"see them with `{store.format_command('list')}`, and remove those that you don't "
+            f"need with `{store.format_command('delete', 'LABEL...')}`",
         )
 
 
 def _next_backup_label(store: SnapshotStore) -> str:
     """Returns the next free label of the form `before-run-N`."""
-    numbers = [
-        int(found[1]) for found in map(EARLIER_RUN.fullmatch, store.snapshots.labels()) if found
-    ]
+    matches = map(snapshots.EARLIER_RUN.fullmatch, store.snapshots.labels())
+    numbers = [int(found[1]) for found in matches if found]
     return f"{BEFORE_RUN}-{max(numbers, default=0) + 1}"
 
 
@@ -295,7 +284,6 @@ def _write_last_scenario(store: SnapshotStore, label: str, left: Mapping[Unit, C
 
 
 def _scan_units(store: SnapshotStore, units: Iterable[Unit]) -> dict[Unit, Contents]:
-    """Returns what each unit holds in the save directory now."""
     return {unit: scan(store.save_dir, unit) for unit in dict.fromkeys(units)}
 
 

@@ -119,7 +119,6 @@ class Snapshot:
         return sum(file.size for file in self.files.values())
 
     def to_manifest(self) -> str:
-        """Returns the text of the snapshot's `manifest.json`."""
         units = [
             {
                 "name": unit.name,
@@ -142,9 +141,8 @@ class Snapshot:
             if not copy.is_file():
                 raise damaged_error(self.label, f"its copy of {path} is missing")
             if (found := checksum(copy)).size != file.size:
-                raise damaged_error(
-                    self.label, f"its copy of {path} has {found.size} bytes, not {file.size}"
-                )
+                fault = f"its copy of {path} has {found.size} bytes, not {file.size}"
+                raise damaged_error(self.label, fault)
             if found != file:
                 raise damaged_error(self.label, f"its copy of {path} has the wrong checksum")
         # A file that the manifest has lost would be removed from the saves, and split its pair.
@@ -155,7 +153,6 @@ class Snapshot:
 
 
 def damaged_error(label: str, fault: str) -> UnusableRecord:
-    """Returns the error that says why a snapshot is damaged."""
     return UnusableRecord(
         f'the snapshot "{label}" is damaged: {fault}',
         "use another one; `tmlrun saves list` shows them",
@@ -191,9 +188,8 @@ def _parse_unit(entry: object) -> tuple[Unit, Contents]:
             "folders": list(folders),
             "links": dict(links),
         } if all(isinstance(path, str) for path in (*roots, *folders)):
-            held = Contents(
-                {path: _parse_checksum(files[path]) for path in files}, set(folders), links
-            )
+            checksums = {path: _parse_checksum(files[path]) for path in files}
+            held = Contents(checksums, set(folders), links)
             for path in (*files, *folders):
                 rooted = path in roots or path.rpartition("/")[0] in held.folders
                 if not (stays_inside(path) and rooted):
@@ -205,7 +201,6 @@ def _parse_unit(entry: object) -> tuple[Unit, Contents]:
 
 
 def _parse_checksum(entry: object) -> Checksum:
-    """Parses a file's size and SHA-256 from a manifest, or raises ValueError."""
     match entry:
         case {"size": int(size), "sha256": str(sha256)} if 0 <= size < 1 << 63:
             return Checksum(size, sha256)
@@ -232,9 +227,8 @@ class SnapshotFolder:
 
     def find_ignoring_case(self, label: str) -> str | None:
         """Returns the existing label that Windows or macOS would take for `label`, if any."""
-        return next(
-            (other for other in self.labels() if _fold_case(other) == _fold_case(label)), None
-        )
+        folded = _fold_case(label)
+        return next((other for other in self.labels() if _fold_case(other) == folded), None)
 
     def path_of(self, label: str) -> Path:
         """Returns a snapshot's folder. Raises UsageError if there is no such snapshot."""

@@ -24,16 +24,9 @@ from typing import NamedTuple
 from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError, TmlrunError, UsageError
 from tmlrun.quoting import command_line
+from tmlrun.saves import snapshots
 from tmlrun.saves.disk import Disk, explaining_os_errors
-from tmlrun.saves.snapshots import (
-    Snapshot,
-    SnapshotFolder,
-    UnusableRecord,
-    check_label,
-    damaged_error,
-    encode_record,
-    read_record,
-)
+from tmlrun.saves.snapshots import Snapshot, SnapshotFolder, UnusableRecord
 from tmlrun.saves.units import Contents, Unit, scan, within
 
 _UNCHANGED = "no save was changed"
@@ -99,7 +92,7 @@ class SnapshotStore:
 
     def take(self, label: str, units: Iterable[Unit], *, replace: bool = False) -> Snapshot:
         """Takes a snapshot of the units. One with the same label is replaced only if asked."""
-        check_label(label)
+        snapshots.check_label(label)
         with explaining_os_errors(f'take the snapshot "{label}"', _UNCHANGED):
             self.require_finished()
             existing = self.snapshots.find_ignoring_case(label)
@@ -188,9 +181,8 @@ class SnapshotStore:
             plan = _RestorePlan(self.save_dir, snapshot, snapshot.units if only is None else only)
             if not plan.overwritten:
                 return RestoreResult(label)
-            undo = self.snapshots.write_undo_copy(
-                plan.overwritten, f'before "{label}" was restored'
-            )
+            note = f'before "{label}" was restored'
+            undo = self.snapshots.write_undo_copy(plan.overwritten, note)
         unfinished = _UnfinishedRestore(label, undo)
         try:
             with explaining_os_errors(f'restore "{label}"', _UNCHANGED):
@@ -235,9 +227,8 @@ class SnapshotStore:
                 str(path.relative_to(home) if path.is_relative_to(home) else path)
                 for path in plan.staged.values()
             ]
-            self.disk.write(
-                self._record, encode_record(**unfinished._replace(staged=staged)._asdict())
-            )
+            record = snapshots.encode_record(**unfinished._replace(staged=staged)._asdict())
+            self.disk.write(self._record, record)
             try:
                 plan.stage(self.disk)
                 plan.commit(self.disk)
@@ -251,7 +242,7 @@ class SnapshotStore:
         if not self._record.exists():
             return None
         with suppress(ValueError):
-            match read_record(self._record, "the record of an unfinished restore"):
+            match snapshots.read_record(self._record, "the record of an unfinished restore"):
                 case {"label": str(label), "undo": str(undo), "staged": list(staged)}:
                     return _UnfinishedRestore(label, undo, [str(path) for path in staged])
         raise UnusableRecord(
@@ -261,9 +252,11 @@ class SnapshotStore:
 
     def _recovery_advice(self, unfinished: _UnfinishedRestore) -> str:
         """Returns the advice that names the commands which finish or undo a failed restore."""
+        finish = self.format_command("recover")
+        undo = self.format_command("restore", unfinished.undo)
         return (
-            f"the saves may be mixed, so don't play until `{self.format_command('recover')}` has finished "
-            f"the restore or `{self.format_command('restore', unfinished.undo)}` has taken it back"
+            f"the saves may be mixed, so don't play until `{finish}` has finished "
+            f"the restore or `{undo}` has taken it back"
         )
 
     def _overlaps_store(self, path: Path) -> bool:
@@ -325,9 +318,8 @@ class _RestorePlan:
         expected = self._snapshot.files
         for path, staged in self.staged.items():
             if disk.copy(self._snapshot.files_dir / path, staged) != expected[path]:
-                raise damaged_error(
-                    self._snapshot.label, f"its copy of {path} changed while it was read"
-                )
+                fault = f"its copy of {path} changed while it was read"
+                raise snapshots.damaged_error(self._snapshot.label, fault)
             with suppress(OSError):  # there is no such file yet, or the drive has no modes
                 if self._targets[path].is_file():
                     shutil.copymode(self._targets[path], staged)
@@ -344,12 +336,8 @@ class _RestorePlan:
         for path, target in self._targets.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             self.staged[path].replace(target)
-        changed = (*self.to_write, *self.to_remove, *self._folders_to_make)
-        folders = {
-            self._save_dir / parent
-            for path in (*changed, *self._folders_to_remove)
-            for parent in Path(path).parents
-        }
+        changed = self.to_write + self.to_remove + self._folders_to_make + self._folders_to_remove
+        folders = {self._save_dir / parent for path in changed for parent in Path(path).parents}
         folders.update(target.parent for target in self._targets.values())
         disk.sync_folders(folder for folder in folders if folder.is_dir())
 
