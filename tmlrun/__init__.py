@@ -7,7 +7,7 @@ __all__ = ["Problem", "RunResult", "ScenarioInfo", "ScenarioResult", "UsageError
 
 # Imported at first use, so that start-up and the simulator stay fast. Types are in __init__.pyi.
 _MODULES = {
-    **dict.fromkeys(("load", "run"), "api.public"),
+    **dict.fromkeys(("load", "run"), "api.running"),
     **dict.fromkeys(("RunResult", "ScenarioInfo", "ScenarioResult"), "api.results"),
     **dict.fromkeys(("Problem", "UsageError"), "problems"),
 }

@@ -1,4 +1,4 @@
-from tmlrun.api.public import load, run
+from tmlrun.api.running import load, run
 from tmlrun.api.results import RunResult, ScenarioInfo, ScenarioResult
 from tmlrun.problems import Problem, UsageError
 

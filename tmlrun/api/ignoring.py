@@ -5,7 +5,7 @@ from pathlib import Path
 from tmlrun.recipe.project import mod_folder_above
 from tmlrun.reports.console import say
 from tmlrun.reports.formatting import printable
-from tmlrun.runner.registry import find_game, game_names
+from tmlrun.runner.loading import find_game, game_names
 
 
 def ignore_file(path: Path, *, with_folder: Path | None = None, in_git: bool = False) -> list[str]:

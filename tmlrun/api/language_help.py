@@ -76,6 +76,5 @@ _TOPICS: dict[str, Callable[[], str]] = {
 
 
 def _wrap(text: str, first_indent: int, later_indent: int) -> str:
-    """Wraps text into indented lines of 100 columns."""
     first, later = " " * first_indent, " " * later_indent
     return textwrap.fill(text, 100, initial_indent=first, subsequent_indent=later)

@@ -11,10 +11,10 @@ import json
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from tmlrun import events
 from tmlrun.api.recording import Recording
@@ -55,7 +55,7 @@ class LiveStatus:
     """Whether what is simulated is the stand-in, which loads mods, and not the simulator."""
 
 
-class LiveGame:
+class LiveGame(AbstractContextManager["LiveGame"]):
     """A `LiveGame` runs one scenario whose steps aren't known in advance, with the usual results.
 
     Any thread may call it. Whatever asks the game blocks, and does one thing at a time:
@@ -94,7 +94,7 @@ class LiveGame:
         self._busy_since = time.monotonic()
         self._closing = False
         self._result: RunResult | None = None
-        status = {"the status": self._update_status}
+        status = {"the status": self._update_status_from_event}
         self._run = Run(out, lambda results: {**views(results), **status}, is_last_run=is_last_run)
         self.results = self._run.folder
         self.folder = self.results.absolute() / _NAME
@@ -107,9 +107,6 @@ class LiveGame:
         """The worst that has happened to a step, which the reports give for the whole."""
         self.driver = Driver(scenario, target, self._scenario_run.recorder, self._session_for)
         """Its `scenario` has the language and the vars as they stand."""
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
@@ -211,8 +208,7 @@ class LiveGame:
             self._status = replace(self._status, doing=None, progress="")
             self._busy.release()
 
-    def _update_status(self, event: events.Event) -> None:
-        """Notes the current step, or the facts of a launch, from an event."""
+    def _update_status_from_event(self, event: events.Event) -> None:
         status = self._status
         if isinstance(event, events.StepStarted):
             self._status = replace(status, progress=event.label)

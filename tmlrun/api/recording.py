@@ -56,9 +56,8 @@ class Recording:
         """Returns the recipe's YAML for a file in `folder`. Raises UsageError if it is empty."""
         if not any(entry.step for entry in self._entries):
             raise UsageError("nothing has been recorded", "run a step that succeeds first")
-        lines = ["steps:\n"]
-        if keys := self._header(name):
-            lines.insert(0, format_yaml(to_node(keys)))
+        header = self._header(name)
+        lines = [format_yaml(to_node(header)) if header else "", "steps:\n"]
         for entry in self._all_entries():
             if entry.remark:
                 lines.append(f"  # {entry.remark}\n")

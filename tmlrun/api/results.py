@@ -94,7 +94,6 @@ class RunResult:
 
 
 def _format_status_line(scenario: ScenarioResult) -> str:
-    """Returns one line with a scenario's name, status and caveats."""
     line = f"{scenario.name}: {scenario.status}"
     if scenario.simulated:
         line += f" ({(STAND_IN if scenario.stand_in else SIMULATOR).label})"

@@ -1,5 +1,6 @@
-"""This module runs recipes: it selects the scenarios, runs them and collects their results."""
+"""This module selects and runs recipes. `import tmlrun` offers its `load` and `run`."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.api.ignoring import ignore_results
-from tmlrun.api.results import ResultCollector, RunResult
+from tmlrun.api.results import ResultCollector, RunResult, ScenarioInfo
 from tmlrun.bundles import is_bundle
 from tmlrun.events import Listener
 from tmlrun.interrupts import Interrupts
@@ -127,14 +128,14 @@ def run_cases(
     jobs = Planner(request.options, side_by_side=request.jobs > 1).plan(cases)
     chains = chain_for_reuse(jobs, request.jobs) if request.reuse else [[job] for job in jobs]
     workers = min(request.jobs, len(chains))
-    run = Run(request.out, views, request.retries, cancel, fail_fast=request.fail_fast)
-    suite = run.suite
-    with run.lock, suite.interrupts.handling_signals():
+    this_run = Run(request.out, views, request.retries, cancel, fail_fast=request.fail_fast)
+    suite = this_run.suite
+    with this_run.lock, suite.interrupts.handling_signals():
         suite.start(len(jobs), request.selection.shard, request.selection.require, cases)
         # Another thread can interrupt a worker at once, and this process only at a checkpoint.
         # A worker needs a file to load the recipe from.
         if (cancel or workers > 1) and request.text is None:
-            from tmlrun.runner.pool import Worker, run_on_workers
+            from tmlrun.runner.worker import Worker, run_on_workers
 
             pool = [Worker(request.overrides, request.options) for _ in range(workers)]
             run_on_workers(suite, chains, pool)
@@ -142,7 +143,7 @@ def run_cases(
             with closing(LocalRunner(suite.interrupts, request.pausing)) as runner:
                 for chain in chains:
                     suite.run(chain, runner.run_once)
-        return run.finish()
+        return this_run.finish()
 
 
 class Run:
@@ -182,7 +183,66 @@ class Run:
         with self.lock:
             end = self.suite.finish()
         scenarios, unwritten = tuple(self.collected.scenarios), tuple(self._unwritten.values())
-        code = end.exit_code
-        if unwritten:
-            code = worst_exit_code([code, ExitCode.SETUP_FAILED])
+        failed_to_report = ExitCode.SETUP_FAILED if unwritten else ExitCode.PASSED
+        code = worst_exit_code([end.exit_code, failed_to_report])
         return RunResult(code, scenarios, self.suite.results, unwritten, end.not_run, end.required)
+
+
+AnyPath = str | os.PathLike[str]
+
+
+def load(*paths: AnyPath, vars: Mapping[str, Any] | None = None) -> list[ScenarioInfo]:
+    """Lists the scenarios of these recipes and folders. Raises UsageError with every mistake."""
+    cases = load_cases(Request(list(map(Path, paths)), vars or {}))
+    found = (case.scenario for case in cases)
+    return [
+        ScenarioInfo(each.name, each.file, each.header.tags, each.header.skip) for each in found
+    ]
+
+
+def run(
+    *paths: AnyPath,
+    vars: Mapping[str, Any] | None = None,
+    sim: bool = False,
+    attach: bool = False,
+    unprotected: bool = False,
+    tags: str | Iterable[str] = (),
+    keywords: str | Iterable[str] = (),
+    no_client: bool = False,
+    require: int = 0,
+    retries: int = 0,
+    fail_on_flaky: bool = False,
+    fail_fast: bool = False,
+    jobs: int = 1,
+    reuse: bool = False,
+    out: AnyPath | None = None,
+    cancel: threading.Event | None = None,
+) -> RunResult:
+    """Runs recipes as `tmlrun run` does with the flags of these names, and prints nothing.
+
+    A failure is in the result; UsageError means that nothing was started. Ctrl-C raises
+    KeyboardInterrupt once all is cleaned up. Setting `cancel` ends the run with exit code 130.
+    """
+    request = Request(
+        paths=list(map(Path, paths)),
+        overrides=vars or {},
+        selection=Selection(
+            tags=_as_list(tags), keywords=_as_list(keywords), no_client=no_client, require=require
+        ),
+        options=GameOptions(sim=sim, attach=attach, unprotected=unprotected),
+        retries=Retries(retries, fail_on_flaky),
+        fail_fast=fail_fast,
+        jobs=jobs,
+        reuse=reuse,
+        out=None if out is None else Path(out),
+    )
+    with open_request(request) as loaded:
+        result = run_cases(loaded.request, loaded.cases, cancel=cancel)
+    if result.exit_code == ExitCode.INTERRUPTED and not (cancel and cancel.is_set()):
+        raise KeyboardInterrupt
+    return result
+
+
+def _as_list(given: str | Iterable[str]) -> list[str]:
+    """Returns the strings as a list, where a single string counts as one item."""
+    return [given] if isinstance(given, str) else list(given)

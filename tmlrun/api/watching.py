@@ -10,7 +10,7 @@ from tmlrun.interrupts import Interrupts
 from tmlrun.problems import SetupError
 from tmlrun.recipe import project
 from tmlrun.reports.results_folder import is_run
-from tmlrun.runner.registry import find_game, game_names
+from tmlrun.runner.loading import find_game, game_names
 
 _NAMED_BY_RECIPES = (*project.RECIPE_SUFFIXES, ".png", project.SETTINGS_FILE)
 _WRITTEN_BY_TOOLS = ("bin", "obj", "__pycache__")
@@ -89,7 +89,6 @@ class _WatchedFiles:
 
 
 def _source_folders(recipe: Path) -> list[Path]:
-    """Returns the folders of the code under test in the recipe's project."""
     with project.in_project_of(recipe):
         folders = [folder for game in game_names() for folder in find_game(game).source_folders()]
     return [folder.resolve() for folder in folders if folder.is_dir()]

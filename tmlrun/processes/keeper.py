@@ -110,7 +110,11 @@ def _main() -> None:
                 kept[what] = psutil.Process(what) if isinstance(what, int) else None
     _end_processes(kept)
     for results, secrets in unscrubbed.items():
-        _scrub_logs(Path(results), secrets)
+        from tmlrun.scrubbing.scrubber import Scrubber, scrub_logs
+
+        scrubber = Scrubber()
+        scrubber.learn(secrets, "password")
+        scrub_logs(Path(results), scrubber)
     for folder in kept:
         if isinstance(folder, str):
             shutil.rmtree(folder, ignore_errors=True)
@@ -132,15 +136,6 @@ def _end_processes(kept: dict[Resource, Any]) -> None:
     psutil.wait_procs(processes, timeout=1)
     for each in missed:  # it may only just have been starting
         _end_on_windows(*each)
-
-
-def _scrub_logs(results: Path, secrets: list[str]) -> None:
-    """Takes the secrets out of the logs in a scenario's folder."""
-    from tmlrun.scrubbing.scrubber import Scrubber, scrub_logs
-
-    scrubber = Scrubber()
-    scrubber.learn(secrets, "password")
-    scrub_logs(results, scrubber)
 
 
 def _end_on_windows(marker: str, *programs: str) -> bool:

@@ -166,10 +166,9 @@ class ScenarioItem(pytest.Item):
         suite = self._run.suite
         with suite.interrupts.handling_signals():
             suite.run([self._job], LocalRunner(suite.interrupts).run_once)
-        if suite.is_stopped:
+        if suite.is_stopped():
             raise KeyboardInterrupt
-        verdict = suite.verdicts[-1]
-        result = self._run.collected.scenarios[-1]
+        verdict, result = suite.verdicts[-1], self._run.collected.scenarios[-1]
         self.user_properties += [
             ("tmlrun_status", result.status),
             ("tmlrun_ran", result.ran),
@@ -210,8 +209,7 @@ class SummaryPlugin:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Notes which of the collected tests are scenarios."""
-        ours = (item for item in session.items if isinstance(item, ScenarioItem))
-        self._scenarios.update(item.nodeid for item in ours)
+        self._scenarios |= {item.nodeid for item in session.items if isinstance(item, ScenarioItem)}
 
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, Any] | None:
         """Shows a scenario as an error, or as passed with caveats, where that is its status."""

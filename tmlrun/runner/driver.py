@@ -13,9 +13,8 @@ from tmlrun.recipe.expressions.evaluate import UNKNOWN, Evaluation
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Instruction, Scenario, Variables, walk_instructions
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, PlannedCall, Step
-from tmlrun.runner.context import Budget, Context
 from tmlrun.runner.executor import Executor
-from tmlrun.runner.game import Session, Target
+from tmlrun.runner.game import Budget, Context, Session, Target
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict, faults_first
 from tmlrun.scrubbing.scrubber import scrub_event
@@ -102,7 +101,7 @@ class Driver:
         result = self.capture(run_steps)
         if result.ok and (failed := [step for step in result.steps if step.status == "failed"]):
             result.status, result.exit_code = "failed", ExitCode.FAILED
-            result.problems = self._scrub(each for step in failed for each in step.problems)
+            result.problems = self._without_secrets([p for step in failed for p in step.problems])
         return result
 
     def evaluate(self, text: str) -> InputResult:
@@ -170,14 +169,15 @@ class Driver:
             result.value = work(result)
         assert verdict.status != "flaky"
         result.status, result.exit_code = verdict.status, verdict.exit_code
-        result.problems, result.caveats = self._scrub(verdict.problems), tuple(recorder.caveats)
+        result.problems = self._without_secrets(verdict.problems)
+        result.caveats = tuple(recorder.caveats)
         if verdict.exit_code == ExitCode.INTERRUPTED:
             advice = "a request that the game had already taken may still be carried out"
             result.status, result.problems = "cancelled", [Problem("cancelled", advice)]
         return result
 
-    def _scrub(self, problems: Iterable[Problem]) -> list[Problem]:
-        """Returns the problems without the secrets that they may quote from a log or a config."""
+    def _without_secrets(self, problems: list[Problem]) -> list[Problem]:
+        # They may quote a log or a config.
         return [scrub_event(problem, self.recorder.scrubber) for problem in problems]
 
     def _next_input_name(self) -> str:
@@ -276,7 +276,7 @@ class Debugger:
 
     def _run_input(self, text: str) -> InputResult:
         """Runs typed text. Before any failure, a failure or a change in it fails the scenario."""
-        driver = self._driver
+        driver = self.driver
         enter = driver.run if loader.looks_like_steps(text, driver.scenario) else driver.evaluate
         with driver.interrupts.ignoring_earlier():
             result = enter(text)

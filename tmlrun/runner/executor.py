@@ -16,10 +16,9 @@ from tmlrun.recipe.expressions.templates import evaluate_vars, substitute
 from tmlrun.recipe.nodes import Invalid, value_of
 from tmlrun.recipe.scenario import Instruction, Scenario, Variables
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step
-from tmlrun.runner.context import Budget, Context
-from tmlrun.runner.game import Session
+from tmlrun.runner.game import Budget, Context, Session
 from tmlrun.runner.recorder import Recorder, milliseconds_since
-from tmlrun.runner.verdict import CheckCounter, KnownBug, Skipped, as_error, faults_first, has_crash
+from tmlrun.runner.verdict import CheckCounter, EarlyEnd, as_error, faults_first, has_crash
 from tmlrun.values import format_value
 
 _RETRY_PAUSE_SECONDS = 0.1
@@ -55,7 +54,7 @@ class Executor:
         self.checks = CheckCounter(self.scenario)
 
     def run(self, instruction: Instruction, frame: Frame | None = None) -> None:
-        """Runs one step. Raises a TmlrunError, Skipped or KnownBug if the scenario can't go on."""
+        """Runs one step. Raises a TmlrunError or EarlyEnd if the scenario can't go on."""
         recorder = self.recorder
         frame = frame or Frame(Budget(recorder, math.inf, "no timeout"))
         self.before_step(instruction, self.variables)
@@ -64,11 +63,9 @@ class Executor:
         number, outer = recorder.steps_started, recorder.step
         recorder.step, recorder.unsynchronised = number, False
         budget = Budget(recorder, frame.budget.deadline, frame.budget.name, is_own=False)
-        run_passes = partial(self._run_passes, instruction, frame)
         file = instruction.file
-        context = Context(
-            self.scenario, self.session, recorder, self.variables, file, budget, run_passes
-        )
+        context = Context(self.scenario, self.session, recorder, self.variables, file, budget)
+        context.run_passes = partial(self._run_passes, instruction, frame)
         context.expects_failure = frame.expects_failure
         status: StepStatus = "error"
         result, problems = None, []
@@ -82,12 +79,9 @@ class Executor:
                 result = self._execute(instruction, options, context, started)
                 problems = list(map(instruction.locate_problem, context.failures))
                 status = "failed" if problems else "passed"
-        except Skipped as skipped:
-            status, context.summary = "skipped", str(skipped)
-            raise
-        except KnownBug as bug:
-            status, context.summary = "xfailed", str(bug)
-            problems = bug.problems = list(map(instruction.locate_problem, bug.problems))
+        except EarlyEnd as end:
+            status, context.summary = end.status, str(end)
+            problems = end.problems = list(map(instruction.locate_problem, end.problems))
             raise
         except Exception as caught:
             error = as_error(caught)
@@ -120,20 +114,19 @@ class Executor:
             # An option may use a var that the `if` is there to ask about.
             mistake = error
         finally:
-            self.recorder.emit(
-                StepStarted(
-                    step=number,
-                    kind=instruction.kind.key,
-                    label=options.name or label,
-                    file=instruction.span.file,
-                    line=instruction.span.line,
-                    depth=len(frame.passes),
-                    passes=frame.passes,
-                    holds_steps=bool(instruction.body),
-                    in_finally=frame.in_finally,
-                    at_ms=self.recorder.elapsed_ms(),
-                )
+            event = StepStarted(
+                step=number,
+                kind=instruction.kind.key,
+                label=options.name or label,
+                file=instruction.span.file,
+                line=instruction.span.line,
+                depth=len(frame.passes),
+                passes=frame.passes,
+                holds_steps=bool(instruction.body),
+                in_finally=frame.in_finally,
+                at_ms=self.recorder.elapsed_ms(),
             )
+            self.recorder.emit(event)
         if time.monotonic() >= context.deadline:
             raise context.budget.timeout_error()
         context.side = options.side
@@ -213,7 +206,7 @@ def _adding_game_faults(session: Session) -> Iterator[None]:
 
 @contextmanager
 def _expecting_known_bug(expected: ExpectedFailure, context: Context[Session]) -> Iterator[None]:
-    """Raises KnownBug if the block fails as its `xfail` expects, and StepFailed if it passes."""
+    """Raises EarlyEnd if the block fails as its `xfail` expects, and StepFailed if it passes."""
     # Only what this step causes may count as the known bug.
     context.session.settle(time.monotonic() + SETTLE_SECONDS)
     context.raise_if_trouble()
@@ -224,7 +217,7 @@ def _expecting_known_bug(expected: ExpectedFailure, context: Context[Session]) -
             context.raise_if_trouble()
     except BugShown as bug:
         if has_crash(bug.problems) == expected.crash:
-            raise KnownBug(expected.reason, bug.problems) from None
+            raise EarlyEnd("xfailed", expected.reason, bug.problems) from None
         if expected.crash:
             message = "this step failed without the crash that `xfail` expects"
             advice = "if this failure is the known bug, leave out `crash`"

@@ -1,22 +1,86 @@
-"""This module defines the interface that a game implements for the runner."""
+"""This module defines the interface that a game implements, and the context that its steps get."""
 
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-from tmlrun.problems import Problem, RecipeError, Refused, UsageError
+from tmlrun.problems import BugShown, Problem, RecipeError, Refused, StepFailed, UsageError
+from tmlrun.recipe.expressions.evaluate import Scope
 from tmlrun.recipe.fields import Fields
-from tmlrun.recipe.scenario import Scenario
+from tmlrun.recipe.scenario import Scenario, Variables
 from tmlrun.recipe.step import Language, Need, PlannedCall, Read
-from tmlrun.runner.bundling import Bundling, Carried
 from tmlrun.runner.recorder import Recorder
 
 if TYPE_CHECKING:
-    from tmlrun.saves.real_saves import RealSaves
+    from tmlrun.saves.journal import RealSaves
     from tmlrun.saves.store import SnapshotStore
+
+_WATCH_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """A `Contribution` is what a game adds to a bundle that is being packed."""
+
+    setup: Mapping[str, Any] = field(default_factory=dict)
+    """JSON that the game needs to run the same way elsewhere. It is scrubbed."""
+    files: Mapping[str, Path] = field(default_factory=dict)
+    """The files to pack unchanged, by their paths under the bundle's `game` folder."""
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Carried:
+    """This is the game's part of an opened bundle. It comes from a stranger."""
+
+    setup: Mapping[str, Any]
+    folder: Path
+    """The folder that holds the contribution's files."""
+    mods: Mapping[str, str | None]
+    """The version of each mod that the bundled run had."""
+    simulated: bool
+
+
+class Bundling:
+    """A `Bundling` says what a game adds to a bundle. This base class adds nothing.
+
+    Bundles themselves know one thing about a game's facts: `mods`, if it is there, lists mappings
+    with a `name`, a `version` and a `sha256`.
+    """
+
+    suffixes: frozenset[str] = frozenset()
+    """The kinds of file that it packs besides recipes and pictures: never mods or programs."""
+    own_mods: frozenset[str] = frozenset()
+    """The mods that come with tmlrun or the game, and so are no part of a repro."""
+
+    def own_settings(self) -> Iterable[Any]:
+        """Returns the user's settings of the game as JSON, whose secrets a bundle must not hold."""
+        return ()
+
+    def named_files(
+        self, scenario: Scenario, uses: Sequence[PlannedCall], *, simulated: bool | None
+    ) -> Iterable[Path]:
+        """Returns the project's files that the steps read, such as baselines and prepared saves.
+
+        `simulated` is None if the scenario hasn't run.
+        """
+        return ()
+
+    def contribution(
+        self, launches: Sequence[Mapping[str, Any]], named: Collection[Path], *, saves: bool
+    ) -> Contribution:
+        """Returns what the game adds to a bundle, given the facts of each of its launches.
+
+        The `named` files are packed already. `saves` asks for the saves as the run found them,
+        and raises UsageError if they can't be had.
+        """
+        if saves:
+            raise UsageError("this game's saves can't be packed", "leave out --saves")
+        return Contribution()
 
 
 class AlwaysRefused(Refused):
@@ -180,7 +244,7 @@ class Game(ABC):
 
     def real_saves(self, folder: Path | None) -> "RealSaves":
         """Returns the user's own saves for `tmlrun saves`. `folder` is its `--save-dir`."""
-        from tmlrun.saves.real_saves import RealSaves
+        from tmlrun.saves.journal import RealSaves
 
         if folder:
             game = self.language.game
@@ -210,3 +274,91 @@ class Game(ABC):
     def source_folders(self) -> Sequence[Path]:
         """Returns the folders of the code under test, for `--watch`."""
         return ()
+
+
+SessionT = TypeVar("SessionT", bound=Session)
+
+
+class Budget:
+    """A `Budget` is a running timeout. Time in set-up or at a prompt doesn't count against it."""
+
+    def __init__(
+        self, recorder: Recorder, deadline: float, name: str, *, is_own: bool = True
+    ) -> None:
+        self.name = name
+        """Whose timeout it is and how long, for the message when it runs out."""
+        self.is_own = is_own
+        """False for the scenario's timeout, or that of a step around this one."""
+        self._recorder = recorder
+        self._timed_deadline = deadline - recorder.untimed_seconds
+
+    @property
+    def deadline(self) -> float:
+        """Returns the `time.monotonic()` value at which the timeout runs out."""
+        return self._timed_deadline + self._recorder.untimed_seconds
+
+    def timeout_error(self) -> StepFailed:
+        return StepFailed(f"{self.name} ran out", "if it only needs longer, raise that `timeout`")
+
+
+@dataclass(slots=True)
+class Context(Generic[SessionT]):
+    """A `Context` is what one step is given to run with: the game, the vars and its timeout."""
+
+    scenario: Scenario
+    session: SessionT
+    recorder: Recorder
+    variables: Variables
+    file: Path
+    """The recipe or fragment that the step stands in."""
+    budget: Budget
+    run_passes: Callable[[Sequence[Mapping[str, Any]], "Context[Any]"], None] = lambda *_: None
+    """Runs the steps inside a loop or include, once for each mapping of local vars."""
+    side: str | None = None
+    summary: str = ""
+    """A few words on what happened, for the step's line in reports."""
+    expects_failure: bool = False
+    failures: list[Problem] = field(default_factory=list)
+
+    @property
+    def deadline(self) -> float:
+        """Returns the `time.monotonic()` value by which the step must end."""
+        return self.budget.deadline
+
+    def new_scope(self, deadline: float | None = None) -> Scope:
+        """Returns a scope for evaluating expressions, which asks the game for each read once."""
+        answers: dict[tuple[str, Read], Any] = {}
+
+        def fetch(read: Read, side: str | None) -> Any:
+            side = side or self.side
+            key = (self.session.side_of(read, side), read)
+            if key not in answers:
+                try:
+                    answers[key] = read.fetch(self.session, side, deadline or self.deadline)
+                except Refused as refusal:
+                    kind = RecipeError if isinstance(refusal, AlwaysRefused) else UnexpectedState
+                    raise kind(f"`{read.key}` can't be read: {refusal.reason}") from None
+            return answers[key]
+
+        return Scope(self.scenario.language, self.variables, fetch)
+
+    def sleep(self, seconds: float) -> None:
+        """Waits, but fails at once if the game dies or logs an error."""
+        end = time.monotonic() + seconds
+        while (now := time.monotonic()) < end:
+            if now >= self.deadline:
+                raise self.budget.timeout_error()
+            time.sleep(min(_WATCH_SECONDS, end - now, self.deadline - now))
+            self.raise_if_trouble()
+
+    def fail_later(self, error: StepFailed) -> None:
+        """Fails the step and the scenario, but lets the later steps run."""
+        if self.expects_failure:
+            raise error
+        self.failures += error.problems
+
+    def raise_if_trouble(self) -> None:
+        """Raises if the step was cancelled, or if the game has crashed or logged an error."""
+        self.recorder.checkpoint()
+        if trouble := self.session.trouble():
+            raise BugShown.of(trouble)

@@ -1,11 +1,11 @@
 """This module holds the `Recorder`, through which steps and games add to a scenario's results."""
 
-import copy
 import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,50 +23,46 @@ def file_stem(label: str) -> str:
     return f"{stem}-0" if _WINDOWS_DEVICE.fullmatch(stem) else stem
 
 
+@dataclass
 class Recorder:
     """A `Recorder` emits one scenario's events, and keeps its clock, caveats and files."""
 
-    def __init__(
-        self,
-        emit: Listener,
-        folder: Path,
-        scrubber: Scrubber | None = None,
-        interrupts: Interrupts | None = None,
-    ) -> None:
-        self.folder = folder
-        self.scrubber = scrubber or Scrubber()
-        """A game tells it the secrets that no event holds, so that they go from the logs too."""
-        self.interrupts = interrupts or Interrupts()
-        self.step: int | None = None
-        self.unsynchronised = False
-        """Set by a game when the current step may have read a state older than a change."""
-        self.simulated = False
-        """True once the simulator or the stand-in has answered."""
-        self.steps_started = 0
-        self.caveats: list[str] = []
-        self.untimed_seconds = 0.0
-        """The time spent in set-up and at prompts, which counts against no timeout."""
-        self._listeners = [emit]
-        self._started = time.monotonic()
-        self._file_counts: Counter[Path] = Counter()
-        self._is_for_set_up = False
+    listener: Listener
+    folder: Path
+    scrubber: Scrubber = field(default_factory=Scrubber)
+    """A game tells it the secrets that no event holds, so that they go from the logs too."""
+    interrupts: Interrupts = field(default_factory=Interrupts)
+    step: int | None = None
+    unsynchronised: bool = False
+    """Set by a game when the current step may have read a state older than a change."""
+    simulated: bool = False
+    """True once the simulator or the stand-in has answered."""
+    steps_started: int = 0
+    caveats: list[str] = field(default_factory=list)
+    untimed_seconds: float = 0
+    """The time spent in set-up and at prompts, which counts against no timeout."""
+    _copies: list[list[Event]] = field(default_factory=list)
+    _started: float = field(default_factory=time.monotonic)
+    _file_counts: Counter[Path] = field(default_factory=Counter)
+    _is_for_set_up: bool = False
 
     def emit(self, event: Event) -> None:
         """Sends an event to the reports. No interrupt can leave them with half of it."""
         if self._is_for_set_up and isinstance(event, events.Exchange):
             return
         with self.interrupts.postponed():
-            for listener in self._listeners:
-                listener(event)
+            for copies in self._copies:
+                copies.append(event)
+            self.listener(event)
 
     @contextmanager
     def copying_events_to(self, copies: list[Event]) -> Iterator[None]:
         """Also appends to `copies` each event that is emitted inside the block."""
-        self._listeners.insert(0, copies.append)
+        self._copies.append(copies)
         try:
             yield
         finally:
-            del self._listeners[0]
+            self._copies.pop()
 
     def checkpoint(self) -> None:
         """Raises KeyboardInterrupt if another thread has cancelled. Call it while waiting."""
@@ -74,9 +70,7 @@ class Recorder:
 
     def for_set_up_game(self) -> "Recorder":
         """Returns a recorder for a game that only prepares the scenario: it drops the requests."""
-        recorder = copy.copy(self)
-        recorder._is_for_set_up = True
-        return recorder
+        return replace(self, _is_for_set_up=True)
 
     @contextmanager
     def pausing_timeouts(self) -> Iterator[None]:

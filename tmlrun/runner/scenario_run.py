@@ -14,10 +14,9 @@ from tmlrun.problems import BugShown, ExitCode, TmlrunError
 from tmlrun.processes import keeper
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario, Variables
-from tmlrun.runner.context import Budget
 from tmlrun.runner.driver import Debugger, Driver, PauseOptions
 from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
-from tmlrun.runner.game import Session, Target
+from tmlrun.runner.game import Budget, Session, Target
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict, has_crash
 from tmlrun.scrubbing.recipes import scrubber_for_recipe
@@ -167,8 +166,7 @@ class ScenarioRun:
         self._emit(scrub_event(event, scrubber))
 
 
-def timestamp() -> str:
-    """Returns the current time in UTC, as events hold it."""
+def utc_timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
@@ -181,7 +179,7 @@ def bare_start_event(scenario: Scenario, target: Target | None, folder: Path) ->
         game=scenario.language.game,
         simulated=bool(target and (target.simulated or target.stand_in)),
         stand_in=bool(target and target.stand_in),
-        started=timestamp(),
+        started=utc_timestamp(),
         tags=scenario.header.tags,
     )
 

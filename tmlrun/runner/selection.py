@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from tmlrun.problems import UsageError, join_with_or, suggest
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
+from tmlrun.runner.loading import find_game
 from tmlrun.runner.recorder import file_stem
-from tmlrun.runner.registry import find_game
 from tmlrun.user_files import display_path
 
 MAX_RUNS = 100_000
@@ -177,7 +177,6 @@ def _filter_by_keywords(cases: list[Case], keywords: Sequence[str]) -> list[Case
 
 
 def _filter_by_shard(cases: list[Case], shard: Shard) -> list[Case]:
-    """Returns the shard's share of the cases. Raises UsageError if that is empty."""
     # Skipped ones come last, so that the work is spread evenly.
     ordered = sorted(cases, key=lambda case: (bool(case.scenario.header.skip), case.folder))
     share = {case.folder for case in ordered[shard.index - 1 :: shard.count]}

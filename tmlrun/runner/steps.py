@@ -14,9 +14,8 @@ from tmlrun.recipe import fields, limits
 from tmlrun.recipe.conditions import CONDITION, Condition
 from tmlrun.recipe.nodes import Invalid, Map, Node, Seq, expand_computed, value_of
 from tmlrun.recipe.step import ANY_CONDITION, DEFAULT_TIMEOUT, Need, Step, find_by_key
-from tmlrun.runner.context import Context
-from tmlrun.runner.game import Session
-from tmlrun.runner.verdict import Skipped
+from tmlrun.runner.game import Context, Session
+from tmlrun.runner.verdict import EarlyEnd
 from tmlrun.values import format_value
 
 _BETWEEN_READINGS_SECONDS = 0.01
@@ -101,7 +100,7 @@ class Holds(_ConditionStep):
         seconds = 0 if self.duration.ticks else self.duration.seconds
         # A paused world would keep any condition true, so it must tick at half speed at least.
         ticks = self.duration.ticks or math.ceil(seconds * fields.TICKS_PER_SECOND / 2)
-        self._check_once(context, 1, "at the first reading")
+        self._require_true(context, 1, "at the first reading")
         counter, started = TickCounter(context), time.monotonic()
         readings, ended = 1, False
         while not ended:
@@ -109,11 +108,10 @@ class Holds(_ConditionStep):
             ticked, elapsed = counter.count(), time.monotonic() - started
             ended = ticked >= ticks and elapsed >= seconds
             readings += 1
-            self._check_once(context, readings, f"at reading {readings}, after {elapsed:.2f}s")
+            self._require_true(context, readings, f"at reading {readings}, after {elapsed:.2f}s")
 
-    def _check_once(self, context: Context[Session], number: int, when: str) -> None:
-        """Evaluates the condition, and fails the step, saying `when`, if it is false."""
-        context.summary = _format_readings(number)
+    def _require_true(self, context: Context[Session], reading: int, when: str) -> None:
+        context.summary = _format_readings(reading)
         if failures := self.condition.failures(context.new_scope(), is_check=True):
             raise BugShown.of(_with_message_suffix(failures, when))
 
@@ -127,7 +125,7 @@ class Assume(_ConditionStep):
 
     def run(self, context: Context[Session]) -> None:
         if failures := self.condition.failures(context.new_scope()):
-            raise Skipped(f"the assumption {failures[0].message}")
+            raise EarlyEnd("skipped", f"the assumption {failures[0].message}")
 
 
 def _format_readings(count: int) -> str:

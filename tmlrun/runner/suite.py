@@ -17,9 +17,9 @@ from tmlrun.recipe.project import in_project_of, project_folder
 from tmlrun.recipe.scenario import Scenario, walk_instructions
 from tmlrun.runner.driver import PauseOptions
 from tmlrun.runner.game import GameOptions, KeptGame, Target
+from tmlrun.runner.loading import find_game
 from tmlrun.runner.recorder import milliseconds_since
-from tmlrun.runner.registry import find_game
-from tmlrun.runner.scenario_run import ScenarioRun, timestamp
+from tmlrun.runner.scenario_run import ScenarioRun, utc_timestamp
 from tmlrun.runner.selection import Case, Shard
 
 
@@ -48,22 +48,22 @@ RunOnce = Callable[[Job, Path, Listener], None]
 """It makes one attempt at a job, here or in a worker, and emits all the events of that."""
 
 
+@dataclass
 class Planner:
     """A `Planner` chooses the target for each scenario, and starts nothing."""
 
-    def __init__(self, options: GameOptions, *, side_by_side: bool = False) -> None:
-        self._options = options
-        self._side_by_side = side_by_side
-        self._targets: dict[tuple[Path, str, bool], Target] = {}
+    options: GameOptions
+    side_by_side: bool = False
+    _targets: dict[tuple[Path, str, bool], Target] = field(default_factory=dict)
 
     def target_for(self, scenario: Scenario) -> Target:
         """Returns the target that the scenario's project sets up. Raises UsageError for none."""
         game, may_simulate = find_game(scenario.language.game), scenario.header.fallback == "sim"
         # A bundle is unpacked in a throw-away folder, and runs in the project that opens it.
-        with nullcontext() if self._options.carried else in_project_of(scenario.file):
+        with nullcontext() if self.options.carried else in_project_of(scenario.file):
             key = (project_folder(), scenario.language.game, may_simulate)
             if key not in self._targets:
-                self._targets[key] = game.target(self._options, may_simulate=may_simulate)
+                self._targets[key] = game.target(self.options, may_simulate=may_simulate)
         return self._targets[key]
 
     def plan(self, cases: Sequence[Case]) -> list[Job]:
@@ -73,7 +73,7 @@ class Planner:
         for case in cases:
             scenario = case.scenario
             target = None if scenario.header.skip else self.target_for(scenario)
-            if target and target.only_one and self._side_by_side:
+            if target and target.only_one and self.side_by_side:
                 raise UsageError(
                     f"scenarios can't run side by side, since there is only {target.only_one}",
                     "run one at a time, or on the simulator",
@@ -92,9 +92,12 @@ def chain_for_reuse(jobs: Sequence[Job], workers: int) -> list[list[Job]]:
     groups: dict[object, list[Job]] = defaultdict(list)
     for index, job in enumerate(jobs):
         scenario = job.case.scenario
-        if id(scenario) not in launches:
-            launches[id(scenario)] = _launch_key(scenario, job.target)
-        launch = launches[id(scenario)]
+        if job.target and id(scenario) not in launches:
+            # What an earlier scenario left could pass for the known bug, after that has been fixed.
+            steps = walk_instructions(scenario.steps + scenario.finally_steps)
+            has_xfail = any("xfail" in step.option_nodes.entries for step in steps)
+            launches[id(scenario)] = None if has_xfail else job.target.launch_to_share(scenario)
+        launch = launches.get(id(scenario))
         groups[index if launch is None else (scenario.language.game, launch)].append(job)
     longest = math.ceil(len(jobs) / workers)
     chains: list[list[Job]] = []
@@ -106,15 +109,6 @@ def chain_for_reuse(jobs: Sequence[Job], workers: int) -> list[list[Job]]:
                 part = [replace(job, chain=len(chains), ends_chain=job is part[-1]) for job in part]
             chains.append(part)
     return chains
-
-
-def _launch_key(scenario: Scenario, target: Target | None) -> str | None:
-    """Returns a key that is equal for scenarios that can share a game, or None if it can't."""
-    # What an earlier scenario left could pass for the known bug, after that has been fixed.
-    steps = walk_instructions(scenario.steps + scenario.finally_steps)
-    if target is None or any("xfail" in step.option_nodes.entries for step in steps):
-        return None
-    return target.launch_to_share(scenario)
 
 
 @dataclass
@@ -175,7 +169,6 @@ class Suite:
     verdicts: list[ScenarioFinished] = field(default_factory=list)
     _stopped: bool = False
 
-    @property
     def is_stopped(self) -> bool:
         """Returns whether an interrupt or `--fail-fast` keeps further jobs from starting."""
         return self._stopped or bool(self.interrupts.count)
@@ -187,12 +180,14 @@ class Suite:
         self.total, self._required, self._started = total, required, time.monotonic()
         part = (shard.index, shard.count) if shard else None
         planned = tuple(case.file_and_name for case in cases if case.repeat == 1)
-        self.emit(events.RunStarted(__version__, timestamp(), total, shard=part, planned=planned))
+        self.emit(
+            events.RunStarted(__version__, utc_timestamp(), total, shard=part, planned=planned)
+        )
 
     def run(self, jobs: Sequence[Job], run_once: RunOnce, emit: Listener | None = None) -> None:
         """Runs the jobs in order, each with its retries, until the suite is stopped."""
         for job in jobs:
-            if self.is_stopped:
+            if self.is_stopped():
                 return
             listener, folder = self.scenario_listener(emit), self.results / job.case.folder
             attempts = _Attempts(job.case.name, self.retries, listener, self.interrupts)

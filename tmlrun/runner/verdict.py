@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from jinja2 import nodes as j
 
 from tmlrun import problems
-from tmlrun.events import Status
+from tmlrun.events import Status, StepStatus
 from tmlrun.problems import ExitCode, Problem, RecipeError, Span, StepFailed, TmlrunError
 from tmlrun.recipe.expressions.evaluate import reserved_names
 from tmlrun.recipe.expressions.functions import FUNCTIONS
@@ -21,16 +21,13 @@ from tmlrun.runner.game import AlwaysRefused, UnexpectedState
 _FROM_BEST_TO_WORST: list[Status] = ["passed", "skipped", "xfailed", "failed", "error"]
 
 
-class Skipped(Exception):
-    """This ends a scenario as skipped, because an `assume` is false."""
+class EarlyEnd(Exception):
+    """This ends a scenario without failing it: an `assume` is false, or an `xfail` came true."""
 
-
-class KnownBug(Exception):
-    """This ends a scenario as xfailed, because a step failed as its `xfail` expects."""
-
-    def __init__(self, reason: str, problems: list[Problem]) -> None:
+    def __init__(self, status: StepStatus, reason: str, shown: Iterable[Problem] = ()) -> None:
         super().__init__(reason)
-        self.problems = problems
+        self.status = status
+        self.problems = list(shown)
 
 
 @dataclass
@@ -58,12 +55,9 @@ class Verdict:
         """Catches whatever ends the block, even Ctrl-C, and adds it to the verdict."""
         try:
             yield
-        except Skipped as skipped:
-            self.reason = str(skipped)
-            self.add("skipped", ExitCode.PASSED, [])
-        except KnownBug as bug:
-            self.reason = str(bug)
-            self.add("xfailed", ExitCode.PASSED, bug.problems)
+        except EarlyEnd as end:
+            self.reason = str(end)
+            self.add(end.status, ExitCode.PASSED, end.problems)
         except Exception as caught:
             error = as_error(caught)
             status: Status = "failed" if isinstance(error, StepFailed) else "error"

@@ -8,8 +8,8 @@ import hashlib
 import os
 import sys
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,9 +18,17 @@ from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError, TmlrunError, UsageError
 from tmlrun.saves import snapshots
 from tmlrun.saves.disk import explaining_os_errors
-from tmlrun.saves.snapshots import BEFORE_RUN, Snapshot, UnusableRecord, encode_record, read_record
+from tmlrun.saves.snapshots import (
+    BEFORE_RUN,
+    Contents,
+    Snapshot,
+    Unit,
+    UnusableRecord,
+    encode_record,
+    read_record,
+    scan,
+)
 from tmlrun.saves.store import RestoreResult, SnapshotStore
-from tmlrun.saves.units import Contents, Unit, scan
 
 MAX_BYTES = 5 * 10**9
 """In-place runs are refused while the copies that tmlrun keeps by itself take more than this."""
@@ -124,7 +132,11 @@ def recover(store: SnapshotStore) -> Iterator[RestoreResult]:
             advice = f"to go on with the saves as the run left them, delete {_journal_path(store)}"
             raise UnusableRecord(str(error), advice) from error
         if started:
-            _delete_scenario_snapshots(store, started)
+            # What the recipe's `snapshot` steps took goes, as it would have at the scenario's end.
+            for each in store.list():
+                is_of_this_run = isinstance(each, Snapshot) and each.taken >= started
+                if is_of_this_run and snapshots.SCENARIO_SNAPSHOT.fullmatch(each.label):
+                    store.delete(each.label)
         store.disk.unlink(_journal_path(store))
     yield restored
 
@@ -144,14 +156,6 @@ def _read_journal(store: SnapshotStore) -> tuple[str, datetime | None]:
         started = datetime.fromisoformat(str(record.get("started"))).astimezone()
         return str(record.get("backup", BEFORE_RUN)), started
     return BEFORE_RUN, None
-
-
-def _delete_scenario_snapshots(store: SnapshotStore, since: datetime) -> None:
-    """Deletes what the recipe's `snapshot` steps took, as the end of its scenario would have."""
-    for each in store.list():
-        is_of_this_run = isinstance(each, Snapshot) and each.taken >= since
-        if is_of_this_run and snapshots.SCENARIO_SNAPSHOT.fullmatch(each.label):
-            store.delete(each.label)
 
 
 def _put_back_and_close(
@@ -291,3 +295,20 @@ def _digest(units: Mapping[Unit, Contents]) -> str:
     """Returns one hash of the paths and checksums of all the units' files."""
     files = sorted((path, file) for held in units.values() for path, file in held.files.items())
     return hashlib.sha256(ascii(files).encode()).hexdigest()
+
+
+class RealSaves:
+    """A `RealSaves` gives access to the snapshot store of the user's own saves of one game."""
+
+    def __init__(self, locked: Callable[[], AbstractContextManager[SnapshotStore]]) -> None:
+        self.locked = locked
+        """Yields the store, once it is sure that no other tmlrun and no game is using it."""
+
+    def open_store(self) -> SnapshotStore:
+        """Returns the store without its lock, for work that changes no save."""
+        with self.locked() as store:
+            return store
+
+    def recover(self, store: SnapshotStore) -> Iterator[RestoreResult]:
+        """Finishes a restore or an in-place run that was cut short, and yields each restore."""
+        return recover(store)

@@ -26,8 +26,15 @@ from tmlrun.problems import SetupError, TmlrunError, UsageError
 from tmlrun.quoting import command_line
 from tmlrun.saves import snapshots
 from tmlrun.saves.disk import Disk, explaining_os_errors
-from tmlrun.saves.snapshots import Snapshot, SnapshotFolder, UnusableRecord
-from tmlrun.saves.units import Contents, Unit, scan, within
+from tmlrun.saves.snapshots import (
+    Contents,
+    Snapshot,
+    SnapshotFolder,
+    Unit,
+    UnusableRecord,
+    scan,
+    within,
+)
 
 _UNCHANGED = "no save was changed"
 _STAGED = re.compile(r"\.tmlrun-[0-9a-f]{16}\.staged")
