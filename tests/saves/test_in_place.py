@@ -49,8 +49,8 @@ def killed_run(save_dir):
 
 def test_one_process_holds_a_directory_until_it_dies(played):
     code = (
-        "from pathlib import Path; from tmlrun.saves.journal import held; "
-        "lock = held(*map(Path, sys.argv[1:])); lock.__enter__()"
+        "from pathlib import Path; from tmlrun.saves.journal import lock_directory; "
+        "lock = lock_directory(*map(Path, sys.argv[1:])); lock.__enter__()"
     )
     with process(played, save_layout.store_dir(played), code=code) as holder:
         for words in ("snapshot a", "restore early", "delete early", "recover"):

@@ -164,7 +164,7 @@ def run_on_workers(suite: Suite, chains: Sequence[Sequence[Job]], workers: list[
     for worker in workers:
         idle.put(worker)
 
-    def run_chain(chain: Sequence[Job], queued: queue.SimpleQueue[Event | None]) -> None:
+    def run_chain(chain: Sequence[Job], queued: queue.Queue[Event | None]) -> None:
         """Runs one chain on an idle worker, and queues its events and then None."""
         worker = idle.get()
         try:
@@ -174,7 +174,8 @@ def run_on_workers(suite: Suite, chains: Sequence[Sequence[Job]], workers: list[
             queued.put(None)
 
     keeper.start()
-    queues = [queue.SimpleQueue[Event | None]() for _ in chains]
+    # In Python 3.11, `get` of a SimpleQueue may outlast its timeout, and then no Ctrl-C is sent on.
+    queues = [queue.Queue[Event | None]() for _ in chains]
     with ThreadPoolExecutor(len(workers)) as threads:
         results = threads.map(run_chain, chains, queues)
         # The earliest unfinished chain is reported live, while the events of the others wait.
