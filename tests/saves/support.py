@@ -77,7 +77,7 @@ def snapshots(save_dir):
 def scenario(save_dir, saved, *, adds=None, then=lambda store: None):
     store, put_back = save_layout.open_store(save_dir), save_layout.settings_units()
     if adds:
-        put_back.append(save_layout.world_unit(save_dir / adds))
+        put_back.append(save_layout.WORLD.unit(save_dir / adds))
     with journal.journalled_run(store, save_layout.all_units(save_dir), put_back=put_back):
         write(save_dir, {WORLD: saved, "Mods/enabled.json": b"the run's"})
         if adds:

@@ -145,14 +145,14 @@ def test_a_game_with_no_flag_uses_the_default_directory(save_dir, tmp_path, monk
 def test_a_pair_is_copied_without_backups_and_never_over_another(save_dir, tmp_path):
     write(save_dir, {"Worlds/Meadow.wld.bak": b"older"})
     source, away = save_layout.find_world(save_dir, "Meadow"), tmp_path / "away"
-    copy = save_layout.copy_world(source, away)
-    assert save_layout.copy_world(source, away) == copy
-    save_layout.copy_character(save_layout.find_character(save_dir, "Ann"), away)
+    copy = save_layout.WORLD.copy(source, away)
+    assert save_layout.WORLD.copy(source, away) == copy
+    save_layout.CHARACTER.copy(save_layout.find_character(save_dir, "Ann"), away)
     assert read(away) == {name: EARLY[name] for name in EARLY if name.endswith(("wld", "plr"))}
     copy.write_bytes(b"played")
     assert source.read_bytes() == EARLY["Worlds/Meadow.wld"]
     with pytest.raises(UsageError, match="already holds a different"):
-        save_layout.copy_world(source, away)
+        save_layout.WORLD.copy(source, away)
 
 
 def test_signals_reach_their_handler_after_the_outermost_block():

@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.game_folder import isolation_flags
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.host.logs import log_that_mentions
 from tmlrun.games.tmodloader.host.release import PROGRAM
-from tmlrun.games.tmodloader.host.systems import Windows, new_marker
-from tmlrun.games.tmodloader.launching.game_launcher import LOOPBACK, free_port
+from tmlrun.games.tmodloader.host.systems import Arguments, Windows, new_marker
+from tmlrun.games.tmodloader.launching.game_launcher import LOOPBACK, free_port, server_flags
 from tmlrun.polling import poll
 from tmlrun.processes import keeper
 from tmlrun.processes.child import Child, Program, describe_exit
@@ -37,10 +38,7 @@ class BareServer:
             self._running_server(self._copy_world(), taken.getsockname()[1]) as (child, output, _),
         ):
             if (code := child.wait(time.monotonic() + self.patience)) is None:
-                return (
-                    False,
-                    f"it ran on for {self.patience:.0f} s; {_last_printed(output)}",
-                )
+                return False, f"it ran on for {self.patience:.0f} s; {_last_printed(output)}"
             return True, f"it ended with {describe_exit(code)}; {_last_printed(output)}"
 
     def try_other_working_folder(self) -> str:
@@ -103,9 +101,7 @@ class BareServer:
 
     def _copy_world(self) -> Path:
         """Copies the world into a new save directory, and returns the copy."""
-        save_dir = self.scratch / new_marker()
-        (save_dir / "no-workshop").mkdir(parents=True)
-        return save_layout.copy_world(self.world, save_dir)
+        return save_layout.WORLD.copy(self.world, self.scratch / new_marker())
 
     @contextmanager
     def _running_server(
@@ -121,11 +117,9 @@ class BareServer:
             child.kill()
 
 
-def _server_arguments(world: Path, port: int) -> list[str | Path]:
+def _server_arguments(world: Path, port: int) -> Arguments:
     save_dir = world.parent.parent
-    arguments: list[str | Path] = ["-server", "-world", world, "-ip", LOOPBACK, "-port", str(port)]
-    arguments += ["-noupnp", "-language", "en-US", "-tmlsavedirectory", save_dir]
-    return [*arguments, "-steamworkshopfolder", save_dir / "no-workshop"]
+    return [*server_flags(world, port), *isolation_flags(save_dir, save_dir)]
 
 
 def _wait_until(is_done: Callable[[], object], seconds: float) -> bool:
@@ -134,13 +128,11 @@ def _wait_until(is_done: Callable[[], object], seconds: float) -> bool:
 
 
 def _has_started(output: Path) -> bool:
-    """Says whether the server's output shows that it has finished starting."""
     with suppress(PermissionError):
         return b"Server started" in output.read_bytes()
     return False
 
 
 def _last_printed(output: Path) -> str:
-    """Describes the last line of a server's output."""
     lines = output.read_bytes()[-2000:].decode(errors="replace").strip().splitlines()
     return f"it last printed: {lines[-1].strip()[:200]}" if lines else "it printed nothing"

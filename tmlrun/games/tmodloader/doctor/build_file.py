@@ -4,29 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from tmlrun.games.tmodloader.formats import tmod
 from tmlrun.games.tmodloader.formats.tmod import SIDES, VERSION, build_properties, split_list
 from tmlrun.problems import suggest
 from tmlrun.runner.game import Finding
 
-_KEYS = [
-    "dllReferences",
-    "modReferences",
-    "weakReferences",
-    "sortBefore",
-    "sortAfter",
-    "author",
-    "version",
-    "displayName",
-    "homepage",
-    "side",
-    "buildIgnore",
-    "noCompile",
-    "playableOnPreview",
-    "translationMod",
-    "hideCode",
-    "hideResources",
-    "includeSource",
-]
+_FLAG_KEYS = ("noCompile", "playableOnPreview", "translationMod")
+_PACKING_KEYS = ("buildIgnore", "hideCode", "hideResources", "includeSource")
+_KEYS = (*tmod.LIST_KEYS, *tmod.TEXT_KEYS, "side", *_FLAG_KEYS, *_PACKING_KEYS)
 
 
 def review_build_file(name: str, source: Path) -> Iterator[Finding]:
@@ -52,9 +37,8 @@ def review_build_file(name: str, source: Path) -> Iterator[Finding]:
         yield problem(f'has the side "{side}"', "write Both, Client, Server or NoSync")
     if not VERSION.fullmatch(version := properties.get("version", "1.0")):
         yield problem(f'has the version "{version}"', "write two to four numbers, such as 1.2")
-    references = split_list(
-        f"{properties.get('modReferences', '')},{properties.get('weakReferences', '')}"
-    )
+    references = split_list(properties.get("modReferences", ""))
+    references += split_list(properties.get("weakReferences", ""))
     for mod, times in Counter(each.partition("@")[0] for each in references).items():
         if times > 1:
             yield problem(f"refers to {mod} more than once", "keep one of them")

@@ -8,14 +8,9 @@ from tmlrun.folders import cache_folder
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
 from tmlrun.games.tmodloader.doctor.build_file import review_build_file
 from tmlrun.games.tmodloader.doctor.live_checks import findings_of_error, run_live_checks
-from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host import mod_source, save_layout
 from tmlrun.games.tmodloader.host.game_folder import NO_ICU, configured_game, lacks_icu
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.mod_source import (
-    carries_responder,
-    mod_name_in_code,
-    source_files,
-)
 from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings
 from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
@@ -131,8 +126,8 @@ def _check_mod(settings: Settings) -> Iterator[Finding]:
         text = f"{name} and all that it needs are installed" if name else "none is under test"
         yield Finding("mod", "ok", text)
         return
-    files = source_files(source)
-    if (in_code := mod_name_in_code(files, name)) != name:
+    files = mod_source.source_files(source)
+    if (in_code := mod_source.mod_name_in_code(files, name)) != name:
         text = f"no namespace starts with {name}, so the game would build the mod but not load it"
         fix = f'put mod_name = "{in_code}" under [tmodloader] in tmlrun.toml'
         yield Finding("mod", "problem", text, fix if in_code else "give its code that namespace")
@@ -147,7 +142,9 @@ def _check_responder(settings: Settings) -> Iterator[Finding]:
     """Reports which responder will answer: the companion's, or the mod's own."""
     source = settings.mod_source
     has_source = source and (source / "build.txt").is_file()
-    own = bool(source and has_source and carries_responder(source_files(source)))
+    own = bool(
+        source and has_source and mod_source.carries_responder(mod_source.source_files(source))
+    )
     if settings.companion:
         beside = f", beside the one in {settings.mod_name}" if own else ""
         yield Finding("responder", "ok", f"the companion mod answers{beside}")

@@ -24,11 +24,7 @@ from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.launching.save_dir import SaveDirectory, open_save_dir
 from tmlrun.games.tmodloader.launching.save_sources import SaveFactory
-from tmlrun.games.tmodloader.values.launch_options import (
-    DEFAULT_CHARACTER,
-    DEFAULT_WORLD,
-    ClientSettings,
-)
+from tmlrun.games.tmodloader.values import launch_options
 from tmlrun.problems import TmlrunError
 from tmlrun.runner.game import Finding
 from tmlrun.runner.recorder import Recorder
@@ -46,7 +42,7 @@ _LEFT_TO_PEOPLE = {
 
 _STARTING_SECONDS, _ANSWER_SECONDS, _WATCHED_SECONDS = 300, 30, 5
 _STAGED_NPCS = ("Zombie", "EyeofCthulhu")
-_CLIENT = ClientSettings.model_construct(ui_scale=1.25)
+_CLIENT = launch_options.ClientSettings.model_construct(ui_scale=1.25)
 _REPORT_IT = "please report this, with the output of `tmlrun doctor --live --json`"
 
 
@@ -122,7 +118,7 @@ class _LiveChecks:
     def __init__(self, settings: Settings, save_dir: SaveDirectory, factory: SaveFactory) -> None:
         self._settings, self._save_dir, self._factory = settings, save_dir, factory
         self._windows = settings.windows if isinstance(save_dir.install.host, WslHost) else None
-        self._world = factory.world(DEFAULT_WORLD, {})
+        self._world = factory.world(launch_options.DEFAULT_WORLD, {})
         save_dir.fill([self._world])
         self._world_file = save_dir.place(self._world)
 
@@ -176,7 +172,7 @@ class _LiveChecks:
 
     def _check_client(self) -> Iterator[Finding]:
         """Checks that a singleplayer game starts by itself, updates and takes a picture."""
-        player = self._factory.character(DEFAULT_CHARACTER, self._world)
+        player = self._factory.character(launch_options.DEFAULT_CHARACTER, self._world)
         deadline = _deadline_in(_STARTING_SECONDS)
         with self._new_launcher() as launcher:
             try:

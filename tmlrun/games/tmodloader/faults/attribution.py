@@ -8,7 +8,7 @@ from typing import Literal
 
 from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, Frame, GameError
 
-_RESPONDER = "TmlRun"
+RESPONDER = "TmlRun"
 # These begin the namespaces of .NET, the game and the libraries that come with it.
 _NOT_MODS = (
     "System", "Microsoft", "Internal", "Interop", "Terraria", "ReLogic", "MonoMod", "Mono",
@@ -17,7 +17,7 @@ _NOT_MODS = (
 )  # fmt: skip
 # It is the game's way for a command to reject its arguments.
 _USAGE = "Terraria.ModLoader.UsageException"
-_RUNS_A_COMMAND = re.compile(rf"Terraria\.ModLoader\.CommandLoader\.|{_RESPONDER}\.Commands\.")
+_RUNS_A_COMMAND = re.compile(rf"Terraria\.ModLoader\.CommandLoader\.|{RESPONDER}\.Commands\.")
 # These only wrap an exception that has been judged by itself.
 _WRAPPERS = (
     "System.Reflection.TargetInvocationException",
@@ -41,7 +41,7 @@ _HARMLESS_METHODS = (
 _HANDLES_MODS_VALUES = re.compile(
     r"Terraria\.(Main\.(DoUpdateInWorld|DoDraw)$|MessageBuffer\.GetData|NetMessage\.SendData"
     r"|ModLoader\.ModNet\.HandleModPacket|ModLoader\.IO\.(WorldIO|PlayerIO)\.)"
-    rf"|{_RESPONDER}\.(Dispatcher|Quitter)\."
+    rf"|{RESPONDER}\.(Dispatcher|Quitter)\."
 )
 _SERVER, _UPDATE = "Terraria.Main.DedServ", "Terraria.Main.DoUpdate"
 _MENU = "Terraria.Main.DrawMenu"
@@ -95,13 +95,9 @@ def mod_frames(error: GameError, mods: Collection[str]) -> list[Frame]:
 
 def is_mods_code(frame: Frame, mods: Collection[str]) -> bool:
     """Tells whether a frame is a mod's, and not the game's, a library's or the responder's."""
-    if is_responders_code(frame):
+    if frame.namespace == RESPONDER:
         return False
     return frame.namespace not in _NOT_MODS or mod_of(frame, mods) is not None
-
-
-def is_responders_code(frame: Frame) -> bool:
-    return frame.namespace == _RESPONDER
 
 
 def mod_of(frame: Frame, mods: Collection[str]) -> str | None:

@@ -24,19 +24,15 @@ class HangDetector:
         silent = [side for side in sides if side.silent and side.supports("tick")]
         self._reported.intersection_update(silent)
         for side in silent:
-            if side not in self._reported and (age := _heartbeat_age(side)) > _HUNG_AFTER_SECONDS:
+            if side in self._reported:
+                continue
+            responder = side.connection
+            beat = responder.mailbox.heartbeat_of(responder.kind, responder.address)
+            if beat and (age := beat.age) > _HUNG_AFTER_SECONDS:
                 self._reported.add(side)
                 what = f"hangs: it has run no frame for {age:.0f} s"
-                self._judge.add_crash(
-                    describe_crash(side.name, what, "look for a hook that never returns")
-                )
-
-
-def _heartbeat_age(side: Side) -> float:
-    """Returns the seconds since the side wrote its heartbeat, or 0 if it has none."""
-    responder = side.connection
-    beat = responder.mailbox.heartbeat_of(responder.kind, responder.address)
-    return beat.age if beat else 0
+                crash = describe_crash(side.name, what, "look for a hook that never returns")
+                self._judge.add_crash(crash)
 
 
 class RepeatDetector:

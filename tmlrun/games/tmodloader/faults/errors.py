@@ -117,7 +117,7 @@ def error_in_record(record: Record) -> GameError | None:
     """Returns the error or exception in a log record, or None if it has neither."""
     lines = [record.message, *record.lines[1:]]
     if record.level in _ERROR_LEVELS:
-        message = "\n".join(line for line in lines if not _is_frame(line)).strip()
+        message = "\n".join(line for line in lines if not _is_stack_frame(line)).strip()
         return GameError(record.level, record.logger, message, parse_exception(lines))
     # The game logs each exception as it is thrown, at WARN, under a header that it translates.
     if record.level == "WARN" and record.logger == LOADER:
@@ -132,8 +132,7 @@ def error_in_row(row: dict[str, Any]) -> GameError:
     return GameError(thrown=ThrownException(row["type"], row["message"], frames))
 
 
-def _is_frame(line: str) -> bool:
-    """Tells whether a line is a frame of a .NET stack trace."""
+def _is_stack_frame(line: str) -> bool:
     return _FRAME.match(line[:_LONGEST_LINE]) is not None
 
 
@@ -144,13 +143,13 @@ def parse_exception(
 
     A mod's exception may have any name, so it helps to know that the text `starts_with_it`.
     """
-    first_frame = next((index for index, line in enumerate(lines) if _is_frame(line)), 0)
+    first_frame = next((index for index, line in enumerate(lines) if _is_stack_frame(line)), 0)
     head = lines[:first_frame]
     inner = [index for index, line in enumerate(head) if _INNER_EXCEPTION.match(line)]
     for index in inner[-1:] or range(len(head)):
         line = _INNER_EXCEPTION.sub("", head[index][:_LONGEST_LINE])
         match = _HEADLINE.fullmatch(line.rstrip())
-        if match and _looks_like_a_type(match["type"]):
+        if match and (match["type"].endswith("Exception") or "." in match["type"].rstrip(".")):
             message = "\n".join([match["message"] or "", *head[index + 1 :]])
             return ThrownException(match["type"], message, parse_frames(lines[first_frame:]))
         if starts_with_it and index == 0:
@@ -173,23 +172,14 @@ def parse_frames(lines: Iterable[str]) -> tuple[Frame, ...]:
         called_original = inner_kind in ("DMD", "Hook", "Trampoline")
         is_detour = not generated and _TAKES_ORIGINAL.match(call) is not None
         if not generated:
-            frames.append(replace(_parse_call(call), passes_through=is_detour and called_original))
+            frame = Frame(call.partition("(")[0], passes_through=is_detour and called_original)
+            if source := _SOURCE.fullmatch(call):
+                file = source["file"].replace("\\", "/")
+                frame = replace(frame, file=file, line=int(source["line"]) or None)
+            frames.append(frame)
         # The JIT often inlines a detour into the Hook that calls it, and otherwise both appear.
         elif kind == "DMD" or (kind == "Hook" and not inner_is_detour):
             method = re.sub(r"::?|/", ".", generated["name"].removesuffix(">"))
             frames.append(Frame(method, passes_through=kind == "Hook" and called_original))
         inner_kind, inner_is_detour = kind, is_detour
     return tuple(frames)
-
-
-def _parse_call(call: str) -> Frame:
-    """Returns the frame for a call in a stack trace, with its file and line if they are given."""
-    method = call.partition("(")[0]
-    if source := _SOURCE.fullmatch(call):
-        return Frame(method, source["file"].replace("\\", "/"), int(source["line"]) or None)
-    return Frame(method)
-
-
-def _looks_like_a_type(name: str) -> bool:
-    """Tells whether a word could be the name of a .NET exception type."""
-    return name.endswith("Exception") or "." in name.rstrip(".")

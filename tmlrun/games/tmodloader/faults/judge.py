@@ -1,11 +1,10 @@
 """This module judges every error, exception and crash of the game, and reports each once."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
-from tmlrun.games.tmodloader.faults.attribution import Attribution, attribute_error, involved_mods
+from tmlrun.games.tmodloader.faults.attribution import attribute_error, involved_mods
 from tmlrun.games.tmodloader.faults.errors import GameError, error_in_record, parse_frames
-from tmlrun.games.tmodloader.faults.messages import Fault, describe_fault, signature_of
+from tmlrun.games.tmodloader.faults.messages import Fault, signature_of
 from tmlrun.games.tmodloader.host.logs import Record
 from tmlrun.problems import Problem
 
@@ -49,7 +48,10 @@ class Judge:
 
     def judge_record(self, side: str, record: Record, when: str = "") -> GameError | None:
         """Judges a record of a side's log, and returns its error if that is a fault."""
-        self._forget_partial_reading(side, record)
+        # A record that was half written comes again, and then replaces the fault that it gave.
+        last, last_key = self._last_record.get(side, (None, None))
+        if last is record and last_key:
+            self._pending.pop(last_key, None)
         if self._apply_annotation(side, record) or not (error := error_in_record(record)):
             return None
         key = (side, signature_of(error))
@@ -67,7 +69,6 @@ class Judge:
             self._add(key, error, "")
 
     def add_crash(self, crash: Problem) -> None:
-        """Adds a crash or a hang to what will be reported."""
         self._crashes.append(crash)
 
     def take_problems(self) -> list[Problem]:
@@ -76,7 +77,7 @@ class Judge:
         self._reported.update(self._pending)
         # What ends the game must not be lost among lesser faults.
         shown = faults[:_MOST_SHOWN] + [each for each in faults[_MOST_SHOWN:] if each.ends_the_game]
-        problems = list(map(self._describe, shown))
+        problems = [fault.describe(self.mods) for fault in shown]
         if more := len(faults) - len(shown):
             message = f"{more:,} more errors and exceptions are only in the log"
             problems.append(Problem(message, fault="logged_error"))
@@ -90,12 +91,14 @@ class Judge:
 
     def blames_tested(self) -> bool:
         """Says whether a tested mod has a part in an unreported fault."""
-        return any(map(self._blames_tested_mod, self._pending.values()))
+        return any(self._involves_tested(*fault.errors) for fault in self._pending.values())
 
     def blames_others(self, *, also_the_game: bool) -> bool:
         """Says whether there is an unreported fault in which no tested mod has a part."""
-        others = [fault for fault in self._pending.values() if not self._blames_tested_mod(fault)]
-        return any(also_the_game or self._attribute(fault).cause == "mod" for fault in others)
+        others = [
+            each for each in self._pending.values() if not self._involves_tested(*each.errors)
+        ]
+        return any(also_the_game or fault.attribute(self.mods).cause == "mod" for fault in others)
 
     def signatures(self) -> set[str]:
         """Returns the signatures of the unreported faults."""
@@ -105,10 +108,10 @@ class Judge:
         """Stops counting other mods' faults with these signatures, and returns those it drops."""
         self.excused.update(signatures)
         return [
-            self._describe(self._pending.pop(key))
+            self._pending.pop(key).describe(self.mods)
             for key, fault in list(self._pending.items())
             if key[1] in self.excused
-            and not (self._blames_tested_mod(fault) or fault.ends_the_game)
+            and not (self._involves_tested(*fault.errors) or fault.ends_the_game)
         ]
 
     def _is_fault(self, error: GameError, key: _Key) -> bool:
@@ -150,30 +153,9 @@ class Judge:
                 fault.error = fault.error.with_sources(parse_frames(record.lines[1:]))
         return True
 
-    def _forget_partial_reading(self, side: str, record: Record) -> None:
-        """Drops the fault from a half-written record, now that the record has come again."""
-        last, key = self._last_record.get(side, (None, None))
-        if last is record and key:
-            self._pending.pop(key, None)
-
-    def _attribute(self, fault: Fault) -> Attribution:
-        """Decides who caused a fault. A load failure goes to the mod that the loader names."""
-        attribution = attribute_error(fault.error, self.mods)
-        if fault.load_failure:
-            return replace(attribution, mod=attribute_error(fault.load_failure, self.mods).mod)
-        return attribution
-
-    def _blames_tested_mod(self, fault: Fault) -> bool:
-        """Tells whether a tested mod has a part in any of the fault's errors."""
-        return any(map(self._involves_tested, fault.errors))
-
-    def _involves_tested(self, error: GameError) -> bool:
-        """Tells whether a tested mod logged the error, is named in it, or is on its stack."""
-        return not self.tested.isdisjoint(involved_mods(error, self.mods))
-
-    def _describe(self, fault: Fault) -> Problem:
-        """Returns the problem that reports a fault."""
-        return describe_fault(fault, self._attribute(fault), self.mods)
+    def _involves_tested(self, *errors: GameError) -> bool:
+        """Tells whether a tested mod logged one of the errors, is named in it, or is on its stack."""
+        return any(self.tested & involved_mods(error, self.mods) for error in errors)
 
 
 def is_annotation(record: Record) -> bool:

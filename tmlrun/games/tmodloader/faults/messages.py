@@ -5,17 +5,12 @@ Stored bundles match a failure by these messages and signatures, so their form m
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Literal
 
-from tmlrun.games.tmodloader.faults.attribution import (
-    Attribution,
-    is_mods_code,
-    is_responders_code,
-    mod_frames,
-    mod_of,
-)
+from tmlrun.games.tmodloader.faults import attribution
+from tmlrun.games.tmodloader.faults.attribution import RESPONDER, Attribution, is_mods_code, mod_of
 from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, Frame, GameError, parse_frames
 from tmlrun.problems import Problem
 
@@ -62,6 +57,74 @@ class Fault:
     def ends_the_game(self) -> bool:
         return any(each.is_fatal or each.is_load_failure for each in self.errors)
 
+    def attribute(self, mods: Collection[str]) -> Attribution:
+        """Decides who caused it. A load failure goes to the mod that the loader names."""
+        blame = attribution.attribute_error(self.error, mods)
+        if self.load_failure:
+            return replace(blame, mod=attribution.attribute_error(self.load_failure, mods).mod)
+        return blame
+
+    def describe(self, mods: Collection[str]) -> Problem:
+        """Returns the problem that reports this fault, with its message, stack and signature."""
+        error, blame = self.error, self.attribute(mods)
+        advice = _ALLOW_IT
+        if self.load_failure:
+            advice = ""
+        elif blame.cause == "game" and error.level is None:
+            advice = _LEFT_BY_A_MOD
+        kind: Literal["exception", "logged_error", "crash"]
+        kind = "exception" if error.thrown else "logged_error"
+        if any(each.is_fatal for each in self.errors):
+            kind = "crash"
+        return Problem(
+            self._format_message(blame)[:_LONGEST_MESSAGE],
+            advice,
+            details=tuple(self._format_details(blame, mods)),
+            fault=kind,
+            signature=signature_of(error),
+        )
+
+    def _format_message(self, blame: Attribution) -> str:
+        """Returns the one line that says who logged or threw what, and on which side."""
+        error = self.error
+        where = f"on {describe_side(self.side)} {self.when}".rstrip()
+        what = error.thrown.headline if error.thrown else error.first_line
+        if self.load_failure:
+            return f"{blame.mod or 'a mod'} failed to load {where}: {what}"
+        if error.level:
+            logger = "the game" if error.logger in GAME_LOGGERS else error.logger
+            return f"{logger} logged {error.level} {where}: {error.first_line}"
+        who = (blame.mod or "a mod") if blame.cause == "mod" else "the game"
+        if self.removed and blame.cause == "game":
+            return f"{who} threw {where}, and removed {self.removed}: {what}"
+        return f"{who} threw {where}: {what}"
+
+    def _format_details(self, blame: Attribution, mods: Collection[str]) -> Iterator[str]:
+        """Yields the lines under a fault's message: its place, its stack, and what followed."""
+        error = self.error
+        if frame := blame.frame:
+            place = _source_location(frame, mods)
+            yield f"{place}, in {frame.method}" if place else f"in {frame.method}"
+        elif detour := next((each for each in error.frames if is_mods_code(each, mods)), None):
+            owner = mod_of(detour, mods) or "a mod"
+            yield f"it was only passing through {owner}'s detour {detour.method}"
+        if self.removed and blame.cause != "game":
+            yield f"the game then removed {self.removed}"
+        if error.level:
+            yield from error.message.splitlines()[1:_STACK_LINES]
+        elif error.thrown:
+            yield from error.thrown.message.splitlines()[1:_STACK_LINES]
+        yield from _format_stack(error.frames, mods)
+        for follow_up in self.follow_ups:
+            if follow_up.is_load_failure:
+                end = follow_up.thrown.type if follow_up.thrown else "\0"
+                said = follow_up.message.partition(end)[0]
+                yield from said.strip().splitlines()[:_STACK_LINES]
+            else:
+                yield f"then logged as {follow_up.level}: {follow_up.first_line[:_LONGEST_MESSAGE]}"
+        if self.repeats:
+            yield f"and {self.repeats:,} more like it"
+
 
 def describe_side(side: str) -> str:
     """Returns "the server", or `the client "Name"`, for a message."""
@@ -76,33 +139,12 @@ def signature_of(error: GameError) -> str:
     if not error.frames:
         return f"{error.logger}: {plain}"
     # Inlining changes which of the game's and .NET's own frames there are, so a mod's is preferred.
-    own = mod_frames(error, ())
+    own = attribution.mod_frames(error, ())
     games = (frame for frame in error.frames if not _is_dotnet_code(frame))
     site = own[0] if own else next(games, error.frames[0])
     # Two mods that misuse one library have two faults.
     callers = sorted({frame.namespace for frame in own} - {site.namespace})
     return " from ".join([f"{plain} in {site.method}", *callers])
-
-
-def describe_fault(fault: Fault, attribution: Attribution, mods: Collection[str]) -> Problem:
-    """Returns the problem that reports a fault, with its message, stack and signature."""
-    error = fault.error
-    advice = _ALLOW_IT
-    if fault.load_failure:
-        advice = ""
-    elif attribution.cause == "game" and error.level is None:
-        advice = _LEFT_BY_A_MOD
-    kind: Literal["exception", "logged_error", "crash"]
-    kind = "exception" if error.thrown else "logged_error"
-    if any(each.is_fatal for each in fault.errors):
-        kind = "crash"
-    return Problem(
-        _format_message(fault, attribution)[:_LONGEST_MESSAGE],
-        advice,
-        details=tuple(_format_details(fault, attribution, mods)),
-        fault=kind,
-        signature=signature_of(error),
-    )
 
 
 def describe_crash(side: str, what: str, advice: str = "", details: Sequence[str] = ()) -> Problem:
@@ -135,63 +177,13 @@ def describe_stack_overflow(side: str, output: str, mods: Collection[str]) -> Pr
 
 def _format_stack(frames: Sequence[Frame], mods: Collection[str]) -> Iterator[str]:
     """Yields a stack's lines, without the responder's frames, or .NET's unless it threw."""
-    thrower = list(takewhile(_is_dotnet_code, frames))
-    shown = thrower + [
-        each for each in frames if not (is_responders_code(each) or _is_dotnet_code(each))
-    ]
+    shown = list(takewhile(_is_dotnet_code, frames))
+    shown += (each for each in frames if each.namespace != RESPONDER and not _is_dotnet_code(each))
     for frame in shown[:_STACK_LINES]:
         if _MAIN_LOOP.match(frame.method):
             return
         place = _source_location(frame, mods)
         yield f"  at {frame.method} ({place})" if place else f"  at {frame.method}"
-
-
-def _is_dotnet_code(frame: Frame) -> bool:
-    return frame.method.startswith("System.")
-
-
-def _format_message(fault: Fault, attribution: Attribution) -> str:
-    """Returns the one line that says who logged or threw what, and on which side."""
-    error = fault.error
-    where = f"on {describe_side(fault.side)} {fault.when}".rstrip()
-    what = error.thrown.headline if error.thrown else error.first_line
-    if fault.load_failure:
-        return f"{attribution.mod or 'a mod'} failed to load {where}: {what}"
-    if error.level:
-        logger = "the game" if error.logger in GAME_LOGGERS else error.logger
-        return f"{logger} logged {error.level} {where}: {error.first_line}"
-    who = (attribution.mod or "a mod") if attribution.cause == "mod" else "the game"
-    if fault.removed and attribution.cause == "game":
-        return f"{who} threw {where}, and removed {fault.removed}: {what}"
-    return f"{who} threw {where}: {what}"
-
-
-def _format_details(fault: Fault, attribution: Attribution, mods: Collection[str]) -> Iterator[str]:
-    """Yields the lines under a fault's message: its place, its stack, and what followed."""
-    error = fault.error
-    if frame := attribution.frame:
-        place = _source_location(frame, mods)
-        yield f"{place}, in {frame.method}" if place else f"in {frame.method}"
-    elif detour := next((each for each in error.frames if is_mods_code(each, mods)), None):
-        owner = mod_of(detour, mods) or "a mod"
-        yield f"it was only passing through {owner}'s detour {detour.method}"
-    if fault.removed and attribution.cause != "game":
-        yield f"the game then removed {fault.removed}"
-    if error.level:
-        yield from error.message.splitlines()[1:_STACK_LINES]
-    elif error.thrown:
-        yield from error.thrown.message.splitlines()[1:_STACK_LINES]
-    yield from _format_stack(error.frames, mods)
-    for follow_up in fault.follow_ups:
-        if follow_up.is_load_failure:
-            said = follow_up.message.partition(follow_up.thrown.type if follow_up.thrown else "\0")[
-                0
-            ]
-            yield from said.strip().splitlines()[:_STACK_LINES]
-        else:
-            yield f"then logged as {follow_up.level}: {follow_up.first_line[:_LONGEST_MESSAGE]}"
-    if fault.repeats:
-        yield f"and {fault.repeats:,} more like it"
 
 
 def _source_location(frame: Frame, mods: Collection[str]) -> str | None:
@@ -202,3 +194,7 @@ def _source_location(frame: Frame, mods: Collection[str]) -> str | None:
     inside = f"/{frame.file}".rpartition(f"/{mod}/")
     path = inside[2] if inside[1] else frame.file.rpartition("/")[2]
     return f"{path}:{frame.line}"
+
+
+def _is_dotnet_code(frame: Frame) -> bool:
+    return frame.method.startswith("System.")

@@ -3,7 +3,7 @@
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,11 +16,9 @@ from tmlrun.user_files import split_lines
 SIDES = ("both", "client", "server", "nosync")
 NAME = re.compile(r"\w[\w .+-]{0,119}")
 VERSION = re.compile(r"[0-9]{1,10}(\.[0-9]{1,10}){1,3}")
-_LISTS = ("dllReferences", "modReferences", "weakReferences", "sortAfter", "sortBefore")
-_TEXTS = (
-    "author", "version", "displayName", "homepage", "description", "eacPath", "buildVersion",
-    "modSource",
-)  # fmt: skip
+LIST_KEYS = ("dllReferences", "modReferences", "weakReferences", "sortAfter", "sortBefore")
+TEXT_KEYS = ("author", "version", "displayName", "homepage")
+_TEXTS_ADDED_BY_A_BUILD = ("description", "eacPath", "buildVersion", "modSource")
 _MOST_FILES = 500_000
 _LARGEST_INFO = 4 << 20
 _LARGEST_CODE = 256 << 20
@@ -55,9 +53,9 @@ def read_tmod(path: Path) -> Mod:
         info = BinaryReader(io.BytesIO(archive.read("Info", _LARGEST_INFO)))
     lists, side = {}, 0
     while tag := info.read_string():
-        if tag in _LISTS:
+        if tag in LIST_KEYS:
             lists[tag] = list(iter(info.read_string, ""))
-        elif tag in _TEXTS:
+        elif tag in TEXT_KEYS + _TEXTS_ADDED_BY_A_BUILD:
             info.read_string()
         elif tag == "side":
             [side] = info.read_bytes(1)
@@ -111,21 +109,17 @@ def _validated_mod(
         raise ValueError(f"{name[:40]!r} is not a mod's name")
     if not VERSION.fullmatch(version):
         raise ValueError(f"{version[:40]!r} is not a version")
-    needs, weak = (
-        _parse_references(lists.get(key, ())) for key in ("modReferences", "weakReferences")
-    )
+    needs = tuple(map(_parse_reference, lists.get("modReferences", ())))
+    weak = tuple(map(_parse_reference, lists.get("weakReferences", ())))
     return Mod(name, version, side, needs, weak, file)
 
 
-def _parse_references(texts: Iterable[str]) -> tuple[ModRequirement, ...]:
-    """Parses references to other mods, each written as Name or Name@1.2."""
-    references = []
-    for text in texts:
-        name, at, version = map(str.strip, text.partition("@"))
-        if not NAME.fullmatch(name) or (at and not VERSION.fullmatch(version)):
-            raise ValueError(f"{text[:40]!r} is not a reference such as Name or Name@1.2")
-        references.append(ModRequirement(name, ">=", version) if at else ModRequirement(name))
-    return tuple(references)
+def _parse_reference(text: str) -> ModRequirement:
+    """Parses a reference to another mod, written as Name or Name@1.2."""
+    name, at, version = map(str.strip, text.partition("@"))
+    if not NAME.fullmatch(name) or (at and not VERSION.fullmatch(version)):
+        raise ValueError(f"{text[:40]!r} is not a reference such as Name or Name@1.2")
+    return ModRequirement(name, ">=", version) if at else ModRequirement(name)
 
 
 class _Archive:

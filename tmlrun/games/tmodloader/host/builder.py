@@ -4,16 +4,16 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod, read_tmod
 from tmlrun.games.tmodloader.host.cache import PermanentFailure, cache_entry, damaged_cache_error
-from tmlrun.games.tmodloader.host.game_folder import GameFolder, icu_problem_in
+from tmlrun.games.tmodloader.host.game_folder import GameFolder, icu_problem_in, isolation_flags
 from tmlrun.games.tmodloader.host.install import COMPANION, copy_mods
 from tmlrun.games.tmodloader.host.mod_source import source_files
-from tmlrun.games.tmodloader.host.systems import new_marker
+from tmlrun.games.tmodloader.host.systems import Arguments, new_marker
 from tmlrun.processes.child import describe_exit
 from tmlrun.runner.recorder import Recorder
 
@@ -49,9 +49,8 @@ class Diagnostic:
         if not self.file:
             return self
         path, here = source / self.file, Path.cwd()
-        return replace(
-            self, file=str(path.relative_to(here) if path.is_relative_to(here) else path)
-        )
+        shown = path.relative_to(here) if path.is_relative_to(here) else path
+        return replace(self, file=str(shown))
 
 
 class BuildFailed(PermanentFailure):
@@ -66,23 +65,23 @@ class BuildFailed(PermanentFailure):
         super().__init__(f"{name} doesn't build: {why}", details=shown or output.splitlines()[-12:])
 
 
+@dataclass
 class Builder:
     """A `Builder` compiles mods with one install of the game, and caches the builds."""
 
-    def __init__(self, game: GameFolder, recorder: Recorder) -> None:
-        self.warnings: list[str] = []
-        """These are the compiler's warnings about the user's mods that it has compiled."""
-        self._game = game
-        self._recorder = recorder
+    game: GameFolder
+    recorder: Recorder
+    warnings: list[str] = field(default_factory=list)
+    """The compiler's warnings about the user's mods are added to this."""
 
     def build_mod(self, name: str, source: Path, references: Sequence[Mod]) -> Mod:
         """Returns the build of a user's mod, and notes the compiler's warnings if it is new."""
-        files = source_files(source, results=self._recorder.folder.parent)
+        files = source_files(source, results=self.recorder.folder.parent)
 
         def fill(entry: Path) -> None:
             for warning in self._compile(name, source, files, references, entry)[:_ERRORS_SHOWN]:
                 self.warnings.append(str(warning.located_in(source)))
-                self._recorder.note(self.warnings[-1])
+                self.recorder.note(self.warnings[-1])
 
         return self._cached_build(name, files, references, fill)
 
@@ -99,13 +98,11 @@ class Builder:
                 except BuildFailed as failed:
                     groups = {_group_of(error.file): error for error in reversed(failed.errors)}
                     if not groups or None in groups:
-                        advice = f"please report this, with the version {self._game.version}"
+                        advice = f"please report this, with the version {self.game.version}"
                         problem = replace(failed.problems[0], advice=advice)
                         raise PermanentFailure.of([problem]) from None
                 for group, error in groups.items():
-                    self._recorder.note(
-                        f"the companion is built without its {group} group: {error}"
-                    )
+                    self.recorder.note(f"the companion is built without its {group} group: {error}")
                 kept = {path: file for path, file in kept.items() if _group_of(path) not in groups}
 
         return self._cached_build(COMPANION, files, (), fill)
@@ -115,7 +112,7 @@ class Builder:
     ) -> Mod:
         """Returns the cached build of these files, and has `fill` make it if there is none."""
         hashes = {path: sha256_of(file) for path, file in files.items()}
-        key = [name, self._game.identity, hashes, [mod.sha256 for mod in references]]
+        key = [name, self.game.identity, hashes, [mod.sha256 for mod in references]]
         entry = cache_entry(f"builds-2/{name}", key, fill, kept=_BUILDS_KEPT)
         try:
             return read_tmod(entry / f"{name}.tmod")
@@ -126,8 +123,8 @@ class Builder:
         self, name: str, source: Path, files: Files, references: Sequence[Mod], entry: Path
     ) -> list[Diagnostic]:
         """Compiles a copy of the files, puts the `.tmod` into `entry`, and returns the warnings."""
-        self._recorder.note(f"building {name}, which is then cached")
-        with self._game.host.temporary_folder() as scratch:
+        self.recorder.note(f"building {name}, which is then cached")
+        with self.game.host.temporary_folder() as scratch:
             # The game names a mod after its folder, and writes into that folder.
             copy, save_dir = scratch / "source" / name, scratch / "saves"
             for path, file in files.items():
@@ -136,12 +133,18 @@ class Builder:
             if name != COMPANION and not any(map(_sets_debuggable, files.values())):
                 (copy / _UNOPTIMISED_FILE).write_text(_UNOPTIMISED, encoding="utf-8")
             copy_mods(references, save_dir)
-            (scratch / "no-workshop").mkdir()
-            arguments: list[str | Path] = ["-server", "-build", copy, "-tmlsavedirectory", save_dir]
-            arguments += ["-steamworkshopfolder", scratch / "no-workshop"]
-            arguments += ["-define", "TMLRUN", "-unsafe", "true"]
+            arguments: Arguments = [
+                "-server",
+                "-build",
+                copy,
+                "-define",
+                "TMLRUN",
+                "-unsafe",
+                "true",
+            ]
+            arguments += isolation_flags(save_dir, scratch)
             code, output = self._run_compiler(name, arguments, scratch / "output")
-            spelled = self._game.host.path_for_game(copy)
+            spelled = self.game.host.path_for_game(copy)
             inside = spelled.replace("\\", "/") + "/"
             found = [
                 replace(each, file=each.file.replace("\\", "/").removeprefix(inside))
@@ -164,14 +167,14 @@ class Builder:
         return found
 
     def _run_compiler(
-        self, name: str, arguments: list[str | Path], output: Path
+        self, name: str, arguments: Arguments, output: Path
     ) -> tuple[int | None, str]:
         """Runs the game as a compiler. Returns its exit code (None on a timeout) and output."""
         started = time.monotonic()
-        child = self._game.host.start(self._game.program(), arguments, output, new_marker())
+        child = self.game.host.start(self.game.program(), arguments, output, new_marker())
         try:
             while child.exit_code is None and time.monotonic() < started + _BUILD_SECONDS:
-                self._recorder.progress(f"building {name}: {time.monotonic() - started:.0f} s")
+                self.recorder.progress(f"building {name}: {time.monotonic() - started:.0f} s")
                 child.wait(time.monotonic() + 1)
             return child.exit_code, output.read_text("utf-8", "replace")
         finally:

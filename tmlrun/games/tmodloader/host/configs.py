@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tmlrun.games.tmodloader.formats.tmod import Mod, read_assembly
 from tmlrun.games.tmodloader.host.cache import cache_entry
@@ -13,7 +13,11 @@ from tmlrun.saves.disk import explaining_os_errors
 Configs = Mapping[str, Mapping[str, Any]]
 """These are fields and their values, by `Mod/ConfigClass`."""
 
+_Classes = dict[str, list[str] | None]
+"""It has what a file can set of each config class, or None if its base is in another mod."""
+
 _MOD_CONFIG = ("Terraria.ModLoader.Config", "ModConfig")
+# Only the running game can check the fields of a mod that uses these.
 _RENAMING_ATTRIBUTES = ("JsonPropertyAttribute", "DataMemberAttribute")
 
 
@@ -91,17 +95,8 @@ def require_known_configs(configs: Configs, mods: Sequence[Mod]) -> None:
         raise RecipeError.of(problems)
 
 
-class _ConfigClasses(NamedTuple):
-    """`_ConfigClasses` describes the config classes in one mod's code."""
-
-    classes: dict[str, list[str] | None]
-    """It has what a file can set of each class, or None if its base class is in another mod."""
-    renames_fields: bool
-    """If the mod may give fields other names in JSON, only the running game can check them."""
-
-
-def _read_config_classes(mod: Mod) -> _ConfigClasses:
-    """Returns the config classes in a built mod, from the cache if it can."""
+def _read_config_classes(mod: Mod) -> tuple[_Classes, bool]:
+    """Returns a built mod's config classes, and whether JSON may name their fields otherwise."""
 
     def fill(entry: Path) -> None:
         assert mod.file
@@ -113,16 +108,17 @@ def _read_config_classes(mod: Mod) -> _ConfigClasses:
         (entry / "classes.json").write_text(json.dumps(configs), encoding="utf-8")
 
     stored = cache_entry("configs-3", mod.sha256, fill) / "classes.json"
-    return _ConfigClasses(*json.loads(stored.read_bytes()))
+    classes, renames_fields = json.loads(stored.read_bytes())
+    return classes, renames_fields
 
 
-def _parse_config_classes(code: bytes) -> _ConfigClasses:
+def _parse_config_classes(code: bytes) -> tuple[_Classes, bool]:
     """Finds the subclasses of ModConfig in a .NET assembly, with their settable members."""
     import dnfile
 
     assembly: Any = dnfile.dnPE(data=code)  # type: ignore[no-untyped-call]
     rows = assembly.net.mdtables.TypeDef.rows
-    classes: dict[str, list[str] | None] = {}
+    classes: _Classes = {}
     for row in (row for row in rows if not row.Flags.tdAbstract):
         base = row
         members: list[str] = []
@@ -137,7 +133,7 @@ def _parse_config_classes(code: bytes) -> _ConfigClasses:
         elif base and namespace.partition(".")[0] not in ("System", "Terraria", "Microsoft"):
             classes.setdefault(str(row.TypeName), None)
     used_types = {str(row.TypeName) for row in assembly.net.mdtables.TypeRef.rows}
-    return _ConfigClasses(classes, not used_types.isdisjoint(_RENAMING_ATTRIBUTES))
+    return classes, not used_types.isdisjoint(_RENAMING_ATTRIBUTES)
 
 
 def _settable_members(row: Any) -> Iterator[str]:

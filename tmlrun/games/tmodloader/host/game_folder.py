@@ -8,10 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from tmlrun.games.tmodloader.formats.files import read_text, sha256_of
-from tmlrun.games.tmodloader.host.locations import dotnet_roots, find_installs, usual_save_dir
-from tmlrun.games.tmodloader.host.release import PARTS, PROGRAM, release_in, version_matches
+from tmlrun.games.tmodloader.host.locations import dotnet_roots, find_installs
+from tmlrun.games.tmodloader.host.release import (
+    PROGRAM,
+    RUNTIME_CONFIG,
+    missing_parts,
+    release_in,
+    version_matches,
+)
 from tmlrun.games.tmodloader.host.settings import Settings
-from tmlrun.games.tmodloader.host.systems import WslHost, find_windows, host_of
+from tmlrun.games.tmodloader.host.systems import Arguments, WslHost, host_of
 from tmlrun.problems import Problem, UsageError
 from tmlrun.processes.child import Program
 
@@ -56,11 +62,11 @@ class GameFolder:
     def __init__(self, folder: Path, origin: str = "the install") -> None:
         self.folder = folder
         self.host = host_of(folder)
-        if missing := [part for part in PARTS if not (folder / part).exists()]:
+        if missing := missing_parts(folder):
             lack = f"has no {' and no '.join(missing)}" if folder.is_dir() else "is not a folder"
             raise UsageError(f"{origin} is {folder}, which {lack}", HOW_TO_GET_A_GAME)
         try:
-            options = json.loads((folder / PARTS[1]).read_bytes())["runtimeOptions"]
+            options = json.loads((folder / RUNTIME_CONFIG).read_bytes())["runtimeOptions"]
             runtime = str(options["framework"]["version"])
             self.warnings = check_added_flags(folder)
         except (OSError, ValueError, LookupError, TypeError) as error:
@@ -75,15 +81,6 @@ class GameFolder:
         release.require_supported(str(folder))
         self.version, self.stand_in = release.version, release.stand_in
         self._dotnet, self._is_bundled_runtime = self._find_runtime(runtime)
-
-    @property
-    def default_save_dir(self) -> Path:
-        if not (folder := usual_save_dir(self.folder, find_windows())):
-            raise UsageError(
-                "Windows' Documents folder can't be reached from WSL",
-                "set TMODLOADER_SAVE_DIR to the folder that holds Worlds and Players",
-            )
-        return folder
 
     def program(self) -> Program:
         """Returns the command and the environment that start the game."""
@@ -170,6 +167,12 @@ def configured_game(settings: Settings) -> GameFolder:
     return game
 
 
+def isolation_flags(save_dir: Path, scratch: Path) -> Arguments:
+    """Returns the flags that give a game this save directory, and a new, empty Workshop."""
+    (workshop := scratch / "no-workshop").mkdir(exist_ok=True)
+    return ["-tmlsavedirectory", save_dir, "-steamworkshopfolder", workshop]
+
+
 def is_own_flag(word: str) -> bool:
     """Tells whether tmlrun passes this flag to the game in any kind of start."""
     return word.lower() in _OWN_FLAGS or word.lower().startswith("-tmlrun")
@@ -215,7 +218,6 @@ def lacks_icu(program: Program) -> bool:
 
 
 def _runs_without_icu(environment: Mapping[str, str]) -> bool:
-    """Tells whether the environment tells .NET to do without the ICU library."""
     return environment.get(_INVARIANT, "").lower() in ("1", "true")
 
 

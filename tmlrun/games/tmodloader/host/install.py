@@ -1,5 +1,6 @@
 """This module defines what the launcher needs of a game, and the simulator's version of that."""
 
+import copy
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
+from typing import Self
 
 from tmlrun import __version__
 from tmlrun.games.tmodloader.formats.files import sha256_of
@@ -70,11 +72,11 @@ class Install(ABC):
         """Returns the names of the mods whose files a run could change in the user's Mods."""
         return ()
 
-    @abstractmethod
-    def with_companion(
-        self, mods: Sequence[Mod], recorder: Recorder
-    ) -> tuple["Install", Sequence[Mod]]:
+    def with_companion(self, mods: Sequence[Mod], recorder: Recorder) -> tuple[Self, Sequence[Mod]]:
         """Returns a copy in which tmlrun's own mod answers, and the mods that it then runs."""
+        install = copy.copy(self)
+        install.has_our_responder = True
+        return install, mods
 
 
 class Simulator(Install):
@@ -89,32 +91,22 @@ class Simulator(Install):
         self.has_our_responder = not base
 
     def program(self, scratch: Path) -> Program:
-        """Returns the command that starts the simulator in the folder `scratch`."""
         command = [sys.executable, "-m", "tmlrun.sim.tmodloader"]
         if not self.has_our_responder:
             command.append("-simbase")
         return Program(command, scratch, os.environ)
 
     def review_mods(self, wanted: Sequence[ModRequirement], configs: Configs) -> Iterable[Problem]:
-        """Returns a problem if any mod is wanted, since the simulator loads none."""
         return needs_real_game("`mods`").problems if wanted else ()
 
     def mods_for(self, wanted: Sequence[ModRequirement], recorder: Recorder) -> list[Mod]:
-        """Returns the simulator's one imaginary mod. Raises if any other is wanted."""
         if wanted:
             raise needs_real_game("`mods`")
         return [Mod(self.mod, "1.0")]
 
     def require_configs(self, configs: Configs, mods: Sequence[Mod]) -> None:
-        """Raises if there is any config, since the simulator has no mods to configure."""
         if configs:
             raise needs_real_game("`configs`")
-
-    def with_companion(
-        self, mods: Sequence[Mod], recorder: Recorder
-    ) -> tuple[Install, Sequence[Mod]]:
-        """Returns the simulator with tmlrun's responder, and the same mods."""
-        return Simulator(base=False), mods
 
 
 def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
@@ -124,16 +116,15 @@ def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
     with explaining_os_errors(f"put the mods into {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         for mod in mods:
-            copy = (folder / f"{mod.name}.tmod").resolve()
-            if mod.file and not (copy.is_file() and sha256_of(copy) == mod.sha256):
-                retry_file_access(partial(copy.unlink, missing_ok=True))
-                shutil.copyfile(mod.file, copy)
+            target = (folder / f"{mod.name}.tmod").resolve()
+            if mod.file and not (target.is_file() and sha256_of(target) == mod.sha256):
+                retry_file_access(partial(target.unlink, missing_ok=True))
+                shutil.copyfile(mod.file, target)
         names = json.dumps([mod.name for mod in mods], indent=2)
         (folder / "enabled.json").write_text(names, encoding="utf-8")
 
 
 def needs_real_game(what: str) -> RecipeError:
-    """Returns the error that says that the simulator can't do `what`."""
     return RecipeError(
         f"{what} needs the real game",
         "the simulator has no mods, combat, loot or input; set TMODLOADER_DIR and leave out --sim",

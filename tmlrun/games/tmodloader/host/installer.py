@@ -10,17 +10,9 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from tmlrun.games.tmodloader.formats.files import sha256_of
+from tmlrun.games.tmodloader.host import release
 from tmlrun.games.tmodloader.host.download import download, require_sha256
-from tmlrun.games.tmodloader.host.release import (
-    PARTS,
-    PINNED_SHA256,
-    PINNED_VERSION,
-    normalize_version,
-    release_in,
-    releases_folder,
-    unpacked_releases,
-    version_matches,
-)
+from tmlrun.games.tmodloader.host.release import PINNED_VERSION, normalize_version, version_matches
 from tmlrun.polling import retry_file_access
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.processes.keeper import scratch_folder
@@ -30,6 +22,7 @@ _RELEASES = "https://github.com/tModLoader/tModLoader/releases"
 _RELEASE_RECORDS = "https://api.github.com/repos/tModLoader/tModLoader/releases/tags"
 _ZIP = "tModLoader.zip"
 _ADD_SHA256 = "add --sha256, with what sha256sum prints for a copy that you trust"
+_TAKE_THE_ZIP = f"take {_ZIP} from {_RELEASES}"
 _RECORD = "tmlrun-zip.sha256"
 _LARGEST_UNPACKED = 2 << 30
 _MOST_FILES = 50_000
@@ -40,14 +33,14 @@ def install_release(version: str | None, source: Path | str | None, sha256: str 
     if source is None and (version is None or version_matches(PINNED_VERSION, version)):
         version = PINNED_VERSION
     if version and normalize_version(version) == normalize_version(PINNED_VERSION):
-        sha256 = sha256 or PINNED_SHA256
+        sha256 = sha256 or release.PINNED_SHA256
     if not isinstance(source, Path) and (found := _find_unpacked(version, sha256)):
         return found
     if isinstance(source, str) and not sha256:
         raise UsageError("nothing tells whether that address gives the right file", _ADD_SHA256)
-    with explaining_os_errors(f"install into {releases_folder()}"):
-        releases_folder().mkdir(parents=True, exist_ok=True)
-        with scratch_folder(releases_folder()) as staging:
+    with explaining_os_errors(f"install into {release.releases_folder()}"):
+        release.releases_folder().mkdir(parents=True, exist_ok=True)
+        with scratch_folder(release.releases_folder()) as staging:
             if source is None:
                 version = version or PINNED_VERSION
                 source = release_url(version)
@@ -97,45 +90,36 @@ def zip_sha256(install: Path) -> str | None:
 
 def _find_unpacked(version: str | None, sha256: str | None) -> Path | None:
     """Returns a release that is already in the cache with that version and SHA-256, if any."""
-    for folder in unpacked_releases() if version or sha256 else ():
+    for folder in release.unpacked_releases() if version or sha256 else ():
         same_zip = sha256 is None or zip_sha256(folder) == sha256.lower()
-        if (
-            same_zip
-            and _is_complete_install(folder)
-            and version_matches(folder.name, version or folder.name)
-        ):
+        same_version = version_matches(folder.name, version or folder.name)
+        if same_zip and same_version and not release.missing_parts(folder):
             return folder
     return None
-
-
-def _is_complete_install(folder: Path) -> bool:
-    return all((folder / part).exists() for part in PARTS)
 
 
 def _move_into_cache(unpacked: Path, version: str | None, sha256: str) -> Path:
     """Checks that an unpacked zip is the wanted release, and moves it into the cache."""
     # Someone who zips an install usually zips its folder.
-    game = next(filter(_is_complete_install, [unpacked, *unpacked.glob("*/")]), None)
-    if not (game and (release := release_in(game))):
-        raise SetupError(
-            "the zip is not a release of tModLoader", f"take tModLoader.zip from {_RELEASES}"
-        )
-    release.require_supported("what the zip holds")
-    if version and not version_matches(release.version, version):
-        message = f"the zip holds tModLoader {release.version}, not {version}"
+    folders = [unpacked, *unpacked.glob("*/")]
+    game = next((each for each in folders if not release.missing_parts(each)), None)
+    if not (game and (found := release.release_in(game))):
+        raise SetupError("the zip is not a release of tModLoader", _TAKE_THE_ZIP)
+    found.require_supported("what the zip holds")
+    if version and not version_matches(found.version, version):
+        message = f"the zip holds tModLoader {found.version}, not {version}"
         raise SetupError(message, "ask for that version, or take another zip")
     (game / _RECORD).write_text(sha256, "ascii")
-    folder = releases_folder() / release.version
+    folder = release.releases_folder() / found.version
     try:
         if not folder.exists():
             retry_file_access(lambda: game.rename(folder))
     except OSError:
         if not folder.exists():  # else another run was quicker
             raise
-    if zip_sha256(folder) != sha256 or not _is_complete_install(folder):
-        raise SetupError(
-            f"{folder} already holds another copy of that version", "delete it, and try again"
-        )
+    if zip_sha256(folder) != sha256 or release.missing_parts(folder):
+        message = f"{folder} already holds another copy of that version"
+        raise SetupError(message, "delete it, and try again")
     return folder
 
 
@@ -158,7 +142,7 @@ def _unpack(archive: Path, folder: Path) -> Path:
                 if entry.external_attr >> 16 & stat.S_IXUSR:
                     path.chmod(0o755)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        advice = f"take tModLoader.zip from {_RELEASES}; nothing was kept"
+        advice = f"{_TAKE_THE_ZIP}; nothing was kept"
         raise SetupError(f"the zip can't be unpacked: {error}", advice) from error
     return folder
 

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Self
 
 from tmlrun.folders import shipped_folder
 from tmlrun.games.tmodloader.formats.files import sha256_of
@@ -13,8 +14,9 @@ from tmlrun.games.tmodloader.host.configs import Configs, configs_without_mod
 from tmlrun.games.tmodloader.host.game_folder import GameFolder, configured_game
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.host.inventory import mod_library
+from tmlrun.games.tmodloader.host.locations import usual_save_dir
 from tmlrun.games.tmodloader.host.mod_source import source_files
-from tmlrun.games.tmodloader.host.settings import Settings
+from tmlrun.games.tmodloader.host.settings import SET_SAVE_DIR, Settings
 from tmlrun.games.tmodloader.host.settings_table import Download
 from tmlrun.problems import Problem, UsageError
 from tmlrun.processes.child import Program
@@ -37,7 +39,9 @@ class RealInstall(Install):
         self.warnings: list[str] = list(game.warnings)
         self.compiler_warnings: list[str] = []
         self.host, self.stand_in = game.host, game.stand_in
-        self.save_dir = settings.save_dir or game.default_save_dir
+        if not (save_dir := settings.save_dir or usual_save_dir(game.folder, settings.windows)):
+            raise UsageError("Windows' Documents folder can't be reached from WSL", SET_SAVE_DIR)
+        self.save_dir = save_dir
         self._library = mod_library(settings)
         self._settings = settings
         self._source = settings.mod_source
@@ -58,11 +62,9 @@ class RealInstall(Install):
                 self.mod, self.has_our_responder = name, self._carries_our_responder(name)
 
     def program(self, scratch: Path) -> Program:
-        """Returns the command and the environment that start the game."""
         return self._game.program()
 
     def review_mods(self, wanted: Sequence[ModRequirement], configs: Configs) -> Iterable[Problem]:
-        """Returns the problems with missing mods, and with configs of mods that won't load."""
         try:
             return list(configs_without_mod(configs, self._resolve(wanted)))
         except UsageError as error:
@@ -81,16 +83,12 @@ class RealInstall(Install):
         return self._resolve(wanted)
 
     def mods_to_copy(self) -> Iterator[str]:
-        """Yields the names of the mods that a run may copy into the user's Mods folder."""
         yield from self._own
         for name, copies in self._library.copies.items():
             if any(mod.file != self._library.local / f"{name}.tmod" for mod in copies):
                 yield name
 
-    def with_companion(
-        self, mods: Sequence[Mod], recorder: Recorder
-    ) -> tuple[Install, Sequence[Mod]]:
-        """Returns a copy in which tmlrun's own mod answers, and the mods with that one added."""
+    def with_companion(self, mods: Sequence[Mod], recorder: Recorder) -> tuple[Self, Sequence[Mod]]:
         install = copy.copy(self)
         install.mod, install.has_our_responder = COMPANION, True
         others = [mod for mod in mods if mod.name != COMPANION]
@@ -119,15 +117,14 @@ class RealInstall(Install):
                 f"these mods each need the next one built first: {', '.join(chain)}",
                 "give one of them as a .tmod file",
             )
-        builder, source = Builder(self._game, recorder), self._own.source_of(mod.name)
+        builder = Builder(self._game, recorder, self.compiler_warnings)
+        source = self._own.source_of(mod.name)
         if mod.name == COMPANION:
             mod = builder.build_companion(source)
         else:
-            references = [
-                self._ensure_built(each, recorder, chain) for each in self._build_references(mod)
-            ]
+            needed = self._build_references(mod)
+            references = [self._ensure_built(each, recorder, chain) for each in needed]
             mod = builder.build_mod(mod.name, source, references)
-            self.compiler_warnings += builder.warnings
         self._own.add(mod, source)
         return mod
 

@@ -9,7 +9,7 @@ from tmlrun.folders import cache_folder
 from tmlrun.problems import UsageError
 
 PROGRAM = "tModLoader.dll"
-PARTS = (PROGRAM, "tModLoader.runtimeconfig.json", "Libraries")
+RUNTIME_CONFIG = "tModLoader.runtimeconfig.json"
 PINNED_VERSION = "2026.08.3.0"
 PINNED_SHA256 = "61e865f3702b12ce4a26c5a90b9de99a12c65ffc228455eb3390ce54af1eab15"
 TERRARIA = "1.4.4"
@@ -45,6 +45,13 @@ class Release:
                 f"run `tmlrun install {PINNED_VERSION}` and let no setting name another install "
                 f"or version, or choose tModLoader's {TERRARIA} branch in Steam, under Properties",
             )
+
+
+def missing_parts(install: Path) -> list[str]:
+    """Returns the names of the essential files that an install folder lacks."""
+    return [
+        part for part in (PROGRAM, RUNTIME_CONFIG, "Libraries") if not (install / part).exists()
+    ]
 
 
 def release_in(install: Path) -> Release | None:

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path, PureWindowsPath
 
@@ -16,45 +17,93 @@ from tmlrun.saves.disk import Disk, checksum, explaining_os_errors
 from tmlrun.saves.store import SnapshotStore
 from tmlrun.saves.units import Unit, require_reachable
 
-# A server that can't load a world swaps in its backup, so backups belong to the unit.
-_WORLD_ENDINGS = (".wld", ".twld", ".wld.bak", ".twld.bak", ".wld.bak2")
-_CHARACTER_ENDINGS = (".plr", ".tplr", ".plr.bak", ".tplr.bak")
 _SAVE_FOLDERS = ("tModLoader", "tModLoader-preview", "tModLoader-dev")
-_PREFERENCES = ("config.json", "input profiles.json", "LastLaunchedMods.txt")
-_UNIT_PATH = re.compile(
+PREFERENCES = Unit("game settings", ("config.json", "input profiles.json", "LastLaunchedMods.txt"))
+"""A client rewrites these merely by running."""
+_OWNED = re.compile(
     r"(Worlds|Players)/(?!Backups\Z)[^/]+|Mods/(enabled\.json|[^/]+\.tmod)|ModConfigs|"
-    + "|".join(map(re.escape, _PREFERENCES))
+    + "|".join(map(re.escape, PREFERENCES.paths))
 )
 
 
-def worlds(save_dir: Path) -> dict[str, Path]:
-    """Returns each world's `.wld` file, by the file's stem."""
-    return _list_saves(save_dir / "Worlds", ".wld")
+@dataclass(frozen=True)
+class SaveKind:
+    """A `SaveKind` is worlds or characters: where they are kept, and which files make one."""
+
+    noun: str
+    folder: str
+    suffix: str
+    mods_suffix: str
+
+    def saves_in(self, save_dir: Path) -> dict[str, Path]:
+        """Returns each save's main file, by the file's stem."""
+        folder = save_dir / self.folder
+        with explaining_os_errors(f"read {folder}"):
+            require_reachable(folder)
+            paths = sorted(folder.iterdir()) if folder.exists() else []
+            return {
+                each.stem: each
+                for each in paths
+                if each.suffix == self.suffix and not each.is_dir()
+            }
+
+    def find(self, save_dir: Path, name: str) -> Path:
+        """Returns the save of that name, in any case if only one matches, or raises UsageError."""
+        saves, stem = self.saves_in(save_dir), name.replace(" ", "_")
+        if exact := saves.get(name) or saves.get(stem):
+            return exact
+        alike = [
+            path for path in saves.values() if _fold(name) in map(_fold, (path.stem, path.name))
+        ]
+        if len(alike) == 1:
+            return alike[0]
+        advice = f"its {self.noun}s are: {', '.join(saves)}" if saves else f"it has no {self.noun}s"
+        raise UsageError(f'there is no {self.noun} "{name}" in {save_dir}', advice)
+
+    def unit(self, path: Path) -> Unit:
+        """Returns the files of the save whose main file is, or will be, `path`. That is the first."""
+        # A server that can't load a world swaps in its backup, so backups belong to the unit.
+        endings = [self.suffix, self.mods_suffix, f"{self.suffix}.bak", f"{self.mods_suffix}.bak"]
+        if self is WORLD:
+            endings.append(".wld.bak2")
+        elif path.stem != "Backups":  # that folder has every character's zips
+            endings.append("")  # the folder of its maps
+        paths = tuple(f"{self.folder}/{path.stem}{end}" for end in endings)
+        return Unit(f"{self.noun} {path.stem}", paths)
+
+    def units_in(self, save_dir: Path) -> list[Unit]:
+        return [self.unit(path) for path in self.saves_in(save_dir).values()]
+
+    def copy(self, source: Path, save_dir: Path) -> Path:
+        """Copies a save and its mods' data in, unless the same are there. Returns the copy."""
+        # Backups stay behind: a damaged save must fail to load, not load as an older one.
+        folder = save_dir / self.folder
+        target = folder / f"{source.stem}{self.suffix}"
+        pair = {target: source}
+        pair[target.with_suffix(self.mods_suffix)] = source.with_suffix(self.mods_suffix)
+        with explaining_os_errors(f"copy {source}"):
+            for original in pair.values():
+                require_reachable(original)
+            if not source.is_file():
+                raise UsageError(
+                    f"there is no file {source}", f"give the path of a {self.suffix} file"
+                )
+            if any(copy.exists() for copy in pair):
+                if all(_same_bytes(copy, original) for copy, original in pair.items()):
+                    return target
+                message = f"{folder} already holds a different {target.name}"
+                raise UsageError(message, f"rename {source}")
+            folder.mkdir(parents=True, exist_ok=True)
+            for copy, original in pair.items():
+                if original.is_file():
+                    Disk(durable=False).copy(original, copy)
+        return target
 
 
-def characters(save_dir: Path) -> dict[str, Path]:
-    """Returns each character's `.plr` file, by the file's stem."""
-    return _list_saves(save_dir / "Players", ".plr")
-
-
-def find_world(save_dir: Path, name: str) -> Path:
-    return _find_save("world", worlds(save_dir), name, save_dir)
-
-
-def find_character(save_dir: Path, name: str) -> Path:
-    return _find_save("character", characters(save_dir), name, save_dir)
-
-
-def world_unit(path: Path) -> Unit:
-    """Returns the files that make up the world whose `.wld` is, or will be, `path`."""
-    return Unit(f"world {path.stem}", tuple(f"Worlds/{path.stem}{end}" for end in _WORLD_ENDINGS))
-
-
-def character_unit(path: Path) -> Unit:
-    """Returns the files and the map folder of the character whose `.plr` is, or will be, `path`."""
-    base = f"Players/{path.stem}"
-    maps = () if path.stem == "Backups" else (base,)  # that folder has every character's zips
-    return Unit(f"character {path.stem}", (*(base + end for end in _CHARACTER_ENDINGS), *maps))
+WORLD = SaveKind("world", "Worlds", ".wld", ".twld")
+CHARACTER = SaveKind("character", "Players", ".plr", ".tplr")
+worlds, find_world = WORLD.saves_in, WORLD.find
+characters, find_character = CHARACTER.saves_in, CHARACTER.find
 
 
 def settings_units() -> list[Unit]:
@@ -62,33 +111,9 @@ def settings_units() -> list[Unit]:
     return [Unit("enabled mods", ("Mods/enabled.json",)), Unit("mod configs", ("ModConfigs",))]
 
 
-def preferences_unit() -> Unit:
-    """Returns the preference files, which a client rewrites merely by running."""
-    return Unit("game settings", _PREFERENCES)
-
-
-def mod_unit(name: str) -> Unit:
-    """Returns a mod's file in Mods, as a unit for a snapshot."""
-    return Unit(f"mod {name}", (f"Mods/{name}.tmod",))
-
-
 def all_units(save_dir: Path) -> list[Unit]:
     """Returns every world, every character and the mod settings, as units for a snapshot."""
-    return [
-        *map(world_unit, worlds(save_dir).values()),
-        *map(character_unit, characters(save_dir).values()),
-        *settings_units(),
-    ]
-
-
-def copy_world(source: Path, save_dir: Path) -> Path:
-    """Copies a `.wld` and its `.twld` into a save directory, and returns the copy."""
-    return _copy_pair(source, save_dir / "Worlds", ".wld", ".twld")
-
-
-def copy_character(source: Path, save_dir: Path) -> Path:
-    """Copies a `.plr` and its `.tplr` into a save directory, and returns the copy."""
-    return _copy_pair(source, save_dir / "Players", ".plr", ".tplr")
+    return [*WORLD.units_in(save_dir), *CHARACTER.units_in(save_dir), *settings_units()]
 
 
 def store_dir(save_dir: Path) -> Path:
@@ -102,7 +127,7 @@ def open_store(save_dir: Path, *, durable: bool = True) -> SnapshotStore:
         save_dir,
         store_dir(save_dir),
         durable=durable,
-        owns=lambda path: _UNIT_PATH.fullmatch(path) is not None,
+        owns=lambda path: bool(_OWNED.fullmatch(path)),
     )
 
 
@@ -111,10 +136,8 @@ def live_game(save_dir: Path) -> str | None:
     with explaining_os_errors(f"look for a game in {save_dir}"):
         windows = find_windows()
         windows = windows if windows and windows.holds(save_dir) else None
-        on_windows = _windows_games(save_dir, windows) if windows else ()
-        return next(
-            chain(_live_heartbeats(save_dir, windows), _local_games(save_dir), on_windows), None
-        )
+        games = chain(_live_heartbeats(save_dir, windows), _game_processes(save_dir, windows))
+        return next(games, None)
 
 
 def require_no_live_game(save_dir: Path) -> None:
@@ -126,58 +149,9 @@ def require_no_live_game(save_dir: Path) -> None:
         )
 
 
-def _list_saves(folder: Path, suffix: str) -> dict[str, Path]:
-    """Returns the folder's files with that suffix, by their stems."""
-    with explaining_os_errors(f"read {folder}"):
-        require_reachable(folder)
-        entries = sorted(folder.iterdir()) if folder.exists() else []
-        return {path.stem: path for path in entries if path.suffix == suffix and not path.is_dir()}
-
-
-def _find_save(kind: str, saves: dict[str, Path], name: str, save_dir: Path) -> Path:
-    """Returns the save of that name, in any case if only one matches. Raises UsageError if not."""
-    stem = name.replace(" ", "_")
-    if exact := saves.get(name) or saves.get(stem):
-        return exact
-    alike = [
-        path
-        for path in saves.values()
-        if stem.casefold() in map(_fold_name, (path.stem, path.name))
-    ]
-    if len(alike) == 1:
-        return alike[0]
-    raise UsageError(
-        f'there is no {kind} "{name}" in {save_dir}',
-        f"its {kind}s are: {', '.join(saves)}" if saves else f"it has no {kind}s",
-    )
-
-
-def _fold_name(name: str) -> str:
+def _fold(name: str) -> str:
     """Returns a save's name in lower case and with _ for spaces, for comparing."""
     return name.replace(" ", "_").casefold()
-
-
-def _copy_pair(source: Path, folder: Path, main: str, modded: str) -> Path:
-    """Copies a save and its mods' data into `folder`, unless the same are there already."""
-    # Backups stay behind: a damaged save must fail to load, not load as an older one.
-    target = folder / f"{source.stem}{main}"
-    pair = {target: source, target.with_suffix(modded): source.with_suffix(modded)}
-    with explaining_os_errors(f"copy {source}"):
-        for original in pair.values():
-            require_reachable(original)
-        if not source.is_file():
-            raise UsageError(f"there is no file {source}", f"give the path of a {main} file")
-        if any(copy.exists() for copy in pair):
-            if all(_same_bytes(copy, original) for copy, original in pair.items()):
-                return target
-            raise UsageError(
-                f"{folder} already holds a different {target.name}", f"rename {source}"
-            )
-        folder.mkdir(parents=True, exist_ok=True)
-        for copy, original in pair.items():
-            if original.is_file():
-                Disk(durable=False).copy(original, copy)
-    return target
 
 
 def _same_bytes(one: Path, other: Path) -> bool:
@@ -219,8 +193,8 @@ def _process_has_ended(pid: int) -> bool:
         return isinstance(error, psutil.NoSuchProcess)
 
 
-def _local_games(save_dir: Path) -> Iterator[str]:
-    """Yields a description of each game process of this system that may use the directory."""
+def _game_processes(save_dir: Path, windows: Windows | None) -> Iterator[str]:
+    """Yields a description of each game process, here or on Windows, that may use the directory."""
     import psutil
 
     for process in psutil.process_iter():
@@ -230,24 +204,20 @@ def _local_games(save_dir: Path) -> Iterator[str]:
             install = None
             with suppress(psutil.AccessDenied):
                 install = Path(process.cwd())
-            if _may_use_save_dir(save_dir, words, install, Path, default_saves_parent()):
+            if _may_use(save_dir, words, install, Path, default_saves_parent()):
                 yield f"tModLoader, process {process.pid}"
-
-
-def _windows_games(save_dir: Path, windows: Windows) -> Iterator[str]:
-    """Yields a description of each game process on Windows that may use the directory."""
-    for process in windows.processes_with("tModLoader.dll"):
-        if is_game(words := process.arguments):
+    if not windows:
+        return
+    for game in windows.processes_with("tModLoader.dll"):
+        if is_game(words := game.arguments):
             # Windows doesn't tell a working folder, but the game's own runtime is in its install.
             runtime = windows.to_wsl_path(words[0])
             install = runtime and runtime.parent.parent
-            if _may_use_save_dir(
-                save_dir, words, install, windows.to_wsl_path, windows.saves_parent
-            ):
-                yield f"tModLoader, process {process.pid} of Windows"
+            if _may_use(save_dir, words, install, windows.to_wsl_path, windows.saves_parent):
+                yield f"tModLoader, process {game.pid} of Windows"
 
 
-def _may_use_save_dir(
+def _may_use(
     save_dir: Path,
     words: list[str],
     install: Path | None,
@@ -255,7 +225,11 @@ def _may_use_save_dir(
     usual_parent: Path | None,
 ) -> bool:
     """Tells whether a game with the command line `words` may keep its saves in `save_dir`."""
-    flags = _parse_flags([*words, *(_added_arguments(install) if install else ())])
+    if install:
+        with suppress(OSError):
+            added = (install / "cli-argsConfig.txt").read_text("utf-8-sig", "replace").splitlines()
+            words = words + [word for line in added for word in line.split(" ", 1)]
+    flags = _parse_flags(words)
     if "-tmlsavedirectory" in flags:
         folders = [local(flags["-tmlsavedirectory"])]
     else:
@@ -267,14 +241,6 @@ def _may_use_save_dir(
     return any(
         folder is None or is_same_file((install or Path()) / folder, save_dir) for folder in folders
     )
-
-
-def _added_arguments(install: Path) -> list[str]:
-    """Returns the arguments that an install's cli-argsConfig.txt adds to every start."""
-    with suppress(OSError):
-        lines = (install / "cli-argsConfig.txt").read_text("utf-8-sig", "replace").splitlines()
-        return [word for line in lines for word in line.split(" ", 1)]
-    return []
 
 
 def _parse_flags(words: list[str]) -> dict[str, str]:

@@ -5,24 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
+from tmlrun.games.tmodloader.host import systems
 from tmlrun.games.tmodloader.host.locations import find_install, may_search, usual_save_dir
 from tmlrun.games.tmodloader.host.mod_source import mod_name_in_folder
 from tmlrun.games.tmodloader.host.settings_table import Download, Table, Written
-from tmlrun.games.tmodloader.host.systems import (
-    Drives,
-    Windows,
-    find_windows,
-    is_same_file,
-    is_windows_path,
-    local_path,
-    read_variable,
-    wsl_drives,
-)
+from tmlrun.games.tmodloader.host.systems import Windows, is_same_file, local_path, read_variable
 from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.project import MOD_FILE, mod_folder_above, project_folder
 from tmlrun.runner.config import find_config
 from tmlrun.user_files import display_path
 
+SET_SAVE_DIR = "set TMODLOADER_SAVE_DIR to the folder that holds Worlds and Players"
 _SOURCE, _SOURCE_WIN = "TMODLOADER_MOD_SOURCE", "TMODLOADER_MOD_SOURCE_WIN"
 _BY_FOLDER = "the name of the source's folder"
 _VARIABLES = {
@@ -65,12 +58,20 @@ def read_settings(*, search: bool = True) -> Settings:
     """Reads the settings, whose files may not exist. Raises UsageError for a malformed one."""
     reader = _SettingsReader()
     install, save_dir = map(reader.read_folder, ("install", "save_dir"))
-    version, mod = reader.read_text("game_version", "version"), reader.read_mod()
+    version, origins = reader.table.version, reader.origins
+    if version:
+        origins["game_version"] = reader.origin_of_key("version")
+    by_variables, by_file = reader.read_mods()
+    own, other = _mods_of_project(by_file, reader.folder)
+    tested = _apply_variables(own, by_variables)
+    if tested.source:
+        origins["mod_source"] = tested.source_origin
+    if tested.name:
+        origins["mod_name"] = tested.name_origin
     world, player = reader.read_save("world", ".wld"), reader.read_save("player", ".plr")
     dependencies, windows = reader.read_dependencies(), reader.read_windows()
     if reader.problems:
         raise UsageError.of(reader.problems)
-    origins = reader.origins
     if "companion" in reader.table.model_fields_set:
         origins["companion"] = reader.origin_of_key("companion")
     if search and not install and (found := find_install(version, windows)):
@@ -80,17 +81,24 @@ def read_settings(*, search: bool = True) -> Settings:
     usual = usual_save_dir(install, windows) if search and not save_dir and may_search() else None
     if usual and usual.is_dir():
         save_dir, origins["save_dir"] = usual, "found where the game keeps its saves"
+    # The project's other mods hide their installed copies, which may be stale.
+    others = (mod for mod in (other, own) if mod.name != tested.name)
+    sources = {mod.name: mod.source for mod in others if mod.name and mod.source}
+    # A repository may keep its recipes beside the mod's folder, and not inside it.
+    below = () if tested else project_folder().glob(f"*/{MOD_FILE}")
+    nearby = {file.parent.name: file.parent for file in below}
     return Settings(
         install=install,
         game_version=version,
         save_dir=save_dir,
-        mod_source=mod.under_test.source,
-        mod_name=mod.under_test.name,
+        mod_source=tested.source,
+        mod_name=tested.name,
         world=world,
         player=player,
         companion=reader.table.companion,
-        dependencies={**mod.nearby, **dependencies, **mod.sources},
-        also_loaded=mod.also_loaded,
+        dependencies={**nearby, **dependencies, **sources},
+        # A variable that was set once for one mod must not make another mod's recipes pass.
+        also_loaded=(own.name,) if own.name and own.name in sources else (),
         windows=windows,
         origins=origins,
         names_no_game=names_no_game,
@@ -116,10 +124,7 @@ def real_save_dir(flag: Path | None) -> Path:
     except ValueError as error:
         raise UsageError(f"{flag} is a path of Windows", str(error)) from None
     if folder is None:
-        raise UsageError(
-            "no save directory is set, and none is in the usual place",
-            "set TMODLOADER_SAVE_DIR to the folder that holds Worlds and Players",
-        )
+        raise UsageError("no save directory is set, and none is in the usual place", SET_SAVE_DIR)
     if not folder.is_dir():
         raise UsageError(
             f"the save directory {folder} is not a folder",
@@ -129,8 +134,8 @@ def real_save_dir(flag: Path | None) -> Path:
 
 
 @dataclass(frozen=True)
-class _ModSetting:
-    """A `_ModSetting` is a mod's source and name as one place gives them, with their origins."""
+class _GivenMod:
+    """A `_GivenMod` is a mod's source and name as one place gives them, with their origins."""
 
     source: Path | None = None
     source_origin: str = ""
@@ -140,71 +145,34 @@ class _ModSetting:
     def __bool__(self) -> bool:
         return bool(self.source or self.name)
 
-    def with_name(self, name: str | None, origin: str) -> "_ModSetting":
-        return _ModSetting(self.source, self.source_origin, name, origin)
+    def with_name(self, name: str | None, origin: str) -> "_GivenMod":
+        return _GivenMod(self.source, self.source_origin, name, origin)
 
-    def or_named_by_folder(self) -> "_ModSetting":
+    def or_named_by_folder(self) -> "_GivenMod":
         """Returns this setting, with the source folder's name if it has no name yet."""
         if self.source and not self.name:
             return self.with_name(self.source.resolve().name, _BY_FOLDER)
         return self
 
 
-@dataclass(frozen=True)
-class _ModChoice:
-    """A `_ModChoice` is the mod under test, with the project's other mods."""
-
-    under_test: _ModSetting
-    sources: dict[str, Path] = field(default_factory=dict)
-    """These are the project's other mods. They hide their installed copies, which may be stale."""
-    also_loaded: tuple[str, ...] = ()
-    nearby: dict[str, Path] = field(default_factory=dict)
-    """With no mod under test, these are the sources just below, which a recipe may name."""
-
-
-def _choose_mod(
-    by_variables: _ModSetting, by_file: _ModSetting, file_folder: Path | None
-) -> _ModChoice:
-    """Chooses the mod under test from what the variables, tmlrun.toml and the project say."""
-    own, other = _mods_of_project(by_file, file_folder)
-    chosen = _apply_variables(own, by_variables)
-    sources = {
-        mod.name: mod.source
-        for mod in (other, own)
-        if mod.name and mod.source and mod.name != chosen.name
-    }
-    # A variable that was set once for one mod must not make another mod's recipes pass.
-    also_loaded = (own.name,) if own.name and own.name in sources else ()
-    return _ModChoice(chosen, sources, also_loaded, {} if chosen else _sources_in_subfolders())
-
-
-def _sources_in_subfolders() -> dict[str, Path]:
-    """Returns the mod sources in the project's direct subfolders, by name."""
-    # A repository may keep its recipes beside the mod's folder, and not inside it.
-    return {file.parent.name: file.parent for file in project_folder().glob(f"*/{MOD_FILE}")}
-
-
-def _mods_of_project(
-    by_file: _ModSetting, file_folder: Path | None
-) -> tuple[_ModSetting, _ModSetting]:
+def _mods_of_project(by_file: _GivenMod, file_folder: Path | None) -> tuple[_GivenMod, _GivenMod]:
     """Returns the project's own mod, and the other one if the file and the folder disagree."""
     by_file = by_file.or_named_by_folder()
     folder = mod_folder_above(project_folder())
     if folder is None or is_same_file(folder, by_file.source):
-        return by_file, _ModSetting()
-    found = _ModSetting(folder, f"it holds {display_path(folder / MOD_FILE)}")
+        return by_file, _GivenMod()
+    found = _GivenMod(folder, f"it holds {display_path(folder / MOD_FILE)}")
     if by_file.name and not by_file.source and _may_be_called(folder, by_file.name):
-        return found.with_name(by_file.name, by_file.name_origin), _ModSetting()
+        return found.with_name(by_file.name, by_file.name_origin), _GivenMod()
     name = mod_name_in_folder(folder) or folder.resolve().name
-    found = found.with_name(
-        name, _BY_FOLDER if name == folder.name else "the namespace of its code"
-    )
+    origin = _BY_FOLDER if name == folder.name else "the namespace of its code"
+    found = found.with_name(name, origin)
     if by_file and file_folder and file_folder.is_relative_to(folder):
         return by_file, found
     return found, by_file
 
 
-def _apply_variables(own: _ModSetting, by_variables: _ModSetting) -> _ModSetting:
+def _apply_variables(own: _GivenMod, by_variables: _GivenMod) -> _GivenMod:
     """Returns the mod under test, once the variables have overridden the project's own."""
     source, name = by_variables.source, by_variables.name
     if source and not name:
@@ -218,7 +186,6 @@ def _apply_variables(own: _ModSetting, by_variables: _ModSetting) -> _ModSetting
 
 
 def _may_be_called(source: Path, name: str) -> bool:
-    """Tells whether the mod in that source folder could have that name."""
     return name == source.resolve().name or mod_name_in_folder(source) in (None, name)
 
 
@@ -239,47 +206,38 @@ class _SettingsReader:
         self.origins: dict[str, str] = {}
         self.problems: list[Problem] = []
         self._file = config.root.span.file
-        self._project = config.path.parent if config.path else None
+        self.folder = config.path.parent if config.path else None
 
     def origin_of_key(self, key: str) -> str:
         """Returns the phrase that names a key of tmlrun.toml in messages."""
         return f"`{key}` in {self._file}"
 
-    def read_text(self, attribute: str, key: str) -> str | None:
-        """Returns a setting that is plain text, such as the version."""
-        written = self._look_up(attribute, key)
-        return written.text if written else None
-
     def read_folder(self, attribute: str) -> Path | None:
-        """Returns a setting that names a folder, as a path of this system."""
-        written = self._look_up(attribute, attribute)
+        written = self._look_up(attribute)
         return self._to_local_path(written, self.origins[attribute]) if written else None
 
     def read_save(self, attribute: str, suffix: str) -> str | None:
         """Returns the setting for a world or character: a name, or a file's full path."""
-        if not (written := self._look_up(attribute, attribute)):
+        if not (written := self._look_up(attribute)):
             return None
-        if not written.text.lower().endswith(suffix) or is_windows_path(written.text):
+        if not written.text.lower().endswith(suffix) or systems.is_windows_path(written.text):
             return written.text
         return str(self._to_local_path(written, self.origins[attribute]))
 
-    def read_mod(self) -> _ModChoice:
-        """Chooses the mod under test, and notes where its source and name came from."""
+    def read_mods(self) -> tuple[_GivenMod, _GivenMod]:
+        """Returns the mod that the variables give, and the one that the file gives."""
         source, source_origin = _from_variable("mod_source")
         path = self._to_local_path(Written(source), source_origin) if source else None
         self._check_sources_agree(path)
-        by_variables = _ModSetting(path, source_origin, *_from_variable("mod_name"))
+        by_variables = _GivenMod(path, source_origin, *_from_variable("mod_name"))
         written, origin = self.table.mod_source, self.origin_of_key("mod_source")
         # The file's path may be another system's, which is harmless if a variable replaces it.
-        is_usable = written and written.text and not (source and is_windows_path(written.text))
+        is_usable = (
+            written and written.text and not (source and systems.is_windows_path(written.text))
+        )
         path = self._to_local_path(written, origin) if written and is_usable else None
-        by_file = _ModSetting(path, origin, self.table.mod_name, self.origin_of_key("mod_name"))
-        choice = _choose_mod(by_variables, by_file, self._project)
-        if choice.under_test.source:
-            self.origins["mod_source"] = choice.under_test.source_origin
-        if choice.under_test.name:
-            self.origins["mod_name"] = choice.under_test.name_origin
-        return choice
+        by_file = _GivenMod(path, origin, self.table.mod_name, self.origin_of_key("mod_name"))
+        return by_variables, by_file
 
     def read_dependencies(self) -> dict[str, Path | Download]:
         found: dict[str, Path | Download] = {}
@@ -293,7 +251,7 @@ class _SettingsReader:
     def read_windows(self) -> Windows | None:
         """Returns the Windows around WSL, and notes a problem if a variable for it is wrong."""
         try:
-            return find_windows()
+            return systems.find_windows()
         except UsageError as error:
             self.problems += error.problems
             return None
@@ -306,7 +264,7 @@ class _SettingsReader:
             other = local_path(spelled, Path.cwd())
         except ValueError:
             # It is out of reach, so only a path that is spelled as on a drive can contradict it.
-            there = (wsl_drives() or Drives()).to_windows(source)
+            there = (systems.wsl_drives() or systems.Drives()).to_windows(source)
             agree = there is None or PureWindowsPath(there) == PureWindowsPath(spelled)
         else:
             both_exist = source.exists() and other.exists()
@@ -315,21 +273,21 @@ class _SettingsReader:
             message = f"{_SOURCE} is {source}, but {_SOURCE_WIN} is {spelled}"
             self.problems.append(Problem(message, "they must be one folder; unset one of them"))
 
-    def _look_up(self, attribute: str, key: str) -> Written | None:
+    def _look_up(self, attribute: str) -> Written | None:
         """Returns a setting's text from its variable or else its key, and notes its origin."""
         value, name = _from_variable(attribute)
         if value:
             self.origins[attribute] = name
             return Written(value)
-        entry: Written | str | None = getattr(self.table, key)
+        entry: Written | None = getattr(self.table, attribute)
         if entry:
-            self.origins[attribute] = self.origin_of_key(key)
-        return Written(entry) if isinstance(entry, str) else entry
+            self.origins[attribute] = self.origin_of_key(attribute)
+        return entry
 
     def _to_local_path(self, written: Written, origin: str) -> Path | None:
         """Converts a written path for this system, or notes a problem and returns None."""
         try:
-            return local_path(written.text, (written.span and self._project) or Path.cwd())
+            return local_path(written.text, (written.span and self.folder) or Path.cwd())
         except ValueError as error:
             message = f"{origin} is {written.text}, a path of Windows"
             self.problems.append(Problem(message, str(error), written.span))

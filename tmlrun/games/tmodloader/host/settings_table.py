@@ -8,15 +8,8 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from tmlrun.problems import Span
-from tmlrun.recipe.fields import (
-    Fields,
-    FieldType,
-    parse_each,
-    parse_flag,
-    parse_text,
-    require_mapping,
-    wrong_value_error,
-)
+from tmlrun.recipe import fields
+from tmlrun.recipe.fields import Fields, FieldType, parse_each, parse_text, wrong_value_error
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar
 from tmlrun.runner.config import path_text
 
@@ -64,19 +57,22 @@ def _parse_address(node: Node) -> str:
 
 _PATH = FieldType(lambda node: Written(path_text(node), node.span), "a path", {"type": "string"})
 _NAME = _text_matching(_MOD_NAME, "a mod's internal name", "write it as in its .tmod file's name")
+_VERSION = _text_matching(VERSION, "a version", 'write it in quotes: "2026.08.3.0"')
+_SHA256 = _text_matching(
+    SHA256, "a SHA-256", "write the 64 digits that sha256sum prints, in quotes"
+)
+_ADDRESS = FieldType(_parse_address, "a web address", {"type": "string"})
+_FLAG = FieldType(fields.parse_flag, "true or false", {"type": "boolean"})
 _Path = Annotated[Written, _PATH]
 
 
 class Download(Fields):
     key = "dependency"
 
-    url: Annotated[str, FieldType(_parse_address, "a web address", {"type": "string"})] = Field(
-        description="The address of the .tmod file."
+    url: Annotated[str, _ADDRESS] = Field(description="The address of the .tmod file.")
+    sha256: Annotated[str, _SHA256] = Field(
+        description="The file's SHA-256. Any other file is refused."
     )
-    sha256: Annotated[
-        str,
-        _text_matching(SHA256, "a SHA-256", "write the 64 digits that sha256sum prints, in quotes"),
-    ] = Field(description="The file's SHA-256. Any other file is refused.")
 
 
 def _parse_dependency(node: Node) -> Written | Download:
@@ -89,11 +85,10 @@ def _parse_dependency(node: Node) -> Written | Download:
 
 
 def _parse_dependencies(node: Node) -> dict[str, Written | Download]:
-    table = require_mapping(node, "a table", "write [tmodloader.dependencies] on a line")
+    table = fields.require_mapping(node, "a table", "write [tmodloader.dependencies] on a line")
     parse_each(_NAME.parse, (Scalar(table.key_span(name), name, name) for name in table.entries))
-    return dict(
-        zip(table.entries, parse_each(_parse_dependency, table.entries.values()), strict=True)
-    )
+    places = parse_each(_parse_dependency, table.entries.values())
+    return dict(zip(table.entries, places, strict=True))
 
 
 _DEPENDENCIES = FieldType(
@@ -112,10 +107,9 @@ class Table(Fields):
     key = "tmodloader"
 
     install: _Path | None = Field(None, description="The folder that holds tModLoader.dll.")
-    version: (
-        Annotated[str, _text_matching(VERSION, "a version", 'write it in quotes: "2026.08.3.0"')]
-        | None
-    ) = Field(None, description="The release that must answer, or its year and month.")
+    version: Annotated[str, _VERSION] | None = Field(
+        None, description="The release that must answer, or its year and month."
+    )
     save_dir: _Path | None = Field(None, description="The folder with Worlds, Players and Mods.")
     mod_source: _Path | None = Field(None, description="The folder with the mod's build.txt.")
     mod_name: Annotated[str, _NAME] | None = Field(
@@ -127,7 +121,7 @@ class Table(Fields):
     player: _Path | None = Field(
         None, description="For a `launch` that names none: a character's name, or a .plr file."
     )
-    companion: Annotated[bool, FieldType(parse_flag, "true or false", {"type": "boolean"})] = Field(
+    companion: Annotated[bool, _FLAG] = Field(
         True, description="With false, the mod's own responder answers everything."
     )
     dependencies: Annotated[dict[str, Written | Download], _DEPENDENCIES] = Field(

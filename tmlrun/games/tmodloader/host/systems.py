@@ -6,7 +6,6 @@ import secrets
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
@@ -25,6 +24,8 @@ _TOOLS = {
     "taskkill": r"C:\Windows\System32\taskkill.exe",
     "powershell": r"C:\Windows\System32\WindowsPowerShell\v1.0\powershell.exe",
 }
+Arguments = list[str | Path]
+"""These are the game's arguments. A `Path` among them is spelled for the game's system."""
 _FOLDERS = r"""@{
     documents = [Environment]::GetFolderPath('MyDocuments')
     temp = [IO.Path]::GetTempPath()
@@ -100,6 +101,9 @@ def read_variable(name: str) -> str | None:
     return None if not value or re.search(r"\$\{[^{}]+\}", value) else value
 
 
+_evaluate_once = cache(WindowsTools.evaluate_powershell)
+
+
 @dataclass(frozen=True)
 class Windows(WindowsTools):
     """A `Windows` is the system around WSL, with its drives, programs and user's folders."""
@@ -117,7 +121,7 @@ class Windows(WindowsTools):
 
     def folder(self, which: str) -> Path | None:
         """Returns the Windows user's `documents`, `temp` or `steam` folder."""
-        return self.to_wsl_path(_user_folders(self).get(which) or "")
+        return self.to_wsl_path(_evaluate_once(self, _FOLDERS).get(which) or "")
 
     @property
     def saves_parent(self) -> Path | None:
@@ -146,12 +150,6 @@ def find_windows() -> Windows | None:
     return Windows(**tools, drives=drives)
 
 
-@cache
-def _user_folders(windows: Windows) -> Mapping[str, str | None]:
-    """Asks PowerShell for the Windows user's folders."""
-    return dict(windows.evaluate_powershell(_FOLDERS))
-
-
 class Host:
     """A `Host` is the system that the game runs on. This base class is tmlrun's own system."""
 
@@ -169,14 +167,12 @@ class Host:
         """Returns a context manager for a temporary folder that the game can use."""
         return scratch_folder()
 
-    def start(
-        self, program: Program, arguments: Sequence[str | Path], output: Path, marker: str
-    ) -> Child:
+    def start(self, program: Program, arguments: Arguments, output: Path, marker: str) -> Child:
         """Starts the game, with a `marker` on its command line that identifies it and its log."""
         words = [*self._command_words(arguments, marker), "-tmlrunpid", str(os.getpid())]
         return Child(program, words, output)
 
-    def _command_words(self, arguments: Sequence[str | Path], marker: str) -> list[str]:
+    def _command_words(self, arguments: Arguments, marker: str) -> list[str]:
         """Returns the game's arguments as text, with paths converted and the marker added."""
         words = [self.path_for_game(each) if isinstance(each, Path) else each for each in arguments]
         return [*words, "-tmlrunid", marker]
@@ -200,11 +196,9 @@ class WslHost(Host):
         return spelled
 
     def path_from_game(self, spelled: str) -> Path:
-        """Returns a path that the game has reported, as WSL sees it."""
         return self._windows.to_wsl_path(spelled) or Path(spelled)
 
     def temporary_folder(self) -> AbstractContextManager[Path]:
-        """Returns a context manager for a new folder among Windows' temporary files."""
         temp = self._windows.folder("temp")
         if not (temp and temp.is_dir()):
             raise SetupError(
@@ -213,13 +207,10 @@ class WslHost(Host):
             )
         return scratch_folder(temp)
 
-    def start(
-        self, program: Program, arguments: Sequence[str | Path], output: Path, marker: str
-    ) -> Child:
+    def start(self, program: Program, arguments: Arguments, output: Path, marker: str) -> Child:
         # The game isn't given our process id, since on Windows that id is a stranger's.
-        return WindowsChild(
-            program, self._command_words(arguments, marker), output, self._windows, marker
-        )
+        words = self._command_words(arguments, marker)
+        return WindowsChild(program, words, output, self._windows, marker)
 
 
 def host_of(install: Path) -> Host:

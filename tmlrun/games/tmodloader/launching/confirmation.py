@@ -71,7 +71,6 @@ def _is_same_file(told: Path, given: Path) -> bool:
 
 
 def _format_versions(mods: Mapping[str, str]) -> str:
-    """Returns the mods with their versions as text, such as "Demo 1.0, Other 2.1"."""
     return ", ".join(f"{name} {version}" for name, version in sorted(mods.items()))
 
 
@@ -79,20 +78,18 @@ def confirm_settings(
     side: Side, launch: LaunchOptions, recorder: Recorder, deadline: float
 ) -> None:
     """Raises unless a side that has just started has the configs and the window of `launch`."""
-    has_window = side.role != "server" and launch.settings is not None
+    window = None if side.role == "server" else launch.settings
     # The simulator has no mods to configure, and draws at any size.
-    if not (launch.configs or has_window) or side.loaded.get("simulated"):
+    if not (launch.configs or window) or side.loaded.get("simulated"):
         return
     if not side.supports("configs"):
-        recorder.caveat(
-            "the launch's configs and settings were not confirmed: "
-            "the responder has no Configs group"
-        )
+        reason = "the responder has no Configs group"
+        recorder.caveat(f"the launch's configs and settings were not confirmed: {reason}")
         return
     if launch.configs:
         _confirm_configs(side, launch.configs, deadline)
-    if has_window and launch.settings:
-        _confirm_window(side, launch.settings, deadline)
+    if window:
+        _confirm_window(side, window, deadline)
 
 
 def _confirm_window(side: Side, asked: ClientSettings, deadline: float) -> None:
@@ -150,11 +147,9 @@ def _config_problem(
     value: Any = json.loads(json.dumps(fields))
     for step in path:
         value = value[step]
-    asked, loaded = (
-        _format_value(value, path, scrubber),
-        _format_value(row["loaded"], path, scrubber),
-    )
-    key = scrubber.scrub_text(_format_path(path))
+    asked, loaded = (_format_value(each, path, scrubber) for each in (value, row["loaded"]))
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    key = scrubber.scrub_text("".join(steps).removeprefix("."))
     where = f"{key} of the config {config}"
     not_as_asked = f"{where} was given as {asked}, and loaded as {loaded}"
     thrown_away = f"the game threw the config {config} away, since it can't read"
@@ -179,12 +174,6 @@ def _config_problem(
         case _:
             advice = "the game or the mod changes it while loading; give a value that stays"
             return Problem(not_as_asked, advice)
-
-
-def _format_path(path: Sequence[str | int]) -> str:
-    """Returns the path of a config's field as text, such as `Bosses[0].Hard`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
-    return "".join(steps).removeprefix(".")
 
 
 def _format_value(value: Any, path: Sequence[str | int], scrubber: Scrubber) -> str:

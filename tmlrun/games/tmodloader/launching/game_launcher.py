@@ -15,8 +15,9 @@ from tmlrun.games.tmodloader.connection.discovery import open_connection
 from tmlrun.games.tmodloader.connection.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.messages import describe_side
+from tmlrun.games.tmodloader.host.game_folder import isolation_flags
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
-from tmlrun.games.tmodloader.host.systems import new_marker
+from tmlrun.games.tmodloader.host.systems import Arguments, new_marker
 from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded, confirm_no_backup_used
 from tmlrun.games.tmodloader.launching.game_process import GameProcess
 from tmlrun.games.tmodloader.launching.monitor import Monitor
@@ -40,8 +41,6 @@ _STILL_STARTING = {
     "client": "look at its window: a page that waits for a click is not logged, and a client "
     "needs Steam running and an audio device; if it is still loading, raise the step's `timeout`",
 }
-
-Arguments = Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -80,11 +79,9 @@ class GameLauncher:
         self._reusable = reusable
         self._generation = generation
         self._port = 0
-        self._mailboxes = [Mailbox(save_dir.path, install.mod, self._record_exchange)]
+        mods = dict.fromkeys([install.mod, install.mod_under_test or install.mod])
+        self._mailboxes = [Mailbox(save_dir.path, mod, self._record_exchange) for mod in mods]
         """The first manages the game. Any second is for the tested mod's own responder."""
-        if install.mod_under_test and install.mod_under_test != install.mod:
-            own = Mailbox(save_dir.path, install.mod_under_test, self._record_exchange)
-            self._mailboxes.append(own)
 
     def __enter__(self) -> Self:
         return self
@@ -107,30 +104,26 @@ class GameLauncher:
         world_file = self.save_dir.place(world)
         if mode == "singleplayer":
             [player] = players
-            arguments = ["-skipselect", f"{player.name}:{world.name}"]
+            arguments: Arguments = ["-skipselect", f"{player.name}:{world.name}"]
             saves = {"world": world_file, "player": self.save_dir.place(player)}
-            on_ready(self._start_side("singleplayer", player.name, arguments, saves, deadline))
+            on_ready(self._start_side("singleplayer", player.name, arguments, deadline, **saves))
         else:
             on_ready(self.start_server(world_file, deadline))
             for player in players:
                 on_ready(self.join(player, deadline))
         return [process.side for process in self.processes if process.side]
 
-    def start_server(self, world: Path, deadline: float, flags: Arguments = ()) -> Side:
+    def start_server(self, world: Path, deadline: float, flags: Sequence[str | Path] = ()) -> Side:
         """Starts a server on a free port, and tries another if a program takes that one first."""
         taken = []
         for _ in range(_PORTS_TRIED):
             self._port = port = self._fixed_port or free_port()
-            arguments: list[str | Path] = ["-server", "-world", world]
-            arguments += ["-ip", LOOPBACK, "-port", str(port), "-noupnp"]
+            arguments = [*server_flags(world, port), *flags]
             if self._install.host.system == "win32":
                 # On Windows a server raises its own priority above the user's other programs.
                 arguments += ["-forcepriority", "3"]
-            arguments += ["-language", "en-US", *flags]
             with suppress(_PortTaken):
-                return self._start_side(
-                    "server", f"port{port}", arguments, {"world": world}, deadline
-                )
+                return self._start_side("server", f"port{port}", arguments, deadline, world=world)
             taken.append(str(port))
             self._monitor.recorder.note(f"another program took port {port} before the server did")
         raise SetupError(
@@ -142,7 +135,7 @@ class GameLauncher:
         """Starts a client, and waits until the server lists its player."""
         file = self.save_dir.place(player)
         arguments: Arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", file]
-        side = self._start_side("client", player.name, arguments, {"player": file}, deadline)
+        side = self._start_side("client", player.name, arguments, deadline, player=file)
         server = self.processes[0]
         # A server with tmodloader-mcp's responder begins to answer with its first client.
         if server.side and not server.side.supports("loaded") and len(self.processes) == 2:
@@ -230,7 +223,7 @@ class GameLauncher:
             process.keep_logs(self._monitor.recorder)
 
     def _start_side(
-        self, role: str, address: str, arguments: Arguments, saves: dict[str, Path], deadline: float
+        self, role: str, address: str, arguments: Arguments, deadline: float, **saves: Path
     ) -> Side:
         """Starts one process, waits until it answers, and confirms what it has loaded."""
         kind: Kind = "server" if role == "server" else "client"
@@ -283,20 +276,27 @@ class GameLauncher:
         if self._install.simulated:
             return self._spawn(kind, name, arguments)
         # Games that start at once can pick one name for their logs, and overwrite each other.
-        with _start_lock(deadline):
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(cache_folder() / "starting.lock")
+        try:
+            with explaining_os_errors(f"lock {lock.lock_file}"), suppress(Timeout):
+                lock.acquire(max(0, deadline - time.monotonic()))
+            if not lock.is_locked:
+                raise SetupError("other runs were starting games all this time", "raise `timeout`")
             process = self._spawn(kind, name, arguments)
             until = min(deadline, time.monotonic() + _OPENS_ITS_LOG_SECONDS)
             poll(lambda: process.log_is_set_up or None, until, partial(self._check_health, process))
+        finally:
+            lock.release()
         return process
 
     def _spawn(self, kind: Kind, name: str, arguments: Arguments) -> GameProcess:
         """Creates a game process on the save directory, and begins to watch it."""
         marker, scratch = new_marker(), self.save_dir.scratch
         program = self._install.program(scratch)
-        workshop = scratch / "no-workshop"
-        workshop.mkdir(exist_ok=True)
-        arguments = [*arguments, "-tmlsavedirectory", self.save_dir.path]
-        arguments += ["-steamworkshopfolder", workshop, "-tmlrun", self._install.mod]
+        arguments = [*arguments, *isolation_flags(self.save_dir.path, scratch)]
+        arguments += ["-tmlrun", self._install.mod]
         if kind == "client":
             # Without it, a client on Windows hides the console that it was started from.
             arguments.append("-console")
@@ -393,8 +393,7 @@ class GameLauncher:
             process.read_log(judge)
             failure = _PortTaken() if self._has_lost_port(process) else process.start_failure(judge)
             if failure:
-                self._abort_start(process)
-                raise failure
+                self._abort_start(process, failure)
         self._check_stall(starting)
         if lines := starting.last_lines():
             recorder.progress(f"starting {describe_side(starting.name)}: {lines[-1]}")
@@ -409,9 +408,7 @@ class GameLauncher:
         stalled = time.monotonic() - process.progressed_at
         # The scenario fails for a tested mod's fault anyway, so it needn't wait for its timeout.
         if stalled > after_a_fault and judge.blames_tested():
-            failure = BugShown.of(judge.take_problems())
-            self._abort_start(process)
-            raise failure
+            self._abort_start(process, BugShown.of(judge.take_problems()))
         if generation and stalled > generation.stall_seconds:
             raise SetupError(
                 f"the server made no progress for {generation.stall_seconds:g}s {generation.phase}",
@@ -424,13 +421,23 @@ class GameLauncher:
         """Tells whether a starting server has ended because another program has its port."""
         if process.name != "server" or process.side or process.child.exit_code is None:
             return False
-        return process.port_was_taken or _is_port_taken(self._port)
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind((LOOPBACK, self._port))
+            return process.port_was_taken
+        return True
 
-    def _abort_start(self, process: GameProcess) -> None:
-        """Kills a process whose start has failed, and drops the faults that follow from that."""
+    def _abort_start(self, process: GameProcess, failure: Exception) -> None:
+        """Kills a process, drops the faults that follow from that, and raises `failure`."""
         self._kill(process)
         self._monitor.judge.take_problems()
         self._monitor.judge.forget_reported(process.name)
+        raise failure
+
+
+def server_flags(world: Path, port: int) -> Arguments:
+    """Returns the flags that start a server on that world, for this machine alone."""
+    network = ["-ip", LOOPBACK, "-port", str(port), "-noupnp"]
+    return ["-server", "-world", world, *network, "-language", "en-US"]
 
 
 def free_port() -> int:
@@ -438,31 +445,6 @@ def free_port() -> int:
     with socket.socket() as probe:
         probe.bind((LOOPBACK, 0))
         return int(probe.getsockname()[1])
-
-
-def _is_port_taken(port: int) -> bool:
-    with socket.socket() as probe:
-        try:
-            probe.bind((LOOPBACK, port))
-        except OSError:
-            return True
-    return False
-
-
-@contextmanager
-def _start_lock(deadline: float) -> Iterator[None]:
-    """Holds the lock that lets only one tmlrun process at a time start a game."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(cache_folder() / "starting.lock")
-    try:
-        with explaining_os_errors(f"lock {lock.lock_file}"), suppress(Timeout):
-            lock.acquire(max(0, deadline - time.monotonic()))
-        if not lock.is_locked:
-            raise SetupError("other runs were starting games all this time", "raise `timeout`")
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager

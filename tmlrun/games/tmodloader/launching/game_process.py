@@ -17,12 +17,11 @@ from tmlrun.processes.child import Child, describe_exit
 from tmlrun.runner.recorder import Recorder
 
 MAKING_THE_WORLD = "while the world was being made"
-MAKING_THE_CHARACTER = "while the character was being made"
 # A server only prints these. It then waits for a key or a line that never comes.
-_WORLD_FAILED = re.compile(
+_PRINTED_WORLD_FAILURE = re.compile(
     r"^(Load failed!(  No backup found\.)?\r?$|The world failed to load\. \(|Choose World: )", re.M
 )
-_OUTPUT_SEARCHED_BYTES = 64 << 10
+_SEARCHED_BYTES = 64 << 10
 _KILLED_FROM_OUTSIDE = (-9, -15)
 _HANGS_ON_QUITTING = (
     "look for a hook that never returns, such as OnWorldUnload, or for a mod's thread that is not "
@@ -37,15 +36,14 @@ class GameProcess(WatchedProcess):
     output: Path
 
     def __init__(self, name: str, child: Child, log: LogFollower, output: Path) -> None:
-        super().__init__(name, log, self.describe_exit, output)
+        super().__init__(name, log, self._describe_exit_code, output)
         self.child = child
         self.side: Side | None = None
         """It is None until the process has answered."""
         self._output_bytes_kept = 0
         self._percentage = ""
 
-    def describe_exit(self) -> str | None:
-        """Returns the exit code or signal in words, or None while the process runs."""
+    def _describe_exit_code(self) -> str | None:
         return None if self.child.exit_code is None else describe_exit(self.child.exit_code)
 
     def note_printed_progress(self) -> None:
@@ -60,11 +58,12 @@ class GameProcess(WatchedProcess):
         if self.mod_failed_to_load:
             kind = BugShown if judge.blames_tested() else SetupError
             return kind.of(judge.take_problems())
-        if self.world_failed_to_load or self._has_printed_world_failure():
+        output = "" if self.side or self.server_started else self.last_output(_SEARCHED_BYTES)
+        if self.world_failed_to_load or _PRINTED_WORLD_FAILURE.search(output):
             return self._world_failure(judge)
         if not self.crash:
             return None
-        if problem := icu_problem_in(self.last_output(_OUTPUT_SEARCHED_BYTES)):
+        if problem := icu_problem_in(self.last_output(_SEARCHED_BYTES)):
             return SetupError.of([problem])
         if self.runs_mods and judge.tested and self.child.exit_code not in _KILLED_FROM_OUTSIDE:
             return BugShown.of(judge.take_problems() or [self.crash])
@@ -85,9 +84,8 @@ class GameProcess(WatchedProcess):
             return
         self.read_log(judge)
         if self.child.exit_code is None and not self.crash:
-            what = (
-                f"was still running {time.monotonic() - asked_at:.0f} s after it was told to quit"
-            )
+            waited = time.monotonic() - asked_at
+            what = f"was still running {waited:.0f} s after it was told to quit"
             self.report_crash(judge, what, _HANGS_ON_QUITTING)
         elif self.child.exit_code and not self.crash:
             self.report_crash(judge, f"crashed while quitting: {self.describe_exit()}")
@@ -107,11 +105,6 @@ class GameProcess(WatchedProcess):
                 output.unlink()
         if self.log.copy.exists():
             recorder.attach_file("log", self.log.copy)
-
-    def _has_printed_world_failure(self) -> bool:
-        if self.side or self.server_started:
-            return False
-        return _WORLD_FAILED.search(self.last_output(_OUTPUT_SEARCHED_BYTES)) is not None
 
     def _world_failure(self, judge: Judge) -> TmlrunError:
         """Returns the error for a world that can't be made or loaded, blaming a mod or the file."""

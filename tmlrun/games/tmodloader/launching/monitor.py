@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS
@@ -25,40 +26,34 @@ _LAST_OUTPUT_BYTES = 4000
 _STACK_OVERFLOW_BYTES = 16 << 20
 
 
+@dataclass(eq=False)
 class WatchedProcess:
     """A `WatchedProcess` is a game process, with all that its log and output have shown so far."""
 
-    def __init__(
-        self,
-        name: str,
-        log: LogFollower | None,
-        describe_end: Callable[[], str | None],
-        output: Path | None = None,
-    ) -> None:
-        """Takes a `describe_end` that says how the process ended, or None while it runs."""
-        self.name = name
-        self.log = log
-        self.output = output
-        self.phase = ""
-        """Its faults' messages include this phrase, such as "while the world was being made"."""
-        self.crash: Problem | None = None
-        self.log_is_set_up = False
-        self.runs_mods = False
-        self.mod_failed_to_load = False
-        self.world_failed_to_load = False
-        self.port_was_taken = False
-        self.server_started = False
-        self.progressed_at = time.monotonic()
-        self.may_end = False
-        self._describe_end = describe_end
-        self._retired = False
+    name: str
+    log: LogFollower | None
+    describe_exit: Callable[[], str | None]
+    """It says how the process ended, or None while it runs."""
+    output: Path | None = None
+    phase: str = ""
+    """Its faults' messages include this phrase, such as "while the world was being made"."""
+    crash: Problem | None = None
+    progressed_at: float = field(default_factory=time.monotonic)
+    log_is_set_up = False
+    runs_mods = False
+    mod_failed_to_load = False
+    world_failed_to_load = False
+    port_was_taken = False
+    server_started = False
+    may_end = False
+    _retired = False
 
     def read_log(self, judge: Judge) -> None:
         """Passes the log's new records to the judge, and reports an unexpected end as a crash."""
         if self._retired:
             return
         # This is asked first, so that the log then has the process's last records.
-        ending = None if self.may_end or self.crash else self._describe_end()
+        ending = None if self.may_end or self.crash else self.describe_exit()
         for record in self.log.new_records() if self.log else ():
             self._note_progress(record)
             if error := judge.judge_record(self.name, record, self.phase):
@@ -71,9 +66,8 @@ class WatchedProcess:
 
     def report_crash(self, judge: Judge, what: str, advice: str = "") -> None:
         """Tells the judge of a crash: a stack overflow if the output shows one, or else `what`."""
-        overflow = describe_stack_overflow(
-            self.name, self.last_output(_STACK_OVERFLOW_BYTES), judge.mods
-        )
+        output = self.last_output(_STACK_OVERFLOW_BYTES)
+        overflow = describe_stack_overflow(self.name, output, judge.mods)
         # A fault that has just been logged says more than the end of its own stack would.
         details = () if judge.has_faults else self.last_lines()
         self.crash = overflow or describe_crash(self.name, what, advice, details)

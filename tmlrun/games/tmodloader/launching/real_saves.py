@@ -5,9 +5,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
 from tmlrun.games.tmodloader.host import save_layout
+from tmlrun.games.tmodloader.host.save_layout import CHARACTER, WORLD
 from tmlrun.games.tmodloader.host.settings import real_save_dir
 from tmlrun.games.tmodloader.host.systems import local_path
-from tmlrun.games.tmodloader.launching.save_dir import recover
+from tmlrun.games.tmodloader.launching.save_dir import remove_protocol_files
 from tmlrun.problems import UsageError
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explaining_os_errors
@@ -27,7 +28,9 @@ class TmlSaves(RealSaves):
         return self._store
 
     def recover(self, store: SnapshotStore) -> Iterator[RestoreResult]:
-        return recover(store)
+        for restored in journal.recover(store):
+            remove_protocol_files(store.save_dir, None)
+            yield restored
 
     @contextmanager
     def _lock_store(self) -> Iterator[SnapshotStore]:
@@ -41,10 +44,8 @@ def take_snapshot(
     store: SnapshotStore, label: str, worlds: Sequence[Path], *, replace: bool
 ) -> Snapshot:
     """Takes a snapshot of every character and of `worlds`, or of every world if none is given."""
-    units = [
-        *map(save_layout.world_unit, worlds or save_layout.worlds(store.save_dir).values()),
-        *map(save_layout.character_unit, save_layout.characters(store.save_dir).values()),
-    ]
+    units = [WORLD.unit(world) for world in worlds] or WORLD.units_in(store.save_dir)
+    units += CHARACTER.units_in(store.save_dir)
     if not units:
         message = f"there are no worlds or characters in {store.save_dir}"
         raise UsageError(message, "the save directory is the folder that holds Worlds and Players")
@@ -56,7 +57,7 @@ def resolve_world(save_dir: Path, name_or_path: str, advice: str) -> Path:
 
     A path to a world of the same name in another folder is refused with `advice`.
     """
-    world = save_layout.find_world(save_dir, PureWindowsPath(name_or_path).name)
+    world = WORLD.find(save_dir, PureWindowsPath(name_or_path).name)
     path = Path(name_or_path)
     with suppress(ValueError):
         path = local_path(name_or_path, Path.cwd())

@@ -15,13 +15,13 @@ from tmlrun.games.tmodloader.formats.world_header import WORLD_FORMAT
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
 from tmlrun.games.tmodloader.host.install import COMPANION, Install, copy_mods
+from tmlrun.games.tmodloader.host.save_layout import SaveKind
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings, NewCharacter, NewWorld
 from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import RecipeError, TmlrunError, UsageError
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explaining_os_errors
-from tmlrun.saves.store import RestoreResult, SnapshotStore
 from tmlrun.saves.units import Unit
 
 _PROTOCOL_FILE_ROLES = ("commands", "capture", "diag", "shot", "hooks", "tmlrun")
@@ -33,7 +33,7 @@ class Save:
 
     original: Path
     name: str
-    is_world: bool
+    kind: SaveKind
     made_from: NewWorld | NewCharacter | None = None
     """It is None for a file that the recipe or the settings name."""
     journey: bool = False
@@ -41,8 +41,7 @@ class Save:
     @property
     def unit(self) -> Unit:
         """Returns the files that make up this save in a save directory. The first is the main."""
-        unit_of = save_layout.world_unit if self.is_world else save_layout.character_unit
-        return unit_of(self.original)
+        return self.kind.unit(self.original)
 
 
 class SaveDirectory:
@@ -144,7 +143,6 @@ class SaveDirectory:
                 self.drop_snapshots()
 
     def drop_snapshots(self) -> None:
-        """Deletes the snapshots that the scenario took."""
         while self._labels:
             self._labels.pop()
             self._store.delete(f"{self._prefix}{len(self._labels)}")
@@ -173,25 +171,23 @@ class SaveDirectory:
                 )
         # Building can take minutes, in which the user may have started the game.
         save_layout.require_no_live_game(self.path)
-        put_back = [*added, *save_layout.settings_units(), save_layout.preferences_unit()]
-        put_back += map(save_layout.mod_unit, self.install.mods_to_copy())
+        put_back = [*added, *save_layout.settings_units(), save_layout.PREFERENCES]
+        put_back += (
+            Unit(f"mod {name}", (f"Mods/{name}.tmod",)) for name in self.install.mods_to_copy()
+        )
         units = save_layout.all_units(self.path)
         self._clean_up.enter_context(journal.journalled_run(self._store, units, put_back=put_back))
-        self._clean_up.callback(_remove_protocol_files, self.path, self.install.mod_under_test)
+        self._clean_up.callback(remove_protocol_files, self.path, self.install.mod_under_test)
 
     def _copy_once(self, save: Save) -> None:
         """Copies a save in and notes its checksums, unless that has been done."""
         if save.original in self._placed:
             return
-        for path in (
-            save.original,
-            save.original.with_suffix(".twld" if save.is_world else ".tplr"),
-        ):
+        for path in (save.original, save.original.with_suffix(save.kind.mods_suffix)):
             if path.is_file():
                 self.checksums[str(path)] = sha256_of(path)
         if not self._is_users_own(save):
-            copy = save_layout.copy_world if save.is_world else save_layout.copy_character
-            copy(save.original, self.path)
+            save.kind.copy(save.original, self.path)
         self._placed.add(save.original)
 
 
@@ -200,34 +196,18 @@ def open_save_dir(install: Install, real: Path | None = None) -> Iterator[SaveDi
     """Yields a throw-away save directory, or with `real` the user's own, which it locks."""
     with ExitStack() as clean_up:
         if real:
-            clean_up.enter_context(reserve_save_dir(real))
+            store = save_layout.open_store(real)
+            clean_up.enter_context(journal.lock_directory(real, store.store_dir))
+            journal.require_recovered(store)
+            save_layout.require_no_live_game(real)
         yield SaveDirectory(install, real, clean_up)
 
 
-@contextmanager
-def reserve_save_dir(save_dir: Path) -> Iterator[None]:
-    """Locks the user's save directory. Raises if it awaits recovery, or a game is using it."""
-    store = save_layout.open_store(save_dir)
-    with journal.lock_directory(save_dir, store.store_dir):
-        journal.require_recovered(store)
-        save_layout.require_no_live_game(save_dir)
-        yield
-
-
-def recover(store: SnapshotStore) -> Iterator[RestoreResult]:
-    """Finishes the restores of killed in-place runs, and deletes their protocol files."""
-    for restored in journal.recover(store):
-        _remove_protocol_files(store.save_dir, None)
-        yield restored
-
-
-def _remove_protocol_files(save_dir: Path, mod_under_test: str | None) -> None:
+def remove_protocol_files(save_dir: Path, mod_under_test: str | None) -> None:
     """Deletes the requests, replies and heartbeats that a run left in the user's directory."""
     # A heartbeat without a pid would pass for a live game, and keep the next scenario out.
-    patterns = [
-        TEMPORARY_REQUEST_NAME,
-        *(f"{COMPANION.lower()}-{role}*" for role in _PROTOCOL_FILE_ROLES),
-    ]
+    patterns = [f"{COMPANION.lower()}-{role}*" for role in _PROTOCOL_FILE_ROLES]
+    patterns.append(TEMPORARY_REQUEST_NAME)
     if mod_under_test:
         own = mod_under_test.lower()
         patterns += [f"{own}-hooks*.txt", f"{own}-tmlrun-*.lock"]
