@@ -10,7 +10,7 @@ from tests.hosts.machine import lay_out
 from tmlrun.games.tmodloader.doctor.diagnosis import diagnose
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.game_folder import GameFolder
-from tmlrun.games.tmodloader.host.install import copy_mods
+from tmlrun.games.tmodloader.host.save_layout import copy_mods
 from tmlrun.games.tmodloader.host.systems import Host
 
 

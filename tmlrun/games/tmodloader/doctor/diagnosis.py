@@ -1,24 +1,35 @@
 """These are the checks of `tmlrun doctor` that don't start tModLoader."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from tmlrun.folders import cache_folder
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
-from tmlrun.games.tmodloader.doctor.build_file import review_build_file
 from tmlrun.games.tmodloader.doctor.live_checks import findings_of_error, run_live_checks
+from tmlrun.games.tmodloader.formats.tmod import (
+    LIST_KEYS,
+    SIDES,
+    TEXT_KEYS,
+    VERSION,
+    build_properties,
+    split_list,
+)
 from tmlrun.games.tmodloader.host import mod_source, save_layout
 from tmlrun.games.tmodloader.host.game_folder import NO_ICU, configured_game, lacks_icu
-from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.real_install import RealInstall
+from tmlrun.games.tmodloader.host.install import COMPANION, RealInstall
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings
-from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
-from tmlrun.problems import TmlrunError
+from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
+from tmlrun.problems import TmlrunError, suggest
 from tmlrun.recipe.project import RECIPE_SUFFIXES
 from tmlrun.reports.formatting import pluralize
 from tmlrun.runner.game import Finding
 from tmlrun.saves import journal
+
+_FLAG_KEYS = ("noCompile", "playableOnPreview", "translationMod")
+_PACKING_KEYS = ("buildIgnore", "hideCode", "hideResources", "includeSource")
+_KEYS = (*LIST_KEYS, *TEXT_KEYS, "side", *_FLAG_KEYS, *_PACKING_KEYS)
 
 
 def diagnose(*, live: bool) -> Iterator[Finding]:
@@ -115,12 +126,10 @@ def _check_mod(settings: Settings) -> Iterator[Finding]:
     if problems := list(RealInstall(settings).review_mods((), {})):
         raise TmlrunError.of(problems)
     places = {**settings.dependencies, **({name: source} if name and source else {})}
-    of_build_files = [
-        finding
-        for mod, place in places.items()
-        if isinstance(place, Path) and (place / "build.txt").is_file()
-        for finding in review_build_file(mod, place)
-    ]
+    of_build_files: list[Finding] = []
+    for mod, place in places.items():
+        if isinstance(place, Path) and (place / "build.txt").is_file():
+            of_build_files += _review_build_file(mod, place)
     yield from of_build_files
     if not (name and source):
         text = f"{name} and all that it needs are installed" if name else "none is under test"
@@ -171,6 +180,40 @@ def _check_heartbeats(settings: Settings) -> Iterator[Finding]:
             yield Finding("heartbeat", "note", silence.message, silence.advice)
     if not beats:
         yield Finding("heartbeat", "ok", "no responder is in a world now; only --attach needs one")
+
+
+def _review_build_file(name: str, source: Path) -> Iterator[Finding]:
+    """Yields a finding for each mistake in the build.txt of the mod with that source."""
+    properties, file = build_properties(source), source / "build.txt"
+
+    def problem(text: str, fix: str) -> Finding:
+        return Finding("mod", "problem", f"{file} {text}", fix)
+
+    for library in split_list(properties.get("dllReferences", "")):
+        if not (source / "lib" / f"{library}.dll").is_file():
+            present = [path.stem for path in source.glob("lib/*.dll")]
+            nearest = suggest(library.removesuffix(".dll"), present, list_up_to=0)
+            yield problem(
+                f"has {library} in dllReferences, and there is no lib/{library}.dll",
+                nearest or "put the file there, or take the name out",
+            )
+    is_precompiled = properties.get("noCompile", "").lower() == "true"
+    if is_precompiled and not (source / f"{name}.dll").is_file():
+        yield problem(f"has noCompile, and there is no {name}.dll", "put it there, or compile")
+    # The game also reads a side as the number of its place in the list.
+    if (side := properties.get("side", "both")).lower() not in SIDES and not side.isdigit():
+        yield problem(f'has the side "{side}"', "write Both, Client, Server or NoSync")
+    if not VERSION.fullmatch(version := properties.get("version", "1.0")):
+        yield problem(f'has the version "{version}"', "write two to four numbers, such as 1.2")
+    references = split_list(properties.get("modReferences", ""))
+    references += split_list(properties.get("weakReferences", ""))
+    for mod, times in Counter(each.partition("@")[0] for each in references).items():
+        if times > 1:
+            yield problem(f"refers to {mod} more than once", "keep one of them")
+    for key in properties:
+        is_unknown = key.isidentifier() and key not in _KEYS
+        if is_unknown and (nearest := suggest(key, _KEYS, list_up_to=0)):
+            yield Finding("mod", "note", f'the game ignores "{key}" in {file}', nearest)
 
 
 _CHECKS = {

@@ -2,30 +2,42 @@
 
 import json
 import os
+import socket
+import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import psutil
 from PIL import Image
 
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.doctor.bare_server import BareServer
 from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.host.game_folder import configured_game
+from tmlrun.games.tmodloader.host.game_folder import configured_game, isolation_flags
+from tmlrun.games.tmodloader.host.install import RealInstall
 from tmlrun.games.tmodloader.host.inventory import mod_library
-from tmlrun.games.tmodloader.host.real_install import RealInstall
-from tmlrun.games.tmodloader.host.release import releases_folder
+from tmlrun.games.tmodloader.host.logs import log_that_mentions
+from tmlrun.games.tmodloader.host.release import PROGRAM, releases_folder
+from tmlrun.games.tmodloader.host.save_layout import WORLD
 from tmlrun.games.tmodloader.host.settings import Settings
-from tmlrun.games.tmodloader.host.systems import WslHost
-from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
+from tmlrun.games.tmodloader.host.systems import Arguments, Windows, WslHost, new_marker
+from tmlrun.games.tmodloader.launching.game_launcher import (
+    LOOPBACK,
+    GameLauncher,
+    free_port,
+    server_flags,
+)
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.launching.save_dir import SaveDirectory, open_save_dir
-from tmlrun.games.tmodloader.launching.save_sources import SaveFactory
+from tmlrun.games.tmodloader.launching.set_up_games import SaveFactory
 from tmlrun.games.tmodloader.values import launch_options
+from tmlrun.polling import poll
 from tmlrun.problems import TmlrunError
+from tmlrun.processes import keeper
+from tmlrun.processes.child import Child, describe_exit
 from tmlrun.runner.game import Finding
 from tmlrun.runner.recorder import Recorder
 
@@ -44,6 +56,7 @@ _STARTING_SECONDS, _ANSWER_SECONDS, _WATCHED_SECONDS = 300, 30, 5
 _STAGED_NPCS = ("Zombie", "EyeofCthulhu")
 _CLIENT = launch_options.ClientSettings.model_construct(ui_scale=1.25)
 _REPORT_IT = "please report this, with the output of `tmlrun doctor --live --json`"
+_OBEYS_WITHIN_SECONDS = 10
 
 
 def run_live_checks(settings: Settings) -> Iterator[Finding]:
@@ -95,12 +108,10 @@ def _ok_if(topic: str, is_ok: object, text: str) -> Finding:
     return Finding(topic, "ok", text) if is_ok else Finding(topic, "problem", text, _REPORT_IT)
 
 
-def _run_check(
-    topic: str, check: Callable[..., Finding | str], *arguments: object
-) -> list[Finding]:
+def _run_check(topic: str, check: Callable[..., Finding | str], *args: object) -> list[Finding]:
     """Runs one check, and turns its error, or a plain text that it returns, into findings."""
     try:
-        result = check(*arguments)
+        result = check(*args)
     except TmlrunError as error:
         return findings_of_error(topic, error)
     except OSError as error:
@@ -136,38 +147,29 @@ class _LiveChecks:
         yield from _run_check("Workshop", self._check_workshop_stays_out)
         whole = self._world_file.read_bytes()
         for topic, size in zip(_DAMAGE_TOPICS, (40, len(whole) // 2), strict=True):
-            yield from _run_check(
-                topic, self._check_damage_is_noticed, topic, whole[:size], patience
-            )
+            yield from _run_check(topic, self._check_damage_shows, topic, whole[:size], patience)
         yield from self._check_bare_servers(patience)
-        if reason := self._reason_against_client():
+        has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        if self._save_dir.install.host.system == "linux" and not has_display:
+            yield from (_not_tried(topic, "a client needs a display") for topic in _CLIENT_TOPICS)
+        elif self._settings.install and self._settings.install.parent == releases_folder():
+            reason = "a client needs Terraria, and this is a release without it"
             yield from (_not_tried(topic, reason) for topic in _CLIENT_TOPICS)
         else:
             yield from self._check_client()
 
-    def _reason_against_client(self) -> str | None:
-        """Returns why no client can be started here, if that is so."""
-        has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-        if self._save_dir.install.host.system == "linux" and not has_display:
-            return "a client needs a display"
-        if self._settings.install and self._settings.install.parent == releases_folder():
-            return "a client needs Terraria, and this is a release without it"
-        return None
-
     def _check_bare_servers(self, patience: float) -> Iterator[Finding]:
         """Runs the checks that start a server with no mod and no responder."""
-        save_dir = self._save_dir
-        server = BareServer(save_dir.install, save_dir.scratch, self._world_file, patience)
-        if self._windows:
+        server = partial(_BareServer, self._save_dir, self._world_file, patience)
+        if windows := self._windows:
             yield _not_tried("busy port", "a port that is taken in WSL may be free on Windows")
             yield _not_tried("console", "WSL stands between the pipe and the game")
             yield _not_tried("private folder", "Windows doesn't follow WSL's links")
-            yield from _run_check("WSL kill", server.try_killing_from_wsl, self._windows)
+            yield from _run_check("WSL kill", lambda: server().try_killing_from_wsl(windows))
         else:
-            # Only a server that ends makes tmlrun try another port.
-            yield from _run_check("busy port", lambda: _ok_if("busy port", *server.try_busy_port()))
+            yield from _run_check("busy port", lambda: server().try_busy_port())
             yield from _run_check("console", _check_console_input, server)
-            yield from _run_check("private folder", server.try_other_working_folder)
+            yield from _run_check("private folder", lambda: server().try_other_working_folder())
             yield _not_tried("WSL kill", "this is not a Windows game started from WSL")
 
     def _check_client(self) -> Iterator[Finding]:
@@ -220,7 +222,7 @@ class _LiveChecks:
             launcher.start_server(self._world_file, _deadline_in(_STARTING_SECONDS))
         return Finding("Workshop", "ok", f"{name} stayed out of a server that had it enabled")
 
-    def _check_damage_is_noticed(self, topic: str, data: bytes, patience: float) -> Finding:
+    def _check_damage_shows(self, topic: str, data: bytes, patience: float) -> Finding:
         """Checks that a launch ends on a damaged world, on which the server itself would wait."""
         world = self._world_file.with_name("Damaged.wld")
         world.write_bytes(data)
@@ -266,9 +268,8 @@ def _check_world_updates(topic: str, side: Side, caveat: str = "") -> Finding:
 
 def _check_staged_npcs_stay(server: Side) -> Finding:
     """Checks that an enemy and a boss don't despawn from a server that has no player."""
-    call = partial(
-        server.connection.call, deadline=_deadline_in(_WATCHED_SECONDS + _ANSWER_SECONDS)
-    )
+    deadline = _deadline_in(_WATCHED_SECONDS + _ANSWER_SECONDS)
+    call = partial(server.connection.call, deadline=deadline)
     call("time", {"to": "dusk"})
     for npc in _STAGED_NPCS:
         call("spawn", {"npc": npc})
@@ -280,11 +281,118 @@ def _check_staged_npcs_stay(server: Side) -> Finding:
     return _ok_if("staged NPCs", ticks and all(left.values()), f"after {ticks} ticks, {fates}")
 
 
-def _check_console_input(server: BareServer) -> Finding | str:
+def _check_console_input(new_server: Callable[[], "_BareServer"]) -> Finding | str:
     """Finds out in which encoding, if any, the server obeys a command piped to it."""
     for encoding in ("UTF-8", "UTF-16LE"):
-        if (obeyed := server.try_piped_exit(encoding)) is None:
+        if (obeyed := new_server().try_piped_exit(encoding)) is None:
             return _not_tried("console", "the server didn't start with a pipe as its input")
         if obeyed:
             return f"it obeys a command piped in as {encoding}"
     return "it obeys no piped command, in UTF-8 or UTF-16LE"
+
+
+class _BareServer:
+    """A `_BareServer` is one start of a server with no mod and no responder, on a world's copy."""
+
+    def __init__(self, save_dir: SaveDirectory, world: Path, patience: float) -> None:
+        self._host = save_dir.install.host
+        self._program = save_dir.install.program(save_dir.scratch)
+        self._marker = new_marker()
+        self._folder = save_dir.scratch / self._marker
+        self._world = WORLD.copy(world, self._folder)
+        self._output = self._folder / "output"
+        self._patience = patience
+
+    def try_busy_port(self) -> Finding:
+        """Checks that it ends on a taken port, since only then does tmlrun try another."""
+        with socket.create_server((LOOPBACK, 0)) as taken:
+            port = taken.getsockname()[1]
+            with self._running(port) as child:
+                code = child.wait(_deadline_in(self._patience))
+                printed = self._last_printed()
+        if code is None:
+            return _ok_if("busy port", False, f"it ran on for {self._patience:.0f} s; {printed}")
+        return _ok_if("busy port", True, f"it ended with {describe_exit(code)}; {printed}")
+
+    def try_other_working_folder(self) -> str:
+        """Starts it from another folder, and describes where it puts its log."""
+        install = self._program.folder
+        for name in ("Libraries", "Content"):
+            if (install / name).exists():
+                (self._folder / name).symlink_to(install / name, target_is_directory=True)
+        command = [self._program.command[0], str(install / PROGRAM)]
+        self._program = replace(self._program, command=command, folder=self._folder)
+
+        def place_of_log() -> str | None:
+            for name, place in (("the working folder", self._folder), ("the install", install)):
+                if log_that_mentions(place / "tModLoader-Logs", "server", self._marker):
+                    return name
+            return None
+
+        with self._running(free_port()) as child:
+            _wait_until(lambda: place_of_log() or child.exit_code is not None, self._patience)
+            found = place_of_log()
+            return f"the log is in {found}" if found else f"no log; {self._last_printed()}"
+
+    def try_killing_from_wsl(self, windows: Windows) -> str:
+        """Kills the WSL end of a Windows server, and describes whether the game ended with it."""
+        with self._running(free_port()) as child:
+            if not _wait_until(self._has_started, self._patience):
+                return f"the server didn't start; {self._last_printed()}"
+            Child.kill(child)
+            time.sleep(2)
+            ran_on = windows.kill_marked(self._marker)
+            return "the game ran on" if ran_on else "the game ended with it"
+
+    def try_piped_exit(self, encoding: str) -> bool | None:
+        """Says whether it obeys `exit` on its input. It is None if it never started."""
+        with self._output.open("wb") as file:
+            process = subprocess.Popen(
+                [*self._program.command, *map(str, self._arguments(free_port()))],
+                cwd=self._program.folder,
+                env=self._program.environment,
+                stdin=subprocess.PIPE,
+                stdout=file,
+                stderr=subprocess.STDOUT,
+                **keeper.DETACHED,
+            )
+        try:
+            keeper.register(process.pid)
+            _wait_until(lambda: self._has_started() or process.poll() is not None, self._patience)
+            if process.poll() is not None or not self._has_started():
+                return None
+            assert process.stdin
+            process.stdin.write(f"exit-nosave{os.linesep}".encode(encoding))
+            process.stdin.flush()
+            return _wait_until(lambda: process.poll() is not None, _OBEYS_WITHIN_SECONDS)
+        finally:
+            process.kill()
+            process.communicate()
+            keeper.unregister(process.pid)
+
+    @contextmanager
+    def _running(self, port: int) -> Iterator[Child]:
+        """Starts the server, and kills it at the end of the block."""
+        child = self._host.start(self._program, self._arguments(port), self._output, self._marker)
+        try:
+            yield child
+        finally:
+            child.kill()
+
+    def _arguments(self, port: int) -> Arguments:
+        return [*server_flags(self._world, port), *isolation_flags(self._folder, self._folder)]
+
+    def _has_started(self) -> bool:
+        with suppress(PermissionError):
+            return b"Server started" in self._output.read_bytes()
+        return False
+
+    def _last_printed(self) -> str:
+        """Describes the last line of the server's output."""
+        lines = self._output.read_bytes()[-2000:].decode(errors="replace").strip().splitlines()
+        return f"it last printed: {lines[-1].strip()[:200]}" if lines else "it printed nothing"
+
+
+def _wait_until(is_done: Callable[[], object], seconds: float) -> bool:
+    """Waits for at most that long, and says whether `is_done` came true."""
+    return bool(poll(lambda: is_done() or None, _deadline_in(seconds), eager=False))

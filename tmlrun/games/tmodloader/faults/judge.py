@@ -1,10 +1,17 @@
-"""This module judges every error, exception and crash of the game, and reports each once."""
+"""This module judges the game's errors, exceptions, hangs and crashes, and reports each once."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
+from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.attribution import attribute_error, involved_mods
-from tmlrun.games.tmodloader.faults.errors import GameError, error_in_record, parse_frames
-from tmlrun.games.tmodloader.faults.messages import Fault, signature_of
+from tmlrun.games.tmodloader.faults.errors import (
+    GameError,
+    error_in_record,
+    error_in_row,
+    parse_frames,
+)
+from tmlrun.games.tmodloader.faults.messages import Fault, describe_crash, signature_of
 from tmlrun.games.tmodloader.host.logs import Record
 from tmlrun.problems import Problem
 
@@ -16,6 +23,8 @@ _REMOVED = "For that exception the game removed "
 
 _Key = tuple[str, str]
 """This is a side, and a fault's signature."""
+# The responder writes its heartbeat each second, on the game's main thread.
+_HUNG_AFTER_SECONDS = 2
 
 
 class Judge:
@@ -154,10 +163,64 @@ class Judge:
         return True
 
     def _involves_tested(self, *errors: GameError) -> bool:
-        """Tells whether a tested mod logged one of the errors, is named in it, or is on its stack."""
+        """Tells whether a tested mod logged any of them, is named in one, or is on its stack."""
         return any(self.tested & involved_mods(error, self.mods) for error in errors)
 
 
 def is_annotation(record: Record) -> bool:
     """Says whether the record is one in which the responder tells more of an exception."""
     return record.level == "DEBUG" and record.message.startswith((_MODS_FRAMES, _REMOVED))
+
+
+class HangDetector:
+    """A `HangDetector` finds sides that left a request unanswered and have run no frame since."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self._reported: set[Side] = set()
+
+    def report(self, sides: Iterable[Side]) -> None:
+        """Tells the judge of each side that hangs, once for each hang."""
+        silent = [side for side in sides if side.silent and side.supports("tick")]
+        self._reported.intersection_update(silent)
+        for side in silent:
+            if side in self._reported:
+                continue
+            responder = side.connection
+            beat = responder.mailbox.heartbeat_of(responder.kind, responder.address)
+            if beat and (age := beat.age) > _HUNG_AFTER_SECONDS:
+                self._reported.add(side)
+                what = f"hangs: it has run no frame for {age:.0f} s"
+                crash = describe_crash(side.name, what, "look for a hook that never returns")
+                self._judge.add_crash(crash)
+
+
+class RepeatDetector:
+    """A `RepeatDetector` finds exceptions that are thrown again, which the game logs only once."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self._totals: dict[Side, int] = {}
+        self._counts: dict[tuple[Side, str, str, str], int] = {}
+
+    def skip_earlier(self, side: Side, deadline: float) -> None:
+        """Ignores the exceptions that the side has thrown so far."""
+        self._fetch_newly_thrown(side, deadline)
+
+    def collect(self, side: Side, total: int, deadline: float) -> None:
+        """Gives the judge the side's new exceptions, if its `total` count of them has grown."""
+        if total > self._totals.get(side, 0):
+            for row in self._fetch_newly_thrown(side, deadline):
+                self._judge.judge_exception(side.name, error_in_row(row))
+
+    def _fetch_newly_thrown(self, side: Side, deadline: float) -> list[dict[str, Any]]:
+        """Asks the responder for its exceptions, and returns those whose counts have grown."""
+        reply = side.connection.call("exceptions", {}, deadline)
+        self._totals[side] = reply["now"]["exceptions"]
+        rows = []
+        for row in reply["rows"]:
+            key = (side, row["type"], row["message"], row["stack"])
+            if row["count"] > self._counts.get(key, 0):
+                self._counts[key] = row["count"]
+                rows.append(row)
+        return rows

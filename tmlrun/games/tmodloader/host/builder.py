@@ -11,12 +11,13 @@ from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod, read_tmod
 from tmlrun.games.tmodloader.host.cache import PermanentFailure, cache_entry, damaged_cache_error
 from tmlrun.games.tmodloader.host.game_folder import GameFolder, icu_problem_in, isolation_flags
-from tmlrun.games.tmodloader.host.install import COMPANION, copy_mods
 from tmlrun.games.tmodloader.host.mod_source import source_files
+from tmlrun.games.tmodloader.host.save_layout import copy_mods
 from tmlrun.games.tmodloader.host.systems import Arguments, new_marker
 from tmlrun.processes.child import describe_exit
 from tmlrun.runner.recorder import Recorder
 
+COMPANION = "TmlRun"
 _BUILD_SECONDS = 900
 _BUILDS_KEPT = 12
 _ERRORS_SHOWN = 50

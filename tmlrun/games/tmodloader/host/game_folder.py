@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from tmlrun.games.tmodloader.formats.files import read_text, sha256_of
-from tmlrun.games.tmodloader.host.locations import dotnet_roots, find_installs
 from tmlrun.games.tmodloader.host.release import (
     PROGRAM,
     RUNTIME_CONFIG,
+    dotnet_roots,
+    find_installs,
     missing_parts,
     release_in,
     version_matches,

@@ -1,17 +1,16 @@
 """This module lists the user's worlds, characters and mods, and picks the mods for a scenario."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from tmlrun.games.tmodloader.formats.files import read_json as read_json
+from tmlrun.games.tmodloader.formats.files import read_json
 from tmlrun.games.tmodloader.formats.tmod import Mod, read_tmod
 from tmlrun.games.tmodloader.formats.world_header import read_name_and_journey
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.locations import usual_save_dir
-from tmlrun.games.tmodloader.host.release import PROGRAM, release_in, workshop_of
+from tmlrun.games.tmodloader.host.release import PROGRAM, release_in, usual_save_dir, workshop_of
 from tmlrun.games.tmodloader.host.settings import Settings, real_save_dir
 from tmlrun.problems import Problem, UsageError, suggest
 from tmlrun.recipe.header import ModRequirement, version_key
@@ -22,14 +21,14 @@ Demand = tuple[ModRequirement, str | None]
 _NAMES_LISTED = 40
 
 
+@dataclass
 class ModLibrary:
     """A `ModLibrary` is the built mods in the user's Mods folder and in the Workshop."""
 
-    def __init__(self, local: Path, workshop: Path, game_version: str) -> None:
-        self.local = local
-        self._workshop = workshop
-        self._game_version = game_version
-        self.unreadable: list[str] = []
+    local: Path
+    workshop: Path
+    game_version: str
+    unreadable: list[str] = field(default_factory=list)
 
     @cached_property
     def copies(self) -> dict[str, list[Mod]]:
@@ -51,13 +50,13 @@ class ModLibrary:
         mods = self.copies.get(name, ())
         return next((mod for mod in mods if mod.file and mod.file.parent == self.local), None)
 
-    def resolve(self, asked: Iterable[Demand], fixed: Mapping[str, Mod]) -> list[Mod]:
+    def resolve(self, asked: Iterable[Demand], fixed: Mapping[str, Callable[[], Mod]]) -> list[Mod]:
         """Returns the mods asked for and all they need. One in `fixed` hides its other copies."""
         known = dict.fromkeys(asked)
         while True:
             chosen, problems = {}, []
             for name in dict.fromkeys(requirement.name for requirement, _ in known):
-                copies = [fixed[name]] if name in fixed else self.copies.get(name, [])
+                copies = [fixed[name]()] if name in fixed else self.copies.get(name, [])
                 own = [each for each in known if each[0].name == name]
                 fit = (mod for mod in copies if all(need.accepts(mod.version) for need, _ in own))
                 if mod := next(fit, None):
@@ -95,7 +94,7 @@ class ModLibrary:
             f"there is no mod {wanted}",
             nearest or f"subscribe to it, or put its .tmod into {self.local}",
             details=(
-                f"looked in {self.local} and {self._workshop}",
+                f"looked in {self.local} and {self.workshop}",
                 f"the mods are: {', '.join(names[:_NAMES_LISTED])}{more}",
                 *self.unreadable,
             ),
@@ -103,9 +102,9 @@ class ModLibrary:
 
     def _workshop_files(self) -> Iterator[Path]:
         """Yields each Workshop item's `.tmod` for the newest loader that this game can use."""
-        for item in sorted(self._workshop.glob("*/")):
+        for item in sorted(self.workshop.glob("*/")):
             months = {path: _loader_month(path) for path in sorted(item.rglob("*.tmod"))}
-            usable = [path for path in months if months[path] <= version_key(self._game_version)]
+            usable = [path for path in months if months[path] <= version_key(self.game_version)]
             if months:
                 yield max(usable or months, key=months.__getitem__)
 
@@ -166,11 +165,11 @@ def take_inventory(settings: Settings) -> Inventory:
     for name, (mod, *_) in library.copies.items():
         local, needs = mod is library.local_copy(name), list(map(str, mod.needs))
         mods[name] = InstalledMod(name, name in enabled, mod.version, mod.file, local, needs)
-    worlds = save_layout.worlds(save_dir).items()
+    worlds = save_layout.WORLD.saves_in(save_dir).items()
     return Inventory(
         save_dir,
         [World(name, *read_name_and_journey(path), path) for name, path in worlds],
-        [Character(*each) for each in save_layout.characters(save_dir).items()],
+        [Character(*each) for each in save_layout.CHARACTER.saves_in(save_dir).items()],
         sorted(mods.values(), key=lambda mod: (not mod.enabled, mod.name.casefold())),
         [*unreadable, *library.unreadable],
     )
@@ -181,9 +180,8 @@ def mod_library(settings: Settings) -> ModLibrary:
     install = settings.install
     save_dir = settings.save_dir or usual_save_dir(install, settings.windows) or Path()
     release = release_in(install) if install else None
-    return ModLibrary(
-        save_dir / "Mods", workshop_of(install or save_dir), release.version if release else "9999"
-    )
+    version = release.version if release else "9999"
+    return ModLibrary(save_dir / "Mods", workshop_of(install or save_dir), version)
 
 
 def enabled_mods(save_dir: Path | None) -> list[str]:

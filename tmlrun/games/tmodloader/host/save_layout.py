@@ -1,17 +1,23 @@
 """This module knows what a save directory holds, and whether a game is using it."""
 
+import json
 import os
 import re
+import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path, PureWindowsPath
 
-from tmlrun.games.tmodloader.host.locations import default_saves_parent
+from tmlrun.games.tmodloader.formats.files import sha256_of
+from tmlrun.games.tmodloader.formats.tmod import Mod
+from tmlrun.games.tmodloader.host.release import default_saves_parent
 from tmlrun.games.tmodloader.host.systems import Windows, find_windows, is_same_file
 from tmlrun.games.tmodloader.protocol.heartbeat import LIVE_FOR
+from tmlrun.polling import retry_file_access
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.saves.disk import Disk, checksum, explaining_os_errors
 from tmlrun.saves.store import SnapshotStore
@@ -61,7 +67,7 @@ class SaveKind:
         raise UsageError(f'there is no {self.noun} "{name}" in {save_dir}', advice)
 
     def unit(self, path: Path) -> Unit:
-        """Returns the files of the save whose main file is, or will be, `path`. That is the first."""
+        """Returns the files of the save whose main file is, or will be, `path`, that one first."""
         # A server that can't load a world swaps in its backup, so backups belong to the unit.
         endings = [self.suffix, self.mods_suffix, f"{self.suffix}.bak", f"{self.mods_suffix}.bak"]
         if self is WORLD:
@@ -114,6 +120,21 @@ def settings_units() -> list[Unit]:
 def all_units(save_dir: Path) -> list[Unit]:
     """Returns every world, every character and the mod settings, as units for a snapshot."""
     return [*WORLD.units_in(save_dir), *CHARACTER.units_in(save_dir), *settings_units()]
+
+
+def copy_mods(mods: Sequence[Mod], save_dir: Path) -> None:
+    """Copies the mods into a save directory, and enables exactly those."""
+    # They are not linked, since the game holds its mods' files open.
+    folder = save_dir / "Mods"
+    with explaining_os_errors(f"put the mods into {folder}"):
+        folder.mkdir(parents=True, exist_ok=True)
+        for mod in mods:
+            target = (folder / f"{mod.name}.tmod").resolve()
+            if mod.file and not (target.is_file() and sha256_of(target) == mod.sha256):
+                retry_file_access(partial(target.unlink, missing_ok=True))
+                shutil.copyfile(mod.file, target)
+        names = json.dumps([mod.name for mod in mods], indent=2)
+        (folder / "enabled.json").write_text(names, encoding="utf-8")
 
 
 def store_dir(save_dir: Path) -> Path:

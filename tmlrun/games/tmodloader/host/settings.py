@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from tmlrun.games.tmodloader.host import systems
-from tmlrun.games.tmodloader.host.locations import find_install, may_search, usual_save_dir
 from tmlrun.games.tmodloader.host.mod_source import mod_name_in_folder
+from tmlrun.games.tmodloader.host.release import find_install, may_search, usual_save_dir
 from tmlrun.games.tmodloader.host.settings_table import Download, Table, Written
 from tmlrun.games.tmodloader.host.systems import Windows, is_same_file, local_path, read_variable
 from tmlrun.problems import Problem, UsageError

@@ -15,7 +15,7 @@ from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.messages import describe_side
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.configs import Configs
-from tmlrun.games.tmodloader.host.systems import Host
+from tmlrun.games.tmodloader.host.systems import Host, is_same_file
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings, LaunchOptions
 from tmlrun.polling import retry_file_access
 from tmlrun.problems import Problem, RecipeError, SetupError, suggest
@@ -33,7 +33,9 @@ def confirm_loaded(side: Side, mods: Sequence[Mod], host: Host, **saves: Path) -
         return
     for what, path in saves.items():
         found = side.loaded[what]
-        if not (found["path"] and _is_same_file(host.path_from_game(found["path"]), path)):
+        told = found["path"] and host.path_from_game(found["path"])
+        # Windows and macOS spell one file in many ways. A new world may have no file yet.
+        if not (told and (is_same_file(told, path) or told.resolve() == path.resolve())):
             raise SetupError(
                 f'the game loaded the {what} "{found["name"]}" in place of {path.name}',
                 f"it goes by the name that it shows, so no other {what} may have that name, and "
@@ -61,13 +63,6 @@ def confirm_no_backup_used(saves: Iterable[Path]) -> Iterator[None]:
                 f"the game couldn't read {save.name}, and loaded its older backup",
                 "after a run in place, `tmlrun saves restore before-run` brings back both",
             )
-
-
-def _is_same_file(told: Path, given: Path) -> bool:
-    # Windows and macOS spell one file in many ways. A new world may have no file yet.
-    if told.exists() and given.exists():
-        return told.samefile(given)
-    return told.resolve() == given.resolve()
 
 
 def _format_versions(mods: Mapping[str, str]) -> str:
@@ -131,20 +126,18 @@ def _confirm_configs(side: Side, configs: Configs, deadline: float) -> None:
             continue
         # One value that can't be read costs the whole file, and every other difference follows.
         unreadable = [row for row in rows if row["kind"].startswith("unreadable")]
-        problems += [
-            _config_problem(name, configs[name], row, scrubber) for row in unreadable or rows
-        ]
+        problems += (_config_problem(name, configs, row, scrubber) for row in unreadable or rows)
     if problems:
         raise RecipeError.of(problems)
 
 
 def _config_problem(
-    config: str, fields: Mapping[str, Any], row: dict[str, Any], scrubber: Scrubber
+    config: str, configs: Configs, row: dict[str, Any], scrubber: Scrubber
 ) -> Problem:
     """Returns the problem for one row of the differences that the responder found in a config."""
     path = row["path"]
     # The path is spelt as in JSON, where a key such as 1 has become text.
-    value: Any = json.loads(json.dumps(fields))
+    value: Any = json.loads(json.dumps(configs[config]))
     for step in path:
         value = value[step]
     asked, loaded = (_format_value(each, path, scrubber) for each in (value, row["loaded"]))

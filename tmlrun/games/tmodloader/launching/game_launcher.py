@@ -4,7 +4,7 @@ import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -19,8 +19,7 @@ from tmlrun.games.tmodloader.host.game_folder import isolation_flags
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
 from tmlrun.games.tmodloader.host.systems import Arguments, new_marker
 from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded, confirm_no_backup_used
-from tmlrun.games.tmodloader.launching.game_process import GameProcess
-from tmlrun.games.tmodloader.launching.monitor import Monitor
+from tmlrun.games.tmodloader.launching.monitor import GameProcess, Monitor
 from tmlrun.games.tmodloader.launching.save_dir import Save, SaveDirectory
 from tmlrun.games.tmodloader.protocol.names import Kind, fold_case
 from tmlrun.interrupts import uninterrupted
@@ -56,31 +55,26 @@ class _PortTaken(Exception):
     """Another program took the server's port between its choice and the server's start."""
 
 
+@dataclass(eq=False)
 class GameLauncher:
     """A `GameLauncher` runs the server and the clients of one save directory.
 
     Leaving its `with` block kills them, and then restores the directory's first snapshot.
     """
 
-    def __init__(
-        self,
-        save_dir: SaveDirectory,
-        monitor: Monitor,
-        *,
-        port: int | None = None,
-        reusable: bool = False,
-        generation: Generation | None = None,
-    ) -> None:
-        self.save_dir = save_dir
+    save_dir: SaveDirectory
+    _monitor: Monitor
+    _: KW_ONLY
+    port: int | None = None
+    reusable: bool = False
+    generation: Generation | None = None
+
+    def __post_init__(self) -> None:
         self.processes: list[GameProcess] = []
-        self._install = install = save_dir.install
-        self._monitor = monitor
-        self._fixed_port = port
-        self._reusable = reusable
-        self._generation = generation
-        self._port = 0
+        self._install = install = self.save_dir.install
+        self._server_port = 0
         mods = dict.fromkeys([install.mod, install.mod_under_test or install.mod])
-        self._mailboxes = [Mailbox(save_dir.path, mod, self._record_exchange) for mod in mods]
+        self._mailboxes = [Mailbox(self.save_dir.path, mod, self._trace) for mod in mods]
         """The first manages the game. Any second is for the tested mod's own responder."""
 
     def __enter__(self) -> Self:
@@ -117,7 +111,7 @@ class GameLauncher:
         """Starts a server on a free port, and tries another if a program takes that one first."""
         taken = []
         for _ in range(_PORTS_TRIED):
-            self._port = port = self._fixed_port or free_port()
+            self._server_port = port = self.port or free_port()
             arguments = [*server_flags(world, port), *flags]
             if self._install.host.system == "win32":
                 # On Windows a server raises its own priority above the user's other programs.
@@ -134,7 +128,7 @@ class GameLauncher:
     def join(self, player: Save, deadline: float) -> Side:
         """Starts a client, and waits until the server lists its player."""
         file = self.save_dir.place(player)
-        arguments: Arguments = ["-join", f"{LOOPBACK}:{self._port}", "-player", file]
+        arguments: Arguments = ["-join", f"{LOOPBACK}:{self._server_port}", "-player", file]
         side = self._start_side("client", player.name, arguments, deadline, player=file)
         server = self.processes[0]
         # A server with tmodloader-mcp's responder begins to answer with its first client.
@@ -194,7 +188,7 @@ class GameLauncher:
             process.log.copy = monitor.recorder.new_file_path("log", process.log.copy.stem, ".log")
             process.log.copy.touch()
 
-    def _record_exchange(self, details: dict[str, Any]) -> None:
+    def _trace(self, details: dict[str, Any]) -> None:
         """Records a request and its reply for the scenario that is using the game now."""
         self._monitor.recorder.exchange(details)
 
@@ -303,11 +297,11 @@ class GameLauncher:
         log_name = name if kind == "server" else f"client {name}"
         copy = self._monitor.recorder.new_file_path("log", log_name, ".log")
         find_log = partial(log_that_mentions, program.folder / "tModLoader-Logs", kind, marker)
-        output = (scratch / marker if self._reusable else copy).with_suffix(".out")
+        output = (scratch / marker if self.reusable else copy).with_suffix(".out")
         with uninterrupted():
             child = self._install.host.start(program, arguments, output, marker)
             process = GameProcess(name, child, LogFollower(find_log, copy), output)
-            process.phase = self._generation.phase if self._generation else ""
+            process.phase = self.generation.phase if self.generation else ""
             self.processes.append(process)
             self._monitor.processes.append(process)
         return process
@@ -380,7 +374,7 @@ class GameLauncher:
         if process.may_end:
             if ending := process.describe_exit():
                 raise StepFailed(f"the game has ended: {ending}")
-        elif process.side and not self._generation:
+        elif process.side and not self.generation:
             self._monitor.require_alive()
         else:
             self._check_start(process)
@@ -400,7 +394,7 @@ class GameLauncher:
 
     def _check_stall(self, process: GameProcess) -> None:
         """Raises if a starting process has shown no progress for too long."""
-        judge, generation = self._monitor.judge, self._generation
+        judge, generation = self._monitor.judge, self.generation
         after_a_fault: float = _STALL_AFTER_A_FAULT_SECONDS
         if generation:
             process.note_printed_progress()
@@ -422,7 +416,7 @@ class GameLauncher:
         if process.name != "server" or process.side or process.child.exit_code is None:
             return False
         with socket.socket() as probe, suppress(OSError):
-            probe.bind((LOOPBACK, self._port))
+            probe.bind((LOOPBACK, self._server_port))
             return process.port_was_taken
         return True
 

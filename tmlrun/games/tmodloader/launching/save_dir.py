@@ -14,7 +14,7 @@ from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.formats.world_header import WORLD_FORMAT
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
-from tmlrun.games.tmodloader.host.install import COMPANION, Install, copy_mods
+from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.host.save_layout import SaveKind
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings, NewCharacter, NewWorld
 from tmlrun.interrupts import uninterrupted
@@ -92,7 +92,7 @@ class SaveDirectory:
 
     def enable_mods(self, mods: Sequence[Mod]) -> None:
         """Copies these mods in, and makes them the only ones that the game loads."""
-        copy_mods(mods, self.path)
+        save_layout.copy_mods(mods, self.path)
         self.mods = mods
 
     def prepare(

@@ -1,0 +1,241 @@
+"""This module runs the games whose results are cached: to make saves, and as control runs.
+
+A control run is one short run that shows what goes wrong without the tested mods.
+"""
+
+import math
+import re
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from pathlib import Path
+
+from tmlrun.games.tmodloader.faults.judge import Judge
+from tmlrun.games.tmodloader.formats import world_header
+from tmlrun.games.tmodloader.formats.tmod import Mod
+from tmlrun.games.tmodloader.host.cache import cache_entry, damaged_cache_error
+from tmlrun.games.tmodloader.host.configs import Configs
+from tmlrun.games.tmodloader.host.install import COMPANION, Install
+from tmlrun.games.tmodloader.host.logs import Record, read_records
+from tmlrun.games.tmodloader.host.save_layout import CHARACTER, WORLD, SaveKind
+from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher, Generation
+from tmlrun.games.tmodloader.launching.monitor import (
+    MAKING_THE_WORLD,
+    MODS_LOADED,
+    SERVER_STARTED,
+    Monitor,
+)
+from tmlrun.games.tmodloader.launching.save_dir import Save, open_save_dir
+from tmlrun.games.tmodloader.values import launch_options
+from tmlrun.games.tmodloader.values.launch_options import (
+    NewCharacter,
+    NewWorld,
+)
+from tmlrun.problems import BugShown, SetupError, StepFailed
+from tmlrun.runner.recorder import Recorder
+
+DEFAULT_STALL_SECONDS = 300.0
+_GENERATION_SECONDS = 3600
+_ENTRIES_KEPT = 64
+_LOG = "making.log"
+_PHASES = {WORLD: MAKING_THE_WORLD, CHARACTER: "while the character was being made"}
+
+_Generate = Callable[[GameLauncher, float], Path]
+"""It has a launcher's game make a save before a deadline, and returns the save's file."""
+_CONTROL_LOG = "control.log"
+# Work that a mod begins in the background as it loads may fail a little later.
+_RUNNING_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class SaveFactory:
+    """A `SaveFactory` makes a `Save` of a file, or has the game generate one and caches it."""
+
+    install: Install
+    mods: Sequence[Mod]
+    recorder: Recorder
+    allowed: Sequence[str] = ()
+    """These are the texts under `allow_log_errors`."""
+    _: KW_ONLY
+    tested: Sequence[str] = ()
+    stall_seconds: float = DEFAULT_STALL_SECONDS
+    purpose: str = ""
+    """It is added to the notes about generation, as in " without Demo"."""
+
+    def world(self, source: Path | NewWorld, configs: Configs) -> Save:
+        """Returns the world in that file, or a generated one from the cache."""
+        if isinstance(source, Path):
+            if not self.install.simulated:
+                world_header.require_readable_header(source)
+            name, journey = world_header.read_name_and_journey(source)
+            return Save(source, name, WORLD, journey=journey)
+        # The default world is made with default configs, so that all recipes can share it.
+        configs = {} if source is launch_options.DEFAULT_WORLD else configs
+        generate = partial(self._generate_world, source, configs)
+        file = self._cached_save(["world", vars(source), configs], WORLD, generate)
+        return Save(file, source.new, WORLD, source, journey=source.difficulty == "journey")
+
+    def character(self, source: Path | NewCharacter, world: Save) -> Save:
+        """Returns the character in that file, or a generated one that can enter `world`."""
+        if isinstance(source, Path):
+            return Save(source, world_header.guess_display_name(source), CHARACTER)
+        generate = partial(self._generate_character, source, world)
+        file = self._cached_save(["character", source.new, world.journey], CHARACTER, generate)
+        return Save(file, source.new, CHARACTER, made_from=source)
+
+    def _generate_world(
+        self, world: NewWorld, configs: Configs, launcher: GameLauncher, deadline: float
+    ) -> Path:
+        self.recorder.note(f'making the world "{world.new}"{self.purpose}, which is then cached')
+        save_dir = launcher.save_dir
+        # The game would expand a variable in the path.
+        stem = re.sub(r'[\s<>:"|?*.%$~]', "_", world.new)
+        path = save_dir.path / "Worlds" / f"{stem}.wld"
+        path.parent.mkdir()
+        # The game names a new world's file itself, unless its path is in this file.
+        config = save_dir.path / "serverconfig.txt"
+        difficulty = launch_options.DIFFICULTIES.index(world.difficulty)
+        lines = f"world={self.install.host.path_for_game(path)}\ndifficulty={difficulty}\n"
+        config.write_text(lines, "utf-8")
+        flags: list[str | Path] = ["-autocreate", str(launch_options.SIZES.index(world.size) + 1)]
+        flags += ["-config", config, "-worldname", world.new, "-seed", world.seed]
+        if world.evil != "random":
+            flags += ["-tmlrunevil", world.evil]
+        save_dir.configs.write(configs)
+        self.recorder.scrubber.learn(configs)
+        # The server saves a new world before it loads it, so it needn't be asked to.
+        made = launcher.start_server(path, deadline, flags).loaded["world"]
+        # The simulator's worlds have no evil.
+        if world.evil not in ("random", made.get("evil", world.evil)):
+            message = f'the world "{world.new}" got {made["evil"]}, not {world.evil}'
+            raise SetupError(message, "a mod may have chosen; leave `evil` out")
+        save_dir.configs.require_accepted()
+        return path
+
+    def _generate_character(
+        self, character: NewCharacter, world: Save, launcher: GameLauncher, deadline: float
+    ) -> Path:
+        name = character.new
+        self.recorder.note(f'making the character "{name}"{self.purpose}, which is then cached')
+        # No flag makes a character, so a server on any world is asked to.
+        server = launcher.start_server(launcher.save_dir.place(world), deadline).connection
+        server.call("makeplayer", {"name": name, "journey": world.journey}, deadline)
+        [path] = CHARACTER.saves_in(launcher.save_dir.path).values()
+        return path
+
+    def _cached_save(self, key: object, kind: SaveKind, generate: _Generate) -> Path:
+        """Returns the cached save for `key`, and has it generated first if there is none."""
+        # Mods take part in making a world or a character, so each build of them has its own.
+        code = {mod.name: mod.version if mod.name == COMPANION else mod.sha256 for mod in self.mods}
+        entry = cache_entry(
+            "saves-2",
+            [self.install.identity, code, key],
+            partial(self._fill_cache_entry, kind, generate),
+            kept=_ENTRIES_KEPT,
+            conditions=(self.allowed, self.tested, self.stall_seconds),
+        )
+        for path in entry.glob(f"{kind.folder}/*{kind.suffix}"):
+            return path
+        raise damaged_cache_error(entry)
+
+    def _fill_cache_entry(self, kind: SaveKind, generate: _Generate, entry: Path) -> None:
+        """Runs `generate` in a game of its own, and copies the save and the log into `entry`."""
+        install, mods = self.install, self.mods
+        # tmodloader-mcp's responder can neither save a world nor make a character.
+        if not install.has_our_responder:
+            install, mods = install.with_companion(mods, self.recorder)
+        judge = Judge(self.allowed, self.tested)
+        monitor = Monitor(self.recorder.for_set_up_game(), judge)
+        generation = Generation(_PHASES[kind], self.stall_seconds)
+        with open_save_dir(install) as save_dir:
+            save_dir.enable_mods(mods)
+            with GameLauncher(save_dir, monitor, generation=generation) as launcher:
+                try:
+                    file = generate(launcher, time.monotonic() + _GENERATION_SECONDS)
+                except BugShown:
+                    raise
+                except StepFailed as error:
+                    failure = BugShown if judge.blames_tested() else SetupError
+                    raise failure.of([*judge.take_problems(), *error.problems]) from None
+            kind.copy(file, entry)
+        logs = [process.log for process in monitor.processes if process.log]
+        _write_records(entry / _LOG, (record for log in logs for record in log.all_records()))
+
+
+def _write_records(file: Path, records: Iterable[Record]) -> None:
+    file.write_text("".join(f"{record.text}\n" for record in records), "utf-8", newline="")
+
+
+def _generation_records(save: Save) -> Iterator[Record]:
+    """Yields what the game logged while it generated a save, after the mods had loaded."""
+    # The loading of mods is left out, as the scenario's own start repeats it.
+    begins_after = MODS_LOADED if save.kind is WORLD else SERVER_STARTED
+    is_generating = False
+    for record in read_records(save.original.parent.parent / _LOG):
+        if record.message.startswith((MODS_LOADED, SERVER_STARTED, "Starting tModLoader")):
+            is_generating = record.message.startswith(begins_after)
+        elif is_generating:
+            yield record
+
+
+def judge_generation_logs(saves: Iterable[Save], judge: Judge) -> None:
+    """Gives the judge the logs of generated saves, whose faults the cache would otherwise hide."""
+    for save in saves:
+        if save.made_from:
+            for record in _generation_records(save):
+                judge.judge_record("server", record, _PHASES[save.kind])
+
+
+def control_run_signatures(
+    install: Install,
+    mods: Sequence[Mod],
+    tested: Collection[str],
+    recorder: Recorder,
+    mode: str,
+    world: NewWorld,
+    configs: Configs,
+) -> set[str]:
+    """Returns the signatures of the faults that such a launch has without the `tested` mods."""
+    # The responder may be in a tested mod, so this run needs the companion.
+    install, mods = install.with_companion(_mods_without(mods, tested), recorder)
+    names = {mod.name for mod in mods}
+    configs = {name: each for name, each in configs.items() if name.split("/")[0] in names}
+    factory = SaveFactory(install, mods, recorder, purpose=f" without {', '.join(sorted(tested))}")
+    key = [install.identity, [mod.sha256 for mod in mods], mode, vars(world), configs]
+    fill = partial(_record_control_run, factory, mode, world, configs)
+    judge = Judge()
+    judge.mods.update(names)
+    entry = cache_entry("control-runs-1", key, fill, kept=_ENTRIES_KEPT)
+    for record in read_records(entry / _CONTROL_LOG):
+        judge.judge_record("server", record)
+    return judge.signatures()
+
+
+def _record_control_run(
+    factory: SaveFactory, mode: str, world: NewWorld, configs: Configs, entry: Path
+) -> None:
+    """Runs the game for a moment, and writes all that it logged into the cache folder `entry`."""
+    # The world is made anew, since one that a tested mod made may be what another trips over.
+    saves = [factory.world(world, configs)]
+    if mode != "server":
+        saves.append(factory.character(launch_options.DEFAULT_CHARACTER, saves[0]))
+    monitor = Monitor(factory.recorder.for_set_up_game(), Judge())
+    with open_save_dir(factory.install) as save_dir, GameLauncher(save_dir, monitor) as launcher:
+        save_dir.fill(saves)
+        save_dir.prepare(factory.mods, configs, launch_options.ClientSettings(), monitor.recorder)
+        factory.recorder.note(f"starting the game{factory.purpose}, which is then cached")
+        launcher.start(mode, saves[0], saves[1:], time.monotonic() + DEFAULT_STALL_SECONDS)
+        time.sleep(_RUNNING_SECONDS)
+        logs = [process.log for process in reversed(launcher.processes)]
+        launcher.quit(math.inf)
+    records = [record for save in saves for record in _generation_records(save)]
+    records += (record for log in logs for record in log.all_records())
+    _write_records(entry / _CONTROL_LOG, records)
+
+
+def _mods_without(mods: Sequence[Mod], left_out: Collection[str]) -> list[Mod]:
+    """Returns the mods that are not `left_out`, and need none that is."""
+    kept = [mod for mod in mods if mod.name not in left_out]
+    dependents = {mod.name for mod in kept if any(need.name in left_out for need in mod.needs)}
+    return _mods_without(kept, dependents) if dependents else kept
