@@ -8,17 +8,12 @@ from pathlib import Path
 from tmlrun.folders import cache_folder
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
 from tmlrun.games.tmodloader.doctor.live_checks import findings_of_error, run_live_checks
-from tmlrun.games.tmodloader.formats.tmod import (
-    LIST_KEYS,
-    SIDES,
-    TEXT_KEYS,
-    VERSION,
-    build_properties,
-    split_list,
-)
+from tmlrun.games.tmodloader.formats import tmod
+from tmlrun.games.tmodloader.formats.tmod import build_properties, split_list
 from tmlrun.games.tmodloader.host import mod_source, save_layout
 from tmlrun.games.tmodloader.host.game_folder import NO_ICU, configured_game, lacks_icu
 from tmlrun.games.tmodloader.host.install import COMPANION, RealInstall
+from tmlrun.games.tmodloader.host.save_layout import CHARACTER, WORLD
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings
 from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.problems import TmlrunError, suggest
@@ -29,7 +24,7 @@ from tmlrun.saves import journal
 
 _FLAG_KEYS = ("noCompile", "playableOnPreview", "translationMod")
 _PACKING_KEYS = ("buildIgnore", "hideCode", "hideResources", "includeSource")
-_KEYS = (*LIST_KEYS, *TEXT_KEYS, "side", *_FLAG_KEYS, *_PACKING_KEYS)
+_KEYS = (*tmod.LIST_KEYS, *tmod.TEXT_KEYS, "side", *_FLAG_KEYS, *_PACKING_KEYS)
 
 
 def diagnose(*, live: bool) -> Iterator[Finding]:
@@ -59,8 +54,7 @@ def diagnose(*, live: bool) -> Iterator[Finding]:
         yield Finding("live", "note", "nothing was tried, since the game can't be started")
 
 
-def _list_settings(settings: Settings) -> Iterator[Finding]:
-    """Yields each setting's value, and where it came from."""
+def _list_settings_with_origins(settings: Settings) -> Iterator[Finding]:
     for name, origin in settings.origins.items():
         value = getattr(settings, name)
         text = ", ".join(value) if isinstance(value, dict) else value
@@ -99,7 +93,7 @@ def _check_save_dir(settings: Settings) -> Iterator[Finding]:
     if (save_dir := settings.save_dir) is None:
         yield Finding("saves", "ok", "you have none here, so recipes get new worlds and characters")
     elif save_dir.is_dir():
-        worlds, characters = save_layout.worlds(save_dir), save_layout.characters(save_dir)
+        worlds, characters = WORLD.saves_in(save_dir), CHARACTER.saves_in(save_dir)
         amounts = f"{pluralize(len(worlds), 'world')} and {pluralize(len(characters), 'character')}"
         yield Finding("saves", "ok", f"{amounts}, which a run only copies")
         if game := save_layout.live_game(save_dir):
@@ -109,8 +103,7 @@ def _check_save_dir(settings: Settings) -> Iterator[Finding]:
             journal.require_recovered(save_layout.open_store(save_dir))
 
 
-def _check_default_saves(settings: Settings) -> Iterator[Finding]:
-    """Checks that the configured default world and character exist."""
+def _check_default_saves_exist(settings: Settings) -> Iterator[Finding]:
     finder = SaveFinder(settings, Path.cwd(), simulated=False)
     for given, find in ((settings.world, finder.world), (settings.player, finder.character)):
         try:
@@ -129,7 +122,7 @@ def _check_mod(settings: Settings) -> Iterator[Finding]:
     of_build_files: list[Finding] = []
     for mod, place in places.items():
         if isinstance(place, Path) and (place / "build.txt").is_file():
-            of_build_files += _review_build_file(mod, place)
+            of_build_files += _find_mistakes_in_build_txt(mod, place)
     yield from of_build_files
     if not (name and source):
         text = f"{name} and all that it needs are installed" if name else "none is under test"
@@ -147,13 +140,10 @@ def _check_mod(settings: Settings) -> Iterator[Finding]:
         yield Finding("mod", "note", text, "if it is a recipe, add it to buildIgnore in build.txt")
 
 
-def _check_responder(settings: Settings) -> Iterator[Finding]:
-    """Reports which responder will answer: the companion's, or the mod's own."""
+def _report_which_responder_answers(settings: Settings) -> Iterator[Finding]:
     source = settings.mod_source
-    has_source = source and (source / "build.txt").is_file()
-    own = bool(
-        source and has_source and mod_source.carries_responder(mod_source.source_files(source))
-    )
+    files = mod_source.source_files(source) if source and (source / "build.txt").is_file() else {}
+    own = mod_source.carries_responder(files)
     if settings.companion:
         beside = f", beside the one in {settings.mod_name}" if own else ""
         yield Finding("responder", "ok", f"the companion mod answers{beside}")
@@ -164,8 +154,7 @@ def _check_responder(settings: Settings) -> Iterator[Finding]:
         yield Finding("responder", "note", text, "if it has none, run `tmlrun init --vendor`")
 
 
-def _check_heartbeats(settings: Settings) -> Iterator[Finding]:
-    """Reports the running games that --attach could use."""
+def _report_attachable_games(settings: Settings) -> Iterator[Finding]:
     if not (settings.save_dir and settings.save_dir.is_dir()):
         return
     mods = filter(None, (settings.mod_name, COMPANION))
@@ -182,8 +171,7 @@ def _check_heartbeats(settings: Settings) -> Iterator[Finding]:
         yield Finding("heartbeat", "ok", "no responder is in a world now; only --attach needs one")
 
 
-def _review_build_file(name: str, source: Path) -> Iterator[Finding]:
-    """Yields a finding for each mistake in the build.txt of the mod with that source."""
+def _find_mistakes_in_build_txt(name: str, source: Path) -> Iterator[Finding]:
     properties, file = build_properties(source), source / "build.txt"
 
     def problem(text: str, fix: str) -> Finding:
@@ -201,9 +189,9 @@ def _review_build_file(name: str, source: Path) -> Iterator[Finding]:
     if is_precompiled and not (source / f"{name}.dll").is_file():
         yield problem(f"has noCompile, and there is no {name}.dll", "put it there, or compile")
     # The game also reads a side as the number of its place in the list.
-    if (side := properties.get("side", "both")).lower() not in SIDES and not side.isdigit():
+    if (side := properties.get("side", "both")).lower() not in tmod.SIDES and not side.isdigit():
         yield problem(f'has the side "{side}"', "write Both, Client, Server or NoSync")
-    if not VERSION.fullmatch(version := properties.get("version", "1.0")):
+    if not tmod.MOD_VERSION.fullmatch(version := properties.get("version", "1.0")):
         yield problem(f'has the version "{version}"', "write two to four numbers, such as 1.2")
     references = split_list(properties.get("modReferences", ""))
     references += split_list(properties.get("weakReferences", ""))
@@ -217,12 +205,12 @@ def _review_build_file(name: str, source: Path) -> Iterator[Finding]:
 
 
 _CHECKS = {
-    "settings": _list_settings,
+    "settings": _list_settings_with_origins,
     "install": _check_install,
     "cache": _check_cache,
     "saves": _check_save_dir,
-    "default saves": _check_default_saves,
+    "default saves": _check_default_saves_exist,
     "mod": _check_mod,
-    "responder": _check_responder,
-    "heartbeat": _check_heartbeats,
+    "responder": _report_which_responder_answers,
+    "heartbeat": _report_attachable_games,
 }

@@ -24,12 +24,8 @@ from tmlrun.games.tmodloader.host.release import PROGRAM, releases_folder
 from tmlrun.games.tmodloader.host.save_layout import WORLD
 from tmlrun.games.tmodloader.host.settings import Settings
 from tmlrun.games.tmodloader.host.systems import Arguments, Windows, WslHost, new_marker
-from tmlrun.games.tmodloader.launching.game_launcher import (
-    LOOPBACK,
-    GameLauncher,
-    free_port,
-    server_flags,
-)
+from tmlrun.games.tmodloader.launching import game_launcher
+from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher, free_port, server_flags
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.launching.save_dir import SaveDirectory, open_save_dir
 from tmlrun.games.tmodloader.launching.set_up_games import SaveFactory
@@ -159,7 +155,6 @@ class _LiveChecks:
             yield from self._check_client()
 
     def _check_bare_servers(self, patience: float) -> Iterator[Finding]:
-        """Runs the checks that start a server with no mod and no responder."""
         server = partial(_BareServer, self._save_dir, self._world_file, patience)
         if windows := self._windows:
             yield _not_tried("busy port", "a port that is taken in WSL may be free on Windows")
@@ -305,11 +300,11 @@ class _BareServer:
 
     def try_busy_port(self) -> Finding:
         """Checks that it ends on a taken port, since only then does tmlrun try another."""
-        with socket.create_server((LOOPBACK, 0)) as taken:
+        with socket.create_server((game_launcher.LOOPBACK, 0)) as taken:
             port = taken.getsockname()[1]
             with self._running(port) as child:
                 code = child.wait(_deadline_in(self._patience))
-                printed = self._last_printed()
+                printed = self._describe_last_line()
         if code is None:
             return _ok_if("busy port", False, f"it ran on for {self._patience:.0f} s; {printed}")
         return _ok_if("busy port", True, f"it ended with {describe_exit(code)}; {printed}")
@@ -332,13 +327,13 @@ class _BareServer:
         with self._running(free_port()) as child:
             _wait_until(lambda: place_of_log() or child.exit_code is not None, self._patience)
             found = place_of_log()
-            return f"the log is in {found}" if found else f"no log; {self._last_printed()}"
+            return f"the log is in {found}" if found else f"no log; {self._describe_last_line()}"
 
     def try_killing_from_wsl(self, windows: Windows) -> str:
         """Kills the WSL end of a Windows server, and describes whether the game ended with it."""
         with self._running(free_port()) as child:
             if not _wait_until(self._has_started, self._patience):
-                return f"the server didn't start; {self._last_printed()}"
+                return f"the server didn't start; {self._describe_last_line()}"
             Child.kill(child)
             time.sleep(2)
             ran_on = windows.kill_marked(self._marker)
@@ -387,8 +382,7 @@ class _BareServer:
             return b"Server started" in self._output.read_bytes()
         return False
 
-    def _last_printed(self) -> str:
-        """Describes the last line of the server's output."""
+    def _describe_last_line(self) -> str:
         lines = self._output.read_bytes()[-2000:].decode(errors="replace").strip().splitlines()
         return f"it last printed: {lines[-1].strip()[:200]}" if lines else "it printed nothing"
 

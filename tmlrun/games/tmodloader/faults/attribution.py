@@ -101,7 +101,6 @@ def is_mods_code(frame: Frame, mods: Collection[str]) -> bool:
 
 
 def mod_of(frame: Frame, mods: Collection[str]) -> str | None:
-    """Returns the mod that a frame's code belongs to, or None if none can be named."""
     # A mod's classes may be in any namespace, so its file tells more, where one is known.
     root = frame.namespace
     folders = (frame.file or "").split("/")[:-1]
@@ -116,7 +115,6 @@ def mod_of(frame: Frame, mods: Collection[str]) -> str | None:
 
 
 def _is_harmless(error: GameError, mods: Collection[str]) -> bool:
-    """Tells whether an error is of a kind that the game throws in normal use."""
     methods = [frame.method for frame in error.frames]
     if any(method.startswith(_HARMLESS_METHODS) for method in methods):
         return True
@@ -136,9 +134,8 @@ def _costs_a_mod_something(error: GameError) -> bool:
     if _MENU in methods or any(method.startswith(_CONNECTIONS) for method in methods):
         return False
     # A client also updates its menus, but a server has only a world to update.
-    if _SERVER in methods and _UPDATE in methods:
-        return True
-    return any(map(_HANDLES_MODS_VALUES.match, methods))
+    updates_a_world = _SERVER in methods and _UPDATE in methods
+    return updates_a_world or any(map(_HANDLES_MODS_VALUES.match, methods))
 
 
 def _mod_named(name: str, mods: Collection[str]) -> str | None:

@@ -107,14 +107,12 @@ class GameError:
             if same:
                 remaining.remove(same)
             if same and same.file and not frame.line:
-                frames.append(replace(frame, file=same.file, line=same.line))
-            else:
-                frames.append(frame)
+                frame = replace(frame, file=same.file, line=same.line)
+            frames.append(frame)
         return replace(self, thrown=replace(self.thrown, frames=tuple(frames)))
 
 
 def error_in_record(record: Record) -> GameError | None:
-    """Returns the error or exception in a log record, or None if it has neither."""
     lines = [record.message, *record.lines[1:]]
     if record.level in _ERROR_LEVELS:
         message = "\n".join(line for line in lines if not _is_stack_frame(line)).strip()
@@ -149,7 +147,7 @@ def parse_exception(
     for index in inner[-1:] or range(len(head)):
         line = _INNER_EXCEPTION.sub("", head[index][:_LONGEST_LINE])
         match = _HEADLINE.fullmatch(line.rstrip())
-        if match and (match["type"].endswith("Exception") or "." in match["type"].rstrip(".")):
+        if match and _looks_like_a_type(match["type"]):
             message = "\n".join([match["message"] or "", *head[index + 1 :]])
             return ThrownException(match["type"], message, parse_frames(lines[first_frame:]))
         if starts_with_it and index == 0:
@@ -183,3 +181,8 @@ def parse_frames(lines: Iterable[str]) -> tuple[Frame, ...]:
             frames.append(Frame(method, passes_through=kind == "Hook" and called_original))
         inner_kind, inner_is_detour = kind, is_detour
     return tuple(frames)
+
+
+def _looks_like_a_type(name: str) -> bool:
+    """Tells whether a word could be the name of a .NET exception type."""
+    return name.endswith("Exception") or "." in name.rstrip(".")

@@ -205,16 +205,15 @@ class RepeatDetector:
 
     def skip_earlier(self, side: Side, deadline: float) -> None:
         """Ignores the exceptions that the side has thrown so far."""
-        self._fetch_newly_thrown(side, deadline)
+        self._fetch_new_exceptions(side, deadline)
 
     def collect(self, side: Side, total: int, deadline: float) -> None:
         """Gives the judge the side's new exceptions, if its `total` count of them has grown."""
         if total > self._totals.get(side, 0):
-            for row in self._fetch_newly_thrown(side, deadline):
+            for row in self._fetch_new_exceptions(side, deadline):
                 self._judge.judge_exception(side.name, error_in_row(row))
 
-    def _fetch_newly_thrown(self, side: Side, deadline: float) -> list[dict[str, Any]]:
-        """Asks the responder for its exceptions, and returns those whose counts have grown."""
+    def _fetch_new_exceptions(self, side: Side, deadline: float) -> list[dict[str, Any]]:
         reply = side.connection.call("exceptions", {}, deadline)
         self._totals[side] = reply["now"]["exceptions"]
         rows = []

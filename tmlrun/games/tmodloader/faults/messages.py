@@ -50,7 +50,6 @@ class Fault:
 
     @property
     def load_failure(self) -> GameError | None:
-        """Returns the error in which the loader says that the mod failed to load, if any."""
         return next((each for each in self.errors if each.is_load_failure), None)
 
     @property
@@ -65,7 +64,6 @@ class Fault:
         return blame
 
     def describe(self, mods: Collection[str]) -> Problem:
-        """Returns the problem that reports this fault, with its message, stack and signature."""
         error, blame = self.error, self.attribute(mods)
         advice = _ALLOW_IT
         if self.load_failure:
@@ -77,15 +75,14 @@ class Fault:
         if any(each.is_fatal for each in self.errors):
             kind = "crash"
         return Problem(
-            self._format_message(blame)[:_LONGEST_MESSAGE],
+            self._format_headline(blame)[:_LONGEST_MESSAGE],
             advice,
             details=tuple(self._format_details(blame, mods)),
             fault=kind,
             signature=signature_of(error),
         )
 
-    def _format_message(self, blame: Attribution) -> str:
-        """Returns the one line that says who logged or threw what, and on which side."""
+    def _format_headline(self, blame: Attribution) -> str:
         error = self.error
         where = f"on {describe_side(self.side)} {self.when}".rstrip()
         what = error.thrown.headline if error.thrown else error.first_line
@@ -110,10 +107,8 @@ class Fault:
             yield f"it was only passing through {owner}'s detour {detour.method}"
         if self.removed and blame.cause != "game":
             yield f"the game then removed {self.removed}"
-        if error.level:
-            yield from error.message.splitlines()[1:_STACK_LINES]
-        elif error.thrown:
-            yield from error.thrown.message.splitlines()[1:_STACK_LINES]
+        message = error.thrown.message if error.thrown and not error.level else error.message
+        yield from message.splitlines()[1:_STACK_LINES]
         yield from _format_stack(error.frames, mods)
         for follow_up in self.follow_ups:
             if follow_up.is_load_failure:

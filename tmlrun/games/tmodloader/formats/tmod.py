@@ -14,8 +14,8 @@ from tmlrun.recipe.header import ModRequirement
 from tmlrun.user_files import split_lines
 
 SIDES = ("both", "client", "server", "nosync")
-NAME = re.compile(r"\w[\w .+-]{0,119}")
-VERSION = re.compile(r"[0-9]{1,10}(\.[0-9]{1,10}){1,3}")
+_MOD_NAME = re.compile(r"\w[\w .+-]{0,119}")
+MOD_VERSION = re.compile(r"[0-9]{1,10}(\.[0-9]{1,10}){1,3}")
 LIST_KEYS = ("dllReferences", "modReferences", "weakReferences", "sortAfter", "sortBefore")
 TEXT_KEYS = ("author", "version", "displayName", "homepage")
 _TEXTS_ADDED_BY_A_BUILD = ("description", "eacPath", "buildVersion", "modSource")
@@ -41,9 +41,8 @@ class Mod:
     def sha256(self) -> str | None:
         return sha256_of(self.file) if self.file else None
 
-    def loads_on(self, kind: str) -> bool:
-        """Tells whether the mod loads on that kind of side, such as `server`."""
-        return self.side != ("client" if kind == "server" else "server")
+    def loads_on(self, side: str) -> bool:
+        return self.side != ("client" if side == "server" else "server")
 
 
 def read_tmod(path: Path) -> Mod:
@@ -97,17 +96,18 @@ def read_mod_source(name: str, source: Path) -> Mod:
     side = properties.get("side", "both").lower()
     # The game reads it as an enum, and so takes its number too.
     side = {str(number): name for number, name in enumerate(SIDES)}.get(side, side)
-    return _validated_mod(name, version if VERSION.fullmatch(version) else "1.0", side, lists, None)
+    return _validated_mod(
+        name, version if MOD_VERSION.fullmatch(version) else "1.0", side, lists, None
+    )
 
 
 def _validated_mod(
     name: str, version: str, side: str, lists: Mapping[str, Sequence[str]], file: Path | None
 ) -> Mod:
-    """Returns a `Mod`, or raises ValueError for a malformed name, version or reference."""
     # The name is used in file names.
-    if not NAME.fullmatch(name):
+    if not _MOD_NAME.fullmatch(name):
         raise ValueError(f"{name[:40]!r} is not a mod's name")
-    if not VERSION.fullmatch(version):
+    if not MOD_VERSION.fullmatch(version):
         raise ValueError(f"{version[:40]!r} is not a version")
     needs = tuple(map(_parse_reference, lists.get("modReferences", ())))
     weak = tuple(map(_parse_reference, lists.get("weakReferences", ())))
@@ -117,7 +117,7 @@ def _validated_mod(
 def _parse_reference(text: str) -> ModRequirement:
     """Parses a reference to another mod, written as Name or Name@1.2."""
     name, at, version = map(str.strip, text.partition("@"))
-    if not NAME.fullmatch(name) or (at and not VERSION.fullmatch(version)):
+    if not _MOD_NAME.fullmatch(name) or (at and not MOD_VERSION.fullmatch(version)):
         raise ValueError(f"{text[:40]!r} is not a reference such as Name or Name@1.2")
     return ModRequirement(name, ">=", version) if at else ModRequirement(name)
 

@@ -131,7 +131,9 @@ class Builder:
             for path, file in files.items():
                 (copy / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, copy / path)
-            if name != COMPANION and not any(map(_sets_debuggable, files.values())):
+            # An assembly can have the Debuggable attribute only once.
+            csharp = (file.read_bytes() for file in files.values() if file.suffix == ".cs")
+            if name != COMPANION and not any(b"Debuggable" in text for text in csharp):
                 (copy / _UNOPTIMISED_FILE).write_text(_UNOPTIMISED, encoding="utf-8")
             copy_mods(references, save_dir)
             arguments: Arguments = [
@@ -200,11 +202,6 @@ def parse_build_failure(output: str) -> str | None:
     """Returns the game's own reason why a build failed, if its output gives one."""
     match = _SUMMARY.search(output)
     return match[1].strip() if match else None
-
-
-def _sets_debuggable(file: Path) -> bool:
-    """Tells whether a C# file may set the Debuggable attribute, which an assembly has only once."""
-    return file.suffix == ".cs" and b"Debuggable" in file.read_bytes()
 
 
 def _group_of(path: str) -> str | None:

@@ -57,7 +57,6 @@ class ConfigFiles:
 
 
 def configs_without_mod(configs: Configs, mods: Sequence[Mod]) -> Iterator[Problem]:
-    """Yields a problem for each config whose mod is not among `mods`."""
     names = [mod.name for mod in mods]
     for name in configs:
         if (owner := name.partition("/")[0]) not in names:
@@ -136,12 +135,11 @@ def _parse_config_classes(code: bytes) -> tuple[_Classes, bool]:
     return classes, not used_types.isdisjoint(_RENAMING_ATTRIBUTES)
 
 
-def _settable_members(row: Any) -> Iterator[str]:
-    """Yields the names of a class's public fields and properties that a config file can set."""
-    for field in (each.row for each in row.FieldList):
+def _settable_members(type_def: Any) -> Iterator[str]:
+    for field in (each.row for each in type_def.FieldList):
         if field.Flags.fdPublic and not (field.Flags.fdStatic or field.Flags.fdInitOnly):
             yield str(field.Name)
-    for method in (each.row for each in row.MethodList):
+    for method in (each.row for each in type_def.MethodList):
         name = str(method.Name)
         if name.startswith("set_") and method.Flags.mdPublic and not method.Flags.mdStatic:
             yield name.removeprefix("set_")

@@ -45,7 +45,6 @@ def download(url: str, target: Path, sha256: str | None) -> None:
 
 
 def require_sha256(file: Path, shown: str, sha256: str | None) -> None:
-    """Raises SetupError, calling the file `shown`, if it doesn't have the given SHA-256."""
     if sha256 and (found := sha256_of(file)) != sha256.lower():
         raise SetupError(
             f"{shown} has the wrong SHA-256, so nothing of it was kept",

@@ -108,12 +108,12 @@ class GameFolder:
         elif self.host.system == "darwin":
             variable, libraries = "DYLD_LIBRARY_PATH", native / "OSX"
             environment["VK_ICD_FILENAMES"] = str(libraries / "MoltenVK_icd.json")
-            _link_library(libraries / "libSDL2.dylib", "libSDL2-2.0.0.dylib")
+            _symlink_library_if_present(libraries / "libSDL2.dylib", "libSDL2-2.0.0.dylib")
         else:
             variable, libraries = "LD_LIBRARY_PATH", native / "Linux"
             if _is_arm() and (native / "Linux-arm64").is_dir():
                 libraries = native / "Linux-arm64"
-            _link_library(libraries / "libSDL2.so", "libSDL2-2.0.so.0")
+            _symlink_library_if_present(libraries / "libSDL2.so", "libSDL2-2.0.so.0")
         searched = filter(None, [str(libraries), environment.get(variable)])
         environment[variable] = os.pathsep.join(searched)
         return Program(command, self.folder, environment)
@@ -200,9 +200,8 @@ def check_added_flags(install: Path) -> list[str]:
     return [f"warning: the game adds what is in {file} to every start" for file in files]
 
 
-def icu_problem_in(output: str) -> Problem | None:
-    """Returns the problem if the game's output shows that it lacks the ICU library."""
-    return NO_ICU if any(sign in output for sign in _NO_ICU_MESSAGES) else None
+def icu_problem_in(game_output: str) -> Problem | None:
+    return NO_ICU if any(sign in game_output for sign in _NO_ICU_MESSAGES) else None
 
 
 def lacks_icu(program: Program) -> bool:
@@ -226,8 +225,7 @@ def _is_arm() -> bool:
     return platform.machine().lower() in ("arm64", "aarch64")
 
 
-def _link_library(link: Path, library: str) -> None:
-    """Makes `link` a symbolic link to the `library` beside it, if that exists."""
+def _symlink_library_if_present(link: Path, library: str) -> None:
     if link.with_name(library).exists() and not link.exists():
         with suppress(OSError):  # only a client needs it, and then says so itself
             link.symlink_to(library)

@@ -241,28 +241,26 @@ class RealInstall(Install):
             self._own[name] = _read_dependency(name, file)
         return self._own[name]
 
-    def _with_needs(self, asked: Iterable[Demand]) -> list[Mod]:
-        """Returns the mods asked for, and all that they need."""
+    def _with_all_they_need(self, asked: Iterable[Demand]) -> list[Mod]:
         own = {name: partial(self._own_mod, name) for name in self._places}
         return self._library.resolve(asked, own)
 
     def _resolve(self, wanted: Sequence[ModRequirement]) -> list[Mod]:
         """Returns the wanted mods, those that always load, and all that they need."""
         requirements = [*map(ModRequirement, self._always), *wanted]
-        return self._with_needs((each, None) for each in requirements)
+        return self._with_all_they_need((each, None) for each in requirements)
 
     def _build_references(self, mod: Mod) -> list[Mod]:
         """Returns the other mods that the compiler needs to build this one."""
         asked = [(need, f"the build of {mod.name}") for need in (*mod.needs, *mod.weakly_needs)]
-        return [each for each in self._with_needs(asked) if each.name != mod.name]
+        return [each for each in self._with_all_they_need(asked) if each.name != mod.name]
 
     def _add_mod_under_test(self, name: str, origin: str) -> None:
-        """Registers the mod under test, from its source or else from an installed copy."""
         if self._source:
             self._add_source(name, self._source)
             return
         local = None if name in self._places else self._library.local_copy(name)
-        mod = local or self._with_needs([(ModRequirement(name), origin)])[0]
+        mod = local or self._with_all_they_need([(ModRequirement(name), origin)])[0]
         if mod.file:
             self._own[name], self._places[name] = mod, mod.file
 

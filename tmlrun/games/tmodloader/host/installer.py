@@ -34,7 +34,7 @@ def install_release(version: str | None, source: Path | str | None, sha256: str 
         version = PINNED_VERSION
     if version and normalize_version(version) == normalize_version(PINNED_VERSION):
         sha256 = sha256 or release.PINNED_SHA256
-    if not isinstance(source, Path) and (found := _find_unpacked(version, sha256)):
+    if not isinstance(source, Path) and (found := _find_cached_release(version, sha256)):
         return found
     if isinstance(source, str) and not sha256:
         raise UsageError("nothing tells whether that address gives the right file", _ADD_SHA256)
@@ -88,8 +88,7 @@ def zip_sha256(install: Path) -> str | None:
     return record.read_text("ascii", "replace").strip() if record.is_file() else None
 
 
-def _find_unpacked(version: str | None, sha256: str | None) -> Path | None:
-    """Returns a release that is already in the cache with that version and SHA-256, if any."""
+def _find_cached_release(version: str | None, sha256: str | None) -> Path | None:
     for folder in release.unpacked_releases() if version or sha256 else ():
         same_zip = sha256 is None or zip_sha256(folder) == sha256.lower()
         same_version = version_matches(folder.name, version or folder.name)

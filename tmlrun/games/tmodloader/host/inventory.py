@@ -103,16 +103,14 @@ class ModLibrary:
     def _workshop_files(self) -> Iterator[Path]:
         """Yields each Workshop item's `.tmod` for the newest loader that this game can use."""
         for item in sorted(self.workshop.glob("*/")):
-            months = {path: _loader_month(path) for path in sorted(item.rglob("*.tmod"))}
+            months = {}
+            for path in sorted(item.rglob("*.tmod")):
+                # A file's folder is named after the year and month of its loader.
+                month = re.fullmatch(r"[0-9]{4}\.[0-9]{1,2}", path.parent.name)
+                months[path] = version_key(month[0] if month else "0")
             usable = [path for path in months if months[path] <= version_key(self.game_version)]
             if months:
                 yield max(usable or months, key=months.__getitem__)
-
-
-def _loader_month(path: Path) -> list[int]:
-    """Returns the year and month of the loader that a Workshop file's folder is named after."""
-    folder = path.parent.name
-    return version_key(folder if re.fullmatch(r"[0-9]{4}\.[0-9]{1,2}", folder) else "0")
 
 
 @dataclass(frozen=True)

@@ -80,5 +80,4 @@ def may_carry_responder(source: Path) -> bool:
 
 
 def _csharp_texts(files: Iterable[Path]) -> Iterator[str]:
-    """Yields the text of each C# file among these."""
     return (read_text(file) for file in files if file.suffix == ".cs")

@@ -83,7 +83,6 @@ def missing_parts(install: Path) -> list[str]:
 
 
 def release_in(install: Path) -> Release | None:
-    """Returns the release in an install folder, or None if it can't be told."""
     try:
         program = install / PROGRAM
         return _read_release(program, program.stat().st_mtime_ns)
@@ -201,7 +200,7 @@ def _candidate_installs(windows: Windows | None) -> Iterator[tuple[Path, str]]:
     """Yields each folder that may hold an install, with a phrase for how it was found."""
     # The user's own come first, since a release alone has no client.
     if may_search():
-        for root in _steam_roots(windows):
+        for root in _possible_steam_roots(windows):
             for library in (root, *_steam_libraries(root)):
                 yield library / "steamapps" / "common" / "tModLoader", "found in Steam's library"
         for terraria in _places_for_this_system(_GOG_TERRARIA, windows):
@@ -217,8 +216,7 @@ def _places_for_this_system(places: dict[str, list[str]], windows: Windows | Non
     return [local_path(place, Path()) for system in systems for place in places.get(system, ())]
 
 
-def _steam_roots(windows: Windows | None) -> Iterator[Path]:
-    """Yields the folders in which Steam may be installed."""
+def _possible_steam_roots(windows: Windows | None) -> Iterator[Path]:
     yield from _places_for_this_system(_STEAM, windows)
     # A WSL that may not run Windows' programs can still have a game of its own.
     with suppress(SetupError):

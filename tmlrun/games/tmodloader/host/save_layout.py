@@ -59,7 +59,9 @@ class SaveKind:
         if exact := saves.get(name) or saves.get(stem):
             return exact
         alike = [
-            path for path in saves.values() if _fold(name) in map(_fold, (path.stem, path.name))
+            path
+            for path in saves.values()
+            if _fold_name(name) in map(_fold_name, (path.stem, path.name))
         ]
         if len(alike) == 1:
             return alike[0]
@@ -170,8 +172,7 @@ def require_no_live_game(save_dir: Path) -> None:
         )
 
 
-def _fold(name: str) -> str:
-    """Returns a save's name in lower case and with _ for spaces, for comparing."""
+def _fold_name(name: str) -> str:
     return name.replace(" ", "_").casefold()
 
 
@@ -278,8 +279,5 @@ def _parse_flags(words: list[str]) -> dict[str, str]:
 
 def is_game(words: list[str]) -> bool:
     """Tells whether a command line is that of tModLoader or of its simulator."""
-    return ("-m", "tmlrun.sim.tmodloader") in pairwise(words) or any(
-        PureWindowsPath(word).name.lower() == "tmodloader.dll"
-        for word in words
-        if word.lower().endswith(".dll")
-    )
+    files = (PureWindowsPath(word).name.lower() for word in words if word.lower().endswith(".dll"))
+    return ("-m", "tmlrun.sim.tmodloader") in pairwise(words) or "tmodloader.dll" in files

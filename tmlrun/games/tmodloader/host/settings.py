@@ -69,7 +69,11 @@ def read_settings(*, search: bool = True) -> Settings:
     if tested.name:
         origins["mod_name"] = tested.name_origin
     world, player = reader.read_save("world", ".wld"), reader.read_save("player", ".plr")
-    dependencies, windows = reader.read_dependencies(), reader.read_windows()
+    dependencies = reader.read_dependencies()
+    try:
+        windows = systems.find_windows()
+    except UsageError as error:
+        reader.problems += error.problems
     if reader.problems:
         raise UsageError.of(reader.problems)
     if "companion" in reader.table.model_fields_set:
@@ -149,7 +153,6 @@ class _GivenMod:
         return _GivenMod(self.source, self.source_origin, name, origin)
 
     def or_named_by_folder(self) -> "_GivenMod":
-        """Returns this setting, with the source folder's name if it has no name yet."""
         if self.source and not self.name:
             return self.with_name(self.source.resolve().name, _BY_FOLDER)
         return self
@@ -209,7 +212,6 @@ class _SettingsReader:
         self.folder = config.path.parent if config.path else None
 
     def origin_of_key(self, key: str) -> str:
-        """Returns the phrase that names a key of tmlrun.toml in messages."""
         return f"`{key}` in {self._file}"
 
     def read_folder(self, attribute: str) -> Path | None:
@@ -247,14 +249,6 @@ class _SettingsReader:
             if place:
                 found[name] = place
         return found
-
-    def read_windows(self) -> Windows | None:
-        """Returns the Windows around WSL, and notes a problem if a variable for it is wrong."""
-        try:
-            return systems.find_windows()
-        except UsageError as error:
-            self.problems += error.problems
-            return None
 
     def _check_sources_agree(self, source: Path | None) -> None:
         """Notes a problem if the two variables for the mod's source name different folders."""

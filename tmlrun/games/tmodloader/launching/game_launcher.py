@@ -1,5 +1,6 @@
 """This module starts the game's processes, waits until they answer, and stops them."""
 
+import math
 import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -42,15 +43,6 @@ _STILL_STARTING = {
 }
 
 
-@dataclass(frozen=True)
-class Generation:
-    """A `Generation` marks a game that runs only to make a world or a character."""
-
-    phase: str
-    stall_seconds: float
-    """The game may take any time, but not this long without showing progress."""
-
-
 class _PortTaken(Exception):
     """Another program took the server's port between its choice and the server's start."""
 
@@ -67,14 +59,17 @@ class GameLauncher:
     _: KW_ONLY
     port: int | None = None
     reusable: bool = False
-    generation: Generation | None = None
+    phase: str = ""
+    """It is set for a game that runs only to make a save, and says so in messages."""
+    stall_seconds: float = math.inf
+    """Such a game may take any time, but not this long without showing progress."""
 
     def __post_init__(self) -> None:
         self.processes: list[GameProcess] = []
         self._install = install = self.save_dir.install
         self._server_port = 0
         mods = dict.fromkeys([install.mod, install.mod_under_test or install.mod])
-        self._mailboxes = [Mailbox(self.save_dir.path, mod, self._trace) for mod in mods]
+        self._mailboxes = [Mailbox(self.save_dir.path, mod, self._record_exchange) for mod in mods]
         """The first manages the game. Any second is for the tested mod's own responder."""
 
     def __enter__(self) -> Self:
@@ -188,7 +183,7 @@ class GameLauncher:
             process.log.copy = monitor.recorder.new_file_path("log", process.log.copy.stem, ".log")
             process.log.copy.touch()
 
-    def _trace(self, details: dict[str, Any]) -> None:
+    def _record_exchange(self, details: dict[str, Any]) -> None:
         """Records a request and its reply for the scenario that is using the game now."""
         self._monitor.recorder.exchange(details)
 
@@ -301,7 +296,7 @@ class GameLauncher:
         with uninterrupted():
             child = self._install.host.start(program, arguments, output, marker)
             process = GameProcess(name, child, LogFollower(find_log, copy), output)
-            process.phase = self.generation.phase if self.generation else ""
+            process.phase = self.phase
             self.processes.append(process)
             self._monitor.processes.append(process)
         return process
@@ -374,7 +369,7 @@ class GameLauncher:
         if process.may_end:
             if ending := process.describe_exit():
                 raise StepFailed(f"the game has ended: {ending}")
-        elif process.side and not self.generation:
+        elif process.side and not self.phase:
             self._monitor.require_alive()
         else:
             self._check_start(process)
@@ -388,24 +383,23 @@ class GameLauncher:
             failure = _PortTaken() if self._has_lost_port(process) else process.start_failure(judge)
             if failure:
                 self._abort_start(process, failure)
-        self._check_stall(starting)
+        self._raise_if_start_has_stalled(starting)
         if lines := starting.last_lines():
             recorder.progress(f"starting {describe_side(starting.name)}: {lines[-1]}")
 
-    def _check_stall(self, process: GameProcess) -> None:
-        """Raises if a starting process has shown no progress for too long."""
-        judge, generation = self._monitor.judge, self.generation
+    def _raise_if_start_has_stalled(self, process: GameProcess) -> None:
+        judge = self._monitor.judge
         after_a_fault: float = _STALL_AFTER_A_FAULT_SECONDS
-        if generation:
+        if self.phase:
             process.note_printed_progress()
-            after_a_fault = min(generation.stall_seconds, _GENERATION_STALL_AFTER_A_FAULT_SECONDS)
+            after_a_fault = min(self.stall_seconds, _GENERATION_STALL_AFTER_A_FAULT_SECONDS)
         stalled = time.monotonic() - process.progressed_at
         # The scenario fails for a tested mod's fault anyway, so it needn't wait for its timeout.
         if stalled > after_a_fault and judge.blames_tested():
             self._abort_start(process, BugShown.of(judge.take_problems()))
-        if generation and stalled > generation.stall_seconds:
+        if stalled > self.stall_seconds:
             raise SetupError(
-                f"the server made no progress for {generation.stall_seconds:g}s {generation.phase}",
+                f"the server made no progress for {self.stall_seconds:g}s {self.phase}",
                 "look for a mod's code that never returns; if it only needs longer, raise the "
                 "`timeout` of the recipe and of its `launch`",
                 details=process.last_lines(),
@@ -415,9 +409,10 @@ class GameLauncher:
         """Tells whether a starting server has ended because another program has its port."""
         if process.name != "server" or process.side or process.child.exit_code is None:
             return False
-        with socket.socket() as probe, suppress(OSError):
-            probe.bind((LOOPBACK, self._server_port))
-            return process.port_was_taken
+        if not process.port_was_taken:
+            with socket.socket() as probe, suppress(OSError):
+                probe.bind((LOOPBACK, self._server_port))
+                return False
         return True
 
     def _abort_start(self, process: GameProcess, failure: Exception) -> None:

@@ -130,13 +130,13 @@ class WatchedProcess:
         self.server_started |= message == SERVER_STARTED and not self.port_was_taken
 
 
+@dataclass(eq=False)
 class Monitor:
     """A `Monitor` watches every process that one scenario has had, and feeds its judge."""
 
-    def __init__(self, recorder: Recorder, judge: Judge) -> None:
-        self.recorder = recorder
-        self.judge = judge
-        self.processes: list[WatchedProcess] = []
+    recorder: Recorder
+    judge: Judge
+    processes: list[WatchedProcess] = field(default_factory=list)
 
     @property
     def has_crash(self) -> bool:

@@ -19,7 +19,7 @@ from tmlrun.games.tmodloader.host.configs import Configs
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.host.logs import Record, read_records
 from tmlrun.games.tmodloader.host.save_layout import CHARACTER, WORLD, SaveKind
-from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher, Generation
+from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
 from tmlrun.games.tmodloader.launching.monitor import (
     MAKING_THE_WORLD,
     MODS_LOADED,
@@ -28,24 +28,21 @@ from tmlrun.games.tmodloader.launching.monitor import (
 )
 from tmlrun.games.tmodloader.launching.save_dir import Save, open_save_dir
 from tmlrun.games.tmodloader.values import launch_options
-from tmlrun.games.tmodloader.values.launch_options import (
-    NewCharacter,
-    NewWorld,
-)
+from tmlrun.games.tmodloader.values.launch_options import NewCharacter, NewWorld
 from tmlrun.problems import BugShown, SetupError, StepFailed
 from tmlrun.runner.recorder import Recorder
 
 DEFAULT_STALL_SECONDS = 300.0
 _GENERATION_SECONDS = 3600
 _ENTRIES_KEPT = 64
-_LOG = "making.log"
+_MAKING_LOG = "making.log"
+_CONTROL_LOG = "control.log"
+# Work that a mod begins in the background as it loads may fail a little later.
+_CONTROL_SECONDS = 2
 _PHASES = {WORLD: MAKING_THE_WORLD, CHARACTER: "while the character was being made"}
 
 _Generate = Callable[[GameLauncher, float], Path]
 """It has a launcher's game make a save before a deadline, and returns the save's file."""
-_CONTROL_LOG = "control.log"
-# Work that a mod begins in the background as it loads may fail a little later.
-_RUNNING_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -147,10 +144,10 @@ class SaveFactory:
             install, mods = install.with_companion(mods, self.recorder)
         judge = Judge(self.allowed, self.tested)
         monitor = Monitor(self.recorder.for_set_up_game(), judge)
-        generation = Generation(_PHASES[kind], self.stall_seconds)
         with open_save_dir(install) as save_dir:
             save_dir.enable_mods(mods)
-            with GameLauncher(save_dir, monitor, generation=generation) as launcher:
+            phase, limit = _PHASES[kind], self.stall_seconds
+            with GameLauncher(save_dir, monitor, phase=phase, stall_seconds=limit) as launcher:
                 try:
                     file = generate(launcher, time.monotonic() + _GENERATION_SECONDS)
                 except BugShown:
@@ -160,7 +157,9 @@ class SaveFactory:
                     raise failure.of([*judge.take_problems(), *error.problems]) from None
             kind.copy(file, entry)
         logs = [process.log for process in monitor.processes if process.log]
-        _write_records(entry / _LOG, (record for log in logs for record in log.all_records()))
+        _write_records(
+            entry / _MAKING_LOG, (record for log in logs for record in log.all_records())
+        )
 
 
 def _write_records(file: Path, records: Iterable[Record]) -> None:
@@ -172,7 +171,7 @@ def _generation_records(save: Save) -> Iterator[Record]:
     # The loading of mods is left out, as the scenario's own start repeats it.
     begins_after = MODS_LOADED if save.kind is WORLD else SERVER_STARTED
     is_generating = False
-    for record in read_records(save.original.parent.parent / _LOG):
+    for record in read_records(save.original.parent.parent / _MAKING_LOG):
         if record.message.startswith((MODS_LOADED, SERVER_STARTED, "Starting tModLoader")):
             is_generating = record.message.startswith(begins_after)
         elif is_generating:
@@ -226,7 +225,7 @@ def _record_control_run(
         save_dir.prepare(factory.mods, configs, launch_options.ClientSettings(), monitor.recorder)
         factory.recorder.note(f"starting the game{factory.purpose}, which is then cached")
         launcher.start(mode, saves[0], saves[1:], time.monotonic() + DEFAULT_STALL_SECONDS)
-        time.sleep(_RUNNING_SECONDS)
+        time.sleep(_CONTROL_SECONDS)
         logs = [process.log for process in reversed(launcher.processes)]
         launcher.quit(math.inf)
     records = [record for save in saves for record in _generation_records(save)]
