@@ -4,13 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.faults import errors
 from tmlrun.games.tmodloader.faults.attribution import attribute_error, involved_mods
-from tmlrun.games.tmodloader.faults.errors import (
-    GameError,
-    error_in_record,
-    error_in_row,
-    parse_frames,
-)
+from tmlrun.games.tmodloader.faults.errors import GameError
 from tmlrun.games.tmodloader.faults.messages import Fault, describe_crash, signature_of
 from tmlrun.games.tmodloader.host.logs import Record
 from tmlrun.problems import Problem
@@ -61,7 +57,7 @@ class Judge:
         last, last_key = self._last_record.get(side, (None, None))
         if last is record and last_key:
             self._pending.pop(last_key, None)
-        if self._apply_annotation(side, record) or not (error := error_in_record(record)):
+        if self._apply_annotation(side, record) or not (error := errors.error_in_record(record)):
             return None
         key = (side, signature_of(error))
         is_fault = self._is_fault(error, key)
@@ -159,12 +155,12 @@ class Judge:
             if record.message.startswith(_REMOVED):
                 fault.removed = record.message.removeprefix(_REMOVED)
             else:
-                fault.error = fault.error.with_sources(parse_frames(record.lines[1:]))
+                fault.error = fault.error.with_sources(errors.parse_frames(record.lines[1:]))
         return True
 
-    def _involves_tested(self, *errors: GameError) -> bool:
+    def _involves_tested(self, *found: GameError) -> bool:
         """Tells whether a tested mod logged any of them, is named in one, or is on its stack."""
-        return any(self.tested & involved_mods(error, self.mods) for error in errors)
+        return any(self.tested & involved_mods(error, self.mods) for error in found)
 
 
 def is_annotation(record: Record) -> bool:
@@ -211,7 +207,7 @@ class RepeatDetector:
         """Gives the judge the side's new exceptions, if its `total` count of them has grown."""
         if total > self._totals.get(side, 0):
             for row in self._fetch_new_exceptions(side, deadline):
-                self._judge.judge_exception(side.name, error_in_row(row))
+                self._judge.judge_exception(side.name, errors.error_in_row(row))
 
     def _fetch_new_exceptions(self, side: Side, deadline: float) -> list[dict[str, Any]]:
         reply = side.connection.call("exceptions", {}, deadline)

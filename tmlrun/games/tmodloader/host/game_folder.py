@@ -8,15 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from tmlrun.games.tmodloader.formats.files import read_text, sha256_of
-from tmlrun.games.tmodloader.host.release import (
-    PROGRAM,
-    RUNTIME_CONFIG,
-    dotnet_roots,
-    find_installs,
-    missing_parts,
-    release_in,
-    version_matches,
-)
+from tmlrun.games.tmodloader.host import release
+from tmlrun.games.tmodloader.host.release import PROGRAM, release_in
 from tmlrun.games.tmodloader.host.settings import Settings
 from tmlrun.games.tmodloader.host.systems import Arguments, WslHost, host_of
 from tmlrun.problems import Problem, UsageError
@@ -63,24 +56,24 @@ class GameFolder:
     def __init__(self, folder: Path, origin: str = "the install") -> None:
         self.folder = folder
         self.host = host_of(folder)
-        if missing := missing_parts(folder):
+        if missing := release.missing_parts(folder):
             lack = f"has no {' and no '.join(missing)}" if folder.is_dir() else "is not a folder"
             raise UsageError(f"{origin} is {folder}, which {lack}", HOW_TO_GET_A_GAME)
         try:
-            options = json.loads((folder / RUNTIME_CONFIG).read_bytes())["runtimeOptions"]
+            options = json.loads((folder / release.RUNTIME_CONFIG).read_bytes())["runtimeOptions"]
             runtime = str(options["framework"]["version"])
             self.warnings = check_added_flags(folder)
         except (OSError, ValueError, LookupError, TypeError) as error:
             message = f"the install in {folder} can't be read: {error!r}"
             raise UsageError(message, "install tModLoader again") from error
         self.identity = sha256_of(folder / PROGRAM)
-        if not (release := release_in(folder)):
+        if not (found := release_in(folder)):
             raise UsageError(
                 f"{folder / PROGRAM} doesn't say which version it is",
                 "use a release of tModLoader for Terraria 1.4.4",
             )
-        release.require_supported(str(folder))
-        self.version, self.stand_in = release.version, release.stand_in
+        found.require_supported(str(folder))
+        self.version, self.stand_in = found.version, found.stand_in
         self._dotnet, self._is_bundled_runtime = self._find_runtime(runtime)
 
     def program(self) -> Program:
@@ -127,7 +120,7 @@ class GameFolder:
             bundled.insert(position, self.folder / "dotnet_arm64")
         program = "dotnet.exe" if self.host.system == "win32" else "dotnet"
         major, seen = version.partition(".")[0], []
-        for root in dict.fromkeys([*bundled, *dotnet_roots(self.host.system)]):
+        for root in dict.fromkeys([*bundled, *release.dotnet_roots(self.host.system)]):
             if not (root / program).is_file():
                 continue
             versions = sorted(path.name for path in root.glob("shared/Microsoft.NETCore.App/*"))
@@ -147,11 +140,13 @@ def configured_game(settings: Settings) -> GameFolder:
     wanted, origin = settings.game_version, settings.origins.get("install", "found")
     asks = f"{settings.origins.get('game_version')} asks for tModLoader {wanted}"
     if settings.install is None and wanted:
-        others = ((folder, release_in(folder)) for folder, _ in find_installs(settings.windows))
+        others = (
+            (folder, release_in(folder)) for folder, _ in release.find_installs(settings.windows)
+        )
         raise UsageError(
             f"{asks}, which is not installed",
             HOW_TO_GET_A_GAME,
-            details=[f"{folder} is {release.version}" for folder, release in others if release],
+            details=[f"{folder} is {found.version}" for folder, found in others if found],
         )
     if settings.install is None:
         how = "no game is set up" if settings.names_no_game else "the game is only half set up"
@@ -160,7 +155,7 @@ def configured_game(settings: Settings) -> GameFolder:
         raise UsageError(message, HOW_TO_GET_A_GAME)
     is_given = origin.startswith(("TMODLOADER_", "`"))
     game = GameFolder(settings.install, origin if is_given else "the install")
-    if wanted and not version_matches(game.version, wanted):
+    if wanted and not release.version_matches(game.version, wanted):
         raise UsageError(
             f"{asks}, but {origin} is {game.folder}, which is {game.version}",
             "change one of them, or leave the folder unset and run `tmlrun install`",

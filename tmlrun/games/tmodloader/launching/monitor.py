@@ -9,13 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tmlrun.games.tmodloader.connection.sides import Side
+from tmlrun.games.tmodloader.faults import messages
 from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, error_in_record
 from tmlrun.games.tmodloader.faults.judge import Judge
-from tmlrun.games.tmodloader.faults.messages import (
-    describe_crash,
-    describe_side,
-    describe_stack_overflow,
-)
 from tmlrun.games.tmodloader.host.game_folder import icu_problem_in
 from tmlrun.games.tmodloader.host.logs import LogFollower, Record
 from tmlrun.problems import BugShown, Problem, SetupError, TmlrunError
@@ -79,17 +75,17 @@ class WatchedProcess:
                 self.mod_failed_to_load |= error.is_load_failure
                 # After a fatal error the game may sit in a message box for good.
                 if error.is_fatal:
-                    self.crash = self.crash or describe_crash(self.name, "has crashed")
+                    self.crash = self.crash or messages.describe_crash(self.name, "has crashed")
         if ending:
             self.report_crash(judge, f"has ended: {ending}")
 
     def report_crash(self, judge: Judge, what: str, advice: str = "") -> None:
         """Tells the judge of a crash: a stack overflow if the output shows one, or else `what`."""
         output = self.last_output(_STACK_OVERFLOW_BYTES)
-        overflow = describe_stack_overflow(self.name, output, judge.mods)
+        overflow = messages.describe_stack_overflow(self.name, output, judge.mods)
         # A fault that has just been logged says more than the end of its own stack would.
         details = () if judge.has_faults else self.last_lines()
-        self.crash = overflow or describe_crash(self.name, what, advice, details)
+        self.crash = overflow or messages.describe_crash(self.name, what, advice, details)
         judge.add_crash(self.crash)
 
     def last_output(self, size: int = _LAST_OUTPUT_BYTES) -> str:
@@ -235,7 +231,7 @@ class GameProcess(WatchedProcess):
 
     def _world_failure(self, judge: Judge) -> TmlrunError:
         """Returns the error for a world that can't be made or loaded, blaming a mod or the file."""
-        side = describe_side(self.name)
+        side = messages.describe_side(self.name)
         blames_tested = judge.blames_tested()
         # The crash that follows is only the game's wait for a key.
         faults = [problem for problem in judge.take_problems() if problem.fault != "crash"]
