@@ -112,16 +112,14 @@ def poll(
                 if (found := try_check()) is None:
                     raise
                 break
-        interval = _eager_interval(now - started) if eager else _SLOW_INTERVAL
+        interval = _SLOW_INTERVAL
+        # An eager poll's pauses grow, so that a long wait costs little.
+        if eager and now - started < _FAST_POLLING_SECONDS:
+            interval = _FAST_INTERVAL
+        elif eager and now - started >= 1:
+            interval = _WATCH_INTERVAL
         time.sleep(min(interval, deadline - now))
     return found
-
-
-def _eager_interval(waited: float) -> float:
-    """Returns the pause between two checks, which grows so that a long wait costs little."""
-    if waited < _FAST_POLLING_SECONDS:
-        return _FAST_INTERVAL
-    return _SLOW_INTERVAL if waited < 1 else _WATCH_INTERVAL
 
 
 def sleep_watching(seconds: float, deadline: float, watch: Watch) -> None:

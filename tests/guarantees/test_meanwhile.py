@@ -9,7 +9,7 @@ from tests.running.support import outcome, recipe
 from tmlrun.games.tmodloader.connection.discovery import discover
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.session.chat import ChatHistory
+from tmlrun.games.tmodloader.session.history import ChatHistory
 from tmlrun.values import CutList
 
 # It reads only the log, so nothing is asked of the game while it waits.

@@ -35,8 +35,6 @@ class LifecycleStep(Step):
 
 
 class SnapshotStep(LifecycleStep):
-    """A `SnapshotStep` is the base of a game's `snapshot` step, with its label."""
-
     short = ("label",)
     example = "snapshot: before"
 
@@ -44,8 +42,6 @@ class SnapshotStep(LifecycleStep):
 
 
 class RestoreStep(LifecycleStep):
-    """A `RestoreStep` is the base of a game's `restore` step, with its label."""
-
     short = ("label",)
     example = "restore: before"
 
@@ -87,9 +83,12 @@ class OrderCheck:
     def find_mistake(self, use: PlannedCall) -> tuple[str, str] | None:
         """Returns a message and advice if the step can't run in the present state."""
         key = use.kind.key
-        if key == "restore":
-            return self._find_restore_mistake(use)
-        if not use.certain:
+        if key == "restore" and not self.labels:
+            return "there is no snapshot to restore", "add `snapshot` before `launch`"
+        label = use.instance.label if isinstance(use.instance, RestoreStep) else None
+        if label and label not in self.labels and None not in self.labels:
+            return f'there is no snapshot "{label}"', suggest(label, filter(None, self.labels))
+        if key == "restore" or not use.certain:
             return None
         if key in ("launch", "snapshot") and self.running:
             return f"`{key}` can't run while the game does", "`stop` the game first"
@@ -98,22 +97,12 @@ class OrderCheck:
             return f"`{key}` needs a running game, and there is none here", "`launch` it first"
         return None
 
-    def _find_restore_mistake(self, use: PlannedCall) -> tuple[str, str] | None:
-        """Returns a message and advice if no earlier `snapshot` matches this `restore`."""
-        if not self.labels:
-            return "there is no snapshot to restore", "add `snapshot` before `launch`"
-        label = use.instance.label if isinstance(use.instance, RestoreStep) else None
-        if label and label not in self.labels and None not in self.labels:
-            return f'there is no snapshot "{label}"', suggest(label, filter(None, self.labels))
-        return None
-
     def update_state(self, use: PlannedCall) -> None:
         """Notes whether the step starts or stops the game, or takes a snapshot."""
         key = use.kind.key
         if key == "snapshot":
-            self.labels.append(
-                use.instance.label if isinstance(use.instance, SnapshotStep) else None
-            )
+            label = use.instance.label if isinstance(use.instance, SnapshotStep) else None
+            self.labels.append(label)
         elif key in ("launch", "restart", "stop", "restore"):
             running = key in ("launch", "restart")
             self.running = running if use.certain or self.running == running else None

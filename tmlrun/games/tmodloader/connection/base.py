@@ -69,9 +69,10 @@ class Connection(ABC):
     def _require_valid_request(self, verb: str, argument: str | None) -> None:
         """Raises RecipeError unless the side can be sent this verb with this argument text."""
 
-    @abstractmethod
     def _completeness_test(self, verb: str, *, is_free_text: bool) -> Callable[[Reply], bool]:
         """Returns a function that says whether a reply has been written to its end."""
+        # A reply that is renamed into place, as by tmlrun's responder, is always whole.
+        return lambda reply: True
 
     @property
     def needs_catching_up(self) -> bool:
@@ -86,8 +87,9 @@ class Connection(ABC):
         """Sends a request as plain text. A mod's own verb may answer with any text."""
         verb = verb.lower()
         self._require_valid_request(verb, argument)
-        exchange = Exchange(self.channel, verb, argument, deadline, may_name_file=True)
-        with exchange.locked():
+        with Exchange(
+            self.channel, verb, argument, deadline, may_name_file=True
+        ).locked() as exchange:
             reply = self._send(exchange, is_free_text=True)
             if reply.named_file is None:
                 return reply

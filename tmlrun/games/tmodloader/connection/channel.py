@@ -4,27 +4,18 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tmlrun.games.tmodloader.connection.locks import CaptureLock, SlotLock
+from tmlrun import polling
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
-from tmlrun.games.tmodloader.connection.slot import Slot
+from tmlrun.games.tmodloader.connection.slot import Slot, capture_lock, slot_lock
 from tmlrun.games.tmodloader.connection.text_replies import lacks_rows
 from tmlrun.games.tmodloader.protocol.commands import Commands
 from tmlrun.games.tmodloader.protocol.names import Kind, may_own, token_of
 from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout, parse_reply
-from tmlrun.polling import (
-    FileVersion,
-    Watch,
-    file_version,
-    poll,
-    read_text,
-    retry_file_access,
-    sleep_watching,
-)
 from tmlrun.problems import RecipeError, SetupError
 
 T = TypeVar("T")
@@ -36,34 +27,33 @@ _PROBE_ANSWERED_SECONDS = 10.0
 _MAX_REQUEST_BYTES = 64 * 1024
 
 
+@dataclass(eq=False)
 class Channel:
     """A channel is the files through which one side is asked and answers, in either dialect."""
 
-    def __init__(
-        self, mailbox: Mailbox, kind: Kind, address: str | None, watch: Watch = lambda: None
-    ) -> None:
-        self.mailbox = mailbox
-        self.kind = kind
-        self.address = address
-        self.watch = watch
-        self.slot = Slot(mailbox, kind)
-        self.lock = SlotLock(mailbox, kind)
-        self.token = token_of(kind, address) if address else None
+    mailbox: Mailbox
+    kind: Kind
+    address: str | None
+    watch: polling.Watch = lambda: None
+
+    def __post_init__(self) -> None:
+        self.slot = Slot(self.mailbox, self.kind)
+        self.token = token_of(self.kind, self.address) if self.address else None
         """The token in the name of the side's reply file. It is a guess until a reply is found."""
-        self.commands = mailbox.commands(kind) or Commands({})
+        self.commands = self.mailbox.commands(self.kind) or Commands({})
 
     def await_answer(self, deadline: float) -> None:
         """Probes the side until it answers. Its files prove nothing, since they outlive a game."""
         pause, details = ARMING_SECONDS, tuple[str, ...]()
-        while poll(lambda: self.mailbox.commands(self.kind), deadline, self.watch):
+        while polling.poll(lambda: self.mailbox.commands(self.kind), deadline, self.watch):
             try:
                 if self.probe(_PROBE_TAKEN_SECONDS, deadline).status != "IGNORED":
                     return
-                sleep_watching(pause, deadline, self.watch)
+                polling.sleep_watching(pause, deadline, self.watch)
                 pause = min(pause * 2, _PROBE_TAKEN_SECONDS)
             except Timeout as timeout:
                 details = (str(timeout), *timeout.problems[0].details)
-                sleep_watching(ARMING_SECONDS, deadline, self.watch)
+                polling.sleep_watching(ARMING_SECONDS, deadline, self.watch)
             if time.monotonic() >= deadline:
                 break
         silence = self.mailbox.explain_silence(self.kind, self.address)
@@ -83,41 +73,39 @@ class Channel:
         return reply
 
 
+@dataclass
 class Exchange:
     """An exchange is one request, its reply, and any file that the reply names."""
 
-    def __init__(
-        self,
-        channel: Channel,
-        verb: str,
-        argument: str | None,
-        deadline: float,
-        *,
-        may_name_file: bool = False,
-    ) -> None:
-        self.verb = verb
+    channel: Channel
+    verb: str
+    argument: str | None
+    deadline: float
+    may_name_file: bool = False
+
+    def __post_init__(self) -> None:
+        channel = self.channel
         self.trace_fields: dict[str, Any] = {}
-        self._channel = channel
         self._mailbox = channel.mailbox
         self._slot = channel.slot
-        self._deadline = deadline
-        self._may_name_file = may_name_file
         self._who = describe_address(channel.kind, channel.address)
         self._tag = f"#r-{os.urandom(6).hex()}" if channel.commands.tagged else None
-        self._request = f"{Payload(verb, argument, channel.address)}{self._tag or ''}"
+        self._request = f"{Payload(self.verb, self.argument, channel.address)}{self._tag or ''}"
         self._outcome = "not sent"
         self._reply_text: str | None = None
-        self._old_versions: dict[Path, FileVersion | None] = {}
+        self._old_versions: dict[Path, polling.FileVersion | None] = {}
         self._versions_read_at = 0.0
         _require_sendable(self._request)
 
     @contextmanager
     def locked(self) -> Iterator["Exchange"]:
         """Keeps other senders out. On leaving, it withdraws an unanswered request and traces it."""
-        started = time.monotonic()
+        started, kind, watch = time.monotonic(), self.channel.kind, self.channel.watch
         try:
             with ExitStack() as held:
-                self._acquire_locks(held)
+                held.enter_context(slot_lock(self._mailbox, kind, self._who, self.deadline, watch))
+                if self.verb == "capture":
+                    held.enter_context(capture_lock(self._mailbox, self.deadline, watch))
                 held.callback(self._slot.forget_request)
                 held.callback(self._withdraw_if_unanswered)
                 yield self
@@ -127,43 +115,39 @@ class Exchange:
                 f"check that {self._mailbox.save_dir} can be written to and has room",
             ) from error
         finally:
-            self._mailbox.trace(
-                {
-                    "side": self._channel.address or self._channel.kind,
-                    "request": self._request,
-                    "reply": self._reply_text,
-                    "outcome": self._outcome,
-                    "duration_ms": round((time.monotonic() - started) * 1000, 1),
-                    **self.trace_fields,
-                }
-            )
+            summary = {
+                "side": self.channel.address or kind,
+                "request": self._request,
+                "reply": self._reply_text,
+                "outcome": self._outcome,
+                "duration_ms": round((time.monotonic() - started) * 1000, 1),
+            }
+            self._mailbox.trace(summary | self.trace_fields)
 
     def send(self, is_whole: Callable[[Reply], bool], take_by: float | None = None) -> Reply:
         """Sends the request and waits for a whole reply. It withdraws it at `take_by`."""
-        eager, watch = take_by is None, self._channel.watch
-        take_by = min(take_by or self._deadline, self._deadline)
-        if time.monotonic() >= self._deadline:
+        eager, watch = take_by is None, self.channel.watch
+        take_by = min(take_by or self.deadline, self.deadline)
+        if time.monotonic() >= self.deadline:
             raise Timeout(f'a chance to send "{self.verb}" to {self._who}', taken=False)
-        if not poll(self._try_to_place, take_by, watch, eager=eager):
-            waiting = retry_file_access(lambda: read_text(self._slot.path))
+        if not polling.poll(self._try_to_place, take_by, watch, eager=eager):
+            waiting = polling.retry_file_access(lambda: polling.read_text(self._slot.path))
+            details = [f"{self._slot.path.name} holds: {waiting[:200]}"] if waiting else []
             raise Timeout(
-                f"the request slot of {self._who} to be free",
-                taken=False,
-                details=[f"{self._slot.path.name} holds: {waiting[:200]}"] if waiting else [],
+                f"the request slot of {self._who} to be free", taken=False, details=details
             )
-        reply = poll(lambda: self._find_reply(is_whole), take_by, watch, eager=eager)
+        reply = polling.poll(lambda: self._find_reply(is_whole), take_by, watch, eager=eager)
         if reply is None:
             self._withdraw_if_unanswered()
             if self._outcome == "withdrawn":
                 raise self._not_taken_error()
-            reply = poll(lambda: self._find_reply(is_whole), self._deadline, watch, eager=False)
+            reply = polling.poll(
+                lambda: self._find_reply(is_whole), self.deadline, watch, eager=False
+            )
         if reply is None:
             part = "the rest of the reply" if self._reply_text else "the reply"
-            raise Timeout(
-                f'{part} to "{self.verb}" from {self._who}',
-                "the game is busy or hangs; if it is only slow, give the step a longer timeout",
-                taken=True,
-            )
+            advice = "the game is busy or hangs; if it is only slow, give the step a longer timeout"
+            raise Timeout(f'{part} to "{self.verb}" from {self._who}', advice, taken=True)
         self._outcome = "answered"
         return reply
 
@@ -174,21 +158,10 @@ class Exchange:
             path = self._mailbox.resolve(name)
             return read(path) if self._is_newly_written(path) else None
 
-        found = poll(read_if_new, self._deadline, self._channel.watch)
-        if found is None:
+        if (found := polling.poll(read_if_new, self.deadline, self.channel.watch)) is None:
             name = self._mailbox.resolve(name).name
             raise Timeout(f"{self._who} to finish writing {name}", taken=True)
         return found
-
-    def _acquire_locks(self, held: ExitStack) -> None:
-        held.callback(self._channel.lock.release)
-        if not self._channel.lock.acquire(self._deadline, self._channel.watch):
-            raise Timeout(f"another tmlrun to finish its turn with {self._who}", taken=False)
-        if self.verb == "capture":
-            capture_lock = CaptureLock(self._mailbox)
-            held.callback(capture_lock.release)
-            if not capture_lock.acquire(self._deadline, self._channel.watch):
-                raise Timeout("another capture to finish", taken=False)
 
     def _try_to_place(self) -> bool | None:
         """Puts the request into the slot and returns True, or returns None if the slot is taken."""
@@ -207,9 +180,9 @@ class Exchange:
             self._old_versions.update(versions)
             return None
         for path, token in self._possible_reply_files():
-            text = read_text(path) if self._tag or self._is_newly_written(path) else None
+            text = polling.read_text(path) if self._tag or self._is_newly_written(path) else None
             if text and text.startswith(self._tag or ""):
-                self._reply_text, self._channel.token = text, token
+                self._reply_text, self.channel.token = text, token
                 reply = parse_reply(text, self._tag, token)
                 return reply if reply and is_whole(reply) else None
         if self._slot.our_request_was_moved_aside():
@@ -218,26 +191,26 @@ class Exchange:
 
     def _possible_reply_files(self) -> Iterator[tuple[Path, str | None]]:
         """Yields each file that may hold the reply, with its token, the likeliest first."""
-        kind, address = self._channel.kind, self._channel.address
-        yield self._mailbox.path("capture", kind, "txt", self._channel.token), self._channel.token
+        kind, address = self.channel.kind, self.channel.address
+        yield self._mailbox.path("capture", kind, "txt", self.channel.token), self.channel.token
         for path, token in self._mailbox.files("capture", kind).items():
             if self._tag or not address or not token or may_own(kind, address, token):
                 yield path, token
 
-    def _untagged_file_versions(self) -> dict[Path, FileVersion | None]:
+    def _untagged_file_versions(self) -> dict[Path, polling.FileVersion | None]:
         """Returns the versions of the files that have no id to tell which request they answer."""
         self._versions_read_at = time.monotonic()
         roles = [] if self._tag else [("capture", "txt")]
-        if self._may_name_file:
+        if self.may_name_file:
             roles += [("diag", "txt"), ("shot", "png")]
         return {
-            path: file_version(path)
+            path: polling.file_version(path)
             for role, extension in roles
-            for path in self._mailbox.files(role, self._channel.kind, extension)
+            for path in self._mailbox.files(role, self.channel.kind, extension)
         }
 
     def _is_newly_written(self, path: Path) -> bool:
-        if (version := file_version(path)) is None:
+        if (version := polling.file_version(path)) is None:
             return False
         if path in self._old_versions:
             return version != self._old_versions[path]
@@ -248,7 +221,7 @@ class Exchange:
             self._outcome = "withdrawn" if self._slot.withdraw() else "unknown"
 
     def _not_taken_error(self) -> Timeout:
-        silence = self._mailbox.explain_silence(self._channel.kind, self._channel.address)
+        silence = self._mailbox.explain_silence(self.channel.kind, self.channel.address)
         stage = f'{self._who} to take "{self.verb}"'
         return Timeout(stage, silence.advice, taken=False, details=[silence.message])
 
@@ -258,9 +231,7 @@ def _require_sendable(request: str) -> None:
     try:
         size = len(request.encode())
     except UnicodeEncodeError as error:
-        raise RecipeError(
-            f"the request holds {request[error.start]!a}, which is half of a character",
-            "write the character itself",
-        ) from error
+        message = f"the request holds {request[error.start]!a}, which is half of a character"
+        raise RecipeError(message, "write the character itself") from error
     if size > _MAX_REQUEST_BYTES:
         raise RecipeError(f"the request is {size:,} bytes long, past the limit of 64 KB")

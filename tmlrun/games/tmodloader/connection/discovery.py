@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 
 from tmlrun.games.tmodloader.connection.base import Connection
 from tmlrun.games.tmodloader.connection.channel import ARMING_SECONDS, Channel
@@ -42,13 +43,15 @@ def discover(mailbox: Mailbox, deadline: float, watch: Watch = lambda: None) -> 
     return [open_connection(channel) for channel in search.found_channels()]
 
 
+@dataclass
 class _Search:
     """A search probes the sides that have left heartbeats, and remembers those that answer."""
 
-    def __init__(self, mailbox: Mailbox, deadline: float, watch: Watch) -> None:
-        self._mailbox = mailbox
-        self._deadline = deadline
-        self._watch = watch
+    mailbox: Mailbox
+    deadline: float
+    watch: Watch
+
+    def __post_init__(self) -> None:
         self._found: dict[tuple[Kind, str | None], Channel] = {}
         self._names: dict[str | None, str] = {}
         """Players by their tokens, since tmodloader-mcp's heartbeat doesn't say whose it is."""
@@ -73,7 +76,9 @@ class _Search:
         # The rest have probably ended, so they share one wait.
         until = time.monotonic() + patience
         for beat in self._unanswered_heartbeats():
-            address = _likely_address(beat)
+            address = beat.token
+            if beat.kind == "client" and beat.token:
+                address = beat.address or guess_name(beat.token)
             if self._found_of(beat.kind) and time.monotonic() < until and address:
                 self._probe_address(beat.kind, address, patience)
 
@@ -97,7 +102,7 @@ class _Search:
         for kind in KINDS:
             if len(sides := self._found_of(kind)) > 1 and any(not side.address for side in sides):
                 raise SetupError(
-                    f"several {kind}s answer in {self._mailbox.save_dir}, and one has no address",
+                    f"several {kind}s answer in {self.mailbox.save_dir}, and one has no address",
                     "stop all but one, or start each server with -port",
                 )
         joined = {name: place for place, name in enumerate(self._names.values())}
@@ -106,15 +111,19 @@ class _Search:
 
     def _probe_unaddressed(self, kind: Kind, patience: float) -> bool:
         """Probes whichever side of a kind answers first, and says whether one did."""
-        channel = Channel(self._mailbox, kind, None, self._watch)
+        channel = Channel(self.mailbox, kind, None, self.watch)
         if not channel.commands.verbs or not (reply := self._probe(channel, patience)):
             return False
         if (kind, reply.token) in self._found:
             return True
         address = reply.token
         if kind == "client":
-            if reply.token not in self._names:
-                self._learn_name_from_diag(open_connection(channel))
+            if reply.token not in self._names and (client := open_connection(channel)).supports(
+                "diag"
+            ):
+                with suppress(StepFailed):
+                    report = parse_diag(client.call("diag", {}, self.deadline)["text"])
+                    self._learn_name(report.get("player") or "")
             address = self._names.get(reply.token)
         if address is None:
             self._found[kind, reply.token] = channel
@@ -125,16 +134,16 @@ class _Search:
 
     def _probe_address(self, kind: Kind, address: str, patience: float) -> None:
         """Probes one side, and counts it as found if it answers."""
-        channel = Channel(self._mailbox, kind, address, self._watch)
+        channel = Channel(self.mailbox, kind, address, self.watch)
         if reply := self._probe(channel, patience):
             self._found[kind, reply.token] = channel
 
     def _probe(self, channel: Channel, patience: float) -> Reply | None:
         """Returns a side's reply to a probe, if any, and learns the players that it lists."""
-        if time.monotonic() >= self._deadline:
+        if time.monotonic() >= self.deadline:
             return None
         try:
-            reply = channel.probe(patience, self._deadline)
+            reply = channel.probe(patience, self.deadline)
         except Timeout as timeout:
             self._timeout_lines |= dict.fromkeys([str(timeout), *timeout.problems[0].details])
             return None
@@ -145,12 +154,6 @@ class _Search:
             for row in parse_text_reply("players", reply)["rows"]:
                 self._learn_name(row["name"])
         return reply
-
-    def _learn_name_from_diag(self, connection: Connection) -> None:
-        if connection.supports("diag"):
-            with suppress(StepFailed):
-                report = parse_diag(connection.call("diag", {}, self._deadline)["text"])
-                self._learn_name(report.get("player") or "")
 
     def _learn_name(self, player: str) -> None:
         # A responder trims addresses, so any other name can't be one.
@@ -164,10 +167,9 @@ class _Search:
         return [beat for beat in unnamed if beat.kind == "client"][:_MAX_UNNAMED_CLIENTS]
 
     def _live_heartbeats(self) -> list[Heartbeat]:
-        return [beat for beat in self._mailbox.heartbeats() if beat.live]
+        return [beat for beat in self.mailbox.heartbeats() if beat.live]
 
     def _unanswered_heartbeats(self) -> list[Heartbeat]:
-        """Returns the live heartbeats of the sides that have not been found."""
         return [one for one in self._live_heartbeats() if (one.kind, one.token) not in self._found]
 
     def _found_of(self, kind: Kind) -> list[Channel]:
@@ -175,18 +177,9 @@ class _Search:
 
     def _no_answer_error(self) -> SetupError:
         """Returns the error that explains the silence of the kind of side that was here last."""
-        ages = {
-            kind: age
-            for kind in KINDS
-            if (age := file_age(self._mailbox.path("commands", kind, "txt"))) is not None
-        }
+        lists = {kind: file_age(self.mailbox.path("commands", kind, "txt")) for kind in KINDS}
+        ages = {kind: age for kind, age in lists.items() if age is not None}
         kinds = [beat.kind for beat in self._live_heartbeats()] + sorted(ages, key=ages.__getitem__)
-        silence = self._mailbox.explain_silence(kinds[0] if kinds else "client")
+        silence = self.mailbox.explain_silence(kinds[0] if kinds else "client")
         details = (line for line in self._timeout_lines if line != silence.message)
         return SetupError(silence.message, silence.advice, details=details)
-
-
-def _likely_address(beat: Heartbeat) -> str | None:
-    if beat.kind == "server" or beat.token is None:
-        return beat.token
-    return beat.address or guess_name(beat.token)

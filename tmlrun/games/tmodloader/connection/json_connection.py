@@ -1,22 +1,19 @@
 """This is the dialect of tmlrun's responder: JSON both ways, and barriers between the sides."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tmlrun.games.tmodloader.connection.base import Connection, Fields, unsendable_part
-from tmlrun.games.tmodloader.connection.channel import Channel, Exchange
+from tmlrun.games.tmodloader.connection.channel import Exchange
 from tmlrun.games.tmodloader.protocol.reply import UPDATE_THE_RESPONDER, Reply
 from tmlrun.problems import RecipeError, StepFailed
 
 
 class JsonConnection(Connection):
-    def __init__(self, channel: Channel) -> None:
-        super().__init__(channel)
-        self._changed_at_tick: int | None = None
-        """The tick of the last change here, until a read has seen a later one."""
+    _changed_at_tick: int | None = None
+    """The tick of the last change here, until a read has seen a later one."""
 
     def supports(self, verb: str) -> bool:
         return verb in self.commands.verbs
@@ -77,10 +74,6 @@ class JsonConnection(Connection):
             self.commands.require_argument(verb, argument)
         if part := unsendable_part(argument):
             raise RecipeError(f"a trigger's argument can't be {part}", "leave that out")
-
-    def _completeness_test(self, verb: str, *, is_free_text: bool) -> Callable[[Reply], bool]:
-        # This responder renames each reply into place.
-        return lambda reply: True
 
 
 class _MissingField(StepFailed, LookupError):

@@ -4,17 +4,13 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from tmlrun.games.tmodloader.protocol import heartbeat
 from tmlrun.games.tmodloader.protocol.commands import Commands, parse_commands
-from tmlrun.games.tmodloader.protocol.heartbeat import (
-    LIVE_FOR,
-    Heartbeat,
-    explain_silence,
-    parse_heartbeat,
-)
 from tmlrun.games.tmodloader.protocol.names import Kind
 from tmlrun.polling import file_age, read_text, retry_file_access
 from tmlrun.problems import Problem, StepFailed
@@ -22,16 +18,11 @@ from tmlrun.problems import Problem, StepFailed
 KINDS: tuple[Kind, ...] = ("server", "client")
 
 
+@dataclass(eq=False)
 class Mailbox:
-    def __init__(
-        self,
-        save_dir: Path,
-        mod: str,
-        trace: Callable[[dict[str, Any]], None] = lambda exchange: None,
-    ) -> None:
-        self.save_dir = save_dir
-        self.mod = mod
-        self.trace = trace
+    save_dir: Path
+    mod: str
+    trace: Callable[[dict[str, Any]], None] = lambda exchange: None
 
     def path(self, role: str, kind: Kind, extension: str, token: str | None = None) -> Path:
         """Returns the path of the file `<mod>-<role>[-<token>][-server].<extension>`."""
@@ -55,7 +46,7 @@ class Mailbox:
             return parse_commands(read_text(self.path("commands", kind, "txt")) or "")
         return None
 
-    def heartbeats(self) -> list[Heartbeat]:
+    def heartbeats(self) -> list[heartbeat.Heartbeat]:
         """Reads the heartbeat of every side that has been here, the freshest first."""
         beats = []
         for kind in KINDS:
@@ -65,10 +56,10 @@ class Mailbox:
                 with suppress(PermissionError):
                     text = retry_file_access(partial(read_text, path))
                     if text is not None and (seconds := file_age(path)) is not None:
-                        beats.append(parse_heartbeat(kind, token, seconds, text))
+                        beats.append(heartbeat.parse_heartbeat(kind, token, seconds, text))
         return sorted(beats, key=lambda beat: beat.age)
 
-    def heartbeat_of(self, kind: Kind, address: str | None = None) -> Heartbeat | None:
+    def heartbeat_of(self, kind: Kind, address: str | None = None) -> heartbeat.Heartbeat | None:
         """Returns the freshest heartbeat that may be that side's."""
         beats = (beat for beat in self.heartbeats() if beat.kind == kind and beat.may_be(address))
         return next(beats, None)
@@ -78,10 +69,12 @@ class Mailbox:
         who = describe_address(kind, address)
         beat = self.heartbeat_of(kind, address)
         in_menu = file_age(self.path("hooks", kind, "txt")) if kind == "client" else None
-        if in_menu is not None and in_menu < min(LIVE_FOR, beat.age if beat else LIVE_FOR):
-            return explain_silence(who, Heartbeat(kind, None, in_menu, False, False))
+        if in_menu is not None and in_menu < min(
+            heartbeat.LIVE_FOR, beat.age if beat else heartbeat.LIVE_FOR
+        ):
+            beat = heartbeat.Heartbeat(kind, None, in_menu, world_ready=False, armed=False)
         if beat:
-            return explain_silence(who, beat)
+            return heartbeat.explain_silence(who, beat)
         advice = (
             f"start the game with {self.mod} enabled and this save directory; its responder "
             f"loads only if ModSources/{self.mod} exists there, and `tmlrun init --vendor` puts "

@@ -42,7 +42,6 @@ class Side:
         return bool(self.loaded.get("simulated"))
 
     def supports(self, verb: str) -> bool:
-        """Says whether the side carries out this verb as docs/protocol.md describes it."""
         return self.connection.supports(verb)
 
     def connection_for(self, verb: str) -> Connection:
@@ -53,20 +52,15 @@ class Side:
         return self.connection
 
 
+@dataclass
 class Sides:
     """It sends a scenario's requests, and keeps each side in step with changes on the others."""
 
-    def __init__(
-        self,
-        recorder: Recorder,
-        before_request: Callable[[], None],
-        after_reply: Callable[[Side, str], None],
-    ) -> None:
-        self.all: list[Side] = []
-        self._recorder = recorder
-        self._before_request = before_request
-        self._after_reply = after_reply
-        self._spawn: Point | None = None
+    recorder: Recorder
+    before_request: Callable[[], None]
+    after_reply: Callable[[Side, str], None]
+    all: list[Side] = field(default_factory=list)
+    _spawn: Point | None = None
 
     def clear(self) -> None:
         """Forgets all sides, as when the game has stopped."""
@@ -84,13 +78,11 @@ class Sides:
             if name is None:
                 return self.all[0]
         for side in self.all:
-            if side.connection.address and fold_case(side.connection.address) == fold_case(
-                name or ""
-            ):
+            if name and fold_case(side.connection.address or "") == fold_case(name):
                 return side
         roles = {side.role for side in self.all}
         kinds = [kind for kind in ("server", "client") if roles & {kind, "singleplayer"}]
-        raise no_such_side(name or "", kinds + [side.name for side in self.all])
+        raise no_such_side_error(name or "", kinds + [side.name for side in self.all])
 
     def default_side_for_trigger(self, verb: str) -> Kind:
         """Returns the side in the table of verbs, or for a mod's own verb the client."""
@@ -179,12 +171,12 @@ class Sides:
 
     def _note_if_unsynchronised(self, side: Side) -> None:
         """Marks the step in the report if only a pause stands between a change and its reading."""
-        self._recorder.unsynchronised |= side.connection.is_stale and not side.supports("barrier")
+        self.recorder.unsynchronised |= side.connection.is_stale and not side.supports("barrier")
 
     @contextmanager
     def _requesting(self, side: Side, verb: str | None = None) -> Iterator[None]:
         """Notes whether the side answers, and runs the callbacks: `after_reply` only for a verb."""
-        self._before_request()
+        self.before_request()
         try:
             yield
         except Timeout:
@@ -192,7 +184,7 @@ class Sides:
             raise
         side.silent = False
         if verb and side.connection.now:
-            self._after_reply(side, verb)
+            self.after_reply(side, verb)
 
     @contextmanager
     def _marking_others_stale(self, up_to_date: Side | None) -> Iterator[None]:
@@ -206,8 +198,7 @@ class Sides:
                     side.connection.mark_stale()
 
 
-def no_such_side(name: str, known: list[str]) -> RecipeError:
-    """Returns the error for a side's name that is not among the known ones."""
+def no_such_side_error(name: str, known: list[str]) -> RecipeError:
     known = list(dict.fromkeys(known))
     advice = f"{suggest(name, known, list_up_to=0)} the sides are {', '.join(known)}"
     return RecipeError(f'there is no side "{name}"', advice.strip())

@@ -1,21 +1,29 @@
-"""The slot is the one file through which all requests to a kind of side go."""
+"""The slot is the one file through which all requests to a kind of side go.
+
+Its locks keep other processes from overwriting a reply or a picture before it is read.
+"""
 
 import os
 import re
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox
 from tmlrun.games.tmodloader.protocol.names import Kind
+from tmlrun.games.tmodloader.protocol.reply import Timeout
 from tmlrun.polling import (
     FileVersion,
+    Watch,
     denial_is_final,
     file_age,
     file_version,
     poll,
     read_text,
     retry_file_access,
+    sleep_watching,
 )
 from tmlrun.problems import SetupError
 
@@ -79,12 +87,10 @@ class Slot:
     def withdraw(self) -> bool:
         """Takes our request back, and returns True only if it can never be carried out."""
         with suppress(OSError):
-            if retry_file_access(self.holds_our_request) and (
-                taken := retry_file_access(self._take_out)
-            ):
-                if retry_file_access(
-                    lambda: self._is_our_request(taken) and read_text(taken) == self._text
-                ):
+            is_there = retry_file_access(self.holds_our_request)
+            if is_there and (taken := retry_file_access(self._take_out)):
+                is_ours = retry_file_access(lambda: self._is_our_request(taken))
+                if is_ours and retry_file_access(lambda: read_text(taken)) == self._text:
                     _delete_quietly(taken)
                     return True
                 self._put_back(taken)
@@ -146,10 +152,8 @@ class Slot:
         try:
             os.link(existing, twin)
             os.link(existing, twin)
-        except FileExistsError:
-            self._links_work = True
-        except OSError:
-            pass
+        except OSError as error:
+            self._links_work = isinstance(error, FileExistsError)
         finally:
             _delete_quietly(twin)
         if not self._links_work:
@@ -166,3 +170,84 @@ class Slot:
 def _delete_quietly(path: Path) -> None:
     with suppress(OSError):
         retry_file_access(path.unlink)
+
+
+_LONGEST_CAPTURE_SECONDS = 120.0
+
+
+@contextmanager
+def slot_lock(
+    mailbox: Mailbox, kind: Kind, who: str, deadline: float, watch: Watch
+) -> Iterator[None]:
+    """Its holder may use a slot and read the reply. The system frees it when the holder dies.
+
+    It covers all sides of a kind, since they share the slot and any of them may answer a request
+    without an address.
+    """
+    from filelock import FileLock
+
+    turn = FileLock(mailbox.path("tmlrun-turn", kind, "lock"))
+    # Whoever waits holds this one, so a busy sender can't take turn after turn.
+    next_in_line = FileLock(mailbox.path("tmlrun-next", kind, "lock"))
+    try:
+        for lock in (next_in_line, turn):
+            if not poll(partial(_try_lock, lock.acquire), deadline, watch, eager=lock is turn):
+                raise Timeout(f"another tmlrun to finish its turn with {who}", taken=False)
+        next_in_line.release()
+        yield
+    finally:
+        next_in_line.release()
+        turn.release()
+
+
+def _try_lock(acquire: Callable[..., object]) -> object:
+    with denial_is_final(), suppress(TimeoutError):
+        return acquire(blocking=False)
+    return None
+
+
+@contextmanager
+def capture_lock(mailbox: Mailbox, deadline: float, watch: Watch) -> Iterator[None]:
+    """It keeps all programs' captures a second apart, since the game names each by the second."""
+    lock, stamp = (mailbox.path("capture", "client", suffix) for suffix in ("lock", "stamp"))
+    claim = f"{os.getpid()}\n{time.time() + deadline - time.monotonic()}\n"
+
+    def try_to_claim() -> int | None:
+        if _is_abandoned(lock):
+            lock.unlink(missing_ok=True)
+        with suppress(FileExistsError), lock.open("xb") as file:
+            return file.write(claim.encode())
+        return None
+
+    try:
+        is_held = poll(try_to_claim, deadline, watch, eager=False)
+        since_last = file_age(stamp)
+        free_at = time.monotonic() + (0 if since_last is None else 1 - since_last)
+        sleep_watching(free_at - time.monotonic(), deadline, watch)
+        if not is_held or time.monotonic() < free_at:
+            raise Timeout("another capture to finish", taken=False)
+        yield
+    finally:
+        # The picture matters more than the lock, which expires anyway.
+        with suppress(OSError):
+            if read_text(lock) == claim:
+                try:
+                    stamp.unlink(missing_ok=True)
+                    stamp.write_text(f"{time.time()}\n", encoding="utf-8")
+                finally:
+                    retry_file_access(lock.unlink)
+
+
+def _is_abandoned(lock: Path) -> bool:
+    """Says whether the lock has expired, or its holder's process has ended."""
+    text, held_for = read_text(lock), file_age(lock)
+    if text is None or held_for is None:
+        return False
+    import psutil
+
+    try:
+        pid, until = text.split()[:2]
+        expired = float(until) < time.time() or held_for > _LONGEST_CAPTURE_SECONDS
+        return expired or not psutil.pid_exists(int(pid))
+    except (ValueError, OverflowError):
+        return held_for > 2  # Its holder may be between making it and writing it.

@@ -7,14 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tmlrun.games.tmodloader.connection.base import (
-    SETTLED_SECONDS,
-    Connection,
-    Fields,
-    UnchangedTimer,
-    await_diag_file,
-    unsendable_part,
-)
+from tmlrun.games.tmodloader.connection import base
 from tmlrun.games.tmodloader.connection.channel import Channel, Exchange
 from tmlrun.games.tmodloader.connection.text_replies import lacks_rows, parse_text_reply
 from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
@@ -24,13 +17,11 @@ from tmlrun.problems import Refused, StepFailed
 from tmlrun.recipe.fields import TICKS_PER_SECOND
 
 _CATCH_UP_SECONDS = 0.3
-_ARGUMENTS = {
-    name: verb.base_fields for name, verb in VERBS.items() if verb.base_fields is not None
-}
+_ARGUMENTS = {key: verb.base_fields for key, verb in VERBS.items() if verb.base_fields is not None}
 """These are that responder's verbs, each with its fields in the order of its argument."""
 
 
-class TextConnection(Connection):
+class TextConnection(base.Connection):
     def __init__(self, channel: Channel) -> None:
         super().__init__(channel)
         self._stale_since = 0.0
@@ -41,7 +32,7 @@ class TextConnection(Connection):
     def supports(self, verb: str) -> bool:
         return verb in self.commands.verbs and verb in _ARGUMENTS
 
-    def call(self, verb: str, fields: Fields, deadline: float) -> Fields:
+    def call(self, verb: str, fields: base.Fields, deadline: float) -> base.Fields:
         self.commands.require_verb(verb)
         fields = {key: value for key, value in fields.items() if value is not None}
         if fields.pop("details", False):
@@ -62,11 +53,11 @@ class TextConnection(Connection):
             self._require_inside_world(fields["area"], deadline)
         return result
 
-    def read(self, verb: str, fields: Fields, deadline: float) -> Fields:
+    def read(self, verb: str, fields: base.Fields, deadline: float) -> base.Fields:
         self.catch_up(deadline)
         return self.call(verb, fields, deadline)
 
-    def change(self, verb: str, fields: Fields, deadline: float) -> Fields:
+    def change(self, verb: str, fields: base.Fields, deadline: float) -> base.Fields:
         try:
             return self.read(verb, fields, deadline)
         finally:
@@ -91,8 +82,9 @@ class TextConnection(Connection):
     def picture(self, region: str | None, destination: Path, deadline: float) -> None:
         verb = "capture" if region is None else "shot"
         self._require_valid_request(verb, region)
-        exchange = Exchange(self.channel, verb, region, deadline, may_name_file=True)
-        with exchange.locked():
+        with Exchange(
+            self.channel, verb, region, deadline, may_name_file=True
+        ).locked() as exchange:
             reply = self._send(exchange)
             if reply.named_file is None:
                 raise reply.shape_error(verb)
@@ -101,28 +93,28 @@ class TextConnection(Connection):
     def _require_valid_request(self, verb: str, argument: str | None) -> None:
         self.commands.require_verb(verb)
         self.commands.require_argument(verb, argument)
-        if part := unsendable_part(argument):
+        if part := base.unsendable_part(argument):
             raise needs_our_responder(part, "leave that out")
 
     def _completeness_test(self, verb: str, *, is_free_text: bool) -> Callable[[Reply], bool]:
-        timer = UnchangedTimer()
+        timer = base.UnchangedTimer()
 
         def is_whole(reply: Reply) -> bool:
             if lacks_rows(verb, reply):
                 return False
             # Free text can hold line breaks, so no count of rows shows that it is complete.
-            return not is_free_text or timer.seconds_unchanged(reply.text) >= SETTLED_SECONDS
+            return not is_free_text or timer.seconds_unchanged(reply.text) >= base.SETTLED_SECONDS
 
         return is_whole
 
-    def _request(self, verb: str, argument: str | None, deadline: float) -> Fields:
+    def _request(self, verb: str, argument: str | None, deadline: float) -> base.Fields:
         """Sends the verb with this argument text, and parses the reply."""
         self._require_valid_request(verb, argument)
         with Exchange(self.channel, verb, argument, deadline).locked() as exchange:
             reply = self._send(exchange, is_free_text=verb in ("chat", "command"))
         return parse_text_reply(verb, reply)
 
-    def _call_once(self, verb: str, fields: Fields, deadline: float) -> Fields:
+    def _call_once(self, verb: str, fields: base.Fields, deadline: float) -> base.Fields:
         """Sends the fields as one request, and fails if its area leaves the world."""
         values = [fields[key] for key in _ARGUMENTS[verb] if key in fields]
         result = self._request(verb, _join_values(values) or None, deadline)
@@ -133,15 +125,15 @@ class TextConnection(Connection):
         return result
 
     def _diag(self, deadline: float) -> str:
-        """Asks for the mod's diag report, and returns its text."""
-        exchange = Exchange(self.channel, "diag", None, deadline, may_name_file=True)
-        with exchange.locked():
+        with Exchange(
+            self.channel, "diag", None, deadline, may_name_file=True
+        ).locked() as exchange:
             reply = self._send(exchange)
             if reply.status != "DIAG" or reply.named_file is None:
                 raise reply.shape_error("diag")
-            return await_diag_file(exchange, reply.named_file)
+            return base.await_diag_file(exchange, reply.named_file)
 
-    def _chat_since(self, since: int, deadline: float) -> Fields:
+    def _chat_since(self, since: int, deadline: float) -> base.Fields:
         """Returns the lines of chat from number `since` on, pieced together from its listings."""
         answer = self._request("chat", None, deadline)
         listing, last = answer["lines"], self._last_chat_listing
@@ -152,21 +144,20 @@ class TextConnection(Connection):
         self._last_chat_listing = listing
         return answer | {"lines": self._chat[since:], "next": len(self._chat), "missed": 0}
 
-    def _find_in_area(self, fields: Fields, deadline: float) -> Fields:
+    def _find_in_area(self, fields: base.Fields, deadline: float) -> base.Fields:
         """Lists the entities in an area, in which that responder can only count them."""
         x, y, width, height = area = fields.pop("area")
         found = self.call("find", fields, deadline)
         counts = self.call("entities", {"kind": fields["kind"], "area": area}, deadline)["rows"]
         wanted = fields.get("content")
         found["active"] = sum(row["count"] for row in counts if wanted in (None, row["id"]))
+        xs, ys = range(x, x + width), range(y, y + height)
         found["rows"] = [
-            row
-            for row in found["rows"]
-            if x <= row["tile"][0] < x + width and y <= row["tile"][1] < y + height
+            row for row in found["rows"] if row["tile"][0] in xs and row["tile"][1] in ys
         ]
         return found
 
-    def _call_in_batches(self, verb: str, fields: Fields, deadline: float) -> Fields:
+    def _call_in_batches(self, verb: str, fields: base.Fields, deadline: float) -> base.Fields:
         """Spawns or gives any number, by as many requests as that responder's limit needs."""
         content, done_key = ("npc", "spawned") if verb == "spawn" else ("item", "given")
         asked, done = fields.get("count", 1), 0
@@ -186,7 +177,7 @@ class TextConnection(Connection):
             if result[done_key] != batch or done >= asked:
                 return result | {"asked": asked, done_key: done, "id": fields[content]}
 
-    def _change_tiles(self, verb: str, fields: Fields, deadline: float) -> Fields:
+    def _change_tiles(self, verb: str, fields: base.Fields, deadline: float) -> base.Fields:
         """Sets or clears an area's tiles, and counts how many are then as asked."""
         area = fields["area"]
         asked = area[2] * area[3]
@@ -216,7 +207,7 @@ class TextConnection(Connection):
         self._least_world_size = (max(right, known_width), max(bottom, known_height))
 
 
-def _require_expressible(verb: str, fields: Fields) -> None:
+def _require_expressible(verb: str, fields: base.Fields) -> None:
     """Raises RecipeError for a verb, field or value that the plain-text dialect lacks."""
     if verb not in _ARGUMENTS:
         raise needs_our_responder(f'"{verb}"')
@@ -238,9 +229,7 @@ def _join_values(value: object) -> str:
 
 
 def _outside_world(area: Sequence[int], *details: str) -> StepFailed:
-    """Returns the error for an area that is not wholly inside the world."""
+    advice = "an area is [x, y, width, height] in tiles, from the world's top left corner"
     return StepFailed(
-        f"the area {list(area)} is not wholly inside the world",
-        "an area is [x, y, width, height] in tiles, from the world's top left corner",
-        details=details,
+        f"the area {list(area)} is not wholly inside the world", advice, details=details
     )

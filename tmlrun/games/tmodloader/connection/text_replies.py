@@ -10,6 +10,8 @@ from typing import Any
 
 from tmlrun.games.tmodloader.protocol.reply import Reply
 
+Fields = dict[str, Any]
+
 _CHAT_LINES_KEPT = 25
 
 _NUMBER = r"([0-9]{1,18})"
@@ -18,11 +20,13 @@ _NOT_A_COUNT = re.compile(r'".*"|\b(?:id|type)[= ]-?\d+|(?<!\d)\d+x\d+|-?(?<!\d)
 _ROW_FIELDS = ("slot", "id", "count", "tile", "life", "stack", "owner")
 
 
-class _Header:
-    """This is the first line of an `OK:` reply. Its methods raise ValueError for what it lacks."""
+class _TextReply:
+    """This is an `OK:` reply. Its methods raise ValueError for what its first line lacks."""
 
     def __init__(self, reply: Reply) -> None:
         self.text = reply.detail.partition("\n")[0]
+        self.lines = reply.lines[1:]
+        """The lines after the first."""
         self._bare = _NOT_A_COUNT.sub("_", self.text)
         self.counts = [int(digits) for digits in re.findall(rf"\b{_NUMBER}\b", self._bare)]
 
@@ -41,11 +45,11 @@ class _Header:
         return [int(pairs[-1][0]), int(pairs[-1][2])] if pairs else None
 
 
-def _announced_line_count(header: _Header) -> int:
+def _announced_line_count(header: _TextReply) -> int:
     return header.count(0, "# line") if header.counts else 0
 
 
-_ANNOUNCED_ROWS: dict[str, Callable[[_Header], int]] = {
+_ANNOUNCED_ROWS: dict[str, Callable[[_TextReply], int]] = {
     "players": lambda header: header.count(-1, "# active"),
     "tiles": lambda header: header.count(-1, "# distinct"),
     "entities": lambda header: header.count(-1, "# distinct"),
@@ -61,22 +65,22 @@ def lacks_rows(verb: str, reply: Reply) -> bool:
     if reply.status != "OK" or verb not in _ANNOUNCED_ROWS:
         return False
     try:
-        return len(reply.lines) - 1 < _ANNOUNCED_ROWS[verb](_Header(reply))
+        return len(reply.lines) - 1 < _ANNOUNCED_ROWS[verb](_TextReply(reply))
     except ValueError:
         return False
 
 
-def parse_text_reply(verb: str, reply: Reply) -> dict[str, Any]:
+def parse_text_reply(verb: str, reply: Reply) -> Fields:
     """Parses a verb's reply, or raises StepFailed. Tile verbs also give `looked_at`."""
     if reply.status != "OK" or lacks_rows(verb, reply):
         raise reply.shape_error(verb)
     try:
-        return _PARSERS[verb](_Header(reply), reply.lines[1:])
+        return _PARSERS[verb](_TextReply(reply))
     except ValueError:
         raise reply.shape_error(verb) from None
 
 
-def _parse_row(line: str, required: tuple[str, ...], name_as: str) -> dict[str, Any]:
+def _parse_row(line: str, required: tuple[str, ...], name_as: str) -> Fields:
     """Parses one line of `field=value` pairs, and stores its name under the key `name_as`."""
     before, named, name = line.partition("name=")
     fields = dict(re.findall(r"\b(\w+)=(\S+)", before))
@@ -85,10 +89,8 @@ def _parse_row(line: str, required: tuple[str, ...], name_as: str) -> dict[str, 
         if last[1] in fields:
             break
         fields[last[1]], name = last[2], name[: last.start()]
-    row: dict[str, Any] = {name_as: name} if named else {}
-    for key in _ROW_FIELDS:
-        if key not in fields:
-            continue
+    row: Fields = {name_as: name} if named else {}
+    for key in [key for key in _ROW_FIELDS if key in fields]:
         if key == "tile":
             x, y = fields[key].split(",")
             row[key] = [int(x), int(y)]
@@ -100,10 +102,9 @@ def _parse_row(line: str, required: tuple[str, ...], name_as: str) -> dict[str, 
     return row
 
 
-def _parse_rows(
-    lines: list[str], *required: str, name_as: str = "display_name"
-) -> list[dict[str, Any]]:
-    return [_parse_row(line, required, name_as) for line in lines if line.startswith((" ", "\t"))]
+def _parse_rows(header: _TextReply, *required: str, name_as: str = "display_name") -> list[Fields]:
+    indented = (line for line in header.lines if line.startswith((" ", "\t")))
+    return [_parse_row(line, required, name_as) for line in indented]
 
 
 def _require_consistent(holds: bool) -> None:
@@ -111,35 +112,35 @@ def _require_consistent(holds: bool) -> None:
         raise ValueError("the reply contradicts itself or lacks a field")
 
 
-def _parse_players(header: _Header, lines: list[str]) -> dict[str, Any]:
-    rows = _parse_rows(lines, "slot", "name", "tile", name_as="name")
+def _parse_players(header: _TextReply) -> Fields:
+    rows = _parse_rows(header, "slot", "name", "tile", name_as="name")
     _require_consistent(len(rows) == _ANNOUNCED_ROWS["players"](header))
     return {"rows": rows}
 
 
-def _parse_tiles(header: _Header, lines: list[str]) -> dict[str, Any]:
-    rows = _parse_rows(lines, "id", "count")
+def _parse_tiles(header: _TextReply) -> Fields:
+    rows = _parse_rows(header, "id", "count")
     total, empty = header.count(0), header.count(-2, "# empty")
     _require_consistent(empty + sum(row["count"] for row in rows) == total)
     return {"total": total, "empty": empty, "rows": rows, "looked_at": total}
 
 
-def _parse_entities(header: _Header, lines: list[str]) -> dict[str, Any]:
-    rows = _parse_rows(lines, "id", "count")
+def _parse_entities(header: _TextReply) -> Fields:
+    rows = _parse_rows(header, "id", "count")
     active = header.count(-2, "# active")
     _require_consistent(sum(row["count"] for row in rows) == active)
     return {"active": active, "rows": rows}
 
 
-def _parse_find(header: _Header, lines: list[str]) -> dict[str, Any]:
-    rows = _parse_rows(lines, "slot", "id", "tile")
+def _parse_find(header: _TextReply) -> Fields:
+    rows = _parse_rows(header, "slot", "id", "tile")
     active = header.count(0)
     _require_consistent(len(rows) == _ANNOUNCED_ROWS["find"](header) <= active)
     return {"active": active, "rows": rows} | ({"cut": True} if len(rows) < active else {})
 
 
-def _parse_commandlist(header: _Header, lines: list[str]) -> dict[str, Any]:
-    matches = (re.fullmatch(r"\s+(\S+) \[(.*?)\] ?(.*)", line) for line in lines)
+def _parse_commandlist(header: _TextReply) -> Fields:
+    matches = (re.fullmatch(r"\s+(\S+) \[(.*?)\] ?(.*)", line) for line in header.lines)
     rows = [
         {"name": match[1], "callers": re.findall(r"\w+", match[2]), "usage": match[3]}
         for match in matches
@@ -149,17 +150,17 @@ def _parse_commandlist(header: _Header, lines: list[str]) -> dict[str, Any]:
     return {"rows": rows}
 
 
-def _parse_chat(header: _Header, lines: list[str]) -> dict[str, Any]:
-    full = (_announced_line_count(header) or len(lines)) >= _CHAT_LINES_KEPT
-    return {"lines": lines} | ({"cut": True} if full else {})
+def _parse_chat(header: _TextReply) -> Fields:
+    full = (_announced_line_count(header) or len(header.lines)) >= _CHAT_LINES_KEPT
+    return {"lines": header.lines} | ({"cut": True} if full else {})
 
 
-def _parse_time(header: _Header, _: list[str]) -> dict[str, Any]:
+def _parse_time(header: _TextReply) -> Fields:
     half = re.search(r"\b(day|night)", header.text.lower())
     return {"day": half and half[1] == "day", "time": header.counts[0] if header.counts else None}
 
 
-def _parse_weather(header: _Header, _: list[str]) -> dict[str, Any]:
+def _parse_weather(header: _TextReply) -> Fields:
     raining = re.search(r"\b(true|false)\b", header.text.lower())
     # The game writes a decimal comma in some languages.
     severity = re.search(r"(?<![0-9])[0-9]+[.,][0-9]+", header.text)
@@ -169,30 +170,30 @@ def _parse_weather(header: _Header, _: list[str]) -> dict[str, Any]:
     }
 
 
-def _parse_despawn(header: _Header, _: list[str]) -> dict[str, Any]:
+def _parse_despawn(header: _TextReply) -> Fields:
     spared = header.count(1, "spared #") if len(header.counts) > 1 else 0
     return {"removed": header.count(0, "removed #"), "spared": spared}
 
 
-def _parse_changed_tiles(header: _Header, _: list[str]) -> dict[str, Any]:
+def _parse_changed_tiles(header: _TextReply) -> Fields:
     return {"changed": header.count(0), "looked_at": header.count(1, "# looked", "looked at #")}
 
 
-_PARSERS: dict[str, Callable[[_Header, list[str]], dict[str, Any]]] = {
+_PARSERS: dict[str, Callable[[_TextReply], Fields]] = {
     "players": _parse_players,
     "tiles": _parse_tiles,
     "entities": _parse_entities,
     "find": _parse_find,
     "commandlist": _parse_commandlist,
-    "command": lambda _, lines: {"lines": lines},
+    "command": lambda header: {"lines": header.lines},
     "chat": _parse_chat,
-    "say": lambda _, __: {},
+    "say": lambda header: {},
     "time": _parse_time,
     "weather": _parse_weather,
-    "spawn": lambda header, _: {"spawned": header.count(0), "tile": header.tile()},
-    "give": lambda header, _: {"given": header.count(0)},
+    "spawn": lambda header: {"spawned": header.count(0), "tile": header.tile()},
+    "give": lambda header: {"given": header.count(0)},
     "despawn": _parse_despawn,
     "settile": _parse_changed_tiles,
     "cleartile": _parse_changed_tiles,
-    "teleport": lambda header, _: {"tile": header.tile()},
+    "teleport": lambda header: {"tile": header.tile()},
 }

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, get_args
 
 from pydantic import Field
+from pydantic.fields import FieldInfo
 
 from tmlrun.games.tmodloader.lookup.content_names import content_parser
 from tmlrun.games.tmodloader.protocol import verbs
+from tmlrun.games.tmodloader.protocol.diag import snake_case
 from tmlrun.games.tmodloader.session.shapes import InternalName, content_fields
 from tmlrun.games.tmodloader.values.content import Content, ContentKind
 from tmlrun.games.tmodloader.values.places import POSITION, TileLocation, area_parser
@@ -21,6 +23,8 @@ from tmlrun.runner.context import Context
 if TYPE_CHECKING:
     from tmlrun.games.tmodloader.session.base import TmlSession
 
+GameSession: TypeAlias = "TmlSession"
+"""Steps and reads use this name, since importing the class would slow down `tmlrun check`."""
 TmlContext: TypeAlias = "Context[TmlSession]"
 
 _FLAG: FieldType = get_args(Flag)[1]
@@ -47,11 +51,11 @@ def verb_field(description: str, called: str = "a count") -> Any:
 
 def content_field(kind: ContentKind, description: str, *, or_all: bool = False) -> Any:
     """Declares an optional field that names content, where the verb has no field of that name."""
-    return _parsed_field(content_parser(kind, or_all=or_all), None, description)
+    return parsed_field(content_parser(kind, or_all=or_all), description)
 
 
-def _parsed_field(parser: FieldType, default: Any, description: str) -> Any:
-    """Returns a pydantic field that the parser reads; it is required if the default is `...`."""
+def parsed_field(parser: FieldType, description: str, default: Any = None) -> Any:
+    """Declares a field that the parser reads; it is required if the default is `...`."""
     field = Field(default, description=description)
     field.metadata.append(parser)
     return field
@@ -93,8 +97,8 @@ def verb_needs(verb: verbs.Verb) -> frozenset[Need]:
 class VerbBased(StepOrRead):
     """A `VerbBased` step or read sends one of the protocol's verbs.
 
-    Its `always_needs` are added to the verb's. Its `verb`, `owner` and `gives` are derived, unless
-    it sets them.
+    Its `always_needs` are added to the verb's. Its `key` is its class's name in snake case, and its
+    `verb`, `owner` and `gives` are derived too, unless it sets them. A sole field is its `short`.
     """
 
     verb: ClassVar[verbs.Verb]
@@ -105,8 +109,9 @@ class VerbBased(StepOrRead):
         """Fills in what the table of verbs knows, before pydantic collects the fields."""
         super().__init_subclass__(**options)
         own = dict(vars(cls))
-        if "key" not in own:
+        if "example" not in own:
             return
+        cls.key = own.get("key") or snake_case(cls.__name__)
         cls.verb = own.get("verb") or verbs.VERBS[cls.key]
         cls.owner = own.get("owner", cls.verb.default_side)
         cls.gives = own.get("gives", describe_shape(cls.result))
@@ -116,9 +121,12 @@ class VerbBased(StepOrRead):
                 field = cls.verb.fields[name]
                 parser = _parser_for(field, declared.called)
                 default = ... if field.required else field.default
-                setattr(cls, name, _parsed_field(parser, default, declared.description))
+                setattr(cls, name, parsed_field(parser, declared.description, default))
+        names = tuple(name for name in own if isinstance(vars(cls)[name], FieldInfo))
+        if len(names) == 1:
+            cls.short = names
 
-    def request_fields(self, session: "TmlSession", deadline: float) -> Record:
+    def request_fields(self, session: GameSession, deadline: float) -> Record:
         """Returns its fields as a request has them: content by id, and places in absolute tiles."""
         fields = {}
         for name, value in vars(self).items():
@@ -132,7 +140,7 @@ class VerbBased(StepOrRead):
         return fields
 
     def query(
-        self, session: "TmlSession", side: str | None, deadline: float, **more_fields: Any
+        self, session: GameSession, side: str | None, deadline: float, **more_fields: Any
     ) -> Record:
         """Sends the verb as a request that changes nothing, and returns the game's raw reply."""
         asked = session.sides.pick(side, self.owner or "server")
@@ -143,7 +151,7 @@ class VerbBased(StepOrRead):
 class VerbRead(VerbBased, Read):
     """A `VerbRead` sends its fields as a verb, and gives the reply or its rows as `result` says."""
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         reply = self.query(session, side, deadline)
         return session.validator.validate(reply.get("rows", reply), self.result)
 
@@ -198,8 +206,10 @@ def fail_if_partial(done: int, asked: int, action: str, advice: str) -> None:
         raise StepFailed(f"the game {action} only {done} of {asked}", advice)
 
 
-def require_any_field(step: Step, source: Map) -> None:
-    """Rejects a step whose fields are all optional if the recipe gives none of them."""
-    if all(value is None for value in vars(step).values()):
-        advice = f"give {join_with_or(step.field_keys())}"
-        raise Invalid(f"`{step.key}` has nothing to set", advice, source.span)
+class SettingStep(VerbStep):
+    """A `SettingStep` sets those of its fields that the recipe gives, and needs at least one."""
+
+    def cross_check(self, source: Map) -> None:
+        if all(value is None for value in vars(self).values()):
+            advice = f"give {join_with_or(self.field_keys())}"
+            raise Invalid(f"`{self.key}` has nothing to set", advice, source.span)

@@ -1,18 +1,82 @@
-"""This module gathers tModLoader's steps, reads, checks and examples into its `Language`."""
+"""This module gathers tModLoader's `Language`: its steps, reads, examples and checks of order."""
 
-from tmlrun.games.tmodloader.language.reads import content, history, state
-from tmlrun.games.tmodloader.language.review import review_steps
-from tmlrun.games.tmodloader.language.steps import (
-    commands,
-    lifecycle,
-    listings,
-    pictures,
-    player,
-    world,
-)
+import difflib
+from collections.abc import Iterator, Sequence
+
+from tmlrun.games.lifecycle import OrderCheck
+from tmlrun.games.tmodloader.language.reads import history, state
+from tmlrun.games.tmodloader.language.steps import commands, lifecycle, pictures, player, world
+from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
+from tmlrun.games.tmodloader.language.steps.pictures import review_baselines
+from tmlrun.games.tmodloader.language.steps.world import SetWorld
 from tmlrun.games.tmodloader.session.shapes import EVENT_TYPES
-from tmlrun.recipe.step import CheatSheetNotes, Language, Read, Step, find_by_key
+from tmlrun.games.tmodloader.values.launch_options import named_save_files, player_names
+from tmlrun.problems import Problem
+from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.project import resolve_named_file
+from tmlrun.recipe.step import CheatSheetNotes, Language, Need, PlannedCall, Read, Step, find_by_key
 from tmlrun.runner.steps import COMMON_STEPS
+
+
+def review_steps(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
+    """Yields missing save files, misspelt sides, steps out of order and misplaced baselines."""
+    for use in uses:
+        for save in named_save_files(use):
+            try:
+                resolve_named_file(use.file, save.name, use.project, save.span)
+            except Invalid as error:
+                yield from error.problems
+    yield from _misspelt_sides(uses)
+    yield from _OrderCheckWithClients(uses).problems()
+    yield from review_baselines(uses)
+
+
+def _misspelt_sides(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
+    """Yields a problem for each side that is a near miss of `server` or `client`."""
+    # Any other word may be a player's name, which only the running game can tell.
+    players = {name.lower() for name in player_names(uses)}
+    for use in uses:
+        for side in filter(None, (use.side, getattr(use.instance, "side", None))):
+            word = side.lower()
+            if word in players or word.startswith(("server", "client")):
+                continue
+            for meant in difflib.get_close_matches(word[:100], ("server", "client"), 1, 0.8):
+                message, advice = f'there is no side "{side}"', f"did you mean {meant}?"
+                yield Problem(message, advice, use.span, included_from=use.included_from)
+
+
+class _OrderCheckWithClients(OrderCheck):
+    """This `OrderCheck` also follows the launch mode, to find steps that lack a client."""
+
+    mode: str | None = None
+
+    def forget_state(self) -> None:
+        super().forget_state()
+        self.mode = None
+
+    def find_mistake(self, use: PlannedCall) -> tuple[str, str] | None:
+        if (mistake := super().find_mistake(use)) or not use.certain:
+            return mistake
+        if use.kind is Join and self.mode == "singleplayer":
+            return "nobody can join a singleplayer game", "launch it as multiplayer"
+        if use.kind is Join or self.mode != "server" or use.expects_refusal:
+            return None
+        if Need.CLIENT in use.kind.always_needs and issubclass(use.kind, Step):
+            lack = f"`{use.kind.key}` needs a client"
+        elif isinstance(use.instance, SetWorld) and use.instance.natural_spawns:
+            lack = "`natural_spawns` needs a player to spawn around"
+        else:
+            return None
+        return f"{lack}, and only a server runs here", "`join` one first"
+
+    def update_state(self, use: PlannedCall) -> None:
+        super().update_state(use)
+        if use.kind is Join and self.mode != "singleplayer":
+            self.mode = None
+        elif use.kind is Launch:
+            launch = use.instance
+            self.mode = launch.mode if isinstance(launch, Launch) and use.certain else None
+
 
 _COMMON_STEP_EXAMPLES = {
     "assert": "assert: diag.day and not diag.raining",
@@ -52,8 +116,8 @@ def _list_event_types() -> str:
 
 LANGUAGE = Language(
     game="tmodloader",
-    steps=COMMON_STEPS | find_by_key(Step, lifecycle, world, player, commands, listings, pictures),
-    reads=find_by_key(Read, state, content, history),
+    steps=COMMON_STEPS | find_by_key(Step, lifecycle, world, player, commands, pictures),
+    reads=find_by_key(Read, state, history),
     sides=("server", "client"),
     review=review_steps,
     examples=_COMMON_STEP_EXAMPLES,

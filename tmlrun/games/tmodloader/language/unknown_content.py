@@ -44,10 +44,5 @@ def unknown_content(scenario: Scenario) -> Iterator[Problem]:
 @lru_cache(maxsize=1)
 def _scan_source(source: Path) -> tuple[set[str], set[str]]:
     """Returns the class names and the one-word strings in a mod's C# files."""
-    classes: set[str] = set()
-    texts: set[str] = set()
-    for file in filter(Path.is_file, source.rglob("*.cs")):
-        code = read_text(file)
-        classes.update(_CLASS.findall(code))
-        texts.update(_TEXT.findall(code))
-    return classes, texts
+    code = "\n".join(map(read_text, filter(Path.is_file, source.rglob("*.cs"))))
+    return set(_CLASS.findall(code)), set(_TEXT.findall(code))

@@ -17,8 +17,6 @@ class ListedVerb(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Commands:
-    """This is a parsed command list."""
-
     verbs: Mapping[str, ListedVerb]
     tagged: bool = False
     """It is true if the responder repeats a request's id in its reply."""

@@ -68,9 +68,8 @@ def parse_value(text: str) -> Any:
     if before or not pairs:
         return _parse_scalar(text)
     fields = zip(map(snake_case, pairs[::2]), map(str.strip, pairs[1::2]), strict=True)
-    return _number_duplicate_keys(
-        [(key, value if key == "name" else _parse_scalar(value)) for key, value in fields]
-    )
+    parsed = [(key, value if key == "name" else _parse_scalar(value)) for key, value in fields]
+    return _number_duplicate_keys(parsed)
 
 
 def _parse_scalar(text: str) -> Any:

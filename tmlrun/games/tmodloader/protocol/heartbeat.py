@@ -47,8 +47,7 @@ def parse_heartbeat(kind: Kind, token: str | None, age: float, text: str) -> Hea
     lines = (line.partition(":") for line in split_lines(text))
     fields = {key: value.strip() for key, _, value in lines}
 
-    def number(key: str) -> int | None:
-        """Returns a field as a whole number, or None if it isn't one."""
+    def whole_number(key: str) -> int | None:
         return int(fields[key]) if re.fullmatch("[0-9]{1,19}", fields.get(key, "")) else None
 
     # A server's address is its token, whatever it writes for having none.
@@ -60,8 +59,8 @@ def parse_heartbeat(kind: Kind, token: str | None, age: float, text: str) -> Hea
         world_ready=fields.get("world-ready") == "True",
         armed=fields.get("armed") == "True",
         address=address or None,
-        pid=number("pid"),
-        tick=number("tick"),
+        pid=whole_number("pid"),
+        tick=whole_number("tick"),
         log_path=fields.get("log-path") or None,
     )
 
@@ -70,21 +69,17 @@ def explain_silence(who: str, beat: Heartbeat) -> Problem:
     """Explains from its heartbeat why a side doesn't answer, and what to do."""
     pauses = _PAUSES[beat.kind]
     if not beat.live:
-        return Problem(
-            f"{who} doesn't answer, and its heartbeat is stale ({beat.age:.0f} s old)",
-            f"the game has ended, hangs or is paused: start it again if it is gone; {pauses}",
+        finding = f", and its heartbeat is stale ({beat.age:.0f} s old)"
+        advice = f"the game has ended, hangs or is paused: start it again if it is gone; {pauses}"
+    elif not beat.world_ready:
+        finding = ": the mod is loaded, but its world is not ready"
+        advice = f"enter a world and give it 3 s; {pauses}"
+    elif not beat.armed:
+        finding = ": its world is ready, but the responder is not armed"
+        advice = (
+            "it arms once it has seen the request slot empty: stop whatever else is sending to it"
         )
-    if not beat.world_ready:
-        return Problem(
-            f"{who} doesn't answer: the mod is loaded, but its world is not ready",
-            f"enter a world and give it 3 s; {pauses}",
-        )
-    if not beat.armed:
-        return Problem(
-            f"{who} doesn't answer: its world is ready, but the responder is not armed",
-            "it arms once it has seen the request slot empty: stop whatever else is sending to it",
-        )
-    return Problem(
-        f"{who} doesn't answer, though it wrote a heartbeat {beat.age:.0f} s ago",
-        f"the game has ended, hung or paused since: start it again if it is gone; {pauses}",
-    )
+    else:
+        finding = f", though it wrote a heartbeat {beat.age:.0f} s ago"
+        advice = f"the game has ended, hung or paused since: start it again if it is gone; {pauses}"
+    return Problem(f"{who} doesn't answer{finding}", advice)

@@ -25,9 +25,8 @@ class Timeout(StepFailed):
         self, stage: str, advice: str = "", *, taken: bool, details: Iterable[str] = ()
     ) -> None:
         fate = "taken, outcome unknown" if taken else "withdrawn, not carried out"
-        super().__init__(
-            f"timed out waiting for {stage}; the request was {fate}", advice, details=details
-        )
+        message = f"timed out waiting for {stage}; the request was {fate}"
+        super().__init__(message, advice, details=details)
         self.taken = taken
 
 
@@ -69,20 +68,17 @@ class Reply:
                 "the game ignored the request, which came before its world was ready",
                 "it was not carried out; has the world been left or loaded again?",
             )
-        if self.status != "ERROR":
-            return
-        first, *others = self.detail.split("\n")
-        if first.startswith("needs the real game"):
-            raise RecipeError(f"this {first}", "run the recipe against tModLoader itself")
-        raise StepFailed(f"the game answered with an error: {first}", details=others)
+        if self.status == "ERROR":
+            first, *others = self.detail.split("\n")
+            if first.startswith("needs the real game"):
+                raise RecipeError(f"this {first}", "run the recipe against tModLoader itself")
+            raise StepFailed(f"the game answered with an error: {first}", details=others)
 
     def shape_error(self, verb: str) -> StepFailed:
         """Returns the error for a reply that isn't what the protocol gives for this verb."""
-        return StepFailed(
-            f'the reply to "{verb}" doesn\'t have the shape that the protocol gives it',
-            UPDATE_THE_RESPONDER,
-            details=[line[:200] for line in self.lines[:10]],
-        )
+        message = f'the reply to "{verb}" doesn\'t have the shape that the protocol gives it'
+        first_lines = [line[:200] for line in self.lines[:10]]
+        return StepFailed(message, UPDATE_THE_RESPONDER, details=first_lines)
 
 
 def parse_reply(text: str, tag: str | None, token: str | None) -> Reply | None:

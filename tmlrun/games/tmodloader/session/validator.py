@@ -58,15 +58,6 @@ class TmlValidator(ShapeValidator):
             strict.append(row | self.validate(row | {"name": name}, shape))
         return Rows(strict, self.make_sample(shape))
 
-    def validate_event(self, event: Record) -> Record:
-        """Returns an event with its built-in fields made strict, and a mod's own as they are."""
-        own_fields = shapes.EVENT_TYPES.get(event["type"], {})
-        # The responder gives null for a drop that has no source.
-        if "source" in own_fields and event.get("source", "") is None:
-            event = event | {"source": ""}
-        strict: Record = self.validate(event, shapes.EVENT_FIELDS | own_fields, "an event")
-        return event | strict
-
     def require_loaded(self, kind: str, content: Content) -> None:
         """Asks the game whether it has content that isn't plain vanilla, and raises if not."""
         if not content.needs or (kind, content) in self._confirmed:
@@ -100,7 +91,6 @@ class TmlValidator(ShapeValidator):
         return record
 
     def check_name(self, names: NameSet, name: str) -> None:
-        """Raises `Invalid` for a name that the running game could never report in this set."""
         if isinstance(names, shapes.LiveName):
             self._check_live_name(names, name)
         elif not isinstance(names, shapes.InternalName):

@@ -26,8 +26,7 @@ from tmlrun.games.tmodloader.host.systems import find_windows
 from tmlrun.games.tmodloader.launching.monitor import MODS_LOADED, SAVE_DIR_LOGGED, WatchedProcess
 from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.protocol.heartbeat import Heartbeat
-from tmlrun.games.tmodloader.session.base import GameControl, TmlSession
-from tmlrun.games.tmodloader.session.running_game import RunningGame
+from tmlrun.games.tmodloader.session.base import GameControl, RunningGame, TmlSession
 from tmlrun.games.tmodloader.values.launch_options import ExistingSave, LaunchOptions, NewCharacter
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed, UsageError
 from tmlrun.recipe.header import ModRequirement
@@ -52,10 +51,8 @@ class AttachedTarget(Target):
                 "TMODLOADER_MOD_SOURCE or TMODLOADER_MOD_NAME": settings.mod_name,
             }
             missing = " and ".join(name for name, value in variables.items() if not value)
-            raise UsageError(
-                f"--attach needs {missing}",
-                "they name the game's save directory and the mod that carries the responder",
-            )
+            advice = "they name the game's save directory and the mod that carries the responder"
+            raise UsageError(f"--attach needs {missing}", advice)
         self._settings = settings
         self._save_dir, self._mod = real_save_dir(settings.save_dir), settings.mod_name
         self._unprotected = unprotected
@@ -73,11 +70,9 @@ class AttachedTarget(Target):
         for use in uses:
             key, word = use.kind.key, use.instance
             if key in ("snapshot", "restore", "stop", "restart") and not self._unprotected:
-                yield Problem(
-                    f"`{key}` can't protect an attached world: it is live and autosaves",
-                    "leave out --attach, or add --unprotected to run without this step",
-                    use.span,
-                )
+                message = f"`{key}` can't protect an attached world: it is live and autosaves"
+                advice = "leave out --attach, or add --unprotected to run without this step"
+                yield Problem(message, advice, use.span)
             elif key in ("join", "leave"):
                 yield replace(_needs_own_game(f"`{key}`").problems[0], span=use.span)
             elif isinstance(word, LaunchOptions) and (word.configs or word.settings):
@@ -161,7 +156,10 @@ class AttachedGame(GameControl):
                 self._skip_earlier_history(side, deadline)
         except StepFailed as error:
             raise SetupError.of(error.problems) from None
-        self._require_the_server()
+        # A client alone would answer for a server that has hung or crashed, from its old state.
+        beat = self._mailbox.heartbeat_of("server")
+        if beat and beat.live and all(side.role == "client" for side in game.sides.all):
+            raise SetupError.of([self._mailbox.explain_silence("server")])
         self._check_logs_are_found()
         if not game.sides.all[0].supports("exceptions"):
             self._check_logs_for_earlier_exceptions()
@@ -192,11 +190,10 @@ class AttachedGame(GameControl):
     def _check_logs_are_found(self) -> None:
         for side in self._game.sides.all:
             if not any(log.name.startswith(side.connection.kind) for log in self._followed_logs()):
-                who = describe_side(side.name)
-                self._rule_out_pass(
-                    f"the log of {who} can't be found, so its errors go unseen",
-                    "set TMODLOADER_DIR to that game's install",
+                message = (
+                    f"the log of {describe_side(side.name)} can't be found, so its errors go unseen"
                 )
+                self._rule_out_pass(message, "set TMODLOADER_DIR to that game's install")
 
     def _check_build_is_current(self) -> None:
         """Rules out a pass if the mod's source has changed since the game loaded the mod."""
@@ -210,10 +207,8 @@ class AttachedGame(GameControl):
         current_at = min(file.stat().st_mtime for file in files)
         for name, file in source_files(source).items():
             if file.suffix == ".cs" and file.stat().st_mtime > current_at:
-                self._rule_out_pass(
-                    f"{name} has changed since the attached game loaded its build of the mod",
-                    "build and reload the mod in the game",
-                )
+                message = f"{name} has changed since the attached game loaded its build of the mod"
+                self._rule_out_pass(message, "build and reload the mod in the game")
                 return
 
     def _watch_process(self, side: Side) -> None:
@@ -240,13 +235,6 @@ class AttachedGame(GameControl):
         running = [log for folder in _running_installs() for log in logs_in(folder / _LOGS, kind)]
         logs = dict.fromkeys(log.resolve() for log in running + configured)
         return [log for log in logs if _log_names(log, self._mailbox.save_dir)] or configured
-
-    def _require_the_server(self) -> None:
-        """Raises if only clients answer though a server has a live heartbeat."""
-        # A client alone would answer for a server that has hung or crashed, from its old state.
-        beat = self._mailbox.heartbeat_of("server")
-        if beat and beat.live and all(side.role == "client" for side in self._game.sides.all):
-            raise SetupError.of([self._mailbox.explain_silence("server")])
 
     def _check_logs_for_earlier_exceptions(self) -> None:
         """Rules out a pass if a logged exception could recur unseen, with nothing to count it."""
@@ -278,11 +266,8 @@ class AttachedGame(GameControl):
         """Raises unless the game has loaded the mods that the recipe names."""
         wanted, loaded = self._game.scenario.header.mods, self._game.sides.all[0].loaded
         if wanted and not loaded:
-            raise RecipeError(
-                "tmodloader-mcp's responder can't tell which mods are loaded, so `mods` can't be "
-                "kept",
-                "leave out `mods`, or --attach",
-            )
+            reason = "tmodloader-mcp's responder can't tell which mods are loaded"
+            raise RecipeError(f"{reason}, so `mods` can't be kept", "leave out `mods`, or --attach")
         versions = {mod["name"]: mod["version"] for mod in loaded.get("mods", ())}
         for mod in wanted or ():
             if mod.name not in versions or not mod.accepts(versions[mod.name]):
@@ -291,7 +276,6 @@ class AttachedGame(GameControl):
 
 
 def _needs_own_game(what: str) -> RecipeError:
-    """Returns the error for something that an attached game can't do."""
     return RecipeError(f"{what} needs a game that tmlrun starts", "leave out --attach")
 
 

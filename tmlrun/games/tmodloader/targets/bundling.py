@@ -1,23 +1,30 @@
-"""This module supplies what tModLoader adds to a bundle: saves, mods' names and configs."""
+"""This module puts tModLoader's saves, mods' names and configs in a bundle, and uses them."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from tmlrun.games.tmodloader.formats.files import read_json, sha256_of
+from tmlrun.games.tmodloader.formats.tmod import Mod
+from tmlrun.games.tmodloader.formats.world_header import guess_display_name, read_name_and_journey
+from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.settings import real_save_dir
+from tmlrun.games.tmodloader.host.real_install import RealInstall
+from tmlrun.games.tmodloader.host.settings import Settings, real_save_dir
 from tmlrun.games.tmodloader.language.steps.pictures import Shot
-from tmlrun.games.tmodloader.values.launch_options import ExistingSave
+from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
+from tmlrun.games.tmodloader.values import launch_options
 from tmlrun.problems import TmlrunError, UsageError
+from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.project import resolve_named_file
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import PlannedCall
-from tmlrun.runner.bundling import Bundling, Contribution
+from tmlrun.runner.bundling import Bundling, Carried, Contribution
 
 _FOLDERS = {".wld": "Worlds", ".twld": "Worlds", ".plr": "Players", ".tplr": "Players"}
 
@@ -73,7 +80,17 @@ class TmlBundling(Bundling):
     def named_files(
         self, scenario: Scenario, uses: Sequence[PlannedCall], *, simulated: bool | None
     ) -> Iterator[Path]:
-        return filter(Path.is_file, _files_named_by_steps(scenario, uses, simulated))
+        paths: list[Path] = []
+        for use in uses:
+            if isinstance(use.instance, Shot) and use.instance.baseline:
+                for kind in (False, True) if simulated is None else (simulated,):
+                    # The step itself will say what is wrong with it.
+                    with suppress(Invalid):
+                        paths.append(use.instance.baseline_path(scenario, use.file, simulated=kind))
+            for save in launch_options.named_save_files(use):
+                path = resolve_named_file(use.file, save.name, use.project, save.span)
+                paths += [path, path.with_suffix(f".t{path.suffix[1:].lower()}")]
+        return filter(Path.is_file, paths)
 
     def own_settings(self) -> Iterator[Any]:
         # A run's results don't hold the configs' secrets, but its recipe and logs may.
@@ -100,9 +117,7 @@ class TmlBundling(Bundling):
         attached = first.how == "attached"
         unnamed = [mod["name"] for mod in first.mods or ()] if attached else [first.mod_under_test]
         worlds = (each.world_file for each in starts if not each.world_is_named)
-        players = (
-            path for each in starts if not each.player_is_named for path in each.player_files
-        )
+        players = (plr for each in starts if not each.player_is_named for plr in each.player_files)
         setup = Setup(
             mods=[name for name in unnamed if name and name not in self.own_mods],
             configs=first.own_configs,
@@ -117,26 +132,74 @@ class TmlBundling(Bundling):
         return Contribution(setup.model_dump(), files, notes)
 
 
-def _files_named_by_steps(
-    scenario: Scenario, uses: Sequence[PlannedCall], simulated: bool | None
-) -> Iterator[Path]:
-    """Yields the baselines and save files that the steps name, whether or not they exist."""
-    for use in uses:
-        if isinstance(use.instance, Shot) and use.instance.baseline:
-            for kind in (False, True) if simulated is None else (simulated,):
-                # The step itself will say what is wrong with it.
-                with suppress(Invalid):
-                    yield use.instance.baseline_path(scenario, use.file, simulated=kind)
-        for choice in vars(use.instance).values() if use.instance else ():
-            if isinstance(choice, ExistingSave) and choice.is_file:
-                path = resolve_named_file(use.file, choice.name, use.project, choice.span)
-                yield from (path, path.with_suffix(f".t{path.suffix[1:].lower()}"))
-
-
 def _require_unchanged(path: Path, digest: str) -> None:
     """Raises UsageError unless this save file still has the SHA-256 that the run recorded."""
     if path.suffix.lower() not in _FOLDERS or not path.is_file() or sha256_of(path) != digest:
-        raise UsageError(
-            f"{path} is no longer as the run found it",
-            "run the recipe again, not in place, and make the bundle before you play",
-        )
+        advice = "run the recipe again, not in place, and make the bundle before you play"
+        raise UsageError(f"{path} is no longer as the run found it", advice)
+
+
+class BundledInstall(RealInstall):
+    """It takes the bundle's version of a mod if there is a copy, and otherwise any version."""
+
+    def __init__(self, settings: Settings, carried: Carried) -> None:
+        super().__init__(settings)
+        setup = Setup.read(carried.setup, "the bundle")
+        self.base_configs = setup.configs
+        self._unnamed_mods = [] if carried.simulated else setup.mods
+        self._versions = carried.mods
+
+    def _resolve(self, wanted: Sequence[ModRequirement]) -> list[Mod]:
+        wanted = [*map(ModRequirement, self._unnamed_mods), *wanted]
+        with suppress(UsageError):
+            return super()._resolve([self._closest_to_bundled(each) for each in wanted])
+        # The mod under test may by now need a later version of another.
+        return super()._resolve([ModRequirement(each.name) for each in wanted])
+
+    def _closest_to_bundled(self, need: ModRequirement) -> ModRequirement:
+        """Narrows a requirement to the bundle's version, or loosens it if no copy would meet it."""
+        copies = () if need.name in self._own else self._library.copies.get(need.name, ())
+        fitting = [mod.version for mod in copies if need.accepts(mod.version)]
+        if (version := self._versions.get(need.name)) in fitting:
+            return ModRequirement(need.name, "==", version)
+        return need if fitting else ModRequirement(need.name)
+
+
+@dataclass(frozen=True)
+class BundledSaveFinder(SaveFinder):
+    """It prefers the bundle's saves, and never uses this machine's default world or character."""
+
+    carried: Carried
+
+    def world(
+        self, choice: launch_options.ExistingSave | launch_options.NewWorld | None, file: Path
+    ) -> Path | launch_options.NewWorld:
+        packed = save_layout.worlds(self.carried.folder) if self._can_read_packed_saves else {}
+        if choice is None:
+            stem = Setup.read(self.carried.setup, "the bundle").world
+            return packed.get(stem or "", launch_options.DEFAULT_WORLD)
+        if isinstance(choice, launch_options.NewWorld):
+            made = (wld for wld in packed.values() if read_name_and_journey(wld)[0] == choice.new)
+            return next(made, None) or super().world(choice, file)
+        if packed and not choice.is_file:
+            return save_layout.find_world(self.carried.folder, choice.name)
+        return super().world(choice, file)
+
+    def character(
+        self, choice: launch_options.ExistingSave | launch_options.NewCharacter | None, file: Path
+    ) -> Path | launch_options.NewCharacter:
+        packed = save_layout.characters(self.carried.folder) if self._can_read_packed_saves else {}
+        if choice is None:
+            stem = Setup.read(self.carried.setup, "the bundle").player
+            return packed.get(stem or "", launch_options.DEFAULT_CHARACTER)
+        if isinstance(choice, launch_options.NewCharacter):
+            made = (path for path in packed.values() if guess_display_name(path) == choice.new)
+            return next(made, choice)
+        if packed and not choice.is_file:
+            return save_layout.find_character(self.carried.folder, choice.name)
+        return super().character(choice, file)
+
+    @property
+    def _can_read_packed_saves(self) -> bool:
+        # Neither the game nor the simulator reads the other's saves.
+        return self.carried.simulated == self.simulated

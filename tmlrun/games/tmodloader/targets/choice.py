@@ -1,11 +1,11 @@
 """This module chooses the game that answers, and checks what a launched one is asked to do."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
-from tmlrun.games.tmodloader.connection.sides import no_such_side
+from tmlrun.games.tmodloader.connection.sides import no_such_side_error
 from tmlrun.games.tmodloader.host.game_folder import HOW_TO_GET_A_GAME
 from tmlrun.games.tmodloader.host.install import Install, Simulator, needs_real_game
 from tmlrun.games.tmodloader.host.real_install import RealInstall
@@ -13,9 +13,8 @@ from tmlrun.games.tmodloader.host.settings import Settings, read_settings, real_
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave, Restart
 from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
 from tmlrun.games.tmodloader.protocol.names import fold_case
-from tmlrun.games.tmodloader.session.base import TmlSession
-from tmlrun.games.tmodloader.session.running_game import RunningGame
-from tmlrun.games.tmodloader.targets.bundled import BundledInstall, BundledSaveFinder
+from tmlrun.games.tmodloader.session.base import RunningGame, TmlSession
+from tmlrun.games.tmodloader.targets.bundling import BundledInstall, BundledSaveFinder
 from tmlrun.games.tmodloader.targets.launched import LaunchedGame
 from tmlrun.games.tmodloader.targets.reused import ReusedGame, SharedGame, reuse_key
 from tmlrun.games.tmodloader.values.launch_options import NewCharacter
@@ -58,32 +57,26 @@ def _lacks_a_game(settings: Settings) -> bool:
     return True
 
 
+@dataclass(eq=False)
 class LaunchTarget(Target):
     """This is an install of the game, or the simulator, which tmlrun starts for each scenario."""
 
-    def __init__(
-        self,
-        install: Install,
-        settings: Settings,
-        options: GameOptions,
-        in_place: Path | None = None,
-    ) -> None:
-        self.simulated, self.stand_in = install.simulated, install.stand_in
-        self._install = install
-        self._settings = settings
-        self._options = options
-        self._in_place = in_place
+    install: Install
+    settings: Settings
+    options: GameOptions
+    in_place: Path | None = None
+
+    def __post_init__(self) -> None:
+        self.simulated, self.stand_in = self.install.simulated, self.install.stand_in
         self._project = project_folder()
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
         game, finder = RunningGame(scenario, recorder), self._save_finder(scenario)
-        control = LaunchedGame(
-            game, self._install, finder, real_save_dir=self._in_place, port=self._options.port
-        )
+        control = LaunchedGame(game, self.install, finder, self.options.port, self.in_place)
         return TmlSession(game, control)
 
     def launch_to_share(self, scenario: Scenario) -> str | None:
-        if self._in_place or not self._install.has_our_responder:
+        if self.in_place or not self.install.has_our_responder:
             return None
         key = reuse_key(scenario, self._save_finder(scenario))
         # The same `launch` of another project loads other mods.
@@ -94,8 +87,8 @@ class LaunchTarget(Target):
     ) -> Session:
         assert kept is None or isinstance(kept, SharedGame)
         game, finder = RunningGame(scenario, recorder), self._save_finder(scenario)
-        port = self._options.port
-        control = ReusedGame(game, self._install, finder, kept, port=port, is_last=is_last)
+        port = self.options.port
+        control = ReusedGame(game, self.install, finder, port, shared=kept, is_last=is_last)
         return TmlSession(game, control)
 
     def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
@@ -120,19 +113,19 @@ class LaunchTarget(Target):
     ) -> Iterator[Problem]:
         """Yields a problem for each mod or config that the recipe names and the install lacks."""
         wanted = scenario.header.mods or ()
-        if missing := list(self._install.review_mods(wanted, {})):
+        if missing := list(self.install.review_mods(wanted, {})):
             yield from (replace(each, span=scenario.key_spans.get("mods")) for each in missing)
             return
         # After a `restart`, only the run can tell which mods a `launch` gets.
         for use in takewhile(lambda use: use.kind is not Restart, uses):
             if isinstance(use.instance, Launch) and use.instance.configs:
-                for problem in self._install.review_mods(wanted, use.instance.configs):
+                for problem in self.install.review_mods(wanted, use.instance.configs):
                     yield replace(problem, span=use.span)
 
     def _save_finder(self, scenario: Scenario) -> SaveFinder:
-        if carried := self._options.carried:
-            return BundledSaveFinder(self._settings, scenario.project, self.simulated, carried)
-        return SaveFinder(self._settings, scenario.project, self.simulated)
+        if carried := self.options.carried:
+            return BundledSaveFinder(self.settings, scenario.project, self.simulated, carried)
+        return SaveFinder(self.settings, scenario.project, self.simulated)
 
     def _require_supported(self, use: PlannedCall) -> None:
         """Raises if a step or read needs the real game, our responder or a mod that is lacking."""
@@ -141,9 +134,9 @@ class LaunchTarget(Target):
             raise needs_real_game(what)
         is_server_alone = isinstance(use.instance, Launch) and use.instance.mode == "server"
         if Need.RESPONDER in use.needs() or is_server_alone:
-            self._install.require_our_responder(what)
+            self.install.require_our_responder(what)
         mods = use.instance.mods if isinstance(use.instance, Restart) else None
-        if mods and (problems := list(self._install.review_mods(mods, {}))):
+        if mods and (problems := list(self.install.review_mods(mods, {}))):
             raise UsageError.of(problems)
 
 
@@ -167,4 +160,4 @@ def _review_side_names(uses: Sequence[PlannedCall], names: list[str]) -> Iterato
     for use in uses:
         name = use.instance.player if isinstance(use.instance, Leave) else use.side
         if name and fold_case(name) not in known:
-            yield replace(no_such_side(name, names).problems[0], span=use.span)
+            yield replace(no_such_side_error(name, names).problems[0], span=use.span)

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,13 @@ from tmlrun.games.tmodloader.faults.detectors import HangDetector
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
+from tmlrun.games.tmodloader.launching import save_sources
 from tmlrun.games.tmodloader.launching.confirmation import confirm_settings
 from tmlrun.games.tmodloader.launching.control_run import control_run_signatures
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
 from tmlrun.games.tmodloader.launching.save_dir import Save, open_save_dir
-from tmlrun.games.tmodloader.launching.save_sources import (
-    DEFAULT_STALL_SECONDS,
-    SaveFactory,
-    SaveFinder,
-    judge_generation_logs,
-)
 from tmlrun.games.tmodloader.protocol.names import fold_case
-from tmlrun.games.tmodloader.session.base import GameControl
-from tmlrun.games.tmodloader.session.running_game import RunningGame
+from tmlrun.games.tmodloader.session.base import GameControl, RunningGame
 from tmlrun.games.tmodloader.values.launch_options import (
     DEFAULT_WORLD,
     ClientSettings,
@@ -44,44 +39,37 @@ _HOW_TO_LOAD = {
 }
 
 
+@dataclass(eq=False)
 class LaunchedGame(GameControl):
     """It runs the game in a throw-away save directory, or in place in `real_save_dir`."""
 
+    game: RunningGame
+    install: Install
+    finder: save_sources.SaveFinder
+    port: int | None
+    real_save_dir: Path | None = None
     _is_reusable = False
 
-    def __init__(
-        self,
-        game: RunningGame,
-        install: Install,
-        finder: SaveFinder,
-        *,
-        real_save_dir: Path | None = None,
-        port: int | None = None,
-    ) -> None:
-        self._game = game
-        self._judge = game.judge
-        self._recorder = game.recorder
-        self._install = install
-        self._finder = finder
-        self._real_save_dir = real_save_dir
-        self._port = port
+    def __post_init__(self) -> None:
+        self._judge = self.game.judge
+        self._recorder = self.game.recorder
         self._clean_up = ExitStack()
-        self._hangs = HangDetector(game.judge)
+        self._hangs = HangDetector(self._judge)
         self._options: LaunchOptions | None = None
         self._players: list[Save] = []
         self._mods: Sequence[Mod] = ()
         self._last_new_world = DEFAULT_WORLD
         self._has_run_tested_mod = False
         self._is_passing = False
-        self._want_mods(game.scenario.header.mods or ())
+        self._want_mods(self.game.scenario.header.mods or ())
 
     def open(self) -> None:
-        install, scenario = self._install, self._game.scenario
+        install, scenario = self.install, self.game.scenario
         for warning in install.warnings:
             self._recorder.note(warning)
-        save_dir = self._clean_up.enter_context(open_save_dir(install, self._real_save_dir))
+        save_dir = self._clean_up.enter_context(open_save_dir(install, self.real_save_dir))
         self._build_mods()
-        self._factory = SaveFactory(
+        self._factory = save_sources.SaveFactory(
             install,
             self._mods,
             self._recorder,
@@ -90,8 +78,8 @@ class LaunchedGame(GameControl):
             stall_seconds=_shortest_timeout(scenario),
         )
         save_dir.fill(self._saves_of_all_steps())
-        monitor, reusable = self._game.monitor, self._is_reusable
-        launcher = GameLauncher(save_dir, monitor, port=self._port, reusable=reusable)
+        monitor, reusable = self.game.monitor, self._is_reusable
+        launcher = GameLauncher(save_dir, monitor, port=self.port, reusable=reusable)
         self._launcher = self._clean_up.enter_context(launcher)
 
     def close(self) -> list[Problem]:
@@ -105,19 +93,19 @@ class LaunchedGame(GameControl):
 
     def take_faults(self) -> list[Problem]:
         self._report_hangs()
-        return self._game.take_faults(self._excuse_other_mods)
+        return self.game.take_faults(self._excuse_other_mods)
 
     def confirm_tested(self) -> None:
         self._is_passing = True
         if (tested := self._judge.tested) and not self._has_run_tested_mod:
             sides = (mod.side for mod in self._mods if mod.name in tested)
-            raise RecipeError(
-                f"no side of this scenario loaded {_listed(tested)}, so nothing was tested",
-                _HOW_TO_LOAD.get(next(sides, ""), "`launch` the game"),
+            message = (
+                f"no side of this scenario loaded {_join_sorted(tested)}, so nothing was tested"
             )
+            raise RecipeError(message, _HOW_TO_LOAD.get(next(sides, ""), "`launch` the game"))
 
     def is_running(self) -> bool:
-        return bool(self._game.sides.all and self.pids())
+        return bool(self.game.sides.all and self.pids())
 
     def pids(self) -> list[int]:
         return self._launcher.pids() if self._options else []
@@ -126,11 +114,11 @@ class LaunchedGame(GameControl):
         if self._launcher.processes:
             raise RecipeError("the game is already running", "`stop` it first, or use `restart`")
         if options.mode == "server":
-            self._install.require_our_responder("a server with no client")
+            self.install.require_our_responder("a server with no client")
         # The source can be edited between two starts in the shell or under an agent.
-        if self._game.scenario.is_live:
+        if self.game.scenario.is_live:
             self._build_mods()
-        self._install.require_configs(options.configs, self._mods)
+        self.install.require_configs(options.configs, self._mods)
         with self._counting_start_bugs_as_tests():
             saves = self._saves_for(options, file)
         for save in saves:
@@ -146,14 +134,14 @@ class LaunchedGame(GameControl):
             raise RecipeError("there is no game to restart", "`launch` it first")
         if mods is not None:
             self._want_mods(mods)
-        if mods is not None or self._game.scenario.is_live:
+        if mods is not None or self.game.scenario.is_live:
             self._build_mods()
         return self._start(self._options, [], deadline)
 
     def join(self, player: ExistingSave | NewCharacter, file: Path, deadline: float) -> None:
-        if self._game.sides.pick(None, "server").role != "server":
+        if self.game.sides.pick(None, "server").role != "server":
             raise RecipeError("nobody can join a singleplayer game", "`launch` it as multiplayer")
-        guest = self._factory.character(self._finder.guest(player, file), self._world)
+        guest = self._factory.character(self.finder.guest(player, file), self._world)
         if any(fold_case(guest.name) == fold_case(other.name) for other in self._players):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
         with self._counting_start_bugs_as_tests():
@@ -161,15 +149,15 @@ class LaunchedGame(GameControl):
         self._players.append(guest)
         assert self._options
         confirm_settings(side, self._options, self._recorder, deadline)
-        judge_generation_logs([guest], self._judge)
+        save_sources.judge_generation_logs([guest], self._judge)
         self._excuse_other_mods(also_the_game=True)
 
     def leave(self, player: str, deadline: float) -> None:
-        sides = self._game.sides
+        sides = self.game.sides
         side = sides.pick(player, "client")
         if side.role != "client":
             raise RecipeError(f"{player} is not a client of a server", "to end the game, `stop` it")
-        self._game.fetch_history(side, deadline)
+        self.game.fetch_history(side, deadline)
         clients = [each for each in sides.all if each.role == "client"]
         del self._players[clients.index(side)]
         sides.all.remove(side)
@@ -181,12 +169,12 @@ class LaunchedGame(GameControl):
                 raise RecipeError("no game is running, so nothing can be saved")
             return "no game was running"
         try:
-            self._game.monitor.read_logs()
+            self.game.monitor.read_logs()
             # A crash or a silence has been reported already, and must not keep it from stopping.
-            if not self._game.monitor.has_crash:
-                for side in [side for side in self._game.sides.all if not side.silent]:
+            if not self.game.monitor.has_crash:
+                for side in [side for side in self.game.sides.all if not side.silent]:
                     until = min(deadline, time.monotonic() + _FETCH_HISTORY_SECONDS)
-                    self._game.fetch_history(side, until)
+                    self.game.fetch_history(side, until)
         except BaseException:
             self._report_hangs()
             self._quit(deadline, hasty=True)
@@ -210,11 +198,11 @@ class LaunchedGame(GameControl):
     def _want_mods(self, mods: Sequence[ModRequirement]) -> None:
         """Sets the mods of the next start. With no mod under test, they are the tested ones."""
         self._wanted_mods = mods
-        under_test = self._install.mod_under_test
+        under_test = self.install.mod_under_test
         self._judge.tested.update([under_test] if under_test else (mod.name for mod in mods))
 
     def _build_mods(self) -> None:
-        self._mods = self._install.mods_for(self._wanted_mods, self._recorder)
+        self._mods = self.install.mods_for(self._wanted_mods, self._recorder)
 
     def _saves_of_all_steps(self) -> list[Save]:
         """Finds or generates the saves of every `launch` and `join` that is known in advance."""
@@ -222,21 +210,21 @@ class LaunchedGame(GameControl):
         world = None
         # A mod's fault in making a save is raised again by its step, where `xfail` can mark it.
         with suppress(BugShown):
-            for use in self._game.uses:
+            for use in self.game.uses:
                 if isinstance(use.instance, Launch):
                     world, *players = self._saves_for(use.instance, use.file)
                     saves += [world, *players]
                 elif isinstance(use.instance, Join) and world:
-                    guest = self._finder.guest(use.instance.player, use.file)
+                    guest = self.finder.guest(use.instance.player, use.file)
                     saves.append(self._factory.character(guest, world))
         return saves
 
     def _saves_for(self, options: LaunchOptions, file: Path) -> list[Save]:
         """Finds or generates a launch's world, followed by its character if it has one."""
-        world = self._factory.world(self._finder.world(options.world, file), options.configs)
+        world = self._factory.world(self.finder.world(options.world, file), options.configs)
         if options.mode == "server":
             return [world]
-        return [world, self._factory.character(self._finder.character(options.player, file), world)]
+        return [world, self._factory.character(self.finder.character(options.player, file), world)]
 
     def _start(self, options: LaunchOptions, new_saves: Sequence[Save], deadline: float) -> str:
         """Starts the sides, confirms their settings, and judges how `new_saves` were generated."""
@@ -244,11 +232,11 @@ class LaunchedGame(GameControl):
         save_dir.prepare(self._mods, options.configs, settings, self._recorder)
         with self._counting_start_bugs_as_tests():
             self._launcher.start(options.mode, self._world, self._players, deadline, self._add_side)
-        for side in self._game.sides.all:
+        for side in self.game.sides.all:
             confirm_settings(side, options, self._recorder, deadline)
         save_dir.configs.require_accepted()
         summary = self._record_start(options, self._launch_facts(options))
-        judge_generation_logs(new_saves, self._judge)
+        save_sources.judge_generation_logs(new_saves, self._judge)
         self._excuse_other_mods(also_the_game=True)
         return summary
 
@@ -261,7 +249,7 @@ class LaunchedGame(GameControl):
             ],
             "configs": options.configs,
             "own_configs": self._launcher.save_dir.own_configs,
-            "mod_under_test": self._install.mod_under_test,
+            "mod_under_test": self.install.mod_under_test,
             "save_files": dict(self._launcher.save_dir.checksums),
             "world_is_named": options.world is not None,
             "player_is_named": options.player is not None,
@@ -271,15 +259,15 @@ class LaunchedGame(GameControl):
 
     def _record_start(self, options: LaunchOptions, facts: dict[str, Any]) -> str:
         """Records what has loaded, and returns the step's summary."""
-        simulated, stand_in = self._install.simulated, self._install.stand_in
-        return self._game.record_start(options.mode, facts, simulated=simulated, stand_in=stand_in)
+        simulated, stand_in = self.install.simulated, self.install.stand_in
+        return self.game.record_start(options.mode, facts, simulated=simulated, stand_in=stand_in)
 
     def _add_side(self, side: Side) -> None:
         """Adds a side that has answered, and notes whether it has loaded a tested mod."""
         # tmodloader-mcp's responder lists no mods, but it answers from the one under test.
-        loaded = {mod["name"] for mod in side.loaded.get("mods", ())} or {self._install.mod}
+        loaded = {mod["name"] for mod in side.loaded.get("mods", ())} or {self.install.mod}
         self._has_run_tested_mod |= not self._judge.tested.isdisjoint(loaded)
-        self._game.add_side(side)
+        self.game.add_side(side)
 
     @contextmanager
     def _counting_start_bugs_as_tests(self) -> Iterator[None]:
@@ -292,7 +280,7 @@ class LaunchedGame(GameControl):
 
     def _excuse_other_mods(self, *, also_the_game: bool = False) -> None:
         """Drops the unreported faults that also happen in a run without the tested mods."""
-        self._game.monitor.read_logs()
+        self.game.monitor.read_logs()
         options, tested, recorder = self._options, self._judge.tested, self._recorder
         if not (options and tested):
             return
@@ -304,27 +292,27 @@ class LaunchedGame(GameControl):
             try:
                 with recorder.pausing_timeouts():
                     signatures = control_run_signatures(
-                        self._install, self._mods, tested, recorder, mode, world, options.configs
+                        self.install, self._mods, tested, recorder, mode, world, options.configs
                     )
             except (TmlrunError, OSError) as error:
-                recorder.note(f"a run without {_listed(tested)}, to compare, has failed: {error}")
+                recorder.note(
+                    f"a run without {_join_sorted(tested)}, to compare, has failed: {error}"
+                )
                 continue
             for fault in self._judge.excuse(signatures):
-                recorder.note(
-                    f"also without {_listed(tested)}, so it fails nothing: {fault.message}"
-                )
+                note = f"also without {_join_sorted(tested)}, so it fails nothing: {fault.message}"
+                recorder.note(note)
 
     def _report_hangs(self) -> None:
-        if not self._game.monitor.has_crash:
-            self._hangs.report(self._game.sides.all)
+        if not self.game.monitor.has_crash:
+            self._hangs.report(self.game.sides.all)
 
     def _quit(self, deadline: float, *, save: bool = False, hasty: bool = False) -> None:
-        self._game.sides.clear()
+        self.game.sides.clear()
         self._launcher.quit(deadline, save=save, hasty=hasty)
 
 
-def _listed(names: set[str]) -> str:
-    """Joins the names in alphabetical order."""
+def _join_sorted(names: set[str]) -> str:
     return ", ".join(sorted(names))
 
 
@@ -334,5 +322,5 @@ def _shortest_timeout(scenario: Scenario) -> float:
     for step in walk_instructions(scenario.steps):
         if step.kind is Launch:
             timeout = step.literal_options.timeout if step.literal_options else None
-            seconds.append(timeout.seconds if timeout else DEFAULT_STALL_SECONDS)
+            seconds.append(timeout.seconds if timeout else save_sources.DEFAULT_STALL_SECONDS)
     return min(seconds)

@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.language.steps.lifecycle import Launch, Stop
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
 from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
-from tmlrun.games.tmodloader.session.running_game import RunningGame
 from tmlrun.games.tmodloader.targets.launched import LaunchedGame
 from tmlrun.games.tmodloader.values.launch_options import LaunchOptions
 from tmlrun.interrupts import uninterrupted
@@ -74,6 +72,7 @@ class SharedGame(KeptGame):
             self.launcher.abandon()
 
 
+@dataclass(eq=False, kw_only=True)
 class ReusedGame(LaunchedGame):
     """It is responsible for a shared game from the moment that the scenario before released it.
 
@@ -81,31 +80,22 @@ class ReusedGame(LaunchedGame):
     allowed, and the scenarios that share it allow the same.
     """
 
+    shared: SharedGame | None
+    is_last: bool
     _is_reusable = True
 
-    def __init__(
-        self,
-        game: RunningGame,
-        install: Install,
-        finder: SaveFinder,
-        shared: SharedGame | None,
-        *,
-        port: int | None,
-        is_last: bool,
-    ) -> None:
-        super().__init__(game, install, finder, port=port)
-        self._shared = shared
-        self._is_last = is_last
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._seems_stopped = False
         """It is true once `stop` has left the game running for the next scenario."""
-        self._awaits_hand_over = shared is not None
-        if shared:
+        self._awaits_hand_over = self.shared is not None
+        if shared := self.shared:
             self._launcher, self._clean_up = shared.launcher, shared.clean_up
             self._mods = shared.launcher.save_dir.mods
             self._judge.excused = shared.excused_signatures
 
     def open(self) -> None:
-        if self._shared:
+        if self.shared:
             self._take_over_game()
         else:
             super().open()
@@ -119,24 +109,24 @@ class ReusedGame(LaunchedGame):
         return faults
 
     def snapshot(self, label: str) -> str:
-        if not self._shared:
+        if not self.shared:
             return super().snapshot(label)
         # The game was passed on only because it had not written to its saves.
         self._launcher.save_dir.snapshot(label)
         return ""
 
     def launch(self, options: LaunchOptions, file: Path, deadline: float) -> str:
-        if self._shared:
+        if self.shared:
             self._options = options
-            self._reset_to_launch(self._shared, min(deadline, time.monotonic() + _RESET_SECONDS))
-            return f"{self._record_start(options, self._shared.facts)}; reused, after a reset"
+            self._reset_to_launch(self.shared, min(deadline, time.monotonic() + _RESET_SECONDS))
+            return f"{self._record_start(options, self.shared.facts)}; reused, after a reset"
         summary = super().launch(options, file, deadline)
-        if not self._is_last:
-            self._shared = self._capture_launch_state(options, deadline)
+        if not self.is_last:
+            self.shared = self._capture_launch_state(options, deadline)
         return summary
 
     def stop(self, deadline: float, *, save: bool) -> str:
-        game = self._game
+        game = self.game
         if game.sides.all and self._can_be_passed_on():
             for side in game.sides.all:
                 game.fetch_history(side, deadline)
@@ -153,24 +143,24 @@ class ReusedGame(LaunchedGame):
         return super().restore(label)
 
     def release(self) -> SharedGame | None:
-        if not (self._shared and self._can_be_passed_on()) or self._judge.has_faults:
+        if not (self.shared and self._can_be_passed_on()) or self._judge.has_faults:
             return None
         self._launcher.save_dir.drop_snapshots()
         self._launcher.release()
         # From here on its log is the next scenario's, and `close` finds nothing to end.
         self._options = None
-        return replace(self._shared, clean_up=self._clean_up.pop_all())
+        return replace(self.shared, clean_up=self._clean_up.pop_all())
 
     def _take_over_game(self) -> None:
         """Has a shared game's logs and requests recorded for this scenario from now on."""
         with uninterrupted():
             if self._awaits_hand_over:
                 self._awaits_hand_over = False
-                self._launcher.hand_over(self._game.monitor)
+                self._launcher.hand_over(self.game.monitor)
 
     def _capture_launch_state(self, options: LaunchOptions, deadline: float) -> SharedGame | None:
         """Returns the game as later scenarios are to find it, or None if it can't be reused."""
-        sides, events, chat = self._game.sides, {}, {}
+        sides, events, chat = self.game.sides, {}, {}
         for side in sides.all:
             if not side.supports("reset"):
                 self._recorder.note(f"this game can't be reused: {side.name} doesn't serve `reset`")
@@ -190,7 +180,7 @@ class ReusedGame(LaunchedGame):
 
     def _reset_to_launch(self, shared: SharedGame, deadline: float) -> None:
         """Resets the game, and gives this scenario the events and chat of its launch."""
-        game = self._game
+        game = self.game
         for side in shared.events:
             self._add_side(side)
         if game.reads_events:
@@ -205,9 +195,9 @@ class ReusedGame(LaunchedGame):
 
     def _can_be_passed_on(self) -> bool:
         """Says whether another scenario follows, and the game is healthy and has not saved."""
-        if self._is_last or not (self._shared and self._launcher.processes):
+        if self.is_last or not (self.shared and self._launcher.processes):
             return False
-        self._game.monitor.read_logs()
-        if self._game.monitor.has_crash or any(side.silent for side in self._shared.events):
+        self.game.monitor.read_logs()
+        if self.game.monitor.has_crash or any(side.silent for side in self.shared.events):
             return False
-        return self._launcher.save_dir.state_of_saves() == self._shared.state_of_saves
+        return self._launcher.save_dir.state_of_saves() == self.shared.state_of_saves

@@ -26,10 +26,7 @@ ALL = Content("all")
 @cache
 def vanilla_ids() -> dict[ContentKind, dict[str, int]]:
     """Returns the ids of the unmodded game's content, by kind and internal name."""
-    table: dict[ContentKind, dict[str, int]] = json.loads(
-        Path(__file__).with_name("vanilla.json").read_bytes()
-    )
-    return table
+    return dict(json.loads(Path(__file__).with_name("vanilla.json").read_bytes()))
 
 
 @cache

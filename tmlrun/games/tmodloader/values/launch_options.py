@@ -9,18 +9,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from tmlrun.games.tmodloader.values.places import parse_integers, split_exactly
 from tmlrun.problems import Span
 from tmlrun.recipe import fields
-from tmlrun.recipe.fields import (
-    TEXT,
-    Fields,
-    FieldType,
-    Schema,
-    one_of,
-    parse_each,
-    parse_text,
-    wrong_value_error,
-)
+from tmlrun.recipe.fields import TEXT, Fields, FieldType, Schema, one_of, parse_each, parse_text
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, expand_computed, value_of
 from tmlrun.recipe.step import PlannedCall
 
@@ -33,7 +25,7 @@ _INTERFACE_WIDTH, _INTERFACE_HEIGHT = 800, 600
 
 @dataclass(frozen=True)
 class ExistingSave:
-    """A `ExistingSave` names an existing world or character, or a file of one beside the recipe."""
+    """An `ExistingSave` names a world or character, or a file of one beside the recipe."""
 
     name: str
     is_file: bool
@@ -52,11 +44,8 @@ def _safe_text(what: str, longest: int) -> FieldType:
         if len(value) > longest:
             raise Invalid(f"{what} has at most {longest} characters", "shorten it", node.span)
         if value != value.strip() or re.search(r"^[-+.]|[\x00-\x1f/\\]", value):
-            raise Invalid(
-                f"the game would misread this as {what}",
-                "leave out slashes, a leading -, + or dot, and spaces at its ends",
-                node.span,
-            )
+            advice = "leave out slashes, a leading -, + or dot, and spaces at its ends"
+            raise Invalid(f"the game would misread this as {what}", advice, node.span)
         return value
 
     return FieldType(parse, f"text of up to {longest} characters", TEXT.schema)
@@ -87,7 +76,7 @@ class NewCharacter(Fields):
 
 
 def _saved_or_new(new: type[Fields], suffix: str) -> FieldType:
-    """Returns a parser that reads a mapping as a new world or character, and text as a `ExistingSave`."""
+    """Returns a parser that reads a mapping as a new save, and text as an existing one."""
 
     def parse(node: Node) -> ExistingSave | Fields:
         if isinstance(expand_computed(node), Map):
@@ -114,11 +103,8 @@ def _parse_window_size(node: Node) -> tuple[int, ...]:
     node = expand_computed(node)
     if isinstance(node, Scalar):
         node = Scalar(node.span, re.sub("[xX×]", ",", node.text), node.value)
-    if len(parts := fields.split_items(node)) != 2:
-        raise wrong_value_error(node, "a window size", "write [1280, 720] or 1280x720")
-    size = tuple(
-        parse_each(lambda part: fields.parse_integer(part, 1, 8192, "a number of pixels"), parts)
-    )
+    parts = split_exactly(node, 2, "a window size", "write [1280, 720] or 1280x720")
+    size = parse_integers(parts, 1, 8192, "a number of pixels")
     if size[0] < _LEAST_WIDTH or size[1] < _LEAST_HEIGHT:
         right = f"{max(size[0], _LEAST_WIDTH)}x{max(size[1], _LEAST_HEIGHT)}"
         message = f"the game makes no window smaller than {_LEAST_WIDTH}x{_LEAST_HEIGHT}"
@@ -127,8 +113,6 @@ def _parse_window_size(node: Node) -> tuple[int, ...]:
 
 
 class ClientSettings(Fields):
-    """`ClientSettings` are the window size and interface scale that clients start with."""
-
     key = "settings"
 
     window: Annotated[
@@ -148,11 +132,9 @@ class ClientSettings(Fields):
         # Rounding first keeps 800 * 1.1, which is 880.0000000000001, from asking for 881.
         wider = max(width, math.ceil(round(_INTERFACE_WIDTH * self.ui_scale, 6)))
         higher = max(height, math.ceil(round(_INTERFACE_HEIGHT * self.ui_scale, 6)))
-        raise Invalid(
-            f"in a window of {width}x{height}, the game lowers this scale to {most:.4g}",
-            f"lower `ui_scale`, or write `window: {wider}x{higher}`",
-            source.key_span("ui_scale"),
-        )
+        message = f"in a window of {width}x{height}, the game lowers this scale to {most:.4g}"
+        advice = f"lower `ui_scale`, or write `window: {wider}x{higher}`"
+        raise Invalid(message, advice, source.key_span("ui_scale"))
 
 
 def _parse_mod_configs(node: Node) -> dict[str, dict[str, Any]]:
@@ -185,10 +167,15 @@ class LaunchOptions(Fields):
     )
 
     def cross_check(self, source: Map) -> None:
-        """Rejects a `player` in a launch that starts only a server."""
         if self.mode == "server" and self.player:
             advice = "leave `player` out, or add one later with `join`"
             raise Invalid("a server alone has no player", advice, source.key_span("player"))
+
+
+def named_save_files(use: PlannedCall) -> list[ExistingSave]:
+    """Returns the .wld and .plr files that a step names."""
+    values = vars(use.instance).values() if use.instance else ()
+    return [value for value in values if isinstance(value, ExistingSave) and value.is_file]
 
 
 def player_names(uses: Sequence[PlannedCall]) -> set[str]:

@@ -2,17 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
-from tmlrun.games.tmodloader.language.base import VerbRead
-from tmlrun.games.tmodloader.session.shapes import (
-    EVENT_FIELDS,
-    EVENT_TYPES,
-    InternalName,
-    event_needs_real_game,
-)
+from tmlrun.games.tmodloader.language.base import GameSession, VerbRead, parsed_field
+from tmlrun.games.tmodloader.session import shapes
 from tmlrun.problems import suggest
 from tmlrun.recipe.expressions.functions import where
 from tmlrun.recipe.fields import FieldType, Text, Values, wrong_value_error
@@ -21,17 +16,13 @@ from tmlrun.recipe.shapes import Shape
 from tmlrun.recipe.step import Need, Read
 from tmlrun.values import CutList, Lines
 
-if TYPE_CHECKING:
-    from tmlrun.games.tmodloader.session.base import TmlSession
-
 
 class Chat(VerbRead):
     """The lines that the client has seen since the scenario began. `in` searches inside them."""
 
-    key = "chat"
     example = "\"'hello' in chat\""
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         return session.chat.lines(session.sides.pick(side, "client"), deadline)
 
 
@@ -45,7 +36,7 @@ class Log(Read):
 
     text: Text | None = Field(None, description="Only those that contain this.")
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         return Lines(session.log_records(side, self.text or "", deadline))
 
 
@@ -55,6 +46,9 @@ def _parse_event_time(node: Node) -> float:
     if not isinstance(event, Mapping) or not isinstance(event.get("at_ms"), int | float):
         raise wrong_value_error(node, "an event", "pick one from events(…) with `| last`")
     return float(event["at_ms"])
+
+
+_EVENT_TIME = FieldType(_parse_event_time, "an event", {})
 
 
 class Events(Read):
@@ -72,9 +66,7 @@ class Events(Read):
     gives = "rows of `type`, `side`, `id`, `tick`, `at_ms` and the type's own fields"
 
     type: Text | None = Field(None, description="Which type; by default all.")
-    since: Annotated[float, FieldType(_parse_event_time, "an event", {})] | None = Field(
-        None, description="Only those after this event."
-    )
+    since: float | None = parsed_field(_EVENT_TIME, "Only those after this event.")
     side: Text | None = Field(None, description="Only those of `server`, `client` or a player.")
     fields: Values = Field({}, alias="field=…", description="Only those with these values.")
 
@@ -92,29 +84,31 @@ class Events(Read):
     @classmethod
     def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
         kind = arguments.get("type")
-        if isinstance(kind, str) and kind in EVENT_TYPES:
-            return [EVENT_TYPES[kind] | EVENT_FIELDS]
+        if isinstance(kind, str) and kind in shapes.EVENT_TYPES:
+            return [shapes.EVENT_TYPES[kind] | shapes.EVENT_FIELDS]
         return None
 
     def cross_check(self, source: Map) -> None:
         """Rejects fields to match without a type, and those that a built-in type can't have."""
         if self.fields and not self.type:
             raise Invalid("events can be picked by their fields only with a type", "name one first")
-        if self.type not in EVENT_TYPES:
+        if self.type not in shapes.EVENT_TYPES:
             return
-        known = EVENT_TYPES[self.type] | EVENT_FIELDS
+        known = shapes.EVENT_TYPES[self.type] | shapes.EVENT_FIELDS
         for name, value in self.fields.items():
             if name not in known:
                 raise Invalid(f'{self.type} has no field "{name}"', suggest(name, known))
-            if isinstance(shape := known[name], InternalName) and isinstance(value, str):
+            if isinstance(shape := known[name], shapes.InternalName) and isinstance(value, str):
                 shape.check(value)
 
     def needs(self) -> set[Need]:
-        return super().needs() | ({Need.REAL_GAME} if event_needs_real_game(self.type) else set())
+        return super().needs() | (
+            {Need.REAL_GAME} if shapes.event_needs_real_game(self.type) else set()
+        )
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         since = -math.inf if self.since is None else self.since
-        rows = session.events.select_events(self.type, self.side or side, since, deadline)
+        rows = session.events.select(self.type, self.side or side, since, deadline)
         if not self.fields:
             return rows
         if isinstance(rows, CutList):

@@ -1,7 +1,7 @@
-"""These reads ask for the present state of the world, its entities and its players."""
+"""These reads ask for the present state of the world, its entities, its players and its content."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -9,24 +9,29 @@ from tmlrun.games.tmodloader.language.base import (
     ARMOR_AND_ACCESSORIES,
     ITEM_STACK,
     PREFIX,
+    GameSession,
     VerbBased,
     VerbRead,
     content_field,
+    parsed_field,
     verb_field,
 )
 from tmlrun.games.tmodloader.lookup.content_names import content_parser, parse_content
 from tmlrun.games.tmodloader.protocol.verbs import BOSSES, VERBS
-from tmlrun.games.tmodloader.session.shapes import PLAYER_NAME, POINT, InternalName, content_fields
+from tmlrun.games.tmodloader.session.shapes import (
+    MOD_NAME,
+    PLAYER_NAME,
+    POINT,
+    InternalName,
+    content_fields,
+)
 from tmlrun.games.tmodloader.values.content import ALL, Content, ContentKind
 from tmlrun.games.tmodloader.values.places import TileLocation, area_parser
-from tmlrun.problems import RecipeError
+from tmlrun.problems import RecipeError, join_with_or
 from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.shapes import OneOf, Record, Shape, describe_shape, flags, numbers
 from tmlrun.recipe.step import Need
 from tmlrun.values import Counts, CutList
-
-if TYPE_CHECKING:
-    from tmlrun.games.tmodloader.session.base import TmlSession
 
 BOSS = OneOf("a boss that a world remembers", BOSSES)
 _ROLE = OneOf("a side's role", ("server", "client", "singleplayer"))
@@ -59,10 +64,9 @@ class Diag(VerbRead):
     `diag.npcs.rows`. A position has `.x` and `.y`, and `diag.side` is one word.
     """
 
-    key = "diag"
     example = "diag.day and diag.npcs.active > 0"
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         asked = session.sides.pick(side, "client")
         report = session.diag(asked, deadline)
         # A mod's own diag may have other words for its side.
@@ -77,22 +81,18 @@ class EntityQuery(VerbBased):
     npc: Content | None = content_field("npc", "Which NPCs.", or_all=True)
     item: Content | None = content_field("item", "Which items on the ground.", or_all=True)
     projectile: Content | None = content_field("projectile", "Which projectiles.", or_all=True)
-    area: Annotated[TileLocation, area_parser()] | None = Field(
-        None, description="Where; by default everywhere."
-    )
+    area: TileLocation | None = parsed_field(area_parser(), "Where; by default everywhere.")
 
     def given_content(self) -> list[tuple[ContentKind, Content]]:
         """Returns the kind and content of each of `npc`, `item` and `projectile` that is set."""
         return [(kind, content) for kind in _ENTITY_ROWS if (content := getattr(self, kind))]
 
     def cross_check(self, source: Map) -> None:
-        """Requires exactly one of `npc`, `item` and `projectile`."""
         if len(self.given_content()) != 1:
             message = f"`{self.key}` needs exactly one of npc, item and projectile"
             raise Invalid(message, "name content, or 'all'", source.span)
 
-    def request_fields(self, session: "TmlSession", deadline: float) -> Record:
-        """Returns the `kind`, `content` and `area` of a `find` request."""
+    def request_fields(self, session: GameSession, deadline: float) -> Record:
         [(kind, content)] = self.given_content()
         area = self.area and session.sides.locate(self.area, deadline)
         return {"kind": kind, "content": None if content == ALL else content.wire, "area": area}
@@ -104,11 +104,10 @@ class Count(VerbRead, EntityQuery):
     Here and elsewhere an NPC includes its variants, so BlueSlime counts GreenSlime too.
     """
 
-    key = "count"
     verb = VERBS["find"]
     example = "count(npc='BlueSlime', area=['~-20', '~-20', 40, 40]) >= 20"
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         asked = session.sides.pick(side, "server")
         fields = self.request_fields(session, deadline)
         # `entities` has a row for each type, where `find` has one for each entity.
@@ -126,7 +125,6 @@ class Find(VerbRead, EntityQuery):
     of the fields from `position` on.
     """
 
-    key = "find"
     example = "(find(npc='Guide') | one).life == 250"
     result_variants = tuple(_ENTITY_ROWS.values())
     gives = "; ".join(
@@ -137,7 +135,7 @@ class Find(VerbRead, EntityQuery):
     def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
         return next((rows for kind, rows in _ENTITY_ROWS.items() if kind in arguments), None)
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         [(kind, _)] = self.given_content()
         reply = self.query(session, side, deadline, details=True)
         if not reply.get("brief"):
@@ -152,11 +150,10 @@ class Find(VerbRead, EntityQuery):
 class Players(VerbRead):
     """The players, from the server. With tmodloader-mcp's responder, rows end at `life_max`."""
 
-    key = "players"
     example = "players | where(name='Tester') | length == 1"
     result: ClassVar[Shape] = [_BRIEF_PLAYER | _MOTION | {"dead": False}]
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         reply = self.query(session, side, deadline, details=True)
         shape = [_BRIEF_PLAYER] if reply.get("brief") else self.result
         return session.validator.validate(reply["rows"], shape)
@@ -165,8 +162,6 @@ class Players(VerbRead):
 class Tiles(VerbRead):
     """The tiles in an area, counted by their type, from the server."""
 
-    key = "tiles"
-    short = ("area",)
     example = "tiles(['~-2', '~-6', 5, 1]).Stone == 5"
     gives = (
         "a count for any tile's name or number (`.Stone`, `['Mod/Name']`, `[1]`), `empty`, "
@@ -175,7 +170,7 @@ class Tiles(VerbRead):
 
     area: TileLocation = verb_field("Where.")
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         reply = self.query(session, side, deadline)
         shape = {"id": 0, "name": InternalName("tile"), "count": 0}
         rows = session.validator.validate_content_rows("tile", reply["rows"], shape)
@@ -199,7 +194,6 @@ class World(VerbRead):
     updates. `downed` lists the defeated vanilla bosses.
     """
 
-    key = "world"
     example = "not world.hardmode and 'KingSlime' in world.downed"
     result: ClassVar[Shape] = (
         {"name": "", "spawn": POINT, "tick": 0, "day": False, "time": 0}
@@ -218,8 +212,6 @@ class Player(VerbRead):
     `name`, `dead`, life, motion and the own player's `inventory`.
     """
 
-    key = "player"
-    short = ("name",)
     example = "player.life == player.life_max and player.defense >= 2"
     always_needs = frozenset({Need.CLIENT})
     result: ClassVar[Shape] = {
@@ -237,48 +229,44 @@ class Player(VerbRead):
     name: str | None = verb_field("Which player; by default that side's own.")
 
 
-def _player_rows_with(
-    kind: ContentKind, content: Content, session: "TmlSession", side: str | None, deadline: float
-) -> list[Record]:
-    """Returns the player's inventory rows with that item, or its buff rows with that buff."""
-    session.validator.require_loaded(kind, content)
-    player = Player().fetch(session, side, deadline)
-    field = "inventory" if kind == "item" else "buffs"
-    # Unlike `get`, `in` raises for a field that this game doesn't report.
-    rows = player[field] if field in player else ()  # noqa: SIM401
-    return [row for row in rows if content.wire in (row["id"], row["name"])]
+class _PlayerRows(VerbRead):
+    """This read looks for its one field, an `item` or a `buff`, among the player's rows."""
+
+    always_needs = frozenset({Need.CLIENT})
+
+    def rows(self, field: str, session: GameSession, side: str | None, deadline: float) -> Any:
+        [(kind, content)] = vars(self).items()
+        session.validator.require_loaded(kind, content)
+        player = Player().fetch(session, side, deadline)
+        # Unlike `get`, `in` raises for a field that this game doesn't report.
+        rows = player[field] if field in player else ()  # noqa: SIM401
+        return [row for row in rows if content.wire in (row["id"], row["name"])]
 
 
-class Carried(VerbRead):
+class Carried(_PlayerRows):
     """How many units of an item are in the player's inventory."""
 
-    key = "carried"
     verb = VERBS["player"]
-    short = ("item",)
     example = "carried('Torch') == 5"
-    always_needs = frozenset({Need.CLIENT})
 
     item: Annotated[Content, content_parser("item")] = Field(description="Which.")
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
-        rows = _player_rows_with("item", self.item, session, side, deadline)
-        return sum(row["stack"] for row in rows)
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        return sum(row["stack"] for row in self.rows("inventory", session, side, deadline))
 
 
-class HasBuff(VerbRead):
+class HasBuff(_PlayerRows):
     """Whether the player has a buff."""
 
-    key = "has_buff"
     verb = VERBS["player"]
-    short = ("buff",)
     example = "has_buff('Ironskin')"
     is_condition = True
     always_needs = frozenset({Need.CLIENT, Need.REAL_GAME})
 
     buff: Annotated[Content, content_parser("buff")] = Field(description="Which.")
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
-        return bool(_player_rows_with("buff", self.buff, session, side, deadline))
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        return bool(self.rows("buffs", session, side, deadline))
 
 
 class Tile(VerbRead):
@@ -289,8 +277,6 @@ class Tile(VerbRead):
     its object still shows at each of that object's tiles.
     """
 
-    key = "tile"
-    short = ("at",)
     example = "tile(['~0', '~0']).name == 'Stone'"
     result: ClassVar[Shape] = {
         "empty": False,
@@ -310,15 +296,13 @@ class Saved(VerbRead):
     The game stores true and false as 1 and 0, and so they are here.
     """
 
-    key = "saved"
-    short = ("name",)
     example = "saved('MyMod/Progress').kills == 3"
     owner = None
     gives = "the fields of its `TagCompound`"
 
     name: str = verb_field("`Mod/Name`, where the name is that of its class.")
 
-    def fetch(self, session: "TmlSession", side: str | None, deadline: float) -> Any:
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         sides = session.sides
         # Only the reply tells whether the class is a ModPlayer, whose data a client has.
         reply = self.query(session, side, deadline)
@@ -333,9 +317,103 @@ class Saved(VerbRead):
 class Chests(VerbRead):
     """The world's chests, from the server."""
 
-    key = "chests"
-    short = ("item",)
     example = "chests(item='HermesBoots') | length > 0"
     result: ClassVar[Shape] = [{"tile": POINT, "items": _SLOTS}]
 
     item: Content | None = verb_field("Only those that hold this.")
+
+
+_DEFAULTS: dict[str, Shape] = {
+    "item": content_fields("item")
+    | numbers("damage defense use_time value rarity max_stack")
+    | flags("accessory consumable"),
+    "npc": content_fields("npc") | numbers("damage defense life_max") | flags("boss town"),
+    "projectile": content_fields("projectile") | flags("friendly hostile"),
+    "buff": content_fields("buff") | flags("debuff"),
+    "tile": {"id": 0, "name": InternalName("tile"), "solid": False},
+}
+
+
+class Crafting(VerbRead):
+    """The recipes that make an item, less those that a mod has disabled.
+
+    An ingredient that stands for a recipe group is listed as that one item.
+    """
+
+    example = "(crafting('Torch') | first).ingredients | where(name='Gel') | length == 1"
+    result: ClassVar[Shape] = [
+        ITEM_STACK
+        | {"ingredients": [ITEM_STACK], "stations": [InternalName("tile")]}
+        | {"conditions": [""], "mod": MOD_NAME}
+    ]
+
+    item: Content | None = verb_field("What they make; by default anything.")
+
+
+class Loot(VerbRead):
+    """Drop rules, as they are reported to the bestiary.
+
+    `chance` is from 0 to 1, and `min` and `max` bound the stack. A row comes from an `npc` or a
+    `bag`, and the other is empty. What a mod drops in its own code, such as `OnKill`, has no rule.
+    """
+
+    example = "(loot(npc='BlueSlime', drops='Gel') | first).chance == 1"
+    result: ClassVar[Shape] = [
+        content_fields("item")
+        | {"chance": 0, "min": 0, "max": 0, "conditions": [""]}
+        | {"npc": InternalName("npc", optional=True), "bag": InternalName("item", optional=True)}
+    ]
+
+    npc: Content | None = verb_field("What this NPC drops.")
+    item: Content | None = verb_field("What comes out of this bag or crate.")
+    drops: Content | None = verb_field("Only the rules that give this item.")
+
+    def cross_check(self, source: Map) -> None:
+        if not any(vars(self).values()) or (self.npc and self.item):
+            advice = "`drops` also works alone, to find where an item comes from"
+            raise Invalid("`loot` needs one of npc and item", advice, source.span)
+
+
+class Shop(VerbRead):
+    """What shops can offer, whether or not their `conditions` hold now. A `price` is in copper."""
+
+    short = ("npc",)
+    example = "shop('Merchant') | where(name='Torch') | length == 1"
+    result: ClassVar[Shape] = [
+        content_fields("item")
+        | {"price": 0, "npc": InternalName("npc"), "shop": "", "conditions": [""]}
+    ]
+
+    npc: Content | None = verb_field("Whose; by default everyone's.")
+    item: Content | None = verb_field("Only the offers of this item.")
+
+
+class Info(VerbRead):
+    """The defaults of one item, NPC, projectile, buff or tile."""
+
+    example = "info(buff='Poisoned').debuff"
+    result_variants = tuple(_DEFAULTS.values())
+    gives = "; ".join(f"for `{kind}`, {describe_shape(shape)}" for kind, shape in _DEFAULTS.items())
+
+    item: Content | None = content_field("item", "Which item.")
+    npc: Content | None = content_field("npc", "Which NPC.")
+    projectile: Content | None = content_field("projectile", "Which projectile.")
+    buff: Content | None = content_field("buff", "Which buff.")
+    tile: Content | None = content_field("tile", "Which tile.")
+
+    @classmethod
+    def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
+        return next((shape for kind, shape in _DEFAULTS.items() if kind in arguments), None)
+
+    def cross_check(self, source: Map) -> None:
+        if len(self.model_fields_set) != 1:
+            message = f"`info` needs exactly one of {join_with_or(_DEFAULTS)}"
+            raise Invalid(message, span=source.span)
+
+    def request_fields(self, session: GameSession, deadline: float) -> Record:
+        [kind] = self.model_fields_set
+        return {"kind": kind, "content": getattr(self, kind).wire}
+
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        [kind] = self.model_fields_set
+        return session.validator.validate(self.query(session, side, deadline), _DEFAULTS[kind])

@@ -5,10 +5,7 @@ from pydantic import Field
 from tmlrun.games.lifecycle import STARTING_SECONDS, LifecycleStep, RestoreStep, SnapshotStep
 from tmlrun.games.tmodloader.language.base import TmlContext, VerbStep
 from tmlrun.games.tmodloader.values.launch_options import CharacterChoice, LaunchOptions
-from tmlrun.recipe.fields import (
-    Flag,
-    Text,
-)
+from tmlrun.recipe.fields import Flag, Text
 from tmlrun.recipe.header import Mods
 from tmlrun.recipe.step import Need
 
@@ -104,7 +101,6 @@ class Reset(VerbStep):
     and so do `events` and `chat`. Only a game that tmlrun launched can be reset.
     """
 
-    key = "reset"
     example = "reset"
     options = frozenset({"refused", "retry"})
 
@@ -122,7 +118,6 @@ class Reenter(VerbStep):
     into the next.
     """
 
-    key = "reenter"
     example = "reenter"
 
     def default_timeout(self) -> float:

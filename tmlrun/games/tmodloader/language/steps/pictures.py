@@ -10,23 +10,14 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from tmlrun.events import Compared
-from tmlrun.games.tmodloader.language.base import TmlContext, VerbBased, verb_field
-from tmlrun.pictures.baselines import (
-    Picture,
-    Rectangle,
-    UnreadablePicture,
-    compare_with_baseline,
-    format_percent,
-    is_simulated,
-    simulated_baseline_path,
-    why_not_a_baseline,
-)
+from tmlrun.games.tmodloader.language.base import TmlContext, VerbBased, parsed_field, verb_field
+from tmlrun.games.tmodloader.values.places import parse_integers, split_exactly
+from tmlrun.pictures import baselines
 from tmlrun.problems import Problem, StepFailed
 from tmlrun.recipe.fields import (
     FieldType,
     Text,
     parse_each,
-    parse_integer,
     parse_text,
     require_scalar,
     split_items,
@@ -40,19 +31,16 @@ from tmlrun.runner.recorder import file_stem
 from tmlrun.user_files import display_path
 
 
-def _parse_rectangle(node: Node) -> Rectangle:
+def _parse_rectangle(node: Node) -> baselines.Rectangle:
     advice = "write [x, y, width, height] in pixels"
-    if len(parts := split_items(node)) != 4:
-        raise wrong_value_error(node, "a rectangle", advice)
-    rectangle = tuple(
-        parse_each(lambda part: parse_integer(part, 0, 100_000, "a number of pixels"), parts)
-    )
+    parts = split_exactly(node, 4, "a rectangle", advice)
+    rectangle = parse_integers(parts, 0, 100_000, "a number of pixels")
     if 0 in rectangle[2:]:
         raise Invalid("this rectangle covers nothing", advice, node.span)
     return rectangle
 
 
-def _parse_mask(node: Node) -> tuple[Rectangle, ...]:
+def _parse_mask(node: Node) -> tuple[baselines.Rectangle, ...]:
     """Reads one rectangle in pixels, or a list of them."""
     node = expand_computed(node)
     several = isinstance(node, Seq) and all(len(split_items(item)) > 1 for item in node.items)
@@ -67,7 +55,7 @@ def _parse_baseline(node: Node) -> str | bool:
     name = parse_text(node).replace("\\", "/")
     if not re.fullmatch(r'(?!/)[^\x00-\x1f<>:"|?*]{0,199}[^\x00-\x1f<>:"|?*/]\.(?i:png)', name):
         raise wrong_value_error(node, "a baseline", advice)
-    if is_simulated(name):
+    if baselines.is_simulated(name):
         advice = "leave out .sim; a simulated run adds it by itself"
         raise Invalid("this name is kept for the simulator's baseline", advice, node.span)
     return name
@@ -93,9 +81,8 @@ _TOLERANCE = FieldType(
     "a share such as 0.01 or 1%",
     {"type": ["number", "string"], "minimum": 0, "exclusiveMaximum": 1},
 )
-_MASK = FieldType(
-    _parse_mask, "[x, y, w, h] in pixels, or a list of them", {"type": ["array", "string"]}
-)
+_LIST_OR_TEXT = {"type": ["array", "string"]}
+_MASK = FieldType(_parse_mask, "[x, y, w, h] in pixels, or a list of them", _LIST_OR_TEXT)
 
 
 def _take_picture(context: TmlContext, region: str | None, name: str) -> Path:
@@ -110,10 +97,10 @@ def _take_picture(context: TmlContext, region: str | None, name: str) -> Path:
 def _resolve_baseline(path: Path, project: Path, *, simulated: bool) -> Path:
     """Returns a baseline's real path, or raises `Invalid` if no baseline may be kept there."""
     try:
-        path = (simulated_baseline_path(path) if simulated else path).resolve()
+        path = (baselines.simulated_baseline_path(path) if simulated else path).resolve()
     except (OSError, ValueError, RuntimeError):
         raise Invalid(f"{path.name!r} can't be the name of a file") from None
-    if objection := why_not_a_baseline(path, project, simulated=simulated):
+    if objection := baselines.why_not_a_baseline(path, project, simulated=simulated):
         raise Invalid(f"the baseline {display_path(path)} {objection}", "keep it beside the recipe")
     return path
 
@@ -124,7 +111,6 @@ class Shot(VerbBased, Step):
     With a `baseline` it is a check. `tmlrun approve` makes baselines from a run's pictures.
     """
 
-    key = "shot"
     short = ("region",)
     example = "shot: {region: full, name: slimes}"
     gives = "`path`, from the scenario's folder of results"
@@ -138,12 +124,11 @@ class Shot(VerbBased, Step):
     tolerance: Annotated[float, _TOLERANCE] = Field(
         0, description="The share of unmasked pixels that may differ from the baseline."
     )
-    mask: Annotated[tuple[Rectangle, ...], _MASK] = Field(
-        (), description="Parts to leave out of the comparison."
+    mask: tuple[baselines.Rectangle, ...] = parsed_field(
+        _MASK, "Parts to leave out of the comparison.", ()
     )
 
     def cross_check(self, source: Map) -> None:
-        """Rejects `tolerance` and `mask` without a `baseline`."""
         for key in source.only("tolerance", "mask").entries:
             if "baseline" not in source.entries:
                 advice = f"add a `baseline`, or leave `{key}` out"
@@ -151,12 +136,10 @@ class Shot(VerbBased, Step):
                 raise Invalid(message, advice, source.key_span(key))
 
     def counts_as_check(self) -> bool:
-        """Tells whether this shot is a check, which it is if it has a baseline."""
         return bool(self.baseline)
 
     @classmethod
     def may_be_check(cls, argument: Node) -> bool:
-        """Tells from the step's unevaluated YAML whether it has a baseline, and so is a check."""
         baseline = argument.entries.get("baseline") if isinstance(argument, Map) else None
         return bool(baseline.value if isinstance(baseline, Scalar) else baseline)
 
@@ -180,13 +163,14 @@ class Shot(VerbBased, Step):
         """Compares the picture, records the images and the outcome, and returns any failure."""
         recorder = context.recorder
         try:
-            actual = Picture.read(picture)
-        except UnreadablePicture as why:
+            actual = baselines.Picture.read(picture)
+        except baselines.UnreadablePicture as why:
             raise StepFailed(f"the game's picture {why}") from None
         simulated = recorder.simulated or actual.simulated
         baseline = self.baseline_path(context.scenario, context.file, simulated=simulated)
-        verdict = compare_with_baseline(
-            actual, baseline, display_path(baseline), self.tolerance, self.mask
+        shown = display_path(baseline)
+        verdict = baselines.compare_with_baseline(
+            actual, baseline, shown, self.tolerance, self.mask
         )
         kept: dict[str, Path | None] = {"actual": picture, "expected": None, "difference": None}
         if verdict.expected:
@@ -202,7 +186,7 @@ class Shot(VerbBased, Step):
         recorder.emit(
             Compared(
                 step=recorder.step,
-                baseline=display_path(baseline),
+                baseline=shown,
                 differing=verdict.differing_share,
                 tolerance=self.tolerance,
                 matched=verdict.failure is None,
@@ -210,21 +194,19 @@ class Shot(VerbBased, Step):
             )
         )
         if verdict.failure is None:
-            but = (
-                f", but for {format_percent(round(verdict.differing_share, 6))}"
-                if verdict.differing_share
-                else ""
-            )
-            context.summary += f" matches {display_path(baseline)}{but}"
+            context.summary += f" matches {shown}"
+            if verdict.differing_share:
+                context.summary += (
+                    f", but for {baselines.format_percent(round(verdict.differing_share, 6))}"
+                )
         return verdict.failure
 
 
 def _default_baseline_folder(scenario: Scenario) -> Path:
     """Returns `baselines/RECIPE` beside the recipe, with a subfolder for a matrix case."""
     file = scenario.file.resolve()
-    case = scenario.name.removeprefix(
-        scenario.header.name or Path(display_path(scenario.file)).stem
-    )
+    recipe_name = scenario.header.name or Path(display_path(scenario.file)).stem
+    case = scenario.name.removeprefix(recipe_name)
     case = re.sub(r"[^\w=,+-]+", "_", case.strip(" []").replace(", ", ","))[:120]
     return file.parent / "baselines" / file_stem(file.stem) / case
 
@@ -233,10 +215,9 @@ def review_baselines(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
     """Yields a problem for each `shot` that names a baseline where none may be kept."""
     for use in uses:
         if isinstance(use.instance, Shot) and isinstance(use.instance.baseline, str):
+            path = use.file.parent / use.instance.baseline
             try:
-                _resolve_baseline(
-                    use.file.parent / use.instance.baseline, use.project, simulated=False
-                )
+                _resolve_baseline(path, use.project, simulated=False)
             except Invalid as error:
                 yield from (replace(problem, span=use.span) for problem in error.problems)
 
@@ -244,8 +225,6 @@ def review_baselines(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
 class Capture(VerbBased, Step):
     """Take a picture with the game's own camera, which leaves out the interface and dust."""
 
-    key = "capture"
-    short = ("name",)
     example = "capture"
     gives = Shot.gives
     result: ClassVar[Shape] = {"path": ""}

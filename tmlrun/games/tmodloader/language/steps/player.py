@@ -12,34 +12,24 @@ from pydantic import Field
 from tmlrun.games.tmodloader.language.base import (
     ARMOR_AND_ACCESSORIES,
     ITEM_STACK,
+    GameSession,
+    SettingStep,
     TmlContext,
     VerbStep,
     fail_if_partial,
-    require_any_field,
+    parsed_field,
     verb_field,
 )
+from tmlrun.games.tmodloader.values import places
 from tmlrun.games.tmodloader.values.content import Content
-from tmlrun.games.tmodloader.values.places import TileLocation
 from tmlrun.problems import StepFailed, TmlrunError, suggest
-from tmlrun.recipe.fields import (
-    TICKS_PER_SECOND,
-    Duration,
-    FieldType,
-    TimeLength,
-    list_of,
-    parse_each,
-    parse_integer,
-    require_scalar,
-    split_items,
-    wrong_value_error,
-)
+from tmlrun.recipe import fields
 from tmlrun.recipe.nodes import Invalid, Map, Node
 from tmlrun.recipe.shapes import Record, Shape, numbers
 from tmlrun.recipe.step import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
     from tmlrun.games.tmodloader.connection.sides import Side
-    from tmlrun.games.tmodloader.session.base import TmlSession
 
 _GRACE_SECONDS = 5
 """How long after a step's deadline its input may still be asked about or released."""
@@ -52,25 +42,23 @@ _CONTROLS = (
 )
 
 
-def _vanilla_or_modded(called: str, names: Sequence[str], described: str) -> FieldType:
+def _vanilla_or_modded(called: str, names: Sequence[str], described: str) -> fields.FieldType:
     """Returns a parser of one of the names, in any case, or of any `Mod/Name`."""
     spelled = {name.lower(): name for name in names}
 
     def parse(node: Node) -> str:
-        word = require_scalar(node, called, f"use {described}").text.strip()
+        word = fields.require_scalar(node, called, f"use {described}").text.strip()
         if word.lower() not in spelled and not re.fullmatch(r"[\w.-]+/.+", word):
-            raise wrong_value_error(
-                node, called, suggest(word, names, list_up_to=0) or f"use {described}"
-            )
+            advice = suggest(word, names, list_up_to=0) or f"use {described}"
+            raise fields.wrong_value_error(node, called, advice)
         return spelled.get(word.lower(), word)
 
-    return FieldType(parse, described, {"type": "string"})
+    return fields.FieldType(parse, described, {"type": "string"})
 
 
 def _parse_pixel(node: Node) -> list[int]:
-    if len(parts := split_items(node)) != 2:
-        raise wrong_value_error(node, "a pixel", "write [x, y]")
-    return parse_each(lambda part: parse_integer(part, 0, 16_384, "a pixel's coordinate"), parts)
+    parts = places.split_exactly(node, 2, "a pixel", "write [x, y]")
+    return list(places.parse_integers(parts, 0, 16_384, "a pixel's coordinate"))
 
 
 _SLOT = _vanilla_or_modded(
@@ -81,19 +69,17 @@ _SLOT = _vanilla_or_modded(
 _KEY = _vanilla_or_modded(
     "a key", _CONTROLS.split(), "a control such as Right, Jump or Inventory, or Mod/Keybind"
 )
-_KEYS = FieldType(
-    lambda node: tuple(parse_each(_KEY.parse, split_items(node))),
+_KEYS = fields.FieldType(
+    lambda node: tuple(fields.parse_each(_KEY.parse, fields.split_items(node))),
     f"one or a list of {', '.join(_CONTROLS.split())} and Mod/Keybind",
-    list_of(_KEY, "keys").schema,
+    fields.list_of(_KEY, "keys").schema,
 )
-_PIXEL = FieldType(
-    _parse_pixel, "[x, y]", {"type": ["array", "string"], "minItems": 2, "maxItems": 2}
-)
+_PIXEL = fields.FieldType(_parse_pixel, "[x, y]", places.list_schema(2))
 
 
-def _to_ticks(length: TimeLength) -> int:
+def _to_ticks(length: fields.TimeLength) -> int:
     """Converts a duration to game ticks, of which it has at least one."""
-    return length.ticks or max(1, round(length.seconds * TICKS_PER_SECOND))
+    return length.ticks or max(1, round(length.seconds * fields.TICKS_PER_SECOND))
 
 
 class Give(VerbStep):
@@ -102,7 +88,6 @@ class Give(VerbStep):
     tmodloader-mcp's responder drops them on the player, so there they arrive some ticks later.
     """
 
-    key = "give"
     short = ("item", "count")
     example = "give: {item: Torch, count: 5}"
     result = numbers("asked given id")
@@ -116,29 +101,25 @@ class Give(VerbStep):
     )
 
     def check_reply(self, reply: Record) -> None:
-        """Fails the step unless the player got every item."""
         fail_if_partial(reply["given"], self.count, "gave", "the inventory is full")
 
 
 class Teleport(VerbStep):
     """Move the player, feet first, to a tile."""
 
-    key = "teleport"
-    short = ("to",)
     example = "teleport: [~10, ~-2]"
     result: ClassVar[Shape] = {"tile": [0]}
 
-    to: TileLocation = verb_field("Where to.")
+    to: places.TileLocation = verb_field("Where to.")
 
-    def request_fields(self, session: "TmlSession", deadline: float) -> Record:
-        """Returns the destination as a tile, or as the word `spawn`, which the game resolves."""
+    def request_fields(self, session: GameSession, deadline: float) -> Record:
+        # The game resolves the word `spawn` itself.
         return {"to": "spawn"} if self.to.is_spawn else super().request_fields(session, deadline)
 
 
 class Equip(VerbStep):
     """Put a new item in an equipment slot, in place of what was there. It must fit the slot."""
 
-    key = "equip"
     short = ("item", "slot")
     example = "equip: {item: Shackle, slot: accessory1, prefix: Warding}"
     result: ClassVar[Shape] = {"slot": ""}
@@ -153,40 +134,33 @@ class Equip(VerbStep):
 class ClearInventory(VerbStep):
     """Empty the inventory, with coins and ammunition. Equipment stays on."""
 
-    key = "clear_inventory"
     example = "clear_inventory"
 
 
 class Buff(VerbStep):
     """Give the player a buff. It is refused if the player is immune."""
 
-    key = "buff"
     short = ("buff", "for")
     example = "buff: {buff: Ironskin, for: 10s}"
 
     buff: Content = verb_field("Which.")
-    duration: Duration | None = Field(
+    duration: fields.Duration | None = Field(
         None, alias="for", description="How long; by default a minute."
     )
 
     def run(self, context: TmlContext) -> None:
-        ticks = _to_ticks(self.duration) if self.duration else 60 * TICKS_PER_SECOND
+        ticks = _to_ticks(self.duration) if self.duration else 60 * fields.TICKS_PER_SECOND
         self.send(context, ticks=ticks)
 
 
-class SetPlayer(VerbStep):
+class SetPlayer(SettingStep):
     """Set the player's life and mana, up to their maximum, or make it invulnerable."""
 
-    key = "set_player"
     example = "set_player: {life: 50, god: true}"
 
     life: int | None = verb_field("Its life now.", called="life")
     mana: int | None = verb_field("Its mana now.", called="mana")
     god: bool | None = verb_field("Whether nothing can hurt or kill it.")
-
-    def cross_check(self, source: Map) -> None:
-        """Requires at least one field."""
-        require_any_field(self, source)
 
 
 class Hurt(VerbStep):
@@ -195,8 +169,6 @@ class Hurt(VerbStep):
     `damage` in the result is what got through: 0 after a dodge.
     """
 
-    key = "hurt"
-    short = ("damage",)
     example = "hurt: 20\nas: hit"
     result: ClassVar[Shape] = {"damage": 0, "life": 0, "dead": False}
 
@@ -206,7 +178,6 @@ class Hurt(VerbStep):
 class Die(VerbStep):
     """Kill the player, who respawns in the game's own time. It is refused if a mod prevents it."""
 
-    key = "die"
     example = "die"
 
 
@@ -256,7 +227,7 @@ class _HeldInputStep(_InputStep):
 
     beside = ("steps",)
 
-    duration: Duration | None = Field(
+    duration: fields.Duration | None = Field(
         None,
         alias="for",
         description="How long; by default one tick. With `steps` instead, while those run.",
@@ -264,7 +235,6 @@ class _HeldInputStep(_InputStep):
     _has_steps: bool = False
 
     def with_inner_steps(self, source: Map) -> Self:
-        """Marks the input as held while its `steps` run, and rejects a `for` beside them."""
         if self.duration:
             message = f"`{self.key}` is held either `for` a time or while its `steps` run"
             raise Invalid(message, "keep one of them", source.key_span("for"))
@@ -272,7 +242,6 @@ class _HeldInputStep(_InputStep):
         return self
 
     def pass_variables(self) -> Sequence[Mapping[str, Any]]:
-        """Returns one pass through its `steps`, with no local vars."""
         return [{}]
 
     def default_timeout(self) -> float:
@@ -285,7 +254,7 @@ class _HeldInputStep(_InputStep):
         if self._has_steps:
             # With a limit, the game releases the input by itself should this process be killed.
             left = min(context.deadline - time.monotonic(), _LONGEST_HOLD_SECONDS)
-            ticks = math.ceil((left + _GRACE_SECONDS) * TICKS_PER_SECOND)
+            ticks = math.ceil((left + _GRACE_SECONDS) * fields.TICKS_PER_SECOND)
         with self.hold_input(context, ticks=ticks) as side:
             if self._has_steps:
                 context.run_passes(self.pass_variables(), context)
@@ -300,20 +269,17 @@ class Use(_HeldInputStep):
     doesn't start to use it, so `refused: did not use` tests a mod's `CanUseItem`.
     """
 
-    key = "use"
     short = ("item",)
     example = "use: {item: WoodenBow, at: [~20, ~-3], for: 1s}"
 
     item: Content | None = verb_field("Which; by default the one in hand.")
-    at: TileLocation | None = verb_field("Where to aim; by default straight ahead.")
+    at: places.TileLocation | None = verb_field("Where to aim; by default straight ahead.")
     button: str = verb_field("`right` is the item's other use.", called="a button")
 
 
 class Press(_HeldInputStep):
     """Hold keys down, whatever they are bound to. The ticks are counted in the game."""
 
-    key = "press"
-    short = ("keys",)
     example = "press: [Right, Jump]\nsteps:\n  - wait_until: player.velocity.x > 2"
 
     keys: Annotated[tuple[str, ...], _KEYS] = Field(description="Which.")
@@ -322,23 +288,18 @@ class Press(_HeldInputStep):
 class Interact(_InputStep):
     """Right-click a tile within the player's reach."""
 
-    key = "interact"
-    short = ("at",)
     example = "interact: [~3, ~-1]"
 
-    at: TileLocation = verb_field("Where.")
+    at: places.TileLocation = verb_field("Where.")
 
 
 class Click(_InputStep):
     """Point at a pixel of the window, and click."""
 
-    key = "click"
     short = ("pixel",)
     example = "click: {pixel: [640, 360], button: right}"
 
-    pixel: Annotated[list[int], _PIXEL] = Field(
-        description="From the top left corner, as in a `shot: full`."
-    )
+    pixel: list[int] = parsed_field(_PIXEL, "From the top left corner, as in a `shot: full`.", ...)
     button: str = verb_field("Which.", called="a button")
 
 
@@ -349,8 +310,6 @@ class Open(VerbStep):
     real: check with `wait_until: carried(…)`.
     """
 
-    key = "open"
-    short = ("item",)
     example = "open: KingSlimeBossBag\nas: bag"
     result: ClassVar[Shape] = {"drops": [ITEM_STACK]}
 
@@ -360,10 +319,11 @@ class Open(VerbStep):
 class Drop(VerbStep):
     """Throw carried items into the world."""
 
-    key = "drop"
     short = ("item", "count")
     example = "drop: {item: Torch, count: 2, at: [~8, ~-3]}"
 
     item: Content = verb_field("Which.")
     count: int = verb_field("How many.")
-    at: TileLocation | None = verb_field("Where to let them fall; by default they fly ahead.")
+    at: places.TileLocation | None = verb_field(
+        "Where to let them fall; by default they fly ahead."
+    )

@@ -6,10 +6,11 @@ from pydantic import Field
 
 from tmlrun.games.tmodloader.language.base import (
     ITEM_STACK,
+    SettingStep,
     TmlContext,
     VerbStep,
     fail_if_partial,
-    require_any_field,
+    parsed_field,
     verb_field,
 )
 from tmlrun.games.tmodloader.language.reads.state import BOSS
@@ -17,14 +18,7 @@ from tmlrun.games.tmodloader.session.shapes import InternalName
 from tmlrun.games.tmodloader.values import places
 from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.problems import StepFailed
-from tmlrun.recipe.fields import (
-    FieldType,
-    list_of,
-    parse_flag,
-    parse_text,
-    require_scalar,
-    split_items,
-)
+from tmlrun.recipe import fields
 from tmlrun.recipe.nodes import Invalid, Map, Node, Seq, expand_computed
 from tmlrun.recipe.shapes import Record, Shape, numbers
 from tmlrun.recipe.step import Need
@@ -35,8 +29,6 @@ _CLOCK_WORDS = {"running": True, "stopped": False, "frozen": False}
 class Time(VerbStep):
     """Set the clock, which then keeps running."""
 
-    key = "time"
-    short = ("to",)
     example = "time: noon"
     gives = "`day` and `time`, in ticks since dawn or dusk"
     result: ClassVar[Shape] = {"day": False, "time": 0}
@@ -47,8 +39,6 @@ class Time(VerbStep):
 class Weather(VerbStep):
     """Set the weather."""
 
-    key = "weather"
-    short = ("to",)
     example = "weather: clear"
     result: ClassVar[Shape] = {"raining": False, "severity": 0}
 
@@ -62,7 +52,6 @@ class Spawn(VerbStep):
     summary, and a step or read on an NPC that has left the world fails.
     """
 
-    key = "spawn"
     short = ("npc", "count")
     example = "spawn: {npc: BlueSlime, count: 25}"
     result: ClassVar[Shape] = {"asked": 0, "spawned": 0, "id": 0, "tile": [0]}
@@ -72,7 +61,6 @@ class Spawn(VerbStep):
     at: places.TileLocation | None = verb_field("Where their feet are; by default the spawn.")
 
     def check_reply(self, reply: Record) -> None:
-        """Fails the step unless every NPC appeared."""
         advice = "a world has room for 200 NPCs; `despawn: all` frees it"
         fail_if_partial(reply["spawned"], self.count, "spawned", advice)
 
@@ -80,8 +68,6 @@ class Spawn(VerbStep):
 class Despawn(VerbStep):
     """Remove NPCs, with no loot, also those that have left the world. `all` spares town NPCs."""
 
-    key = "despawn"
-    short = ("npc",)
     example = "despawn: all"
     result = numbers("removed spared")
 
@@ -98,7 +84,6 @@ class Strike(VerbStep):
     could hit (`dontTakeDamage`) is not struck.
     """
 
-    key = "strike"
     short = ("npc", "damage")
     example = "strike: {npc: Zombie, damage: 10}"
     result = numbers("struck killed damage") | {"drops": [ITEM_STACK]}
@@ -113,15 +98,12 @@ class Kill(VerbStep):
     Every player counts as having taken part. It also kills an NPC that is invulnerable.
     """
 
-    key = "kill"
-    short = ("npc",)
     example = "kill: BlueSlime\nas: slain"
     result = numbers("struck killed") | {"drops": [ITEM_STACK]}
 
     npc: Content = verb_field("Which; `all` spares town NPCs.")
 
     def check_reply(self, reply: Record) -> None:
-        """Fails the step if an NPC survived the hit."""
         advice = "an NPC can outlive a fatal hit, as for a second phase; `strike` accepts that"
         fail_if_partial(reply["killed"], reply["struck"], "killed", advice)
 
@@ -143,13 +125,14 @@ class SetTile(VerbStep):
 
     @classmethod
     def to_mapping(cls, node: Node) -> Map:
-        """Returns the step's value as a mapping, also when it is written `x,y,w,h,tile`."""
-        if not isinstance(expand_computed(node), Map) and len(parts := split_items(node)) > 2:
+        if (
+            not isinstance(expand_computed(node), Map)
+            and len(parts := fields.split_items(node)) > 2
+        ):
             return Map(node.span, {"area": Seq(node.span, parts[:-1]), "tile": parts[-1]})
         return super().to_mapping(node)
 
     def check_reply(self, reply: Record) -> None:
-        """Fails the step unless the whole area holds the tile."""
         advice = "clear the area first, and give furniture something to stand on"
         fail_if_partial(reply["placed"], self.area.tile_count, "placed", advice)
 
@@ -158,14 +141,12 @@ class ClearTile(VerbStep):
     """Remove every tile in an area. It fails unless the whole area is then empty."""
 
     key = "cleartile"
-    short = ("area",)
     example = "cleartile: [~-2, ~-6, 5, 1]"
     result = numbers("asked cleared")
 
     area: places.TileLocation = verb_field("Where.")
 
     def check_reply(self, reply: Record) -> None:
-        """Fails the step unless the whole area is empty."""
         advice = "a chest with items, or a tile under a tree or chest, can't be removed"
         fail_if_partial(reply["cleared"], self.area.tile_count, "cleared", advice)
 
@@ -177,7 +158,6 @@ class Arena(VerbStep):
     What the tiles drop is removed, and is no event.
     """
 
-    key = "arena"
     short = ("width", "height")
     example = "arena"
     result: ClassVar[Shape] = {"area": [0]}
@@ -186,7 +166,6 @@ class Arena(VerbStep):
     height: int = verb_field("In tiles.", called="a height")
 
     def check_reply(self, reply: Record) -> None:
-        """Fails the step if some tiles could not be removed."""
         if blocked := reply["blocked"]:
             raise StepFailed(
                 f"the arena is blocked by {blocked} tile(s) that can't be removed",
@@ -200,7 +179,6 @@ class Place(VerbStep):
     The tile's `PlaceInWorld` runs too, on the server.
     """
 
-    key = "place"
     example = "place: {tile: WorkBenches, at: [~3, ~-1]}"
     result: ClassVar[Shape] = {"area": [0]}
 
@@ -214,8 +192,6 @@ class Place(VerbStep):
 class Break(VerbStep):
     """Break a tile, or the object that it is part of, with its drops."""
 
-    key = "break"
-    short = ("at",)
     example = "break: [~3, ~0]\nas: broken"
     result: ClassVar[Shape] = {"name": InternalName("tile"), "drops": [ITEM_STACK]}
 
@@ -225,7 +201,6 @@ class Break(VerbStep):
 class Liquid(VerbStep):
     """Fill an area with a liquid, which then flows. It is refused if a solid tile is in the way."""
 
-    key = "liquid"
     example = "liquid: {kind: shimmer, area: [~5, ~-2, 4, 2]}"
 
     kind: str = verb_field("Which; `none` drains the area.", called="a liquid")
@@ -233,7 +208,7 @@ class Liquid(VerbStep):
 
 
 def _parse_boss(node: Node) -> str:
-    name = parse_text(node)
+    name = fields.parse_text(node)
     try:
         BOSS.check(name)
     except Invalid as error:
@@ -244,29 +219,26 @@ def _parse_boss(node: Node) -> str:
 
 def _parse_clock_runs(node: Node) -> bool:
     """Reads whether time advances, from true, false, `running`, `stopped` or `frozen`."""
-    word = require_scalar(node, "true or false").text.strip().lower()
-    return _CLOCK_WORDS[word] if word in _CLOCK_WORDS else parse_flag(node)
+    word = fields.require_scalar(node, "true or false").text.strip().lower()
+    return _CLOCK_WORDS[word] if word in _CLOCK_WORDS else fields.parse_flag(node)
 
 
-_BOSSES = list_of(
-    FieldType(_parse_boss, "a boss", {"type": "string"}),
-    "a list of vanilla bosses, by their NPCs' names",
-)
-_CLOCK = FieldType(
+_BOSS = fields.FieldType(_parse_boss, "a boss", {"type": "string"})
+_BOSSES = fields.list_of(_BOSS, "a list of vanilla bosses, by their NPCs' names")
+_CLOCK = fields.FieldType(
     _parse_clock_runs,
     "true or `running`; false, `stopped` or `frozen`",
     {"type": ["boolean", "string"]},
 )
 
 
-class SetWorld(VerbStep):
+class SetWorld(SettingStep):
     """Set the world's flags. Nothing else happens: hardmode makes no new ore or biomes.
 
     A game that tmlrun launched starts with no natural spawns, random events or holiday, and the
     town NPCs that came with its world stand still, harmless and unhurt.
     """
 
-    key = "set_world"
     example = "set_world: {hardmode: true, downed: [KingSlime], clock: false}"
 
     hardmode: bool | None = verb_field("Whether the world is in hardmode.")
@@ -285,13 +257,7 @@ class SetWorld(VerbStep):
     holiday: str | None = verb_field(
         "The season, whatever the date. Set it after clients have joined.", called="a holiday"
     )
-    clock: Annotated[bool, _CLOCK] | None = Field(
-        None, description="Whether the time of day advances."
-    )
-
-    def cross_check(self, source: Map) -> None:
-        """Requires at least one field."""
-        require_any_field(self, source)
+    clock: bool | None = parsed_field(_CLOCK, "Whether the time of day advances.")
 
     def needs(self) -> set[Need]:
         return super().needs() | ({Need.REAL_GAME} if self.natural_spawns else set())
@@ -315,8 +281,6 @@ class Seed(VerbStep):
     still differ from run to run.
     """
 
-    key = "seed"
-    short = ("seed",)
     example = "seed: 7"
 
     seed: int = verb_field("The seed.", called="a seed")
@@ -335,8 +299,6 @@ class Speed(VerbStep):
     connected the server keeps its usual pace.
     """
 
-    key = "speed"
-    short = ("times",)
     example = "speed: 32"
 
     times: int = verb_field("Updates in each frame.", called="a speed")

@@ -1,22 +1,50 @@
-"""This module keeps the events of a scenario, collected from each side's ring buffer."""
+"""This module keeps the chat and events of all sides since a scenario began, across restarts."""
 
 import math
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side, Sides
-from tmlrun.games.tmodloader.session.shapes import (
-    EVENT_FIELDS,
-    EVENT_TYPES,
-    SIDE_NAME,
-    event_needs_real_game,
-)
+from tmlrun.games.tmodloader.session import shapes
 from tmlrun.games.tmodloader.session.validator import NOT_IN_BUILD, TmlValidator
 from tmlrun.problems import RecipeError, suggest
 from tmlrun.recipe.fields import TICKS_PER_SECOND
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.shapes import Record
 from tmlrun.runner.recorder import Recorder
-from tmlrun.values import CutList, KnownName, Rows
+from tmlrun.values import CutLines, CutList, KnownName, Lines, Rows
+
+
+class ChatHistory:
+    def __init__(self, sides: Sides) -> None:
+        self._sides = sides
+        self._next: dict[Side, int] = {}
+        self._lines: dict[str, list[str]] = {}
+        self._gaps: dict[str, str] = {}
+        """For each side that has lines missing, it says why."""
+
+    def begin_with(self, side: Side, lines: list[str], deadline: float) -> None:
+        """Replaces the side's chat so far with these lines, so that older ones satisfy no check."""
+        self.collect(side, deadline)
+        self._lines[side.name] = list(lines)
+        self._gaps.pop(side.name, None)
+
+    def lines(self, side: Side, deadline: float) -> Lines:
+        """Returns all that the side has shown, marked as cut if some of it was missed."""
+        self.collect(side, deadline)
+        lines, gap = self._lines[side.name], self._gaps.get(side.name)
+        return CutLines(lines, gap) if gap else Lines(lines)
+
+    def collect(self, side: Side, deadline: float) -> None:
+        """Fetches the side's new lines."""
+        answer = self._sides.read(side, "chat", {"since": self._next.get(side, 0)}, deadline)
+        self._next[side] = answer["next"]
+        self._lines.setdefault(side.name, []).extend(answer["lines"])
+        if answer["missed"]:
+            self._gaps[side.name] = f"{answer['missed']} lines of chat went by unread"
+        elif answer.get("cut"):
+            gap = "tmodloader-mcp's responder keeps only the last 25 lines of chat"
+            self._gaps[side.name] = gap
+
 
 _HALF_THE_RING = 1000
 
@@ -58,14 +86,13 @@ class EventHistory:
         """Fetches the side's new events, gives each a time, and passes them to the recorder."""
         answer = self._sides.read(side, "events", {"since": self._cursors.get(side, 0)}, deadline)
         now_ms, known = self._recorder.elapsed_ms(), len(self._events)
-        self._cursors[side] = (
-            answer["rows"][-1]["id"] if answer["rows"] else side.connection.now["event"]
-        )
+        rows, now = answer["rows"], side.connection.now
+        self._cursors[side] = rows[-1]["id"] if rows else now["event"]
         self._types.update(answer["types"])
-        self._validator.reported_names[SIDE_NAME].add(side.name)
-        for row in answer["rows"]:
+        self._validator.reported_names[shapes.SIDE_NAME].add(side.name)
+        for row in rows:
             # Each side counts ticks from its own start, so time is what they have in common.
-            at_ms = now_ms - (side.connection.now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
+            at_ms = now_ms - (now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
             at_ms = round(max(at_ms, self._latest_ms.get(side, -math.inf) + 0.001), 3)
             self._latest_ms[side] = at_ms
             self._events.append(self._make_strict(row | {"side": side.name, "at_ms": at_ms}))
@@ -74,13 +101,11 @@ class EventHistory:
             if answer["missed"]:
                 self._gaps[side.name] = (new[0]["at_ms"], answer["missed"])
 
-    def select_events(
-        self, kind: str | None, side: str | None, since_ms: float, deadline: float
-    ) -> Any:
+    def select(self, kind: str | None, side: str | None, since_ms: float, deadline: float) -> Any:
         """Returns the events of a type and side since a time, as a `CutList` if some were lost."""
         asked, names = self._select_sides(side)
         for each in asked:
-            if each.simulated and event_needs_real_game(kind):
+            if each.simulated and shapes.event_needs_real_game(kind):
                 raise RecipeError(f"the event {kind} needs the real game")
             self.collect(each, deadline)
         if kind:
@@ -94,11 +119,10 @@ class EventHistory:
         ]
         for name, (until_ms, missed) in self._gaps.items():
             if since_ms < until_ms and (names is None or name in names):
-                return CutList(
-                    rows, f"{missed} events on {name} were overwritten before being read"
-                )
-        if kind in EVENT_TYPES:
-            sample = self._validator.make_sample(EVENT_FIELDS | EVENT_TYPES[kind])
+                why = f"{missed} events on {name} were overwritten before being read"
+                return CutList(rows, why)
+        if kind in shapes.EVENT_TYPES:
+            sample = self._validator.make_sample(shapes.EVENT_FIELDS | shapes.EVENT_TYPES[kind])
             return Rows(rows, sample | {"type": KnownName(kind, self._check_type)})
         return rows
 
@@ -119,17 +143,23 @@ class EventHistory:
         """Raises unless this game records the type of event, so that finding none is meaningful."""
         # Only a client sees chat, so a server alone has nothing to record it with.
         awaits_client = kind == "chat" and all(side.role == "server" for side in self._cursors)
-        if kind in EVENT_TYPES and kind not in self._types and not awaits_client:
+        if kind in shapes.EVENT_TYPES and kind not in self._types and not awaits_client:
             raise RecipeError(f"this game's responder doesn't record {kind}", NOT_IN_BUILD)
         self._check_type(kind)
 
     def _check_type(self, kind: str) -> None:
         """Raises `Invalid` for a type of event that is neither built in nor named by any side."""
-        known = sorted({*EVENT_TYPES, *self._types})
+        known = sorted({*shapes.EVENT_TYPES, *self._types})
         if kind not in known:
             raise Invalid(f'there is no event type "{kind}"', suggest(kind, known))
 
     def _make_strict(self, event: Record) -> Record:
         """Returns the event with its type and names as `KnownName`s, so that a typo is an error."""
-        kind = KnownName(event["type"], self._check_type)
-        return self._validator.validate_event(event) | {"type": kind}
+        own_fields = shapes.EVENT_TYPES.get(event["type"], {})
+        # The responder gives null for a drop that has no source.
+        if "source" in own_fields and event.get("source", "") is None:
+            event = event | {"source": ""}
+        strict: Record = self._validator.validate(
+            event, shapes.EVENT_FIELDS | own_fields, "an event"
+        )
+        return event | strict | {"type": KnownName(event["type"], self._check_type)}
