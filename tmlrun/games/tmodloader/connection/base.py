@@ -62,8 +62,12 @@ class Connection(ABC):
         """Returns the side's ticks so far. It may wait a moment for the tick `until`."""
 
     @abstractmethod
-    def picture(self, region: str | None, destination: Path, deadline: float) -> None:
-        """Takes a `shot` of the region, or without one a `capture`, and saves it as a PNG file."""
+    def _picture_argument(self, verb: str, region: str | None) -> str | None:
+        """Returns the argument of a `shot` or `capture`, or raises if it can't be sent."""
+
+    @abstractmethod
+    def _picture_name(self, verb: str, reply: Reply) -> object:
+        """Returns what the reply to a `shot` or `capture` gives as its file's name."""
 
     @abstractmethod
     def _require_valid_request(self, verb: str, argument: str | None) -> None:
@@ -87,9 +91,8 @@ class Connection(ABC):
         """Sends a request as plain text. A mod's own verb may answer with any text."""
         verb = verb.lower()
         self._require_valid_request(verb, argument)
-        with Exchange(
-            self.channel, verb, argument, deadline, may_name_file=True
-        ).locked() as exchange:
+        exchange = Exchange(self.channel, verb, argument, deadline, may_name_file=True)
+        with exchange.locked():
             reply = self._send(exchange, is_free_text=True)
             if reply.named_file is None:
                 return reply
@@ -106,17 +109,23 @@ class Connection(ABC):
         reply.raise_unless_done()
         return reply
 
-    def _move_picture(self, exchange: Exchange, name: str, destination: Path) -> None:
-        """Waits for the picture that a reply names, and moves it out of the save directory."""
-        picture = exchange.await_file(name, read_png)
-        try:
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            destination.write_bytes(picture)
-        except OSError as error:
-            message = f"can't save the picture as {destination}: {error.strerror}"
-            raise SetupError(message) from error
-        with suppress(OSError):
-            retry_file_access(self.mailbox.resolve(name).unlink)
+    def picture(self, region: str | None, destination: Path, deadline: float) -> None:
+        """Takes a `shot` of the region, or without one a `capture`, and moves it to that file."""
+        verb = "capture" if region is None else "shot"
+        text = self._picture_argument(verb, region)
+        with Exchange(self.channel, verb, text, deadline, may_name_file=True).locked() as exchange:
+            reply = self._send(exchange)
+            if not isinstance(name := self._picture_name(verb, reply), str):
+                raise reply.shape_error(verb)
+            picture = exchange.await_file(name, read_png)
+            try:
+                destination.parent.mkdir(parents=True, exist_ok=True)
+                destination.write_bytes(picture)
+            except OSError as error:
+                message = f"can't save the picture as {destination}: {error.strerror}"
+                raise SetupError(message) from error
+            with suppress(OSError):
+                retry_file_access(self.mailbox.resolve(name).unlink)
 
 
 def unsendable_part(argument: str | None) -> str | None:

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tmlrun import polling
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
 from tmlrun.games.tmodloader.connection.slot import Slot, capture_lock, slot_lock
 from tmlrun.games.tmodloader.connection.text_replies import lacks_rows
@@ -16,6 +16,15 @@ from tmlrun.games.tmodloader.protocol.commands import Commands
 from tmlrun.games.tmodloader.protocol.names import Kind, may_own, token_of
 from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout, parse_reply
+from tmlrun.polling import (
+    FileVersion,
+    Watch,
+    file_version,
+    poll,
+    read_text,
+    retry_file_access,
+    sleep_watching,
+)
 from tmlrun.problems import RecipeError, SetupError
 
 T = TypeVar("T")
@@ -34,7 +43,7 @@ class Channel:
     mailbox: Mailbox
     kind: Kind
     address: str | None
-    watch: polling.Watch = lambda: None
+    watch: Watch = lambda: None
 
     def __post_init__(self) -> None:
         self.slot = Slot(self.mailbox, self.kind)
@@ -45,15 +54,15 @@ class Channel:
     def await_answer(self, deadline: float) -> None:
         """Probes the side until it answers. Its files prove nothing, since they outlive a game."""
         pause, details = ARMING_SECONDS, tuple[str, ...]()
-        while polling.poll(lambda: self.mailbox.commands(self.kind), deadline, self.watch):
+        while poll(lambda: self.mailbox.commands(self.kind), deadline, self.watch):
             try:
                 if self.probe(_PROBE_TAKEN_SECONDS, deadline).status != "IGNORED":
                     return
-                polling.sleep_watching(pause, deadline, self.watch)
+                sleep_watching(pause, deadline, self.watch)
                 pause = min(pause * 2, _PROBE_TAKEN_SECONDS)
             except Timeout as timeout:
                 details = (str(timeout), *timeout.problems[0].details)
-                polling.sleep_watching(ARMING_SECONDS, deadline, self.watch)
+                sleep_watching(ARMING_SECONDS, deadline, self.watch)
             if time.monotonic() >= deadline:
                 break
         silence = self.mailbox.explain_silence(self.kind, self.address)
@@ -93,7 +102,7 @@ class Exchange:
         self._request = f"{Payload(self.verb, self.argument, channel.address)}{self._tag or ''}"
         self._outcome = "not sent"
         self._reply_text: str | None = None
-        self._old_versions: dict[Path, polling.FileVersion | None] = {}
+        self._old_versions: dict[Path, FileVersion | None] = {}
         self._versions_read_at = 0.0
         _require_sendable(self._request)
 
@@ -127,23 +136,21 @@ class Exchange:
     def send(self, is_whole: Callable[[Reply], bool], take_by: float | None = None) -> Reply:
         """Sends the request and waits for a whole reply. It withdraws it at `take_by`."""
         eager, watch = take_by is None, self.channel.watch
+        find_reply = partial(self._find_reply, is_whole)
         take_by = min(take_by or self.deadline, self.deadline)
         if time.monotonic() >= self.deadline:
             raise Timeout(f'a chance to send "{self.verb}" to {self._who}', taken=False)
-        if not polling.poll(self._try_to_place, take_by, watch, eager=eager):
-            waiting = polling.retry_file_access(lambda: polling.read_text(self._slot.path))
+        if not poll(self._try_to_place, take_by, watch, eager=eager):
+            waiting = retry_file_access(lambda: read_text(self._slot.path))
             details = [f"{self._slot.path.name} holds: {waiting[:200]}"] if waiting else []
-            raise Timeout(
-                f"the request slot of {self._who} to be free", taken=False, details=details
-            )
-        reply = polling.poll(lambda: self._find_reply(is_whole), take_by, watch, eager=eager)
+            stage = f"the request slot of {self._who} to be free"
+            raise Timeout(stage, taken=False, details=details)
+        reply = poll(find_reply, take_by, watch, eager=eager)
         if reply is None:
             self._withdraw_if_unanswered()
             if self._outcome == "withdrawn":
                 raise self._not_taken_error()
-            reply = polling.poll(
-                lambda: self._find_reply(is_whole), self.deadline, watch, eager=False
-            )
+            reply = poll(find_reply, self.deadline, watch, eager=False)
         if reply is None:
             part = "the rest of the reply" if self._reply_text else "the reply"
             advice = "the game is busy or hangs; if it is only slow, give the step a longer timeout"
@@ -158,7 +165,7 @@ class Exchange:
             path = self._mailbox.resolve(name)
             return read(path) if self._is_newly_written(path) else None
 
-        if (found := polling.poll(read_if_new, self.deadline, self.channel.watch)) is None:
+        if (found := poll(read_if_new, self.deadline, self.channel.watch)) is None:
             name = self._mailbox.resolve(name).name
             raise Timeout(f"{self._who} to finish writing {name}", taken=True)
         return found
@@ -180,7 +187,7 @@ class Exchange:
             self._old_versions.update(versions)
             return None
         for path, token in self._possible_reply_files():
-            text = polling.read_text(path) if self._tag or self._is_newly_written(path) else None
+            text = read_text(path) if self._tag or self._is_newly_written(path) else None
             if text and text.startswith(self._tag or ""):
                 self._reply_text, self.channel.token = text, token
                 reply = parse_reply(text, self._tag, token)
@@ -197,20 +204,20 @@ class Exchange:
             if self._tag or not address or not token or may_own(kind, address, token):
                 yield path, token
 
-    def _untagged_file_versions(self) -> dict[Path, polling.FileVersion | None]:
+    def _untagged_file_versions(self) -> dict[Path, FileVersion | None]:
         """Returns the versions of the files that have no id to tell which request they answer."""
         self._versions_read_at = time.monotonic()
         roles = [] if self._tag else [("capture", "txt")]
         if self.may_name_file:
             roles += [("diag", "txt"), ("shot", "png")]
         return {
-            path: polling.file_version(path)
+            path: file_version(path)
             for role, extension in roles
             for path in self._mailbox.files(role, self.channel.kind, extension)
         }
 
     def _is_newly_written(self, path: Path) -> bool:
-        if (version := polling.file_version(path)) is None:
+        if (version := file_version(path)) is None:
             return False
         if path in self._old_versions:
             return version != self._old_versions[path]

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NoReturn
 
 from tmlrun.games.tmodloader.connection.base import Connection, Fields, unsendable_part
@@ -48,16 +47,12 @@ class JsonConnection(Connection):
         self._call_in_order("tick", {"until": until}, deadline)
         return int(self.now["tick"])
 
-    def picture(self, region: str | None, destination: Path, deadline: float) -> None:
-        verb = "capture" if region is None else "shot"
+    def _picture_argument(self, verb: str, region: str | None) -> str:
         self.commands.require_verb(verb)
-        argument = _to_json({"region": region})
-        exchange = Exchange(self.channel, verb, argument, deadline, may_name_file=True)
-        with exchange.locked():
-            reply = self._send(exchange)
-            if not isinstance(name := _from_json(verb, reply).get("path"), str):
-                raise reply.shape_error(verb)
-            self._move_picture(exchange, name, destination)
+        return _to_json({"region": region})
+
+    def _picture_name(self, verb: str, reply: Reply) -> object:
+        return _from_json(verb, reply).get("path")
 
     def _call_in_order(self, verb: str, fields: Fields, deadline: float) -> Fields:
         """Calls the verb behind a barrier if the side is stale, and notes the side's clock."""

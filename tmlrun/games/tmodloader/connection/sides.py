@@ -63,7 +63,6 @@ class Sides:
     _spawn: Point | None = None
 
     def clear(self) -> None:
-        """Forgets all sides, as when the game has stopped."""
         self.all, self._spawn = [], None
 
     def pick(self, name: str | None, default: Kind) -> Side:
@@ -108,7 +107,6 @@ class Sides:
             return side.connection.change(verb, fields, deadline)
 
     def diag(self, side: Side, deadline: float) -> str:
-        """Returns the text of the mod's diag report."""
         if side.mod_connection is None:
             return str(self.read(side, "diag", {}, deadline)["text"])
         self.catch_up(side, deadline)

@@ -28,6 +28,7 @@ from tmlrun.polling import (
 from tmlrun.problems import SetupError
 
 _ABANDONED_AFTER_SECONDS = 10.0
+_LONGEST_CAPTURE_SECONDS = 120.0
 TEMPORARY_REQUEST_NAME = ".tmlrun-*.tmp"
 """A request has such a name on its way into or out of a slot."""
 
@@ -172,14 +173,11 @@ def _delete_quietly(path: Path) -> None:
         retry_file_access(path.unlink)
 
 
-_LONGEST_CAPTURE_SECONDS = 120.0
-
-
 @contextmanager
 def slot_lock(
     mailbox: Mailbox, kind: Kind, who: str, deadline: float, watch: Watch
 ) -> Iterator[None]:
-    """Its holder may use a slot and read the reply. The system frees it when the holder dies.
+    """Holds the right to use a slot and read the reply. The system frees it if its holder dies.
 
     It covers all sides of a kind, since they share the slot and any of them may answer a request
     without an address.
@@ -208,7 +206,7 @@ def _try_lock(acquire: Callable[..., object]) -> object:
 
 @contextmanager
 def capture_lock(mailbox: Mailbox, deadline: float, watch: Watch) -> Iterator[None]:
-    """It keeps all programs' captures a second apart, since the game names each by the second."""
+    """Keeps all programs' captures a second apart, since the game names each by the second."""
     lock, stamp = (mailbox.path("capture", "client", suffix) for suffix in ("lock", "stamp"))
     claim = f"{os.getpid()}\n{time.time() + deadline - time.monotonic()}\n"
 

@@ -5,7 +5,6 @@ It gives its replies the shapes of the JSON form, so that steps and reads know o
 
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from tmlrun.games.tmodloader.connection import base
 from tmlrun.games.tmodloader.connection.channel import Channel, Exchange
@@ -79,16 +78,12 @@ class TextConnection(base.Connection):
         self.read("players" if self.supports("players") else "diag", {}, deadline)
         return int(time.monotonic() * TICKS_PER_SECOND)
 
-    def picture(self, region: str | None, destination: Path, deadline: float) -> None:
-        verb = "capture" if region is None else "shot"
+    def _picture_argument(self, verb: str, region: str | None) -> str | None:
         self._require_valid_request(verb, region)
-        with Exchange(
-            self.channel, verb, region, deadline, may_name_file=True
-        ).locked() as exchange:
-            reply = self._send(exchange)
-            if reply.named_file is None:
-                raise reply.shape_error(verb)
-            self._move_picture(exchange, reply.named_file, destination)
+        return region
+
+    def _picture_name(self, verb: str, reply: Reply) -> object:
+        return reply.named_file
 
     def _require_valid_request(self, verb: str, argument: str | None) -> None:
         self.commands.require_verb(verb)

@@ -21,7 +21,7 @@ _ROW_FIELDS = ("slot", "id", "count", "tile", "life", "stack", "owner")
 
 
 class _TextReply:
-    """This is an `OK:` reply. Its methods raise ValueError for what its first line lacks."""
+    """This is an `OK:` reply, with a parser for each verb. What it lacks raises ValueError."""
 
     def __init__(self, reply: Reply) -> None:
         self.text = reply.detail.partition("\n")[0]
@@ -44,17 +44,95 @@ class _TextReply:
         pairs = re.findall(rf"(-?{_NUMBER}), ?(-?{_NUMBER})", self.text)
         return [int(pairs[-1][0]), int(pairs[-1][2])] if pairs else None
 
+    def parse_players(self) -> Fields:
+        rows = self._rows("slot", "name", "tile", name_as="name")
+        _require_consistent(len(rows) == _ANNOUNCED_ROWS["players"](self))
+        return {"rows": rows}
 
-def _announced_line_count(header: _TextReply) -> int:
-    return header.count(0, "# line") if header.counts else 0
+    def parse_tiles(self) -> Fields:
+        rows = self._rows("id", "count")
+        total, empty = self.count(0), self.count(-2, "# empty")
+        _require_consistent(empty + sum(row["count"] for row in rows) == total)
+        return {"total": total, "empty": empty, "rows": rows, "looked_at": total}
+
+    def parse_entities(self) -> Fields:
+        rows = self._rows("id", "count")
+        active = self.count(-2, "# active")
+        _require_consistent(sum(row["count"] for row in rows) == active)
+        return {"active": active, "rows": rows}
+
+    def parse_find(self) -> Fields:
+        rows = self._rows("slot", "id", "tile")
+        active = self.count(0)
+        _require_consistent(len(rows) == _ANNOUNCED_ROWS["find"](self) <= active)
+        return {"active": active, "rows": rows} | ({"cut": True} if len(rows) < active else {})
+
+    def parse_commandlist(self) -> Fields:
+        matches = (re.fullmatch(r"\s+(\S+) \[(.*?)\] ?(.*)", line) for line in self.lines)
+        rows = [
+            {"name": match[1], "callers": re.findall(r"\w+", match[2]), "usage": match[3]}
+            for match in matches
+            if match
+        ]
+        _require_consistent(len(rows) == _ANNOUNCED_ROWS["commandlist"](self))
+        return {"rows": rows}
+
+    def parse_chat(self) -> Fields:
+        full = (_announced_line_count(self) or len(self.lines)) >= _CHAT_LINES_KEPT
+        return {"lines": self.lines} | ({"cut": True} if full else {})
+
+    def parse_time(self) -> Fields:
+        half = re.search(r"\b(day|night)", self.text.lower())
+        return {"day": half and half[1] == "day", "time": self.counts[0] if self.counts else None}
+
+    def parse_weather(self) -> Fields:
+        raining = re.search(r"\b(true|false)\b", self.text.lower())
+        # The game writes a decimal comma in some languages.
+        severity = re.search(r"(?<![0-9])[0-9]+[.,][0-9]+", self.text)
+        return {
+            "raining": raining and raining[1] == "true",
+            "severity": severity and float(severity[0].replace(",", ".")),
+        }
+
+    def parse_despawn(self) -> Fields:
+        spared = self.count(1, "spared #") if len(self.counts) > 1 else 0
+        return {"removed": self.count(0, "removed #"), "spared": spared}
+
+    def parse_settile(self) -> Fields:
+        return {"changed": self.count(0), "looked_at": self.count(1, "# looked", "looked at #")}
+
+    parse_cleartile = parse_settile
+
+    def parse_command(self) -> Fields:
+        return {"lines": self.lines}
+
+    def parse_say(self) -> Fields:
+        return {}
+
+    def parse_spawn(self) -> Fields:
+        return {"spawned": self.count(0), "tile": self.tile()}
+
+    def parse_give(self) -> Fields:
+        return {"given": self.count(0)}
+
+    def parse_teleport(self) -> Fields:
+        return {"tile": self.tile()}
+
+    def _rows(self, *required: str, name_as: str = "display_name") -> list[Fields]:
+        indented = (line for line in self.lines if line.startswith((" ", "\t")))
+        return [_parse_row(line, required, name_as) for line in indented]
+
+
+def _announced_line_count(reply: _TextReply) -> int:
+    return reply.count(0, "# line") if reply.counts else 0
 
 
 _ANNOUNCED_ROWS: dict[str, Callable[[_TextReply], int]] = {
-    "players": lambda header: header.count(-1, "# active"),
-    "tiles": lambda header: header.count(-1, "# distinct"),
-    "entities": lambda header: header.count(-1, "# distinct"),
-    "find": lambda header: header.count(-2 if len(header.counts) > 2 else -1, "showing #"),
-    "commandlist": lambda header: header.count(0) if header.counts else 0,
+    "players": lambda reply: reply.count(-1, "# active"),
+    "tiles": lambda reply: reply.count(-1, "# distinct"),
+    "entities": lambda reply: reply.count(-1, "# distinct"),
+    "find": lambda reply: reply.count(-2 if len(reply.counts) > 2 else -1, "showing #"),
+    "commandlist": lambda reply: reply.count(0) if reply.counts else 0,
     "command": _announced_line_count,
     "chat": _announced_line_count,
 }
@@ -75,7 +153,7 @@ def parse_text_reply(verb: str, reply: Reply) -> Fields:
     if reply.status != "OK" or lacks_rows(verb, reply):
         raise reply.shape_error(verb)
     try:
-        return _PARSERS[verb](_TextReply(reply))
+        return dict(getattr(_TextReply(reply), f"parse_{verb}")())
     except ValueError:
         raise reply.shape_error(verb) from None
 
@@ -102,98 +180,6 @@ def _parse_row(line: str, required: tuple[str, ...], name_as: str) -> Fields:
     return row
 
 
-def _parse_rows(header: _TextReply, *required: str, name_as: str = "display_name") -> list[Fields]:
-    indented = (line for line in header.lines if line.startswith((" ", "\t")))
-    return [_parse_row(line, required, name_as) for line in indented]
-
-
 def _require_consistent(holds: bool) -> None:
     if not holds:
         raise ValueError("the reply contradicts itself or lacks a field")
-
-
-def _parse_players(header: _TextReply) -> Fields:
-    rows = _parse_rows(header, "slot", "name", "tile", name_as="name")
-    _require_consistent(len(rows) == _ANNOUNCED_ROWS["players"](header))
-    return {"rows": rows}
-
-
-def _parse_tiles(header: _TextReply) -> Fields:
-    rows = _parse_rows(header, "id", "count")
-    total, empty = header.count(0), header.count(-2, "# empty")
-    _require_consistent(empty + sum(row["count"] for row in rows) == total)
-    return {"total": total, "empty": empty, "rows": rows, "looked_at": total}
-
-
-def _parse_entities(header: _TextReply) -> Fields:
-    rows = _parse_rows(header, "id", "count")
-    active = header.count(-2, "# active")
-    _require_consistent(sum(row["count"] for row in rows) == active)
-    return {"active": active, "rows": rows}
-
-
-def _parse_find(header: _TextReply) -> Fields:
-    rows = _parse_rows(header, "slot", "id", "tile")
-    active = header.count(0)
-    _require_consistent(len(rows) == _ANNOUNCED_ROWS["find"](header) <= active)
-    return {"active": active, "rows": rows} | ({"cut": True} if len(rows) < active else {})
-
-
-def _parse_commandlist(header: _TextReply) -> Fields:
-    matches = (re.fullmatch(r"\s+(\S+) \[(.*?)\] ?(.*)", line) for line in header.lines)
-    rows = [
-        {"name": match[1], "callers": re.findall(r"\w+", match[2]), "usage": match[3]}
-        for match in matches
-        if match
-    ]
-    _require_consistent(len(rows) == _ANNOUNCED_ROWS["commandlist"](header))
-    return {"rows": rows}
-
-
-def _parse_chat(header: _TextReply) -> Fields:
-    full = (_announced_line_count(header) or len(header.lines)) >= _CHAT_LINES_KEPT
-    return {"lines": header.lines} | ({"cut": True} if full else {})
-
-
-def _parse_time(header: _TextReply) -> Fields:
-    half = re.search(r"\b(day|night)", header.text.lower())
-    return {"day": half and half[1] == "day", "time": header.counts[0] if header.counts else None}
-
-
-def _parse_weather(header: _TextReply) -> Fields:
-    raining = re.search(r"\b(true|false)\b", header.text.lower())
-    # The game writes a decimal comma in some languages.
-    severity = re.search(r"(?<![0-9])[0-9]+[.,][0-9]+", header.text)
-    return {
-        "raining": raining and raining[1] == "true",
-        "severity": severity and float(severity[0].replace(",", ".")),
-    }
-
-
-def _parse_despawn(header: _TextReply) -> Fields:
-    spared = header.count(1, "spared #") if len(header.counts) > 1 else 0
-    return {"removed": header.count(0, "removed #"), "spared": spared}
-
-
-def _parse_changed_tiles(header: _TextReply) -> Fields:
-    return {"changed": header.count(0), "looked_at": header.count(1, "# looked", "looked at #")}
-
-
-_PARSERS: dict[str, Callable[[_TextReply], Fields]] = {
-    "players": _parse_players,
-    "tiles": _parse_tiles,
-    "entities": _parse_entities,
-    "find": _parse_find,
-    "commandlist": _parse_commandlist,
-    "command": lambda header: {"lines": header.lines},
-    "chat": _parse_chat,
-    "say": lambda header: {},
-    "time": _parse_time,
-    "weather": _parse_weather,
-    "spawn": lambda header: {"spawned": header.count(0), "tile": header.tile()},
-    "give": lambda header: {"given": header.count(0)},
-    "despawn": _parse_despawn,
-    "settile": _parse_changed_tiles,
-    "cleartile": _parse_changed_tiles,
-    "teleport": lambda header: {"tile": header.tile()},
-}

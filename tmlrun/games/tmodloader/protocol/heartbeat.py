@@ -31,7 +31,6 @@ class Heartbeat:
 
     @property
     def live(self) -> bool:
-        """Says whether the heartbeat is fresh enough for its side to be running."""
         return self.age < LIVE_FOR
 
     def may_be(self, address: str | None) -> bool:

@@ -50,8 +50,6 @@ _HALF_THE_RING = 1000
 
 
 class EventHistory:
-    """An `EventHistory` holds the events that all sides have recorded since the scenario began."""
-
     def __init__(self, sides: Sides, validator: TmlValidator, recorder: Recorder) -> None:
         self._sides = sides
         self._validator = validator

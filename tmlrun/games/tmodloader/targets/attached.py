@@ -164,7 +164,7 @@ class AttachedGame(GameControl):
         if not game.sides.all[0].supports("exceptions"):
             self._check_logs_for_earlier_exceptions()
         self._check_build_is_current()
-        self._require_recipes_mods()
+        self._require_recipes_mods_loaded()
         return game.record_start("attached", {})
 
     def _skip_earlier_history(self, side: Side, deadline: float) -> None:
@@ -262,8 +262,7 @@ class AttachedGame(GameControl):
                     judge.judge_record(side_name, record)
         return next(iter(judge.take_problems()), None)
 
-    def _require_recipes_mods(self) -> None:
-        """Raises unless the game has loaded the mods that the recipe names."""
+    def _require_recipes_mods_loaded(self) -> None:
         wanted, loaded = self._game.scenario.header.mods, self._game.sides.all[0].loaded
         if wanted and not loaded:
             reason = "tmodloader-mcp's responder can't tell which mods are loaded"

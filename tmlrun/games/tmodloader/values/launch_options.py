@@ -32,7 +32,6 @@ class ExistingSave:
     span: Span
 
     def as_new_character(self) -> "NewCharacter":
-        """Returns a request for a new character of the same name."""
         return NewCharacter.read(Map(self.span, {"new": Scalar(self.span, self.name, self.name)}))
 
 
@@ -52,8 +51,6 @@ def _safe_text(what: str, longest: int) -> FieldType:
 
 
 class NewWorld(Fields):
-    """A `NewWorld` describes a world for the game to generate."""
-
     key = "world"
 
     new: Annotated[str, _safe_text("a world's name", 27)] = Field(description="Its name.")
@@ -68,8 +65,6 @@ class NewWorld(Fields):
 
 
 class NewCharacter(Fields):
-    """A `NewCharacter` names a character for the game to create."""
-
     key = "player"
 
     new: Annotated[str, _safe_text("a character's name", 20)] = Field(description="Its name.")

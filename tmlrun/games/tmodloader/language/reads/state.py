@@ -230,11 +230,10 @@ class Player(VerbRead):
 
 
 class _PlayerRows(VerbRead):
-    """This read looks for its one field, an `item` or a `buff`, among the player's rows."""
-
     always_needs = frozenset({Need.CLIENT})
 
-    def rows(self, field: str, session: GameSession, side: str | None, deadline: float) -> Any:
+    def matching(self, field: str, session: GameSession, side: str | None, deadline: float) -> Any:
+        """Returns the rows of the player's `field` that have this read's item or buff."""
         [(kind, content)] = vars(self).items()
         session.validator.require_loaded(kind, content)
         player = Player().fetch(session, side, deadline)
@@ -252,7 +251,7 @@ class Carried(_PlayerRows):
     item: Annotated[Content, content_parser("item")] = Field(description="Which.")
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
-        return sum(row["stack"] for row in self.rows("inventory", session, side, deadline))
+        return sum(row["stack"] for row in self.matching("inventory", session, side, deadline))
 
 
 class HasBuff(_PlayerRows):
@@ -266,7 +265,7 @@ class HasBuff(_PlayerRows):
     buff: Annotated[Content, content_parser("buff")] = Field(description="Which.")
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
-        return bool(self.rows("buffs", session, side, deadline))
+        return bool(self.matching("buffs", session, side, deadline))
 
 
 class Tile(VerbRead):
