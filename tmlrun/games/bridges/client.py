@@ -18,7 +18,7 @@ from tmlrun.recipe.shapes import Record, ShapeValidator
 from tmlrun.values import Rows, format_value
 
 HOST = "127.0.0.1"
-_MAX_REPLY_BYTES = 16_000_000
+_MAX_REPLY_MB = 16
 _MAX_RECORDED_CHARACTERS = 200_000
 # A shorter silence may only mean that the step had little time left.
 _HANG_SECONDS = 3
@@ -26,6 +26,9 @@ _POLL_INTERVAL_SECONDS = 0.005
 # A poll that has begun may finish, so that running out of time isn't taken for a frozen game.
 _LAST_POLL_SECONDS = 1
 _UNKNOWN_OUTCOME = "it may or may not have been carried out, and is not sent again"
+_CHECK_THE_PORT = "check the port, and the bridge's version"
+_FROZEN = "the game is frozen (its ping answers even then) or slow; if slow, raise `timeout`"
+_CRASHED = "the game has crashed or quit, or another program has this port"
 
 
 class InvalidReply(ValueError):
@@ -43,6 +46,11 @@ class Request:
     changes_game: bool = False
     correlation_id: str | None = None
 
+    def __str__(self) -> str:
+        if self.body is None:
+            return f"GET {self.path}"
+        return f"POST {self.path} {json.dumps(self.body, ensure_ascii=False)}"
+
 
 class BridgeClient:
     """A `BridgeClient` sends HTTP requests to one bridge, and records each for the trace."""
@@ -50,6 +58,7 @@ class BridgeClient:
     name: str
     advice_when_down: str
     correlation_header = ""
+    _socket: socket.socket | None = None
 
     def __init__(self, port: int, record: Callable[[Record], None] = lambda details: None) -> None:
         import httpx2
@@ -58,7 +67,6 @@ class BridgeClient:
         self._transport = httpx2.HTTPTransport(verify=False, trust_env=False)
         self._address = f"{self.name} at {HOST}:{port}"
         self._record = record
-        self._socket: socket.socket | None = None
         self.port = port
         self.validator = ReplyValidator(InvalidReply)
         self.is_set_up = False
@@ -81,19 +89,16 @@ class BridgeClient:
         except (InvalidReply, RecursionError) as error:
             outcome = "nonsense"
             why = error if isinstance(error, InvalidReply) else "it is nested too deeply"
-            advice = "check the port, and the bridge's version"
-            raise self._make_error(
-                f"the answer of {self._address} to {request.label} makes no sense: {why}",
-                _UNKNOWN_OUTCOME if request.changes_game else advice,
-                [f"HTTP {status}: {format_value(content.decode(errors='replace'), 300)}"]
-                if status
-                else [],
-            ) from None
+            message = f"the answer of {self._address} to {request.label} makes no sense: {why}"
+            body = format_value(content.decode(errors="replace"), 300)
+            quoted = [f"HTTP {status}: {body}"] if status else []
+            advice = _UNKNOWN_OUTCOME if request.changes_game else _CHECK_THE_PORT
+            raise self._make_error(message, advice, *quoted) from None
         finally:
             self.is_unresponsive = outcome in ("no answer", "nonsense")
             details: Record = {
                 "side": "game",
-                "request": _format_request(request),
+                "request": str(request),
                 "reply": content.decode(errors="replace")[:_MAX_RECORDED_CHARACTERS],
                 "outcome": outcome,
                 "status": status,
@@ -112,7 +117,7 @@ class BridgeClient:
 
         if (seconds := deadline - time.monotonic()) <= 0:
             late = f"time ran out before {request.label} was sent"
-            raise self._make_error(late, "raise `timeout`", [])
+            raise self._make_error(late, "raise `timeout`")
         message = httpx2.Request(
             "GET" if request.body is None else "POST",
             f"http://{HOST}:{self.port}{request.path}",
@@ -130,38 +135,31 @@ class BridgeClient:
                 content = bytearray()
                 for chunk in response.iter_raw():
                     content += chunk
-                    if len(content) > _MAX_REPLY_BYTES:
-                        raise InvalidReply(
-                            f"it is over the limit of {_MAX_REPLY_BYTES // 10**6} MB"
-                        )
+                    if len(content) > _MAX_REPLY_MB * 10**6:
+                        raise InvalidReply(f"it is over the limit of {_MAX_REPLY_MB} MB")
                 return response.status_code, bytes(content)
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
             down = f"{self._address} is not listening, so {request.label} was not sent"
-            raise self._make_error(down, self.advice_when_down, [], is_crash=True) from None
+            raise self._make_error(down, self.advice_when_down, is_crash=True) from None
         except httpx2.TransportError as error:
             details = [_UNKNOWN_OUTCOME] if request.changes_game else []
             if isinstance(error, httpx2.TimeoutException) or time.monotonic() >= deadline:
-                raise self._make_error(
-                    f"{self._address} took {request.label}, but didn't answer in {seconds:.1f}s",
-                    "the game is frozen (its ping answers even then) or slow; "
-                    "if slow, raise `timeout`",
-                    details,
-                    is_crash=seconds >= _HANG_SECONDS,
-                ) from None
-            raise self._make_error(
-                f"{self._address} broke off its answer to {request.label}",
-                "the game has crashed or quit, or another program has this port",
-                [*details, str(error)[:300]],
-                is_crash=True,
-            ) from None
+                what = f"took {request.label}, but didn't answer in {seconds:.1f}s"
+                advice, is_crash = _FROZEN, seconds >= _HANG_SECONDS
+            else:
+                what = f"broke off its answer to {request.label}"
+                advice, is_crash = _CRASHED, True
+                details.append(str(error)[:300])
+            what = f"{self._address} {what}"
+            raise self._make_error(what, advice, *details, is_crash=is_crash) from None
         finally:
             timer.cancel()
 
     def _make_error(
-        self, message: str, advice: str, details: list[str], *, is_crash: bool = False
+        self, message: str, advice: str, *details: str, is_crash: bool = False
     ) -> TmlrunError:
         """Returns a `SetupError` during the set-up, and a `StepFailed` after it."""
-        problem = Problem(message, advice, details=tuple(details))
+        problem = Problem(message, advice, details=details)
         if not self.is_set_up:
             return SetupError.of([problem])
         return StepFailed.of([replace(problem, fault="crash") if is_crash else problem])
@@ -191,12 +189,10 @@ class ReplyValidator(ShapeValidator):
         return {key: known[key] if key in known else _snake_keys(renamed[key]) for key in renamed}
 
     def convert_list(self, items: list[Any], sample: Any) -> list[Any]:
-        """Returns the items, or `Rows` with the sample if there are none."""
         # Real rows may have unlisted fields, which the sample lacks.
         return items or Rows([], sample)
 
     def spell_field(self, name: str) -> str:
-        """Returns the field's name in the bridge's camelCase."""
         return to_camel(name)
 
 
@@ -211,13 +207,6 @@ def _snake_keys(value: Any) -> Any:
     if isinstance(value, dict):
         return {to_snake(key): _snake_keys(part) for key, part in value.items()}
     return [_snake_keys(item) for item in value] if isinstance(value, list) else value
-
-
-def _format_request(request: Request) -> str:
-    """Returns the request's method, path and body as one line for the trace."""
-    if request.body is None:
-        return f"GET {request.path}"
-    return f"POST {request.path} {json.dumps(request.body, ensure_ascii=False)}"
 
 
 def parse_json(text: str | bytes) -> Any:

@@ -34,13 +34,13 @@ class BridgeGame(Game):
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
         """Chooses the real game or the simulator, which is the fallback if nothing is set up."""
         config = find_config()
-        if may_simulate and not (self._has_table(config) or options.attach or options.in_place):
+        if may_simulate and not (self._is_configured(config) or options.attach or options.in_place):
             options = replace(options, sim=True)
         return self.create_target(config, options)
 
     def diagnose(self, *, live: bool) -> Iterable[Finding]:
         """Returns the findings of `tmlrun doctor`. It never starts the game."""
-        if self._has_table(config := find_config()):
+        if self._is_configured(config := find_config()):
             return self.diagnose_setup(config)
         fix = f"add a table [{self.settings.key}] to tmlrun.toml"
         return [Finding("setup", "note", "not set up", fix)]
@@ -52,12 +52,11 @@ class BridgeGame(Game):
 
     def missing_setting_error(self, config: Config, setting: str, advice: str) -> UsageError:
         table = f"[{self.settings.key}]"
-        if self._has_table(config):
+        if self._is_configured(config):
             return UsageError(f"{table} in tmlrun.toml has no `{setting}`", advice)
         return UsageError(f"{self.title} is not set up: no tmlrun.toml has a table {table}", advice)
 
-    def _has_table(self, config: Config) -> bool:
-        """Returns whether tmlrun.toml has this game's table."""
+    def _is_configured(self, config: Config) -> bool:
         return self.settings.key in config.root.entries
 
 
@@ -69,14 +68,20 @@ def catch_as_finding(topic: str, findings: Iterable[Finding]) -> Iterator[Findin
         yield Finding(topic, "problem", str(error), error.problems[0].advice)
 
 
-def reject_mods_and_sides(scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
-    """Yields a problem for each use of `mods` or `side`, which no bridge supports."""
-    if scenario.header.mods is not None:
-        message = "this game's bridge can neither choose mods nor tell which are loaded"
-        yield Problem(message, "leave `mods` out", scenario.key_spans.get("mods"))
-    for use in uses:
-        if use.side is not None:
-            yield Problem("this game has only one side", "leave `side` out", use.span)
+class BridgeTarget(Target):
+    @abstractmethod
+    def review_steps(self, uses: Sequence[PlannedCall]) -> Iterable[Problem]:
+        """Returns a problem for each step that this game can't do, or its settings forbid."""
+
+    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
+        """Rejects `mods` and `side`, which no bridge supports, and then reviews the steps."""
+        if scenario.header.mods is not None:
+            message = "this game's bridge can neither choose mods nor tell which are loaded"
+            yield Problem(message, "leave `mods` out", scenario.key_spans.get("mods"))
+        for use in uses:
+            if use.side is not None:
+                yield Problem("this game has only one side", "leave `side` out", use.span)
+        yield from self.review_steps(uses)
 
 
 def rename_keys(mapping: Map, rename: Callable[[str], str]) -> Map:

@@ -7,10 +7,11 @@ import time
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tmlrun.folders import cache_folder
-from tmlrun.games.bridges.client import HOST
+from tmlrun.games.bridges.client import HOST, poll_deadlines
 from tmlrun.problems import SetupError
 from tmlrun.processes.child import Child, Program, describe_exit
 from tmlrun.recipe.fields import TICKS_PER_SECOND
@@ -23,16 +24,16 @@ from tmlrun.saves import journal
 _MIN_ATTACH_SECONDS, _MAX_ATTACH_SECONDS = 2, 10
 
 
+@dataclass(eq=False)
 class BridgeSession(Session):
     """A `BridgeSession` runs one scenario in a game that is driven through a bridge."""
 
-    def __init__(self, scenario: Scenario, recorder: Recorder) -> None:
-        self.scenario = scenario
-        self.recorder = recorder
-        self.cleanup = ExitStack()
+    scenario: Scenario
+    recorder: Recorder
+    cleanup: ExitStack = field(default_factory=ExitStack, init=False)
 
     @abstractmethod
-    def wait_for_frame(self, deadline: float) -> None:
+    def wait_for_frame(self, deadline: float) -> object:
         """Sends a request that the bridge answers only once the game has run a frame."""
 
     def attach_deadline(self) -> float:
@@ -56,13 +57,14 @@ class BridgeSession(Session):
         return int(time.monotonic() * TICKS_PER_SECOND)
 
 
-def cache_folder_for_port(port: int) -> Path:
+def port_folder(port: int) -> Path:
+    """Returns the cache folder for what tmlrun remembers of the bridge on this port."""
     return cache_folder() / "bridges" / str(port)
 
 
 def lock_port(port: int) -> AbstractContextManager[None]:
     """Reserves the bridge on this port, or raises a `SetupError` if another tmlrun drives it."""
-    return journal.lock_directory(Path(f"the game at {HOST}:{port}"), cache_folder_for_port(port))
+    return journal.lock_directory(Path(f"the game at {HOST}:{port}"), port_folder(port))
 
 
 class LoggedProcess(Child):
@@ -91,11 +93,10 @@ class SimulatorProcess(LoggedProcess):
     def wait_for_port(self, deadline: float) -> int:
         """Waits until the simulator prints the port that it listens on, and returns that."""
         # It picks a free port itself, so that no other program can take it in between.
-        while time.monotonic() < deadline:
+        for _ in poll_deadlines(deadline):
             code, lines = self.exit_code, self.last_output_lines()
             if found := re.search(r"listening on port (\d+)\.", "\n".join(lines)):
                 return int(found[1])
             if code is not None:
                 raise self.setup_error(f"the simulator ended with {describe_exit(code)}")
-            time.sleep(0.005)
         raise SetupError("the simulator didn't start in time", "raise `timeout`")

@@ -5,16 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from tmlrun.games.bridges.game import (
-    DOCTOR_SECONDS,
-    BridgeGame,
-    catch_as_finding,
-    reject_mods_and_sides,
-)
-from tmlrun.games.dalamud import reads, steps
+from tmlrun.games.bridges.game import DOCTOR_SECONDS, BridgeGame, BridgeTarget, catch_as_finding
+from tmlrun.games.dalamud import language as definitions
 from tmlrun.games.dalamud.client import DalamudClient
+from tmlrun.games.dalamud.language import Call, ToolStep
 from tmlrun.games.dalamud.settings import Settings, SimulatorSettings
-from tmlrun.games.dalamud.steps import Call, ToolStep
 from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
 from tmlrun.problems import Problem, StepFailed
 from tmlrun.recipe.nodes import Invalid, NotYetKnown, Scalar
@@ -39,19 +34,16 @@ _EXAMPLES = {
 
 
 class Dalamud(BridgeGame):
-    """`Dalamud` is the plug-in for FFXIV."""
-
     title = "FFXIV"
     language = Language(
         game="dalamud",
-        steps=COMMON_STEPS | find_by_key(Step, steps),
-        reads=find_by_key(Read, reads),
+        steps=COMMON_STEPS | find_by_key(Step, definitions),
+        reads=find_by_key(Read, definitions),
         examples=_EXAMPLES,
     )
     settings = Settings
 
     def create_target(self, config: Config, options: GameOptions) -> Target:
-        """Returns the simulator, or else the running game, whose port must be set."""
         settings = config.table(Settings)
         if options.sim:
             return _DalamudTarget(SimulatorSettings())
@@ -61,22 +53,19 @@ class Dalamud(BridgeGame):
         return _DalamudTarget(settings)
 
     def diagnose_setup(self, config: Config) -> Iterator[Finding]:
-        """Checks the port and the bridge, for `tmlrun doctor`."""
         if port := config.table(Settings).port:
             yield from catch_as_finding("bridge", _diagnose_bridge(port))
         else:
             yield Finding("port", "problem", "[dalamud] has no `port`", _SET_A_PORT)
 
 
-class _DalamudTarget(Target):
+class _DalamudTarget(BridgeTarget):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.simulated = not settings.port
         self.only_one = None if self.simulated else "one FFXIV account"
 
-    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
-        """Yields a problem for each step that the bridge can't do or the settings forbid."""
-        yield from reject_mods_and_sides(scenario, uses)
+    def review_steps(self, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         for use in uses:
             if isinstance(use.instance, ToolStep):
                 try:

@@ -2,50 +2,41 @@
 
 import json
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from tmlrun.games.bridges.session import (
-    BridgeSession,
-    SimulatorProcess,
-    cache_folder_for_port,
-    lock_port,
-)
-from tmlrun.games.dalamud.client import DalamudClient
-from tmlrun.games.dalamud.feeds import EventFeed, PushedDataFeed
+from tmlrun.games.bridges.session import BridgeSession, SimulatorProcess, lock_port, port_folder
+from tmlrun.games.dalamud.client import DalamudClient, EventFeed, PushedDataFeed
 from tmlrun.games.dalamud.settings import Settings
 from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
 from tmlrun.problems import Problem, SetupError, TmlrunError
 from tmlrun.processes.keeper import scratch_folder
-from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.shapes import Record
-from tmlrun.runner.recorder import Recorder
 
 _SIMULATOR_START_SECONDS = 60
 _RESTORE_SECONDS = 3
+_STATE_TOOLS = {"player": "get_player_status", "target": "get_target_info"}
 _CONFIGURE = "configure_event_collection"
 
 
+@dataclass(eq=False)
 class DalamudSession(BridgeSession):
     """A `DalamudSession` runs one scenario in the game, or in the simulator if no port is set."""
 
-    def __init__(
-        self, scenario: Scenario, recorder: Recorder, settings: Settings, groups: Collection[str]
-    ) -> None:
-        super().__init__(scenario, recorder)
-        self._settings = settings
-        self._needed_groups = groups
-        self._original_config: Record | None = None
-        self._notes: set[str] = set()
+    settings: Settings
+    needed_groups: set[str]
+    _original_config: Record | None = None
+    _notes: set[str] = field(default_factory=set)
 
     def open(self) -> None:
         """Connects to the bridge, checks the needed permission groups, and starts the feeds."""
-        if port := self._settings.port:
+        if port := self.settings.port:
             self.cleanup.enter_context(lock_port(port))
-            folder = cache_folder_for_port(port)
+            folder = port_folder(port)
         else:
             folder = self.cleanup.enter_context(scratch_folder())
             simulator = SimulatorProcess("dalamud", (), self.recorder)
@@ -57,8 +48,8 @@ class DalamudSession(BridgeSession):
         deadline = self.attach_deadline()
         bridge, groups = client.get_name_and_version(deadline), client.get_enabled_groups(deadline)
         facts = {"bridge": bridge, "groups": sorted(groups), "port": port}
-        self.recorder.game_answered(facts, simulated=not self._settings.port)
-        if missing := sorted(set(self._needed_groups) - groups):
+        self.recorder.game_answered(facts, simulated=not self.settings.port)
+        if missing := sorted(self.needed_groups - groups):
             raise SetupError.of(
                 Problem(f"this recipe needs the group {name}, which is off", advice_to_enable(name))
                 for name in missing
@@ -90,7 +81,7 @@ class DalamudSession(BridgeSession):
 
     def call_tool(self, tool: str, arguments: Mapping[str, Any], deadline: float) -> Any:
         """Calls a tool if the settings allow it, and fetches new events after one that acts."""
-        arguments = self._settings.authorize_call(tool, arguments)
+        arguments = self.settings.authorize_call(tool, arguments)
         if tool == _CONFIGURE and self._original_config is None:
             # The bridge saves its settings to disk, so a change would outlast the game.
             config = self._get_event_config(deadline)
@@ -109,8 +100,16 @@ class DalamudSession(BridgeSession):
         # The first frame after a change only sets what the next is compared with.
         self.wait_for_frame(deadline)
 
+    def register_ipc(self, endpoint: Record, signature: str, deadline: float) -> None:
+        """Registers a plugin's IPC function with the bridge, which calls no unregistered one."""
+        arguments = endpoint | {"signature": signature}
+        self.client.call_tool("register_ipc_endpoint", arguments, deadline)
+
+    def call_ipc(self, endpoint: Record, value: int | None, deadline: float) -> Any:
+        arguments = {} if value is None else {"arguments": {"value": value}}
+        return self.call_tool("call_plugin_ipc", endpoint | arguments, deadline).get("result")
+
     def note_once(self, text: str) -> None:
-        """Adds a note to the report, unless this scenario already has the same one."""
         if text not in self._notes:
             self._notes.add(text)
             self.recorder.note(text)
@@ -131,9 +130,14 @@ class DalamudSession(BridgeSession):
         """Records the events, the player and the target after a failure, if the bridge answers."""
         if not self.client.is_unresponsive:
             self.settle(deadline)
-            for side, tool in (("player", "get_player_status"), ("target", "get_target_info")):
-                soon = min(deadline, time.monotonic() + 1)
-                self.recorder.observed("state", side, self.client.call_tool(tool, {}, soon))
+            for subject in _STATE_TOOLS:
+                self.observe(subject, min(deadline, time.monotonic() + 1))
+
+    def observe(self, subject: str, deadline: float) -> Any:
+        """Returns the state of the "player" or the "target", and records it for the report."""
+        state = self.client.call_tool(_STATE_TOOLS[subject], {}, deadline)
+        self.recorder.observed("state", subject, state)
+        return state
 
     def _get_event_config(self, deadline: float) -> Record:
         """Returns the bridge's event settings in camelCase, ready to be sent back."""

@@ -27,13 +27,12 @@ def _parse_dll_path(node: Node) -> str:
 
 def _parse_plugins(node: Node) -> dict[str, str]:
     """Parses the setting `plugins` into the path of each plugin's .dll by its name."""
-    entries = require_mapping(
-        node, "a table of plugins", "write {MyPlugin = 'MyPlugin.dll'}"
-    ).entries
-    return {name: _parse_dll_path(path) for name, path in entries.items()}
+    table = require_mapping(node, "a table of plugins", "write {MyPlugin = 'MyPlugin.dll'}")
+    return {name: _parse_dll_path(path) for name, path in table.entries.items()}
 
 
-_PLUGINS = {"type": "object", "additionalProperties": {"type": "string"}}
+_PLUGINS_SCHEMA = {"type": "object", "additionalProperties": {"type": "string"}}
+_Plugins = Annotated[dict[str, str], FieldType(_parse_plugins, "names with paths", _PLUGINS_SCHEMA)]
 
 
 class Settings(Fields):
@@ -46,9 +45,7 @@ class Settings(Fields):
     allow_plugin_management: Flag = Field(
         False, description="Lets recipes load, unload and reload the `plugins`."
     )
-    plugins: Annotated[dict[str, str], FieldType(_parse_plugins, "names with paths", _PLUGINS)] = (
-        Field({}, description="Each plugin's .dll, as the game spells the path.")
-    )
+    plugins: _Plugins = Field({}, description="Each plugin's .dll, as the game spells the path.")
     source: Location | None = Field(None, description="The folder that --watch watches.")
 
     def authorize_call(self, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:

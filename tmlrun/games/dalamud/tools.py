@@ -15,18 +15,12 @@ from pydantic.alias_generators import to_camel
 from tmlrun.games.bridges.client import to_snake
 from tmlrun.games.bridges.game import name_parser, rename_keys
 from tmlrun.problems import join_with_or
+from tmlrun.recipe import fields
 from tmlrun.recipe.fields import (
     TEXT,
-    Fields,
     FieldType,
-    list_of,
-    nested,
     one_of,
-    parse_flag,
-    parse_integer,
     parse_text,
-    require_mapping,
-    require_scalar,
     whole_number,
     wrong_value_error,
 )
@@ -42,11 +36,13 @@ SIGNATURES: dict[str, type | None] = {
 }
 """For each IPC signature, this gives the type of the value that it takes."""
 _MAX_CHAT_BYTES = 500
+_IPC_VALUES = "true, false or a whole number"
 
 Words = tuple[str, ...]
+_Range = Annotated[int, whole_number(0, 200, "a range")]
 
 
-class Arguments(Fields):
+class Arguments(fields.Fields):
     """`Arguments` is the base class of the models of what a tool takes."""
 
     @classmethod
@@ -67,14 +63,14 @@ class Arguments(Fields):
 def _define_arguments(label: str, parsers: Mapping[str, FieldType]) -> type[Arguments]:
     """Builds a model with a field for each parser. Only a name that ends in `!` is required."""
     # The fields have aliases because an argument may be named like an attribute, such as `key`.
-    fields: Record = {
+    definitions: Record = {
         f"argument_{name}": (
             Annotated[Any, parser],
             Field(... if f"{name}!" in parsers else None, alias=name),
         )
         for name, parser in fields_of(dict(parsers)).items()
     }
-    model: type[Arguments] = create_model(label, __base__=Arguments, **fields)
+    model: type[Arguments] = create_model(label, __base__=Arguments, **definitions)
     model.key = label
     return model
 
@@ -88,9 +84,8 @@ def _switches(*words: str) -> FieldType:
                 return word
         raise wrong_value_error(node, "one of these switches", f"use {join_with_or(words)}")
 
-    return list_of(
-        FieldType(parse_switch, "a switch", {"type": "string"}), f"any of {', '.join(words)}"
-    )
+    switch = FieldType(parse_switch, "a switch", {"type": "string"})
+    return fields.list_of(switch, f"any of {', '.join(words)}")
 
 
 class EventSettings(Arguments):
@@ -105,12 +100,8 @@ class EventSettings(Arguments):
     object_types: Annotated[Words, _switches("enemy")] | None = Field(
         None, description="For `nearby_enemy`."
     )
-    object_range: Annotated[int, whole_number(0, 200, "a range")] | None = Field(
-        None, description="For `nearby_enemy`."
-    )
-    nearby_player_range: Annotated[int, whole_number(0, 200, "a range")] | None = Field(
-        None, description="For `nearby_player`."
-    )
+    object_range: _Range | None = Field(None, description="For `nearby_enemy`.")
+    nearby_player_range: _Range | None = Field(None, description="For `nearby_player`.")
     combat_events: Annotated[Words, _switches("damage", "startEnd")] | None = Field(
         None, description="Damage taken, and a fight's start and end."
     )
@@ -131,17 +122,15 @@ def _parse_signature(node: Node) -> str:
 
 
 def _parse_ipc_value(node: Node) -> bool | int:
-    expected = "true, false or a whole number"
-    if isinstance(require_scalar(node, expected).value, bool):
-        return parse_flag(node)
-    return parse_integer(node, -(2**31), 2**31 - 1, expected)
+    if isinstance(fields.require_scalar(node, _IPC_VALUES).value, bool):
+        return fields.parse_flag(node)
+    return fields.parse_integer(node, -(2**31), 2**31 - 1, _IPC_VALUES)
 
 
 def _parse_chat_line(node: Node) -> str:
     if re.search(r"[\x00-\x1f\x7f]", line := parse_text(node)):
-        raise wrong_value_error(
-            node, "one line of chat", "leave out line breaks and control characters"
-        )
+        advice = "leave out line breaks and control characters"
+        raise wrong_value_error(node, "one line of chat", advice)
     return line
 
 
@@ -153,9 +142,7 @@ def _parse_plugin_name(node: Node) -> str:
 
 
 SIGNATURE = FieldType(_parse_signature, join_with_or(SIGNATURES), {"type": "string"})
-IPC_VALUE = FieldType(
-    _parse_ipc_value, "true, false or a whole number", {"type": ["boolean", "integer", "string"]}
-)
+IPC_VALUE = FieldType(_parse_ipc_value, _IPC_VALUES, {"type": ["boolean", "integer", "string"]})
 PLUGIN_NAME = FieldType(_parse_plugin_name, "a plugin's internal name", TEXT.schema)
 _CHAT_LINE = FieldType(_parse_chat_line, "one line", TEXT.schema)
 OBJECT_ID = whole_number(1, 2**64 - 1, "an object's id")
@@ -205,10 +192,12 @@ class EventType(NamedTuple):
         return None
 
 
-_STAT = numbers("from to max")
+_CHANGE = numbers("from to")
+_STAT = _CHANGE | numbers("max")
+_NAME = texts("name")
 _ADDED_REMOVED = {"added": [0], "removed": [0]}
 _IN_RANGE = numbers("range count") | _ADDED_REMOVED
-_CHARACTER = numbers("id current_hp max_hp distance") | texts("name")
+_CHARACTER = numbers("id current_hp max_hp distance") | _NAME
 EVENT_TYPES = {
     "hp_change": EventType(_STAT, {"player_stats": "hp"}, is_throttled=True),
     "mp_change": EventType(_STAT, {"player_stats": "mp"}, is_throttled=True),
@@ -222,12 +211,10 @@ EVENT_TYPES = {
         numbers("target_id") | _STAT, {"target_stats": "hp"}, is_throttled=True
     ),
     "player_move": EventType(numbers("x y z distance"), {"player_stats": "position"}),
-    "job_change": EventType(numbers("from to") | texts("name"), {"player_stats": "job"}),
-    "target_change": EventType(
-        numbers("from to") | texts("name kind"), {"target_stats": "targetChange"}
-    ),
-    "focus_target_change": EventType(numbers("from to")),
-    "map_change": EventType(numbers("from to")),
+    "job_change": EventType(_CHANGE | _NAME, {"player_stats": "job"}),
+    "target_change": EventType(_CHANGE | texts("name kind"), {"target_stats": "targetChange"}),
+    "focus_target_change": EventType(_CHANGE),
+    "map_change": EventType(_CHANGE),
     "mount_change": EventType(flags("mounted")),
     "combat_start": EventType({}, {"combat_events": "startEnd"}),
     "combat_end": EventType({}, {"combat_events": "startEnd"}),
@@ -266,7 +253,6 @@ class Tool:
 
     @cached_property
     def model(self) -> type[Arguments]:
-        """Returns the model that reads this tool's arguments, which is built on first use."""
         return _define_arguments("args", self.parsers)
 
 
@@ -279,9 +265,10 @@ _SUCCESS = flags("success!")
 _action = partial(Tool, _SUCCESS, read_only=False, group="AllowActions")
 
 _POSITION = {"position": numbers("x y z")}
-_OBJECT = texts("name") | numbers("game_object_id")
+_OBJECT = _NAME | numbers("game_object_id")
 _NEARBY = _OBJECT | numbers("distance")
 _ITEM = numbers("item_id slot") | flags("is_hq")
+_PARTY_STATS = numbers("level current_hp max_hp current_mp max_mp")
 _ENTRY = numbers("id! timestamp!")
 _CONFIG = numbers("object_range! nearby_player_range! throttle_ms!") | {
     f"{name}!": [""]
@@ -308,26 +295,16 @@ TOOLS = {
     ),
     "get_focus_target": Tool(flags("has_focus_target!") | _OBJECT),
     "get_soft_target": Tool(flags("has_soft_target!") | _OBJECT),
-    "get_enemy_list": _list_tool(
-        "enemies", texts("name") | numbers("hp max_hp level distance"), 20
-    ),
+    "get_enemy_list": _list_tool("enemies", _NAME | numbers("hp max_hp level distance"), 20),
     "get_nearby_players": _list_tool("players", _NEARBY, 20),
     "get_nearby_npcs": _list_tool("npcs", _NEARBY, 30),
-    "get_party_list": _list_tool(
-        "members",
-        texts("name")
-        | {"class_job": ANY}
-        | numbers("level current_hp max_hp current_mp max_mp")
-        | _POSITION,
-    ),
-    "get_buddy_list": _list_tool(
-        "buddies", texts("name") | numbers("current_hp max_hp data_id level")
-    ),
+    "get_party_list": _list_tool("members", _NAME | {"class_job": ANY} | _PARTY_STATS | _POSITION),
+    "get_buddy_list": _list_tool("buddies", _NAME | numbers("current_hp max_hp data_id level")),
     "get_territory_info": Tool(
         numbers("territory_id! map_id") | texts("territory_name region_name")
     ),
-    "get_aetheryte_list": _list_tool("aetherytes", texts("name") | numbers("territory_id"), 50),
-    "get_fate_list": _list_tool("fates", texts("name") | numbers("fate_id progress") | _POSITION),
+    "get_aetheryte_list": _list_tool("aetherytes", _NAME | numbers("territory_id"), 50),
+    "get_fate_list": _list_tool("fates", _NAME | numbers("fate_id progress") | _POSITION),
     "get_duty_state": Tool(flags("is_duty_started!") | texts("status")),
     "get_inventory": _list_tool("items", _ITEM | numbers("quantity"), 50),
     "get_equipment": _list_tool("equipment", _ITEM | numbers("condition")),
@@ -341,7 +318,7 @@ TOOLS = {
     "get_excel_row": Tool({"found!": False, "data": ANY}, {"sheet_name!": TEXT, "row_id!": _ID}),
     "query_events": Tool(
         {"events!": [_ENTRY | {"type!": "", "data": ANY}], "total!": 0, "config!": _CONFIG},
-        {"types": list_of(EVENT_TYPE, "event types"), "count": whole_number(1, 500)}
+        {"types": fields.list_of(EVENT_TYPE, "event types"), "count": whole_number(1, 500)}
         | {"since": _TIMESTAMP, "before": _TIMESTAMP},
         limit=("events", 50),
     ),
@@ -356,14 +333,15 @@ TOOLS = {
         {"plugin_name": TEXT},
     ),
     "configure_event_collection": Tool(
-        _SUCCESS | {"applied!": _CONFIG}, {"config!": nested(EventSettings)}, read_only=False
+        _SUCCESS | {"applied!": _CONFIG}, {"config!": fields.nested(EventSettings)}, read_only=False
     ),
     "register_ipc_endpoint": _action(
         _ENDPOINT | {"signature!": SIGNATURE, "description": TEXT}, group=None
     ),
     "call_plugin_ipc": Tool(
         _SUCCESS | {"result": ANY},
-        _ENDPOINT | {"arguments": nested(_define_arguments("arguments", {"value!": IPC_VALUE}))},
+        _ENDPOINT
+        | {"arguments": fields.nested(_define_arguments("arguments", {"value!": IPC_VALUE}))},
         read_only=False,
     ),
     "execute_action": _action(
@@ -393,13 +371,12 @@ TOOL_NAME = name_parser("tool", TOOLS)
 
 def parse_tool_arguments(tool: str, node: Node) -> Record:
     """Checks the arguments that a recipe gives a tool, and returns them as they are sent."""
-    written = require_mapping(node, "a mapping of arguments", "write {name: value}")
+    written = fields.require_mapping(node, "a mapping of arguments", "write {name: value}")
     source = rename_keys(written, to_snake)
     if tool == "manage_plugin" and "file_path" in source.entries:
         advice = "give `plugin_name`; its path comes from `plugins` in tmlrun.toml"
-        raise Invalid(
-            "a recipe can't choose the file to load", advice, source.key_span("file_path")
-        )
+        span = source.key_span("file_path")
+        raise Invalid("a recipe can't choose the file to load", advice, span)
     given = TOOLS[tool].model.read_mapping(source).to_json()
     TOOLS[tool].cross_check(given, source)
     return given

@@ -34,7 +34,7 @@ def wait_for_screen(context: Sts2Context, is_wanted: Callable[[Screen], bool], w
     raise StepFailed(message, "nothing was sent", details=[f"the screen is {screen}"])
 
 
-def wait_until_player_can_act(context: Sts2Context) -> Screen:
+def wait_until_ready(context: Sts2Context) -> Screen:
     """Returns the screen once the player can act, and fails if the run is over."""
     screen = wait_for_screen(context, lambda now: now.player_can_act, "the player's turn to act")
     if problem := context.session.dead_end():
@@ -52,14 +52,11 @@ def perform_action(
     may_end_run: bool = False,
 ) -> Record:
     """Sends an action once, waits for its effect, and returns the step's result."""
-    session = context.session
-    reply = session.client.execute(action, parameters, context.deadline)
+    session, deadline = context.session, context.deadline
+    reply = session.client.execute(action, parameters, deadline)
     if reply["status"] != "ok":
         raise _report_refusal(context, reply, before)
-    if wait:
-        after = _wait_for_effect(context, before, action)
-    else:
-        after = session.read_screen(context.deadline)
+    after = _wait_for_effect(context, before, action) if wait else session.read_screen(deadline)
     changed = compute_delta(before, after, reply["delta"])
     context.summary = ", ".join(changed["changes"] or changed["changed_sections"])
     if not may_end_run and (problem := session.dead_end()):

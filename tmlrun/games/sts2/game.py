@@ -2,20 +2,13 @@
 
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tmlrun.games.bridges.client import is_listening
-from tmlrun.games.bridges.game import (
-    DOCTOR_SECONDS,
-    BridgeGame,
-    catch_as_finding,
-    reject_mods_and_sides,
-)
+from tmlrun.games.bridges.game import DOCTOR_SECONDS, BridgeGame, BridgeTarget, catch_as_finding
 from tmlrun.games.lifecycle import OrderCheck
 from tmlrun.games.sts2 import protocol, reads, steps
 from tmlrun.games.sts2.saves import SaveBackups, find_prepared_save
@@ -33,9 +26,10 @@ from tmlrun.runner.steps import COMMON_STEPS
 from tmlrun.saves import journal
 from tmlrun.saves.store import SnapshotStore
 
-if TYPE_CHECKING:
-    from tmlrun.games.sts2.launchers import Launcher
-
+_SET_UP_ADVICE = (
+    "give it `start` and `save_dir`; or use the simulator with --sim, "
+    "or a running game with --attach"
+)
 _EXAMPLES = {
     "assert": "assert: player.current_hp == player.max_hp",
     "wait_until": "wait_until: player_turn\ntimeout: 10s",
@@ -49,8 +43,6 @@ _EXAMPLES = {
 
 
 class Sts2(BridgeGame):
-    """`Sts2` is the plug-in for Slay the Spire 2."""
-
     title = "Slay the Spire 2"
     language = Language(
         game="sts2",
@@ -63,29 +55,16 @@ class Sts2(BridgeGame):
 
     def create_target(self, config: Config, options: GameOptions) -> Target:
         """Returns the simulator, a running game or the install, whose settings must be complete."""
-        # `tmlrun check` loads this module, and has no use for what starts processes.
-        from tmlrun.games.sts2.launchers import InstallLauncher, SimulatorLauncher
-
         settings = config.table(Settings)
-        if options.sim:
-            return _Sts2Target(settings, options, SimulatorLauncher)
-        if options.attach:
-            return _Sts2Target(settings, options, None)
-        if not (settings.start and config.path):
-            advice = (
-                "give it `start` and `save_dir`; or use the simulator with --sim, "
-                "or a running game with --attach"
-            )
-            raise self.missing_setting_error(config, "start", advice)
-        if settings.source and not settings.source.is_dir():
-            raise UsageError(f"`source` of [sts2] is {settings.source}, which is not a folder")
-        launcher = partial(
-            InstallLauncher, settings, config.path.parent, require_save_folder(config)
-        )
-        return _Sts2Target(settings, options, launcher)
+        if not (options.sim or options.attach):
+            if not settings.start:
+                raise self.missing_setting_error(config, "start", _SET_UP_ADVICE)
+            if settings.source and not settings.source.is_dir():
+                raise UsageError(f"`source` of [sts2] is {settings.source}, which is not a folder")
+            require_save_folder(config)
+        return _Sts2Target(config, options)
 
     def diagnose_setup(self, config: Config) -> Iterator[Finding]:
-        """Checks the commands, the save folder and the bridge, for `tmlrun doctor`."""
         assert config.path
         settings = config.table(Settings)
         yield from _diagnose_commands(settings, config.path.parent)
@@ -94,34 +73,22 @@ class Sts2(BridgeGame):
         yield from catch_as_finding("bridge", _diagnose_bridge(settings))
 
     def bundling(self) -> Bundling:
-        """Returns the rules by which a bundle carries a recipe's prepared saves."""
         return _PreparedSaveBundling()
 
     def held_saves(self) -> AbstractContextManager[SnapshotStore]:
-        """Locks the real save folder, and gives its snapshots to `tmlrun saves`."""
         config = find_config()
         port = config.table(Settings).port
         return SaveBackups(require_save_folder(config), lambda: is_listening(port)).locked()
 
 
-class _Sts2Target(Target):
-    """An `_Sts2Target` is a game that a launcher starts, or else one that is already running."""
-
-    def __init__(
-        self,
-        settings: Settings,
-        options: GameOptions,
-        launcher: "Callable[[Recorder], Launcher] | None",
-    ) -> None:
-        self._settings = settings
+class _Sts2Target(BridgeTarget):
+    def __init__(self, config: Config, options: GameOptions) -> None:
+        self._config = config
         self._options = options
-        self._create_launcher = launcher
         self.simulated = options.sim
         self.only_one = None if options.sim else "one Slay the Spire 2 on a machine"
 
-    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
-        """Yields a problem for each thing in the scenario that this game can't do."""
-        yield from reject_mods_and_sides(scenario, uses)
+    def review_steps(self, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         if self._options.attach:
             yield from self._reject_steps_that_need_a_launch(uses)
             return
@@ -145,11 +112,13 @@ class _Sts2Target(Target):
                 yield Problem(message, "leave out --attach, or `save`", use.span)
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
-        """Creates the scenario's session, with a launcher unless the game is attached."""
+        # `tmlrun check` loads this module, and has no use for what starts processes.
+        from tmlrun.games.sts2.launchers import InstallLauncher, SimulatorLauncher
         from tmlrun.games.sts2.session import Sts2Session
 
-        launcher = self._create_launcher(recorder) if self._create_launcher else None
-        return Sts2Session(scenario, recorder, self._settings, launcher)
+        launcher_class = SimulatorLauncher if self.simulated else InstallLauncher
+        launcher = None if self._options.attach else launcher_class(self._config, recorder)
+        return Sts2Session(scenario, recorder, self._config.table(Settings), launcher)
 
 
 def _check_prepared_saves(

@@ -9,17 +9,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from tmlrun.games.bridges.client import is_listening
-from tmlrun.games.bridges.session import (
-    LoggedProcess,
-    SimulatorProcess,
-    cache_folder_for_port,
-    lock_port,
-)
+from tmlrun.games.bridges.client import is_listening, poll_deadlines
+from tmlrun.games.bridges.session import LoggedProcess, SimulatorProcess, lock_port, port_folder
 from tmlrun.games.sts2.saves import SaveBackups
-from tmlrun.games.sts2.settings import Settings
+from tmlrun.games.sts2.settings import Settings, require_save_folder
 from tmlrun.problems import Problem, SetupError
 from tmlrun.processes.child import describe_exit
+from tmlrun.runner.config import Config
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves import journal
 
@@ -34,7 +30,9 @@ class Launcher(ABC):
 
     _game: LoggedProcess | None = None
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, config: Config, recorder: Recorder) -> None:
+        self._config = config
+        self._settings = config.table(Settings)
         self._recorder = recorder
 
     @abstractmethod
@@ -47,8 +45,8 @@ class Launcher(ABC):
 
     def stop(self, deadline: float) -> None:
         """Kills the process that `start` started."""
-        if game := self._game:
-            game.kill()
+        if self._game:
+            self._game.kill()
             self._game = None
 
     def take_crash(self) -> Problem | None:
@@ -69,25 +67,22 @@ class SimulatorLauncher(Launcher):
         return self._saves
 
     def start(self, deadline: float) -> int:
-        """Starts the simulator, and returns its port once it listens."""
         self._game = game = SimulatorProcess("sts2", ["--saves", str(self._saves)], self._recorder)
         return game.wait_for_port(deadline)
 
 
 class InstallLauncher(Launcher):
-    """An `InstallLauncher` runs the commands of the table [sts2], in the folder `home`."""
+    """An `InstallLauncher` runs the commands of the table [sts2], beside tmlrun.toml."""
 
-    def __init__(self, settings: Settings, home: Path, saves: Path, recorder: Recorder) -> None:
-        super().__init__(recorder)
-        self._settings, self._home, self._saves = settings, home, saves
-        self._game_may_be_running = False
-        self._game_is_unstoppable = False
-        """Whether `start` handed the game over to Steam, and there is no `stop` command."""
-        self._stamp = cache_folder_for_port(settings.port) / "deployed.txt"
+    _game_may_be_running = False
+    _game_is_unstoppable = False
+    """Whether `start` handed the game over to Steam, and there is no `stop` command."""
 
     def prepare(self, cleanup: ExitStack, scratch: Path) -> Path:
         """Builds and deploys the mod, stops a running game, and backs up the save folder."""
         port = self._settings.port
+        self._saves = require_save_folder(self._config)
+        self._stamp = port_folder(port) / "deployed.txt"
         backups = SaveBackups(self._saves, lambda: self._game_may_be_running or is_listening(port))
         cleanup.enter_context(lock_port(port))
         cleanup.enter_context(backups.locked())
@@ -105,12 +100,11 @@ class InstallLauncher(Launcher):
         return self._saves
 
     def start(self, deadline: float) -> int:
-        """Runs the `start` command, and returns the bridge's port once it listens."""
         settings = self._settings
         assert settings.start
         _require_port_closed(settings.port, time.monotonic())
         self._recorder.progress("waiting for the game's bridge")
-        self._game = game = LoggedProcess("game", settings.start, self._home, self._recorder)
+        self._game = game = self._spawn("game", settings.start)
         self._game_may_be_running = True
         while not is_listening(settings.port):
             if (code := game.exit_code) or (code == 0 and not settings.stop):
@@ -182,13 +176,17 @@ class InstallLauncher(Launcher):
     def _run_command(self, name: str, command: Sequence[str], deadline: float) -> LoggedProcess:
         """Runs a command to its end, and kills it and raises if it outlasts the deadline."""
         self._recorder.progress(f"running the `{name}` command")
-        program = LoggedProcess(name, command, self._home, self._recorder)
+        program = self._spawn(name, command)
         try:
             if program.wait(deadline) is None:
                 raise program.setup_error(f"the `{name}` command didn't end in time")
         finally:
             program.kill()
         return program
+
+    def _spawn(self, name: str, command: Sequence[str]) -> LoggedProcess:
+        assert self._config.path
+        return LoggedProcess(name, command, self._config.path.parent, self._recorder)
 
 
 def _require_port_closed(port: int, deadline: float) -> None:
@@ -200,11 +198,7 @@ def _require_port_closed(port: int, deadline: float) -> None:
 
 def _wait_until_port_closes(port: int, deadline: float) -> bool:
     """Returns whether the port stopped listening by the deadline."""
-    while is_listening(port):
-        if time.monotonic() >= deadline:
-            return False
-        time.sleep(0.02)
-    return True
+    return any(not is_listening(port) for _ in poll_deadlines(deadline))
 
 
 def _hash_file_stats(folder: Path, skipped: Sequence[str] = (), results: Path | None = None) -> str:

@@ -17,8 +17,12 @@ class Action(NamedTuple):
     """Whether it can succeed and leave the state as it was."""
 
 
-_NO_PARAMETERS = Action(required=())
 _CARD_GUARDS = ("expected_card_id", "expected_title", "expected_cost")
+_WITHOUT_PARAMETERS = (
+    "continue_game end_turn proceed skip_card_reward open_treasure confirm_selection "
+    "cancel_selection skip_selection skip_relic_selection confirm_bundle_selection "
+    "cancel_bundle_selection crystal_sphere_proceed"
+)
 ACTIONS = {
     "play_card": Action(("combat", "hand"), "card_index", optional=("target", *_CARD_GUARDS)),
     "use_potion": Action(("player", "potions"), "slot", optional=("target",)),
@@ -36,18 +40,7 @@ ACTIONS = {
     "crystal_sphere_set_tool": Action(required=("tool",), may_change_nothing=True),
     "crystal_sphere_click_cell": Action(("crystal_sphere", "clickable_cells"), required=("x", "y")),
     "advance_dialogue": Action(required=(), may_change_nothing=True),
-    "continue_game": _NO_PARAMETERS,
-    "end_turn": _NO_PARAMETERS,
-    "proceed": _NO_PARAMETERS,
-    "skip_card_reward": _NO_PARAMETERS,
-    "open_treasure": _NO_PARAMETERS,
-    "confirm_selection": _NO_PARAMETERS,
-    "cancel_selection": _NO_PARAMETERS,
-    "skip_selection": _NO_PARAMETERS,
-    "skip_relic_selection": _NO_PARAMETERS,
-    "confirm_bundle_selection": _NO_PARAMETERS,
-    "cancel_bundle_selection": _NO_PARAMETERS,
-    "crystal_sphere_proceed": _NO_PARAMETERS,
+    **dict.fromkeys(_WITHOUT_PARAMETERS.split(), Action(required=())),
 }
 CHOOSE_ACTIONS = {
     "map": "choose_map_node",

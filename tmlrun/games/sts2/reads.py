@@ -18,7 +18,6 @@ class _ScreenRead(Read):
     always_needs = frozenset({Need.GAME})
 
     def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
-        """Reads the current screen from the game, and returns this read's value on it."""
         return self.value_on(session.read_screen(deadline))
 
     def value_on(self, screen: Screen) -> Any:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tmlrun.problems import RecipeError, SetupError, TmlrunError, suggest
@@ -17,6 +18,7 @@ from tmlrun.saves.units import Unit
 
 _SIMULATOR_SAVE = "simulated-run.json"
 _MAX_FILES = 5000
+_UNIT_NAME = "the save folder"
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,6 @@ def find_prepared_save(recipe: Path, name: str, project: Path) -> PreparedSave:
     return PreparedSave(name, folder, sorted(files))
 
 
-def _whole_folder_unit(folder: Path) -> Unit:
-    """Returns the snapshot unit that covers the whole save folder."""
-    return Unit("the save folder", (folder.name,))
-
-
 class SaveBackups(SnapshotStore):
     """`SaveBackups` stores snapshots beside the save folder, and restores none under a game."""
 
@@ -90,7 +87,6 @@ class SaveBackups(SnapshotStore):
         return super().recover()
 
     def command(self, *words: str) -> str:
-        """Returns a `tmlrun saves` command for this game, ready to paste."""
         return command_line("tmlrun", "saves", *words, "--game", "sts2")
 
     @contextmanager
@@ -103,7 +99,7 @@ class SaveBackups(SnapshotStore):
     def backed_up(self) -> Iterator[None]:
         """Backs the save folder up under a journal, and puts it back when the block ends."""
         earlier = {each.label for each in self.list()}
-        with journal.journalled_run(self, (), put_back=[_whole_folder_unit(self._folder)]):
+        with journal.journalled_run(self, (), put_back=[Unit(_UNIT_NAME, (self._folder.name,))]):
             yield
         # What a test run left is of no use, and would pile up with every scenario.
         for label in {each.label for each in self.list()} - earlier:
@@ -122,10 +118,12 @@ class ScenarioSnapshots:
     def __init__(self, folder: Path, scratch: Path) -> None:
         self._folder = folder
         self._scratch = scratch
+        self._store = SnapshotStore(folder.parent, scratch / "snapshots", durable=False)
+        self._whole_folder = [Unit(_UNIT_NAME, (folder.name,))]
         self._labels: list[str] = []
 
     def take(self, label: str) -> None:
-        self._open_store("snapshots").take(label, [_whole_folder_unit(self._folder)], replace=True)
+        self._store.take(label, self._whole_folder, replace=True)
         self._labels.append(label)
 
     def restore(self, label: str | None) -> None:
@@ -133,17 +131,13 @@ class ScenarioSnapshots:
         if label not in (None, *self._labels) or not self._labels:
             message = f'there is no snapshot "{label}"' if label else "no snapshot was taken"
             raise RecipeError(message, suggest(label or "", self._labels))
-        self._open_store("snapshots").restore(label or self._labels[-1])
+        self._store.restore(label or self._labels[-1])
 
     def install_prepared_save(self, save: PreparedSave) -> None:
         """Replaces the save folder with a prepared save, as carefully as a snapshot is restored."""
         copy = self._scratch / "copy" / self._folder.name
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(save.folder, copy, copy_function=shutil.copyfile)
-        store = self._open_store("prepared", copy.parent)
-        store.take("prepared", [_whole_folder_unit(copy)], replace=True)
-        self._open_store("prepared").restore("prepared")
-
-    def _open_store(self, name: str, parent: Path | None = None) -> SnapshotStore:
-        """Returns the temporary snapshot store of this name, by default for the save folder."""
-        return SnapshotStore(parent or self._folder.parent, self._scratch / name, durable=False)
+        open_store = partial(SnapshotStore, store_dir=self._scratch / "prepared", durable=False)
+        open_store(copy.parent).take("prepared", self._whole_folder, replace=True)
+        open_store(self._folder.parent).restore("prepared")

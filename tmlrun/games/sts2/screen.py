@@ -16,10 +16,22 @@ class Screen:
         self.state = state
         self.state_type: str = state["context"]["state_type"]
         self.combat: Record = state.get("combat", {})
+        # The full state lacks what the routes player/summary and combat/summary add.
         if player := state.get("player"):
-            player |= _summarize_player(player)
-        if self.combat:
-            self.combat |= _summarize_combat(self.combat)
+            cards = player["deck"]["cards"]
+            player["relic_ids"] = Rows((relic["id"] for relic in player["relics"]), "")
+            player["potion_ids"] = Rows((potion["id"] for potion in player["potions"]), "")
+            player["unique_cards"] = len(cards)
+            player["upgraded_cards"] = sum(card["upgraded_copies"] for card in cards)
+        if combat := self.combat:
+            hand, enemies = combat["hand"], combat["enemies"]
+            actions = [action["action_type"] for action in combat["available_actions"]]
+            combat["hand_count"] = len(hand)
+            combat["enemy_count"] = len(enemies)
+            combat["incoming_damage"] = sum(enemy.get("incoming_damage") or 0 for enemy in enemies)
+            combat["playable_cards"] = sum(card["can_play"] for card in hand)
+            combat["potion_actions"] = actions.count("use_potion")
+            combat["action_count"] = len(actions)
 
     @property
     def end_reason(self) -> str | None:
@@ -67,7 +79,6 @@ class Screen:
 
     @property
     def can_continue_run(self) -> bool:
-        """Returns whether the main menu offers to continue a saved run."""
         return bool(self.state.get("menu", {}).get("can_continue"))
 
     @property
@@ -96,30 +107,6 @@ class Screen:
         fight = self.combat if self.is_fight else None
         turn = f", round {fight['round']}, the {fight['side']}'s turn" if fight else ""
         return f"{self.state_type}{turn}{'' if self.is_stable else ', not stable'}"
-
-
-def _summarize_player(player: Record) -> Record:
-    """Computes the extra fields of the route player/summary, which the full state lacks."""
-    cards = player["deck"]["cards"]
-    return {
-        "relic_ids": Rows((relic["id"] for relic in player["relics"]), ""),
-        "potion_ids": Rows((potion["id"] for potion in player["potions"]), ""),
-        "unique_cards": len(cards),
-        "upgraded_cards": sum(card["upgraded_copies"] for card in cards),
-    }
-
-
-def _summarize_combat(combat: Record) -> Record:
-    """Computes the extra fields of the route combat/summary, which the full state lacks."""
-    actions = [action["action_type"] for action in combat["available_actions"]]
-    return {
-        "hand_count": len(combat["hand"]),
-        "enemy_count": len(combat["enemies"]),
-        "incoming_damage": sum(enemy.get("incoming_damage") or 0 for enemy in combat["enemies"]),
-        "playable_cards": sum(card["can_play"] for card in combat["hand"]),
-        "potion_actions": actions.count("use_potion"),
-        "action_count": len(actions),
-    }
 
 
 def compute_delta(before: Screen, after: Screen, bridge_delta: Record) -> Record:

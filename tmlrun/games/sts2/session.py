@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,12 @@ from tmlrun.games.bridges.client import BridgeClient, InvalidReply, Request, pol
 from tmlrun.games.bridges.session import BridgeSession, lock_port
 from tmlrun.games.sts2 import protocol
 from tmlrun.games.sts2.launchers import STOP_SECONDS, Launcher, SimulatorLauncher
-from tmlrun.games.sts2.saves import PreparedSave, ScenarioSnapshots
+from tmlrun.games.sts2.saves import ScenarioSnapshots
 from tmlrun.games.sts2.screen import Screen
 from tmlrun.games.sts2.settings import Settings
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed
 from tmlrun.processes.keeper import scratch_folder
-from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.shapes import Shape
-from tmlrun.runner.recorder import Recorder
 
 _PING_NAME = "taku-agent-observer"
 _DRAWING_SECONDS = 0.5
@@ -57,9 +56,8 @@ class Sts2Client(BridgeClient):
         def validate_action_reply(status: int, body: Any) -> Any:
             # A refusal is a 409 with the same body as a success.
             is_refused = status == 409
-            reply = self._validate_reply(
-                protocol.EXECUTE_REPLY, 200 if is_refused else status, body
-            )
+            status = 200 if is_refused else status
+            reply = self._validate_reply(protocol.EXECUTE_REPLY, status, body)
             if reply["status"] != ("error" if is_refused else "ok"):
                 raise InvalidReply("its status contradicts its HTTP status")
             if reply["correlation_id"] != correlation_id:
@@ -78,38 +76,39 @@ class Sts2Client(BridgeClient):
         raise StepFailed(f"the bridge answered with HTTP {status}: {error[:500]}")
 
 
+@dataclass(eq=False)
 class Sts2Session(BridgeSession):
     """An `Sts2Session` runs one scenario. Without a launcher, it attaches to a running game."""
 
-    def __init__(
-        self, scenario: Scenario, recorder: Recorder, settings: Settings, launcher: Launcher | None
-    ) -> None:
-        super().__init__(scenario, recorder)
-        self._settings = settings
-        self._launcher = launcher
-        self._simulated = isinstance(launcher, SimulatorLauncher)
-        self._client: Sts2Client | None = None
-        self._snapshots: ScenarioSnapshots | None = None
-        self._screen: Screen | None = None
-        self._changed_at = self._read_at = 0.0
-        self._crashes: list[Problem] = []
+    settings: Settings
+    launcher: Launcher | None
+    snapshots: ScenarioSnapshots | None = None
+    """It stays None for an attached game, whose saves are never touched."""
+    _client: Sts2Client | None = None
+    _screen: Screen | None = None
+    _changed_at = _read_at = 0.0
+    _crashes: list[Problem] = field(default_factory=list)
+
+    @property
+    def is_simulated(self) -> bool:
+        return isinstance(self.launcher, SimulatorLauncher)
 
     def open(self) -> None:
         """Prepares the launch and its save folder, or connects to the attached game."""
-        if self._launcher:
+        if self.launcher:
             scratch = self.cleanup.enter_context(scratch_folder())
-            save_folder = self._launcher.prepare(self.cleanup, scratch)
-            self._snapshots = ScenarioSnapshots(save_folder, scratch)
+            save_folder = self.launcher.prepare(self.cleanup, scratch)
+            self.snapshots = ScenarioSnapshots(save_folder, scratch)
         else:
-            self.cleanup.enter_context(lock_port(self._settings.port))
-            self._connect(self._settings.port, self.attach_deadline())
+            self.cleanup.enter_context(lock_port(self.settings.port))
+            self._connect(self.settings.port, self.attach_deadline())
             self.client.is_set_up = True
 
     def close(self) -> list[Problem]:
         """Stops a launched game, puts the saves back, and returns any unreported crash."""
         with self.cleanup:
             try:
-                self._disconnect_and_stop(time.monotonic() + STOP_SECONDS)
+                self.stop_game(time.monotonic() + STOP_SECONDS)
             except SetupError as error:
                 # Putting the saves back fails for the same reason, and says how to go on.
                 self.recorder.note(str(error))
@@ -123,34 +122,23 @@ class Sts2Session(BridgeSession):
         return self._client
 
     def start_game(self, deadline: float) -> None:
-        if self._launcher:
-            self._require_stopped("`launch`")
-            self._connect(self._launcher.start(deadline), deadline)
+        if self.launcher:
+            self.require_stopped("`launch`")
+            self._connect(self.launcher.start(deadline), deadline)
 
     def stop_game(self, deadline: float) -> None:
-        if self._launcher:
-            self._disconnect_and_stop(deadline)
-
-    def install_prepared_save(self, save: PreparedSave) -> None:
-        if not self._snapshots:
-            raise RecipeError("a prepared save can't be put under an attached game")
-        self._require_stopped("`launch`")
-        save.require_readable(simulated=self._simulated)
-        self._snapshots.install_prepared_save(save)
-
-    def take_snapshot(self, label: str) -> None:
-        if self._snapshots:
-            self._require_stopped("`snapshot`")
-            self._snapshots.take(label)
-
-    def restore_snapshot(self, label: str | None) -> None:
-        if self._snapshots:
-            self._snapshots.restore(label)
+        """Disconnects and stops the game, unless it is attached."""
+        if self.launcher:
+            self._crashes = self.trouble()
+            if self._client:
+                self._client.close()
+            self._client = self._screen = None
+            self.launcher.stop(deadline)
 
     def read_screen(self, deadline: float) -> Screen:
         """Returns the current screen, after waiting out an empty hand that is about to be drawn."""
         for until in poll_deadlines(deadline):
-            screen = self._fetch_and_record_screen(until)
+            screen = self.wait_for_frame(until)
             if not screen.has_empty_hand or self.seconds_unchanged >= _DRAWING_SECONDS:
                 break
         return screen
@@ -163,16 +151,12 @@ class Sts2Session(BridgeSession):
     @property
     def is_quiet(self) -> bool:
         """Returns whether the state has stood still for as long as the setting `quiet` asks."""
-        needed = _SIMULATOR_QUIET_SECONDS if self._simulated else self._settings.quiet.seconds
+        needed = _SIMULATOR_QUIET_SECONDS if self.is_simulated else self.settings.quiet.seconds
         return self.seconds_unchanged >= needed
 
-    def wait_for_frame(self, deadline: float) -> None:
-        self._fetch_and_record_screen(deadline)
-
     def settle(self, deadline: float) -> None:
-        """Waits for a frame of the game, if one is running."""
         if self._client:
-            self._fetch_and_record_screen(deadline)
+            self.wait_for_frame(deadline)
 
     def dead_end(self) -> Problem | None:
         """Returns a problem if the last screen that was read shows the end of the run."""
@@ -182,18 +166,17 @@ class Sts2Session(BridgeSession):
         return Problem(f"the run is over: {self._screen.end_reason}", advice)
 
     def trouble(self) -> list[Problem]:
-        """Returns the crashes of the launched game that have not been reported yet."""
         crashes, self._crashes = self._crashes, []
-        if self._launcher and (crash := self._launcher.take_crash()):
+        if self.launcher and (crash := self.launcher.take_crash()):
             crashes.append(crash)
         return crashes
 
     def gather_evidence(self, deadline: float) -> None:
-        """Records the game's state after a failure, if the bridge still answers."""
         if self._client and not self._client.is_unresponsive:
-            self._fetch_and_record_screen(deadline)
+            self.wait_for_frame(deadline)
 
-    def _fetch_and_record_screen(self, deadline: float) -> Screen:
+    def wait_for_frame(self, deadline: float) -> Screen:
+        """Fetches, records and returns the screen, which the bridge gives only on a frame."""
         asked_at = time.monotonic()
         screen = self.client.get_screen(deadline)
         self._read_at = asked_at
@@ -206,18 +189,11 @@ class Sts2Session(BridgeSession):
     def _connect(self, port: int, deadline: float) -> None:
         """Creates the client, pings the bridge, and records which game has answered."""
         self._client = Sts2Client(port, self.recorder.exchange)
+        self.cleanup.callback(self._client.close)
         self._client.ping(deadline)
         facts = {"game": "Slay the Spire 2", "bridge": "taku_agent", "port": port}
-        self.recorder.game_answered(facts, simulated=self._simulated)
+        self.recorder.game_answered(facts, simulated=self.is_simulated)
 
-    def _disconnect_and_stop(self, deadline: float) -> None:
-        self._crashes = self.trouble()
-        if self._client:
-            self._client.close()
-        self._client = self._screen = None
-        if self._launcher:
-            self._launcher.stop(deadline)
-
-    def _require_stopped(self, step: str) -> None:
+    def require_stopped(self, step: str) -> None:
         if self._client:
             raise RecipeError(f"{step} can't run while the game does", "`stop` the game first")

@@ -7,16 +7,11 @@ from pydantic import Field
 
 from tmlrun.games.bridges.game import name_parser, rename_keys
 from tmlrun.games.lifecycle import LifecycleStep, RestoreStep, SnapshotStep
-from tmlrun.games.sts2.acting import (
-    Sts2Context,
-    perform_action,
-    wait_for_screen,
-    wait_until_player_can_act,
-)
+from tmlrun.games.sts2.acting import Sts2Context, perform_action, wait_for_screen, wait_until_ready
 from tmlrun.games.sts2.protocol import ACTIONS
 from tmlrun.games.sts2.saves import find_prepared_save
 from tmlrun.games.sts2.screen import Screen
-from tmlrun.problems import SetupError, StepFailed, suggest
+from tmlrun.problems import RecipeError, SetupError, StepFailed, suggest
 from tmlrun.recipe.expressions.strict import equal
 from tmlrun.recipe.fields import FieldType, Flag, Text, Values, one_of, parse_integer, whole_number
 from tmlrun.recipe.nodes import Invalid, Map, Node, expand_computed, value_of
@@ -27,7 +22,8 @@ from tmlrun.values import as_text, format_value, kind_of
 # The menu shows its button for a saved run before the button works.
 _MENU_SECONDS = 2
 _MAX_INDEX = 10_000
-_PARAMETER_ALIASES = {"entity_id": "target", "expected_id": "expected_card_id"} | {
+_CHOICE_FORMS = "an index or {field: value}"
+_ALIASES = {"entity_id": "target", "expected_id": "expected_card_id"} | {
     action.index_alias: "index" for action in ACTIONS.values() if action.index_alias
 }
 
@@ -51,11 +47,15 @@ class Restart(LifecycleStep):
     def _start_and_continue(self, context: Sts2Context) -> None:
         """Starts the game, and continues its saved run unless `continue` is false."""
         session = context.session
+
+        def has_loaded(screen: Screen) -> bool:
+            if not screen.is_stable or screen.state_type != "menu" or not self.continue_:
+                return screen.is_stable
+            return screen.can_continue_run or session.seconds_unchanged > _MENU_SECONDS
+
         try:
             session.start_game(context.deadline)
-            screen = wait_for_screen(
-                context, lambda now: self._has_loaded(context, now), "the game"
-            )
+            screen = wait_for_screen(context, has_loaded, "the game")
             if self.continue_ and screen.state_type == "menu":
                 if not screen.can_continue_run:
                     raise SetupError(
@@ -64,17 +64,11 @@ class Restart(LifecycleStep):
                     )
                 perform_action(context, screen, "continue_game", {})
             if self.continue_:
-                screen = wait_until_player_can_act(context)
+                screen = wait_until_ready(context)
         except StepFailed as error:
             raise SetupError.of(error.problems) from None
         session.client.is_set_up = True
         context.summary = str(screen)
-
-    def _has_loaded(self, context: Sts2Context, screen: Screen) -> bool:
-        """Returns whether the game has started far enough to tell if a run can be continued."""
-        if not screen.is_stable or screen.state_type != "menu" or not self.continue_:
-            return screen.is_stable
-        return screen.can_continue_run or context.session.seconds_unchanged > _MENU_SECONDS
 
 
 class Launch(Restart):
@@ -93,9 +87,14 @@ class Launch(Restart):
     )
 
     def run(self, context: Sts2Context) -> None:
+        session = context.session
         if self.save:
             save = find_prepared_save(context.file, self.save, context.scenario.project)
-            context.session.install_prepared_save(save)
+            if not session.snapshots:
+                raise RecipeError("a prepared save can't be put under an attached game")
+            session.require_stopped("`launch`")
+            save.require_readable(simulated=session.is_simulated)
+            session.snapshots.install_prepared_save(save)
         self._start_and_continue(context)
 
 
@@ -118,7 +117,9 @@ class Snapshot(SnapshotStep):
     key = "snapshot"
 
     def run(self, context: Sts2Context) -> None:
-        context.session.take_snapshot(self.label)
+        if snapshots := context.session.snapshots:
+            context.session.require_stopped("`snapshot`")
+            snapshots.take(self.label)
 
 
 class Restore(RestoreStep):
@@ -128,7 +129,8 @@ class Restore(RestoreStep):
 
     def run(self, context: Sts2Context) -> None:
         context.session.stop_game(context.deadline)
-        context.session.restore_snapshot(self.label)
+        if snapshots := context.session.snapshots:
+            snapshots.restore(self.label)
 
 
 class _ActionStep(Step):
@@ -158,7 +160,7 @@ class Play(_ActionStep):
     )
 
     def run(self, context: Sts2Context) -> Any:
-        screen = wait_until_player_can_act(context)
+        screen = wait_until_ready(context)
         card = _find_choice(screen, "play_card", {"id": self.card})
         parameters = {"index": card["index"], "expected_card_id": card["id"]}
         if card.get("target_type") == "AnyEnemy":
@@ -183,16 +185,19 @@ class EndTurn(_ActionStep):
     example = "end_turn"
 
     def run(self, context: Sts2Context) -> Any:
-        return perform_action(context, wait_until_player_can_act(context), "end_turn", {})
+        return perform_action(context, wait_until_ready(context), "end_turn", {})
 
 
 def _parse_choice(node: Node) -> Record:
     """Parses the value of `choose`, an index or a mapping, into the fields to look for."""
     if not isinstance(node := expand_computed(node), Map):
-        return {"index": parse_integer(node, 0, _MAX_INDEX, "an index or {field: value}")}
+        return {"index": parse_integer(node, 0, _MAX_INDEX, _CHOICE_FORMS)}
     if not node.entries:
         raise Invalid("this names no field", "write {field: value}", node.span)
     return dict(value_of(node))
+
+
+_CHOICE = FieldType(_parse_choice, _CHOICE_FORMS, {"type": ["integer", "object", "string"]})
 
 
 class Choose(_ActionStep):
@@ -207,24 +212,15 @@ class Choose(_ActionStep):
     only_short = True
     example = "choose: {type: gold}"
 
-    choice: Annotated[
-        Record,
-        FieldType(
-            _parse_choice, "an index or {field: value}", {"type": ["integer", "object", "string"]}
-        ),
-    ] = Field(description="Which one.")
+    choice: Annotated[Record, _CHOICE] = Field(description="Which one.")
 
     def run(self, context: Sts2Context) -> Any:
-        screen = wait_until_player_can_act(context)
+        screen = wait_until_ready(context)
         if not (action := screen.choose_action):
             advice = "wait for the screen first, or use `play` or `exec`"
             raise StepFailed(f"there is nothing to choose: the screen is {screen}", advice)
-        return perform_action(
-            context,
-            screen,
-            action,
-            _parameters_for_choice(_find_choice(screen, action, self.choice)),
-        )
+        parameters = _parameters_for_choice(screen, action, self.choice)
+        return perform_action(context, screen, action, parameters)
 
 
 class Proceed(_ActionStep):
@@ -234,7 +230,7 @@ class Proceed(_ActionStep):
     example = "proceed"
 
     def run(self, context: Sts2Context) -> Any:
-        screen = wait_until_player_can_act(context)
+        screen = wait_until_ready(context)
         action = "crystal_sphere_proceed" if screen.state_type == "crystal_sphere" else "proceed"
         return perform_action(context, screen, action, {})
 
@@ -268,8 +264,7 @@ class Exec(_ActionStep):
     @classmethod
     def read_mapping(cls, mapping: Map) -> Self:
         """Reads the step's mapping, and accepts the bridge's other names for its parameters."""
-        renamed = rename_keys(mapping, lambda key: _PARAMETER_ALIASES.get(key, key))
-        return super().read_mapping(renamed)
+        return super().read_mapping(rename_keys(mapping, lambda key: _ALIASES.get(key, key)))
 
     def cross_check(self, source: Map) -> None:
         """Raises `Invalid` unless the given parameters are those that the action takes."""
@@ -285,16 +280,15 @@ class Exec(_ActionStep):
             advice = f"it takes {', '.join(takes) or 'nothing'}"
             raise Invalid(f"{self.action} has no `{name}`", advice, source.key_span(name))
         for name in set(required) - given.keys():
-            advice = (
-                "give it, or look it up with `where: {field: value}`" if action.choices_at else ""
-            )
+            look_up = "give it, or look it up with `where: {field: value}`"
+            advice = look_up if action.choices_at else ""
             raise Invalid(f"{self.action} needs `{name}`", advice, source.span)
 
     def run(self, context: Sts2Context) -> Any:
         screen = wait_for_screen(context, lambda now: now.is_stable, "a stable screen")
         parameters = self._given_parameters()
         if self.where:
-            parameters |= _parameters_for_choice(_find_choice(screen, self.action, self.where))
+            parameters |= _parameters_for_choice(screen, self.action, self.where)
         return perform_action(
             context, screen, self.action, parameters, wait=self.wait, may_end_run=True
         )
@@ -316,8 +310,9 @@ def _find_choice(screen: Screen, action: str, fields: Mapping[str, Any]) -> Reco
     if not fitting:
         name, value = next(iter(fields.items()))
         place = "card in the hand" if action == "play_card" else f"choice for {action}"
+        wanted = ", ".join(f"{key} {format_value(fields[key])}" for key in fields)
         raise StepFailed(
-            f"no {place} has {', '.join(f'{k} {format_value(value)}' for k, value in fields.items())}",
+            f"no {place} has {wanted}",
             suggest(as_text(value), (as_text(row[name]) for row in rows if name in row)),
             details=[format_value(row, 300) for row in rows[:30]] or ["there are none"],
         )
@@ -338,8 +333,9 @@ def _is_unavailable(row: Record) -> bool:
     return is_disabled or row.get("is_locked") is True
 
 
-def _parameters_for_choice(row: Record) -> Record:
-    """Returns the action parameters that select a choice: its `index`, or its `x` and `y`."""
+def _parameters_for_choice(screen: Screen, action: str, fields: Mapping[str, Any]) -> Record:
+    """Finds the choice with these fields, and returns its `index`, or its `x` and `y`."""
+    row = _find_choice(screen, action, fields)
     if "index" in row or "slot" in row:
         return {"index": row.get("index", row.get("slot"))}
     return {"x": row["x"], "y": row["y"]}

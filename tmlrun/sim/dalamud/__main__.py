@@ -5,8 +5,7 @@ import json
 from typing import Any
 
 from ..bridge import Json, Request, serve
-from .tools import CONSTANT_RESULTS, GROUPS, Tools
-from .world import World
+from .game import CONSTANT_RESULTS, GROUPS, Tools
 
 _VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _MAX_REQUEST_BYTES = 2**20
@@ -20,14 +19,12 @@ class _Bridge:
     """A `_Bridge` answers the HTTP requests that MCPforDalamud would, from a simulated world."""
 
     def __init__(self, disabled_groups: list[str]) -> None:
-        self._world = World()
-        self._tools = Tools(self._world)
+        self._tools = Tools()
         names = [*CONSTANT_RESULTS, *(name for name in vars(Tools) if not name.startswith("_"))]
         disabled = {name for group in disabled_groups for name in GROUPS[group]}
         self._enabled_tools = [name for name in names if name not in disabled]
 
     def handle_request(self, request: Request) -> tuple[int, str]:
-        """Returns the status and the JSON text of the response."""
         if request.content_length > _MAX_REQUEST_BYTES:
             request.close_connection = True
             return 413, ""
@@ -38,13 +35,17 @@ class _Bridge:
             return 405, ""
         reply: Json = {"jsonrpc": "2.0", "id": None}
         try:
-            message = _parse_json_object(body)
+            message = json.loads(body)
+            if not isinstance(message, dict):
+                raise _RpcError(-32600, "this is not an object")
             if not isinstance(message.get("jsonrpc", ""), str):
                 return 500, ""
             if "id" not in message:
                 return 202, ""
             reply["id"] = message["id"]
             reply["result"] = self._call_method(message)
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            reply["error"] = {"code": -32700, "message": "this is not JSON"}
         except _RpcError as error:
             reply["error"] = {"code": error.args[0], "message": error.args[1]}
         return 200, json.dumps(reply, separators=(",", ":"))
@@ -80,23 +81,13 @@ class _Bridge:
             raise _RpcError(-32602, "a call takes a name, and an object of arguments")
         if name not in self._enabled_tools:
             raise _RpcError(-32601, f"there is no tool {name}")
-        with self._world.frames.next_frame():
+        with self._tools.frames.next_frame():
             try:
                 result = CONSTANT_RESULTS.get(name) or getattr(self._tools, name)(arguments)
             except (KeyError, TypeError, AttributeError) as error:
                 return {"content": [{"type": "text", "text": repr(error)}], "isError": True}
         content = [{"type": "text", "text": json.dumps(result)}]
         return {"content": content, "structuredContent": result, "isError": False}
-
-
-def _parse_json_object(body: bytes) -> Json:
-    try:
-        message = json.loads(body)
-    except ValueError:
-        raise _RpcError(-32700, "this is not JSON") from None
-    if not isinstance(message, dict):
-        raise _RpcError(-32600, "this is not an object")
-    return message
 
 
 if __name__ == "__main__":

@@ -52,7 +52,6 @@ class _Bridge:
         self._previous_state: Json = {}
 
     def handle_request(self, request: Request) -> tuple[int, str]:
-        """Returns the status and the JSON text of the response."""
         body, path = request.rfile.read(request.content_length), request.path.partition("?")[0]
         if request.command == "OPTIONS":
             return 204, ""
@@ -61,9 +60,8 @@ class _Bridge:
         elif (request.command, path) == ("POST", f"{_API}actions/execute"):
             status, value = self._handle_execute(body, request.headers["X-Sts-Correlation-Id"])
         else:
-            status, value = _error_reply(
-                405, "Reads take GET, and only actions/execute takes POST."
-            )
+            message = "Reads take GET, and only actions/execute takes POST."
+            status, value = _error_reply(405, message)
         return status, json.dumps(value, indent=2)
 
     def _handle_get(self, path: str, port: int) -> tuple[int, Any]:

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import ClassVar
 
 from ..bridge import Json
-from .run import Action, Refusal, Run, Screen, action_json, add_indexes, describe_id, parse_index
+from .run import Action, Refusal, Run, Screen, action_json, add_indexes, describe_id
 
 _ENERGY, _HAND_SIZE, _POTION_DAMAGE = 3, 5, 20
 _ENEMY_TURN_SECONDS = 0.2
@@ -113,7 +113,7 @@ class Fight(Screen):
 
     def do_play_card(self, parameters: Json) -> Action:
         self._require_player_turn()
-        index = parse_index(parameters, "card_index", len(self.hand))
+        index = self.parse_index(parameters, "card_index", len(self.hand))
         id = self.hand[index]
         fields, card = self.run.card_json(id), self.run.cards[id]
         for guard in ("card_id", "id", "title", "cost"):

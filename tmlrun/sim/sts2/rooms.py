@@ -3,18 +3,7 @@
 from typing import ClassVar
 
 from ..bridge import Json
-from .run import (
-    MAX_HP,
-    Action,
-    Refusal,
-    Run,
-    Screen,
-    action_json,
-    add_indexes,
-    describe_id,
-    parse_index,
-    parse_unsigned,
-)
+from .run import MAX_HP, Action, Refusal, Run, Screen, action_json, add_indexes, describe_id
 
 _REWARD_CARDS = ["ANGER", "IRON_WAVE", "SHRUG_IT_OFF", "TWIN_STRIKE"]
 _ROOMS_BY_MAP_NODE = {
@@ -53,7 +42,6 @@ class _ChoiceScreen(Screen):
         raise NotImplementedError
 
     def leave(self) -> None:
-        """Closes this screen, and shows the map."""
         self.run.show_screen("map")
 
     def to_json(self) -> Json:
@@ -73,7 +61,8 @@ class _ChoiceScreen(Screen):
     def create_action(self, name: str, parameters: Json) -> Action:
         """Returns the generator that picks a choice, runs `do_<name>` or leaves the screen."""
         if name == self.pick_action:
-            choice = self.choices()[parse_index(parameters, self.index_alias, len(self.choices()))]
+            choices = self.choices()
+            choice = choices[self.parse_index(parameters, self.index_alias, len(choices))]
             if not _can_pick(choice):
                 raise Refusal("illegal_action", f"{_label_of(choice)} cannot be taken.")
             yield
@@ -178,7 +167,6 @@ class CardReward(_ChoiceScreen):
         self.leave()
 
     def leave(self) -> None:
-        """Goes back to the rewards screen."""
         self.run.screen = self._rewards
 
 
@@ -203,7 +191,6 @@ class Event(_ChoiceScreen):
         self.run.enter_room(_ROOMS_BY_EVENT_OPTION[choice["title"]])
 
     def do_advance_dialogue(self, parameters: Json) -> Action:
-        """Always refuses, since the simulated event has no dialogue."""
         raise Refusal("transition", "This event has no dialogue.")
 
 
@@ -300,7 +287,6 @@ class _ConfirmationScreen(_ChoiceScreen):
     selected: Json | None = None
 
     def apply_choice(self, choice: Json) -> None:
-        """Marks the choice as selected, to be confirmed later."""
         self.selected = choice
 
     def to_json(self) -> Json:
@@ -379,7 +365,8 @@ class CrystalSphere(Screen):
         self._tool = parameters["tool"]
 
     def do_crystal_sphere_click_cell(self, parameters: Json) -> Action:
-        cell = {axis: parse_unsigned(parameters.get(axis)) for axis in "xy"}
+        written = {axis: str(parameters.get(axis)) for axis in "xy"}
+        cell = {axis: int(text) for axis, text in written.items() if text.isdecimal()}
         if cell not in self._hidden:
             raise Refusal("illegal_action", "That cell cannot be clicked.")
         yield

@@ -143,7 +143,6 @@ class Screen:
     constant_json: ClassVar[Json] = {}
 
     def __init_subclass__(cls) -> None:
-        """Registers each concrete screen in `SCREENS`."""
         if cls.section:
             SCREENS[cls.state_type] = cls
 
@@ -173,8 +172,17 @@ class Screen:
     def legal_actions_json(self) -> list[Json]:
         return []
 
+    def parse_index(self, parameters: Json, alias: str, count: int) -> int:
+        """Returns the parameter `index` or `alias`, and refuses one that isn't below `count`."""
+        written = str(parameters.get("index", parameters.get(alias)))
+        if not written.isdecimal():
+            raise Refusal("execution_error", f"This action needs '{alias}'.")
+        if (index := int(written)) >= count:
+            raise Refusal("invalid_input", f"With {count} to pick from, {index} is out of range.")
+        return index
+
     def do_discard_potion(self, parameters: Json) -> Action:
-        slot = parse_index(parameters, "slot", len(self.run.potions))
+        slot = self.parse_index(parameters, "slot", len(self.run.potions))
         if self.run.potions[slot] is None:
             raise Refusal("illegal_action", f"Slot {slot} is empty.")
         yield
@@ -189,21 +197,6 @@ def describe_id(id: str, **fields: Any) -> Json:
 
 def add_indexes(rows: list[Json]) -> list[Json]:
     return [{"index": index} | row for index, row in enumerate(rows)]
-
-
-def parse_unsigned(value: Any) -> int | None:
-    """Returns the whole number in an int or a string of digits, or None if it is anything else."""
-    return int(str(value)) if str(value).isdecimal() else None
-
-
-def parse_index(parameters: Json, alias: str, count: int) -> int:
-    """Returns the parameter `index` or `alias`, and refuses one that isn't below `count`."""
-    index = parse_unsigned(parameters.get("index", parameters.get(alias)))
-    if index is None:
-        raise Refusal("execution_error", f"This action needs '{alias}'.")
-    if index >= count:
-        raise Refusal("invalid_input", f"With {count} to pick from, {index} is out of range.")
-    return index
 
 
 def action_json(name: str, label: str = "", index: int | None = None) -> Json:

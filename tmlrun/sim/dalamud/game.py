@@ -1,25 +1,40 @@
-"""This module simulates the tools, which ignore unknown arguments and throw on bad ones."""
+"""This module simulates a small FFXIV, the examples' plugins, and the tools that act on them."""
 
+import json
+import math
 import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
-from ..bridge import Json
-from .world import BUFFER_SIZE, DEFAULT_CONFIG, MAX_HP, Enemy, World
+from ..bridge import FrameLoop, Json
 
+BUFFER_SIZE = 2000
+MAX_HP = 1000
+DEFAULT_CONFIG: Json = {
+    "playerStats": ["hp", "mp", "gp", "job", "position"],
+    "targetStats": ["hp", "type", "targetChange"],
+    "objectRange": 30,
+    "objectTypes": ["enemy"],
+    "nearbyPlayerRange": 0,
+    "combatEvents": ["damage", "startEnd"],
+    "systemEvents": ["duty", "fate"],
+    "throttleMs": 500,
+}
+_EVENT_SWITCHES = {
+    "target_change": ("targetStats", "targetChange"),
+    "target_hp_change": ("targetStats", "hp"),
+    "combat_start": ("combatEvents", "startEnd"),
+    "combat_end": ("combatEvents", "startEnd"),
+}
+_COMBAT_SECONDS = 5
+_NO_EFFECT = ("jump", "cancel_cast", "toggle_sprint", "accept_raise")
+_TARGETING = ("set_target", "set_focus_target", "interact_with_target")
 GROUPS = {
-    "AllowActions": (
-        "execute_action",
-        "use_general_action",
-        "set_target",
-        "set_focus_target",
-        "jump",
-        "interact_with_target",
-        "cancel_cast",
-        "toggle_sprint",
-        "accept_raise",
-        "dismount",
-    ),
+    "AllowActions": ("execute_action", "use_general_action", "dismount", *_TARGETING, *_NO_EFFECT),
     "AllowMovement": ("toggle_automove", "face_target"),
     "AllowChat": ("send_chat",),
     "AllowPluginManagement": ("manage_plugin",),
@@ -33,6 +48,100 @@ _NO_TARGET = {"error": "未找到目标"}
 _SUCCESS = {"success": True}
 _STATS = {"hp": MAX_HP, "maxHp": MAX_HP, "mp": 10000, "maxMp": 10000, "gp": 0, "maxGp": 0}
 _HERO = {"name": "Simulated Hero", "level": 50, "classJob": "paladin", "rotation": 0}
+
+
+class RingBuffer:
+    def __init__(self) -> None:
+        self.entries: deque[Json] = deque(maxlen=BUFFER_SIZE)
+
+    def add(self, **fields: Any) -> None:
+        """Appends an entry of these fields, with the next id and the current time."""
+        id = self.entries[-1]["id"] + 1 if self.entries else 1
+        self.entries.append({"id": id, "timestamp": int(time.time() * 1000), **fields})
+
+    def find_newest(self, count: int, is_wanted: Callable[[Json], bool]) -> list[Json]:
+        return [entry for entry in reversed(self.entries) if is_wanted(entry)][:count]
+
+
+@dataclass
+class Enemy:
+    id: int
+    name: str
+    distance: float
+    hp: int = MAX_HP
+
+
+class World:
+    """A `World` is the state of the simulated game, its plugins and the bridge's buffers."""
+
+    def __init__(self) -> None:
+        self.frames = FrameLoop()
+        self.events, self.pushed = RingBuffer(), RingBuffer()
+        self.config = dict(DEFAULT_CONFIG)
+        self.enemies = [Enemy(1073741830, "Striking Dummy", 3), Enemy(1073741831, "Ladybug", 12)]
+        self.target: Enemy | None = None
+        self.focus: Enemy | None = None
+        self.mounted = self.in_combat = self.auto_dismount = False
+        self.cooldown_ends = 0.0
+        self._last_hit = self._last_hp_event = -math.inf
+        self._my_plugin_loads = 1
+        self.loaded_plugins = {"AutoDismount", "MyPlugin", "Simulator"}
+        self.ipc_functions: dict[tuple[str, str], tuple[str, Callable[[Any], Any]]] = {
+            ("AutoDismount", "SetEnabled"): (
+                "Action_bool",
+                partial(setattr, self, "auto_dismount"),
+            ),
+            ("AutoDismount", "IsEnabled"): ("Func_bool", lambda _: self.auto_dismount),
+            ("MyPlugin", "GetPreset"): ("Func_string", lambda _: "opener"),
+            ("MyPlugin", "GetLoadId"): ("Func_string", lambda _: f"load {self._my_plugin_loads}"),
+            # No tool can mount, so this stands in for the person who would.
+            ("Simulator", "SetMounted"): ("Action_bool", self.set_mounted),
+        }
+
+    def set_mounted(self, mounted: bool) -> None:
+        if mounted != self.mounted:
+            self.mounted = mounted
+            self._record_event("mount_change", {"mounted": mounted})
+
+    def hit_enemy(self, enemy: Enemy, action_id: int, damage: int) -> None:
+        """Damages the enemy without killing it, starts combat, and records the events."""
+        now = self._last_hit = time.monotonic()
+        if not self.in_combat:
+            self.in_combat = True
+            self._record_event("combat_start")
+        before, enemy.hp = enemy.hp, max(1, enemy.hp - damage)
+        is_throttled = now - self._last_hp_event < self.config["throttleMs"] / 1000
+        if enemy is self.target and enemy.hp != before and not is_throttled:
+            self._last_hp_event = now
+            change = {"targetId": enemy.id, "from": before, "to": enemy.hp, "max": MAX_HP}
+            self._record_event("target_hp_change", change)
+        if "MyPlugin" in self.loaded_plugins:
+            hit = {"actionId": action_id, "damage": damage}
+            self.pushed.add(key="myPlugin.hit", data=json.dumps(hit))
+        self.frames.call_later(_COMBAT_SECONDS, lambda: self._end_combat_unless_hit_since(now))
+
+    def load_plugin(self, name: str) -> None:
+        if name == "MyPlugin" and name not in self.loaded_plugins:
+            self._my_plugin_loads += 1
+            self.pushed.add(key="myPlugin.loaded", data=json.dumps({"build": "dev"}))
+        self.loaded_plugins.add(name)
+
+    def _end_combat_unless_hit_since(self, moment: float) -> None:
+        if moment == self._last_hit:
+            self.in_combat = False
+            self._record_event("combat_end")
+
+    def _dismount_and_push_result(self) -> None:
+        self.set_mounted(False)
+        # Many plugins push JSON that they have already turned into text.
+        text = json.dumps({"wasMounted": True})
+        self.pushed.add(key="autoDismount.result", data=json.dumps(text))
+
+    def _record_event(self, event_type: str, data: Json | None = None) -> None:
+        """Adds an event to the buffer, unless the settings switch its type off."""
+        setting, word = _EVENT_SWITCHES.get(event_type, (None, None))
+        if setting is None or word in self.config[setting]:
+            self.events.add(type=event_type, data=data)
 
 
 def _list_result(key: str, rows: list[Any]) -> Json:
@@ -65,7 +174,7 @@ CONSTANT_RESULTS: dict[str, Json] = {
     ),
     "get_currency": _list_result("currencies", [{"itemId": 1, "quantity": 500}]),
     "list_excel_sheets": _list_result("sheets", ["Action"]),
-    **dict.fromkeys(("jump", "cancel_cast", "toggle_sprint", "accept_raise"), _SUCCESS),
+    **dict.fromkeys(_NO_EFFECT, _SUCCESS),
     "toggle_automove": _SUCCESS,
 }
 
@@ -78,23 +187,22 @@ def _get_int(arguments: Json, key: str, default: int | None = None) -> int:
     return value
 
 
-class Tools:
-    """Each public method of `Tools` simulates the tool of its name, and returns its result."""
+class Tools(World):
+    """Each public method of `Tools` is the tool of its name, which throws on a bad argument."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self) -> None:
+        super().__init__()
         self._endpoints: dict[tuple[str, str], Json] = {}
         endpoint = {"pluginName": "Simulator", "methodName": "SetMounted"}
         about = {"signature": "Action_bool", "description": "Mounts or dismounts."}
         self.register_ipc_endpoint(endpoint | about)
 
     def get_condition(self, arguments: Json) -> Json:
-        """Lists whether the character is in combat and whether it is mounted."""
-        flags = {"战斗中": self._world.in_combat, "骑乘中": self._world.mounted}
+        flags = {"战斗中": self.in_combat, "骑乘中": self.mounted}
         return {"activeFlags": [flag for flag, is_set in flags.items() if is_set]}
 
     def get_target_info(self, arguments: Json) -> Json:
-        if not (target := self._world.target):
+        if not (target := self.target):
             return {"hasTarget": False}
         result: Json = {"hasTarget": True, "name": target.name, "gameObjectId": target.id}
         result |= {"currentHp": target.hp, "maxHp": MAX_HP, "type": "BattleNpc"}
@@ -102,7 +210,7 @@ class Tools:
         return result | {"distance": target.distance, "position": position}
 
     def get_focus_target(self, arguments: Json) -> Json:
-        if not (focus := self._world.focus):
+        if not (focus := self.focus):
             return {"hasFocusTarget": False}
         return {"hasFocusTarget": True, "name": focus.name, "gameObjectId": focus.id}
 
@@ -110,7 +218,7 @@ class Tools:
         """Lists only those below full HP, as the real tool does."""
         rows = [
             {"name": it.name, "hp": it.hp, "maxHp": MAX_HP, "level": 50, "distance": it.distance}
-            for it in self._world.enemies
+            for it in self.enemies
             if it.hp < MAX_HP
         ]
         return _list_result("enemies", rows)
@@ -132,27 +240,27 @@ class Tools:
 
     def query_events(self, arguments: Json) -> Json:
         since, before = _get_int(arguments, "since", 0), _get_int(arguments, "before", 2**63)
-        types, buffer = arguments.get("types"), self._world.events
+        types, buffer = arguments.get("types"), self.events
         events = buffer.find_newest(
             max(1, min(500, _get_int(arguments, "count", 50))),
             lambda it: since <= it["timestamp"] <= before and (not types or it["type"] in types),
         )
-        return {"events": events, "total": len(buffer.entries), "config": self._world.config}
+        return {"events": events, "total": len(buffer.entries), "config": self.config}
 
     def get_event_config(self, arguments: Json) -> Json:
-        sizes = {"bufferSize": len(self._world.events.entries), "maxBufferSize": BUFFER_SIZE}
-        return {"config": self._world.config} | sizes
+        sizes = {"bufferSize": len(self.events.entries), "maxBufferSize": BUFFER_SIZE}
+        return {"config": self.config} | sizes
 
     def configure_event_collection(self, arguments: Json) -> Json:
         config = {key: arguments["config"].get(key, it) for key, it in DEFAULT_CONFIG.items()}
         ranges = (config["objectRange"], config["nearbyPlayerRange"])
         if not 50 <= config["throttleMs"] <= 60000 or not all(0 <= it <= 200 for it in ranges):
             return {"success": False, "error": "a range or the throttle is out of bounds"}
-        self._world.config = config
+        self.config = config
         return _SUCCESS | {"applied": config}
 
     def query_push_data(self, arguments: Json) -> Json:
-        key, buffer = arguments.get("key"), self._world.pushed
+        key, buffer = arguments.get("key"), self.pushed
         count = max(0, _get_int(arguments, "count", 50)) or BUFFER_SIZE
         entries = buffer.find_newest(count, lambda it: key in (None, it["key"]))
         return {"entries": entries, "total": len(buffer.entries)}
@@ -179,8 +287,8 @@ class Tools:
         signature = self._endpoints[name]["signature"]
         if _SIGNATURES[signature] is not (None if value is None else type(value)):
             return reply | {"error": f"this value doesn't fit {signature}"}
-        provided, function = self._world.ipc_functions.get(name, (None, None))
-        if function is None or provided != signature or plugin not in self._world.loaded_plugins:
+        provided, function = self.ipc_functions.get(name, (None, None))
+        if function is None or provided != signature or plugin not in self.loaded_plugins:
             return reply | {"error": "no simulated plugin provides this; yours needs the real game"}
         result = function(value)
         reply["result"] = "invoked" if signature == "Action_bool" else result
@@ -188,19 +296,18 @@ class Tools:
 
     def execute_action(self, arguments: Json) -> Json:
         """Attacks the target a moment later, unless the character is mounted or on cooldown."""
-        world = self._world
         if "actionName" in arguments:
             id = {name: id for id, name in _ACTIONS.items()}.get(arguments["actionName"])
             if id is None:
                 return {"error": "an action of this name needs the real game"}
         elif not (id := _get_int(arguments, "actionId", 0)):
             return {"error": "name an action by its id or its name"}
-        target = self._find_enemy(arguments) if "targetObjectId" in arguments else world.target
-        is_ready = time.monotonic() >= world.cooldown_ends and not world.mounted
+        target = self._find_enemy(arguments) if "targetObjectId" in arguments else self.target
+        is_ready = time.monotonic() >= self.cooldown_ends and not self.mounted
         if not (target and is_ready and id in _ACTIONS):
             return {"actionId": id, "success": False}
-        world.cooldown_ends = time.monotonic() + _COOLDOWN_SECONDS
-        world.frames.call_later(0.05, lambda: world.hit_enemy(target, id, 100))
+        self.cooldown_ends = time.monotonic() + _COOLDOWN_SECONDS
+        self.frames.call_later(0.05, lambda: self.hit_enemy(target, id, 100))
         return {"actionId": id} | _SUCCESS
 
     def use_general_action(self, arguments: Json) -> Json:
@@ -209,29 +316,37 @@ class Tools:
         return {"actionId": id, "actionType": "GeneralAction"} | _SUCCESS
 
     def set_target(self, arguments: Json) -> Json:
+        """Selects an enemy, which triggers the plugin AutoDismount if that is enabled."""
         if not (enemy := self._find_enemy(arguments)):
             return _NO_TARGET
-        self._world.set_target(enemy)
+        if enemy is not self.target:
+            change = {"from": self.target.id if self.target else 0, "to": enemy.id}
+            self.target = enemy
+            self._record_event("target_change", change | {"name": enemy.name, "kind": "BattleNpc"})
+            if "AutoDismount" in self.loaded_plugins and self.auto_dismount and self.mounted:
+                self.frames.call_later(0.1, self._dismount_and_push_result)
         return _SUCCESS | {"targetName": enemy.name, "gameObjectId": enemy.id}
 
     def set_focus_target(self, arguments: Json) -> Json:
         enemy = self._find_enemy(arguments)
-        self._world.set_focus_target(enemy)
+        if enemy is not self.focus:
+            change = {"from": self.focus.id if self.focus else 0, "to": enemy.id if enemy else 0}
+            self.focus = enemy
+            self._record_event("focus_target_change", change)
         if not enemy:
             return _SUCCESS | {"cleared": True}
         return _SUCCESS | {"targetName": enemy.name, "gameObjectId": enemy.id}
 
     def face_target(self, arguments: Json) -> Json:
         """Reports success if there is a target, and changes nothing."""
-        target = self._world.target
-        return _SUCCESS | {"targetName": target.name} if target else _NO_TARGET
+        return _SUCCESS | {"targetName": self.target.name} if self.target else _NO_TARGET
 
     interact_with_target = face_target
 
     def dismount(self, arguments: Json) -> Json:
-        if not self._world.mounted:
+        if not self.mounted:
             return {"note": "未骑乘"}
-        self._world.set_mounted(False)
+        self.set_mounted(False)
         return _SUCCESS
 
     def send_chat(self, arguments: Json) -> Json:
@@ -240,8 +355,7 @@ class Tools:
         return {"success": len(message.encode()) <= 500, "channel": channel, "message": message}
 
     def manage_plugin(self, arguments: Json) -> Json:
-        """Loads, unloads or reloads a simulated plugin."""
-        action, world = arguments["action"], self._world
+        action = arguments["action"]
         if action == "all":
             return _SUCCESS | {"action": "reload_all"}
         echo = {key: arguments[key] for key in arguments if key in ("pluginName", "filePath")}
@@ -250,18 +364,18 @@ class Tools:
         if action != "unload" and not echo.get("filePath", "").endswith(".dll"):
             return {"success": False, "error": "filePath must name a .dll"}
         if action != "load":
-            world.loaded_plugins.discard(arguments["pluginName"])
+            self.loaded_plugins.discard(arguments["pluginName"])
         if action != "unload":
             name = PureWindowsPath(echo["filePath"]).stem
             delay = 0.5 if action == "reload" else 0
-            world.frames.call_later(delay, lambda: world.load_plugin(name))
+            self.frames.call_later(delay, lambda: self.load_plugin(name))
         if action == "reload":
             echo["scheduled"] = True
         return _SUCCESS | {"action": action} | echo
 
     def _find_enemy(self, arguments: Json) -> Enemy | None:
         """Finds an enemy by its id, else by its whole name, else by a part of its name."""
-        enemies, name = self._world.enemies, arguments.get("targetName", "").lower()
+        enemies, name = self.enemies, arguments.get("targetName", "").lower()
         found = [each for each in enemies if each.id == arguments.get("targetObjectId")]
         found += [each for each in enemies if each.name.lower() == name]
         found += [each for each in enemies if name and name in each.name.lower()]
