@@ -9,7 +9,7 @@ import pytest
 from pydantic.alias_generators import to_camel
 
 from tests.sts2.mock import recording, shape_differences, simulator
-from tmlrun.games.dalamud.client import DalamudClient
+from tmlrun.games.dalamud.session import DalamudClient
 from tmlrun.games.dalamud.tools import EVENT_TYPES, TOOLS
 from tmlrun.problems import StepFailed
 

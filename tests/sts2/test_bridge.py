@@ -13,7 +13,7 @@ from tests.sts2.mock import after, closed_port, http, recording, shape_differenc
 from tests.sts2.support import recipe
 from tmlrun.games.bridges.client import InvalidReply, ReplyValidator
 from tmlrun.games.sts2 import protocol
-from tmlrun.games.sts2.screen import Screen
+from tmlrun.games.sts2.protocol import Screen
 
 validate = ReplyValidator(InvalidReply).validate
 

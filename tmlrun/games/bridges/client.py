@@ -186,7 +186,9 @@ class ReplyValidator(ShapeValidator):
             if isinstance(shape, list | dict) and renamed.get(name) is None:
                 renamed.pop(name, None)
         known = validate(renamed)
-        return {key: known[key] if key in known else _snake_keys(renamed[key]) for key in renamed}
+        return {
+            key: known[key] if key in known else _keys_to_snake(renamed[key]) for key in renamed
+        }
 
     def convert_list(self, items: list[Any], sample: Any) -> list[Any]:
         # Real rows may have unlisted fields, which the sample lacks.
@@ -202,11 +204,10 @@ def to_snake(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
-def _snake_keys(value: Any) -> Any:
-    """Returns a JSON value with the keys of its mappings, at any depth, in snake_case."""
+def _keys_to_snake(value: Any) -> Any:
     if isinstance(value, dict):
-        return {to_snake(key): _snake_keys(part) for key, part in value.items()}
-    return [_snake_keys(item) for item in value] if isinstance(value, list) else value
+        return {to_snake(key): _keys_to_snake(part) for key, part in value.items()}
+    return [_keys_to_snake(item) for item in value] if isinstance(value, list) else value
 
 
 def parse_json(text: str | bytes) -> Any:

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from tmlrun.games.bridges.game import DOCTOR_SECONDS, BridgeGame, BridgeTarget, catch_as_finding
 from tmlrun.games.dalamud import language as definitions
-from tmlrun.games.dalamud.client import DalamudClient
 from tmlrun.games.dalamud.language import Call, ToolStep
 from tmlrun.games.dalamud.settings import Settings, SimulatorSettings
 from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
@@ -101,6 +100,8 @@ def _tools_called_by(scenario: Scenario) -> Iterator[str]:
 
 def _diagnose_bridge(port: int) -> Iterator[Finding]:
     """Reports the bridge's version, its permission groups and whether a character is logged in."""
+    from tmlrun.games.dalamud.session import DalamudClient
+
     with closing(DalamudClient(port)) as client:
         deadline = time.monotonic() + DOCTOR_SECONDS
         yield Finding("bridge", "ok", f"{client.get_name_and_version(deadline)} on port {port}")

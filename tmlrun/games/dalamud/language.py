@@ -9,7 +9,6 @@ from pydantic import Field
 from tmlrun.games.bridges.client import poll_deadlines
 from tmlrun.games.bridges.game import name_parser
 from tmlrun.games.dalamud import tools
-from tmlrun.games.dalamud.client import EntryKey, event_row_shape
 from tmlrun.games.dalamud.tools import TOOL_NAME, TOOLS, EventSettings, parse_tool_arguments
 from tmlrun.problems import RecipeError, Refused, StepFailed, suggest
 from tmlrun.recipe import fields
@@ -74,8 +73,6 @@ class ToolStep(Step):
 
 
 def _id_or_name(expected: str, largest: int) -> FieldType:
-    """Returns the parser of a field that holds either a numeric id or a name."""
-
     def parse_id_or_name(node: Node) -> int | str:
         is_number = kind_of(fields.require_scalar(node, expected).value) == "a number"
         return fields.parse_integer(node, 1, largest, expected) if is_number else parse_text(node)
@@ -160,7 +157,6 @@ class Ipc(Step):
     )
 
     def cross_check(self, source: Map) -> None:
-        """Raises `Invalid` unless `value` is what the signature takes."""
         wanted = tools.SIGNATURES[self.signature]
         if wanted is not (None if self.value is None else type(self.value)):
             takes: dict[object, str] = {None: "no `value`", int: "a whole number as its `value`"}
@@ -273,7 +269,12 @@ class Call(ToolStep):
         return self.tool, self.args
 
 
-class Player(Read):
+class _ObservedRead(Read):
+    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
+        return session.observe(self.key, deadline)
+
+
+class Player(_ObservedRead):
     """The character. A read waits out a loading screen."""
 
     key = "player"
@@ -283,11 +284,8 @@ class Player(Read):
         "and `rotation`"
     )
 
-    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
-        return session.observe("player", deadline)
 
-
-class CurrentTarget(Read):
+class CurrentTarget(_ObservedRead):
     """The target."""
 
     key = "target"
@@ -296,9 +294,6 @@ class CurrentTarget(Read):
         "`has_target`; with one also `name`, `current_hp`, `max_hp`, `distance`, `position`, "
         "`type` and `game_object_id`"
     )
-
-    def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
-        return session.observe("target", deadline)
 
 
 class Condition(Read):
@@ -352,7 +347,7 @@ class Tool(Read):
         return session.call_tool(self.name, self.args, deadline)
 
 
-def _parse_entry_key(node: Node) -> EntryKey:
+def _parse_entry_key(node: Node) -> tools.EntryKey:
     """Returns the id and the timestamp of the earlier row that `since` is given."""
     entry = value_of(node)
     if not isinstance(entry, Mapping) or not all(
@@ -365,8 +360,8 @@ def _parse_entry_key(node: Node) -> EntryKey:
 class _FeedRead(Read):
     """A `_FeedRead` gives the rows of a feed: the events or the pushed data."""
 
-    since: Annotated[EntryKey, FieldType(_parse_entry_key, "an earlier row", {})] | None = Field(
-        None, description="Only those after this one."
+    since: Annotated[tools.EntryKey, FieldType(_parse_entry_key, "an earlier row", {})] | None = (
+        Field(None, description="Only those after this one.")
     )
     fields: Values = Field({}, alias="field=…", description="Only those with these values.")
 
@@ -382,7 +377,6 @@ class _FeedRead(Read):
         return super().read_mapping(Map(mapping.span, own.entries | fields))
 
     def cross_check(self, source: Map) -> None:
-        """Raises `Invalid` if fields are filtered by without a type or a key."""
         if self.fields and self.short[0] not in source.entries:
             raise Invalid(f"fields can be picked by only with a {self.short[0]}", "name one first")
 
@@ -409,9 +403,8 @@ class Events(_FeedRead):
     type: Annotated[str, tools.EVENT_TYPE] | None = Field(None, description="By default all.")
 
     def cross_check(self, source: Map) -> None:
-        """Raises `Invalid` for a field that events of this type don't have."""
         super().cross_check(source)
-        known = event_row_shape(self.type)
+        known = tools.event_row_shape(self.type)
         for name in self.fields.keys() - known.keys():
             raise Invalid(f'{self.type} has no field "{name}"', suggest(name, known))
 
@@ -428,7 +421,7 @@ class Events(_FeedRead):
             if kind.is_throttled:
                 ms = feed.config["throttle_ms"]
                 session.note_once(f"the bridge drops a {self.type} within {ms} ms of the last")
-        sample = session.client.validator.make_sample(event_row_shape(self.type))
+        sample = session.client.validator.make_sample(tools.event_row_shape(self.type))
         return self.filter_by_fields(feed.select("type", self.type, self.since, sample))
 
 

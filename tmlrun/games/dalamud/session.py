@@ -1,26 +1,288 @@
-"""This module runs one scenario in FFXIV, and puts the bridge's event settings back afterwards."""
+"""This module talks to MCPforDalamud for one scenario. A call is one POST of JSON-RPC."""
 
 import json
 import time
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from tmlrun.games.bridges import client as bridge
+from tmlrun.games.bridges.client import InvalidReply, parse_json, poll_deadlines
 from tmlrun.games.bridges.session import BridgeSession, SimulatorProcess, lock_port, port_folder
-from tmlrun.games.dalamud.client import DalamudClient, EventFeed, PushedDataFeed
 from tmlrun.games.dalamud.settings import Settings
-from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
-from tmlrun.problems import Problem, SetupError, TmlrunError
+from tmlrun.games.dalamud.tools import (
+    EVENT_TYPE_SHAPE,
+    EVENT_TYPES,
+    TOOLS,
+    EntryKey,
+    advice_to_enable,
+)
+from tmlrun.problems import Problem, RecipeError, Refused, SetupError, StepFailed, TmlrunError
 from tmlrun.processes.keeper import scratch_folder
-from tmlrun.recipe.shapes import Record
+from tmlrun.recipe.shapes import ANY, Record, texts
+from tmlrun.runner.recorder import Recorder
+from tmlrun.values import CutList, Rows, format_value
 
+_NO_CHARACTER = "游戏角色未登录"
+_NO_SUCH_TOOL = -32601
+_TRANSLATIONS = {
+    "未找到目标": "no such target",
+    "未注册的端点": "the endpoint is not registered",
+    "未骑乘": "not mounted",
+}
+_RPC_REPLY = {"result": ANY, "error": {"code!": 0, "message!": ""}}
+_TOOL_REPLY = {"content": [{"text": ""}], "structured_content": ANY, "is_error": False}
+
+_FIRST_PAGE_SIZE, _MAX_PAGE_SIZE, _MAX_PAGES = 16, 500, 20
 _SIMULATOR_START_SECONDS = 60
 _RESTORE_SECONDS = 3
 _STATE_TOOLS = {"player": "get_player_status", "target": "get_target_info"}
 _CONFIGURE = "configure_event_collection"
+
+
+class NoCharacter(Refused):
+    """`NoCharacter` is the bridge's refusal while no character is logged in or loaded."""
+
+
+class DalamudClient(bridge.BridgeClient):
+    name = "MCPforDalamud"
+    advice_when_down = "start the game with MCPforDalamud, and set this port in its /mcp window"
+    _request_id = 0
+
+    def get_name_and_version(self, deadline: float) -> str:
+        hello: Record = {"protocolVersion": "2025-11-25", "capabilities": {}}
+        hello["clientInfo"] = {"name": "tmlrun", "version": "1"}
+        validate = partial(self.validator.validate, shape={"server_info!": texts("name! version!")})
+        server = self._call_method("initialize", hello, deadline, validate)["server_info"]
+        return f"{server['name']} {server['version']}"
+
+    def get_enabled_groups(self, deadline: float) -> set[str]:
+        """Returns the permission groups that are on: those whose tools the bridge lists."""
+        validate = partial(self.validator.validate, shape={"tools!": [texts("name!")]})
+        listed = self._call_method("tools/list", {}, deadline, validate)["tools"]
+        tools = [TOOLS[tool["name"]] for tool in listed if tool["name"] in TOOLS]
+        return {tool.group for tool in tools if tool.group}
+
+    def call_tool(self, tool: str, arguments: Mapping[str, Any], deadline: float) -> Any:
+        """Calls a tool once, but retries a read-only one while no character is loaded."""
+        parameters = {"name": tool, "arguments": arguments}
+        parse = partial(self._parse_tool_result, tool, arguments)
+        for until in poll_deadlines(deadline):
+            try:
+                return self._call_method("tools/call", parameters, until, parse)
+            except NoCharacter:
+                if not TOOLS[tool].read_only:
+                    raise
+        raise StepFailed(f"{tool} found no character logged in", "log in, or raise `timeout`")
+
+    def _call_method(
+        self, method: str, parameters: Record, deadline: float, parse: Callable[[Any], Any]
+    ) -> Any:
+        """Sends one JSON-RPC request, and returns what `parse` makes of its result."""
+        self._request_id += 1
+        label = parameters.get("name", method)
+        tool = TOOLS.get(label)
+
+        def parse_rpc_reply(status: int, body: Any) -> Any:
+            reply = self.validator.validate(body, _RPC_REPLY)
+            # An error about a request that couldn't be parsed has no id.
+            ids = (self._request_id, None) if "error" in reply else (self._request_id,)
+            if status != 200 or reply.get("id") not in ids:
+                raise InvalidReply("it is not the reply to this request")
+            if error := reply.get("error"):
+                # The bridge calls a tool unknown if its group is off.
+                group = tool and error["code"] == _NO_SUCH_TOOL and tool.group
+                raise StepFailed(
+                    f"the bridge rejected {label}: {error['message']} (error {error['code']})",
+                    advice_to_enable(group) if group else "",
+                )
+            return parse(reply.get("result"))
+
+        message = {"jsonrpc": "2.0", "id": self._request_id, "method": method, "params": parameters}
+        changes_game = bool(tool and not tool.read_only)
+        request = bridge.Request(label, "/mcp", message, changes_game)
+        return self.send(request, deadline, parse_rpc_reply)
+
+    def _parse_tool_result(self, tool: str, arguments: Mapping[str, Any], result: Any) -> Any:
+        """Returns a tool's validated payload, and raises if it has thrown or refused."""
+        result = self.validator.validate(result, _TOOL_REPLY, "the result")
+        text = "".join(part.get("text") or "" for part in result.get("content", ()))
+        if result.get("is_error"):
+            if _NO_CHARACTER in text:
+                raise NoCharacter(f"no character is logged in, or it is loading ({_NO_CHARACTER})")
+            raise StepFailed(f"{tool} threw: {text}")
+        payload = result.get("structured_content") or parse_json(text)
+        if not isinstance(payload, dict):
+            raise InvalidReply("the result is not a mapping")
+        if reason := _find_refusal(tool, arguments, payload):
+            raise Refused(reason)
+        value = self.validator.validate(payload, TOOLS[tool].result, "the result")
+        if limit := TOOLS[tool].limit:
+            key, most = limit[0], arguments.get("count", arguments.get("maxResults", limit[1]))
+            if 0 < most <= len(value[key]):
+                value[key] = CutList(value[key], f"{tool} gave only the first {most}")
+        return value
+
+
+def _find_refusal(tool: str, arguments: Mapping[str, Any], payload: Record) -> str | None:
+    """Returns the reason if a payload means a refusal, though to MCP it is a success."""
+    error = payload.get("error")
+    if error is None and tool == "dismount" and "success" not in payload:
+        error = payload.get("note")
+    if error is not None:
+        meanings = [meaning for words, meaning in _TRANSLATIONS.items() if words in str(error)]
+        return f"{meanings[0]} ({error})" if meanings else str(error) or "an error without a text"
+    if payload.get("success") is False:
+        return f"{tool} was declined, with no reason given: {format_value(payload)}"
+    if tool == "set_focus_target" and arguments and payload.get("cleared"):
+        return "no such target, so the focus was cleared"
+    return None
+
+
+class Feed(ABC):
+    """A `Feed` is tmlrun's growing copy of one of the bridge's ring buffers, oldest first.
+
+    The bridge gives entries newest first and has no cursor. Ids count up from 1 with each load of
+    the bridge, so an entry is known by its id together with its timestamp.
+    """
+
+    noun: str
+    """What messages call the entries."""
+    label_format: str
+    """How the report's timeline labels a row, from its fields."""
+
+    def __init__(self, client: DalamudClient, recorder: Recorder) -> None:
+        self._client = client
+        self._recorder = recorder
+        self.rows: list[Record] = []
+        self._positions: dict[EntryKey, int] = {}
+        self._last: EntryKey | None = None
+        self._gap: tuple[int, str] | None = None
+        """The position of the first row after the latest loss, and what was lost."""
+
+    @abstractmethod
+    def _fetch_pages(self, first_size: int, deadline: float) -> Iterator[list[Record]]:
+        """Yields pages of entries, newest first, each reaching further back than the last."""
+
+    @abstractmethod
+    def _to_row(self, entry: Record) -> Record:
+        """Returns the entry as recipes see it, with the fields of its data at the top level."""
+
+    def reset(self, deadline: float) -> None:
+        """Forgets the rows so far, so that the feed counts from the bridge's newest entry on."""
+        newest = next(self._fetch_pages(1, deadline))
+        self._last = (newest[0]["id"], newest[0]["timestamp"]) if newest else None
+        self.rows, self._positions, self._gap = [], {}, None
+
+    def fetch_new_entries(self, deadline: float) -> None:
+        """Appends the entries that are new since the last call, and records any that were lost."""
+        found: dict[EntryKey, Record] = {}
+        for page in self._fetch_pages(_FIRST_PAGE_SIZE, deadline):
+            found |= {(entry["id"], entry["timestamp"]): entry for entry in page}
+            if self._last in found or any(entry["id"] == 1 for entry in page):
+                break
+        last_id = self._last[0] if self._last else 0
+        if self._last and self._last not in found and min(found, default=(0, 0))[0] <= last_id:
+            self._record_loss("MCPforDalamud was reloaded, which emptied its buffers")
+            last_id, self._last = 0, None
+        known = len(self.rows)
+        for key in sorted(key for key in found if key[0] > last_id):
+            if missed := key[0] - last_id - 1:
+                self._record_loss(f"{missed} {self.noun} were lost before they were read")
+            self._positions[key], self._last, last_id = len(self.rows), key, key[0]
+            self.rows.append(self._to_row(found[key]))
+        if new := self.rows[known:]:
+            self._recorder.observed("events", "game", list(map(self._to_report_event, new)))
+
+    def _to_report_event(self, row: Record) -> Record:
+        """Returns a row as the report's timeline shows it, with its time in the scenario."""
+        at_ms = self._recorder.elapsed_ms() - (time.time() * 1000 - row["timestamp"])
+        kind = self.label_format.format_map(row)
+        return {"type": kind, "id": row["id"], "data": row["data"], "at_ms": round(at_ms, 1)}
+
+    def select(
+        self, field: str, wanted: str | None, since: EntryKey | None, sample: Any
+    ) -> list[Record]:
+        """Returns the rows after `since` whose field is as wanted, marked if some were lost."""
+        if since and since not in self._positions:
+            raise RecipeError(f"`since` is none of the {self.noun} since the last `launch`")
+        start = self._positions[since] + 1 if since else 0
+        rows = [row for row in self.rows[start:] if wanted in (None, row[field])]
+        if self._gap and start <= self._gap[0]:
+            return CutList(rows, self._gap[1])
+        return rows if rows or sample is None else Rows([], sample)
+
+    def _call_query_tool(self, tool: str, arguments: dict[str, int], deadline: float) -> Any:
+        """Calls a tool that reads a buffer, and turns its refusal into a plain failure."""
+        try:
+            return self._client.call_tool(tool, arguments, deadline)
+        except Refused as refusal:
+            # As a refusal it would pass for that of the action before it, which `retry` repeats.
+            raise StepFailed(f"{tool} failed: {refusal.reason}") from None
+
+    def _record_loss(self, why: str) -> None:
+        """Notes that entries are missing after the rows so far, so that no list passes as whole."""
+        self._gap = (len(self.rows), why)
+        self._recorder.note(why)
+
+
+class EventFeed(Feed):
+    noun, label_format = "events", "{type}"
+    config: Record
+    """The bridge's event settings, as of the last query."""
+
+    def _fetch_pages(self, first_size: int, deadline: float) -> Iterator[list[Record]]:
+        query = {"count": first_size}
+        for _ in range(_MAX_PAGES):
+            answer = self._call_query_tool("query_events", query, deadline)
+            self.config = answer["config"]
+            yield (page := list(answer["events"]))
+            if len(page) < query["count"]:
+                return
+            # `before` is inclusive, so a page of one timestamp would come again for ever.
+            oldest = page[-1]["timestamp"]
+            if query.get("before") == oldest:
+                oldest -= 1
+            query = {"count": _MAX_PAGE_SIZE, "before": oldest}
+
+    def _to_row(self, entry: Record) -> Record:
+        """Returns the event with its data validated, and those fields at the top level too."""
+        validator, known = self._client.validator, EVENT_TYPES.get(entry["type"])
+        shape = known.data if known else {}
+        try:
+            data = validator.validate(entry.get("data") or {}, shape, "its data")
+        except InvalidReply as error:
+            raise StepFailed(f"an event {entry['type']} makes no sense: {error}") from None
+        event_type = validator.convert_name(entry["type"], EVENT_TYPE_SHAPE)
+        return dict(data | entry | {"type": event_type, "data": data})
+
+
+class PushedDataFeed(Feed):
+    noun, label_format = "pushed entries", "pushed {key}"
+
+    def _fetch_pages(self, first_size: int, deadline: float) -> Iterator[list[Record]]:
+        """Yields the newest pushed entries, and then the whole buffer if there may be more."""
+        # This tool can't page, but a count of 0 gives the whole buffer.
+        for count in (first_size, 0):
+            answer = self._call_query_tool("query_push_data", {"count": count}, deadline)
+            yield (page := list(answer["entries"]))
+            if len(page) < count:
+                return
+
+    def _to_row(self, entry: Record) -> Record:
+        """Returns the entry with its data parsed as JSON, and those fields at the top level too."""
+        data = entry["data"]
+        with suppress(InvalidReply):
+            data = parse_json(data)
+            # Plugins often push JSON that they have already turned into text.
+            if isinstance(data, str) and isinstance(inner := parse_json(data), dict | list):
+                data = inner
+        return (data if isinstance(data, dict) else {}) | entry | {"data": data}
 
 
 @dataclass(eq=False)

@@ -229,12 +229,17 @@ EVENT_TYPES = {
         _IN_RANGE | {"players": [_CHARACTER]}, {"nearby_player_range": None}
     ),
 }
-EVENT_TYPE = FieldType(
-    name_parser("event type", EVENT_TYPES).parse,
-    join_with_or(f"`{name}`" for name in EVENT_TYPES),
-    TEXT.schema,
-)
+_EVENT_TYPE_NAMES = join_with_or(f"`{name}`" for name in EVENT_TYPES)
+EVENT_TYPE = FieldType(name_parser("event type", EVENT_TYPES).parse, _EVENT_TYPE_NAMES, TEXT.schema)
 EVENT_TYPE_SHAPE = OneOf("a type of event", tuple(EVENT_TYPES))
+EntryKey = tuple[int, int]
+"""An `EntryKey` is the id and the timestamp of an event or a pushed entry."""
+
+
+def event_row_shape(event_type: str | None) -> Record:
+    """Returns the shape of a row of `events` of this type, or what all types have in common."""
+    data = EVENT_TYPES[event_type].data if event_type else {}
+    return data | {"id": 0, "timestamp": 0, "type": "", "data": data}
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from tmlrun.games.bridges.client import is_listening
 from tmlrun.games.bridges.game import DOCTOR_SECONDS, BridgeGame, BridgeTarget, catch_as_finding
 from tmlrun.games.lifecycle import OrderCheck
 from tmlrun.games.sts2 import protocol, reads, steps
-from tmlrun.games.sts2.saves import SaveBackups, find_prepared_save
+from tmlrun.games.sts2.saves import PreparedSave, SaveBackups
 from tmlrun.games.sts2.settings import Settings, require_save_folder
 from tmlrun.games.sts2.steps import Launch, Restart, Restore, Snapshot, Stop
 from tmlrun.problems import Problem, UsageError
@@ -67,7 +67,20 @@ class Sts2(BridgeGame):
     def diagnose_setup(self, config: Config) -> Iterator[Finding]:
         assert config.path
         settings = config.table(Settings)
-        yield from _diagnose_commands(settings, config.path.parent)
+        if not settings.start:
+            yield Finding("start", "note", "there is no `start`, so only --attach works")
+        if settings.source and not settings.source.is_dir():
+            yield Finding("source", "problem", f"{settings.source} is not a folder", "correct it")
+        for name in ("build", "deploy", "start", "stop"):
+            if command := getattr(settings, name):
+                has_folder = Path(command[0]).name != command[0]
+                if found := shutil.which(
+                    config.path.parent / command[0] if has_folder else command[0]
+                ):
+                    yield Finding(name, "ok", str(found))
+                else:
+                    fix = f"correct `{name}` of [sts2] in tmlrun.toml"
+                    yield Finding(name, "problem", f"{command[0]} is not a program", fix)
         if settings.start:
             yield from catch_as_finding("saves", _diagnose_saves(config))
         yield from catch_as_finding("bridge", _diagnose_bridge(settings))
@@ -128,7 +141,7 @@ def _check_prepared_saves(
     for use in uses:
         if isinstance(use.instance, Launch) and use.instance.save:
             try:
-                save = find_prepared_save(use.file, use.instance.save, use.project)
+                save = PreparedSave(use.file, use.instance.save, use.project)
                 if simulated is not None:
                     save.require_readable(simulated=simulated)
             except Invalid as error:
@@ -144,23 +157,7 @@ class _PreparedSaveBundling(Bundling):
         """Yields the files of every prepared save that the scenario launches."""
         for use in uses:
             if isinstance(use.instance, Launch) and use.instance.save:
-                yield from find_prepared_save(use.file, use.instance.save, use.project).files
-
-
-def _diagnose_commands(settings: Settings, home: Path) -> Iterator[Finding]:
-    """Reports whether the source folder and the program of each configured command exist."""
-    if not settings.start:
-        yield Finding("start", "note", "there is no `start`, so only --attach works")
-    if settings.source and not settings.source.is_dir():
-        yield Finding("source", "problem", f"{settings.source} is not a folder", "correct it")
-    for name in ("build", "deploy", "start", "stop"):
-        if command := getattr(settings, name):
-            has_folder = Path(command[0]).name != command[0]
-            if found := shutil.which(home / command[0] if has_folder else command[0]):
-                yield Finding(name, "ok", str(found))
-            else:
-                fix = f"correct `{name}` of [sts2] in tmlrun.toml"
-                yield Finding(name, "problem", f"{command[0]} is not a program", fix)
+                yield from PreparedSave(use.file, use.instance.save, use.project).files
 
 
 def _diagnose_saves(config: Config) -> Iterator[Finding]:

@@ -44,7 +44,6 @@ class Launcher(ABC):
         """Starts the game, and returns the bridge's port once it listens."""
 
     def stop(self, deadline: float) -> None:
-        """Kills the process that `start` started."""
         if self._game:
             self._game.kill()
             self._game = None
@@ -61,7 +60,6 @@ class Launcher(ABC):
 
 class SimulatorLauncher(Launcher):
     def prepare(self, cleanup: ExitStack, scratch: Path) -> Path:
-        """Creates an empty, temporary save folder for the simulator, and returns it."""
         self._saves = scratch / "saves"
         self._saves.mkdir()
         return self._saves
@@ -88,7 +86,7 @@ class InstallLauncher(Launcher):
         cleanup.enter_context(backups.locked())
         journal.require_recovered(backups)
         if not self._settings.stop:
-            _require_port_closed(port, time.monotonic())
+            self._require_port_closed()
         # A mod that doesn't build must not cost the user a running game.
         stamp = self._build_if_changed()
         # A game saves as it quits, so the backup comes after.
@@ -102,7 +100,7 @@ class InstallLauncher(Launcher):
     def start(self, deadline: float) -> int:
         settings = self._settings
         assert settings.start
-        _require_port_closed(settings.port, time.monotonic())
+        self._require_port_closed()
         self._recorder.progress("waiting for the game's bridge")
         self._game = game = self._spawn("game", settings.start)
         self._game_may_be_running = True
@@ -139,11 +137,11 @@ class InstallLauncher(Launcher):
         port, command = self._settings.port, self._settings.stop
         if not command:
             # The sockets of a process that was just killed need a moment to close.
-            _require_port_closed(port, time.monotonic() + grace)
+            self._require_port_closed(grace)
             return
         # A game may run without a bridge, so this always runs, and its exit code means nothing.
         stopper = self._run_command("stop", command, deadline)
-        if not _wait_until_port_closes(port, deadline):
+        if all(is_listening(port) for _ in poll_deadlines(deadline)):
             message = f"the `stop` command has run, but the bridge still listens on port {port}"
             raise stopper.setup_error(message, "quit the game")
         # A game saves as it quits, so wait until its files stand still.
@@ -153,6 +151,12 @@ class InstallLauncher(Launcher):
             previous, stats = stats, _hash_file_stats(self._saves)
             if stats == previous:
                 return
+
+    def _require_port_closed(self, grace: float = 0) -> None:
+        """Raises a `SetupError` if a game still listens on the port after `grace` seconds."""
+        if all(is_listening(self._settings.port) for _ in poll_deadlines(time.monotonic() + grace)):
+            advice = "quit it, or give [sts2] in tmlrun.toml a `stop` command"
+            raise SetupError("a game that tmlrun didn't start is running", advice)
 
     def _build_if_changed(self) -> str | None:
         """Builds the mod if it has changed since it was deployed, and returns its new stamp."""
@@ -187,18 +191,6 @@ class InstallLauncher(Launcher):
     def _spawn(self, name: str, command: Sequence[str]) -> LoggedProcess:
         assert self._config.path
         return LoggedProcess(name, command, self._config.path.parent, self._recorder)
-
-
-def _require_port_closed(port: int, deadline: float) -> None:
-    """Raises a `SetupError` if a game still listens on the port at the deadline."""
-    if not _wait_until_port_closes(port, deadline):
-        advice = "quit it, or give [sts2] in tmlrun.toml a `stop` command"
-        raise SetupError("a game that tmlrun didn't start is running", advice)
-
-
-def _wait_until_port_closes(port: int, deadline: float) -> bool:
-    """Returns whether the port stopped listening by the deadline."""
-    return any(not is_listening(port) for _ in poll_deadlines(deadline))
 
 
 def _hash_file_stats(folder: Path, skipped: Sequence[str] = (), results: Path | None = None) -> str:

@@ -1,8 +1,11 @@
-"""This module describes taku_agent's protocol: its 28 actions, and the shapes of its replies."""
+"""This module describes taku_agent's 28 actions and its replies, and what a state means."""
 
 from typing import NamedTuple
 
-from tmlrun.recipe.shapes import OneOf, flags, numbers, texts
+from tmlrun.recipe.shapes import OneOf, Record, flags, numbers, texts
+from tmlrun.values import Rows
+
+_PLAYER_NUMBERS = ("current_hp", "max_hp", "block", "energy", "stars", "gold", "deck_count")
 
 
 class Action(NamedTuple):
@@ -11,6 +14,8 @@ class Action(NamedTuple):
     choices_at: tuple[str, str] | None = None
     """The section of the state, and the list in it, that the action picks from."""
     index_alias: str | None = None
+    screens: tuple[str, ...] = ()
+    """The state types on which the step `choose` sends this action."""
     required: tuple[str, ...] = ("index",)
     optional: tuple[str, ...] = ()
     may_change_nothing: bool = False
@@ -27,36 +32,26 @@ ACTIONS = {
     "play_card": Action(("combat", "hand"), "card_index", optional=("target", *_CARD_GUARDS)),
     "use_potion": Action(("player", "potions"), "slot", optional=("target",)),
     "discard_potion": Action(("player", "potions"), "slot"),
-    "choose_map_node": Action(("map", "next_options"), "node_index"),
-    "choose_event_option": Action(("event", "options"), "option_index"),
-    "choose_rest_option": Action(("rest_site", "options"), "option_index"),
-    "shop_purchase": Action(("shop", "items"), "item_index"),
-    "claim_reward": Action(("rewards", "items"), "reward_index"),
-    "select_card_reward": Action(("card_reward", "cards"), "card_index"),
-    "select_card": Action(("card_selection", "cards"), "card_index", may_change_nothing=True),
-    "select_bundle": Action(("bundle_selection", "bundles"), "bundle_index"),
-    "select_relic": Action(("relic_selection", "relics"), "relic_index"),
-    "claim_treasure_relic": Action(("treasure", "relics"), "relic_index"),
+    "choose_map_node": Action(("map", "next_options"), "node_index", ("map",)),
+    "choose_event_option": Action(("event", "options"), "option_index", ("event",)),
+    "choose_rest_option": Action(("rest_site", "options"), "option_index", ("rest_site",)),
+    "shop_purchase": Action(("shop", "items"), "item_index", ("shop", "fake_merchant")),
+    "claim_reward": Action(("rewards", "items"), "reward_index", ("rewards",)),
+    "select_card_reward": Action(("card_reward", "cards"), "card_index", ("card_reward",)),
+    "select_card": Action(
+        ("card_selection", "cards"), "card_index", ("card_select",), may_change_nothing=True
+    ),
+    "select_bundle": Action(("bundle_selection", "bundles"), "bundle_index", ("bundle_select",)),
+    "select_relic": Action(("relic_selection", "relics"), "relic_index", ("relic_select",)),
+    "claim_treasure_relic": Action(("treasure", "relics"), "relic_index", ("treasure",)),
     "crystal_sphere_set_tool": Action(required=("tool",), may_change_nothing=True),
-    "crystal_sphere_click_cell": Action(("crystal_sphere", "clickable_cells"), required=("x", "y")),
+    "crystal_sphere_click_cell": Action(
+        ("crystal_sphere", "clickable_cells"), screens=("crystal_sphere",), required=("x", "y")
+    ),
     "advance_dialogue": Action(required=(), may_change_nothing=True),
     **dict.fromkeys(_WITHOUT_PARAMETERS.split(), Action(required=())),
 }
-CHOOSE_ACTIONS = {
-    "map": "choose_map_node",
-    "rewards": "claim_reward",
-    "card_reward": "select_card_reward",
-    "event": "choose_event_option",
-    "shop": "shop_purchase",
-    "fake_merchant": "shop_purchase",
-    "rest_site": "choose_rest_option",
-    "treasure": "claim_treasure_relic",
-    "card_select": "select_card",
-    "bundle_select": "select_bundle",
-    "relic_select": "select_relic",
-    "crystal_sphere": "crystal_sphere_click_cell",
-}
-"""For each state type that offers choices, this gives the action that picks one."""
+CHOOSE_ACTIONS = {screen: name for name, each in ACTIONS.items() for screen in each.screens}
 FIGHT_TYPES = ("monster", "elite", "boss")
 NON_ROOM_TYPES = ("menu", "unknown", "overlay")
 
@@ -172,3 +167,132 @@ EXECUTE_REPLY = {
     "recovery!": texts("reason_code! next_step!") | flags("retryable!"),
     "actions": LEGAL_ACTIONS,
 }
+
+
+class Screen:
+    """A `Screen` is the game's whole state at one moment, with what it means for the player."""
+
+    def __init__(self, state: Record) -> None:
+        # It differs at every reading, and would make every state look new.
+        state.pop("timestamp", None)
+        self.state = state
+        context = state["context"]
+        self.state_type: str = context["state_type"]
+        self.combat: Record = state.get("combat", {})
+        self.end_reason: str | None = None
+        if (overlay := state.get("overlay", {})).get("is_terminal"):
+            self.end_reason = str(overlay.get("terminal_reason") or "game_over")
+        # Inside an event's room the bridge goes on calling the screen an event.
+        elif context.get("overlay_type") == "NGameOverScreen":
+            self.end_reason = "game_over"
+        self.is_fight = self.state_type in FIGHT_TYPES and not self.end_reason
+        self.is_players_turn = self.is_turn_of("player") and bool(self.combat["available_actions"])
+        self.has_empty_hand = self.is_players_turn and not self.combat["hand"]
+        # The bridge calls a turn with an empty hand unstable for as long as it lasts.
+        self.is_stable = bool(context["is_stable"] or self.has_empty_hand or self.end_reason)
+        is_room = self.state_type not in NON_ROOM_TYPES and not self.end_reason
+        self.is_stable_room = self.is_stable and is_room
+        self.can_continue_run = bool(state.get("menu", {}).get("can_continue"))
+        self._add_summaries()
+
+    def _add_summaries(self) -> None:
+        """Adds what the routes player/summary and combat/summary have beyond the full state."""
+        if player := self.state.get("player"):
+            cards = player["deck"]["cards"]
+            player["relic_ids"] = Rows((relic["id"] for relic in player["relics"]), "")
+            player["potion_ids"] = Rows((potion["id"] for potion in player["potions"]), "")
+            player["unique_cards"] = len(cards)
+            player["upgraded_cards"] = sum(card["upgraded_copies"] for card in cards)
+        if combat := self.combat:
+            hand, enemies = combat["hand"], combat["enemies"]
+            actions = [action["action_type"] for action in combat["available_actions"]]
+            combat["hand_count"] = len(hand)
+            combat["enemy_count"] = len(enemies)
+            combat["incoming_damage"] = sum(enemy.get("incoming_damage") or 0 for enemy in enemies)
+            combat["playable_cards"] = sum(card["can_play"] for card in hand)
+            combat["potion_actions"] = actions.count("use_potion")
+            combat["action_count"] = len(actions)
+
+    def is_turn_of(self, side: str) -> bool:
+        """Returns whether a fight with living enemies is on, and this side has the turn."""
+        return bool(self.is_fight and self.combat.get("enemies") and self.combat["side"] == side)
+
+    @property
+    def player_can_act(self) -> bool:
+        if self.combat.get("selection"):
+            return True
+        return self.is_stable and (self.is_players_turn or not self.is_fight)
+
+    @property
+    def choose_action(self) -> str | None:
+        """Returns the action that picks one of this screen's choices, if it has any."""
+        if self.is_fight and self.combat.get("selection"):
+            return "select_card"
+        return CHOOSE_ACTIONS.get(self.state_type)
+
+    def choices_for(self, action: str) -> list[Record] | None:
+        """Returns the rows that the action picks from, or None if this screen lacks them."""
+        if not (place := ACTIONS[action].choices_at):
+            return None
+        name, key = place
+        if name == "shop" and self.state_type == "fake_merchant":
+            name = "fake_merchant"
+        section = self.state.get(name)
+        if section is None and action == "select_card":
+            section = self.combat.get("selection")
+        rows: list[Record] | None = section and section.get(key)
+        return rows
+
+    def __str__(self) -> str:
+        if self.end_reason:
+            return f"the end of the run ({self.end_reason})"
+        fight = self.combat if self.is_fight else None
+        turn = f", round {fight['round']}, the {fight['side']}'s turn" if fight else ""
+        return f"{self.state_type}{turn}{'' if self.is_stable else ', not stable'}"
+
+
+def compute_delta(before: Screen, after: Screen, bridge_delta: Record) -> Record:
+    """Returns what an action changed between two screens, merged with the bridge's own delta."""
+    # The bridge's delta ends 75 ms after the action, often before anything has happened.
+    old, new = _delta_sections(before), _delta_sections(after)
+    sections = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    was, now = _key_figures(before), _key_figures(after)
+    changes = [
+        f"{key} {was[key]} → {now[key]}" for key in now if was.get(key, now[key]) != now[key]
+    ]
+    return {
+        "state_type": after.state_type,
+        "changed": before.state != after.state,
+        "changed_sections": sorted(sections.union(bridge_delta["changed_sections"])),
+        "changes": changes,
+        "facts": bridge_delta["facts"],
+    }
+
+
+def _delta_sections(screen: Screen) -> Record:
+    """Splits the state into the sections that the bridge's delta names."""
+    sections = dict(screen.state)
+    sections.pop("compact_observation", None)
+    if player := sections.get("player"):
+        for key in ("deck", "relics", "potions", "status"):
+            sections[f"player_{key}"] = player.get(key)
+    if combat := screen.combat:
+        for key in ("piles", "hand", "enemies", "selection"):
+            sections[f"combat_{key}"] = combat.get(key)
+        sections["combat_actions"] = combat["available_actions"]
+        sections["combat"] = (combat["round"], combat["side"])
+    return sections
+
+
+def _key_figures(screen: Screen) -> Record:
+    """Returns the values whose changes a step's summary lists, such as gold and enemies' HP."""
+    player = screen.state.get("player", {})
+    figures: Record = {"screen": screen.state_type}
+    figures |= {key: player[key] for key in _PLAYER_NUMBERS if key in player}
+    if combat := screen.combat:
+        figures |= {"round": combat["round"], "enemies": combat["enemy_count"]}
+        # Ids are counted among the living, so after a death an id may mean another enemy.
+        among = f" (of {combat['enemy_count']})" if combat["enemy_count"] > 1 else ""
+        for enemy in combat["enemies"]:
+            figures[f"{enemy['entity_id']}{among} hp"] = enemy["current_hp"]
+    return figures

@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from tmlrun.games.sts2 import protocol
-from tmlrun.games.sts2.protocol import SIDE, STATE_TYPE
-from tmlrun.games.sts2.screen import Screen
+from tmlrun.games.sts2.protocol import SIDE, STATE_TYPE, Screen
 from tmlrun.recipe.shapes import OpenMapping, fields_of
 from tmlrun.recipe.step import Need, Read
 

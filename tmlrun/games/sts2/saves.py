@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -21,13 +20,34 @@ _MAX_FILES = 5000
 _UNIT_NAME = "the save folder"
 
 
-@dataclass(frozen=True)
 class PreparedSave:
     """A `PreparedSave` is a folder beside a recipe that takes the save folder's place."""
 
-    name: str
-    folder: Path
-    files: list[Path]
+    def __init__(self, recipe: Path, name: str, project: Path) -> None:
+        """Finds the save, and raises `Invalid` unless it is plain files inside the project."""
+        try:
+            folder = (recipe.resolve().parent / name.replace("\\", "/")).resolve()
+            is_folder = folder.is_dir()
+        except (OSError, ValueError, RuntimeError):
+            raise Invalid(f"{name[:80]!r} can't be the name of a folder") from None
+        if not folder.is_relative_to(project) or folder == project:
+            advice = "give the save a folder of its own beside the recipe"
+            raise Invalid(f"{name} is not a folder inside the project, {project}", advice)
+        if not is_folder:
+            advice = "a path starts from the folder of the file that names it"
+            raise Invalid(f"there is no folder {name}", advice)
+        files = []
+        for path in folder.rglob("*"):
+            if is_link(path) or not (path.is_file() or path.is_dir()):
+                message = f"{path.name} in the save {name} is not a plain file or folder"
+                raise Invalid(message, "put a copy in its place")
+            if path.is_file():
+                files.append(path)
+            if len(files) > _MAX_FILES:
+                raise Invalid(f"the save {name} is over the limit of {_MAX_FILES:,} files")
+        if not files:
+            raise Invalid(f"the save {name} is empty", "copy the game's save folder into it")
+        self.name, self.folder, self.files = name, folder, sorted(files)
 
     def require_readable(self, *, simulated: bool) -> None:
         """Raises `Invalid` if the save is not in the format of the game that will load it."""
@@ -38,33 +58,6 @@ class PreparedSave:
         if not simulated and names == [_SIMULATOR_SAVE]:
             advice = "add --sim, or copy a save of the game into that folder"
             raise Invalid(f"the save {self.name} is only for the simulator", advice)
-
-
-def find_prepared_save(recipe: Path, name: str, project: Path) -> PreparedSave:
-    """Returns the save that a recipe names, if it is a folder of plain files in the project."""
-    try:
-        folder = (recipe.resolve().parent / name.replace("\\", "/")).resolve()
-        is_folder = folder.is_dir()
-    except (OSError, ValueError, RuntimeError):
-        raise Invalid(f"{name[:80]!r} can't be the name of a folder") from None
-    if not folder.is_relative_to(project) or folder == project:
-        advice = "give the save a folder of its own beside the recipe"
-        raise Invalid(f"{name} is not a folder inside the project, {project}", advice)
-    if not is_folder:
-        advice = "a path starts from the folder of the file that names it"
-        raise Invalid(f"there is no folder {name}", advice)
-    files = []
-    for path in folder.rglob("*"):
-        if is_link(path) or not (path.is_file() or path.is_dir()):
-            message = f"{path.name} in the save {name} is not a plain file or folder"
-            raise Invalid(message, "put a copy in its place")
-        if path.is_file():
-            files.append(path)
-        if len(files) > _MAX_FILES:
-            raise Invalid(f"the save {name} is over the limit of {_MAX_FILES:,} files")
-    if not files:
-        raise Invalid(f"the save {name} is empty", "copy the game's save folder into it")
-    return PreparedSave(name, folder, sorted(files))
 
 
 class SaveBackups(SnapshotStore):

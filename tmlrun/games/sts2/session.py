@@ -11,8 +11,8 @@ from tmlrun.games.bridges.client import BridgeClient, InvalidReply, Request, pol
 from tmlrun.games.bridges.session import BridgeSession, lock_port
 from tmlrun.games.sts2 import protocol
 from tmlrun.games.sts2.launchers import STOP_SECONDS, Launcher, SimulatorLauncher
+from tmlrun.games.sts2.protocol import Screen
 from tmlrun.games.sts2.saves import ScenarioSnapshots
-from tmlrun.games.sts2.screen import Screen
 from tmlrun.games.sts2.settings import Settings
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed
 from tmlrun.processes.keeper import scratch_folder
@@ -116,7 +116,6 @@ class Sts2Session(BridgeSession):
 
     @property
     def client(self) -> Sts2Client:
-        """Returns the client of the running game, and raises if none is running."""
         if self._client is None:
             raise RecipeError("no game is running", "`launch` it first")
         return self._client
@@ -145,7 +144,6 @@ class Sts2Session(BridgeSession):
 
     @property
     def seconds_unchanged(self) -> float:
-        """Returns how long the game's state is known to have stayed the same."""
         return self._read_at - self._changed_at
 
     @property

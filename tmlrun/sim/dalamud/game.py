@@ -12,9 +12,9 @@ from typing import Any
 
 from ..bridge import FrameLoop, Json
 
-BUFFER_SIZE = 2000
+_BUFFER_SIZE = 2000
 MAX_HP = 1000
-DEFAULT_CONFIG: Json = {
+_DEFAULT_CONFIG: Json = {
     "playerStats": ["hp", "mp", "gp", "job", "position"],
     "targetStats": ["hp", "type", "targetChange"],
     "objectRange": 30,
@@ -50,17 +50,14 @@ _STATS = {"hp": MAX_HP, "maxHp": MAX_HP, "mp": 10000, "maxMp": 10000, "gp": 0, "
 _HERO = {"name": "Simulated Hero", "level": 50, "classJob": "paladin", "rotation": 0}
 
 
-class RingBuffer:
-    def __init__(self) -> None:
-        self.entries: deque[Json] = deque(maxlen=BUFFER_SIZE)
-
+class RingBuffer(deque[Json]):
     def add(self, **fields: Any) -> None:
         """Appends an entry of these fields, with the next id and the current time."""
-        id = self.entries[-1]["id"] + 1 if self.entries else 1
-        self.entries.append({"id": id, "timestamp": int(time.time() * 1000), **fields})
+        id = self[-1]["id"] + 1 if self else 1
+        self.append({"id": id, "timestamp": int(time.time() * 1000), **fields})
 
     def find_newest(self, count: int, is_wanted: Callable[[Json], bool]) -> list[Json]:
-        return [entry for entry in reversed(self.entries) if is_wanted(entry)][:count]
+        return [entry for entry in reversed(self) if is_wanted(entry)][:count]
 
 
 @dataclass
@@ -76,8 +73,8 @@ class World:
 
     def __init__(self) -> None:
         self.frames = FrameLoop()
-        self.events, self.pushed = RingBuffer(), RingBuffer()
-        self.config = dict(DEFAULT_CONFIG)
+        self.events, self.pushed = RingBuffer(maxlen=_BUFFER_SIZE), RingBuffer(maxlen=_BUFFER_SIZE)
+        self.config = dict(_DEFAULT_CONFIG)
         self.enemies = [Enemy(1073741830, "Striking Dummy", 3), Enemy(1073741831, "Ladybug", 12)]
         self.target: Enemy | None = None
         self.focus: Enemy | None = None
@@ -245,14 +242,14 @@ class Tools(World):
             max(1, min(500, _get_int(arguments, "count", 50))),
             lambda it: since <= it["timestamp"] <= before and (not types or it["type"] in types),
         )
-        return {"events": events, "total": len(buffer.entries), "config": self.config}
+        return {"events": events, "total": len(buffer), "config": self.config}
 
     def get_event_config(self, arguments: Json) -> Json:
-        sizes = {"bufferSize": len(self.events.entries), "maxBufferSize": BUFFER_SIZE}
+        sizes = {"bufferSize": len(self.events), "maxBufferSize": _BUFFER_SIZE}
         return {"config": self.config} | sizes
 
     def configure_event_collection(self, arguments: Json) -> Json:
-        config = {key: arguments["config"].get(key, it) for key, it in DEFAULT_CONFIG.items()}
+        config = {key: arguments["config"].get(key, it) for key, it in _DEFAULT_CONFIG.items()}
         ranges = (config["objectRange"], config["nearbyPlayerRange"])
         if not 50 <= config["throttleMs"] <= 60000 or not all(0 <= it <= 200 for it in ranges):
             return {"success": False, "error": "a range or the throttle is out of bounds"}
@@ -260,10 +257,10 @@ class Tools(World):
         return _SUCCESS | {"applied": config}
 
     def query_push_data(self, arguments: Json) -> Json:
-        key, buffer = arguments.get("key"), self.pushed
-        count = max(0, _get_int(arguments, "count", 50)) or BUFFER_SIZE
-        entries = buffer.find_newest(count, lambda it: key in (None, it["key"]))
-        return {"entries": entries, "total": len(buffer.entries)}
+        key = arguments.get("key")
+        count = max(0, _get_int(arguments, "count", 50)) or _BUFFER_SIZE
+        entries = self.pushed.find_newest(count, lambda it: key in (None, it["key"]))
+        return {"entries": entries, "total": len(self.pushed)}
 
     def register_ipc_endpoint(self, arguments: Json) -> Json:
         if arguments["signature"] not in _SIGNATURES:

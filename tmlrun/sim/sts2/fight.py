@@ -4,7 +4,7 @@ from collections import Counter
 from typing import ClassVar
 
 from ..bridge import Json
-from .run import Action, Refusal, Run, Screen, action_json, add_indexes, describe_id
+from .run import Action, Refusal, Screen, action_json, add_indexes, describe_id
 
 _ENERGY, _HAND_SIZE, _POTION_DAMAGE = 3, 5, 20
 _ENEMY_TURN_SECONDS = 0.2
@@ -25,10 +25,9 @@ class GameOver(Screen):
 class Fight(Screen):
     state_type, section = "monster", "combat"
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self.enemies = [{"max": enemy["hp"], "attack": 0} | enemy for enemy in run.enemies]
-        self.draw = list(run.deck)
+    def set_up(self) -> None:
+        self.enemies = [{"max": enemy["hp"], "attack": 0} | enemy for enemy in self.run.enemies]
+        self.draw = list(self.run.deck)
         self.discard: list[str] = []
         self.exhaust: list[str] = []
         self.round = 0

@@ -1,11 +1,13 @@
 """This module simulates every screen but the fight. The map offers one room of each kind."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from ..bridge import Json
 from .run import MAX_HP, Action, Refusal, Run, Screen, action_json, add_indexes, describe_id
 
 _REWARD_CARDS = ["ANGER", "IRON_WAVE", "SHRUG_IT_OFF", "TWIN_STRIKE"]
+_CARD_REWARD = {"type": "card", "label": "A card"}
 _ROOMS_BY_MAP_NODE = {
     "Monster": "monster",
     "Unknown": "event",
@@ -27,30 +29,30 @@ _ROOMS_BY_EVENT_OPTION = {
 class _ChoiceScreen(Screen):
     """A `_ChoiceScreen` offers a list of choices, of which the player picks one by its index."""
 
+    choices: Sequence[Json] = ()
     choices_key: str
     pick_action: str
     index_alias: str
     other_actions: tuple[str, ...] = ()
     """Those that have no `do_<action>` method just leave the screen."""
 
-    def choices(self) -> list[Json]:
-        """Returns what the player can pick on this screen now."""
-        raise NotImplementedError
-
     def apply_choice(self, choice: Json) -> None:
         """Changes the run as picking this choice does."""
         raise NotImplementedError
+
+    def remove_choice(self, choice: Json) -> None:
+        self.choices = [each for each in self.choices if each != choice]
 
     def leave(self) -> None:
         self.run.show_screen("map")
 
     def to_json(self) -> Json:
-        return self.constant_json | {self.choices_key: add_indexes(self.choices())}
+        return self.constant_json | {self.choices_key: add_indexes(self.choices)}
 
     def legal_actions_json(self) -> list[Json]:
         picks = [
             action_json(self.pick_action, _label_of(row), n) | {"isAvailable": _can_pick(row)}
-            for n, row in enumerate(self.choices())
+            for n, row in enumerate(self.choices)
         ]
         return picks + [action_json(name) for name in self.other_actions]
 
@@ -61,12 +63,11 @@ class _ChoiceScreen(Screen):
     def create_action(self, name: str, parameters: Json) -> Action:
         """Returns the generator that picks a choice, runs `do_<name>` or leaves the screen."""
         if name == self.pick_action:
-            choices = self.choices()
-            choice = choices[self.parse_index(parameters, self.index_alias, len(choices))]
+            choice = self.choices[self.parse_index(parameters, self.index_alias, len(self.choices))]
             if not _can_pick(choice):
                 raise Refusal("illegal_action", f"{_label_of(choice)} cannot be taken.")
             yield
-            if choice in self.choices():
+            if choice in self.choices:
                 self.apply_choice(choice)
         elif hasattr(self, f"do_{name}"):
             yield from super().create_action(name, parameters)
@@ -101,14 +102,11 @@ class Map(_ChoiceScreen):
     state_type = section = "map"
     choices_key, pick_action, index_alias = "nextOptions", "choose_map_node", "node_index"
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        run.room = "map"
-        run.save()
-
-    def choices(self) -> list[Json]:
+    def set_up(self) -> None:
         row = {"row": self.run.floor, "leadsTo": []}
-        return [{"col": col, "type": node} | row for col, node in enumerate(_ROOMS_BY_MAP_NODE)]
+        self.choices = [{"col": n, "type": node} | row for n, node in enumerate(_ROOMS_BY_MAP_NODE)]
+        self.run.room = "map"
+        self.run.save()
 
     def to_json(self) -> Json:
         return super().to_json() | {
@@ -118,6 +116,7 @@ class Map(_ChoiceScreen):
         }
 
     def apply_choice(self, choice: Json) -> None:
+        self.choices = ()
         self.run.floor += 1
         self.run.enter_room(_ROOMS_BY_MAP_NODE[choice["type"]])
         self.run.save()
@@ -129,19 +128,15 @@ class Rewards(_ChoiceScreen):
     other_actions = ("proceed",)
     constant_json: ClassVar = {"canProceed": True}
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._gold = 15 + run.total_relic_bonus("gold")
+    def set_up(self) -> None:
+        self._gold = 15 + self.run.total_relic_bonus("gold")
         gold = {"label": f"{self._gold} gold", "description": f"{self._gold} gold"}
-        self.unclaimed = {"gold": gold, "card": {"label": "A card"}}
-
-    def choices(self) -> list[Json]:
-        return [{"type": kind} | texts for kind, texts in self.unclaimed.items()]
+        self.choices = [{"type": "gold"} | gold, _CARD_REWARD]
 
     def apply_choice(self, choice: Json) -> None:
         if choice["type"] == "gold":
             self.run.gold += self._gold
-            del self.unclaimed["gold"]
+            self.remove_choice(choice)
         else:
             self.run.screen = CardReward(self.run, self)
 
@@ -156,14 +151,12 @@ class CardReward(_ChoiceScreen):
     def __init__(self, run: Run, rewards: Rewards) -> None:
         super().__init__(run)
         self._rewards = rewards
-
-    def choices(self) -> list[Json]:
-        count = 3 + self.run.total_relic_bonus("card_choices")
-        return [self.run.card_json(id) for id in _REWARD_CARDS[:count]]
+        count = 3 + run.total_relic_bonus("card_choices")
+        self.choices = [run.card_json(id) for id in _REWARD_CARDS[:count]]
 
     def apply_choice(self, choice: Json) -> None:
         self.run.deck.append(choice["id"])
-        self._rewards.unclaimed.pop("card", None)
+        self._rewards.remove_choice(_CARD_REWARD)
         self.leave()
 
     def leave(self) -> None:
@@ -179,13 +172,11 @@ class Event(_ChoiceScreen):
         "body": "Paths part here.",
         "inDialogue": False,
     }
-
-    def choices(self) -> list[Json]:
-        return [
-            {"title": title, "description": f"Take the {title.lower()} path."}
-            | {"isLocked": not room, "isProceed": room == "map"}
-            for title, room in _ROOMS_BY_EVENT_OPTION.items()
-        ]
+    choices = tuple(
+        {"title": title, "description": f"Take the {title.lower()} path."}
+        | {"isLocked": not room, "isProceed": room == "map"}
+        for title, room in _ROOMS_BY_EVENT_OPTION.items()
+    )
 
     def apply_choice(self, choice: Json) -> None:
         self.run.enter_room(_ROOMS_BY_EVENT_OPTION[choice["title"]])
@@ -200,22 +191,23 @@ class Shop(_ChoiceScreen):
     other_actions = ("proceed",)
     constant_json: ClassVar[Json] = {"canProceed": True}
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
+    def set_up(self) -> None:
         self._prices = {"ANGER": 45, "IRON_WAVE": 50, "TWIN_STRIKE": 150}
+        self._list_wares()
 
-    def choices(self) -> list[Json]:
+    def _list_wares(self) -> None:
         # The real bridge gives no ids for wares either.
-        return [
+        self.choices = [
             {"category": "card", "price": price, "canAfford": price <= self.run.gold}
             | {key: describe_id(id)[key] for key in ("title", "description")}
             for id, price in self._prices.items()
         ]
 
     def apply_choice(self, choice: Json) -> None:
-        id = list(self._prices)[self.choices().index(choice)]
+        id = list(self._prices)[self.choices.index(choice)]
         self.run.gold -= self._prices.pop(id)
         self.run.deck.append(id)
+        self._list_wares()
 
 
 class FakeMerchant(Shop):
@@ -230,13 +222,10 @@ class RestSite(_ChoiceScreen):
     choices_key, pick_action, index_alias = "options", "choose_rest_option", "option_index"
     other_actions = ("proceed",)
     constant_json: ClassVar = {"canProceed": True}
-    _has_rested = False
-
-    def choices(self) -> list[Json]:
-        return [] if self._has_rested else [describe_id("HEAL", isEnabled=True)]
+    choices = (describe_id("HEAL", isEnabled=True),)
 
     def apply_choice(self, choice: Json) -> None:
-        self._has_rested = True
+        self.remove_choice(choice)
         self.run.hp = min(MAX_HP, self.run.hp + 24)
 
 
@@ -245,10 +234,6 @@ class Treasure(_ChoiceScreen):
     choices_key, pick_action, index_alias = "relics", "claim_treasure_relic", "relic_index"
     other_actions = ("proceed",)
     _is_open = False
-    _relics: tuple[str, ...] = ()
-
-    def choices(self) -> list[Json]:
-        return [describe_id(id, rarity="Common") for id in self._relics]
 
     def to_json(self) -> Json:
         return super().to_json() | {"canOpenChest": not self._is_open, "canProceed": self._is_open}
@@ -260,10 +245,10 @@ class Treasure(_ChoiceScreen):
         if self._is_open:
             raise Refusal("illegal_action", "An open chest cannot be opened.")
         yield
-        self._is_open, self._relics = True, ("ANCHOR",)
+        self._is_open, self.choices = True, [describe_id("ANCHOR", rarity="Common")]
 
     def apply_choice(self, choice: Json) -> None:
-        self._relics = ()
+        self.remove_choice(choice)
         self.run.relics[choice["id"]] = {}
 
 
@@ -271,10 +256,8 @@ class RelicSelection(_ChoiceScreen):
     state_type, section = "relic_select", "relicSelection"
     choices_key, pick_action, index_alias = "relics", "select_relic", "relic_index"
     other_actions = ("skip_relic_selection",)
+    choices = (describe_id("LANTERN", rarity="Rare"), describe_id("VAJRA", rarity="Rare"))
     constant_json: ClassVar = {"canSkip": True}
-
-    def choices(self) -> list[Json]:
-        return [describe_id(id, rarity="Rare") for id in ("LANTERN", "VAJRA")]
 
     def apply_choice(self, choice: Json) -> None:
         self.run.relics[choice["id"]] = {}
@@ -306,8 +289,8 @@ class CardSelection(_ConfirmationScreen):
     other_actions = ("confirm_selection", "cancel_selection", "skip_selection")
     constant_json: ClassVar = {"prompt": "Pick a card to remove.", "canSkip": True}
 
-    def choices(self) -> list[Json]:
-        return [self.run.card_json(id) for id in self.run.deck]
+    def set_up(self) -> None:
+        self.choices = [self.run.card_json(id) for id in self.run.deck]
 
     def do_confirm_selection(self, parameters: Json) -> Action:
         """Removes the selected card from the deck, and leaves the screen."""
@@ -322,9 +305,10 @@ class BundleSelection(_ConfirmationScreen):
     choices_key, pick_action, index_alias = "bundles", "select_bundle", "bundle_index"
     other_actions = ("confirm_bundle_selection", "cancel_bundle_selection")
 
-    def choices(self) -> list[Json]:
+    def set_up(self) -> None:
         cards = [self.run.card_json(id) for id in _REWARD_CARDS]
-        return [{"cardCount": 2, "cards": add_indexes(pair)} for pair in (cards[:2], cards[2:])]
+        pairs = (cards[:2], cards[2:])
+        self.choices = [{"cardCount": 2, "cards": add_indexes(pair)} for pair in pairs]
 
     def to_json(self) -> Json:
         preview = self.selected["cards"] if self.selected else []
@@ -345,8 +329,7 @@ class BundleSelection(_ConfirmationScreen):
 class CrystalSphere(Screen):
     state_type, section = "crystal_sphere", "crystalSphere"
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
+    def set_up(self) -> None:
         self._tool = "big"
         self._hidden = [{"x": x, "y": y} for x in (0, 1) for y in (0, 1)]
 

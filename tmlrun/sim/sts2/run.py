@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -148,6 +148,10 @@ class Screen:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        self.set_up()
+
+    def set_up(self) -> None:
+        """Prepares what this screen shows, as it opens."""
 
     @classmethod
     def action_names(cls) -> set[str]:
@@ -195,7 +199,7 @@ def describe_id(id: str, **fields: Any) -> Json:
     return {"id": id, "title": title, "description": f"A simulated {title}."} | fields
 
 
-def add_indexes(rows: list[Json]) -> list[Json]:
+def add_indexes(rows: Sequence[Json]) -> list[Json]:
     return [{"index": index} | row for index, row in enumerate(rows)]
 
 
