@@ -186,9 +186,7 @@ class ReplyValidator(ShapeValidator):
             if isinstance(shape, list | dict) and renamed.get(name) is None:
                 renamed.pop(name, None)
         known = validate(renamed)
-        return {
-            key: known[key] if key in known else _keys_to_snake(renamed[key]) for key in renamed
-        }
+        return {key: known[key] if key in known else _snake_cased(renamed[key]) for key in renamed}
 
     def convert_list(self, items: list[Any], sample: Any) -> list[Any]:
         # Real rows may have unlisted fields, which the sample lacks.
@@ -204,10 +202,10 @@ def to_snake(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
-def _keys_to_snake(value: Any) -> Any:
+def _snake_cased(value: Any) -> Any:
     if isinstance(value, dict):
-        return {to_snake(key): _keys_to_snake(part) for key, part in value.items()}
-    return [_keys_to_snake(item) for item in value] if isinstance(value, list) else value
+        return {to_snake(key): _snake_cased(part) for key, part in value.items()}
+    return [_snake_cased(item) for item in value] if isinstance(value, list) else value
 
 
 def parse_json(text: str | bytes) -> Any:

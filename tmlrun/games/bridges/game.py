@@ -39,14 +39,12 @@ class BridgeGame(Game):
         return self.create_target(config, options)
 
     def diagnose(self, *, live: bool) -> Iterable[Finding]:
-        """Returns the findings of `tmlrun doctor`. It never starts the game."""
         if self._is_configured(config := find_config()):
             return self.diagnose_setup(config)
         fix = f"add a table [{self.settings.key}] to tmlrun.toml"
         return [Finding("setup", "note", "not set up", fix)]
 
     def source_folders(self) -> list[Path]:
-        """Returns the folder that the setting `source` names, if any, for `--watch`."""
         source = find_config().table(self.settings).source
         return [source] if source else []
 
@@ -69,19 +67,14 @@ def catch_as_finding(topic: str, findings: Iterable[Finding]) -> Iterator[Findin
 
 
 class BridgeTarget(Target):
-    @abstractmethod
-    def review_steps(self, uses: Sequence[PlannedCall]) -> Iterable[Problem]:
-        """Returns a problem for each step that this game can't do, or its settings forbid."""
-
     def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
-        """Rejects `mods` and `side`, which no bridge supports, and then reviews the steps."""
+        """Yields a problem for each use of `mods` or `side`, which no bridge supports."""
         if scenario.header.mods is not None:
             message = "this game's bridge can neither choose mods nor tell which are loaded"
             yield Problem(message, "leave `mods` out", scenario.key_spans.get("mods"))
         for use in uses:
             if use.side is not None:
                 yield Problem("this game has only one side", "leave `side` out", use.span)
-        yield from self.review_steps(uses)
 
 
 def rename_keys(mapping: Map, rename: Callable[[str], str]) -> Map:

@@ -46,7 +46,6 @@ class BridgeSession(Session):
         return time.monotonic() + max(_MIN_ATTACH_SECONDS, seconds)
 
     def side_of(self, read: Read, side: str | None) -> str:
-        """Returns "game", the only side that such a game has."""
         return "game"
 
     def clock(self, side: str | None, deadline: float, until: int | None = None) -> int:

@@ -64,7 +64,8 @@ class _DalamudTarget(BridgeTarget):
         self.simulated = not settings.port
         self.only_one = None if self.simulated else "one FFXIV account"
 
-    def review_steps(self, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
+    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
+        yield from super().review(scenario, uses)
         for use in uses:
             if isinstance(use.instance, ToolStep):
                 try:
@@ -73,7 +74,6 @@ class _DalamudTarget(BridgeTarget):
                     yield replace(error.problems[0], span=use.span, included_from=use.included_from)
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
-        """Creates the scenario's session, and tells it which permission groups the steps need."""
         # `tmlrun check` loads this module, and has no use for what starts processes.
         from tmlrun.games.dalamud.session import DalamudSession
 

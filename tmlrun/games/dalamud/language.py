@@ -305,7 +305,6 @@ class Condition(Read):
     result = dict.fromkeys(_CONDITIONS, False)
 
     def fetch(self, session: "DalamudSession", side: str | None, deadline: float) -> Any:
-        """Returns true or false for each condition, and raises on one that it doesn't know."""
         active = session.call_tool("get_condition", {}, deadline)["active_flags"]
         # A bridge that names them otherwise would make every flag false.
         for flag in set(active) - set(_CONDITIONS.values()):

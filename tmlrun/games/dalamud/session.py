@@ -11,20 +11,14 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from tmlrun.games.bridges import client as bridge
+from tmlrun.games.bridges import client as bridge_client
 from tmlrun.games.bridges.client import InvalidReply, parse_json, poll_deadlines
 from tmlrun.games.bridges.session import BridgeSession, SimulatorProcess, lock_port, port_folder
 from tmlrun.games.dalamud.settings import Settings
-from tmlrun.games.dalamud.tools import (
-    EVENT_TYPE_SHAPE,
-    EVENT_TYPES,
-    TOOLS,
-    EntryKey,
-    advice_to_enable,
-)
+from tmlrun.games.dalamud.tools import EVENT_TYPES, TOOLS, EntryKey, advice_to_enable
 from tmlrun.problems import Problem, RecipeError, Refused, SetupError, StepFailed, TmlrunError
 from tmlrun.processes.keeper import scratch_folder
-from tmlrun.recipe.shapes import ANY, Record, texts
+from tmlrun.recipe.shapes import ANY, OneOf, Record, texts
 from tmlrun.runner.recorder import Recorder
 from tmlrun.values import CutList, Rows, format_value
 
@@ -37,7 +31,7 @@ _TRANSLATIONS = {
 }
 _RPC_REPLY = {"result": ANY, "error": {"code!": 0, "message!": ""}}
 _TOOL_REPLY = {"content": [{"text": ""}], "structured_content": ANY, "is_error": False}
-
+_EVENT_TYPE = OneOf("a type of event", tuple(EVENT_TYPES))
 _FIRST_PAGE_SIZE, _MAX_PAGE_SIZE, _MAX_PAGES = 16, 500, 20
 _SIMULATOR_START_SECONDS = 60
 _RESTORE_SECONDS = 3
@@ -49,7 +43,7 @@ class NoCharacter(Refused):
     """`NoCharacter` is the bridge's refusal while no character is logged in or loaded."""
 
 
-class DalamudClient(bridge.BridgeClient):
+class DalamudClient(bridge_client.BridgeClient):
     name = "MCPforDalamud"
     advice_when_down = "start the game with MCPforDalamud, and set this port in its /mcp window"
     _request_id = 0
@@ -105,7 +99,7 @@ class DalamudClient(bridge.BridgeClient):
 
         message = {"jsonrpc": "2.0", "id": self._request_id, "method": method, "params": parameters}
         changes_game = bool(tool and not tool.read_only)
-        request = bridge.Request(label, "/mcp", message, changes_game)
+        request = bridge_client.Request(label, "/mcp", message, changes_game)
         return self.send(request, deadline, parse_rpc_reply)
 
     def _parse_tool_result(self, tool: str, arguments: Mapping[str, Any], result: Any) -> Any:
@@ -156,12 +150,14 @@ class Feed(ABC):
     label_format: str
     """How the report's timeline labels a row, from its fields."""
 
-    def __init__(self, client: DalamudClient, recorder: Recorder) -> None:
+    def __init__(self, client: DalamudClient, recorder: Recorder, deadline: float) -> None:
+        """Starts an empty feed, which counts from the bridge's newest entry on."""
         self._client = client
         self._recorder = recorder
         self.rows: list[Record] = []
         self._positions: dict[EntryKey, int] = {}
-        self._last: EntryKey | None = None
+        newest = next(self._fetch_pages(1, deadline))
+        self._last = (newest[0]["id"], newest[0]["timestamp"]) if newest else None
         self._gap: tuple[int, str] | None = None
         """The position of the first row after the latest loss, and what was lost."""
 
@@ -172,12 +168,6 @@ class Feed(ABC):
     @abstractmethod
     def _to_row(self, entry: Record) -> Record:
         """Returns the entry as recipes see it, with the fields of its data at the top level."""
-
-    def reset(self, deadline: float) -> None:
-        """Forgets the rows so far, so that the feed counts from the bridge's newest entry on."""
-        newest = next(self._fetch_pages(1, deadline))
-        self._last = (newest[0]["id"], newest[0]["timestamp"]) if newest else None
-        self.rows, self._positions, self._gap = [], {}, None
 
     def fetch_new_entries(self, deadline: float) -> None:
         """Appends the entries that are new since the last call, and records any that were lost."""
@@ -251,14 +241,13 @@ class EventFeed(Feed):
             query = {"count": _MAX_PAGE_SIZE, "before": oldest}
 
     def _to_row(self, entry: Record) -> Record:
-        """Returns the event with its data validated, and those fields at the top level too."""
         validator, known = self._client.validator, EVENT_TYPES.get(entry["type"])
         shape = known.data if known else {}
         try:
             data = validator.validate(entry.get("data") or {}, shape, "its data")
         except InvalidReply as error:
             raise StepFailed(f"an event {entry['type']} makes no sense: {error}") from None
-        event_type = validator.convert_name(entry["type"], EVENT_TYPE_SHAPE)
+        event_type = validator.convert_name(entry["type"], _EVENT_TYPE)
         return dict(data | entry | {"type": event_type, "data": data})
 
 
@@ -266,7 +255,6 @@ class PushedDataFeed(Feed):
     noun, label_format = "pushed entries", "pushed {key}"
 
     def _fetch_pages(self, first_size: int, deadline: float) -> Iterator[list[Record]]:
-        """Yields the newest pushed entries, and then the whole buffer if there may be more."""
         # This tool can't page, but a count of 0 gives the whole buffer.
         for count in (first_size, 0):
             answer = self._call_query_tool("query_push_data", {"count": count}, deadline)
@@ -275,7 +263,6 @@ class PushedDataFeed(Feed):
                 return
 
     def _to_row(self, entry: Record) -> Record:
-        """Returns the entry with its data parsed as JSON, and those fields at the top level too."""
         data = entry["data"]
         with suppress(InvalidReply):
             data = parse_json(data)
@@ -316,8 +303,6 @@ class DalamudSession(BridgeSession):
                 Problem(f"this recipe needs the group {name}, which is off", advice_to_enable(name))
                 for name in missing
             )
-        self.events = EventFeed(client, self.recorder)
-        self.pushed = PushedDataFeed(client, self.recorder)
         self.reset_feeds(deadline)
         with suppress(FileNotFoundError, ValueError):
             self._restore_event_config(json.loads(self._config_backup.read_bytes()), deadline)
@@ -338,8 +323,8 @@ class DalamudSession(BridgeSession):
 
     def reset_feeds(self, deadline: float) -> None:
         """Makes the reads `events` and `pushed` count from now."""
-        self.events.reset(deadline)
-        self.pushed.reset(deadline)
+        self.events = EventFeed(self.client, self.recorder, deadline)
+        self.pushed = PushedDataFeed(self.client, self.recorder, deadline)
 
     def call_tool(self, tool: str, arguments: Mapping[str, Any], deadline: float) -> Any:
         """Calls a tool if the settings allow it, and fetches new events after one that acts."""
@@ -389,7 +374,6 @@ class DalamudSession(BridgeSession):
         return []
 
     def gather_evidence(self, deadline: float) -> None:
-        """Records the events, the player and the target after a failure, if the bridge answers."""
         if not self.client.is_unresponsive:
             self.settle(deadline)
             for subject in _STATE_TOOLS:

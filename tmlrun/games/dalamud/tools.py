@@ -16,16 +16,9 @@ from tmlrun.games.bridges.client import to_snake
 from tmlrun.games.bridges.game import name_parser, rename_keys
 from tmlrun.problems import join_with_or
 from tmlrun.recipe import fields
-from tmlrun.recipe.fields import (
-    TEXT,
-    FieldType,
-    one_of,
-    parse_text,
-    whole_number,
-    wrong_value_error,
-)
+from tmlrun.recipe.fields import TEXT, FieldType, one_of, parse_text, whole_number
 from tmlrun.recipe.nodes import Invalid, Map, Node
-from tmlrun.recipe.shapes import ANY, OneOf, Record, Shape, fields_of, flags, numbers, texts
+from tmlrun.recipe.shapes import ANY, Record, Shape, fields_of, flags, numbers, texts
 
 SIGNATURES: dict[str, type | None] = {
     "Func_bool": None,
@@ -82,7 +75,7 @@ def _switches(*words: str) -> FieldType:
         for word in words:
             if parse_text(node).replace("_", "").lower() == word.lower():
                 return word
-        raise wrong_value_error(node, "one of these switches", f"use {join_with_or(words)}")
+        raise fields.wrong_value_error(node, "one of these switches", f"use {join_with_or(words)}")
 
     switch = FieldType(parse_switch, "a switch", {"type": "string"})
     return fields.list_of(switch, f"any of {', '.join(words)}")
@@ -118,7 +111,7 @@ def _parse_signature(node: Node) -> str:
     for signature in SIGNATURES:
         if parse_text(node).lower() == signature.lower():
             return signature
-    raise wrong_value_error(node, "a signature", f"use {join_with_or(SIGNATURES)}")
+    raise fields.wrong_value_error(node, "a signature", f"use {join_with_or(SIGNATURES)}")
 
 
 def _parse_ipc_value(node: Node) -> bool | int:
@@ -130,14 +123,15 @@ def _parse_ipc_value(node: Node) -> bool | int:
 def _parse_chat_line(node: Node) -> str:
     if re.search(r"[\x00-\x1f\x7f]", line := parse_text(node)):
         advice = "leave out line breaks and control characters"
-        raise wrong_value_error(node, "one line of chat", advice)
+        raise fields.wrong_value_error(node, "one line of chat", advice)
     return line
 
 
 def _parse_plugin_name(node: Node) -> str:
     # The bridge types the name into a chat command, so it must be a single plain word.
     if not re.fullmatch(r"\w[\w.-]{0,99}", name := parse_text(node)):
-        raise wrong_value_error(node, "a plugin's internal name", "use letters, digits, _, . and -")
+        advice = "use letters, digits, _, . and -"
+        raise fields.wrong_value_error(node, "a plugin's internal name", advice)
     return name
 
 
@@ -231,7 +225,6 @@ EVENT_TYPES = {
 }
 _EVENT_TYPE_NAMES = join_with_or(f"`{name}`" for name in EVENT_TYPES)
 EVENT_TYPE = FieldType(name_parser("event type", EVENT_TYPES).parse, _EVENT_TYPE_NAMES, TEXT.schema)
-EVENT_TYPE_SHAPE = OneOf("a type of event", tuple(EVENT_TYPES))
 EntryKey = tuple[int, int]
 """An `EntryKey` is the id and the timestamp of an event or a pushed entry."""
 

@@ -26,10 +26,6 @@ from tmlrun.runner.steps import COMMON_STEPS
 from tmlrun.saves import journal
 from tmlrun.saves.store import SnapshotStore
 
-_SET_UP_ADVICE = (
-    "give it `start` and `save_dir`; or use the simulator with --sim, "
-    "or a running game with --attach"
-)
 _EXAMPLES = {
     "assert": "assert: player.current_hp == player.max_hp",
     "wait_until": "wait_until: player_turn\ntimeout: 10s",
@@ -54,11 +50,12 @@ class Sts2(BridgeGame):
     settings = Settings
 
     def create_target(self, config: Config, options: GameOptions) -> Target:
-        """Returns the simulator, a running game or the install, whose settings must be complete."""
         settings = config.table(Settings)
         if not (options.sim or options.attach):
             if not settings.start:
-                raise self.missing_setting_error(config, "start", _SET_UP_ADVICE)
+                others = "or use the simulator with --sim, or a running game with --attach"
+                advice = f"give it `start` and `save_dir`; {others}"
+                raise self.missing_setting_error(config, "start", advice)
             if settings.source and not settings.source.is_dir():
                 raise UsageError(f"`source` of [sts2] is {settings.source}, which is not a folder")
             require_save_folder(config)
@@ -66,7 +63,7 @@ class Sts2(BridgeGame):
 
     def diagnose_setup(self, config: Config) -> Iterator[Finding]:
         assert config.path
-        settings = config.table(Settings)
+        settings, home = config.table(Settings), config.path.parent
         if not settings.start:
             yield Finding("start", "note", "there is no `start`, so only --attach works")
         if settings.source and not settings.source.is_dir():
@@ -74,9 +71,7 @@ class Sts2(BridgeGame):
         for name in ("build", "deploy", "start", "stop"):
             if command := getattr(settings, name):
                 has_folder = Path(command[0]).name != command[0]
-                if found := shutil.which(
-                    config.path.parent / command[0] if has_folder else command[0]
-                ):
+                if found := shutil.which(home / command[0] if has_folder else command[0]):
                     yield Finding(name, "ok", str(found))
                 else:
                     fix = f"correct `{name}` of [sts2] in tmlrun.toml"
@@ -101,7 +96,8 @@ class _Sts2Target(BridgeTarget):
         self.simulated = options.sim
         self.only_one = None if options.sim else "one Slay the Spire 2 on a machine"
 
-    def review_steps(self, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
+    def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
+        yield from super().review(scenario, uses)
         if self._options.attach:
             yield from self._reject_steps_that_need_a_launch(uses)
             return
@@ -154,7 +150,6 @@ class _PreparedSaveBundling(Bundling):
     def named_files(
         self, scenario: Scenario, uses: Sequence[PlannedCall], *, simulated: bool | None
     ) -> Iterator[Path]:
-        """Yields the files of every prepared save that the scenario launches."""
         for use in uses:
             if isinstance(use.instance, Launch) and use.instance.save:
                 yield from PreparedSave(use.file, use.instance.save, use.project).files

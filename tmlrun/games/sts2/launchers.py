@@ -121,7 +121,6 @@ class InstallLauncher(Launcher):
         return settings.port
 
     def stop(self, deadline: float) -> None:
-        """Kills the started process, and makes sure that the game has ended too."""
         super().stop(deadline)
         if self._game_may_be_running and not self._game_is_unstoppable:
             self._ensure_no_game(deadline, grace=2)

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from tmlrun.games.sts2.session import Sts2Session
 
 
-class _ScreenRead(Read):
-    """A `_ScreenRead` takes its value from one reading of the game's whole state."""
+class _GameRead(Read):
+    """A `_GameRead` needs a running game, and by default reads the whole state once."""
 
     always_needs = frozenset({Need.GAME})
 
@@ -24,7 +24,7 @@ class _ScreenRead(Read):
         return screen.state.get(self.key)
 
 
-class State(_ScreenRead):
+class State(_GameRead):
     """Every section of the game's state, all of the same moment.
 
     A section that the screen doesn't have is left out: ask with `state.shop is defined`.
@@ -39,7 +39,7 @@ class State(_ScreenRead):
         return screen.state
 
 
-class Context(_ScreenRead):
+class Context(_GameRead):
     """Which screen the game shows."""
 
     key = "context"
@@ -48,7 +48,7 @@ class Context(_ScreenRead):
     result = OpenMapping(state_type=STATE_TYPE)
 
 
-class Run(_ScreenRead):
+class Run(_GameRead):
     """Where the run stands; none at the menu."""
 
     key = "run"
@@ -56,7 +56,7 @@ class Run(_ScreenRead):
     gives = "`act`, `floor`, `ascension`; at times `room_type`, `current_map_coord`"
 
 
-class Player(_ScreenRead):
+class Player(_GameRead):
     """The character; none at the menu."""
 
     key = "player"
@@ -68,7 +68,7 @@ class Player(_ScreenRead):
     )
 
 
-class Combat(_ScreenRead):
+class Combat(_GameRead):
     """The fight; none outside one."""
 
     key = "combat"
@@ -81,7 +81,7 @@ class Combat(_ScreenRead):
     result = OpenMapping(side=SIDE)
 
 
-class Choices(_ScreenRead):
+class Choices(_GameRead):
     """What `choose` can pick on this screen; none on a screen without choices."""
 
     key = "choices"
@@ -92,12 +92,11 @@ class Choices(_ScreenRead):
         return screen.choose_action and screen.choices_for(screen.choose_action)
 
 
-class Actions(Read):
+class Actions(_GameRead):
     """The actions that the bridge lists. There are none while the screen isn't stable."""
 
     key = "actions"
     example = "actions | where(action_type='end_turn') | length == 1"
-    always_needs = frozenset({Need.GAME})
     gives = (
         "rows of `action_type`, `label`, `is_available`, `target_options`, `tags`, often `index`"
     )
@@ -110,19 +109,18 @@ class Actions(Read):
         return answer["actions"]
 
 
-class Knowledge(Read):
+class Knowledge(_GameRead):
     """The texts and fixed traits of what is in view."""
 
     key = "knowledge"
     example = "(knowledge.cards | where(id='BASH') | one).cost == '2'"
-    always_needs = frozenset({Need.GAME})
     gives = "`cards`, `relics`, `potions` and `statuses`"
 
     def fetch(self, session: "Sts2Session", side: str | None, deadline: float) -> Any:
         return session.client.get("knowledge/current", protocol.KNOWLEDGE, deadline)
 
 
-class PlayerTurn(_ScreenRead):
+class PlayerTurn(_GameRead):
     """True in a fight while the player can act, with an empty hand too."""
 
     key = example = "player_turn"
@@ -132,7 +130,7 @@ class PlayerTurn(_ScreenRead):
         return screen.is_players_turn and screen.is_stable
 
 
-class EnemyTurn(_ScreenRead):
+class EnemyTurn(_GameRead):
     """True in a fight while the enemies act."""
 
     key = example = "enemy_turn"
@@ -142,7 +140,7 @@ class EnemyTurn(_ScreenRead):
         return screen.is_turn_of("enemy")
 
 
-class PlayerReady(_ScreenRead):
+class PlayerReady(_GameRead):
     """True while the player can act, in a fight or on any other screen of a run."""
 
     key = example = "player_ready"
@@ -152,7 +150,7 @@ class PlayerReady(_ScreenRead):
         return screen.is_stable_room and screen.player_can_act
 
 
-class RoomReady(_ScreenRead):
+class RoomReady(_GameRead):
     """True on any stable screen of a run, on the enemy's turn too."""
 
     key = example = "room_ready"

@@ -70,12 +70,10 @@ class SaveBackups(SnapshotStore):
         self._game_may_run = game_may_run
 
     def restore(self, label: str, only: Collection[Unit] | None = None) -> RestoreResult:
-        """Restores a snapshot, but refuses while a game may be running."""
         self._require_no_game()
         return super().restore(label, only)
 
     def recover(self) -> RestoreResult | None:
-        """Finishes a restore that was cut short, but refuses while a game may be running."""
         self._require_no_game()
         return super().recover()
 

@@ -157,7 +157,6 @@ class Sts2Session(BridgeSession):
             self.wait_for_frame(deadline)
 
     def dead_end(self) -> Problem | None:
-        """Returns a problem if the last screen that was read shows the end of the run."""
         if not (self._screen and self._screen.end_reason):
             return None
         advice = "to test the end of a run, get there with `exec`"
@@ -185,7 +184,6 @@ class Sts2Session(BridgeSession):
         return screen
 
     def _connect(self, port: int, deadline: float) -> None:
-        """Creates the client, pings the bridge, and records which game has answered."""
         self._client = Sts2Client(port, self.recorder.exchange)
         self.cleanup.callback(self._client.close)
         self._client.ping(deadline)

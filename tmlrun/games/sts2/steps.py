@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
 from pydantic import Field
@@ -13,15 +14,7 @@ from tmlrun.games.bridges.game import name_parser, rename_keys
 from tmlrun.games.lifecycle import LifecycleStep, RestoreStep, SnapshotStep
 from tmlrun.games.sts2.protocol import ACTIONS, Screen, compute_delta
 from tmlrun.games.sts2.saves import PreparedSave
-from tmlrun.problems import (
-    Problem,
-    RecipeError,
-    Refused,
-    SetupError,
-    StepFailed,
-    TmlrunError,
-    suggest,
-)
+from tmlrun.problems import RecipeError, Refused, SetupError, StepFailed, TmlrunError, suggest
 from tmlrun.recipe.expressions.strict import equal
 from tmlrun.recipe.fields import FieldType, Flag, Text, Values, one_of, parse_integer, whole_number
 from tmlrun.recipe.nodes import Invalid, Map, Node, expand_computed, value_of
@@ -182,18 +175,14 @@ class Play(_ActionStep):
         card = _find_choice(screen, "play_card", {"id": self.card})
         parameters = {"index": card["index"], "expected_card_id": card["id"]}
         if card.get("target_type") == "AnyEnemy":
-            if target := self._resolve_target(card["legal_targets"]):
+            wanted, legal = self.target and self.target.casefold(), card["legal_targets"]
+            fitting = [id for id in legal if wanted in (None, id.rpartition("_")[0].casefold())]
+            # An unclear target goes to the game, whose refusal lists the legal ones.
+            if target := fitting[0] if len(fitting) == 1 else self.target:
                 parameters["target"] = target
         elif self.target:
             raise StepFailed(f"{self.card} is not aimed at one enemy", "leave `target` out")
         return _perform_action(context, screen, "play_card", parameters)
-
-    def _resolve_target(self, legal: list[str]) -> str | None:
-        """Returns the one legal entity id that fits `target`, or else `target` as it was given."""
-        # An unclear target goes to the game, whose refusal lists the legal ones.
-        wanted = self.target and self.target.casefold()
-        fitting = [each for each in legal if wanted in (None, each.rpartition("_")[0].casefold())]
-        return fitting[0] if len(fitting) == 1 else self.target
 
 
 class EndTurn(_ActionStep):
@@ -285,7 +274,6 @@ class Exec(_ActionStep):
         return super().read_mapping(rename_keys(mapping, lambda key: _ALIASES.get(key, key)))
 
     def cross_check(self, source: Map) -> None:
-        """Raises `Invalid` unless the given parameters are those that the action takes."""
         action, given = ACTIONS[self.action], self._given_parameters()
         required = action.required
         if self.where is not None:
@@ -471,7 +459,7 @@ def _report_refusal(context: Sts2Context, reply: Record, before: Screen) -> Refu
     if context.expects_failure:
         recorder.note("; ".join([*details[:2], f"legal actions: {', '.join(legal) or 'none'}"]))
     refused = Refused(f"{recovery['reason_code']}: {reply['message']}")
-    refused.problems = [Problem(str(refused), recovery["next_step"], details=details)]
+    refused.problems = [replace(refused.problems[0], advice=recovery["next_step"], details=details)]
     return refused
 
 

@@ -51,7 +51,6 @@ class _Bridge:
         return 200, json.dumps(reply, separators=(",", ":"))
 
     def _call_method(self, message: Json) -> Json:
-        """Returns the result of a JSON-RPC request."""
         parameters = message.get("params")
         parameters = parameters if isinstance(parameters, dict) else {}
         if message.get("jsonrpc") != "2.0" or "method" not in message:

@@ -6,14 +6,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
 from ..bridge import FrameLoop, Json
 
 _BUFFER_SIZE = 2000
-MAX_HP = 1000
+_MAX_HP = 1000
 _DEFAULT_CONFIG: Json = {
     "playerStats": ["hp", "mp", "gp", "job", "position"],
     "targetStats": ["hp", "type", "targetChange"],
@@ -46,7 +45,7 @@ _COOLDOWN_SECONDS = 0.3
 # Clients recognise states and refusals by the bridge's own Chinese words.
 _NO_TARGET = {"error": "未找到目标"}
 _SUCCESS = {"success": True}
-_STATS = {"hp": MAX_HP, "maxHp": MAX_HP, "mp": 10000, "maxMp": 10000, "gp": 0, "maxGp": 0}
+_STATS = {"hp": _MAX_HP, "maxHp": _MAX_HP, "mp": 10000, "maxMp": 10000, "gp": 0, "maxGp": 0}
 _HERO = {"name": "Simulated Hero", "level": 50, "classJob": "paladin", "rotation": 0}
 
 
@@ -65,7 +64,7 @@ class Enemy:
     id: int
     name: str
     distance: float
-    hp: int = MAX_HP
+    hp: int = _MAX_HP
 
 
 class World:
@@ -78,17 +77,14 @@ class World:
         self.enemies = [Enemy(1073741830, "Striking Dummy", 3), Enemy(1073741831, "Ladybug", 12)]
         self.target: Enemy | None = None
         self.focus: Enemy | None = None
-        self.mounted = self.in_combat = self.auto_dismount = False
+        self.mounted = self.in_combat = self._auto_dismount = False
         self.cooldown_ends = 0.0
         self._last_hit = self._last_hp_event = -math.inf
         self._my_plugin_loads = 1
         self.loaded_plugins = {"AutoDismount", "MyPlugin", "Simulator"}
         self.ipc_functions: dict[tuple[str, str], tuple[str, Callable[[Any], Any]]] = {
-            ("AutoDismount", "SetEnabled"): (
-                "Action_bool",
-                partial(setattr, self, "auto_dismount"),
-            ),
-            ("AutoDismount", "IsEnabled"): ("Func_bool", lambda _: self.auto_dismount),
+            ("AutoDismount", "SetEnabled"): ("Action_bool", self._set_auto_dismount),
+            ("AutoDismount", "IsEnabled"): ("Func_bool", lambda _: self._auto_dismount),
             ("MyPlugin", "GetPreset"): ("Func_string", lambda _: "opener"),
             ("MyPlugin", "GetLoadId"): ("Func_string", lambda _: f"load {self._my_plugin_loads}"),
             # No tool can mount, so this stands in for the person who would.
@@ -110,7 +106,7 @@ class World:
         is_throttled = now - self._last_hp_event < self.config["throttleMs"] / 1000
         if enemy is self.target and enemy.hp != before and not is_throttled:
             self._last_hp_event = now
-            change = {"targetId": enemy.id, "from": before, "to": enemy.hp, "max": MAX_HP}
+            change = {"targetId": enemy.id, "from": before, "to": enemy.hp, "max": _MAX_HP}
             self._record_event("target_hp_change", change)
         if "MyPlugin" in self.loaded_plugins:
             hit = {"actionId": action_id, "damage": damage}
@@ -128,6 +124,9 @@ class World:
             self.in_combat = False
             self._record_event("combat_end")
 
+    def _set_auto_dismount(self, enabled: bool) -> None:
+        self._auto_dismount = enabled
+
     def _dismount_and_push_result(self) -> None:
         self.set_mounted(False)
         # Many plugins push JSON that they have already turned into text.
@@ -141,8 +140,7 @@ class World:
             self.events.add(type=event_type, data=data)
 
 
-def _list_result(key: str, rows: list[Any]) -> Json:
-    """Returns a tool's result that holds the rows under `key`, and their `count`."""
+def _with_count(key: str, rows: list[Any]) -> Json:
     return {"count": len(rows), key: rows}
 
 
@@ -150,27 +148,27 @@ CONSTANT_RESULTS: dict[str, Json] = {
     "get_player_status": _HERO | _STATS | {"position": {"x": 0, "y": 0, "z": 0}},
     "get_player_stats": _STATS | {"cp": 0, "maxCp": 0},
     "get_soft_target": {"hasSoftTarget": False},
-    "get_nearby_players": _list_result("players", []),
-    "get_nearby_npcs": _list_result("npcs", []),
-    "get_party_list": _list_result("members", []),
-    "get_buddy_list": _list_result("buddies", []),
-    "get_fate_list": _list_result("fates", []),
+    "get_nearby_players": _with_count("players", []),
+    "get_nearby_npcs": _with_count("npcs", []),
+    "get_party_list": _with_count("members", []),
+    "get_buddy_list": _with_count("buddies", []),
+    "get_fate_list": _with_count("fates", []),
     "get_territory_info": {
         "territoryId": 1,
         "mapId": 1,
         "territoryName": "Yard",
         "regionName": "Simulator",
     },
-    "get_aetheryte_list": _list_result("aetherytes", [{"name": "Yard", "territoryId": 1}]),
+    "get_aetheryte_list": _with_count("aetherytes", [{"name": "Yard", "territoryId": 1}]),
     "get_duty_state": {"isDutyStarted": False, "status": "空闲"},
-    "get_inventory": _list_result(
+    "get_inventory": _with_count(
         "items", [{"itemId": 4551, "quantity": 3, "isHq": False, "slot": 0}]
     ),
-    "get_equipment": _list_result(
+    "get_equipment": _with_count(
         "equipment", [{"itemId": 1601, "isHq": False, "condition": 100, "slot": 0}]
     ),
-    "get_currency": _list_result("currencies", [{"itemId": 1, "quantity": 500}]),
-    "list_excel_sheets": _list_result("sheets", ["Action"]),
+    "get_currency": _with_count("currencies", [{"itemId": 1, "quantity": 500}]),
+    "list_excel_sheets": _with_count("sheets", ["Action"]),
     **dict.fromkeys(_NO_EFFECT, _SUCCESS),
     "toggle_automove": _SUCCESS,
 }
@@ -202,7 +200,7 @@ class Tools(World):
         if not (target := self.target):
             return {"hasTarget": False}
         result: Json = {"hasTarget": True, "name": target.name, "gameObjectId": target.id}
-        result |= {"currentHp": target.hp, "maxHp": MAX_HP, "type": "BattleNpc"}
+        result |= {"currentHp": target.hp, "maxHp": _MAX_HP, "type": "BattleNpc"}
         position = {"x": target.distance, "y": 0, "z": 0}
         return result | {"distance": target.distance, "position": position}
 
@@ -214,11 +212,11 @@ class Tools(World):
     def get_enemy_list(self, arguments: Json) -> Json:
         """Lists only those below full HP, as the real tool does."""
         rows = [
-            {"name": it.name, "hp": it.hp, "maxHp": MAX_HP, "level": 50, "distance": it.distance}
+            {"name": it.name, "hp": it.hp, "maxHp": _MAX_HP, "level": 50, "distance": it.distance}
             for it in self.enemies
-            if it.hp < MAX_HP
+            if it.hp < _MAX_HP
         ]
-        return _list_result("enemies", rows)
+        return _with_count("enemies", rows)
 
     def search_excel_sheet(self, arguments: Json) -> Json:
         if arguments["sheetName"] != "Action":
@@ -273,7 +271,7 @@ class Tools(World):
     def list_ipc_endpoints(self, arguments: Json) -> Json:
         wanted = arguments.get("pluginName")
         rows = [row for row in self._endpoints.values() if wanted in (None, row["pluginName"])]
-        return _list_result("endpoints", rows)
+        return _with_count("endpoints", rows)
 
     def call_plugin_ipc(self, arguments: Json) -> Json:
         plugin, method = name = arguments["pluginName"], arguments["methodName"]
@@ -320,7 +318,7 @@ class Tools(World):
             change = {"from": self.target.id if self.target else 0, "to": enemy.id}
             self.target = enemy
             self._record_event("target_change", change | {"name": enemy.name, "kind": "BattleNpc"})
-            if "AutoDismount" in self.loaded_plugins and self.auto_dismount and self.mounted:
+            if "AutoDismount" in self.loaded_plugins and self._auto_dismount and self.mounted:
                 self.frames.call_later(0.1, self._dismount_and_push_result)
         return _SUCCESS | {"targetName": enemy.name, "gameObjectId": enemy.id}
 

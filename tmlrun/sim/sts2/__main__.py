@@ -103,7 +103,6 @@ class _Bridge:
         return state
 
     def _handle_execute(self, body: bytes, correlation_id: str | None) -> tuple[int, Json]:
-        """Parses the body of a POST to actions/execute, and executes the action that it names."""
         try:
             fields = json.loads(body)
         except ValueError:

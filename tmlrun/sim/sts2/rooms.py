@@ -81,7 +81,6 @@ def _label_of(choice: Json) -> str:
 
 
 def _can_pick(choice: Json) -> bool:
-    """Returns whether the choice is neither too expensive nor locked."""
     return bool(choice.get("canAfford", True) and not choice.get("isLocked"))
 
 
@@ -122,11 +121,14 @@ class Map(_ChoiceScreen):
         self.run.save()
 
 
-class Rewards(_ChoiceScreen):
-    state_type = section = "rewards"
-    choices_key, pick_action, index_alias = "items", "claim_reward", "reward_index"
+class _ProceedScreen(_ChoiceScreen):
     other_actions = ("proceed",)
     constant_json: ClassVar = {"canProceed": True}
+
+
+class Rewards(_ProceedScreen):
+    state_type = section = "rewards"
+    choices_key, pick_action, index_alias = "items", "claim_reward", "reward_index"
 
     def set_up(self) -> None:
         self._gold = 15 + self.run.total_relic_bonus("gold")
@@ -185,11 +187,9 @@ class Event(_ChoiceScreen):
         raise Refusal("transition", "This event has no dialogue.")
 
 
-class Shop(_ChoiceScreen):
+class Shop(_ProceedScreen):
     state_type = section = "shop"
     choices_key, pick_action, index_alias = "items", "shop_purchase", "item_index"
-    other_actions = ("proceed",)
-    constant_json: ClassVar[Json] = {"canProceed": True}
 
     def set_up(self) -> None:
         self._prices = {"ANGER": 45, "IRON_WAVE": 50, "TWIN_STRIKE": 150}
@@ -217,11 +217,9 @@ class FakeMerchant(Shop):
         return super().to_json() | {"eventId": "MERCHANT", "title": "Stall", "startedFight": False}
 
 
-class RestSite(_ChoiceScreen):
+class RestSite(_ProceedScreen):
     state_type, section = "rest_site", "restSite"
     choices_key, pick_action, index_alias = "options", "choose_rest_option", "option_index"
-    other_actions = ("proceed",)
-    constant_json: ClassVar = {"canProceed": True}
     choices = (describe_id("HEAL", isEnabled=True),)
 
     def apply_choice(self, choice: Json) -> None:
@@ -229,10 +227,9 @@ class RestSite(_ChoiceScreen):
         self.run.hp = min(MAX_HP, self.run.hp + 24)
 
 
-class Treasure(_ChoiceScreen):
+class Treasure(_ProceedScreen):
     state_type = section = "treasure"
     choices_key, pick_action, index_alias = "relics", "claim_treasure_relic", "relic_index"
-    other_actions = ("proceed",)
     _is_open = False
 
     def to_json(self) -> Json:

@@ -158,7 +158,6 @@ class Screen:
         return {name.removeprefix("do_") for name in dir(cls) if name.startswith("do_")}
 
     def create_action(self, name: str, parameters: Json) -> Action:
-        """Returns the generator that carries out one of `action_names`."""
         action: Action = getattr(self, f"do_{name}")(parameters)
         return action
 
