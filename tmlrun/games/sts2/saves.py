@@ -77,7 +77,7 @@ class SaveBackups(SnapshotStore):
         self._require_no_game()
         return super().recover()
 
-    def command(self, *words: str) -> str:
+    def format_command(self, *words: str) -> str:
         return command_line("tmlrun", "saves", *words, "--game", "sts2")
 
     @contextmanager
