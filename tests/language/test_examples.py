@@ -12,7 +12,7 @@ from tests.language.desk import tmlrun
 from tmlrun.recipe.loader import Draft, load
 from tmlrun.recipe.reference import format_cheat_sheet, format_reference, recipe_schema
 from tmlrun.recipe.step import Language, Read
-from tmlrun.runner.registry import find_language, game_names
+from tmlrun.runner.loading import find_language, game_names
 from tmlrun.runner.steps import COMMON_STEPS
 
 

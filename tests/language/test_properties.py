@@ -13,7 +13,7 @@ from tmlrun.recipe.document import parse_document
 from tmlrun.recipe.expressions.functions import FILTERS, TESTS
 from tmlrun.recipe.loader import load
 from tmlrun.recipe.nodes import value_of
-from tmlrun.runner.registry import find_language
+from tmlrun.runner.loading import find_language
 
 SAMPLES = [*cases_in("right.txt").values(), *cases_in("mistakes.txt").values()]
 PIECES = [*"\n\t :-,#&*!|>'\"%@[]{}~?\\\x85\u2028：0", "{{", "}}", "<<: ", "- ", "null", "\n  "]

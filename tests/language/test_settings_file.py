@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.language.desk import SAVED, seeded
-from tmlrun.runner.registry import shared_settings
+from tmlrun.runner.loading import shared_settings
 
 GOOD = (
     "allow_log_errors = ['é', 1.10]  # \u2028\n[tmodloader]\nmod_name = 'A'\n[sts2]\nsource = '~'\n"

@@ -4,8 +4,7 @@ import pytest
 
 from tmlrun.recipe.document import parse_document
 from tmlrun.recipe.reference import format_cheat_sheet
-from tmlrun.runner.loading import check_text
-from tmlrun.runner.registry import find_language, game_names
+from tmlrun.runner.loading import check_text, find_language, game_names
 
 # 3,000 tokens. GPT-2's tokenizer takes 2.8 characters of this text at a time.
 BUDGET = 8250

@@ -11,7 +11,7 @@ from tests.mcp_server.agent import served
 from tests.project import REPOSITORY
 from tmlrun.cli.main import tmlrun as command_line
 from tmlrun.recipe.header import Header
-from tmlrun.runner.registry import find_language
+from tmlrun.runner.loading import find_language
 
 
 def commands(name, command):

@@ -26,8 +26,8 @@ from tmlrun.processes.keeper import scratch_folder
 from tmlrun.recipe.loader import load
 from tmlrun.recipe.nodes import Invalid, parse_unquoted
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.runner.bundling import Carried
-from tmlrun.runner.registry import find_game, find_language
+from tmlrun.runner.game import Carried
+from tmlrun.runner.loading import find_game, find_language
 
 _MOST_BYTES = 10**9
 _MOST_FILES = 10_000

@@ -16,7 +16,7 @@ from tmlrun import events
 from tmlrun.bundles.manifest import Failure, LoadedMod, RecordedResult
 from tmlrun.problems import ExitCode, Problem, UsageError
 from tmlrun.recipe.scenario import Scenario
-from tmlrun.runner.registry import find_game
+from tmlrun.runner.loading import find_game
 from tmlrun.scrubbing.personal import PersonalDetails
 from tmlrun.scrubbing.scrubber import Scrubber, learn_event
 from tmlrun.scrubbing.secrets import SECRET

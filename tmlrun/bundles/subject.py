@@ -17,7 +17,7 @@ from tmlrun.recipe.nodes import parse_unquoted
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.reports.results_folder import attempt_folders, is_scenario
 from tmlrun.reports.stream import encode_json, replay, scenario_folders
-from tmlrun.runner.registry import find_language
+from tmlrun.runner.loading import find_language
 from tmlrun.user_files import decode_text
 from tmlrun.values import typed_spellings
 

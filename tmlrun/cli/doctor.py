@@ -17,7 +17,7 @@ from tmlrun.reports.console import Console
 from tmlrun.reports.formatting import pluralize, printable
 from tmlrun.runner.config import find_config
 from tmlrun.runner.game import Finding
-from tmlrun.runner.registry import find_game, find_game_for_flag, game_names
+from tmlrun.runner.loading import find_game, find_game_for_flag, game_names
 from tmlrun.user_files import display_path
 
 _GameFinding = tuple[str | None, Finding]

@@ -22,7 +22,7 @@ from tmlrun.recipe.reference import choices_of, summary_of
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Step, StepOrRead
 from tmlrun.runner.driver import Driver
-from tmlrun.runner.registry import find_game
+from tmlrun.runner.loading import find_game
 
 Suggestions = dict[str, str]
 """The words that may be typed next, each with a short description or an empty one."""

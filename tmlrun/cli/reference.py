@@ -9,7 +9,7 @@ from tmlrun.cli.options import flag, game_option
 from tmlrun.recipe.reference import format_cheat_sheet, format_reference, recipe_schema
 from tmlrun.reports.console import say
 from tmlrun.runner.config import config_schema
-from tmlrun.runner.registry import find_game, find_game_for_flag, game_names
+from tmlrun.runner.loading import find_game, find_game_for_flag, game_names
 
 
 @click.command()

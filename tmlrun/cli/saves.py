@@ -10,7 +10,7 @@ from tmlrun.cli.options import flag, game_option, save_dir_option
 from tmlrun.cli.output import format_file_total, print_json, print_line, print_lines
 from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import SetupError
-from tmlrun.runner.registry import find_game_for_flag
+from tmlrun.runner.loading import find_game_for_flag
 from tmlrun.saves import journal
 from tmlrun.saves.snapshots import Snapshot, check_spelling
 from tmlrun.saves.store import RestoreResult, SnapshotStore, UnreadableSnapshot

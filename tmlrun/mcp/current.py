@@ -15,7 +15,7 @@ from tmlrun.problems import Problem, TmlrunError, UsageError
 from tmlrun.recipe.nodes import Node
 from tmlrun.runner.driver import InputResult
 from tmlrun.runner.game import GameOptions, Session
-from tmlrun.runner.registry import find_game
+from tmlrun.runner.loading import find_game
 
 T = TypeVar("T")
 

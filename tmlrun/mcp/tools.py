@@ -24,8 +24,7 @@ from tmlrun.recipe.project import RECIPES_FOLDER, find_recipes
 from tmlrun.recipe.reference import format_cheat_sheet
 from tmlrun.reports.results_folder import stored_runs
 from tmlrun.runner.game import GameOptions
-from tmlrun.runner.loading import check_text, find_warnings, load_recipes
-from tmlrun.runner.registry import find_game, game_names
+from tmlrun.runner.loading import check_text, find_game, find_warnings, game_names, load_recipes
 from tmlrun.saves.snapshots import check_spelling
 from tmlrun.user_files import display_path
 from tmlrun.values import CutList, format_value

@@ -17,7 +17,7 @@ from tmlrun.recipe.fields import FieldType, Text, Values, parse_text, wrong_valu
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, value_of
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Read, Step
-from tmlrun.runner.context import Context
+from tmlrun.runner.game import Context
 from tmlrun.values import CutList, format_value, kind_of
 
 if TYPE_CHECKING:

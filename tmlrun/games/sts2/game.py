@@ -18,9 +18,8 @@ from tmlrun.problems import Problem, UsageError
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Language, Need, PlannedCall, Read, Step, find_by_key
-from tmlrun.runner.bundling import Bundling
 from tmlrun.runner.config import Config, find_config
-from tmlrun.runner.game import Finding, GameOptions, Session, Target
+from tmlrun.runner.game import Bundling, Finding, GameOptions, Session, Target
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.steps import COMMON_STEPS
 from tmlrun.saves import journal

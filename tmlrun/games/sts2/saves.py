@@ -11,9 +11,8 @@ from tmlrun.quoting import command_line
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.saves import journal
 from tmlrun.saves.disk import is_link
-from tmlrun.saves.snapshots import UNDO
+from tmlrun.saves.snapshots import UNDO, Unit
 from tmlrun.saves.store import RestoreResult, SnapshotStore
-from tmlrun.saves.units import Unit
 
 _SIMULATOR_SAVE = "simulated-run.json"
 _MAX_FILES = 5000

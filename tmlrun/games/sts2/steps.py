@@ -20,7 +20,7 @@ from tmlrun.recipe.fields import FieldType, Flag, Text, Values, one_of, parse_in
 from tmlrun.recipe.nodes import Invalid, Map, Node, expand_computed, value_of
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Need, Step
-from tmlrun.runner.context import Context
+from tmlrun.runner.game import Context
 from tmlrun.values import as_text, format_value, kind_of
 
 if TYPE_CHECKING:

@@ -11,11 +11,10 @@ from tmlrun.games.tmodloader.values.content import ContentKind, vanilla_names
 from tmlrun.problems import Problem
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import PlannedCall
-from tmlrun.runner.bundling import Bundling
-from tmlrun.runner.game import Finding, Game, GameOptions, Target
+from tmlrun.runner.game import Bundling, Finding, Game, GameOptions, Target
 
 if TYPE_CHECKING:
-    from tmlrun.saves.real_saves import RealSaves
+    from tmlrun.saves.journal import RealSaves
 
 
 class TModLoader(Game):
@@ -61,12 +60,12 @@ class TModLoader(Game):
         forget_failures()
 
     def ignore_file(self, path: Path, *, with_folder: Path | None, in_git: bool) -> Iterable[str]:
-        from tmlrun.games.tmodloader.project.ignoring import ignore_file
+        from tmlrun.games.tmodloader.project.changes import ignore_file
 
         return ignore_file(path, with_folder=with_folder, in_git=in_git)
 
     def ignore_results(self, folder: Path) -> Iterable[str]:
-        from tmlrun.games.tmodloader.project.ignoring import ignore_results
+        from tmlrun.games.tmodloader.project.changes import ignore_results
 
         return ignore_results(folder)
 

@@ -11,8 +11,8 @@ from tmlrun.cli.options import flag
 from tmlrun.cli.output import print_line, print_lines, print_note, print_table
 from tmlrun.events import Event, Note
 from tmlrun.games.tmodloader.host.game_folder import GameFolder
+from tmlrun.games.tmodloader.host.install import RealInstall
 from tmlrun.games.tmodloader.host.installer import install_release, zip_sha256
-from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.host.settings_table import SHA256, VERSION, Table, is_address
 from tmlrun.games.tmodloader.host.systems import local_path

@@ -20,8 +20,8 @@ from tmlrun.games.tmodloader.protocol.heartbeat import LIVE_FOR
 from tmlrun.polling import retry_file_access
 from tmlrun.problems import SetupError, UsageError
 from tmlrun.saves.disk import Disk, checksum, explaining_os_errors
+from tmlrun.saves.snapshots import Unit, require_reachable
 from tmlrun.saves.store import SnapshotStore
-from tmlrun.saves.units import Unit, require_reachable
 
 _SAVE_FOLDERS = ("tModLoader", "tModLoader-preview", "tModLoader-dev")
 PREFERENCES = Unit("game settings", ("config.json", "input profiles.json", "LastLaunchedMods.txt"))

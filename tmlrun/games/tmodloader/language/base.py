@@ -18,7 +18,7 @@ from tmlrun.recipe.fields import TEXT, FieldType, Flag, one_of, whole_number
 from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.shapes import Record, describe_shape
 from tmlrun.recipe.step import Need, Read, Step, StepOrRead
-from tmlrun.runner.context import Context
+from tmlrun.runner.game import Context
 
 if TYPE_CHECKING:
     from tmlrun.games.tmodloader.session.base import TmlSession

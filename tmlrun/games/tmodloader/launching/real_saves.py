@@ -16,7 +16,7 @@ from tmlrun.problems import UsageError
 from tmlrun.recipe.project import resolve_named_file
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explaining_os_errors
-from tmlrun.saves.real_saves import RealSaves
+from tmlrun.saves.journal import RealSaves
 from tmlrun.saves.snapshots import Snapshot
 from tmlrun.saves.store import RestoreResult, SnapshotStore
 

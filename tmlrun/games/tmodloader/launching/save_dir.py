@@ -22,7 +22,7 @@ from tmlrun.problems import RecipeError, TmlrunError, UsageError
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explaining_os_errors
-from tmlrun.saves.units import Unit
+from tmlrun.saves.snapshots import Unit
 
 _PROTOCOL_FILE_ROLES = ("commands", "capture", "diag", "shot", "hooks", "tmlrun")
 

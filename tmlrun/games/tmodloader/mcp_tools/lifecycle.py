@@ -16,9 +16,8 @@ from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.builder import BuildFailed
 from tmlrun.games.tmodloader.host.cache import forget_failures
-from tmlrun.games.tmodloader.host.install import COMPANION
+from tmlrun.games.tmodloader.host.install import COMPANION, RealInstall
 from tmlrun.games.tmodloader.host.inventory import take_inventory
-from tmlrun.games.tmodloader.host.real_install import RealInstall
 from tmlrun.games.tmodloader.host.settings import read_settings, real_save_dir
 from tmlrun.games.tmodloader.launching.game_launcher import LOOPBACK
 from tmlrun.games.tmodloader.mcp_tools import requests

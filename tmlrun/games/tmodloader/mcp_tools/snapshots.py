@@ -15,9 +15,15 @@ from tmlrun.mcp.current import Toolset
 from tmlrun.problems import TmlrunError, UsageError, suggest
 from tmlrun.saves import journal
 from tmlrun.saves.disk import explaining_os_errors, is_link
-from tmlrun.saves.snapshots import BEFORE_RUN, Snapshot, UnusableRecord, check_label
+from tmlrun.saves.snapshots import (
+    BEFORE_RUN,
+    Snapshot,
+    Unit,
+    UnusableRecord,
+    check_label,
+    stays_inside,
+)
 from tmlrun.saves.store import RestoreResult, SnapshotStore, UnreadableSnapshot
-from tmlrun.saves.units import Unit, stays_inside
 
 _LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 _FILE = re.compile(r"Worlds/[^/\\]+\.t?wld|Players/[^/\\]+\.t?plr")

@@ -29,7 +29,7 @@ from tmlrun.recipe.document import format_yaml, to_node
 from tmlrun.recipe.project import RECIPE_SUFFIXES, RECIPES_FOLDER, SETTINGS_FILE
 from tmlrun.recipe.reference import recipe_schema
 from tmlrun.runner.config import config_schema, find_config
-from tmlrun.runner.registry import find_game, find_language, game_names
+from tmlrun.runner.loading import find_game, find_language, game_names
 from tmlrun.scrubbing.personal import PersonalDetails
 from tmlrun.scrubbing.scrubber import Scrubber
 

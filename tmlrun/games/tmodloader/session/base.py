@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side, Sides
-from tmlrun.games.tmodloader.faults.detectors import RepeatDetector
-from tmlrun.games.tmodloader.faults.judge import Judge, is_annotation
+from tmlrun.games.tmodloader.faults.judge import Judge, RepeatDetector, is_annotation
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.session.history import ChatHistory, EventHistory

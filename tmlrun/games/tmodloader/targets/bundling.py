@@ -12,11 +12,10 @@ from tmlrun.games.tmodloader.formats.files import read_json, sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.formats.world_header import guess_display_name, read_name_and_journey
 from tmlrun.games.tmodloader.host import save_layout
-from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.real_install import RealInstall
+from tmlrun.games.tmodloader.host.install import COMPANION, RealInstall
 from tmlrun.games.tmodloader.host.settings import Settings, real_save_dir
 from tmlrun.games.tmodloader.language.steps.pictures import Shot
-from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
+from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.games.tmodloader.values import launch_options
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.header import ModRequirement
@@ -24,7 +23,7 @@ from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.project import resolve_named_file
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import PlannedCall
-from tmlrun.runner.bundling import Bundling, Carried, Contribution
+from tmlrun.runner.game import Bundling, Carried, Contribution
 
 _FOLDERS = {".wld": "Worlds", ".twld": "Worlds", ".plr": "Players", ".tplr": "Players"}
 

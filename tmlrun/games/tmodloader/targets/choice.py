@@ -7,11 +7,10 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.connection.sides import no_such_side_error
 from tmlrun.games.tmodloader.host.game_folder import HOW_TO_GET_A_GAME
-from tmlrun.games.tmodloader.host.install import Install, Simulator, needs_real_game
-from tmlrun.games.tmodloader.host.real_install import RealInstall
+from tmlrun.games.tmodloader.host.install import Install, RealInstall, Simulator, needs_real_game
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings, real_save_dir
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave, Restart
-from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
+from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.games.tmodloader.protocol.names import fold_case
 from tmlrun.games.tmodloader.session.base import RunningGame, TmlSession
 from tmlrun.games.tmodloader.targets.bundling import BundledInstall, BundledSaveFinder

@@ -9,15 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side
-from tmlrun.games.tmodloader.faults.detectors import HangDetector
+from tmlrun.games.tmodloader.faults.judge import HangDetector
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
-from tmlrun.games.tmodloader.launching import save_sources
 from tmlrun.games.tmodloader.launching.confirmation import confirm_settings
-from tmlrun.games.tmodloader.launching.control_run import control_run_signatures
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
+from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.games.tmodloader.launching.save_dir import Save, open_save_dir
+from tmlrun.games.tmodloader.launching.set_up_games import (
+    DEFAULT_STALL_SECONDS,
+    SaveFactory,
+    control_run_signatures,
+    judge_generation_logs,
+)
 from tmlrun.games.tmodloader.protocol.names import fold_case
 from tmlrun.games.tmodloader.session.base import GameControl, RunningGame
 from tmlrun.games.tmodloader.values.launch_options import (
@@ -45,7 +50,7 @@ class LaunchedGame(GameControl):
 
     game: RunningGame
     install: Install
-    finder: save_sources.SaveFinder
+    finder: SaveFinder
     port: int | None
     real_save_dir: Path | None = None
     _is_reusable = False
@@ -69,7 +74,7 @@ class LaunchedGame(GameControl):
             self._recorder.note(warning)
         save_dir = self._clean_up.enter_context(open_save_dir(install, self.real_save_dir))
         self._build_mods()
-        self._factory = save_sources.SaveFactory(
+        self._factory = SaveFactory(
             install,
             self._mods,
             self._recorder,
@@ -149,7 +154,7 @@ class LaunchedGame(GameControl):
         self._players.append(guest)
         assert self._options
         confirm_settings(side, self._options, self._recorder, deadline)
-        save_sources.judge_generation_logs([guest], self._judge)
+        judge_generation_logs([guest], self._judge)
         self._excuse_other_mods(also_the_game=True)
 
     def leave(self, player: str, deadline: float) -> None:
@@ -236,7 +241,7 @@ class LaunchedGame(GameControl):
             confirm_settings(side, options, self._recorder, deadline)
         save_dir.configs.require_accepted()
         summary = self._record_start(options, self._launch_facts(options))
-        save_sources.judge_generation_logs(new_saves, self._judge)
+        judge_generation_logs(new_saves, self._judge)
         self._excuse_other_mods(also_the_game=True)
         return summary
 
@@ -322,5 +327,5 @@ def _shortest_timeout(scenario: Scenario) -> float:
     for step in walk_instructions(scenario.steps):
         if step.kind is Launch:
             timeout = step.literal_options.timeout if step.literal_options else None
-            seconds.append(timeout.seconds if timeout else save_sources.DEFAULT_STALL_SECONDS)
+            seconds.append(timeout.seconds if timeout else DEFAULT_STALL_SECONDS)
     return min(seconds)

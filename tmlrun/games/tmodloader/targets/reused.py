@@ -10,7 +10,7 @@ from typing import Any
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.language.steps.lifecycle import Launch, Stop
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
-from tmlrun.games.tmodloader.launching.save_sources import SaveFinder
+from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.games.tmodloader.targets.launched import LaunchedGame
 from tmlrun.games.tmodloader.values.launch_options import LaunchOptions
 from tmlrun.interrupts import uninterrupted

@@ -1,1 +1,0 @@
-from tmlrun.games.tmodloader.host.install import RealInstall as RealInstall  # MOVED

@@ -1,1 +1,0 @@
-from tmlrun.runner.game import Context as Context  # MOVED

@@ -1,1 +1,0 @@
-from tmlrun.saves.journal import RealSaves as RealSaves  # MOVED
