@@ -100,6 +100,8 @@ class GameOptions:
     attach: bool = False
     unprotected: bool = False
     in_place: bool = False
+    bot: bool = False
+    """Plays the scenarios that are written for singleplayer on a bot."""
     port: int | None = None
     """The port for a real server to listen on, instead of a free one."""
     carried: Carried | None = None
@@ -112,6 +114,11 @@ class GameOptions:
             raise UsageError(
                 "--in-place starts the real game in its own save directory",
                 "leave out --sim and --attach, or --in-place",
+            )
+        if self.bot and (self.sim or self.attach or self.in_place):
+            raise UsageError(
+                "--bot starts a real dedicated server, in a throw-away save directory",
+                "leave out --sim, --attach and --in-place, or --bot",
             )
         if self.unprotected and not self.attach:
             raise UsageError("--unprotected means something only with --attach", "leave it out")
@@ -186,6 +193,10 @@ class Target(ABC):
     """It is the stand-in, which loads mods but is not the game. Reports call it simulated too."""
     only_one: str | None = None
     """If its scenarios can't run side by side: what there is only one of."""
+
+    def reason_to_skip(self, scenario: Scenario, calls: Sequence[PlannedCall]) -> str | None:
+        """Returns why this target leaves the scenario out, or None if it is to be reviewed."""
+        return None
 
     @abstractmethod
     def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterable[Problem]:

@@ -37,6 +37,11 @@ class Case:
     def file_and_name(self) -> tuple[str, str]:
         return display_path(self.scenario.file), self.name
 
+    def skipped(self, reason: str) -> "Case":
+        """Returns this case as if its recipe said `skip` with that reason."""
+        header = self.scenario.header.model_copy(update={"skip": reason})
+        return replace(self, scenario=replace(self.scenario, header=header))
+
     def name_contains(self, keyword: str) -> bool:
         """Returns whether the scenario's name, or its file's, holds the keyword in any case."""
         texts = (self.scenario.name, self.scenario.file.stem)
@@ -127,8 +132,7 @@ def skip_if_client_needed(case: Case) -> Case:
     game = find_game(scenario.language.game)
     if scenario.header.skip or not any(map(game.needs_client, Preview(scenario).calls)):
         return case
-    header = scenario.header.model_copy(update={"skip": "it needs a client (--no-client)"})
-    return replace(case, scenario=replace(scenario, header=header))
+    return case.skipped("it needs a client (--no-client)")
 
 
 def _filter_by_tags(cases: Sequence[Case], selection: Selection) -> list[Case]:

@@ -70,6 +70,7 @@ class Planner:
         """Returns a job for each case. Raises UsageError with all that the targets can't do."""
         jobs = []
         problems: list[Problem] = []
+        skip_reasons: dict[int, str] = {}
         for case in cases:
             scenario = case.scenario
             target = None if scenario.header.skip else self.target_for(scenario)
@@ -79,8 +80,13 @@ class Planner:
                     "run one at a time, or on the simulator",
                 )
             if target and case.repeat == 1:
-                problems += target.review(scenario, Preview(scenario).calls)
-            jobs.append(Job(case, target))
+                calls = Preview(scenario).calls
+                if reason := target.reason_to_skip(scenario, calls):
+                    skip_reasons[id(scenario)] = reason
+                else:
+                    problems += target.review(scenario, calls)
+            reason = skip_reasons.get(id(scenario))
+            jobs.append(Job(case.skipped(reason), None) if reason else Job(case, target))
         if problems:
             raise UsageError.of(dict.fromkeys(problems))
         return jobs
