@@ -25,6 +25,7 @@ class Need(Enum):
 
     GAME = "a running game"
     CLIENT = "a client"
+    WINDOW = "a window"
     RESPONDER = "tmlrun's responder"
     REAL_GAME = "the real game"
 
