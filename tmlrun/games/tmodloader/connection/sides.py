@@ -34,6 +34,23 @@ class Side:
     """The reply to the last `trigger`, even if that was a refusal or an error."""
 
     @property
+    def bot(self) -> str | None:
+        """Returns the name of the player inside this server, if it has one."""
+        if self.role == "server" and self.loaded.get("player"):
+            return str(self.loaded["player"]["name"])
+        return None
+
+    @property
+    def has_player(self) -> bool:
+        """Says whether it has a player of its own, and so input and chat."""
+        return self.role != "server" or self.bot is not None
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """Returns which of `server` and `client` it answers to."""
+        return ("server", "client") if self.role == "singleplayer" or self.bot else (self.role,)
+
+    @property
     def name(self) -> str:
         return "server" if self.role == "server" else self.connection.address or "client"
 
@@ -72,16 +89,15 @@ class Sides:
         wanted = name.lower() if name else default
         if wanted in ("server", "client"):
             for side in self.all:
-                if side.role in (wanted, "singleplayer"):
+                if wanted in side.kinds:
                     return side
             if name is None:
                 return self.all[0]
         for side in self.all:
-            if name and fold_case(side.connection.address or "") == fold_case(name):
+            if name and fold_case(side.bot or side.connection.address or "") == fold_case(name):
                 return side
-        roles = {side.role for side in self.all}
-        kinds = [kind for kind in ("server", "client") if roles & {kind, "singleplayer"}]
-        raise no_such_side_error(name or "", kinds + [side.name for side in self.all])
+        kinds = [kind for side in self.all for kind in side.kinds]
+        raise no_such_side_error(name or "", kinds + [side.bot or side.name for side in self.all])
 
     def default_side_for_trigger(self, verb: str) -> Kind:
         """Returns the side in the table of verbs, or for a mod's own verb the client."""

@@ -167,7 +167,7 @@ class ReusedGame(LaunchedGame):
                 return None
             recorded = sides.read(side, "events", {"since": 0}, deadline)
             shown: dict[str, Any] = {"lines": [], "missed": 0}
-            if side.role != "server" and side.supports("chat"):
+            if side.has_player and side.supports("chat"):
                 shown = sides.read(side, "chat", {"since": 0}, deadline)
             if recorded["missed"] or shown["missed"]:
                 self._recorder.note("this game can't be reused: its start overran chat or events")

@@ -148,7 +148,7 @@ def _parse_mod_configs(node: Node) -> dict[str, dict[str, Any]]:
 class LaunchOptions(Fields):
     """`LaunchOptions` are the fields of the `launch` step: which sides to start, and with what."""
 
-    mode: Annotated[str, one_of("a mode", "multiplayer", "server", "singleplayer")] = Field(
+    mode: Annotated[str, one_of("a mode", "multiplayer", "server", "singleplayer", "bot")] = Field(
         "multiplayer", description="Which sides to start."
     )
     world: WorldChoice | None = Field(None, description="By default the configured or a new one.")
@@ -165,6 +165,9 @@ class LaunchOptions(Fields):
         if self.mode == "server" and self.player:
             advice = "leave `player` out, or add one later with `join`"
             raise Invalid("a server alone has no player", advice, source.key_span("player"))
+        if self.mode == "bot" and self.settings:
+            advice = "leave `settings` out, or launch `singleplayer`"
+            raise Invalid("a bot has no window to set", advice, source.key_span("settings"))
 
 
 def named_save_files(use: PlannedCall) -> list[ExistingSave]:

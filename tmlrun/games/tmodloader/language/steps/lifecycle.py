@@ -23,7 +23,7 @@ class Launch(LifecycleStep, LaunchOptions):
     example = "launch: {mode: singleplayer, world: {new: Arena, size: small}}"
 
     def needs(self) -> set[Need]:
-        needs = set() if self.mode == "server" else {Need.CLIENT}
+        needs = set() if self.mode in ("server", "bot") else {Need.CLIENT}
         if self.configs or (self.settings and self.settings.ui_scale != 1):
             needs.add(Need.REAL_GAME)
         return needs
