@@ -1,5 +1,6 @@
 """This module has what every side of the game has and does, and the singleplayer game."""
 
+from collections import deque
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import asdict
@@ -13,6 +14,23 @@ from .saves import SaveFolder, dump_saved_world
 from .world import Character, Json, Player, World
 
 Condition = Callable[[], bool]
+
+
+class Ring:
+    """A `Ring` keeps the last 2,000 events or lines of chat, as the responder does."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self._entries: deque[Any] = deque(maxlen=2000)
+
+    def append(self, entry: Any) -> None:
+        self._entries.append(entry)
+        self.total += 1
+
+    def after(self, number: int) -> tuple[list[Any], int]:
+        """Returns the entries after the first `number`, and how many of those it has lost."""
+        lost = self.total - len(self._entries)
+        return list(self._entries)[max(number - lost, 0) :], max(lost - number, 0)
 
 
 class Command(NamedTuple):
@@ -55,8 +73,8 @@ class Game:
         self.players: dict[int, Player] = {}
         self.own_slot = 0
         self.barrier_count = 0
-        self.events: list[Json] = []
-        self.chat: list[str] = []
+        self.events = Ring()
+        self.chat = Ring()
         self.exception_count = 0
         # The verb `fault` sets these two up for later requests.
         self.late_seconds = 0.0
@@ -147,7 +165,7 @@ class Game:
         self.record_event("chat", text=text)
 
     def record_event(self, type: str, **fields: object) -> None:
-        self.events.append({"id": len(self.events) + 1, "tick": self.tick, "type": type, **fields})
+        self.events.append({"id": self.events.total + 1, "tick": self.tick, "type": type, **fields})
 
     def save(self) -> None:
         """Writes this side's world and character to disk."""

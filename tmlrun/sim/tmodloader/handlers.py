@@ -10,7 +10,7 @@ import threading
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from tmlrun.games.tmodloader.protocol.verbs import BOSSES, Field, Verb
 
@@ -24,7 +24,6 @@ SLOTS = {"npc": NPC_SLOTS, "item": 400, "projectile": 1000}
 DIAG_RECORDS = 25
 BASE_FIND_ROWS = 64
 BASE_CHAT_LINES = 25
-RING_SIZE = 2000
 FULL_LIFE = {"life": PLAYER_LIFE, "life_max": PLAYER_LIFE}
 
 TIMES = {"dawn": (True, 0), "noon": (True, 27000), "dusk": (False, 0), "midnight": (False, 16200)}
@@ -72,12 +71,6 @@ def _motion_fields(body: Npc | Player) -> Json:
 
 def _format_point(point: tuple[int, int]) -> str:
     return f"{point[0]},{point[1]}"
-
-
-def _entries_after(number: int, entries: list[Any]) -> tuple[list[Any], int]:
-    """Returns the later entries that a ring buffer would still hold, and how many it has lost."""
-    overwritten = max(len(entries) - RING_SIZE, 0)
-    return entries[max(number, overwritten) :], max(overwritten - number, 0)
 
 
 def _active_entities(call: Call, kind: str, area: Area | None) -> list[tuple[int, Npc]]:
@@ -222,10 +215,10 @@ def handle_tile(call: Call, at: tuple[int, int]) -> Reply:
 
 def handle_chat(call: Call, since: int) -> Reply:
     """Lists the chat lines after the first `since`. The base form has only the newest."""
-    lines, missed = _entries_after(since, call.game.chat)
+    lines, missed = call.game.chat.after(since)
     newest = lines[-BASE_CHAT_LINES:]
     text = "\n".join([f"OK: {len(newest)} line(s)", *newest])
-    return Reply(text, {"lines": lines, "next": len(call.game.chat), "missed": missed})
+    return Reply(text, {"lines": lines, "next": call.game.chat.total, "missed": missed})
 
 
 def handle_shot(call: Call, region: str) -> Reply:
@@ -431,7 +424,7 @@ def handle_barrier(call: Call) -> Reply:
 
 def handle_events(call: Call, since: int) -> Reply:
     """Lists the events after the one with that id."""
-    rows, missed = _entries_after(since, call.game.events)
+    rows, missed = call.game.events.after(since)
     return Reply(data={"rows": rows, "missed": missed, "types": EVENT_TYPES})
 
 

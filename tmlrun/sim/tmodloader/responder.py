@@ -97,7 +97,7 @@ class Dispatcher:
             yield from self._files.write(*reply.file)
         if not call.json_form:
             return reply
-        now = {"tick": game.tick, "event": len(game.events), "exceptions": game.exception_count}
+        now = {"tick": game.tick, "event": game.events.total, "exceptions": game.exception_count}
         return reply._replace(text="OK: " + json.dumps({**reply.data, "now": now}))
 
     def _check_allowed(self, verb: Verb) -> None:
