@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,27 +39,26 @@ class Problem:
     """For a fault, this is a text that is the same whenever that fault recurs, on any machine."""
 
 
-class TmlrunError(Exception):
-    """This is an error for the user to read. Its class decides the status and the exit code."""
+class ProblemError(Exception):
+    """This is the base of the errors that hold problems."""
 
     def __init__(
-        self,
-        message: str,
-        advice: str = "",
-        *,
-        span: Span | None = None,
-        details: Iterable[str] = (),
+        self, message: str, advice: str = "", span: Span | None = None, details: Iterable[str] = ()
     ) -> None:
         super().__init__(message)
         self.problems = [Problem(message, advice, span, tuple(details))]
 
     @classmethod
-    def of(cls, problems: Iterable[Problem]) -> "TmlrunError":
+    def of(cls, problems: Iterable[Problem]) -> Self:
         """Returns one error that holds all of these problems."""
-        first, *others = problems
-        error = cls(first.message)
-        error.problems = [first, *others]
+        problems = list(problems)
+        error = cls(problems[0].message if problems else "")
+        error.problems = problems
         return error
+
+
+class TmlrunError(ProblemError):
+    """This is an error for the user to read. Its class decides the status and the exit code."""
 
 
 class UsageError(TmlrunError):
@@ -91,14 +90,12 @@ class BugShown(StepFailed):
 
 
 def wrap_os_error(error: OSError) -> SetupError:
-    """Converts an error of the operating system to one for the user to read."""
     place = f": {error.filename}" if error.filename else ""
     advice = "check the path, the disk and its permissions"
     return SetupError(f"{error.strerror or error}{place}", advice)
 
 
 def wrap_unexpected_error(error: Exception) -> SetupError:
-    """Converts an exception that nothing handled to an error for the user, with its stack."""
     # It says nothing about the mod, so it is of a class that `xfail` and `refused` don't accept.
     frames = traceback.extract_tb(error.__traceback__)
     return SetupError(
@@ -119,7 +116,6 @@ def suggest(word: str, known: Iterable[str], *, list_up_to: int = 24) -> str:
 
 
 def join_with_or(words: Iterable[str]) -> str:
-    """Joins words as "a, b or c"."""
     *others, last = words
     return f"{', '.join(others)} or {last}" if others else last
 
@@ -135,12 +131,10 @@ class ExitCode(IntEnum):
 
 
 def worst_exit_code(codes: Iterable[int]) -> ExitCode:
-    """Returns the most serious of the exit codes, or PASSED if there are none."""
     return min(map(ExitCode, codes), key=list(ExitCode).index, default=ExitCode.PASSED)
 
 
 def exit_code_of(error: TmlrunError) -> ExitCode:
-    """Returns the exit code of a command that ends with this error."""
     if isinstance(error, UsageError):
         return ExitCode.INVALID
     return ExitCode.SETUP_FAILED if isinstance(error, SetupError) else ExitCode.FAILED

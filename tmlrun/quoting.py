@@ -17,10 +17,8 @@ def command_line(*words: str | os.PathLike[str]) -> str:
 
 def _as_argument(word: str | os.PathLike[str]) -> str:
     """Returns a word or a path as text, with `./` before a path that looks like an option."""
-    if isinstance(word, str):
-        return word
-    path = os.fspath(word)
-    return f"./{path}" if path.startswith("-") else path
+    text = os.fspath(word)
+    return f"./{text}" if text.startswith("-") and not isinstance(word, str) else text
 
 
 def _quote_for_windows(word: str) -> str:

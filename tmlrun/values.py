@@ -88,8 +88,7 @@ def kind_of(value: object) -> str:
             return "text"
         case list() | tuple():
             return "a list"
-        case _:
-            return "a mapping"
+    return "a mapping"
 
 
 def as_text(value: object) -> str:

@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from tmlrun.problems import Problem, Span, suggest
-from tmlrun.recipe import limits, nodes, yaml_mistakes
+from tmlrun.problems import Problem, ProblemError, Span, suggest
+from tmlrun.recipe import limits, nodes
 from tmlrun.recipe.conditions import parse_condition
-from tmlrun.recipe.document import Document, read_document, too_many_values
-from tmlrun.recipe.expressions.evaluate import reserved_names
-from tmlrun.recipe.expressions.templates import parse_templates
+from tmlrun.recipe.document import Document, find_mistake_on_line, read_document, to_recipe_mapping
+from tmlrun.recipe.expressions.evaluate import parse_templates, reserved_names
 from tmlrun.recipe.fields import parse_each, parse_text, require_mapping
 from tmlrun.recipe.header import Header
-from tmlrun.recipe.limits import count_values
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, Scalar, Seq
 from tmlrun.recipe.project import resolve_named_file
 from tmlrun.recipe.scenario import Instruction, format_label
@@ -33,19 +31,12 @@ _STEP_NAMES_OF_OTHER_TOOLS = {
     "start": "launch",
 }
 
+_StepParts = tuple[type[Step], Span, Node, Map]
+"""These are a step's kind, the place of its key, its argument, and the keys beside it."""
 
-class OverLimit(Exception):
+
+class OverLimit(ProblemError):
     """This error holds the problem of a recipe that is too large, and ends compiling at once."""
-
-
-@dataclass
-class _StepParts:
-    """These are the parts of one list item: the kind of step, its argument and its other keys."""
-
-    kind: type[Step]
-    key_span: Span
-    argument: Node
-    beside: Map
 
 
 class Compiler:
@@ -73,7 +64,7 @@ class Compiler:
             return []
         if depth > limits.NESTING:
             message = f"steps and includes are nested deeper than the limit of {limits.NESTING}"
-            raise OverLimit(Problem(message, span=node.span))
+            raise OverLimit(message, span=node.span)
         instructions = []
         for item in node.items:
             has_too_many_problems = len(self.problems) > limits.PROBLEMS
@@ -82,9 +73,9 @@ class Compiler:
             self._step_count += 1
             if self._step_count > limits.STEPS:
                 message = f"this is over the limit of {limits.STEPS:,} steps"
-                raise OverLimit(Problem(message, "use `repeat` or `for_each`", item.span))
+                raise OverLimit(message, "use `repeat` or `for_each`", item.span)
             with nodes.reporting_errors(self._report):
-                instructions.append(self._compile_step(_split_item(item, self.language), depth))
+                instructions.append(self._compile_step(item, depth))
         self.skipped_a_step |= len(instructions) < len(node.items)
         return instructions
 
@@ -101,9 +92,8 @@ class Compiler:
 
         return nodes.reporting_errors(record_problems)
 
-    def _compile_step(self, parts: _StepParts, depth: int) -> Instruction:
-        """Compiles one step with its options and inner steps, and records all of its problems."""
-        kind, key, argument, beside = parts.kind, parts.key_span, parts.argument, parts.beside
+    def _compile_step(self, item: Node, depth: int) -> Instruction:
+        kind, key, argument, beside = _split_step(item, self.language)
         new = Instruction(
             kind=kind,
             span=replace(key, length=len(key.text.rstrip()) - key.column + 1),
@@ -114,15 +104,14 @@ class Compiler:
             beside=Map(key),
             option_nodes=Map(key),
             defaults=Map(key),
-            value_count=count_values(argument) + count_values(beside.without("steps")),
+            value_count=sum(map(limits.count_values, (argument, beside.without("steps")))),
         )
         misplaced = _find_misplaced_keys(kind, beside)
         self._report(misplaced)
         # A misplaced key, or a mistyped `for` or `with`, would be reported again as missing.
         needed = set(kind.beside) - {"may_be_empty"}
-        mistyped = bool(misplaced) and (
-            nodes.is_null(argument) or not beside.entries.keys() >= needed
-        )
+        is_incomplete = nodes.is_null(argument) or not beside.entries.keys() >= needed
+        mistyped = bool(misplaced) and is_incomplete
         with self._collecting_errors(new):
             names = kind.assigned_names(argument)
             new.assigns += names
@@ -150,7 +139,6 @@ class Compiler:
         return new
 
     def _compile_options(self, new: Instruction, beside: Map) -> None:
-        """Parses a step's options, `if` and `as` included, into the new instruction."""
         with self._collecting_errors(new):
             new.option_nodes = parse_templates(beside.only(*Options.field_keys()))
             new.literal_options = Options.read(new.option_nodes)
@@ -159,7 +147,8 @@ class Compiler:
                 new.condition = parse_condition(condition, self.language)
         if name := beside.entries.get("as"):
             with self._collecting_errors(new):
-                new.result_name = _check_var_name(parse_text(name), name.span, self.language)
+                check_var_names({parse_text(name): name.span}, self.language)
+                new.result_name = parse_text(name)
                 new.assigns.append(new.result_name)
                 if not new.kind.gives:
                     advice = "to keep a value, use `set`"
@@ -204,7 +193,7 @@ class Compiler:
             self._included_bytes += size
             if self._included_bytes > limits.INCLUDED_BYTES:
                 message = "the included files are over the limit of 1 MB together"
-                raise OverLimit(Problem(message, "split the recipe into several", span))
+                raise OverLimit(message, "split the recipe into several", span)
             try:
                 self._documents[path] = read_document(path)
             except Invalid as error:
@@ -219,7 +208,7 @@ class Compiler:
         document = self._read_document_once(path, span)
         self._value_count += document.value_count
         if self._value_count > limits.VALUES:
-            raise OverLimit(too_many_values(span))
+            raise OverLimit.of(limits.too_many_values_error(span).problems)
         self._report(document.mistakes)
         self.yaml_mistakes += document.mistakes
         fragment = to_recipe_mapping(document.root)
@@ -235,16 +224,6 @@ class Compiler:
         return fragment
 
 
-def to_recipe_mapping(root: Node) -> Map:
-    """Returns a recipe's top-level mapping. A file that is only a list has just `steps`."""
-    if isinstance(root, Seq):
-        return Map(root.span, {"steps": root})
-    if not isinstance(root, Map):
-        message = "this file is empty" if nodes.is_null(root) else "this file is not a recipe"
-        raise Invalid(message, "write a list of steps, or `steps:` above one", root.span)
-    return root
-
-
 def parse_vars(node: Node) -> Map:
     """Returns the mapping under `vars` or `matrix`, with its templates parsed."""
     if nodes.is_null(node):
@@ -253,19 +232,17 @@ def parse_vars(node: Node) -> Map:
 
 
 def check_var_names(names: Mapping[str, Span], language: Language) -> None:
-    """Raises Invalid with a problem for each of these names that a var can't have."""
-    parse_each(lambda name: _check_var_name(name, names[name], language), names)
+    """Raises Invalid with a problem for each name that is a keyword, a read or the like."""
 
+    def check_name(name: str) -> None:
+        if not name.isidentifier() or name.lower() in _KEYWORDS:
+            advice = "use letters, digits and _, and no word of the language"
+            raise Invalid(f'"{name}" can\'t be the name of a var', advice, names[name])
+        if name in reserved_names(language):
+            message = f'a var can\'t be named "{name}", which is the name of a read or function'
+            raise Invalid(message, f"call it something like my_{name}", names[name])
 
-def _check_var_name(name: str, span: Span, language: Language) -> str:
-    """Returns the name if a var may have it. Raises Invalid for a keyword, a read or the like."""
-    if not name.isidentifier() or name.lower() in _KEYWORDS:
-        advice = "use letters, digits and _, and no word of the language"
-        raise Invalid(f'"{name}" can\'t be the name of a var', advice, span)
-    if name in reserved_names(language):
-        message = f'a var can\'t be named "{name}", which is the name of a read or function'
-        raise Invalid(message, f"call it something like my_{name}", span)
-    return name
+    parse_each(check_name, names)
 
 
 def _bind_include_parameters(include: Instruction, given: Node, file: str) -> None:
@@ -275,7 +252,7 @@ def _bind_include_parameters(include: Instruction, given: Node, file: str) -> No
     lacking = [name for name, node in not_given.entries.items() if nodes.is_omitted(node)]
     include.parameters = (*given.entries, *lacking)
     include.defaults = not_given.without(*lacking)
-    include.value_count += count_values(not_given)
+    include.value_count += limits.count_values(not_given)
     problems = [
         Problem(
             f'{file} has no var "{name}"',
@@ -294,13 +271,12 @@ def _bind_include_parameters(include: Instruction, given: Node, file: str) -> No
         raise Invalid.of(problems)
 
 
-def _split_item(item: Node, language: Language) -> _StepParts:
-    """Splits one item of a list of steps, whichever way it is written, into the step's parts."""
+def _split_step(item: Node, language: Language) -> _StepParts:
     _refuse_folded_steps(item, language)
     if isinstance(item, Map) and item.entries:
-        return _split_mapping_item(item, language)
+        return _split_step_written_as_mapping(item, language)
     if isinstance(item, Scalar) and not nodes.is_null(item):
-        return _split_text_item(item, language)
+        return _split_step_written_as_text(item, language)
     advice = "write `- launch`, `- time:noon` or `- time: noon`"
     raise Invalid("this item is not a step", advice, item.span)
 
@@ -322,8 +298,7 @@ def _refuse_folded_steps(item: Node, language: Language) -> None:
             raise Invalid(message, advice, nodes.narrow_span(line, word))
 
 
-def _split_text_item(item: Scalar, language: Language) -> _StepParts:
-    """Splits a step that is written as one text, `name:argument@side`, into its parts."""
+def _split_step_written_as_text(item: Scalar, language: Language) -> _StepParts:
     beside = Map(item.span)
     request = _move_side_to_options(item, beside)
     head, colon, rest = request.text.partition(":")
@@ -334,11 +309,10 @@ def _split_text_item(item: Scalar, language: Language) -> _StepParts:
     if colon and not rest.strip():
         raise Invalid("nothing follows this colon", f"write {language.example_of(kind)}", item.span)
     argument = request.part(len(head) + 1) if colon else Scalar(key.span)
-    return _StepParts(kind, key.span, replace(argument, comment=item.comment), beside)
+    return kind, key.span, replace(argument, comment=item.comment), beside
 
 
-def _split_mapping_item(item: Map, language: Language) -> _StepParts:
-    """Splits a step that is written as a mapping, with its options beside it, into its parts."""
+def _split_step_written_as_mapping(item: Map, language: Language) -> _StepParts:
     keys = [key for key in item.entries if key in language.steps]
     if len(keys) > 1:
         message = f"there are two steps in one item: `{keys[0]}` and `{keys[1]}`"
@@ -357,7 +331,7 @@ def _split_mapping_item(item: Map, language: Language) -> _StepParts:
             raise Invalid("this step has `steps` twice", "keep one", argument.key_span("steps"))
         beside.add("steps", argument.entries["steps"], argument.key_span("steps"))
         argument = argument.without("steps")
-    return _StepParts(kind, item.key_span(keys[0]), argument, beside)
+    return kind, item.key_span(keys[0]), argument, beside
 
 
 def _move_side_to_options(text: Scalar, beside: Map) -> Scalar:
@@ -374,8 +348,7 @@ def _move_side_to_options(text: Scalar, beside: Map) -> Scalar:
 
 
 def _unknown_step_error(word: str, span: Span, language: Language) -> Invalid:
-    """Returns the error for a word that is not a step, with a guess at what was meant."""
-    if "：" in word and (mistake := yaml_mistakes.find_mistake_on_line(span)):
+    if "：" in word and (mistake := find_mistake_on_line(span)):
         return Invalid.of([mistake])
     name = word.replace(":", " ").replace("@", " ").partition(" ")[0]
     if kind := language.steps.get(name):
@@ -398,7 +371,6 @@ def keys_beside(kind: type[Step]) -> list[str]:
 
 
 def _find_misplaced_keys(kind: type[Step], beside: Map) -> list[Problem]:
-    """Returns a problem for each key beside a step that this kind of step doesn't take there."""
     allowed = keys_beside(kind)
     problems = []
     for key in beside.without(*allowed).entries:

@@ -7,16 +7,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tmlrun.problems import Problem, Span
-from tmlrun.recipe.expressions import strict
-from tmlrun.recipe.expressions.analysis import find_useless_operands, is_constant
-from tmlrun.recipe.expressions.evaluate import Evaluation, Scope
-from tmlrun.recipe.expressions.result_shapes import ShapeCheck
+from tmlrun.recipe.document import QUOTE_IT
+from tmlrun.recipe.expressions import evaluate, strict
+from tmlrun.recipe.expressions.analysis import ShapeCheck, find_useless_operands, is_constant
+from tmlrun.recipe.expressions.evaluate import Evaluation, Scope, expressions_in
 from tmlrun.recipe.expressions.syntax import Expression, parse_expression
-from tmlrun.recipe.expressions.templates import expressions_in, parse_templates, substitute
 from tmlrun.recipe.fields import FieldType, parse_each
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, is_omitted, narrow_span, value_of
 from tmlrun.recipe.step import Language
-from tmlrun.recipe.yaml_mistakes import QUOTE_IT
 from tmlrun.values import as_text, format_value, kind_of
 
 _STARTS_WITH_OPERATOR = re.compile(r"(and|or|in|not in|is)\b|[=!<>]=|[<>|]|[-+*/] *\d")
@@ -51,22 +49,21 @@ class _ExpectedField:
             problems += ShapeCheck(expression, scope, optional).problems
         return problems
 
-    def find_mismatch(self, scope: Scope) -> Problem | None:
+    def mismatches(self, scope: Scope) -> list[Problem]:
         """Evaluates the field, and returns a problem if it doesn't have the expected value."""
         actual, label = Evaluation(self.subject, scope).value(), self.subject.source
-        expected = value_of(substitute(self.expected, scope))
+        expected = value_of(evaluate.substitute(self.expected, scope))
         try:
             for name in self.path:
                 actual, label = strict.get_field(actual, name, label), f"{label}.{name}"
             if strict.equal(scope.budget.charge(actual), self._coerce_expected(expected, actual)):
-                return None
+                return []
         except Invalid as error:
             problems = [replace(each, span=self.span) for each in error.problems]
             raise type(error).of(problems) from None
         message = f"{label} is not {format_value(expected, 80)}"
-        return Problem(
-            message, span=self.expected.span, details=(f"{label} = {format_value(actual)}",)
-        )
+        details = (f"{label} = {format_value(actual)}",)
+        return [Problem(message, span=self.expected.span, details=details)]
 
     def _coerce_expected(self, expected: Any, actual: Any) -> Any:
         """Converts a scalar to the actual value's kind: `0123` to text, `1,2` to a position."""
@@ -86,7 +83,6 @@ class Condition:
     parts: list[Expression | _ExpectedField]
 
     def expressions(self) -> Iterator[Expression]:
-        """Yields every expression in the condition, those in the expected values included."""
         for part in self.parts:
             if isinstance(part, Expression):
                 yield part
@@ -99,8 +95,12 @@ class Condition:
         problems = []
         for part in self.parts:
             try:
-                if problem := _find_failure(part, scope):
-                    problems.append(problem)
+                if isinstance(part, _ExpectedField):
+                    problems += part.mismatches(scope)
+                elif not (evaluation := Evaluation(part, scope)).value(as_condition=True):
+                    message = f"{' '.join(part.source.split())} is false"
+                    details = evaluation.format_operands()
+                    problems.append(Problem(message, span=part.span, details=details))
             except strict.NotSaved as error:
                 # In a check, a field that a mod didn't save is the mod's bug, not the recipe's.
                 if not is_check:
@@ -117,17 +117,6 @@ class Condition:
             else:
                 problems += part.shape_problems(scope, optional)
         return problems
-
-
-def _find_failure(part: Expression | _ExpectedField, scope: Scope) -> Problem | None:
-    """Evaluates one part of a condition, and returns a problem if it is false."""
-    if isinstance(part, _ExpectedField):
-        return part.find_mismatch(scope)
-    evaluation = Evaluation(part, scope)
-    if evaluation.value(as_condition=True):
-        return None
-    message = f"{' '.join(part.source.split())} is false"
-    return Problem(message, span=part.span, details=evaluation.format_operands())
 
 
 def parse_condition(node: Node, language: Language) -> Condition:
@@ -156,19 +145,17 @@ def _parse_bare_expression(node: Scalar) -> Expression:
         message = "a condition is already an expression, so it takes no {{ }}"
         advice = "leave them out, and write a var's name bare"
         raise Invalid(message, advice, narrow_span(node.span, "{{"))
-    if node.comment and _is_expression(f"{node.text} {node.comment}", node.span):
-        is_whole_without = _is_expression(node.text, node.span)
+    if node.comment and _parses_as_expression(f"{node.text} {node.comment}", node.span):
+        is_whole_without = _parses_as_expression(node.text, node.span)
         if not is_whole_without or _STARTS_WITH_OPERATOR.match(node.comment):
-            raise Invalid(
-                "YAML reads from # on as a comment, which cuts this condition short",
-                "put the whole condition in double quotes, or the comment on a line of its own",
-                narrow_span(replace(node.span, length=len(node.span.text)), "#"),
-            )
+            message = "YAML reads from # on as a comment, which cuts this condition short"
+            advice = "put the whole condition in double quotes, or the comment on a line of its own"
+            line = replace(node.span, length=len(node.span.text))
+            raise Invalid(message, advice, narrow_span(line, "#"))
     return parse_expression(node.text, node.span)
 
 
-def _is_expression(source: str, span: Span) -> bool:
-    """Returns whether the text parses as an expression."""
+def _parses_as_expression(source: str, span: Span) -> bool:
     with suppress(Invalid):
         return bool(parse_expression(source, span))
     return False
@@ -176,7 +163,7 @@ def _is_expression(source: str, span: Span) -> bool:
 
 def _parse_subject(key: str, span: Span) -> Expression:
     """Parses a top-level key of expected fields, which is the expression that has the fields."""
-    if not _is_expression(key, span):
+    if not _parses_as_expression(key, span):
         raise Invalid('YAML reads ": " in this condition as the start of a mapping', QUOTE_IT, span)
     subject = parse_expression(key, span)
     if is_constant(subject.tree):
@@ -187,7 +174,6 @@ def _parse_subject(key: str, span: Span) -> Expression:
 def _parse_expected_fields(
     subject: Expression, path: tuple[str, ...], node: Node, span: Span
 ) -> Iterator[_ExpectedField]:
-    """Yields one expected field for each value in a nested mapping of the subject's fields."""
     if isinstance(node, Map) and node.entries:
         for key, child in node.entries.items():
             child_path = (*path, *key.split("."))
@@ -195,4 +181,4 @@ def _parse_expected_fields(
     elif isinstance(node, Map) or is_omitted(node):
         raise Invalid("nothing is expected here, so it checks nothing", "give a value", span)
     else:
-        yield _ExpectedField(subject, path, parse_templates(node), span)
+        yield _ExpectedField(subject, path, evaluate.parse_templates(node), span)

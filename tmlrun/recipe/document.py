@@ -1,7 +1,8 @@
-"""This module reads YAML into nodes, refusing what YAML would misread, and writes nodes as YAML."""
+"""This module reads YAML into nodes, explains the mistakes made in it, and writes it back."""
 
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from io import StringIO
@@ -14,19 +15,53 @@ from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.tag import Tag
 
 from tmlrun.problems import Problem, Span
-from tmlrun.recipe import limits, nodes, yaml_mistakes
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq
-from tmlrun.recipe.yaml_mistakes import QUOTE_IT, UNQUOTED_TEMPLATE
+from tmlrun.recipe import limits, nodes
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, narrow_span
 from tmlrun.user_files import decode_text, display_path, split_lines
 from tmlrun.values import as_text
 
 NOWHERE = Span("", 1, 1, 1, "")
 
+_UNQUOTED_TEMPLATE = "an unquoted {{ }} is read as a YAML mapping"
+QUOTE_IT = 'put the whole value in double quotes: "…"'
+
+_LOOK_ALIKE = re.compile(
+    "[\xa0\xad\u2000-\u2015\u2018-\u201f\u202f\u2060\u2212\u3000\ufeff\uff01-\uff5e]"
+)
+
+# These are tried in order on a line that YAML could not parse. The group is what to point at.
+_LINE_MISTAKES = [
+    (r"^[ -]*(\t)", "a tab can't indent YAML", "use spaces"),
+    (r"^(```)", "this is a Markdown fence, not YAML", "delete it, and the one that closes it"),
+    (
+        r"^[ -]*(?:\w+:)?([\xa0\u3000])",
+        "this is not an ordinary space",
+        "type a plain space in its place",
+    ),
+    (r"^ *([*•‐-―−])\s", "this is not the dash of a list item", "type an ordinary - in its place"),
+    (r"\{[^}\"']*(，)", "this comma is the full-width ，", "type an ordinary , and a space"),
+    (r"^[ -]*\w+(：)", "this colon is the full-width ：", "type an ordinary : and a space"),
+    (r"[:,\[-] +(\{\{)", _UNQUOTED_TEMPLATE, QUOTE_IT),
+    (
+        r"""^[ -]*(?:\w+: +)?("[^"]*"|'[^']*') *[^\s#:,\]}]""",
+        "a value that starts with a quote ends at the closing quote",
+        "put the whole value in the other kind of quotes: \"'hello' in chat\"",
+    ),
+    (r"^[ -]*\w+: +[^\s{\[\"'#][^#]*?(: )", 'YAML reads ": " as the start of a mapping', QUOTE_IT),
+    (r"^[ -]*\w+: +([@`%>|])\S", "a value can't start with this character", QUOTE_IT),
+    (
+        r"^[ -]*\w+: +(\[[^\]]*\]) *[^\s#:,\]}]",
+        "a value that starts with [ ends at the closing ]",
+        QUOTE_IT,
+    ),
+    (r"^ *(-)[^\s-]", "the dash of a list item needs a space after it", "write `- step`"),
+    (r"^ *\w+(:)[^\s]", "the colon after a key needs a space after it", "write `key: value`"),
+    (r"(\t)", "YAML doesn't take a tab here", "use a space"),
+]
+
 
 @dataclass(frozen=True)
 class Document:
-    """A `Document` is a parsed YAML file."""
-
     root: Node
     value_count: int
     """How many values it holds once its aliases are expanded."""
@@ -35,7 +70,6 @@ class Document:
 
 
 def read_document(path: Path) -> Document:
-    """Reads and parses a recipe file. Raises Invalid if it is unreadable, too large or no YAML."""
     try:
         with path.open("rb") as file:
             data = file.read(limits.FILE_BYTES + 1)
@@ -45,7 +79,6 @@ def read_document(path: Path) -> Document:
 
 
 def parse_document(source: bytes | str, file_name: str) -> Document:
-    """Parses the content of a recipe file. Raises Invalid if it is too large or no YAML."""
     data = source.encode(errors="replace") if isinstance(source, str) else source
     if len(data) > limits.FILE_BYTES:
         raise Invalid(
@@ -59,6 +92,16 @@ def parse_document(source: bytes | str, file_name: str) -> Document:
         message = f"{file_name}:{line}: this is not {error.encoding.upper()} text"
         raise Invalid(message, "save the file with the encoding UTF-8") from error
     return _DocumentBuilder(text, file_name).build()
+
+
+def to_recipe_mapping(root: Node) -> Map:
+    """Returns a recipe's top-level mapping. A file that is only a list has just `steps`."""
+    if isinstance(root, Seq):
+        return Map(root.span, {"steps": root})
+    if not isinstance(root, Map):
+        message = "this file is empty" if nodes.is_null(root) else "this file is not a recipe"
+        raise Invalid(message, "write a list of steps, or `steps:` above one", root.span)
+    return root
 
 
 class _DocumentBuilder:
@@ -85,7 +128,7 @@ class _DocumentBuilder:
         except MarkedYAMLError as error:
             marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
             places = [self._span_at(mark.line, mark.column, 1) for mark in marks]
-            problem = yaml_mistakes.explain_syntax_error(error.problem or "", places, self.lines)
+            problem = _explain_syntax_error(error.problem or "", places, self.lines)
         except ReaderError as error:
             line = self.text.count("\n", 0, error.position)
             column = error.position - self.text.rfind("\n", 0, error.position) - 1
@@ -101,7 +144,6 @@ class _DocumentBuilder:
         raise Invalid.of([*earlier, problem])
 
     def _read_root(self) -> Node:
-        """Reads the top node of the file, which must hold at most one YAML document."""
         next(self.events)
         if isinstance(next(self.events), events.StreamEndEvent):
             return Scalar(self._span_at(0, 0, 1))
@@ -113,7 +155,6 @@ class _DocumentBuilder:
         return root
 
     def _read_node(self, event: Any, depth: int) -> Node:
-        """Reads the scalar, list, mapping or alias that starts at this parser event."""
         if isinstance(event, events.AliasEvent):
             return self._resolve_alias(event, depth)
         count_before, deepest_before = self.value_count, self.deepest
@@ -129,7 +170,7 @@ class _DocumentBuilder:
             self._count_values(limits.count_values(node) - 1, depth, event)
         elif isinstance(event, events.SequenceStartEvent):
             items = [self._read_node(child, depth + 1) for child in self._child_events()]
-            node = Seq(self._span_to_end_of_line(event), items)
+            node = Seq(self._span_of(event, to_end_of_line=True), items)
         else:
             node = self._read_mapping(event, depth)
         start, end = event.start_mark, self.last_collection_end
@@ -147,7 +188,6 @@ class _DocumentBuilder:
         self.last_collection_end = event.end_mark
 
     def _resolve_alias(self, event: Any, depth: int) -> Node:
-        """Returns the node that an alias refers to, and counts its values again."""
         if event.anchor not in self.anchors:
             message = f"*{event.anchor} refers to no finished &{event.anchor} above it"
             raise Invalid(message, "text that starts with * needs quotes", self._span_of(event))
@@ -160,7 +200,7 @@ class _DocumentBuilder:
         self.value_count += count
         self.deepest = max(self.deepest, depth)
         if self.value_count > limits.VALUES:
-            raise Invalid.of([too_many_values(self._span_of(event))])
+            raise limits.too_many_values_error(self._span_of(event))
         if len(self.mistakes) > limits.PROBLEMS:
             raise Invalid.of([])
         if depth > limits.NESTING:
@@ -182,33 +222,33 @@ class _DocumentBuilder:
         for line in range(first + 1, last + 1) if text else ():
             whole_line = self._span_at(line, 0, len(self.text))
             if whole_line.text.lstrip().startswith("- "):
-                self.mistakes.append(yaml_mistakes.explain_over_indented_item(whole_line))
+                self.mistakes.append(_explain_over_indented_item(whole_line))
                 text = text.partition(" - ")[0]
                 break
             folded.append(whole_line)
         if comment and after[1].isdigit():
             # `refused: slot #3` would expect only "slot".
             message = "YAML reads from # on as a comment, which cuts this text short"
-            sign = nodes.narrow_span(self._span_at(last, 0, len(self.text)), "#")
+            sign = narrow_span(self._span_at(last, 0, len(self.text)), "#")
             self.mistakes.append(Problem(message, f"{QUOTE_IT}, or put a space after the #", sign))
         return Scalar(span, text, nodes.parse_unquoted(text), comment, tuple(folded))
 
     def _read_mapping(self, start: Any, depth: int) -> Map:
         """Reads a mapping, applies its `<<` merges, and records duplicate and valueless keys."""
-        node = Map(self._span_to_end_of_line(start))
+        node = Map(self._span_of(start, to_end_of_line=True))
         merged: list[Node] = []
         for event in self._child_events():
             is_collection = isinstance(event, events.CollectionStartEvent)
             key = None if is_collection else self._read_node(event, depth + 1)
             if not isinstance(key, Scalar):
                 is_template = node.span.text.startswith("{{", node.span.column - 1)
-                message = UNQUOTED_TEMPLATE if is_template else "a key must be a word"
+                message = _UNQUOTED_TEMPLATE if is_template else "a key must be a word"
                 raise Invalid(message, QUOTE_IT, node.span)
             value = self._read_node(next(self.events), depth + 1)
             if nodes.is_omitted(value):
                 # The parser places a missing value at whatever comes next.
                 value = Scalar(key.span)
-                if start.flow_style and (mistake := yaml_mistakes.explain_key_without_value(key)):
+                if start.flow_style and (mistake := _explain_key_without_value(key)):
                     self.mistakes.append(mistake)
                     continue
             if key.text == "<<":
@@ -227,15 +267,12 @@ class _DocumentBuilder:
                     node.add(name, value, source.key_span(name))
         return node
 
-    def _span_of(self, event: Any) -> Span:
+    def _span_of(self, event: Any, *, to_end_of_line: bool = False) -> Span:
         """Returns the span of a parser event, cut off at the end of its first line."""
         start, end = event.start_mark, event.end_mark
-        if end.line != start.line:
-            return self._span_to_end_of_line(event)
-        return self._span_at(start.line, start.column, end.column - start.column)
-
-    def _span_to_end_of_line(self, event: Any) -> Span:
-        return self._span_at(event.start_mark.line, event.start_mark.column, len(self.text))
+        is_cut = to_end_of_line or end.line != start.line
+        length = len(self.text) if is_cut else end.column - start.column
+        return self._span_at(start.line, start.column, length)
 
     def _span_at(self, line: int, column: int, length: int) -> Span:
         """Returns the span at a line and column that count from 0, kept inside that line."""
@@ -243,14 +280,6 @@ class _DocumentBuilder:
         text = self.lines[line]
         length = max(1, min(length, len(text) - column))
         return Span(self.file_name, line + 1, column + 1, length, text)
-
-
-def too_many_values(span: Span) -> Problem:
-    """Returns the problem of a recipe that has more values than the limit."""
-    message = (
-        f"with aliases and includes expanded, this is over the limit of {limits.VALUES:,} values"
-    )
-    return Problem(message, "use `repeat` or `for_each` in place of copies", span)
 
 
 def to_node(value: Any) -> Node:
@@ -278,7 +307,7 @@ def format_yaml(node: Node) -> str:
 def _emitter_events(node: Node, *, as_block: bool, in_flow: bool) -> Iterator[Any]:
     """Yields the YAML emitter's events that write the node. Only steps are in block style."""
     if isinstance(node, Scalar):
-        yield _scalar_event(node.text, node.value, in_flow=in_flow)
+        yield _emitter_event_for_scalar(node.text, node.value, in_flow=in_flow)
     elif isinstance(node, Seq):
         yield events.SequenceStartEvent(None, None, True, flow_style=not as_block)
         for item in node.items:
@@ -288,14 +317,13 @@ def _emitter_events(node: Node, *, as_block: bool, in_flow: bool) -> Iterator[An
         assert isinstance(node, Map)
         yield events.MappingStartEvent(None, None, True, flow_style=not as_block)
         for key, item in node.entries.items():
-            yield _scalar_event(key, nodes.parse_unquoted(key), in_flow=not as_block)
+            yield _emitter_event_for_scalar(key, nodes.parse_unquoted(key), in_flow=not as_block)
             holds_steps = as_block and key == "steps"
             yield from _emitter_events(item, as_block=holds_steps, in_flow=not as_block)
         yield events.MappingEndEvent()
 
 
-def _scalar_event(text: str, value: Any, *, in_flow: bool) -> Any:
-    """Returns the YAML emitter's event that writes a scalar, in double quotes if it needs any."""
+def _emitter_event_for_scalar(text: str, value: Any, *, in_flow: bool) -> Any:
     if value is None and not text and in_flow:
         text = "null"
     may_be_bare = isinstance(value, str) == isinstance(nodes.parse_unquoted(text), str)
@@ -304,3 +332,93 @@ def _scalar_event(text: str, value: Any, *, in_flow: bool) -> Any:
     needs_quotes = ends_flow_value or text.startswith(tuple("{['\"")) or re.search(": | #", text)
     style = None if may_be_bare and text.isprintable() and not needs_quotes else '"'
     return events.ScalarEvent(None, Tag(), (may_be_bare, True, False), text, style=style)
+
+
+def _explain_syntax_error(complaint: str, places: list[Span], lines: list[str]) -> Problem:
+    """Returns the likeliest cause of a YAML syntax error, given where the parser reported it."""
+    here = places[0]
+    above = _content_line_above(here, lines)
+    for place in [*places, above]:
+        if problem := find_mistake_on_line(place):
+            return problem
+    if "mapping values" in complaint and _indentation_of(here) > _indentation_of(above):
+        if here.text.lstrip().startswith("- "):
+            return _explain_over_indented_item(here)
+        if re.fullmatch(r" *- [^ ]+ *", above.text):
+            message = "a step with options needs a colon and a space after its name"
+            advice = "write `- launch:` or `- time: noon`, with the options below it"
+            return Problem(message, advice, narrow_span(above, above.text.strip()[2:]))
+    if "end of stream" in complaint or "<stream end>" in complaint:
+        return Problem("a quote or bracket is never closed", "close it", places[-1])
+    if "escape" in complaint:
+        return Problem("\\ starts an escape in double quotes", "use single quotes, or \\\\", here)
+    if "',' or" in complaint:
+        return Problem("this bracket is not closed, or lacks a comma", "", places[-1])
+    advice = (
+        "line it up with the items or keys it belongs to, and quote text with special characters"
+    )
+    return Problem("this is not valid YAML", advice, here)
+
+
+def find_mistake_on_line(place: Span) -> Problem | None:
+    """Returns the first well-known YAML mistake that the line of `place` has, if any."""
+    for pattern, message, advice in _LINE_MISTAKES:
+        if found := re.search(pattern, place.text[:1000]):
+            span = replace(place, column=found.start(1) + 1, length=len(found[1]))
+            return Problem(message, advice, span)
+    return None
+
+
+def _content_line_above(place: Span, lines: list[str]) -> Span:
+    """Returns the nearest line above `place` that is neither blank nor a comment, else `place`."""
+    for number in range(place.line - 1, 0, -1):
+        text = lines[number - 1]
+        if text.strip() and not text.lstrip().startswith("#"):
+            return Span(place.file, number, 1, len(text), text)
+    return place
+
+
+def _indentation_of(line: Span) -> int:
+    return len(line.text) - len(line.text.lstrip())
+
+
+def _explain_over_indented_item(line: Span) -> Problem:
+    message = "this item is indented too far, so YAML joins it to the line above"
+    span = replace(line, column=_indentation_of(line) + 1, length=len(line.text.strip()))
+    return Problem(message, "line its dash up with the other items", span)
+
+
+def _explain_key_without_value(key: Scalar) -> Problem | None:
+    """Returns the mistake that left a key in `{…}` with no value, or None for a plain `{key: }`."""
+    if key.span.text[key.span.column - 1 + key.span.length :].lstrip().startswith(":"):
+        return None
+    if colon := re.search("[:：]", key.text):
+        fixed = f"{key.text[: colon.start()]}: {key.text[colon.end() :].strip()}"
+        cause = "needs a space after it" if colon[0] == ":" else "is the full-width ："
+        return Problem(f"this colon {cause}", f"write `{fixed}`", key.span)
+    message = f'a comma inside {{ }} starts a new key, so "{key.text}" is a key with no value'
+    advice = 'write a list in brackets, [10, 20], or put the value in quotes, "10,20"'
+    return Problem(message, advice, key.span)
+
+
+def add_look_alike_detail(problem: Problem) -> Problem:
+    """Adds a detail that names an invisible or look-alike character at the problem's place."""
+    span = problem.span
+    found = span and _LOOK_ALIKE.search(span.text, span.column - 1, span.column - 1 + span.length)
+    if not found:
+        return problem
+    named = f"it holds U+{ord(found[0]):04X}, {unicodedata.name(found[0]).lower()}"
+    return replace(problem, details=(*problem.details, named))
+
+
+def drop_follow_up_problems(problems: list[Problem], mistakes: list[Problem]) -> list[Problem]:
+    """Drops the other problems on each line that has a YAML mistake, as they follow from it."""
+    lines = {(mistake.span.file, mistake.span.line) for mistake in mistakes if mistake.span}
+    causes = {(mistake.message, mistake.span) for mistake in mistakes}
+    return [
+        problem
+        for problem in problems
+        if not problem.span
+        or (problem.span.file, problem.span.line) not in lines
+        or (problem.message, problem.span) in causes
+    ]

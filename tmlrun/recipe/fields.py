@@ -58,18 +58,22 @@ class Fields(BaseModel):
 
     @classmethod
     def fields_by_key(cls) -> dict[str, FieldInfo]:
-        """Returns pydantic's description of each field, by the key that a recipe writes for it."""
         return {field.alias or name: field for name, field in cls.model_fields.items()}
 
     @classmethod
     def field_keys(cls) -> list[str]:
-        """Returns the keys that a recipe writes for the model's fields."""
         return list(cls.fields_by_key())
 
     @classmethod
     def field_types(cls) -> dict[str, FieldType]:
-        """Returns the `FieldType` of each field, by the field's key."""
-        return {key: _find_field_type(field) for key, field in cls.fields_by_key().items()}
+        types = {}
+        for key, field in cls.fields_by_key().items():
+            extras = list(field.metadata)
+            # In `Annotated[…] | None`, pydantic leaves the metadata on the member.
+            for member in get_args(field.annotation):
+                extras += getattr(member, "__metadata__", ())
+            types[key] = next(extra for extra in extras if isinstance(extra, FieldType))
+        return types
 
     @classmethod
     def to_mapping(cls, node: Node) -> Map:
@@ -98,11 +102,8 @@ class Fields(BaseModel):
     @classmethod
     def read_mapping(cls, mapping: Map) -> Self:
         """Parses the model. Raises Invalid with every problem, else NotYetKnown for a template."""
-        keys = cls.field_keys()
-        unknown = [
-            cls.unknown_key_problem(key, mapping) for key in mapping.entries if key not in keys
-        ]
-        problems = list(unknown)
+        unknown = mapping.without(*cls.field_keys()).entries
+        problems = [cls.unknown_key_problem(key, mapping) for key in unknown]
         try:
             model = cls.model_validate(mapping.entries)
         except ValidationError as error:
@@ -112,24 +113,22 @@ class Fields(BaseModel):
                     problems += cause.problems
                 # An unknown key is most likely the missing one, mistyped.
                 elif detail["type"] == "missing" and not unknown:
-                    problems.append(cls._missing_key(str(detail["loc"][0]), mapping))
+                    problems.append(cls._missing_key_problem(str(detail["loc"][0]), mapping))
                 elif cause is not None and not isinstance(cause, NotYetKnown):
                     raise cause from None
             raise (Invalid.of(problems) if problems else NotYetKnown()) from None
         if unknown:
-            raise Invalid.of(unknown)
+            raise Invalid.of(problems)
         model.cross_check(mapping)
         return model
 
     @classmethod
     def unknown_key_problem(cls, key: str, mapping: Map) -> Problem:
-        """Returns the problem to report for a key that the model doesn't have."""
         advice = suggest(key, cls.field_keys()) or "it takes no value"
         return Problem(f'`{cls.key}` has no key "{key}"', advice, mapping.key_span(key))
 
     @classmethod
-    def _missing_key(cls, key: str, mapping: Map) -> Problem:
-        """Returns the problem to report for a required key that the mapping lacks."""
+    def _missing_key_problem(cls, key: str, mapping: Map) -> Problem:
         wanted = cls.field_types()[key].description
         has_own_line = key == "steps" or key in getattr(cls, "beside", ())
         advice = f"add a line `{key}:` with {wanted}" if has_own_line else f"give {wanted}"
@@ -137,7 +136,6 @@ class Fields(BaseModel):
 
     @classmethod
     def json_schema(cls) -> Schema:
-        """Returns the JSON Schema of the model when it is written as a mapping."""
         fields, types = cls.fields_by_key(), cls.field_types()
         return {
             "type": "object",
@@ -151,14 +149,6 @@ class Fields(BaseModel):
 
     def cross_check(self, source: Map) -> None:
         """Raises Invalid, in a subclass, for fields that are each valid but don't go together."""
-
-
-def _find_field_type(field: FieldInfo) -> FieldType:
-    """Returns the `FieldType` in a field's annotation, also if that is `Annotated[…] | None`."""
-    extras = list(field.metadata)
-    for member in get_args(field.annotation):
-        extras += getattr(member, "__metadata__", ())
-    return next(extra for extra in extras if isinstance(extra, FieldType))
 
 
 def parse_each(parse: Callable[[Source], T], items: Iterable[Source]) -> list[T]:
@@ -179,7 +169,6 @@ def parse_each(parse: Callable[[Source], T], items: Iterable[Source]) -> list[T]
 
 
 def wrong_value_error(node: Node, expected: str, advice: str = "") -> Invalid:
-    """Returns the error which says that the node is not what was `expected`."""
     node = nodes.expand_computed(node)
     if not isinstance(node, Scalar):
         message = f"this is {'a list' if isinstance(node, Seq) else 'a mapping'}, not {expected}"
@@ -201,7 +190,6 @@ def require_scalar(node: Node, expected: str, advice: str = "") -> Scalar:
 
 
 def require_mapping(node: Node, expected: str, advice: str = "") -> Map:
-    """Returns the node as a mapping, or raises Invalid."""
     node = nodes.expand_computed(node)
     if not isinstance(node, Map):
         raise wrong_value_error(node, expected, advice)
@@ -238,7 +226,6 @@ def _parse_display_text(node: Node) -> str:
 
 
 def parse_flag(node: Node) -> bool:
-    """Returns the node's value, which must be true or false."""
     value = require_scalar(node, "true or false").value
     if not isinstance(value, bool):
         raise wrong_value_error(node, "true or false", "write true or false, without quotes")
@@ -246,7 +233,6 @@ def parse_flag(node: Node) -> bool:
 
 
 def parse_integer(node: Node, low: int, high: int, expected: str = "a whole number") -> int:
-    """Returns the node's value, which must be a whole number from `low` to `high`."""
     advice = f"use a whole number from {low:,} to {high:,}"
     value = nodes.parse_unquoted(require_scalar(node, expected, advice).text)
     if kind_of(value) != "a number" or value != int(value):
@@ -257,7 +243,6 @@ def parse_integer(node: Node, low: int, high: int, expected: str = "a whole numb
 
 
 def whole_number(low: int, high: int, expected: str = "a count") -> FieldType:
-    """Returns the type of a field that takes a whole number from `low` to `high`."""
     return FieldType(
         lambda node: parse_integer(node, low, high, expected),
         f"a whole number from {low:,} to {high:,}",
@@ -266,7 +251,6 @@ def whole_number(low: int, high: int, expected: str = "a count") -> FieldType:
 
 
 def number(low: float, high: float) -> FieldType:
-    """Returns the type of a field that takes any number from `low` to `high`."""
     described = f"a number from {low:g} to {high:g}"
 
     def parse_number(node: Node) -> float:
@@ -324,7 +308,6 @@ def list_of(item: FieldType, described: str) -> FieldType:
 
 
 def nested(model: type[Fields]) -> FieldType:
-    """Returns the type of a field whose value is another model."""
     return FieldType(model.read, f"{{{', '.join(model.field_keys())}}}", model.json_schema, model)
 
 
@@ -341,8 +324,7 @@ class TimeLength:
         return self.text
 
 
-def _duration(*, may_be_zero: bool) -> FieldType:
-    """Returns the type of a field that takes a duration, such as `2s` or `120 ticks`."""
+def _duration_field(*, may_be_zero: bool) -> FieldType:
 
     def parse_duration(node: Node) -> TimeLength:
         text = require_scalar(node, "a duration", f"use {_DURATION_FORMS}").text.strip()
@@ -363,17 +345,16 @@ def _duration(*, may_be_zero: bool) -> FieldType:
     return FieldType(parse_duration, f"a duration: {_DURATION_FORMS}", schema)
 
 
-def _parse_values(node: Node) -> Any:
-    """Returns a mapping of names to values as a plain dict."""
+def _parse_mapping_to_dict(node: Node) -> Any:
     return nodes.value_of(require_mapping(node, "a mapping", "write {name: value}"))
 
 
 TEXT = FieldType(parse_text, "text", {"type": ["string", "number", "boolean"]})
 _FLAG = FieldType(parse_flag, "true or false", {"anyOf": [{"type": "boolean"}, TEMPLATE_SCHEMA]})
-_VALUES = FieldType(_parse_values, "names with their values", {"type": "object"})
+_VALUES = FieldType(_parse_mapping_to_dict, "names with their values", {"type": "object"})
 Text = Annotated[str, TEXT]
 DisplayText = Annotated[str, FieldType(_parse_display_text, "text", TEXT.schema)]
 Flag = Annotated[bool, _FLAG]
 Values = Annotated[dict[str, Any], _VALUES]
-Duration = Annotated[TimeLength, _duration(may_be_zero=False)]
-DurationOrZero = Annotated[TimeLength, _duration(may_be_zero=True)]
+Duration = Annotated[TimeLength, _duration_field(may_be_zero=False)]
+DurationOrZero = Annotated[TimeLength, _duration_field(may_be_zero=True)]

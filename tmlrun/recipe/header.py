@@ -16,14 +16,11 @@ _REQUIREMENT = r"(\w[\w.-]{0,99}?) *(?:(>=|==) *(\d{1,9}(?:\.\d{1,9}){0,3}))?"
 
 @dataclass(frozen=True)
 class ModRequirement:
-    """A `ModRequirement` names a mod, and perhaps its lowest or its exact version."""
-
     name: str
     sign: str | None = None
     version: str | None = None
 
     def accepts(self, version: str) -> bool:
-        """Returns whether that version of the mod meets the requirement."""
         if self.version is None:
             return True
         found, wanted = version_key(version), version_key(self.version)
@@ -55,6 +52,7 @@ def _parse_tags(node: Node) -> tuple[str, ...]:
 _TEXTS = fields.list_of(fields.TEXT, "a list of texts")
 _MOD = FieldType(_parse_mod_requirement, "a mod", {"type": "string"})
 _ALLOWED_ERROR = fields.non_boolean_text("allow_log_errors", "words of the error's message")
+_SKIP = fields.non_boolean_text("skip", "the reason why it is skipped")
 Tags = Annotated[tuple[str, ...], replace(_TEXTS, parse=_parse_tags)]
 Mods = Annotated[tuple[ModRequirement, ...], fields.list_of(_MOD, "a list of mods")]
 AllowedErrors = Annotated[tuple[str, ...], fields.list_of(_ALLOWED_ERROR, "a list of texts")]
@@ -98,9 +96,7 @@ class Header(Fields):
     allow_log_errors: AllowedErrors = Field(
         (), description="A logged error that contains one of these texts doesn't fail the scenario."
     )
-    skip: Annotated[str, fields.non_boolean_text("skip", "the reason why it is skipped")] | None = (
-        Field(None, description="The reason why it isn't run.")
-    )
+    skip: Annotated[str, _SKIP] | None = Field(None, description="The reason why it isn't run.")
     fallback: Annotated[str, fields.one_of("a fallback", "sim")] | None = Field(
         None, description="`sim`: use the simulator where there is no game at all."
     )

@@ -5,7 +5,8 @@ Recipes arrive from strangers, so each limit is checked before the cost is paid.
 
 from typing import Any, TypeVar
 
-from tmlrun.recipe.nodes import Invalid, Map, Node, NotYetKnown, Scalar, Seq
+from tmlrun.problems import Span
+from tmlrun.recipe.nodes import Invalid, Node, NotYetKnown, Scalar, children_of
 
 FILE_BYTES = 128 * 1024
 # Comments and mistakes take time to read, but count as no values.
@@ -33,14 +34,9 @@ T = TypeVar("T")
 
 def count_values(node: Node) -> int:
     """Returns how many values the node and its children count as, towards the recipe's limit."""
-    match node:
-        case Scalar():
-            return 1 + len(node.text) // CHARACTERS_PER_VALUE
-        case Seq():
-            return 1 + sum(map(count_values, node.items))
-        case Map():
-            return 1 + sum(map(count_values, node.entries.values()))
-    return 1
+    if isinstance(node, Scalar):
+        return 1 + len(node.text) // CHARACTERS_PER_VALUE
+    return 1 + sum(map(count_values, children_of(node)))
 
 
 def measure_size(value: object, stop_after: int) -> int:
@@ -72,7 +68,6 @@ def require_small(value: T) -> T:
 
 
 def check_computed_size(size: int) -> None:
-    """Raises Invalid if this size is over the limit for a computed value."""
     if size > COMPUTED_BYTES:
         raise Invalid("this is over the limit of 1 MB for a computed value")
 
@@ -80,6 +75,11 @@ def check_computed_size(size: int) -> None:
 def too_many_repeats() -> Invalid:
     """Returns the error for loops that together repeat more often than the limit."""
     return Invalid(f"with the loops around it, this is over the limit of {REPEATS:,} repeats")
+
+
+def too_many_values_error(span: Span) -> Invalid:
+    message = f"with aliases and includes expanded, this is over the limit of {VALUES:,} values"
+    return Invalid(message, "use `repeat` or `for_each` in place of copies", span)
 
 
 class WorkBudget:
@@ -102,7 +102,6 @@ class WorkBudget:
         return value
 
     def spend(self, size: int) -> None:
-        """Subtracts `size` from the budget, and raises if that uses it up."""
         self._left -= size
         if self.is_spent and self._may_defer:
             raise NotYetKnown

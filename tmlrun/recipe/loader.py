@@ -5,23 +5,18 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tmlrun.problems import Problem, Span, UsageError, suggest
-from tmlrun.recipe import limits, nodes, yaml_mistakes
-from tmlrun.recipe.compiler import (
-    Compiler,
-    OverLimit,
-    check_var_names,
-    parse_vars,
-    to_recipe_mapping,
-)
-from tmlrun.recipe.document import Document, parse_document, read_document
-from tmlrun.recipe.expressions.analysis import analyze_expression, optional_names
-from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope, reserved_names
+from tmlrun.recipe import document, limits, nodes
+from tmlrun.recipe.compiler import Compiler, OverLimit, check_var_names, parse_vars
+from tmlrun.recipe.document import Document, parse_document
+from tmlrun.recipe.expressions import evaluate
+from tmlrun.recipe.expressions.analysis import analyze_expression, vars_tested_for_presence
+from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope, reserved_names, substitute
 from tmlrun.recipe.expressions.syntax import Expression, parse_expression
-from tmlrun.recipe.expressions.templates import evaluate_vars, parse_templates, substitute
 from tmlrun.recipe.fields import parse_each, parse_text, wrong_value_error
 from tmlrun.recipe.header import DEFAULT_GAME, Header
 from tmlrun.recipe.nodes import Invalid, Map, Node, NotYetKnown, Scalar, Seq
@@ -29,8 +24,7 @@ from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import allowed_folder_of, in_project_of
 from tmlrun.recipe.scenario import Instruction, Scenario
 from tmlrun.recipe.step import Language, PlannedCall, Read
-from tmlrun.scrubbing.recipes import scrubber_for_recipe
-from tmlrun.scrubbing.scrubber import Scrubber
+from tmlrun.scrubbing.scrubber import Scrubber, scrubber_for_recipe
 from tmlrun.user_files import display_path
 from tmlrun.values import as_text
 
@@ -44,8 +38,6 @@ FindLanguage = Callable[[str], Language]
 
 @dataclass
 class Loaded:
-    """This holds the scenarios of the valid recipes, and the problems of the others."""
-
     scenarios: list[Scenario] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
@@ -67,11 +59,11 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
             raise UsageError(f'--var got "{assignment}"', "write --var name=value")
         overrides[name.strip()] = written
         try:
-            document = parse_document(written, "--var")
+            parsed = parse_document(written, "--var")
         except Invalid:
             continue
-        value = document.root
-        if isinstance(value, Scalar) and written and not value.comment and not document.mistakes:
+        value = parsed.root
+        if isinstance(value, Scalar) and written and not value.comment and not parsed.mistakes:
             overrides[name.strip()] = value.value if value.text else written.strip("'\"")
     return overrides
 
@@ -93,12 +85,12 @@ def load(
                 if isinstance(source, Draft):
                     recipe.load(parse_document(source.text, display_path(file)), find)
                 else:
-                    recipe.load(read_document(file), find)
+                    recipe.load(document.read_document(file), find)
         except Invalid as error:
             recipe.problems += error.problems
             all_read = False
         except OverLimit as error:
-            recipe.problems, all_read = list(error.args), False
+            recipe.problems, all_read = error.problems, False
         declared |= recipe.var_names
         loaded.problems += _tidy_problems(recipe.problems, recipe.yaml_mistakes, display_path(file))
         if not recipe.problems:
@@ -113,10 +105,10 @@ def load(
 def _tidy_problems(found: list[Problem], mistakes: list[Problem], file: str) -> list[Problem]:
     """Drops duplicate and follow-up problems, sorts the rest by place, and caps their number."""
     distinct: dict[tuple[str, Span | None], Problem] = {}
-    for problem in yaml_mistakes.drop_follow_up_problems(found, mistakes):
+    for problem in document.drop_follow_up_problems(found, mistakes):
         distinct.setdefault((problem.message, problem.span), problem)
     in_order = sorted(distinct.values(), key=_reading_order)
-    problems = [yaml_mistakes.add_look_alike_detail(problem) for problem in in_order]
+    problems = [document.add_look_alike_detail(problem) for problem in in_order]
     if len(problems) > limits.PROBLEMS:
         message = f"{file} has more than {limits.PROBLEMS} problems"
         return [*problems[: limits.PROBLEMS], Problem(message, "fix these, and check again")]
@@ -129,8 +121,7 @@ def _reading_order(problem: Problem) -> list[tuple[int, int]]:
     return [(span.line, span.column) for span in spans if span]
 
 
-def _refuse_read(read: Read, side: str | None) -> NoReturn:
-    """Raises Invalid for a read among a recipe's top-level keys, where no game runs yet."""
+def _refuse_read_without_game(read: Read, side: str | None) -> NoReturn:
     raise Invalid(f"`{read.key}` needs a running game", "keep it in a var with a `set` step")
 
 
@@ -146,34 +137,32 @@ class _RecipeLoader:
         self.var_names: set[str] = set()
         self.budget = limits.WorkBudget()
 
-    def load(self, document: Document, find: FindLanguage) -> None:
+    def load(self, parsed: Document, find: FindLanguage) -> None:
         """Compiles and previews the recipe. Raises Invalid or OverLimit if it can't go on."""
-        self.problems += document.mistakes
-        self.yaml_mistakes += document.mistakes
-        root = document.root
-        if isinstance(root, Scalar) and (mistake := yaml_mistakes.find_mistake_on_line(root.span)):
+        self.problems += parsed.mistakes
+        self.yaml_mistakes += parsed.mistakes
+        root = parsed.root
+        if isinstance(root, Scalar) and (mistake := document.find_mistake_on_line(root.span)):
             raise Invalid.of([mistake])
-        root = to_recipe_mapping(root)
+        root = document.to_recipe_mapping(root)
         game = root.entries.get("game")
         with nodes.default_error_span((game or root).span):
             language = find(parse_text(game).lower() if game else DEFAULT_GAME)
-        compiler = Compiler(language, self.file, allowed_folder_of(self.file), document)
-        steps, finally_steps = (
-            compiler.compile_steps(root.entries[key]) if key in root.entries else []
-            for key in ("steps", "finally")
-        )
+        compiler = Compiler(language, self.file, allowed_folder_of(self.file), parsed)
+        lists = (root.entries.get("steps"), root.entries.get("finally"))
+        steps, finally_steps = (compiler.compile_steps(node) if node else [] for node in lists)
         self.problems += compiler.problems
         self.yaml_mistakes = compiler.yaml_mistakes
         declared = [root.entries.get(key, Map(root.span)) for key in ("vars", "matrix")]
         variables, matrix = parse_each(parse_vars, declared)
         for mapping in (variables, matrix):
-            with nodes.reporting_errors(self._report):
+            with nodes.reporting_errors(self._report_once):
                 check_var_names(mapping.key_spans, language)
         self.var_names = {*variables.entries, *matrix.entries}
         # The templates under these keys are not the header's to fill in.
         own_keys = root.only("vars", "matrix", "steps", "finally").entries
         blanked = dict.fromkeys(own_keys, Scalar(root.span))
-        header_nodes = parse_templates(replace(root, entries=root.entries | blanked))
+        header_nodes = evaluate.parse_templates(replace(root, entries=root.entries | blanked))
         common = self._evaluate_vars(variables, dict.fromkeys(matrix.entries, UNKNOWN), language)
         per_case = variables.without(*(name for name in common if common[name] is not UNKNOWN))
         base = Scenario(
@@ -195,13 +184,12 @@ class _RecipeLoader:
         # With a step missing, or what may be one, the order of the others would be misjudged.
         self._preview_cases(base, review_order=not (compiler.skipped_a_step or self.yaml_mistakes))
 
-    def _report(self, problems: list[Problem]) -> None:
-        """Records those of the problems that have not been recorded yet."""
+    def _report_once(self, problems: list[Problem]) -> None:
         self.problems += [problem for problem in problems if problem not in self.problems]
 
     def _make_scope(self, language: Language, values: Mapping[str, Any]) -> Scope:
         """Returns the scope for a recipe's top-level keys, which can use vars but not the game."""
-        return Scope(language, values, _refuse_read, self.budget)
+        return Scope(language, values, _refuse_read_without_game, self.budget)
 
     def _evaluate_vars(
         self, declared: Map, given: Mapping[str, Any], language: Language
@@ -216,11 +204,11 @@ class _RecipeLoader:
             elif nodes.is_omitted(node):
                 values[name] = UNKNOWN
                 advice = f"give it one here, or pass --var {name}=VALUE"
-                self._report([Problem(f"`{name}` has no value", advice, node.span)])
+                self._report_once([Problem(f"`{name}` has no value", advice, node.span)])
             else:
                 scope = self._make_scope(language, values)
-                with nodes.reporting_errors(self._report):
-                    evaluate_vars(Map(node.span, {name: node}), scope, values)
+                with nodes.reporting_errors(self._report_once):
+                    evaluate.evaluate_vars(Map(node.span, {name: node}), scope, values)
         return values
 
     def _matrix_cases(
@@ -233,9 +221,7 @@ class _RecipeLoader:
             message = f"`{name}` is in both `vars` and `matrix`"
             raise Invalid(message, "keep one", matrix.key_span(name))
         try:
-            lists = parse_each(
-                lambda node: _evaluate_matrix_list(node, scope), matrix.entries.values()
-            )
+            lists = parse_each(partial(_evaluate_matrix_list, scope=scope), matrix.entries.values())
         except NotYetKnown:
             # A var that has been reported already is unknown too.
             if self.problems:
@@ -258,12 +244,10 @@ class _RecipeLoader:
         if self.budget.is_spent:
             return base
         header = base.header
-        with nodes.reporting_errors(self._report):
+        with nodes.reporting_errors(self._report_once):
             header = Header.read(substitute(header_nodes, self._make_scope(base.language, values)))
-        with (
-            nodes.reporting_errors(self._report),
-            nodes.default_error_span(header_nodes.key_span("matrix")),
-        ):
+        matrix_span = header_nodes.key_span("matrix")
+        with nodes.reporting_errors(self._report_once), nodes.default_error_span(matrix_span):
             self.budget.spend(len(suffix) + limits.ITEM_BYTES * len(values))
         name = (header.name or base.name) + (f" [{suffix}]" if suffix else "")
         return replace(base, name=name, header=header, variables=values)
@@ -283,7 +267,6 @@ class _RecipeLoader:
 
 
 def _evaluate_matrix_list(node: Node, scope: Scope) -> list[Any]:
-    """Returns the values of one var of the matrix. Raises Invalid unless they are a filled list."""
     node = nodes.expand_computed(substitute(node, scope))
     if not isinstance(node, Seq):
         raise wrong_value_error(node, "a list of values", "write [a, b]")
@@ -328,17 +311,15 @@ def load_typed_steps(
 ) -> tuple[list[TypedStep], list[PlannedCall]]:
     """Compiles and previews entered steps with the scenario's vars, or raises UsageError."""
     try:
-        document = parse_document(text, source_name)
-        root = document.root
+        parsed = parse_document(text, source_name)
+        root = parsed.root
         items = root if isinstance(root, Seq) else Seq(root.span, [root])
-        compiler = Compiler(scenario.language, scenario.file, scenario.project, document)
+        compiler = Compiler(scenario.language, scenario.file, scenario.project, parsed)
         instructions = compiler.compile_steps(items)
-    except Invalid as error:
+    except (Invalid, OverLimit) as error:
         raise UsageError.of(error.problems) from None
-    except OverLimit as error:
-        raise UsageError.of(error.args) from None
     preview = Preview(replace(scenario, steps=instructions, finally_steps=[]))
-    if problems := [*document.mistakes, *compiler.problems, *preview.problems]:
+    if problems := [*parsed.mistakes, *compiler.problems, *preview.problems]:
         raise UsageError.of(_tidy_problems(problems, compiler.yaml_mistakes, source_name))
     return list(map(TypedStep, items.items, instructions)), preview.calls
 
@@ -353,12 +334,10 @@ def load_typed_expression(
         expression = parse_expression(text, span)
     except Invalid as error:
         raise UsageError.of(error.problems) from None
-    variables = {**dict.fromkeys(optional_names(expression), UNKNOWN), **scenario.variables}
-    scope = Scope(scenario.language, variables)
+    optional = dict.fromkeys(vars_tested_for_presence(expression), UNKNOWN)
+    scope = Scope(scenario.language, {**optional, **scenario.variables})
     problems, reads = analyze_expression(expression, scope, use_values=True)
     if problems:
         raise UsageError.of(problems)
-    calls = [
-        PlannedCall(*read, span, scenario.file, scenario.project, certain=True) for read in reads
-    ]
-    return expression, calls
+    file, project = scenario.file, scenario.project
+    return expression, [PlannedCall(*read, span, file, project, certain=True) for read in reads]

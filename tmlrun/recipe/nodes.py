@@ -1,12 +1,12 @@
 """This module defines YAML values that keep their place in the file, and the errors about them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tmlrun.problems import Problem, Span
+from tmlrun.problems import Problem, ProblemError, Span
 from tmlrun.values import CutList, SpelledFloat, SpelledInt, as_text
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
@@ -14,19 +14,8 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]{1,100}|[0-9]{1,100}(\.[0-9]*)?)([eE][-+]?[0-
 
 
 # This and `NotYetKnown` are ValueErrors so that pydantic collects them from all of the fields.
-class Invalid(ValueError):
+class Invalid(ProblemError, ValueError):
     """This error holds the problems of a value that a recipe can't have."""
-
-    def __init__(self, message: str, advice: str = "", span: Span | None = None) -> None:
-        super().__init__(message)
-        self.problems = [Problem(message, advice, span)]
-
-    @classmethod
-    def of(cls, problems: list[Problem]) -> "Invalid":
-        """Returns one error that holds all of these problems."""
-        error = cls(problems[0].message if problems else "")
-        error.problems = problems
-        return error
 
 
 class StateMismatch(Invalid):
@@ -38,7 +27,6 @@ class NotYetKnown(ValueError):
 
 
 def with_default_span(problems: list[Problem], span: Span) -> list[Problem]:
-    """Returns the problems, with `span` set on those that have none."""
     return [replace(problem, span=problem.span or span) for problem in problems]
 
 
@@ -97,15 +85,11 @@ class Scalar(Node):
 
 @dataclass(slots=True)
 class Seq(Node):
-    """A `Seq` is a YAML list."""
-
     items: list[Node]
 
 
 @dataclass(slots=True)
 class Map(Node):
-    """A `Map` is a YAML mapping."""
-
     entries: dict[str, Node] = field(default_factory=dict)
     key_spans: dict[str, Span] = field(default_factory=dict)
 
@@ -114,15 +98,12 @@ class Map(Node):
         return self.key_spans.get(key, self.span)
 
     def add(self, key: str, value: Node, key_span: Span) -> None:
-        """Adds an entry, and records where its key is written."""
         self.entries[key], self.key_spans[key] = value, key_span
 
     def only(self, *keys: str) -> "Map":
-        """Returns a copy that has only these keys."""
         return self.without(*self.entries.keys() - keys)
 
     def without(self, *keys: str) -> "Map":
-        """Returns a copy that lacks these keys."""
         unwanted = set(keys)
         kept = {key: node for key, node in self.entries.items() if key not in unwanted}
         return Map(self.span, kept, self.key_spans)
@@ -148,8 +129,14 @@ def parse_unquoted(text: str) -> Any:
     return number
 
 
+def children_of(node: Node) -> Iterable[Node]:
+    """Returns the items of a list or the values of a mapping. Other nodes have none."""
+    if isinstance(node, Map):
+        return node.entries.values()
+    return node.items if isinstance(node, Seq) else ()
+
+
 def is_null(node: Node) -> bool:
-    """Returns whether the node is YAML's null, written as `null`, as `~` or as nothing."""
     return isinstance(node, Scalar) and node.value is None
 
 

@@ -11,11 +11,10 @@ from typing import Any
 from tmlrun.problems import Problem
 from tmlrun.recipe import limits
 from tmlrun.recipe.conditions import Condition
-from tmlrun.recipe.expressions.analysis import analyze_expression, optional_names
-from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope, Unknown
-from tmlrun.recipe.expressions.result_shapes import ShapeCheck, fields_tested_for_presence
+from tmlrun.recipe.expressions import analysis, evaluate
+from tmlrun.recipe.expressions.analysis import ShapeCheck, analyze_expression
+from tmlrun.recipe.expressions.evaluate import UNKNOWN, Scope, Template, Unknown, expressions_in
 from tmlrun.recipe.expressions.syntax import Expression
-from tmlrun.recipe.expressions.templates import Template, evaluate_vars, expressions_in
 from tmlrun.recipe.nodes import Map, Node, reporting_errors
 from tmlrun.recipe.scenario import Instruction, Scenario, Variables, walk_instructions
 from tmlrun.recipe.step import PlannedCall, Step, StepOrRead
@@ -56,7 +55,7 @@ class Preview:
         self._visit_steps(scenario.steps, runs=True, repeats=1)
         # `finally` may start after any step.
         self._in_finally, self._is_skipped = True, False
-        self._make_unknown(_names_assigned_in(scenario.steps))
+        self._mark_vars_unknown(_vars_assigned_in(scenario.steps))
         self._visit_steps(scenario.finally_steps, runs=True, repeats=1)
         self.problems = list(self._problems)
 
@@ -66,8 +65,8 @@ class Preview:
             self.values_seen += instruction.value_count
             optional: list[str] = []
             for expression in instruction.expressions():
-                optional += optional_names(expression)
-                self._optional_fields.update(fields_tested_for_presence(expression))
+                optional += analysis.vars_tested_for_presence(expression)
+                self._optional_fields.update(analysis.fields_tested_for_presence(expression))
             with self._variables.local(dict.fromkeys(self._undefined_among(optional), UNKNOWN)):
                 self._visit_step(_Visit(instruction, runs, repeats).only_if(not self._is_skipped))
 
@@ -148,9 +147,9 @@ class Preview:
             self._report(visit, limits.too_many_repeats().problems)
             visit, passes = _Visit(instruction, runs=False, repeats=1), ()
         is_loop = bool(instruction.kind.local_names)
-        changing = _names_assigned_in(instruction.body) if is_loop else []
+        changing = _vars_assigned_in(instruction.body) if is_loop else []
         # A pass may use what the one before it has set.
-        self._make_unknown(self._undefined_among(changing))
+        self._mark_vars_unknown(self._undefined_among(changing))
         if not passes:
             if step:
                 visit = visit.only_if(False)
@@ -158,16 +157,16 @@ class Preview:
                 # The loop's list is unknown, and may be empty.
                 visit = visit.only_if(None)
             if visit.runs is None:
-                self._make_unknown(changing)
+                self._mark_vars_unknown(changing)
             self._visit_pass(visit, self._unknown_locals(instruction))
         for index, values in enumerate(passes):
             if index and self.values_seen > _VALUES_IN_DETAIL:
-                self._make_unknown(changing)
+                self._mark_vars_unknown(changing)
                 break
             self._visit_pass(visit, values)
         if visit.runs is None:
             # Its steps may not have run, so a var may still have its earlier shape.
-            self._make_unknown(_names_assigned_in(instruction.body))
+            self._mark_vars_unknown(_vars_assigned_in(instruction.body))
 
     def _visit_pass(self, visit: _Visit, values: Mapping[str, Any]) -> None:
         """Previews the steps inside a loop or an include once, with these local vars."""
@@ -176,7 +175,7 @@ class Preview:
         with self._variables.local({**placeholders, **values}):
             if self._check_expressions(visit, expressions_in(defaults)):
                 with self._collecting_errors(visit):
-                    evaluate_vars(defaults, self._scope, self._variables)
+                    evaluate.evaluate_vars(defaults, self._scope, self._variables)
             self._visit_steps(visit.instruction.body, visit.runs, visit.repeats)
 
     def _try_condition(self, visit: _Visit, condition: Condition) -> bool | None:
@@ -225,16 +224,13 @@ class Preview:
         self.calls.append(call)
 
     def _undefined_among(self, names: Iterable[str]) -> list[str]:
-        """Returns those of the names that are not vars at this point."""
         return [name for name in names if name not in self._variables]
 
-    def _make_unknown(self, names: Iterable[str]) -> None:
-        """Sets these vars to a value that only the run can tell."""
+    def _mark_vars_unknown(self, names: Iterable[str]) -> None:
         for name in names:
             self._variables.assign(name, UNKNOWN)
 
     def _report(self, visit: _Visit, problems: list[Problem]) -> None:
-        """Records problems at the visited step, each only once."""
         self._problems |= dict.fromkeys(map(visit.instruction.locate_problem, problems))
 
     def _collecting_errors(self, visit: _Visit) -> AbstractContextManager[None]:
@@ -242,6 +238,5 @@ class Preview:
         return reporting_errors(lambda problems: self._report(visit, problems))
 
 
-def _names_assigned_in(instructions: list[Instruction]) -> list[str]:
-    """Returns the vars that these steps, and those inside them, assign with `set` or `as`."""
+def _vars_assigned_in(instructions: list[Instruction]) -> list[str]:
     return [name for instruction in walk_instructions(instructions) for name in instruction.assigns]

@@ -57,7 +57,6 @@ def project_folder_of(recipe: Path) -> Path:
 
 
 def settings_folder_above(start: Path) -> Path | None:
-    """Returns the nearest folder at or above `start` that has a tmlrun.toml."""
     return next((each for each in (start, *start.parents) if _has_file(each, SETTINGS_FILE)), None)
 
 
@@ -81,7 +80,7 @@ def find_recipes(paths: Iterable[Path]) -> list[Path]:
     found: dict[tuple[Path, Path], Path] = {}
     for path in paths:
         if not path.exists():
-            raise UsageError(f"there is no file or folder {path}", _suggest_file_name(path))
+            raise UsageError(f"there is no file or folder {path}", _suggest_similar_files(path))
         files = list(_walk_recipes(path)) if path.is_dir() else [path]
         if not files:
             advice = "recipes end in .yaml or .yml; files that start with _ are fragments"
@@ -120,8 +119,7 @@ def _identify_recipe(file: Path) -> tuple[Path, Path]:
     return file.resolve(), project_folder_of(file).resolve()
 
 
-def _suggest_file_name(missing: Path) -> str:
-    """Returns advice that names the files with a similar name in the same folder, or ""."""
+def _suggest_similar_files(missing: Path) -> str:
     siblings = [entry.name for entry in missing.parent.glob("*")] if missing.parent.is_dir() else []
     return suggest(missing.name, siblings, list_up_to=0)
 
@@ -151,5 +149,5 @@ def resolve_named_file(recipe: Path, name: str, project: Path, span: Span) -> Pa
         raise Invalid(f"{name} is outside the project, {project}", advice, span)
     if not is_file:
         advice = "a path starts from the folder of the file that names it"
-        raise Invalid(f"there is no file {name}", _suggest_file_name(path) or advice, span)
+        raise Invalid(f"there is no file {name}", _suggest_similar_files(path) or advice, span)
     return path

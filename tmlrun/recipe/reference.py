@@ -79,7 +79,6 @@ def describe_fields(model: type[Fields]) -> Iterator[FieldRow]:
 
 
 def describe_options() -> list[FieldRow]:
-    """Returns the reference's row for each option that steps take."""
     others = [("if", "a condition", _IF_DESCRIPTION), ("as", "a name", _AS_DESCRIPTION)]
     return [*describe_fields(Options), *others]
 
@@ -145,7 +144,6 @@ def format_reference(language: Language) -> str:
 
 
 def _format_field_table(fields: Iterable[FieldRow]) -> str:
-    """Formats fields as a Markdown table, or returns "" if there are none."""
     rows = [f"| `{key}` | {takes} | {meaning} |" for key, takes, meaning in fields]
     return "\n".join(["| key | takes | meaning |", "| --- | --- | --- |", *rows]) if rows else ""
 
@@ -244,17 +242,15 @@ def recipe_schema(languages: Sequence[Language]) -> Schema:
         "if": {"type": "array"},
         "then": _steps_schema_ref(languages[0]),
         "else": recipe | {"allOf": [choice]},
-        "definitions": {language.game: _steps_schema(language) for language in languages},
+        "definitions": {language.game: _list_of_steps_schema(language) for language in languages},
     }
 
 
 def _steps_schema_ref(language: Language) -> Schema:
-    """Returns a `$ref` to the schema of this game's list of steps."""
     return {"$ref": f"#/definitions/{language.game}"}
 
 
-def _steps_schema(language: Language) -> Schema:
-    """Returns the JSON Schema of a list of steps in this language."""
+def _list_of_steps_schema(language: Language) -> Schema:
     # A step is one object, not a choice among many, or editors would offer each key many times.
     steps = {"allOf": [_steps_schema_ref(language)], "description": "The steps inside this one."}
     keys = Options.json_schema()["properties"] | {
@@ -268,7 +264,7 @@ def _steps_schema(language: Language) -> Schema:
         hover = f"{about}\n\n```yaml\n{language.example_of(kind)}\n```"
         keys |= {key: schema for key, schema in fields["properties"].items() if key in kind.beside}
         descriptions = {"description": about, "markdownDescription": hover}
-        keys[kind.key] = _argument_schema(kind, steps) | descriptions
+        keys[kind.key] = _step_argument_schema(kind, steps) | descriptions
         if not fields["required"]:
             bare_steps[kind.key] = hover
         if kind.local_names:
@@ -288,8 +284,7 @@ def _steps_schema(language: Language) -> Schema:
     return {"type": "array", "minItems": 1, "items": step}
 
 
-def _argument_schema(kind: type[Step], steps: Schema) -> Schema:
-    """Returns the JSON Schema of the value under a step's key, in all of the forms it can take."""
+def _step_argument_schema(kind: type[Step], steps: Schema) -> Schema:
     short_form = kind.field_types()[kind.short[0]].json_schema() if kind.short else None
     if short_form and kind.only_short:
         return short_form

@@ -10,11 +10,10 @@ from typing import Any
 from tmlrun.problems import Problem, Span
 from tmlrun.recipe import limits
 from tmlrun.recipe.conditions import Condition
-from tmlrun.recipe.expressions.evaluate import Scope
+from tmlrun.recipe.expressions.evaluate import Scope, Template, expressions_in, substitute
 from tmlrun.recipe.expressions.syntax import Expression
-from tmlrun.recipe.expressions.templates import Template, expressions_in, substitute
 from tmlrun.recipe.header import Header
-from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, Scalar, Seq
+from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, Scalar, children_of
 from tmlrun.recipe.step import Language, Options, Step
 from tmlrun.values import as_text
 
@@ -70,7 +69,6 @@ class Instruction:
         return self.parse_step(substitute(self.argument, scope), substitute(self.beside, scope))
 
     def parse_step(self, argument: Node, beside: Map) -> Step:
-        """Parses the step from its argument together with the fields beside its key."""
         inside = self.kind.to_mapping(argument)
         for key in set(self.kind.beside) & set(inside.entries):
             message = f"`{key}` stands beside `{self.kind.key}`, not inside it"
@@ -87,7 +85,6 @@ class Instruction:
             yield from expressions_in(node)
 
     def expressions(self) -> Iterator[Expression]:
-        """Yields the expressions of the step's templates and conditions."""
         yield from self.templates()
         for condition in filter(None, (self.condition, self.main_condition)):
             yield from condition.expressions()
@@ -99,7 +96,6 @@ class Instruction:
 
 
 def walk_instructions(instructions: list[Instruction]) -> Iterator[Instruction]:
-    """Yields each instruction, followed by all of those nested inside it."""
     for instruction in instructions:
         yield instruction
         yield from walk_instructions(instruction.body)
@@ -113,28 +109,17 @@ def format_label(kind: type[Step], argument: Node) -> str:
 def _abbreviate(node: Node, most_items: int = 12) -> str:
     """Formats the start of a value on one line, with `…` for the items that are left out."""
     if isinstance(node, Scalar | Computed | Template):
-        return " ".join(_text_of(node)[:400].split())
+        text = as_text(node.value) if isinstance(node, Computed) else node.text
+        return " ".join(text[:400].split())
     if most_items < 1:
         return "…"
+    children = list(children_of(node))
+    parts = [_abbreviate(child, most_items // 2) for child in children[:most_items]]
+    more = ", …" if len(children) > most_items else ""
     if isinstance(node, Map):
-        opening, closing = "{}"
-        entries = [(f"{key}: ", value) for key, value in node.entries.items()]
-    else:
-        assert isinstance(node, Seq)
-        opening, closing = "[]"
-        entries = [("", item) for item in node.items]
-    parts = [key + _abbreviate(value, most_items // 2) for key, value in entries[:most_items]]
-    if len(entries) > most_items:
-        parts.append("…")
-    return opening + ", ".join(parts) + closing
-
-
-def _text_of(node: Scalar | Computed | Template) -> str:
-    """Returns a scalar or a template as it is written, or a computed value as text."""
-    if isinstance(node, Template):
-        parts = (p if isinstance(p, str) else f"{{{{ {p.source} }}}}" for p in node.parts)
-        return "".join(parts)
-    return node.text if isinstance(node, Scalar) else as_text(node.value)
+        entries = (f"{key}: {part}" for key, part in zip(node.entries, parts, strict=False))
+        return f"{{{', '.join(entries)}{more}}}"
+    return f"[{', '.join(parts)}{more}]"
 
 
 @dataclass(frozen=True)
@@ -163,7 +148,6 @@ class Scenario:
         return sorted({self.file.resolve(), *(instruction.file for instruction in instructions)})
 
     def with_allowed_errors(self, log_errors: Iterable[str]) -> "Scenario":
-        """Returns a copy of the scenario with these texts added to its `allow_log_errors`."""
         both = {"allow_log_errors": (*self.header.allow_log_errors, *log_errors)}
         return replace(self, header=self.header.model_copy(update=both))
 

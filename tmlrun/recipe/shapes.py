@@ -64,7 +64,6 @@ class OneOf(NameSet):
     """Whether any `Mod/Name` is accepted too."""
 
     def check(self, word: str) -> None:
-        """Raises `Invalid`, with a suggestion, if the word is not one of the fixed words."""
         if word not in self.words and not (self.or_modded and "/" in word):
             raise Invalid(f'"{word[:80]}" is not {self.called}', suggest(word, self.words))
 
@@ -160,7 +159,6 @@ class ShapeValidator:
             names.check(name)
 
     def convert_list(self, items: list[Any], sample: Any) -> list[Any]:
-        """Returns a validated list as `Rows` that carry a sample of an item."""
         return Rows(items, sample)
 
     def convert_mapping(self, given: Record, fields: Record, validate: Callable[..., Any]) -> Any:
@@ -202,7 +200,6 @@ class ShapeValidator:
             schemas[name] = core_schema.typed_dict_field(schema, required=required)
 
         def convert(given: Any, validate: Callable[..., Any]) -> Any:
-            """Passes a mapping to `convert_mapping`, and lets pydantic reject anything else."""
             if isinstance(given, dict):
                 return self.convert_mapping(given, fields, validate)
             return validate(given)
@@ -215,9 +212,8 @@ class ShapeValidator:
         first = error.errors()[0]
         places = [label]
         for key in first["loc"]:
-            places.append(
-                self.spell_field(key) if isinstance(key, str) else f"an item of {places[-1]}"
-            )
+            place = self.spell_field(key) if isinstance(key, str) else f"an item of {places[-1]}"
+            places.append(place)
         if first["type"] == "missing":
             return f"{places[-2]} lacks {places[-1]}"
         if expected := _EXPECTED_KINDS.get(first["type"]):

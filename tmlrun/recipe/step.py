@@ -36,7 +36,7 @@ class StepOrRead(Fields):
     gives: ClassVar[str] = ""
     """Its result, in words. A step without one can't have `as`."""
     result: ClassVar[Any] = None
-    """The shape of its result, as `result_shapes` reads it. None allows any."""
+    """The shape of its result, as `shapes` defines it. None allows any."""
     result_variants: ClassVar[tuple[Any, ...]] = ()
     """The shapes that the cheat sheet lists in place of `result`, as for one of several kinds."""
     always_needs: ClassVar[frozenset[Need]] = frozenset()
@@ -128,7 +128,6 @@ class Step(StepOrRead):
 
     @classmethod
     def unknown_key_problem(cls, key: str, mapping: Map) -> Problem:
-        """Returns the problem for an unknown key, which may be an option in the wrong place."""
         if key not in OPTION_KEYS:
             return super().unknown_key_problem(key, mapping)
         message = f"`{key}` is an option, so it stands beside `{cls.key}`, not inside it"
@@ -188,7 +187,6 @@ class Options(Fields):
     )
 
     def cross_check(self, source: Map) -> None:
-        """Refuses `retry` together with `refused`."""
         if self.retry and self.refused:
             message = "`retry` tries to get past a refusal, and `refused` expects one"
             raise Invalid(message, "keep one of them", source.key_span("retry"))
@@ -212,7 +210,6 @@ class PlannedCall:
     included_from: tuple[Span, ...] = ()
 
     def needs(self) -> set[Need]:
-        """Returns what the step or read is known to need, such as a client or the real game."""
         return self.instance.needs() if self.instance else set(self.kind.always_needs)
 
 
@@ -244,7 +241,6 @@ class Language:
     notes: CheatSheetNotes = CheatSheetNotes()
 
     def example_of(self, step: type[Step]) -> str:
-        """Returns an example of the step that is valid in this game."""
         example = self.examples.get(step.key, step.example)
         return example.replace(ANY_CONDITION, self.example_condition())
 

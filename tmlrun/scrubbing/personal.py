@@ -93,19 +93,15 @@ class PersonalDetails:
         """Replaces each user name that was learnt, wherever it stands as a word."""
         either = "|".join(map(re.escape, sorted(self._users - {""}, key=len, reverse=True)))
         named = rf"(?<![^\W_])(?:{either or '(?!)'})(?![^\W_])"
-        return re.sub(
-            rf"({HOME}|{USER}|{STEAM_ID}|{ADDRESS}|{SECRET})|{named}",
-            lambda found: found[1] or USER,
-            text,
-            flags=re.IGNORECASE,
-        )
+        pattern = rf"({HOME}|{USER}|{STEAM_ID}|{ADDRESS}|{SECRET})|{named}"
+        return re.sub(pattern, lambda found: found[1] or USER, text, flags=re.IGNORECASE)
 
     def scrub_field(self, name: str, value: Any) -> Any:
         """Replaces a numeric Steam id, or an IP address that its field's name gives away."""
         if isinstance(value, int) and _STEAM_ID.fullmatch(str(value)):
             return 0
         if isinstance(value, str) and _IPV4.fullmatch(value) and re.search(_ADDRESS_WORD, name):
-            return ADDRESS if _is_remote(value) else value
+            return ADDRESS if _is_remote_ip_address(value) else value
         return value
 
     def is_version_field(self, name: str, value: Any) -> bool:
@@ -117,7 +113,7 @@ class PersonalDetails:
         """Returns the placeholder for a matched IP address, unless it is local or a version."""
         text = found[0]
         # Without a digit, `Face::Add` is code.
-        if not _is_remote(text) or not re.search(r"\d", text):
+        if not _is_remote_ip_address(text) or not re.search(r"\d", text):
             return text
         before = found.string[max(0, found.start() - 20) : found.start()]
         if _BEFORE_AN_ADDRESS.search(before) or _AFTER_AN_ADDRESS.match(found.string, found.end()):
@@ -126,8 +122,7 @@ class PersonalDetails:
         return text if is_version or _reads_as_a_version(found) else ADDRESS
 
 
-def _is_remote(text: str) -> bool:
-    """Tells whether a text is an IP address other than a loopback or unspecified one."""
+def _is_remote_ip_address(text: str) -> bool:
     try:
         address = ipaddress.ip_address(text)
     except ValueError:

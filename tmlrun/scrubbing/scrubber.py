@@ -1,25 +1,21 @@
-"""This module removes secrets and personal details from text, JSON data, events and logs."""
+"""This module removes secrets and personal details from text, data, events, logs and recipes."""
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus
 
+from ruamel.yaml import YAML, nodes, tokens
+from ruamel.yaml.error import YAMLError
+
+from tmlrun.scrubbing import secrets
 from tmlrun.scrubbing.personal import PersonalDetails
-from tmlrun.scrubbing.secrets import (
-    ALWAYS_SECRET,
-    SECRET,
-    SECRET_URL,
-    Secrecy,
-    find_secrets,
-    is_secret,
-    placeholder_for,
-    secrecy_of,
-)
+from tmlrun.scrubbing.secrets import ALWAYS_SECRET, SECRET, SECRET_URL, Secrecy, placeholder_for
+from tmlrun.user_files import decode_text
 
 # A shorter secret goes where it is named. Elsewhere, those letters are part of something else.
 _SHORTEST_LEARNT = 4
@@ -35,6 +31,11 @@ _FIXED_WORDS = {"status", "role", "what", "kind", "game", "started", "fault"}
 _KEPT_FILES = {"path", "actual", "expected", "difference"}
 # The run's own reports need these as they are, to find the files.
 _PLACES = {"file", "folder", "sources", "baseline"}
+
+_TEMPLATE = re.compile(r"\{\{(.{1,4096}?)\}\}", re.DOTALL)
+_VAR_OR_TEXT = re.compile(r"""'([^']*)'|"([^"]*)"|(?<![\w.])([^\W\d]\w*)(?![\w(])""")
+_COMMENT = re.compile(r"#[^\r\n]*")
+_PLAIN = re.compile(r"[\w/][\w./ -]*")
 
 
 class Scrubber:
@@ -61,12 +62,12 @@ class Scrubber:
         elif isinstance(value, list | tuple):
             for item in value:
                 self.learn(item, secrecy)
-        elif is_secret(secrecy, value):
+        elif secrets.is_secret(secrecy, value):
             # A field that holds a number gets 0, and a command that repeats it must still agree.
             placeholder = placeholder_for(value) if isinstance(value, str) else "0"
             self._remember_secret(str(value), placeholder)
         if isinstance(value, str):
-            for found in find_secrets(value):
+            for found in secrets.find_secrets(value):
                 if found.is_certain:
                     secret = value[found.start : found.end]
                     self._remember_secret(secret, placeholder_for(secret))
@@ -75,7 +76,7 @@ class Scrubber:
 
     def secrecy_inside(self, outer: Secrecy, name: str) -> Secrecy:
         """Rates how secret a mapping's field is, from its name and the mapping's own rating."""
-        own: Secrecy = "password" if name in self.secret_names else secrecy_of(name)
+        own: Secrecy = "password" if name in self.secret_names else secrets.secrecy_of(name)
         # Everything inside a secret mapping is secret, but for fields such as `Name` or `Port`.
         return "secret" if outer in ALWAYS_SECRET and own not in ("public", "password") else own
 
@@ -92,36 +93,34 @@ class Scrubber:
         return text
 
     def _replace_secrets(self, text: str) -> str:
-        """Replaces the secrets that were learnt, and those that the text itself gives away."""
         if self._placeholders:
             self._pattern = self._pattern or _compile_pattern(self._placeholders)
             text = self._pattern.sub(lambda hit: self._placeholders.get(hit[0], hit[0]), text)
         parts, done = [], 0
-        for start, end, _ in sorted(find_secrets(text), key=lambda each: (each.start, -each.end)):
+        found = secrets.find_secrets(text)
+        for start, end, _ in sorted(found, key=lambda each: (each.start, -each.end)):
             if start >= done:
                 parts += [text[done:start], placeholder_for(text[start:end])]
             done = max(done, end)
         return "".join([*parts, text[done:]]) if parts else text
 
-    def scrub_data(self, value: Any, *, keep_names: bool = False) -> Any:
-        """Returns a copy of JSON data with placeholders for all that is private."""
-        return self.scrub_field(value, "", "unknown", keep_names=keep_names)
-
-    def scrub_field(self, value: Any, name: str, secrecy: Secrecy, *, keep_names: bool) -> Any:
-        """Returns a scrubbed copy of a field's value, given its name and how that was rated."""
+    def scrub_data(
+        self, value: Any, name: str = "", secrecy: Secrecy = "unknown", *, keep_names: bool = False
+    ) -> Any:
+        """Returns a scrubbed copy of JSON data, given the name and rating of its field if any."""
         if isinstance(value, Mapping):
             scrubbed = {}
             for key, item in value.items():
                 inside = self.secrecy_inside(secrecy, str(key))
-                item = self.scrub_field(item, str(key), inside, keep_names=keep_names)
+                item = self.scrub_data(item, str(key), inside, keep_names=keep_names)
                 # A field of tmlrun's own keeps its name, also for a user who is called `player`.
                 if isinstance(key, str) and not re.fullmatch("[a-z_]+", key):
                     key = self.scrub_text(key, keep_names=keep_names)
                 scrubbed[key] = item
             return scrubbed
         if isinstance(value, list | tuple):
-            return [self.scrub_field(item, name, secrecy, keep_names=keep_names) for item in value]
-        if is_secret(secrecy, value):
+            return [self.scrub_data(item, name, secrecy, keep_names=keep_names) for item in value]
+        if secrets.is_secret(secrecy, value):
             return placeholder_for(value) if isinstance(value, str) else 0
         if self.personal:
             value = self.personal.scrub_field(name, value)
@@ -159,11 +158,11 @@ def _escaped_forms(secret: str) -> Iterator[str]:
         yield re.sub(r"-?\d+", "#", secret)
 
 
-def _compile_pattern(secrets: Mapping[str, str]) -> re.Pattern[str]:
+def _compile_pattern(learnt: Mapping[str, str]) -> re.Pattern[str]:
     """Compiles a pattern that matches any of the secrets, a short one only as a whole word."""
     # The placeholders are matched too, so that a secret such as `example` doesn't change one.
     patterns = [re.escape(SECRET_URL), SECRET]
-    for secret in sorted(secrets, key=len, reverse=True):
+    for secret in sorted(learnt, key=len, reverse=True):
         pattern = re.escape(secret)
         if len(secret) < _SHORTEST_INSIDE_WORDS or secret.isdigit():
             pattern = rf"(?<![^\W_]){pattern}(?![^\W_])"
@@ -191,7 +190,6 @@ def _read_losslessly(path: Path) -> str:
 
 
 def learn_event(value: Any, scrubber: Scrubber) -> None:
-    """Has the scrubber learn the secrets in every field of an event."""
     if isinstance(value, tuple):
         for item in value:
             learn_event(item, scrubber)
@@ -225,3 +223,124 @@ def scrub_file_name(name: str, scrubber: Scrubber) -> str:
     """Returns a path with the stem of its file's name scrubbed."""
     path = PurePosixPath(name)
     return str(path.with_stem(scrubber.scrub_text(path.stem).replace("/", "_").replace(":", "_")))
+
+
+class _Scalar(NamedTuple):
+    node: nodes.ScalarNode
+    name: str
+    secrecy: Secrecy
+    is_key: bool
+
+    @property
+    def value(self) -> Any:
+        """Returns the scalar as a number if it is a plain whole one, else as text."""
+        text = self.node.value
+        is_number = not self.node.style and re.fullmatch(r"[1-9][0-9]{0,30}", text)
+        return int(text) if is_number else text
+
+
+def scrubber_for_recipe(
+    files: Iterable[Path], on_secret: Callable[[str], None] | None = None
+) -> Scrubber:
+    """Returns a scrubber that has learnt from a recipe's file and those of its fragments."""
+    texts = []
+    for path in files:
+        # A recipe from a pipe can't be read again.
+        with suppress(OSError):
+            if path.is_file():
+                texts.append(decode_text(path.read_bytes(), "replace"))
+    scrubber = Scrubber(on_secret=on_secret)
+    learn_recipes(texts, scrubber)
+    return scrubber
+
+
+def learn_recipes(texts: Sequence[str], scrubber: Scrubber) -> None:
+    """Learns the secrets in recipes, following `Password: "{{ word }}"` to the var `word`."""
+    roots = [_parse_yaml_or_none(text) for text in texts if secrets.HINT.search(text)]
+    known = -1
+    while known != len(scrubber.secret_names):
+        known = len(scrubber.secret_names)
+        for scalar in (each for root in roots for each in _list_scalars(root, scrubber)):
+            expressions = _TEMPLATE.findall(scalar.node.value)
+            if not expressions:
+                scrubber.learn(scalar.value, scalar.secrecy)
+            elif scalar.secrecy in ALWAYS_SECRET:
+                for single, double, var in _VAR_OR_TEXT.findall(" ".join(expressions)):
+                    scrubber.learn(single or double, scalar.secrecy)
+                    if var:
+                        scrubber.secret_names.add(var)
+    for text in texts:
+        scrubber.learn(text)
+
+
+def scrub_recipe(text: str, scrubber: Scrubber) -> str:
+    """Scrubs a recipe's valid YAML value by value, so that it still loads and keeps its lines."""
+    # They are looked up by where they end, since a node starts at its anchor, a token after it.
+    found = _list_scalars(_parse_yaml_or_none(text), scrubber)
+    scalars = {each.node.end_mark.index: each for each in found}
+    parts, done = [], 0
+    for token in YAML(typ="safe", pure=True).scan(text):
+        if isinstance(token, tokens.ScalarToken):
+            start, end = token.start_mark.index, token.end_mark.index
+            parts.append(_scrub_comments(text[done:start], scrubber))
+            parts.append(_scrub_scalar(text[start:end], scalars[end], scrubber))
+            done = end
+    return "".join([*parts, _scrub_comments(text[done:], scrubber)])
+
+
+def _scrub_comments(between: str, scrubber: Scrubber) -> str:
+    return _COMMENT.sub(lambda found: scrubber.scrub_text(found[0], keep_names=True), between)
+
+
+def _scrub_scalar(written: str, scalar: _Scalar, scrubber: Scrubber) -> str:
+    """Returns the YAML for a scrubbed scalar, on as many lines as it was written on."""
+    value = scalar.value
+    if scalar.is_key:
+        [new] = scrubber.scrub_data({value: None}, keep_names=True)
+    elif _TEMPLATE.search(scalar.node.value):
+        new = scrubber.scrub_text(value, keep_names=True)
+    else:
+        new = scrubber.scrub_data(value, scalar.name, scalar.secrecy, keep_names=True)
+    if new == value:
+        return written
+    is_plain = not scalar.node.style and _PLAIN.fullmatch(str(new))
+    spelled = str(new) if is_plain else json.dumps(new, ensure_ascii=False)
+    # Results name steps by their lines, so a value of several lines keeps as many.
+    line_ends = re.findall(r"\r\n?|\n", written)
+    if scalar.node.style in ("|", ">"):
+        return spelled + "".join(line_ends) + written[len(written.rstrip(" ")) :]
+    if not line_ends:
+        return spelled
+    continued = "".join(f"\\{end}" + " " * scalar.node.start_mark.column for end in line_ends)
+    return json.dumps(new, ensure_ascii=False)[:-1] + continued + '"'
+
+
+def _parse_yaml_or_none(text: str) -> Any:
+    # The file may have been edited since it was loaded.
+    with suppress(YAMLError, RecursionError):
+        return YAML(typ="safe", pure=True).compose(text)
+    return None
+
+
+def _list_scalars(root: Any, scrubber: Scrubber) -> list[_Scalar]:
+    """Returns every scalar under a YAML node, the secret ones last."""
+    found: list[_Scalar] = []
+    seen: set[tuple[int, Secrecy]] = set()
+
+    def visit(node: Any, name: str, secrecy: Secrecy, *, is_key: bool = False) -> None:
+        if (id(node), secrecy) in seen:
+            return
+        seen.add((id(node), secrecy))
+        if isinstance(node, nodes.ScalarNode) and (node.value or node.style):
+            found.append(_Scalar(node, name, secrecy, is_key))
+        elif isinstance(node, nodes.SequenceNode):
+            for item in node.value:
+                visit(item, name, secrecy)
+        elif isinstance(node, nodes.MappingNode):
+            for key, item in node.value:
+                visit(key, "", "unknown", is_key=True)
+                visit(item, str(key.value), scrubber.secrecy_inside(secrecy, str(key.value)))
+
+    visit(root, "", "unknown")
+    # Through aliases a scalar may come several times. If it is secret anywhere, that must be last.
+    return sorted(found, key=lambda each: each.secrecy in ALWAYS_SECRET)

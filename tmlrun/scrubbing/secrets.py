@@ -134,13 +134,12 @@ def is_secret(secrecy: Secrecy, value: object) -> bool:
     if secrecy == "password":
         return True
     if secrecy == "secret_if_random":
-        return _looks_random(value)
+        return _looks_like_a_random_key(value)
     # `MyMod/GoldToken` is content.
     return secrecy == "secret" and not ("/" in value and _IDENTIFIER_PATH.fullmatch(value))
 
 
-def _looks_random(value: str) -> bool:
-    """Tells whether a text looks like a generated key, and not like a word or a keybind."""
+def _looks_like_a_random_key(value: str) -> bool:
     if len(value) < 8 or " " in value or _IDENTIFIER_PATH.fullmatch(value):
         return False
     if len(value) >= 16 and len(re.findall(r"[a-z][A-Z]", value)) * 4 >= len(value):
@@ -169,13 +168,12 @@ def find_secrets(text: str) -> Iterator[SecretSpan]:
         done = 0
         for name in _NAME.finditer(text):
             if name.start() >= done:
-                for found in _find_value_after(name):
+                for found in _find_secrets_after_name(name):
                     done = max(done, found.end)
                     yield found
 
 
-def _find_value_after(name: re.Match[str]) -> Iterator[SecretSpan]:
-    """Yields the span of each secret value that follows a matched field name or flag."""
+def _find_secrets_after_name(name: re.Match[str]) -> Iterator[SecretSpan]:
     text, start = name.string, name.end()
     secrecy = secrecy_of(name["flag"] or name["name"])
     if secrecy in ("public", "unknown"):

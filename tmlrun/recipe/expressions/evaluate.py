@@ -1,30 +1,32 @@
-"""This module evaluates a parsed expression against the vars and the game."""
+"""This module evaluates expressions against the vars and the game, bare or in `{{ … }}`.
 
-from collections.abc import Callable, Mapping
+A result is never evaluated again.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, overload
 
 from jinja2 import nodes as j
 
 from tmlrun.problems import suggest
-from tmlrun.recipe.expressions import strict, syntax
-from tmlrun.recipe.expressions.functions import (
-    FILTERS,
-    FUNCTIONS,
-    TESTS,
-    Function,
-    format_usage,
-    rate_is,
-    signature_of,
-)
-from tmlrun.recipe.expressions.syntax import CallNode, Expression
-from tmlrun.recipe.limits import WorkBudget, require_small
-from tmlrun.recipe.nodes import Computed, Invalid, Map, NotYetKnown, narrow_span
+from tmlrun.recipe import limits, nodes
+from tmlrun.recipe.expressions import functions, strict, syntax
+from tmlrun.recipe.expressions.functions import FILTERS, FUNCTIONS, TESTS, Function
+from tmlrun.recipe.expressions.strict import require_integer
+from tmlrun.recipe.expressions.syntax import QUOTED, CallNode, Expression, parse_expression
+from tmlrun.recipe.fields import parse_each
+from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, NotYetKnown, Scalar, Seq
 from tmlrun.recipe.step import OPTION_KEYS, Language, Read
 from tmlrun.values import format_value
 
 ADVICE_TO_COMPARE = "compare it with something, as in `… > 0` or `… | length > 0`"
 _COST_OF_RATE_IS = 100_000
+
+_OPENING = re.compile(r"\{[{%]")
+_BRACE_OR_TEXT = re.compile(rf"{QUOTED}|[{{}}'\"]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ class Scope:
     language: Language
     variables: Mapping[str, Any]
     fetch: Callable[[Read, str | None], Any] = defer_read
-    budget: WorkBudget = field(default_factory=WorkBudget)
+    budget: limits.WorkBudget = field(default_factory=limits.WorkBudget)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,9 @@ class ReadCall:
     side: j.Expr | None
     positional: list[j.Expr]
     named: dict[str, j.Expr]
+
+    def argument_nodes(self) -> list[j.Expr]:
+        return list(filter(None, [self.side, *self.positional, *self.named.values()]))
 
 
 def match_read(node: j.Node, language: Language) -> ReadCall | None:
@@ -92,7 +97,6 @@ def reserved_names(language: Language) -> list[str]:
 
 
 def unknown_name_error(name: str, scope: Scope) -> Invalid:
-    """Returns the error for a name that is used as a var but isn't one, with the likely fix."""
     if name in reserved_names(scope.language):
         usage = f"{name}(…)" if name in FUNCTIONS else "server.diag or side('Name').diag"
         return Invalid(f"`{name}` is not a value by itself", f"write {usage}")
@@ -118,9 +122,9 @@ def resolve_function(node: CallNode) -> Function:
         raise Invalid(f"`{name}` is not a function", advice)
     positional, named = syntax.arguments_of(node)
     try:
-        signature_of(table[name]).bind(*subject, *positional, **named)
+        functions.signature_of(table[name]).bind(*subject, *positional, **named)
     except TypeError:
-        usage = format_usage(name, table[name], has_subject=bool(subject))
+        usage = functions.format_usage(name, table[name], has_subject=bool(subject))
         raise Invalid(f"these arguments don't fit `{name}`", f"write {usage}") from None
     return table[name]
 
@@ -154,7 +158,6 @@ class Evaluation:
         return tuple(dict.fromkeys(lines))
 
     def evaluate_node(self, node: j.Node) -> Any:
-        """Evaluates one node of the expression's tree."""
         if call := match_read(node, self.scope.language):
             return self.scope.fetch(self.build_read(call), self.evaluate_side(call))
         match node:
@@ -163,15 +166,11 @@ class Evaluation:
             case j.Name():
                 return self._get_variable(node.name)
             case j.Getattr():
-                return strict.get_field(
-                    self.evaluate_node(node.node), node.attr, syntax.unparse(node.node)
-                )
+                owner = self.evaluate_node(node.node)
+                return strict.get_field(owner, node.attr, syntax.unparse(node.node))
             case j.Getitem():
-                item = strict.get_item(
-                    self.evaluate_node(node.node),
-                    self.evaluate_node(node.arg),
-                    syntax.unparse(node.node),
-                )
+                owner, key = self.evaluate_node(node.node), self.evaluate_node(node.arg)
+                item = strict.get_item(owner, key, syntax.unparse(node.node))
                 return self.scope.budget.charge(item) if isinstance(node.arg, j.Slice) else item
             case j.Compare():
                 return self._evaluate_comparison(node)
@@ -189,57 +188,51 @@ class Evaluation:
             raise Invalid(f"these arguments don't fit `{kind.key}`", f"write {kind.example}")
         given = Map(span)
         for name, node in (arguments | call.named).items():
-            value = self._evaluate_and_charge(node)
-            value_span = narrow_span(span, value) if isinstance(value, str) else span
-            given.add(name, Computed(value_span, value), narrow_span(span, name))
+            value = self._evaluate_and_charge_budget(node)
+            value_span = nodes.narrow_span(span, value) if isinstance(value, str) else span
+            given.add(name, Computed(value_span, value), nodes.narrow_span(span, name))
         return kind.read(given)
 
     def evaluate_side(self, call: ReadCall) -> str | None:
-        """Returns the name of the side that the read is addressed to, or None if it names none."""
-        return (
-            str(strict.require_kind("text", self.evaluate_node(call.side), "`side`"))
-            if call.side
-            else None
-        )
+        return str(self._evaluate_text(call.side, "`side`")) if call.side else None
 
     def _get_variable(self, name: str) -> Any:
-        """Returns a var's value. Raises if there is no such var, or its value is not yet known."""
         if name not in self.scope.variables:
             raise unknown_name_error(name, self.scope)
         if isinstance(self.scope.variables[name], Unknown):
             raise NotYetKnown
         return self.scope.variables[name]
 
-    def _evaluate_and_charge(self, node: j.Node) -> Any:
-        """Evaluates the node, and subtracts the size of its value from the work budget."""
+    def _evaluate_text(self, node: j.Node, needed_by: str) -> Any:
+        return strict.require_kind("text", self.evaluate_node(node), needed_by)
+
+    def _evaluate_and_charge_budget(self, node: j.Node) -> Any:
         return self.scope.budget.charge(self.evaluate_node(node))
 
-    def _evaluate_operand(self, node: j.Node) -> Any:
-        """Evaluates the node, and records its value for the details of a failure."""
-        value = self._evaluate_and_charge(node)
+    def _evaluate_and_record(self, node: j.Node) -> Any:
+        value = self._evaluate_and_charge_budget(node)
         self._operands.append((node, value))
         return value
 
     def _evaluate_boolean(self, node: j.Node) -> bool:
-        """Evaluates the node, and raises Invalid unless its value is true or false."""
         records_its_operands = isinstance(node, j.Compare | j.And | j.Or | j.Not | j.Test)
-        value = self.evaluate_node(node) if records_its_operands else self._evaluate_operand(node)
+        evaluate = self.evaluate_node if records_its_operands else self._evaluate_and_record
+        value = evaluate(node)
         if not isinstance(value, bool):
             message = f"{syntax.unparse(node)} is {strict.describe_value(value)}, not true or false"
             raise Invalid(message, ADVICE_TO_COMPARE)
         return value
 
     def _evaluate_comparison(self, node: j.Compare) -> bool:
-        left = self._evaluate_operand(node.expr)
+        left = self._evaluate_and_record(node.expr)
         for operand in node.ops:
-            right = self._evaluate_operand(operand.expr)
+            right = self._evaluate_and_record(operand.expr)
             if not strict.compare(left, syntax.COMPARISONS[operand.op], right):
                 return False
             left = right
         return True
 
     def _evaluate_operator(self, node: j.Node) -> Any:
-        """Evaluates `and`, `or`, `not`, arithmetic or `a if condition else b`."""
         match node:
             case j.And():
                 return all(self._evaluate_boolean(operand) for operand in syntax.children(node))
@@ -250,51 +243,45 @@ class Evaluation:
             case j.UnaryExpr():
                 return strict.calculate(0, node.operator, self.evaluate_node(node.node))
             case j.BinExpr():
-                left, right = self._evaluate_operand(node.left), self._evaluate_operand(node.right)
+                left, right = map(self._evaluate_and_record, (node.left, node.right))
                 return strict.calculate(left, node.operator, right)
             case j.CondExpr() if node.expr2 is not None:
-                return self.evaluate_node(
-                    node.expr1 if self._evaluate_boolean(node.test) else node.expr2
-                )
+                chosen = node.expr1 if self._evaluate_boolean(node.test) else node.expr2
+                return self.evaluate_node(chosen)
         raise Invalid("this `if` has no `else`", "write `a if condition else b`")
 
     def _evaluate_compound(self, node: j.Node) -> Any:
         """Builds a slice, a mapping, a list or a text joined with `~` from its evaluated parts."""
         if isinstance(node, j.Slice):
             ends = (node.start, node.stop, node.step)
-            bounds = [
-                end and strict.require_integer(self.evaluate_node(end), "a slice") for end in ends
-            ]
+            bounds = [end and require_integer(self.evaluate_node(end), "a slice") for end in ends]
             if bounds[2] == 0:
                 raise Invalid("a slice can't have a step of 0")
             return slice(*bounds)
         if isinstance(node, j.Dict):
-            keys = [
-                strict.require_kind("text", self.evaluate_node(pair.key), "a key")
-                for pair in node.items
-            ]
-            values = [self._evaluate_and_charge(pair.value) for pair in node.items]
+            keys = [self._evaluate_text(pair.key, "a key") for pair in node.items]
+            values = [self._evaluate_and_charge_budget(pair.value) for pair in node.items]
             if len(set(keys)) < len(keys):
                 raise Invalid("this mapping has a key twice", "keep one")
-            return require_small(dict(zip(keys, values, strict=True)))
-        items = [self._evaluate_and_charge(child) for child in syntax.children(node)]
-        return strict.join_as_text(items) if isinstance(node, j.Concat) else require_small(items)
+            return limits.require_small(dict(zip(keys, values, strict=True)))
+        items = [self._evaluate_and_charge_budget(child) for child in syntax.children(node)]
+        build = strict.join_as_text if isinstance(node, j.Concat) else limits.require_small
+        return build(items)
 
     def _evaluate_call(self, node: CallNode) -> Any:
-        """Evaluates a call of a function, a filter or a test."""
         function = resolve_function(node)
         arguments = []
-        if isinstance(node, j.Test) and syntax.presence_subject(node):
-            return self._is_defined(node.node) == (node.name == "defined")
         if isinstance(node, j.Test):
-            arguments.append(self._evaluate_operand(node.node))
+            if syntax.presence_subject(node):
+                return self._is_defined(node.node) == (node.name == "defined")
+            arguments.append(self._evaluate_and_record(node.node))
         elif isinstance(node, j.Filter) and node.node:
-            arguments.append(self._evaluate_and_charge(node.node))
+            arguments.append(self._evaluate_and_charge_budget(node.node))
         positional, named = syntax.arguments_of(node)
-        arguments += map(self._evaluate_operand, positional)
-        keywords = {name: self._evaluate_operand(value) for name, value in named.items()}
+        arguments += map(self._evaluate_and_record, positional)
+        keywords = {name: self._evaluate_and_record(value) for name, value in named.items()}
         result = function(*arguments, **keywords)
-        if function is rate_is:
+        if function is functions.rate_is:
             self.scope.budget.spend(_COST_OF_RATE_IS)
         return self.scope.budget.charge(result)
 
@@ -317,3 +304,121 @@ class Evaluation:
                 return False
         self._operands.append((path[-1] if path else node, value))
         return True
+
+
+@dataclass(slots=True)
+class Template(Node):
+    """A `Template` is a text that holds `{{ }}`, split into literal parts and expressions."""
+
+    parts: list[str | Expression]
+
+    @property
+    def text(self) -> str:
+        return "".join(p if isinstance(p, str) else f"{{{{ {p.source} }}}}" for p in self.parts)
+
+
+@overload
+def parse_templates(node: Map) -> Map: ...
+@overload
+def parse_templates(node: Node) -> Node: ...
+def parse_templates(node: Node) -> Node:
+    """Returns a copy of the node in which every text that holds `{{` is a `Template`."""
+    match node:
+        case Scalar() if isinstance(node.value, str) and _OPENING.search(node.text):
+            return Template(node.span, list(_split_into_texts_and_expressions(node)))
+        case Seq():
+            return Seq(node.span, parse_each(parse_templates, node.items))
+        case Map():
+            values = parse_each(parse_templates, node.entries.values())
+            return replace(node, entries=dict(zip(node.entries, values, strict=True)))
+    return node
+
+
+def _split_into_texts_and_expressions(node: Scalar) -> Iterator[str | Expression]:
+    text, position = node.text, 0
+    while opening := _OPENING.search(text, position):
+        if opening[0] == "{%":
+            advice = "use `if`, `for_each` and `set`; for the text itself, write {{ '{%' }}"
+            span = nodes.narrow_span(node.span, "{%")
+            raise Invalid("recipes have no {% %} statements", advice, span)
+        end = _find_closing_braces(text, opening.end())
+        if end is None:
+            advice = "end it with }}; for the text itself, write {{ '{{' }}"
+            span = nodes.narrow_span(node.span, "{{", opening.start())
+            raise Invalid("this {{ is never closed", advice, span)
+        if opening.start() > position:
+            yield text[position : opening.start()]
+        yield parse_expression(text[opening.end() : end], node.span)
+        position = end + 2
+    if position < len(text):
+        yield text[position:]
+
+
+def _find_closing_braces(text: str, start: int) -> int | None:
+    """Returns the index of the `}}` that ends an expression, skipping quoted text and mappings."""
+    depth = 0
+    for found in _BRACE_OR_TEXT.finditer(text, start):
+        if found[0] in ("'", '"'):
+            break
+        if found[0] == "}" and not depth:
+            return found.start() if text.startswith("}}", found.start()) else None
+        depth += {"{": 1, "}": -1}.get(found[0], 0)
+    return None
+
+
+def expressions_in(node: Node) -> Iterator[Expression]:
+    if isinstance(node, Template):
+        yield from (part for part in node.parts if isinstance(part, Expression))
+    for child in nodes.children_of(node):
+        yield from expressions_in(child)
+
+
+@overload
+def substitute(node: Map, scope: Scope) -> Map: ...
+@overload
+def substitute(node: Node, scope: Scope) -> Node: ...
+def substitute(node: Node, scope: Scope) -> Node:
+    """Returns a copy of the node in which each template whose value is known is filled in."""
+    size = 0
+
+    def fill_in_templates(part: Node) -> Node:
+        nonlocal size
+        scope.budget.spend(limits.ITEM_BYTES)
+        match part:
+            case Template():
+                with suppress(NotYetKnown), nodes.default_error_span(part.span):
+                    value = _evaluate_template(part, scope)
+                    # They count together, or `["{{ x }}", "{{ x }}"]` could double x without end.
+                    size += limits.measure_size(value, limits.COMPUTED_BYTES)
+                    limits.check_computed_size(size)
+                    return Computed(part.span, value)
+            case Seq():
+                return Seq(part.span, [fill_in_templates(item) for item in part.items])
+            case Map():
+                entries = {key: fill_in_templates(value) for key, value in part.entries.items()}
+                return replace(part, entries=entries)
+        return part
+
+    with nodes.default_error_span(node.span):
+        return fill_in_templates(node)
+
+
+def _evaluate_template(template: Template, scope: Scope) -> object:
+    """Returns the value of a lone `{{ }}` as it is, and otherwise all parts joined as text."""
+    values = [
+        part if isinstance(part, str) else scope.budget.charge(Evaluation(part, scope).value())
+        for part in template.parts
+    ]
+    return values[0] if len(values) == 1 else strict.join_as_text(values)
+
+
+def evaluate_vars(declared: Map, scope: Scope, into: MutableMapping[str, Any]) -> None:
+    """Evaluates declared vars in order and stores them, so that each can use those above it."""
+    for name, node in declared.entries.items():
+        value = UNKNOWN
+        try:
+            with suppress(NotYetKnown), nodes.default_error_span(node.span):
+                value = limits.require_small(nodes.value_of(substitute(node, scope)))
+        finally:
+            # A var that failed still exists, so that its uses aren't reported as well.
+            into[name] = value

@@ -1,6 +1,6 @@
 """This module defines the filters, tests and functions of expressions.
 
-The docstring of a filter or function is also its line in the reference.
+Each `filter_NAME` is the filter `NAME`. Docstrings here are also the lines of the reference.
 """
 
 import inspect
@@ -48,8 +48,7 @@ def _get_column(rows: Any, attribute: Any, filter_name: str) -> list[Any]:
     return Rows(column[:-1], column[-1]) if isinstance(rows, Rows) else column
 
 
-def _get_numbers(rows: Any, attribute: Any, filter_name: str) -> list[Any]:
-    """Returns the items of a list, or that field of each, all of which must be numbers."""
+def _get_column_of_numbers(rows: Any, attribute: Any, filter_name: str) -> list[Any]:
     column = _get_column(rows, attribute, filter_name)
     return [require_kind("a number", item, f"`{filter_name}`") for item in column]
 
@@ -72,14 +71,17 @@ def _to_number(value: Any) -> Any:
     return number
 
 
-def length(value: Any, /) -> int:
+def filter_length(value: Any, /) -> int:
     """Counts the items, fields or characters."""
     if kind_of(value) not in ("a list", "a mapping", "text"):
         raise Invalid(f"{describe_value(value)} has no length")
     return len(strict.require_complete(value))
 
 
-def where(rows: Any, /, **fields: Any) -> Any:
+filter_count = filter_length
+
+
+def filter_where(rows: Any, /, **fields: Any) -> Any:
     """Keeps the rows whose fields have these values."""
     if not fields:
         raise Invalid("`where` needs a field", "write where(field=value)")
@@ -92,46 +94,46 @@ def where(rows: Any, /, **fields: Any) -> Any:
     return strict.same_list_type(rows, kept)
 
 
-def one(rows: Any, /) -> Any:
+def filter_one(rows: Any, /) -> Any:
     """Returns the only item. It is an error unless there is exactly one."""
     if len(_require_list(rows, "one")) != 1:
         raise StateMismatch(f"`one` needs exactly one item, and got {len(rows)}")
     return rows[0]
 
 
-def first(value: Any, /) -> Any:
+def filter_first(value: Any, /) -> Any:
     """Returns the first item."""
     return _require_nonempty_list(value, "first")[0]
 
 
-def last(value: Any, /) -> Any:
+def filter_last(value: Any, /) -> Any:
     """Returns the last item."""
     return _require_nonempty_list(value, "last")[-1]
 
 
-def _map(rows: Any, /, *, attribute: Any) -> list[Any]:
+def filter_map(rows: Any, /, *, attribute: Any) -> list[Any]:
     """Lists the named field of each row."""
     return _get_column(rows, attribute, "map")
 
 
-def _sum(value: Any, /, attribute: Any = None) -> Any:
+def filter_sum(value: Any, /, attribute: Any = None) -> Any:
     """Adds up the numbers, or the named field of each row."""
-    return strict.calculate(0, "+", sum(_get_numbers(value, attribute, "sum")))
+    return strict.calculate(0, "+", sum(_get_column_of_numbers(value, attribute, "sum")))
 
 
-def _min(value: Any, /, attribute: Any = None) -> Any:
+def filter_min(value: Any, /, attribute: Any = None) -> Any:
     """Returns the smallest number, or the row in which the named field is smallest."""
-    numbers = _get_numbers(_require_nonempty_list(value, "min"), attribute, "min")
+    numbers = _get_column_of_numbers(_require_nonempty_list(value, "min"), attribute, "min")
     return value[numbers.index(min(numbers))]
 
 
-def _max(value: Any, /, attribute: Any = None) -> Any:
+def filter_max(value: Any, /, attribute: Any = None) -> Any:
     """Returns the largest number, or the row in which the named field is largest."""
-    numbers = _get_numbers(_require_nonempty_list(value, "max"), attribute, "max")
+    numbers = _get_column_of_numbers(_require_nonempty_list(value, "max"), attribute, "max")
     return value[numbers.index(max(numbers))]
 
 
-def sort(value: Any, /, reverse: Any = False, *, attribute: Any = None) -> Any:
+def filter_sort(value: Any, /, reverse: Any = False, *, attribute: Any = None) -> Any:
     """Sorts the list in ascending order."""
     keys = _get_sort_keys(value, attribute, "sort")
     descending = require_kind("true or false", reverse, "`reverse`")
@@ -139,7 +141,7 @@ def sort(value: Any, /, reverse: Any = False, *, attribute: Any = None) -> Any:
     return strict.same_list_type(value, [value[index] for index in order])
 
 
-def unique(value: Any, /, *, attribute: Any = None) -> Any:
+def filter_unique(value: Any, /, *, attribute: Any = None) -> Any:
     """Drops the repeated items of a list."""
     seen: dict[Any, Any] = {}
     for key, item in zip(_get_sort_keys(value, attribute, "unique"), value, strict=True):
@@ -147,54 +149,54 @@ def unique(value: Any, /, *, attribute: Any = None) -> Any:
     return strict.same_list_type(value, list(seen.values()))
 
 
-def _list(value: Any, /) -> Any:
+def filter_list(value: Any, /) -> Any:
     """Returns the list unchanged; Jinja users write it after `map`."""
     return _require_list(value, "list")
 
 
-def join(value: Any, /, separator: Any = "", *, attribute: Any = None) -> str:
+def filter_join(value: Any, /, separator: Any = "", *, attribute: Any = None) -> str:
     """Joins the items into one text."""
     items = _get_column(value, attribute, "join")
     return strict.join_as_text(items, require_kind("text", separator, "`join`"))
 
 
-def _abs(value: Any, /) -> Any:
+def filter_abs(value: Any, /) -> Any:
     """Returns the number without its sign."""
     return abs(require_kind("a number", value, "`abs`"))
 
 
-def _round(value: Any, /, precision: Any = 0) -> Any:
+def filter_round(value: Any, /, precision: Any = 0) -> Any:
     """Rounds the number to that many decimals."""
     decimals = max(-300, min(300, require_integer(precision, "`round`")))
     return round(require_kind("a number", value, "`round`"), decimals)
 
 
-def _float(value: Any, /) -> float:
-    """Converts text to the number that it spells. It is an error if it spells none."""
-    return float(_to_number(value))
-
-
-def _int(value: Any, /) -> int:
+def filter_int(value: Any, /) -> int:
     """Converts text or a number to a whole number, dropping the decimals."""
     return int(_to_number(value))
 
 
-def string(value: Any, /) -> str:
+def filter_float(value: Any, /) -> float:
+    """Converts text to the number that it spells. It is an error if it spells none."""
+    return float(_to_number(value))
+
+
+def filter_string(value: Any, /) -> str:
     """Converts the value to text."""
     return strict.join_as_text([value])
 
 
-def lower(value: Any, /) -> Any:
+def filter_lower(value: Any, /) -> Any:
     """Converts text to lower case."""
     return require_kind("text", value, "`lower`").lower()
 
 
-def upper(value: Any, /) -> Any:
+def filter_upper(value: Any, /) -> Any:
     """Converts text to upper case."""
     return require_kind("text", value, "`upper`").upper()
 
 
-def trim(value: Any, /) -> str:
+def filter_trim(value: Any, /) -> str:
     """Removes the spaces at both ends of a text."""
     return as_text(require_kind("text", value, "`trim`")).strip()
 
@@ -248,30 +250,12 @@ def _is_divisible(value: Any, by: Any, /) -> bool:
 
 
 FILTERS: dict[str, Function] = {
-    "length": length,
-    "count": length,
-    "where": where,
-    "one": one,
-    "first": first,
-    "last": last,
-    "map": _map,
-    "sum": _sum,
-    "min": _min,
-    "max": _max,
-    "sort": sort,
-    "unique": unique,
-    "list": _list,
-    "join": join,
-    "abs": _abs,
-    "round": _round,
-    "int": _int,
-    "float": _float,
-    "string": string,
-    "lower": lower,
-    "upper": upper,
-    "trim": trim,
+    name.removeprefix("filter_"): function
+    for name, function in globals().items()
+    if name.startswith("filter_")
 }
-FUNCTIONS: dict[str, Function] = {"abs": _abs, "range": _range, "rate_is": rate_is}
+where = filter_where  # MOVED
+FUNCTIONS: dict[str, Function] = {"abs": filter_abs, "range": _range, "rate_is": rate_is}
 TESTS: dict[str, Function] = {
     "defined": lambda value, /: True,
     "undefined": lambda value, /: False,

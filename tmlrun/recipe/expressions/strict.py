@@ -2,37 +2,19 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from jinja2.sandbox import SandboxedEnvironment
+
+from tmlrun import values
 from tmlrun.problems import suggest
 from tmlrun.recipe.limits import LARGEST, check_computed_size, require_small
 from tmlrun.recipe.nodes import Invalid, StateMismatch
-from tmlrun.values import (
-    Counts,
-    CutList,
-    KnownName,
-    Lines,
-    ModData,
-    Rows,
-    as_text,
-    format_value,
-    kind_of,
-)
+from tmlrun.values import CutList, KnownName, Lines, as_text, format_value, kind_of
 
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "**": operator.pow,
-}
+_ARITHMETIC = SandboxedEnvironment.default_binop_table
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Missing(StateMismatch):
@@ -47,11 +29,8 @@ def describe_value(value: object) -> str:
     """Returns a value's kind and its start, for a message: `a number (3)`."""
     if value is None:
         return "nothing"
-    return (
-        format_value(value)
-        if isinstance(value, bool)
-        else f"{kind_of(value)} ({format_value(value, 60)})"
-    )
+    shown = format_value(value, 60)
+    return shown if isinstance(value, bool) else f"{kind_of(value)} ({shown})"
 
 
 def require_kind(kind: str, value: Any, needed_by: str) -> Any:
@@ -71,14 +50,12 @@ def require_complete(value: Any) -> Any:
 
 
 def require_integer(value: Any, needed_by: str) -> int:
-    """Returns the value as an int, or raises Invalid if it is not a whole number."""
     if require_kind("a number", value, needed_by) != int(value):
         raise Invalid(f"{needed_by} needs a whole number, not {format_value(value)}")
     return int(value)
 
 
 def require_same_kind(left: object, right: object) -> None:
-    """Raises Invalid if the values are of different kinds, and so can't be compared."""
     if kind_of(left) == kind_of(right):
         return
     message = f"{describe_value(left)} can't be compared with {describe_value(right)}"
@@ -119,12 +96,12 @@ def contains(container: Any, wanted: Any) -> bool:
         lines = [container] if isinstance(container, str) else container
         found = any(wanted in line for line in lines)
     elif isinstance(container, list | tuple):
-        if isinstance(container, Rows) and container.sample is not None:
+        if isinstance(container, values.Rows) and container.sample is not None:
             # This makes a mistyped name an error even when there are no rows.
             equal(container.sample, wanted)
         results = [equal(item, wanted) for item in container]
         found = any(results)
-    elif isinstance(container, Counts):
+    elif isinstance(container, values.Counts):
         found = container[as_text(wanted)] != 0
     elif isinstance(container, Mapping):
         found = require_kind("text", wanted, "looking for a field") in container
@@ -136,7 +113,6 @@ def contains(container: Any, wanted: Any) -> bool:
 
 
 def compare(left: Any, sign: str, right: Any) -> bool:
-    """Applies a comparison operator, such as `==`, `<` or `not in`, to two values."""
     if sign in ("in", "not in"):
         return contains(right, left) == (sign == "in")
     if sign in ("==", "!="):
@@ -146,7 +122,7 @@ def compare(left: Any, sign: str, right: Any) -> bool:
         # As text, "10" is less than "9".
         message = f"`{sign}` compares numbers, not {describe_value(left)}"
         raise Invalid(message, "convert with `| int`")
-    return bool(_OPERATORS[sign](left, right))
+    return bool(_ORDERINGS[sign](left, right))
 
 
 def calculate(left: Any, sign: str, right: Any) -> Any:
@@ -162,7 +138,7 @@ def calculate(left: Any, sign: str, right: Any) -> Any:
     if sign == "**" and abs(left) > 1 and right * math.log(abs(left)) > math.log(LARGEST):
         raise too_large
     try:
-        result = _OPERATORS[sign](left, right)
+        result = _ARITHMETIC[sign](left, right)
     except ZeroDivisionError:
         raise StateMismatch("this divides by zero") from None
     except OverflowError:
@@ -181,17 +157,17 @@ def get_field(owner: Any, name: str, label: str) -> Any:
         advice = "pick a row with `| one` or `[0]`" if isinstance(owner, list) else ""
         error = Missing if owner is None else Invalid
         raise error(f'{label} is {describe_value(owner)}, which has no field "{name}"', advice)
-    if name not in fields and not isinstance(fields, Counts):
+    if name not in fields and not isinstance(fields, values.Counts):
         nearest = suggest(name, fields, list_up_to=0)
         listing = f"it has {', '.join(list(fields)[:60]) or 'none'}"
-        error = NotSaved if isinstance(fields, ModData) else Missing
+        error = NotSaved if isinstance(fields, values.ModData) else Missing
         raise error(f'{label} has no field "{name}"', f"{nearest} {listing}".strip())
     return fields[name]
 
 
 def get_item(owner: Any, key: Any, label: str) -> Any:
     """Evaluates `owner[key]` for a field's name, an index or a slice. Errors call it `label`."""
-    if isinstance(key, str) or (isinstance(owner, Counts) and kind_of(key) == "a number"):
+    if isinstance(key, str) or (isinstance(owner, values.Counts) and kind_of(key) == "a number"):
         return get_field(owner, as_text(key), label)
     if not isinstance(owner, Sequence):
         raise Invalid(f"{label} is {describe_value(owner)}, which has no items")
@@ -214,19 +190,18 @@ def same_list_type(original: Any, items: Any) -> Any:
     return type(original)(items, **vars(original))
 
 
-def _require_complete_throughout(value: Any) -> None:
-    """Raises if the value is, or holds at any depth, a list that the game may have cut short."""
+def _refuse_cut_lists_at_any_depth(value: Any) -> None:
     if isinstance(value, list | dict):
         for part in value.values() if isinstance(value, dict) else require_complete(value):
-            _require_complete_throughout(part)
+            _refuse_cut_lists_at_any_depth(part)
 
 
-def join_as_text(values: Sequence[Any], separator: str = "") -> str:
-    """Formats the values as text and joins them, within the limit for a computed value."""
-    check_computed_size(len(separator) * (len(values) - 1))
+def join_as_text(items: Sequence[Any], separator: str = "") -> str:
+    """Formats the items as text and joins them, within the limit for a computed value."""
+    check_computed_size(len(separator) * (len(items) - 1))
     parts, size = [], 0
-    for value in values:
-        _require_complete_throughout(require_small(value))
+    for value in items:
+        _refuse_cut_lists_at_any_depth(require_small(value))
         parts.append(as_text(value))
         check_computed_size(size := size + len(parts[-1]))
     return require_small(separator.join(parts))

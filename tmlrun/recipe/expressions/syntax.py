@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from jinja2 import Environment, TemplateSyntaxError
+from jinja2 import Environment, TemplateSyntaxError, compiler
 from jinja2 import nodes as j
 from jinja2.parser import Parser
 
@@ -18,16 +18,8 @@ from tmlrun.values import format_value
 
 _ENVIRONMENT = Environment(keep_trailing_newline=True)
 QUOTED = r"""(?s:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
-COMPARISONS = {
-    "eq": "==",
-    "ne": "!=",
-    "lt": "<",
-    "lteq": "<=",
-    "gt": ">",
-    "gteq": ">=",
-    "in": "in",
-    "notin": "not in",
-}
+COMPARISONS = compiler.operators
+"""This gives the sign of each comparison by Jinja's name for it, such as `<=` for `lteq`."""
 _LITERAL_NODES = j.Const | j.List | j.Tuple | j.Dict | j.Pair | j.Keyword
 _LOOKUP_NODES = j.Name | j.Getattr | j.Getitem | j.Slice
 _OPERATOR_NODES = j.BinExpr | j.UnaryExpr | j.Concat | j.Compare | j.Operand | j.CondExpr
@@ -59,8 +51,6 @@ _ADVICE_FOR_UNKNOWN = {
 
 @dataclass(frozen=True, slots=True)
 class Expression:
-    """An `Expression` is a parsed expression, with its text and its place in the recipe."""
-
     source: str
     tree: j.Expr
     span: Span
@@ -108,7 +98,7 @@ def _parse_tree(source: str) -> j.Expr:
         raise _syntax_error(source, "a number in it is malformed") from None
     except RecursionError:
         raise _too_deep_error() from None
-    _check_allowed(tree, 0)
+    _check_allow_list_and_depth(tree, 0)
     if re.search(r"''\s*''", re.sub(QUOTED, "''", source)):
         # Jinja joins them, so `name not in ['a' 'b']` would hold for both.
         raise _ParseError("two texts stand side by side", "put a comma between them, or ~ to join")
@@ -130,8 +120,7 @@ def _too_deep_error() -> _ParseError:
     return _ParseError(message, "keep parts of it in vars with `set`")
 
 
-def _check_allowed(node: j.Node, depth: int) -> None:
-    """Raises if the tree has a construct that recipes don't allow, or is nested too deeply."""
+def _check_allow_list_and_depth(node: j.Node, depth: int) -> None:
     if depth > limits.NESTING:
         raise _too_deep_error()
     unpacks = isinstance(node, CallNode) and (node.dyn_args or node.dyn_kwargs)
@@ -150,7 +139,7 @@ def _check_allowed(node: j.Node, depth: int) -> None:
         raise _ParseError("an argument is given twice", "keep one")
     for child in children(node):
         # Jinja wraps keyword arguments, pairs and operands in helpers, which nobody writes.
-        _check_allowed(child, depth if isinstance(child, j.Helper) else depth + 1)
+        _check_allow_list_and_depth(child, depth if isinstance(child, j.Helper) else depth + 1)
 
 
 def _fits_in_json(value: object) -> bool:
@@ -173,7 +162,6 @@ def children(node: j.Node) -> list[j.Node]:
 
 
 def walk(node: j.Node) -> Iterator[j.Node]:
-    """Yields the node and all of the nodes below it."""
     pending = [node]
     while pending:
         yield (part := pending.pop())
@@ -191,7 +179,6 @@ def presence_subject(node: j.Node) -> j.Node | None:
 
 
 def arguments_of(node: CallNode) -> tuple[list[j.Expr], dict[str, j.Expr]]:
-    """Returns the positional and the named arguments of a call, filter or test."""
     return node.args, {each.key: each.value for each in node.kwargs if isinstance(each, j.Keyword)}
 
 
@@ -220,7 +207,6 @@ def unparse(node: j.Node | None) -> str:
 
 
 def _unparse_operation(node: j.Node) -> str:
-    """Returns an operator with its operands, or a list or mapping, as source text."""
     match node:
         case j.Slice():
             return ":".join(map(unparse, (node.start, node.stop, node.step))).removesuffix(":")
@@ -248,7 +234,6 @@ def _unparse_operand(node: j.Node | None) -> str:
 
 
 def _unparse_arguments(node: CallNode) -> str:
-    """Returns the arguments of a call, filter or test as source text, without the parentheses."""
     positional, named = arguments_of(node)
     keywords = (f"{name}={unparse(value)}" for name, value in named.items())
     return ", ".join([*map(unparse, positional), *keywords])
