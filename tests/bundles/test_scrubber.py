@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from tmlrun.scrubbing.personal import PersonalDetails
-from tmlrun.scrubbing.recipes import learn_recipes, scrub_recipe
-from tmlrun.scrubbing.scrubber import Scrubber
+from tmlrun.scrubbing.scrubber import Scrubber, learn_recipes, scrub_recipe
 from tmlrun.scrubbing.secrets import SECRET_URL
 
 WEBHOOK = "https://discord.com/api/webhooks/123456789012345678/AbCdEf-gHiJkL_mNoPqR"

@@ -9,8 +9,7 @@ from tmlrun.bundles.archive import Bundle
 from tmlrun.bundles.comparison import compare_results, record_result, scrubber_for_events
 from tmlrun.bundles.subject import read_sources
 from tmlrun.reports.stream import replay
-from tmlrun.scrubbing.recipes import learn_recipes
-from tmlrun.scrubbing.scrubber import Scrubber
+from tmlrun.scrubbing.scrubber import Scrubber, learn_recipes
 
 
 def compare_with_bundle(bundle: Bundle, result: RunResult) -> Iterator[str]:

@@ -19,8 +19,13 @@ from tmlrun.recipe.project import in_project_of
 from tmlrun.reports.formatting import markdown_code_block, markdown_fence, printable
 from tmlrun.reports.wiring import scenario_reports
 from tmlrun.runner.loading import find_game, shared_settings
-from tmlrun.scrubbing.recipes import learn_recipes, scrub_recipe
-from tmlrun.scrubbing.scrubber import Scrubber, scrub_event, scrub_file_name
+from tmlrun.scrubbing.scrubber import (
+    Scrubber,
+    learn_recipes,
+    scrub_event,
+    scrub_file_name,
+    scrub_recipe,
+)
 from tmlrun.scrubbing.secrets import SECRET
 from tmlrun.user_files import display_path, replacing_file
 from tmlrun.values import typed_spellings

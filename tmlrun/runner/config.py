@@ -12,11 +12,11 @@ from pydantic import Field
 
 from tmlrun.problems import Problem, Span, UsageError, suggest
 from tmlrun.recipe import fields, limits
+from tmlrun.recipe.document import add_look_alike_detail
 from tmlrun.recipe.fields import Fields, FieldType, Schema
 from tmlrun.recipe.header import AllowedErrors
 from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq, parse_unquoted
 from tmlrun.recipe.project import SETTINGS_FILE, project_folder, settings_folder_above
-from tmlrun.recipe.yaml_mistakes import add_look_alike_detail
 from tmlrun.user_files import decode_text, display_path, split_lines
 from tmlrun.values import Spelled, as_text
 

@@ -11,8 +11,7 @@ from typing import Any
 from tmlrun.events import StepFinished, StepStarted, StepStatus
 from tmlrun.problems import BugShown, Problem, Refused, StepFailed, TmlrunError
 from tmlrun.recipe import limits
-from tmlrun.recipe.expressions.evaluate import Scope, defer_read
-from tmlrun.recipe.expressions.templates import evaluate_vars, substitute
+from tmlrun.recipe.expressions.evaluate import Scope, defer_read, evaluate_vars, substitute
 from tmlrun.recipe.nodes import Invalid, value_of
 from tmlrun.recipe.scenario import Instruction, Scenario, Variables
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step

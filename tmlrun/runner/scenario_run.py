@@ -19,8 +19,7 @@ from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import Budget, Session, Target
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import Verdict, has_crash
-from tmlrun.scrubbing.recipes import scrubber_for_recipe
-from tmlrun.scrubbing.scrubber import learn_event, scrub_event, scrub_logs
+from tmlrun.scrubbing.scrubber import learn_event, scrub_event, scrub_logs, scrubber_for_recipe
 from tmlrun.user_files import display_path
 from tmlrun.values import typed_spellings
 

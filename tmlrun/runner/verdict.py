@@ -9,10 +9,9 @@ from jinja2 import nodes as j
 from tmlrun import problems
 from tmlrun.events import Status, StepStatus
 from tmlrun.problems import ExitCode, Problem, RecipeError, Span, StepFailed, TmlrunError
-from tmlrun.recipe.expressions.evaluate import reserved_names
+from tmlrun.recipe.expressions.evaluate import expressions_in, reserved_names
 from tmlrun.recipe.expressions.functions import FUNCTIONS
 from tmlrun.recipe.expressions.syntax import Expression, walk
-from tmlrun.recipe.expressions.templates import expressions_in
 from tmlrun.recipe.nodes import Invalid, Map, StateMismatch
 from tmlrun.recipe.scenario import Instruction, Scenario, walk_instructions
 from tmlrun.recipe.step import Step

@@ -12,7 +12,7 @@ from tmlrun.games.dalamud import tools
 from tmlrun.games.dalamud.tools import TOOL_NAME, TOOLS, EventSettings, parse_tool_arguments
 from tmlrun.problems import RecipeError, Refused, StepFailed, suggest
 from tmlrun.recipe import fields
-from tmlrun.recipe.expressions.functions import where
+from tmlrun.recipe.expressions.functions import filter_where
 from tmlrun.recipe.fields import FieldType, Text, Values, parse_text, wrong_value_error
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, value_of
 from tmlrun.recipe.shapes import Record
@@ -384,8 +384,8 @@ class _FeedRead(Read):
         if not self.fields:
             return rows
         if isinstance(rows, CutList):
-            return CutList(where(list(rows), **self.fields), rows.why)
-        return where(rows, **self.fields)
+            return CutList(filter_where(list(rows), **self.fields), rows.why)
+        return filter_where(rows, **self.fields)
 
 
 class Events(_FeedRead):

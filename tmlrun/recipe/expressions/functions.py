@@ -254,7 +254,6 @@ FILTERS: dict[str, Function] = {
     for name, function in globals().items()
     if name.startswith("filter_")
 }
-where = filter_where  # MOVED
 FUNCTIONS: dict[str, Function] = {"abs": filter_abs, "range": _range, "rate_is": rate_is}
 TESTS: dict[str, Function] = {
     "defined": lambda value, /: True,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from jinja2 import Environment, TemplateSyntaxError, compiler
+from jinja2 import Environment, TemplateSyntaxError
 from jinja2 import nodes as j
 from jinja2.parser import Parser
 
@@ -18,7 +18,8 @@ from tmlrun.values import format_value
 
 _ENVIRONMENT = Environment(keep_trailing_newline=True)
 QUOTED = r"""(?s:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
-COMPARISONS = compiler.operators
+COMPARISONS = {"eq": "==", "ne": "!=", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<="}
+COMPARISONS |= {"in": "in", "notin": "not in"}
 """This gives the sign of each comparison by Jinja's name for it, such as `<=` for `lteq`."""
 _LITERAL_NODES = j.Const | j.List | j.Tuple | j.Dict | j.Pair | j.Keyword
 _LOOKUP_NODES = j.Name | j.Getattr | j.Getitem | j.Slice

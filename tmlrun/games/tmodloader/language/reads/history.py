@@ -9,7 +9,7 @@ from pydantic import Field
 from tmlrun.games.tmodloader.language.base import GameSession, VerbRead, parsed_field
 from tmlrun.games.tmodloader.session import shapes
 from tmlrun.problems import suggest
-from tmlrun.recipe.expressions.functions import where
+from tmlrun.recipe.expressions.functions import filter_where
 from tmlrun.recipe.fields import FieldType, Text, Values, wrong_value_error
 from tmlrun.recipe.nodes import Invalid, Map, Node, value_of
 from tmlrun.recipe.shapes import Shape
@@ -112,5 +112,5 @@ class Events(Read):
         if not self.fields:
             return rows
         if isinstance(rows, CutList):
-            return CutList(where(list(rows), **self.fields), rows.why)
-        return where(rows, **self.fields)
+            return CutList(filter_where(list(rows), **self.fields), rows.why)
+        return filter_where(rows, **self.fields)

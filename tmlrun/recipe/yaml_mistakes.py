@@ -1,1 +1,0 @@
-from tmlrun.recipe.document import add_look_alike_detail as add_look_alike_detail  # MOVED
