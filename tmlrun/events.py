@@ -12,6 +12,7 @@ from tmlrun.problems import Problem
 FORMAT = 1
 ATTEMPTS_FOLDER = "attempts"
 """Holds a scenario's earlier attempts, each in a folder named by its number."""
+NEEDS_CLIENT = "needs a client"
 
 StepStatus = Literal["passed", "failed", "error", "skipped", "xfailed"]
 Status = Literal["passed", "failed", "error", "skipped", "xfailed", "flaky"]
@@ -51,6 +52,8 @@ class ScenarioStarted:
     """The scenario that ran in the same game just before; None in a fresh game."""
     format: int = FORMAT
     stand_in: bool = False
+    bot: bool = False
+    """A player inside the server takes a client's place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,7 @@ class GameAnswered:
     simulated: bool
     facts: Mapping[str, Any]
     stand_in: bool = False
+    bot: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +169,16 @@ class ScenarioFinished:
     would_recur: bool = False
     """Its failure is of a kind that no other game, and no other order, would change."""
 
+    @property
+    def needs_client(self) -> bool:
+        """Tells whether it was skipped midway, because a bot came to code that needs a client."""
+        return self.status == "skipped" and any(each.needs_client for each in self.problems)
+
+    @property
+    def status_text(self) -> str:
+        """Returns the status as reports word it."""
+        return NEEDS_CLIENT if self.needs_client else self.status
+
 
 @dataclass(frozen=True, slots=True)
 class RunFinished:
@@ -207,6 +221,7 @@ class AttemptEvents:
         self.launches = [answer.facts for answer in answers]
         self.simulated = started.simulated or any(answer.simulated for answer in answers)
         self.stand_in = started.stand_in or any(answer.stand_in for answer in answers)
+        self.bot = started.bot or any(answer.bot for answer in answers)
 
     def of_type(self, event_type: type[E]) -> list[E]:
         """Returns the attempt's events of one class, in order."""

@@ -37,6 +37,8 @@ class Problem:
     """It is set if the game or a mod went wrong by itself. A hang counts as a crash."""
     signature: str = ""
     """For a fault, this is a text that is the same whenever that fault recurs, on any machine."""
+    needs_client: bool = False
+    """It is true for an exception on a bot that a real game wouldn't have. That is no fault."""
 
 
 class ProblemError(Exception):

@@ -53,6 +53,7 @@ class LiveStatus:
     closed: bool = False
     stand_in: bool = False
     """Whether what is simulated is the stand-in, which loads mods, and not the simulator."""
+    bot: bool = False
 
 
 class LiveGame(AbstractContextManager["LiveGame"]):
@@ -219,12 +220,14 @@ class LiveGame(AbstractContextManager["LiveGame"]):
             simulated = status.simulated or event.simulated
             stand_in = status.stand_in or event.stand_in
             self._status = replace(
-                status, facts=event.facts, simulated=simulated, stand_in=stand_in
+                status, facts=event.facts, simulated=simulated, stand_in=stand_in, bot=event.bot
             )
 
     def _add_to_verdict(self, result: InputResult) -> None:
         """Makes the scenario's verdict worse if this input failed or was cancelled."""
-        if result.status != "invalid" and not result.ok:
+        if result.needs_client:
+            self.verdict.add_client_needs(result.problems)
+        elif result.status != "invalid" and not result.ok:
             code = ExitCode.FAILED if result.status == "cancelled" else result.exit_code
             status: events.Status = "failed" if result.status == "failed" else "error"
             self.verdict.add(status, code, result.problems)

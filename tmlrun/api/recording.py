@@ -114,7 +114,7 @@ class Recording:
                 self._add_wait(wait, label)
             elif typed.status in ("passed", "xfailed"):
                 self._add_success(typed)
-            elif typed.status != "skipped" or instruction.body:
+            elif typed.status != "skipped" or instruction.body or typed.problems:
                 self._add_failure(typed)
 
     def add_expression(self, text: str, result: InputResult) -> None:

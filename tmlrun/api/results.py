@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from tmlrun.events import Event, ScenarioFinished, Status
+from tmlrun.events import NEEDS_CLIENT, Event, ScenarioFinished, Status
 from tmlrun.problems import ExitCode, Problem
 from tmlrun.reports import formatting
 from tmlrun.reports.formatting import format_problem, printable
-from tmlrun.reports.tally import SIMULATOR, STAND_IN, AttemptResult, RunTally
+from tmlrun.reports.tally import AttemptResult, RunTally, substitutes_in
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,10 @@ class ScenarioResult:
     """False if it was skipped, or if its set-up failed."""
     same_cause_as: str | None = None
     """The name of an earlier scenario that ended with the same problems."""
+    bot: bool = False
+    """A player inside the server took a client's place."""
+    needs_client: bool = False
+    """It was skipped midway, because the bot came to code that needs a client."""
 
 
 @dataclass(frozen=True)
@@ -94,9 +98,9 @@ class RunResult:
 
 
 def _format_status_line(scenario: ScenarioResult) -> str:
-    line = f"{scenario.name}: {scenario.status}"
-    if scenario.simulated:
-        line += f" ({(STAND_IN if scenario.stand_in else SIMULATOR).label})"
+    line = f"{scenario.name}: {NEEDS_CLIENT if scenario.needs_client else scenario.status}"
+    for substitute in substitutes_in(scenario):
+        line += f" ({substitute.label})"
     if scenario.same_cause_as:
         line += f", {formatting.format_same_cause(scenario.same_cause_as)}"
     return line + "".join(f"; caveat: {caveat}" for caveat in scenario.caveats)
@@ -134,4 +138,6 @@ class ResultCollector:
             caveats=finished.caveats,
             ran=outcome.ran,
             same_cause_as=outcome.same_cause_as,
+            bot=outcome.bot,
+            needs_client=finished.needs_client,
         )

@@ -57,6 +57,9 @@ class Request:
         if not 0 <= self.retries.count <= MAX_RETRIES:
             message = f"--retries got {self.retries.count}"
             raise UsageError(message, f"give a number from 0 to {MAX_RETRIES}")
+        if self.options.bot and self.selection.no_client:
+            message = "--no-client would skip the scenarios that --bot is there to play"
+            raise UsageError(message, "keep --bot, which starts no client either")
         is_users_game = self.options.attach or self.options.in_place
         flag = "--attach" if self.options.attach else "--in-place"
         if self.reuse and is_users_game:
@@ -107,7 +110,8 @@ def open_request(request: Request) -> Iterator[LoadedRequest]:
         message = "a bundle runs only in a throw-away save directory"
         raise UsageError(message, "leave out --attach and --in-place")
     with open_bundle(path, request.overrides) as bundle:
-        options = replace(request.options, carried=bundle.carried)
+        bot = request.options.bot or (bundle.manifest.bot and not request.options.sim)
+        options = replace(request.options, carried=bundle.carried, bot=bot)
         request = replace(request, options=options, overrides=bundle.overrides)
         cases = [case for case in make_cases(bundle.cases) if bundle.is_about(case.scenario)]
         cases = select(cases, request.selection)
@@ -206,6 +210,7 @@ def run(
     sim: bool = False,
     attach: bool = False,
     unprotected: bool = False,
+    bot: bool = False,
     tags: str | Iterable[str] = (),
     keywords: str | Iterable[str] = (),
     no_client: bool = False,
@@ -229,7 +234,7 @@ def run(
         selection=Selection(
             tags=_as_list(tags), keywords=_as_list(keywords), no_client=no_client, require=require
         ),
-        options=GameOptions(sim=sim, attach=attach, unprotected=unprotected),
+        options=GameOptions(sim=sim, attach=attach, unprotected=unprotected, bot=bot),
         retries=Retries(retries, fail_on_flaky),
         fail_fast=fail_fast,
         jobs=jobs,

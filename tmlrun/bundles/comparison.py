@@ -66,6 +66,8 @@ def record_result(
         simulated=attempt.simulated,
         failures=[_record_failure(problem, scenario.project, scrubber) for problem in problems],
         stand_in=attempt.stand_in,
+        bot=attempt.bot,
+        needs_client=finished.needs_client,
         caveats=[scrubber.scrub_text(caveat) for caveat in finished.caveats],
         launched=bool(facts),
         game_version=str(facts["version"]) if facts.get("version") else None,
@@ -104,7 +106,9 @@ def compare_results(before: RecordedResult, now: RecordedResult, exit_code: int)
     main = [each for each in before.failures if _is_fault(each)] or before.failures
     gone = [was for was in main if not _find_same(was, now.failures)]
     recurred = [was for was in main if was not in gone]
-    if recurred and _is_fault(recurred[0]):
+    if before.needs_client and now.needs_client:
+        yield "it needs a client, as it did in the bundle's run"
+    elif recurred and _is_fault(recurred[0]):
         yield "the same failure as in the bundle"
         yield from (f"  only in the bundle: {was}" for was in gone[:3])
     elif recurred and not gone:
@@ -199,6 +203,9 @@ def _describe_setup_differences(before: RecordedResult, now: RecordedResult) -> 
     if now.stand_in != before.stand_in and now.simulated != before.simulated:
         stand_in = "this run" if now.stand_in else "the bundle's run"
         yield f"only {stand_in} is known to have used the stand-in, which is not the game"
+    if now.bot != before.bot:
+        on_bot = "this run" if now.bot else "the bundle's run"
+        yield f"only {on_bot} was on the bot, which is not a real client"
     if now.on_simulator != before.on_simulator:
         simulated = "this run" if now.on_simulator else "the bundle's run"
         yield f"only {simulated} was simulated, so the two say little about each other"

@@ -4,7 +4,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field
 
-from tmlrun.events import Status
+from tmlrun.events import NEEDS_CLIENT, Status
 from tmlrun.recipe.limits import LARGEST
 
 FORMAT = 1
@@ -58,7 +58,14 @@ class RecordedResult(_Record):
     game_version: str | None = None
     mods: _List[LoadedMod] = []
     stand_in: bool = False
+    bot: bool = False
+    needs_client: bool = False
     caveats: _List[str] = []
+
+    @property
+    def status_text(self) -> str:
+        """Returns the status as reports word it."""
+        return NEEDS_CLIENT if self.needs_client else self.status
 
     @property
     def on_simulator(self) -> bool:
@@ -100,6 +107,8 @@ class Manifest(_Record):
     """Of those that are numbers typed like `1.10` or `0123`."""
     allow_log_errors: _List[Annotated[str, Field(pattern=r"\S")]] = []
     """Those of its project's tmlrun.toml, which itself stays behind."""
+    bot: bool = False
+    """It runs as with `--bot`."""
     outcome: RecordedResult | None = None
     """None for a recipe that was packed without a run."""
     setup: dict[str, Any] = {}

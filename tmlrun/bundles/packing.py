@@ -17,6 +17,7 @@ from tmlrun.quoting import command_line
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import in_project_of
 from tmlrun.reports.formatting import markdown_code_block, markdown_fence, printable
+from tmlrun.reports.tally import BOT
 from tmlrun.reports.wiring import scenario_reports
 from tmlrun.runner.loading import find_game, shared_settings
 from tmlrun.scrubbing.scrubber import (
@@ -90,6 +91,7 @@ class BundleContents:
             vars=overrides,
             spellings=typed_spellings(unchanged),
             allow_log_errors=scrubber.scrub_data(list(allowed)),
+            bot=subject.bot,
             outcome=result,
             setup=setup,
         )
@@ -226,7 +228,8 @@ def _find_result_file(folder: Path, name: str) -> Path:
 def format_issue(contents: BundleContents, file_name: str) -> str:
     """Returns Markdown for a bug report. What a recipe or the game said stays inside code."""
     manifest, result = contents.manifest, contents.manifest.outcome
-    blocks = [f"### {_inline_code(contents.name)}: {result.status if result else 'not run'}"]
+    status = result.status_text if result else "not run"
+    blocks = [f"### {_inline_code(contents.name)}: {status}{' (bot)' if manifest.bot else ''}"]
     game, mods, command = manifest.game, [], command_line("tmlrun", Path(file_name))
     if result:
         if result.stand_in:
@@ -234,6 +237,8 @@ def format_issue(contents: BundleContents, file_name: str) -> str:
         elif result.simulated:
             blocks.append("**Simulated:** this ran on tmlrun's simulator, not in the game.")
             command += " --sim"
+        if result.bot:
+            blocks.append(f"**Bot:** {BOT.notice}.")
         blocks += [f"**Caveat:** {_inline_code(caveat)}" for caveat in result.caveats]
         for failure in result.failures[:_FAILURES_IN_ISSUE]:
             source = [f"  {failure.line} | {failure.source}"] if failure.source else []

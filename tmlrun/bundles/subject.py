@@ -17,7 +17,7 @@ from tmlrun.recipe.nodes import parse_unquoted
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.reports.results_folder import attempt_folders, is_scenario
 from tmlrun.reports.stream import encode_json, replay, scenario_folders
-from tmlrun.runner.loading import find_language
+from tmlrun.runner.loading import find_game, find_language
 from tmlrun.user_files import decode_text
 from tmlrun.values import typed_spellings
 
@@ -35,6 +35,8 @@ class BundleSubject:
     stream: Sequence[events.Event] = ()
     """The folder and events of its run, if it has one."""
     case: int | None = None
+    bot: bool = False
+    """Whether the bundle is to run on the bot."""
 
 
 def read_sources(scenario: Scenario) -> dict[Path, str]:
@@ -42,9 +44,12 @@ def read_sources(scenario: Scenario) -> dict[Path, str]:
     return {path: decode_text(path.read_bytes()) for path in scenario.files}
 
 
-def subject_from_recipe(file: Path, overrides: Mapping[str, Any]) -> BundleSubject:
+def subject_from_recipe(file: Path, overrides: Mapping[str, Any], *, bot: bool) -> BundleSubject:
     """Returns what to pack for a recipe that has not been run."""
-    return BundleSubject(archive.load_cases(file, overrides), overrides)
+    cases = archive.load_cases(file, overrides)
+    if bot:
+        find_game(cases[0].language.game).require_bot()
+    return BundleSubject(cases, overrides, bot=bot)
 
 
 def subject_from_run(run: Path, word: str | None) -> BundleSubject:
@@ -58,7 +63,7 @@ def subject_from_run(run: Path, word: str | None) -> BundleSubject:
         attempt = events.AttemptEvents(replay(folder))
     _require_unchanged(attempt.started)
     scenario, case, overrides = _reload_scenario(attempt.started)
-    return BundleSubject([scenario], overrides, folder, attempt.all, case)
+    return BundleSubject([scenario], overrides, folder, attempt.all, case, attempt.bot)
 
 
 def _pick_scenario(run: Path, word: str | None) -> Path:

@@ -20,6 +20,7 @@ var_option = partial(click.option, "--var", "assignments", metavar="NAME=VALUE",
 json_flag = flag("--json", "as_json", help="Print the result as JSON.")
 sim_flag = flag("--sim", help="Use the simulator in place of the game.")
 sim_base_flag = flag("--sim-base", help="Use the simulator, with tmodloader-mcp's responder.")
+bot_flag = flag("--bot", help="Play singleplayer on a bot in a dedicated server, with no client.")
 attach_flag = flag("--attach", help="Drive a game that is already running.")
 in_place_flag = flag("--in-place", help="Run in the real save directory, not in a throw-away one.")
 save_dir_option = folder_option(

@@ -173,6 +173,7 @@ def _require_local_project(recipe: str) -> Path:
 @click.option("-k", "word", metavar="NAME", help="Which scenario, if several of the run failed.")
 @flag("--saves", help="Add the world and characters as the run found them.")
 @var_option(help="Override a recipe's var.")
+@flag("--bot", help="Have a recipe's bundle run on the bot. That of a run on the bot always does.")
 def bundle(source: Path | None, output: Path, force: bool, saves: bool, **choice: Any) -> None:
     """Pack a failure into a file that others can run with `tmlrun bug.zip`.
 
@@ -201,15 +202,21 @@ def bundle(source: Path | None, output: Path, force: bool, saves: bool, **choice
     say(format_issue(packed, output.name))
 
 
-def _bundle_subject(source: Path, word: str | None, assignments: Sequence[str]) -> BundleSubject:
+def _bundle_subject(
+    source: Path, word: str | None, assignments: Sequence[str], bot: bool
+) -> BundleSubject:
     """Returns the scenario that a bundle is to hold, from a run's folder or from a recipe."""
     if source.is_dir():
         if assignments:
             raise UsageError("a run's vars are those that it ran with", "leave out --var")
-        return subject_from_run(source, word)
+        subject = subject_from_run(source, word)
+        if bot and not subject.bot:
+            advice = "leave out --bot, or run it with --bot first"
+            raise UsageError("this scenario didn't run on the bot", advice)
+        return subject
     if is_bundle(source):
         raise UsageError(f"{source} is neither a run nor a recipe", f"did you mean -o {source}?")
     if word is not None:
         raise UsageError("-k picks a scenario of a run", "to pin a recipe's matrix, use --var")
     [recipe] = find_recipes([source])
-    return subject_from_recipe(recipe, parse_overrides(assignments))
+    return subject_from_recipe(recipe, parse_overrides(assignments), bot=bot)

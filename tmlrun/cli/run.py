@@ -21,7 +21,7 @@ from tmlrun.reports.stored import scenarios_to_rerun
 from tmlrun.reports.terminal import Terminal
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Case, Selection, Shard
-from tmlrun.runner.suite import Retries
+from tmlrun.runner.suite import Planner, Retries
 from tmlrun.user_files import display_path
 
 T = TypeVar("T")
@@ -37,6 +37,7 @@ _filter_option = partial(click.option, metavar="TAG", multiple=True)
 )
 @options.sim_flag
 @options.sim_base_flag
+@options.bot_flag
 @options.attach_flag
 @flag(
     "--unprotected",
@@ -79,7 +80,11 @@ def run(
     request = _make_request(flags)
     if only_list:
         with open_request(request) as chosen:
-            _print_scenario_list(chosen.cases)
+            cases = chosen.cases
+            if chosen.request.options.bot:
+                # Only the target knows what its bot can't play.
+                cases = [job.case for job in Planner(chosen.request.options).plan(cases)]
+            _print_scenario_list(cases)
         return ExitCode.PASSED
     start = _run_on_each_change if watch else _run_once
     if pause_on_failure or step:

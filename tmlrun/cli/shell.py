@@ -223,19 +223,24 @@ _out_option = options.out_option(help="Where results go. [default: .tmlrun/runs/
 @click.command()
 @options.sim_flag
 @options.sim_base_flag
+@options.bot_flag
 @options.attach_flag
 @options.in_place_flag
 @click.option("--mod", "mods", metavar="NAME", multiple=True, help="Load this mod too.")
 @_game_option
 @_var_option
 @_out_option
-def shell(sim: bool, sim_base: bool, attach: bool, in_place: bool, **flags: Any) -> ExitCode:
+def shell(
+    sim: bool, sim_base: bool, bot: bool, attach: bool, in_place: bool, **flags: Any
+) -> ExitCode:
     """Type steps and expressions at a live game, and save them as a recipe.
 
     The first one that needs a game launches it, unless you `launch` it yourself. They can also be
     piped in: then a mistake, a failed step or a false expression gives a failing exit code.
     """
-    chosen = GameOptions(sim=sim or sim_base, sim_base=sim_base, attach=attach, in_place=in_place)
+    chosen = GameOptions(
+        sim=sim or sim_base, sim_base=sim_base, attach=attach, in_place=in_place, bot=bot
+    )
     with _Shell(chosen, **flags).closing_game() as session:
         session.run_input()
     print_note(f"Report: {session.game.results / 'live' / 'report.html'}")
@@ -244,10 +249,11 @@ def shell(sim: bool, sim_base: bool, attach: bool, in_place: bool, **flags: Any)
 
 @click.command()
 @click.argument("entries", metavar="STEP...", nargs=-1, required=True)
+@options.flag("--bot", help="Start a bot in a throw-away game for these steps, and stop it after.")
 @_game_option
 @_var_option
 @_out_option
-def do(entries: tuple[str, ...], **flags: Any) -> ExitCode:
+def do(entries: tuple[str, ...], bot: bool, **flags: Any) -> ExitCode:
     """Run steps in a game that is already running, and print the values of expressions.
 
     \b
@@ -255,7 +261,7 @@ def do(entries: tuple[str, ...], **flags: Any) -> ExitCode:
 
     All are checked first. The first that fails, or is false, ends it with exit code 1.
     """
-    with _Shell(GameOptions(attach=True), **flags).closing_game() as session:
+    with _Shell(GameOptions(attach=not bot, bot=bot), **flags).closing_game() as session:
         session.run_until_failure(entries)
     return worst_exit_code(session.exit_codes)
 
@@ -290,6 +296,10 @@ class _Shell:
 
     def run_until_failure(self, entries: tuple[str, ...]) -> None:
         """Checks all the entries, then runs them until one fails or is interrupted."""
+        if not self._is_attached:
+            uses = self.game.driver.preview(entries)
+            if not any(use.kind.key == "launch" for use in uses):
+                entries = ("launch", *entries)
         self.game.check(entries)
         prompt = Prompt(self.game.driver, self.view, self.game.folder, {})
         for entry in entries:

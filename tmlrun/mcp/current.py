@@ -222,8 +222,11 @@ def describe_status(current: CurrentGame, toolsets: Iterable[Toolset]) -> Result
 
 
 def describe_simulation(live: LiveGame) -> Result:
-    """Returns the result fields that say whether the game is the simulator or the stand-in."""
+    """Returns the result fields that say whether it is the simulator, the stand-in or a bot."""
     status = live.status()
+    result: Result = {"simulated": status.simulated}
     if status.stand_in:
-        return {"simulated": status.simulated, "stand_in": True}
-    return {"simulated": status.simulated}
+        result["stand_in"] = True
+    if status.bot:
+        result["bot"] = True
+    return result

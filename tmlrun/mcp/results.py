@@ -56,6 +56,7 @@ def summarise_run(run: Path) -> Result:
         "total": max(total, len(scenarios)),
         "run": run.name,
         "counts": outcomes.counts,
+        "bot": any(each.bot for each in outcomes.scenarios) or None,
         "caveats": list(outcomes.caveats),
         "scenarios": scenarios[:_SCENARIOS_SHOWN],
     }
@@ -125,6 +126,8 @@ def _summarise_scenario(folder: Path, stream: Sequence[events.Event], outcomes: 
         "caveats": list(finished.caveats),
         "simulated": outcome.simulated,
         "stand_in": outcome.stand_in or None,
+        "bot": outcome.bot or None,
+        "needs_client": finished.needs_client or None,
         "checks": finished.checks,
         "reason": finished.reason,
         "same_cause_as": outcome.same_cause_as,

@@ -69,13 +69,14 @@ class SharedTools(Toolset):
         game: str | None = None,
         sim: bool | None = None,
         mods: list[str] | None = None,
+        bot: bool | None = None,
     ) -> Result:
         """Run a step, or a YAML list of them, in the open game; those that pass are recorded.
-        With no game open, start with a `launch` step: `game`, `sim` (the simulator) and `mods`
-        say what it starts, in throw-away saves."""
+        With no game open, start with a `launch` step: `game`, `sim` (the simulator), `bot` (a
+        player with no client) and `mods` say what it starts, in throw-away saves."""
         current = self.current
         with current.locked():
-            is_new = self._open_game_if_needed(game, sim, mods)
+            is_new = self._open_game_if_needed(game, sim, bot, mods)
             live, outcome = current.require_open(), current.run_steps(steps)
             lines = [
                 results.format_step(ran.step.instruction.label, ran.status, ran.summary)
@@ -84,6 +85,7 @@ class SharedTools(Toolset):
             result: Result = {
                 "ok": outcome.status == "passed",
                 "status": outcome.status,
+                "needs_client": outcome.needs_client or None,
                 **describe_simulation(live),
                 "caveats": list(outcome.caveats),
                 "steps": results.last_lines(lines),
@@ -129,11 +131,13 @@ class SharedTools(Toolset):
         vars: dict[str, Any] | None = None,
         sim: bool = False,
         attach: bool = False,
+        bot: bool = False,
     ) -> Result:
         """Run a recipe, given as YAML or by `name`, in a new game with throw-away saves. `sim`
-        uses the simulator, which loads no mod; `attach` uses a game that is already running."""
+        uses the simulator, which loads no mod; `attach` uses a game that is already running;
+        `bot` plays singleplayer on a bot in a dedicated server, with no client."""
         call, path = this_call.get(), _find_recipe(text, name)
-        options = GameOptions(sim=sim, attach=attach)
+        options = GameOptions(sim=sim, attach=attach, bot=bot)
 
         def make_views(folder: Path) -> dict[str, events.Listener]:
             self._last_run = folder.name
@@ -252,20 +256,24 @@ class SharedTools(Toolset):
         return {run.name: run for run in (*stored_runs(), *own)}
 
     def _open_game_if_needed(
-        self, game: str | None, sim: bool | None, mods: list[str] | None
+        self, game: str | None, sim: bool | None, bot: bool | None, mods: list[str] | None
     ) -> bool:
         """Opens the game that is asked for unless it is open, and tells whether it opened one."""
         live, setup = self.current.live, self.current.setup
         if live and setup:
             is_simulator = live.status().simulated and not live.status().stand_in
             has_mods = mods in (None, setup.keys.get("mods", []))
-            if game in (None, setup.game) and sim in (None, is_simulator) and has_mods:
+            is_same_kind = sim in (None, is_simulator) and bot in (None, live.status().bot)
+            if game in (None, setup.game) and is_same_kind and has_mods:
                 return False
             if self.current.is_running():
-                message = "the open game is not the one that `game`, `sim` and `mods` ask for"
+                message = (
+                    "the open game is not the one that `game`, `sim`, `bot` and `mods` ask for"
+                )
                 raise UsageError(message, "leave them out, or call `stop` first")
         keys = {"mods": mods} if mods else {}
-        self.current.open(GameSetup(game or DEFAULT_GAME, GameOptions(sim=bool(sim)), keys))
+        options = GameOptions(sim=bool(sim), bot=bool(bot))
+        self.current.open(GameSetup(game or DEFAULT_GAME, options, keys))
         return True
 
 

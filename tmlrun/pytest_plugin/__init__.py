@@ -7,6 +7,7 @@ import pytest
 _SWITCHES = {
     "sim": "use the simulator in place of the game",
     "sim-base": "use the simulator, with tmodloader-mcp's responder",
+    "bot": "play singleplayer on a bot in a dedicated server, with no client",
     "attach": "drive a game that is already running",
     "unprotected": "when attached, leave out snapshot, restore, stop and restart",
     "in-place": "run in the real save directory",

@@ -17,10 +17,10 @@ from tmlrun.recipe.loader import parse_overrides
 from tmlrun.recipe.project import RECIPE_SUFFIXES
 from tmlrun.reports import formatting
 from tmlrun.reports.formatting import format_problem, printable
-from tmlrun.reports.tally import SIMULATOR, STAND_IN, Substitute
+from tmlrun.reports.tally import BOT, SIMULATOR, STAND_IN, Substitute
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import load_recipes
-from tmlrun.runner.selection import Case, make_cases, skip_if_client_needed
+from tmlrun.runner.selection import Case, Selection, make_cases, skip_if_client_needed
 from tmlrun.runner.suite import LocalRunner, Planner, Retries
 from tmlrun.user_files import display_path
 
@@ -43,12 +43,14 @@ def _request_from_flags(config: pytest.Config) -> Request:
         attach=flags.tmlrun_attach,
         unprotected=flags.tmlrun_unprotected,
         in_place=flags.tmlrun_in_place,
+        bot=flags.tmlrun_bot,
     )
     if (options.attach or options.in_place) and len(getattr(flags, "tx", ())) > 1:
         raise pytest.UsageError("--tmlrun-attach and --tmlrun-in-place have one game: use -n0")
     retries = Retries(flags.tmlrun_retries, flags.tmlrun_fail_on_flaky)
     overrides = parse_overrides(flags.tmlrun_var)
-    return Request([start], overrides, options=options, retries=retries, out=out)
+    selection = Selection(no_client=flags.tmlrun_no_client)
+    return Request([start], overrides, selection, options=options, retries=retries, out=out)
 
 
 class RecipePlugin:
@@ -136,7 +138,7 @@ class RecipeFile(pytest.File):
             self.recipes.all_loaded = False
             raise self.CollectError(_format_problems(loaded.problems))
         for case in make_cases(loaded.scenarios):
-            if self.config.getoption("tmlrun_no_client"):
+            if self.recipes.request.selection.no_client:
                 case = skip_if_client_needed(case)
             name = printable(case.name)
             yield ScenarioItem.from_parent(self, name=name, case=case, recipes=self.recipes)
@@ -174,6 +176,7 @@ class ScenarioItem(pytest.Item):
             ("tmlrun_ran", result.ran),
             ("tmlrun_simulated", result.simulated),
             ("tmlrun_stand_in", result.stand_in),
+            ("tmlrun_bot", result.bot),
             ("tmlrun_results", str(result.folder)),
         ]
         self.user_properties += [("tmlrun_caveat", caveat) for caveat in result.caveats]
@@ -212,7 +215,7 @@ class SummaryPlugin:
         self._scenarios |= {item.nodeid for item in session.items if isinstance(item, ScenarioItem)}
 
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, Any] | None:
-        """Shows a scenario as an error, or as passed with caveats, where that is its status."""
+        """Shows a scenario as an error, or as passed with caveats or on the bot, where it is."""
         if report.when != "call":
             return None
         properties = dict(report.user_properties)
@@ -221,6 +224,8 @@ class SummaryPlugin:
         if report.passed and "tmlrun_caveat" in properties:
             # pytest draws its last line in yellow once it has met a category of a plugin's.
             return "passed with caveats", "c", ("PASSED WITH CAVEATS", {"yellow": True})
+        if report.passed and properties.get("tmlrun_bot"):
+            return "passed", ".", "PASSED ON THE BOT"
         return None
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -235,6 +240,8 @@ class SummaryPlugin:
             self._ran.add(report.nodeid)
         if properties["tmlrun_simulated"]:
             self._substitutes[STAND_IN if properties["tmlrun_stand_in"] else SIMULATOR] = None
+        if properties["tmlrun_bot"]:
+            self._substitutes[BOT] = None
         for name, value in report.user_properties:
             if name == "tmlrun_caveat":
                 self._caveats[str(value)].append(str(properties[_SCENARIO]))
@@ -266,7 +273,7 @@ class SummaryPlugin:
         else:
             terminalreporter.write_line(count, yellow=self._ran != self._scenarios)
         for each in self._substitutes:
-            line = f"{each.label.upper()}: recipes ran on the {each.name}, not the game"
+            line = f"{each.label.upper()}: recipes ran on the {each.name}, not {each.replaces}"
             terminalreporter.write_line(line, yellow=True)
         for caveat, names in self._caveats.items():
             line = f"Caveat: {caveat} ({formatting.join_first_few(names)})"

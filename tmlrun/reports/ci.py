@@ -58,6 +58,8 @@ def _build_testsuite_element(file: str, scenarios: list[AttemptResult]) -> Eleme
     SubElement(properties, "property", name="simulated", value=simulated)
     if any(each.stand_in for each in scenarios):
         SubElement(properties, "property", name="stand_in", value="true")
+    if any(each.bot for each in scenarios):
+        SubElement(properties, "property", name="bot", value="true")
     for caveat in dict.fromkeys(text for each in scenarios for text in each.finished.caveats):
         SubElement(properties, "property", name="caveat", value=printable(caveat))
     # Servers split a class name at its dots, and show the parts as a tree.
@@ -89,10 +91,9 @@ def _format_problems(result: AttemptResult) -> str:
 
 
 def _format_system_out(result: AttemptResult) -> str:
-    """Formats an attempt's output for JUnit: any simulator notice, caveats, its report's path."""
-    lines = [f"CAVEAT: {caveat}" for caveat in result.finished.caveats]
-    if substitute := result.substitute:
-        lines.insert(0, f"{substitute.label.upper()}: {substitute.notice}")
+    """Formats an attempt's output for JUnit: what it ran on, caveats, its report's path."""
+    lines = [f"{each.label.upper()}: {each.notice}" for each in result.substitutes]
+    lines += [f"CAVEAT: {caveat}" for caveat in result.finished.caveats]
     lines.append(f"Report: {result.folder}/report.html")
     return "\n".join(map(printable, lines))
 
@@ -110,6 +111,8 @@ def print_annotations(run: RunTally) -> None:
         if status in FAILING and not result.same_cause_as:
             for problem in result.finished.problems or [Problem(status)]:
                 _annotate_problem("error", result, problem)
+        elif result.finished.needs_client:
+            _annotate_problem("warning", result, result.finished.problems[0])
         elif status == "flaky":
             earlier = (problem for each in result.earlier for problem in each.finished.problems)
             problem = next(earlier, Problem("it passed only when retried"))
@@ -131,9 +134,7 @@ def _annotate_problem(level: str, result: AttemptResult, problem: Problem) -> No
     if span:
         end = span.column + max(span.length, 1) - 1
         place |= {"line": str(span.line), "col": str(span.column), "endColumn": str(end)}
-    state: str = result.finished.status
-    if result.substitute:
-        state += f", {result.substitute.label}"
+    state = ", ".join([result.finished.status_text, *(each.label for each in result.substitutes)])
     title = f"{truncate(result.started.name, 200)} ({state})"
     lines = map(printable, filter(None, (problem.message, *problem.details, problem.advice)))
     _print_github_command(level, truncate("\n".join(lines), 4000), **place, title=title)
@@ -177,7 +178,8 @@ def _job_summary_blocks(run: RunTally) -> Iterator[str]:
         yield f"{len(run.scenarios) - _SUMMARY_ROWS:,} more are in `index.html`."
     for result in run.worst_first:
         for attempt in (*result.earlier, result):
-            if attempt.finished.status in FAILING and not attempt.same_cause_as:
+            has_cause = attempt.finished.status in FAILING or attempt.finished.needs_client
+            if has_cause and not attempt.same_cause_as:
                 title = _inline_code(attempt.started.name)
                 if result.earlier:
                     title += f", attempt {attempt.started.attempt}"
@@ -186,11 +188,11 @@ def _job_summary_blocks(run: RunTally) -> Iterator[str]:
 
 
 def _format_markdown_row(result: AttemptResult) -> str:
-    state = f"{_EMOJI.get(result.finished.status, '➖')} {result.finished.status}"
+    state = f"{_EMOJI.get(result.finished.status, '➖')} {result.finished.status_text}"
     if result.passed_with_caveats:
         state = "⚠️ passed with caveats"
-    if result.substitute:
-        state += f" ({result.substitute.label})"
+    for substitute in result.substitutes:
+        state += f" ({substitute.label})"
     if result.same_cause_as:
         state += f", {_inline_code(formatting.format_same_cause(result.same_cause_as))}"
     name, page = _inline_code(result.started.name), _inline_code(f"{result.folder}/report.html")

@@ -75,6 +75,8 @@ def printable(text: str) -> str:
 def format_problem(problem: Problem, *, is_warning: bool = False) -> str:
     """Formats a problem in colour, with its place, source line, advice and details."""
     colour, prefix = ("yellow", "warning: ") if is_warning else ("red", "")
+    if problem.needs_client:
+        colour = "yellow"
     span, advice = problem.span, printable(problem.advice)
     place = click.style(printable(f"{span}:") if span else "error:", bold=True)
     lines = [f"{place} {click.style(prefix + printable(problem.message), fg=colour, bold=True)}"]

@@ -39,6 +39,7 @@ class ProblemRecord:
     fault: Literal["exception", "logged_error", "crash"] | None = _described(
         "Set if the game or a mod went wrong by itself.", None
     )
+    needs_client: bool = _described("It is an exception that only a bot has.", False)
 
 
 @dataclass(kw_only=True)
@@ -77,6 +78,8 @@ class _Ending:
     exit_code: int
     simulated: bool = _described("The simulator or the stand-in took the game's place.")
     stand_in: bool = _described("It was the stand-in.", False)
+    bot: bool = _described("A player inside the server took a client's place.", False)
+    needs_client: bool = _described("It was skipped midway, at code that needs a client.", False)
     caveats: Sequence[str] = _described("Why the result proves less than it seems to.", ())
     attempt: int
     reused_after: str | None = _described("The scenario that had the same game just before.", None)
@@ -133,6 +136,7 @@ class Summary(_StoredFile):
     required: int = _described("How many had to run.", 0)
     simulated: bool
     stand_in: bool = False
+    bot: bool = _described("A scenario ran on the bot.", False)
     caveats: Sequence[str] = _described("Those of all scenarios.", ())
     counts: Mapping[events.Status, int] = _described("Of each scenario's last attempt.")
     not_run: int
@@ -178,6 +182,7 @@ class JsonReport:
             format=FORMAT,
             simulated=attempt.simulated,
             stand_in=attempt.stand_in,
+            bot=attempt.bot,
             earlier_attempts=[f"{events.ATTEMPTS_FOLDER}/{number}" for number in earlier],
             notes=attempt.of_type(events.Note),
             captures=[FileRecord(each.step, each.path) for each in files if each.role == "capture"],
@@ -203,7 +208,8 @@ def write_summary_json(results: Path, run: RunTally) -> None:
         run.finished,
         run,
         format=FORMAT,
-        simulated=bool(run.substitutes),
+        simulated=any(result.simulated for result in run.scenarios),
+        bot=any(result.bot for result in run.scenarios),
         stand_in=any(result.stand_in for result in run.scenarios),
         caveats=list(run.caveats),
         counts=dict.fromkeys(get_args(events.Status), 0) | run.counts,

@@ -20,7 +20,7 @@ from tmlrun.problems import Problem
 from tmlrun.reports import formatting
 from tmlrun.reports.formatting import pluralize, truncate
 from tmlrun.reports.results_folder import write_atomically
-from tmlrun.reports.tally import FAILING, RunTally, substitute_in
+from tmlrun.reports.tally import FAILING, RunTally, substitutes_in, with_substitutes
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -78,7 +78,7 @@ class Timeline:
 
     def __init__(self, started: events.ScenarioStarted) -> None:
         self.started = started
-        self.substitute = substitute_in(started)
+        self.substitutes = substitutes_in(started)
         self.steps: list[TimelineEntry] = []
         self.outside = TimelineEntry()
         self.launches: list[Mapping[str, Any]] = []
@@ -109,7 +109,7 @@ class Timeline:
             case events.Observed():
                 self._add_game_events(event)
             case events.GameAnswered():
-                self.substitute = self.substitute or substitute_in(event)
+                self.substitutes = with_substitutes(self.substitutes, event)
                 self.launches.append(event.facts)
             case events.FileKept(role="log"):
                 self.logs.append(event.path)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from tmlrun import events
 from tmlrun.problems import ExitCode, Problem
@@ -17,26 +17,47 @@ _FOLDERS_AND_NUMBERS = re.compile(r"(?<!\S)\S*[/\\]|\d+")
 
 @dataclass(frozen=True)
 class Substitute:
-    """A `Substitute` is what answered in place of the game: the simulator or the stand-in."""
+    """A `Substitute` is what took a real thing's place: the simulator, the stand-in or the bot."""
 
     label: str
     name: str
+    replaces: str = "the game"
 
     @property
     def notice(self) -> str:
-        """Returns the sentence that warns that a scenario didn't run on the real game."""
-        return f"this ran on tmlrun's {self.name}, not the game"
+        """Returns the sentence that warns that a scenario didn't run on the real thing."""
+        return f"this ran on tmlrun's {self.name}, not {self.replaces}"
 
 
 SIMULATOR = Substitute("simulated", "simulator")
 STAND_IN = Substitute("stand-in", "stand-in")
+BOT = Substitute("bot", "bot", "a real client")
 
 
-def substitute_in(event: events.ScenarioStarted | events.GameAnswered) -> Substitute | None:
-    """Returns the simulator or the stand-in if the event says that one replaces the game."""
-    if event.stand_in:
-        return STAND_IN
-    return SIMULATOR if event.simulated else None
+class _SaysWhatItRanOn(Protocol):
+    @property
+    def simulated(self) -> bool: ...
+    @property
+    def stand_in(self) -> bool: ...
+    @property
+    def bot(self) -> bool: ...
+
+
+def substitutes_in(*records: _SaysWhatItRanOn) -> list[Substitute]:
+    """Returns what any of these events or results says took the game's or a client's place."""
+    found = []
+    if any(each.simulated and not each.stand_in for each in records):
+        found.append(SIMULATOR)
+    if any(each.stand_in for each in records):
+        found.append(STAND_IN)
+    if any(each.bot for each in records):
+        found.append(BOT)
+    return found
+
+
+def with_substitutes(known: list[Substitute], answer: events.GameAnswered) -> list[Substitute]:
+    """Returns the known substitutes, followed by any others that a game's answer shows."""
+    return list(dict.fromkeys([*known, *substitutes_in(answer)]))
 
 
 @dataclass
@@ -45,7 +66,7 @@ class AttemptResult:
 
     started: events.ScenarioStarted
     finished: events.ScenarioFinished
-    substitute: Substitute | None
+    substitutes: list[Substitute]
     folder: str
     """Its path from the run's folder."""
     earlier: list["AttemptResult"] = field(default_factory=list)
@@ -56,11 +77,15 @@ class AttemptResult:
 
     @property
     def simulated(self) -> bool:
-        return self.substitute is not None
+        return SIMULATOR in self.substitutes or self.stand_in
 
     @property
     def stand_in(self) -> bool:
-        return self.substitute is STAND_IN
+        return STAND_IN in self.substitutes
+
+    @property
+    def bot(self) -> bool:
+        return BOT in self.substitutes
 
     @property
     def ran(self) -> bool:
@@ -91,8 +116,8 @@ class RunTally:
         self.scenarios: list[AttemptResult] = []
         self.started: events.RunStarted
         self.finished: events.RunFinished
-        self.substitute: Substitute | None = None
-        """What answers for the game in the current scenario."""
+        self.current_substitutes: list[Substitute] = []
+        """What takes the game's or a client's place in the current scenario."""
         self._scenario: events.ScenarioStarted
         self._game_answered = False
         self._first_with_cause: dict[frozenset[str], events.ScenarioStarted] = {}
@@ -102,10 +127,10 @@ class RunTally:
             case events.RunStarted():
                 self.started = event
             case events.ScenarioStarted():
-                self._scenario, self.substitute = event, substitute_in(event)
+                self._scenario, self.current_substitutes = event, substitutes_in(event)
                 self._game_answered = False
             case events.GameAnswered():
-                self.substitute = self.substitute or substitute_in(event)
+                self.current_substitutes = with_substitutes(self.current_substitutes, event)
                 self._game_answered = True
             case events.ScenarioFinished():
                 self._add_result(event)
@@ -115,7 +140,7 @@ class RunTally:
     def _add_result(self, finished: events.ScenarioFinished) -> None:
         """Records a finished attempt, in place of the same scenario's attempt before it."""
         started = self._scenario
-        result = AttemptResult(started, finished, self.substitute, started.folder)
+        result = AttemptResult(started, finished, self.current_substitutes, started.folder)
         had_begun = self._game_answered or finished.checks
         result.failed_to_start = finished.exit_code == ExitCode.SETUP_FAILED and not had_begun
         result.same_cause_as = self._find_same_cause(finished)
@@ -151,8 +176,8 @@ class RunTally:
 
     @property
     def substitutes(self) -> list[Substitute]:
-        """Returns what answered for the game in any scenario: the simulator or the stand-in."""
-        return list(dict.fromkeys(each.substitute for each in self.scenarios if each.substitute))
+        """Returns what took the game's or a client's place in any scenario."""
+        return substitutes_in(*self.scenarios)
 
     @property
     def ran(self) -> int:
@@ -193,6 +218,9 @@ class RunTally:
         dependent = sum(result.is_order_dependent for result in self.scenarios)
         weakened = sum(result.passed_with_caveats for result in self.scenarios)
         counts = Counter(self.counts) - Counter(each.finished.status for each in unstarted)
+        if lacking := sum(result.finished.needs_client for result in self.scenarios):
+            parts.append(f"{lacking} {events.NEEDS_CLIENT if lacking == 1 else 'need a client'}")
+            counts -= Counter(skipped=lacking)
         for status, count in counts.items():
             parts.append(f"{count} {status}")
             if status == "flaky" and dependent:

@@ -12,7 +12,7 @@ from tmlrun import events
 from tmlrun.reports import formatting
 from tmlrun.reports.console import Console
 from tmlrun.reports.formatting import format_duration, join_first_few, printable, truncate
-from tmlrun.reports.tally import FAILING, AttemptResult, RunTally
+from tmlrun.reports.tally import FAILING, AttemptResult, RunTally, Substitute
 
 _MARKS = {
     "passed": ("ok", "green"),
@@ -39,13 +39,13 @@ class Terminal:
         self._last_line_at = self._step_started_at = time.monotonic()
 
     def __call__(self, event: events.Event) -> None:
-        had_substitute = self._run.substitute
+        known_substitutes = len(self._run.current_substitutes)
         self._run.add(event)
         match event:
             case events.ScenarioStarted():
                 self._show_scenario_start(event)
-            case events.GameAnswered() if not had_substitute:
-                self._warn_if_simulated()
+            case events.GameAnswered():
+                self._warn_of(self._run.current_substitutes[known_substitutes:])
             case events.StepStarted():
                 self._show_step_start(event)
             case events.StepFinished():
@@ -70,9 +70,9 @@ class Terminal:
         elif time.monotonic() - self._last_line_at > _QUIET_SECONDS:
             self._print(f"        {printable(text)[:160]}")
 
-    def _warn_if_simulated(self) -> None:
-        if substitute := self._run.substitute:
-            text = f"  {substitute.label.upper()}: this is tmlrun's {substitute.name}, not the game"
+    def _warn_of(self, substitutes: list[Substitute]) -> None:
+        for each in substitutes:
+            text = f"  {each.label.upper()}: this is tmlrun's {each.name}, not {each.replaces}"
             self._print(click.style(text, fg="magenta"))
 
     def _show_scenario_start(self, event: events.ScenarioStarted) -> None:
@@ -80,7 +80,7 @@ class Terminal:
         title = click.style(printable(event.name), bold=True)
         again = f"  (attempt {event.attempt})" if event.attempt > 1 else ""
         self._print(f"{title}  {_dim(printable(event.file))}{again}")
-        self._warn_if_simulated()
+        self._warn_of(self._run.current_substitutes)
 
     def _is_step_shown(self, step: events.StepStarted) -> bool:
         """Tells whether to print a step. Unless verbose, only a loop's first passes are printed."""
@@ -95,7 +95,8 @@ class Terminal:
             self._console.show_status(label, self._step_started_at)
 
     def _show_step_result(self, step: events.StepStarted, event: events.StepFinished) -> None:
-        if event.status in ("passed", "skipped") and not self._is_step_shown(step):
+        is_uneventful = event.status in ("passed", "skipped") and not event.problems
+        if is_uneventful and not self._is_step_shown(step):
             return
         mark, colour = _MARKS[event.status]
         label = f"end of {step.kind}" if step.holds_steps else _format_step_label(step)
@@ -118,6 +119,8 @@ class Terminal:
             remark = formatting.format_same_cause(printable(result.same_cause_as))
         elif event.status == "passed" and not event.checks:
             remark = "but it checked nothing"
+        elif event.needs_client:
+            remark = f"it {event.status_text}, so it counts as not run"
         elif event.status in ("skipped", "xfailed"):
             remark = printable(event.reason)
         elif event.status == "flaky" and event.reason:
@@ -130,6 +133,8 @@ class Terminal:
             remark += click.style(f"; caveat: {printable(caveat)}", fg="yellow")
         colour = "yellow" if result.passed_with_caveats else _MARKS[event.status][1]
         status = click.style(event.status, fg=colour, bold=True)
+        if result.bot:
+            status += " on the bot"
         if problems:
             self._print()
         self._print(f"  {status} in {format_duration(event.duration_ms)}, {remark}\n")
@@ -141,7 +146,7 @@ class Terminal:
             sharing[result.same_cause_as].append(result.started.name)
         for result in self._run.scenarios:
             went_wrong = result.finished.status in (*FAILING, "flaky") or result.earlier
-            if went_wrong and not result.same_cause_as:
+            if (went_wrong or result.finished.needs_client) and not result.same_cause_as:
                 self._recap_failure(result)
                 if others := sharing.pop(result.started.name, None):
                     self._print(f"      the same cause ended {printable(join_first_few(others))}")
@@ -157,7 +162,7 @@ class Terminal:
         place = next(filter(None, spans), result.started.file)
         named = printable(f"{result.started.name}  {place}")
         self._print(f"{click.style(f'{mark:5}', fg=colour)} {named}")
-        if result.is_order_dependent:
+        if result.is_order_dependent or result.finished.needs_client:
             self._print(f"      {printable(result.finished.reason)}")
         for attempt in attempts:
             which = f"attempt {attempt.started.attempt}: " if result.earlier else ""

@@ -59,6 +59,11 @@ class InputResult:
     def ok(self) -> bool:
         return self.exit_code == ExitCode.PASSED
 
+    @property
+    def needs_client(self) -> bool:
+        """Tells whether it was cut short because a bot came to code that needs a client."""
+        return self.status == "skipped" and any(each.needs_client for each in self.problems)
+
     def __bool__(self) -> bool:
         return self.ok
 
@@ -171,6 +176,8 @@ class Driver:
         result.status, result.exit_code = verdict.status, verdict.exit_code
         result.problems = self._without_secrets(verdict.problems)
         result.caveats = tuple(recorder.caveats)
+        if result.needs_client:
+            result.exit_code = ExitCode.INVALID
         if verdict.exit_code == ExitCode.INTERRUPTED:
             advice = "a request that the game had already taken may still be carried out"
             result.status, result.problems = "cancelled", [Problem("cancelled", advice)]
@@ -283,7 +290,9 @@ class Debugger:
         if self._paused_for_failure:
             return result
         # It may have been told of a logged error, which the recipe's next step would then miss.
-        if result.status in ("failed", "xfailed") or (result.steps and not result.ok):
+        if result.needs_client:
+            self.verdict.add_client_needs(result.problems)
+        elif result.status in ("failed", "xfailed") or (result.steps and not result.ok):
             self.verdict.add("failed", ExitCode.FAILED, result.problems)
         typed = walk_instructions([each.step.instruction for each in result.steps])
         change = next((each for each in typed if not each.kind.takes_conditions), None)

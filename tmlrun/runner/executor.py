@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from tmlrun.events import StepFinished, StepStarted, StepStatus
+from tmlrun.events import NEEDS_CLIENT, StepFinished, StepStarted, StepStatus
 from tmlrun.problems import BugShown, Problem, Refused, StepFailed, TmlrunError
 from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.evaluate import Scope, defer_read, evaluate_vars, substitute
@@ -17,7 +17,14 @@ from tmlrun.recipe.scenario import Instruction, Scenario, Variables
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step
 from tmlrun.runner.game import Budget, Context, Session
 from tmlrun.runner.recorder import Recorder, milliseconds_since
-from tmlrun.runner.verdict import CheckCounter, EarlyEnd, as_error, faults_first, has_crash
+from tmlrun.runner.verdict import (
+    CheckCounter,
+    EarlyEnd,
+    as_error,
+    faults_first,
+    has_crash,
+    is_for_lack_of_client,
+)
 from tmlrun.values import format_value
 
 _RETRY_PAUSE_SECONDS = 0.1
@@ -48,6 +55,7 @@ class Executor:
     """The failures after which the scenario went on."""
     variables_at_failure: dict[str, Any] | None = None
     """The vars of the first step that failed, with those of the loops around it."""
+    _client_needs: list[Problem] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.checks = CheckCounter(self.scenario)
@@ -86,12 +94,17 @@ class Executor:
             error = as_error(caught)
             status = "failed" if isinstance(error, StepFailed) else "error"
             problems = error.problems = list(map(instruction.locate_problem, error.problems))
+            self._client_needs += (problem for problem in problems if problem.needs_client)
+            if is_for_lack_of_client(error, self._client_needs):
+                status, context.summary = "skipped", NEEDS_CLIENT
+                problems = [problem for problem in problems if problem.needs_client]
             raise error from None
         except KeyboardInterrupt:
             context.summary = "interrupted"
             raise
         finally:
-            self.failures += map(instruction.locate_problem, context.failures)
+            counted = (each for each in context.failures if each.fault or not self._client_needs)
+            self.failures += map(instruction.locate_problem, counted)
             if status in ("failed", "error") and self.variables_at_failure is None:
                 self.variables_at_failure = dict(self.variables)
             took, ordered = milliseconds_since(started), tuple(faults_first(problems))
@@ -215,6 +228,8 @@ def _expecting_known_bug(expected: ExpectedFailure, context: Context[Session]) -
             context.session.settle(time.monotonic() + SETTLE_SECONDS)
             context.raise_if_trouble()
     except BugShown as bug:
+        if is_for_lack_of_client(bug):
+            raise
         if has_crash(bug.problems) == expected.crash:
             raise EarlyEnd("xfailed", expected.reason, bug.problems) from None
         if expected.crash:

@@ -194,6 +194,10 @@ class Target(ABC):
     only_one: str | None = None
     """If its scenarios can't run side by side: what there is only one of."""
 
+    def uses_bot(self, scenario: Scenario) -> bool:
+        """Tells whether a bot will play the scenario, as far as is known before it starts."""
+        return False
+
     def reason_to_skip(self, scenario: Scenario, calls: Sequence[PlannedCall]) -> str | None:
         """Returns why this target leaves the scenario out, or None if it is to be reviewed."""
         return None
@@ -237,6 +241,11 @@ class Game(ABC):
     @abstractmethod
     def target(self, options: GameOptions, *, may_simulate: bool) -> Target:
         """Chooses what to run on, and starts nothing. Raises UsageError if it isn't set up."""
+
+    def require_bot(self) -> None:
+        """Raises UsageError unless the game has a bot."""
+        advice = "leave out --bot, or select only the recipes of a game that has one"
+        raise UsageError(f"{self.language.game} has no bot", advice)
 
     def warnings(self, scenario: Scenario) -> Iterable[Problem]:
         """Returns the likely mistakes in a valid scenario, for `tmlrun check` to show."""

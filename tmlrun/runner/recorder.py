@@ -90,11 +90,16 @@ class Recorder:
         self.emit(events.Exchange(self.step, self.elapsed_ms(), details))
 
     def game_answered(
-        self, facts: Mapping[str, Any], *, simulated: bool, stand_in: bool = False
+        self,
+        facts: Mapping[str, Any],
+        *,
+        simulated: bool,
+        stand_in: bool = False,
+        bot: bool = False,
     ) -> None:
         """Records that a game has started or been attached to, and what it has loaded."""
         self.simulated |= simulated or stand_in
-        self.emit(events.GameAnswered(simulated or stand_in, facts, stand_in))
+        self.emit(events.GameAnswered(simulated or stand_in, facts, stand_in, bot))
 
     def observed(self, what: Literal["state", "events"], side: str, value: Any) -> None:
         """Records a state or events that the game reported, for reports to show by the step."""

@@ -178,6 +178,7 @@ def bare_start_event(scenario: Scenario, target: Target | None, folder: Path) ->
         game=scenario.language.game,
         simulated=bool(target and (target.simulated or target.stand_in)),
         stand_in=bool(target and target.stand_in),
+        bot=bool(target and target.uses_bot(scenario)),
         started=utc_timestamp(),
         tags=scenario.header.tags,
     )

@@ -58,7 +58,10 @@ class Planner:
 
     def target_for(self, scenario: Scenario) -> Target:
         """Returns the target that the scenario's project sets up. Raises UsageError for none."""
-        game, may_simulate = find_game(scenario.language.game), scenario.header.fallback == "sim"
+        game = find_game(scenario.language.game)
+        if self.options.bot:
+            game.require_bot()
+        may_simulate = scenario.header.fallback == "sim" and not self.options.bot
         # A bundle is unpacked in a throw-away folder, and runs in the project that opens it.
         with nullcontext() if self.options.carried else in_project_of(scenario.file):
             key = (project_folder(), scenario.language.game, may_simulate)

@@ -48,6 +48,17 @@ class Verdict:
         self.status = max(self.status, status, key=_FROM_BEST_TO_WORST.index)
         self.exit_code = problems.worst_exit_code([self.exit_code, exit_code])
         self.problems = faults_first([*self.problems, *found])
+        # What was said of a lacking client is not the reason for a failure.
+        if exit_code and any(p.needs_client and p.message == self.reason for p in self.problems):
+            self.reason = ""
+
+    def add_client_needs(self, found: list[Problem]) -> None:
+        """Makes the scenario skipped, at best, for those of the problems that need a client."""
+        needs = [problem for problem in found if problem.needs_client]
+        is_first = not any(problem.needs_client for problem in self.problems)
+        if needs and is_first and self.status in ("passed", "skipped"):
+            self.reason = needs[0].message
+        self.add("skipped", ExitCode.PASSED, needs)
 
     @contextmanager
     def catching_errors(self) -> Iterator[None]:
@@ -59,6 +70,9 @@ class Verdict:
             self.add(end.status, ExitCode.PASSED, end.problems)
         except Exception as caught:
             error = as_error(caught)
+            if is_for_lack_of_client(error, self.problems):
+                self.add_client_needs(error.problems)
+                return
             status: Status = "failed" if isinstance(error, StepFailed) else "error"
             if self.exit_code == ExitCode.PASSED:
                 # Only the first failure counts, as a later one may be its effect.
@@ -80,6 +94,20 @@ def as_error(error: Exception) -> TmlrunError:
     if isinstance(error, OSError):
         return problems.wrap_os_error(error)
     return problems.wrap_unexpected_error(error)
+
+
+def is_for_lack_of_client(error: TmlrunError, earlier: Iterable[Problem] = ()) -> bool:
+    """Tells whether an error is only code that needs a client, or a failure that came after such.
+
+    That code's exception cuts the player's update short, so later checks show nothing. A fault, a
+    recipe's mistake and a broken machine count all the same.
+    """
+    may_be_an_effect = isinstance(error, StepFailed | UnexpectedState)
+    if not may_be_an_effect or isinstance(error, AlwaysRefused):
+        return False
+    if any(problem.fault for problem in error.problems):
+        return False
+    return any(problem.needs_client for problem in (*earlier, *error.problems))
 
 
 def faults_first(problems: Iterable[Problem]) -> list[Problem]:

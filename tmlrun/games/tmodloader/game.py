@@ -26,6 +26,9 @@ class TModLoader(Game):
 
         return choose_target(options, may_simulate=may_simulate)
 
+    def require_bot(self) -> None:
+        return
+
     def bundling(self) -> Bundling:
         from tmlrun.games.tmodloader.targets.bundling import TmlBundling
 
