@@ -217,10 +217,10 @@ class RunTally:
             parts.append(f"{len(unstarted)} not started ({errors})")
         dependent = sum(result.is_order_dependent for result in self.scenarios)
         weakened = sum(result.passed_with_caveats for result in self.scenarios)
-        counts = Counter(self.counts) - Counter(each.finished.status for each in unstarted)
-        if lacking := sum(result.finished.needs_client for result in self.scenarios):
-            parts.append(f"{lacking} {events.NEEDS_CLIENT if lacking == 1 else 'need a client'}")
-            counts -= Counter(skipped=lacking)
+        if lacking := [result for result in self.scenarios if result.finished.needs_client]:
+            parts.append(f"{len(lacking)} {'need' if lacking[1:] else 'needs'} a client")
+        counted = Counter(each.finished.status for each in (*unstarted, *lacking))
+        counts = Counter(self.counts) - counted
         for status, count in counts.items():
             parts.append(f"{count} {status}")
             if status == "flaky" and dependent:

@@ -55,7 +55,6 @@ class Executor:
     """The failures after which the scenario went on."""
     variables_at_failure: dict[str, Any] | None = None
     """The vars of the first step that failed, with those of the loops around it."""
-    _client_needs: list[Problem] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.checks = CheckCounter(self.scenario)
@@ -94,8 +93,7 @@ class Executor:
             error = as_error(caught)
             status = "failed" if isinstance(error, StepFailed) else "error"
             problems = error.problems = list(map(instruction.locate_problem, error.problems))
-            self._client_needs += (problem for problem in problems if problem.needs_client)
-            if is_for_lack_of_client(error, self._client_needs):
+            if is_for_lack_of_client(error):
                 status, context.summary = "skipped", NEEDS_CLIENT
                 problems = [problem for problem in problems if problem.needs_client]
             raise error from None
@@ -103,8 +101,7 @@ class Executor:
             context.summary = "interrupted"
             raise
         finally:
-            counted = (each for each in context.failures if each.fault or not self._client_needs)
-            self.failures += map(instruction.locate_problem, counted)
+            self.failures += map(instruction.locate_problem, context.failures)
             if status in ("failed", "error") and self.variables_at_failure is None:
                 self.variables_at_failure = dict(self.variables)
             took, ordered = milliseconds_since(started), tuple(faults_first(problems))

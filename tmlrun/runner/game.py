@@ -287,9 +287,9 @@ class Game(ABC):
         """Keeps a results folder out of a mod's build and git. Returns a note on each change."""
         return ()
 
-    def needs_client(self, use: PlannedCall) -> bool:
-        """Returns whether a step or read needs a game client, or may turn out to."""
-        return Need.CLIENT in use.needs()
+    def needs_client(self, calls: Sequence[PlannedCall]) -> bool:
+        """Returns whether a scenario's steps and reads need a game client, or may turn out to."""
+        return any(Need.CLIENT in call.needs() for call in calls)
 
     def source_folders(self) -> Sequence[Path]:
         """Returns the folders of the code under test, for `--watch`."""

@@ -130,7 +130,7 @@ def skip_if_client_needed(case: Case) -> Case:
     """Returns the case, marked as skipped if it may need a game client."""
     scenario = case.scenario
     game = find_game(scenario.language.game)
-    if scenario.header.skip or not any(map(game.needs_client, Preview(scenario).calls)):
+    if scenario.header.skip or not game.needs_client(Preview(scenario).calls):
         return case
     return case.skipped("it needs a client (--no-client)")
 

@@ -1,12 +1,12 @@
 """This is tModLoader's entry point. It imports late, so that checking a recipe stays quick."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from tmlrun.games.tmodloader.host.settings_table import Table
 from tmlrun.games.tmodloader.language.definition import LANGUAGE
-from tmlrun.games.tmodloader.language.steps.lifecycle import Launch
+from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
 from tmlrun.games.tmodloader.values.content import ContentKind, vanilla_names
 from tmlrun.problems import Problem
 from tmlrun.recipe.scenario import Scenario
@@ -39,10 +39,14 @@ class TModLoader(Game):
 
         return diagnose(live=live)
 
-    def needs_client(self, use: PlannedCall) -> bool:
-        mode_is_open = use.kind is Launch and use.instance is None
-        on_a_client = use.side is not None and use.side.casefold() != "server"
-        return mode_is_open or on_a_client or super().needs_client(use)
+    def needs_client(self, calls: Sequence[PlannedCall]) -> bool:
+        launches = [call.instance for call in calls if call.kind is Launch]
+        # The mode of a `launch` may be known only when it runs.
+        modes = {each.mode if isinstance(each, Launch) else None for each in launches}
+        if "bot" in modes and modes <= {"bot", "server"}:
+            return any(call.kind is Join for call in calls)
+        on_a_client = any(call.side and call.side.casefold() != "server" for call in calls)
+        return None in modes or on_a_client or super().needs_client(calls)
 
     def warnings(self, scenario: Scenario) -> Iterable[Problem]:
         from tmlrun.games.tmodloader.language.unknown_content import unknown_content

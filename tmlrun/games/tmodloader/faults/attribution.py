@@ -43,6 +43,8 @@ _HANDLES_MODS_VALUES = re.compile(
     r"|ModLoader\.ModNet\.HandleModPacket|ModLoader\.IO\.(WorldIO|PlayerIO)\.)"
     rf"|{RESPONDER}\.(Dispatcher|Quitter)\."
 )
+# A real server runs these too, even if it was a player's hit that led to them.
+_ALSO_ON_A_SERVER = re.compile(r".*\.HitEffect$|Terraria\.NPC\.(checkDead|NPCLoot|NewNPC)")
 _SERVER, _UPDATE = "Terraria.Main.DedServ", "Terraria.Main.DoUpdate"
 _MENU = "Terraria.Main.DrawMenu"
 _CONNECTIONS = ("System.Net.", "Terraria.Net.Sockets.")
@@ -76,6 +78,14 @@ def attribute_error(error: GameError, mods: Collection[str]) -> Attribution:
     if error.level is None and not _costs_a_mod_something(error):
         return Attribution("noise")
     return Attribution("game", next(_mods_in_message(error.text, mods), None))
+
+
+def method_that_may_need_a_client(error: GameError, mods: Collection[str]) -> str | None:
+    """Returns the method that threw, if it is possible that only a client would have run it."""
+    if not error.bot_is_local or any(_ALSO_ON_A_SERVER.match(each.method) for each in error.frames):
+        return None
+    games = (frame for frame in error.frames if frame.namespace == "Terraria")
+    return next((frame.method for frame in (*mod_frames(error, mods), *games)), None)
 
 
 def involved_mods(error: GameError, mods: Collection[str]) -> set[str]:

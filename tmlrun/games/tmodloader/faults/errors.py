@@ -69,6 +69,10 @@ class GameError:
     message: str = ""
     """This is what was logged, without any stack."""
     thrown: ThrownException | None = None
+    needs_client: str | None = None
+    """This says why only a bot has this exception, and a real game wouldn't."""
+    bot_is_local: bool = False
+    """It was thrown while the bot stood in for a client's own player."""
 
     @property
     def frames(self) -> tuple[Frame, ...]:
@@ -127,7 +131,11 @@ def error_in_record(record: Record) -> GameError | None:
 def error_in_row(row: dict[str, Any]) -> GameError:
     """Returns the exception in a row of the responder's reply to `exceptions`."""
     frames = parse_frames(row["stack"].splitlines())
-    return GameError(thrown=ThrownException(row["type"], row["message"], frames))
+    return GameError(
+        thrown=ThrownException(row["type"], row["message"], frames),
+        needs_client=row.get("needs_client"),
+        bot_is_local=row.get("bot_is_local", False),
+    )
 
 
 def _is_stack_frame(line: str) -> bool:

@@ -1,11 +1,16 @@
 """This module judges the game's errors, exceptions, hangs and crashes, and reports each once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults import errors
-from tmlrun.games.tmodloader.faults.attribution import attribute_error, involved_mods
+from tmlrun.games.tmodloader.faults.attribution import (
+    attribute_error,
+    involved_mods,
+    method_that_may_need_a_client,
+)
 from tmlrun.games.tmodloader.faults.errors import GameError
 from tmlrun.games.tmodloader.faults.messages import Fault, describe_crash, signature_of
 from tmlrun.games.tmodloader.host.logs import Record
@@ -16,6 +21,8 @@ _MOST_FOLLOW_UPS = 3
 # The responder logs these after an exception. docs/protocol.md describes them.
 _MODS_FRAMES = "Mods' code on the stack of that exception:"
 _REMOVED = "For that exception the game removed "
+_NEEDS_CLIENT = "That exception needs a client: "
+_BOT_IS_LOCAL = "That exception came while the bot was the local player"
 
 _Key = tuple[str, str]
 """This is a side, and a fault's signature."""
@@ -34,6 +41,11 @@ class Judge:
         """These are the mods that a fault can be attributed to."""
         self.excused: set[str] = set()
         """These are the signatures of what also happens without the mod under test."""
+        self.client_only_methods: Collection[str] = ()
+        """On a bot, what these methods throw needs a client. The settings name them."""
+        self._client_needs: dict[_Key, Fault] = {}
+        """These are kept apart, so that no fault with the same signature is merged into one."""
+        self._reported_client_needs: set[_Key] = set()
         self._pending: dict[_Key, Fault] = {}
         self._reported: set[_Key] = set()
         self._crashes: list[Problem] = []
@@ -43,8 +55,9 @@ class Judge:
 
     @property
     def has_faults(self) -> bool:
-        """Tells whether there is a fault or a crash that hasn't been reported yet."""
-        return bool(self._pending or self._crashes)
+        """Tells whether a fault, a crash or the need of a client hasn't been reported yet."""
+        needs = self._client_needs.keys() - self._reported_client_needs
+        return bool(self._pending or self._crashes or needs)
 
     @property
     def has_crash(self) -> bool:
@@ -60,6 +73,9 @@ class Judge:
         if self._apply_annotation(side, record) or not (error := errors.error_in_record(record)):
             return None
         key = (side, signature_of(error))
+        # Whoever catches such an exception may log it again. The responder counts each throw.
+        if error.level and key in self._client_needs and not error.is_fatal:
+            return None
         is_fault = self._is_fault(error, key)
         new_fault = self._add(key, error, when) if is_fault else None
         self._last_record[side] = (record, key if new_fault else None)
@@ -70,7 +86,10 @@ class Judge:
     def judge_exception(self, side: str, error: GameError) -> None:
         """Judges an exception that the responder has counted, and that the log may not have."""
         key = (side, signature_of(error))
-        if self._is_fault(error, key):
+        # `allow_log_errors` doesn't apply: the player's update was cut short all the same.
+        if (error := self._with_settings_mark(error)).needs_client:
+            self._client_needs.setdefault(key, Fault(side, error))
+        elif self._is_fault(error, key):
             self._add(key, error, "")
 
     def add_crash(self, crash: Problem) -> None:
@@ -87,12 +106,18 @@ class Judge:
             message = f"{more:,} more errors and exceptions are only in the log"
             problems.append(Problem(message, fault="logged_error"))
         problems += self._crashes
+        needs = [key for key in self._client_needs if key not in self._reported_client_needs]
+        problems += (self._client_needs[key].describe(self.mods) for key in needs[:_MOST_SHOWN])
+        self._reported_client_needs.update(needs)
         self._pending, self._crashes = {}, []
         return problems
 
     def forget_reported(self, side: str) -> None:
         """Forgets which faults of that side were reported, so that a recurrence is reported."""
         self._reported = {key for key in self._reported if key[0] != side}
+        for key in [key for key in self._reported_client_needs if key[0] == side]:
+            self._reported_client_needs.remove(key)
+            del self._client_needs[key]
 
     def blames_tested(self) -> bool:
         """Says whether a tested mod has a part in an unreported fault."""
@@ -154,9 +179,28 @@ class Judge:
         if fault := self._last_thrown.get((side, record.thread)):
             if record.message.startswith(_REMOVED):
                 fault.removed = record.message.removeprefix(_REMOVED)
-            else:
+            elif record.message.startswith(_MODS_FRAMES):
                 fault.error = fault.error.with_sources(errors.parse_frames(record.lines[1:]))
+            else:
+                self._apply_bots_note(fault, record.message)
         return True
+
+    def _apply_bots_note(self, fault: Fault, note: str) -> None:
+        """Takes an exception out of the faults if the note or the settings blame the bot."""
+        if note.startswith(_NEEDS_CLIENT):
+            fault.error = replace(fault.error, needs_client=note.removeprefix(_NEEDS_CLIENT))
+        else:
+            fault.error = self._with_settings_mark(replace(fault.error, bot_is_local=True))
+        key = (fault.side, signature_of(fault.error))
+        if fault.error.needs_client and self._pending.get(key) is fault:
+            self._client_needs[key] = self._pending.pop(key)
+
+    def _with_settings_mark(self, error: GameError) -> GameError:
+        """Returns the error, marked as needing a client if the settings name its method."""
+        method = method_that_may_need_a_client(error, self.mods)
+        if method not in self.client_only_methods or error.needs_client:
+            return error
+        return replace(error, needs_client=f"tmlrun.toml says so of {method}")
 
     def _involves_tested(self, *found: GameError) -> bool:
         """Tells whether a tested mod logged any of them, is named in one, or is on its stack."""
@@ -165,7 +209,8 @@ class Judge:
 
 def is_annotation(record: Record) -> bool:
     """Says whether the record is one in which the responder tells more of an exception."""
-    return record.level == "DEBUG" and record.message.startswith((_MODS_FRAMES, _REMOVED))
+    notes = (_MODS_FRAMES, _REMOVED, _NEEDS_CLIENT, _BOT_IS_LOCAL)
+    return record.level == "DEBUG" and record.message.startswith(notes)
 
 
 class HangDetector:
@@ -194,10 +239,11 @@ class HangDetector:
 class RepeatDetector:
     """A `RepeatDetector` finds exceptions that are thrown again, which the game logs only once."""
 
-    def __init__(self, judge: Judge) -> None:
+    def __init__(self, judge: Judge, read_logs: Callable[[], None]) -> None:
         self._judge = judge
+        self._read_logs = read_logs
         self._totals: dict[Side, int] = {}
-        self._counts: dict[tuple[Side, str, str, str], int] = {}
+        self._counts: dict[tuple[object, ...], int] = {}
 
     def skip_earlier(self, side: Side, deadline: float) -> None:
         """Ignores the exceptions that the side has thrown so far."""
@@ -206,7 +252,10 @@ class RepeatDetector:
     def collect(self, side: Side, total: int, deadline: float) -> None:
         """Gives the judge the side's new exceptions, if its `total` count of them has grown."""
         if total > self._totals.get(side, 0):
-            for row in self._fetch_new_exceptions(side, deadline):
+            rows = self._fetch_new_exceptions(side, deadline)
+            # A late note about one throw must not be applied to a fault that another has joined.
+            self._read_logs()
+            for row in rows:
                 self._judge.judge_exception(side.name, errors.error_in_row(row))
 
     def _fetch_new_exceptions(self, side: Side, deadline: float) -> list[dict[str, Any]]:
@@ -214,7 +263,7 @@ class RepeatDetector:
         self._totals[side] = reply["now"]["exceptions"]
         rows = []
         for row in reply["rows"]:
-            key = (side, row["type"], row["message"], row["stack"])
+            key = (side, *(value for name, value in row.items() if name != "count"))
             if row["count"] > self._counts.get(key, 0):
                 self._counts[key] = row["count"]
                 rows.append(row)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Literal
 
+from tmlrun.events import NEEDS_CLIENT
 from tmlrun.games.tmodloader.faults import attribution
 from tmlrun.games.tmodloader.faults.attribution import RESPONDER, Attribution, is_mods_code, mod_of
 from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, Frame, GameError, parse_frames
@@ -20,6 +21,12 @@ _ALLOW_IT = "if it is expected, put some of its message under `allow_log_errors`
 _LEFT_BY_A_MOD = (
     "no mod's code threw, so look for a value that a mod left for the game, such as a target, a "
     "frame, a position, a packet or saved data"
+)
+# These are what a missing system, asset or table entry gives.
+_SOMETHING_IS_MISSING = (
+    "System.NullReferenceException",
+    "System.ArgumentNullException",
+    "System.Collections.Generic.KeyNotFoundException",
 )
 _VARIES = re.compile(r"(?<![\w./\\])(?:[A-Za-z]:)?[/\\]\S*[/\\]|-?\d+")
 """It matches a number, or the folders of an absolute path."""
@@ -65,9 +72,16 @@ class Fault:
 
     def describe(self, mods: Collection[str]) -> Problem:
         error, blame = self.error, self.attribute(mods)
-        advice = _ALLOW_IT
+        if error.needs_client:
+            return self._describe_client_need(blame, mods)
+        advice, method = _ALLOW_IT, attribution.method_that_may_need_a_client(error, mods)
         if self.load_failure:
             advice = ""
+        elif method and error.thrown and error.thrown.type in _SOMETHING_IS_MISSING:
+            advice = (
+                "if only a client runs this in a real game, it is no fault: then add "
+                f'needs_client = ["{method}"] under [tmodloader] in tmlrun.toml'
+            )
         elif blame.cause == "game" and error.level is None:
             advice = _LEFT_BY_A_MOD
         kind: Literal["exception", "logged_error", "crash"]
@@ -80,6 +94,17 @@ class Fault:
             details=tuple(self._format_details(blame, mods)),
             fault=kind,
             signature=signature_of(error),
+        )
+
+    def _describe_client_need(self, blame: Attribution, mods: Collection[str]) -> Problem:
+        """Returns the problem for an exception that only a bot has, which is no fault."""
+        place = blame.frame and _source_location(blame.frame, mods)
+        where = f" at {place}" if place else ""
+        return Problem(
+            f"{NEEDS_CLIENT}{where}: {self.error.needs_client}"[:_LONGEST_MESSAGE],
+            "to test this, run the scenario with a real client",
+            details=(self._format_headline(blame), *self._format_details(blame, mods)),
+            needs_client=True,
         )
 
     def _format_headline(self, blame: Attribution) -> str:

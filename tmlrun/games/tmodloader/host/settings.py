@@ -41,6 +41,7 @@ class Settings:
     """This and `player` are a saved one's name, or a file's path in either system's spelling."""
     player: str | None = None
     companion: bool = True
+    needs_client: tuple[str, ...] = ()
     dependencies: Mapping[str, Path | Download] = field(default_factory=dict)
     also_loaded: tuple[str, ...] = ()
     """It names the project's own mod, if a variable has put another one under test."""
@@ -100,6 +101,7 @@ def read_settings(*, search: bool = True) -> Settings:
         world=world,
         player=player,
         companion=reader.table.companion,
+        needs_client=reader.table.needs_client,
         dependencies={**nearby, **dependencies, **sources},
         # A variable that was set once for one mod must not make another mod's recipes pass.
         also_loaded=(own.name,) if own.name and own.name in sources else (),

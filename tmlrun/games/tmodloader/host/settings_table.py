@@ -10,7 +10,7 @@ from pydantic import Field
 from tmlrun.problems import Span
 from tmlrun.recipe import fields
 from tmlrun.recipe.fields import Fields, FieldType, parse_each, parse_text, wrong_value_error
-from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar
+from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, Seq
 from tmlrun.runner.config import path_text
 
 VERSION = r"v?[0-9]{4}(\.[0-9]{1,5}){1,3}"
@@ -101,6 +101,20 @@ _DEPENDENCIES = FieldType(
 )
 
 
+_METHOD = _text_matching(
+    r"[^\s(*]+\.[^\s(*]+", "a method's full name", 'write it as in the stack: "MyMod.MyPlayer.Kill"'
+)
+
+
+def _parse_methods(node: Node) -> tuple[str, ...]:
+    if not isinstance(node, Seq):
+        raise wrong_value_error(node, "a list of methods", 'write ["MyMod.MyPlayer.Kill"]')
+    return tuple(parse_each(_METHOD.parse, node.items))
+
+
+_METHODS = FieldType(_parse_methods, "methods", {"type": "array", "items": {"type": "string"}})
+
+
 class Table(Fields):
     """Where tModLoader and the mod under test are. Paths start from this file's folder."""
 
@@ -123,6 +137,9 @@ class Table(Fields):
     )
     companion: Annotated[bool, _FLAG] = Field(
         True, description="With false, the mod's own responder answers everything."
+    )
+    needs_client: Annotated[tuple[str, ...], _METHODS] = Field(
+        (), description="On a bot, what these methods throw needs a client, and is no failure."
     )
     dependencies: Annotated[dict[str, Written | Download], _DEPENDENCIES] = Field(
         {}, description="For each mod: its .tmod, the folder of its source, or a download."

@@ -81,7 +81,7 @@ class LifecycleTools(TmlToolset):
     @tool("Launch tModLoader", "writes")
     def launch(
         self,
-        mode: Literal["server_client", "singleplayer", "server"] = "server_client",
+        mode: Literal["server_client", "singleplayer", "server", "bot"] = "server_client",
         port: Annotated[int, Field(ge=1, le=65_535)] = 7810,
         player: str = _DEFAULT_PLAYER,
         world: str | None = None,
@@ -89,7 +89,8 @@ class LifecycleTools(TmlToolset):
     ) -> Result:
         """Start tModLoader in the user's real save directory, with the mod under test and their
         enabled mods. `player` and `world` are names from `inventory`; `world` defaults to the
-        configured one. For a throw-away game, give `run_steps` a `launch` step instead."""
+        configured one. `bot` is a server with the player inside it, and no client. For a
+        throw-away game, give `run_steps` a `launch` step instead."""
         with self.current.locked():
             if self.current.is_running():
                 raise UsageError("a game is already running", "use it, or call `restart` or `stop`")
@@ -231,7 +232,7 @@ class LifecycleTools(TmlToolset):
             raise
 
     def _player_names(self) -> list[str]:
-        return [side.name for side in self.connected_sides() if side.role != "server"]
+        return [side.bot or side.name for side in self.connected_sides() if side.has_player]
 
     def _describe_launch(self) -> Result:
         """Returns the open game's mode, port, first player, world and process ids."""
@@ -241,8 +242,9 @@ class LifecycleTools(TmlToolset):
         if "server" in sides and (address := sides["server"].connection.address):
             port = int(address.removeprefix("port"))
         facts = (live and live.status().facts) or {}
+        has_bot = any(side.bot for side in sides.values())
         return {
-            "mode": "_".join(sorted(sides, reverse=True)) or None,
+            "mode": "bot" if has_bot else "_".join(sorted(sides, reverse=True)) or None,
             "port": port,
             "player": next(iter(self._player_names()), None),
             "world": (setup and setup.world) or facts.get("world"),

@@ -40,7 +40,7 @@ class RunningGame:
         self.chat = ChatHistory(self.sides)
         self.events = EventHistory(self.sides, self.validator, recorder)
         # The log has only an exception's first time, which is enough for a game's only scenario.
-        self.repeats = RepeatDetector(self.judge) if attached or scenario.is_live else None
+        self.repeats = self._new_repeat_detector() if attached or scenario.is_live else None
         used = {use.kind.key for use in self.uses}
         self.reads_events = scenario.open_ended or "events" in used
         self._reads_chat = scenario.open_ended or "chat" in used
@@ -48,6 +48,9 @@ class RunningGame:
     def add_side(self, side: Side) -> None:
         """Adds a side that has answered, and notes what its responder lacks."""
         self.sides.all.append(side)
+        # The game logs one exception for a method, so one that needs a client may hide a fault.
+        if side.bot and not self.repeats:
+            self.repeats = self._new_repeat_detector()
         self.judge.mods.update(mod["name"] for mod in side.loaded.get("mods", ()))
         for lack in side.loaded.get("degraded", ()):
             self.recorder.note(f"{side.name}: {lack}")
@@ -70,7 +73,7 @@ class RunningGame:
         }
         stand_in = stand_in or str(version).endswith("stand-in")
         self.recorder.game_answered(
-            facts, simulated=simulated or first.simulated, stand_in=stand_in
+            facts, simulated=simulated or first.simulated, stand_in=stand_in, bot=bool(first.bot)
         )
         return f"{', '.join(names)} in {world}" if world else ", ".join(names)
 
@@ -110,6 +113,9 @@ class RunningGame:
             for process in self.monitor.processes:
                 self.judge.forget_reported(process.name)
         return problems
+
+    def _new_repeat_detector(self) -> RepeatDetector:
+        return RepeatDetector(self.judge, self.monitor.read_logs)
 
     def _settle_side(self, side: Side, deadline: float) -> None:
         if side.supports("events"):

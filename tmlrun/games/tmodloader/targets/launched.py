@@ -57,6 +57,7 @@ class LaunchedGame(GameControl):
 
     def __post_init__(self) -> None:
         self._judge = self.game.judge
+        self._judge.client_only_methods = self.finder.settings.needs_client
         self._recorder = self.game.recorder
         self._clean_up = ExitStack()
         self._hangs = HangDetector(self._judge)
