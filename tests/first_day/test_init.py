@@ -169,6 +169,6 @@ def test_a_vendored_responder_builds_and_answers_alone(desk):
     with (project.folder / "tmlrun.toml").open("a") as file:
         file.write("companion = false\n")
     assert "the one in Bells answers" in project.tmlrun("doctor").stdout
-    result = project.tmlrun("playtests", "--no-client", "--out", project.temp / "results")
+    result = project.tmlrun("playtests", "--out", project.temp / "results")
     assert result.code == 0, result
     assert "building Bells" in result.stdout

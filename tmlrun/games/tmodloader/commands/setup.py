@@ -59,8 +59,12 @@ def init(vendor: bool, agents: bool, mod_name: str | None, source: str | None) -
         name = f"{display_path(path)}/" if path.is_dir() else display_path(path)
         say(click.style(f"  {outcome:<9} {printable(name)}", dim=outcome == "kept"))
     say(f"\n{project.mod.name} is set up. Next:\n")
-    doctor = ("tmlrun doctor", "see that the game is found")
-    print_table([doctor, (f"tmlrun {RECIPES_FOLDER}", "run the recipe")], "  ")
+    commands = [("tmlrun doctor", "see that the game is found")]
+    if not project.needs_client:
+        commands.append((f"tmlrun {RECIPES_FOLDER} --bot", "run the recipe on a bot, as CI does"))
+    if project.mod.loads_on("client"):
+        commands.append((f"tmlrun {RECIPES_FOLDER}", "run the recipe in a real client"))
+    print_table(commands, "  ")
     for line in _init_advice(project, outcomes):
         say(f"\n{printable(line)}")
 

@@ -161,7 +161,7 @@ def _render_starter_files(project: ModProject) -> dict[Path, str]:
     """Returns the text of `tmlrun.toml`, the first recipe and the two schemas, by path."""
     folder, smoke = project.folder, project.folder / RECIPES_FOLDER / "smoke.yaml"
     settings = render_template("tmlrun.toml", project=project, schema=_SETTINGS_SCHEMA)
-    recipe = render_template("smoke.yaml", mod=project.mod.name, needs_client=project.needs_client)
+    recipe = render_template("smoke.yaml", mod=project.mod.name, project=project)
     languages = list(map(find_language, game_names()))
     tables = filter(None, (find_game(name).settings for name in game_names()))
     return {
