@@ -7,7 +7,14 @@ import json
 import re
 from pathlib import Path
 
-from tmlrun.games.tmodloader.protocol.verbs import ALWAYS_ON, BUILT_IN, VERBS, Field, Verb
+from tmlrun.games.tmodloader.protocol.verbs import (
+    ABILITIES,
+    ALWAYS_ON,
+    BUILT_IN,
+    VERBS,
+    Field,
+    Verb,
+)
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 MANUAL = REPOSITORY / "docs" / "protocol.md"
@@ -64,7 +71,7 @@ def _registration(verb: Verb) -> str:
     return REGISTRATION.format(
         name=verb.name,
         description=json.dumps(verb.description),
-        needs=NEEDS[verb.side],
+        needs="Window" if verb.needs_window else NEEDS[verb.side],
         fields=" ".join(verb.fields),
         base_forms=json.dumps(forms),
         usage=verb.usage,
@@ -93,6 +100,8 @@ def _field_expression(name: str, field: Field) -> str:
         value = f'arguments.Is("{name}", "{field.or_word}") ? null : {value}'
     if field.required:
         return value
+    if field.all_by_default:
+        return f'arguments.Has("{name}") ? {value} : {json.dumps(field.choices)}'
     return f'arguments.Has("{name}") ? {value} : {json.dumps(field.default)}'
 
 
@@ -123,6 +132,7 @@ def _fill_manual(manual: str, groups: dict[str, list[Verb]]) -> str:
     base_rows = [_base_row(verb) for verb in VERBS.values() if verb.base_forms]
     tables = {
         "base verbs": _table(["verb", "argument", "side", "group"], base_rows),
+        "abilities": _table(["ability", "what is tried", "verbs that rest on it"], _ability_rows()),
         "all verbs": "\n\n".join(
             f"#### {group}{' (always on)' if group in ALWAYS_ON else ''}\n\n"
             + _table(["verb", "side", "what it does", "request", "reply"], [*map(_row, verbs)])
@@ -153,11 +163,20 @@ def _base_row(verb: Verb) -> list[str]:
     return [f"`{verb.name}`", ", ".join(argument), verb.side, group]
 
 
+def _ability_rows() -> list[list[str]]:
+    """Returns the cells that describe each of the bot's abilities."""
+    rows = []
+    for name, ability in ABILITIES.items():
+        rows.append([f"`{name}`", ability.trial, ", ".join(f"`{verb}`" for verb in ability.verbs)])
+    return rows
+
+
 def _row(verb: Verb) -> list[str]:
     """Returns the cells that describe a verb's JSON form."""
     name = f"`{verb.name}` (managed)" if verb.managed else f"`{verb.name}`"
     fields = ", ".join(_describe_field(name, field) for name, field in verb.fields.items())
-    return [name, verb.side, verb.summary, fields, verb.reply]
+    side = "client, not a bot" if verb.needs_window else verb.side
+    return [name, side, verb.summary, fields, verb.reply]
 
 
 def _describe_field(name: str, field: Field) -> str:
@@ -177,6 +196,8 @@ def _describe_field(name: str, field: Field) -> str:
     }[field.type]
     if field.or_word:
         values += f' or `"{field.or_word}"`'
+    if field.all_by_default:
+        values += "; default all"
     if field.default is not None:
         values += f"; default {json.dumps(field.default)}"
     return f"`{name}`{'' if field.required else '?'} ({values})"

@@ -10,6 +10,9 @@ internal interface ISide
     /// <summary>Says why this side can't carry out such a verb and whom to ask instead, or returns null if it can.</summary>
     string WhyNot(Needs needs);
 
+    /// <summary>Carries something out with this side's own player as the game's local one.</summary>
+    Reply AsOwnPlayer(Func<Reply> run);
+
     /// <summary>Carries something out after a barrier.</summary>
     Reply AfterBarrier(Func<Reply> then);
 
@@ -80,20 +83,28 @@ internal sealed class Dispatcher(ISide side, Mailbox mailbox)
         }
     }
 
-    /// <summary>Checks the current request, and runs its verb, after a barrier if it asks for one.</summary>
+    /// <summary>Checks the current request, and runs its verb.</summary>
     private Reply Start()
     {
         if (current.Oversized)
             return Reply.Error($"the request is over the limit of {Request.MaxBytes / 1024} KB; send less at a time");
         if (current.Malformed)
             return Reply.Error("the request is malformed; write verb[:argument][@address], and leave no part empty");
-        if (!verbs.TryGetValue(current.Verb, out Verb verb))
-            return Reply.Error($"unknown verb {Words.Quote(current.Verb)}; this responder serves {Words.List(verbs.Keys)}");
+        return Run(current.Verb, current.Argument, out json);
+    }
+
+    /// <summary>Checks a verb's side and argument, and runs it, after a barrier if it asks for one.</summary>
+    public Reply Run(string name, string argument, out bool isJson)
+    {
+        isJson = false;
+        if (!verbs.TryGetValue(name, out Verb verb))
+            return Reply.Error($"unknown verb {Words.Quote(name)}; this responder serves {Words.List(verbs.Keys)}");
         if (side.WhyNot(verb.Needs) is string reason)
             throw new Refusal($"{verb.Name} {reason}");
-        Arguments arguments = verb.Read(current.Argument);
-        json = arguments.IsJson;
-        Reply Run() => verb.Run(arguments) ?? Reply.Error($"{verb.Name} returned no reply");
-        return arguments.Flag("barrier", otherwise: false) ? side.AfterBarrier(Run) : Run();
+        Arguments arguments = verb.Read(argument);
+        isJson = arguments.IsJson;
+        Reply Handle() => verb.Run(arguments) ?? Reply.Error($"{verb.Name} returned no reply");
+        Reply CarryOut() => verb.Needs == Needs.Client ? side.AsOwnPlayer(Handle) : Handle();
+        return arguments.Flag("barrier", otherwise: false) ? side.AfterBarrier(CarryOut) : CarryOut();
     }
 }

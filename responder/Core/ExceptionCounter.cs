@@ -21,7 +21,7 @@ internal sealed class ExceptionCounter : IDisposable
     [ThreadStatic]
     private static bool counting;
 
-    private readonly Dictionary<(Type, string, MethodBase, int), (Row Row, long Last)> rows = new();
+    private readonly Dictionary<(Type, string, MethodBase, int, string), (Row Row, long Last)> rows = new();
     private readonly ConditionalWeakTable<Exception, LastCounted> lastCounted = new();
     private readonly SourceLines sources;
     private readonly Func<long> tick;
@@ -38,11 +38,14 @@ internal sealed class ExceptionCounter : IDisposable
     /// <summary>Tells whether the game has just logged an exception. Without it, all count as logged.</summary>
     public Func<Exception, bool> WasLogged { get; set; }
 
+    /// <summary>Says why an exception is the bot's alone and would not happen in a real game, or returns null. Only a bot's server has it.</summary>
+    public Func<Exception, StackFrame[], string> WhyNeedsClient { get; set; }
+
     /// <summary>This thread updates the world. The game's own exceptions are counted only there.</summary>
     public Thread MainThread { get; set; }
 
-    /// <summary>This is raised on the throwing thread for an exception that the game has just logged, with the mods' frames.</summary>
-    public event Action<string[]> Logged;
+    /// <summary>This is raised on the throwing thread for an exception that the game has just logged, with the mods' frames and any reason why it needs a client.</summary>
+    public event Action<string[], string> Logged;
 
     public long Total => Interlocked.Read(ref total);
 
@@ -77,34 +80,39 @@ internal sealed class ExceptionCounter : IDisposable
     {
         StackFrame[] frames = ThrowingFrames();
         bool? logged = WasLogged?.Invoke(error);
+        string needsClient = null;
+        // An exception that can't be examined is still counted, as a fault.
+        Quiet.Catch(() => needsClient = WhyNeedsClient?.Invoke(error, frames), _ => true);
         if (logged == true)
-            Logged?.Invoke(frames.Where(frame => sources.ModOf(frame) != null && !IsInResponder(frame)).Select(sources.Describe).ToArray());
+            Logged?.Invoke(frames.Where(frame => sources.ModOf(frame) != null && !IsInResponder(frame)).Select(sources.Describe).ToArray(), needsClient);
         if (IsPassedOn(error) || IsHarmless(error, frames))
             return;
         StackFrame innermost = Array.Find(frames, frame => sources.ModOf(frame) != null);
         if (innermost == null ? Thread.CurrentThread == MainThread : !IsInResponder(innermost))
-            Count(error, frames, innermost ?? frames[0], isIgnoredIfNew: logged == false);
+            Count(error, frames, innermost ?? frames[0], needsClient, isIgnoredIfNew: logged == false);
     }
 
     /// <summary>Adds one to the row of an exception and its place, and records an event for it.</summary>
-    private void Count(Exception error, StackFrame[] frames, StackFrame site, bool isIgnoredIfNew)
+    private void Count(Exception error, StackFrame[] frames, StackFrame site, string needsClient, bool isIgnoredIfNew)
     {
         string mod = sources.ModOf(site);
         string type = error.GetType().FullName;
         string message = Words.Cut(error.Message ?? "", MaxMessage);
         var place = lastCounted.TryGetValue(error, out LastCounted earlier) ? earlier.Place : (site.GetMethod(), site.GetILOffset());
+        Row mark = needsClient == null ? [] : new Row { ["needs_client"] = needsClient };
         lock (rows)
         {
-            var key = (error.GetType(), message, place.Item1, place.Item2);
+            var key = (error.GetType(), message, place.Item1, place.Item2, needsClient);
             Row row = rows.GetValueOrDefault(key).Row;
-            if (row == null && isIgnoredIfNew)
+            // The game's record has no lines, so it also stays silent about a second line of a method that has thrown before.
+            if (row == null && isIgnoredIfNew && !rows.Keys.Any(each => (each.Item1, each.Item2, each.Item3) == (error.GetType(), message, place.Item1)))
                 return;
-            row ??= new Row { ["type"] = type, ["message"] = message, ["stack"] = string.Join('\n', frames.Select(sources.Describe)), ["mod"] = mod, ["count"] = 0L };
+            row ??= new Row { ["type"] = type, ["message"] = message, ["stack"] = string.Join('\n', frames.Select(sources.Describe)), ["mod"] = mod, ["count"] = 0L }.With(mark);
             row["count"] = (long)row["count"] + 1;
             rows[key] = (row, Interlocked.Increment(ref total));
         }
         lastCounted.AddOrUpdate(error, new LastCounted(tick(), place));
-        events.Record("exception", new Row { ["exception"] = type, ["message"] = message, ["mod"] = mod });
+        events.Record("exception", new Row { ["exception"] = type, ["message"] = message, ["mod"] = mod }.With(mark));
     }
 
     /// <summary>Tells whether an exception is a rethrow, or a wrapper, of one that was counted in this very tick.</summary>
@@ -120,10 +128,11 @@ internal sealed class ExceptionCounter : IDisposable
     /// <summary>Tells whether a stack frame is in the responder's own code.</summary>
     private static bool IsInResponder(StackFrame frame) => frame.GetMethod()?.DeclaringType?.Namespace == typeof(ExceptionCounter).Namespace;
 
-    /// <summary>Returns the current stack, from the method that threw outwards.</summary>
+    /// <summary>Returns the current stack, from the method that threw outwards, without the hooks that the responder hides.</summary>
     private static StackFrame[] ThrowingFrames() => new StackTrace().GetFrames()
         .SkipWhile(frame => frame.GetMethod() is not { Name: nameof(OnThrown) } method || method.DeclaringType != typeof(ExceptionCounter))
         .Skip(1)
+        .Where(frame => !IsInResponder(frame) || !frame.GetMethod().DeclaringType.IsDefined(typeof(StackTraceHiddenAttribute)))
         .ToArray();
 
     /// <summary>This records in which tick an exception was last counted, and where it was first thrown.</summary>

@@ -4,12 +4,15 @@ using System.Linq;
 
 namespace TmlRun;
 
-/// <summary>This says which sides can carry a verb out. Singleplayer is a server and a client.</summary>
+/// <summary>This says which sides can carry a verb out. Singleplayer is a server and a client, and so is a server with a bot.</summary>
 public enum Needs
 {
     Nothing,
     Server,
     Client,
+
+    /// <summary>A client that draws, which a bot is not.</summary>
+    Window,
 }
 
 /// <summary>A verb is one kind of request that a responder serves.</summary>

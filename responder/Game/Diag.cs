@@ -23,10 +23,10 @@ internal sealed class Diag
         ["spawn"] = () => $"{Main.spawnTileX},{Main.spawnTileY}",
         ["day"] = () => Main.dayTime,
         ["raining"] = () => Main.raining,
-        ["player"] = () => Main.dedServ ? NoPlayer : Main.LocalPlayer.name,
-        ["player-tile"] = () => Main.dedServ ? null : $"{(int)(Main.LocalPlayer.Bottom.X / 16)},{(int)(Main.LocalPlayer.Bottom.Y / 16)}",
-        ["inventory-slots"] = () => Main.dedServ ? null : Carried().Count(),
-        ["inventory-stacks"] = () => Main.dedServ ? null : Carried().Sum(item => item.stack),
+        ["player"] = () => OwnPlayer.Current?.name ?? NoPlayer,
+        ["player-tile"] = () => OwnPlayer.Current is Player own ? $"{(int)(own.Bottom.X / 16)},{(int)(own.Bottom.Y / 16)}" : null,
+        ["inventory-slots"] = () => Carried()?.Count(),
+        ["inventory-stacks"] = () => Carried()?.Sum(item => item.stack),
         ["npcs"] = () => session.Stage.Npcs.DescribeDeparture(id: null) is string departure
             ? $"N/A ({departure})"
             : EntityInfo.All(ContentKind.Npcs).Select(npc => new Row { ["idx"] = npc.Slot, ["id"] = npc.Type, ["name"] = npc.DisplayName }),
@@ -47,8 +47,8 @@ internal sealed class Diag
     /// <summary>Returns the whole report as text.</summary>
     public string Report() => string.Concat(lines.Select(line => $"{line.Key}: {Read(line.Value)}\n"));
 
-    /// <summary>Lists the items in this side's own player's inventory.</summary>
-    private static IEnumerable<Item> Carried() => Main.LocalPlayer.inventory.Where(item => item is { IsAir: false });
+    /// <summary>Lists the items in this side's own player's inventory, or returns null if it has no player.</summary>
+    private static IEnumerable<Item> Carried() => OwnPlayer.Current?.inventory.Where(item => item is { IsAir: false });
 
     /// <summary>Returns the text of one line's value, or N/A if reading it throws.</summary>
     /// <remarks>A line that throws costs only itself. The exception is counted against its mod.</remarks>

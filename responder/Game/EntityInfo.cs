@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using System.Linq;
 using Terraria;
@@ -31,6 +32,13 @@ internal sealed record EntityInfo(ContentKind ContentKind, int Id, int Type, str
         Entity[] slots = kind == ContentKind.Npcs ? Main.npc : kind == ContentKind.Items ? Main.item : Main.projectile;
         return Enumerable.Range(0, SlotsOf(kind)).Where(slot => slots[slot] is { active: true }).Select(slot => Of(slots[slot]) with { Slot = slot });
     }
+
+    /// <summary>Returns the NPC nearest to a player of those that pass a test, or null.</summary>
+    public static NPC NearestNpc(Player player, Func<NPC, bool> isWanted) =>
+        Main.npc.Take(Main.maxNPCs).Where(npc => npc.active && isWanted(npc)).MinBy(npc => player.DistanceSQ(npc.Center));
+
+    /// <summary>Tells whether an NPC has an id, as <see cref="Is"/> does.</summary>
+    public static bool Matches(NPC npc, int id) => id == (id < 0 ? npc.netID : npc.type);
 
     /// <summary>Tells whether it has an id. A negative id is one variant; any other is the type, with its variants.</summary>
     public bool Is(int id) => id == (id < 0 ? Id : Type);

@@ -41,11 +41,13 @@ internal sealed class ExceptionNotes
         session.Exceptions.WasLogged = error => ReferenceEquals(last.GetValue(null), error);
     }
 
-    /// <summary>Logs the mods' frames of an exception that the game has just logged, and remembers which entities exist.</summary>
-    private void Note(string[] modsFrames)
+    /// <summary>Logs the mods' frames of an exception that the game has just logged, and any reason why it needs a client. It also remembers which entities exist.</summary>
+    private void Note(string[] modsFrames, string needsClient)
     {
         if (modsFrames.Length > 0)
             session.Mod.Logger.Debug($"Mods' code on the stack of that exception:\n{string.Join('\n', modsFrames.Take(MaxFrames))}");
+        if (needsClient != null)
+            session.Mod.Logger.Debug($"That exception needs a client: {needsClient}");
         if (Thread.CurrentThread == session.Exceptions.MainThread && ++loggedThisFrame == 1)
             (npcs, projectiles) = ([.. Main.npc], [.. Main.projectile]);
     }
@@ -68,7 +70,7 @@ internal sealed class ExceptionNotes
     }
 
     /// <summary>Returns the name of the mod whose code an assembly is, or null.</summary>
-    private static string ModOf(Assembly assembly) =>
+    public static string ModOf(Assembly assembly) =>
         assembly == typeof(Main).Assembly ? null : Array.Find(ModLoader.Mods, mod => mod.Code == assembly)?.Name;
 
     /// <summary>Opens a mod's debug symbols, or returns null if it has none.</summary>

@@ -12,6 +12,8 @@ internal static class ItemTools
     /// <summary>These are the names of the equipment slots, in the order of Player.armor.</summary>
     public static readonly string[] EquipmentSlots = ["head", "body", "legs", .. Enumerable.Range(1, 7).Select(number => $"accessory{number}")];
 
+    private const int LongestSwingTicks = 120;
+
     [ThreadStatic]
     private static List<Row> drops;
 
@@ -21,6 +23,17 @@ internal static class ItemTools
     public static Player LivingPlayer() => Main.LocalPlayer.dead
         ? throw new Refusal($"{Main.LocalPlayer.name} is dead; wait for the respawn, or reset")
         : Main.LocalPlayer;
+
+    /// <summary>Runs an action once the player has stopped using an item, or refuses if that takes too long.</summary>
+    /// <remarks>The game lets nothing be picked or opened in the middle of a swing.</remarks>
+    public static Reply WhenIdle(Func<Reply> act)
+    {
+        Session session = Responder.Running;
+        long giveUp = session.Tick + LongestSwingTicks;
+        return Reply.Later(() => LivingPlayer().itemAnimation <= 0 ? act()
+            : session.Tick < giveUp && !Main.gamePaused ? null
+            : throw new Refusal($"{Main.LocalPlayer.name} is still using an item"));
+    }
 
     /// <summary>Makes a new item, with a prefix if one is given, or refuses one that the game won't make.</summary>
     public static Item Make(int id, int? wantedPrefix)

@@ -19,7 +19,7 @@ internal sealed class Peers(Mod mod) : IPeers
     public IEnumerable<int> Connected => Main.netMode switch
     {
         NetmodeID.MultiplayerClient => [Server],
-        NetmodeID.Server => Enumerable.Range(0, Main.maxPlayers).Where(slot => Main.player[slot].active),
+        NetmodeID.Server => Enumerable.Range(0, Main.maxPlayers).Where(slot => Main.player[slot].active && Main.player[slot] != OwnPlayer.Current),
         _ => [],
     };
 

@@ -35,7 +35,14 @@ internal sealed class Quitter
         start?.Invoke();
     }
 
-    private static void StopServer(bool save) => (Netplay.SaveOnServerExit, Netplay.Disconnect) = (save, true);
+    /// <summary>Ends a server's loop, and has it save its world and its bot if that is wanted.</summary>
+    private static void StopServer(bool save)
+    {
+        // First, so that the server still ends if saving the bot throws.
+        (Netplay.SaveOnServerExit, Netplay.Disconnect) = (save, true);
+        if (save && OwnPlayer.IsBot)
+            OwnPlayer.Bot.SaveAndLeave();
+    }
 
     /// <summary>Leaves a client's world, with or without saving, and then exits.</summary>
     private void LeaveWorld(bool save)

@@ -95,6 +95,8 @@ internal sealed class Session : ISide
         if (Mod.Name.Equals(Flag("-tmlrun"), StringComparison.OrdinalIgnoreCase))
             Manager = new Manager(this);
         OptionalGroups.EnableAll(this);
+        if (Main.dedServ && Manager != null && Flag("-tmlrunbot") != null)
+            OptionalGroups.Enable(this, ["Bot"]);
     }
 
     /// <summary>Starts serving on each frame, and publishes the command list and the first heartbeat.</summary>
@@ -121,6 +123,9 @@ internal sealed class Session : ISide
     public void OnClose(Action step) => undo.Push(step);
 
     public void Serve(Verb verb) => dispatcher.Add(verb);
+
+    /// <summary>Starts a verb for the responder's own use, as if it had been requested.</summary>
+    public Reply Run(string verb, Row fields) => dispatcher.Run(verb, Row.ToJson(fields), out _);
 
     /// <summary>Returns the manager, or refuses the verb if this responder doesn't manage the game.</summary>
     public Manager RequireManager(string verb) => Manager ?? throw new Refusal(
@@ -191,9 +196,13 @@ internal sealed class Session : ISide
     public string WhyNot(Needs needs) => needs switch
     {
         Needs.Server when !OwnsWorld => "changes what the server owns, and this is a multiplayer client; ask the server, as port<N>",
-        Needs.Client when Main.dedServ => "needs a player and a window, and this is a dedicated server; ask a client, by its player's name",
+        Needs.Window when OwnPlayer.Bot != null => "needs a window, which a bot has not got; launch singleplayer or multiplayer",
+        Needs.Client when OwnPlayer.Bot is { HasJoined: false } => "needs a player, and the bot has not joined; send join_bot first",
+        Needs.Client or Needs.Window when !OwnPlayer.Exists => "needs a player and a window, and this is a dedicated server; ask a client, by its player's name",
         _ => null,
     };
+
+    public Reply AsOwnPlayer(Func<Reply> run) => OwnPlayer.RunAsLocal(run);
 
     public Reply AfterBarrier(Func<Reply> then) => Barrier.Then(then);
 

@@ -54,13 +54,13 @@ internal sealed partial class BuiltIn : VerbGroup
             ["spawn"] = new[] { Main.spawnTileX, Main.spawnTileY },
             ["evil"] = WorldGen.crimson ? "crimson" : "corruption",
         },
-        ["player"] = Main.dedServ ? null : DescribeCharacter(),
+        ["player"] = OwnPlayer.Exists ? DescribeCharacter() : null,
         ["degraded"] = Session.Degraded,
-    });
+    }.With(OwnPlayer.Bot == null ? [] : new Row { ["bot"] = OwnPlayer.Bot.Describe() }));
 
-    /// <summary>Returns this client's character's name and file, or refuses if the game couldn't read it.</summary>
+    /// <summary>Returns this side's character's name and file, or refuses if the game couldn't read it.</summary>
     /// <remarks>Only the game's menu keeps an unreadable character out of a world.</remarks>
-    private static Row DescribeCharacter() => Main.LocalPlayer.loadStatus == 0
-        ? new Row { ["name"] = Main.LocalPlayer.name, ["path"] = Main.ActivePlayerFileData.Path }
+    private static Row DescribeCharacter() => OwnPlayer.Current.loadStatus == 0
+        ? new Row { ["name"] = OwnPlayer.Current.name, ["path"] = Main.ActivePlayerFileData.Path }
         : throw new Refusal($"the game couldn't read {Path.GetFileName(Main.ActivePlayerFileData.Path)}, and plays a blank character; use one that loads in the game's own menu");
 }

@@ -13,6 +13,9 @@ public sealed partial class Acting : VerbGroup
 {
     private const int LongestWaitMs = 250, TimeoutTicks = 120, Hotbar = 10, DefaultAimPixels = 80;
 
+    /// <summary>These keys close the full-screen map.</summary>
+    private static readonly string[] MapKeys = ["Inventory", "MapFull"];
+
     private readonly TmlRunHeldInput heldInput = new();
 
     internal override void Attach(Session session)
@@ -20,6 +23,7 @@ public sealed partial class Acting : VerbGroup
         session.Mod.AddContent(heldInput);
         session.Mod.AddContent(new TmlRunControls());
         session.Resetting += heldInput.Holds.Clear;
+        OwnPlayer.BotReadsInput += heldInput.PostUpdateInput;
     }
 
     /// <summary>Holds controls or mods' keybinds down for some ticks.</summary>
@@ -30,23 +34,44 @@ public sealed partial class Acting : VerbGroup
         Dictionary<string, bool> known = PlayerInput.Triggers.Current.KeyStatus;
         if (keys.FirstOrDefault(key => !known.ContainsKey(key)) is string unknown)
             throw new Refusal($"unknown key {Words.Quote(unknown)}; the nearest are {Words.Nearest(unknown, known.Keys)}");
-        return StartHolding(hold, new Hold(keys, ticks));
+        return StartHolding(hold, new Hold(keys, ticks) { IsForInterface = keys.Intersect(MapKeys).Any() });
     }
 
     /// <summary>Uses an item with the mouse, once any earlier swing is over.</summary>
     private Reply HandleUse(Arguments arguments, long hold, int? item, (int X, int Y)? at, string button, long ticks) =>
-        WhenIdle(() => UseItem(hold, item, at, button, ticks));
+        ItemTools.WhenIdle(() => UseItem(hold, item, at, button, ticks));
 
     /// <summary>Puts an item in the player's hand and holds a mouse button down, or refuses if the game doesn't use it.</summary>
     private Reply UseItem(long id, int? item, (int X, int Y)? at, string button, long ticks)
     {
         Player player = ItemTools.LivingPlayer();
         Vector2? target = at == null ? null : CentreOf(at.Value);
-        var hold = new Hold([TriggerOf(button)], ticks)
+        return StartHolding(id, new Hold([TriggerOf(button)], ticks)
         {
             UsesItem = true,
-            Cursor = () => OnScreen(target ?? new Vector2(player.Center.X + player.direction * DefaultAimPixels, player.Center.Y)),
-        };
+            Cursor = () => OnScreen(target ?? AheadOf(player)),
+            WhyNoEffect = TakeInHand(player, item),
+        });
+    }
+
+    /// <summary>Attacks NPCs with an id, or any enemy, until it is released. It starts once any earlier swing is over.</summary>
+    private Reply HandleFight(Arguments arguments, long hold, int? npc, int? item, string button) => ItemTools.WhenIdle(() =>
+    {
+        Player player = ItemTools.LivingPlayer();
+        var fight = new Fight(player, npc);
+        if (!fight.HasFoe)
+            throw new Refusal($"there is no {(npc == null ? "enemy" : ContentKind.Npcs.NameOf(npc.Value))} in the world; spawn one first");
+        return StartHolding(hold, new Hold([TriggerOf(button)], long.MaxValue)
+        {
+            Fight = fight,
+            Cursor = () => OnScreen(fight.Target?.Center ?? AheadOf(player)),
+            WhyNoEffect = TakeInHand(player, item),
+        });
+    });
+
+    /// <summary>Selects a carried item, or keeps the one in hand, and returns the check that says why a click did not use it.</summary>
+    private static Func<string> TakeInHand(Player player, int? item)
+    {
         int slot = item == null ? player.selectedItem : SlotsWith(player, item.Value)[0];
         if (player.inventory[slot].IsAir)
             throw new Refusal($"{player.name} holds nothing; name an item");
@@ -55,19 +80,25 @@ public sealed partial class Acting : VerbGroup
             player.selectedItem = slot;
         else
             (player.inventory[slot], player.inventory[player.selectedItem]) = (player.HeldItem, player.inventory[slot]);
-        return StartHolding(id, hold, () => player.itemAnimation > 0 || player.dead ? null
-            : $"the game did not use {name}; it may have no such use, lack mana or ammunition, or be forbidden by a mod");
+        return () => player.itemAnimation > 0 || player.dead ? null
+            : $"the game did not use {name}; it may have no such use, lack mana or ammunition, or be forbidden by a mod";
     }
 
     /// <summary>Right-clicks a tile within the player's reach.</summary>
     private Reply HandleInteract(Arguments arguments, long hold, (int X, int Y) at)
     {
         (int x, int y) = at;
-        if (!ItemTools.LivingPlayer().IsInTileInteractionRange(x, y, TileReachCheckSettings.Simple))
+        Player player = ItemTools.LivingPlayer();
+        if (!player.IsInTileInteractionRange(x, y, TileReachCheckSettings.Simple))
             throw new Refusal($"{x},{y} is out of the player's reach; teleport nearer");
         if (!Main.tile[x, y].HasTile)
             throw new Refusal($"there is no tile at {x},{y}");
-        return StartHolding(hold, new Hold([TriggerNames.MouseRight], 1) { Cursor = () => OnScreen(CentreOf(at)) });
+        string tile = ContentKind.Tiles.NameOf(Main.tile[x, y].TileType);
+        return StartHolding(hold, new Hold([TriggerNames.MouseRight], 1)
+        {
+            Cursor = () => OnScreen(CentreOf(at)),
+            WhyNoEffect = () => player.tileInteractionHappened ? null : $"the game reports that a right click on {tile} did nothing; a mod's RightClick must return true when it acts",
+        });
     }
 
     /// <summary>Clicks a pixel of the window.</summary>
@@ -76,35 +107,39 @@ public sealed partial class Acting : VerbGroup
         (int width, int height) = (PlayerInput.RealScreenWidth, PlayerInput.RealScreenHeight);
         if (!new Area(0, 0, width, height).Contains(pixel))
             throw arguments.Wrong("pixel", $"inside the window, which is {width} by {height}");
-        return StartHolding(hold, new Hold([TriggerOf(button)], 1) { Cursor = () => (pixel[0], pixel[1]) });
+        return StartHolding(hold, new Hold([TriggerOf(button)], 1) { Cursor = () => (pixel[0], pixel[1]), IsForInterface = true });
     }
 
     /// <summary>Holds input down under an id, and answers once the game has read it, so that the reply proves that it got there.</summary>
-    private Reply StartHolding(long id, Hold hold, Func<string> whyRefused = null)
+    private Reply StartHolding(long id, Hold hold)
     {
         long giveUp = Session.Tick + TimeoutTicks;
         ItemTools.LivingPlayer();
         if (!Main.hasFocus || Main.gamePaused)
             throw new Refusal("the game reads no input while it is paused or its window has no focus");
+        if (Main.mapFullscreen && !hold.IsForInterface)
+            throw new Refusal("the full-screen map is open, and the player takes no input meanwhile; press Inventory to close it");
         Session.Stage.Reseed();
         heldInput.Holds[id] = hold;
         return Reply.Later(() =>
         {
             if (hold.Read == 0 && Session.Tick < giveUp && !Main.gamePaused)
                 return null;
-            if ((hold.Read == 0 ? "the game did not read the input; chat or a text box may be open" : whyRefused?.Invoke()) is not string why)
+            if ((hold.Read == 0 ? "the game did not read the input; chat or a text box may be open" : hold.Judge()) is not string why)
                 return Reply.Ok(new Row());
             heldInput.Holds.Remove(id);
             throw new Refusal(why);
         });
     }
 
-    /// <summary>Answers once held input has run out and the swing is over, or after a short wait.</summary>
+    /// <summary>Answers once held input has run out and the swing is over, or after a short wait. For a fight it answers at once.</summary>
     private Reply HandleHeld(Arguments arguments, long hold)
     {
         Hold input = heldInput.Holds.GetValueOrDefault(hold) ?? throw arguments.Wrong("hold", "the number of input that is held");
         long deadline = Environment.TickCount64 + LongestWaitMs;
         Player player = Main.LocalPlayer;
+        if (input.Fight is Fight fight)
+            return Reply.Ok(new Row { ["busy"] = !player.dead && fight.HasFoe, ["ticks"] = input.Read, ["stalled"] = fight.StalledTicks });
         // The update in which the keys come up counts too: a click is made of both.
         long? upSince = null;
         return Reply.Later(() =>
@@ -125,18 +160,11 @@ public sealed partial class Acting : VerbGroup
         return Reply.Ok(new Row());
     }
 
-    /// <summary>Runs an action once the player has stopped using an item, or refuses if that takes too long.</summary>
-    /// <remarks>The game lets nothing be picked or opened in the middle of a swing.</remarks>
-    private Reply WhenIdle(Func<Reply> act)
-    {
-        long giveUp = Session.Tick + TimeoutTicks;
-        return Reply.Later(() => ItemTools.LivingPlayer().itemAnimation <= 0 ? act()
-            : Session.Tick < giveUp && !Main.gamePaused ? null
-            : throw new Refusal($"{Main.LocalPlayer.name} is still using an item"));
-    }
-
     /// <summary>Returns the game's name for the left or right mouse button.</summary>
     private static string TriggerOf(string button) => button == "right" ? TriggerNames.MouseRight : TriggerNames.MouseLeft;
+
+    /// <summary>Returns where the cursor is when nothing is aimed at, in the world's pixels.</summary>
+    private static Vector2 AheadOf(Player player) => new(player.Center.X + player.direction * DefaultAimPixels, player.Center.Y);
 
     /// <summary>Returns the centre of a tile, in the world's pixels.</summary>
     private static Vector2 CentreOf((int X, int Y) tile) => new(tile.X * 16 + 8, tile.Y * 16 + 8);

@@ -25,7 +25,7 @@ partial class Acting
     }
 
     /// <summary>Opens a carried item, once any swing is over.</summary>
-    private Reply HandleOpen(Arguments arguments, int item) => WhenIdle(() => OpenItem(item));
+    private Reply HandleOpen(Arguments arguments, int item) => ItemTools.WhenIdle(() => OpenItem(item));
 
     /// <summary>Right-clicks a carried item, and answers with what that drops.</summary>
     private static Reply OpenItem(int item)

@@ -10,12 +10,24 @@ namespace TmlRun;
 /// <summary>A hold is some keys that are down for some ticks, and where the cursor is meanwhile.</summary>
 internal sealed class Hold(string[] keys, long ticks)
 {
+    private bool isJudged;
+    private string failure;
+
     public string[] Keys => keys;
 
     /// <summary>This gives the pixel of the window to point at. It is null if the cursor is left alone.</summary>
     public Func<(int X, int Y)> Cursor { get; init; }
 
     public bool UsesItem { get; init; }
+
+    /// <summary>Tells whether it is meant for a window, and so may be sent while the map is open.</summary>
+    public bool IsForInterface { get; init; }
+
+    /// <summary>This picks the target, and the updates in which the keys are down. It is null unless the hold is a fight's.</summary>
+    public Fight Fight { get; init; }
+
+    /// <summary>This says why the update that has just read the keys did nothing with them, or returns null.</summary>
+    public Func<string> WhyNoEffect { get; init; }
 
     /// <summary>Tells whether the cursor has been in place for an update.</summary>
     /// <remarks>The interface learns what is under the cursor only in a draw, so the keys wait an update.</remarks>
@@ -27,7 +39,15 @@ internal sealed class Hold(string[] keys, long ticks)
     /// <summary>This counts the updates in which the player's controls were taken from it.</summary>
     public long Read { get; set; }
 
-    public bool IsDown => Read < ticks;
+    public bool IsDown => Read < ticks && failure == null;
+
+    /// <summary>Says why the first update that read the keys did nothing with them, or returns null. The first answer is kept.</summary>
+    public string Judge()
+    {
+        if (!isJudged)
+            (isJudged, failure) = (true, WhyNoEffect?.Invoke());
+        return failure;
+    }
 }
 
 /// <summary>This hook adds held keys to what the game has just read from the real devices.</summary>
@@ -42,6 +62,14 @@ internal sealed class TmlRunHeldInput : ModSystem
             Responder.Running?.Guard("holding input", _ => Press());
     }
 
+    // A fast-forwarded server runs many more updates before the verb looks again.
+    public override void PostUpdatePlayers()
+    {
+        foreach (Hold hold in Holds.Values)
+            if (hold.Read > 0)
+                hold.Judge();
+    }
+
     /// <summary>Puts the held keys down, and the cursor where the newest hold wants it.</summary>
     private void Press()
     {
@@ -49,7 +77,7 @@ internal sealed class TmlRunHeldInput : ModSystem
             Holds.Clear();
         foreach (Hold hold in Holds.Values)
         {
-            hold.Sent = hold.Hovered && hold.IsDown;
+            hold.Sent = hold.Hovered && hold.IsDown && hold.Fight?.Advance() != false;
             hold.Hovered = true;
             foreach (string key in hold.Keys.Where(_ => hold.Sent))
                 PlayerInput.Triggers.Current.KeyStatus[key] = true;

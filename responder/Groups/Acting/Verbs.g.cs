@@ -29,6 +29,18 @@ partial class Acting
                 button: arguments.Has("button") ? arguments.Choice("button", "left", "right") : "left",
                 ticks: arguments.Whole("ticks", 1)),
         });
+        Serve(new Verb("fight", "Attack the nearest such NPC from where the player stands, until released.")
+        {
+            Needs = Needs.Client,
+            Fields = "hold npc item button",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleFight(arguments,
+                hold: arguments.Whole("hold", 0),
+                npc: arguments.Is("npc", "all") ? null : ContentKind.Named("npc").ReadId(arguments, "npc"),
+                item: arguments.Has("item") ? ContentKind.Named("item").ReadId(arguments, "item") : null,
+                button: arguments.Has("button") ? arguments.Choice("button", "left", "right") : "left"),
+        });
         Serve(new Verb("interact", "Right-click a tile.")
         {
             Needs = Needs.Client,
@@ -41,7 +53,7 @@ partial class Acting
         });
         Serve(new Verb("click", "Click a pixel of the window.")
         {
-            Needs = Needs.Client,
+            Needs = Needs.Window,
             Fields = "hold pixel button",
             BaseForms = [],
             Usage = "",

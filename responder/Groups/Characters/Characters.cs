@@ -1,7 +1,5 @@
-using System;
 using System.IO;
 using System.Linq;
-using System.Reflection;
 using Terraria;
 using Terraria.ID;
 using Terraria.IO;
@@ -23,16 +21,13 @@ internal sealed partial class Characters : VerbGroup
         string path = Path.Combine(Main.PlayerPath, FileNameOf(name) + ".plr");
         if (File.Exists(path) || File.Exists(Path.ChangeExtension(path, ".tplr")))
             throw new Refusal($"{path} already exists; use that character, or choose another name");
-        // The public SavePlayer also saves achievements and the map, which a server has not got.
-        MethodInfo save = typeof(Player).GetMethod("InternalSavePlayerFile", BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic)
-            ?? throw new MissingMethodException(nameof(Player), "InternalSavePlayerFile");
 
         var player = new Player { name = name, difficulty = journey ? Journey : Classic };
         Item[] tools = [new Item(ItemID.CopperShortsword), new Item(ItemID.CopperPickaxe), new Item(ItemID.CopperAxe)];
         PlayerLoader.SetStartInventory(player, PlayerLoader.GetStartingItems(player, tools));
         var file = new PlayerFileData(path, false) { Metadata = FileMetadata.FromCurrentSettings(FileType.Player), Player = player };
         Directory.CreateDirectory(Main.PlayerPath);
-        save.Invoke(null, BindingFlags.DoNotWrapExceptions, null, [file], null);
+        CharacterFiles.Save(file);
         return File.Exists(path) ? Reply.Ok(new Row { ["path"] = path }) : Reply.Error($"the game wrote no {path}; its log may say why");
     }
 

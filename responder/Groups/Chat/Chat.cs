@@ -25,8 +25,11 @@ public sealed partial class Chat : VerbGroup
 
     internal override void Attach(Session session) => session.Attach("the Chat group", () =>
     {
-        if (!Main.dedServ)
-            ChatListener.Insert(session, text => session.Guard("recording chat", _ => RecordLine(session, text)));
+        void Record(string text) => session.Guard("recording chat", _ => RecordLine(session, text));
+        if (Main.dedServ)
+            OwnPlayer.BotSeesChat += Record;
+        else
+            ChatListener.Insert(session, Record);
         session.Events.Watch("chat");
         isListening = true;
     });
@@ -61,7 +64,7 @@ public sealed partial class Chat : VerbGroup
             return SlashLines.Type(Session, text);
         switch (Main.netMode)
         {
-            case NetmodeID.Server:
+            case NetmodeID.Server when !OwnPlayer.IsBot:
                 ChatHelper.BroadcastChatMessage(NetworkText.FromLiteral(text), Color.White);
                 // A server shows no chat, and may have no client to show it.
                 Session.Mod.Logger.Info($"<Server> {Words.OneLine(text)}");

@@ -16,7 +16,7 @@ internal static class SlashLines
     /// <summary>Enters a line that starts with / as the chat box would, and refuses one that comes to nothing.</summary>
     public static Reply Type(Session session, string line)
     {
-        if (Main.dedServ)
+        if (!OwnPlayer.Exists)
             throw new Refusal("a server has no chat box, so a line that starts with / would run nothing; use `command`, or have a client say it");
         if (TypedCommands.Current is not TypedCommands commands)
             return Reply.Error("a line that starts with / needs the Commands group, which is off");
@@ -35,15 +35,15 @@ internal static class SlashLines
                 ? Reply.Ok("sent to the server, as a command", new Row { ["for_server"] = true })
                 : Reply.Ok("sent to the server", new Row());
         }
-        ChatManager.Commands.ProcessIncomingMessage(message, Main.myPlayer);
-        return id == PlainText ? commands.TakeOutcome(Main.LocalPlayer.name, line) : Reply.Ok("ran as a command", new Row());
+        ChatManager.Commands.ProcessIncomingMessage(message, OwnPlayer.Current.whoAmI);
+        return id == PlainText ? commands.TakeOutcome(OwnPlayer.Current.name, line) : Reply.Ok("ran as a command", new Row());
     }
 
     /// <summary>Says why one of vanilla's chat commands would do nothing with a message, or returns null.</summary>
     /// <remarks>These of vanilla's commands drop a line without a word, or only complain in chat.</remarks>
     private static string WhyNoEffect(string id, ChatMessage message) => id switch
     {
-        "Party" when Main.LocalPlayer.team == 0 => "the player is in no team",
+        "Party" when OwnPlayer.Current.team == 0 => "the player is in no team",
         "Party" or "Emote" when message.Text == "" => "write the command in lower case, and some text after it",
         "Emoji" when !IsEmoji(message) => $"there is no emoji {Words.Quote(message.Text)}",
         _ => null,

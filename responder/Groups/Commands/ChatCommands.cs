@@ -26,7 +26,11 @@ internal sealed class ChatCommands(Session session, Dispatch dispatch) : TypedCo
         watching = true;
     }
 
-    public override Reply RunInChat(string line) => Run(dispatch, line, CommandType.Chat, Main.LocalPlayer, Show);
+    public override Reply RunInChat(string line)
+    {
+        using OwnPlayer.Scope scope = OwnPlayer.AsLocal();
+        return Run(dispatch, line, CommandType.Chat, Main.LocalPlayer, Show);
+    }
 
     public override Reply TakeOutcome(string player, string line)
     {

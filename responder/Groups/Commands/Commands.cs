@@ -54,6 +54,7 @@ public sealed partial class Commands : VerbGroup
         var lines = new List<string>();
         var call = new CommandCall(command, type, player, (text, _) => lines.AddRange((text ?? "").ReplaceLineEndings("\n").Split('\n')));
         Session.Stage.Reseed();
+        using OwnPlayer.Scope scope = type == CommandType.Chat ? OwnPlayer.AsLocal() : default;
         if (!call.Run(dispatch, type == CommandType.Console ? AsFromConsole(line) : "/" + line))
             throw new Refusal($"the game did not take {Words.Quote(line)} for a command");
         return call.Failure ?? Reply.Ok($"{Words.Quote(command.Command)} printed {lines.Count} line(s)", new Row { ["lines"] = lines }, lines);
@@ -86,6 +87,11 @@ public sealed partial class Commands : VerbGroup
     /// </summary>
     private static (CommandType, Player)? CallerFor(ModCommand command)
     {
+        // A bot stands in for singleplayer, where a command that anyone may call has a player.
+        if (OwnPlayer.IsBot && CommandLoader.Matches(command.Type, CommandType.Chat))
+            return (CommandType.Chat, OwnPlayer.Current);
+        if (OwnPlayer.IsBot && CommandLoader.Matches(command.Type, CommandType.Server))
+            return (CommandType.Server, OwnPlayer.Current);
         if (CommandLoader.Matches(command.Type, CallerType))
             return (CallerType, Main.dedServ ? null : Main.LocalPlayer);
         if (Session.OwnsWorld && CommandLoader.Matches(command.Type, CommandType.Server) && Online is [Player only])

@@ -15,7 +15,7 @@ partial class Configs
         });
         Serve(new Verb("window", "Report the window's size and scale.")
         {
-            Needs = Needs.Client,
+            Needs = Needs.Window,
             Fields = "",
             BaseForms = [],
             Usage = "",

@@ -1,3 +1,4 @@
+using System;
 using System.Collections;
 using System.Linq;
 using Terraria;
@@ -10,6 +11,9 @@ namespace TmlRun;
 // These verbs read the state of the world and its players.
 partial class Inspection
 {
+    private const int BiomeScanTicks = 16;
+    private const string Zone = "Zone";
+
     /// <summary>These are the liquids' names, in the order of LiquidID.</summary>
     private static readonly string[] Liquids = ["water", "lava", "honey", "shimmer"];
 
@@ -36,11 +40,12 @@ partial class Inspection
     /// <summary>Reports the stats and belongings of a player by name, or else of this side's own or a server's only one.</summary>
     private static Reply HandlePlayer(Arguments arguments, string name)
     {
-        Player player = name != null ? PlayerNamed(name) : OwnPlayer() ?? throw new Refusal(
+        Player player = name != null ? PlayerNamed(name) : DefaultPlayer() ?? throw new Refusal(
             $"a server has no player of its own, and {Online.Length} are online; name one, or ask a client");
         double Damage(DamageClass kind) => RowNumbers.Number(player.GetTotalDamage(kind).Additive * player.GetTotalDamage(kind).Multiplicative);
-        // A mod's slot gives the items of this side's own player only.
-        ModAccessorySlot[] modSlots = !Main.dedServ && player == Main.LocalPlayer ? ItemTools.ModSlots.ToArray() : [];
+        // A mod's slot gives the items of the local player only.
+        using OwnPlayer.Scope scope = OwnPlayer.AsLocal();
+        ModAccessorySlot[] modSlots = player == OwnPlayer.Current ? ItemTools.ModSlots.ToArray() : [];
         string[] slotNames = [.. ItemTools.EquipmentSlots, .. modSlots.Select(slot => slot.FullName)];
         var worn = player.armor.Take(ItemTools.EquipmentSlots.Length).Concat(modSlots.Select(slot => slot.FunctionalItem));
         return Reply.Ok(RowNumbers.Of(player).With(new Row
@@ -70,6 +75,20 @@ partial class Inspection
         }));
     }
 
+    /// <summary>Lists the biomes that this side's own player is in, once the game has looked at the tiles around it again.</summary>
+    private Reply HandleBiomes(Arguments arguments)
+    {
+        long scanned = Session.Tick + BiomeScanTicks;
+        return Reply.Later(() => Session.Tick < scanned && !Main.gamePaused ? null : Reply.Ok(new Row { ["names"] = BiomesOf(Main.LocalPlayer) }));
+    }
+
+    /// <summary>Returns the names of a player's biomes. Each vanilla one is a property of Player, such as ZoneSnow.</summary>
+    private static string[] BiomesOf(Player player) =>
+    [
+        .. typeof(Player).GetProperties().Where(each => each.Name.StartsWith(Zone, StringComparison.Ordinal) && each.GetValue(player) is true).Select(each => each.Name[Zone.Length..]),
+        .. ModContent.GetContent<ModBiome>().Where(player.InModBiome).Select(biome => biome.FullName),
+    ];
+
     /// <summary>Reports one tile, once this side has been sent it.</summary>
     private static Reply HandleTile(Arguments arguments, (int X, int Y) at) => new Area(at.X, at.Y, 1, 1).WhenLoaded(() => DescribeTile(at.X, at.Y));
 
@@ -98,8 +117,9 @@ partial class Inspection
                 system.SaveWorldData(tag);
                 return Reply.Ok(new Row { ["owner"] = "server", ["data"] = ToPlainData(tag) });
             case ModPlayer template:
-                OwnPlayer()?.GetModPlayer(template).SaveData(tag);
-                return Reply.Ok(new Row { ["owner"] = "client", ["data"] = OwnPlayer() == null ? null : ToPlainData(tag) });
+                using (OwnPlayer.AsLocal())
+                    DefaultPlayer()?.GetModPlayer(template).SaveData(tag);
+                return Reply.Ok(new Row { ["owner"] = "client", ["data"] = DefaultPlayer() == null ? null : ToPlainData(tag) });
             default:
                 throw new Refusal($"unknown ModPlayer or ModSystem {Words.Quote(name)}; the nearest are {Words.Nearest(name, all.Select(each => each.FullName))}");
         }
@@ -117,7 +137,7 @@ partial class Inspection
     private bool IsQuiet => Session.Manager != null && Session.Serves("QuietStage");
 
     /// <summary>Returns this side's own player or a server's only one, or else null.</summary>
-    private static Player OwnPlayer() => !Main.dedServ ? Main.LocalPlayer : Online is [Player only] ? only : null;
+    private static Player DefaultPlayer() => OwnPlayer.Current ?? (Online is [Player only] ? only : null);
 
     /// <summary>Returns the online player with that name, or refuses.</summary>
     private static Player PlayerNamed(string name) => Online.FirstOrDefault(player => player.name == name) ?? throw new Refusal(

@@ -22,6 +22,14 @@ partial class Inspection
             Run = arguments => HandlePlayer(arguments,
                 name: arguments.Has("name") ? arguments.Text("name") : null),
         });
+        Serve(new Verb("biomes", "List the biomes that the player is in.")
+        {
+            Needs = Needs.Client,
+            Fields = "",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleBiomes(arguments),
+        });
         Serve(new Verb("tile", "Report one tile, with its tile entity.")
         {
             Needs = Needs.Nothing,

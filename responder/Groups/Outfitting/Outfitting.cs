@@ -124,7 +124,7 @@ public sealed partial class Outfitting : VerbGroup
 [Autoload(false)]
 internal sealed class TmlRunGod : ModPlayer
 {
-    private bool IsGod => Player.whoAmI == Main.myPlayer && Responder.Running is { Stage.God: true };
+    private bool IsGod => Player == OwnPlayer.Current && Responder.Running is { Stage.God: true };
 
     public override bool ImmuneTo(PlayerDeathReason damageSource, int cooldownCounter, bool dodgeable) => IsGod;
 

@@ -7,7 +7,7 @@ partial class Pictures
     {
         Serve(new Verb("shot", "Save a picture of the window, or of a 640x360 corner of it. Write shot:topleft|topright|bottomleft|bottomright|full")
         {
-            Needs = Needs.Client,
+            Needs = Needs.Window,
             Fields = "region",
             BaseForms = ["region"],
             Usage = "topleft|topright|bottomleft|bottomright|full",
@@ -16,7 +16,7 @@ partial class Pictures
         });
         Serve(new Verb("capture", "Save a picture in Captures.")
         {
-            Needs = Needs.Client,
+            Needs = Needs.Window,
             Fields = "",
             BaseForms = [""],
             Usage = "",

@@ -56,7 +56,7 @@ internal sealed class TmlRunItemHooks : GlobalItem
 internal sealed class TmlRunProjectileHooks : GlobalProjectile
 {
     public override void OnSpawn(Projectile projectile, IEntitySource source) =>
-        Recording.Record(projectile.owner == Main.myPlayer, "projectile_spawned", () =>
+        Recording.Record(projectile.owner == Main.myPlayer || OwnPlayer.IsBot, "projectile_spawned", () =>
             EntityInfo.Of(projectile).NamesAndTile().With(new Row { ["owner"] = projectile.owner }));
 }
 
@@ -68,5 +68,5 @@ internal sealed class TmlRunPlayerHooks : ModPlayer
     public override void Kill(double damage, int hitDirection, bool pvp, PlayerDeathReason damageSource) => Record("player_died", (int)damage);
 
     private void Record(string type, int damage) =>
-        Recording.Record(Player.whoAmI == Main.myPlayer, type, () => new Row { ["player"] = Player.name, ["damage"] = damage });
+        Recording.Record(Player == OwnPlayer.Current, type, () => new Row { ["player"] = Player.name, ["damage"] = damage });
 }

@@ -19,7 +19,7 @@ internal static class PlayerSnapshot
         return () => kept.Select(item => item?.Clone()).ToArray().CopyTo(slots(), 0);
     }
 
-    /// <summary>Copies the player's life, mana and place, and returns the action that restores them.</summary>
+    /// <summary>Copies the player's life, mana and place, and returns the action that restores them and closes its windows.</summary>
     private static Action CaptureBody()
     {
         var kept = (Own.statLife, Own.statMana, Own.ConsumedLifeCrystals, Own.ConsumedLifeFruit, Own.ConsumedManaCrystals, Own.selectedItem, Own.direction);
@@ -29,7 +29,8 @@ internal static class PlayerSnapshot
             if (Own.dead)
                 Own.Spawn(PlayerSpawnContext.ReviveFromDeath);
             (Own.statLife, Own.statMana, Own.ConsumedLifeCrystals, Own.ConsumedLifeFruit, Own.ConsumedManaCrystals, Own.selectedItem, Own.direction) = kept;
-            (Own.itemAnimation, Own.itemTime, Main.playerInventory) = (0, 0, false);
+            (Own.itemAnimation, Own.itemTime, Own.chest) = (0, 0, -1);
+            Main.playerInventory = Main.mapFullscreen = Main.clothesWindow = false;
             Main.mouseItem.TurnToAir();
             Stage.Move(Own, position);
         };

@@ -10,18 +10,31 @@ public sealed partial class Resetting : VerbGroup
 {
     private const int BusyMenu = 10;
 
-    private Action restore;
+    private Action restoreWorld;
+    private Action restorePlayer;
 
     internal override void Attach(Session session) => session.FrameStarted += RememberLaunchState;
 
-    /// <summary>Copies the world and the player on a managed game's first frame, for <c>reset</c> to put back.</summary>
+    /// <summary>Copies the world and the player on the first frame that a managed game has them, for <c>reset</c> to put back.</summary>
     private void RememberLaunchState()
     {
-        if (restore != null || Session.Manager == null)
+        if (Session.Manager == null)
+            return;
+        if (Session.OwnsWorld)
+            CaptureOnce(ref restoreWorld, static () => TileSnapshot.Capture() + SceneSnapshot.Capture());
+        using OwnPlayer.Scope scope = OwnPlayer.AsLocal();
+        if (OwnPlayer.Exists)
+            CaptureOnce(ref restorePlayer, PlayerSnapshot.Capture);
+    }
+
+    /// <summary>Takes a snapshot and stores the action that restores it, unless that has been tried before.</summary>
+    private static void CaptureOnce(ref Action restore, Func<Action> capture)
+    {
+        if (restore != null)
             return;
         // If remembering fails, it is not tried on every frame.
         restore = () => throw new InvalidOperationException("the state at launch could not be kept; the log says why");
-        restore = (Session.OwnsWorld ? TileSnapshot.Capture() + SceneSnapshot.Capture() : null) + (Main.dedServ ? null : PlayerSnapshot.Capture());
+        restore = capture();
     }
 
     /// <summary>Puts what this side owns back as it was at launch.</summary>
@@ -29,7 +42,9 @@ public sealed partial class Resetting : VerbGroup
     {
         foreach (Projectile projectile in Main.projectile)
             projectile.active = false;
-        restore();
+        restoreWorld?.Invoke();
+        using (OwnPlayer.AsLocal())
+            restorePlayer?.Invoke();
         Session.Reset();
         return Reply.Ok(new Row());
     }
@@ -37,6 +52,8 @@ public sealed partial class Resetting : VerbGroup
     /// <summary>Saves, leaves and enters the world again, as "Save and Exit" and then the two menus do.</summary>
     private Reply HandleReenter(Arguments arguments)
     {
+        if (OwnPlayer.IsBot)
+            return OwnPlayer.Bot.Reenter();
         if (Main.netMode != NetmodeID.SinglePlayer)
             throw new Refusal("only a singleplayer game can enter its world again in one process; launch it as singleplayer, or restart with saving");
         string character = Main.ActivePlayerFileData.Path;

@@ -13,7 +13,7 @@ partial class Resetting
             Usage = "",
             Run = IfManaged("reset", arguments => HandleReset(arguments)),
         });
-        Serve(new Verb("reenter", "Save, leave and enter a singleplayer world again.")
+        Serve(new Verb("reenter", "Save, leave and enter the world again, in singleplayer or as a bot.")
         {
             Needs = Needs.Client,
             Fields = "",

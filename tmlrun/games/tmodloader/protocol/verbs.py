@@ -33,11 +33,13 @@ class Field:
     """A word that may stand in place of the value, such as "all"."""
     optional: bool = False
     default: bool | int | str | None = None
+    all_by_default: bool = False
+    """Whether a list that is left out holds every choice."""
     needs_real_game: bool = False
 
     @property
     def required(self) -> bool:
-        return not self.optional and self.default is None
+        return not self.optional and not self.all_by_default and self.default is None
 
     def spell(self, name: str) -> str:
         """Returns how help shows this field in a base-form argument, such as `id|all`."""
@@ -65,6 +67,8 @@ class Verb:
     """Where a verb of either side goes when the recipe names no side."""
     managed: bool = False
     """Whether only the responder that manages the game serves it."""
+    needs_window: bool = False
+    """Whether it needs a client that draws, so that a bot refuses it."""
     group: str = ""
     """Its folder in responder/Groups, or BUILT_IN."""
 
@@ -75,6 +79,11 @@ class Verb:
     @property
     def needs_real_game(self) -> bool:
         return self.name not in _SIMULATED
+
+    @property
+    def abilities(self) -> tuple[str, ...]:
+        """Returns the abilities that must work for a bot's server to carry it out faithfully."""
+        return tuple(name for name, ability in ABILITIES.items() if self.name in ability.verbs)
 
     @property
     def takes_argument(self) -> bool:
@@ -108,6 +117,16 @@ class Verb:
         return f"{self.summary} Write {self.name}:{self.usage}" if self.usage else self.summary
 
 
+@dataclass(frozen=True, slots=True)
+class Ability:
+    """An `Ability` is something that a bot can do only if the responder's changes to the game hold."""
+
+    trial: str
+    """What `prove_bot` tries, with vanilla content."""
+    verbs: tuple[str, ...]
+    """The verbs that rest on it. With the ability failed, their results can't be trusted."""
+
+
 def _group(name: str, *verbs: Verb) -> dict[str, Verb]:
     """Returns the verbs by name, each marked as a member of that group."""
     return {verb.name: replace(verb, group=name) for verb in verbs}
@@ -133,6 +152,8 @@ _SIMULATED = {
     "despawn", "settile", "cleartile", "give", "teleport", "command", "commandlist", "say", "chat",
     "world", "player", "tile", "arena", "set_world", "seed", "speed", "clear_inventory", "reset",
 }  # fmt: skip
+BOT = "Bot"
+"""Only a managed server that was started with `-tmlrunbot` has this group."""
 
 MAX_AREA_TILES = 16_384
 MAX_BASE_COUNT = 50
@@ -157,6 +178,35 @@ BOSSES = (
     "MoonLordCore",
 )
 
+_USING = ("use", "fight")
+ABILITIES = {
+    "update": Ability("The game updates it as its local player.", ("join_bot",)),
+    "move": Ability("It walks and jumps.", ("press",)),
+    "use_item": Ability("It drinks a potion.", _USING),
+    "shoot": Ability("Its arrow hits.", _USING),
+    "swing": Ability("Its sword hits.", _USING),
+    "right_click": Ability("A right click with a staff picks a target.", _USING),
+    "build": Ability("It places and mines a block.", ("use",)),
+    "interact": Ability("It opens a chest.", ("interact",)),
+    "equip": Ability("An accessory takes effect.", ("equip",)),
+    "buff": Ability("A buff takes effect and runs out.", ("buff",)),
+    "pickup": Ability("It throws an item and picks it up.", ("drop", "open")),
+    "open": Ability("It opens a bag.", ("open",)),
+    "teleport": Ability("It teleports far.", ("teleport", "reset")),
+    "hurt": Ability("It loses life.", ("hurt",)),
+    "respawn": Ability("It dies and respawns.", ("die", "hurt")),
+    "contact": Ability("An enemy's touch hurts it.", ("spawn", "fight")),
+    "hostile_projectile": Ability("A hostile arrow hurts it.", ("spawn", "fight")),
+    "kill_credit": Ability("Its kill counts towards a banner.", _USING),
+    "boss_bag": Ability("An expert boss leaves its bag.", (*_USING, "kill", "strike")),
+    "biome": Ability("Snow around it makes a biome.", ("biomes", "teleport", "settile")),
+    "natural_spawns": Ability("Enemies spawn around it.", ("set_world",)),
+    "chat": Ability("Its chat shows its own line and the server's.", ("say", "chat")),
+    "craft": Ability("It crafts torches.", ("craft",)),
+    "talk": Ability("It buys from the Merchant.", ("talk",)),
+    "save": Ability("It and its world are saved and loaded again.", ("reenter",)),
+}
+
 _TEXT = Field("text")
 _POINT = Field("point")
 _SMALL_AREA = Field("area", most=MAX_AREA_TILES)
@@ -176,6 +226,7 @@ _DAMAGE = Field("whole", 1, 1_000_000_000)
 _HOLD = Field("whole")
 _TICKS = Field("whole", 1)
 _BUTTON = _choice("left right", default="left")
+_TIMES = Field("whole", 1, 999, default=1)
 _HOLIDAY = _choice("none halloween christmas")
 _STRUCK = "`struck`, `killed`, `damage`, `drops`"
 
@@ -240,7 +291,7 @@ VERBS = _group(
         "Say which mods, world and character have loaded.",
         reply="`side`, `address`, `pid`, `simulated`, `game_version`, `save_dir`, `mods` (`name`, "
         "`version`), `world` (`name`, `path`, `width`, `height`, `spawn`, `evil`), `player` "
-        "(`name`, `path`), `degraded`",
+        "(`name`, `path`), `degraded`; with `-tmlrunbot`, also `bot` (`broken`)",
         prefers="client",
     ),
     Verb(
@@ -266,7 +317,8 @@ VERBS = _group(
         "exceptions",
         "either",
         "List the 100 distinct exceptions that were thrown last.",
-        reply="`rows`: `type`, `message`, `stack`, `mod`, `count`",
+        reply="`rows`: `type`, `message`, `stack`, `mod`, `count`, and on a bot perhaps "
+        "`needs_client`",
         prefers="client",
     ),
     Verb(
@@ -288,8 +340,16 @@ VERBS |= _group(
         {"region": _choice("topleft topright bottomleft bottomright full")},
         "`path`",
         base_fields=("region",),
+        needs_window=True,
     ),
-    Verb("capture", "client", "Save a picture in Captures.", reply="`path`", base_fields=()),
+    Verb(
+        "capture",
+        "client",
+        "Save a picture in Captures.",
+        reply="`path`",
+        base_fields=(),
+        needs_window=True,
+    ),
 )
 VERBS |= _group(
     "Characters",
@@ -430,7 +490,13 @@ VERBS |= _group(
 VERBS |= _group(
     "Configs",
     Verb("configs", "either", "Compare the loaded configs with a file.", prefers="client"),
-    Verb("window", "client", "Report the window's size and scale.", reply="`size`, `ui_scale`"),
+    Verb(
+        "window",
+        "client",
+        "Report the window's size and scale.",
+        reply="`size`, `ui_scale`",
+        needs_window=True,
+    ),
 )
 VERBS |= _group(
     "Inspection",
@@ -448,6 +514,12 @@ VERBS |= _group(
         {"name": _optional(_TEXT)},
         "its stats and motion, `inventory`, `equipment`, `buffs`",
         prefers="client",
+    ),
+    Verb(
+        "biomes",
+        "client",
+        "List the biomes that the player is in.",
+        reply="`names`, such as `Snow` or `Mod/Name`; it answers after 16 ticks",
     ),
     Verb(
         "tile",
@@ -609,12 +681,26 @@ VERBS |= _group(
         },
         "refused if the game doesn't start to use it",
     ),
-    Verb("interact", "client", "Right-click a tile.", {"hold": _HOLD, "at": _POINT}),
+    Verb(
+        "fight",
+        "client",
+        "Attack the nearest such NPC from where the player stands, until released.",
+        {"hold": _HOLD, "npc": _NPC_OR_ALL, "item": _ANY_ITEM, "button": _BUTTON},
+        "refused if there is no such NPC, or the game doesn't start to use the item",
+    ),
+    Verb(
+        "interact",
+        "client",
+        "Right-click a tile.",
+        {"hold": _HOLD, "at": _POINT},
+        "refused if the game reports that nothing happened",
+    ),
     Verb(
         "click",
         "client",
         "Click a pixel of the window.",
         {"hold": _HOLD, "pixel": Field("pixel"), "button": _BUTTON},
+        needs_window=True,
     ),
     Verb(
         "held",
@@ -622,7 +708,8 @@ VERBS |= _group(
         "Wait briefly for held input to run out.",
         {"hold": _HOLD},
         "`busy`, `ticks` read so far; it answers once the keys are up and the swing is over, or "
-        "after 250 ms",
+        "after 250 ms. For a fight it answers at once, is `busy` while the player and a foe live, "
+        "and adds `stalled`: the ticks for which the game has not used the item",
     ),
     Verb("release", "client", "Let go of held input, by default all.", {"hold": _optional(_HOLD)}),
     Verb("open", "client", "Right-click an item in the inventory.", {"item": _ITEM}, "`drops`"),
@@ -631,6 +718,29 @@ VERBS |= _group(
         "client",
         "Throw items from the inventory.",
         {"item": _ITEM, "count": Field("whole", 1, 9_999, default=1), "at": _optional(_POINT)},
+    ),
+)
+VERBS |= _group(
+    "Trading",
+    Verb(
+        "craft",
+        "client",
+        "Craft an item some times, by a recipe that the game offers where the player stands.",
+        {"item": _ITEM, "count": _TIMES},
+        "`crafted`: a stack for each time, which may be fewer than asked; refused if none",
+    ),
+    Verb(
+        "talk",
+        "client",
+        "Talk to the nearest such NPC, click a button and buy from its shop.",
+        {
+            "npc": _NPC,
+            "button": _optional(_choice("first second")),
+            "buy": _ANY_ITEM,
+            "count": _TIMES,
+        },
+        "`text`, `buttons` (two labels), `shop` (null, or rows: the item's names, `price`), "
+        "`bought`, which may be fewer than asked; refused if none",
     ),
 )
 VERBS |= _group(
@@ -645,8 +755,25 @@ VERBS |= _group(
     Verb(
         "reenter",
         "client",
-        "Save, leave and enter a singleplayer world again.",
+        "Save, leave and enter the world again, in singleplayer or as a bot.",
         reply="it answers from inside the world again",
         managed=True,
+    ),
+)
+VERBS |= _group(
+    BOT,
+    Verb(
+        "join_bot",
+        "server",
+        "Bring a character from Players into the world, as the bot.",
+        {"character": _TEXT},
+        "`name`, `path`. `character` is the file's name without `.plr`",
+    ),
+    Verb(
+        "prove_bot",
+        "server",
+        "Try the bot's abilities with vanilla content. It wrecks the world and the character.",
+        {"abilities": Field("texts", choices=tuple(ABILITIES), all_by_default=True)},
+        "`rows`: `ability`, `passed`, `why`",
     ),
 )

@@ -1,0 +1,31 @@
+// Generated from tmlrun's protocol/verbs.py by tools/generate_verbs.py. Don't edit it.
+namespace TmlRun;
+
+partial class Trading
+{
+    internal override void ServeVerbs()
+    {
+        Serve(new Verb("craft", "Craft an item some times, by a recipe that the game offers where the player stands.")
+        {
+            Needs = Needs.Client,
+            Fields = "item count",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleCraft(arguments,
+                item: ContentKind.Named("item").ReadId(arguments, "item"),
+                count: arguments.Has("count") ? (int)arguments.Whole("count", 1, 999) : 1),
+        });
+        Serve(new Verb("talk", "Talk to the nearest such NPC, click a button and buy from its shop.")
+        {
+            Needs = Needs.Client,
+            Fields = "npc button buy count",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleTalk(arguments,
+                npc: ContentKind.Named("npc").ReadId(arguments, "npc"),
+                button: arguments.Has("button") ? arguments.Choice("button", "first", "second") : null,
+                buy: arguments.Has("buy") ? ContentKind.Named("item").ReadId(arguments, "buy") : null,
+                count: arguments.Has("count") ? (int)arguments.Whole("count", 1, 999) : 1),
+        });
+    }
+}
