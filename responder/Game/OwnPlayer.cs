@@ -24,7 +24,7 @@ internal static class OwnPlayer
     public const int BotSlot = 0;
 
     /// <summary>On a server, <c>Main.myPlayer</c> is this slot, which holds no player.</summary>
-    private const int ServerSlot = 255;
+    public const int ServerSlot = 255;
 
     /// <summary>This is null unless the server was started with -tmlrunbot.</summary>
     public static IBot Bot { get; set; }

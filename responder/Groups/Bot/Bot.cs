@@ -57,7 +57,7 @@ internal sealed partial class Bot : VerbGroup, IBot
         (Main.screenWidth, Main.screenHeight) = (ScreenWidth, ScreenHeight);
         PlayerInput.CacheOriginalScreenDimensions();
         Main.screenPosition = new Vector2((int)player.Center.X - ScreenWidth / 2, (int)player.Center.Y - ScreenHeight / 2);
-        // These two calls cost a tenth of an empty tick, and change nothing while all keys are up.
+        // These two calls copy and compare every key, and change nothing while all are up.
         if (PlayerInput.Triggers.Current.KeyStatus.ContainsValue(true) || PlayerInput.Triggers.Old.KeyStatus.ContainsValue(true))
         {
             PlayerInput.Triggers.Reset();

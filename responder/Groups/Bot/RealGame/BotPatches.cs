@@ -50,9 +50,9 @@ internal static class BotPatches
         bot.Patch("interact", () => RunAsSingleplayer("LookForTileInteractions"));
         bot.Patch("hurt", () => Detour(typeof(Player), "Hurt", Hurt, typeof(Player.HurtInfo)));
         bot.Patch("hostile_projectile", LetProjectilesHurt);
-        bot.Patch("shoot", () => Detour(typeof(Projectile), "Update", UpdateProjectile));
         bot.Patch("update", () => Detour(typeof(Netplay), "OnConnectionAccepted", TurnClientAway));
         bot.Patch("update", () => Detour(typeof(Player), "Update", UpdatePlayer));
+        bot.Patch("shoot", UpdateProjectilesAsOwner);
     }
 
     /// <summary>Empties the methods that a local player's update calls, and that throw on a server.</summary>
@@ -104,20 +104,34 @@ internal static class BotPatches
         ReplaceReads<int>(typeof(Player), method, "netMode", SingleplayerIfLocal, firstParameters);
 
     /// <summary>Ends Player.UpdateBiomes once it has set the biomes. The rest of it drives screen filters and music.</summary>
-    private static void CutBiomeVisuals() => MonoModHooks.Modify(Find(typeof(Player), "UpdateBiomes"), il =>
+    private static void CutBiomeVisuals() => Edit(Find(typeof(Player), "UpdateBiomes"), cursor =>
     {
-        var cursor = new ILCursor(il).GotoNext(MoveType.After, each => each.MatchCallOrCallvirt<BiomeLoader>("UpdateBiomes"));
+        cursor.GotoNext(MoveType.After, each => each.MatchCallOrCallvirt<BiomeLoader>("UpdateBiomes"));
         cursor.Emit(OpCodes.Ldarg_0);
         cursor.EmitDelegate(SetPurity);
         cursor.Emit(OpCodes.Ret);
     });
 
+    /// <summary>Has the bot's projectiles updated with it as the local player, since only its owner lets a projectile hit NPCs.</summary>
+    /// <remarks>A detour on Projectile.Update would run for all 1,000 slots, and cost a tenth of an empty tick.</remarks>
+    private static void UpdateProjectilesAsOwner() => Edit(Find(typeof(Main), "DoUpdateInWorld"), cursor =>
+    {
+        // The game notes each slot before its update, and -1 after the loop.
+        for (int store = 0; store < 2; store++)
+        {
+            cursor.GotoNext(each => each.MatchStsfld<Main>("ProjectileUpdateLoopIndex"));
+            cursor.Emit(OpCodes.Dup);
+            cursor.EmitDelegate(ChooseLocalPlayer);
+            cursor.Index++;
+        }
+    });
+
     /// <summary>Lets the last part of Projectile.Damage run, which hurts only the local player, and never on a server.</summary>
     private static void LetProjectilesHurt()
     {
-        MonoModHooks.Modify(Find(typeof(Projectile), "Damage"), il =>
+        Edit(Find(typeof(Projectile), "Damage"), cursor =>
         {
-            var cursor = new ILCursor(il) { Index = il.Instrs.Count };
+            cursor.Index = cursor.Instrs.Count;
             cursor.GotoPrev(MoveType.After, each => each.MatchLdsfld<Main>("netMode"));
             cursor.Emit(OpCodes.Ldarg_0);
             cursor.EmitDelegate(ExposeBot);
@@ -180,14 +194,13 @@ internal static class BotPatches
     /// <summary>Has the tiles scanned in the next update, after a far teleport. The original asks the camera what is in view.</summary>
     private static void ForceUpdateBiomes(Action<Player> original, Player player) => ticksUntilScan = 0;
 
-    /// <summary>Updates a projectile, with the bot as the local player if it is the bot's. Only its owner lets it hit NPCs.</summary>
-    private static void UpdateProjectile(Action<Projectile, int> original, Projectile projectile, int slot)
+    /// <summary>Makes the bot the local player if the projectile in a slot is its own. After the last slot, the game passes -1.</summary>
+    private static void ChooseLocalPlayer(int slot)
     {
-        // The game calls this for each of its 1,000 slots, and the original does nothing for an empty one.
-        if (!projectile.active)
-            return;
-        using OwnPlayer.Scope scope = AsLocalIf(projectile.owner == OwnPlayer.BotSlot);
-        original(projectile, slot);
+        bool isBots = slot >= 0 && Main.projectile[slot] is { active: true, owner: OwnPlayer.BotSlot };
+        // The slot is compared first, because that is all that most of the 1,000 calls in a tick need.
+        if (isBots != (Main.myPlayer == OwnPlayer.BotSlot) && OwnPlayer.IsBot)
+            Main.myPlayer = isBots ? OwnPlayer.BotSlot : OwnPlayer.ServerSlot;
     }
 
     private static void UpdateItem(Action<Item> original, Item item)

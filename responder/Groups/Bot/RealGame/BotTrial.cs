@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using Microsoft.Xna.Framework;
 using Terraria;
@@ -27,6 +28,8 @@ internal sealed class BotTrial(Session session)
         try
         {
             Send("reset");
+            // The result is cached, so it must not be left to chance.
+            Send("seed", new() { ["seed"] = 1 });
             Send("arena", new() { ["width"] = 120 });
             Send("time", new() { ["to"] = "midnight" });
             Send("teleport", new() { ["to"] = "spawn" });
@@ -96,8 +99,8 @@ internal sealed class BotTrial(Session session)
         Expect("the potion gave no buff, or was not used up", () => Bot.HasBuff(BuffID.Ironskin) && !Bot.HasItem(ItemID.IronskinPotion));
     }
 
-    /// <summary>Fights a zombie with a weapon until it is hurt, and returns it.</summary>
-    private NPC HitZombie(string weapon, int tilesAway)
+    /// <summary>Fights a zombie with a weapon until it is hurt.</summary>
+    private void HitZombie(string weapon, int tilesAway)
     {
         Send("set_player", new() { ["god"] = true });
         Give(weapon);
@@ -105,7 +108,6 @@ internal sealed class BotTrial(Session session)
         NPC zombie = Spawn("Zombie", tilesAway);
         Send("fight", new() { ["hold"] = Hold, ["npc"] = "Zombie", ["item"] = weapon });
         Expect($"its {weapon} did not hurt a zombie", () => zombie.life < zombie.lifeMax);
-        return zombie;
     }
 
     private void TargetWithStaff()
@@ -163,9 +165,8 @@ internal sealed class BotTrial(Session session)
     private void OpenBag()
     {
         Give("HerbBag");
-        int carried = Bot.inventory.Count(item => !item.IsAir);
-        Send("open", new() { ["item"] = "HerbBag" });
-        Expect("it got nothing out of a bag", () => !Bot.HasItem(ItemID.HerbBag) && Bot.inventory.Count(item => !item.IsAir) >= carried);
+        var drops = (List<Row>)Send("open", new() { ["item"] = "HerbBag" })["drops"];
+        Expect("nothing came out of a bag", () => !Bot.HasItem(ItemID.HerbBag) && drops.Count > 0);
     }
 
     private void TeleportFar()
@@ -203,9 +204,10 @@ internal sealed class BotTrial(Session session)
     private void KillZombie()
     {
         int banner = Item.NPCtoBanner(NPCID.Zombie), before = NPC.killCount[banner];
-        // Not with a sword, since the game credits a swing in another way.
-        NPC zombie = HitZombie("PlatinumBow", tilesAway: 12);
-        Expect("it did not kill a zombie", () => !zombie.active, ticks: 1_200);
+        NPC zombie = Spawn("Zombie", tilesAway: 12);
+        // This is how a projectile or a mod strikes. A weapon would make the trial rest on another ability.
+        using (OwnPlayer.AsLocal())
+            zombie.SimpleStrikeNPC(zombie.lifeMax * 10, hitDirection: 0);
         Expect("its kill did not count towards a banner", () => NPC.killCount[banner] > before);
     }
 

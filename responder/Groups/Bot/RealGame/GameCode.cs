@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using System.Reflection;
 using Mono.Cecil.Cil;
@@ -25,16 +26,31 @@ internal static class GameCode
     /// <summary>Has a hook called in place of a method. The hook's first parameter is the original.</summary>
     public static void Detour(Type type, string name, Delegate hook, params Type[] firstParameters) => MonoModHooks.Add(Find(type, name, firstParameters), hook);
 
-    /// <summary>Makes a method that returns nothing do nothing.</summary>
-    public static void Skip(Type type, string name) => MonoModHooks.Modify(Find(type, name), il => new ILCursor(il).Emit(OpCodes.Ret));
-
-    /// <summary>Passes each value that a method reads from one of Main's fields through a function.</summary>
-    public static void ReplaceReads<T>(Type type, string name, string field, Func<T, T> replace, params Type[] firstParameters) => MonoModHooks.Modify(Find(type, name, firstParameters), il =>
+    /// <summary>Edits a method's IL, from a cursor at its start.</summary>
+    public static void Edit(MethodInfo method, Action<ILCursor> edit)
     {
-        var cursor = new ILCursor(il);
-        if (!il.Instrs.Any(each => each.MatchLdsfld<Main>(field)))
-            throw new MissingFieldException($"{type.Name}.{name} doesn't read Main.{field}");
-        while (cursor.TryGotoNext(MoveType.After, each => each.MatchLdsfld<Main>(field)))
-            cursor.EmitDelegate(replace);
-    });
+        try
+        {
+            MonoModHooks.Modify(method, il => edit(new ILCursor(il)));
+        }
+        catch (KeyNotFoundException)
+        {
+            // This is how a cursor says that it found no match.
+            throw new InvalidOperationException($"{method.DeclaringType.Name}.{method.Name} lacks the instructions that were expected");
+        }
+    }
+
+    /// <summary>Makes a method that returns nothing do nothing.</summary>
+    public static void Skip(Type type, string name) => Edit(Find(type, name), cursor => cursor.Emit(OpCodes.Ret));
+
+    /// <summary>Passes each value that a method reads from one of Main's fields through a function. There must be one.</summary>
+    public static void ReplaceReads<T>(Type type, string name, string field, Func<T, T> replace, params Type[] firstParameters) =>
+        Edit(Find(type, name, firstParameters), cursor =>
+        {
+            bool IsRead(Instruction step) => step.MatchLdsfld<Main>(field);
+            cursor.GotoNext(MoveType.After, IsRead);
+            do
+                cursor.EmitDelegate(replace);
+            while (cursor.TryGotoNext(MoveType.After, IsRead));
+        });
 }

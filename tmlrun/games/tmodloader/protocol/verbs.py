@@ -119,7 +119,7 @@ class Verb:
 
 @dataclass(frozen=True, slots=True)
 class Ability:
-    """An `Ability` is something that a bot can do only if the responder's changes to the game hold."""
+    """An `Ability` is something that a bot can do, unless a game update has broken it."""
 
     trial: str
     """What `prove_bot` tries, with vanilla content."""
