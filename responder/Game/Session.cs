@@ -74,6 +74,8 @@ internal sealed class Session : ISide
 
     public bool SpawnsNaturally => Stage.NaturalSpawns ?? Manager == null;
 
+    public bool WantsBot => Main.dedServ && Manager != null && Flag("-tmlrunbot") != null;
+
     public static bool OwnsWorld => Main.netMode != NetmodeID.MultiplayerClient;
     public static string SideName => Main.dedServ ? "server" : OwnsWorld ? "singleplayer" : "client";
 
@@ -95,7 +97,7 @@ internal sealed class Session : ISide
         if (Mod.Name.Equals(Flag("-tmlrun"), StringComparison.OrdinalIgnoreCase))
             Manager = new Manager(this);
         OptionalGroups.EnableAll(this);
-        if (Main.dedServ && Manager != null && Flag("-tmlrunbot") != null)
+        if (WantsBot)
             OptionalGroups.Enable(this, ["Bot"]);
     }
 

@@ -3,10 +3,12 @@
 import pytest
 
 from tests.conformance.raw import read_text
-from tmlrun.games.tmodloader.protocol.verbs import BOSSES, VERBS
+from tmlrun.games.tmodloader.protocol.verbs import BOSSES, BOT, VERBS
 from tmlrun.sim.tmodloader.responder import HANDLERS
 from tools.generate_verbs import generated_files
 
+# test_bot.py has the verbs that only a bot's server serves.
+SERVED = {name: verb for name, verb in VERBS.items() if verb.group != BOT}
 SAMPLES = {
     "flag": False,
     "text": "text",
@@ -58,13 +60,13 @@ def test_the_table_says_which_verbs_the_simulator_has():
 def test_every_verb_is_in_the_command_list(sides):
     for side in sides:
         lines = set(read_text(side.command_list).splitlines())
-        for name, verb in VERBS.items():
+        for name, verb in SERVED.items():
             assert (
                 f"{name}\t{'arg' if verb.takes_argument else 'noarg'}\t{verb.description}" in lines
             )
 
 
-@pytest.mark.parametrize("verb", VERBS.values(), ids=VERBS)
+@pytest.mark.parametrize("verb", SERVED.values(), ids=SERVED)
 def test_a_request_that_breaks_the_table_is_refused(shared, server, sides, verb):
     if verb.side == "client" and not shared.install.has_client:
         assert server.ask_json(verb.name, **required_fields(verb)).startswith("REFUSED")

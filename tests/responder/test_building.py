@@ -20,6 +20,7 @@ GROUPS = {
     "Staging": "arena",
     "Outfitting": "equip",
     "Acting": "press",
+    "Trading": "craft",
     "Resetting": "reset",
     "Configs": "configs",
 }
@@ -35,7 +36,11 @@ def write_mod(folder, files):
 
 
 def test_every_group_is_tested():
-    assert {folder.name for folder in (RESPONDER / "Groups").iterdir()} == {*GROUPS, *ALWAYS_ON}
+    assert {folder.name for folder in (RESPONDER / "Groups").iterdir()} == {
+        *GROUPS,
+        *ALWAYS_ON,
+        "Bot",
+    }
 
 
 @pytest.mark.parametrize("missing", GROUPS)

@@ -54,7 +54,7 @@ class StandIn:
         sources = [mod] if isinstance(mod, Path) else [MODS / mod]
         name = sources[0].name
         if mod in (COMPANION, "Vendored"):
-            sources.append(RESPONDER)
+            sources += [RESPONDER, install.HERE / "bot"]
 
         def build_in(scratch):
             source = mod if isinstance(mod, Path) else copy_source(name, scratch)

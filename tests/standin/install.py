@@ -107,6 +107,7 @@ def install(folder):
     shutil.copy(game_dll(sdk), folder)
     shutil.copyfile(sdk.newtonsoft, folder / sdk.newtonsoft.name)
     shutil.copy(REPOSITORY / "tmlrun" / "games" / "tmodloader" / "values" / "vanilla.json", own)
+    shutil.copy(HERE / "bot" / "BotGame.cs", own)
     places = {"roslyn": str(sdk.roslyn), "references": str(sdk.references)}
     (own / "sdk.json").write_text(json.dumps(places), encoding="utf-8")
     runtime = {

@@ -29,11 +29,16 @@ internal sealed partial class Bot : VerbGroup, IBot
 
     internal override void Attach(Session session)
     {
+        // A mod's own responder may enable every group.
+        if (!session.WantsBot)
+            return;
         OwnPlayer.Bot = this;
         session.OnClose(() => OwnPlayer.Bot = null);
         session.Exceptions.WhyNeedsClient = BotGame.WhyNeedsClient;
         BotGame.Patch(this);
     }
+
+    private protected override bool CanServe(string verb) => Session.WantsBot;
 
     /// <summary>Applies a detour or an IL edit. If the game won't have it, the ability that needs it is noted as broken.</summary>
     public void Patch(string ability, Action apply)
@@ -57,13 +62,15 @@ internal sealed partial class Bot : VerbGroup, IBot
         (Main.screenWidth, Main.screenHeight) = (ScreenWidth, ScreenHeight);
         PlayerInput.CacheOriginalScreenDimensions();
         Main.screenPosition = new Vector2((int)player.Center.X - ScreenWidth / 2, (int)player.Center.Y - ScreenHeight / 2);
-        // These two calls copy and compare every key, and change nothing while all are up.
-        if (PlayerInput.Triggers.Current.KeyStatus.ContainsValue(true) || PlayerInput.Triggers.Old.KeyStatus.ContainsValue(true))
-        {
-            PlayerInput.Triggers.Reset();
-            PlayerInput.Triggers.Update();
-        }
+        // Reset and Update go through every key, which is slow, and change nothing while all keys stay up.
+        TriggersPack keys = PlayerInput.Triggers;
+        bool anyWasDown = keys.Current.KeyStatus.ContainsValue(true) || keys.Old.KeyStatus.ContainsValue(true);
+        if (anyWasDown)
+            keys.Reset();
         OwnPlayer.ReadBotInput();
+        // Held input calls Update itself after putting keys down.
+        if (anyWasDown && !keys.Current.KeyStatus.ContainsValue(true))
+            keys.Update();
     }
 
     public void SaveAndLeave()

@@ -96,17 +96,17 @@ namespace Terraria.Chat
 
         private static void Send(byte author, string text, int player, int excludedPlayer)
         {
-            if (!Main.dedServ)
-            {
+            if (Main.dedServ)
+                Detours.Run(nameof(SendToClients), new Action<byte, string, int, int>(SendToClients), author, text, player, excludedPlayer);
+            else
                 Display(author, text);
-                return;
-            }
-            Link.Send(MessageID.NetModules, player, excludedPlayer, writer =>
-            {
-                writer.Write(author);
-                writer.Write(text);
-            });
         }
+
+        private static void SendToClients(byte author, string text, int player, int excludedPlayer) => Link.Send(MessageID.NetModules, player, excludedPlayer, writer =>
+        {
+            writer.Write(author);
+            writer.Write(text);
+        });
     }
 }
 

@@ -15,14 +15,18 @@ namespace Terraria
         public static readonly Condition Hardmode = new() { Description = new LocalizedText("In Hardmode") };
 
         public LocalizedText Description { get; private init; }
+
+        public bool IsMet() => Main.hardMode;
     }
 
     public class Lang
     {
+        public static LocalizedText[] inter = [];
+
         public static string GetBuffName(int id) => Vanilla.DisplayName(BuffID.Search, id);
     }
 
-    public class Recipe
+    public partial class Recipe
     {
         public static int numRecipes;
         public readonly Mod Mod;
@@ -111,7 +115,7 @@ namespace Terraria.ModLoader
         public IItemDropRule Add(IItemDropRule entry) => itemDropDatabase.Add(0, itemType, entry);
     }
 
-    public class NPCShopDatabase
+    public partial class NPCShopDatabase
     {
         internal static readonly List<AbstractNPCShop> shops = new();
 

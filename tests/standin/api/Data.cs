@@ -94,6 +94,8 @@ namespace Terraria.IO
 
     public class WorldFile
     {
+        public static void LoadWorld(bool loadFromCloud) => Saves.TryLoadWorld(Main.worldPathName);
+
         public static void SaveWorld() => Saves.WriteWorld();
     }
 }

@@ -21,6 +21,8 @@ public abstract class Entity
 
     public IEntitySource GetSource_Misc(string context) => new EntitySource_Misc(context);
 
+    public float DistanceSQ(Vector2 Other) => MathF.Pow(Center.X - Other.X, 2) + MathF.Pow(Center.Y - Other.Y, 2);
+
     internal float DistanceTo(Entity other) => Math.Abs(Center.X - other.Center.X) + Math.Abs(Center.Y - other.Center.Y);
 }
 
@@ -29,7 +31,7 @@ public partial class NPC : Entity
     public int type, netID, life, lifeMax, damage, defense, aiStyle, target = 255;
     public int breath, homeTileX, homeTileY;
     public int[] immune = new int[256];
-    public bool townNPC, boss, netUpdate, dontTakeDamage, immortal, homeless;
+    public bool townNPC, boss, netUpdate, dontTakeDamage, immortal, homeless, friendly;
     public static bool travelNPC;
     public float[] ai = new float[4];
     public static bool downedSlimeKing, downedBoss1, downedBoss2, downedBoss3, downedQueenBee, downedDeerclops, downedQueenSlime;

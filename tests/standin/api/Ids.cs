@@ -33,6 +33,7 @@ public class ItemID
 {
     public const short Wood = 9;
     public const short Gel = 23;
+    public const short CopperCoin = 71;
     public const short CopperAxe = 3506;
     public const short CopperShortsword = 3507;
     public const short CopperPickaxe = 3509;

@@ -40,9 +40,12 @@ namespace Terraria.GameInput
         public static int MouseX, MouseY;
 
         internal static (int X, int Y) cached;
+        private static (int Width, int Height) serversScreen;
 
-        public static int RealScreenWidth => Main.graphics.GraphicsDevice.PresentationParameters.BackBufferWidth;
-        public static int RealScreenHeight => Main.graphics.GraphicsDevice.PresentationParameters.BackBufferHeight;
+        public static int RealScreenWidth => Main.dedServ ? serversScreen.Width : Main.graphics.GraphicsDevice.PresentationParameters.BackBufferWidth;
+        public static int RealScreenHeight => Main.dedServ ? serversScreen.Height : Main.graphics.GraphicsDevice.PresentationParameters.BackBufferHeight;
+
+        public static void CacheOriginalScreenDimensions() => serversScreen = (Main.screenWidth, Main.screenHeight);
 
         public static void CacheMousePositionForZoom() => cached = (Main.mouseX, Main.mouseY);
     }
@@ -83,14 +86,16 @@ namespace Terraria.UI
     {
         public class Context
         {
-            public const int InventoryItem = 0;
+            public const int InventoryItem = 0, ShopItem = 15;
         }
 
         /// <summary>In the game's order: the loot, the hooks, and then one is used up.</summary>
         public static void RightClick(Item[] inv, int context = 0, int slot = 0)
         {
             (Player player, Item item) = (Main.LocalPlayer, inv[slot]);
-            if (player.itemAnimation > 0 || !Main.mouseRight || !Main.mouseRightRelease || !ItemLoader.CanRightClick(item))
+            if (context == Context.ShopItem && player.itemAnimation == 0 && Main.mouseRight)
+                player.Buy(item);
+            if (context != Context.InventoryItem || player.itemAnimation > 0 || !Main.mouseRight || !Main.mouseRightRelease || !ItemLoader.CanRightClick(item))
                 return;
             foreach ((int type, int stack) in CommonRule.Roll(Main.ItemDropsDB.GetRulesForItemID(item.type)))
                 player.QuickSpawnItem(player.GetSource_OpenItem(item.type), type, stack);

@@ -44,8 +44,8 @@ public partial class Main : Game
     public static Projectile[] projectile = Slots<Projectile>(maxProjectiles);
     public static Player[] player = Slots<Player>(maxPlayers);
 
-    public static bool hardMode, bloodMoon, eclipse, playerInventory, mouseLeft, mouseRight, mouseLeftRelease, mouseRightRelease;
-    public static int moonPhase, invasionType, menuMode, mouseX, mouseY;
+    public static bool hardMode, bloodMoon, eclipse, playerInventory, mapFullscreen, clothesWindow, mouseLeft, mouseRight, mouseLeftRelease, mouseRightRelease;
+    public static int moonPhase, invasionType, menuMode, mouseX, mouseY, screenWidth, screenHeight;
     public static Vector2 screenPosition;
     public static Graphics.SpriteViewMatrix GameViewMatrix = new();
     public static Item mouseItem = new();
@@ -66,6 +66,7 @@ public partial class Main : Game
     public static Utilities.UnifiedRandom rand { get; set; } = new(Random.Shared.Next());
     public static float UIScale => StandIn.Window.Scale;
     public static int GameMode { get; set; }
+    public static DataStructures.GameModeData GameModeInfo => new() { IsJourneyMode = GameMode == 3 };
     public static uint GameUpdateCount { get; internal set; }
 
     public static void NewText(string newText, byte R = byte.MaxValue, byte G = byte.MaxValue, byte B = byte.MaxValue) =>

@@ -117,7 +117,7 @@ public static class ModContent
     public static int ItemType<T>() where T : ModItem => GetInstance<T>().Type;
 }
 
-public static class NPCLoader
+public static partial class NPCLoader
 {
     public static int NPCCount => NPCID.Count + Loaded.Npcs.Count;
 
@@ -185,6 +185,8 @@ public static class PlayerLoader
 {
     public static List<Item> GetStartingItems(Player player, IEnumerable<Item> vanillaItems, bool mediumCoreDeath = false) =>
         [.. vanillaItems, .. player.ModPlayers.SelectMany(hooks => hooks.AddStartingItems(mediumCoreDeath))];
+
+    public static void OnEnterWorld(int playerIndex) => Array.ForEach(Main.player[playerIndex].ModPlayers, hooks => hooks.OnEnterWorld());
 
     public static void SetStartInventory(Player player, IList<Item> items) => items.CopyTo(player.inventory, 0);
 }

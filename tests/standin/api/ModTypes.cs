@@ -21,6 +21,8 @@ namespace Terraria.ModLoader
     public sealed class AutoloadAttribute(bool value = true) : Attribute
     {
         public readonly bool Value = value;
+
+        public ModSide Side { get; set; }
     }
 
     public abstract class ModType : ILoadable
@@ -70,6 +72,7 @@ namespace Terraria.ModLoader
         public virtual void ModifyTimeRate(ref double timeRate, ref double tileUpdateRate, ref double eventUpdateRate) { }
         public virtual void PreUpdateEntities() { }
         public virtual void PreUpdatePlayers() { }
+        public virtual void PostUpdatePlayers() { }
         public virtual void PostUpdateNPCs() { }
         public virtual void PreUpdateWorld() { }
         public virtual void PostUpdateWorld() { }
@@ -90,6 +93,15 @@ namespace Terraria.ModLoader
         public virtual void ReceiveExtraAI(BinaryReader reader) { }
         public virtual void AI() { }
         public virtual void OnKill() { }
+        public virtual bool CanChat() => NPC.townNPC;
+        public virtual string GetChat() => "Hello.";
+        public virtual void SetChatButtons(ref string button, ref string button2) { }
+        public virtual void OnChatButtonClicked(bool firstButton, ref string shopName) { }
+    }
+
+    public abstract class ModBiome : ModType
+    {
+        public virtual bool IsBiomeActive(Player player) => false;
     }
 
     public abstract class ModItem : ModType<Item, ModItem>

@@ -37,7 +37,7 @@ namespace Terraria
         }
     }
 
-    public class Chest
+    public partial class Chest
     {
         public int x, y;
         public Item[] item = Enumerable.Range(0, 40).Select(_ => new Item()).ToArray();
@@ -99,6 +99,11 @@ namespace Terraria.DataStructures
     public struct Point16(int X, int Y)
     {
         public readonly short X = (short)X, Y = (short)Y;
+    }
+
+    public struct GameModeData
+    {
+        public bool IsJourneyMode { get; set; }
     }
 
     public struct PlacementHook(Func<int, int, int, int, int, int, int> hook, int badReturn, int badResponse, bool processedCoordinates)

@@ -16,7 +16,7 @@ public enum PlayerSpawnContext
     SpawningIntoWorld,
 }
 
-public class Player : Entity
+public partial class Player : Entity
 {
     private const int RespawnTicks = 600, ImmuneTicks = 40, ThrownGrabDelay = 100;
 
@@ -27,7 +27,8 @@ public class Player : Entity
     public int statLife = 100, statLifeMax2 = 100, statMana = 20, statManaMax2 = 20, numMinions, maxMinions = 1;
     public int selectedItem, itemAnimation, itemTime, altFunctionUse, immuneTime, respawnTimer;
     public float moveSpeed = 1;
-    public bool dead, immune;
+    public int chest = -1;
+    public bool dead, immune, mouseInterface, tileInteractionHappened;
     public DefenseStat statDefense;
     public Item[] inventory = Enumerable.Range(0, 59).Select(_ => new Item()).ToArray();
     public Item[] armor = Enumerable.Range(0, 20).Select(_ => new Item()).ToArray();
@@ -36,8 +37,14 @@ public class Player : Entity
     internal readonly Dictionary<string, Item> modSlots = new();
     private readonly Dictionary<DamageClass, StatModifier[]> damage = new();
     private ModPlayer[] modPlayers;
+    private ModBiome[] biomes = [];
 
     public Player() => (width, height) = (20, 42);
+
+    public static class Hooks
+    {
+        public static void PlayerDisconnect(int playerIndex) { }
+    }
 
     public struct HurtInfo
     {
@@ -56,6 +63,7 @@ public class Player : Entity
     public int ConsumedLifeCrystals { get; set; }
     public int ConsumedLifeFruit { get; set; }
     public int ConsumedManaCrystals { get; set; }
+    public bool ZoneOverworldHeight { get; set; }
     public Item HeldItem => inventory[selectedItem];
 
     internal ModPlayer[] ModPlayers => modPlayers ??= Loaded.All<ModPlayer>().Select(template => template.NewInstance(this)).ToArray();
@@ -88,6 +96,8 @@ public class Player : Entity
     public bool IsInTileInteractionRange(int targetX, int targetY, TileReachCheckSettings settings) =>
         Math.Abs(targetX - Center.X / 16) <= 6 && Math.Abs(targetY - Center.Y / 16) <= 5;
 
+    public bool InModBiome(ModBiome baseInstance) => biomes.Contains(baseInstance);
+
     public bool HasBuff(int type) => buffType.Contains(type);
 
     public void AddBuff(int type, int timeToAdd, bool quiet = true, bool foodHack = false)
@@ -107,6 +117,8 @@ public class Player : Entity
 
     public int QuickSpawnItem(IEntitySource source, int item, int stack = 1) =>
         Share(Item.NewItem(source, (int)position.X, (int)position.Y, width, height, item, stack));
+
+    public int QuickSpawnItem(IEntitySource source, Item item, int stack = 1) => QuickSpawnItem(source, item.type, stack);
 
     /// <summary>With no physics, it lands at once, about where a throw would end.</summary>
     public void DropSelectedItem(int slot, ref Item theItemWeDrop)
@@ -150,8 +162,12 @@ public class Player : Entity
     internal static Player Closest(Entity to) => Main.player.Where(player => player.active && !player.dead).MinBy(to.DistanceTo);
 
     /// <summary>In the game's order: controls, buffs, equipment, picking up, and then the item in hand.</summary>
+    /// <remarks>As in the game, none of this happens for a player that isn't the local one.</remarks>
     internal void Update()
     {
+        if (whoAmI != Main.myPlayer)
+            return;
+        (ZoneOverworldHeight, biomes) = (true, Loaded.All<ModBiome>().Where(biome => biome.IsBiomeActive(this)).ToArray());
         if (dead)
         {
             if (--respawnTimer <= 0)
@@ -178,7 +194,7 @@ public class Player : Entity
         Controls.Act(this);
     }
 
-    internal void ForgetMods() => modPlayers = null;
+    internal void ForgetMods() => (modPlayers, biomes) = (null, []);
 
     private static int Share(int item)
     {
@@ -201,12 +217,7 @@ public class Player : Entity
             Item item = Main.item[slot];
             if (!item.active || item.noGrabDelay-- > 0 || DistanceTo(item) > 60 || Closest(item) != this)
                 continue;
-            int into = Array.FindIndex(inventory, 0, 50, each => each.type == item.type && each.stack + item.stack <= each.maxStack);
-            if (into >= 0)
-                inventory[into].stack += item.stack;
-            else if ((into = Array.FindIndex(inventory, 0, 50, each => each.IsAir)) >= 0)
-                inventory[into] = item.Clone();
-            item.active = into < 0;
+            item.active = !GetItem(whoAmI, item, default).IsAir;
             if (!item.active)
                 Share(slot);
         }

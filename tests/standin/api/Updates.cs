@@ -48,6 +48,9 @@ public partial class Main
         Loaded.Systems.ForEach(system => system.PreUpdatePlayers());
         if (!dedServ)
             LocalPlayer.Update();
+        else if (player[0].active && !Netplay.Clients[0].IsActive)
+            UpdateUnconnectedPlayer(player[0]);
+        Loaded.Systems.ForEach(system => system.PostUpdatePlayers());
         if (ownsWorld)
             NPC.SpawnNPC();
         // An NPC, projectile or item whose update throws is replaced with a blank one.
@@ -97,6 +100,18 @@ public partial class Main
             }
         }
         Loaded.Systems.ForEach(system => system.PostUpdateEverything());
+    }
+
+    /// <summary>The bot detours this, where in the game it detours Player.Update.</summary>
+    private static void UpdateUnconnectedPlayer(Player player)
+    {
+        try
+        {
+            Detours.Run(nameof(UpdateUnconnectedPlayer), new Action<Player>(each => each.Update()), player);
+        }
+        catch (Exception)
+        {
+        }
     }
 }
 

@@ -61,7 +61,7 @@ internal static class Builder
             .Where(path => Relative(path) is var inside && !properties.Ignores(inside) && inside[0] != '.' && !inside.StartsWith("bin/") && !inside.StartsWith("obj/"))
             .ToArray();
         var mod = new TmodFile(name, properties.Version, new());
-        Compile(mod, files.Where(path => path.EndsWith(".cs")), Referenced(properties), scratch);
+        Compile(mod, WithOwnBot(files.Where(path => path.EndsWith(".cs"))), Referenced(properties), scratch);
 
         Console.WriteLine($"Packaging: {name}");
         mod.Files["Info"] = properties.ToInfo();
@@ -79,6 +79,11 @@ internal static class Builder
         string sources = Directory.CreateDirectory(Path.Combine(Terraria.Program.SavePath, "ModSources")).FullName;
         File.WriteAllText(Path.Combine(sources, "tModLoader.targets"), "<Project />\n");
     }
+
+    /// <summary>Swaps the bot's detours and IL edits, which need MonoMod, for the stand-in's own file.</summary>
+    private static IEnumerable<string> WithOwnBot(IEnumerable<string> sources) => sources
+        .Select(path => path.Replace('\\', '/').Contains("/Groups/Bot/RealGame/") ? Path.Combine(AppContext.BaseDirectory, "Libraries", "StandIn", "BotGame.cs") : path)
+        .Distinct();
 
     private static List<TmodFile> Referenced(BuildProperties properties)
     {

@@ -46,7 +46,9 @@ internal static class Controls
         player.position.X += player.velocity.X;
         player.direction = player.velocity.X == 0 ? player.direction : Math.Sign(player.velocity.X);
         player.itemAnimation = Math.Max(0, player.itemAnimation - 1);
-        bool rightClick = useTile && !wasUsingTile && !Interact(player);
+        if (!wasUsingTile)
+            player.tileInteractionHappened = useTile && Interact(player);
+        bool rightClick = useTile && !wasUsingTile && !player.tileInteractionHappened;
         if (player.itemAnimation > 0)
             return;
         Item item = player.HeldItem;
@@ -69,6 +71,9 @@ internal static class Controls
         float scale = item.shootSpeed / Math.Max(1, MathF.Sqrt(x * x + y * y));
         if (item.shoot > 0)
             Projectile.NewProjectile(player.GetSource_Misc("use"), player.Center, new Vector2(x * scale, y * scale), item.shoot, item.damage, 0);
+        // With no physics, a weapon hits the enemy under the cursor at once, however far away that is.
+        if (item.damage > 0 && Main.netMode != Terraria.ID.NetmodeID.MultiplayerClient)
+            Array.Find(Main.npc, npc => npc is { active: true, friendly: false, dontTakeDamage: false } && npc.DistanceSQ(Main.MouseWorld) < 16)?.SimpleStrikeNPC(item.damage, 0);
         if (item.ModItem?.UseItem(player) == true && item.consumable && --item.stack == 0)
             item.TurnToAir();
     }

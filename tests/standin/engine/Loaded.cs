@@ -208,6 +208,7 @@ internal static class Loaded
     }
 
     private static bool Autoloads(Type type) => type.GetCustomAttribute<AutoloadAttribute>()?.Value != false
+        && type.GetCustomAttribute<AutoloadAttribute>()?.Side != (Main.dedServ ? ModSide.Client : ModSide.Server)
         && type.GetConstructor(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic, Type.EmptyTypes) != null;
 
     private static void SetUpContent(Mod mod) => mod.GetContent<ModType>().ToList().ForEach(each => each.SetStaticDefaults());

@@ -45,6 +45,7 @@ internal static class Vanilla
         // Slimes are the only variants whose base type is known here.
         npc.type = npc.netID switch { >= 0 => npc.netID, -1 => 81, -2 => 81, >= -10 => NPCID.BlueSlime, _ => NPCID.Zombie };
         (npc.townNPC, npc.boss) = (Town.Contains(npc.type), Bosses.Contains(npc.type));
+        npc.friendly = npc.townNPC;
         npc.lifeMax = npc.townNPC ? 250 : npc.netID switch { -3 => 14, 1 => 25, 2 => 60, 3 => 45, 4 => 2800, 46 => 5, 50 => 2000, _ => 100 };
     }
 }

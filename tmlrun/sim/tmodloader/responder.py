@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Generator
 from contextlib import suppress
 
-from tmlrun.games.tmodloader.protocol.verbs import VERBS, Verb
+from tmlrun.games.tmodloader.protocol.verbs import BOT, VERBS, Verb
 
 from . import handlers
 from .calls import Call, Reply, check_fields, split_base_argument
@@ -36,7 +36,7 @@ class Dispatcher:
 
     def __init__(self, game: Game, files: Files, *, extended: bool) -> None:
         self._game, self._files, self._extended = game, files, extended
-        verbs = [*VERBS.values(), handlers.FAULT]
+        verbs = [verb for verb in (*VERBS.values(), handlers.FAULT) if verb.group != BOT]
         self._verbs = {verb.name: verb for verb in verbs if extended or verb.base_forms}
 
     def write_command_list(self) -> Task:
