@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.conformance.raw import Games, read_text
-from tmlrun.games.tmodloader.protocol.verbs import ABILITIES, BOT, VERBS
+from tmlrun.games.tmodloader.protocol.verbs import ABILITIES, VERBS
 
 pytestmark = pytest.mark.slow
 
@@ -92,14 +92,6 @@ def test_loaded_names_the_bot(bot):
     assert (loaded["side"], loaded["player"]["name"]) == ("server", NAME)
     assert (loaded["bot"], loaded["degraded"]) == ({"broken": {}}, [])
     assert bot.diag(barrier=True)["player"] == NAME
-
-
-def test_a_server_has_the_bots_verbs_only_with_the_flag(bot, server):
-    for verb in VERBS.values():
-        if verb.group == BOT:
-            assert f"\n{verb.name}\t" in read_text(bot.command_list)
-            assert server.ask_json(verb.name).startswith("ERROR: unknown verb")
-    assert "bot" not in server.call("loaded")
 
 
 def test_what_needs_a_window_is_refused(bot):

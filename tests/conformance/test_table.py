@@ -66,6 +66,12 @@ def test_every_verb_is_in_the_command_list(sides):
             )
 
 
+def test_a_server_has_no_bot_without_the_flag(server):
+    for name in VERBS.keys() - SERVED.keys():
+        assert server.ask_json(name).startswith("ERROR: unknown verb")
+    assert "bot" not in server.call("loaded")
+
+
 @pytest.mark.parametrize("verb", SERVED.values(), ids=SERVED)
 def test_a_request_that_breaks_the_table_is_refused(shared, server, sides, verb):
     if verb.side == "client" and not shared.install.has_client:

@@ -33,6 +33,7 @@ public partial class NPC : Entity
     public int[] immune = new int[256];
     public bool townNPC, boss, netUpdate, dontTakeDamage, immortal, homeless, friendly;
     public static bool travelNPC;
+    public float knockBackResist;
     public float[] ai = new float[4];
     public static bool downedSlimeKing, downedBoss1, downedBoss2, downedBoss3, downedQueenBee, downedDeerclops, downedQueenSlime;
     public static bool downedMechBoss1, downedMechBoss2, downedMechBoss3, downedMechBossAny, downedPlantBoss, downedGolemBoss;

@@ -39,7 +39,7 @@ public class Trader : ModNPC
 /// <summary>An enemy that stands still, and dies of a few hits.</summary>
 public class Scarecrow : ModNPC
 {
-    public override void SetDefaults() => (NPC.width, NPC.height, NPC.lifeMax) = (18, 40, 20);
+    public override void SetDefaults() => (NPC.width, NPC.height, NPC.lifeMax, NPC.knockBackResist) = (18, 40, 20, 0);
 }
 
 /// <summary>The player is in it while it rains.</summary>
