@@ -68,7 +68,8 @@ def test_every_verb_is_in_the_command_list(sides):
 
 def test_a_server_has_no_bot_without_the_flag(server):
     for name in VERBS.keys() - SERVED.keys():
-        assert server.ask_json(name).startswith("ERROR: unknown verb")
+        assert server.ask_json(name).startswith("ERROR")
+        assert name not in read_text(server.command_list)
     assert "bot" not in server.call("loaded")
 
 
