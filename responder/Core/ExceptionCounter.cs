@@ -9,6 +9,15 @@ using System.Threading;
 
 namespace TmlRun;
 
+/// <summary>This note says that an exception was thrown while the bot was the local player.</summary>
+/// <param name="WhyNeedsClient">This says why no real game would throw it. It is null if one might.</param>
+internal sealed record BotNote(string WhyNeedsClient)
+{
+    public Row Fields => WhyNeedsClient == null ? new Row { ["bot_is_local"] = true } : new Row { ["needs_client"] = WhyNeedsClient };
+
+    public string LogLine => WhyNeedsClient == null ? "That exception came while the bot was the local player" : $"That exception needs a client: {WhyNeedsClient}";
+}
+
 /// <summary>
 /// Counts exceptions each time they are thrown, since the game logs each only once.
 /// It leaves out what the game is told to ignore, and judges nothing: that is the runner's job.
@@ -21,7 +30,7 @@ internal sealed class ExceptionCounter : IDisposable
     [ThreadStatic]
     private static bool counting;
 
-    private readonly Dictionary<(Type, string, MethodBase, int, string), (Row Row, long Last)> rows = new();
+    private readonly Dictionary<(Type, string, MethodBase, int, BotNote), (Row Row, long Last)> rows = new();
     private readonly ConditionalWeakTable<Exception, LastCounted> lastCounted = new();
     private readonly SourceLines sources;
     private readonly Func<long> tick;
@@ -38,14 +47,14 @@ internal sealed class ExceptionCounter : IDisposable
     /// <summary>Tells whether the game has just logged an exception. Without it, all count as logged.</summary>
     public Func<Exception, bool> WasLogged { get; set; }
 
-    /// <summary>Says why an exception is the bot's alone and would not happen in a real game, or returns null. Only a bot's server has it.</summary>
-    public Func<Exception, StackFrame[], string> WhyNeedsClient { get; set; }
+    /// <summary>Returns the note for an exception on the main thread, or null if the bot is not the local player. Only a bot's server has it.</summary>
+    public Func<Exception, StackFrame[], BotNote> NoteOf { get; set; }
 
     /// <summary>This thread updates the world. The game's own exceptions are counted only there.</summary>
     public Thread MainThread { get; set; }
 
-    /// <summary>This is raised on the throwing thread for an exception that the game has just logged, with the mods' frames and any reason why it needs a client.</summary>
-    public event Action<string[], string> Logged;
+    /// <summary>This is raised on the throwing thread for an exception that the game has just logged, with the mods' frames and any note about the bot.</summary>
+    public event Action<string[], BotNote> Logged;
 
     public long Total => Interlocked.Read(ref total);
 
@@ -80,29 +89,30 @@ internal sealed class ExceptionCounter : IDisposable
     {
         StackFrame[] frames = ThrowingFrames();
         bool? logged = WasLogged?.Invoke(error);
-        string needsClient = null;
+        BotNote note = null;
         // An exception that can't be examined is still counted, as a fault.
-        Quiet.Catch(() => needsClient = WhyNeedsClient?.Invoke(error, frames), _ => true);
+        if (NoteOf != null && Thread.CurrentThread == MainThread)
+            Quiet.Catch(() => note = NoteOf(error, frames), _ => true);
         if (logged == true)
-            Logged?.Invoke(frames.Where(frame => sources.ModOf(frame) != null && !IsInResponder(frame)).Select(sources.Describe).ToArray(), needsClient);
+            Logged?.Invoke(frames.Where(frame => sources.ModOf(frame) != null && !IsInResponder(frame)).Select(sources.Describe).ToArray(), note);
         if (IsPassedOn(error) || IsHarmless(error, frames))
             return;
         StackFrame innermost = Array.Find(frames, frame => sources.ModOf(frame) != null);
         if (innermost == null ? Thread.CurrentThread == MainThread : !IsInResponder(innermost))
-            Count(error, frames, innermost ?? frames[0], needsClient, isIgnoredIfNew: logged == false);
+            Count(error, frames, innermost ?? frames[0], note, isIgnoredIfNew: logged == false);
     }
 
     /// <summary>Adds one to the row of an exception and its place, and records an event for it.</summary>
-    private void Count(Exception error, StackFrame[] frames, StackFrame site, string needsClient, bool isIgnoredIfNew)
+    private void Count(Exception error, StackFrame[] frames, StackFrame site, BotNote note, bool isIgnoredIfNew)
     {
         string mod = sources.ModOf(site);
         string type = error.GetType().FullName;
         string message = Words.Cut(error.Message ?? "", MaxMessage);
         var place = lastCounted.TryGetValue(error, out LastCounted earlier) ? earlier.Place : (site.GetMethod(), site.GetILOffset());
-        Row mark = needsClient == null ? [] : new Row { ["needs_client"] = needsClient };
+        Row mark = note?.Fields ?? [];
         lock (rows)
         {
-            var key = (error.GetType(), message, place.Item1, place.Item2, needsClient);
+            var key = (error.GetType(), message, place.Item1, place.Item2, note);
             Row row = rows.GetValueOrDefault(key).Row;
             // The game's record has no lines, so it also stays silent about a second line of a method that has thrown before.
             if (row == null && isIgnoredIfNew && !rows.Keys.Any(each => (each.Item1, each.Item2, each.Item3) == (error.GetType(), message, place.Item1)))

@@ -41,13 +41,13 @@ internal sealed class ExceptionNotes
         session.Exceptions.WasLogged = error => ReferenceEquals(last.GetValue(null), error);
     }
 
-    /// <summary>Logs the mods' frames of an exception that the game has just logged, and any reason why it needs a client. It also remembers which entities exist.</summary>
-    private void Note(string[] modsFrames, string needsClient)
+    /// <summary>Logs the mods' frames of an exception that the game has just logged, and any note about the bot. It also remembers which entities exist.</summary>
+    private void Note(string[] modsFrames, BotNote note)
     {
         if (modsFrames.Length > 0)
             session.Mod.Logger.Debug($"Mods' code on the stack of that exception:\n{string.Join('\n', modsFrames.Take(MaxFrames))}");
-        if (needsClient != null)
-            session.Mod.Logger.Debug($"That exception needs a client: {needsClient}");
+        if (note != null)
+            session.Mod.Logger.Debug(note.LogLine);
         if (Thread.CurrentThread == session.Exceptions.MainThread && ++loggedThisFrame == 1)
             (npcs, projectiles) = ([.. Main.npc], [.. Main.projectile]);
     }

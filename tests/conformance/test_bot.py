@@ -137,15 +137,17 @@ def test_the_bot_sees_chat(bot):
 
 
 def test_only_code_that_no_server_runs_needs_a_client(bot):
-    for command in ("panel", "panelforall"):
+    for command in ("panel", "panelforall", "title"):
         assert bot.ask_json("command", line=command).startswith("ERROR")
-    marked, unmarked = bot.call("exceptions")["rows"][-2:]
+    marked, unmarked, doubtful = bot.call("exceptions")["rows"][-3:]
     assert marked["needs_client"].startswith("ShowPanel.Action runs only for a client's own player")
     assert "ShowPanelToAll" in unmarked["stack"]
-    assert "needs_client" not in unmarked
+    assert not {"needs_client", "bot_is_local"} & unmarked.keys()
+    assert (doubtful["bot_is_local"], "needs_client" in doubtful) == (True, False)
     log = read_text(Path(bot.heartbeat()["log-path"]))
     assert log.count("That exception needs a client: ") == 1
     assert marked["needs_client"] in log
+    assert log.count("That exception came while the bot was the local player") == 1
 
 
 def test_a_right_click_that_does_nothing_is_refused(player):
@@ -158,6 +160,7 @@ def test_a_fight_lasts_until_the_foe_is_dead(player):
     player.call("spawn", npc="Market/Scarecrow", at=near_spawn(player, -2))
     player.call("fight", **fight)
     player.wait(lambda: not player.call("held", hold=1)["busy"], "the end of the fight")
+    assert player.call("held", hold=1)["hits"] >= 2
     killed = [row for row in player.call("events")["rows"] if row["type"] == "npc_killed"]
     assert killed[-1]["name"] == "Market/Scarecrow"
 
@@ -190,7 +193,8 @@ def test_talking_goes_through_the_npcs_hooks(player):
 
 def test_biomes_has_vanilla_and_modded_ones(player):
     player.call("weather", to="clear")
-    assert "Market/Puddles" not in player.call("biomes")["names"]
+    dry = player.call("biomes")
+    assert "Market/Puddles" in set(dry["known"]) - set(dry["names"])
     player.call("weather", to="rain")
     assert {"OverworldHeight", "Market/Puddles"} <= set(player.call("biomes")["names"])
 

@@ -139,7 +139,7 @@ public sealed partial class Acting : VerbGroup
         long deadline = Environment.TickCount64 + LongestWaitMs;
         Player player = Main.LocalPlayer;
         if (input.Fight is Fight fight)
-            return Reply.Ok(new Row { ["busy"] = !player.dead && fight.HasFoe, ["ticks"] = input.Read, ["stalled"] = fight.StalledTicks });
+            return Reply.Ok(new Row { ["busy"] = !player.dead && fight.HasFoe, ["ticks"] = input.Read, ["stalled"] = fight.StalledTicks, ["hits"] = fight.Hits });
         // The update in which the keys come up counts too: a click is made of both.
         long? upSince = null;
         return Reply.Later(() =>

@@ -14,6 +14,9 @@ internal sealed class Fight(Player player, int? npc)
     /// <summary>This counts the updates in a row in which there was a target, and the game was not using the item.</summary>
     public long StalledTicks { get; private set; }
 
+    /// <summary>This counts the player's own hits on any NPC since the fight began, its minions' included.</summary>
+    public long Hits { get; set; }
+
     public bool HasFoe => EntityInfo.NearestNpc(player, IsFoe) != null;
 
     /// <summary>Picks the target for the coming update, and returns whether the button is down in it.</summary>

@@ -92,8 +92,8 @@ internal sealed class TmlRunHeldInput : ModSystem
     }
 }
 
-/// <summary>This hook counts the updates in which held keys reached the player.</summary>
-/// <remarks>The game calls this hook only when it gives the input to the player: not in chat, nor unfocused while alive.</remarks>
+/// <summary>These hooks count the updates in which held keys reached the player, and its hits in a fight.</summary>
+/// <remarks>The game calls ProcessTriggers only when it gives the input to the player: not in chat, nor unfocused while alive.</remarks>
 [Autoload(false)]
 internal sealed class TmlRunControls : ModPlayer
 {
@@ -105,5 +105,12 @@ internal sealed class TmlRunControls : ModPlayer
                 hold.Read++;
             hold.Sent = false;
         }
+    }
+
+    public override void OnHitNPC(NPC target, NPC.HitInfo hit, int damageDone)
+    {
+        foreach (Hold hold in ModContent.GetInstance<TmlRunHeldInput>().Holds.Values)
+            if (hold.Fight != null && Player == OwnPlayer.Current)
+                hold.Fight.Hits++;
     }
 }

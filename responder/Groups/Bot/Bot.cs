@@ -34,7 +34,7 @@ internal sealed partial class Bot : VerbGroup, IBot
             return;
         OwnPlayer.Bot = this;
         session.OnClose(() => OwnPlayer.Bot = null);
-        session.Exceptions.WhyNeedsClient = BotGame.WhyNeedsClient;
+        session.Exceptions.NoteOf = (error, frames) => OwnPlayer.BotIsLocal ? new BotNote(BotGame.WhyNeedsClient(error, frames)) : null;
         BotGame.Patch(this);
     }
 

@@ -79,15 +79,20 @@ partial class Inspection
     private Reply HandleBiomes(Arguments arguments)
     {
         long scanned = Session.Tick + BiomeScanTicks;
-        return Reply.Later(() => Session.Tick < scanned && !Main.gamePaused ? null : Reply.Ok(new Row { ["names"] = BiomesOf(Main.LocalPlayer) }));
+        return Reply.Later(() => Session.Tick < scanned && !Main.gamePaused ? null : DescribeBiomes(Main.LocalPlayer));
     }
 
-    /// <summary>Returns the names of a player's biomes. Each vanilla one is a property of Player, such as ZoneSnow.</summary>
-    private static string[] BiomesOf(Player player) =>
-    [
-        .. typeof(Player).GetProperties().Where(each => each.Name.StartsWith(Zone, StringComparison.Ordinal) && each.GetValue(player) is true).Select(each => each.Name[Zone.Length..]),
-        .. ModContent.GetContent<ModBiome>().Where(player.InModBiome).Select(biome => biome.FullName),
-    ];
+    /// <summary>Answers with the biomes that a player is in, and all that exist. Each vanilla one is a property of Player, such as ZoneSnow.</summary>
+    private static Reply DescribeBiomes(Player player)
+    {
+        (string Name, bool IsIn)[] biomes =
+        [
+            .. typeof(Player).GetProperties().Where(each => each.Name.StartsWith(Zone, StringComparison.Ordinal) && each.PropertyType == typeof(bool))
+                .Select(each => (each.Name[Zone.Length..], (bool)each.GetValue(player))),
+            .. ModContent.GetContent<ModBiome>().Select(biome => (biome.FullName, player.InModBiome(biome))),
+        ];
+        return Reply.Ok(new Row { ["names"] = biomes.Where(each => each.IsIn).Select(each => each.Name), ["known"] = biomes.Select(each => each.Name) });
+    }
 
     /// <summary>Reports one tile, once this side has been sent it.</summary>
     private static Reply HandleTile(Arguments arguments, (int X, int Y) at) => new Area(at.X, at.Y, 1, 1).WhenLoaded(() => DescribeTile(at.X, at.Y));

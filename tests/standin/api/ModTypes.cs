@@ -178,6 +178,7 @@ namespace Terraria.ModLoader
         public virtual void ProcessTriggers(TriggersSet triggersSet) { }
         public virtual bool ImmuneTo(PlayerDeathReason damageSource, int cooldownCounter, bool dodgeable) => false;
         public virtual bool PreKill(double damage, int hitDirection, bool pvp, ref bool playSound, ref bool genDust, ref PlayerDeathReason damageSource) => true;
+        public virtual void OnHitNPC(NPC target, NPC.HitInfo hit, int damageDone) { }
         public virtual void OnHurt(Player.HurtInfo info) { }
         public virtual void Kill(double damage, int hitDirection, bool pvp, PlayerDeathReason damageSource) { }
     }

@@ -49,7 +49,7 @@ internal static class BotGame
     /// <summary>Of the real evidence it knows one case: a chat command or ProcessTriggers that fetches a client-only system.</summary>
     public static string WhyNeedsClient(Exception error, StackFrame[] frames)
     {
-        if (!OwnPlayer.BotIsLocal || error is not NullReferenceException || frames[0].GetMethod() is not { Name: "Action" or "ProcessTriggers" } method)
+        if (error is not NullReferenceException || frames[0].GetMethod() is not { Name: "Action" or "ProcessTriggers" } method)
             return null;
         byte[] code = method.GetMethodBody().GetILAsByteArray();
         Type lacking = Enumerable.Range(0, code.Length - 4).Where(at => code[at] == Call && code[at + 4] == GenericMethodToken)

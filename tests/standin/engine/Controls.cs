@@ -64,6 +64,15 @@ internal static class Controls
             && Main.tile[x, y] is { HasTile: true } tile && TileLoader.Find(tile.TileType)?.RightClick(x, y) == true;
     }
 
+    /// <summary>With no physics, a weapon hits the enemy under the cursor at once, however far away that is.</summary>
+    private static void HitUnderCursor(Player player, Item item)
+    {
+        if (Array.Find(Main.npc, npc => npc is { active: true, friendly: false, dontTakeDamage: false } && npc.DistanceSQ(Main.MouseWorld) < 16) is not NPC target)
+            return;
+        int dealt = target.SimpleStrikeNPC(item.damage, 0);
+        Array.ForEach(player.ModPlayers, hooks => hooks.OnHitNPC(target, new NPC.HitInfo { Damage = dealt }, dealt));
+    }
+
     private static void Use(Player player, Item item)
     {
         player.itemAnimation = item.useAnimation;
@@ -71,9 +80,8 @@ internal static class Controls
         float scale = item.shootSpeed / Math.Max(1, MathF.Sqrt(x * x + y * y));
         if (item.shoot > 0)
             Projectile.NewProjectile(player.GetSource_Misc("use"), player.Center, new Vector2(x * scale, y * scale), item.shoot, item.damage, 0);
-        // With no physics, a weapon hits the enemy under the cursor at once, however far away that is.
         if (item.damage > 0 && Main.netMode != Terraria.ID.NetmodeID.MultiplayerClient)
-            Array.Find(Main.npc, npc => npc is { active: true, friendly: false, dontTakeDamage: false } && npc.DistanceSQ(Main.MouseWorld) < 16)?.SimpleStrikeNPC(item.damage, 0);
+            HitUnderCursor(player, item);
         if (item.ModItem?.UseItem(player) == true && item.consumable && --item.stack == 0)
             item.TurnToAir();
     }

@@ -35,11 +35,11 @@ internal static class ClientOnlyCode
         ["Terraria.GameContent.FontAssets"] = "a font",
     };
 
-    /// <summary>Says why an exception needs a client, or returns null if a real game might throw it too.</summary>
+    /// <summary>Says why an exception in the bot's scope needs a client, or returns null if a real game might throw it too.</summary>
     public static string Explain(Exception error, StackFrame[] frames)
     {
         int first = Array.FindIndex(frames, IsInMod);
-        if (!OwnPlayer.BotIsLocal || first < 0 || error is not (NullReferenceException or KeyNotFoundException))
+        if (first < 0 || error is not (NullReferenceException or KeyNotFoundException))
             return null;
         // Only the innermost hook counts. One that the game calls from inside a client's hook, such as OnSpawn, runs on servers too.
         StackFrame[] hook = frames.Skip(first).TakeWhile(IsInMod).ToArray();

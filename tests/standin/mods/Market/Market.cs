@@ -84,3 +84,14 @@ public class ShowPanelToAll : ModCommand
 
     public override void Action(CommandCaller caller, string input, string[] args) => ModContent.GetInstance<Panel>().Shown++;
 }
+
+/// <summary>Its field is null on every side, but nothing tells that from one that only a client sets.</summary>
+public class ShowTitle : ModCommand
+{
+    public static string Title;
+
+    public override string Command => "title";
+    public override CommandType Type => CommandType.Chat;
+
+    public override void Action(CommandCaller caller, string input, string[] args) => caller.Reply(Title.Trim());
+}

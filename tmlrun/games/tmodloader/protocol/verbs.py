@@ -318,7 +318,7 @@ VERBS = _group(
         "either",
         "List the 100 distinct exceptions that were thrown last.",
         reply="`rows`: `type`, `message`, `stack`, `mod`, `count`, and on a bot perhaps "
-        "`needs_client`",
+        "`needs_client` or `bot_is_local`",
         prefers="client",
     ),
     Verb(
@@ -519,7 +519,8 @@ VERBS |= _group(
         "biomes",
         "client",
         "List the biomes that the player is in.",
-        reply="`names`, such as `Snow` or `Mod/Name`; it answers after 16 ticks",
+        reply="`names`, such as `Snow` or `Mod/Name`; `known`: all that exist. It answers after "
+        "16 ticks",
     ),
     Verb(
         "tile",
@@ -709,7 +710,8 @@ VERBS |= _group(
         {"hold": _HOLD},
         "`busy`, `ticks` read so far; it answers once the keys are up and the swing is over, or "
         "after 250 ms. For a fight it answers at once, is `busy` while the player and a foe live, "
-        "and adds `stalled`: the ticks for which the game has not used the item",
+        "and adds `stalled` (the ticks for which the game has not used the item) and `hits` (the "
+        "player's own, on any NPC)",
     ),
     Verb("release", "client", "Let go of held input, by default all.", {"hold": _optional(_HOLD)}),
     Verb("open", "client", "Right-click an item in the inventory.", {"item": _ITEM}, "`drops`"),
