@@ -38,8 +38,14 @@ jobs:
           game=$(tmlrun install ${RELEASE:+"$RELEASE"})
           echo "GAME=$game" >> "$GITHUB_ENV"
           echo "TMLRUN_CACHE_DIR=$RUNNER_TEMP/cache" >> "$GITHUB_ENV"
-      - name: Run the recipe
-        run: TMODLOADER_DIR="$GAME" tmlrun recipes/server-smoke.yaml --out results
+      - name: Run the recipes
+        run: >-
+          TMODLOADER_DIR="$GAME"
+          tmlrun recipes/server-smoke.yaml recipes/bot-smoke.yaml --require 2 --out results
+      # A recipe fails only for the abilities that it uses. This fails for any.
+      - name: Have the bot prove its abilities
+        if: ${{ !cancelled() && env.GAME }}
+        run: TMODLOADER_DIR="$GAME" tmlrun doctor --live
       - name: Run the conformance suite and the cookbook
         run: >-
           TMLRUN_TEST_GAME="$GAME"

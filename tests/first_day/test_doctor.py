@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.first_day.support import files_in, put
+from tmlrun.games.tmodloader.protocol.verbs import ABILITIES
 
 
 def examined(project, *flags):
@@ -108,6 +109,7 @@ def test_live_tries_the_open_points_and_never_speaks_for_the_game(desk):
         "focus": "times a second",
         "screenshot": "1280x720 from a window of 1280x720",
     }
+    expected |= {f"bot {name}": ability.trial for name, ability in ABILITIES.items()}
     assert seen.keys() - untried == expected.keys()
     for topic, text in expected.items():
         assert seen[topic].startswith("on the stand-in only: ")

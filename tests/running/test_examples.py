@@ -32,7 +32,7 @@ def test_smoke_falls_back_to_the_simulator_and_says_so(project):
 
 @pytest.mark.slow
 def test_every_example_runs(project):
-    result = project.tmlrun(RECIPES, "--out", project.out)
+    result = project.tmlrun(RECIPES, "--skip-tag", "real-game", "--out", project.out)
     assert result.code == 0, result
     not_passed = {r["name"]: r["status"] for r in result.reports if r["status"] != "passed"}
     assert not_passed == {"Expected refusals and known bugs": "xfailed"}

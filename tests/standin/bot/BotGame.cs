@@ -26,7 +26,7 @@ internal static class BotGame
         bot.Patch("chat", () => Detour(typeof(ChatHelper), "SendToClients", new Action<Action<byte, string, int, int>, byte, string, int, int>(SendChat)));
         bot.Patch("chat", () => Detour(typeof(RemadeChatMonitor), "AddNewMessage", new Action<Action<RemadeChatMonitor, string, Color, int>, RemadeChatMonitor, string, Color, int>(
             (_, _, text, _, _) => OwnPlayer.ShowChat(text))));
-        if (Environment.GetEnvironmentVariable("STANDIN_UNPATCHED_ABILITY") is string ability)
+        if (Setting("STANDIN_UNPATCHED_ABILITY") is string ability)
             bot.Patch(ability, () => throw new NotSupportedException("STANDIN_UNPATCHED_ABILITY names it"));
     }
 
@@ -60,7 +60,11 @@ internal static class BotGame
 
     /// <summary>Nothing is tried, since the stand-in has no physics and hardly any vanilla content.</summary>
     public static string Try(Session session, string ability) =>
-        ability == Environment.GetEnvironmentVariable("STANDIN_FAILED_ABILITY") ? "STANDIN_FAILED_ABILITY names it" : null;
+        ability == Setting("STANDIN_FAILED_ABILITY") ? "STANDIN_FAILED_ABILITY names it" : null;
+
+    /// <summary>Reads a variable, or else the install's file of that name, since tmlrun passes no such variable on.</summary>
+    private static string Setting(string name) =>
+        Environment.GetEnvironmentVariable(name) ?? (System.IO.File.Exists(name) ? System.IO.File.ReadAllText(name) : null);
 
     private static void Detour(Type type, string method, Delegate hook) =>
         MonoModHooks.Add(type.GetMethod(method, BindingFlags.Static | BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic), hook);

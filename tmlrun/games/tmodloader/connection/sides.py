@@ -1,6 +1,6 @@
 """These are the sides of a running game. No read sees a state older than a change on any side."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,13 +13,16 @@ from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout
 from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.games.tmodloader.values.places import TileLocation
-from tmlrun.problems import RecipeError, suggest
+from tmlrun.problems import RecipeError, SetupError, suggest
 from tmlrun.runner.recorder import Recorder
 
 
 @dataclass(eq=False)
 class Side:
-    """A side is one process of the game: a server, a client, or a singleplayer game."""
+    """A side is one process of the game: a server, a client, or a singleplayer game.
+
+    A server with a bot is still a server, and also does a client's part.
+    """
 
     connection: Connection
     role: str
@@ -32,6 +35,8 @@ class Side:
     """It is true if the last request timed out."""
     last_trigger_reply: Reply | None = None
     """The reply to the last `trigger`, even if that was a refusal or an error."""
+    failed_abilities: dict[str, str] = field(default_factory=dict)
+    """For a bot, it has each ability that failed the proof or is broken here, with the reason."""
 
     @property
     def bot(self) -> str | None:
@@ -61,9 +66,31 @@ class Side:
     def supports(self, verb: str) -> bool:
         return self.connection.supports(verb)
 
+    def require_abilities(self, abilities: Iterable[str]) -> None:
+        """Raises SetupError, which `xfail` and `refused` don't accept, if one has failed."""
+        for name in abilities:
+            if name in self.failed_abilities:
+                raise SetupError(
+                    f"the bot can't be trusted with this, since its ability `{name}` has failed: "
+                    f"{self.failed_abilities[name]}",
+                    "play it in singleplayer; `tmlrun doctor --live` runs the bot's proof again",
+                )
+
+    def require_bot_can_serve(self, verb: str) -> None:
+        """Raises if this side is a bot, and the verb needs a window or a failed ability."""
+        if not self.bot or verb not in VERBS or self.connection.commands.redefines(VERBS[verb]):
+            return
+        # The responder would refuse it, and that must not satisfy `refused`.
+        if VERBS[verb].needs_window:
+            raise RecipeError(f"`{verb}` needs a window, and a bot has none", "launch a client")
+        self.require_abilities(VERBS[verb].abilities)
+
     def connection_for(self, verb: str) -> Connection:
         """Returns the responder that gets this verb as a raw `trigger`: the mod's own first."""
         own = self.mod_connection
+        # Only the responder that manages the game knows its bot.
+        if own and self.bot and verb in VERBS and not own.commands.redefines(VERBS[verb]):
+            return self.connection
         if own and (verb in own.commands.verbs or verb not in self.connection.commands.verbs):
             return own
         return self.connection
@@ -108,6 +135,7 @@ class Sides:
 
     def read(self, side: Side, verb: str, fields: Fields, deadline: float) -> Fields:
         """Sends a request that changes nothing, and returns its reply."""
+        side.require_bot_can_serve(verb)
         self._note_if_unsynchronised(side)
         with self._requesting(side, verb):
             return side.connection.read(verb, fields, deadline)
@@ -119,12 +147,14 @@ class Sides:
 
         A change `echoes` if it reaches even its own side only later, as a line of chat does.
         """
+        side.require_bot_can_serve(verb)
         with self._requesting(side, verb), self._marking_others_stale(None if echoes else side):
             return side.connection.change(verb, fields, deadline)
 
     def diag(self, side: Side, deadline: float) -> str:
         if side.mod_connection is None:
             return str(self.read(side, "diag", {}, deadline)["text"])
+        self._note_if_bot_is_unseen(side)
         self.catch_up(side, deadline)
         with self._requesting(side):
             return str(side.mod_connection.call("diag", {}, deadline)["text"])
@@ -132,6 +162,10 @@ class Sides:
     def trigger(self, side: Side, payload: Payload, deadline: float) -> Reply:
         """Sends a plain-text request to whichever of the side's responders serves its verb."""
         connection = side.connection_for(payload.verb)
+        if connection is side.connection:
+            side.require_bot_can_serve(payload.verb)
+        else:
+            self._note_if_bot_is_unseen(side)
         self.catch_up(side, deadline)
         connection.last_reply = None
         # A plain-text reply has no tick, so only a barrier can show that its own world has updated.
@@ -144,6 +178,7 @@ class Sides:
 
     def picture(self, side: Side, region: str | None, destination: Path, deadline: float) -> None:
         """Takes a `shot` of the region, or without one a `capture`, and saves it as a PNG file."""
+        side.require_bot_can_serve("capture" if region is None else "shot")
         self.catch_up(side, deadline)
         with self._requesting(side):
             side.connection.picture(region, destination, deadline)
@@ -186,6 +221,11 @@ class Sides:
     def _note_if_unsynchronised(self, side: Side) -> None:
         """Marks the step in the report if only a pause stands between a change and its reading."""
         self.recorder.unsynchronised |= side.connection.is_stale and not side.supports("barrier")
+
+    def _note_if_bot_is_unseen(self, side: Side) -> None:
+        """Records, for a request to the mod's own responder, that this knows nothing of a bot."""
+        if side.bot:
+            self.recorder.caveat("the mod's own responder answered as a server with no own player")
 
     @contextmanager
     def _requesting(self, side: Side, verb: str | None = None) -> Iterator[None]:

@@ -25,10 +25,12 @@ from tmlrun.games.tmodloader.host.save_layout import WORLD
 from tmlrun.games.tmodloader.host.settings import Settings
 from tmlrun.games.tmodloader.host.systems import Arguments, Windows, WslHost, new_marker
 from tmlrun.games.tmodloader.launching import game_launcher
+from tmlrun.games.tmodloader.launching.bot_proof import failed_abilities
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher, free_port, server_flags
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.launching.save_dir import SaveDirectory, open_save_dir
 from tmlrun.games.tmodloader.launching.set_up_games import SaveFactory
+from tmlrun.games.tmodloader.protocol.verbs import ABILITIES
 from tmlrun.games.tmodloader.values import launch_options
 from tmlrun.polling import poll
 from tmlrun.problems import TmlrunError
@@ -38,12 +40,13 @@ from tmlrun.runner.game import Finding
 from tmlrun.runner.recorder import Recorder
 
 _SERVER_TOPICS = ("compiling", "empty server", "loopback", "staged NPCs", "Workshop")
+_BOT_TOPICS = tuple(f"bot {name}" for name in ABILITIES)
 _DAMAGE_TOPICS = ("damaged header", "damaged world")
 _BARE_TOPICS = ("busy port", "console", "private folder", "WSL kill")
 _CLIENT_TOPICS = ("first-run pages", "focus", "screenshot")
 _LEFT_TO_PEOPLE = {
     "cloud saves": "someone must look at the list of characters in an empty save directory",
-    "input": "doctor doesn't play; shoot a bow in a recipe, with another window in front",
+    "input": "doctor plays no client; shoot a bow in a recipe, with another window in front",
     "repeatability": "doctor doesn't play; run a seeded recipe twice, and compare the positions",
     "newer source": "someone must read what has changed in tModLoader's source",
 }
@@ -63,7 +66,7 @@ def run_live_checks(settings: Settings) -> Iterator[Finding]:
     plain = replace(
         settings, mod_source=None, mod_name=None, also_loaded=(), blank={}, companion=True
     )
-    topics = _SERVER_TOPICS + _DAMAGE_TOPICS + _BARE_TOPICS + _CLIENT_TOPICS
+    topics = _SERVER_TOPICS + _BOT_TOPICS + _DAMAGE_TOPICS + _BARE_TOPICS + _CLIENT_TOPICS
     untried = dict.fromkeys(topics, "it needs what failed above") | _LEFT_TO_PEOPLE
     for finding in _check_until_error(plain):
         untried.pop(finding.topic, None)
@@ -140,6 +143,7 @@ class _LiveChecks:
             yield from _run_check("empty server", _check_world_updates, "empty server", server)
             yield from _run_check("loopback", self._check_listens_on_loopback, server)
             yield from _run_check("staged NPCs", _check_staged_npcs_stay, server)
+        yield from self._check_bot()
         yield from _run_check("Workshop", self._check_workshop_stays_out)
         whole = self._world_file.read_bytes()
         for topic, size in zip(_DAMAGE_TOPICS, (40, len(whole) // 2), strict=True):
@@ -153,6 +157,16 @@ class _LiveChecks:
             yield from (_not_tried(topic, reason) for topic in _CLIENT_TOPICS)
         else:
             yield from self._check_client()
+
+    def _check_bot(self) -> Iterator[Finding]:
+        """Runs the bot's proof, whose result replaces the cached one, and yields each ability's."""
+        try:
+            failed = failed_abilities(self._factory.install, self._factory.recorder, afresh=True)
+        except TmlrunError as error:
+            yield from findings_of_error("bot", error)
+            return
+        for topic, (name, ability) in zip(_BOT_TOPICS, ABILITIES.items(), strict=True):
+            yield _ok_if(topic, name not in failed, failed.get(name, ability.trial))
 
     def _check_bare_servers(self, patience: float) -> Iterator[Finding]:
         server = partial(_BareServer, self._save_dir, self._world_file, patience)

@@ -5,6 +5,7 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
@@ -73,6 +74,17 @@ class Install(ABC):
             advice = f"{self.mod} has only tmodloader-mcp's; switch the companion on in tmlrun.toml"
             advice = "leave out --sim-base" if self.simulated else advice
             raise RecipeError(f"{what} needs tmlrun's responder", advice)
+
+    def require_bot(self) -> None:
+        """Raises RecipeError unless it can start a server with a bot."""
+        if self.simulated:
+            advice = "the simulator has no bot; set TMODLOADER_DIR and leave out --sim"
+            raise RecipeError("`launch: bot` needs the real game", advice)
+        self.require_our_responder("a bot")
+
+    def client_only_mods(self, wanted: Sequence[ModRequirement]) -> list[str]:
+        """Returns the names of the mods that a client would load with these, and a server not."""
+        return []
 
     def mods_to_copy(self) -> Iterable[str]:
         """Returns the names of the mods whose files a run could change in the user's Mods."""
@@ -185,6 +197,12 @@ class RealInstall(Install):
         for mod in sorted(self._resolve(wanted), key=lambda mod: mod.name == COMPANION):
             self._ensure_built(mod, recorder)
         return self._resolve(wanted)
+
+    def client_only_mods(self, wanted: Sequence[ModRequirement]) -> list[str]:
+        # `review_mods` reports a mod that can't be found.
+        with suppress(UsageError):
+            return [mod.name for mod in self._resolve(wanted) if not mod.loads_on("server")]
+        return []
 
     def mods_to_copy(self) -> Iterator[str]:
         yield from self._places

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tmlrun.games.lifecycle import OrderCheck
 from tmlrun.games.tmodloader.language.reads import history, state
 from tmlrun.games.tmodloader.language.steps import commands, lifecycle, pictures, player, world
-from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
+from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave
 from tmlrun.games.tmodloader.language.steps.pictures import review_baselines
 from tmlrun.games.tmodloader.language.steps.world import SetWorld
 from tmlrun.games.tmodloader.session.shapes import EVENT_TYPES
@@ -46,7 +46,7 @@ def _misspelt_sides(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
 
 
 class _OrderCheckWithClients(OrderCheck):
-    """This `OrderCheck` also follows the launch mode, to find steps that lack a client."""
+    """This `OrderCheck` also follows the launch mode, to find steps that it can't serve."""
 
     mode: str | None = None
 
@@ -59,6 +59,10 @@ class _OrderCheckWithClients(OrderCheck):
             return mistake
         if use.kind is Join and self.mode == "singleplayer":
             return "nobody can join a singleplayer game", "launch it as multiplayer"
+        if self.mode == "bot" and use.kind in (Join, Leave):
+            return f"nobody can {use.kind.key} a bot's server", "launch it as multiplayer"
+        if self.mode == "bot" and Need.WINDOW in use.needs():
+            return f"`{use.kind.key}` needs a window, and a bot has none", "launch a client"
         if use.kind is Join or self.mode != "server" or use.expects_refusal:
             return None
         if Need.CLIENT in use.kind.always_needs and issubclass(use.kind, Step):
@@ -71,7 +75,7 @@ class _OrderCheckWithClients(OrderCheck):
 
     def update_state(self, use: PlannedCall) -> None:
         super().update_state(use)
-        if use.kind is Join and self.mode != "singleplayer":
+        if use.kind is Join and self.mode not in ("singleplayer", "bot"):
             self.mode = None
         elif use.kind is Launch:
             launch = use.instance

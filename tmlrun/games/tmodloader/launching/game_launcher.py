@@ -17,12 +17,14 @@ from tmlrun.games.tmodloader.connection.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.messages import describe_side
 from tmlrun.games.tmodloader.host.game_folder import isolation_flags
+from tmlrun.games.tmodloader.host.install import COMPANION
 from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
 from tmlrun.games.tmodloader.host.systems import Arguments, new_marker
 from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded, confirm_no_backup_used
 from tmlrun.games.tmodloader.launching.monitor import GameProcess, Monitor
 from tmlrun.games.tmodloader.launching.save_dir import Save, SaveDirectory
 from tmlrun.games.tmodloader.protocol.names import Kind, fold_case
+from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.interrupts import uninterrupted
 from tmlrun.polling import poll, retry_file_access
 from tmlrun.problems import BugShown, SetupError, StepFailed
@@ -81,6 +83,10 @@ class GameLauncher:
         finally:
             self.save_dir.restore_first_snapshot(self._monitor.recorder)
 
+    @property
+    def sides(self) -> list[Side]:
+        return [process.side for process in self.processes if process.side]
+
     def start(
         self,
         mode: str,
@@ -96,11 +102,14 @@ class GameLauncher:
             arguments: Arguments = ["-skipselect", f"{player.name}:{world.name}"]
             saves = {"world": world_file, "player": self.save_dir.place(player)}
             on_ready(self._start_side("singleplayer", player.name, arguments, deadline, **saves))
+        elif mode == "bot":
+            [player] = players
+            on_ready(self._start_bot(world_file, self.save_dir.place(player), deadline))
         else:
             on_ready(self.start_server(world_file, deadline))
             for player in players:
                 on_ready(self.join(player, deadline))
-        return [process.side for process in self.processes if process.side]
+        return self.sides
 
     def start_server(self, world: Path, deadline: float, flags: Sequence[str | Path] = ()) -> Side:
         """Starts a server on a free port, and tries another if a program takes that one first."""
@@ -210,6 +219,31 @@ class GameLauncher:
             process.retire(self._monitor.judge)
             self._monitor.judge.forget_reported(process.name)
             process.keep_logs(self._monitor.recorder)
+
+    def _start_bot(self, world: Path, character: Path, deadline: float) -> Side:
+        """Starts a server, and brings the character in that file into it as its bot."""
+        side = self.start_server(world, deadline, ["-tmlrunbot"])
+        if not side.supports("join_bot"):
+            advice = "switch the companion on in tmlrun.toml"
+            if self._install.mod == COMPANION:
+                advice = "it didn't compile against this game; use a version that tmlrun supports"
+            message = f"the responder in {self._install.mod} lacks the Bot group, so it has no bot"
+            raise SetupError(message, advice, details=side.loaded.get("degraded", ()))
+        side.failed_abilities = dict(side.loaded["bot"]["broken"])
+        side.require_abilities(VERBS["join_bot"].abilities)
+        with confirm_no_backup_used([character]), _failures_as_setup_errors():
+            try:
+                side.connection.call("join_bot", {"character": character.stem}, deadline)
+            except StepFailed as error:
+                # A mod's hook may have thrown as the character was loaded, or entered the world.
+                self._monitor.require_alive()
+                if self._monitor.judge.blames_tested():
+                    problems = [*self._monitor.judge.take_problems(), *error.problems]
+                    raise BugShown.of(problems) from None
+                raise
+            side.loaded = side.connection.call("loaded", {}, deadline)
+        confirm_loaded(side, self.save_dir.mods, self._install.host, player=character)
+        return side
 
     def _start_side(
         self, role: str, address: str, arguments: Arguments, deadline: float, **saves: Path

@@ -7,6 +7,7 @@ import math
 import re
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from pathlib import Path
@@ -211,11 +212,11 @@ def control_run_signatures(
     return judge.signatures()
 
 
-def _record_control_run(
-    factory: SaveFactory, mode: str, world: NewWorld, configs: Configs, entry: Path
-) -> None:
-    """Runs the game for a moment, and writes all that it logged into the cache folder `entry`."""
-    # The world is made anew, since one that a tested mod made may be what another trips over.
+@contextmanager
+def throw_away_game(
+    factory: SaveFactory, mode: str, world: NewWorld, configs: Configs
+) -> Iterator[tuple[GameLauncher, list[Save]]]:
+    """Starts a game with the factory's mods and new saves, and yields its launcher and saves."""
     saves = [factory.world(world, configs)]
     if mode != "server":
         saves.append(factory.character(launch_options.DEFAULT_CHARACTER, saves[0]))
@@ -225,6 +226,15 @@ def _record_control_run(
         save_dir.prepare(factory.mods, configs, launch_options.ClientSettings(), monitor.recorder)
         factory.recorder.note(f"starting the game{factory.purpose}, which is then cached")
         launcher.start(mode, saves[0], saves[1:], time.monotonic() + DEFAULT_STALL_SECONDS)
+        yield launcher, saves
+
+
+def _record_control_run(
+    factory: SaveFactory, mode: str, world: NewWorld, configs: Configs, entry: Path
+) -> None:
+    """Runs the game for a moment, and writes all that it logged into the cache folder `entry`."""
+    # The world is made anew, since one that a tested mod made may be what another trips over.
+    with throw_away_game(factory, mode, world, configs) as (launcher, saves):
         time.sleep(_CONTROL_SECONDS)
         logs = [process.log for process in reversed(launcher.processes)]
         launcher.quit(math.inf)

@@ -92,7 +92,8 @@ class RunningGame:
 
     def needs_chat_of(self, side: Side) -> bool:
         """Says whether the scenario may read chat, and this side has it."""
-        return self._reads_chat and side.has_player and side.supports("chat")
+        has_chat = side.has_player and side.supports("chat")
+        return self._reads_chat and has_chat and "chat" not in side.failed_abilities
 
     def take_faults(self, excuse_other_mods: Callable[[], None] = lambda: None) -> list[Problem]:
         """Returns the crashes, exceptions and logged errors since it was last called."""

@@ -160,6 +160,9 @@ class AttachedGame(GameControl):
         beat = self._mailbox.heartbeat_of("server")
         if beat and beat.live and all(side.role == "client" for side in game.sides.all):
             raise SetupError.of([self._mailbox.explain_silence("server")])
+        if any(side.bot for side in game.sides.all):
+            message = "the attached game's player is a bot, whose abilities are unproved"
+            self._rule_out_pass(message, "leave out --attach, and `launch: bot`")
         self._check_logs_are_found()
         if not game.sides.all[0].supports("exceptions"):
             self._check_logs_for_earlier_exceptions()

@@ -19,6 +19,7 @@ from tmlrun.games.tmodloader.targets.reused import ReusedGame, SharedGame, reuse
 from tmlrun.games.tmodloader.values.launch_options import NewCharacter
 from tmlrun.problems import Problem, TmlrunError, UsageError
 from tmlrun.recipe.nodes import Invalid
+from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import project_folder
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Need, PlannedCall
@@ -71,7 +72,8 @@ class LaunchTarget(Target):
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
         game, finder = RunningGame(scenario, recorder), self._save_finder(scenario)
-        control = LaunchedGame(game, self.install, finder, self.options.port, self.in_place)
+        port, bot_only = self.options.port, self.options.bot
+        control = LaunchedGame(game, self.install, finder, port, self.in_place, bot_only)
         return TmlSession(game, control)
 
     def launch_to_share(self, scenario: Scenario) -> str | None:
@@ -86,9 +88,20 @@ class LaunchTarget(Target):
     ) -> Session:
         assert kept is None or isinstance(kept, SharedGame)
         game, finder = RunningGame(scenario, recorder), self._save_finder(scenario)
-        port = self.options.port
-        control = ReusedGame(game, self.install, finder, port, shared=kept, is_last=is_last)
+        port, bot_only = self.options.port, self.options.bot
+        control = ReusedGame(
+            game, self.install, finder, port, bot_only=bot_only, shared=kept, is_last=is_last
+        )
         return TmlSession(game, control)
+
+    def uses_bot(self, scenario: Scenario) -> bool:
+        return any(map(self._launches_bot, Preview(scenario).calls))
+
+    def reason_to_skip(self, scenario: Scenario, calls: Sequence[PlannedCall]) -> str | None:
+        if self.options.bot:
+            for reason in self._reasons_to_need_a_client(scenario, calls):
+                return f"{reason} (--bot)"
+        return None
 
     def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         yield from self._review_mods_and_configs(scenario, uses)
@@ -106,6 +119,32 @@ class LaunchTarget(Target):
                 yield from (replace(each, span=each.span or use.span) for each in error.problems)
         if None not in players:
             yield from _review_side_names(uses, ["server", "client", *filter(None, players)])
+
+    def _launches_bot(self, call: PlannedCall) -> bool:
+        modes = ("bot", "singleplayer") if self.options.bot else ("bot",)
+        return isinstance(call.instance, Launch) and call.instance.mode in modes
+
+    def _reasons_to_need_a_client(
+        self, scenario: Scenario, calls: Sequence[PlannedCall]
+    ) -> Iterator[str]:
+        """Yields each thing in a scenario that neither a server nor its bot can do."""
+        mods, may_be_singleplayer = list(scenario.header.mods or ()), False
+        for call in calls:
+            launch = call.instance if isinstance(call.instance, Launch) else None
+            if launch and (reason := launch.reason_bot_cannot_play()):
+                yield reason
+            elif call.kind is Launch:
+                may_be_singleplayer |= launch is None or launch.mode == "singleplayer"
+            elif call.kind is Join:
+                yield "`join` needs a client"
+            elif Need.WINDOW in call.needs():
+                yield f"`{call.kind.key}` needs a window"
+            elif isinstance(call.instance, Restart):
+                mods += call.instance.mods or ()
+        # A recipe for singleplayer counts on all of its mods; one for a server doesn't.
+        for name in self.install.client_only_mods(mods):
+            if may_be_singleplayer or name == self.install.mod_under_test:
+                yield f"{name} has `side = Client`, so only a client loads it"
 
     def _review_mods_and_configs(
         self, scenario: Scenario, uses: Sequence[PlannedCall]
@@ -129,6 +168,8 @@ class LaunchTarget(Target):
     def _require_supported(self, use: PlannedCall) -> None:
         """Raises if a step or read needs the real game, our responder or a mod that is lacking."""
         what = f"this `{use.kind.key}`"
+        if self._launches_bot(use):
+            self.install.require_bot()
         if self.simulated and Need.REAL_GAME in use.needs():
             raise needs_real_game(what)
         is_server_alone = isinstance(use.instance, Launch) and use.instance.mode == "server"

@@ -11,8 +11,9 @@ from typing import Any
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.judge import HangDetector
 from tmlrun.games.tmodloader.formats.tmod import Mod
-from tmlrun.games.tmodloader.host.install import Install
+from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
+from tmlrun.games.tmodloader.launching.bot_proof import failed_abilities
 from tmlrun.games.tmodloader.launching.confirmation import confirm_settings
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
 from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
@@ -53,6 +54,8 @@ class LaunchedGame(GameControl):
     finder: SaveFinder
     port: int | None
     real_save_dir: Path | None = None
+    bot_only: bool = False
+    """Under --bot, it plays singleplayer on the bot, and never starts a client."""
     _is_reusable = False
 
     def __post_init__(self) -> None:
@@ -65,6 +68,7 @@ class LaunchedGame(GameControl):
         self._players: list[Save] = []
         self._mods: Sequence[Mod] = ()
         self._last_new_world = DEFAULT_WORLD
+        self._failed_abilities: dict[str, str] = {}
         self._has_run_tested_mod = False
         self._is_passing = False
         self._want_mods(self.game.scenario.header.mods or ())
@@ -119,8 +123,11 @@ class LaunchedGame(GameControl):
     def launch(self, options: LaunchOptions, file: Path, deadline: float) -> str:
         if self._launcher.processes:
             raise RecipeError("the game is already running", "`stop` it first, or use `restart`")
+        options = self._options_in_effect(options)
         if options.mode == "server":
             self.install.require_our_responder("a server with no client")
+        elif options.mode == "bot":
+            deadline += self._prove_bot()
         # The source can be edited between two starts in the shell or under an agent.
         if self.game.scenario.is_live:
             self._build_mods()
@@ -145,7 +152,12 @@ class LaunchedGame(GameControl):
         return self._start(self._options, [], deadline)
 
     def join(self, player: ExistingSave | NewCharacter, file: Path, deadline: float) -> None:
-        if self.game.sides.pick(None, "server").role != "server":
+        server = self.game.sides.pick(None, "server")
+        if self.bot_only:
+            raise _starts_no_client("`join` needs a client")
+        if server.bot:
+            raise RecipeError("nobody can join a bot's server", "`launch` it as multiplayer")
+        if server.role != "server":
             raise RecipeError("nobody can join a singleplayer game", "`launch` it as multiplayer")
         guest = self._factory.character(self.finder.guest(player, file), self._world)
         if any(fold_case(guest.name) == fold_case(other.name) for other in self._players):
@@ -174,6 +186,9 @@ class LaunchedGame(GameControl):
             if save:
                 raise RecipeError("no game is running, so nothing can be saved")
             return "no game was running"
+        if save:
+            for side in self.game.sides.all:
+                side.require_abilities(["save"])
         try:
             self.game.monitor.read_logs()
             # A crash or a silence has been reported already, and must not keep it from stopping.
@@ -200,6 +215,22 @@ class LaunchedGame(GameControl):
     def restore(self, label: str | None) -> str:
         self._launcher.save_dir.restore(label)
         return ""
+
+    def _options_in_effect(self, options: LaunchOptions) -> LaunchOptions:
+        """Returns a launch's options as --bot changes them. Raises if they need a client then."""
+        if not self.bot_only:
+            return options
+        if reason := options.reason_bot_cannot_play():
+            raise _starts_no_client(reason)
+        return options if options.mode == "server" else options.model_copy(update={"mode": "bot"})
+
+    def _prove_bot(self) -> float:
+        """Finds the bot's failed abilities outside any timeout, and returns the seconds it took."""
+        self.install.require_bot()
+        started = time.monotonic()
+        with self._recorder.pausing_timeouts():
+            self._failed_abilities = failed_abilities(self.install, self._recorder)
+        return time.monotonic() - started
 
     def _want_mods(self, mods: Sequence[ModRequirement]) -> None:
         """Sets the mods of the next start. With no mod under test, they are the tested ones."""
@@ -266,14 +297,30 @@ class LaunchedGame(GameControl):
     def _record_start(self, options: LaunchOptions, facts: dict[str, Any]) -> str:
         """Records what has loaded, and returns the step's summary."""
         simulated, stand_in = self.install.simulated, self.install.stand_in
-        return self.game.record_start(options.mode, facts, simulated=simulated, stand_in=stand_in)
+        summary = self.game.record_start(
+            options.mode, facts, simulated=simulated, stand_in=stand_in
+        )
+        bot = self.game.sides.all[0].bot
+        return f"{summary}, with the bot {bot}" if bot else summary
 
     def _add_side(self, side: Side) -> None:
         """Adds a side that has answered, and notes whether it has loaded a tested mod."""
         # tmodloader-mcp's responder lists no mods, but it answers from the one under test.
         loaded = {mod["name"] for mod in side.loaded.get("mods", ())} or {self.install.mod}
         self._has_run_tested_mod |= not self._judge.tested.isdisjoint(loaded)
+        if side.bot:
+            self._apply_proof(side)
         self.game.add_side(side)
+
+    def _apply_proof(self, side: Side) -> None:
+        """Tells a bot's side what failed the proof, and records how that weakens the scenario."""
+        side.failed_abilities = self._failed_abilities | side.failed_abilities
+        side.require_bot_can_serve("join_bot")
+        # A scenario can rest on an ability without any step for it, as when a mod spawns an enemy.
+        for name, why in side.failed_abilities.items():
+            self._recorder.caveat(f"the bot lacks the ability `{name}`: {why}")
+        if (mod := self.install.mod) != COMPANION:
+            self._recorder.caveat(f"the proof tried the companion's bot, not the copy in {mod}")
 
     @contextmanager
     def _counting_start_bugs_as_tests(self) -> Iterator[None]:
@@ -316,6 +363,10 @@ class LaunchedGame(GameControl):
     def _quit(self, deadline: float, *, save: bool = False, hasty: bool = False) -> None:
         self.game.sides.clear()
         self._launcher.quit(deadline, save=save, hasty=hasty)
+
+
+def _starts_no_client(reason: str) -> RecipeError:
+    return RecipeError(f"{reason}, and --bot starts none", "leave out --bot, or this recipe")
 
 
 def _join_sorted(names: set[str]) -> str:

@@ -117,7 +117,7 @@ class ReusedGame(LaunchedGame):
 
     def launch(self, options: LaunchOptions, file: Path, deadline: float) -> str:
         if self.shared:
-            self._options = options
+            self._options = options = self._options_in_effect(options)
             self._reset_to_launch(self.shared, min(deadline, time.monotonic() + _RESET_SECONDS))
             return f"{self._record_start(options, self.shared.facts)}; reused, after a reset"
         summary = super().launch(options, file, deadline)
@@ -164,6 +164,9 @@ class ReusedGame(LaunchedGame):
         for side in sides.all:
             if not side.supports("reset"):
                 self._recorder.note(f"this game can't be reused: {side.name} doesn't serve `reset`")
+                return None
+            if side.failed_abilities:
+                self._recorder.note("this game can't be reused: its bot lacks an ability")
                 return None
             recorded = sides.read(side, "events", {"since": 0}, deadline)
             shown: dict[str, Any] = {"lines": [], "missed": 0}

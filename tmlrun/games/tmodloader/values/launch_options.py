@@ -149,7 +149,7 @@ class LaunchOptions(Fields):
     """`LaunchOptions` are the fields of the `launch` step: which sides to start, and with what."""
 
     mode: Annotated[str, one_of("a mode", "multiplayer", "server", "singleplayer", "bot")] = Field(
-        "multiplayer", description="Which sides to start."
+        "multiplayer", description="Which sides to start. `bot` is a server with a player inside."
     )
     world: WorldChoice | None = Field(None, description="By default the configured or a new one.")
     player: CharacterChoice | None = Field(None, description="By default a new one, Tester.")
@@ -168,6 +168,14 @@ class LaunchOptions(Fields):
         if self.mode == "bot" and self.settings:
             advice = "leave `settings` out, or launch `singleplayer`"
             raise Invalid("a bot has no window to set", advice, source.key_span("settings"))
+
+    def reason_bot_cannot_play(self) -> str | None:
+        """Returns why this launch can't do without a client under --bot, or None if it can."""
+        if self.mode == "multiplayer":
+            return "`launch: multiplayer`, which is the default mode, needs a client"
+        if self.mode == "singleplayer" and self.settings:
+            return "a launch's `settings` need a window"
+        return None
 
 
 def named_save_files(use: PlannedCall) -> list[ExistingSave]:

@@ -13,9 +13,10 @@ from tmlrun.recipe.step import Need
 class Launch(LifecycleStep, LaunchOptions):
     """Start the game, and confirm the mods, world and character that really loaded.
 
-    `multiplayer` is a server with one client. Worlds and characters are copied into a throw-away
-    save directory, and new ones are made once and cached. Under `--attach` it only checks that the
-    game answers.
+    `multiplayer` is a server with one client. `bot` is a dedicated server with a player inside it,
+    which takes every player step but has no window; `--bot` plays `singleplayer` that way. Worlds
+    and characters are copied into a throw-away save directory, and new ones are made once and
+    cached. Under `--attach` it only checks that the game answers.
     """
 
     key = "launch"
@@ -24,7 +25,7 @@ class Launch(LifecycleStep, LaunchOptions):
 
     def needs(self) -> set[Need]:
         needs = set() if self.mode in ("server", "bot") else {Need.CLIENT}
-        if self.configs or (self.settings and self.settings.ui_scale != 1):
+        if self.mode == "bot" or self.configs or (self.settings and self.settings.ui_scale != 1):
             needs.add(Need.REAL_GAME)
         return needs
 
@@ -112,7 +113,7 @@ class Reset(VerbStep):
 
 
 class Reenter(VerbStep):
-    """Save, leave and enter a singleplayer world again, in the same process.
+    """Save, leave and enter the world again in the same process, in singleplayer or as a bot.
 
     Unlike `restart` it keeps the mods' static fields, so it shows state that leaks from one visit
     into the next.
