@@ -109,7 +109,7 @@ class Compiler:
         misplaced = _find_misplaced_keys(kind, beside)
         self._report(misplaced)
         # A misplaced key, or a mistyped `for` or `with`, would be reported again as missing.
-        needed = set(kind.beside) - {"may_be_empty"}
+        needed = set(kind.beside) - {"may_be_empty", "until"}
         is_incomplete = nodes.is_null(argument) or not beside.entries.keys() >= needed
         mistyped = bool(misplaced) and is_incomplete
         with self._collecting_errors(new):
@@ -131,7 +131,12 @@ class Compiler:
                 new.argument = Computed(argument.span, new.main_condition)
             else:
                 new.argument = parse_templates(new.argument)
-            new.beside = parse_templates(beside.only(*kind.beside).without("steps"))
+            own_keys = beside.only(*kind.beside)
+            new.beside = parse_templates(own_keys.without("steps", "until"))
+            if until := own_keys.entries.get("until"):
+                new.main_condition = parse_condition(until, self.language)
+                parsed = Computed(until.span, new.main_condition)
+                new.beside.add("until", parsed, beside.key_span("until"))
             if not new.has_errors:
                 new.literal_step = new.parse_step(new.argument, new.beside)
         self._compile_options(new, beside)
@@ -318,7 +323,7 @@ def _split_step_written_as_mapping(item: Map, language: Language) -> _StepParts:
         message = f"there are two steps in one item: `{keys[0]}` and `{keys[1]}`"
         raise Invalid(message, "start each step with a dash of its own", item.key_span(keys[1]))
     if not keys:
-        for key in item.without(*OPTION_KEYS, "for", "steps", "with", "may_be_empty").entries:
+        for key in item.without(*OPTION_KEYS, "for", "steps", "with", "may_be_empty", "until").entries:
             raise _unknown_step_error(key, item.key_span(key), language)
         advice = "options stand below their step's key, lined up with it and with no dash"
         raise Invalid("this item has options but no step", advice, item.span)

@@ -40,7 +40,7 @@ class Instruction:
     condition: Condition | None = None
     """The condition of its `if`."""
     main_condition: Condition | None = None
-    """The condition that is its argument, as for `assert`."""
+    """The condition that is its argument, as for `assert`, or its `until`."""
     assigns: list[str] = field(default_factory=list)
     result_name: str | None = None
     body: list["Instruction"] = field(default_factory=list)
@@ -51,7 +51,7 @@ class Instruction:
 
     def label_in(self, scope: Scope) -> str:
         """Returns the step's label, with the templates filled in whose values the scope knows."""
-        if self.literal_step or self.main_condition:
+        if self.literal_step or self.kind.takes_conditions:
             return self.label
         try:
             return format_label(self.kind, substitute(self.argument, scope))

@@ -87,6 +87,8 @@ def verb_needs(verb: verbs.Verb) -> frozenset[Need]:
     needs = {Need.GAME}
     if verb.side == "client":
         needs.add(Need.CLIENT)
+    if verb.needs_window:
+        needs.add(Need.WINDOW)
     if verb.base_fields is None:
         needs.add(Need.RESPONDER)
     if verb.needs_real_game:

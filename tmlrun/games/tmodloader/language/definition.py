@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from tmlrun.games.lifecycle import OrderCheck
 from tmlrun.games.tmodloader.language.reads import history, state
-from tmlrun.games.tmodloader.language.steps import commands, lifecycle, pictures, player, world
+from tmlrun.games.tmodloader.language.steps import (
+    commands,
+    fight,
+    lifecycle,
+    pictures,
+    player,
+    world,
+)
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave
 from tmlrun.games.tmodloader.language.steps.pictures import review_baselines
 from tmlrun.games.tmodloader.language.steps.world import SetWorld
@@ -120,7 +127,7 @@ def _list_event_types() -> str:
 
 LANGUAGE = Language(
     game="tmodloader",
-    steps=COMMON_STEPS | find_by_key(Step, lifecycle, world, player, commands, pictures),
+    steps=COMMON_STEPS | find_by_key(Step, lifecycle, world, player, fight, commands, pictures),
     reads=find_by_key(Read, state, history),
     sides=("server", "client"),
     review=review_steps,

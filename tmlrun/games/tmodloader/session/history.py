@@ -5,7 +5,7 @@ from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side, Sides
 from tmlrun.games.tmodloader.session import shapes
-from tmlrun.games.tmodloader.session.validator import NOT_IN_BUILD, TmlValidator
+from tmlrun.games.tmodloader.session.validator import TmlValidator
 from tmlrun.problems import RecipeError, suggest
 from tmlrun.recipe.fields import TICKS_PER_SECOND
 from tmlrun.recipe.nodes import Invalid
@@ -139,10 +139,10 @@ class EventHistory:
 
     def _require_recorded(self, kind: str) -> None:
         """Raises unless this game records the type of event, so that finding none is meaningful."""
-        # Only a client sees chat, so a server alone has nothing to record it with.
-        awaits_client = kind == "chat" and all(side.role == "server" for side in self._cursors)
-        if kind in shapes.EVENT_TYPES and kind not in self._types and not awaits_client:
-            raise RecipeError(f"this game's responder doesn't record {kind}", NOT_IN_BUILD)
+        # Only a player sees chat, so a server alone has nothing to record it with.
+        awaits_player = kind == "chat" and not any(side.has_player for side in self._cursors)
+        if kind in shapes.EVENT_TYPES and kind not in self._types and not awaits_player:
+            raise RecipeError(f"this game's responder doesn't record {kind}", shapes.NOT_IN_BUILD)
         self._check_type(kind)
 
     def _check_type(self, kind: str) -> None:

@@ -42,7 +42,12 @@ class LiveName(NameSet):
 PLAYER_NAME = LiveName("player")
 SIDE_NAME = LiveName("side")
 MOD_NAME = LiveName("loaded mod")
+BIOME_NAME = LiveName("biome")
 POINT = Point(0, 0)
+NOT_IN_BUILD = (
+    "either a group of its verbs was left out of the build, as the notes at `launch` say, "
+    "or it is an older version"
+)
 
 
 def content_fields(kind: ContentKind) -> Record:

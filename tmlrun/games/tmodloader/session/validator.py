@@ -17,10 +17,6 @@ from tmlrun.recipe.shapes import NameSet, Record, Shape, ShapeValidator
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need, PlannedCall
 from tmlrun.values import ModData, Rows
 
-NOT_IN_BUILD = (
-    "either a group of its verbs was left out of the build, as the notes at `launch` say, "
-    "or it is an older version"
-)
 
 
 class _IncompleteRecord(Record):
@@ -35,7 +31,7 @@ class _IncompleteRecord(Record):
         if name in self._lacking and self._simulated:
             raise Invalid(f"`{name}` needs the real game", "the simulator doesn't model it")
         if name in self._lacking:
-            raise Invalid(f"this game's responder doesn't report `{name}`", NOT_IN_BUILD)
+            raise Invalid(f"this game's responder doesn't report `{name}`", shapes.NOT_IN_BUILD)
         return super().__contains__(name)
 
 
@@ -99,12 +95,13 @@ class TmlValidator(ShapeValidator):
             self.require_loaded(names.kind, content)
 
     def _check_live_name(self, names: shapes.LiveName, name: str) -> None:
-        """Raises `Invalid` for a mod, side or player that this session doesn't have."""
+        """Raises `Invalid` for a mod, biome, side or player that this session doesn't have."""
         known, sides = set(self.reported_names[names]), self._sides.all
         if names is shapes.MOD_NAME:
             known |= {mod["name"] for side in sides for mod in side.loaded.get("mods", ())}
             known |= {"Terraria", "ModLoader"}
-        else:
+        elif names is not shapes.BIOME_NAME:
+            known |= {side.bot for side in sides if side.bot}
             known |= {side.name for side in sides} | self.reported_names[shapes.SIDE_NAME]
             known |= self._players
         if names is shapes.PLAYER_NAME:

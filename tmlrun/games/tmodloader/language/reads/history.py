@@ -18,7 +18,7 @@ from tmlrun.values import CutList, Lines
 
 
 class Chat(VerbRead):
-    """The lines that the client has seen since the scenario began. `in` searches inside them."""
+    """The lines that the player has seen since the scenario began. `in` searches inside them."""
 
     example = "\"'hello' in chat\""
 

@@ -19,6 +19,7 @@ from tmlrun.games.tmodloader.language.base import (
 from tmlrun.games.tmodloader.lookup.content_names import content_parser, parse_content
 from tmlrun.games.tmodloader.protocol.verbs import BOSSES, VERBS
 from tmlrun.games.tmodloader.session.shapes import (
+    BIOME_NAME,
     MOD_NAME,
     PLAYER_NAME,
     POINT,
@@ -205,7 +206,7 @@ class World(VerbRead):
 
 
 class Player(VerbRead):
-    """A client's own player, or by its name another one as that side sees it.
+    """A client's own player or the bot, or by its name another one as that side sees it.
 
     `damage`, `class_damage` and `speed` are factors, 1 without a bonus. `position` is where the
     feet are, in tiles with decimals, and `velocity` is in pixels a tick. The simulator has only
@@ -268,6 +269,22 @@ class HasBuff(_PlayerRows):
         return bool(self.matching("buffs", session, side, deadline))
 
 
+class Biomes(VerbRead):
+    """The names of the biomes that the player is in. It takes 16 ticks, to see the latest tiles.
+
+    A vanilla one is named after its `Player.Zone…` property, as `Snow`, `Purity` and `Beach` are.
+    A ModBiome is `Mod/Name`.
+    """
+
+    example = "\"'Snow' in biomes\""
+    result: ClassVar[Shape] = [BIOME_NAME]
+
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        reply = self.query(session, side, deadline)
+        session.validator.reported_names[BIOME_NAME].update(reply["known"])
+        return session.validator.validate(reply["names"], self.result)
+
+
 class Tile(VerbRead):
     """One tile, from the server.
 
@@ -309,7 +326,7 @@ class Saved(VerbRead):
             reply = sides.read(owner, self.key, {"name": self.name}, deadline)
         if reply["data"] is None:
             message = f"{self.name} is a ModPlayer, and a server has no player"
-            raise RecipeError(message, "ask a client")
+            raise RecipeError(message, "ask a client, or launch a `bot`")
         return session.validator.validate(reply["data"], {})
 
 

@@ -10,6 +10,7 @@ from tmlrun.games.tmodloader.language.base import TmlContext, VerbBased, VerbSte
 from tmlrun.games.tmodloader.language.reads import history, state
 from tmlrun.games.tmodloader.protocol.commands import needs_our_responder
 from tmlrun.games.tmodloader.protocol.payload import Payload, parse_payload
+from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.games.tmodloader.session.shapes import content_fields
 from tmlrun.games.tmodloader.values.content import ALL, ContentKind
 from tmlrun.games.tmodloader.values.places import TileLocation
@@ -70,7 +71,7 @@ class Command(VerbStep):
     """Run one of a mod's chat or console commands.
 
     A server with no client runs only `Console` commands. Any other type needs a player, so launch
-    `singleplayer` or `multiplayer`. In multiplayer, a `World` or `Server` command needs
+    `bot`, `singleplayer` or `multiplayer`. In multiplayer, a `World` or `Server` command needs
     `side: server` and exactly one client; with more, have one of them `say` it.
 
     The line is put into lower case wherever the game does that: on a server's console and, in
@@ -120,6 +121,10 @@ class Trigger(Step):
     result: ClassVar[Shape] = {"text": "", "lines": [""]}
 
     payload: Annotated[Payload, _PAYLOAD] = Field(description="The request.")
+
+    def needs(self) -> set[Need]:
+        verb = VERBS.get(self.payload.verb)
+        return super().needs() | ({Need.WINDOW} if verb and verb.needs_window else set())
 
     def run(self, context: TmlContext) -> Record:
         sides = context.session.sides
@@ -177,7 +182,7 @@ class Players(_ReadAsStep):
 
 
 class Chat(_ReadAsStep):
-    """List what a client has seen in chat."""
+    """List what the player has seen in chat."""
 
     example = "chat"
     same_as = history.Chat

@@ -1,4 +1,4 @@
-"""These steps change a client's own player, or act as it through the game's input and item code."""
+"""These steps change a client's player or a bot, or act as it through the game's own code."""
 
 import math
 import re
@@ -20,6 +20,7 @@ from tmlrun.games.tmodloader.language.base import (
     parsed_field,
     verb_field,
 )
+from tmlrun.games.tmodloader.session.shapes import content_fields
 from tmlrun.games.tmodloader.values import places
 from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.problems import StepFailed, TmlrunError, suggest
@@ -31,7 +32,7 @@ from tmlrun.recipe.step import DEFAULT_TIMEOUT
 if TYPE_CHECKING:
     from tmlrun.games.tmodloader.connection.sides import Side
 
-_GRACE_SECONDS = 5
+GRACE_SECONDS = 5
 """How long after a step's deadline its input may still be asked about or released."""
 _LONGEST_HOLD_SECONDS = 7 * 24 * 3600
 _CONTROLS = (
@@ -181,8 +182,8 @@ class Die(VerbStep):
     example = "die"
 
 
-class _InputStep(VerbStep):
-    """An `_InputStep` holds keys or buttons down, and releases them however the step ends."""
+class InputStep(VerbStep):
+    """An `InputStep` holds keys or buttons down, and releases them however the step ends."""
 
     def run(self, context: TmlContext) -> None:
         with self.hold_input(context) as side:
@@ -197,7 +198,7 @@ class _InputStep(VerbStep):
         def release() -> None:
             # The steps inside may have stopped that game.
             if side in sides.all:
-                deadline = time.monotonic() + _GRACE_SECONDS
+                deadline = time.monotonic() + GRACE_SECONDS
                 sides.change(side, "release", {"hold": hold}, deadline)
 
         try:
@@ -216,13 +217,13 @@ def _wait_for_input_to_end(context: TmlContext, side: "Side", ticks: int) -> Non
     while reply["busy"]:
         if time.monotonic() >= context.deadline:
             raise context.budget.timeout_error()
-        reply = context.session.sides.read(side, "held", hold, context.deadline + _GRACE_SECONDS)
+        reply = context.session.sides.read(side, "held", hold, context.deadline + GRACE_SECONDS)
         context.raise_if_trouble()
     if reply["ticks"] < ticks:
         raise StepFailed(f"the player died after {reply['ticks']} of {ticks} ticks")
 
 
-class _HeldInputStep(_InputStep):
+class _HeldInputStep(InputStep):
     """A `_HeldInputStep` holds its input `for` a time, or while its own `steps` run."""
 
     beside = ("steps",)
@@ -254,7 +255,7 @@ class _HeldInputStep(_InputStep):
         if self._has_steps:
             # With a limit, the game releases the input by itself should this process be killed.
             left = min(context.deadline - time.monotonic(), _LONGEST_HOLD_SECONDS)
-            ticks = math.ceil((left + _GRACE_SECONDS) * fields.TICKS_PER_SECOND)
+            ticks = math.ceil((left + GRACE_SECONDS) * fields.TICKS_PER_SECOND)
         with self.hold_input(context, ticks=ticks) as side:
             if self._has_steps:
                 context.run_passes(self.pass_variables(), context)
@@ -285,15 +286,15 @@ class Press(_HeldInputStep):
     keys: Annotated[tuple[str, ...], _KEYS] = Field(description="Which.")
 
 
-class Interact(_InputStep):
-    """Right-click a tile within the player's reach."""
+class Interact(InputStep):
+    """Right-click a tile within the player's reach. It is refused if nothing comes of it."""
 
     example = "interact: [~3, ~-1]"
 
     at: places.TileLocation = verb_field("Where.")
 
 
-class Click(_InputStep):
+class Click(InputStep):
     """Point at a pixel of the window, and click."""
 
     short = ("pixel",)
@@ -327,3 +328,58 @@ class Drop(VerbStep):
     at: places.TileLocation | None = verb_field(
         "Where to let them fall; by default they fly ahead."
     )
+
+
+class Craft(VerbStep):
+    """Craft an item from what the player carries, at the stations within its reach.
+
+    It takes the first recipe that the game offers there, and is refused, with what is lacking, if
+    there is none. It fails unless the ingredients last for `count` times. `crafted` has a stack for
+    each time, and they go into the inventory.
+    """
+
+    short = ("item", "count")
+    example = "craft: {item: Torch, count: 2}"
+    result: ClassVar[Shape] = {"crafted": [ITEM_STACK]}
+
+    item: Content = verb_field("Which.")
+    count: int = verb_field("How many times.")
+
+    def check_reply(self, reply: Record) -> None:
+        fail_if_partial(len(reply["crafted"]), self.count, "crafted", "the ingredients ran out")
+
+
+class Talk(VerbStep):
+    """Open the chat of the nearest NPC of a kind, click a button, buy, and close it again.
+
+    `text` is what it says after the click, or its greeting if a shop opened. `shop` is what is on
+    sale now, with prices in copper, or none if no shop opened. It fails unless all of `count` are
+    bought. Of a vanilla NPC's buttons, only the shop's can be clicked.
+    """
+
+    short = ("npc",)
+    example = "talk: {npc: Merchant, buy: Torch, count: 2}"
+    result: ClassVar[Shape] = {
+        "text": "",
+        "buttons": [""],
+        "shop": [content_fields("item") | {"price": 0}],
+        "bought": 0,
+    }
+
+    npc: Content = verb_field("Which, at any distance.")
+    button: str | None = verb_field("By default none, or `first` with `buy`.", called="a button")
+    buy: Content | None = verb_field("What to buy, with the player's own money.")
+    count: int = verb_field("How many to buy.")
+
+    def cross_check(self, source: Map) -> None:
+        if "count" in source.entries and not self.buy:
+            message = "`count` means nothing without `buy`"
+            raise Invalid(message, "name the item to buy", source.key_span("count"))
+
+    def summarize(self, reply: Record) -> str:
+        return f"bought {reply['bought']}" if self.buy else str(reply["text"])
+
+    def check_reply(self, reply: Record) -> None:
+        if self.buy:
+            advice = "the player's money or the shop's stock ran out"
+            fail_if_partial(reply["bought"], self.count, "sold", advice)

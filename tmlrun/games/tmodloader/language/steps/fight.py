@@ -1,0 +1,184 @@
+"""This module has the step `fight`, and the watch that tells a won fight from one that just ended."""
+
+import time
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from tmlrun.games.tmodloader.language.base import GameSession, TmlContext, parsed_field, verb_field
+from tmlrun.games.tmodloader.language.steps.player import GRACE_SECONDS, InputStep
+from tmlrun.games.tmodloader.lookup.content_names import content_parser
+from tmlrun.games.tmodloader.session.shapes import NOT_IN_BUILD
+from tmlrun.games.tmodloader.values.content import Content
+from tmlrun.problems import BugShown, Problem, RecipeError, StepFailed
+from tmlrun.recipe.conditions import CONDITION, Condition
+from tmlrun.recipe.shapes import Record, Shape, numbers
+
+if TYPE_CHECKING:
+    from tmlrun.games.tmodloader.connection.sides import Side
+
+_BETWEEN_READINGS_SECONDS = 0.03
+_LONGEST_STALL_TICKS = 600
+"""This is long enough for mana to come back."""
+_AFTERMATH_TICKS = 5
+"""A worm that loses its head has none until the next segment has been updated."""
+
+
+class Fight(InputStep):
+    """Stand still, keep a weapon aimed at the nearest NPC of a kind, and attack.
+
+    It checks that all of them get killed, or that `until` becomes true, within the step's
+    `timeout`, by default 5m. It fails if one of them leaves or changes its kind, if the player dies
+    or hits nothing, and if the weapon runs out of ammunition. While the NPC is invulnerable, the
+    player attacks the nearest other enemy. It doesn't dodge, so most bosses need `god`.
+    """
+
+    short = ("npc", "item")
+    beside = ("until",)
+    example = "fight: {npc: EyeofCthulhu, item: Minishark}\nuntil: count(npc='ServantofCthulhu') > 1"
+    options = frozenset({"side", "refused"})
+    is_check = True
+    result: ClassVar[Shape] = numbers("ticks hits killed")
+
+    npc: Content = parsed_field(content_parser("npc"), "Which. One must be in the world.", ...)
+    item: Content | None = verb_field("A carried weapon; by default the one in hand.")
+    button: str = verb_field("`right` is the item's other use.", called="a button")
+    until: Annotated[Condition, CONDITION] | None = Field(
+        None, description="When to stop. It must be false at the start."
+    )
+
+    def default_timeout(self) -> float:
+        return 300
+
+    def request_fields(self, session: GameSession, deadline: float) -> Record:
+        fields = super().request_fields(session, deadline)
+        del fields["until"]
+        return fields
+
+    def run(self, context: TmlContext) -> Record:
+        watch = _FightWatch(context, self.npc)
+        # With no foe, the game's refusal names the real cause.
+        if self.until and watch.foes and not self._unmet(context, watch):
+            raise RecipeError("`until` is true before the fight, so it checks nothing")
+        with self.hold_input(context):
+            while True:
+                try:
+                    unmet = self._unmet(context, watch)
+                finally:
+                    # A boss that has left may be why `until` is true, or can't be evaluated.
+                    watch.update()
+                context.raise_if_trouble()
+                if not unmet and watch.hits:
+                    return {"ticks": watch.ticks, "hits": watch.hits, "killed": watch.killed}
+                if time.monotonic() >= context.deadline:
+                    raise _timeout_error(context, watch, unmet)
+                time.sleep(_BETWEEN_READINGS_SECONDS)
+
+    def _unmet(self, context: TmlContext, watch: "_FightWatch") -> list[Problem]:
+        """Returns a problem for each part of the fight's goal that has not been reached."""
+        if self.until is None:
+            return [] if watch.is_won else [Problem("the fight was not won")]
+        scope = context.new_scope(context.deadline + GRACE_SECONDS)
+        return self.until.failures(scope, is_check=True)
+
+
+def _timeout_error(context: TmlContext, watch: "_FightWatch", unmet: list[Problem]) -> StepFailed:
+    """Returns the failure of a fight that has run out of time, with how far it got."""
+    [ran_out] = context.budget.timeout_error().problems
+    if watch.hits:
+        cause, advice = unmet[0].message, ran_out.advice
+    else:
+        cause, advice = "the player had hit nothing", "it stands still, so mind the weapon's reach"
+    lives = (f"{foe['name']} has {foe['life']} of {foe['life_max']} life" for foe in watch.foes)
+    details = [line for problem in unmet for line in problem.details]
+    details += [context.summary, *islice(lives, 5)]
+    # Cut short by another's timeout, it hasn't shown that the goal is never reached.
+    kind = BugShown if context.budget.is_own else StepFailed
+    return kind(f"{cause} when {ran_out.message}", advice, details=details)
+
+
+class _FightWatch:
+    """A `_FightWatch` follows the player and each foe, and raises once the fight has gone wrong."""
+
+    def __init__(self, context: TmlContext, npc: Content) -> None:
+        self._context = context
+        self._npc = npc
+        sides = context.session.sides
+        self._player, self._server = sides.pick(context.side, "client"), sides.pick(None, "server")
+        if self._server.role == "client":
+            raise RecipeError("only the server can tell who gets killed, and none is attached")
+        self._cursors: dict[Side, int] = {}
+        for side in {self._player, self._server}:
+            self._read(side, "tick")
+            self._cursors[side] = side.connection.now["event"]
+        self.foes = self._find_foes()
+        self.ticks = self.hits = self.killed = 0
+        self._foe_seen_at = self._tick = 0
+
+    @property
+    def is_won(self) -> bool:
+        return not self.foes and self._tick - self._foe_seen_at >= _AFTERMATH_TICKS
+
+    def update(self) -> None:
+        """Reads the state of the fight, and raises if it can no longer pass."""
+        # The events are read after the foes, so that the kill of each missing foe is among them.
+        foes, events = self._find_foes(), self._take_events()
+        held = self._read(self._player, "held", hold=self._context.recorder.step)
+        self.ticks, self.hits = held["ticks"], held["hits"]
+        kills = {_identify(event) for event in events if event["type"] == "npc_killed"}
+        known = {_identify(foe): foe for foe in [*self.foes, *foes]}
+        self.killed += len(kills & known.keys())
+        self._context.summary = f"{self.ticks} ticks, {self.hits} hits, {self.killed} killed"
+        accounted_for = kills | set(map(_identify, foes))
+        gone = [foe for key, foe in known.items() if key not in accounted_for]
+        self.foes = [foe for foe in foes if _identify(foe) not in kills]
+        self._tick = self._server.connection.now["tick"]
+        if known:
+            self._foe_seen_at = self._tick
+
+        # A death comes first, as it makes a boss leave. The player may have respawned by now.
+        if any(event["type"] == "player_died" for event in events):
+            advice = "it doesn't dodge; `set_player: {god: true}` keeps it alive"
+            raise StepFailed(f"the player died after {self.ticks} ticks of the fight", advice)
+        if gone:
+            foe = gone[0]
+            raise BugShown(
+                f"{foe['name']} left the fight without being killed",
+                "it despawned or became another NPC; many bosses flee by day or outside a biome",
+                details=[f"it was last seen with {foe['life']} of {foe['life_max']} life"],
+            )
+        if held["stalled"] > _LONGEST_STALL_TICKS:
+            raise StepFailed(
+                f"the game has not used the weapon for {_LONGEST_STALL_TICKS} ticks",
+                "it may have run out of ammunition or mana, or be forbidden by a mod",
+            )
+        if self.is_won and not self.hits:
+            raise StepFailed("its foe is dead, but the player hit nothing", "something else killed it")
+
+    def _find_foes(self) -> list[Record]:
+        return list(self._read(self._server, "find", kind="npc", content=self._npc.wire)["rows"])
+
+    def _take_events(self) -> list[Record]:
+        """Returns the events that the server and the player's side have recorded since last time."""
+        events = []
+        for side, cursor in self._cursors.items():
+            reply = self._read(side, "events", since=cursor)
+            if "npc_killed" not in reply["types"]:
+                raise RecipeError("this game's responder doesn't record npc_killed", NOT_IN_BUILD)
+            if reply["missed"]:
+                message = f"{reply['missed']} events of the fight were overwritten before being read"
+                raise RecipeError(message, "lower the `speed`")
+            if reply["rows"]:
+                self._cursors[side] = reply["rows"][-1]["id"]
+            events += reply["rows"]
+        return events
+
+    def _read(self, side: "Side", verb: str, **fields: Any) -> Record:
+        deadline = self._context.deadline + GRACE_SECONDS
+        return self._context.session.sides.read(side, verb, fields, deadline)
+
+
+def _identify(npc: Record) -> tuple[int, str]:
+    """Returns what tells an NPC from the next one in its slot, given its row or an event."""
+    return npc["slot"], npc["name"]
