@@ -118,7 +118,8 @@ class _FightWatch:
 
     @property
     def is_won(self) -> bool:
-        return not self.foes and self._tick - self._foe_seen_at >= _AFTERMATH_TICKS
+        quiet_ticks = self._tick - self._foe_seen_at
+        return self.killed > 0 and not self.foes and quiet_ticks >= _AFTERMATH_TICKS
 
     def update(self) -> None:
         """Reads the state of the fight, and raises if it can no longer pass."""
