@@ -1,12 +1,10 @@
 """Each recipe of the cookbook tells its bug from the fix, on the stand-in or a real server."""
 
 import re
-import shutil
 
 import pytest
 
 from tests.project import REPOSITORY
-from tests.real_game import skip_for_client
 
 COOKBOOK = REPOSITORY / "cookbook" / "bugs"
 # The step that fails, and what the user is told.
@@ -21,37 +19,23 @@ BUGS = {
     "leak": ("there is still one prayer", "| length = 2"),
     "exception": ("the wounded owl keeps updating", "in Glitchwood.Owl.AI"),
 }
+NEED_A_SECOND_SIDE = {"bag", "boss", "desync"}
+FOR_SINGLEPLAYER = ["accessory", "leak"]
 
 
-@pytest.fixture
-def recipe(name):
-    return (COOKBOOK / f"{name}.yaml").read_text(encoding="utf-8")
-
-
-@pytest.fixture
-def play_on_any_game(request, project, tmp_path, real_game, recipe):
-    if real_game is None:
-        return request.getfixturevalue("play")
-    if "launch: {mode: server," not in recipe:
-        skip_for_client()
-    (mods := tmp_path / "saves" / "Mods").mkdir(parents=True)
-    shutil.copy(real_game.tmod("Glitchwood"), mods)
-    project.patience = 600
-    project.env |= {
-        "TMODLOADER_DIR": str(real_game.folder),
-        "TMODLOADER_SAVE_DIR": str(mods.parent),
-        # Otherwise each config would have a world generated for it.
-        "TMODLOADER_WORLD_WIN": str(real_game.world),
-        "TMLRUN_CACHE_DIR": real_game.cache,
-    }
-    return lambda file: project.tmlrun(file, "--no-client", "--out", project.out)
-
-
-@pytest.mark.parametrize("name", BUGS)
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        *((name, ["--bot"]) for name in BUGS if name not in NEED_A_SECOND_SIDE),
+        *((name, []) for name in [*sorted(NEED_A_SECOND_SIDE), *FOR_SINGLEPLAYER]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "no client" if value else "client",
+)
 @pytest.mark.slow
-def test_it_fails_with_the_bug_and_passes_without(project, play_on_any_game, name, recipe):
+def test_it_fails_with_the_bug_and_passes_without(project, play_on_any_game, name, flags):
+    recipe = (COOKBOOK / f"{name}.yaml").read_text(encoding="utf-8")
     both = recipe.replace("vars: {bug: false}", "matrix: {bug: [false, true]}")
-    result = play_on_any_game(project.write("recipe.yaml", both))
+    result = play_on_any_game(project.write("recipe.yaml", both), *flags)
     fixed, broken = result.reports
     assert (result.code, fixed["status"], broken["status"]) == (1, "passed", "failed"), result
     label, evidence = BUGS[name]
