@@ -24,7 +24,7 @@ def play(project, tmp_path, mods):
 
 @pytest.fixture
 def play_on_any_game(request, project, tmp_path, real_game, mods):
-    """Runs tmlrun on the stand-in, or on the real server if there is one, and then only with --bot."""
+    """Runs tmlrun on the real server, where only --bot can be run, or else on the stand-in."""
     if real_game is None:
         return request.getfixturevalue("play")
     (folder := tmp_path / "saves" / "Mods").mkdir(parents=True)

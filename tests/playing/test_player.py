@@ -7,20 +7,21 @@ import pytest
 on_bot_and_client = pytest.mark.parametrize("flags", [["--bot"], []], ids=["bot", "client"])
 
 SWORD, DUD = "item: CopperShortsword", "item: Brawl/Dud"
+COWARD = f"fight: {{npc: Brawl/Coward, {SWORD}}}"
 # What sets the scene, the step that must not pass, and what the user is told.
 FAILURES = [
     ([], "fight: Brawl/Post", "there is no Brawl/Post in the world"),
     ([], "{fight: Brawl/Post, until: count(npc='Brawl/Post') == 0}", "there is no Brawl/Post"),
     (["Post"], "{fight: Brawl/Post, until: not player.dead}", "is true before the fight"),
-    (["Coward"], f"fight: {{npc: Brawl/Coward, {SWORD}}}", "left the fight without being killed"),
+    (["Coward"], COWARD, "left the fight without being killed"),
     (
         ["Coward"],
-        f"{{fight: {{npc: Brawl/Coward, {SWORD}}}, until: count(npc='Brawl/Coward') == 0}}",
+        f"{{{COWARD}, until: count(npc='Brawl/Coward') == 0}}",
         "left the fight without being killed",
     ),
     (
         ["Coward"],
-        f"{{fight: {{npc: Brawl/Coward, {SWORD}}}, until: (find(npc='Brawl/Coward') | one).life < 1}}",
+        f"{{{COWARD}, until: (find(npc='Brawl/Coward') | one).life < 1}}",
         "left the fight without being killed",
     ),
     (["Avenger"], f"{{fight: {{npc: Brawl/Avenger, {SWORD}}}, until: player.dead}}", "player died"),
@@ -78,7 +79,9 @@ def test_what_was_not_done_fails_with_its_cause(project, play_on_any_game, flags
         for part in scene:
             steps.append(part if ":" in part else f"spawn: {{npc: Brawl/{part}, at: [~-2, ~-1]}}")
         steps.append(step)
-    recipe = "mods: [Market, Brawl]\nsteps:\n- launch: {mode: singleplayer, player: {new: Tester}}\n"
+    recipe = (
+        "mods: [Market, Brawl]\nsteps:\n- launch: {mode: singleplayer, player: {new: Tester}}\n"
+    )
     recipe += "finally:\n" + "".join(f"- {step}\n" for step in steps)
     result = play_on_any_game(project.write("recipe.yaml", recipe), *flags)
     failed = [step for step in result.report["steps"] if step["status"] != "passed"]

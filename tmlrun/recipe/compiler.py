@@ -323,7 +323,9 @@ def _split_step_written_as_mapping(item: Map, language: Language) -> _StepParts:
         message = f"there are two steps in one item: `{keys[0]}` and `{keys[1]}`"
         raise Invalid(message, "start each step with a dash of its own", item.key_span(keys[1]))
     if not keys:
-        for key in item.without(*OPTION_KEYS, "for", "steps", "with", "may_be_empty", "until").entries:
+        for key in item.without(
+            *OPTION_KEYS, "for", "steps", "with", "may_be_empty", "until"
+        ).entries:
             raise _unknown_step_error(key, item.key_span(key), language)
         advice = "options stand below their step's key, lined up with it and with no dash"
         raise Invalid("this item has options but no step", advice, item.span)

@@ -18,7 +18,6 @@ from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need, PlannedCall
 from tmlrun.values import ModData, Rows
 
 
-
 class _IncompleteRecord(Record):
     """An `_IncompleteRecord` raises when asked about a field that this game doesn't report."""
 

@@ -1,4 +1,4 @@
-"""This module has the step `fight`, and the watch that tells a won fight from one that just ended."""
+"""This module has the step `fight`, which tells a fight that was won from one that just ended."""
 
 import time
 from itertools import islice
@@ -36,7 +36,9 @@ class Fight(InputStep):
 
     short = ("npc", "item")
     beside = ("until",)
-    example = "fight: {npc: EyeofCthulhu, item: Minishark}\nuntil: count(npc='ServantofCthulhu') > 1"
+    example = (
+        "fight: {npc: EyeofCthulhu, item: Minishark}\nuntil: count(npc='ServantofCthulhu') > 1"
+    )
     options = frozenset({"side", "refused"})
     is_check = True
     result: ClassVar[Shape] = numbers("ticks hits killed")
@@ -155,20 +157,24 @@ class _FightWatch:
                 "it may have run out of ammunition or mana, or be forbidden by a mod",
             )
         if self.is_won and not self.hits:
-            raise StepFailed("its foe is dead, but the player hit nothing", "something else killed it")
+            raise StepFailed(
+                "its foe is dead, but the player hit nothing", "something else killed it"
+            )
 
     def _find_foes(self) -> list[Record]:
         return list(self._read(self._server, "find", kind="npc", content=self._npc.wire)["rows"])
 
     def _take_events(self) -> list[Record]:
-        """Returns the events that the server and the player's side have recorded since last time."""
+        """Returns the new events of the server and of the player's side."""
         events = []
         for side, cursor in self._cursors.items():
             reply = self._read(side, "events", since=cursor)
             if "npc_killed" not in reply["types"]:
                 raise RecipeError("this game's responder doesn't record npc_killed", NOT_IN_BUILD)
             if reply["missed"]:
-                message = f"{reply['missed']} events of the fight were overwritten before being read"
+                message = (
+                    f"{reply['missed']} events of the fight were overwritten before being read"
+                )
                 raise RecipeError(message, "lower the `speed`")
             if reply["rows"]:
                 self._cursors[side] = reply["rows"][-1]["id"]

@@ -185,7 +185,7 @@ class Die(VerbStep):
 class InputStep(VerbStep):
     """An `InputStep` holds keys or buttons down, and releases them however the step ends."""
 
-    def run(self, context: TmlContext) -> None:
+    def run(self, context: TmlContext) -> Any:
         with self.hold_input(context) as side:
             _wait_for_input_to_end(context, side, 1)
 
