@@ -47,6 +47,13 @@ class ChatHistory:
 
 
 _HALF_THE_RING = 1000
+_BEING_HURT = ("hurt", "contact", "hostile_projectile")
+_ABILITIES_BEHIND_EVENTS = {
+    "chat": ("chat",),
+    "player_hurt": _BEING_HURT,
+    "player_died": _BEING_HURT,
+}
+"""On a bot that has lost one of these abilities, finding no such event would prove nothing."""
 
 
 class EventHistory:
@@ -105,6 +112,7 @@ class EventHistory:
         for each in asked:
             if each.simulated and shapes.event_needs_real_game(kind):
                 raise RecipeError(f"the event {kind} needs the real game")
+            each.require_abilities(_ABILITIES_BEHIND_EVENTS.get(kind or "", ()))
             self.collect(each, deadline)
         if kind:
             self._require_recorded(kind)
