@@ -82,7 +82,8 @@ def test_its_character_is_saved_restored_and_taken_from_a_file(desk):
     assert result.code == 0, result
     file = Path(shutil.copy(facts(result)["player_files"][0], desk.project.folder / "Other.plr"))
     recipe = "- launch: {mode: bot, player: Other.plr}\n- assert: player.name == 'Ann Lee'"
-    assert (result := desk.run(recipe)).code == 0, result
+    result = desk.run(recipe)
+    assert result.code == 0, result
     file.write_bytes(b"damaged")
     result = desk.run(recipe)
     assert (result.code, "couldn't read Other.plr" in result.text) == (3, True), result
@@ -223,13 +224,16 @@ def test_a_fault_as_the_bot_enters_fails_only_if_it_is_the_tested_mods(desk):
 
 
 @pytest.mark.slow
-def test_a_mods_own_responder_has_no_bot(desk):
-    desk.develop("Vendored")
+def test_a_mod_with_a_responder_of_its_own(desk):
+    source = desk.develop("Vendored")
     result = desk.run(
         BOT + "- trigger: give:8,2\n- assert: carried('Torch') == 2\n- trigger: wave:x"
     )
     assert result.code == 0, result
     assert "answered as a server with no own player" in str(result.report["caveats"])
     desk.project.write("tmlrun.toml", "[tmodloader]\ncompanion = false")
+    result = desk.run(BOT + "- give: Torch")
+    assert (result.code, "not the copy in Vendored" in result.text) == (0, True), result
+    shutil.rmtree(source / "Responder" / "Groups" / "Bot")
     result = desk.run(BOT)
     assert (result.code, "Vendored lacks the Bot group" in result.text) == (3, True), result
