@@ -67,7 +67,14 @@ namespace Terraria.ModLoader
     {
         private readonly string name;
 
-        internal ModKeybind(string name) => PlayerInput.Triggers.Current.KeyStatus[this.name = name] = false;
+        /// <summary>As after the game's Triggers.Initialize, every set has the key.</summary>
+        internal ModKeybind(string name)
+        {
+            this.name = name;
+            TriggersPack keys = PlayerInput.Triggers;
+            foreach (TriggersSet set in new[] { keys.Current, keys.Old, keys.JustPressed, keys.JustReleased })
+                set.KeyStatus[name] = false;
+        }
 
         public bool Current => PlayerInput.Triggers.Current.KeyStatus[name];
         public bool JustPressed => PlayerInput.Triggers.JustPressed.KeyStatus[name];
