@@ -93,7 +93,11 @@ def test_a_setting_that_names_no_method(project):
 def test_every_report_names_the_bot(project_with_mod):
     project = project_with_mod
     project.env |= {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(project.temp / "job.md")}
-    recipes = {"passes": PASSES, "marked": MARKED, "shot": "steps: [launch, shot]"}
+    recipes = {
+        "passes": PASSES,
+        "marked": MARKED,
+        "shot": "steps: [launch: singleplayer, shot: full]",
+    }
     result = run(project, recipes, "--bot", "-j", 2)
     assert result.code == 0, result
     assert "1 of 3 ran: 1 needs a client, 1 skipped, 1 passed" in result.stdout
@@ -189,7 +193,7 @@ def test_the_other_ways_in(project_with_mod):
     with served(project) as agent:
         ran = agent("run_recipe", text=PASSES, bot=True)
         assert (ran["ok"], ran["scenarios"][0]["bot"]) == (True, True)
-        steps = agent("run_steps", steps="[launch, command: marked]", bot=True)
+        steps = agent("run_steps", steps="[launch: singleplayer, command: marked]", bot=True)
         assert (steps["ok"], steps["bot"], steps["needs_client"]) == (False, True, True)
         status = agent("status")
         assert (status["mode"], status["player"], status["bot"]) == ("bot", "Tester", True)

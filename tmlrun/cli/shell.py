@@ -279,6 +279,7 @@ class _Shell:
         self.game = LiveGame(game, game_options, out, keys=given, views=lambda results: views)
         self.exit_codes: list[ExitCode] = []
         self._is_attached = game_options.attach
+        self._launch_step = "launch: bot" if game_options.bot else "launch"
 
     @contextmanager
     def closing_game(self) -> Iterator[Self]:
@@ -299,7 +300,7 @@ class _Shell:
         if not self._is_attached:
             uses = self.game.driver.preview(entries)
             if not any(use.kind.key == "launch" for use in uses):
-                entries = ("launch", *entries)
+                entries = (self._launch_step, *entries)
         self.game.check(entries)
         prompt = Prompt(self.game.driver, self.view, self.game.folder, {})
         for entry in entries:
@@ -333,7 +334,7 @@ class _Shell:
 
     def _launch_if_needed_and_run(self, text: str) -> InputResult:
         if not self._is_attached and self.game.awaits_launch(text):
-            launched = self.game.run("launch")
+            launched = self.game.run(self._launch_step)
             if not launched.ok:
                 return launched
         return self.game.enter(text)

@@ -50,8 +50,8 @@ class Judge:
         self._reported: set[_Key] = set()
         self._crashes: list[Problem] = []
         self._last_record: dict[str, tuple[Record, _Key | None]] = {}
-        self._last_thrown: dict[tuple[str, str], Fault | None] = {}
-        """It has the last exception of each side and thread, if that was a new fault."""
+        self._last_thrown: dict[tuple[str, str], Fault] = {}
+        """It has the last exception of each side and thread, even if that is no new fault."""
 
     @property
     def has_faults(self) -> bool:
@@ -80,7 +80,7 @@ class Judge:
         new_fault = self._add(key, error, when) if is_fault else None
         self._last_record[side] = (record, key if new_fault else None)
         if error.level is None:
-            self._last_thrown[side, record.thread] = new_fault
+            self._last_thrown[side, record.thread] = new_fault or Fault(side, error, when)
         return error if is_fault else None
 
     def judge_exception(self, side: str, error: GameError) -> None:
@@ -192,13 +192,17 @@ class Judge:
         else:
             fault.error = self._with_settings_mark(replace(fault.error, bot_is_local=True))
         key = (fault.side, signature_of(fault.error))
-        if fault.error.needs_client and self._pending.get(key) is fault:
-            self._client_needs[key] = self._pending.pop(key)
+        if fault.error.needs_client:
+            self._client_needs.setdefault(key, fault)
+            if self._pending.get(key) is fault:
+                del self._pending[key]
 
     def _with_settings_mark(self, error: GameError) -> GameError:
         """Returns the error, marked as needing a client if the settings name its method."""
         method = method_that_may_need_a_client(error, self.mods)
         if method not in self.client_only_methods or error.needs_client:
+            return error
+        if attribute_error(error, self.mods).cause == "noise":
             return error
         return replace(error, needs_client=f"tmlrun.toml says so of {method}")
 
