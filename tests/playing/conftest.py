@@ -42,6 +42,6 @@ def play_on_any_game(request, project, tmp_path, real_game, mods):
     def play_without_client(*arguments):
         if "--bot" not in arguments:
             skip_for_client()
-        return project.tmlrun(*arguments, "--no-client", "--out", project.out)
+        return project.tmlrun(*arguments, "--out", project.out)
 
     return play_without_client
