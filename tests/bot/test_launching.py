@@ -155,7 +155,7 @@ def test_a_proof_that_does_not_finish_is_no_known_bug_and_is_tried_again(desk):
 def test_the_flag_plays_singleplayer_and_starts_no_client(desk):
     alone = "- launch: singleplayer\n"
     fresh = alone + "- assert: carried('Torch') == 0\n- give: Torch"
-    late = "- launch: server\n- set: {mode: \"{{ 'MODE' if diag.spawn.x else '' }}\"}\n- stop\n"
+    late = "- launch: server\n- set: {mode: \"{{ 'MODE' if diag.spawn.x > 0 else '' }}\"}\n- stop\n"
     late += '- launch: "{{ mode }}"\n- give: Torch'
     skipped = {
         "default": ("- launch", "the default mode, needs a client"),
@@ -187,6 +187,7 @@ def test_the_flag_plays_singleplayer_and_starts_no_client(desk):
         "late_alone": ("passed", ["server", "bot"]),
         "late_together": ("error", ["server"]),
     }, result
+    assert "and --bot starts none" in str(reports["late_together"]["problems"])
     assert reports["second"]["reused_after"] == "first"
     assert not list(desk.game.folder.glob("*-Logs/client*"))
 
