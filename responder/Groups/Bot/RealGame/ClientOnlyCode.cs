@@ -67,25 +67,39 @@ internal static class ClientOnlyCode
     {
         using var method = new DynamicMethodDefinition(frame.GetMethod());
         IList<Instruction> code = method.Definition.Body.Instructions;
+        if (At(code, frame) is not Instruction site)
+            return null;
+        HashSet<Instruction> targets = code.SelectMany(TargetsOf).ToHashSet();
         // This follows the evaluation stack. Each entry names what the server lacks for that value, or is null.
+        // It starts at the method's top, because in unoptimised code the frame points into the middle of a statement.
         var values = new Stack<string>();
-        for (Instruction step = At(code, frame); step != null && values.Count >= PopsOf(step); step = step.Next)
+        foreach (Instruction step in code)
         {
+            // Where paths meet, a value may have come by either.
+            if (targets.Contains(step))
+                values.Clear();
             string receiver = null;
             for (int left = PopsOf(step); left > 0; left--)
-                receiver = values.Pop();
-            if (error is NullReferenceException && receiver != null && Dereferences(step))
-                return receiver;
-            if (LackedByCall(error, step.Operand as MethodReference) is string needed)
-                return needed;
-            if (EndsStatement(step))
-                break;
+                values.TryPop(out receiver);
+            if (step.Offset >= site.Offset)
+            {
+                if (error is NullReferenceException && receiver != null && Dereferences(step))
+                    return receiver;
+                if (LackedByCall(error, step.Operand as MethodReference) is string needed)
+                    return needed;
+                if (EndsStatement(step))
+                    break;
+            }
             if (step.OpCode == OpCodes.Dup)
                 values.Push(receiver);
-            values.Push(step.OpCode == OpCodes.Dup ? receiver : LackedValue(step) ?? LackedLocal(step, code));
+            if (!EndsStatement(step))
+                values.Push(step.OpCode == OpCodes.Dup ? receiver : LackedValue(step) ?? LackedLocal(step, code));
         }
         return null;
     }
+
+    /// <summary>Returns the instructions that an instruction may branch to.</summary>
+    private static Instruction[] TargetsOf(Instruction step) => step.Operand is Instruction target ? [target] : step.Operand as Instruction[] ?? [];
 
     /// <summary>Returns how many values an instruction takes from the evaluation stack.</summary>
     private static int PopsOf(Instruction step) => step.OpCode.StackBehaviourPop switch
@@ -158,7 +172,7 @@ internal static class ClientOnlyCode
                 continue;
             bool isUnequal = !forLocalPlayer && ComparesWithLocalPlayer(step);
             if (!(isUnequal && step.OpCode.Code is Code.Beq or Code.Beq_S))
-                foreach (Instruction target in step.Operand as Instruction[] ?? [step.Operand as Instruction])
+                foreach (Instruction target in TargetsOf(step))
                     pending.Push(target);
             bool alwaysLeaves = step.OpCode.FlowControl is FlowControl.Branch or FlowControl.Return or FlowControl.Throw;
             if (!alwaysLeaves && !(isUnequal && step.OpCode.Code is Code.Bne_Un or Code.Bne_Un_S))
@@ -183,6 +197,6 @@ internal static class ClientOnlyCode
         return variable.OpCode.StackBehaviourPop == StackBehaviour.Pop0 && IsMyPlayer(variable.Previous);
     }
 
-    /// <summary>Returns the first instruction of a frame's current statement, or null if .NET doesn't know it.</summary>
+    /// <summary>Returns the instruction that a frame points to, which is at or before the one that threw, or null if .NET doesn't know it.</summary>
     private static Instruction At(IList<Instruction> code, StackFrame frame) => code.FirstOrDefault(step => step.Offset == frame.GetILOffset());
 }

@@ -4,6 +4,9 @@ using Terraria.ID;
 using Terraria.ModLoader;
 using Terraria.ModLoader.IO;
 
+// tmlrun builds mods unoptimised, which changes where a stack frame points.
+[assembly: System.Diagnostics.Debuggable(true, true)]
+
 namespace Market;
 
 /// <summary>Two wood make one, at a work bench.</summary>
