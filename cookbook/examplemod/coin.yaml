@@ -1,0 +1,8 @@
+name: A coin is picked up
+description: On a bot this needs a client, since the mod counts each coin in its interface.
+mods: [ExampleMod]
+steps:
+  - launch: bot
+  - give: GoldCoin
+  - drop: {item: GoldCoin, at: [~0, ~-3]}
+  - wait_until: carried('GoldCoin') == 1

@@ -1,0 +1,19 @@
+name: The boss is summoned, and fought through both phases
+mods: [ExampleMod]
+vars: {boss: ExampleMod/MinionBossBody}
+steps:
+  - launch: bot
+  - arena
+  - time: dusk
+  - set_player: {god: true}
+  - give: ExampleMod/MinionBossSummonItem
+  - give: Minishark
+  - give: {item: CrystalBullet, count: 9999}
+  - use: ExampleMod/MinionBossSummonItem
+  - speed: 16
+  - fight: {npc: "{{ boss }}", item: Minishark}
+    timeout: 3m
+  - assert:
+      - events('npc_killed', name='ExampleMod/MinionBossMinion') | length == 15
+      - events('projectile_spawned', name='ExampleMod/MinionBossEye') | length > 0
+      - saved('ExampleMod/DownedBossSystem').downedMinionBoss == 1
