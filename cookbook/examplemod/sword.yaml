@@ -7,7 +7,8 @@ steps:
   - set_player: {god: true}
   - give: ExampleMod/ExampleSword
   - spawn: {npc: ArmoredSkeleton, at: [~8, ~-1]}
-  - fight: {npc: ArmoredSkeleton, item: ExampleMod/ExampleSword, until: "events('npc_hit') | length > 0"}
+  - fight: {npc: ArmoredSkeleton, item: ExampleMod/ExampleSword}
+    until: events('npc_hit') | length > 0
   - wait: 70 ticks
   - set: {enemy: "{{ find(npc='ArmoredSkeleton') | one }}"}
   - name: it has lost more life than the blows took
