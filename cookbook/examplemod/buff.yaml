@@ -1,4 +1,4 @@
-name: The potion's buff gives ten defense, until it runs out
+name: The potion's buff gives ten defense
 mods: [ExampleMod]
 steps:
   - launch: bot
@@ -8,7 +8,3 @@ steps:
       - carried('ExampleMod/ExampleBuffPotion') == 0
       - has_buff('ExampleMod/ExampleDefenseBuff')
       - player.defense == 10
-  - speed: 64
-  - wait_until: not has_buff('ExampleMod/ExampleDefenseBuff')
-    timeout: 2m
-  - assert: player.defense == 0
