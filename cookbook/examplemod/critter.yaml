@@ -1,7 +1,8 @@
 name: The critter dies without an exception
 mods: [ExampleMod]
+matrix: {mode: [server, bot]}
 steps:
-  - launch: server
+  - launch: "{{ mode }}"
   - spawn: ExampleMod/ExampleCritterNPC
   - kill: ExampleMod/ExampleCritterNPC
     xfail: in 2024.09, HitEffect looks up gore, which a server doesn't have

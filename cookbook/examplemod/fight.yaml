@@ -7,6 +7,8 @@ steps:
   - time: dusk
   - set_player: {god: true}
   - give: ExampleMod/MinionBossSummonItem
+  # With this stone the player picks up no coins, which would need a client: see coin.yaml.
+  - give: EncumberingStone
   - give: Minishark
   - give: {item: CrystalBullet, count: 9999}
   - use: ExampleMod/MinionBossSummonItem

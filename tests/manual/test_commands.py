@@ -85,9 +85,19 @@ def test_tutorial(desk, reader):
 
 @pytest.mark.slow
 def test_real_game(desk, reader):
-    copy_recipes(desk.project, "smoke", "server-smoke")
-    for name in ("server-smoke", "smoke"):
+    copy_recipes(desk.project, "smoke", "server-smoke", "bot-smoke")
+    for name in ("server-smoke", "bot-smoke", "smoke"):
         assert "SIMULATED" not in reader.type(f"tmlrun recipes/{name}").stdout
+
+
+@pytest.mark.slow
+def test_bot(desk, reader):
+    [recipe] = blocks("docs/bot.md", "yaml")
+    assert desk.project.tmlrun("check", desk.project.write("boss.yaml", recipe)).code == 0
+    # The stand-in has neither that boss nor that gun.
+    for mode in ("bot", "singleplayer"):
+        desk.project.write("boss.yaml", f"- launch: {mode}\n- assert: player.life > 0")
+        assert "passed on the bot" in reader.type("tmlrun boss.yaml").stdout
 
 
 def test_commands(desk, reader):
