@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from tmlrun.problems import SetupError
@@ -80,7 +80,8 @@ class WindowsChild(Child):
     ) -> None:
         """The arguments must hold `-tmlrunid marker`."""
         self._windows, self._marker, self._ended = windows, marker, False
-        self._registration = (marker, *map(str, astuple(windows)))
+        programs = (windows.tasklist, windows.taskkill, windows.powershell)
+        self._registration = (marker, *map(str, programs))
         # A game that couldn't be ended again must not be started.
         windows.require_working()
         keeper.register(self._registration)
