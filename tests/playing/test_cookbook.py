@@ -45,6 +45,27 @@ def test_it_fails_with_the_bug_and_passes_without(project, play_on_any_game, nam
     assert evidence in result.stdout, result
 
 
+def test_only_a_second_side_or_a_picture_keeps_a_case_from_the_bot(project, play):
+    need_a_client = [COOKBOOK / f"{name}.yaml" for name in NEED_A_SECOND_SIDE]
+    need_a_client += [report(number) for number in ("01", "07", "08", "09", "10", "11", "12")]
+    result = play(*need_a_client, "--bot")
+    assert [each["status"] for each in result.summary["scenarios"]] == ["skipped"] * 10, result
+
+
+@pytest.mark.parametrize("number", ["02", "03"])
+@pytest.mark.slow
+def test_a_report_on_the_game_itself_passes_on_the_bot(real_game, play_on_any_game, number):
+    if real_game is None:
+        pytest.skip("it needs the real game's content")
+    result = play_on_any_game(report(number), "--bot")
+    assert (result.code, result.report["status"]) == (0, "passed"), result
+
+
+def report(number):
+    [file] = (COOKBOOK.parent / "reports").glob(f"{number}-*.yaml")
+    return file
+
+
 def test_the_page_shows_the_recipes_as_they_are():
     page = (REPOSITORY / "docs" / "cookbook.md").read_text(encoding="utf-8")
     files = {path.stem: path.read_text(encoding="utf-8") for path in COOKBOOK.iterdir()}

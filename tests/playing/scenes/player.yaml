@@ -8,7 +8,7 @@ steps:
   - assert: side('Tester').diag.player == 'Tester'
   - assert: events('player_joined', player='Tester') | length == 1
 
-  - give: {item: Glitchwood/Sling, prefix: Unreal, slot: 20}
+  - give: {item: Glitchwood/Sling, slot: 20}
   - use: {item: Glitchwood/Sling, at: [~-30, ~-20]}
   - assert: events('projectile_spawned', name='WoodenArrowFriendly') | length == 1
   - use: {button: right}

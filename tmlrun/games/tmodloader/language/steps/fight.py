@@ -116,11 +116,12 @@ class _FightWatch:
             self._cursors[side] = side.connection.now["event"]
         self.foes = self._find_foes()
         self.ticks = self.hits = self.killed = 0
-        self._foe_seen_at = self._tick = 0
+        self._first_tick = self._server.connection.now["tick"]
+        self._foe_seen_at = 0
 
     @property
     def is_won(self) -> bool:
-        quiet_ticks = self._tick - self._foe_seen_at
+        quiet_ticks = self.ticks - self._foe_seen_at
         return self.killed > 0 and not self.foes and quiet_ticks >= _AFTERMATH_TICKS
 
     def update(self) -> None:
@@ -128,7 +129,8 @@ class _FightWatch:
         # The events are read after the foes, so that the kill of each missing foe is among them.
         foes, events = self._find_foes(), self._take_events()
         held = self._read(self._player, "held", hold=self._context.recorder.step)
-        self.ticks, self.hits = held["ticks"], held["hits"]
+        self.ticks = self._server.connection.now["tick"] - self._first_tick
+        self.hits = held["hits"]
         kills = {_identify(event) for event in events if event["type"] == "npc_killed"}
         known = {_identify(foe): foe for foe in [*self.foes, *foes]}
         self.killed += len(kills & known.keys())
@@ -136,9 +138,8 @@ class _FightWatch:
         accounted_for = kills | set(map(_identify, foes))
         gone = [foe for key, foe in known.items() if key not in accounted_for]
         self.foes = [foe for foe in foes if _identify(foe) not in kills]
-        self._tick = self._server.connection.now["tick"]
         if known:
-            self._foe_seen_at = self._tick
+            self._foe_seen_at = self.ticks
 
         # A death comes first, as it makes a boss leave. The player may have respawned by now.
         if any(event["type"] == "player_died" for event in events):
