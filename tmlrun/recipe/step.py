@@ -24,7 +24,8 @@ class Need(Enum):
     """A `Need` is something that a step or read requires. It is checked before anything starts."""
 
     GAME = "a running game"
-    CLIENT = "a client"
+    CLIENT = "a player"
+    """That is a client's player, or a bot."""
     WINDOW = "a window"
     RESPONDER = "tmlrun's responder"
     REAL_GAME = "the real game"

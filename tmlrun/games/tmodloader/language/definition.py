@@ -104,7 +104,7 @@ _NOTES_ON_STEPS = """\
 `launch` comes before anything that needs the game. `snapshot` goes before `launch`, and \
 `restore` needs one. Content is an internal name (BlueSlime, Mod/Name) or a number. A position is \
 [x, y] in tiles (y grows downwards), spawn, or [~10, ~-2] from spawn; an area is [x, y, w, h]. \
-In expressions, quote the ~: ['~10', '~-2']. Steps marked * need a client, so not `launch: \
+In expressions, quote the ~: ['~10', '~-2']. Steps marked * need a player, so not `launch: \
 server`; a bare `launch` has one. A read sees every earlier change. `kill` and `despawn` take all \
 of that kind, and there are 200 NPC slots. `reset` puts scene and player back as at launch. A \
 check on a picture is `baseline: true`, with `tolerance: 1%`.

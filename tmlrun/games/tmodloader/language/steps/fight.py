@@ -32,6 +32,7 @@ class Fight(InputStep):
     `timeout`, by default 5m. It fails if one of them leaves or changes its kind, if the player dies
     or hits nothing, and if the weapon runs out of ammunition. While the NPC is invulnerable, the
     player attacks the nearest other enemy. It doesn't dodge, so most bosses need `god`.
+    `hits` counts the player's own hits on any NPC, its minions' included.
     """
 
     short = ("npc", "item")
@@ -134,7 +135,7 @@ class _FightWatch:
         kills = {_identify(event) for event in events if event["type"] == "npc_killed"}
         known = {_identify(foe): foe for foe in [*self.foes, *foes]}
         self.killed += len(kills & known.keys())
-        self._context.summary = f"{self.ticks} ticks, {self.hits} hits, {self.killed} killed"
+        self._context.summary = f"ticks {self.ticks}, hits {self.hits}, killed {self.killed}"
         accounted_for = kills | set(map(_identify, foes))
         gone = [foe for key, foe in known.items() if key not in accounted_for]
         self.foes = [foe for foe in foes if _identify(foe) not in kills]

@@ -293,7 +293,7 @@ class Seed(VerbStep):
 
 
 class Speed(VerbStep):
-    """Fast-forward a server that has no client; `speed: 1` ends that.
+    """Fast-forward a server that has no client, with or without a bot; `speed: 1` ends that.
 
     Waits in ticks then pass sooner, and may run over by that many ticks. While a client is
     connected the server keeps its usual pace.
