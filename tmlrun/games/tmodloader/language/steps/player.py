@@ -307,8 +307,8 @@ class Click(InputStep):
 class Open(VerbStep):
     """Right-click a carried bag, crate or other item in the inventory.
 
-    `drops` is what it made on the player's side. The player picks that up some ticks later, if it is
-    real: check with `wait_until: carried(…)`.
+    `drops` is what it made on the player's side. The player picks that up some ticks later, if it
+    is real: check with `wait_until: carried(…)`.
     """
 
     example = "open: KingSlimeBossBag\nas: bag"
