@@ -37,7 +37,7 @@ Other keys: description, tags, timeout, skip (a reason), allow_log_errors (texts
 that always run){more_keys}. A logged error fails the scenario.
 
 One step per dash. Its fields go inside its {{ }}. Beside its key, lined up with it, stand only \
-`for`, `steps`, `with`, `may_be_empty` and the options: \
+`for`, `until`, `steps`, `with`, `may_be_empty` and the options: \
 name, timeout, if (a condition), as (a var for its \
 result), refused (text that the game must refuse with), retry (a count; not on checks), xfail (\
 text: a known bug){side}. A bare step with options needs a colon: `- {bare_step}:`.

@@ -95,17 +95,17 @@ _COMMON_STEP_EXAMPLES = {
     "holds": "holds: count(npc='Guide') == 1\nfor: 2s",
     "assume": "assume: diag.world_width >= 4200",
     "set": "set: {before: \"{{ count(npc='all') }}\"}",
-    "repeat": "repeat: 3\nsteps:\n  - spawn: Bunny\n  - assert: count(npc='Bunny') == index + 1",
+    "repeat": "repeat: 3\nsteps:\n  - spawn: Bunny",
     "for_each": 'for_each: [Zombie, DemonEye]\nsteps:\n  - spawn: "{{ item }}"',
     "include": "include: _wave.yaml\nwith: {enemy: Zombie}",
-    "note": 'note: "{{ diag.npcs.active }} NPCs so far"',
+    "note": 'note: "{{ diag.npcs.active }} NPCs"',
 }
 _NOTES_ON_STEPS = """\
 `launch` comes before anything that needs the game. `snapshot` goes before `launch`, and \
 `restore` needs one. Content is an internal name (BlueSlime, Mod/Name) or a number. A position is \
 [x, y] in tiles (y grows downwards), spawn, or [~10, ~-2] from spawn; an area is [x, y, w, h]. \
-In expressions, quote the ~: ['~10', '~-2']. Steps marked * need a player, so not `launch: \
-server`; a bare `launch` has one. A read sees every earlier change. `kill` and `despawn` take all \
+In expressions, quote the ~: ['~10', '~-2']. Steps marked * need a player, which `launch: \
+server` lacks. A read sees every earlier change. `kill` and `despawn` take all \
 of that kind, and there are 200 NPC slots. `reset` puts scene and player back as at launch. A \
 check on a picture is `baseline: true`, with `tolerance: 1%`.
 """

@@ -106,7 +106,7 @@ class Count(VerbRead, EntityQuery):
     """
 
     verb = VERBS["find"]
-    example = "count(npc='BlueSlime', area=['~-20', '~-20', 40, 40]) >= 20"
+    example = "count(npc='BlueSlime') >= 20"
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         asked = session.sides.pick(side, "server")
@@ -151,7 +151,7 @@ class Find(VerbRead, EntityQuery):
 class Players(VerbRead):
     """The players, from the server. With tmodloader-mcp's responder, rows end at `life_max`."""
 
-    example = "players | where(name='Tester') | length == 1"
+    example = "players | length == 2"
     result: ClassVar[Shape] = [_BRIEF_PLAYER | _MOTION | {"dead": False}]
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
@@ -213,7 +213,7 @@ class Player(VerbRead):
     `name`, `dead`, life, motion and the own player's `inventory`.
     """
 
-    example = "player.life == player.life_max and player.defense >= 2"
+    example = "player.defense >= 2"
     always_needs = frozenset({Need.CLIENT})
     result: ClassVar[Shape] = {
         "name": "",
@@ -356,7 +356,7 @@ class Crafting(VerbRead):
     An ingredient that stands for a recipe group is listed as that one item.
     """
 
-    example = "(crafting('Torch') | first).ingredients | where(name='Gel') | length == 1"
+    example = "(crafting('Torch') | first).stack == 3"
     result: ClassVar[Shape] = [
         ITEM_STACK
         | {"ingredients": [ITEM_STACK], "stations": [InternalName("tile")]}
@@ -394,7 +394,7 @@ class Shop(VerbRead):
     """What shops can offer, whether or not their `conditions` hold now. A `price` is in copper."""
 
     short = ("npc",)
-    example = "shop('Merchant') | where(name='Torch') | length == 1"
+    example = "shop('Merchant') | length > 0"
     result: ClassVar[Shape] = [
         content_fields("item")
         | {"price": 0, "npc": InternalName("npc"), "shop": "", "conditions": [""]}

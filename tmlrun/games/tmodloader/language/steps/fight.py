@@ -37,9 +37,7 @@ class Fight(InputStep):
 
     short = ("npc", "item")
     beside = ("until",)
-    example = (
-        "fight: {npc: EyeofCthulhu, item: Minishark}\nuntil: count(npc='ServantofCthulhu') > 1"
-    )
+    example = "fight: {npc: KingSlime, item: Minishark}\nuntil: count(npc='BlueSlime') > 0"
     options = frozenset({"side", "refused"})
     is_check = True
     result: ClassVar[Shape] = numbers("ticks hits killed")

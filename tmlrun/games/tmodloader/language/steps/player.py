@@ -298,7 +298,7 @@ class Click(InputStep):
     """Point at a pixel of the window, and click."""
 
     short = ("pixel",)
-    example = "click: {pixel: [640, 360], button: right}"
+    example = "click: [640, 360]"
 
     pixel: list[int] = parsed_field(_PIXEL, "From the top left corner, as in a `shot: full`.", ...)
     button: str = verb_field("Which.", called="a button")
@@ -321,7 +321,7 @@ class Drop(VerbStep):
     """Throw carried items into the world."""
 
     short = ("item", "count")
-    example = "drop: {item: Torch, count: 2, at: [~8, ~-3]}"
+    example = "drop: Torch"
 
     item: Content = verb_field("Which.")
     count: int = verb_field("How many.")
@@ -339,7 +339,7 @@ class Craft(VerbStep):
     """
 
     short = ("item", "count")
-    example = "craft: {item: Torch, count: 2}"
+    example = "craft: Torch"
     result: ClassVar[Shape] = {"crafted": [ITEM_STACK]}
 
     item: Content = verb_field("Which.")
