@@ -208,3 +208,12 @@ def test_the_recipe_that_init_writes_has_a_player_in_ci(desk):
     assert "playtests --bot" in (project.folder / ".github/workflows/tmlrun.yml").read_text("utf-8")
     result = project.tmlrun("playtests", "--bot", "--out", project.temp / "results")
     assert (result.code, "passed on the bot" in result.stdout) == (0, True), result
+
+
+@pytest.mark.slow
+def test_an_agent_launches_a_bot_in_the_users_saves(desk):
+    desk.own_saves()
+    with served(desk.project) as agent:
+        started = agent("launch", mode="bot", player="Tester", world="Test_World")
+        assert (started["mode"], started["player"]) == ("bot", "Tester")
+        assert agent("evaluate", expression="player.life > 0")["bot"]
