@@ -192,6 +192,7 @@ class ShapeValidator:
         return core_schema.any_schema()
 
     def _build_mapping_schema(self, shape: Record) -> CoreSchema:
+        """Returns the pydantic schema that validates a mapping of this shape."""
         fields, schemas = fields_of(shape), {}
         for name, field in fields.items():
             schema, required = self.build_schema(field), f"{name}!" in shape
