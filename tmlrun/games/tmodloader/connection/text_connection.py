@@ -60,8 +60,9 @@ class TextConnection(base.Connection):
         try:
             return self.read(verb, fields, deadline)
         finally:
-            # That responder's items reach the inventory some ticks after its reply.
-            if verb == "give":
+            # That responder's items reach the inventory some ticks after its reply, and in a game
+            # of several sides any change may come back by way of another.
+            if verb == "give" or self.is_stale:
                 self.mark_stale()
 
     def mark_stale(self) -> None:

@@ -157,7 +157,7 @@ class BundledInstall(RealInstall):
 
     def _closest_to_bundled(self, need: ModRequirement) -> ModRequirement:
         """Narrows a requirement to the bundle's version, or loosens it if no copy would meet it."""
-        copies = () if need.name in self._own else self._library.copies.get(need.name, ())
+        copies = () if need.name in self._places else self._library.copies.get(need.name, ())
         fitting = [mod.version for mod in copies if need.accepts(mod.version)]
         if (version := self._versions.get(need.name)) in fitting:
             return ModRequirement(need.name, "==", version)
