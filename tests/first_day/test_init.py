@@ -70,7 +70,12 @@ def test_it_overwrites_nothing(project, mod):
 
 @pytest.mark.parametrize(
     ("mark", "encoding"),
-    [(b"", "cp1252"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le")],
+    [
+        (b"", "cp1252"),
+        (codecs.BOM_UTF8, "utf-8"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
+    ],
 )
 def test_additions_keep_the_encoding_and_the_line_ends(tmp_path, mark, encoding):
     before = "buildIgnore = obj\\*, *.user \r\nauthor = Zoë"

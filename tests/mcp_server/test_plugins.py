@@ -61,3 +61,8 @@ def test_a_game_adds_tools_which_obey_read_only_mode(chess):
     with served(chess, "--read-only") as agent:
         assert agent("best_move") == {"move": "e4"}
         assert "read-only" in agent.error("resign")
+
+
+def test_a_game_that_fails_to_load_breaks_no_other_games_command(chess):
+    result = chess.tmlrun("new", "bug")
+    assert result.code == 0, result

@@ -24,7 +24,13 @@ from tmlrun.recipe.project import RECIPES_FOLDER, find_recipes
 from tmlrun.recipe.reference import format_cheat_sheet
 from tmlrun.reports.results_folder import stored_runs
 from tmlrun.runner.game import GameOptions
-from tmlrun.runner.loading import check_text, find_game, find_warnings, game_names, load_recipes
+from tmlrun.runner.loading import (
+    check_text,
+    find_game,
+    find_warnings,
+    load_recipes,
+    working_games,
+)
 from tmlrun.saves.snapshots import check_spelling
 from tmlrun.user_files import display_path
 from tmlrun.values import CutList, format_value
@@ -144,8 +150,8 @@ class SharedTools(Toolset):
             return {"the client": call.update_progress}
 
         with self.current.locked():
-            for game in game_names():
-                find_game(game).forget_failures()
+            for game in working_games():
+                game.forget_failures()
             try:
                 request = Request([path] if path else [], vars or {}, options=options, text=text)
                 ran = run_cases(request, load_cases(request), make_views, call.cancelled)

@@ -1,6 +1,7 @@
 """This module loads the games of the entry point group `tmlrun.games`, and recipes for them."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -30,6 +31,15 @@ def find_game(name: str) -> Game:
         game: Game = entry.load()()
         return game
     raise Invalid(f'there is no game "{name}"', suggest(name, game_names()))
+
+
+def working_games() -> list[Game]:
+    """Loads every installed game that can be imported: a broken one fails only its own recipes."""
+    games = []
+    for name in game_names():
+        with suppress(Exception):
+            games.append(find_game(name))
+    return games
 
 
 def find_game_for_flag(name: str) -> Game:

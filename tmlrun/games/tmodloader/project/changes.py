@@ -1,5 +1,6 @@
 """This module adds files and ignore rules to a user's folder, without losing what is there."""
 
+import codecs
 import os
 import re
 import shutil
@@ -69,6 +70,9 @@ def edit_file(path: Path, edit: Callable[[str, str], str]) -> FileStatus:
         line_end = re.search(r"\r\n?|\n", old)
         if (new := edit(old, line_end[0] if line_end else "\n")) == old:
             return "kept"
+        # The codec that read it would write it back in this machine's byte order.
+        if data.startswith(codecs.BOM_UTF16_BE):
+            new, encoding = f"\ufeff{new}", "utf-16-be"
         with replacing_file(path) as temporary:
             temporary.write_bytes(new.encode(encoding, errors))
             shutil.copymode(path, temporary)
