@@ -5,6 +5,7 @@ using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.DataStructures;
 using Terraria.GameInput;
+using Terraria.ModLoader;
 
 namespace TmlRun;
 
@@ -13,8 +14,9 @@ public sealed partial class Acting : VerbGroup
 {
     private const int LongestWaitMs = 250, TimeoutTicks = 120, Hotbar = 10, DefaultAimPixels = 80;
 
-    /// <summary>These keys close the full-screen map.</summary>
-    private static readonly string[] MapKeys = ["Inventory", "MapFull"];
+    /// <summary>The player doesn't get these keys while the full-screen map is open.</summary>
+    private static readonly string[] KeysLostToMap =
+        ["Up", "Down", "Left", "Right", "Jump", "MouseLeft", "MouseRight", "Throw", "Grapple", "SmartSelect", "SmartCursor", "QuickMount"];
 
     private readonly TmlRunHeldInput heldInput = new();
 
@@ -34,7 +36,7 @@ public sealed partial class Acting : VerbGroup
         Dictionary<string, bool> known = PlayerInput.Triggers.Current.KeyStatus;
         if (keys.FirstOrDefault(key => !known.ContainsKey(key)) is string unknown)
             throw new Refusal($"unknown key {Words.Quote(unknown)}; the nearest are {Words.Nearest(unknown, known.Keys)}");
-        return StartHolding(hold, new Hold(keys, ticks) { IsForInterface = keys.Intersect(MapKeys).Any() });
+        return StartHolding(hold, new Hold(keys, ticks) { IsForInterface = !keys.Intersect(KeysLostToMap).Any() });
     }
 
     /// <summary>Uses an item with the mouse, once any earlier swing is over.</summary>
@@ -97,9 +99,14 @@ public sealed partial class Acting : VerbGroup
         return StartHolding(hold, new Hold([TriggerNames.MouseRight], 1)
         {
             Cursor = () => OnScreen(CentreOf(at)),
-            WhyNoEffect = () => player.tileInteractionHappened ? null : $"the game reports that a right click on {tile} did nothing; a mod's RightClick must return true when it acts",
+            WhyNoEffect = () => player.tileInteractionHappened || AnyGlobalTileTakesClicks() ? null
+                : $"the game reports that a right click on {tile} did nothing; a mod's RightClick must return true when it acts",
         });
     }
+
+    /// <summary>Tells whether a mod overrides GlobalTile.RightClick, which has no way to report that it acted.</summary>
+    private static bool AnyGlobalTileTakesClicks() => ModContent.GetContent<GlobalTile>()
+        .Any(hooks => hooks.GetType().GetMethod("RightClick", [typeof(int), typeof(int), typeof(int)]) is { } hook && hook.DeclaringType != typeof(GlobalTile));
 
     /// <summary>Clicks a pixel of the window.</summary>
     private Reply HandleClick(Arguments arguments, long hold, int[] pixel, string button)

@@ -20,7 +20,7 @@ internal sealed class Hold(string[] keys, long ticks)
 
     public bool UsesItem { get; init; }
 
-    /// <summary>Tells whether it is meant for a window, and so may be sent while the map is open.</summary>
+    /// <summary>Tells whether it still has an effect while the full-screen map is open.</summary>
     public bool IsForInterface { get; init; }
 
     /// <summary>This picks the target, and the updates in which the keys are down. It is null unless the hold is a fight's.</summary>

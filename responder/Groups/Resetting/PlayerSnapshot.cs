@@ -29,7 +29,7 @@ internal static class PlayerSnapshot
             if (Own.dead)
                 Own.Spawn(PlayerSpawnContext.ReviveFromDeath);
             (Own.statLife, Own.statMana, Own.ConsumedLifeCrystals, Own.ConsumedLifeFruit, Own.ConsumedManaCrystals, Own.selectedItem, Own.direction) = kept;
-            (Own.itemAnimation, Own.itemTime, Own.chest) = (0, 0, -1);
+            (Own.itemAnimation, Own.itemTime, Own.chest, Own.sign) = (0, 0, -1, -1);
             Main.playerInventory = Main.mapFullscreen = Main.clothesWindow = false;
             Main.mouseItem.TurnToAir();
             Stage.Move(Own, position);

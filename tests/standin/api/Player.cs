@@ -27,7 +27,7 @@ public partial class Player : Entity
     public int statLife = 100, statLifeMax2 = 100, statMana = 20, statManaMax2 = 20, numMinions, maxMinions = 1;
     public int selectedItem, itemAnimation, itemTime, altFunctionUse, immuneTime, respawnTimer;
     public float moveSpeed = 1;
-    public int chest = -1;
+    public int chest = -1, sign = -1;
     public bool dead, immune, mouseInterface, tileInteractionHappened;
     public DefenseStat statDefense;
     public Item[] inventory = Enumerable.Range(0, 59).Select(_ => new Item()).ToArray();

@@ -53,11 +53,13 @@ internal static class BotGame
         try
         {
             SystemLoader.OnWorldUnload();
+            BotSaves.WorldIsIncomplete = true;
             // The game's own routine would fall back on the backup, and so hide a save that doesn't load.
             WorldFile.LoadWorld(loadFromCloud: false);
             if (WorldGen.loadFailed || !WorldGen.loadSuccess)
                 throw new InvalidOperationException($"the world failed to load again: {WorldFile.LastThrownLoadException?.Message}");
             WorldFile.SetOngoingToTemps();
+            BotSaves.WorldIsIncomplete = false;
             WorldGen.Hooks.WorldLoaded();
         }
         finally

@@ -42,11 +42,14 @@ internal static class BotPatches
     {
         bot = group;
         SkipWhatNeedsAWindow();
+        BotSaves.Install(bot);
         PatchChat();
         PatchLoot();
         PatchItemUse();
         bot.Patch("biome", CutBiomeVisuals);
         bot.Patch("teleport", () => Detour(typeof(Player), "ForceUpdateBiomes", ForceUpdateBiomes));
+        // Outside singleplayer, a sign's text has to come from the server.
+        bot.Patch("interact", () => RunAsSingleplayer("TileInteractionsUse"));
         bot.Patch("interact", () => RunAsSingleplayer("LookForTileInteractions"));
         bot.Patch("hurt", () => Detour(typeof(Player), "Hurt", Hurt, typeof(Player.HurtInfo)));
         bot.Patch("hostile_projectile", LetProjectilesHurt);

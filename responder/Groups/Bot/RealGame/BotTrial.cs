@@ -54,7 +54,7 @@ internal sealed class BotTrial(Session session)
         "swing" => () => HitZombie("CopperBroadsword", tilesAway: 2),
         "right_click" => TargetWithStaff,
         "build" => PlaceAndMine,
-        "interact" => OpenChest,
+        "interact" => OpenChestAndSign,
         "equip" => WearShackle,
         "buff" => OutlastBuff,
         "pickup" => DropAndPickUp,
@@ -130,11 +130,14 @@ internal sealed class BotTrial(Session session)
         Expect("it mined no block", () => !Main.tile[at[0], at[1]].HasTile);
     }
 
-    private void OpenChest()
+    private void OpenChestAndSign()
     {
         Send("place", new() { ["tile"] = "Containers", ["at"] = Tile(2, -1) });
         Send("interact", new() { ["hold"] = Hold, ["at"] = Tile(2, -1) });
         Expect("a right click opened no chest", () => Bot.chest >= 0);
+        Send("place", new() { ["tile"] = "Signs", ["at"] = Tile(-3, -1) });
+        Send("interact", new() { ["hold"] = Hold, ["at"] = Tile(-3, -1) });
+        Expect("a right click opened no sign", () => Bot.sign >= 0);
     }
 
     private void WearShackle()
@@ -269,9 +272,10 @@ internal sealed class BotTrial(Session session)
         int[] at = Tile(5, -5);
         Player before = Bot;
         Give("Ruby");
+        Bot.hairDye = 1;
         Send("settile", new() { ["tile"] = "Glass", ["area"] = new[] { at[0], at[1], 1, 1 } });
         Send("reenter");
-        Expect("its character was not saved and loaded", () => Bot != before && Bot.HasItem(ItemID.Ruby));
+        Expect("its character was not saved and loaded", () => Bot != before && Bot.HasItem(ItemID.Ruby) && Bot.hairDye == 1);
         Expect("the world was not saved", () => Main.tile[at[0], at[1]].TileType == TileID.Glass);
     }
 

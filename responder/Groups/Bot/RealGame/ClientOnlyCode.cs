@@ -19,11 +19,12 @@ namespace TmlRun;
 internal static class ClientOnlyCode
 {
     /// <summary>The game calls these hooks only on the client whose player they are about.</summary>
+    /// <remarks>NearbyEffects and TileCountsAvailable are not among them: a server calls those when a player uses a pylon.</remarks>
     private static readonly HashSet<string> LocalHooks =
     [
         "OnEnterWorld", "PreSaveAndQuit", "ProcessTriggers", "SetControls", "OnPickup", "Shoot", "ModifyShootStats",
         "OnHitNPC", "OnHitNPCWithItem", "OnHitNPCWithProj", "OnHitByNPC", "OnHitPlayer", "OnHitByItem", "OnHitByProjectile",
-        "RightClick", "MouseOver", "MouseOverFar", "PlaceInWorld", "NearbyEffects", "TileCountsAvailable",
+        "RightClick", "MouseOver", "MouseOverFar", "PlaceInWorld",
         "IsBiomeActive", "OnEnter", "OnInBiome", "OnLeave",
         "GetChat", "SetChatButtons", "PreChatButtonClicked", "OnChatButtonClicked", "ModifyActiveShop", "CanBuyItem", "PostBuyItem",
     ];

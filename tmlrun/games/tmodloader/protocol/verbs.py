@@ -187,7 +187,7 @@ ABILITIES = {
     "swing": Ability("Its sword hits.", _USING),
     "right_click": Ability("A right click with a staff picks a target.", _USING),
     "build": Ability("It places and mines a block.", ("use",)),
-    "interact": Ability("It opens a chest.", ("interact",)),
+    "interact": Ability("It opens a chest and a sign.", ("interact",)),
     "equip": Ability("An accessory takes effect.", ("equip",)),
     "buff": Ability("A buff takes effect and runs out.", ("buff",)),
     "pickup": Ability("It throws an item and picks it up.", ("drop", "open")),
