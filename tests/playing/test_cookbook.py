@@ -54,11 +54,14 @@ def test_only_a_second_side_or_a_picture_keeps_a_case_from_the_bot(project, play
 
 @pytest.mark.parametrize("number", ["02", "03"])
 @pytest.mark.slow
-def test_a_report_on_the_game_itself_passes_on_the_bot(real_game, play_on_any_game, number):
+def test_a_report_on_the_game_itself_gets_a_verdict_on_the_bot(real_game, play_on_any_game, number):
     if real_game is None:
         pytest.skip("it needs the real game's content")
     result = play_on_any_game(report(number), "--bot")
-    assert (result.code, result.report["status"]) == (0, "passed"), result
+    # The last check shows the reported bug in a build that has it, as 2024.09 has that of 03.
+    *earlier, last = result.steps
+    assert {status for _, status in earlier} == {"passed"}, result
+    assert last in (("assert", "passed"), ("assert", "failed")), result
 
 
 def report(number):

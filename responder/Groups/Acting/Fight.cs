@@ -14,8 +14,8 @@ internal sealed class Fight(Player player, int? npc)
     /// <summary>This counts the updates in a row in which there was a target, and the game was not using the item.</summary>
     public long StalledTicks { get; private set; }
 
-    /// <summary>This counts the player's own hits on any NPC since the fight began, its minions' included.</summary>
-    public long Hits { get; set; }
+    /// <summary>This counts the player's own hits since the fight began, its minions' included.</summary>
+    public long Hits { get; private set; }
 
     public bool HasFoe => EntityInfo.NearestNpc(player, IsFoe) != null;
 
@@ -32,6 +32,13 @@ internal sealed class Fight(Player player, int? npc)
         // A weapon that doesn't repeat by itself needs a new click for each use.
         wasDown = Target != null && !(wasDown && isIdle);
         return wasDown;
+    }
+
+    /// <summary>Counts a hit on a foe, on a segment that shares a foe's life, or on the shield that is aimed at.</summary>
+    public void CountHit(NPC struck)
+    {
+        if (IsFoe(struck) || struck == Target || (struck.realLife >= 0 && IsFoe(Main.npc[struck.realLife])))
+            Hits++;
     }
 
     private bool IsFoe(NPC each) => npc == null ? IsEnemy(each) : EntityInfo.Matches(each, npc.Value);

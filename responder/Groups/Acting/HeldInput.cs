@@ -111,6 +111,6 @@ internal sealed class TmlRunControls : ModPlayer
     {
         foreach (Hold hold in ModContent.GetInstance<TmlRunHeldInput>().Holds.Values)
             if (hold.Fight != null && Player == OwnPlayer.Current)
-                hold.Fight.Hits++;
+                hold.Fight.CountHit(target);
     }
 }

@@ -32,6 +32,7 @@ public partial class NPC : Entity
     public int breath, homeTileX, homeTileY;
     public int[] immune = new int[256];
     public bool townNPC, boss, netUpdate, dontTakeDamage, immortal, homeless, friendly;
+    public int realLife = -1;
     public static bool travelNPC;
     public float knockBackResist;
     public float[] ai = new float[4];

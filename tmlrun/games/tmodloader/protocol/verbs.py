@@ -711,7 +711,7 @@ VERBS |= _group(
         "`busy`, `ticks` read so far; it answers once the keys are up and the swing is over, or "
         "after 250 ms. For a fight it answers at once, is `busy` while the player and a foe live, "
         "and adds `stalled` (the ticks for which the game has not used the item) and `hits` (the "
-        "player's own, on any NPC)",
+        "player's own, on a foe or its shield)",
     ),
     Verb("release", "client", "Let go of held input, by default all.", {"hold": _optional(_HOLD)}),
     Verb("open", "client", "Right-click an item in the inventory.", {"item": _ITEM}, "`drops`"),

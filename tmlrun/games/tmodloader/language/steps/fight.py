@@ -32,7 +32,8 @@ class Fight(InputStep):
     `timeout`, by default 5m. It fails if one of them leaves or changes its kind, if the player dies
     or hits nothing, and if the weapon runs out of ammunition. While the NPC is invulnerable, the
     player attacks the nearest other enemy. It doesn't dodge, so most bosses need `god`.
-    `hits` counts the player's own hits on any NPC, its minions' included.
+    `hits` counts the player's hits, and its minions', on the NPC or that other enemy. A kill is
+    an `npc_killed` event, so it fails for an NPC whose `PreKill` returns false.
     """
 
     short = ("npc", "item")
@@ -148,7 +149,7 @@ class _FightWatch:
             foe = gone[0]
             raise BugShown(
                 f"{foe['name']} left the fight without being killed",
-                "it despawned or became another NPC; many bosses flee by day or outside a biome",
+                "it despawned, became another NPC or skipped OnKill; many bosses flee by day",
                 details=[f"it was last seen with {foe['life']} of {foe['life_max']} life"],
             )
         if held["stalled"] > _LONGEST_STALL_TICKS:
