@@ -3,6 +3,7 @@
 import _thread
 import signal
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from types import FrameType
@@ -109,7 +110,9 @@ class Interrupts:
             self._count = max(self._forwarded, self._ending_signals)
         else:
             self.add()
-        self.checkpoint()
+        # Python swallows an exception in a finalizer, so there it is left to the next checkpoint.
+        if not any(each.f_code.co_name == "__del__" for each, _ in traceback.walk_stack(frame)):
+            self.checkpoint()
 
 
 @contextmanager
