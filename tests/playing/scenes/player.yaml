@@ -63,9 +63,10 @@ steps:
   - say: /me waves
   - assert: "'hello' in chat and 'Tester waves' in chat and events('chat') | length >= 2"
 
-  - spawn: {npc: Brawl/Post, count: 2, at: [~-2, ~-1]}
+  - spawn: {npc: Brawl/Post, at: [~-2, ~-1]}
   - fight: {npc: Brawl/Post, item: CopperShortsword}
     until: events('npc_killed') | length == 1
+  - spawn: {npc: Brawl/Post, at: [~-2, ~-1]}
   - fight: Brawl/Post
     as: won
   - assert: won.killed == 1 and won.hits > 0 and count(npc='Brawl/Post') == 0
