@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
-from tmlrun.games.tmodloader.connection.slot import Slot, capture_lock, slot_lock
+from tmlrun.games.tmodloader.connection.slot import Slot, capture_lock
 from tmlrun.games.tmodloader.connection.text_replies import lacks_rows
 from tmlrun.games.tmodloader.protocol.commands import Commands
 from tmlrun.games.tmodloader.protocol.names import Kind, may_own, token_of
@@ -112,7 +112,7 @@ class Exchange:
         started, kind, watch = time.monotonic(), self.channel.kind, self.channel.watch
         try:
             with ExitStack() as held:
-                held.enter_context(slot_lock(self._mailbox, kind, self._who, self.deadline, watch))
+                held.enter_context(self._slot.locked(self._who, self.deadline, watch))
                 if self.verb == "capture":
                     held.enter_context(capture_lock(self._mailbox, self.deadline, watch))
                 held.callback(self._slot.forget_request)

@@ -37,8 +37,13 @@ class Slot:
     """A slot holds at most one request of ours at a time."""
 
     def __init__(self, mailbox: Mailbox, kind: Kind) -> None:
+        from filelock import FileLock
+
         self._mailbox = mailbox
         self._kind = kind
+        self._turn = FileLock(mailbox.path("tmlrun-turn", kind, "lock"))
+        # Whoever waits holds this one, so a busy sender can't take turn after turn.
+        self._next_in_line = FileLock(mailbox.path("tmlrun-next", kind, "lock"))
         self.path = mailbox.path("capture", kind, "trigger")
         self._jammed = self.path.with_name(f"{self.path.name}.jammed")
         self._links_work = False
@@ -47,6 +52,24 @@ class Slot:
         self._is_unique = False
         self._other_request: tuple[FileVersion | None, float] = (None, 0.0)
         self._next_abandoned_check = 0.0
+
+    @contextmanager
+    def locked(self, who: str, deadline: float, watch: Watch) -> Iterator[None]:
+        """Holds the right to use the slot and read the reply, until it ends or this process dies.
+
+        It covers all sides of a kind, since they share the slot and any of them may answer a
+        request without an address.
+        """
+        try:
+            for lock in (self._next_in_line, self._turn):
+                eager = lock is self._turn
+                if not poll(partial(_try_lock, lock.acquire), deadline, watch, eager=eager):
+                    raise Timeout(f"another tmlrun to finish its turn with {who}", taken=False)
+            self._next_in_line.release()
+            yield
+        finally:
+            self._next_in_line.release()
+            self._turn.release()
 
     def place(self, text: str, *, is_unique: bool) -> bool:
         """Puts the request in unless the slot is taken. One with an id `is_unique`."""
@@ -171,31 +194,6 @@ class Slot:
 def _delete_quietly(path: Path) -> None:
     with suppress(OSError):
         retry_file_access(path.unlink)
-
-
-@contextmanager
-def slot_lock(
-    mailbox: Mailbox, kind: Kind, who: str, deadline: float, watch: Watch
-) -> Iterator[None]:
-    """Holds the right to use a slot and read the reply. The system frees it if its holder dies.
-
-    It covers all sides of a kind, since they share the slot and any of them may answer a request
-    without an address.
-    """
-    from filelock import FileLock
-
-    turn = FileLock(mailbox.path("tmlrun-turn", kind, "lock"))
-    # Whoever waits holds this one, so a busy sender can't take turn after turn.
-    next_in_line = FileLock(mailbox.path("tmlrun-next", kind, "lock"))
-    try:
-        for lock in (next_in_line, turn):
-            if not poll(partial(_try_lock, lock.acquire), deadline, watch, eager=lock is turn):
-                raise Timeout(f"another tmlrun to finish its turn with {who}", taken=False)
-        next_in_line.release()
-        yield
-    finally:
-        next_in_line.release()
-        turn.release()
 
 
 def _try_lock(acquire: Callable[..., object]) -> object:
