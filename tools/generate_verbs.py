@@ -22,7 +22,7 @@ NEEDS = {"either": "Nothing", "server": "Server", "client": "Client"}
 INT_MAX = 2**31 - 1
 
 GROUP_FILE = """\
-// Generated from tmlrun's protocol/verbs.py by tools/generate_verbs.py. Don't edit it.
+// Generated from tmlrun's protocol/verbs/ by tools/generate_verbs.py. Don't edit it.
 namespace TmlRun;
 
 partial class {group}

@@ -1,4 +1,4 @@
-// Generated from tmlrun's protocol/verbs.py by tools/generate_verbs.py. Don't edit it.
+// Generated from tmlrun's protocol/verbs/ by tools/generate_verbs.py. Don't edit it.
 namespace TmlRun;
 
 partial class Staging

@@ -1,0 +1,98 @@
+"""This table has the verbs that read configs, content and the world."""
+
+from tmlrun.games.tmodloader.protocol.verbs.entry import (
+    ANY_ITEM,
+    CONTENT,
+    NPC,
+    POINT,
+    TEXT,
+    Verb,
+    choice,
+    group,
+    optional,
+)
+
+VERBS = group(
+    "Configs",
+    Verb("configs", "either", "Compare the loaded configs with a file.", prefers="client"),
+    Verb(
+        "window",
+        "client",
+        "Report the window's size and scale.",
+        reply="`size`, `ui_scale`",
+        needs_window=True,
+    ),
+)
+VERBS |= group(
+    "Inspection",
+    Verb(
+        "world",
+        "either",
+        "Report the clock, the weather and progress.",
+        reply="`name`, `spawn`, `tick`, `day`, `time`, `clock`, `raining`, `hardmode`, "
+        "`blood_moon`, `downed`, `natural_spawns`, `random_events`, `active_town_npcs`, `holiday`",
+        simulated=True,
+    ),
+    Verb(
+        "player",
+        "either",
+        "Report a player, by default this side's own or a server's only one.",
+        {"name": optional(TEXT)},
+        "its stats and motion, `inventory`, `equipment`, `buffs`",
+        prefers="client",
+        simulated=True,
+    ),
+    Verb(
+        "biomes",
+        "client",
+        "List the biomes that the player is in.",
+        reply="`names`, such as `Snow` or `Mod/Name`; `known`: all that exist. It answers after "
+        "16 ticks",
+    ),
+    Verb(
+        "tile",
+        "either",
+        "Report one tile, with its tile entity.",
+        {"at": POINT},
+        "`empty`, `id`, `name`, `liquid`, `liquid_amount`, `entity` (null, or `name`, `tile`, "
+        "`data`)",
+        simulated=True,
+    ),
+    Verb(
+        "saved",
+        "either",
+        "Report what a ModPlayer or ModSystem, given as Mod/Name, would save.",
+        {"name": TEXT},
+        "`owner` (`server` or `client`), `data` (null for a ModPlayer with no player)",
+        prefers="client",
+    ),
+    Verb("chests", "server", "List the chests.", {"item": ANY_ITEM}, "`rows`: `tile`, `items`"),
+    Verb(
+        "crafting",
+        "either",
+        "List the recipes that make an item.",
+        {"item": ANY_ITEM},
+        "`rows`: a stack, `ingredients`, `stations`, `conditions`, `mod`",
+    ),
+    Verb(
+        "loot",
+        "either",
+        "List the drop rules of NPCs and bags. It needs at least one field.",
+        {"npc": optional(NPC), "item": ANY_ITEM, "drops": ANY_ITEM},
+        "`rows`: the item's names, `chance`, `min`, `max`, `conditions`, `npc`, `bag`",
+    ),
+    Verb(
+        "shop",
+        "either",
+        "List what NPCs sell.",
+        {"npc": optional(NPC), "item": ANY_ITEM},
+        "`rows`: the item's names, `price`, `npc`, `shop`, `conditions`",
+    ),
+    Verb(
+        "info",
+        "either",
+        "Report the defaults of some content.",
+        {"kind": choice("item npc projectile buff tile"), "content": CONTENT},
+        "its names and defaults",
+    ),
+)

@@ -1,0 +1,40 @@
+"""This table has the verbs that start afresh, and those of the bot."""
+
+from tmlrun.games.tmodloader.protocol.verbs.abilities import ABILITIES
+from tmlrun.games.tmodloader.protocol.verbs.entry import BOT, TEXT, Field, Verb, group
+
+VERBS = group(
+    "Resetting",
+    Verb(
+        "reset",
+        "either",
+        "Put back what this side owns, as it was when the world was first entered.",
+        prefers="client",
+        managed=True,
+        simulated=True,
+    ),
+    Verb(
+        "reenter",
+        "client",
+        "Save, leave and enter the world again, in singleplayer or as a bot.",
+        reply="it answers from inside the world again",
+        managed=True,
+    ),
+)
+VERBS |= group(
+    BOT,
+    Verb(
+        "join_bot",
+        "server",
+        "Bring a character from Players into the world, as the bot.",
+        {"character": TEXT},
+        "`name`, `path`. `character` is the file's name without `.plr`",
+    ),
+    Verb(
+        "prove_bot",
+        "server",
+        "Try the bot's abilities with vanilla content. It wrecks the world and the character.",
+        {"abilities": Field("texts", choices=tuple(ABILITIES), all_by_default=True)},
+        "`rows`: `ability`, `passed`, `why`",
+    ),
+)
