@@ -132,7 +132,7 @@ internal static class Saves
     {
         BinaryReader reader = AfterHeader(Cipher().DecryptCbc(File.ReadAllBytes(path), PlayerKey));
         var player = new Player { name = reader.ReadString(), difficulty = reader.ReadByte() };
-        ExpectMark(reader);
+        ExpectMark(reader.ReadString());
         foreach (Item[] slots in new[] { player.inventory, player.armor })
             for (int slot = 0; slot < slots.Length; slot++)
                 slots[slot] = new Item(ItemID.Search.TryGetId(reader.ReadString(), out int type) ? type : 0, reader.ReadInt32()) { prefix = reader.ReadInt32() };
@@ -144,15 +144,18 @@ internal static class Saves
     {
         try
         {
-            (string name, BinaryReader reader) = OpenWorld(path);
-            Main.ActiveWorldFileData = new WorldFileData(path, false) { Name = name };
-            Messages.ReadWorld(reader);
+            (string name, bool blank, BinaryReader reader) = OpenWorld(path);
+            Main.ActiveWorldFileData = new WorldFileData(path, false) { Name = Main.worldName = name };
+            if (blank)
+                BlankWorld.ReadHeader(reader);
+            else
+                Messages.ReadWorld(reader);
             Log.Game.Info($"Loading World: {name}, IsCloud=False, Width: {Main.maxTilesX}, Height: {Main.maxTilesY}, Evil: 0, GameMode: {Main.GameMode}");
             ClearWorld();
-            for (int town = reader.ReadInt32(); town > 0; town--)
-                Messages.ReadNpc(reader);
-            while (reader.BaseStream.Position < reader.BaseStream.Length)
-                Messages.ReadTiles(reader);
+            if (blank)
+                BlankWorld.ReadTiles(reader);
+            else
+                ReadNpcsAndTiles(reader);
             Loaded.Systems.ForEach(system => system.OnWorldLoad());
             ModData.LoadWorld(ReadModData(path, ".twld"));
             return true;
@@ -161,6 +164,14 @@ internal static class Saves
         {
             return false;
         }
+    }
+
+    private static void ReadNpcsAndTiles(BinaryReader reader)
+    {
+        for (int town = reader.ReadInt32(); town > 0; town--)
+            Messages.ReadNpc(reader);
+        while (reader.BaseStream.Position < reader.BaseStream.Length)
+            Messages.ReadTiles(reader);
     }
 
     private static void ClearWorld()
@@ -178,14 +189,15 @@ internal static class Saves
         ? ModData.ReadTag(new BinaryReader(new MemoryStream(File.ReadAllBytes(file))))
         : new TagCompound();
 
-    private static (string Name, BinaryReader Reader) OpenWorld(string path)
+    private static (string Name, bool Blank, BinaryReader Reader) OpenWorld(string path)
     {
         BinaryReader reader = AfterHeader(File.ReadAllBytes(path));
         reader.ReadInt16();
         reader.BaseStream.Position = reader.ReadUInt32() & int.MaxValue;
-        string name = reader.ReadString();
-        ExpectMark(reader);
-        return (name, reader);
+        (string name, string seed) = (reader.ReadString(), reader.ReadString());
+        if (seed != BlankWorld.Seed)
+            ExpectMark(seed);
+        return (name, seed == BlankWorld.Seed, reader);
     }
 
     private static T[] List<T>(string folder, string pattern, Func<string, T> read) where T : FileData
@@ -239,9 +251,9 @@ internal static class Saves
 
     private static BinaryReader AfterHeader(byte[] bytes) => new(new MemoryStream(bytes) { Position = 24 });
 
-    private static void ExpectMark(BinaryReader reader)
+    private static void ExpectMark(string found)
     {
-        if (reader.ReadString() != Mark)
+        if (found != Mark)
             throw new InvalidDataException("The stand-in opens only its own saves.");
     }
 

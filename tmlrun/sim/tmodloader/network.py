@@ -12,7 +12,7 @@ from .errors import Fatal
 from .flags import LOOPBACK, Flags
 from .game import Condition, Game
 from .log import Log
-from .world import Json, Player, World
+from .world import BLANK_SIZE, Json, Player, World
 
 SERVER_LAG_FRAMES, CLIENT_LAG_FRAMES = 2, 3
 CLOCK_SYNC_TICKS = 60
@@ -164,7 +164,10 @@ class Server(Game):
                 raise Fatal(f"there is no world {path}; give -world, or -autocreate to make it")
             size = flags.whole_number("autocreate", 1, range(1, 4))
             journey = flags.whole_number("difficulty", 0, range(4)) == JOURNEY
-            worlds.write(path, World.generate(name, size, journey=journey))
+            if "simblank" in flags:
+                worlds.write(path, World(name, *BLANK_SIZE, journey))
+            else:
+                worlds.write(path, World.generate(name, size, journey=journey))
         return path
 
     def _broadcast(self, but: Peer | None = None, /, **packet: object) -> list[Peer]:

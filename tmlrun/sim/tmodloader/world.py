@@ -15,6 +15,8 @@ NPC_SLOTS = 200
 INVENTORY_SLOTS = 50
 PLAYER_LIFE = 100
 SOIL_DEPTH = 12
+BLANK_SIZE = (840, 600)
+BLANK_SOIL_DEPTH = 60
 
 
 class Area(NamedTuple):
@@ -117,8 +119,12 @@ class World:
         return world
 
     @property
+    def is_blank(self) -> bool:
+        return (self.width, self.height) == BLANK_SIZE
+
+    @property
     def spawn(self) -> tuple[int, int]:
-        return self.width // 2, self.height // 4
+        return self.width // 2, self.height // (2 if self.is_blank else 4)
 
     def tile(self, x: int, y: int) -> int | None:
         """Returns the id of the tile at x, y, or None for air."""
@@ -141,6 +147,8 @@ class World:
         depth = y - self.spawn[1]
         if depth < 0:
             return None
+        if self.is_blank:
+            return content.DIRT if depth < BLANK_SOIL_DEPTH else content.STONE
         if depth == 0:
             return content.GRASS
         return content.DIRT if depth < SOIL_DEPTH else content.STONE

@@ -10,7 +10,7 @@ WORLD_FORMAT = 279
 """This is the number of Terraria 1.4.4.9's release, and of the newest format that it reads."""
 _FIRST_WITH_A_MARK = 135
 _FIRST_WITH_MODES = 209
-_MARK = b"relogic\x02"
+WORLD_MARK = b"relogic\x02"
 _JOURNEY = 3
 
 
@@ -26,7 +26,7 @@ def read_name_and_journey(world: Path) -> tuple[str, bool]:
     with suppress(OSError, ValueError), world.open("rb") as file:
         reader = BinaryReader(file)
         release = reader.read_int32()
-        if reader.read_bytes(8) == _MARK:
+        if reader.read_bytes(8) == WORLD_MARK:
             reader.read_bytes(4 + 8 + 2)  # revision, flags, number of sections
             reader.position = reader.read_int32()
             name = reader.read_string()
@@ -44,7 +44,8 @@ def require_readable_header(world: Path) -> None:
         with world.open("rb") as file:
             reader = BinaryReader(file)
             release = reader.read_int32()
-            if release <= 0 or (release >= _FIRST_WITH_A_MARK and reader.read_bytes(8) != _MARK):
+            is_marked = release < _FIRST_WITH_A_MARK or reader.read_bytes(8) == WORLD_MARK
+            if release <= 0 or not is_marked:
                 raise ValueError("it doesn't begin as a world does")
     except ValueError as error:
         raise SetupError(

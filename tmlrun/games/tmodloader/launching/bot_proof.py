@@ -17,7 +17,7 @@ from tmlrun.games.tmodloader.host.cache import PermanentFailure, cache_entry, da
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.launching.set_up_games import SaveFactory, throw_away_game
 from tmlrun.games.tmodloader.protocol.verbs import ABILITIES
-from tmlrun.games.tmodloader.values.launch_options import DEFAULT_WORLD
+from tmlrun.games.tmodloader.values.launch_options import BLANK_WORLD
 from tmlrun.problems import TmlrunError
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves.disk import explaining_os_errors
@@ -69,7 +69,7 @@ def _read_result(entry: Path) -> tuple[dict[str, str], float]:
 def _run_proof(factory: SaveFactory, entry: Path) -> None:
     """Has a new bot try every ability, and writes those that fail into the cache folder `entry`."""
     try:
-        with throw_away_game(factory, "bot", DEFAULT_WORLD, {}) as (launcher, _):
+        with throw_away_game(factory, "bot", BLANK_WORLD, {}) as (launcher, _):
             [server] = launcher.sides
             factory.recorder.progress("the bot is trying its abilities")
             reply = server.connection.call("prove_bot", {}, time.monotonic() + _PROOF_SECONDS)

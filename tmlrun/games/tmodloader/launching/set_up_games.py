@@ -3,6 +3,7 @@
 A control run is one short run that shows what goes wrong without the tested mods.
 """
 
+import hashlib
 import math
 import re
 import time
@@ -14,6 +15,7 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.formats import world_header
+from tmlrun.games.tmodloader.formats.blank_world import blank_world
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.cache import cache_entry, damaged_cache_error
 from tmlrun.games.tmodloader.host.configs import Configs
@@ -68,10 +70,14 @@ class SaveFactory:
                 world_header.require_readable_header(source)
             name, journey = world_header.read_name_and_journey(source)
             return Save(source, name, WORLD, journey=journey)
-        # The default world is made with default configs, so that all recipes can share it.
-        configs = {} if source is launch_options.DEFAULT_WORLD else configs
-        generate = partial(self._generate_world, source, configs)
-        file = self._cached_save(["world", vars(source), configs], WORLD, generate)
+        # The simulator has a format of its own, and so makes its blank world itself.
+        if source.size == launch_options.BLANK and not self.install.simulated:
+            file = _cached_blank_world(source)
+        else:
+            # The default world is made with default configs, so that all recipes can share it.
+            configs = {} if source is launch_options.DEFAULT_WORLD else configs
+            generate = partial(self._generate_world, source, configs)
+            file = self._cached_save(["world", vars(source), configs], WORLD, generate)
         return Save(file, source.new, WORLD, source, journey=source.difficulty == "journey")
 
     def character(self, source: Path | NewCharacter, world: Save) -> Save:
@@ -87,16 +93,16 @@ class SaveFactory:
     ) -> Path:
         self.recorder.note(f'making the world "{world.new}"{self.purpose}, which is then cached')
         save_dir = launcher.save_dir
-        # The game would expand a variable in the path.
-        stem = re.sub(r'[\s<>:"|?*.%$~]', "_", world.new)
-        path = save_dir.path / "Worlds" / f"{stem}.wld"
+        path = save_dir.path / _file_of(world)
         path.parent.mkdir()
         # The game names a new world's file itself, unless its path is in this file.
         config = save_dir.path / "serverconfig.txt"
         difficulty = launch_options.DIFFICULTIES.index(world.difficulty)
         lines = f"world={self.install.host.path_for_game(path)}\ndifficulty={difficulty}\n"
         config.write_text(lines, "utf-8")
-        flags: list[str | Path] = ["-autocreate", str(launch_options.SIZES.index(world.size) + 1)]
+        flags: list[str | Path] = ["-autocreate", "1", "-simblank"]
+        if world.size != launch_options.BLANK:
+            flags = ["-autocreate", str(launch_options.SIZES.index(world.size) + 1)]
         flags += ["-config", config, "-worldname", world.new, "-seed", world.seed]
         if world.evil != "random":
             flags += ["-tmlrunevil", world.evil]
@@ -116,8 +122,9 @@ class SaveFactory:
     ) -> Path:
         name = character.new
         self.recorder.note(f'making the character "{name}"{self.purpose}, which is then cached')
-        # No flag makes a character, so a server on any world is asked to.
-        server = launcher.start_server(launcher.save_dir.place(world), deadline).connection
+        # No flag makes a character, so a server is asked to, in the world that loads fastest.
+        any_world = launcher.save_dir.place(self.world(launch_options.BLANK_WORLD, {}))
+        server = launcher.start_server(any_world, deadline).connection
         server.call("makeplayer", {"name": name, "journey": world.journey}, deadline)
         [path] = CHARACTER.saves_in(launcher.save_dir.path).values()
         return path
@@ -161,6 +168,26 @@ class SaveFactory:
         _write_records(
             entry / _MAKING_LOG, (record for log in logs for record in log.all_records())
         )
+
+
+def _file_of(world: NewWorld) -> Path:
+    """Returns the path of a new world's file inside a save directory."""
+    # The game would expand a variable in the path.
+    return Path(WORLD.folder, re.sub(r'[\s<>:"|?*.%$~]', "_", world.new) + WORLD.suffix)
+
+
+def _cached_blank_world(world: NewWorld) -> Path:
+    """Returns the file of a blank world. No game makes it, so its log is empty."""
+    game_mode = launch_options.DIFFICULTIES.index(world.difficulty)
+    data = blank_world(world.new, game_mode, crimson=world.evil == "crimson")
+
+    def fill(entry: Path) -> None:
+        (entry / WORLD.folder).mkdir()
+        (entry / _file_of(world)).write_bytes(data)
+        (entry / _MAKING_LOG).touch()
+
+    key = hashlib.sha256(data).hexdigest()
+    return cache_entry("blank-worlds-1", key, fill, kept=_ENTRIES_KEPT) / _file_of(world)
 
 
 def _write_records(file: Path, records: Iterable[Record]) -> None:

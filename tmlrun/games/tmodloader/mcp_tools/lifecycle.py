@@ -26,6 +26,7 @@ from tmlrun.games.tmodloader.mcp_tools.requests import TmlToolset, escape_templa
 from tmlrun.games.tmodloader.mcp_tools.snapshots import find_saved_world
 from tmlrun.games.tmodloader.protocol.heartbeat import Heartbeat, explain_silence
 from tmlrun.games.tmodloader.protocol.names import Kind
+from tmlrun.games.tmodloader.values.launch_options import BLANK, spell_saved_world
 from tmlrun.mcp.calls import Result, Seconds, problems_as_text, this_call, tool
 from tmlrun.mcp.current import GameSetup, describe_status, require_success
 from tmlrun.polling import read_text
@@ -89,8 +90,8 @@ class LifecycleTools(TmlToolset):
     ) -> Result:
         """Start tModLoader in the user's real save directory, with the mod under test and their
         enabled mods. `player` and `world` are names from `inventory`; `world` defaults to the
-        configured one. `bot` is a server with the player inside it, and no client. For a
-        throw-away game, give `run_steps` a `launch` step instead."""
+        configured one, and `blank` is a flat one that starts fastest. `bot` is a server with the
+        player inside it, and no client. For a throw-away game, give `run_steps` a `launch` step."""
         with self.current.locked():
             if self.current.is_running():
                 raise UsageError("a game is already running", "use it, or call `restart` or `stop`")
@@ -101,7 +102,11 @@ class LifecycleTools(TmlToolset):
                 advice = f"give `world`; there are: {names}"
                 raise UsageError("no world is given or configured", advice)
             fields = {"mode": mode.replace("server_client", "multiplayer")}
-            fields["world"] = escape_template(find_saved_world(save_dir, world).stem)
+            if world == BLANK and BLANK not in map(str.lower, save_layout.worlds(save_dir)):
+                fields["world"], world = BLANK, None
+            else:
+                stem = find_saved_world(save_dir, world).stem
+                fields["world"] = escape_template(spell_saved_world(stem))
             if mode != "server":
                 if settings.player and player == _DEFAULT_PLAYER:
                     player = settings.player

@@ -24,6 +24,7 @@ from tmlrun.games.tmodloader.host.inventory import enabled_mods, mod_library
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings, real_save_dir
 from tmlrun.games.tmodloader.project import changes
 from tmlrun.games.tmodloader.project.changes import FileStatus, append_lines, create_file, edit_file
+from tmlrun.games.tmodloader.values.launch_options import spell_saved_world
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.document import format_yaml, to_node
 from tmlrun.recipe.project import RECIPE_SUFFIXES, RECIPES_FOLDER, SETTINGS_FILE
@@ -253,7 +254,7 @@ def setup_from_game(settings: Settings, world: str | None, player: str | None) -
         raise UsageError(str(error), "enable your mods in the game again") from error
     setup, library = RecipeSetup(launch={"mode": "singleplayer"}), mod_library(settings)
     if world:
-        setup.launch["world"] = save_layout.find_world(save_dir, world).stem
+        setup.launch["world"] = spell_saved_world(save_layout.find_world(save_dir, world).stem)
     if player:
         setup.launch["player"] = save_layout.find_character(save_dir, player).stem
     for name in (name for name in enabled if name != COMPANION):

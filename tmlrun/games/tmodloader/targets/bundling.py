@@ -178,7 +178,11 @@ class BundledSaveFinder(SaveFinder):
             stem = Setup.read(self.carried.setup, "the bundle").world
             return packed.get(stem or "", launch_options.DEFAULT_WORLD)
         if isinstance(choice, launch_options.NewWorld):
-            made = (wld for wld in packed.values() if read_name_and_journey(wld)[0] == choice.new)
+            names = [choice.new]
+            # In a bundle of format 1, `world: blank` may name a saved world.
+            if choice is launch_options.BLANK_WORLD:
+                names.append(launch_options.BLANK)
+            made = (wld for wld in packed.values() if read_name_and_journey(wld)[0] in names)
             return next(made, None) or super().world(choice, file)
         if packed and not choice.is_file:
             return save_layout.find_world(self.carried.folder, choice.name)

@@ -27,6 +27,7 @@ from tmlrun.games.tmodloader.launching.set_up_games import (
 from tmlrun.games.tmodloader.protocol.names import fold_case
 from tmlrun.games.tmodloader.session.base import GameControl, RunningGame
 from tmlrun.games.tmodloader.values.launch_options import (
+    BLANK_WORLD,
     DEFAULT_WORLD,
     ClientSettings,
     ExistingSave,
@@ -338,8 +339,8 @@ class LaunchedGame(GameControl):
         if not (options and tested):
             return
         mode = "multiplayer" if options.mode == "server" and self._players else options.mode
-        # The run in the default world serves all recipes, and spares most a second generation.
-        for world in dict.fromkeys([DEFAULT_WORLD, self._last_new_world]):
+        # The run in the blank world serves all recipes, and spares most a second generation.
+        for world in dict.fromkeys([BLANK_WORLD, self._last_new_world]):
             if not self._judge.blames_others(also_the_game=also_the_game):
                 return
             try:

@@ -17,6 +17,7 @@ from tmlrun.recipe.nodes import Invalid, Map, Node, Scalar, expand_computed, val
 from tmlrun.recipe.step import PlannedCall
 
 SIZES = ("small", "medium", "large")
+BLANK = "blank"
 DIFFICULTIES = ("classic", "expert", "master", "journey")
 _LEAST_WIDTH, _LEAST_HEIGHT = 800, 720
 # The game lowers the interface's scale until this much of the interface fits the window.
@@ -54,14 +55,22 @@ class NewWorld(Fields):
     key = "world"
 
     new: Annotated[str, _safe_text("a world's name", 27)] = Field(description="Its name.")
-    size: Annotated[str, one_of("a size", *SIZES)] = Field("small", description="Its size.")
+    size: Annotated[str, one_of("a size", *SIZES, BLANK)] = Field(
+        "small",
+        description="Its size. A `blank` one is tiny, flat and empty, and is not generated.",
+    )
     seed: Annotated[str, _safe_text("a seed", 40)] = Field("tmlrun", description="Its seed.")
     evil: Annotated[str, one_of("an evil", "random", "corruption", "crimson")] = Field(
-        "random", description="Its evil biome; `random` follows from the seed."
+        "random", description="Its evil; `random` follows from the seed, or is corruption if blank."
     )
     difficulty: Annotated[str, one_of("a difficulty", *DIFFICULTIES)] = Field(
         "classic", description="Its difficulty."
     )
+
+    def cross_check(self, source: Map) -> None:
+        if self.size == BLANK and "seed" in self.model_fields_set:
+            advice = "leave `seed` out, or choose another `size`"
+            raise Invalid("a blank world is made from no seed", advice, source.key_span("seed"))
 
 
 class NewCharacter(Fields):
@@ -70,28 +79,36 @@ class NewCharacter(Fields):
     new: Annotated[str, _safe_text("a character's name", 20)] = Field(description="Its name.")
 
 
-def _saved_or_new(new: type[Fields], suffix: str) -> FieldType:
-    """Returns a parser that reads a mapping as a new save, and text as an existing one."""
+DEFAULT_WORLD = NewWorld.model_construct(new="Test World")
+BLANK_WORLD = NewWorld.model_construct(new="Blank", size=BLANK)
+DEFAULT_CHARACTER = NewCharacter.model_construct(new="Tester")
+
+
+def spell_saved_world(name: str) -> str:
+    """Returns what a recipe writes to get the saved world of this name, and not the blank one."""
+    # A saved world's name is found in any case.
+    return name.upper() if name == BLANK else name
+
+
+def _saved_or_new(new: type[Fields], suffix: str, **words: Fields) -> FieldType:
+    """Returns a parser: a mapping is a new save, and text is one of `words` or an existing save."""
 
     def parse(node: Node) -> ExistingSave | Fields:
         if isinstance(expand_computed(node), Map):
             return new.read(node)
         name = parse_text(node).strip()
-        return ExistingSave(name, name.lower().endswith(suffix), node.span)
+        return words.get(name) or ExistingSave(name, name.lower().endswith(suffix), node.span)
 
     def schema() -> Schema:
         return {"anyOf": [TEXT.json_schema(), new.json_schema()]}
 
     keys = ", ".join(new.field_keys())
     described = f"a saved one's name, a {suffix} file beside the recipe, or {{{keys}}}"
-    return FieldType(parse, described, schema, new)
+    return FieldType(parse, ", ".join([*words, described]), schema, new)
 
 
-WorldChoice = Annotated[ExistingSave | NewWorld, _saved_or_new(NewWorld, ".wld")]
+WorldChoice = Annotated[ExistingSave | NewWorld, _saved_or_new(NewWorld, ".wld", blank=BLANK_WORLD)]
 CharacterChoice = Annotated[ExistingSave | NewCharacter, _saved_or_new(NewCharacter, ".plr")]
-
-DEFAULT_WORLD = NewWorld.model_construct(new="Test World")
-DEFAULT_CHARACTER = NewCharacter.model_construct(new="Tester")
 
 
 def _parse_window_size(node: Node) -> tuple[int, ...]:
