@@ -168,6 +168,10 @@ class ScenarioFinished:
     """Warnings that the result proves less than it seems to. Every summary shows them."""
     would_recur: bool = False
     """Its failure is of a kind that no other game, and no other order, would change."""
+    seed: int | None = None
+    """What the game's random numbers followed from; None if no game was seeded."""
+    replay: str | None = None
+    """For a failure: the command that runs this scenario alone again."""
 
     @property
     def needs_client(self) -> bool:

@@ -31,6 +31,7 @@ from tmlrun.runner.executor import Executor
 from tmlrun.runner.game import GameOptions, Session
 from tmlrun.runner.loading import load_recipes
 from tmlrun.runner.scenario_run import ScenarioRun
+from tmlrun.runner.seeds import choose_seed
 from tmlrun.runner.suite import Planner
 
 _NAME = "live"
@@ -54,6 +55,8 @@ class LiveStatus:
     stand_in: bool = False
     """Whether what is simulated is the stand-in, which loads mods, and not the simulator."""
     bot: bool = False
+    seed: int | None = None
+    """It is None unless a game has been seeded."""
 
 
 class LiveGame(AbstractContextManager["LiveGame"]):
@@ -103,7 +106,8 @@ class LiveGame(AbstractContextManager["LiveGame"]):
         self._run.suite.start(1)
         emit = self._run.suite.scenario_listener()
         # Not the suite's interrupts, since Ctrl-C here cancels one step and not the run.
-        self._scenario_run = ScenarioRun(scenario, target, self.folder, emit, Interrupts())
+        seed = choose_seed(scenario, options.seed)
+        self._scenario_run = ScenarioRun(scenario, target, self.folder, emit, Interrupts(), seed)
         self.verdict = self._scenario_run.verdict
         """The worst that has happened to a step, which the reports give for the whole."""
         self.driver = Driver(scenario, target, self._scenario_run.recorder, self._session_for)
@@ -216,7 +220,10 @@ class LiveGame(AbstractContextManager["LiveGame"]):
         elif isinstance(event, events.Progress):
             self._status = replace(status, progress=event.text)
         elif isinstance(event, events.GameAnswered):
-            self.recording.add_launch(event)
+            recorder = self._scenario_run.recorder
+            seed = recorder.seed.number if recorder.is_seeded else None
+            status = replace(status, seed=seed)
+            self.recording.add_launch(event, seed)
             simulated = status.simulated or event.simulated
             stand_in = status.stand_in or event.stand_in
             self._status = replace(

@@ -47,6 +47,7 @@ class Recording:
     keys: Mapping[str, Any]
     simulated: bool
     attached: bool
+    _seed: int | None = None
     _sides: list[str] = field(default_factory=list)
     _entries: list[_Entry] = field(default_factory=list)
     _changed_at: float = field(default_factory=time.monotonic)
@@ -95,9 +96,11 @@ class Recording:
         """Forgets the latest entry, and returns its label. The game stays as it is."""
         return self._entries.pop().label if self._entries else None
 
-    def add_launch(self, answered: GameAnswered) -> None:
-        """Notes which sides a game has, and whether the recipe needs `fallback: sim`."""
+    def add_launch(self, answered: GameAnswered, seed: int | None) -> None:
+        """Notes a game's sides and seed, and whether the recipe needs `fallback: sim`."""
         self.simulated |= answered.simulated and not answered.stand_in
+        # What was seen may rest on chance, and a recipe of another name would get another seed.
+        self._seed = None if self.simulated else seed
         self._sides = list(answered.facts.get("sides", ()))
 
     def add_steps(self, result: InputResult) -> None:
@@ -179,7 +182,8 @@ class Recording:
         seconds = 2 * sum(entry.seconds for entry in self._entries)
         if seconds > self.scenario.header.timeout.seconds:
             keys["timeout"] = f"{math.ceil(seconds / 60)}m"
-        return {key: value for key, value in keys.items() if value}
+        header = {key: value for key, value in keys.items() if value}
+        return header if self._seed is None else header | {"seed": self._seed}
 
     def _all_entries(self) -> list[_Entry]:
         """Returns the entries, after a `launch` of the same kind of game if it was attached to."""

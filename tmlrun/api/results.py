@@ -53,6 +53,10 @@ class ScenarioResult:
     """A player inside the server took a client's place."""
     needs_client: bool = False
     """It was skipped midway, because the bot came to code that needs a client."""
+    seed: int | None = None
+    """What the game's random numbers followed from; None if no game was seeded."""
+    replay: str | None = None
+    """For a failure: the command that runs this scenario alone again."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,8 @@ class RunResult:
             lines.append(printable(_format_status_line(scenario)))
             if not scenario.same_cause_as:
                 lines += map(format_problem, scenario.problems)
+            if scenario.replay:
+                lines.append(formatting.format_replay(scenario.replay))
         return click.unstyle("\n".join([*lines, *map(format_problem, self.problems)]))
 
 
@@ -140,4 +146,6 @@ class ResultCollector:
             same_cause_as=outcome.same_cause_as,
             bot=outcome.bot,
             needs_client=finished.needs_client,
+            seed=finished.seed,
+            replay=outcome.replay,
         )

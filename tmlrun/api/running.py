@@ -21,6 +21,7 @@ from tmlrun.reports.wiring import FanOut, run_reports, scenario_reports
 from tmlrun.runner.driver import PauseOptions
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import check_text, load_recipes
+from tmlrun.runner.replay import Replay
 from tmlrun.runner.selection import Case, Selection, make_cases, select
 from tmlrun.runner.suite import LocalRunner, Planner, Retries, Suite, chain_for_reuse
 
@@ -48,6 +49,15 @@ class Request:
     reuse: bool = False
     text: str | None = None
     """A recipe to run in place of `paths`, as if it were a file in the current folder."""
+    bundle_replay: Replay | None = None
+    """For an opened bundle: what the user asked for, without the bundle's own settings."""
+
+    @property
+    def replay(self) -> Replay | None:
+        """Returns what makes the commands that replay failures, unless the recipe has no file."""
+        if self.text is not None:
+            return None
+        return self.bundle_replay or Replay(self.options, self.overrides)
 
     def __post_init__(self) -> None:
         if not self.paths and self.text is None:
@@ -111,8 +121,10 @@ def open_request(request: Request) -> Iterator[LoadedRequest]:
         raise UsageError(message, "leave out --attach and --in-place")
     with open_bundle(path, request.overrides) as bundle:
         bot = request.options.bot or (bundle.manifest.bot and not request.options.sim)
-        options = replace(request.options, carried=bundle.carried, bot=bot)
-        request = replace(request, options=options, overrides=bundle.overrides)
+        seed = bundle.manifest.seed if request.options.seed is None else request.options.seed
+        options = replace(request.options, carried=bundle.carried, bot=bot, seed=seed)
+        asked = Replay(request.options, request.overrides, path)
+        request = replace(request, options=options, overrides=bundle.overrides, bundle_replay=asked)
         cases = [case for case in make_cases(bundle.cases) if bundle.is_about(case.scenario)]
         cases = select(cases, request.selection)
         yield LoadedRequest(request, cases, partial(compare_with_bundle, bundle))
@@ -132,7 +144,14 @@ def run_cases(
     jobs = Planner(request.options, side_by_side=request.jobs > 1).plan(cases)
     chains = chain_for_reuse(jobs, request.jobs) if request.reuse else [[job] for job in jobs]
     workers = min(request.jobs, len(chains))
-    this_run = Run(request.out, views, request.retries, cancel, fail_fast=request.fail_fast)
+    this_run = Run(
+        request.out,
+        views,
+        request.retries,
+        cancel,
+        fail_fast=request.fail_fast,
+        replay=request.replay,
+    )
     suite = this_run.suite
     with this_run.lock, suite.interrupts.handling_signals():
         suite.start(len(jobs), request.selection.shard, request.selection.require, cases)
@@ -161,6 +180,7 @@ class Run:
         cancel: threading.Event | None = None,
         *,
         fail_fast: bool = False,
+        replay: Replay | None = None,
         is_last_run: bool = True,
     ) -> None:
         ignore_results(out)
@@ -180,6 +200,7 @@ class Run:
             Interrupts(cancel),
             retries or Retries(),
             fail_fast=fail_fast,
+            replay=replay,
         )
 
     def finish(self) -> RunResult:
@@ -211,6 +232,7 @@ def run(
     attach: bool = False,
     unprotected: bool = False,
     bot: bool = False,
+    seed: int | None = None,
     tags: str | Iterable[str] = (),
     keywords: str | Iterable[str] = (),
     no_client: bool = False,
@@ -234,7 +256,7 @@ def run(
         selection=Selection(
             tags=_as_list(tags), keywords=_as_list(keywords), no_client=no_client, require=require
         ),
-        options=GameOptions(sim=sim, attach=attach, unprotected=unprotected, bot=bot),
+        options=GameOptions(sim=sim, attach=attach, unprotected=unprotected, bot=bot, seed=seed),
         retries=Retries(retries, fail_on_flaky),
         fail_fast=fail_fast,
         jobs=jobs,

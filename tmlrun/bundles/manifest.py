@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field
 
 from tmlrun.events import NEEDS_CLIENT, Status
+from tmlrun.recipe.header import MAX_SEED
 from tmlrun.recipe.limits import LARGEST
 
 FORMAT = 1
@@ -109,6 +110,8 @@ class Manifest(_Record):
     """Those of its project's tmlrun.toml, which itself stays behind."""
     bot: bool = False
     """It runs as with `--bot`."""
+    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
+    """That of its run, if the game was seeded."""
     outcome: RecordedResult | None = None
     """None for a recipe that was packed without a run."""
     setup: dict[str, Any] = {}

@@ -53,11 +53,12 @@ class BundleContents:
         sources = read_sources(scenario)
         learn_recipes(list(sources.values()), scrubber)
         scrubber.learn([each.variables for each in subject.scenarios])
-        result, results, launches = None, [], []
+        result, results, launches, seed = None, [], [], None
         if subject.folder:
             results = _stage_results(subject.folder, stream, scrubber, staging)
             result = record_result(stream, scenario, scrubber)
-            launches = events.AttemptEvents(stream).launches
+            attempt = events.AttemptEvents(stream)
+            launches, seed = attempt.launches, attempt.finished.seed
         else:
             self.notes.append("there is no result to compare with: for that, bundle a run")
 
@@ -92,6 +93,7 @@ class BundleContents:
             spellings=typed_spellings(unchanged),
             allow_log_errors=scrubber.scrub_data(list(allowed)),
             bot=subject.bot,
+            seed=seed,
             outcome=result,
             setup=setup,
         )
@@ -197,7 +199,8 @@ def _stage_results(
         if isinstance(event, events.ScenarioStarted):
             event = replace(event, folder=RESULT, attempt=1)
         elif isinstance(event, events.ScenarioFinished):
-            event = replace(event, will_retry=False)
+            # The command names files that stay behind.
+            event = replace(event, will_retry=False, replay=None)
         for report in reports:
             report(event)
     return sorted(path for path in (staging / RESULT).rglob("*") if path.is_file())

@@ -23,6 +23,9 @@ sim_base_flag = flag("--sim-base", help="Use the simulator, with tmodloader-mcp'
 bot_flag = flag("--bot", help="Play singleplayer on a bot in a dedicated server, with no client.")
 attach_flag = flag("--attach", help="Drive a game that is already running.")
 in_place_flag = flag("--in-place", help="Run in the real save directory, not in a throw-away one.")
+seed_option = click.option(
+    "--seed", metavar="N", type=int, help="Seed the game's random numbers with N."
+)
 save_dir_option = folder_option(
     "--save-dir", help="tModLoader's save directory. Default: the one that runs use."
 )

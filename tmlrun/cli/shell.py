@@ -226,12 +226,19 @@ _out_option = options.out_option(help="Where results go. [default: .tmlrun/runs/
 @options.bot_flag
 @options.attach_flag
 @options.in_place_flag
+@options.seed_option
 @click.option("--mod", "mods", metavar="NAME", multiple=True, help="Load this mod too.")
 @_game_option
 @_var_option
 @_out_option
 def shell(
-    sim: bool, sim_base: bool, bot: bool, attach: bool, in_place: bool, **flags: Any
+    sim: bool,
+    sim_base: bool,
+    bot: bool,
+    attach: bool,
+    in_place: bool,
+    seed: int | None,
+    **flags: Any,
 ) -> ExitCode:
     """Type steps and expressions at a live game, and save them as a recipe.
 
@@ -239,7 +246,7 @@ def shell(
     piped in: then a mistake, a failed step or a false expression gives a failing exit code.
     """
     chosen = GameOptions(
-        sim=sim or sim_base, sim_base=sim_base, attach=attach, in_place=in_place, bot=bot
+        sim=sim or sim_base, sim_base=sim_base, attach=attach, in_place=in_place, bot=bot, seed=seed
     )
     with _Shell(chosen, **flags).closing_game() as session:
         session.run_input()
@@ -250,10 +257,11 @@ def shell(
 @click.command()
 @click.argument("entries", metavar="STEP...", nargs=-1, required=True)
 @options.flag("--bot", help="Start a bot in a throw-away game for these steps, and stop it after.")
+@options.seed_option
 @_game_option
 @_var_option
 @_out_option
-def do(entries: tuple[str, ...], bot: bool, **flags: Any) -> ExitCode:
+def do(entries: tuple[str, ...], bot: bool, seed: int | None, **flags: Any) -> ExitCode:
     """Run steps in a game that is already running, and print the values of expressions.
 
     \b
@@ -261,7 +269,10 @@ def do(entries: tuple[str, ...], bot: bool, **flags: Any) -> ExitCode:
 
     All are checked first. The first that fails, or is false, ends it with exit code 1.
     """
-    with _Shell(GameOptions(attach=not bot, bot=bot), **flags).closing_game() as session:
+    if seed is not None and not bot:
+        message = "`tmlrun do` drives a game of your own, which tmlrun doesn't seed"
+        raise UsageError(message, "leave out --seed, or add --bot")
+    with _Shell(GameOptions(attach=not bot, bot=bot, seed=seed), **flags).closing_game() as session:
         session.run_until_failure(entries)
     return worst_exit_code(session.exit_codes)
 

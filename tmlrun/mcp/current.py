@@ -216,6 +216,8 @@ def describe_status(current: CurrentGame, toolsets: Iterable[Toolset]) -> Result
     if (live := current.live) and (setup := current.setup):
         result |= {"game": setup.game, **describe_simulation(live)}
         result["saves"] = "real" if setup.uses_real_saves else "throw-away"
+        if (seed := live.status().seed) is not None:
+            result["seed"] = seed
     if call := current.active_call:
         result["doing"] = f"{call.tool}: {call.progress}" if call.progress else call.tool
     return result

@@ -129,6 +129,8 @@ def _summarise_scenario(folder: Path, stream: Sequence[events.Event], outcomes: 
         "bot": outcome.bot or None,
         "needs_client": finished.needs_client or None,
         "checks": finished.checks,
+        "seed": finished.seed,
+        "replay": finished.replay,
         "reason": finished.reason,
         "same_cause_as": outcome.same_cause_as,
         "failures": None if outcome.same_cause_as else problems_as_json(finished.problems),

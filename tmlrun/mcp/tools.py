@@ -76,13 +76,14 @@ class SharedTools(Toolset):
         sim: bool | None = None,
         mods: list[str] | None = None,
         bot: bool | None = None,
+        seed: int | None = None,
     ) -> Result:
         """Run a step, or a YAML list of them, in the open game; those that pass are recorded.
         With no game open, start with a `launch` step: `game`, `sim` (the simulator), `bot` (a
-        player with no client) and `mods` say what it starts, in throw-away saves."""
+        player with no client), `mods` and `seed` say what it starts, in throw-away saves."""
         current = self.current
         with current.locked():
-            is_new = self._open_game_if_needed(game, sim, bot, mods)
+            is_new = self._open_game_if_needed(game, sim, bot, mods, seed)
             live, outcome = current.require_open(), current.run_steps(steps)
             lines = [
                 results.format_step(ran.step.instruction.label, ran.status, ran.summary)
@@ -138,12 +139,14 @@ class SharedTools(Toolset):
         sim: bool = False,
         attach: bool = False,
         bot: bool = False,
+        seed: int | None = None,
     ) -> Result:
         """Run a recipe, given as YAML or by `name`, in a new game with throw-away saves. `sim`
         uses the simulator, which loads no mod; `attach` uses a game that is already running;
-        `bot` plays singleplayer on a bot in a dedicated server, with no client."""
+        `bot` plays singleplayer on a bot in a dedicated server, with no client; `seed` replays
+        the random numbers of an earlier result."""
         call, path = this_call.get(), _find_recipe(text, name)
-        options = GameOptions(sim=sim, attach=attach, bot=bot)
+        options = GameOptions(sim=sim, attach=attach, bot=bot, seed=seed)
 
         def make_views(folder: Path) -> dict[str, events.Listener]:
             self._last_run = folder.name
@@ -262,7 +265,12 @@ class SharedTools(Toolset):
         return {run.name: run for run in (*stored_runs(), *own)}
 
     def _open_game_if_needed(
-        self, game: str | None, sim: bool | None, bot: bool | None, mods: list[str] | None
+        self,
+        game: str | None,
+        sim: bool | None,
+        bot: bool | None,
+        mods: list[str] | None,
+        seed: int | None,
     ) -> bool:
         """Opens the game that is asked for unless it is open, and tells whether it opened one."""
         live, setup = self.current.live, self.current.setup
@@ -270,15 +278,17 @@ class SharedTools(Toolset):
             is_simulator = live.status().simulated and not live.status().stand_in
             has_mods = mods in (None, setup.keys.get("mods", []))
             is_same_kind = sim in (None, is_simulator) and bot in (None, live.status().bot)
-            if game in (None, setup.game) and is_same_kind and has_mods:
+            has_seed = seed in (None, setup.options.seed, live.status().seed)
+            if game in (None, setup.game) and is_same_kind and has_mods and has_seed:
                 return False
             if self.current.is_running():
                 message = (
-                    "the open game is not the one that `game`, `sim`, `bot` and `mods` ask for"
+                    "the open game is not the one that `game`, `sim`, `bot`, `mods` and `seed` "
+                    "ask for"
                 )
                 raise UsageError(message, "leave them out, or call `stop` first")
         keys = {"mods": mods} if mods else {}
-        options = GameOptions(sim=bool(sim), bot=bool(bot))
+        options = GameOptions(sim=bool(sim), bot=bool(bot), seed=seed)
         self.current.open(GameSetup(game or DEFAULT_GAME, options, keys))
         return True
 

@@ -44,6 +44,7 @@ def _request_from_flags(config: pytest.Config) -> Request:
         unprotected=flags.tmlrun_unprotected,
         in_place=flags.tmlrun_in_place,
         bot=flags.tmlrun_bot,
+        seed=flags.tmlrun_seed,
     )
     if (options.attach or options.in_place) and len(getattr(flags, "tx", ())) > 1:
         raise pytest.UsageError("--tmlrun-attach and --tmlrun-in-place have one game: use -n0")
@@ -69,7 +70,7 @@ class RecipePlugin:
     @cached_property
     def run(self) -> Run:
         """Returns this process's run, which starts when the first scenario needs it."""
-        run = Run(self.request.out, retries=self.request.retries)
+        run = Run(self.request.out, retries=self.request.retries, replay=self.request.replay)
         run.suite.start(self._total)
         return run
 
@@ -179,6 +180,8 @@ class ScenarioItem(pytest.Item):
             ("tmlrun_bot", result.bot),
             ("tmlrun_results", str(result.folder)),
         ]
+        if result.seed is not None:
+            self.user_properties.append(("tmlrun_seed", result.seed))
         self.user_properties += [("tmlrun_caveat", caveat) for caveat in result.caveats]
         if result.status == "skipped":
             pytest.skip(printable(result.reason))
@@ -195,6 +198,8 @@ def _format_failure(result: ScenarioResult) -> str:
         text = formatting.format_same_cause(printable(result.same_cause_as))
     elif result.status == "flaky":
         text = f"flaky: it passed only at attempt {result.attempts}\n\n{text}"
+    if result.replay:
+        text += f"\n\n{formatting.format_replay(result.replay)}"
     return f"{text}\n\nResults: {printable(display_path(result.folder))}"
 
 

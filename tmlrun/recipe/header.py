@@ -11,6 +11,7 @@ from tmlrun.recipe.fields import Duration, Fields, FieldType, Text, TimeLength
 from tmlrun.recipe.nodes import Node
 
 DEFAULT_GAME = "tmodloader"
+MAX_SEED = 2**31 - 1
 _REQUIREMENT = r"(\w[\w.-]{0,99}?) *(?:(>=|==) *(\d{1,9}(?:\.\d{1,9}){0,3}))?"
 
 
@@ -92,6 +93,11 @@ class Header(Fields):
     timeout: Duration = Field(
         TimeLength(600, None, "10m"),
         description="The budget of the whole scenario, less set-up such as making a world.",
+    )
+    seed: Annotated[int, fields.whole_number(0, MAX_SEED, "a seed")] | None = Field(
+        None,
+        description="The seed of the game's random numbers, unless `--seed` gives one. By default "
+        "it follows from the scenario's name and the number of its repeat.",
     )
     allow_log_errors: AllowedErrors = Field(
         (), description="A logged error that contains one of these texts doesn't fail the scenario."

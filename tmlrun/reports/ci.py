@@ -87,13 +87,19 @@ def _build_testcase_element(result: AttemptResult, classname: str) -> Element:
 
 
 def _format_problems(result: AttemptResult) -> str:
-    return "\n\n".join(map(formatting.format_plain_problem, result.finished.problems))
+    """Formats an attempt's problems, followed by the command that replays them."""
+    blocks = list(map(formatting.format_plain_problem, result.finished.problems))
+    if result.finished.replay:
+        blocks.append(formatting.format_replay(result.finished.replay))
+    return "\n\n".join(blocks)
 
 
 def _format_system_out(result: AttemptResult) -> str:
     """Formats an attempt's output for JUnit: what it ran on, caveats, its report's path."""
     lines = [f"{each.label.upper()}: {each.notice}" for each in result.substitutes]
     lines += [f"CAVEAT: {caveat}" for caveat in result.finished.caveats]
+    if result.finished.seed is not None:
+        lines.append(f"Seed: {result.finished.seed}")
     lines.append(f"Report: {result.folder}/report.html")
     return "\n".join(map(printable, lines))
 

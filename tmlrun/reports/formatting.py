@@ -28,6 +28,10 @@ def format_same_cause(earlier_scenario: str) -> str:
     return f'the same cause as "{earlier_scenario}"'
 
 
+def format_replay(command: str) -> str:
+    return f"Replay: {printable(command)}"
+
+
 def format_duration(milliseconds: float) -> str:
     if milliseconds < 999.5:
         return f"{milliseconds:.0f} ms"

@@ -83,6 +83,8 @@ class _Ending:
     caveats: Sequence[str] = _described("Why the result proves less than it seems to.", ())
     attempt: int
     reused_after: str | None = _described("The scenario that had the same game just before.", None)
+    seed: int | None = _described("Of the game's random numbers; null if it wasn't seeded.", None)
+    replay: str | None = _described("For a failure, the command that runs it again.", None)
     duration_ms: float
     checks: int = _described("How many checks ran.")
     reason: str = _described("Why it was skipped, or which known bug showed.")

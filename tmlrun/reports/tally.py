@@ -103,6 +103,12 @@ class AttemptResult:
         return self.finished.status == "flaky" and in_a_reused_game == [True]
 
     @property
+    def replay(self) -> str | None:
+        """Returns the command that replays the scenario's last failure, if it has one."""
+        commands = (each.finished.replay for each in (self, *reversed(self.earlier)))
+        return next(filter(None, commands), None)
+
+    @property
     def headline(self) -> str:
         """Returns the reason for the status, or else the message of the first problem."""
         problems = self.finished.problems

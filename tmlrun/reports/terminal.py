@@ -168,6 +168,8 @@ class Terminal:
             which = f"attempt {attempt.started.attempt}: " if result.earlier else ""
             page = self._results / attempt.folder / "report.html"
             self._print(_dim(f"      {which}{printable(str(page))}"))
+        if result.replay:
+            self._print(f"      {formatting.format_replay(result.replay)}")
 
 
 def format_run_summary(run: RunTally) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 from tmlrun.problems import BugShown, Problem, RecipeError, Refused, StepFailed, UsageError
 from tmlrun.recipe.expressions.evaluate import Scope
 from tmlrun.recipe.fields import Fields
+from tmlrun.recipe.header import MAX_SEED
 from tmlrun.recipe.scenario import Scenario, Variables
 from tmlrun.recipe.step import Language, Need, PlannedCall, Read
 from tmlrun.runner.recorder import Recorder
@@ -104,6 +105,8 @@ class GameOptions:
     """Plays the scenarios that are written for singleplayer on a bot."""
     port: int | None = None
     """The port for a real server to listen on, instead of a free one."""
+    seed: int | None = None
+    """The seed for every scenario, in place of its own."""
     carried: Carried | None = None
     """Set while a bundle runs, which is never attached or in place."""
 
@@ -122,6 +125,17 @@ class GameOptions:
             )
         if self.unprotected and not self.attach:
             raise UsageError("--unprotected means something only with --attach", "leave it out")
+        if self.seed is not None:
+            self._check_seed(self.seed)
+
+    def _check_seed(self, seed: int) -> None:
+        if type(seed) is not int or not 0 <= seed <= MAX_SEED:
+            raise UsageError(f"--seed got {seed!r}", f"give a whole number from 0 to {MAX_SEED}")
+        if self.attach:
+            raise UsageError(
+                "--attach drives a game of your own, which tmlrun doesn't seed",
+                "leave out --attach or --seed",
+            )
 
 
 class KeptGame(ABC):

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from tmlrun import events
 from tmlrun.events import Event, Listener
 from tmlrun.interrupts import Interrupts
+from tmlrun.runner.seeds import Seed
 from tmlrun.scrubbing.scrubber import Scrubber
 
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
@@ -32,6 +33,9 @@ class Recorder:
     scrubber: Scrubber = field(default_factory=Scrubber)
     """A game tells it the secrets that no event holds, so that they go from the logs too."""
     interrupts: Interrupts = field(default_factory=Interrupts)
+    seed: Seed = field(default_factory=Seed)
+    is_seeded: bool = False
+    """Set by a game that uses `seed`. Only then do reports show it."""
     step: int | None = None
     unsynchronised: bool = False
     """Set by a game when the current step may have read a state older than a change."""
@@ -99,6 +103,8 @@ class Recorder:
     ) -> None:
         """Records that a game has started or been attached to, and what it has loaded."""
         self.simulated |= simulated or stand_in
+        if self.seed.is_given and not self.is_seeded:
+            self.caveat(f"this game can't be seeded, so the seed {self.seed.number} has no effect")
         self.emit(events.GameAnswered(simulated or stand_in, facts, stand_in, bot))
 
     def observed(self, what: Literal["state", "events"], side: str, value: Any) -> None:

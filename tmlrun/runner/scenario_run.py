@@ -18,6 +18,7 @@ from tmlrun.runner.driver import Debugger, Driver, PauseOptions
 from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import Budget, Session, Target
 from tmlrun.runner.recorder import Recorder
+from tmlrun.runner.seeds import Seed
 from tmlrun.runner.verdict import Verdict, has_crash
 from tmlrun.scrubbing.scrubber import learn_event, scrub_event, scrub_logs, scrubber_for_recipe
 from tmlrun.user_files import display_path
@@ -40,6 +41,7 @@ class ScenarioRun:
         folder: Path,
         emit: Listener,
         interrupts: Interrupts,
+        seed: Seed,
         reused_after: str | None = None,
     ) -> None:
         """A scenario that says `skip` has no target."""
@@ -56,7 +58,7 @@ class ScenarioRun:
         tell_keeper = partial(keeper.scrub_if_killed, folder)
         scrubber = scrubber_for_recipe(scenario.files, on_secret=tell_keeper)
         scrubber.learn(scenario.variables)
-        self.recorder = Recorder(self._emit_without_secrets, folder, scrubber, interrupts)
+        self.recorder = Recorder(self._emit_without_secrets, folder, scrubber, interrupts, seed)
         started = replace(
             bare_start_event(scenario, target, folder),
             description=scenario.header.description,
@@ -138,6 +140,7 @@ class ScenarioRun:
             problems=tuple(verdict.problems),
             caveats=tuple(recorder.caveats),
             would_recur=verdict.would_recur,
+            seed=recorder.seed.number if recorder.is_seeded else None,
         )
         recorder.emit(finished)
 

@@ -70,6 +70,8 @@ class Selection:
     tags: Sequence[str] = ()
     skip_tags: Sequence[str] = ()
     keywords: Sequence[str] = ()
+    case: int | None = None
+    """Which case of each recipe's matrix, from 1."""
     no_client: bool = False
     shard: Shard | None = None
     failed: Collection[tuple[str, str]] | None = None
@@ -109,6 +111,8 @@ def make_cases(scenarios: Iterable[Scenario]) -> list[Case]:
 def select(cases: Sequence[Case], selection: Selection) -> list[Case]:
     """Returns the cases that the selection takes, with repeats. Raises UsageError for none."""
     chosen = _filter_by_keywords(_filter_by_tags(cases, selection), selection.keywords)
+    if selection.case is not None:
+        chosen = _filter_by_case(chosen, selection.case)
     if selection.no_client:
         chosen = [skip_if_client_needed(case) for case in chosen]
     if selection.shard:
@@ -178,6 +182,13 @@ def _filter_by_keywords(cases: list[Case], keywords: Sequence[str]) -> list[Case
         advice = "-k takes a part of a scenario's name, or of its file's"
         raise _empty_selection_error(f"no scenario matches {join_with_or(missed)}", advice, cases)
     return [case for case in cases if not keywords or any(map(case.name_contains, keywords))]
+
+
+def _filter_by_case(cases: list[Case], number: int) -> list[Case]:
+    if chosen := [case for case in cases if case.number + 1 == number]:
+        return chosen
+    advice = "--case counts the scenarios of a recipe's matrix from 1"
+    raise _empty_selection_error(f"no scenario is case {number} of its recipe", advice, cases)
 
 
 def _filter_by_shard(cases: list[Case], shard: Shard) -> list[Case]:

@@ -19,7 +19,9 @@ from tmlrun.runner.driver import PauseOptions
 from tmlrun.runner.game import GameOptions, KeptGame, Target
 from tmlrun.runner.loading import find_game
 from tmlrun.runner.recorder import milliseconds_since
+from tmlrun.runner.replay import Replay
 from tmlrun.runner.scenario_run import ScenarioRun, utc_timestamp
+from tmlrun.runner.seeds import Seed, choose_seed
 from tmlrun.runner.selection import Case, Shard
 
 
@@ -38,6 +40,8 @@ class Job:
     case: Case
     target: Target | None
     """None for a scenario that is skipped."""
+    seed: Seed
+    """A retry has the same one, so that it can't turn a failure by chance into a pass."""
     chain: int | None = None
     """For `--reuse`: the jobs with the same number run in one game, one after another."""
     ends_chain: bool = False
@@ -89,7 +93,10 @@ class Planner:
                 else:
                     problems += target.review(scenario, calls)
             reason = skip_reasons.get(id(scenario))
-            jobs.append(Job(case.skipped(reason), None) if reason else Job(case, target))
+            seed = choose_seed(scenario, self.options.seed, case.repeat)
+            jobs.append(
+                Job(case.skipped(reason), None, seed) if reason else Job(case, target, seed)
+            )
         if problems:
             raise UsageError.of(dict.fromkeys(problems))
         return jobs
@@ -135,7 +142,7 @@ class LocalRunner:
             self.close()
         scenario, target = replace(job.case.scenario, open_ended=bool(self.pausing)), job.target
         reused_after = self._kept_by.case.scenario.name if self._kept_by else None
-        run = ScenarioRun(scenario, target, folder, emit, self.interrupts, reused_after)
+        run = ScenarioRun(scenario, target, folder, emit, self.interrupts, job.seed, reused_after)
         if reused_after is not None:
             run.recorder.note(f'this game is reused: "{reused_after}" ran in it before')
         if target:
@@ -175,6 +182,7 @@ class Suite:
     interrupts: Interrupts
     retries: Retries
     fail_fast: bool
+    replay: Replay | None = None
     verdicts: list[ScenarioFinished] = field(default_factory=list)
     _stopped: bool = False
 
@@ -199,7 +207,7 @@ class Suite:
             if self.is_stopped():
                 return
             listener, folder = self.scenario_listener(emit), self.results / job.case.folder
-            attempts = _Attempts(job.case.name, self.retries, listener, self.interrupts)
+            attempts = _Attempts(job.case, self.retries, listener, self.interrupts, self.replay)
             run_once(job, folder, attempts.relay)
             while attempts.prepare_retry(folder):
                 run_once(job, folder, attempts.relay)
@@ -235,10 +243,11 @@ class Suite:
 class _Attempts:
     """This numbers one scenario's attempts, decides on retries, and marks a later pass as flaky."""
 
-    name: str
+    case: Case
     retries: Retries
     emit: Listener
     interrupts: Interrupts
+    replay: Replay | None
     _number: int = 1
     _started: ScenarioStarted = field(init=False)
     _finished: ScenarioFinished | None = None
@@ -248,10 +257,10 @@ class _Attempts:
     def relay(self, event: Event) -> None:
         """Passes an event on, with the attempt's number in a start and the verdict in a finish."""
         if isinstance(event, ScenarioStarted):
-            event = self._started = replace(event, name=self.name, attempt=self._number)
+            event = self._started = replace(event, name=self.case.name, attempt=self._number)
             self._reused_after = self._reused_after or event.reused_after
         elif isinstance(event, ScenarioFinished):
-            event = self._combine_with_earlier(event)
+            event = self._combine_with_earlier(self._add_replay_command(event))
             event = self._finished = replace(event, will_retry=self._should_retry(event))
         self.emit(event)
 
@@ -275,6 +284,15 @@ class _Attempts:
             self.emit(ScenarioFinished("error", ExitCode.SETUP_FAILED, 0, 0, problems=problems))
             return False
         return True
+
+    def _add_replay_command(self, event: ScenarioFinished) -> ScenarioFinished:
+        """Returns a failure with the command that replays it, and any other verdict as it is."""
+        if not self.replay or event.exit_code in (ExitCode.PASSED, ExitCode.INTERRUPTED):
+            return event
+        # What failed in a reused game may pass alone. Its attempt in a fresh game will tell.
+        if self._started.reused_after is not None and self._should_retry(event):
+            return event
+        return replace(event, replay=self.replay.command(self.case, self._started, event.seed))
 
     def _combine_with_earlier(self, event: ScenarioFinished) -> ScenarioFinished:
         """Returns an attempt's verdict in view of the one before: a pass after it is flaky."""

@@ -30,6 +30,7 @@ from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import load_recipes
 from tmlrun.runner.recorder import milliseconds_since
 from tmlrun.runner.scenario_run import bare_start_event
+from tmlrun.runner.seeds import Seed
 from tmlrun.runner.selection import Case
 from tmlrun.runner.suite import Job, LocalRunner, Planner, Suite
 from tmlrun.saves.journal import worker_environment
@@ -56,7 +57,9 @@ class Worker:
             LocalRunner(Interrupts()).run_once(job, folder, emit)
             return
         case, scenario = job.case, job.case.scenario
-        task = Task(scenario.file, case.number, scenario.name, folder, job.chain, job.ends_chain)
+        task = Task(
+            scenario.file, case.number, scenario.name, folder, job.seed, job.chain, job.ends_chain
+        )
         began, has_started, open_steps = time.monotonic(), False, []
         try:
             process = self._process or self._start_process()
@@ -202,6 +205,7 @@ class Task(NamedTuple):
     number: int
     name: str
     folder: Path
+    seed: Seed
     chain: int | None
     ends_chain: bool
 
@@ -236,7 +240,8 @@ def _main() -> None:
         if [(each.name, each.header.skip) for each in found] != [(task.name, None)]:
             raise SetupError(f"{display_path(task.file)} changed during the run", "run it again")
         case = Case(found[0], task.number, task.folder.name)
-        job = Job(case, Planner(options).target_for(case.scenario), task.chain, task.ends_chain)
+        target = Planner(options).target_for(case.scenario)
+        job = Job(case, target, task.seed, task.chain, task.ends_chain)
         task.folder.mkdir(exist_ok=True)
         runner.run_once(job, task.folder, send_to_runner)
 
