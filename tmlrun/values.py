@@ -33,6 +33,41 @@ class ModData(dict[str, Any]):
     """`ModData` is a mapping that a mod saved, where a missing field is the mod's bug."""
 
 
+class EntityRow(dict[str, Any]):
+    """An `EntityRow` describes one live thing, which the game knows by `handle`.
+
+    The handle is no field, so two rows that say the same are equal, on any side and at any time.
+    """
+
+    handle: str
+
+
+class Unread(str):
+    """An `Unread` stands in a result for a value that wasn't read. Any use of it is an error."""
+
+    why: str
+    advice: str = ""
+    on_request: bool = False
+    """Whether the game gives the value to a read that asks for just this part."""
+    is_something: bool = False
+    """Whether the value is known not to be none."""
+    length: int | None = None
+    hidden: Any = None
+    """A secret's value, which may be compared with `==` and is never shown."""
+
+    @classmethod
+    def because(cls, why: str, advice: str, **facts: Any) -> Self:
+        unread = cls(f"<{why}>")
+        vars(unread).update(facts, why=why, advice=advice)
+        return unread
+
+
+class ObjectFields(dict[str, Any]):
+    """`ObjectFields` are an object's fields. Its other members can be named, but aren't listed."""
+
+    other_members: Mapping[str, Unread]
+
+
 class Counts(dict[str, Any]):
     """`Counts` maps names to numbers. An absent name counts 0, unless `resolve` raises for it."""
 
@@ -84,6 +119,8 @@ def kind_of(value: object) -> str:
             return "true or false"
         case int() | float():
             return "a number"
+        case Unread():
+            return "unread"
         case str():
             return "text"
         case list() | tuple():

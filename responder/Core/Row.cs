@@ -88,6 +88,9 @@ public sealed class Row : Dictionary<string, object>
             case int or long:
                 writer.WriteNumberValue(Convert.ToInt64(value));
                 break;
+            case ulong or decimal:
+                writer.WriteNumberValue(Convert.ToDecimal(value));
+                break;
             case double number when double.IsFinite(number):
                 writer.WriteNumberValue(number);
                 break;

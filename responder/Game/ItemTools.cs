@@ -78,6 +78,6 @@ internal static class ItemTools
 
     /// <summary>Returns a row for each slot that holds an item.</summary>
     public static Row[] DescribeSlots(IEnumerable<Item> items, Func<int, object> slotName) => items
-        .Select((item, slot) => item is { IsAir: false } ? Describe(item).With(new Row { ["slot"] = slotName(slot) }) : null)
+        .Select((item, slot) => item is { IsAir: false } ? Describe(item).With(new Row { ["slot"] = slotName(slot), ["handle"] = EntityHandles.Of(item) }) : null)
         .Where(row => row != null).ToArray();
 }

@@ -59,3 +59,34 @@ def test_a_released_name_goes_only_with_an_upgrade_step(project):
         if f"`{part or name.split()[-1]}` is gone" not in changelog
     ]
     assert unexplained == []
+
+
+def test_only_released_reads_reserve_their_names():
+    for game in map(find_language, ("tmodloader", "sts2", "dalamud")):
+        reserved = {f"{game.game} read {key}" for key in game.reads if not game.lets_var_hide(key)}
+        assert reserved <= {name for name, _ in released()}
+
+
+def test_a_var_hides_a_later_read(project):
+    later = [*filter(find_language("tmodloader").lets_var_hide, find_language("tmodloader").reads)]
+    assert "biomes" in later
+    steps = "".join(
+        f"""
+          - assert: {name} is undefined
+          - set: {{{name}: true}}
+          - assert: {name}
+          - set: {{{name}: {{a: [1]}}}}
+          - assert: {name}.a[0] == 1 and {name}.b is undefined"""
+        for name in later
+    )
+    result = project.run(f"        steps:{steps}")
+    assert result.code == 0, result
+    result = project.run("""
+        matrix: {biomes: [1, 2]}
+        steps:
+          - assert: biomes < 3
+          - assert: biomes == 2
+            if: biomes > 1
+    """)
+    assert (result.code, "never ran" in result.text) == (0, False), result
+    assert "can't be named" in project.run("{vars: {player: 1}, steps: [note: x]}").text

@@ -243,7 +243,7 @@ def check_var_names(names: Mapping[str, Span], language: Language) -> None:
         if not name.isidentifier() or name.lower() in _KEYWORDS:
             advice = "use letters, digits and _, and no word of the language"
             raise Invalid(f'"{name}" can\'t be the name of a var', advice, names[name])
-        if name in reserved_names(language):
+        if name in reserved_names(language) and not language.lets_var_hide(name):
             message = f'a var can\'t be named "{name}", which is the name of a read or function'
             raise Invalid(message, f"call it something like my_{name}", names[name])
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tmlrun.problems import Problem, ProblemError, Span
-from tmlrun.values import CutList, SpelledFloat, SpelledInt, as_text
+from tmlrun.values import CutList, SpelledFloat, SpelledInt, Unread, as_text
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]{1,100}|[0-9]{1,100}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?")
@@ -164,6 +164,8 @@ def expand_computed(node: Node) -> Node:
     value, span = node.value, node.span
     if isinstance(value, CutList):
         raise Invalid(f"this list may be incomplete: {value.why}", span=span)
+    if isinstance(value, Unread):
+        raise Invalid(f"this value wasn't read: {value.why}", value.advice, span)
     if isinstance(value, list | tuple):
         return Seq(span, [Computed(span, item) for item in value])
     if isinstance(value, Mapping):

@@ -63,6 +63,10 @@ class Read(StepOrRead):
     is_condition: ClassVar[bool] = False
     """Whether its value is true or false, so that it can stand alone as a condition."""
 
+    def narrowed_to(self, path: tuple[Any, ...]) -> "Read":
+        """Returns the read of one part of the value. A read that gives `Unread` parts has this."""
+        raise NotImplementedError
+
     def fetch(self, session: Any, side: str | None, deadline: float) -> Any:
         """Asks the game for the read's value."""
         raise NotImplementedError
@@ -241,6 +245,16 @@ class Language:
     examples: Mapping[str, str] = field(default_factory=dict)
     """The game's own examples of the common steps, by the step's key."""
     notes: CheatSheetNotes = CheatSheetNotes()
+    reserved_reads: frozenset[str] | None = None
+    """The reads that no var may be named like: those of the first release, by default all.
+
+    A var hides any other read, so that a new read breaks no recipe.
+    """
+
+    def lets_var_hide(self, name: str) -> bool:
+        """Returns whether this is the name of a read that a var may have too."""
+        reserved = self.reserved_reads
+        return reserved is not None and name in self.reads and name not in reserved
 
     def example_of(self, step: type[Step]) -> str:
         example = self.examples.get(step.key, step.example)

@@ -137,8 +137,11 @@ class CheckCounter:
 
     def __init__(self, scenario: Scenario) -> None:
         self.ran = 0
-        self._varying = set(reserved_names(scenario.language)) - set(FUNCTIONS)
+        self._reads = set(reserved_names(scenario.language)) - set(FUNCTIONS)
+        self._varying = self._reads - set(scenario.variables)
         instructions = list(walk_instructions(scenario.steps + scenario.finally_steps))
+        for instruction in instructions:
+            self._varying -= {*instruction.parameters, *instruction.defaults.entries}
         for instruction in instructions:
             self._varying.update(instruction.assigns, instruction.kind.local_names)
         for instruction in instructions:
@@ -203,5 +206,11 @@ class CheckCounter:
 
     def _may_vary(self, expressions: Iterable[Expression]) -> bool:
         """Returns whether an expression uses a read, or a var that changes during the run."""
-        parts = (part for expression in expressions for part in walk(expression.tree))
-        return any(isinstance(part, j.Name) and part.name in self._varying for part in parts)
+        for part in (part for expression in expressions for part in walk(expression.tree)):
+            match part:
+                case j.Name() if part.name in self._varying:
+                    return True
+                # A var that hides a read's bare name doesn't hide its call.
+                case j.Call(node=j.Name(name=name)) if name in self._reads:
+                    return True
+        return False

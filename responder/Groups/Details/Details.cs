@@ -10,8 +10,12 @@ internal sealed class Details : VerbGroup
 {
     internal override void Attach(Session session) => OptionalGroups.DetailsOf = DetailsOf;
 
-    private static Row DetailsOf(ContentKind kind, int slot) =>
-        kind == ContentKind.Npcs ? DetailsOf(Main.npc[slot]) : kind == ContentKind.Items ? DetailsOf(Main.item[slot]) : DetailsOf(Main.projectile[slot]);
+    private static Row DetailsOf(ContentKind kind, int slot)
+    {
+        Entity entity = kind == ContentKind.Npcs ? Main.npc[slot] : kind == ContentKind.Items ? Main.item[slot] : Main.projectile[slot];
+        Row details = entity switch { NPC npc => DetailsOf(npc), Item item => DetailsOf(item), _ => DetailsOf((Projectile)entity) };
+        return details.With(new Row { ["handle"] = EntityHandles.Of(entity) });
+    }
 
     private static Row DetailsOf(NPC npc) => RowNumbers.Motion(npc).With(new Row
     {

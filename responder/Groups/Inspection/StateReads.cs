@@ -158,6 +158,7 @@ partial class Inspection
             ["name"] = (entity as ModTileEntity)?.FullName ?? entity.GetType().Name,
             ["tile"] = new int[] { entity.Position.X, entity.Position.Y },
             ["data"] = ToPlainData(tag),
+            ["handle"] = EntityHandles.Of(entity),
         };
     }
 

@@ -59,7 +59,7 @@ def analyze_expression(
     while pending and len(problems) < _MOST_PROBLEMS_PER_EXPRESSION:
         node = pending.pop()
         try:
-            if call := evaluate.match_read(node, scope.language):
+            if call := evaluate.match_read(node, scope.language, scope.variables):
                 pending += call.argument_nodes()
                 reads.append(_plan_read(call, evaluation, use_values))
             else:
@@ -78,7 +78,8 @@ def _plan_read(call: ReadCall, evaluation: Evaluation, use_values: bool) -> Plan
     """Evaluates a read's side and arguments as far as they are known before the run."""
     read = side = None
     names = {name for node in call.argument_nodes() for name in syntax.names_in(node)}
-    names -= set(evaluate.reserved_names(evaluation.scope.language))
+    reserved = evaluate.reserved_names(evaluation.scope.language)
+    names -= {name for name in reserved if name not in evaluation.scope.variables}
     # An unknown name among the arguments is reported once, when that node is visited.
     if all(use_values and name in evaluation.scope.variables for name in names):
         with suppress(NotYetKnown):
@@ -146,19 +147,24 @@ def _logical_operands(node: j.Node) -> Iterator[j.Node]:
         yield node
 
 
+def _match_certain_read(node: j.Node, language: Language) -> ReadCall | None:
+    """Returns the read that the node calls whichever vars there are, since none is known yet."""
+    return evaluate.match_read(node, language, variables=language.reads)
+
+
 def _has_fixed_outcome(node: j.Node, language: Language) -> bool:
     """Returns whether the node compares a value with itself, or asks if a read is defined."""
     if subject := syntax.presence_subject(node):
         # A read that finds nothing is still defined, and so is what a filter gives.
         with suppress(Invalid):
             can_be_missing = isinstance(subject, j.Name | j.Getattr | j.Getitem)
-            return not can_be_missing or bool(evaluate.match_read(subject, language))
+            return not can_be_missing or bool(_match_certain_read(subject, language))
     return isinstance(node, j.Compare) and all(each.expr == node.expr for each in node.ops)
 
 
 def _is_never_boolean(node: j.Node, language: Language) -> bool:
     with suppress(Invalid):
-        if call := evaluate.match_read(node, language):
+        if call := _match_certain_read(node, language):
             return not call.kind.is_condition
     if isinstance(node, j.Filter):
         return node.name not in ("one", "first", "last")
@@ -204,7 +210,7 @@ class ShapeCheck:
     def _shape_of(self, node: j.Node) -> Shape:
         """Returns the shape of a node's value, and checks the fields and names inside the node."""
         with suppress(Invalid):
-            if call := evaluate.match_read(node, self._scope.language):
+            if call := evaluate.match_read(node, self._scope.language, self._scope.variables):
                 return self._shape_of_read(call)
         match node:
             case j.Name():

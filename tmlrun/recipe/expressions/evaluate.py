@@ -4,7 +4,7 @@ A result is never evaluated again.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Container, Iterator, Mapping, MutableMapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn, overload
@@ -20,10 +20,11 @@ from tmlrun.recipe.expressions.syntax import QUOTED, CallNode, Expression, parse
 from tmlrun.recipe.fields import parse_each
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, NotYetKnown, Scalar, Seq
 from tmlrun.recipe.step import OPTION_KEYS, Language, Read
-from tmlrun.values import format_value
+from tmlrun.values import Unread, format_value
 
 ADVICE_TO_COMPARE = "compare it with something, as in `… > 0` or `… | length > 0`"
 _COST_OF_RATE_IS = 100_000
+_UNDEFINED = object()
 
 _OPENING = re.compile(r"\{[{%]")
 _BRACE_OR_TEXT = re.compile(rf"{QUOTED}|[{{}}'\"]")
@@ -67,8 +68,13 @@ class ReadCall:
         return list(filter(None, [self.side, *self.positional, *self.named.values()]))
 
 
-def match_read(node: j.Node, language: Language) -> ReadCall | None:
-    """Returns the read that the node calls, as in `diag`, `count(…)` or `server.diag`, if any."""
+def match_read(node: j.Node, language: Language, variables: Container[str]) -> ReadCall | None:
+    """Returns the read that the node calls, as in `diag`, `count(…)` or `server.diag`, if any.
+
+    A var hides a read only as a bare name, since a var has no arguments and no side.
+    """
+    if isinstance(node, j.Name) and node.name in variables and language.lets_var_hide(node.name):
+        return None
     callee = node.node if isinstance(node, j.Call) else node
     arguments = syntax.arguments_of(node) if isinstance(node, j.Call) else ([], {})
     if isinstance(callee, j.Name) and callee.name in language.reads:
@@ -91,7 +97,7 @@ def _match_side(node: j.Node, language: Language) -> j.Expr | None:
 
 
 def reserved_names(language: Language) -> list[str]:
-    """Returns the names of the reads, sides and functions, which no var may have."""
+    """Returns the names of the reads, sides and functions."""
     sides = [*language.sides, "side"] if language.sides else []
     return [*language.reads, *sides, *FUNCTIONS]
 
@@ -158,20 +164,15 @@ class Evaluation:
         return tuple(dict.fromkeys(lines))
 
     def evaluate_node(self, node: j.Node) -> Any:
-        if call := match_read(node, self.scope.language):
+        if call := self._match_read(node):
             return self.scope.fetch(self.build_read(call), self.evaluate_side(call))
         match node:
             case j.Const():
                 return node.value
             case j.Name():
                 return self._get_variable(node.name)
-            case j.Getattr():
-                owner = self.evaluate_node(node.node)
-                return strict.get_field(owner, node.attr, syntax.unparse(node.node))
-            case j.Getitem():
-                owner, key = self.evaluate_node(node.node), self.evaluate_node(node.arg)
-                item = strict.get_item(owner, key, syntax.unparse(node.node))
-                return self.scope.budget.charge(item) if isinstance(node.arg, j.Slice) else item
+            case j.Getattr() | j.Getitem():
+                return self._follow_path(*self._split_path(node))
             case j.Compare():
                 return self._evaluate_comparison(node)
             case j.Call() | j.Filter() | j.Test():
@@ -196,6 +197,42 @@ class Evaluation:
     def evaluate_side(self, call: ReadCall) -> str | None:
         return str(self._evaluate_text(call.side, "`side`")) if call.side else None
 
+    def _match_read(self, node: j.Node) -> ReadCall | None:
+        return match_read(node, self.scope.language, self.scope.variables)
+
+    def _split_path(self, node: j.Node) -> tuple[j.Node, list[j.Getattr | j.Getitem]]:
+        """Splits `a.b[0]` into `a` and the parts that lead on from it."""
+        path: list[j.Getattr | j.Getitem] = []
+        while isinstance(node, j.Getattr | j.Getitem) and not self._match_read(node):
+            path.insert(0, node)
+            node = node.node
+        return node, path
+
+    def _follow_path(
+        self, root: j.Node, path: list[j.Getattr | j.Getitem], if_missing: Any = None
+    ) -> Any:
+        """Returns the value at the end of a path, or any `if_missing` for a part that is absent."""
+        value, call = self.evaluate_node(root), self._match_read(root)
+        keys: list[Any] = []
+        for part in path:
+            # What is missing inside a filter or an index is a mistake, and stays an error.
+            key = part.attr if isinstance(part, j.Getattr) else self.evaluate_node(part.arg)
+            keys.append(key)
+            try:
+                # Only a read can ask for more. A var holds the state of an earlier moment.
+                if not (call and _is_given_on_request(value)) or isinstance(key, slice):
+                    value = strict.get_item(value, key, syntax.unparse(part.node))
+                if call and _is_given_on_request(value):
+                    read = self.build_read(call).narrowed_to(tuple(keys))
+                    value = self.scope.fetch(read, self.evaluate_side(call))
+            except strict.Missing:
+                if if_missing is None:
+                    raise
+                return if_missing
+            if isinstance(key, slice):
+                value, call = self.scope.budget.charge(value), None
+        return value
+
     def _get_variable(self, name: str) -> Any:
         if name not in self.scope.variables:
             raise unknown_name_error(name, self.scope)
@@ -218,6 +255,7 @@ class Evaluation:
         records_its_operands = isinstance(node, j.Compare | j.And | j.Or | j.Not | j.Test)
         evaluate = self.evaluate_node if records_its_operands else self._evaluate_and_record
         value = evaluate(node)
+        strict.require_read(value)
         if not isinstance(value, bool):
             message = f"{syntax.unparse(node)} is {strict.describe_value(value)}, not true or false"
             raise Invalid(message, ADVICE_TO_COMPARE)
@@ -274,7 +312,10 @@ class Evaluation:
         if isinstance(node, j.Test):
             if syntax.presence_subject(node):
                 return self._is_defined(node.node) == (node.name == "defined")
-            arguments.append(self._evaluate_and_record(node.node))
+            subject = self._evaluate_and_record(node.node)
+            if not (node.name == "none" and isinstance(subject, Unread) and subject.is_something):
+                strict.require_read(subject)
+            arguments.append(subject)
         elif isinstance(node, j.Filter) and node.node:
             arguments.append(self._evaluate_and_charge_budget(node.node))
         positional, named = syntax.arguments_of(node)
@@ -287,23 +328,20 @@ class Evaluation:
 
     def _is_defined(self, node: j.Node) -> bool:
         """Evaluates `node is defined`, which is false if its var, a field or an item is missing."""
-        path: list[j.Getattr | j.Getitem] = []
-        while isinstance(node, j.Getattr | j.Getitem) and not match_read(node, self.scope.language):
-            path.insert(0, node)
-            node = node.node
-        is_var = isinstance(node, j.Name) and not match_read(node, self.scope.language)
-        if is_var and syntax.unparse(node) not in self.scope.variables:
-            return False
-        # What is missing inside a filter or an index is a mistake, and stays an error.
-        value = self.evaluate_node(node)
-        for part in path:
-            key = part.attr if isinstance(part, j.Getattr) else self.evaluate_node(part.arg)
-            try:
-                value = strict.get_item(value, key, syntax.unparse(part.node))
-            except strict.Missing:
+        root, path = self._split_path(node)
+        if isinstance(root, j.Name) and root.name not in self.scope.variables:
+            # A read is always defined, so asking about its bare name means a var of that name.
+            means_var = not path and self.scope.language.lets_var_hide(root.name)
+            if means_var or not self._match_read(root):
                 return False
-        self._operands.append((path[-1] if path else node, value))
+        if (value := self._follow_path(root, path, _UNDEFINED)) is _UNDEFINED:
+            return False
+        self._operands.append((node, value))
         return True
+
+
+def _is_given_on_request(value: Any) -> bool:
+    return isinstance(value, Unread) and value.on_request
 
 
 @dataclass(slots=True)

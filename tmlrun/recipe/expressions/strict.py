@@ -11,7 +11,7 @@ from tmlrun import values
 from tmlrun.problems import suggest
 from tmlrun.recipe.limits import LARGEST, check_computed_size, require_small
 from tmlrun.recipe.nodes import Invalid, StateMismatch
-from tmlrun.values import CutList, KnownName, Lines, as_text, format_value, kind_of
+from tmlrun.values import CutList, KnownName, Lines, Unread, as_text, format_value, kind_of
 
 _ARITHMETIC = SandboxedEnvironment.default_binop_table
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -29,21 +29,30 @@ def describe_value(value: object) -> str:
     """Returns a value's kind and its start, for a message: `a number (3)`."""
     if value is None:
         return "nothing"
+    if isinstance(value, Unread):
+        return f"a value that wasn't read ({value.why})"
     shown = format_value(value, 60)
     return shown if isinstance(value, bool) else f"{kind_of(value)} ({shown})"
 
 
 def require_kind(kind: str, value: Any, needed_by: str) -> Any:
     """Returns the value if it is of that kind and is not cut short. Otherwise raises Invalid."""
-    if kind_of(value) != kind:
+    if kind_of(require_read(value)) != kind:
         error = StateMismatch if value is None else Invalid
         raise error(f"{needed_by} needs {kind}, not {describe_value(value)}")
     return require_complete(value)
 
 
+def require_read(value: Any) -> Any:
+    """Returns the value, or raises if it only stands for one that wasn't read."""
+    if isinstance(value, Unread):
+        raise Invalid(f"this uses {describe_value(value)}", value.advice)
+    return value
+
+
 def require_complete(value: Any) -> Any:
     """Returns the value, or raises if it is a list that the game may have cut short."""
-    if isinstance(value, CutList):
+    if isinstance(require_read(value), CutList):
         advice = "ask for less, or use a total such as count(…)"
         raise StateMismatch(f"this list may be incomplete: {value.why}", advice)
     return value
@@ -56,7 +65,7 @@ def require_integer(value: Any, needed_by: str) -> int:
 
 
 def require_same_kind(left: object, right: object) -> None:
-    if kind_of(left) == kind_of(right):
+    if kind_of(require_read(left)) == kind_of(require_read(right)):
         return
     message = f"{describe_value(left)} can't be compared with {describe_value(right)}"
     if left is None or right is None:
@@ -68,6 +77,8 @@ def require_same_kind(left: object, right: object) -> None:
 
 def equal(left: Any, right: Any) -> bool:
     """Returns whether the values are equal. Raises Invalid for two kinds, or a mistyped name."""
+    if _is_secret(left) or _is_secret(right):
+        return _equal_secrets(left, right)
     require_same_kind(left, right)
     # Every pair is compared, so that an early difference doesn't hide a later mistake.
     if isinstance(left, list | tuple):
@@ -83,14 +94,28 @@ def equal(left: Any, right: Any) -> bool:
     return bool(left == right)
 
 
+def _is_secret(value: Any) -> bool:
+    return isinstance(value, Unread) and value.hidden is not None
+
+
+def _equal_secrets(*pair: Any) -> bool:
+    """Compares two values of which one is a secret, and shows no secret in an error."""
+    left, right = (each.hidden if _is_secret(each) else require_read(each) for each in pair)
+    if kind_of(left) != kind_of(right):
+        raise Invalid(f"{kind_of(left)} can't be compared with {kind_of(right)}")
+    return bool(left == right)
+
+
 def _equal_or_both_none(left: Any, right: Any) -> bool:
     # Records from the game have optional fields, so there None is just another value.
-    return left is right if left is None or right is None else equal(left, right)
+    if left is None or right is None:
+        return require_read(left) is require_read(right)
+    return equal(left, right)
 
 
 def contains(container: Any, wanted: Any) -> bool:
     """Evaluates `wanted in container`, for text, lines of text, a list or a mapping."""
-    if isinstance(container, str | Lines):
+    if isinstance(require_read(container), str | Lines):
         if not require_kind("text", wanted, "searching text"):
             raise Invalid("empty text is in every text", "search for something")
         lines = [container] if isinstance(container, str) else container
@@ -152,7 +177,9 @@ def calculate(left: Any, sign: str, right: Any) -> Any:
 
 def get_field(owner: Any, name: str, label: str) -> Any:
     """Returns a field of a mapping, never a Python attribute. Errors call the mapping `label`."""
-    fields = owner._asdict() if hasattr(owner, "_asdict") else owner
+    fields = owner._asdict() if hasattr(owner, "_asdict") else require_read(owner)
+    if isinstance(fields, values.ObjectFields) and name not in fields:
+        fields = {**fields, **fields.other_members}
     if not isinstance(fields, Mapping):
         advice = "pick a row with `| one` or `[0]`" if isinstance(owner, list) else ""
         error = Missing if owner is None else Invalid
@@ -169,7 +196,7 @@ def get_item(owner: Any, key: Any, label: str) -> Any:
     """Evaluates `owner[key]` for a field's name, an index or a slice. Errors call it `label`."""
     if isinstance(key, str) or (isinstance(owner, values.Counts) and kind_of(key) == "a number"):
         return get_field(owner, as_text(key), label)
-    if not isinstance(owner, Sequence):
+    if not isinstance(require_read(owner), Sequence):
         raise Invalid(f"{label} is {describe_value(owner)}, which has no items")
     if isinstance(key, slice):
         return same_list_type(owner, require_complete(owner)[key])
@@ -191,7 +218,7 @@ def same_list_type(original: Any, items: Any) -> Any:
 
 
 def _refuse_cut_lists_at_any_depth(value: Any) -> None:
-    if isinstance(value, list | dict):
+    if isinstance(require_read(value), list | dict):
         for part in value.values() if isinstance(value, dict) else require_complete(value):
             _refuse_cut_lists_at_any_depth(part)
 

@@ -89,6 +89,10 @@ class _OrderCheckWithClients(OrderCheck):
             self.mode = launch.mode if isinstance(launch, Launch) and use.certain else None
 
 
+_READS_OF_THE_FIRST_RELEASE = (
+    "carried chat chests count crafting diag events find has_buff info log loot player players "
+    "saved shop tile tiles world"
+)
 _COMMON_STEP_EXAMPLES = {
     "assert": "assert: diag.day and not diag.raining",
     "wait_until": "wait_until: count(npc='BlueSlime') >= 20\ntimeout: 10s",
@@ -130,6 +134,7 @@ LANGUAGE = Language(
     steps=COMMON_STEPS | find_by_key(Step, lifecycle, world, player, fight, commands, pictures),
     reads=find_by_key(Read, state, history),
     sides=("server", "client"),
+    reserved_reads=frozenset(_READS_OF_THE_FIRST_RELEASE.split()),
     review=review_steps,
     examples=_COMMON_STEP_EXAMPLES,
     notes=CheatSheetNotes(

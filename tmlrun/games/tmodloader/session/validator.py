@@ -15,7 +15,7 @@ from tmlrun.problems import Refused, StepFailed, suggest
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.shapes import NameSet, Record, Shape, ShapeValidator
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need, PlannedCall
-from tmlrun.values import ModData, Rows
+from tmlrun.values import EntityRow, ModData, Rows
 
 
 class _IncompleteRecord(Record):
@@ -32,6 +32,10 @@ class _IncompleteRecord(Record):
         if name in self._lacking:
             raise Invalid(f"this game's responder doesn't report `{name}`", shapes.NOT_IN_BUILD)
         return super().__contains__(name)
+
+
+class _IncompleteEntityRow(_IncompleteRecord, EntityRow):
+    """An `_IncompleteEntityRow` is an entity's row that lacks some fields."""
 
 
 class TmlValidator(ShapeValidator):
@@ -79,10 +83,15 @@ class TmlValidator(ShapeValidator):
         """Keeps the listed fields and notes absent ones; with none listed, returns `ModData`."""
         if not fields:
             return _as_mod_data(given)
-        record = validate(given)
+        record, handle = validate(given), given.get("handle")
         if lacking := fields.keys() - record.keys():
             simulated = any(side.simulated for side in self._sides.all)
-            return _IncompleteRecord(record, lacking, simulated=simulated)
+            kind = _IncompleteEntityRow if handle else _IncompleteRecord
+            record = kind(record, lacking, simulated=simulated)
+        elif handle:
+            record = EntityRow(record)
+        if handle:
+            record.handle = handle
         return record
 
     def check_name(self, names: NameSet, name: str) -> None:
