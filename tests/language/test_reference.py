@@ -94,7 +94,7 @@ def test_the_generated_files_are_fresh():
         (["diag"], "diag (read)"),
         (["keys"], "allow_log_errors"),
         (["options"], "xfail"),
-        (["filters"], "where(field=…)"),
+        (["filters"], "where(field > …, field=…)"),
         (["lanuch"], "did you mean launch?"),
     ],
 )

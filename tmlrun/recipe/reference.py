@@ -51,7 +51,7 @@ a quote, [ or {{, or holds ": " or " #".
 Compare like with like. Write ==, not, and, or, none; no !, len() or methods.
 - assert and wait_until also take a list of conditions. Use wait_until for what takes time.
 - No var may be named like a read. In loops, `item` and `index` (from 0) are vars.
-- Filters: {filters}. `rows | where(a=1) | one` is the only such row; \
+- Filters: {filters}. `rows | where(b > 2, a=1) | one` is the only such row; \
 `(rows | first).a`; `rows | sum(attribute='a')`. Functions: abs, range, rate_is(hits, trials, p).
 """
 

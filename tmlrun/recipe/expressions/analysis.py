@@ -66,12 +66,22 @@ def analyze_expression(
                 parts = syntax.children(node)
                 pending += reversed(parts[1:] if isinstance(node, j.Call) else parts)
                 _refuse_unknown_name_or_bad_call(node, scope)
+                for condition in syntax.row_conditions(node):
+                    evaluate.refuse_var_named_row(condition, scope)
                 if use_values:
                     _refuse_rate_is_with_too_few_trials(node, evaluation)
         except Invalid as error:
             culprit = syntax.unparse(node.node if isinstance(node, j.Call) else node)
             problems += with_default_span(error.problems, narrow_span(expression.span, culprit))
+            if isinstance(node, j.Name) and _is_in_row_condition(node, expression):
+                advice = f"for the row's own field, write row.{node.name}"
+                problems[-1] = replace(problems[-1], advice=advice)
     return problems, reads
+
+
+def _is_in_row_condition(node: j.Node, expression: Expression) -> bool:
+    conditions = (c for each in syntax.walk(expression.tree) for c in syntax.row_conditions(each))
+    return any(part is node for condition in conditions for part in syntax.walk(condition))
 
 
 def _plan_read(call: ReadCall, evaluation: Evaluation, use_values: bool) -> PlannedRead:
@@ -183,6 +193,7 @@ class ShapeCheck:
         self._scope = scope
         self._optional = optional
         self._span = expression.span
+        self._row_shape: Shape = None
         self.shape = self._shape_of(expression.tree)
 
     def check_field(self, shape: Shape, name: str, label: str) -> Any:
@@ -216,6 +227,8 @@ class ShapeCheck:
             case j.Name():
                 value = self._scope.variables.get(node.name)
                 return value.shape if isinstance(value, Unknown) else None
+            case j.ContextReference() | j.DerivedContextReference():
+                return self._row_shape
             case j.Getattr():
                 owner = self._shape_of(node.node)
                 return self.check_field(owner, node.attr, syntax.unparse(node.node))
@@ -254,8 +267,14 @@ class ShapeCheck:
 
     def _shape_of_filter(self, node: j.Filter, rows: Shape) -> Shape:
         positional, named = syntax.arguments_of(node)
-        for argument in (*positional, *named.values()):
+        for argument in named.values():
             self._shape_of(argument)
+        outer_row = self._row_shape
+        if syntax.row_conditions(node):
+            self._row_shape = rows[0] if isinstance(rows, list) else None
+        for argument in positional:
+            self._shape_of(argument)
+        self._row_shape = outer_row
         if not isinstance(rows, list):
             return None
         if node.name == "where":

@@ -171,6 +171,9 @@ class Evaluation:
                 return node.value
             case j.Name():
                 return self._get_variable(node.name)
+            case j.ContextReference() | j.DerivedContextReference():
+                # Only `check` comes to a row outside its `where`.
+                raise NotYetKnown
             case j.Getattr() | j.Getitem():
                 return self._follow_path(*self._split_path(node))
             case j.Compare():
@@ -319,7 +322,10 @@ class Evaluation:
         elif isinstance(node, j.Filter) and node.node:
             arguments.append(self._evaluate_and_charge_budget(node.node))
         positional, named = syntax.arguments_of(node)
-        arguments += map(self._evaluate_and_record, positional)
+        if syntax.row_conditions(node):
+            arguments += [_RowCondition(self, each).holds for each in positional]
+        else:
+            arguments += map(self._evaluate_and_record, positional)
         keywords = {name: self._evaluate_and_record(value) for name, value in named.items()}
         result = function(*arguments, **keywords)
         if function is functions.rate_is:
@@ -342,6 +348,75 @@ class Evaluation:
 
 def _is_given_on_request(value: Any) -> bool:
     return isinstance(value, Unread) and value.on_request
+
+
+class _RowCondition(Evaluation):
+    """A `_RowCondition` evaluates one condition of a `where`, for one row after another."""
+
+    def __init__(self, outer: Evaluation, condition: j.Node) -> None:
+        super().__init__(outer.expression, outer.scope)
+        refuse_var_named_row(condition, outer.scope)
+        self._condition = condition
+        self._of_row = {id(part) for part in syntax.walk(condition) if syntax.uses_row(part)}
+        self._same_for_all: dict[int, Any] = {}
+        self._row: Any = None
+
+    def holds(self, row: Any, is_sample: bool) -> bool:
+        """Tells whether a row meets the condition. A list's sample row only exposes mistakes."""
+        self._row = row
+        self._operands.clear()
+        self.scope.budget.spend(len(self._of_row))
+        if not is_sample:
+            return self._evaluate_boolean(self._condition)
+        for part in syntax.logical_operands(self._condition):
+            if syntax.presence_subject(part):
+                continue
+            if self._sample_has_values_for(part) and self._only_compares(part):
+                # A sample's lists are empty, which is no mistake.
+                with suppress(nodes.StateMismatch):
+                    self._evaluate_boolean(part)
+        return False
+
+    def evaluate_node(self, node: j.Node) -> Any:
+        if isinstance(node, syntax.RowNode):
+            return self._row
+        if id(node) in self._of_row:
+            return super().evaluate_node(node)
+        if id(node) not in self._same_for_all:
+            self._same_for_all[id(node)] = super().evaluate_node(node)
+        return self._same_for_all[id(node)]
+
+    def _only_compares(self, node: j.Node) -> bool:
+        """Tells whether the row's fields are only compared, as a sample's empty values can be."""
+        operands: list[j.Node] = [node]
+        if isinstance(node, j.Compare):
+            if any("in" in each.op and not isinstance(each.expr, j.List) for each in node.ops):
+                return False
+            operands = [node.expr, *(each.expr for each in node.ops)]
+        roots = (self._split_path(each)[0] for each in operands if id(each) in self._of_row)
+        return all(isinstance(root, syntax.RowNode) for root in roots)
+
+    def _sample_has_values_for(self, node: j.Node) -> bool:
+        """Raises for a field that the sample lacks, and returns false for one of unknown kind."""
+        root, path = self._split_path(node)
+        if not isinstance(root, syntax.RowNode):
+            parts = filter(syntax.uses_row, syntax.children(node))
+            own = [each for each in parts if each not in syntax.row_conditions(node)]
+            return all([self._sample_has_values_for(each) for each in own])  # noqa: C419
+        value = self._row
+        for part in path:
+            if value is None or value == {} or isinstance(part, j.Getitem):
+                break
+            value = strict.get_field(value, part.attr, "a row")
+        return value is not None
+
+
+def refuse_var_named_row(condition: j.Node, scope: Scope) -> None:
+    """Raises if a `where`'s condition says `row`, which could then also mean a var."""
+    if "row" in scope.variables and any(
+        isinstance(part, syntax.WrittenRow) for part in syntax.walk(condition)
+    ):
+        raise Invalid("inside `where`, `row` is each row and not the var", "rename the var")
 
 
 @dataclass(slots=True)

@@ -81,15 +81,17 @@ def filter_length(value: Any, /) -> int:
 filter_count = filter_length
 
 
-def filter_where(rows: Any, /, **fields: Any) -> Any:
-    """Keeps the rows whose fields have these values."""
-    if not fields:
-        raise Invalid("`where` needs a field", "write where(field=value)")
+def filter_where(rows: Any, /, *conditions: Callable[[Any, bool], bool], **fields: Any) -> Any:
+    """Keeps the rows that meet all conditions, such as `life < 10`, and have these values."""
+    if not (conditions or fields):
+        raise Invalid("`where` needs a field", "write where(field=value) or where(field > value)")
     # Every field of every row is compared, so that a mismatch doesn't hide a mistyped one.
     matches = [
         [strict.equal(strict.get_field(row, key, "a row"), value) for key, value in fields.items()]
         for row in _rows_and_sample(_require_list(rows, "where"))
     ]
+    for index, (row, results) in enumerate(zip(_rows_and_sample(rows), matches, strict=True)):
+        results += [holds(row, index == len(rows)) for holds in conditions]
     kept = [row for row, results in zip(rows, matches, strict=False) if all(results)]
     return strict.same_list_type(rows, kept)
 
@@ -278,6 +280,8 @@ def format_usage(name: str, function: Function, *, has_subject: bool) -> str:
     for parameter in parameters[1:] if has_subject else parameters:
         if parameter.kind is parameter.VAR_KEYWORD:
             written.append("field=…")
+        elif parameter.kind is parameter.VAR_POSITIONAL:
+            written.append("field > …")
         elif parameter.kind is parameter.KEYWORD_ONLY:
             written.append(f"{parameter.name}=…")
         else:

@@ -5,10 +5,12 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from jinja2 import Environment, TemplateSyntaxError
 from jinja2 import nodes as j
 from jinja2.parser import Parser
+from jinja2.visitor import NodeTransformer
 
 from tmlrun.problems import Span, suggest
 from tmlrun.recipe import limits
@@ -25,11 +27,15 @@ _LITERAL_NODES = j.Const | j.List | j.Tuple | j.Dict | j.Pair | j.Keyword
 _LOOKUP_NODES = j.Name | j.Getattr | j.Getitem | j.Slice
 _OPERATOR_NODES = j.BinExpr | j.UnaryExpr | j.Concat | j.Compare | j.Operand | j.CondExpr
 CallNode = j.Call | j.Filter | j.Test
+# Jinja allows no new kinds of node, so two that its parser never makes stand for `where`'s row.
+_ImpliedRow, WrittenRow = j.ContextReference, j.DerivedContextReference
+RowNode = j.ContextReference | j.DerivedContextReference
 
 # These habits from other languages explain a syntax error. The first that matches is used.
 _HABITS = [
     (r"(?<=[\[,(]) *~", "in an expression, a coordinate from the spawn needs quotes: '~10'"),
     (r"\b(contains|startswith|endswith)\b", "search with `in`: 'text' in chat"),
+    (r"where\([^()]*\w=(?!=)[^()]*,[^()=]*[<>=!]=? ", "put comparisons before `field=value`"),
     (r"&&", "write `and`"),
     (r"\|\|", "write `or`"),
     (r"!(?!=)", "write `not`"),
@@ -41,7 +47,7 @@ _HABITS = [
 ]
 # Recipes lack these filters and tests, which Jinja or Python users may try.
 _ADVICE_FOR_UNKNOWN = {
-    **dict.fromkeys(["select", "selectattr", "rejectattr"], "write `rows | where(field=value)`"),
+    **dict.fromkeys(["select", "selectattr", "rejectattr"], "write `rows | where(field > value)`"),
     **dict.fromkeys(["default", "d"], "write `x if x is defined else other`"),
     **dict.fromkeys(["true", "false", "eq", "equalto"], "compare with =="),
     "empty": "write `… | length == 0`",
@@ -103,7 +109,61 @@ def _parse_tree(source: str) -> j.Expr:
     if re.search(r"''\s*''", re.sub(QUOTED, "''", source)):
         # Jinja joins them, so `name not in ['a' 'b']` would hold for both.
         raise _ParseError("two texts stand side by side", "put a comma between them, or ~ to join")
+    _mark_rows(tree)
     return tree
+
+
+def row_conditions(node: j.Node) -> list[j.Expr]:
+    """Returns the conditions that a `where` asks of each row. Any other node has none."""
+    return node.args if isinstance(node, j.Filter) and node.name == "where" else []
+
+
+def uses_row(node: j.Node) -> bool:
+    """Returns whether the node's value depends on the row of a `where` around it."""
+    own = row_conditions(node)
+    parts = (part for part in children(node) if not any(part is each for each in own))
+    return isinstance(node, RowNode) or any(map(uses_row, parts))
+
+
+def logical_operands(node: j.Node) -> list[j.Node]:
+    """Returns the parts of a condition that `and`, `or` and `not` combine."""
+    if isinstance(node, j.And | j.Or | j.Not):
+        return [part for child in children(node) for part in logical_operands(child)]
+    return [node]
+
+
+def _mark_rows(node: j.Node) -> None:
+    """Rewrites each condition of a `where` so that its leading names are fields of the row."""
+    for child in children(node):
+        _mark_rows(child)
+    conditions = row_conditions(node)
+    for index, condition in enumerate(conditions):
+        conditions[index] = _lead_with_field(_RowNames().visit(condition))
+        for part in logical_operands(conditions[index]):
+            if not uses_row(part):
+                advice = "start with the field, as in `life < 10`, or write row.life"
+                raise _ParseError(f"{unparse(part)} asks nothing of the row", advice)
+
+
+class _RowNames(NodeTransformer):
+    def visit_Name(self, node: j.Name) -> j.Node:
+        return WrittenRow() if node.name == "row" else node
+
+
+def _lead_with_field(node: Any) -> Any:
+    """Returns a condition in which the name that each comparison starts with is the row's field."""
+    match node:
+        case j.Name():
+            return j.Getattr(_ImpliedRow(), node.name, "load")
+        case j.And() | j.Or():
+            node.left, node.right = _lead_with_field(node.left), _lead_with_field(node.right)
+        case j.BinExpr():
+            node.left = _lead_with_field(node.left)
+        case j.Compare():
+            node.expr = _lead_with_field(node.expr)
+        case j.Getattr() | j.Getitem() | j.Filter() | j.Test() | j.UnaryExpr():
+            node.node = _lead_with_field(node.node)
+    return node
 
 
 def _syntax_error(source: str, complaint: str) -> _ParseError:
@@ -192,6 +252,10 @@ def unparse(node: j.Node | None) -> str:
             return node.name
         case j.Const():
             return repr(node.value) if isinstance(node.value, str) else format_value(node.value)
+        case j.ContextReference() | j.DerivedContextReference():
+            return "row"
+        case j.Getattr(node=j.ContextReference()):
+            return node.attr
         case j.Getattr():
             return f"{_unparse_operand(node.node)}.{node.attr}"
         case j.Getitem():
