@@ -60,7 +60,7 @@ def test_a_real_failure_stays_one_and_the_next_gets_a_fresh_game(project, fault)
     assert result.code == 1
     assert story(result.summary) == {
         "a": [fresh()],
-        "b": [("failed", "a")],
+        "b": [("failed", "a"), fresh("failed")],
         "c": [fresh("failed")],
         "d": [fresh()],
     }
@@ -98,11 +98,17 @@ def test_a_skip_is_confirmed_in_a_fresh_game(project):
     ("fault", "told"),
     [("error", "logged ERROR"), ("throw", "Simulated threw"), ("kill", "has ended")],
 )
-def test_a_fault_between_two_scenarios_is_reported(project, fault, told):
+def test_a_fault_that_a_fresh_game_lacks_is_reported_and_fails_nothing(project, fault, told):
     summary = with_something_between(project, fault)
-    assert story(summary) == {"a": [fresh()], "b": [("failed", "a")], "c": [fresh()]}
-    assert told in json.dumps(summary["scenarios"][1]["problems"])
-    assert summary["exit_code"] == 1
+    assert story(summary) == {
+        "a": [fresh()],
+        "b": [("failed", "a"), fresh("flaky")],
+        "c": [("passed", "b")],
+    }
+    reason = summary["scenarios"][1]["reason"]
+    assert reason.startswith('order-dependent: it failed in the game that "a" had used')
+    assert told in reason
+    assert summary["exit_code"] == 0
 
 
 def test_a_refused_reset_leads_to_a_fresh_game(project):

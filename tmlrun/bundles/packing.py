@@ -14,7 +14,7 @@ from tmlrun.bundles.subject import BundleSubject, read_sources
 from tmlrun.problems import Problem, SetupError, UsageError
 from tmlrun.processes.keeper import scratch_folder
 from tmlrun.quoting import command_line
-from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.project import in_project_of
 from tmlrun.reports.formatting import markdown_code_block, markdown_fence, printable
 from tmlrun.reports.tally import BOT
@@ -130,7 +130,7 @@ class BundleContents:
         """Adds the files that the steps name, such as baselines, and returns their paths."""
         subject, sources = self._subject, dict[Path, Path | None]()
         for scenario in subject.scenarios:
-            uses = Preview(scenario).calls
+            uses = planned_calls(scenario)
             for path in self._bundling.named_files(scenario, uses, simulated=simulated):
                 sources[path] = path
         # A baseline goes in as the run saw it, though it may have been approved anew since.

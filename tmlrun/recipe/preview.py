@@ -21,6 +21,18 @@ from tmlrun.recipe.step import PlannedCall, Step, StepOrRead
 
 # Loops are followed pass by pass until this many values have been seen, and then for one pass.
 _VALUES_IN_DETAIL = 2_000
+# A suite holds all its scenarios at once, so the calls of a long one are not kept.
+_MOST_CALLS_KEPT = 500
+
+
+def planned_calls(scenario: Scenario) -> list[PlannedCall]:
+    """Returns the steps and reads that a scenario may ask of its game. It previews it only once."""
+    if scenario.known_calls:
+        return scenario.known_calls
+    calls = Preview(scenario).calls
+    if len(calls) <= _MOST_CALLS_KEPT:
+        scenario.known_calls.extend(calls)
+    return calls
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from tmlrun.recipe.expressions.evaluate import Scope, Template, expressions_in, 
 from tmlrun.recipe.expressions.syntax import Expression
 from tmlrun.recipe.header import Header
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, Scalar, children_of
-from tmlrun.recipe.step import Language, Options, Step
+from tmlrun.recipe.step import Language, Options, PlannedCall, Step
 from tmlrun.values import as_text
 
 
@@ -140,6 +140,8 @@ class Scenario:
     """Whether more steps may be typed while it runs, so that any read may yet be asked for."""
     is_live: bool = False
     """Whether its steps come one by one, from the shell or an agent."""
+    known_calls: list[PlannedCall] = field(default_factory=list, init=False, compare=False)
+    """`planned_calls` keeps its result here. A changed copy of the scenario starts without."""
 
     @property
     def files(self) -> list[Path]:

@@ -12,7 +12,7 @@ from tmlrun.events import Event, Listener, ScenarioFinished, ScenarioStarted
 from tmlrun.interrupts import Interrupts
 from tmlrun.problems import BugShown, ExitCode, TmlrunError
 from tmlrun.processes import keeper
-from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.scenario import Scenario, Variables
 from tmlrun.runner.driver import Debugger, Driver, PauseOptions
 from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
@@ -77,7 +77,7 @@ class ScenarioRun:
         if pausing:
             driver = Driver(scenario, target, self.recorder, lambda _: session)
             # Only the game can tell which of the recipe's steps have run by the time of a pause.
-            driver.remember(Preview(scenario).calls, have_run=False)
+            driver.remember(planned_calls(scenario), have_run=False)
             debugger = Debugger(pausing.prompt, pausing.each_step, driver, verdict)
             executor.before_step = debugger.pause_before_step
         with verdict.catching_errors(), interrupts.interruptible():

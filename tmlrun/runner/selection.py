@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from tmlrun.problems import UsageError, join_with_or, suggest
-from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.runner.loading import find_game
 from tmlrun.runner.recorder import file_stem
@@ -134,7 +134,7 @@ def skip_if_client_needed(case: Case) -> Case:
     """Returns the case, marked as skipped if it may need a game client."""
     scenario = case.scenario
     game = find_game(scenario.language.game)
-    if scenario.header.skip or not game.needs_client(Preview(scenario).calls):
+    if scenario.header.skip or not game.needs_client(planned_calls(scenario)):
         return case
     return case.skipped("it needs a client (--no-client)")
 

@@ -12,7 +12,7 @@ from tmlrun import __version__, events
 from tmlrun.events import Event, Listener, RunFinished, ScenarioFinished, ScenarioStarted
 from tmlrun.interrupts import Interrupts
 from tmlrun.problems import ExitCode, Problem, UsageError, exit_code_for_count, worst_exit_code
-from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.project import in_project_of, project_folder
 from tmlrun.recipe.scenario import Scenario, walk_instructions
 from tmlrun.runner.driver import PauseOptions
@@ -87,7 +87,7 @@ class Planner:
                     "run one at a time, or on the simulator",
                 )
             if target and case.repeat == 1:
-                calls = Preview(scenario).calls
+                calls = planned_calls(scenario)
                 if reason := target.reason_to_skip(scenario, calls):
                     skip_reasons[id(scenario)] = reason
                 else:
@@ -140,7 +140,9 @@ class LocalRunner:
         """Makes one attempt at the job, and emits all its events from start to finish."""
         if self._kept_by and self._kept_by.chain != job.chain:
             self.close()
-        scenario, target = replace(job.case.scenario, open_ended=bool(self.pausing)), job.target
+        scenario, target = job.case.scenario, job.target
+        if self.pausing:
+            scenario = replace(scenario, open_ended=True)
         reused_after = self._kept_by.case.scenario.name if self._kept_by else None
         run = ScenarioRun(scenario, target, folder, emit, self.interrupts, job.seed, reused_after)
         if reused_after is not None:
@@ -306,6 +308,8 @@ class _Attempts:
             how = "failed" if earlier.exit_code else "was skipped"
             where = f'in the game that "{self._reused_after}" had used'
             reason = f"order-dependent: it {how} {where}, but not in a new one"
+            if fault := next((each for each in earlier.problems if each.fault), None):
+                reason += f": {fault.message}"
             event = replace(event, reason=reason)
         code = ExitCode.FAILED if self.retries.fail_on_flaky else ExitCode.PASSED
         return replace(event, status="flaky", exit_code=code)
@@ -314,14 +318,16 @@ class _Attempts:
         """Returns whether a scenario whose attempt ended like this gets another."""
         if self.interrupts.count or event.exit_code == ExitCode.INTERRUPTED:
             return False
-        # A later pass can't make up for an exception, a logged error or a crash.
-        if any(problem.fault for problem in event.problems):
-            return False
+        has_fault = any(problem.fault for problem in event.problems)
         retries = self.retries.count
         if self._reused_after is not None:
+            # The verdict is a fresh game's, and something may have outlasted the rewind.
             if self._number == 1:
-                return event.status != "passed" and not event.would_recur
+                return event.status != "passed" and (has_fault or not event.would_recur)
             # The first attempt in a fresh game doesn't count against --retries.
             retries += 1
+        # A later pass can't make up for an exception, a logged error or a crash.
+        if has_fault:
+            return False
         may_differ = event.status == "failed" or event.exit_code == ExitCode.SETUP_FAILED
         return may_differ and self._number <= retries

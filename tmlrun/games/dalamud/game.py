@@ -12,7 +12,7 @@ from tmlrun.games.dalamud.settings import Settings, SimulatorSettings
 from tmlrun.games.dalamud.tools import TOOLS, advice_to_enable
 from tmlrun.problems import Problem, StepFailed
 from tmlrun.recipe.nodes import Invalid, NotYetKnown, Scalar
-from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.scenario import Scenario, walk_instructions
 from tmlrun.recipe.step import Language, PlannedCall, Read, Step, find_by_key
 from tmlrun.runner.config import Config
@@ -83,7 +83,7 @@ class _DalamudTarget(BridgeTarget):
 
 def _tools_called_by(scenario: Scenario) -> Iterator[str]:
     """Yields the tools that the steps call, even where only the run can tell their arguments."""
-    uses = Preview(scenario).calls
+    uses = planned_calls(scenario)
     for use in uses:
         if isinstance(use.instance, ToolStep):
             yield use.instance.tool_and_arguments()[0]

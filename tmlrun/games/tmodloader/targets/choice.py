@@ -19,7 +19,7 @@ from tmlrun.games.tmodloader.targets.reused import ReusedGame, SharedGame, reuse
 from tmlrun.games.tmodloader.values.launch_options import NewCharacter
 from tmlrun.problems import Problem, TmlrunError, UsageError
 from tmlrun.recipe.nodes import Invalid
-from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.project import project_folder
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Need, PlannedCall
@@ -95,7 +95,7 @@ class LaunchTarget(Target):
         return TmlSession(game, control)
 
     def uses_bot(self, scenario: Scenario) -> bool:
-        return any(map(self._launches_bot, Preview(scenario).calls))
+        return any(map(self._launches_bot, planned_calls(scenario)))
 
     def reason_to_skip(self, scenario: Scenario, calls: Sequence[PlannedCall]) -> str | None:
         if self.options.bot:
