@@ -14,6 +14,7 @@ Watch = Callable[[], None]
 
 _FAST_POLLING_SECONDS = 0.3
 _FAST_INTERVAL = 0.002
+_SHARE_OF_WAIT = 1 / 8
 _SLOW_INTERVAL = 0.02
 _WATCH_INTERVAL = 0.05
 
@@ -90,7 +91,7 @@ def poll(
 ) -> T | None:
     """Calls `check` until it returns something, and returns that, or None at the deadline.
 
-    An `eager` poll checks every 2 ms at first, which is quick enough for a request on each frame.
+    An `eager` poll pauses for an eighth of the time so far, and at first for at most 2 ms.
     """
 
     def try_check() -> T | None:
@@ -115,7 +116,7 @@ def poll(
         interval = _SLOW_INTERVAL
         # An eager poll's pauses grow, so that a long wait costs little.
         if eager and now - started < _FAST_POLLING_SECONDS:
-            interval = _FAST_INTERVAL
+            interval = min(_FAST_INTERVAL, (now - started) * _SHARE_OF_WAIT)
         elif eager and now - started >= 1:
             interval = _WATCH_INTERVAL
         time.sleep(min(interval, deadline - now))

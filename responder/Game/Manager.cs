@@ -30,13 +30,16 @@ internal sealed class Manager
         session.OnClose(() => (Main.autoSave, Main.autoPause) = (autoSave, autoPause));
         session.Attach("stopping autosaves in multiplayer", FindAutosaveClock);
         if (Main.dedServ)
-            session.Attach("updating an empty server", KeepUpdating);
+            session.Attach("updating an empty server", () => Pacer = new Pacer(session));
         else
             session.Attach("running without focus", FindFocus);
         if (Session.Flag("-tmlrunpid") is string pid)
             session.Attach("ending with the runner", () => runnerWatch = new RunnerWatch(int.Parse(pid), Main.dedServ ? ServerGraceMs : 0, session.Mod.Logger.Warn));
         session.OnClose(() => runnerWatch?.Dispose());
     }
+
+    /// <summary>This is null except on a dedicated server.</summary>
+    public Pacer Pacer { get; private set; }
 
     public bool Quitting => quitter.Quitting;
 
@@ -79,24 +82,6 @@ internal sealed class Manager
             return;
         hasReportedFailedWorld = true;
         session.Mod.Logger.Warn("The world failed to load");
-    }
-
-    /// <summary>Detours the server so that it updates its world with no client connected.</summary>
-    /// <remarks>The loader undoes this detour when the mod unloads.</remarks>
-    private static void KeepUpdating()
-    {
-        MethodInfo update = typeof(Netplay).GetMethod("UpdateConnectedClients", AnyAccess | BindingFlags.Static)
-            ?? throw new MissingMethodException(nameof(Netplay), "UpdateConnectedClients");
-        MonoModHooks.Add(update, new Action<Action>(PretendClients));
-    }
-
-    /// <summary>Runs the game's check for clients, and then tells the server that it has some.</summary>
-    private static void PretendClients(Action original)
-    {
-        // With nobody there the original only clears the flag, and the main thread could see that.
-        if (Array.Exists(Netplay.Clients, static client => client != null && (client.IsActive || client.IsConnected())))
-            original();
-        Netplay.HasClients = true;
     }
 
     /// <summary>Finds the game's timer for autosaves, so that it can be held at zero.</summary>

@@ -27,6 +27,8 @@ internal sealed class Session : ISide
     private readonly WorldWatch worldWatch;
     private long enteredAt;
     private long drawnAt;
+    private bool followsEachTick;
+    private bool hasTakenRequest;
 
     public Session(Mod mod)
     {
@@ -58,12 +60,13 @@ internal sealed class Session : ISide
     /// <summary>This is set while a verb leaves the world on purpose, so that its request outlasts that.</summary>
     public bool IsReentering { get; set; }
 
-    /// <summary>This is raised on each frame in a world, before a request is taken.</summary>
+    /// <summary>This is raised in a world before a request is taken: on a server after each update, and any number of times between two.</summary>
     public event Action FrameStarted;
 
     public event Action Resetting;
 
     public long Tick { get; private set; }
+    public bool IsLockStep => Manager?.Pacer?.IsLockStep == true;
     public bool InWorld { get; private set; }
     public long MsInWorld => InWorld ? Environment.TickCount64 - enteredAt : 0;
 
@@ -110,6 +113,8 @@ internal sealed class Session : ISide
             Main.OnPostDraw += OnDrawn;
         OnClose(() => Main.OnTickForThirdPartySoftwareOnly -= OnServerTick);
         OnClose(() => Main.OnPostDraw -= OnDrawn);
+        Pacer.Responders.Add(ServeBetweenUpdates);
+        OnClose(() => Pacer.Responders.Remove(ServeBetweenUpdates));
         Files.Publish(Mailbox.CommandsPath, dispatcher.CommandList);
         heartbeat.Beat();
     }
@@ -193,6 +198,24 @@ internal sealed class Session : ISide
     {
         if (!Main.dedServ && Environment.TickCount64 - drawnAt > DrawingStoppedAfterMs)
             Frame(drawn: false);
+        // A client may run several updates for each frame that it draws.
+        else if (!Main.dedServ && followsEachTick && dispatcher.Busy)
+            dispatcher.Advance();
+    }
+
+    /// <summary>Makes a reply that calls a function once after each world update from now on, until that returns a reply.</summary>
+    /// <remarks>It does so at any speed. In lock-step the world updates for as long as any reply is pending.</remarks>
+    public Reply EachTick(Func<Reply> afterUpdate)
+    {
+        long seen = Tick;
+        followsEachTick = true;
+        return Reply.Later(() =>
+        {
+            if (Tick == seen)
+                return null;
+            seen = Tick;
+            return afterUpdate();
+        });
     }
 
     public string WhyNot(Needs needs) => needs switch
@@ -211,7 +234,20 @@ internal sealed class Session : ISide
     public Row Now()
     {
         worldWatch.RecordChanges();
-        return new Row { ["tick"] = Tick, ["event"] = Events.Newest, ["exceptions"] = Exceptions.Total }.With(Stage.Caveats());
+        var now = new Row { ["tick"] = Tick, ["event"] = Events.Newest, ["exceptions"] = Exceptions.Total };
+        if (IsLockStep)
+            now["lockstep"] = true;
+        return now.With(Stage.Caveats());
+    }
+
+    /// <summary>Serves a waiting request while the world stands still, and answers as <see cref="Pacer.Responders"/> describes.</summary>
+    private bool? ServeBetweenUpdates()
+    {
+        if (!dispatcher.Busy && slot.Occupied)
+            OnServerTick();
+        bool wasActive = hasTakenRequest;
+        hasTakenRequest = dispatcher.Busy;
+        return wasActive ? dispatcher.Busy : null;
     }
 
     private void OnServerTick() => Guard("serving", static session => session.Frame(drawn: false));
@@ -254,6 +290,7 @@ internal sealed class Session : ISide
         if (dispatcher.Busy || Manager?.Quitting == true || slot.Take() is not Request request)
             return;
         dispatcher.Begin(request);
+        (hasTakenRequest, followsEachTick) = (true, false);
         // It may be left from an earlier game, whose sender has long given up.
         if (firstLook)
             dispatcher.AnswerWith(Reply.Failure("IGNORED", "the request was waiting before the world had loaded, and was not carried out; send it again"));

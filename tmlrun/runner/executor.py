@@ -118,6 +118,7 @@ class Executor:
         options, mistake = Options(), None
         label = instruction.label_in(Scope(self.scenario.language, self.variables, defer_read))
         try:
+            self.session.begin_step(instruction.kind, context.deadline)
             options = instruction.options(_scope_with_timeout(context))
         except Invalid as error:
             # An option may use a var that the `if` is there to ask about.
@@ -262,7 +263,8 @@ def _run_with_retries(step: Step, retries: int, context: Context[Session]) -> An
             if time.monotonic() + _RETRY_PAUSE_SECONDS >= context.deadline:
                 raise
             context.recorder.note(f"attempt {attempt} was refused: {refusal.reason}")
-            context.sleep(_RETRY_PAUSE_SECONDS)
+            context.pause(_RETRY_PAUSE_SECONDS)
+            context.raise_if_trouble()
     return step.run(context)
 
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from tmlrun.problems import BugShown, Problem, RecipeError, Refused, StepFailed, UsageError
 from tmlrun.recipe.expressions.evaluate import Scope
-from tmlrun.recipe.fields import Fields
+from tmlrun.recipe.fields import TICKS_PER_SECOND, Fields
 from tmlrun.recipe.header import MAX_SEED
 from tmlrun.recipe.scenario import Scenario, Variables
-from tmlrun.recipe.step import Language, Need, PlannedCall, Read
+from tmlrun.recipe.step import Language, Need, PlannedCall, Read, Step
 from tmlrun.runner.recorder import Recorder
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tmlrun.saves.store import SnapshotStore
 
 _WATCH_SECONDS = 0.05
+_PAUSE_OVERRUN_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,14 @@ class Session(ABC):
     @abstractmethod
     def open(self) -> None:
         """Does the set-up before the first step, which the scenario's timeout doesn't count."""
+
+    def begin_step(self, kind: type[Step], deadline: float) -> None:
+        """Is called before anything of a step is evaluated."""
+        return
+
+    def is_lock_step(self) -> bool:
+        """Returns whether the world stands still, except while `clock` waits for a tick."""
+        return False
 
     @abstractmethod
     def side_of(self, read: Read, side: str | None) -> str:
@@ -383,6 +392,16 @@ class Context(Generic[SessionT]):
             if now >= self.deadline:
                 raise self.budget.timeout_error()
             time.sleep(min(_WATCH_SECONDS, end - now, self.deadline - now))
+            self.raise_if_trouble()
+
+    def pause(self, seconds: float) -> None:
+        """Lets a moment pass before another try. In lock-step that is game time."""
+        if not self.session.is_lock_step():
+            time.sleep(seconds)
+            return
+        deadline = self.deadline + _PAUSE_OVERRUN_SECONDS
+        until = self.session.clock(self.side, deadline) + round(seconds * TICKS_PER_SECOND)
+        while self.session.clock(self.side, deadline, until) < until:
             self.raise_if_trouble()
 
     def fail_later(self, error: StepFailed) -> None:

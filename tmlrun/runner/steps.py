@@ -68,7 +68,7 @@ class WaitUntil(_ConditionStep):
                 return
             if end := context.session.dead_end():
                 raise StepFailed.of([replace(end, details=(*end.details, *failures[0].details))])
-            time.sleep(_BETWEEN_READINGS_SECONDS)
+            context.pause(_BETWEEN_READINGS_SECONDS)
             context.raise_if_trouble()
         ran_out = context.budget.timeout_error()
         when = f"when {context.budget.name} ran out, after {context.summary}"
@@ -97,14 +97,16 @@ class Holds(_ConditionStep):
         return self.duration.seconds * 2 + DEFAULT_TIMEOUT
 
     def run(self, context: Context[Session]) -> None:
-        seconds = 0 if self.duration.ticks else self.duration.seconds
+        exact = _ticks_to_count(self.duration, context)
+        seconds = 0 if exact else self.duration.seconds
         # A paused world would keep any condition true, so it must tick at half speed at least.
-        ticks = self.duration.ticks or math.ceil(seconds * fields.TICKS_PER_SECOND / 2)
+        ticks = exact or math.ceil(seconds * fields.TICKS_PER_SECOND / 2)
         self._require_true(context, 1, "at the first reading")
         counter, started = TickCounter(context), time.monotonic()
         readings, ended = 1, False
         while not ended:
-            context.sleep(_BETWEEN_READINGS_SECONDS)
+            context.pause(_BETWEEN_READINGS_SECONDS)
+            context.raise_if_trouble()
             ticked, elapsed = counter.count(), time.monotonic() - started
             ended = ticked >= ticks and elapsed >= seconds
             readings += 1
@@ -126,6 +128,13 @@ class Assume(_ConditionStep):
     def run(self, context: Context[Session]) -> None:
         if failures := self.condition.failures(context.new_scope()):
             raise EarlyEnd("skipped", f"the assumption {failures[0].message}")
+
+
+def _ticks_to_count(duration: fields.TimeLength, context: Context[Session]) -> int | None:
+    """Returns a duration in ticks if it is game time, and None if it is wall time."""
+    if duration.seconds and context.session.is_lock_step():
+        return duration.ticks or max(1, round(duration.seconds * fields.TICKS_PER_SECOND))
+    return duration.ticks
 
 
 def _format_readings(count: int) -> str:
@@ -183,7 +192,7 @@ class Wait(Step):
         return self.duration.seconds * 2 + DEFAULT_TIMEOUT
 
     def run(self, context: Context[Session]) -> None:
-        if not (ticks := self.duration.ticks):
+        if not (ticks := _ticks_to_count(self.duration, context)):
             context.sleep(self.duration.seconds)
             return
         counter = TickCounter(context)

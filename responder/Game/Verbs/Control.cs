@@ -34,6 +34,16 @@ internal sealed partial class BuiltIn : VerbGroup
         return Reply.Later(() => Session.Tick >= until || Environment.TickCount64 >= deadline ? Reply.Ok(new Row()) : null);
     }
 
+    /// <summary>Sets how many world updates a server with no client runs in each frame, or for null puts it in lock-step.</summary>
+    private Reply HandleSpeed(Arguments arguments, int? times)
+    {
+        if (Session.Manager.Pacer is Pacer pacer)
+            pacer.SetSpeed(times);
+        else if (times != 1)
+            throw new Refusal(Main.dedServ ? "the responder could not take over this server's loop; loaded says why, under degraded" : Pacer.NeedsEmptyServer);
+        return Reply.Ok(new Row());
+    }
+
     /// <summary>Reports which process this is, and the mods, world and character that it has loaded.</summary>
     private Reply HandleLoaded(Arguments arguments) => Reply.Ok(new Row
     {

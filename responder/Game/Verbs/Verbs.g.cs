@@ -80,6 +80,15 @@ partial class BuiltIn
             Run = arguments => HandleTick(arguments,
                 until: arguments.Has("until") ? arguments.Whole("until", 0) : 0),
         });
+        Serve(new Verb("speed", "Fast-forward a server that has no client, or put it in lock-step.")
+        {
+            Needs = Needs.Server,
+            Fields = "times",
+            BaseForms = [],
+            Usage = "",
+            Run = IfManaged("speed", arguments => HandleSpeed(arguments,
+                times: arguments.Is("times", "max") ? null : (int)arguments.Whole("times", 1, 256))),
+        });
         Serve(new Verb("barrier", "Wait until the other sides' changes have arrived.")
         {
             Needs = Needs.Nothing,

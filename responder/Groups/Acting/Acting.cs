@@ -148,11 +148,10 @@ public sealed partial class Acting : VerbGroup
         if (input.Fight is Fight fight)
             return Reply.Ok(new Row { ["busy"] = !player.dead && fight.HasFoe, ["ticks"] = input.Read, ["stalled"] = fight.StalledTicks, ["hits"] = fight.Hits });
         // The update in which the keys come up counts too: a click is made of both.
-        long? upSince = null;
         return Reply.Later(() =>
         {
-            upSince ??= input.IsDown ? null : Session.Tick;
-            bool busy = !player.dead && (!(Session.Tick > upSince) || (input.UsesItem && player.itemAnimation > 0));
+            input.UpSince ??= input.IsDown ? null : Session.Tick;
+            bool busy = !player.dead && (!(Session.Tick > input.UpSince) || (input.UsesItem && player.itemAnimation > 0));
             return busy && Environment.TickCount64 < deadline ? null : Reply.Ok(new Row { ["busy"] = busy, ["ticks"] = input.Read });
         });
     }

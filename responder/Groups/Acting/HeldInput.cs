@@ -39,6 +39,9 @@ internal sealed class Hold(string[] keys, long ticks)
     /// <summary>This counts the updates in which the player's controls were taken from it.</summary>
     public long Read { get; set; }
 
+    /// <summary>This is the tick at which its keys were first seen to have come up.</summary>
+    public long? UpSince { get; set; }
+
     public bool IsDown => Read < ticks && failure == null;
 
     /// <summary>Says why the first update that read the keys did nothing with them, or returns null. The first answer is kept.</summary>
@@ -62,7 +65,7 @@ internal sealed class TmlRunHeldInput : ModSystem
             Responder.Running?.Guard("holding input", _ => Press());
     }
 
-    // A fast-forwarded server runs many more updates before the verb looks again.
+    // A client may run more updates before the verb looks again.
     public override void PostUpdatePlayers()
     {
         foreach (Hold hold in Holds.Values)

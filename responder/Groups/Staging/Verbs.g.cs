@@ -89,14 +89,5 @@ partial class Staging
             Run = arguments => HandleSeed(arguments,
                 seed: (int)arguments.Whole("seed", 0, 2147483647)),
         });
-        Serve(new Verb("speed", "Fast-forward a server that has no client.")
-        {
-            Needs = Needs.Server,
-            Fields = "times",
-            BaseForms = [],
-            Usage = "",
-            Run = IfManaged("speed", arguments => HandleSpeed(arguments,
-                times: (int)arguments.Whole("times", 1, 256))),
-        });
     }
 }

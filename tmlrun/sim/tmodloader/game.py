@@ -83,6 +83,7 @@ class Game:
         self._was_day = True
         self.clock_runs = True
         self.speed = 1
+        self.is_lock_step = flags.managed and "server" in flags and "tmlrunheld" in flags
         self._world_at_launch: Json = {}
         self._inventory_at_launch: list[list[int]] = []
 
@@ -97,7 +98,7 @@ class Game:
 
     def run_frame(self) -> None:
         """Runs one world update, or several on an empty server that is fast-forwarded."""
-        if self.updating:
+        if self.updating and not self.is_lock_step:
             for _ in range(1 if self.players else self.speed):
                 self.update()
 

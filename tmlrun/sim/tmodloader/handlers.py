@@ -379,11 +379,12 @@ def handle_seed(call: Call, seed: int) -> Reply:
     return Reply()
 
 
-def handle_speed(call: Call, times: int) -> Reply:
-    """Sets how many world updates a server with no client runs in each frame."""
-    if times > 1 and call.game.players:
+def handle_speed(call: Call, times: int | str) -> Reply:
+    """Sets how many updates a server with no client runs in each frame, or puts it in lock-step."""
+    game = call.game
+    if times != 1 and game.players:
         raise Refused("only a server with no client can be fast-forwarded; launch it as server")
-    call.game.speed = times
+    game.speed, game.is_lock_step = (times, False) if isinstance(times, int) else (1, True)
     return Reply()
 
 

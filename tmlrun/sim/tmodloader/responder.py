@@ -88,17 +88,28 @@ class Dispatcher:
         fields = check_fields(verb, given, json_form=call.json_form)
         self._check_allowed(verb)
         barrier = fields.pop("barrier") or verb.name == "barrier"
-        if barrier and not (yield from _wait_until(game.start_barrier(), BARRIER_SECONDS)):
+        if barrier and not (yield from self._wait_for(game.start_barrier(), BARRIER_SECONDS)):
             raise Failed(f"the barrier took over {BARRIER_SECONDS} s; nothing was carried out")
         reply = HANDLERS[verb.name](call, **fields)
         if reply.wait:
-            yield from _wait_until(*reply.wait)
+            yield from self._wait_for(*reply.wait)
         if reply.file:
             yield from self._files.write(*reply.file)
         if not call.json_form:
             return reply
         now = {"tick": game.tick, "event": game.events.total, "exceptions": game.exception_count}
+        if game.is_lock_step:
+            now["lockstep"] = True
         return reply._replace(text="OK: " + json.dumps({**reply.data, "now": now}))
+
+    def _wait_for(self, condition: Condition, seconds: float) -> Generator[None, None, bool]:
+        """Waits as `_wait_until` does. In lock-step, it runs the world's updates itself."""
+        if not self._game.is_lock_step:
+            return (yield from _wait_until(condition, seconds))
+        deadline = time.monotonic() + seconds
+        while not (is_met := condition()) and time.monotonic() < deadline:
+            self._game.update()
+        return is_met
 
     def _check_allowed(self, verb: Verb) -> None:
         """Refuses a verb that this side can't serve, or that meets the fault "refuse"."""

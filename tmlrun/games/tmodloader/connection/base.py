@@ -35,6 +35,8 @@ class Connection(ABC):
         """It is true while the effect of some change may not have reached this side."""
         self.now: dict[str, Any] = {}
         """The side's tick and counts of events and exceptions, if its last reply gave them."""
+        self.is_lock_step = False
+        """It is true if the side's last reply said that its world updates only on request."""
         self.last_reply: Reply | None = None
 
     @abstractmethod

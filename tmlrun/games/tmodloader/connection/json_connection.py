@@ -20,7 +20,9 @@ class JsonConnection(Connection):
     def call(self, verb: str, fields: Fields, deadline: float) -> Fields:
         self.commands.require_verb(verb)
         with Exchange(self.channel, verb, _to_json(fields), deadline).locked() as exchange:
-            return _from_json(verb, self._send(exchange))
+            answer = _from_json(verb, self._send(exchange))
+        self.is_lock_step = "lockstep" in answer.get("now", ())
+        return answer
 
     def read(self, verb: str, fields: Fields, deadline: float) -> Fields:
         answer = self._call_in_order(verb, fields, deadline)
@@ -44,7 +46,14 @@ class JsonConnection(Connection):
         self.read("tick", {}, deadline)
 
     def clock(self, deadline: float, until: int | None) -> int:
-        self._call_in_order("tick", {"until": until}, deadline)
+        if not self.is_lock_step:
+            self._call_in_order("tick", {"until": until}, deadline)
+            return int(self.now["tick"])
+        # The update that is due after a change is the first of a wait, and no further one.
+        before = self.now.get("tick")
+        self.now = self.call("tick", {"until": until}, deadline)["now"]
+        if until and self.now["tick"] != before:
+            self.is_stale, self._changed_at_tick = False, None
         return int(self.now["tick"])
 
     def _picture_argument(self, verb: str, region: str | None) -> str:
@@ -56,7 +65,8 @@ class JsonConnection(Connection):
 
     def _call_in_order(self, verb: str, fields: Fields, deadline: float) -> Fields:
         """Calls the verb behind a barrier if the side is stale, and notes the side's clock."""
-        if self.is_stale:
+        # In real time an update passes between a change and any next request, and so it does here.
+        if self.is_stale or (self.is_lock_step and self._changed_at_tick is not None):
             fields = fields | {"barrier": True}
         answer = self.call(verb, fields, deadline)
         self.is_stale, self.now = False, answer["now"]

@@ -1,5 +1,6 @@
 """These are the sides of a running game. No read sees a state older than a change on any side."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,8 +14,11 @@ from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout
 from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.games.tmodloader.values.places import TileLocation
+from tmlrun.games.tmodloader.values.speed import MAX, Speed
 from tmlrun.problems import RecipeError, SetupError, suggest
 from tmlrun.runner.recorder import Recorder
+
+_RESUME_SECONDS = 2
 
 
 @dataclass(eq=False)
@@ -156,7 +160,7 @@ class Sides:
             return str(self.read(side, "diag", {}, deadline)["text"])
         self._note_if_bot_is_unseen(side)
         self.catch_up(side, deadline)
-        with self._requesting(side):
+        with self._requesting(side), self._updating_for(side, side.mod_connection, deadline):
             return str(side.mod_connection.call("diag", {}, deadline)["text"])
 
     def trigger(self, side: Side, payload: Payload, deadline: float) -> Reply:
@@ -171,7 +175,11 @@ class Sides:
         # A plain-text reply has no tick, so only a barrier can show that its own world has updated.
         up_to_date = None if side.supports("barrier") else side
         try:
-            with self._requesting(side), self._marking_others_stale(up_to_date):
+            with (
+                self._requesting(side),
+                self._marking_others_stale(up_to_date),
+                self._updating_for(side, connection, deadline),
+            ):
                 return connection.trigger(payload.verb, payload.argument, deadline)
         finally:
             side.last_trigger_reply = connection.last_reply
@@ -194,6 +202,10 @@ class Sides:
         """Returns the side's ticks so far. It may wait a moment for the tick `until`."""
         with self._requesting(side, "tick"):
             return side.connection.clock(deadline, until)
+
+    def set_speed(self, side: Side, speed: Speed, deadline: float) -> None:
+        with self._requesting(side):
+            side.connection.call("speed", {"times": speed}, deadline)
 
     def reset(self, deadline: float) -> None:
         """Puts every side back as it was when its world was first entered, the server first."""
@@ -239,6 +251,19 @@ class Sides:
         side.silent = False
         if verb and side.connection.now:
             self.after_reply(side, verb)
+
+    @contextmanager
+    def _updating_for(self, side: Side, connection: Connection, deadline: float) -> Iterator[None]:
+        """Interrupts lock-step for tmodloader-mcp's responder, which needs a running world."""
+        if not side.connection.is_lock_step or connection.commands.has_json_form:
+            yield
+            return
+        self.recorder.caveat("the world ran in real time while the mod's own responder answered")
+        self.set_speed(side, 1, deadline)
+        try:
+            yield
+        finally:
+            self.set_speed(side, MAX, max(deadline, time.monotonic() + _RESUME_SECONDS))
 
     @contextmanager
     def _marking_others_stale(self, up_to_date: Side | None) -> Iterator[None]:

@@ -94,8 +94,14 @@ class GameLauncher:
         players: Sequence[Save],
         deadline: float,
         on_ready: Callable[[Side], None] = lambda side: None,
+        *,
+        held: bool = False,
     ) -> list[Side]:
-        """Starts the sides that a `launch` mode needs, and calls `on_ready` as each answers."""
+        """Starts the sides that a `launch` mode needs, and calls `on_ready` as each answers.
+
+        With `held`, a server that gets no client starts in lock-step.
+        """
+        flags = ["-tmlrunheld"] if held and (mode == "bot" or not players) else []
         world_file = self.save_dir.place(world)
         if mode == "singleplayer":
             [player] = players
@@ -104,9 +110,9 @@ class GameLauncher:
             on_ready(self._start_side("singleplayer", player.name, arguments, deadline, **saves))
         elif mode == "bot":
             [player] = players
-            on_ready(self._start_bot(world_file, self.save_dir.place(player), deadline))
+            on_ready(self._start_bot(world_file, self.save_dir.place(player), deadline, flags))
         else:
-            on_ready(self.start_server(world_file, deadline))
+            on_ready(self.start_server(world_file, deadline, flags))
             for player in players:
                 on_ready(self.join(player, deadline))
         return self.sides
@@ -220,9 +226,9 @@ class GameLauncher:
             self._monitor.judge.forget_reported(process.name)
             process.keep_logs(self._monitor.recorder)
 
-    def _start_bot(self, world: Path, character: Path, deadline: float) -> Side:
+    def _start_bot(self, world: Path, character: Path, deadline: float, flags: list[str]) -> Side:
         """Starts a server, and brings the character in that file into it as its bot."""
-        side = self.start_server(world, deadline, ["-tmlrunbot"])
+        side = self.start_server(world, deadline, ["-tmlrunbot", *flags])
         if not side.supports("join_bot"):
             advice = "switch the companion on in tmlrun.toml"
             if self._install.mod == COMPANION:
@@ -286,7 +292,10 @@ class GameLauncher:
         own = None
         for mailbox in self._mailboxes[1:]:
             # A responder publishes its commands as it loads, so by now they are there or never.
-            if mailbox.commands(kind):
+            if commands := mailbox.commands(kind):
+                # tmodloader-mcp's responder answers only while the world updates.
+                if responder.is_lock_step and not commands.has_json_form:
+                    responder.call("speed", {"times": 1}, deadline)
                 self._connect(channel := Channel(mailbox, kind, address, watch), process, deadline)
                 own = open_connection(channel)
         watch()

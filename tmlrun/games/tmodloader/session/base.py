@@ -11,6 +11,7 @@ from tmlrun.games.tmodloader.faults.judge import Judge, RepeatDetector, is_annot
 from tmlrun.games.tmodloader.launching.monitor import Monitor
 from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.session.history import ChatHistory, EventHistory
+from tmlrun.games.tmodloader.session.pace import Pace
 from tmlrun.games.tmodloader.session.validator import TmlValidator
 from tmlrun.games.tmodloader.values.launch_options import ExistingSave, LaunchOptions, NewCharacter
 from tmlrun.problems import BugShown, Problem, RecipeError, TmlrunError
@@ -18,12 +19,13 @@ from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.shapes import Record
-from tmlrun.recipe.step import Read
+from tmlrun.recipe.step import Read, Step
 from tmlrun.runner.game import KeptGame, Session
 from tmlrun.runner.recorder import Recorder
 
 _AFTER_REPLY_SECONDS = 10
 _NEXT_FRAME_SECONDS = 2
+_KEEP_THE_HELD_START = ("speed", "include", "repeat", "for_each")
 
 
 class RunningGame:
@@ -36,6 +38,7 @@ class RunningGame:
         self.judge = Judge(scenario.header.allow_log_errors)
         self.monitor = Monitor(recorder, self.judge)
         self.sides = Sides(recorder, self.monitor.require_alive, self._after_reply)
+        self.pace = Pace(self.sides)
         self.validator = TmlValidator(self.sides, self.uses)
         self.chat = ChatHistory(self.sides)
         self.events = EventHistory(self.sides, self.validator, recorder)
@@ -215,6 +218,7 @@ class TmlSession(Session):
         self.recorder = game.recorder
         self.monitor = game.monitor
         self.sides = game.sides
+        self.pace = game.pace
         self.validator = game.validator
         self.chat = game.chat
         self.events = game.events
@@ -241,6 +245,14 @@ class TmlSession(Session):
 
     def is_running(self) -> bool:
         return self.control.is_running()
+
+    def begin_step(self, kind: type[Step], deadline: float) -> None:
+        # The first step of a loop or of an included file may still be a `speed`.
+        if kind.key not in _KEEP_THE_HELD_START:
+            self.pace.end_held_start(min(deadline, time.monotonic() + _AFTER_REPLY_SECONDS))
+
+    def is_lock_step(self) -> bool:
+        return self.pace.is_lock_step
 
     def side_of(self, read: Read, side: str | None) -> str:
         # A read without an owner, such as `log`, covers all sides unless one is named.

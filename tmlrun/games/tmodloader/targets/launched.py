@@ -35,6 +35,7 @@ from tmlrun.games.tmodloader.values.launch_options import (
     NewCharacter,
     NewWorld,
 )
+from tmlrun.games.tmodloader.values.speed import MAX, NO_CLIENT_IN_LOCK_STEP, Speed
 from tmlrun.problems import BugShown, Problem, RecipeError, TmlrunError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario, walk_instructions
@@ -141,7 +142,7 @@ class LaunchedGame(GameControl):
         self._world, *self._players = saves
         if isinstance(self._world.made_from, NewWorld):
             self._last_new_world = self._world.made_from
-        return self._start(options, saves, deadline)
+        return self._start(options, saves, options.speed or 1, deadline)
 
     def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str:
         if self._options is None:
@@ -150,7 +151,7 @@ class LaunchedGame(GameControl):
             self._want_mods(mods)
         if mods is not None or self.game.scenario.is_live:
             self._build_mods()
-        return self._start(self._options, [], deadline)
+        return self._start(self._options, [], MAX if self.game.pace.speed == MAX else 1, deadline)
 
     def join(self, player: ExistingSave | NewCharacter, file: Path, deadline: float) -> None:
         server = self.game.sides.pick(None, "server")
@@ -158,6 +159,8 @@ class LaunchedGame(GameControl):
             raise _starts_no_client("`join` needs a client")
         if server.bot:
             raise RecipeError("nobody can join a bot's server", "`launch` it as multiplayer")
+        if self.game.pace.is_lock_step:
+            raise RecipeError(*NO_CLIENT_IN_LOCK_STEP)
         if server.role != "server":
             raise RecipeError("nobody can join a singleplayer game", "`launch` it as multiplayer")
         guest = self._factory.character(self.finder.guest(player, file), self._world)
@@ -264,15 +267,22 @@ class LaunchedGame(GameControl):
             return [world]
         return [world, self._factory.character(self.finder.character(options.player, file), world)]
 
-    def _start(self, options: LaunchOptions, new_saves: Sequence[Save], deadline: float) -> str:
+    def _start(
+        self, options: LaunchOptions, new_saves: Sequence[Save], speed: Speed, deadline: float
+    ) -> str:
         """Starts the sides, confirms their settings, and judges how `new_saves` were generated."""
         save_dir, settings = self._launcher.save_dir, options.settings or ClientSettings()
         save_dir.prepare(self._mods, options.configs, settings, self._recorder)
         with self._counting_start_bugs_as_tests():
-            self._launcher.start(options.mode, self._world, self._players, deadline, self._add_side)
+            self._launcher.start(
+                options.mode, self._world, self._players, deadline, self._add_side, held=True
+            )
         for side in self.game.sides.all:
             confirm_settings(side, options, self._recorder, deadline)
         save_dir.configs.require_accepted()
+        self.game.pace.start(speed, deadline)
+        if options.mode == "server":
+            self.game.pace.run_launch_ticks(deadline)
         summary = self._record_start(options, self._launch_facts(options))
         judge_generation_logs(new_saves, self._judge)
         self._excuse_other_mods(also_the_game=True)

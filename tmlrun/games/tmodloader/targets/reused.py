@@ -119,6 +119,7 @@ class ReusedGame(LaunchedGame):
         if self.shared:
             self._options = options = self._options_in_effect(options)
             self._reset_to_launch(self.shared, min(deadline, time.monotonic() + _RESET_SECONDS))
+            self.game.pace.start(options.speed or 1, deadline)
             return f"{self._record_start(options, self.shared.facts)}; reused, after a reset"
         summary = super().launch(options, file, deadline)
         if not self.is_last:
@@ -189,6 +190,7 @@ class ReusedGame(LaunchedGame):
         if game.reads_events:
             # Otherwise a long history would be fetched, and recorded, along with the reset.
             game.events.replace_with_launch_events(shared.events, deadline)
+        game.pace.hold(deadline)
         game.sides.reset(deadline)
         for side in game.sides.all:
             game.sides.catch_up(side, deadline)

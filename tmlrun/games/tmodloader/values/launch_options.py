@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tmlrun.games.tmodloader.values.places import parse_integers, split_exactly
+from tmlrun.games.tmodloader.values.speed import CLIENT_KEEPS_REAL_TIME, SPEED, Speed
 from tmlrun.problems import Span
 from tmlrun.recipe import fields
 from tmlrun.recipe.fields import TEXT, Fields, FieldType, Schema, one_of, parse_each, parse_text
@@ -177,8 +178,11 @@ class LaunchOptions(Fields):
     settings: Annotated[ClientSettings, fields.nested(ClientSettings)] | None = Field(
         None, description="The clients' own settings."
     )
+    speed: Annotated[Speed, SPEED] | None = Field(None, description="As a first step `speed`.")
 
     def cross_check(self, source: Map) -> None:
+        if self.speed not in (None, 1) and self.mode not in ("server", "bot"):
+            raise Invalid(*CLIENT_KEEPS_REAL_TIME, source.key_span("speed"))
         if self.mode == "server" and self.player:
             advice = "leave `player` out, or add one later with `join`"
             raise Invalid("a server alone has no player", advice, source.key_span("player"))

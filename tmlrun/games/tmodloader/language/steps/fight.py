@@ -75,7 +75,7 @@ class Fight(InputStep):
                     return {"ticks": watch.ticks, "hits": watch.hits, "killed": watch.killed}
                 if time.monotonic() >= context.deadline:
                     raise _timeout_error(context, watch, unmet)
-                time.sleep(_BETWEEN_READINGS_SECONDS)
+                context.pause(_BETWEEN_READINGS_SECONDS)
 
     def _unmet(self, context: TmlContext, watch: "_FightWatch") -> list[Problem]:
         """Returns a problem for each part of the fight's goal that has not been reached."""

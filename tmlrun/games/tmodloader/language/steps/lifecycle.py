@@ -27,6 +27,8 @@ class Launch(LifecycleStep, LaunchOptions):
         needs = set() if self.mode in ("server", "bot") else {Need.CLIENT}
         if self.mode == "bot" or self.configs or (self.settings and self.settings.ui_scale != 1):
             needs.add(Need.REAL_GAME)
+        if self.speed:
+            needs.add(Need.RESPONDER)
         return needs
 
     def run(self, context: TmlContext) -> None:
@@ -98,8 +100,9 @@ class Reset(VerbStep):
 
     That is tiles, liquids, chests, signs, tile entities, NPCs and their homes, dropped items,
     projectiles, the clock, the weather and what `set_world` sets; and each player's place, life,
-    mana, inventory, equipment and buffs. `seed`, `speed` and `god` end. A mod's own state stays,
-    and so do `events` and `chat`. Only a game that tmlrun launched can be reset.
+    mana, inventory, equipment and buffs. `seed`, `god` and a `speed` other than `max` end. A mod's
+    own state stays, and so do `events` and `chat`.
+    Only a game that tmlrun launched can be reset.
     """
 
     example = "reset"
@@ -110,6 +113,7 @@ class Reset(VerbStep):
         # A reset ends the server's caveats, so a last reply must bring them first.
         sides.clock(sides.pick(None, "server"), context.deadline)
         sides.reset(context.deadline)
+        context.session.pace.note_reset()
 
 
 class Reenter(VerbStep):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -252,7 +253,10 @@ class _HeldInputStep(InputStep):
 
     def run(self, context: TmlContext) -> None:
         ticks = _to_ticks(self.duration) if self.duration else 1
-        if self._has_steps:
+        if self._has_steps and context.session.sides.pick(context.side, self.owner).bot:
+            # A bot's ticks may pass at any speed.
+            ticks = sys.maxsize
+        elif self._has_steps:
             # With a limit, the game releases the input by itself should this process be killed.
             left = min(context.deadline - time.monotonic(), _LONGEST_HOLD_SECONDS)
             ticks = math.ceil((left + GRACE_SECONDS) * fields.TICKS_PER_SECOND)

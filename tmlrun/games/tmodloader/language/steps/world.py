@@ -15,7 +15,7 @@ from tmlrun.games.tmodloader.language.base import (
 )
 from tmlrun.games.tmodloader.language.reads.state import BOSS
 from tmlrun.games.tmodloader.session.shapes import InternalName
-from tmlrun.games.tmodloader.values import places
+from tmlrun.games.tmodloader.values import places, speed
 from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.problems import StepFailed
 from tmlrun.recipe import fields
@@ -293,12 +293,16 @@ class Seed(VerbStep):
 
 
 class Speed(VerbStep):
-    """Fast-forward a server that has no client, with or without a bot; `speed: 1` ends that.
+    """Set the pace of a server that has no client, with or without a bot; 1 is real time.
 
-    Waits in ticks then pass sooner, and may run over by that many ticks. While a client is
-    connected the server keeps its usual pace.
+    `max` is lock-step: the world stands still between steps and runs flat out within them,
+    durations are game time, and checks miss no tick. A number runs that many ticks in each frame,
+    and checks read at least every so many ticks. See [Speed](speed.md).
     """
 
-    example = "speed: 32"
+    example = "speed: max"
 
-    times: int = verb_field("Updates in each frame.", called="a speed")
+    times: Annotated[speed.Speed, speed.SPEED] = Field(description="How fast.")
+
+    def run(self, context: TmlContext) -> None:
+        context.session.pace.set(self.times, context.deadline, context.side)

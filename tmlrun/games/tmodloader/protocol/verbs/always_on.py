@@ -97,6 +97,15 @@ VERBS = group(
         simulated=True,
     ),
     Verb(
+        "speed",
+        "server",
+        "Fast-forward a server that has no client, or put it in lock-step.",
+        {"times": Field("whole", 1, 256, or_word="max")},
+        "refused with a client. A number has no effect while one is connected",
+        managed=True,
+        simulated=True,
+    ),
+    Verb(
         "barrier",
         "either",
         "Wait until the other sides' changes have arrived.",

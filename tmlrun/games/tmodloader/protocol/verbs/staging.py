@@ -77,13 +77,4 @@ VERBS = group(
         "each later act then starts from a seed drawn from this one",
         simulated=True,
     ),
-    Verb(
-        "speed",
-        "server",
-        "Fast-forward a server that has no client.",
-        {"times": Field("whole", 1, 256)},
-        "refused with a client, and without effect while one is connected",
-        managed=True,
-        simulated=True,
-    ),
 )
