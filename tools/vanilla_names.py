@@ -16,6 +16,7 @@ KINDS = {
     "TileID": "tile",
     "BuffID": "buff",
     "PrefixID": "prefix",
+    "WallID": "wall",
 }
 TABLE = Path(__file__).parent.parent / "tmlrun" / "games" / "tmodloader" / "values" / "vanilla.json"
 

@@ -19,6 +19,7 @@ internal sealed class ContentKind(string kind, Func<IdDictionary> names, int low
     public static readonly ContentKind Items = new("item", () => ItemID.Search, 1, () => ItemLoader.ItemCount);
     public static readonly ContentKind Projectiles = new("projectile", () => ProjectileID.Search, 1, () => ProjectileLoader.ProjectileCount);
     public static readonly ContentKind Tiles = new("tile", () => TileID.Search, 0, () => TileLoader.TileCount);
+    public static readonly ContentKind Walls = new("wall", () => WallID.Search, 1, () => WallLoader.WallCount);
     public static readonly ContentKind Buffs = new("buff", () => BuffID.Search, 1, () => BuffLoader.BuffCount);
     public static readonly ContentKind Prefixes = new("prefix", () => PrefixID.Search, 1, () => PrefixLoader.PrefixCount);
 
@@ -29,7 +30,7 @@ internal sealed class ContentKind(string kind, Func<IdDictionary> names, int low
 
     /// <summary>Returns the kind with a name such as "npc", in any case.</summary>
     public static ContentKind Named(string name) =>
-        new[] { Npcs, Items, Projectiles, Tiles, Buffs, Prefixes }.First(each => each.Kind.Equals(name, StringComparison.OrdinalIgnoreCase));
+        new[] { Npcs, Items, Projectiles, Tiles, Walls, Buffs, Prefixes }.First(each => each.Kind.Equals(name, StringComparison.OrdinalIgnoreCase));
 
     /// <summary>Returns the internal name of the content with an id.</summary>
     public string NameOf(int id) => names().TryGetName(id, out string name) ? name : id.ToString();

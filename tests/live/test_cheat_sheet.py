@@ -6,8 +6,8 @@ from tmlrun.recipe.document import parse_document
 from tmlrun.recipe.reference import format_cheat_sheet
 from tmlrun.runner.loading import check_text, find_language, game_names
 
-# 3,000 tokens. GPT-2's tokenizer takes 2.8 characters of this text at a time.
-BUDGET = 8250
+# 4,000 tokens. GPT-2's tokenizer takes 2.8 characters of this text at a time.
+BUDGET = 11000
 
 
 @pytest.mark.parametrize("game", game_names())

@@ -22,6 +22,10 @@ GROUPS = {
     "Acting": "press",
     "Trading": "craft",
     "Resetting": "reset",
+    "Searching": "landmark",
+    "Texts": "texts",
+    "Tooltips": "tooltip",
+    "Worlds": "enter",
     "Configs": "configs",
 }
 # tests/playing/test_stage.py runs a server without these.

@@ -89,12 +89,23 @@ namespace Terraria.IO
 
     public class WorldFileData(string path, bool cloudSave) : FileData(path)
     {
+        public string SeedText { get; private set; } = "";
+
+        /// <summary>The game takes another checksum of a seed that is no number.</summary>
+        public int Seed => int.TryParse(SeedText, out int number) ? number : System.Linq.Enumerable.Sum(SeedText, letter => letter);
+
+        public void SetSeed(string seedText) => SeedText = seedText;
+
         public override void SetAsActive() => Main.ActiveWorldFileData = this;
     }
 
     public class WorldFile
     {
         public static void LoadWorld(bool loadFromCloud) => Saves.TryLoadWorld(Main.worldPathName);
+
+        public static WorldFileData GetAllMetadata(string file, bool cloudSave) => new(file, cloudSave);
+
+        public static WorldFileData CreateMetadata(string name, bool cloudSave, int GameMode) => new(Main.autoGenFileLocation, cloudSave) { Name = name };
 
         public static void SaveWorld() => Saves.WriteWorld();
     }
@@ -104,9 +115,11 @@ namespace Terraria.Localization
 {
     public class LocalizedText
     {
-        internal LocalizedText(string value) => Value = value;
+        public readonly string Key;
 
-        public string Value { get; }
+        internal LocalizedText(string value, string key = "") => (Value, Key) = (value, key);
+
+        public string Value { get; internal set; }
     }
 
     public class NetworkText

@@ -96,6 +96,6 @@ public partial class Main : Game
 
     internal static void RaisePostDraw(GameTime gameTime) => OnPostDraw?.Invoke(gameTime);
 
-    private static T[] Slots<T>(int count) where T : Entity, new() =>
+    internal static T[] Slots<T>(int count) where T : Entity, new() =>
         Enumerable.Range(0, count + 1).Select(slot => new T { whoAmI = slot }).ToArray();
 }

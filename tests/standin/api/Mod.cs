@@ -98,7 +98,18 @@ internal static class ModNet
 
 public static class ModLoader
 {
+    internal static Action OnSuccessfulLoad;
+
     public static Mod[] Mods { get; internal set; } = [];
+
+    /// <summary>As in the game, a server reloads at once, and a client on another thread.</summary>
+    internal static void Reload()
+    {
+        if (Main.dedServ)
+            Loaded.Reload();
+        else
+            Main.QueueMainThreadAction(() => System.Threading.Tasks.Task.Run(Loaded.Reload).Wait());
+    }
 
     public static bool TryGetMod(string name, out Mod result) =>
         (result = Array.Find(Mods, mod => mod.Name.Equals(name, StringComparison.OrdinalIgnoreCase))) != null;
@@ -125,7 +136,7 @@ public static partial class NPCLoader
     public static byte[] WriteExtraAI(NPC npc) => [.. Bytes.Of(writer => npc.ModNPC?.SendExtraAI(writer)), 0];
 }
 
-public static class ItemLoader
+public static partial class ItemLoader
 {
     public static int ItemCount => ItemID.Count + Loaded.Items.Count;
 

@@ -61,6 +61,7 @@ namespace Terraria.ModLoader
         public virtual void OnModLoad() { }
         public virtual void PostSetupContent() { }
         public virtual void PreWorldGen() { }
+        public virtual void PostWorldGen() { }
         public virtual void OnWorldLoad() { }
         public virtual void OnWorldUnload() { }
         public virtual void AddRecipes() { }
@@ -118,6 +119,7 @@ namespace Terraria.ModLoader
         public virtual bool CanUseItem(Player player) => true;
         public virtual bool? UseItem(Player player) => null;
         public virtual void PostUpdate() { }
+        public virtual void ModifyTooltips(List<TooltipLine> tooltips) { }
         public virtual void UpdateAccessory(Player player, bool hideVisual) { }
 
         public Recipe CreateRecipe(int amount = 1) => new(Mod) { createItem = new Item(Type, amount) };
@@ -206,6 +208,7 @@ namespace Terraria.ModLoader
     {
         public virtual void OnSpawn(Item item, IEntitySource source) { }
         public virtual void PostUpdate(Item item) { }
+        public virtual void ModifyTooltips(Item item, List<TooltipLine> tooltips) { }
     }
 
     public abstract class GlobalProjectile : ModType

@@ -33,7 +33,10 @@ public struct LiquidData : ITileData
     internal byte kind;
 }
 
-public struct WallTypeData : ITileData;
+public struct WallTypeData : ITileData
+{
+    public ushort Type;
+}
 
 public struct TileWallBrightnessInvisibilityData : ITileData;
 
@@ -43,6 +46,7 @@ public readonly struct Tilemap
     internal readonly TileTypeData[] types;
     internal readonly TileWallWireStateData[] states;
     internal readonly LiquidData[] liquids;
+    internal readonly WallTypeData[] walls;
     private readonly Array[] layers;
     public readonly ushort Width, Height;
 
@@ -50,7 +54,7 @@ public readonly struct Tilemap
     {
         int size = width * height;
         (Width, Height, types, states, liquids) = ((ushort)width, (ushort)height, new TileTypeData[size], new TileWallWireStateData[size], new LiquidData[size]);
-        layers = [types, states, liquids, new WallTypeData[size], new TileWallBrightnessInvisibilityData[size]];
+        layers = [types, states, liquids, walls = new WallTypeData[size], new TileWallBrightnessInvisibilityData[size]];
     }
 
     public Tile this[int x, int y] => (uint)x < Width && (uint)y < Height ? new Tile(x * Height + y) : throw new IndexOutOfRangeException();
@@ -77,6 +81,7 @@ public readonly struct Tile
     }
 
     public ref ushort TileType => ref Main.tile.types[index].Type;
+    public ref ushort WallType => ref Main.tile.walls[index].Type;
     public ref byte LiquidAmount => ref Main.tile.liquids[index].Amount;
     internal ref bool Framed => ref Main.tile.states[index].framed;
     internal ref byte Part => ref Main.tile.states[index].part;
@@ -84,8 +89,8 @@ public readonly struct Tile
     /// <summary>All of the tile, for packets and saves.</summary>
     internal long Packed
     {
-        get => TileType | (long)Part << 16 | (long)LiquidAmount << 24 | (long)LiquidType << 32;
-        set => (TileType, Part, LiquidAmount, LiquidType) = ((ushort)value, (byte)(value >> 16), (byte)(value >> 24), (byte)(value >> 32));
+        get => TileType | (long)Part << 16 | (long)LiquidAmount << 24 | (long)LiquidType << 32 | (long)WallType << 40;
+        set => (TileType, Part, LiquidAmount, LiquidType, WallType) = ((ushort)value, (byte)(value >> 16), (byte)(value >> 24), (byte)(value >> 32), (ushort)(value >> 40));
     }
 
     public void ClearEverything() => Packed = 0;

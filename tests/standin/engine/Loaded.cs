@@ -101,6 +101,25 @@ internal static class Loaded
         return true;
     }
 
+    /// <summary>As in the game, the world is cleared first, and an exception in unloading is fatal.</summary>
+    public static void Reload()
+    {
+        try
+        {
+            Saves.ClearWorld();
+            Unload();
+        }
+        catch (Exception error)
+        {
+            Log.Tml.Fatal($"One or more errors occurred while unloading and tModLoader must be restarted to prevent further issues.\n{error}");
+            Environment.Exit(-1);
+        }
+        while (!TryLoad())
+            Unload();
+        ModLoader.OnSuccessfulLoad?.Invoke();
+        ModLoader.OnSuccessfulLoad = null;
+    }
+
     /// <summary>Unloads every mod, and warns of each that something still holds on to.</summary>
     public static void Unload()
     {
@@ -142,6 +161,7 @@ internal static class Loaded
         Messages.NetMods = [];
         Array.ForEach<System.Collections.IList>([Npcs, Items, Systems, everything, contexts, held], list => list.Clear());
         Instances.Clear();
+        Terraria.Localization.LanguageManager.Instance.texts.Clear();
         Log.PastExceptions.Clear();
         (Logging.previousException, SystemLoader.unloadDetour) = (null, null);
         return watched;
@@ -197,6 +217,7 @@ internal static class Loaded
         Log.Tml.Info($"Adding Content: {mod.Name} v{mod.Version}");
         Type[] types = mod.Code.GetTypes().Where(type => !type.IsAbstract && !type.ContainsGenericParameters).OrderBy(type => type.FullName, StringComparer.InvariantCulture).ToArray();
         Instances[mod.GetType()] = mod;
+        LocalizationLoader.Autoload(mod);
         mod.loading = true;
         foreach (Type type in types.Where(type => type.IsSubclassOf(typeof(ModConfig))))
             ConfigManager.Add(mod, (ModConfig)Activator.CreateInstance(type));

@@ -101,6 +101,8 @@ internal static class Messages
         Array.ForEach(Progress, flag => writer.Write((bool)flag.GetValue(null)));
     }
 
+    public static void ClearProgress() => Array.ForEach(Progress, flag => flag.SetValue(null, false));
+
     public static void ReadWorld(BinaryReader reader)
     {
         int Next() => reader.ReadInt32();

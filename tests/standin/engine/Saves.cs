@@ -25,16 +25,27 @@ internal static class Saves
     public static void CreateWorld(string path, string name, int size)
     {
         (Main.maxTilesX, Main.maxTilesY) = size switch { 1 => (4200, 1200), 2 => (6400, 1800), _ => (8400, 2400) };
-        (Main.worldName, Main.spawnTileX, Main.spawnTileY) = (name, Main.maxTilesX / 2, Surface);
         Main.ActiveWorldFileData = new WorldFileData(path, false) { Name = name };
+        Main.ActiveWorldFileData.SetSeed(Launch.Value("-seed") ?? "");
+        CreateWorld(Main.ActiveWorldFileData);
+    }
+
+    public static void CreateWorld(WorldFileData file)
+    {
+        (Main.worldName, Main.spawnTileX, Main.spawnTileY) = (file.Name, Main.maxTilesX / 2, Surface);
+        Messages.ClearProgress();
+        ClearWorld();
         Loaded.Systems.ForEach(system => system.PreWorldGen());
         // The game's first pass draws the evil from the seed, unless this says otherwise.
         WorldGen.crimson = WorldGen.WorldGenParam_Evil == 1;
-        Main.tile = Untouched();
+        // The dungeon is only a shaft of its walls.
+        for (int i = 0; i < 20 * 100; i++)
+            Main.tile[Main.dungeonX - 10 + i % 20, Main.dungeonY + i / 20].WallType = WallID.BlueDungeonUnsafe;
         Main.npc[0] = NPC.Create(0, NPCID.OldMan);
         Main.npc[0].position = new Vector2(770 * 16, Surface * 16 - 40);
         Main.npc[1] = NPC.Create(1, NPCID.Guide);
         Main.npc[1].position = new Vector2((Main.spawnTileX + 5) * 16, Surface * 16 - 40);
+        Loaded.Systems.ForEach(system => system.PostWorldGen());
         WriteWorld();
     }
 
@@ -56,7 +67,7 @@ internal static class Saves
             Range column = (x * Main.maxTilesY)..((x + 1) * Main.maxTilesY);
             bool Differs<T>() where T : unmanaged, ITileData =>
                 !MemoryMarshal.AsBytes(Main.tile.GetData<T>().AsSpan(column)).SequenceEqual(MemoryMarshal.AsBytes(untouched.GetData<T>().AsSpan(column)));
-            if (Differs<TileTypeData>() || Differs<TileWallWireStateData>() || Differs<LiquidData>())
+            if (Differs<TileTypeData>() || Differs<TileWallWireStateData>() || Differs<LiquidData>() || Differs<WallTypeData>())
                 Messages.WriteTiles(writer, x, 0, 1, Main.maxTilesY);
         }
     }));
@@ -174,11 +185,12 @@ internal static class Saves
             Messages.ReadTiles(reader);
     }
 
-    private static void ClearWorld()
+    public static void ClearWorld()
     {
         Main.tile = Untouched();
         foreach (Entity entity in Main.npc.Concat<Entity>(Main.item).Concat(Main.projectile))
             entity.active = false;
+        (Main.npc, Main.item) = (Main.Slots<NPC>(Main.maxNPCs), Main.Slots<Item>(Main.maxItems));
         Array.Clear(Main.chest);
         Terraria.DataStructures.TileEntity.ByID.Clear();
         Terraria.DataStructures.TileEntity.ByPosition.Clear();

@@ -32,6 +32,8 @@ internal static class BotGame
         // This adds the mods' keybinds.
         PlayerInput.Triggers.Initialize();
         Netplay.Clients[player.whoAmI].Socket = new DiscardingSocket();
+        // The socket would keep this mod in memory.
+        Responder.Running.OnClose(static () => Netplay.Clients[OwnPlayer.BotSlot].Socket = null);
         // For a local player, Spawn would also set up the interface. So the bed is looked up here.
         player.FindSpawn();
         if (!Player.CheckSpawn(player.SpawnX, player.SpawnY))

@@ -26,7 +26,7 @@ internal static class ClientOnlyCode
         "OnHitNPC", "OnHitNPCWithItem", "OnHitNPCWithProj", "OnHitByNPC", "OnHitPlayer", "OnHitByItem", "OnHitByProjectile",
         "RightClick", "MouseOver", "MouseOverFar", "PlaceInWorld",
         "IsBiomeActive", "OnEnter", "OnInBiome", "OnLeave",
-        "GetChat", "SetChatButtons", "PreChatButtonClicked", "OnChatButtonClicked", "ModifyActiveShop", "CanBuyItem", "PostBuyItem",
+        "GetChat", "SetChatButtons", "PreChatButtonClicked", "OnChatButtonClicked", "ModifyActiveShop", "CanBuyItem", "PostBuyItem", "ModifyTooltips",
     ];
 
     /// <summary>On a server, the static fields of these classes hold null, or assets that never load.</summary>

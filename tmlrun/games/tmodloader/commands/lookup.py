@@ -22,8 +22,9 @@ from tmlrun.games.tmodloader.host.inventory import InstalledMod, install_folder,
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.lookup.api_index import KINDS as DECLARATION_KINDS
 from tmlrun.games.tmodloader.lookup.api_index import ApiIndex, find_assembly
-from tmlrun.games.tmodloader.lookup.display_names import KINDS, LANGUAGES, ContentCatalogue
+from tmlrun.games.tmodloader.lookup.display_names import KINDS, ContentCatalogue
 from tmlrun.games.tmodloader.lookup.log_files import LEVELS, LogFolder, LogPosition, RecordFilter
+from tmlrun.games.tmodloader.values.content import LANGUAGES
 from tmlrun.problems import ExitCode, UsageError
 from tmlrun.reports.console import say
 from tmlrun.reports.formatting import escape_controls

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterator, Sequence
 
 from tmlrun.games.lifecycle import OrderCheck
-from tmlrun.games.tmodloader.language.reads import history, state
+from tmlrun.games.tmodloader.language.reads import history, search, state, text
 from tmlrun.games.tmodloader.language.steps import (
     commands,
     fight,
@@ -132,7 +132,7 @@ def _list_event_types() -> str:
 LANGUAGE = Language(
     game="tmodloader",
     steps=COMMON_STEPS | find_by_key(Step, lifecycle, world, player, fight, commands, pictures),
-    reads=find_by_key(Read, state, history),
+    reads=find_by_key(Read, state, search, text, history),
     sides=("server", "client"),
     reserved_reads=frozenset(_READS_OF_THE_FIRST_RELEASE.split()),
     review=review_steps,

@@ -17,6 +17,7 @@ _CALLED = {
     "tile": "a tile",
     "buff": "a buff",
     "prefix": "a prefix",
+    "wall": "a wall",
 }
 _FORMS = "a number, a vanilla name or Mod/Name"
 

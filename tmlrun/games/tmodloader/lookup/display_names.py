@@ -17,13 +17,16 @@ from tmlrun.games.tmodloader.host.inventory import enabled_mods, mod_library
 from tmlrun.games.tmodloader.host.release import PROGRAM
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings
 from tmlrun.games.tmodloader.lookup.assembly import AssemblyMetadata
-from tmlrun.games.tmodloader.values.content import ContentKind, normalize_name, vanilla_names
+from tmlrun.games.tmodloader.values.content import (
+    ENGLISH,
+    LANGUAGES,
+    ContentKind,
+    normalize_name,
+    vanilla_names,
+)
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.project import project_folder
 from tmlrun.user_files import decode_text
-
-ENGLISH = "en-US"
-LANGUAGES = (ENGLISH, "de-DE", "it-IT", "fr-FR", "es-ES", "ru-RU", "zh-Hans", "pt-BR", "pl-PL")
 
 Translation = tuple[str, str, str]
 """A kind, an internal name, and the text."""

@@ -1,4 +1,4 @@
-"""This module identifies the game's content: NPCs, items, projectiles, tiles, buffs, prefixes."""
+"""This module identifies the game's content: NPCs, items, projectiles, tiles and so on."""
 
 import json
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ from typing import Literal
 
 from tmlrun.recipe.step import Need
 
-ContentKind = Literal["npc", "item", "projectile", "tile", "buff", "prefix"]
+ContentKind = Literal["npc", "item", "projectile", "tile", "buff", "prefix", "wall"]
+ENGLISH = "en-US"
+LANGUAGES = (ENGLISH, "de-DE", "it-IT", "fr-FR", "es-ES", "ru-RU", "zh-Hans", "pt-BR", "pl-PL")
 
 
 @dataclass(frozen=True, slots=True)

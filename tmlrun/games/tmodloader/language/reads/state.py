@@ -16,6 +16,7 @@ from tmlrun.games.tmodloader.language.base import (
     parsed_field,
     verb_field,
 )
+from tmlrun.games.tmodloader.language.reads.search import MOST_LISTED, PLACE_ROWS, TileQuery
 from tmlrun.games.tmodloader.lookup.content_names import content_parser, parse_content
 from tmlrun.games.tmodloader.protocol.verbs import BOSSES, VERBS
 from tmlrun.games.tmodloader.session.shapes import (
@@ -27,8 +28,9 @@ from tmlrun.games.tmodloader.session.shapes import (
     content_fields,
 )
 from tmlrun.games.tmodloader.values.content import ALL, Content, ContentKind
-from tmlrun.games.tmodloader.values.places import TileLocation, area_parser
+from tmlrun.games.tmodloader.values.places import POSITION, TileLocation, area_parser
 from tmlrun.problems import RecipeError, join_with_or
+from tmlrun.recipe.fields import whole_number
 from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.shapes import OneOf, Record, Shape, describe_shape, flags, numbers
 from tmlrun.recipe.step import Need
@@ -99,16 +101,28 @@ class EntityQuery(VerbBased):
         return {"kind": kind, "content": None if content == ALL else content.wire, "area": area}
 
 
-class Count(VerbRead, EntityQuery):
-    """The exact number of NPCs, items on the ground or projectiles, from the server.
+class _EntityOrTileQuery(TileQuery, EntityQuery):
+    def cross_check(self, source: Map) -> None:
+        if not self.searches:
+            super().cross_check(source)
+        elif self.model_fields_set & (EntityQuery.model_fields.keys() - {"area"}):
+            message = f"`{self.key}` looks either for entities or for tiles"
+            raise Invalid(message, "give `tile`, `wall` and `liquid` without the rest", source.span)
 
-    Here and elsewhere an NPC includes its variants, so BlueSlime counts GreenSlime too.
+
+class Count(VerbRead, _EntityOrTileQuery):
+    """The exact number of NPCs, items on the ground, projectiles or tiles, from the server.
+
+    Here and elsewhere an NPC includes its variants, so BlueSlime counts GreenSlime too. `tile`,
+    `wall` and `liquid` can be given together, and a place must then have all of them.
     """
 
     verb = VERBS["find"]
     example = "count(npc='BlueSlime') >= 20"
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        if self.searches:
+            return self.search(session, side, deadline)["total"]
         asked = session.sides.pick(side, "server")
         fields = self.request_fields(session, deadline)
         # `entities` has a row for each type, where `find` has one for each entity.
@@ -116,8 +130,8 @@ class Count(VerbRead, EntityQuery):
         return session.sides.read(asked, verb, fields, deadline)["active"]
 
 
-class Find(VerbRead, EntityQuery):
-    """NPCs, items on the ground or projectiles, from the server.
+class Find(VerbRead, _EntityOrTileQuery):
+    """NPCs, items on the ground, projectiles or tiles, from the server.
 
     `position` is where the feet are, in tiles with decimals, and `velocity` is in pixels a tick.
     An NPC's `synced` is what mods would send for it now (`SendExtraAI`), in hex: compare it between
@@ -127,16 +141,42 @@ class Find(VerbRead, EntityQuery):
     """
 
     example = "(find(npc='Guide') | one).life == 250"
-    result_variants = tuple(_ENTITY_ROWS.values())
+    result_variants = (*_ENTITY_ROWS.values(), PLACE_ROWS)
     gives = "; ".join(
-        f"for {kind}s, {describe_shape(rows)}" for kind, rows in _ENTITY_ROWS.items()
+        f"for {kind}s, {describe_shape(rows)}"
+        for kind, rows in (_ENTITY_ROWS | {"tile": PLACE_ROWS}).items()
     ).replace("npcs", "NPCs")
+
+    near: TileLocation | None = parsed_field(
+        POSITION, "Tiles come nearest to this, or spawn, first."
+    )
+    limit: int | None = parsed_field(
+        whole_number(1, MOST_LISTED),
+        f"Only so many tiles. Without it, a list of more than {MOST_LISTED:,} is an error.",
+    )
+
+    def cross_check(self, source: Map) -> None:
+        super().cross_check(source)
+        if (self.near or self.limit) and not self.searches:
+            raise Invalid("`near` and `limit` are for tiles", "leave them out", source.span)
 
     @classmethod
     def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
-        return next((rows for kind, rows in _ENTITY_ROWS.items() if kind in arguments), None)
+        kinds = (rows for kind, rows in _ENTITY_ROWS.items() if kind in arguments)
+        return next(kinds, PLACE_ROWS if arguments.keys() & {"tile", "wall", "liquid"} else None)
+
+    def _find_places(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        near = self.near and session.sides.locate(self.near, deadline)
+        reply = self.search(session, side, deadline, near=near, limit=self.limit or MOST_LISTED)
+        rows = session.validator.validate(reply["nearest"], PLACE_ROWS)
+        if self.limit or reply["total"] == len(rows):
+            return rows
+        why = f"without a `limit`, `find` lists {len(rows):,} of the {reply['total']:,} tiles"
+        return CutList(rows, why)
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        if self.searches:
+            return self._find_places(session, side, deadline)
         [(kind, _)] = self.given_content()
         reply = self.query(session, side, deadline, details=True)
         if not reply.get("brief"):
@@ -160,19 +200,29 @@ class Players(VerbRead):
         return session.validator.validate(reply["rows"], shape)
 
 
-class Tiles(VerbRead):
-    """The tiles in an area, counted by their type, from the server."""
+class Tiles(VerbRead, TileQuery):
+    """The tiles in an area or the whole world, counted by their type, from the server.
 
+    `bounds` is the smallest area that holds all that match, or none.
+    """
+
+    short = ("area",)
     example = "tiles(['~-2', '~-6', 5, 1]).Stone == 5"
     gives = (
         "a count for any tile's name or number (`.Stone`, `['Mod/Name']`, `[1]`), `empty`, "
-        "`total`, and `rows` of `id`, `name` and `count`"
+        "`total`, `bounds`, and `rows` of `id`, `name` and `count`"
     )
 
-    area: TileLocation = verb_field("Where.")
+    @property
+    def searches(self) -> bool:
+        return super().searches or self.area is None
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
-        reply = self.query(session, side, deadline)
+        if self.searches:
+            reply = self.search(session, side, deadline)
+        else:
+            reply = self.query(session, side, deadline)
+            reply["bounds"] = self.request_fields(session, deadline)["area"]
         shape = {"id": 0, "name": InternalName("tile"), "count": 0}
         rows = session.validator.validate_content_rows("tile", reply["rows"], shape)
         names_by_id = {row["id"]: row["name"] for row in rows}
@@ -184,7 +234,7 @@ class Tiles(VerbRead):
             return str(names_by_id.get(content.wire, name))
 
         counts = {str(row["name"]): row["count"] for row in rows}
-        totals = {"empty": reply["empty"], "total": reply["total"], "rows": rows}
+        totals = {name: reply[name] for name in ("empty", "total", "bounds")} | {"rows": rows}
         return Counts(counts | totals, resolve)
 
 

@@ -12,6 +12,7 @@ from tmlrun.games.tmodloader.protocol.verbs import (
     lifecycle,
     player,
     staging,
+    worlds,
 )
 from tmlrun.games.tmodloader.protocol.verbs.abilities import ABILITIES
 from tmlrun.games.tmodloader.protocol.verbs.entry import (
@@ -45,5 +46,6 @@ _TABLES = (
     staging,
     player,
     lifecycle,
+    worlds,
 )
 VERBS: dict[str, Verb] = {name: verb for table in _TABLES for name, verb in table.VERBS.items()}

@@ -1,0 +1,75 @@
+using System;
+using System.Collections.Generic;
+using System.Linq.Expressions;
+using System.Reflection;
+using Terraria;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+// Reloading unloads this responder too. It leaves a note for the one that is loaded next, which enters the world again.
+// No code of the old one may be running meanwhile: it would stay in memory, and keep other mods there.
+partial class Worlds
+{
+    private const string NoteKey = "TmlRun.Reloading";
+
+    private static MethodInfo Reload => typeof(ModLoader).GetMethod("Reload", Hidden) ?? throw new MissingMethodException(nameof(ModLoader), "Reload");
+
+    /// <summary>Arranges to enter the world again, if the responder before this one has reloaded the mods.</summary>
+    internal override void Attach(Session session)
+    {
+        if (session.Manager == null)
+            return;
+        switch (AppDomain.CurrentDomain.GetData(NoteKey))
+        {
+            case (string world, Queue<Action> steps):
+                steps.Enqueue(() => ResumeServer(world));
+                break;
+            case (string world, string character):
+                Action resume = () => Main.QueueMainThreadAction(() => Play(world, character));
+                typeof(ModLoader).GetField("OnSuccessfulLoad", Hidden).SetValue(null, resume);
+                break;
+        }
+        AppDomain.CurrentDomain.SetData(NoteKey, null);
+    }
+
+    /// <summary>Answers, and then has the game unload every mod and load them again.</summary>
+    private Reply HandleReloadMods(Arguments arguments)
+    {
+        RequireNoClients("reload_mods");
+        (MethodInfo reload, string world) = (Reload, Main.worldPathName);
+        if (!Main.dedServ)
+            return LeaveAsClient(character =>
+            {
+                AppDomain.CurrentDomain.SetData(NoteKey, (world, character));
+                Session.Close();
+                // A client only opens the page that loads, on another thread.
+                reload.Invoke(null, null);
+                return Reply.Ok(new Row());
+            });
+        FieldInfo frameHook = typeof(Main).GetField(nameof(Main.OnTickForThirdPartySoftwareOnly), Hidden)
+            ?? throw new MissingFieldException(nameof(Main), nameof(Main.OnTickForThirdPartySoftwareOnly));
+        LeaveAsBot();
+        Session.Close();
+        // The next frame's hook does it all, so that no update comes between. It belongs to no mod, and lets go of each step.
+        // The mods' handlers wait outside it meanwhile, because a hook that is running keeps all of its handlers in memory.
+        object handlers = frameHook.GetValue(null);
+        var steps = new Queue<Action>([new Action(() => frameHook.SetValue(null, handlers)) + LeaveAsServer]);
+        Expression nextStep = Expression.Invoke(Expression.Call(Expression.Constant(steps), nameof(steps.Dequeue), null));
+        frameHook.SetValue(null, Expression.Lambda<Action>(Expression.Block(nextStep, Expression.Call(reload), nextStep)).Compile());
+        AppDomain.CurrentDomain.SetData(NoteKey, (world, steps));
+        return Reply.Ok(new Row());
+    }
+
+    private void ResumeServer(string world)
+    {
+        try
+        {
+            EnterAsServer(world);
+        }
+        catch (Exception error)
+        {
+            Session.Mod.Logger.Error(EndUnsaved(error).Text);
+        }
+    }
+}
