@@ -1,5 +1,6 @@
 using System;
 using System.Reflection;
+using System.Threading;
 using Terraria;
 using Terraria.ModLoader;
 
@@ -38,10 +39,19 @@ internal sealed class Quitter
     /// <summary>Ends a server's loop, and has it save its world and its bot if that is wanted.</summary>
     private static void StopServer(bool save)
     {
-        // First, so that the server still ends if saving the bot throws.
+        EndWithoutBroadcaster();
+        // Before the bot is saved, so that the server still ends if that throws.
         (Netplay.SaveOnServerExit, Netplay.Disconnect) = (save, true);
         if (save && OwnPlayer.IsBot)
             OwnPlayer.Bot.SaveAndLeave();
+    }
+
+    /// <summary>Lets the process end without the thread that announces the server, which sleeps for a second at a time.</summary>
+    private static void EndWithoutBroadcaster()
+    {
+        FieldInfo field = typeof(Netplay).GetField("broadcastThread", BindingFlags.Static | BindingFlags.NonPublic);
+        if (field?.GetValue(null) is Thread { IsAlive: true } thread)
+            thread.IsBackground = true;
     }
 
     /// <summary>Leaves a client's world, with or without saving, and then exits.</summary>

@@ -76,6 +76,10 @@ class Recorder:
         """Returns a recorder for a game that only prepares the scenario: it drops the requests."""
         return replace(self, _is_for_set_up=True)
 
+    def for_other_thread(self, listener: Listener, interrupts: Interrupts) -> "Recorder":
+        """Returns a recorder for the same files, whose events go to `listener` alone."""
+        return replace(self, listener=listener, interrupts=interrupts, _copies=[])
+
     @contextmanager
     def pausing_timeouts(self) -> Iterator[None]:
         """Keeps the time that the block takes from counting against any timeout."""

@@ -2,17 +2,23 @@
 
 import hashlib
 import json
+import math
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tmlrun.folders import cache_folder
 from tmlrun.polling import retry_file_access
 from tmlrun.problems import BugShown, Problem, SetupError, TmlrunError
 from tmlrun.processes.keeper import scratch_folder
+from tmlrun.runner.recorder import Recorder
 from tmlrun.saves.disk import explaining_os_errors
+
+_LOCK_SECONDS = 0.1
+_LOCK_INTERVAL = 0.01
 
 
 class PermanentFailure(SetupError):
@@ -29,14 +35,76 @@ def cache_entry(
     *,
     kept: int | None = None,
     conditions: object = None,
+    recorder: Recorder | None = None,
 ) -> Path:
     """Returns the cache's folder for `key`. If there is none, `fill` first fills an empty one.
 
     Only the `kept` most recently used entries of the section stay. A `fill` that failed for good
-    is not called again under the same `conditions`: its error is raised instead.
+    is not called again under the same `conditions`: its error is raised instead. With a
+    `recorder`, it waits for any other thread or run that is filling the same entry.
     """
+    entry = cache_entry_path(section, key)
+    if recorder and not entry.is_dir():
+        lock = entry.with_name(f".{entry.name}.lock")
+        with cache_lock(lock, recorder, "makes this elsewhere") as has_waited:
+            # After another's failure all go on at once, or they would fail one after the other.
+            if not has_waited:
+                _fill_if_missing(entry, fill, conditions)
+        with suppress(OSError):
+            lock.unlink()
+    _fill_if_missing(entry, fill, conditions)
+    if kept:
+        with suppress(OSError):
+            os.utime(entry)
+            entries = sorted(entry.parent.glob("[0-9a-f]*"), key=lambda each: each.stat().st_mtime)
+            for old in entries[:-kept]:
+                shutil.rmtree(old)
+    return entry
+
+
+def cache_entry_path(section: str, key: object) -> Path:
+    """Returns where the cache's folder for `key` is, or would be."""
     digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
-    entry = cache_folder() / section / digest[:24]
+    return cache_folder() / section / digest[:24]
+
+
+@contextmanager
+def cache_lock(
+    file: Path, recorder: Recorder, activity: str, deadline: float = math.inf
+) -> Iterator[bool]:
+    """Holds a lock against other threads and runs, and yields whether it had to wait for one.
+
+    `activity` says what a holder does, as in "starts another game".
+    """
+    from filelock import FileLock, Timeout
+
+    lock, has_waited = FileLock(file), False
+    try:
+        while True:
+            with explaining_os_errors(f"lock {file}"), suppress(Timeout):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                lock.acquire(_LOCK_SECONDS if has_waited else 0, _LOCK_INTERVAL)
+                break
+            if time.monotonic() > deadline:
+                raise SetupError(f"the time ran out while tmlrun {activity}", "raise `timeout`")
+            has_waited = True
+            recorder.progress(f"waiting while tmlrun {activity}")
+        yield has_waited
+    finally:
+        lock.release()
+
+
+def forget_failures() -> None:
+    """Lets cache entries whose making has failed be tried again, as a new run should."""
+    _failures.clear()
+
+
+def damaged_cache_error(entry: Path) -> SetupError:
+    return SetupError(f"the cache at {entry} is damaged", "delete that folder")
+
+
+def _fill_if_missing(entry: Path, fill: Callable[[Path], object], conditions: object) -> None:
+    """Fills an entry that isn't there, and remembers a failure that would only repeat itself."""
     attempt = (entry, repr(conditions))
     if attempt in _failures:
         kind, problems = _failures[attempt]
@@ -48,22 +116,6 @@ def cache_entry(
         kind = BugShown if isinstance(error, BugShown) else SetupError
         _failures[attempt] = (kind, list(error.problems))
         raise
-    if kept:
-        with suppress(OSError):
-            os.utime(entry)
-            entries = sorted(entry.parent.glob("[0-9a-f]*"), key=lambda each: each.stat().st_mtime)
-            for old in entries[:-kept]:
-                shutil.rmtree(old)
-    return entry
-
-
-def forget_failures() -> None:
-    """Lets cache entries whose making has failed be tried again, as a new run should."""
-    _failures.clear()
-
-
-def damaged_cache_error(entry: Path) -> SetupError:
-    return SetupError(f"the cache at {entry} is damaged", "delete that folder")
 
 
 def _fill_atomically(entry: Path, fill: Callable[[Path], object]) -> None:

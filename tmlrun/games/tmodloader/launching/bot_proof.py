@@ -7,13 +7,12 @@ import json
 import math
 import shutil
 import time
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from tmlrun.folders import cache_folder
-from tmlrun.games.tmodloader.host.cache import PermanentFailure, cache_entry, damaged_cache_error
+from tmlrun.games.tmodloader.host.cache import PermanentFailure, cache_entry, cache_lock, damaged_cache_error
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.launching.set_up_games import SaveFactory, throw_away_game
 from tmlrun.games.tmodloader.protocol.verbs import ABILITIES
@@ -33,29 +32,22 @@ def failed_abilities(
     install: Install, recorder: Recorder, *, afresh: bool = False
 ) -> dict[str, str]:
     """Returns the abilities that fail the proof, each with the reason. `afresh` skips the cache."""
-    from filelock import FileLock, Timeout
-
     install, mods = install.with_companion((), recorder)
     fill = partial(_run_proof, SaveFactory(install, mods, recorder, purpose=" for the bot's proof"))
     key = [install.identity, [mod.sha256 for mod in mods]]
     find_entry = partial(cache_entry, "bot-proofs-1", key, fill, kept=_PROOFS_KEPT)
     # Scenarios that run side by side wait for one proof, instead of slowing each other's.
-    lock = FileLock(cache_folder() / "bot-proof.lock")
-    with explaining_os_errors(f"keep the bot's proof in {cache_folder()}"):
-        try:
-            while not lock.is_locked:
-                recorder.checkpoint()
-                with suppress(Timeout):
-                    lock.acquire(timeout=0.2)
-            asked_at = time.time()
-            failed, proved_at = _read_result(entry := find_entry())
-            has_expired = failed and asked_at - proved_at > _FAILURE_KEPT_SECONDS
-            if has_expired or (afresh and proved_at < asked_at):
-                shutil.rmtree(entry)
-                failed, _ = _read_result(find_entry())
-            return failed
-        finally:
-            lock.release()
+    with (
+        cache_lock(cache_folder() / "bot-proof.lock", recorder, "has the bot prove its abilities"),
+        explaining_os_errors(f"keep the bot's proof in {cache_folder()}"),
+    ):
+        asked_at = time.time()
+        failed, proved_at = _read_result(entry := find_entry())
+        has_expired = failed and asked_at - proved_at > _FAILURE_KEPT_SECONDS
+        if has_expired or (afresh and proved_at < asked_at):
+            shutil.rmtree(entry)
+            failed, _ = _read_result(find_entry())
+        return failed
 
 
 def _read_result(entry: Path) -> tuple[dict[str, str], float]:

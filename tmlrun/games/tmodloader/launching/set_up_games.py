@@ -139,6 +139,7 @@ class SaveFactory:
             partial(self._fill_cache_entry, kind, generate),
             kept=_ENTRIES_KEPT,
             conditions=(self.allowed, self.tested, self.stall_seconds),
+            recorder=self.recorder,
         )
         for path in entry.glob(f"{kind.folder}/*{kind.suffix}"):
             return path
@@ -233,7 +234,7 @@ def control_run_signatures(
     fill = partial(_record_control_run, factory, mode, world, configs)
     judge = Judge()
     judge.mods.update(names)
-    entry = cache_entry("control-runs-1", key, fill, kept=_ENTRIES_KEPT)
+    entry = cache_entry("control-runs-1", key, fill, kept=_ENTRIES_KEPT, recorder=recorder)
     for record in read_records(entry / _CONTROL_LOG):
         judge.judge_record("server", record)
     return judge.signatures()
