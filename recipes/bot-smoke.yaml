@@ -3,7 +3,7 @@ name: A player on a server
 description: The bot needs the real dedicated server, but no client, so public CI can run this too.
 tags: [real-game]
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - arena
   - time: midnight
   - teleport: spawn

@@ -3,7 +3,7 @@ name: A server on its own
 description: Needs no client, and so no copy of Terraria. This is what public CI can run.
 fallback: sim
 steps:
-  - launch: server
+  - launch: {mode: server, world: blank}
   - time: midnight
   - assert: not diag.day
   - spawn: {npc: Zombie, count: 3}

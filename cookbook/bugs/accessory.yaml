@@ -2,7 +2,7 @@ name: A charm works in every slot
 mods: [Glitchwood]
 vars: {bug: false}
 steps:
-  - launch: {mode: singleplayer, configs: {Glitchwood/Bugs: {DeadSlot: "{{ bug }}"}}}
+  - launch: {mode: singleplayer, world: blank, configs: {Glitchwood/Bugs: {DeadSlot: "{{ bug }}"}}}
   - for_each: [accessory1, accessory5, Glitchwood/CharmSlot]
     steps:
       - reset

@@ -2,7 +2,7 @@ name: A bag gives its loot in multiplayer
 mods: [Glitchwood]
 vars: {bug: false}
 steps:
-  - launch: {mode: multiplayer, configs: {Glitchwood/Bugs: {EmptyBag: "{{ bug }}"}}}
+  - launch: {mode: multiplayer, world: blank, configs: {Glitchwood/Bugs: {EmptyBag: "{{ bug }}"}}}
   - give: Glitchwood/Pouch
   - open: Glitchwood/Pouch
   - name: the loot reaches the inventory

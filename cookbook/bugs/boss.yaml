@@ -2,7 +2,7 @@ name: A boss stays while one player lives
 mods: [Glitchwood]
 vars: {bug: false}
 steps:
-  - launch: {mode: multiplayer, configs: {Glitchwood/Bugs: {BossLeaves: "{{ bug }}"}}}
+  - launch: {mode: multiplayer, world: blank, configs: {Glitchwood/Bugs: {BossLeaves: "{{ bug }}"}}}
   - join: {new: Second}
   - spawn: Glitchwood/ElderOak
   - set: {victim: "{{ (find(npc='Glitchwood/ElderOak') | one).target }}"}

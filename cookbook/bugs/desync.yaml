@@ -2,7 +2,7 @@ name: Every client sees the same firefly
 mods: [Glitchwood]
 vars: {bug: false}
 steps:
-  - launch: {mode: multiplayer, configs: {Glitchwood/Bugs: {Desync: "{{ bug }}"}}}
+  - launch: {mode: multiplayer, world: blank, configs: {Glitchwood/Bugs: {Desync: "{{ bug }}"}}}
   - join: {new: Second}
   - spawn: Glitchwood/Firefly
   - name: both clients have the same data for it

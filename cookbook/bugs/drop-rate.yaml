@@ -2,7 +2,7 @@ name: Saplings drop amber one time in four
 mods: [Glitchwood]
 vars: {bug: false}
 steps:
-  - launch: {mode: server, configs: {Glitchwood/Bugs: {RareDrop: "{{ bug }}"}}}
+  - launch: {mode: server, world: blank, configs: {Glitchwood/Bugs: {RareDrop: "{{ bug }}"}}}
   - seed: 1
   - repeat: 5
     steps:

@@ -2,7 +2,7 @@ name: Entering a world again adds no prayers
 mods: [Glitchwood]
 vars: {bug: false}
 steps:
-  - launch: {mode: singleplayer, configs: {Glitchwood/Bugs: {Leak: "{{ bug }}"}}}
+  - launch: {mode: singleplayer, world: blank, configs: {Glitchwood/Bugs: {Leak: "{{ bug }}"}}}
   - arena
   - place: {tile: Glitchwood/Shrine, at: [~2, ~-1]}
   - interact: [~2, ~-1]

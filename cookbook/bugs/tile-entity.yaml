@@ -2,7 +2,7 @@ name: A shrine keeps its charge across a restart
 mods: [Glitchwood]
 vars: {bug: false}
 steps:
-  - launch: {mode: server, configs: {Glitchwood/Bugs: {LostEntity: "{{ bug }}"}}}
+  - launch: {mode: server, world: blank, configs: {Glitchwood/Bugs: {LostEntity: "{{ bug }}"}}}
   - arena
   - place: {tile: Glitchwood/Shrine, at: [~3, ~-1]}
   - set: {before: "{{ tile(['~3', '~-1']).entity.data }}"}

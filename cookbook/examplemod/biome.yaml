@@ -1,7 +1,7 @@
 name: Forty of the mod's blocks make its biome
 mods: [ExampleMod]
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - arena
   - settile: {area: [~-20, ~0, 39, 1], tile: ExampleMod/ExampleBlock}
   - assert: "'ExampleMod/ExampleSurfaceBiome' not in biomes"

@@ -1,7 +1,7 @@
 name: The boss is shielded until its minions are dead
 mods: [ExampleMod]
 steps:
-  - launch: server
+  - launch: {mode: server, world: blank}
   - time: dusk
   - spawn: ExampleMod/MinionBossBody
   - wait_until: count(npc='ExampleMod/MinionBossMinion') == 15

@@ -1,7 +1,7 @@
 name: The potion's buff gives ten defense
 mods: [ExampleMod]
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - give: ExampleMod/ExampleBuffPotion
   - use: ExampleMod/ExampleBuffPotion
   - assert:

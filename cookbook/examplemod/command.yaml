@@ -1,7 +1,7 @@
 name: A chat command gives an item, and a world command moves the clock
 mods: [ExampleMod]
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - say: /item Life_Crystal 3
   - wait_until: carried('LifeCrystal') == 3
   - command: item No_Such_Thing

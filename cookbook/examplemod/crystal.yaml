@@ -1,7 +1,7 @@
 name: The mod's mana crystal still counts after leaving the world
 mods: [ExampleMod]
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - speed: 8
   - give: {item: ManaCrystal, count: 9}
   - give: ExampleMod/ExampleManaCrystal

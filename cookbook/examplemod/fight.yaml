@@ -2,7 +2,7 @@ name: The boss is summoned, and fought through both phases
 mods: [ExampleMod]
 vars: {boss: ExampleMod/MinionBossBody}
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - arena
   - time: dusk
   - set_player: {god: true}

@@ -1,7 +1,7 @@
 name: The boss drops its items, and a trophy one time in ten
 mods: [ExampleMod]
 steps:
-  - launch: server
+  - launch: {mode: server, world: blank}
   - spawn: ExampleMod/MinionBossBody
   - kill: ExampleMod/MinionBossBody
     as: boss

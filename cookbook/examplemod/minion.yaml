@@ -1,7 +1,7 @@
 name: The minion appears at the cursor, hunts an enemy and stays
 mods: [ExampleMod]
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - arena
   - time: midnight
   - set_player: {mana: 20, god: true}

@@ -1,7 +1,7 @@
 name: The car is over twice as fast as walking
 mods: [ExampleMod]
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - arena: {width: 400, height: 10}
   - give: ExampleMod/ExampleMountItem
   - use: ExampleMod/ExampleMountItem

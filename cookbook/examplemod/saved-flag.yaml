@@ -1,7 +1,7 @@
 name: The boss stays defeated after a restart
 mods: [ExampleMod]
 steps:
-  - launch: server
+  - launch: {mode: server, world: blank}
   - assert: saved('ExampleMod/DownedBossSystem').downedMinionBoss is not defined
   - spawn: ExampleMod/MinionBossBody
   - kill: ExampleMod/MinionBossBody

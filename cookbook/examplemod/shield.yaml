@@ -1,7 +1,7 @@
 name: The shield doubles damage, and a double tap dashes
 mods: [ExampleMod]
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - arena
   - equip: ExampleMod/ExampleShield
   - assert: player.defense == 1000 and player.damage == 2

@@ -1,7 +1,7 @@
 name: The sword sets an enemy on fire
 mods: [ExampleMod]
 steps:
-  - launch: bot
+  - launch: {mode: bot, world: blank}
   - arena
   - time: midnight
   - set_player: {god: true}

@@ -1,7 +1,7 @@
 name: A pylon's entity comes and goes with it, and is saved
 mods: [ExampleMod]
 steps:
-  - launch: server
+  - launch: {mode: server, world: blank}
   - arena
   - place: {tile: ExampleMod/ExamplePylonTileAdvanced, at: [~10, ~-1]}
   - restart: {save: true}

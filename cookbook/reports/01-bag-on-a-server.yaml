@@ -1,7 +1,7 @@
 name: A treasure bag opened on a server gives its loot
 description: https://github.com/tModLoader/tModLoader/issues/2753
 steps:
-  - launch: multiplayer
+  - launch: {mode: multiplayer, world: blank}
   - arena
   - give: KingSlimeBossBag
   - open: KingSlimeBossBag

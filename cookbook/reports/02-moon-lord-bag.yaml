@@ -3,7 +3,7 @@ description: https://github.com/tModLoader/tModLoader/issues/3815
 vars:
   weapons: [Meowmere, Terrarian, StarWrath, SDMG, Celeb2, LastPrism, LunarFlareBook, RainbowCrystalStaff, MoonlordTurretStaff]
 steps:
-  - launch: singleplayer
+  - launch: {mode: singleplayer, world: blank}
   - give: MoonLordBossBag
   - open: MoonLordBossBag
     as: bag

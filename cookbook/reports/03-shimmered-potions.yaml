@@ -1,7 +1,7 @@
 name: Shimmer keeps a third of a potion's ingredients
 description: https://github.com/tModLoader/tModLoader/issues/3991
 steps:
-  - launch: singleplayer
+  - launch: {mode: singleplayer, world: blank}
   - arena
   - settile: {area: [~19, ~-3, 1, 3], tile: Stone}
   - settile: {area: [~26, ~-3, 1, 3], tile: Stone}

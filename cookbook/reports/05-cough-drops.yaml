@@ -2,7 +2,7 @@ name: Leaving a campfire doesn't set off Cough Drops
 description: https://github.com/ProjectStarlight/StarlightRiver/issues/445
 mods: [StarlightRiver]
 steps:
-  - launch: singleplayer
+  - launch: {mode: singleplayer, world: blank}
   - set_player: {god: true}
   - arena: {width: 300}
   - equip: StarlightRiver/CoughDrops

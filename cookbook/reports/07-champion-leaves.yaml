@@ -5,7 +5,7 @@ description: >-
 mods: [FargowiltasSouls]
 vars: {boss: FargowiltasSouls/TimberChampion}
 steps:
-  - launch: multiplayer
+  - launch: {mode: multiplayer, world: blank}
   - join: {new: Second}
   - repeat: 5
     steps:

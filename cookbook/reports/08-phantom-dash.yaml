@@ -2,7 +2,7 @@ name: A player who walks with the example shield is not seen to dash
 description: https://github.com/tModLoader/tModLoader/issues/2060
 mods: [ExampleMod]
 steps:
-  - launch: {mode: multiplayer, player: {new: Walker}}
+  - launch: {mode: multiplayer, world: blank, player: {new: Walker}}
   - join: {new: Watcher}
   - arena: {width: 200}
   - equip: ExampleMod/ExampleShield

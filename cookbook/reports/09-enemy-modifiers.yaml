@@ -4,7 +4,7 @@ description: >-
   the stats that modifiers change, so it misses one that is neither synced nor changes a stat.
 mods: [PathOfTerraria]
 steps:
-  - launch: multiplayer
+  - launch: {mode: multiplayer, world: blank}
   - join: {new: Second}
   - time: midnight
   - spawn: {npc: Zombie, count: 50, at: [~35, ~-5]}

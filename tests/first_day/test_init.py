@@ -52,7 +52,7 @@ def test_it_writes_what_an_editor_and_ci_need(project, mod):
 def test_a_client_side_mod_saved_with_cr_line_ends(project, mod):
     put(mod / "build.txt", b"side = Client\rbuildIgnore = *.psd\rauthor = Ann\r")
     assert "need a client" in project.tmlrun("init").stdout
-    assert "launch: singleplayer" in (mod / "playtests" / "smoke.yaml").read_text("utf-8")
+    assert "mode: singleplayer" in (mod / "playtests" / "smoke.yaml").read_text("utf-8")
     lines = (mod / "build.txt").read_bytes().decode().split("\r")
     assert lines == ["side = Client", f"buildIgnore = *.psd, {MASKS}", "author = Ann", ""]
 

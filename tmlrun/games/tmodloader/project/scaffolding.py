@@ -24,7 +24,7 @@ from tmlrun.games.tmodloader.host.inventory import enabled_mods, mod_library
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings, real_save_dir
 from tmlrun.games.tmodloader.project import changes
 from tmlrun.games.tmodloader.project.changes import FileStatus, append_lines, create_file, edit_file
-from tmlrun.games.tmodloader.values.launch_options import spell_saved_world
+from tmlrun.games.tmodloader.values.launch_options import BLANK, spell_saved_world
 from tmlrun.problems import TmlrunError, UsageError
 from tmlrun.recipe.document import format_yaml, to_node
 from tmlrun.recipe.project import RECIPE_SUFFIXES, RECIPES_FOLDER, SETTINGS_FILE
@@ -200,7 +200,7 @@ class RecipeSetup:
     """A `RecipeSetup` is the mods, the launch and the configs that a new recipe starts with."""
 
     mods: list[str] = field(default_factory=list)
-    launch: dict[str, str] = field(default_factory=lambda: {"mode": "server"})
+    launch: dict[str, str] = field(default_factory=lambda: {"mode": "server", "world": BLANK})
     configs: dict[str, dict[str, Any]] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
     """Why each mod, config or field of the user's game was left out."""
@@ -241,7 +241,7 @@ def setup_for_own_mod() -> RecipeSetup:
         settings = read_settings(search=False)
         name, source = settings.mod_name, settings.mod_source
         if name and source and not read_mod_source(name, source).loads_on("server"):
-            return RecipeSetup(launch={"mode": "singleplayer"})
+            return RecipeSetup(launch={"mode": "singleplayer", "world": BLANK})
     return RecipeSetup()
 
 
