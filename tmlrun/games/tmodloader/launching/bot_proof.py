@@ -12,7 +12,12 @@ from functools import partial
 from pathlib import Path
 
 from tmlrun.folders import cache_folder
-from tmlrun.games.tmodloader.host.cache import PermanentFailure, cache_entry, cache_lock, damaged_cache_error
+from tmlrun.games.tmodloader.host.cache import (
+    PermanentFailure,
+    cache_entry,
+    cache_lock,
+    damaged_cache_error,
+)
 from tmlrun.games.tmodloader.host.install import Install
 from tmlrun.games.tmodloader.launching.set_up_games import SaveFactory, throw_away_game
 from tmlrun.games.tmodloader.protocol.verbs import ABILITIES
