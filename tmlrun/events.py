@@ -141,6 +141,38 @@ class Compared:
 
 
 @dataclass(frozen=True, slots=True)
+class Method:
+    owner: str
+    """The full name of its class."""
+    name: str
+    file: str
+    """Its file inside the mod's source. It is empty, and `line` is 0, for a mod without symbols."""
+    line: int
+    client_only: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CodeListed:
+    """These are the methods of a mod whose coverage is measured. One scenario has it for all."""
+
+    build: str
+    """An id that is equal wherever the methods are."""
+    mod: str
+    source: str
+    """The folder of its source, if it has one here."""
+    methods: tuple[Method, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CodeRan:
+    """The methods with these indexes ran. Those that an earlier scenario ran may be left out."""
+
+    build: str
+    on_server: tuple[int, ...]
+    on_client: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Progress:
     """A long wait is going on, and `text` says for what."""
 
@@ -203,6 +235,8 @@ Event = (
     | FileKept
     | Observed
     | Compared
+    | CodeListed
+    | CodeRan
     | Progress
     | Note
     | ScenarioFinished

@@ -16,6 +16,8 @@ HERE = Path(__file__).resolve().parent
 REPOSITORY = HERE.parent.parent
 CACHE = REPOSITORY / ".standin_cache"
 DOTNET = "dotnet.exe" if os.name == "nt" else "dotnet"
+# The game ships this library, which --coverage uses. No SDK has it.
+CECIL = "TMLRUN_TEST_CECIL"
 
 
 class NoSdkError(Exception):
@@ -108,6 +110,8 @@ def install(folder):
     shutil.copyfile(sdk.newtonsoft, folder / sdk.newtonsoft.name)
     shutil.copy(REPOSITORY / "tmlrun" / "games" / "tmodloader" / "values" / "vanilla.json", own)
     shutil.copy(HERE / "bot" / "BotGame.cs", own)
+    if cecil := os.environ.get(CECIL):
+        shutil.copyfile(cecil, folder / "Mono.Cecil.dll")
     places = {"roslyn": str(sdk.roslyn), "references": str(sdk.references)}
     (own / "sdk.json").write_text(json.dumps(places), encoding="utf-8")
     runtime = {

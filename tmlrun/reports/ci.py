@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -13,6 +14,7 @@ import click
 
 from tmlrun.problems import Problem
 from tmlrun.reports import formatting
+from tmlrun.reports.coverage import write_cobertura
 from tmlrun.reports.formatting import format_duration, printable, truncate
 from tmlrun.reports.results_folder import write_atomically
 from tmlrun.reports.tally import FAILING, AttemptResult, RunTally
@@ -156,6 +158,13 @@ def _print_github_command(name: str, message: str, **properties: str) -> None:
         click.echo(f"::{name} {listed}::{message.translate(_MESSAGE_ESCAPES)}")
 
 
+def write_coverage(results: Path, run: RunTally) -> None:
+    """Writes `coverage.xml`, if the run measured coverage."""
+    if mods := run.coverage.totals():
+        started = datetime.fromisoformat(run.started.started)
+        write_cobertura(results, mods, round(started.timestamp() * 1000))
+
+
 def append_job_summary(path: Path, run: RunTally) -> None:
     """Appends the run's results to GitHub's job summary, as far as its size limit allows."""
     with path.open("ab") as file:
@@ -178,6 +187,8 @@ def _job_summary_blocks(run: RunTally) -> Iterator[str]:
         yield f"> **{substitute.label.capitalize()}**: {substitute.notice}."
     for caveat, names in run.caveats.items():
         yield f"> **Caveat**: {_inline_code(caveat)} in {_inline_code(names)}"
+    for mod in run.coverage.totals():
+        yield f"{replace(mod, name=_inline_code(mod.name)).text}."
     rows = ["| Status | Scenario | Time | Report |", "| --- | --- | --: | --- |"]
     yield "\n".join([*rows, *map(_format_markdown_row, run.worst_first[:_SUMMARY_ROWS])])
     if len(run.scenarios) > _SUMMARY_ROWS:

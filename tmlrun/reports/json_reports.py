@@ -126,6 +126,17 @@ class ScenarioRecord(AttemptRecord):
 
 
 @dataclass(kw_only=True)
+class CoverageRecord:
+    """Coverage counts a mod's methods. Those that only a client can run are counted apart."""
+
+    mod: str
+    methods: int
+    ran: int
+    client_only_methods: int
+    client_only_ran: int
+
+
+@dataclass(kw_only=True)
 class Summary(_StoredFile):
     """summary.json describes one run, which passed only if exit_code is 0."""
 
@@ -142,6 +153,7 @@ class Summary(_StoredFile):
     caveats: Sequence[str] = _described("Those of all scenarios.", ())
     counts: Mapping[events.Status, int] = _described("Of each scenario's last attempt.")
     not_run: int
+    coverage: Sequence[CoverageRecord] = _described("Empty without --coverage.", ())
     scenarios: Sequence[ScenarioRecord]
 
 
@@ -215,6 +227,16 @@ def write_summary_json(results: Path, run: RunTally) -> None:
         stand_in=any(result.stand_in for result in run.scenarios),
         caveats=list(run.caveats),
         counts=dict.fromkeys(get_args(events.Status), 0) | run.counts,
+        coverage=[
+            CoverageRecord(
+                mod=mod.name,
+                methods=mod.server.total,
+                ran=len(mod.server.ran),
+                client_only_methods=mod.client_only.total,
+                client_only_ran=len(mod.client_only.ran),
+            )
+            for mod in run.coverage.totals()
+        ],
         scenarios=scenarios,
     )
     write_atomically(results / "summary.json", encode_json(summary, indent=1))

@@ -14,6 +14,7 @@ from tmlrun.saves.disk import is_link as is_link
 from tmlrun.user_files import replacing_file
 
 EVENTS = "events.jsonl"
+COVERAGE = "coverage.xml"
 _LOCK = ".lock"
 _LAST_RUN = "last-run"
 
@@ -98,7 +99,7 @@ def remove_results(run: Path) -> None:
             shutil.rmtree(entry)
     half_written = [path.name for path in run.glob(".tmlrun-*.part")]
     # The event stream goes last: while it is there, the folder is known as results.
-    for name in (*half_written, "index.html", "junit.xml", "summary.json", EVENTS):
+    for name in (*half_written, "index.html", "junit.xml", "summary.json", COVERAGE, EVENTS):
         (run / name).unlink(missing_ok=True)
 
 

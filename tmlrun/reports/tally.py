@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 from tmlrun import events
 from tmlrun.problems import ExitCode, Problem
 from tmlrun.reports import formatting
+from tmlrun.reports.coverage import CoverageTally
 
 FAILING = ("failed", "error")
 _WORST_FIRST = ("failed", "error", "flaky", "xfailed", "skipped", "passed")
@@ -124,6 +125,7 @@ class RunTally:
         self.finished: events.RunFinished
         self.current_substitutes: list[Substitute] = []
         """What takes the game's or a client's place in the current scenario."""
+        self.coverage = CoverageTally()
         self._scenario: events.ScenarioStarted
         self._game_answered = False
         self._first_with_cause: dict[frozenset[str], events.ScenarioStarted] = {}
@@ -138,6 +140,8 @@ class RunTally:
             case events.GameAnswered():
                 self.current_substitutes = with_substitutes(self.current_substitutes, event)
                 self._game_answered = True
+            case events.CodeListed() | events.CodeRan():
+                self.coverage.add(event)
             case events.ScenarioFinished():
                 self._add_result(event)
             case events.RunFinished():

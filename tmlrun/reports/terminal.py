@@ -183,6 +183,8 @@ def format_run_summary(run: RunTally) -> str:
         line += f"; {run.why_not_passed}"
     for caveat, names in run.caveats.items():
         line += "\n" + click.style(printable(f"Caveat: {caveat} ({names})"), fg="yellow")
+    for mod in run.coverage.totals():
+        line += f"\n{printable(mod.text)}"
     return line
 
 

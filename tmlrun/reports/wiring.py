@@ -67,6 +67,7 @@ def derived_run_reports(results: Path) -> dict[str, Listener]:
     return {
         "summary.json": _call_at_run_end(write_summary_json, results),
         "junit.xml": _call_at_run_end(ci.write_junit, results),
+        "coverage.xml": _call_at_run_end(ci.write_coverage, results),
         "index.html": _call_at_run_end(write_index_html, results),
     }
 

@@ -116,6 +116,7 @@ internal static class Builder
             allowUnsafe: bool.TryParse(Launch.Value("-unsafe"), out bool allowed) && allowed);
         var references = Directory.GetFiles(Install.SdkFolder("references"), "*.dll")
             .Concat([typeof(Mod).Assembly.Location, typeof(Newtonsoft.Json.JsonConvert).Assembly.Location])
+            .Concat(Directory.GetFiles(AppContext.BaseDirectory, "Mono.Cecil.dll"))
             .Select(path => MetadataReference.CreateFromFile(path))
             .Concat(referenced.Select(other => MetadataReference.CreateFromImage(other.Files[other.Name + ".dll"])));
         var trees = sources.Select(path => CSharpSyntaxTree.ParseText(File.ReadAllText(path), syntax, path, Encoding.UTF8));

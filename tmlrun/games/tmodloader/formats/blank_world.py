@@ -8,6 +8,7 @@ import hashlib
 import struct
 from itertools import accumulate
 
+from tmlrun.games.tmodloader.formats.files import encode_string
 from tmlrun.games.tmodloader.formats.world_header import WORLD_FORMAT, WORLD_MARK
 
 # The outer 380 tiles of each side are beach, and the last 200 rows are the underworld.
@@ -51,7 +52,7 @@ def blank_world(name: str, game_mode: int, *, crimson: bool) -> bytes:
     framed = _pack("HB", 2, 0)
     first = len(start) + 4 * (len(sections) + 1) + len(framed)
     offsets = b"".join(_pack("i", each) for each in accumulate(map(len, sections), initial=first))
-    footer = _pack("?", True) + _text(name) + _pack("i", world_id)
+    footer = _pack("?", True) + encode_string(name) + _pack("i", world_id)
     return b"".join([start, offsets, framed, *sections, footer])
 
 
@@ -59,7 +60,11 @@ def _identity(name: str, guid: bytes, world_id: int, game_mode: int) -> bytes:
     """Returns the part of the header that the game's list of worlds reads."""
     return b"".join(
         [
-            _text(name) + _text(_SEED) + _pack("Q", _GENERATOR) + guid + _pack("i", world_id),
+            encode_string(name)
+            + encode_string(_SEED)
+            + _pack("Q", _GENERATOR)
+            + guid
+            + _pack("i", world_id),
             _pack("4i", 0, WIDTH * _TILE_PIXELS, 0, HEIGHT * _TILE_PIXELS),
             _pack("3i", HEIGHT, WIDTH, game_mode),
             bytes(8),  # the special seeds
@@ -109,11 +114,6 @@ def _run(tile: int | None, length: int) -> bytes:
     if tile is None:
         return _pack("Bh", _LONG_RUN, length - 1)
     return _pack("BBh", _LONG_RUN | _HAS_TILE, tile, length - 1)
-
-
-def _text(text: str) -> bytes:
-    """Returns a string as .NET writes one of under 128 bytes, which a world's name always is."""
-    return _pack("b", len(encoded := text.encode())) + encoded
 
 
 def _pack(layout: str, *values: float) -> bytes:

@@ -43,6 +43,15 @@ class BinaryReader:
         raise ValueError("a text in it is too long")
 
 
+def encode_string(text: str) -> bytes:
+    """Returns a string as .NET's BinaryWriter writes it."""
+    length, prefix = len(encoded := text.encode()), bytearray()
+    while length >= 0x80:
+        prefix.append(length & 0x7F | 0x80)
+        length >>= 7
+    return bytes([*prefix, length]) + encoded
+
+
 def read_text(path: Path) -> str:
     """Reads a text file as .NET does: as UTF-8 or UTF-16, with bad bytes replaced."""
     return decode_text(path.read_bytes(), "replace")

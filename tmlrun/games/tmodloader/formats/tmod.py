@@ -1,7 +1,9 @@
 """This module reads what a mod says about itself, in its `.tmod` file or its `build.txt`."""
 
+import hashlib
 import io
 import re
+import struct
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
-from tmlrun.games.tmodloader.formats.files import BinaryReader, read_text, sha256_of
+from tmlrun.games.tmodloader.formats.files import BinaryReader, encode_string, read_text, sha256_of
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.user_files import split_lines
 
@@ -36,6 +38,8 @@ class Mod:
     """These are needed to build it. To run it they may be absent, but not older."""
     file: Path | None = None
     """It is None for a mod that is not built yet, or is simulated."""
+    original: "Mod | None" = None
+    """If it is instrumented for coverage, this is the mod that it is a copy of."""
 
     @cached_property
     def sha256(self) -> str | None:
@@ -75,6 +79,19 @@ def read_files(path: Path, wanted: Callable[[str], object], limit: int) -> dict[
     with path.open("rb") as file:
         archive = _Archive(file)
         return {name: archive.read(name, limit) for name in archive.entries if wanted(name)}
+
+
+def read_code(path: Path) -> dict[str, bytes]:
+    """Returns a `.tmod`'s assembly, its symbols and its libraries, by their files' names."""
+    wanted = re.compile(r"(lib/)?\w[\w .+-]*\.(dll|pdb)").fullmatch
+    files = read_files(path, wanted, _LARGEST_CODE)
+    return {name.removeprefix("lib/"): data for name, data in files.items()}
+
+
+def replace_files(path: Path, copy: Path, files: Mapping[str, bytes]) -> None:
+    """Writes a copy of a `.tmod` in which some of the packed files have other contents."""
+    with path.open("rb") as file:
+        copy.write_bytes(_Archive(file).repack(files))
 
 
 def build_properties(source: Path) -> dict[str, str]:
@@ -130,6 +147,7 @@ class _Archive:
         if reader.read_bytes(4) != b"TMOD":
             raise ValueError("it is not a mod")
         reader.read_string()  # the loader's version
+        self._hash_position = reader.position
         reader.read_bytes(20 + 256 + 4)  # hash, signature, length
         self.name, self.version = reader.read_string(), reader.read_string()
         if not 0 <= (count := reader.read_int32()) <= _MOST_FILES:
@@ -145,6 +163,22 @@ class _Archive:
         self._start = reader.position
         if self._start + offset > reader.size:
             raise ValueError("it is cut short")
+
+    def repack(self, files: Mapping[str, bytes]) -> bytes:
+        """Returns the whole archive, with these files stored in place of those of their names."""
+        table = [encode_string(self.name), encode_string(self.version)]
+        table.append(struct.pack("<i", len(self.entries)))
+        contents = []
+        for name, (offset, size, stored) in self.entries.items():
+            self._reader.position = self._start + offset
+            contents.append(files[name] if name in files else self._reader.read_bytes(stored))
+            size = len(files[name]) if name in files else size
+            table.append(encode_string(name) + struct.pack("<ii", size, len(contents[-1])))
+        body = b"".join(table + contents)
+        self._reader.position = 0
+        head = self._reader.read_bytes(self._hash_position)
+        digest = hashlib.sha1(body, usedforsecurity=False).digest()
+        return head + digest + bytes(256) + struct.pack("<i", len(body)) + body
 
     def read(self, name: str, limit: int) -> bytes:
         """Returns one packed file, uncompressed. Raises ValueError if it is over `limit` bytes."""

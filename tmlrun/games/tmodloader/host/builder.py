@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from tmlrun.games.tmodloader.formats.files import sha256_of
@@ -86,6 +87,11 @@ class Builder:
 
         return self._cached_build(name, files, references, fill)
 
+    def build_tool(self, name: str, source: Path) -> Mod:
+        """Returns the build of C# of tmlrun's own that is compiled as a mod, and never loaded."""
+        files = source_files(source)
+        return self._cached_build(name, files, (), partial(self._compile, name, source, files, ()))
+
     def build_companion(self, source: Path) -> Mod:
         """Returns the build of tmlrun's own mod, without any group that doesn't compile."""
         files = source_files(source)
@@ -109,7 +115,7 @@ class Builder:
         return self._cached_build(COMPANION, files, (), fill)
 
     def _cached_build(
-        self, name: str, files: Files, references: Sequence[Mod], fill: Callable[[Path], None]
+        self, name: str, files: Files, references: Sequence[Mod], fill: Callable[[Path], object]
     ) -> Mod:
         """Returns the cached build of these files, and has `fill` make it if there is none."""
         hashes = {path: sha256_of(file) for path, file in files.items()}

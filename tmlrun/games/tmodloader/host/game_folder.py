@@ -76,8 +76,8 @@ class GameFolder:
         self.version, self.stand_in = found.version, found.stand_in
         self._dotnet, self._is_bundled_runtime = self._find_runtime(runtime)
 
-    def program(self) -> Program:
-        """Returns the command and the environment that start the game."""
+    def program(self, **for_dotnet: str) -> Program:
+        """Returns the command and the environment that start the game, with further variables."""
         # This does what the game's start scripts do. Those would lose track of the process.
         environment = {
             name: value for name, value in os.environ.items() if name in _VARIABLES_PASSED_ON
@@ -88,6 +88,7 @@ class GameFolder:
         # A tail call would take a mod's frame off the stack, and its exception would pass for the
         # game's.
         environment["DOTNET_TailCallOpt"] = "0"
+        environment |= for_dotnet
         if self._is_bundled_runtime:
             environment["DOTNET_ROLL_FORWARD"] = "Disable"
         command = [str(self._dotnet), PROGRAM]

@@ -19,6 +19,7 @@ from tmlrun.games.tmodloader.host.builder import COMPANION as COMPANION
 from tmlrun.games.tmodloader.host.builder import Builder
 from tmlrun.games.tmodloader.host.cache import cache_entry, damaged_cache_error
 from tmlrun.games.tmodloader.host.configs import Configs, configs_without_mod, require_known_configs
+from tmlrun.games.tmodloader.host.coverage import Coverage
 from tmlrun.games.tmodloader.host.game_folder import configured_game
 from tmlrun.games.tmodloader.host.inventory import Demand, mod_library
 from tmlrun.games.tmodloader.host.mod_source import source_files
@@ -51,6 +52,7 @@ class Install(ABC):
     """The game gets these unless a `launch` gives its own."""
     identity: str
     """Saves made by one install are reused only for the same identity."""
+    coverage: Coverage | None = None
 
     @abstractmethod
     def program(self, scratch: Path) -> Program:
@@ -196,7 +198,15 @@ class RealInstall(Install):
         # The user's own come first, since that is where a build is likely to fail.
         for mod in sorted(self._resolve(wanted), key=lambda mod: mod.name == COMPANION):
             self._ensure_built(mod, recorder)
-        return self._resolve(wanted)
+        mods = self._resolve(wanted)
+        return self.coverage.instrument(mods, recorder) if self.coverage else mods
+
+    def measure_coverage(self) -> None:
+        """Has every later start load an instrumented copy of the mod under test."""
+        if not self.mod_under_test:
+            advice = "run it in the mod's folder, or name the mod with TMODLOADER_MOD_NAME"
+            raise UsageError("--coverage needs a mod under test", advice)
+        self.coverage = Coverage(self._game, self.mod_under_test, self._source)
 
     def client_only_mods(self, wanted: Sequence[ModRequirement]) -> list[str]:
         # `review_mods` reports a mod that can't be found.
