@@ -18,6 +18,7 @@ internal static class Hooks
         session.Mod.AddContent(new TmlRunNpcHooks());
         session.Mod.AddContent(new TmlRunNpcUpdates());
         session.Events.Watch("player_joined", "player_left", "day", "night");
+        JitProfile.EndOnFirstFrame(session);
     }
 }
 

@@ -5,56 +5,59 @@ when a method is optimised or what is inlined, since that decides whether a mod'
 """
 
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from tmlrun.games.tmodloader.host.cache import cache_entry, cache_entry_path
-from tmlrun.problems import SetupError
-from tmlrun.processes.child import Program
+from tmlrun.polling import file_version
+from tmlrun.problems import TmlrunError
+from tmlrun.processes.child import Child, Program
+from tmlrun.processes.keeper import scratch_folder
 
 # Without it, the runtime maps a page anew for each piece of code that it writes.
-SERVER_SETTINGS = {"DOTNET_EnableWriteXorExecute": "0"}
+_SETTINGS = {"DOTNET_EnableWriteXorExecute": "0"}
 # A build ends before optimising most of the compiler would pay.
-BUILD_SETTINGS = SERVER_SETTINGS | {"DOTNET_TieredPGO": "0", "DOTNET_TC_CallCountThreshold": "1000"}
+_BUILD_SETTINGS = {"DOTNET_TieredPGO": "0", "DOTNET_TC_CallCountThreshold": "1000"}
+_FLAGS_THAT_CHANGE_A_START = ("-build", "-tmlrunbot", "-autocreate")
 _SECTION = "jit-profiles-1"
 _PROFILES_KEPT = 12
 _PREFIX = "jit"
 
 
-class FastStart:
-    """A `FastStart` adds the settings to a program, with a profile for .NET's multicore JIT.
+class FastServer(Child):
+    """A `FastServer` is a server or a build, with a profile for .NET's multicore JIT.
 
-    The first start of a `kind` records which methods it needs. In later ones, a second thread
-    compiles those ahead of the first, to the same unoptimised code.
+    The first start of each kind records which methods it needs. In later ones a second thread
+    compiles those ahead of the first, to the same unoptimised code. Mods' methods are left out.
     """
 
-    def __init__(
-        self, program: Program, settings: Mapping[str, str], kind: object, scratch: Path
-    ) -> None:
-        """`kind` must tell games apart. A profile is recorded in the new folder `scratch`."""
-        self._key, self._scratch = [kind, _modified_at(Path(program.command[0]))], scratch
-        folder = cache_entry_path(_SECTION, self._key)
-        if folder.is_dir():
-            settings = {**settings, "DOTNET_MultiCoreJitNoProfileGather": "1"}
-        else:
-            (folder := scratch).mkdir()
-        settings = {**settings, "DOTNET_MultiCoreJitProfile": str(folder / _PREFIX)}
-        self.program = replace(program, environment={**program.environment, **settings})
+    def __init__(self, program: Program, arguments: Sequence[str], output: Path) -> None:
+        # A profile serves only the runtime and the game that it was recorded with.
+        files = [file_version((program.folder / each).resolve()) for each in program.command]
+        self._key = [files, [flag for flag in _FLAGS_THAT_CHANGE_A_START if flag in arguments]]
+        self._recording: Path | None = None
+        settings = _SETTINGS | (_BUILD_SETTINGS if "-build" in arguments else {})
+        with ExitStack() as clean_up:
+            if (folder := cache_entry_path(_SECTION, self._key)).is_dir():
+                settings["DOTNET_MultiCoreJitNoProfileGather"] = "1"
+            else:
+                self._recording = folder = clean_up.enter_context(scratch_folder())
+            settings["DOTNET_MultiCoreJitProfile"] = str(folder / _PREFIX)
+            program = replace(program, environment={**program.environment, **settings})
+            super().__init__(program, arguments, output)
+            self._clean_up = clean_up.pop_all()
 
-    def keep_profile(self) -> None:
-        """Caches the profile, if one was recorded. Call it once the process has written all."""
-        # The runtime adds to the name. A start without a profile is only slower.
-        with suppress(SetupError):
-            for file in self._scratch.glob(f"{_PREFIX}*"):
-                fill = partial(shutil.copy, file)
-                cache_entry(_SECTION, self._key, fill, kept=_PROFILES_KEPT)
-
-
-def _modified_at(runtime: Path) -> int:
-    """Returns when `dotnet` was installed, since a profile serves only the runtime that made it."""
-    with suppress(OSError):
-        return runtime.stat().st_mtime_ns
-    return 0
+    def kill(self) -> None:
+        """Also caches the profile, which is written once a server has started or a build ends."""
+        # A start that has failed has recorded only a part.
+        recording, self._recording = None if self.exit_code else self._recording, None
+        with self._clean_up:
+            super().kill()
+            # The runtime adds to the name. A start without a profile is only slower.
+            with suppress(TmlrunError):
+                for file in recording.glob(f"{_PREFIX}*") if recording else ():
+                    fill = partial(shutil.copy, file)
+                    cache_entry(_SECTION, self._key, fill, kept=_PROFILES_KEPT)
