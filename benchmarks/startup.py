@@ -1,7 +1,7 @@
 """How soon the real server starts: python benchmarks/startup.py INSTALL [OPTIONS]
 
-Each figure is the time of a whole `tmlrun` command, for a recipe that only launches. The blank world
-is compared with the generated one that a recipe gets by default, in this checkout or in another.
+Each figure is the time of a whole `tmlrun` command, for a recipe that only launches. The blank
+world is compared with the generated one that a recipe gets by default, here or in another checkout.
 """
 
 import argparse
@@ -12,10 +12,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-REPOSITORY = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(REPOSITORY))
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from benchmarks.measure import TMLRUN, run, show_gain
+from tests.project import REPOSITORY
 
 
 class Runs:

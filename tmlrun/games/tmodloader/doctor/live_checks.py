@@ -183,7 +183,7 @@ class _LiveChecks:
 
     def _check_client(self) -> Iterator[Finding]:
         """Checks that a singleplayer game starts by itself, updates and takes a picture."""
-        player = self._factory.character(launch_options.DEFAULT_CHARACTER, self._world)
+        player = self._factory.character(launch_options.DEFAULT_CHARACTER, self._world.journey)
         deadline = _deadline_in(_STARTING_SECONDS)
         with self._new_launcher() as launcher:
             try:

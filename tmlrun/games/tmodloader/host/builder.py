@@ -120,7 +120,8 @@ class Builder:
         """Returns the cached build of these files, and has `fill` make it if there is none."""
         hashes = {path: sha256_of(file) for path, file in files.items()}
         key = [name, self.game.identity, hashes, [mod.sha256 for mod in references]]
-        entry = cache_entry(f"builds-2/{name}", key, fill, kept=_BUILDS_KEPT)
+        section = f"builds-2/{name}"
+        entry = cache_entry(section, key, fill, kept=_BUILDS_KEPT, recorder=self.recorder)
         try:
             return read_tmod(entry / f"{name}.tmod")
         except (OSError, ValueError) as error:

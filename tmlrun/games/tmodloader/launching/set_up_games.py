@@ -80,12 +80,12 @@ class SaveFactory:
             file = self._cached_save(["world", vars(source), configs], WORLD, generate)
         return Save(file, source.new, WORLD, source, journey=source.difficulty == "journey")
 
-    def character(self, source: Path | NewCharacter, world: Save) -> Save:
-        """Returns the character in that file, or a generated one that can enter `world`."""
+    def character(self, source: Path | NewCharacter, journey: bool) -> Save:
+        """Returns the character in that file, or a generated one. Journey worlds need their own."""
         if isinstance(source, Path):
             return Save(source, world_header.guess_display_name(source), CHARACTER)
-        generate = partial(self._generate_character, source, world)
-        file = self._cached_save(["character", source.new, world.journey], CHARACTER, generate)
+        generate = partial(self._generate_character, source, journey)
+        file = self._cached_save(["character", source.new, journey], CHARACTER, generate)
         return Save(file, source.new, CHARACTER, made_from=source)
 
     def _generate_world(
@@ -118,14 +118,14 @@ class SaveFactory:
         return path
 
     def _generate_character(
-        self, character: NewCharacter, world: Save, launcher: GameLauncher, deadline: float
+        self, character: NewCharacter, journey: bool, launcher: GameLauncher, deadline: float
     ) -> Path:
         name = character.new
         self.recorder.note(f'making the character "{name}"{self.purpose}, which is then cached')
         # No flag makes a character, so a server is asked to, in the world that loads fastest.
         any_world = launcher.save_dir.place(self.world(launch_options.BLANK_WORLD, {}))
         server = launcher.start_server(any_world, deadline).connection
-        server.call("makeplayer", {"name": name, "journey": world.journey}, deadline)
+        server.call("makeplayer", {"name": name, "journey": journey}, deadline)
         [path] = CHARACTER.saves_in(launcher.save_dir.path).values()
         return path
 
@@ -247,7 +247,7 @@ def throw_away_game(
     """Starts a game with the factory's mods and new saves, and yields its launcher and saves."""
     saves = [factory.world(world, configs)]
     if mode != "server":
-        saves.append(factory.character(launch_options.DEFAULT_CHARACTER, saves[0]))
+        saves.append(factory.character(launch_options.DEFAULT_CHARACTER, saves[0].journey))
     monitor = Monitor(factory.recorder.for_set_up_game(), Judge())
     with open_save_dir(factory.install) as save_dir, GameLauncher(save_dir, monitor) as launcher:
         save_dir.fill(saves)

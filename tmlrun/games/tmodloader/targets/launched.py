@@ -24,6 +24,7 @@ from tmlrun.games.tmodloader.launching.set_up_games import (
     control_run_signatures,
     judge_generation_logs,
 )
+from tmlrun.games.tmodloader.launching.side_by_side import SideBySide
 from tmlrun.games.tmodloader.protocol.names import fold_case
 from tmlrun.games.tmodloader.session.base import GameControl, RunningGame
 from tmlrun.games.tmodloader.values.launch_options import (
@@ -65,6 +66,7 @@ class LaunchedGame(GameControl):
         self._judge.client_only_methods = self.finder.settings.needs_client
         self._recorder = self.game.recorder
         self._clean_up = ExitStack()
+        self._side_by_side = SideBySide(self.install, self._recorder, bool(self.real_save_dir))
         self._hangs = HangDetector(self._judge)
         self._options: LaunchOptions | None = None
         self._players: list[Save] = []
@@ -80,16 +82,18 @@ class LaunchedGame(GameControl):
         for warning in install.warnings:
             self._recorder.note(warning)
         save_dir = self._clean_up.enter_context(open_save_dir(install, self.real_save_dir))
-        self._build_mods()
-        self._factory = SaveFactory(
-            install,
-            self._mods,
-            self._recorder,
-            scenario.header.allow_log_errors,
-            tested=sorted(self._judge.tested),
-            stall_seconds=_shortest_timeout(scenario),
-        )
-        save_dir.fill(self._saves_of_all_steps())
+        with self._side_by_side.preparing_companion(with_bot=self._launches_bot()):
+            self._build_mods()
+            self._factory = SaveFactory(
+                install,
+                self._mods,
+                self._recorder,
+                scenario.header.allow_log_errors,
+                tested=sorted(self._judge.tested),
+                stall_seconds=_shortest_timeout(scenario),
+            )
+            saves = self._saves_of_all_steps()
+        save_dir.fill(saves)
         monitor, reusable = self.game.monitor, self._is_reusable
         launcher = GameLauncher(save_dir, monitor, port=self.port, reusable=reusable)
         self._launcher = self._clean_up.enter_context(launcher)
@@ -163,7 +167,7 @@ class LaunchedGame(GameControl):
             raise RecipeError(*NO_CLIENT_IN_LOCK_STEP)
         if server.role != "server":
             raise RecipeError("nobody can join a singleplayer game", "`launch` it as multiplayer")
-        guest = self._factory.character(self.finder.guest(player, file), self._world)
+        guest = self._factory.character(self.finder.guest(player, file), self._world.journey)
         if any(fold_case(guest.name) == fold_case(other.name) for other in self._players):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
         with self._counting_start_bugs_as_tests():
@@ -228,6 +232,11 @@ class LaunchedGame(GameControl):
             raise _starts_no_client(reason)
         return options if options.mode == "server" else options.model_copy(update={"mode": "bot"})
 
+    def _launches_bot(self) -> bool:
+        """Tells whether a `launch` that is known in advance starts a bot."""
+        modes = {use.instance.mode for use in self.game.uses if isinstance(use.instance, Launch)}
+        return "bot" in modes or (self.bot_only and "singleplayer" in modes)
+
     def _prove_bot(self) -> float:
         """Finds the bot's failed abilities outside any timeout, and returns the seconds it took."""
         self.install.require_bot()
@@ -257,15 +266,18 @@ class LaunchedGame(GameControl):
                     saves += [world, *players]
                 elif isinstance(use.instance, Join) and world:
                     guest = self.finder.guest(use.instance.player, use.file)
-                    saves.append(self._factory.character(guest, world))
+                    saves.append(self._factory.character(guest, world.journey))
         return saves
 
     def _saves_for(self, options: LaunchOptions, file: Path) -> list[Save]:
         """Finds or generates a launch's world, followed by its character if it has one."""
-        world = self._factory.world(self.finder.world(options.world, file), options.configs)
+        source = self.finder.world(options.world, file)
         if options.mode == "server":
-            return [world]
-        return [world, self._factory.character(self.finder.character(options.player, file), world)]
+            return [self._factory.world(source, options.configs)]
+        character = self.finder.character(options.player, file)
+        with self._side_by_side.making_character(self._factory, character, source):
+            world = self._factory.world(source, options.configs)
+        return [world, self._factory.character(character, world.journey)]
 
     def _start(
         self, options: LaunchOptions, new_saves: Sequence[Save], speed: Speed, deadline: float
