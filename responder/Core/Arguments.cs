@@ -14,7 +14,7 @@ public sealed class Arguments
 
     public bool Has(string name) => fields.ContainsKey(name);
 
-    /// <summary>Returns a field as it came: null, bool, long, double, string, object[] or Row.</summary>
+    /// <summary>Returns a field as it came: null, bool, long, ulong, double, string, object[] or Row.</summary>
     public object Raw(string name) => fields.TryGetValue(name, out object value) ? value : null;
 
     /// <summary>Tells whether a field is that word. The base form ignores case.</summary>
@@ -32,6 +32,9 @@ public sealed class Arguments
         Raw(name) is object[] items && items.All(item => item is string text && (choices.Length == 0 || choices.Contains(text)))
             ? items.Cast<string>().ToArray()
             : throw Wrong(name, choices.Length == 0 ? "a list of texts" : $"a list from {Words.List(choices)}");
+
+    /// <summary>Reads a list of any values.</summary>
+    public object[] Values(string name) => Raw(name) as object[] ?? throw Wrong(name, "a list");
 
     /// <summary>Reads true or false.</summary>
     public bool Flag(string name) => Raw(name) is bool flag ? flag : throw Wrong(name, "true or false");

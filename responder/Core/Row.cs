@@ -15,7 +15,7 @@ public sealed class Row : Dictionary<string, object>
 {
     private const int MaxDepth = 16;
 
-    /// <summary>Parses a JSON object. Its values come out as null, bool, long, double, string, object[] or Row.</summary>
+    /// <summary>Parses a JSON object. Its values come out as null, bool, long, ulong, double, string, object[] or Row.</summary>
     internal static Row Parse(string json)
     {
         using JsonDocument document = JsonDocument.Parse(json, new JsonDocumentOptions { MaxDepth = MaxDepth });
@@ -65,7 +65,7 @@ public sealed class Row : Dictionary<string, object>
     {
         JsonValueKind.Object => Of(element.EnumerateObject().Select(field => (field.Name, Read(field.Value)))),
         JsonValueKind.Array => element.EnumerateArray().Select(Read).ToArray(),
-        JsonValueKind.Number => element.TryGetInt64(out long whole) ? whole : (object)element.GetDouble(),
+        JsonValueKind.Number => element.TryGetInt64(out long whole) ? whole : element.TryGetUInt64(out ulong large) ? large : (object)element.GetDouble(),
         JsonValueKind.String => element.GetString(),
         JsonValueKind.Null => null,
         _ => element.GetBoolean(),

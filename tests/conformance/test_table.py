@@ -13,6 +13,7 @@ SAMPLES = {
     "flag": False,
     "text": "text",
     "texts": [],
+    "values": [],
     "content": 1,
     "point": [50, 50],
     "pixel": [50, 50],

@@ -17,6 +17,8 @@ GROUPS = {
     "Commands": "commandlist",
     "Chat": "say",
     "Inspection": "loot",
+    "Catalog": "list_content",
+    "ModState": "state",
     "Staging": "arena",
     "Outfitting": "equip",
     "Acting": "press",

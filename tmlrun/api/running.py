@@ -232,6 +232,7 @@ def run(
     attach: bool = False,
     unprotected: bool = False,
     bot: bool = False,
+    trust: bool = False,
     seed: int | None = None,
     tags: str | Iterable[str] = (),
     keywords: str | Iterable[str] = (),
@@ -256,7 +257,9 @@ def run(
         selection=Selection(
             tags=_as_list(tags), keywords=_as_list(keywords), no_client=no_client, require=require
         ),
-        options=GameOptions(sim=sim, attach=attach, unprotected=unprotected, bot=bot, seed=seed),
+        options=GameOptions(
+            sim=sim, attach=attach, unprotected=unprotected, bot=bot, seed=seed, trust=trust
+        ),
         retries=Retries(retries, fail_on_flaky),
         fail_fast=fail_fast,
         jobs=jobs,

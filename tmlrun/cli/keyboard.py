@@ -99,7 +99,8 @@ class EntryCompleter:
 
     def complete(self, typed: str) -> tuple[str, Suggestions]:
         """Returns the unfinished word at the end of `typed`, and the words that it may become."""
-        word = re.split(r"[^\w]", typed)[-1]
+        # A mod's content is one word, `Mod/Name`, and a class's name may have dots too.
+        word = re.findall(r"(?:[A-Z]\w*/[\w.]*|\w*)\Z", typed)[0]
         found = self._suggest_after(typed.removesuffix(word)).items()
         return word, {key: about for key, about in found if key.lower().startswith(word.lower())}
 
@@ -128,6 +129,9 @@ class EntryCompleter:
         if "{" not in value:
             remaining = kind.short[value.count(",") :]
             return self._suggest_field_values(kind, remaining[0]) if remaining else {}
+        if kind.only_short:
+            is_at_key = value.count("{") - value.count("}") == 1 and value.rstrip()[-1] in "{,"
+            return self._suggest_field_values(kind, kind.short[0]) if is_at_key else {}
         if field := re.search(r"(\w+): *$", value):
             return self._suggest_field_values(kind, field[1])
         return _suggest_fields(kind, without=[*re.findall(r"(\w+):", value), *kind.beside])
@@ -138,8 +142,10 @@ class EntryCompleter:
         call = re.search(r"(\w+)\(((?:[^()]|\([^()]*\))*)$", text)
         read = language.reads.get(call[1]) if call else None
         if text.count("'") % 2:
-            field = re.search(r"(\w+) *= *'$", text)
-            return self._suggest_field_values(read, field[1]) if read and field else {}
+            if not (call and read):
+                return {}
+            fields = re.findall(r"(\w+) *= *'$", text) or read.short[call[2].count(",") :]
+            return self._suggest_field_values(read, fields[0]) if fields else {}
         if path := re.search(r"([\w.]+)\.$", text):
             return self._suggest_after_dot(path[1].split("."))
         if text.rstrip().endswith("|"):

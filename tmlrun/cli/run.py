@@ -44,6 +44,7 @@ _filter_option = partial(click.option, metavar="TAG", multiple=True)
     help="With --attach: leave out snapshot, restore, stop and restart, and run anyway.",
 )
 @options.in_place_flag
+@options.trust_flag
 @_filter_option("--tag", "tags", help="Only scenarios with one of these tags.")
 @_filter_option("--skip-tag", "skip_tags", help="Leave out those with this tag.")
 @_filter_option("-k", "keywords", metavar="TEXT", help="Only those with this in their name.")

@@ -226,6 +226,7 @@ _out_option = options.out_option(help="Where results go. [default: .tmlrun/runs/
 @options.bot_flag
 @options.attach_flag
 @options.in_place_flag
+@options.trust_flag
 @options.seed_option
 @click.option("--mod", "mods", metavar="NAME", multiple=True, help="Load this mod too.")
 @_game_option
@@ -237,6 +238,7 @@ def shell(
     bot: bool,
     attach: bool,
     in_place: bool,
+    trust: bool,
     seed: int | None,
     **flags: Any,
 ) -> ExitCode:
@@ -246,7 +248,14 @@ def shell(
     piped in: then a mistake, a failed step or a false expression gives a failing exit code.
     """
     chosen = GameOptions(
-        sim=sim or sim_base, sim_base=sim_base, attach=attach, in_place=in_place, bot=bot, seed=seed
+        sim=sim or sim_base,
+        sim_base=sim_base,
+        attach=attach,
+        in_place=in_place,
+        bot=bot,
+        seed=seed,
+        trust=trust,
+        typed_by_user=_has_terminal(),
     )
     with _Shell(chosen, **flags).closing_game() as session:
         session.run_input()
@@ -257,11 +266,14 @@ def shell(
 @click.command()
 @click.argument("entries", metavar="STEP...", nargs=-1, required=True)
 @options.flag("--bot", help="Start a bot in a throw-away game for these steps, and stop it after.")
+@options.trust_flag
 @options.seed_option
 @_game_option
 @_var_option
 @_out_option
-def do(entries: tuple[str, ...], bot: bool, seed: int | None, **flags: Any) -> ExitCode:
+def do(
+    entries: tuple[str, ...], bot: bool, trust: bool, seed: int | None, **flags: Any
+) -> ExitCode:
     """Run steps in a game that is already running, and print the values of expressions.
 
     \b
@@ -272,7 +284,8 @@ def do(entries: tuple[str, ...], bot: bool, seed: int | None, **flags: Any) -> E
     if seed is not None and not bot:
         message = "`tmlrun do` drives a game of your own, which tmlrun doesn't seed"
         raise UsageError(message, "leave out --seed, or add --bot")
-    with _Shell(GameOptions(attach=not bot, bot=bot, seed=seed), **flags).closing_game() as session:
+    chosen = GameOptions(attach=not bot, bot=bot, seed=seed, trust=trust, typed_by_user=True)
+    with _Shell(chosen, **flags).closing_game() as session:
         session.run_until_failure(entries)
     return worst_exit_code(session.exit_codes)
 

@@ -44,7 +44,9 @@ class GameSetup:
 class CurrentGame:
     """A `CurrentGame` holds the open game, if any. Only a call inside `locked` may change it."""
 
-    def __init__(self, read_only_scratch: Path | None) -> None:
+    def __init__(self, read_only_scratch: Path | None, *, trust: bool) -> None:
+        self.trust = trust
+        """Whether the person who started the server gave `--trust`. No tool can set it."""
         self.live: LiveGame | None = None
         self.setup: GameSetup | None = None
         """The setup of the latest game, even if it has been closed."""
@@ -117,7 +119,7 @@ class CurrentGame:
         find_game(setup.game).forget_failures()
         self.live = LiveGame(
             setup.game,
-            setup.options,
+            replace(setup.options, trust=self.trust),
             self._out,
             keys=setup.keys,
             views=lambda results: {"the client": self._on_game_event},

@@ -147,10 +147,12 @@ def _error_as_result(error: Exception) -> CallToolResult:
     return CallToolResult(content=[text], is_error=True)
 
 
-def serve(*, read_only: bool) -> NoReturn:
+def serve(*, read_only: bool, trust: bool) -> NoReturn:
     """Serves one client until it goes away or a signal comes, then stops the game and exits."""
     clean_up = ExitStack()
-    current = CurrentGame(clean_up.enter_context(scratch_folder()) if read_only else None)
+    current = CurrentGame(
+        clean_up.enter_context(scratch_folder()) if read_only else None, trust=trust
+    )
 
     def stop_game_and_exit(code: int) -> NoReturn:
         with clean_up, suppress(OSError):

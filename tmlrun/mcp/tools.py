@@ -146,7 +146,7 @@ class SharedTools(Toolset):
         `bot` plays singleplayer on a bot in a dedicated server, with no client; `seed` replays
         the random numbers of an earlier result."""
         call, path = this_call.get(), _find_recipe(text, name)
-        options = GameOptions(sim=sim, attach=attach, bot=bot, seed=seed)
+        options = GameOptions(sim=sim, attach=attach, bot=bot, seed=seed, trust=self.current.trust)
 
         def make_views(folder: Path) -> dict[str, events.Listener]:
             self._last_run = folder.name

@@ -11,6 +11,7 @@ _SWITCHES = {
     "attach": "drive a game that is already running",
     "unprotected": "when attached, leave out snapshot, restore, stop and restart",
     "in-place": "run in the real save directory",
+    "trust": "let recipes from outside your own project write a mod's state and call into it",
     "no-client": "skip the scenarios that need a client",
     "fail-on-flaky": "fail a scenario that passes only when it is run again",
 }

@@ -44,6 +44,7 @@ def _request_from_flags(config: pytest.Config) -> Request:
         unprotected=flags.tmlrun_unprotected,
         in_place=flags.tmlrun_in_place,
         bot=flags.tmlrun_bot,
+        trust=flags.tmlrun_trust,
         seed=flags.tmlrun_seed,
     )
     if (options.attach or options.in_place) and len(getattr(flags, "tx", ())) > 1:

@@ -136,6 +136,20 @@ def allowed_folder_of(recipe: Path) -> Path:
     return Path.cwd() if Path.cwd() in candidates else folder
 
 
+def is_in_own_project(file: Path) -> bool:
+    """Tells whether a file is in the git repository or the project that the user works in.
+
+    That is found from the current folder alone, so nothing beside a download can make it one.
+    """
+    here, home = Path.cwd().resolve(), Path.home().resolve()
+    folders = [each for each in (here, *here.parents) if not home.is_relative_to(each)]
+    for marks in ([".git"], [SETTINGS_FILE, MOD_FILE]):
+        for folder in folders:
+            if any((folder / mark).exists() for mark in marks):
+                return file.resolve().is_relative_to(folder)
+    return False
+
+
 def resolve_named_file(recipe: Path, name: str, project: Path, span: Span) -> Path:
     """Returns the file that `recipe` calls `name`, which must exist and be inside `project`."""
     path = recipe.resolve().parent / name.replace("\\", "/")

@@ -108,6 +108,10 @@ class GameOptions:
     """The port for a real server to listen on, instead of a free one."""
     seed: int | None = None
     """The seed for every scenario, in place of its own."""
+    trust: bool = False
+    """Lets steps from outside the user's project write a mod's state. No recipe or file sets it."""
+    typed_by_user: bool = False
+    """The steps of a live game come from the user's keyboard or command line."""
     carried: Carried | None = None
     """Set while a bundle runs, which is never attached or in place."""
 

@@ -57,6 +57,7 @@ class Replay:
             "--attach": options.attach,
             "--unprotected": options.unprotected,
             "--in-place": options.in_place,
+            "--trust": options.trust,
         }
         return [flag for flag, is_set in flags.items() if is_set]
 

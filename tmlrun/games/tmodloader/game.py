@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from tmlrun.games.tmodloader.host.settings_table import Table
 from tmlrun.games.tmodloader.language.definition import LANGUAGE
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
-from tmlrun.games.tmodloader.values.content import ContentKind, vanilla_names
 from tmlrun.problems import Problem
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import PlannedCall
@@ -59,7 +58,9 @@ class TModLoader(Game):
         return TmlSaves(folder)
 
     def completions(self, field: str) -> list[str]:
-        return sorted(vanilla_names(field).values()) if field in get_args(ContentKind) else []
+        from tmlrun.games.tmodloader.lookup.display_names import enabled_names
+
+        return enabled_names("class" if field == "classes" else field)
 
     def forget_failures(self) -> None:
         from tmlrun.games.tmodloader.host.cache import forget_failures

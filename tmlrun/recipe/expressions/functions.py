@@ -13,7 +13,7 @@ from tmlrun.recipe import limits
 from tmlrun.recipe.expressions import strict
 from tmlrun.recipe.expressions.strict import describe_value, require_integer, require_kind
 from tmlrun.recipe.nodes import Invalid, StateMismatch, parse_unquoted
-from tmlrun.values import Rows, as_text, kind_of
+from tmlrun.values import Rows, Unread, as_text, kind_of
 
 Function = Callable[..., Any]
 
@@ -73,6 +73,8 @@ def _to_number(value: Any) -> Any:
 
 def filter_length(value: Any, /) -> int:
     """Counts the items, fields or characters."""
+    if isinstance(value, Unread) and value.length is not None:
+        return value.length
     if kind_of(value) not in ("a list", "a mapping", "text"):
         raise Invalid(f"{describe_value(value)} has no length")
     return len(strict.require_complete(value))

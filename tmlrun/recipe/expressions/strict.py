@@ -194,7 +194,8 @@ def get_field(owner: Any, name: str, label: str) -> Any:
 
 def get_item(owner: Any, key: Any, label: str) -> Any:
     """Evaluates `owner[key]` for a field's name, an index or a slice. Errors call it `label`."""
-    if isinstance(key, str) or (isinstance(owner, values.Counts) and kind_of(key) == "a number"):
+    has_number_keys = isinstance(owner, values.Counts | values.ModData)
+    if isinstance(require_read(key), str) or (has_number_keys and kind_of(key) == "a number"):
         return get_field(owner, as_text(key), label)
     if not isinstance(require_read(owner), Sequence):
         raise Invalid(f"{label} is {describe_value(owner)}, which has no items")

@@ -48,7 +48,7 @@ _limit_option = partial(
 def names(
     query: Sequence[str], kind: str | None, language: str | None, limit: int, as_json: bool
 ) -> ExitCode:
-    """Find the internal name of an item, an NPC or other content.
+    """Find the internal name of an item, an NPC or other content, or of a mod's class.
 
     It searches vanilla content, the mod under test and every installed mod, by the name that a
     player sees, by internal name, or by vanilla number. The exit code is 1 if nothing is found.
@@ -57,6 +57,7 @@ def names(
       tmlrun names "cough drops"
       tmlrun names slime --kind npc
       tmlrun names 3507
+      tmlrun names MyMod --kind system
     """
     text = " ".join(query)
     with progress_display() as show_progress:

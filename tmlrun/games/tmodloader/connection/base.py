@@ -93,7 +93,9 @@ class Connection(ABC):
         """Sends a request as plain text. A mod's own verb may answer with any text."""
         verb = verb.lower()
         self._require_valid_request(verb, argument)
-        exchange = Exchange(self.channel, verb, argument, deadline, may_name_file=True)
+        exchange = Exchange(
+            self.channel, verb, argument, deadline, may_name_file=True, is_shown=True
+        )
         with exchange.locked():
             reply = self._send(exchange, is_free_text=True)
             if reply.named_file is None:

@@ -16,6 +16,8 @@ from tmlrun.games.tmodloader.protocol.commands import Commands
 from tmlrun.games.tmodloader.protocol.names import Kind, may_own, token_of
 from tmlrun.games.tmodloader.protocol.payload import Payload
 from tmlrun.games.tmodloader.protocol.reply import Reply, Timeout, parse_reply
+from tmlrun.games.tmodloader.protocol.state_secrets import without_secrets
+from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.polling import (
     FileVersion,
     Watch,
@@ -91,6 +93,8 @@ class Exchange:
     argument: str | None
     deadline: float
     may_name_file: bool = False
+    is_shown: bool = False
+    """Whether the reply's text goes to the user, and so must hold no secret."""
 
     def __post_init__(self) -> None:
         channel = self.channel
@@ -189,8 +193,10 @@ class Exchange:
         for path, token in self._possible_reply_files():
             text = read_text(path) if self._tag or self._is_newly_written(path) else None
             if text and text.startswith(self._tag or ""):
-                self._reply_text, self.channel.token = text, token
-                reply = parse_reply(text, self._tag, token)
+                has_secrets = self.verb in VERBS and VERBS[self.verb].may_reply_with_secrets
+                public = without_secrets(text) if has_secrets else text
+                self._reply_text, self.channel.token = public, token
+                reply = parse_reply(public if self.is_shown else text, self._tag, token)
                 return reply if reply and is_whole(reply) else None
         if self._slot.our_request_was_moved_aside():
             raise self._not_taken_error()

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterator, Sequence
 
 from tmlrun.games.lifecycle import OrderCheck
-from tmlrun.games.tmodloader.language.reads import history, search, state, text
+from tmlrun.games.tmodloader.language.reads import history, mod_state, search, state, text
 from tmlrun.games.tmodloader.language.steps import (
     commands,
     fight,
@@ -13,6 +13,7 @@ from tmlrun.games.tmodloader.language.steps import (
     player,
     world,
 )
+from tmlrun.games.tmodloader.language.steps import mod_state as mod_state_steps
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave
 from tmlrun.games.tmodloader.language.steps.pictures import review_baselines
 from tmlrun.games.tmodloader.language.steps.world import SetWorld
@@ -131,8 +132,9 @@ def _list_event_types() -> str:
 
 LANGUAGE = Language(
     game="tmodloader",
-    steps=COMMON_STEPS | find_by_key(Step, lifecycle, world, player, fight, commands, pictures),
-    reads=find_by_key(Read, state, search, text, history),
+    steps=COMMON_STEPS
+    | find_by_key(Step, lifecycle, world, player, fight, commands, mod_state_steps, pictures),
+    reads=find_by_key(Read, state, search, text, history, mod_state),
     sides=("server", "client"),
     reserved_reads=frozenset(_READS_OF_THE_FIRST_RELEASE.split()),
     review=review_steps,

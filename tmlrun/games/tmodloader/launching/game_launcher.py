@@ -61,6 +61,8 @@ class GameLauncher:
     _: KW_ONLY
     port: int | None = None
     reusable: bool = False
+    writable: bool = False
+    """Whether its games let requests write a mod's state and call into it."""
     phase: str = ""
     """It is set for a game that runs only to make a save, and says so in messages."""
     stall_seconds: float = math.inf
@@ -329,6 +331,8 @@ class GameLauncher:
         program = self._install.program(scratch)
         arguments = [*arguments, *isolation_flags(self.save_dir.path, scratch)]
         arguments += ["-tmlrun", self._install.mod]
+        if self.writable:
+            arguments.append("-tmlrunwrite")
         if kind == "client":
             # Without it, a client on Windows hides the console that it was started from.
             arguments.append("-console")

@@ -17,6 +17,12 @@ from tmlrun.games.tmodloader.host.inventory import enabled_mods, mod_library
 from tmlrun.games.tmodloader.host.release import PROGRAM
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings
 from tmlrun.games.tmodloader.lookup.assembly import AssemblyMetadata
+from tmlrun.games.tmodloader.lookup.mod_classes import (
+    CLASS_KINDS,
+    CONTENT_KINDS,
+    classes_in_source,
+    classes_in_tmod,
+)
 from tmlrun.games.tmodloader.values.content import (
     ENGLISH,
     LANGUAGES,
@@ -42,7 +48,7 @@ _MOD_KINDS = {
     "Prefixes": "prefix",
     "Walls": "wall",
 }
-KINDS = (*_MOD_KINDS.values(), "other")
+KINDS = (*dict.fromkeys([*CONTENT_KINDS.values(), *CLASS_KINDS.values()]), "class", "other")
 _VANILLA_KINDS = {
     "NPCName": "npc",
     "ItemName": "item",
@@ -65,7 +71,7 @@ class ContentName:
 
 
 class ContentCatalogue:
-    """A `ContentCatalogue` lists the names of vanilla content and of the mods' content."""
+    """A `ContentCatalogue` lists the names of vanilla content, and of mods' content and classes."""
 
     def __init__(
         self,
@@ -121,6 +127,9 @@ class ContentCatalogue:
             if each.display_name
         }
         unique = {(each.kind, each.name): each for each in hits}
+        # A class that is listed by what it is needs no second line as a class.
+        for name in [name for kind, name in unique if kind != "class"]:
+            unique.pop(("class", name), None)
         return [replace(each, display_name=texts.get(key, "")) for key, each in unique.items()]
 
 
@@ -131,6 +140,12 @@ def find_internal_names(kind: str, text: str) -> list[str]:
         return []
     alike = (each for each in catalogue.names if each.kind == kind and wanted in _search_keys(each))
     return list(dict.fromkeys(each.name for each in alike))
+
+
+def enabled_names(kind: str) -> list[str]:
+    """Returns the internal names of one kind that the game and the enabled mods have."""
+    catalogue = _project_catalogue(project_folder()) if kind in KINDS else None
+    return sorted({each.name for each in catalogue.names if each.kind == kind}) if catalogue else []
 
 
 @cache
@@ -158,10 +173,16 @@ def _translation_sources(
     from_source = settings.mod_name if settings.mod_source else None
     if settings.mod_source:
         yield str(from_source), partial(_read_source_display_names, settings.mod_source)
+        yield (
+            str(from_source),
+            partial(_read_classes, classes_in_source, str(from_source), settings.mod_source),
+        )
     wanted = {settings.mod_name, *enabled_mods(settings.save_dir)} if only_enabled else None
     for name, (mod, *_) in mod_library(settings).copies.items():
         if mod.file and name != from_source and (wanted is None or name in wanted):
             yield name, partial(_read_cached, _read_tmod_display_names, mod.file)
+            read_classes = partial(_read_classes, classes_in_tmod, name)
+            yield name, partial(_read_cached, read_classes, mod.file, cache_name="classes-1")
 
 
 def _game_language(settings: Settings) -> str:
@@ -200,8 +221,19 @@ def _read_source_display_names(source: Path, language: str) -> Iterator[Translat
     return _parse_mod_names({name: paths[name].read_bytes() for name in names}, language)
 
 
+def _read_classes(
+    list_classes: Callable[[str, Path], list[tuple[str, str]]], mod: str, path: Path, language: str
+) -> Iterator[Translation]:
+    """Yields a mod's classes, which have no display name, once: with the English names."""
+    for kind, name in list_classes(mod, path) if language == ENGLISH else ():
+        yield kind, name, ""
+
+
 def _read_cached(
-    read: Callable[[Path, str], Iterator[Translation]], file: Path, language: str
+    read: Callable[[Path, str], Iterator[Translation]],
+    file: Path,
+    language: str,
+    cache_name: str = "names-1",
 ) -> list[Translation]:
     """Returns what `read` gives for a file and a language, from the cache if it is there."""
 
@@ -211,7 +243,7 @@ def _read_cached(
     # A library of mods is gigabytes, too much to hash for a look-up.
     status = file.stat()
     key = [str(file), status.st_size, status.st_mtime_ns, language]
-    entry = cache_entry("names-1", key, write_names)
+    entry = cache_entry(cache_name, key, write_names)
     return list(map(tuple, json.loads((entry / "names.json").read_bytes())))
 
 

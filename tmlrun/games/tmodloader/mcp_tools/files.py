@@ -1,6 +1,7 @@
 """This module has the tools that read tModLoader's logs, inventory and code, with no game."""
 
 import time
+from dataclasses import asdict
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -8,16 +9,17 @@ from pydantic import Field
 from tmlrun.games.tmodloader.host.inventory import install_folder, take_inventory
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.lookup.api_index import ApiIndex, find_assembly
+from tmlrun.games.tmodloader.lookup.display_names import KINDS, ContentCatalogue
 from tmlrun.games.tmodloader.lookup.log_files import LogChunk, LogFolder, LogPosition, RecordFilter
-from tmlrun.mcp.calls import Result, Seconds, SecondsOrZero, this_call, tool
+from tmlrun.mcp.calls import Result, Seconds, SecondsOrZero, this_call, tool, without_empty_values
 from tmlrun.mcp.current import Toolset
-from tmlrun.problems import UsageError
+from tmlrun.problems import UsageError, suggest
 
 Offset = Annotated[int, Field(ge=0, lt=1 << 53)]
 
 
 class FileTools(Toolset):
-    """`FileTools` read the game's logs, the user's inventory and the game's API."""
+    """`FileTools` read the game's logs, the user's inventory, names and the game's API."""
 
     @tool("Read a log's end", "reads")
     def logs(
@@ -95,6 +97,19 @@ class FileTools(Toolset):
                 for mod in found.mods
             ],
         }
+
+    @tool("Find an internal name", "reads")
+    def names(
+        self, query: str, kind: str | None = None, limit: Annotated[int, Field(ge=1, le=1000)] = 20
+    ) -> Result:
+        """Find content and mods' classes by a part of any name, as recipes spell them. `kind` is
+        one of `content`'s. A mod's name finds all that it has."""
+        if kind not in (None, *KINDS):
+            raise UsageError(f'"{kind}" is not a kind', suggest(str(kind), KINDS))
+        catalogue = ContentCatalogue(read_settings(), None, this_call.get().set_progress)
+        found = catalogue.search(query, kind)
+        matches = [without_empty_values(asdict(each)) for each in found[:limit]]
+        return {"matches": matches, "truncated": len(found) > limit}
 
     @tool("Search the game's API", "reads")
     def api_search(

@@ -31,8 +31,17 @@ _KEEP_THE_HELD_START = ("speed", "include", "repeat", "for_each")
 class RunningGame:
     """A `RunningGame` is one scenario's view of the game, however that was started."""
 
-    def __init__(self, scenario: Scenario, recorder: Recorder, *, attached: bool = False) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        recorder: Recorder,
+        *,
+        attached: bool = False,
+        may_write: bool = False,
+    ) -> None:
         self.scenario = scenario
+        self.may_write = may_write
+        """Whether the scenario may write a mod's state and call into it."""
         self.recorder = recorder
         self.uses = Preview(scenario).calls
         self.judge = Judge(scenario.header.allow_log_errors)
@@ -222,6 +231,8 @@ class TmlSession(Session):
         self.validator = game.validator
         self.chat = game.chat
         self.events = game.events
+        self.may_write = game.may_write
+        self.tested_mods = game.judge.tested
         self._game = game
         self._last_diag: dict[Side, str] = {}
 

@@ -27,12 +27,13 @@ from tmlrun.games.tmodloader.launching.monitor import MODS_LOADED, SAVE_DIR_LOGG
 from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.protocol.heartbeat import Heartbeat
 from tmlrun.games.tmodloader.session.base import GameControl, RunningGame, TmlSession
+from tmlrun.games.tmodloader.targets.trust import review_writes
 from tmlrun.games.tmodloader.values.launch_options import ExistingSave, LaunchOptions, NewCharacter
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed, UsageError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import PlannedCall
-from tmlrun.runner.game import Session, Target
+from tmlrun.runner.game import GameOptions, Session, Target
 from tmlrun.runner.recorder import Recorder
 
 _ANSWER_SECONDS = 10
@@ -67,6 +68,7 @@ class AttachedTarget(Target):
         return TmlSession(game, AttachedGame(game, mailbox, self._settings))
 
     def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
+        yield from review_writes(scenario, uses, GameOptions(attach=True))
         for use in uses:
             key, word = use.kind.key, use.instance
             if key in ("snapshot", "restore", "stop", "restart") and not self._unprotected:

@@ -16,6 +16,7 @@ from tmlrun.games.tmodloader.session.base import RunningGame, TmlSession
 from tmlrun.games.tmodloader.targets.bundling import BundledInstall, BundledSaveFinder
 from tmlrun.games.tmodloader.targets.launched import LaunchedGame
 from tmlrun.games.tmodloader.targets.reused import ReusedGame, SharedGame, reuse_key
+from tmlrun.games.tmodloader.targets.trust import may_write, review_writes
 from tmlrun.games.tmodloader.values.launch_options import NewCharacter
 from tmlrun.problems import Problem, TmlrunError, UsageError
 from tmlrun.recipe.nodes import Invalid
@@ -71,7 +72,7 @@ class LaunchTarget(Target):
         self._project = project_folder()
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
-        game, finder = RunningGame(scenario, recorder), self._save_finder(scenario)
+        game, finder = self._running_game(scenario, recorder), self._save_finder(scenario)
         port, bot_only = self.options.port, self.options.bot
         control = LaunchedGame(game, self.install, finder, port, self.in_place, bot_only)
         return TmlSession(game, control)
@@ -81,13 +82,16 @@ class LaunchTarget(Target):
             return None
         key = reuse_key(scenario, self._save_finder(scenario))
         # The same `launch` of another project loads other mods.
-        return None if key is None else f"{self._project}\n{key}"
+        # Only a game that was started for a trusted scenario allows writing.
+        return (
+            None if key is None else f"{self._project}\n{may_write(scenario, self.options)}\n{key}"
+        )
 
     def shared_session(
         self, scenario: Scenario, recorder: Recorder, kept: KeptGame | None, *, is_last: bool
     ) -> Session:
         assert kept is None or isinstance(kept, SharedGame)
-        game, finder = RunningGame(scenario, recorder), self._save_finder(scenario)
+        game, finder = self._running_game(scenario, recorder), self._save_finder(scenario)
         port, bot_only = self.options.port, self.options.bot
         control = ReusedGame(
             game, self.install, finder, port, bot_only=bot_only, shared=kept, is_last=is_last
@@ -105,6 +109,7 @@ class LaunchTarget(Target):
 
     def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         yield from self._review_mods_and_configs(scenario, uses)
+        yield from review_writes(scenario, uses, self.options)
         in_game = [use for use in uses if Need.GAME in use.needs() or use.kind is Restart]
         if in_game and not any(use.kind is Launch for use in uses):
             advice = "add a `launch` step, or drive a running game with --attach"
@@ -119,6 +124,9 @@ class LaunchTarget(Target):
                 yield from (replace(each, span=each.span or use.span) for each in error.problems)
         if None not in players:
             yield from _review_side_names(uses, ["server", "client", *filter(None, players)])
+
+    def _running_game(self, scenario: Scenario, recorder: Recorder) -> RunningGame:
+        return RunningGame(scenario, recorder, may_write=may_write(scenario, self.options))
 
     def _launches_bot(self, call: PlannedCall) -> bool:
         modes = ("bot", "singleplayer") if self.options.bot else ("bot",)

@@ -95,7 +95,9 @@ class LaunchedGame(GameControl):
             saves = self._saves_of_all_steps()
         save_dir.fill(saves)
         monitor, reusable = self.game.monitor, self._is_reusable
-        launcher = GameLauncher(save_dir, monitor, port=self.port, reusable=reusable)
+        launcher = GameLauncher(
+            save_dir, monitor, port=self.port, reusable=reusable, writable=self.game.may_write
+        )
         self._launcher = self._clean_up.enter_context(launcher)
 
     def close(self) -> list[Problem]:

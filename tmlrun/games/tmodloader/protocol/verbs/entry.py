@@ -14,10 +14,12 @@ class Field:
     """A `Field` is one value of a request.
 
     A "point" is a tile, [x, y], and an "area" is [x, y, w, h] in tiles. "content" is an id or a
-    name, and "texts" is a list.
+    name, "texts" is a list of texts, and "values" a list of anything.
     """
 
-    type: Literal["flag", "whole", "text", "choice", "texts", "content", "point", "pixel", "area"]
+    type: Literal[
+        "flag", "whole", "text", "choice", "texts", "values", "content", "point", "pixel", "area"
+    ]
     least: int = 0
     most: int | None = None
     """The largest number, the most characters of a text, or the most tiles of an area."""
@@ -66,6 +68,8 @@ class Verb:
     """Whether only the responder that manages the game serves it."""
     needs_window: bool = False
     """Whether it needs a client that draws, so that a bot refuses it."""
+    may_reply_with_secrets: bool = False
+    """Whether it gives a mod's values, whose secrets are taken out of any reply that is shown."""
     simulated: bool = False
     """Whether the simulator has a handler for it."""
     group: str = ""

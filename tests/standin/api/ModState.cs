@@ -1,0 +1,31 @@
+// What `content` and `state` ask of entities. No global has an instance for each entity, and no mod has projectiles.
+using Terraria.ModLoader;
+
+namespace Terraria
+{
+    public partial class NPC
+    {
+        public bool TryGetGlobalNPC<T>(T baseInstance, out T result) where T : GlobalNPC => (result = baseInstance) != null;
+    }
+
+    public partial class Item
+    {
+        public int ammo, useAmmo, buffType, createWall = -1;
+
+        public bool TryGetGlobalItem<T>(T baseInstance, out T result) where T : GlobalItem => (result = baseInstance) != null;
+    }
+
+    public partial class Projectile
+    {
+        public bool minion, sentry;
+
+        public ModProjectile ModProjectile => null;
+
+        public bool TryGetGlobalProjectile<T>(T baseInstance, out T result) where T : GlobalProjectile => (result = baseInstance) != null;
+    }
+}
+
+namespace Terraria.ModLoader
+{
+    public abstract class ModProjectile : ModType<Projectile, ModProjectile>;
+}
