@@ -17,10 +17,18 @@ BUGS = {
     "desync": ("both clients have the same data for it", '.synced = "'),
     "ingredients": ("Glitchwood/OldAmber is made, dropped, sold or found", "| length = 0"),
     "leak": ("there is still one prayer", "| length = 2"),
+    "dungeon": ("none of it is inside", "wall='dungeon') = "),
+    "tooltip": ("the defense is shown", "Equipable"),
+    "new-world": ("nothing was killed in this world", ".kills = 1"),
     "exception": ("the wounded owl keeps updating", "in Glitchwood.Owl.AI"),
 }
 NEED_A_SECOND_SIDE = {"bag", "boss", "desync"}
 FOR_SINGLEPLAYER = ["accessory", "leak"]
+
+
+@pytest.fixture
+def mods():
+    return ["Glitchwood", "Overgrowth"]
 
 
 @pytest.mark.parametrize(
@@ -43,6 +51,16 @@ def test_it_fails_with_the_bug_and_passes_without(project, play_on_any_game, nam
     # The owl throws a tick after the strike, which may be before that step has ended.
     assert failed[-1] == label or (name == "exception" and failed[-1].startswith("strike")), result
     assert evidence in result.stdout, result
+
+
+@pytest.mark.slow
+def test_generation_fails_for_the_seed_that_has_the_bug(project, play_on_any_game):
+    recipe = (COOKBOOK / "world-seed.yaml").read_text(encoding="utf-8")
+    both = recipe.replace("vars: {bug: false}", "matrix: {bug: [false, true]}")
+    result = play_on_any_game(project.write("recipe.yaml", both), "--bot", "--world-seeds", "1,2")
+    failed = [each["name"] for each in result.summary["scenarios"] if each["status"] != "passed"]
+    assert failed == ["A world can be made from any seed [bug=true, world seed=1]"], result
+    assert "in Overgrowth.Generation.Grow" in result.stdout, result
 
 
 def test_only_a_second_side_or_a_picture_keeps_a_case_from_the_bot(project, play):
@@ -72,7 +90,7 @@ def report(number):
 def test_the_page_shows_the_recipes_as_they_are():
     page = (REPOSITORY / "docs" / "cookbook.md").read_text(encoding="utf-8")
     files = {path.stem: path.read_text(encoding="utf-8") for path in COOKBOOK.iterdir()}
-    assert files.keys() == BUGS.keys()
+    assert files.keys() == {*BUGS, "world-seed"}
     steps = sorted(text[text.index("steps:") :] for text in files.values())
     assert sorted(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)) == steps
 

@@ -87,11 +87,13 @@ steps:
   - assert: landmark('dungeon').area == [760, 250, 20, 100]
   - assert: landmark('dungeon').tile == [770, 250]
   - assert: (find(wall='BlueDungeonUnsafe', limit=1) | one).wall == 'BlueDungeonUnsafe'
+  - assert: tile([770, 260]).wall == 'BlueDungeonUnsafe' and tile([0, 0]).wall == ''
+  - assert: world.width == 4200 and world.height == 1200 and world.evil == 'corruption'
   - assert: client.count(tile='Grass', area=['~0', '~0', 5, 5]) == 5
   - assert: "'3 defense' in tooltip('Overgrowth/ThornRing')"
   - assert: client.count(wall='dungeon') == 0
 """
     result = play(project.write("recipe.yaml", recipe))
-    assert [status for _, status in result.steps[:-1]] == ["passed"] * 7, result
+    assert [status for _, status in result.steps[:-1]] == ["passed"] * 9, result
     assert result.code != 0
     assert "holds only the tiles near its player" in result.stdout

@@ -15,6 +15,7 @@ from tmlrun.cli.options import flag
 from tmlrun.cli.output import print_line, print_lines, print_note, print_problems
 from tmlrun.problems import ExitCode, TmlrunError, UsageError
 from tmlrun.recipe.loader import parse_overrides
+from tmlrun.recipe.world_seeds import WORLD_SEED, parse_world_seeds
 from tmlrun.reports.console import say
 from tmlrun.reports.formatting import pluralize, printable
 from tmlrun.reports.stored import scenarios_to_rerun
@@ -55,6 +56,11 @@ _filter_option = partial(click.option, metavar="TAG", multiple=True)
 @click.option("--shard", metavar="I/N", help="Only the Ith of N even parts.")
 @flag("--list", "only_list", help="Show what would run, and start nothing.")
 @options.seed_option
+@click.option(
+    "--world-seeds",
+    metavar="LIST",
+    help="Run each scenario in a world generated from each of these seeds, as in 1..20,42.",
+)
 @click.option("--repeat", metavar="N", default=1, help="Run each scenario N times.")
 @click.option("--retries", metavar="N", default=0, help="Run a failed one up to N more times.")
 @flag("--fail-on-flaky", help="Exit 1 if one passed only when run again.")
@@ -101,11 +107,14 @@ def run(
 def _make_request(flags: dict[str, Any]) -> Request:
     failed = scenarios_to_rerun(flags["out"]) if flags["last_failed"] else None
     shard = None if flags["shard"] is None else Shard.parse(flags["shard"])
+    overrides = parse_overrides(flags["assignments"])
+    if flags["world_seeds"] is not None:
+        overrides[WORLD_SEED] = parse_world_seeds(flags["world_seeds"])
     return _from_flags(
         Request,
         flags,
         paths=flags["paths"] or sorted({Path(file) for file, _ in failed or ()}),
-        overrides=parse_overrides(flags["assignments"]),
+        overrides=overrides,
         selection=_from_flags(Selection, flags, shard=shard, failed=failed),
         options=_from_flags(GameOptions, flags, sim=flags["sim"] or flags["sim_base"]),
         retries=Retries(flags["retries"], flags["fail_on_flaky"]),

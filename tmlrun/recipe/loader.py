@@ -24,6 +24,7 @@ from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.project import allowed_folder_of, in_project_of
 from tmlrun.recipe.scenario import Instruction, Scenario
 from tmlrun.recipe.step import Language, PlannedCall, Read
+from tmlrun.recipe.world_seeds import WORLD_SEED, listed_seeds
 from tmlrun.scrubbing.scrubber import Scrubber, scrubber_for_recipe
 from tmlrun.user_files import display_path
 from tmlrun.values import as_text
@@ -76,7 +77,7 @@ def load(
     check_overrides: bool = True,
 ) -> Loaded:
     """Loads and checks recipes. `check_overrides` also reports a `--var` that none of them has."""
-    loaded, declared, all_read = Loaded(), set(), True
+    loaded, declared, all_read = Loaded(), {WORLD_SEED}, True
     for source in files:
         file = source.file if isinstance(source, Draft) else source
         recipe = _RecipeLoader(file, overrides)
@@ -97,7 +98,7 @@ def load(
             loaded.scenarios += recipe.scenarios
     if check_overrides and all_read:
         for name in sorted(overrides.keys() - declared):
-            advice = suggest(name, declared) or "list it under the recipe's `vars`"
+            advice = suggest(name, declared - {WORLD_SEED}) or "list it under the recipe's `vars`"
             loaded.problems.append(Problem(f'--var names "{name}", which no recipe has', advice))
     return loaded
 
@@ -148,6 +149,9 @@ class _RecipeLoader:
         game = root.entries.get("game")
         with nodes.default_error_span((game or root).span):
             language = find(parse_text(game).lower() if game else DEFAULT_GAME)
+        if WORLD_SEED in self.overrides and not language.has_world_seeds:
+            message = f"{language.game} makes no worlds, so --world-seeds can't apply"
+            raise Invalid(message, "leave out this recipe", (game or root).span)
         compiler = Compiler(language, self.file, allowed_folder_of(self.file), parsed)
         lists = (root.entries.get("steps"), root.entries.get("finally"))
         steps, finally_steps = (compiler.compile_steps(node) if node else [] for node in lists)
@@ -229,6 +233,8 @@ class _RecipeLoader:
             raise Invalid("a matrix can't depend on its own values", span=matrix.span) from None
         choices = dict(zip(matrix.entries, lists, strict=True))
         choices |= {name: [self.overrides[name]] for name in choices.keys() & self.overrides.keys()}
+        if WORLD_SEED in self.overrides:
+            choices[WORLD_SEED] = listed_seeds(self.overrides[WORLD_SEED])
         if math.prod(map(len, choices.values())) > limits.MATRIX_CASES:
             message = f"this matrix is over the limit of {limits.MATRIX_CASES:,} cases"
             raise Invalid(message, "move a list into a `for_each`", root.key_span("matrix"))

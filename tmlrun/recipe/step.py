@@ -245,6 +245,8 @@ class Language:
     examples: Mapping[str, str] = field(default_factory=dict)
     """The game's own examples of the common steps, by the step's key."""
     notes: CheatSheetNotes = CheatSheetNotes()
+    has_world_seeds: bool = False
+    """Whether the game generates worlds from seeds, which `--world-seeds` chooses."""
     reserved_reads: frozenset[str] | None = None
     """The reads that no var may be named like: those of the first release, by default all.
 

@@ -9,6 +9,7 @@ from typing import Any
 from tmlrun.events import ScenarioStarted
 from tmlrun.quoting import command_line
 from tmlrun.recipe.loader import parse_overrides
+from tmlrun.recipe.world_seeds import WORLD_SEED, listed_seeds
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Case
 from tmlrun.scrubbing.secrets import SECRET
@@ -32,14 +33,18 @@ class Replay:
         if not path.is_file():
             return None
         words: list[str | Path] = ["tmlrun", "run", Path(display_path(path))]
+        world_seeds = 1
+        if WORLD_SEED in self.overrides:
+            world_seeds = len(listed_seeds(self.overrides[WORLD_SEED]))
+            words += ["--world-seeds", scenario.variables[WORLD_SEED]]
         if "matrix" in scenario.key_spans:
             # A name may be part of another, equal to another, or have a secret left out.
-            words += ["--case", str(case.number + 1)]
+            words += ["--case", str(case.number // world_seeds + 1)]
         if seed is not None:
             words += ["--seed", str(seed)]
         words += self._target_flags()
         for name, value in self.overrides.items():
-            if name not in scenario.variables:
+            if name not in scenario.variables or name == WORLD_SEED:
                 continue
             # The event's vars are scrubbed. Scrubbing the command would miss a quoted secret.
             is_public = name in started.vars and started.vars[name] == value

@@ -60,7 +60,7 @@ partial class BuiltIn
             BaseForms = [],
             Usage = "",
             Run = arguments => HandleContent(arguments,
-                kind: arguments.Choice("kind", "npc", "item", "projectile", "tile", "buff", "prefix"),
+                kind: arguments.Choice("kind", "npc", "item", "projectile", "tile", "buff", "prefix", "wall"),
                 content: ContentKind.Named(arguments.Text("kind")).ReadId(arguments, "content")),
         });
         Serve(new Verb("loaded", "Say which mods, world and character have loaded.")

@@ -24,6 +24,9 @@ partial class Inspection
     {
         ["name"] = Main.worldName,
         ["spawn"] = new[] { Main.spawnTileX, Main.spawnTileY },
+        ["width"] = Main.maxTilesX,
+        ["height"] = Main.maxTilesY,
+        ["evil"] = WorldGen.crimson ? "crimson" : "corruption",
         ["tick"] = Session.Tick,
         ["day"] = Main.dayTime,
         ["time"] = (int)Main.time,
@@ -105,6 +108,7 @@ partial class Inspection
             ["empty"] = !tile.HasTile,
             ["id"] = tile.HasTile ? (int)tile.TileType : -1,
             ["name"] = tile.HasTile ? ContentKind.Tiles.NameOf(tile.TileType) : "",
+            ["wall"] = tile.WallType == 0 ? "" : ContentKind.Walls.NameOf(tile.WallType),
             ["liquid"] = tile.LiquidAmount == 0 ? "none" : Liquids[tile.LiquidType],
             ["liquid_amount"] = (int)tile.LiquidAmount,
             ["entity"] = TileEntities.At(x, y) is TileEntity entity ? Describe(entity) : null,

@@ -8,9 +8,6 @@ namespace TmlRun;
 // Landmarks are found from the tiles, because a loaded world has none of the generator's variables.
 partial class Searching
 {
-    /// <summary>Tiles belong to one patch if the squares of this size that they are in touch.</summary>
-    private const int Cell = 25;
-
     /// <summary>The game takes water for an ocean only this near to the world's edge.</summary>
     private const int BeachWidth = 380;
 
@@ -30,8 +27,8 @@ partial class Searching
             "underworld" => Layer(caverns + 1, Main.maxTilesY - 1),
             "dungeon" => Building(TileFilter.Of(wall: ["dungeon"])) is (Area bounds, _) ? (bounds, (Main.dungeonX, Main.dungeonY)) : null,
             "temple" => Building(TileFilter.Of(wall: ["LihzahrdBrickUnsafe"])),
-            "left_ocean" => LargestPatch(TileFilter.Of(liquid: ["water"]), 1_000, new Area(0, 0, BeachWidth, oceanDepth)),
-            "right_ocean" => LargestPatch(TileFilter.Of(liquid: ["water"]), 1_000, new Area(Main.maxTilesX - BeachWidth, 0, BeachWidth, oceanDepth)),
+            "left_ocean" => LargestPatch(TileFilter.Of(liquid: ["water"]), 1_000, new Area(0, 0, BeachWidth, oceanDepth), cell: 1),
+            "right_ocean" => LargestPatch(TileFilter.Of(liquid: ["water"]), 1_000, new Area(Main.maxTilesX - BeachWidth, 0, BeachWidth, oceanDepth), cell: 1),
             "shimmer" => LargestPatch(TileFilter.Of(liquid: ["shimmer"]), 300, World),
             "jungle" => LargestPatch(TileFilter.Of(["JungleGrass"]), 140, World),
             "snow" => LargestPatch(TileFilter.Of(["SnowBlock", "IceBlock"]), 1_500, World),
@@ -59,11 +56,12 @@ partial class Searching
     }
 
     /// <summary>Finds the largest patch of what matches, so that stray tiles far away don't stretch a biome.</summary>
-    private static (Area, (int, int))? LargestPatch(TileFilter filter, int least, Area within)
+    /// <remarks>Tiles belong to one patch if the squares of the size <paramref name="cell"/> that they are in touch.</remarks>
+    private static (Area, (int, int))? LargestPatch(TileFilter filter, int least, Area within, int cell = 25)
     {
         // A border of empty cells saves checking the neighbours' indexes.
-        var cells = new Extent[Main.maxTilesX / Cell + 3, Main.maxTilesY / Cell + 3];
-        filter.Scan(within.Clipped, (x, y, _) => (cells[x / Cell + 1, y / Cell + 1] ??= new Extent()).Add(x, y));
+        var cells = new Extent[within.Width / cell + 3, within.Height / cell + 3];
+        filter.Scan(within.Clipped, (x, y, _) => (cells[(x - within.X) / cell + 1, (y - within.Y) / cell + 1] ??= new Extent()).Add(x, y));
         var largest = new Extent();
         for (int x = 0; x < cells.GetLength(0); x++)
             for (int y = 0; y < cells.GetLength(1); y++)

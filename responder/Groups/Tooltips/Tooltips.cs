@@ -21,14 +21,14 @@ public sealed partial class Tooltips : VerbGroup
     /// <summary>Lists the lines of an item that the player wears or carries, or else of a new one.</summary>
     private static Reply HandleTooltip(Arguments arguments, int item)
     {
-        if (OwnPlayer.IsBot && WhyBotLacksLines() is string why)
-            return Reply.Ok(new Row { ["needs_client"] = why });
         Item hovered = Hovered(item);
         (Item before, bool isServer, int mode) = (Main.HoverItem, Main.dedServ, Main.netMode);
         try
         {
             // Only a client ever runs these hooks, so a mod may well skip its lines on a server.
             (Main.HoverItem, Main.dedServ, Main.netMode) = (hovered, false, isServer ? NetmodeID.SinglePlayer : mode);
+            if (isServer && WhyBotLacksLines() is string why)
+                return Reply.Ok(new Row { ["needs_client"] = why });
             return Reply.Ok(new Row { ["lines"] = Compose(hovered), ["drawn_by"] = ClassesThatDraw(hovered) });
         }
         finally
@@ -43,7 +43,7 @@ public sealed partial class Tooltips : VerbGroup
         Player player = Main.LocalPlayer;
         bool IsIt(Item item) => item.type == id && !item.IsAir;
         int worn = Array.FindIndex(player.armor, 0, ItemTools.EquipmentSlots.Length, IsIt);
-        Item copy = (worn >= 0 ? player.armor[worn] : ItemTools.ModSlots.Select(slot => slot.FunctionalItem).Concat(player.inventory).FirstOrDefault(IsIt) ?? ItemTools.Make(id, null)).Clone();
+        Item copy = (worn >= 0 ? player.armor[worn] : ItemTools.ModSlots.Select(slot => slot.FunctionalItem).Concat(player.inventory).FirstOrDefault(IsIt) ?? new Item(id)).Clone();
         copy.wornArmor = worn is >= 0 and < ArmorSlots;
         copy.tooltipContext = worn < 0 ? InventoryContext : copy.wornArmor ? ArmorContext : AccessoryContext;
         return copy;
@@ -77,11 +77,17 @@ public sealed partial class Tooltips : VerbGroup
         if (mods.FirstOrDefault(name => !ModLoader.TryGetMod(name, out _)) is string absent)
             return $"a server doesn't load the mod {absent}";
         HashSet<Type> loaded = ModContent.GetContent<GlobalItem>().Select(global => global.GetType()).ToHashSet();
-        // A class that decides for itself whether it loads may have asked for the side.
         Type skipped = ModLoader.Mods.SelectMany(ModTypes.Of).FirstOrDefault(type =>
-            type.IsSubclassOf(typeof(GlobalItem)) && !type.IsAbstract && !loaded.Contains(type) && Overrides(type, nameof(GlobalItem.ModifyTooltips))
-            && (type.GetCustomAttribute<AutoloadAttribute>() is { Value: true, Side: ModSide.Client } || Overrides(type, nameof(GlobalItem.IsLoadingEnabled))));
+            type.IsSubclassOf(typeof(GlobalItem)) && !type.IsAbstract && !type.ContainsGenericParameters && !loaded.Contains(type) && Overrides(type, nameof(GlobalItem.ModifyTooltips)) && LoadsOnClient(type));
         return skipped == null ? null : $"{skipped.FullName} changes tooltips, and this server hasn't loaded it";
+    }
+
+    /// <summary>Tells whether a client would load a class. Call it while the game passes for a client, since the class may ask.</summary>
+    private static bool LoadsOnClient(Type type)
+    {
+        bool loads = type.GetCustomAttribute<AutoloadAttribute>() is null or { Value: true, Side: not ModSide.Server };
+        Quiet.Catch(() => loads = loads && ((GlobalItem)Activator.CreateInstance(type, nonPublic: true)).IsLoadingEnabled(ModTypes.Owner(type)), _ => true);
+        return loads;
     }
 
     private static bool Overrides(Type type, string method) =>

@@ -50,7 +50,8 @@ partial class Worlds
         FieldInfo frameHook = typeof(Main).GetField(nameof(Main.OnTickForThirdPartySoftwareOnly), Hidden)
             ?? throw new MissingFieldException(nameof(Main), nameof(Main.OnTickForThirdPartySoftwareOnly));
         LeaveAsBot();
-        Session.Close();
+        // The pacer must not run that frame from inside one of its own.
+        Session.Manager.Pacer?.SetSpeed(Session.IsLockStep ? null : 1);
         // The next frame's hook does it all, so that no update comes between. It belongs to no mod, and lets go of each step.
         // The mods' handlers wait outside it meanwhile, because a hook that is running keeps all of its handlers in memory.
         object handlers = frameHook.GetValue(null);

@@ -41,6 +41,7 @@ public sealed partial class Worlds : VerbGroup
             // This holds the game's thread, because a server would go on updating a world that is half made.
             Make().GetAwaiter().GetResult();
             EnterAsServer(path);
+            Session.Reset();
             return Reply.Ok(new Row());
         }
         catch (Exception error)
@@ -129,6 +130,7 @@ public sealed partial class Worlds : VerbGroup
 
     private Reply EnterAsClient(string world, string character)
     {
+        Session.Reset();
         Play(world, character);
         return Reply.Later(() => (Session.IsReentering = !Session.InWorld || Main.gameMenu) ? null : Reply.Ok(new Row()));
     }

@@ -55,6 +55,8 @@ public class Diary : ModSystem
 
     public override void SaveWorldData(TagCompound tag) => tag["hooks"] = string.Join(' ', Hooks);
 
+    public override void LoadWorldData(TagCompound tag) { }
+
     private void OnExit(object sender, EventArgs e) => Hooks.Clear();
 }
 

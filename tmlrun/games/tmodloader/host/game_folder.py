@@ -43,7 +43,7 @@ _VARIABLES_PASSED_ON = (
 _OWN_FLAGS = (
     "-server", "-world", "-ip", "-port", "-noupnp", "-language", "-forcepriority", "-autocreate",
     "-config", "-worldname", "-seed", "-join", "-player", "-skipselect", "-console", "-build",
-    "-define", "-unsafe", "-tmlsavedirectory", "-steamworkshopfolder",
+    "-define", "-unsafe", "-tmlsavedirectory", "-savedirectory", "-steamworkshopfolder",
 )  # fmt: skip
 _REDIRECTING_FLAGS = (
     "-tmlsavedirectory", "-world", "-cloudworld", "-plr", "-config", "-modpath", "-modpack", "-eac",
@@ -167,7 +167,9 @@ def configured_game(settings: Settings) -> GameFolder:
 def isolation_flags(save_dir: Path, scratch: Path) -> Arguments:
     """Returns the flags that give a game this save directory, and a new, empty Workshop."""
     (workshop := scratch / "no-workshop").mkdir(exist_ok=True)
-    return ["-tmlsavedirectory", save_dir, "-steamworkshopfolder", workshop]
+    # The first decides. SubworldLibrary passes only the second on to the servers that it starts.
+    folders: Arguments = ["-tmlsavedirectory", save_dir, "-savedirectory", save_dir]
+    return [*folders, "-steamworkshopfolder", workshop]
 
 
 def is_own_flag(word: str) -> bool:

@@ -12,6 +12,7 @@ from tmlrun.games.tmodloader.language.steps import (
     pictures,
     player,
     world,
+    worlds,
 )
 from tmlrun.games.tmodloader.language.steps import mod_state as mod_state_steps
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave
@@ -133,11 +134,14 @@ def _list_event_types() -> str:
 LANGUAGE = Language(
     game="tmodloader",
     steps=COMMON_STEPS
-    | find_by_key(Step, lifecycle, world, player, fight, commands, mod_state_steps, pictures),
+    | find_by_key(
+        Step, lifecycle, worlds, world, player, fight, commands, mod_state_steps, pictures
+    ),
     reads=find_by_key(Read, state, search, text, history, mod_state),
     sides=("server", "client"),
     reserved_reads=frozenset(_READS_OF_THE_FIRST_RELEASE.split()),
     review=review_steps,
+    has_world_seeds=True,
     examples=_COMMON_STEP_EXAMPLES,
     notes=CheatSheetNotes(
         keys=("mods (names)",),

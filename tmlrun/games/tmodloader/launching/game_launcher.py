@@ -156,6 +156,41 @@ class GameLauncher:
         self._stop(process, deadline, save=False, hasty=False)
         self._await_player_list(side, deadline, present=False)
 
+    def confirm_entered(self, world: Save, players: Sequence[Save], deadline: float) -> None:
+        """Confirms that the only process is in that world now, and brings its bot along."""
+        [side] = self.sides
+        side.loaded = side.connection.call("loaded", {}, deadline)
+        file = self.save_dir.place(world)
+        confirm_loaded(side, self.save_dir.mods, self._install.host, world=file)
+        if "bot" in side.loaded:
+            self._join_bot(side, self.save_dir.place(players[0]), deadline)
+
+    def reload_mods(self, world: Save, players: Sequence[Save], deadline: float) -> Side:
+        """Has the only process reload its mods, and returns the side that its new responder is."""
+        [process], [old] = self.processes, self.sides
+        process.read_log(self._monitor.judge)
+        process.has_loaded_mods, process.mods_left_in_memory = False, set()
+        old.connection.call("reload_mods", {}, deadline)
+        process.side, process.progressed_at = None, time.monotonic()
+        watch, kind = partial(self._check_health, process), old.connection.kind
+        file = self.save_dir.place(world)
+        try:
+            if not poll(lambda: process.has_loaded_mods or None, deadline, watch):
+                message = f"{describe_side(process.name)} didn't finish reloading its mods"
+                advice = "look for an Unload or a Load that never returns"
+                raise StepFailed(message, advice, details=process.last_lines())
+            with confirm_no_backup_used([file]):
+                address = old.connection.address or ""
+                side = process.side = self._await_side(process, kind, old.role, address, deadline)
+        except BaseException:
+            # No responder is known to answer, so nothing else could stop it.
+            self.kill_all()
+            raise
+        confirm_loaded(side, self.save_dir.mods, self._install.host, world=file)
+        if "bot" in side.loaded:
+            self._join_bot(side, self.save_dir.place(players[0]), deadline)
+        return side
+
     def quit(self, deadline: float, *, save: bool = False, hasty: bool = False) -> None:
         """Asks each process to quit, and then kills it. With `hasty`, it waits only a moment."""
         try:
@@ -237,7 +272,11 @@ class GameLauncher:
                 advice = "it didn't compile against this game; use a version that tmlrun supports"
             message = f"the responder in {self._install.mod} lacks the Bot group, so it has no bot"
             raise SetupError(message, advice, details=side.loaded.get("degraded", ()))
-        side.failed_abilities = dict(side.loaded["bot"]["broken"])
+        self._join_bot(side, character, deadline)
+        return side
+
+    def _join_bot(self, side: Side, character: Path, deadline: float) -> None:
+        side.failed_abilities |= side.loaded["bot"]["broken"]
         side.require_abilities(VERBS["join_bot"].abilities)
         with confirm_no_backup_used([character]), _failures_as_setup_errors():
             try:
@@ -251,7 +290,6 @@ class GameLauncher:
                 raise
             side.loaded = side.connection.call("loaded", {}, deadline)
         confirm_loaded(side, self.save_dir.mods, self._install.host, player=character)
-        return side
 
     def _start_side(
         self, role: str, address: str, arguments: Arguments, deadline: float, **saves: Path

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults import messages
-from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, error_in_record
+from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, LOADER, error_in_record
 from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.host.game_folder import icu_problem_in
 from tmlrun.games.tmodloader.host.logs import LogFollower, Record
@@ -26,6 +26,7 @@ _FIRST_CODE_OF_MODS = ("Sandboxing:", "Adding Content:")
 _PORT_TAKEN = "Tried to run two servers on the same PC"
 # The responder logs this, since a client only shows a page.
 _WORLD_FAILED = "The world failed to load"
+_STILL_IN_MEMORY = re.compile(r"(\S+) (?:mod class|AssemblyLoadContext) still using memory\.")
 _LAST_OUTPUT_BYTES = 4000
 _STACK_OVERFLOW_BYTES = 16 << 20
 MAKING_THE_WORLD = "while the world was being made"
@@ -54,6 +55,9 @@ class WatchedProcess:
     """Its faults' messages include this phrase, such as "while the world was being made"."""
     crash: Problem | None = None
     progressed_at: float = field(default_factory=time.monotonic)
+    mods_left_in_memory: set[str] = field(default_factory=set)
+    """The game has warned of these as it unloaded them."""
+    has_loaded_mods = False
     log_is_set_up = False
     runs_mods = False
     mod_failed_to_load = False
@@ -116,11 +120,14 @@ class WatchedProcess:
         """Sets the flags for the stage of the game's start that a log record announces."""
         message = record.message
         self.world_failed_to_load |= message == _WORLD_FAILED
+        if record.logger == LOADER and (left := _STILL_IN_MEMORY.match(message)):
+            self.mods_left_in_memory.add(left[1])
         if record.logger not in GAME_LOGGERS or record.level not in ("DEBUG", "INFO"):
             return
         self.progressed_at = time.monotonic()
         self.log_is_set_up |= message.startswith(SAVE_DIR_LOGGED)
         self.runs_mods |= message.startswith(_FIRST_CODE_OF_MODS)
+        self.has_loaded_mods |= message.startswith(MODS_LOADED)
         self.port_was_taken |= message == _PORT_TAKEN
         # A server says that it has started even if it couldn't listen, and then ends.
         self.server_started |= message == SERVER_STARTED and not self.port_was_taken

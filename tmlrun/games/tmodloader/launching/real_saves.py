@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from tmlrun.games.tmodloader.host import save_layout
@@ -78,9 +78,13 @@ class SaveFinder:
     settings: Settings
     project: Path
     simulated: bool
+    world_seed: str | None = field(default=None, kw_only=True)
+    """Under `--world-seeds`, every launch gets a new world from this seed."""
 
     def world(self, choice: ExistingSave | NewWorld | None, file: Path) -> Path | NewWorld:
         """Returns the world that the recipe in `file` names, or else the default one."""
+        if self.world_seed is not None:
+            return launch_options.world_with_seed(choice, self.world_seed)
         if choice is None and self.settings.world and not self.simulated:
             return self._find_configured(WORLD, "world", self.settings.world)
         if isinstance(choice, ExistingSave):

@@ -184,7 +184,8 @@ class SaveDirectory:
         if save.original in self._placed:
             return
         for path in (save.original, save.original.with_suffix(save.kind.mods_suffix)):
-            if path.is_file():
+            # A world that `enter` has made is no input of the scenario.
+            if path.is_file() and not path.is_relative_to(self.scratch):
                 self.checksums[str(path)] = sha256_of(path)
         if not self._is_users_own(save):
             save.kind.copy(save.original, self.path)

@@ -93,7 +93,7 @@ class SaveFactory:
     ) -> Path:
         self.recorder.note(f'making the world "{world.new}"{self.purpose}, which is then cached')
         save_dir = launcher.save_dir
-        path = save_dir.path / _file_of(world)
+        path = save_dir.path / file_of(world)
         path.parent.mkdir()
         # The game names a new world's file itself, unless its path is in this file.
         config = save_dir.path / "serverconfig.txt"
@@ -171,7 +171,7 @@ class SaveFactory:
         )
 
 
-def _file_of(world: NewWorld) -> Path:
+def file_of(world: NewWorld) -> Path:
     """Returns the path of a new world's file inside a save directory."""
     # The game would expand a variable in the path.
     return Path(WORLD.folder, re.sub(r'[\s<>:"|?*.%$~]', "_", world.new) + WORLD.suffix)
@@ -184,11 +184,11 @@ def _cached_blank_world(world: NewWorld) -> Path:
 
     def fill(entry: Path) -> None:
         (entry / WORLD.folder).mkdir()
-        (entry / _file_of(world)).write_bytes(data)
+        (entry / file_of(world)).write_bytes(data)
         (entry / _MAKING_LOG).touch()
 
     key = hashlib.sha256(data).hexdigest()
-    return cache_entry("blank-worlds-1", key, fill, kept=_ENTRIES_KEPT) / _file_of(world)
+    return cache_entry("blank-worlds-1", key, fill, kept=_ENTRIES_KEPT) / file_of(world)
 
 
 def _write_records(file: Path, records: Iterable[Record]) -> None:

@@ -13,7 +13,12 @@ from tmlrun.games.tmodloader.protocol.diag import parse_diag
 from tmlrun.games.tmodloader.session.history import ChatHistory, EventHistory
 from tmlrun.games.tmodloader.session.pace import Pace
 from tmlrun.games.tmodloader.session.validator import TmlValidator
-from tmlrun.games.tmodloader.values.launch_options import ExistingSave, LaunchOptions, NewCharacter
+from tmlrun.games.tmodloader.values.launch_options import (
+    ExistingSave,
+    LaunchOptions,
+    NewCharacter,
+    NewWorld,
+)
 from tmlrun.problems import BugShown, Problem, RecipeError, TmlrunError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.preview import Preview
@@ -162,6 +167,11 @@ class RunningGame:
             self.events.collect_if_half_full(side, deadline)
 
 
+def not_in_place_error(key: str) -> RecipeError:
+    message = f"`{key}` saves the world, so it runs only in throw-away saves"
+    return RecipeError(message, "leave out --in-place and --attach")
+
+
 class GameControl(ABC):
     """A `GameControl` starts and stops the game. A method that returns text gives its summary."""
 
@@ -211,6 +221,14 @@ class GameControl(ABC):
 
     @abstractmethod
     def is_running(self) -> bool: ...
+
+    def enter(self, world: ExistingSave | NewWorld, file: Path, deadline: float) -> str:
+        """Saves and leaves the world, and enters another in the same process."""
+        raise not_in_place_error("enter")
+
+    def reload_mods(self, deadline: float, *, allow_leaks: bool) -> str:
+        """Saves and leaves the world, reloads the mods, and enters it again."""
+        raise not_in_place_error("reload_mods")
 
     def pids(self) -> list[int]:
         """Returns the ids of the live processes that it has started."""

@@ -33,6 +33,7 @@ from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed, UsageE
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import PlannedCall
+from tmlrun.recipe.world_seeds import WORLD_SEED
 from tmlrun.runner.game import GameOptions, Session, Target
 from tmlrun.runner.recorder import Recorder
 
@@ -69,13 +70,15 @@ class AttachedTarget(Target):
 
     def review(self, scenario: Scenario, uses: Sequence[PlannedCall]) -> Iterator[Problem]:
         yield from review_writes(scenario, uses, GameOptions(attach=True))
+        if WORLD_SEED in scenario.variables:
+            yield from _needs_own_game("--world-seeds").problems
         for use in uses:
             key, word = use.kind.key, use.instance
             if key in ("snapshot", "restore", "stop", "restart") and not self._unprotected:
                 message = f"`{key}` can't protect an attached world: it is live and autosaves"
                 advice = "leave out --attach, or add --unprotected to run without this step"
                 yield Problem(message, advice, use.span)
-            elif key in ("join", "leave"):
+            elif key in ("join", "leave", "enter", "reload_mods"):
                 yield replace(_needs_own_game(f"`{key}`").problems[0], span=use.span)
             elif isinstance(word, LaunchOptions) and (word.configs or word.settings):
                 yield replace(_needs_own_game("`configs` or `settings`").problems[0], span=use.span)

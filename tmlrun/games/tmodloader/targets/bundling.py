@@ -173,6 +173,8 @@ class BundledSaveFinder(SaveFinder):
     def world(
         self, choice: launch_options.ExistingSave | launch_options.NewWorld | None, file: Path
     ) -> Path | launch_options.NewWorld:
+        if self.world_seed is not None:
+            return super().world(choice, file)
         packed = save_layout.worlds(self.carried.folder) if self._can_read_packed_saves else {}
         if choice is None:
             stem = Setup.read(self.carried.setup, "the bundle").world

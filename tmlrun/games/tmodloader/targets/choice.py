@@ -10,9 +10,10 @@ from tmlrun.games.tmodloader.host.game_folder import HOW_TO_GET_A_GAME
 from tmlrun.games.tmodloader.host.install import Install, RealInstall, Simulator, needs_real_game
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings, real_save_dir
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave, Restart
+from tmlrun.games.tmodloader.language.steps.worlds import Enter, ReloadMods
 from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.games.tmodloader.protocol.names import fold_case
-from tmlrun.games.tmodloader.session.base import RunningGame, TmlSession
+from tmlrun.games.tmodloader.session.base import RunningGame, TmlSession, not_in_place_error
 from tmlrun.games.tmodloader.targets.bundling import BundledInstall, BundledSaveFinder
 from tmlrun.games.tmodloader.targets.launched import LaunchedGame
 from tmlrun.games.tmodloader.targets.reused import ReusedGame, SharedGame, reuse_key
@@ -24,6 +25,7 @@ from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.project import project_folder
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Need, PlannedCall
+from tmlrun.recipe.world_seeds import WORLD_SEED
 from tmlrun.runner.game import GameOptions, KeptGame, Session, Target
 from tmlrun.runner.recorder import Recorder
 
@@ -114,6 +116,8 @@ class LaunchTarget(Target):
         if in_game and not any(use.kind is Launch for use in uses):
             advice = "add a `launch` step, or drive a running game with --attach"
             yield Problem("this needs a game, and nothing launches one", advice, in_game[0].span)
+        if self.simulated and WORLD_SEED in scenario.variables:
+            yield from needs_real_game("--world-seeds").problems
         players: list[str | None] = []
         for use in uses:
             try:
@@ -169,15 +173,19 @@ class LaunchTarget(Target):
                     yield replace(problem, span=use.span)
 
     def _save_finder(self, scenario: Scenario) -> SaveFinder:
+        common = (self.settings, scenario.project, self.simulated)
+        seed = scenario.variables.get(WORLD_SEED)
         if carried := self.options.carried:
-            return BundledSaveFinder(self.settings, scenario.project, self.simulated, carried)
-        return SaveFinder(self.settings, scenario.project, self.simulated)
+            return BundledSaveFinder(*common, carried, world_seed=seed)
+        return SaveFinder(*common, world_seed=seed)
 
     def _require_supported(self, use: PlannedCall) -> None:
         """Raises if a step or read needs the real game, our responder or a mod that is lacking."""
         what = f"this `{use.kind.key}`"
         if self._launches_bot(use):
             self.install.require_bot()
+        if self.in_place and use.kind in (Enter, ReloadMods):
+            raise not_in_place_error(use.kind.key)
         if self.simulated and Need.REAL_GAME in use.needs():
             raise needs_real_game(what)
         is_server_alone = isinstance(use.instance, Launch) and use.instance.mode == "server"

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.judge import HangDetector
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
+from tmlrun.games.tmodloader.host.save_layout import WORLD
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
 from tmlrun.games.tmodloader.launching.bot_proof import failed_abilities
-from tmlrun.games.tmodloader.launching.confirmation import confirm_settings
+from tmlrun.games.tmodloader.launching.confirmation import confirm_no_backup_used, confirm_settings
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
 from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.games.tmodloader.launching.save_dir import Save, open_save_dir
@@ -22,12 +23,14 @@ from tmlrun.games.tmodloader.launching.set_up_games import (
     DEFAULT_STALL_SECONDS,
     SaveFactory,
     control_run_signatures,
+    file_of,
     judge_generation_logs,
 )
 from tmlrun.games.tmodloader.launching.side_by_side import SideBySide
 from tmlrun.games.tmodloader.protocol.names import fold_case
-from tmlrun.games.tmodloader.session.base import GameControl, RunningGame
+from tmlrun.games.tmodloader.session.base import GameControl, RunningGame, not_in_place_error
 from tmlrun.games.tmodloader.values.launch_options import (
+    BLANK,
     BLANK_WORLD,
     DEFAULT_WORLD,
     ClientSettings,
@@ -37,7 +40,7 @@ from tmlrun.games.tmodloader.values.launch_options import (
     NewWorld,
 )
 from tmlrun.games.tmodloader.values.speed import MAX, NO_CLIENT_IN_LOCK_STEP, Speed
-from tmlrun.problems import BugShown, Problem, RecipeError, TmlrunError
+from tmlrun.problems import BugShown, Problem, RecipeError, Refused, StepFailed, TmlrunError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario, walk_instructions
 
@@ -70,6 +73,8 @@ class LaunchedGame(GameControl):
         self._hangs = HangDetector(self._judge)
         self._options: LaunchOptions | None = None
         self._players: list[Save] = []
+        self._entered_worlds: dict[str, Save] = {}
+        """These are the worlds that `enter` has left or entered, by their names in lower case."""
         self._mods: Sequence[Mod] = ()
         self._last_new_world = DEFAULT_WORLD
         self._failed_abilities: dict[str, str] = {}
@@ -191,6 +196,54 @@ class LaunchedGame(GameControl):
         sides.all.remove(side)
         self._launcher.leave(side, deadline)
 
+    def enter(self, world: ExistingSave | NewWorld, file: Path, deadline: float) -> str:
+        side = self._side_to_keep("enter")
+        known = self._entered_worlds | {self._world.name.lower(): self._world}
+        save, generation = self._world_to_enter(world, known, file)
+        if self._players and save.journey != self._world.journey:
+            message = "a character can't go between a Journey world and another"
+            raise RecipeError(message, "give both worlds the same `difficulty`")
+        if any(each.unit == save.unit and each != save for each in known.values()):
+            message = f"another world of this scenario has the file {save.original.name}"
+            raise RecipeError(message, "rename one of them")
+        if generation and isinstance(world, NewWorld):
+            self._last_new_world = world
+        # A world that the game is yet to make has no file to copy.
+        path = save.original if generation else self._launcher.save_dir.place(save)
+        self.game.fetch_history(side, deadline)
+        try:
+            with confirm_no_backup_used([path]):
+                self.game.sides.change(side, "enter", {"file": path.stem} | generation, deadline)
+        except Refused:
+            raise
+        except StepFailed:
+            # The game has no whole world left to run.
+            self._report_hangs()
+            self._quit(deadline, hasty=True)
+            raise
+        self._entered_worlds, self._world = known | {save.name.lower(): save}, save
+        self.game.pace.note_reset()
+        self._launcher.confirm_entered(save, self._players, deadline)
+        return f"in {save.name}"
+
+    def reload_mods(self, deadline: float, *, allow_leaks: bool) -> str:
+        old, pace = self._side_to_keep("reload_mods"), self.game.pace
+        self.game.fetch_history(old, deadline)
+        self.game.sides.clear()
+        self._add_side(side := self._launcher.reload_mods(self._world, self._players, deadline))
+        pace.start(MAX if pace.speed == MAX else 1, deadline)
+        if not side.has_player:
+            pace.run_launch_ticks(deadline)
+        left = self._launcher.processes[0].mods_left_in_memory - {COMPANION}
+        if not allow_leaks and (leaks := left & self._judge.tested):
+            raise StepFailed(
+                f"{_join_sorted(leaks)} is still in memory after it was unloaded",
+                "undo in Unload what it put into the game's or .NET's static fields and events, "
+                "and end its threads; or write `reload_mods: {allow_leaks: true}`",
+                details=[f"so is {name}, which may hold it" for name in sorted(left - leaks)],
+            )
+        return f"still in memory: {_join_sorted(left)}" if left else ""
+
     def stop(self, deadline: float, *, save: bool) -> str:
         if not self._launcher.processes:
             if save:
@@ -225,6 +278,36 @@ class LaunchedGame(GameControl):
     def restore(self, label: str | None) -> str:
         self._launcher.save_dir.restore(label)
         return ""
+
+    def _side_to_keep(self, key: str) -> Side:
+        """Returns the only side, or raises unless it can save and leave its world and run on."""
+        if self.real_save_dir:
+            raise not_in_place_error(key)
+        side = self.game.sides.pick(None, "server")
+        if len(self.game.sides.all) > 1:
+            advice = "launch `singleplayer`, `bot` or `server`, or let the clients `leave` first"
+            raise RecipeError(f"`{key}` would disconnect the server's clients", advice)
+        side.connection.commands.require_verb(key)
+        side.require_abilities(["save"])
+        return side
+
+    def _world_to_enter(
+        self, world: ExistingSave | NewWorld, known: dict[str, Save], file: Path
+    ) -> tuple[Save, dict[str, str]]:
+        """Returns a world's save and, if the running game must generate it, the fields for that."""
+        if isinstance(world, ExistingSave):
+            if world.name.lower() in known:
+                return known[world.name.lower()], {}
+            found = replace(self.finder, world_seed=None).world(world, file)
+            return self._factory.world(found, {}), {}
+        path = self._launcher.save_dir.path / file_of(world)
+        if world is not BLANK_WORLD and (path.exists() or world.new.lower() in known):
+            message = f'this scenario already has a world "{world.new}"'
+            raise RecipeError(message, f"choose another name, or go back with `enter: {world.new}`")
+        if world.size == BLANK:
+            return self._factory.world(world, {}), {}
+        save = Save(path, world.new, WORLD, journey=world.difficulty == "journey")
+        return save, {"name": world.new} | world.model_dump(exclude={"new"})
 
     def _options_in_effect(self, options: LaunchOptions) -> LaunchOptions:
         """Returns a launch's options as --bot changes them. Raises if they need a client then."""

@@ -199,6 +199,22 @@ class LaunchOptions(Fields):
         return None
 
 
+def world_with_seed(choice: ExistingSave | NewWorld | None, seed: str) -> NewWorld:
+    """Returns the world that a launch generates under `--world-seeds`, or raises `Invalid`."""
+    if isinstance(choice, ExistingSave):
+        message = f'--world-seeds can\'t apply to the saved world "{choice.name}"'
+        raise Invalid(message, "leave out this recipe, or its `world`", choice.span)
+    world = choice or DEFAULT_WORLD
+    changes = {
+        "seed": NewWorld.field_types()["seed"].parse(
+            Scalar(Span("--world-seeds", 1, 1, len(seed), seed), seed, seed)
+        )
+    }
+    if world.size == BLANK:
+        changes["size"] = DEFAULT_WORLD.size
+    return world.model_copy(update=changes)
+
+
 def named_save_files(use: PlannedCall) -> list[ExistingSave]:
     """Returns the .wld and .plr files that a step names."""
     values = vars(use.instance).values() if use.instance else ()

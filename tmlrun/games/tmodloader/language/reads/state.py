@@ -16,7 +16,13 @@ from tmlrun.games.tmodloader.language.base import (
     parsed_field,
     verb_field,
 )
-from tmlrun.games.tmodloader.language.reads.search import MOST_LISTED, PLACE_ROWS, TileQuery
+from tmlrun.games.tmodloader.language.reads.search import (
+    LIQUID,
+    MOST_LISTED,
+    PLACE_ROWS,
+    WALL,
+    TileQuery,
+)
 from tmlrun.games.tmodloader.lookup.content_names import content_parser, parse_content
 from tmlrun.games.tmodloader.protocol.verbs import BOSSES, VERBS
 from tmlrun.games.tmodloader.session.shapes import (
@@ -252,6 +258,8 @@ class World(VerbRead):
         | {"downed": [BOSS]}
         | flags("natural_spawns random_events active_town_npcs")
         | {"holiday": OneOf("a holiday", VERBS["set_world"].fields["holiday"].choices)}
+        | numbers("width height")
+        | {"evil": OneOf("an evil", ("corruption", "crimson"))}
     )
 
 
@@ -348,7 +356,8 @@ class Tile(VerbRead):
         "empty": False,
         "id": 0,
         "name": InternalName("tile", optional=True),
-        "liquid": OneOf("a liquid", VERBS["liquid"].fields["kind"].choices),
+        "wall": WALL,
+        "liquid": LIQUID,
         "liquid_amount": 0,
         "entity": {"name": "", "tile": POINT, "data": {}},
     }

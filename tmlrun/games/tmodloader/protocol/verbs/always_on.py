@@ -73,7 +73,7 @@ VERBS = group(
         "content",
         "either",
         "Give the id and name of loaded content.",
-        {"kind": choice("npc item projectile tile buff prefix"), "content": CONTENT},
+        {"kind": choice("npc item projectile tile buff prefix wall"), "content": CONTENT},
         "`id`, `name`",
         simulated=True,
     ),

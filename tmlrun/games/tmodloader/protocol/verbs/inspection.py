@@ -30,7 +30,8 @@ VERBS |= group(
         "either",
         "Report the clock, the weather and progress.",
         reply="`name`, `spawn`, `tick`, `day`, `time`, `clock`, `raining`, `hardmode`, "
-        "`blood_moon`, `downed`, `natural_spawns`, `random_events`, `active_town_npcs`, `holiday`",
+        "`blood_moon`, `downed`, `natural_spawns`, `random_events`, `active_town_npcs`, `holiday`, "
+        "`width`, `height`, `evil`",
         simulated=True,
     ),
     Verb(
@@ -54,8 +55,8 @@ VERBS |= group(
         "either",
         "Report one tile, with its tile entity.",
         {"at": POINT},
-        "`empty`, `id`, `name`, `liquid`, `liquid_amount`, `entity` (null, or `name`, `tile`, "
-        "`data`)",
+        "`empty`, `id`, `name`, `wall`, `liquid`, `liquid_amount`, `entity` (null, or `name`, "
+        "`tile`, `data`)",
         simulated=True,
     ),
     Verb(
