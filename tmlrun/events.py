@@ -173,6 +173,21 @@ class CodeRan:
 
 
 @dataclass(frozen=True, slots=True)
+class Plotted:
+    """A step measured something over time, which a report draws."""
+
+    step: int | None
+    title: str
+    unit: str
+    length: float
+    length_unit: str
+    lines: tuple[tuple[str, tuple[float, ...]], ...]
+    """Each line's name and values, which are spread evenly over `length`. The last is the main."""
+    bars: tuple[tuple[str, float], ...] = ()
+    """The names and values of the largest parts of what was measured."""
+
+
+@dataclass(frozen=True, slots=True)
 class Progress:
     """A long wait is going on, and `text` says for what."""
 
@@ -237,6 +252,7 @@ Event = (
     | Compared
     | CodeListed
     | CodeRan
+    | Plotted
     | Progress
     | Note
     | ScenarioFinished

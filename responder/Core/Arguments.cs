@@ -58,6 +58,12 @@ public sealed class Arguments
             ? items.Select(item => (int)(long)item).ToArray()
             : throw Wrong(name, $"the whole numbers [{Words.List(parts)}]");
 
+    /// <summary>Reads a list of so many numbers, each of which a float can hold.</summary>
+    public double[] Numbers(string name, int least, int most) =>
+        Raw(name) is object[] items && items.Length >= least && items.Length <= most && items.All(item => item is long or double and >= float.MinValue and <= float.MaxValue)
+            ? items.Select(Convert.ToDouble).ToArray()
+            : throw Wrong(name, $"a list of {(least == most ? $"{most}" : $"{least} to {most}")} numbers");
+
     /// <summary>Returns the refusal that says what a wrong or missing field must be.</summary>
     public Refusal Wrong(string name, string right) => new(Has(name)
         ? $"{name} can't be {Words.Cut(Row.ToJson(Raw(name)), 80)}; it must be {right}"

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.ID;
 
@@ -106,6 +107,9 @@ internal readonly record struct Area(int X, int Y, int Width, int Height)
 
     /// <summary>Returns the tile at the centre of an entity.</summary>
     public static int[] TileOf(Entity entity) => [(int)(entity.Center.X / 16), (int)(entity.Center.Y / 16)];
+
+    /// <summary>Returns the centre of a tile, in the world's pixels.</summary>
+    public static Vector2 CentreOf((int X, int Y) tile) => new(tile.X * 16 + 8, tile.Y * 16 + 8);
 
     /// <summary>Tells whether a point, given as [x, y], is inside the area.</summary>
     public bool Contains(int[] tile) => tile[0] >= X && tile[0] - (long)X < Width && tile[1] >= Y && tile[1] - (long)Y < Height;

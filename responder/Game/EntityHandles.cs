@@ -14,6 +14,8 @@ namespace TmlRun;
 /// </summary>
 internal static class EntityHandles
 {
+    private const string Foreign = "this row comes from another side, or from before the game or its mods were loaded again; read the row again";
+
     private static readonly string Start = Guid.NewGuid().ToString("N")[..8];
     private static readonly ConditionalWeakTable<object, string> handles = new();
     private static readonly Dictionary<Type, FieldInfo> GlobalsFields = new[] { typeof(NPC), typeof(Projectile), typeof(Item) }
@@ -26,13 +28,16 @@ internal static class EntityHandles
         handles.GetValue(IdentityOf(entity), static _ => $"{(Main.dedServ ? "server" : Main.LocalPlayer.name)}/{Start}/{++serial}");
 
     /// <summary>Returns the entity with a handle, or refuses if it is not in this side's world now.</summary>
-    public static object Find(string handle)
-    {
-        if (!handle.Contains($"/{Start}/", StringComparison.Ordinal))
-            throw new Refusal("this row comes from another side, or from before the game or its mods were loaded again; read the row again");
-        return LiveEntities().FirstOrDefault(entity => handles.TryGetValue(IdentityOf(entity), out string its) && its == handle)
-            ?? throw new Refusal("what this row describes is gone, and its slot may hold another by now; read the row again");
-    }
+    public static object Find(string handle) => IsForeign(handle) ? throw new Refusal(Foreign)
+        : FindOrNull(handle) ?? throw new Refusal("what this row describes is gone, and its slot may hold another by now; read the row again");
+
+    public static object FindOrNull(string handle) =>
+        LiveEntities().FirstOrDefault(entity => handles.TryGetValue(IdentityOf(entity), out string its) && its == handle);
+
+    /// <summary>Returns an error if this side did not give out all of the handles, and otherwise null.</summary>
+    public static Reply FailureIfForeign(string[] all) => all.Any(IsForeign) ? Reply.Error(Foreign) : null;
+
+    private static bool IsForeign(string handle) => !handle.Contains($"/{Start}/", StringComparison.Ordinal);
 
     /// <summary>Returns an object that lasts as long as the entity is the same one.</summary>
     /// <remarks>

@@ -33,6 +33,12 @@ internal sealed record EntityInfo(ContentKind ContentKind, int Id, int Type, str
         return Enumerable.Range(0, SlotsOf(kind)).Where(slot => slots[slot] is { active: true }).Select(slot => Of(slots[slot]) with { Slot = slot });
     }
 
+    /// <summary>Returns the entity in this row's slot.</summary>
+    public Entity Entity => ContentKind == ContentKind.Npcs ? Main.npc[Slot] : ContentKind == ContentKind.Items ? Main.item[Slot] : Main.projectile[Slot];
+
+    /// <summary>Tells whether an NPC is in the world. One whose update throws is replaced in its slot, and stays active.</summary>
+    public static bool Exists(NPC npc) => npc.active && Main.npc.ElementAtOrDefault(npc.whoAmI) == npc;
+
     /// <summary>Returns the NPC nearest to a player of those that pass a test, or null.</summary>
     public static NPC NearestNpc(Player player, Func<NPC, bool> isWanted) =>
         Main.npc.Take(Main.maxNPCs).Where(npc => npc.active && isWanted(npc)).MinBy(npc => player.DistanceSQ(npc.Center));

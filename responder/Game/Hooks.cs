@@ -17,6 +17,12 @@ internal static class Hooks
     {
         session.Mod.AddContent(new TmlRunNpcHooks());
         session.Mod.AddContent(new TmlRunNpcUpdates());
+        session.Mod.AddContent(new TmlRunStillNpcs());
+        PeerNotes.Received += (topic, note) =>
+        {
+            if (topic == Targets.Topic && !Session.OwnsWorld)
+                session.Stage.Targets.Receive(note);
+        };
         session.Events.Watch("player_joined", "player_left", "day", "night");
         JitProfile.EndOnFirstFrame(session);
     }
@@ -40,9 +46,13 @@ internal sealed class TmlRunNpcHooks : GlobalNPC
     }
 }
 
-/// <summary>This hook updates the watch on NPCs after each of their updates.</summary>
+/// <summary>This hook updates the targets and the watch on NPCs after each of their updates.</summary>
 [Autoload(false)]
 internal sealed class TmlRunNpcUpdates : ModSystem
 {
-    public override void PostUpdateNPCs() => Responder.Running?.Guard("watching NPCs", static session => session.Stage.Npcs.Update());
+    public override void PostUpdateNPCs() => Responder.Running?.Guard("watching NPCs", static session =>
+    {
+        session.Stage.Targets.Update();
+        session.Stage.Npcs.Update();
+    });
 }

@@ -70,12 +70,10 @@ internal sealed class NpcWatch
         bool hasPlayer = Stage.HasPlayer;
         foreach ((NPC npc, Life life) in lives)
         {
-            // An NPC whose update throws is replaced in its slot, and stays active.
-            bool exists = npc.active && Main.npc.ElementAtOrDefault(npc.whoAmI) == npc;
             life.HadPlayer |= hasPlayer && !IsOutside(npc);
             if (!life.HadPlayer && IsBoss(npc) && !life.IsPartOfBoss)
                 BossesWithoutPlayer.Add(ContentKind.Npcs.NameOf(npc.netID));
-            if (exists)
+            if (EntityInfo.Exists(npc))
                 continue;
             lives.Remove(npc);
             if (!life.HadPlayer && !life.EndedOnPurpose && (IsBoss(npc) || IsOutside(npc)))
@@ -98,6 +96,9 @@ internal sealed class NpcWatch
     public Reply FailureIfDeparted(int? id) => DescribeDeparture(id) is string departure
         ? Reply.Error($"{departure}; it had no player to chase, so check it sooner, join a player, or despawn it")
         : null;
+
+    /// <summary>Returns an error if this very NPC has left the world, and otherwise null.</summary>
+    public Reply FailureIfDeparted(NPC npc) => IsOutside(npc) ? FailureIfDeparted(npc.netID) : null;
 
     /// <summary>Returns what is known of an NPC, and starts a record for one that is new.</summary>
     private Life LifeOf(NPC npc) => lives.TryGetValue(npc, out Life life) ? life : lives[npc] = new Life();

@@ -174,6 +174,7 @@ internal sealed class Session : ISide
     /// <summary>Runs work that the game has called, and returns whether it succeeded. Each failure is logged once, and goes no further.</summary>
     public bool Guard(string doing, Action<Session> work)
     {
+        using Cost.OwnWork unmeasured = Cost.LeaveOut();
         try
         {
             work(this);

@@ -18,6 +18,7 @@ internal sealed class Stage
     public int Speed { get; set; } = 1;
     public UnifiedRandom Seeds { get; set; }
     public NpcWatch Npcs { get; } = new();
+    public Targets Targets { get; } = new();
 
     /// <summary>This is set while a verb makes things that it removes again at once, which are then no events.</summary>
     public bool Unrecorded { get; set; }

@@ -94,6 +94,7 @@ class Compiler:
 
     def _compile_step(self, item: Node, depth: int) -> Instruction:
         kind, key, argument, beside = _split_step(item, self.language)
+        kind = kind.variant_for(argument)
         new = Instruction(
             kind=kind,
             span=replace(key, length=len(key.text.rstrip()) - key.column + 1),

@@ -323,6 +323,11 @@ class TimeLength:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def in_ticks(self) -> int:
+        """Returns it in the game's ticks, of which any length above zero has at least one."""
+        return self.ticks or (max(1, round(self.seconds * TICKS_PER_SECOND)) if self.seconds else 0)
+
 
 def _duration_field(*, may_be_zero: bool) -> FieldType:
 

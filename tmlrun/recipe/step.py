@@ -93,6 +93,11 @@ class Step(StepOrRead):
         """Carries out the step, and returns its result."""
         raise NotImplementedError
 
+    @classmethod
+    def variant_for(cls, argument: Node) -> "type[Step]":
+        """Returns the class for a step that is written so, where some keys change what it needs."""
+        return cls
+
     def counts_as_check(self) -> bool:
         """Returns whether this step counts as a check, as a picture does if it has a baseline."""
         return self.is_check

@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 from tmlrun import __version__, events
 from tmlrun.problems import Problem
-from tmlrun.reports import formatting
+from tmlrun.reports import formatting, plots
 from tmlrun.reports.formatting import pluralize, truncate
 from tmlrun.reports.results_folder import write_atomically
 from tmlrun.reports.tally import FAILING, RunTally, substitutes_in, with_substitutes
@@ -31,6 +31,7 @@ _EVENTS_PER_STEP = 100
 _CHANGES_PER_STEP = 40
 # Past this many characters, only steps that went wrong keep their details.
 _DETAIL_BUDGET = 8_000_000
+_CHARACTERS_PER_PLOT = 5000
 _ABSENT = object()
 _to_json = partial(json.dumps, ensure_ascii=False, default=str)
 _NEVER_FINISHED = events.StepFinished(0, "error", 0)
@@ -58,6 +59,7 @@ class TimelineEntry:
     notes: list[str] = field(default_factory=list)
     captures: list[str] = field(default_factory=list)
     comparisons: list[events.Compared] = field(default_factory=list)
+    plots: list[events.Plotted] = field(default_factory=list)
     exchanges: list[dict[str, str]] = field(default_factory=list)
     exchange_count: int = 0
     game_events: list[tuple[str, str, str]] = field(default_factory=list)
@@ -117,6 +119,9 @@ class Timeline:
                 self._entry_of_step(event.step).captures.append(event.path)
             case events.Compared():
                 self._entry_of_step(event.step).comparisons.append(event)
+            case events.Plotted() if not self.is_abridged:
+                self._entry_of_step(event.step).plots.append(event)
+                self._characters += _CHARACTERS_PER_PLOT
             case events.Note():
                 self._entry_of_step(event.step).notes.append(event.text)
 
@@ -340,6 +345,7 @@ def _jinja_environment() -> "Environment":
         "script_hash": Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
         "version": __version__,
         "split_source_line": formatting.split_source_line,
+        "lay_out": plots.lay_out,
         "ATTEMPTS": events.ATTEMPTS_FOLDER,
         "FAILING": FAILING,
     }

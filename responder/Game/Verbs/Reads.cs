@@ -1,3 +1,4 @@
+using System;
 using System.Linq;
 using Terraria;
 
@@ -79,14 +80,22 @@ partial class BuiltIn
     }
 
     /// <summary>Lists the entities of a kind one by one, optionally only those with an id or in an area.</summary>
-    private static Reply HandleFind(Arguments arguments, string kind, int? content, Area? area, bool details)
+    private static Reply HandleFind(Arguments arguments, string kind, int? content, Area? area, bool details, string[] handles, string[] fields)
     {
-        if (FailureIfDeparted(kind, content, area) is Reply failure)
+        Type type = kind == ContentKind.Npcs.Kind ? typeof(NPC) : kind == ContentKind.Items.Kind ? typeof(Item) : typeof(Projectile);
+        Func<object, Row> fieldsOf = GameFields.Reader(type, fields);
+        if ((handles == null ? FailureIfDeparted(kind, content, area) : EntityHandles.FailureIfForeign(handles)) is Reply failure)
             return failure;
-        EntityInfo[] seen = SelectEntities(kind, content, area);
+        object[] chosen = handles?.Select(EntityHandles.FindOrNull).Where(each => each != null).ToArray();
+        if (chosen?.All(type.IsInstanceOfType) == false)
+            return Reply.Error($"these rows are not of the kind {kind}");
+        if (chosen?.OfType<NPC>().Select(npc => Responder.Running.Stage.Npcs.FailureIfDeparted(npc)).FirstOrDefault(each => each != null) is Reply departure)
+            return departure;
+        EntityInfo[] seen = SelectEntities(kind, content, area).Where(each => chosen?.Contains(each.Entity) != false).ToArray();
         EntityInfo[] shown = seen.Take(MaxBaseRows).ToArray();
         var rows = seen.Select(each => new Row { ["slot"] = each.Slot, ["id"] = each.Id }
-            .With(each.NamesAndTile()).With(each.Details).With(details ? OptionalGroups.DetailsOf?.Invoke(each.ContentKind, each.Slot) ?? [] : []));
+            .With(each.NamesAndTile()).With(each.Details).With(details ? OptionalGroups.DetailsOf?.Invoke(each.ContentKind, each.Slot) ?? [] : [])
+            .With(fieldsOf(each.Entity)));
         string ofType = content == null ? "" : $" of type {content}";
         return Reply.Ok(
             $"{seen.Length} {kind}{ofType} active, showing {shown.Length} of {EntityInfo.SlotsOf(ContentKind.Named(kind))} slot(s)",

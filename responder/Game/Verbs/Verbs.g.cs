@@ -44,14 +44,16 @@ partial class BuiltIn
         Serve(new Verb("find", "List NPCs, items or projectiles one by one. Write find:npc|item|projectile[,id]")
         {
             Needs = Needs.Nothing,
-            Fields = "kind content area details",
+            Fields = "kind content area details handles fields",
             BaseForms = ["kind", "kind,content"],
             Usage = "npc|item|projectile[,id]",
             Run = arguments => HandleFind(arguments,
                 kind: arguments.Choice("kind", "npc", "item", "projectile"),
                 content: arguments.Has("content") ? ContentKind.Named(arguments.Text("kind")).ReadId(arguments, "content") : null,
                 area: arguments.Has("area") ? Area.Read(arguments, "area") : null,
-                details: arguments.Has("details") ? arguments.Flag("details") : false),
+                details: arguments.Has("details") ? arguments.Flag("details") : false,
+                handles: arguments.Has("handles") ? arguments.Texts("handles") : null,
+                fields: arguments.Has("fields") ? arguments.Texts("fields") : null),
         });
         Serve(new Verb("content", "Give the id and name of loaded content.")
         {

@@ -24,7 +24,10 @@ public sealed partial class Acting : VerbGroup
     {
         session.Mod.AddContent(heldInput);
         session.Mod.AddContent(new TmlRunControls());
+        session.Mod.AddContent(new TmlRunFoeEnds());
+        session.Mod.AddContent(new TmlRunFoeUpdates());
         session.Resetting += heldInput.Holds.Clear;
+        session.Resetting += () => TmlRunFoeUpdates.Watch = null;
         OwnPlayer.BotReadsInput += heldInput.PostUpdateInput;
     }
 
@@ -47,7 +50,7 @@ public sealed partial class Acting : VerbGroup
     private Reply UseItem(long id, int? item, (int X, int Y)? at, string button, long ticks)
     {
         Player player = ItemTools.LivingPlayer();
-        Vector2? target = at == null ? null : CentreOf(at.Value);
+        Vector2? target = at == null ? null : Area.CentreOf(at.Value);
         return StartHolding(id, new Hold([TriggerOf(button)], ticks)
         {
             UsesItem = true,
@@ -56,11 +59,13 @@ public sealed partial class Acting : VerbGroup
         });
     }
 
-    /// <summary>Attacks NPCs with an id, or any enemy, until it is released. It starts once any earlier swing is over.</summary>
-    private Reply HandleFight(Arguments arguments, long hold, int? npc, int? item, string button) => ItemTools.WhenIdle(() =>
+    /// <summary>Attacks the NPCs in some slots or with an id, or any enemy, until it is released. It starts once any earlier swing is over.</summary>
+    private Reply HandleFight(Arguments arguments, long hold, int? npc, double[] slots, int? item, string button) => ItemTools.WhenIdle(() =>
     {
         Player player = ItemTools.LivingPlayer();
-        var fight = new Fight(player, npc);
+        Foes foes = npc == null && slots == null ? null : new Foes(npc, slots == null ? null : Main.npc.Where((_, slot) => slots.Contains(slot)).ToArray());
+        foes?.AddNew();
+        var fight = new Fight(player, foes);
         if (!fight.HasFoe)
             throw new Refusal($"there is no {(npc == null ? "enemy" : ContentKind.Npcs.NameOf(npc.Value))} in the world; spawn one first");
         return StartHolding(hold, new Hold([TriggerOf(button)], long.MaxValue)
@@ -70,6 +75,15 @@ public sealed partial class Acting : VerbGroup
             WhyNoEffect = TakeInHand(player, item),
         });
     });
+
+    /// <summary>Starts to follow a fight's foes if any are named, and reports what has become of them.</summary>
+    private static Reply HandleFoes(Arguments arguments, int? npc, string[] handles)
+    {
+        static Reply Follow(Foes foes) => Reply.Ok((TmlRunFoeUpdates.Watch = new FoeWatch(foes)).Describe());
+        return handles != null ? ChosenNpcs.RunOnHandles(handles, chosen => Follow(new Foes(null, chosen)))
+            : npc != null ? Follow(new Foes(npc, null))
+            : Reply.Ok((TmlRunFoeUpdates.Watch ?? throw new Refusal("no foes are being followed; name some")).Describe());
+    }
 
     /// <summary>Selects a carried item, or keeps the one in hand, and returns the check that says why a click did not use it.</summary>
     private static Func<string> TakeInHand(Player player, int? item)
@@ -98,7 +112,7 @@ public sealed partial class Acting : VerbGroup
         string tile = ContentKind.Tiles.NameOf(Main.tile[x, y].TileType);
         return StartHolding(hold, new Hold([TriggerNames.MouseRight], 1)
         {
-            Cursor = () => OnScreen(CentreOf(at)),
+            Cursor = () => OnScreen(Area.CentreOf(at)),
             WhyNoEffect = () => player.tileInteractionHappened || AnyGlobalTileTakesClicks() ? null
                 : $"the game reports that a right click on {tile} did nothing; a mod's RightClick must return true when it acts",
         });
@@ -171,9 +185,6 @@ public sealed partial class Acting : VerbGroup
 
     /// <summary>Returns where the cursor is when nothing is aimed at, in the world's pixels.</summary>
     private static Vector2 AheadOf(Player player) => new(player.Center.X + player.direction * DefaultAimPixels, player.Center.Y);
-
-    /// <summary>Returns the centre of a tile, in the world's pixels.</summary>
-    private static Vector2 CentreOf((int X, int Y) tile) => new(tile.X * 16 + 8, tile.Y * 16 + 8);
 
     /// <summary>Returns the pixel of the window that shows a position in the world.</summary>
     /// <remarks>The view is zoomed about the middle of the window.</remarks>

@@ -3,8 +3,8 @@ using Terraria;
 namespace TmlRun;
 
 /// <summary>A fight decides, for each update, where a player that stands still aims and whether it clicks.</summary>
-/// <param name="npc">This is the id of the NPCs to fight, or null for every enemy.</param>
-internal sealed class Fight(Player player, int? npc)
+/// <param name="foes">These are the NPCs to fight, or null for every enemy.</param>
+internal sealed class Fight(Player player, Foes foes)
 {
     private bool wasDown;
 
@@ -22,6 +22,8 @@ internal sealed class Fight(Player player, int? npc)
     /// <summary>Picks the target for the coming update, and returns whether the button is down in it.</summary>
     public bool Advance()
     {
+        foes?.RemoveWhere(each => !EntityInfo.Exists(each));
+        foes?.AddNew();
         NPC foe = EntityInfo.NearestNpc(player, IsFoe);
         // A boss that can't be hurt is usually shielded by its parts or minions.
         Target = foe is { dontTakeDamage: true }
@@ -41,7 +43,7 @@ internal sealed class Fight(Player player, int? npc)
             Hits++;
     }
 
-    private bool IsFoe(NPC each) => npc == null ? IsEnemy(each) : EntityInfo.Matches(each, npc.Value);
+    private bool IsFoe(NPC each) => foes?.Contains(each) ?? IsEnemy(each);
 
     /// <summary>Tells whether an NPC is hostile. The game takes one with up to 5 life for a critter.</summary>
     private static bool IsEnemy(NPC each) => !each.friendly && !each.immortal && each.lifeMax > 5;

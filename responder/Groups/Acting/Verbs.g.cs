@@ -32,14 +32,25 @@ partial class Acting
         Serve(new Verb("fight", "Attack the nearest such NPC from where the player stands, until released.")
         {
             Needs = Needs.Client,
-            Fields = "hold npc item button",
+            Fields = "hold npc slots item button",
             BaseForms = [],
             Usage = "",
             Run = arguments => HandleFight(arguments,
                 hold: arguments.Whole("hold", 0),
                 npc: arguments.Is("npc", "all") ? null : ContentKind.Named("npc").ReadId(arguments, "npc"),
+                slots: arguments.Has("slots") ? arguments.Numbers("slots", 1, 200) : null,
                 item: arguments.Has("item") ? ContentKind.Named("item").ReadId(arguments, "item") : null,
                 button: arguments.Has("button") ? arguments.Choice("button", "left", "right") : "left"),
+        });
+        Serve(new Verb("foes", "Start to follow the NPCs of a fight, if any are named, and report on them.")
+        {
+            Needs = Needs.Server,
+            Fields = "npc handles",
+            BaseForms = [],
+            Usage = "",
+            Run = arguments => HandleFoes(arguments,
+                npc: arguments.Has("npc") ? ContentKind.Named("npc").ReadId(arguments, "npc") : null,
+                handles: arguments.Has("handles") ? arguments.Texts("handles") : null),
         });
         Serve(new Verb("interact", "Right-click a tile.")
         {

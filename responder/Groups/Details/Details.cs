@@ -25,11 +25,20 @@ internal sealed class Details : VerbGroup
         ["invulnerable"] = npc.dontTakeDamage || npc.immortal,
         ["target"] = Main.player.ElementAtOrDefault(npc.target) is { active: true } player ? player.name : "",
         ["ai"] = npc.ai.Select(RowNumbers.Number),
+        ["local_ai"] = npc.localAI.Select(RowNumbers.Number),
+        ["buffs"] = npc.buffType.Zip(npc.buffTime).Where(buff => buff is ( > 0, > 0)).Select(buff => ContentKind.Buffs.NameOf(buff.First)),
         ["synced"] = Convert.ToHexString(NPCLoader.WriteExtraAI(npc)),
     });
 
     private static Row DetailsOf(Item item) => RowNumbers.Motion(item).With(new Row { ["prefix"] = ItemTools.PrefixOf(item) });
 
-    private static Row DetailsOf(Projectile projectile) =>
-        RowNumbers.Motion(projectile).With(new Row { ["damage"] = projectile.damage, ["ai"] = projectile.ai.Select(RowNumbers.Number) });
+    private static Row DetailsOf(Projectile projectile) => RowNumbers.Motion(projectile).With(new Row
+    {
+        ["damage"] = projectile.damage,
+        ["ai"] = projectile.ai.Select(RowNumbers.Number),
+        ["damage_class"] = DamageClasses.NameOf(projectile.DamageType),
+        ["friendly"] = projectile.friendly,
+        ["hostile"] = projectile.hostile,
+        ["minion"] = projectile.minion || projectile.sentry,
+    });
 }

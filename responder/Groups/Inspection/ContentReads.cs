@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using System.Linq;
 using Terraria;
@@ -54,13 +55,15 @@ partial class Inspection
     }
 
     /// <summary>Reports the names and default stats of some content.</summary>
-    private static Reply HandleInfo(Arguments arguments, string kind, int content)
+    private static Reply HandleInfo(Arguments arguments, string kind, int content, string[] fields)
     {
+        Row WithFields<T>(T sample, Func<T, Row> defaults) => defaults(sample).With(GameFields.Of(sample, fields));
         Row facts = kind switch
         {
-            "item" => DefaultsOf(ContentSamples.ItemsByType[content]),
-            "npc" => DefaultsOf(ContentSamples.NpcsByNetId[content]),
-            "projectile" => DefaultsOf(ContentSamples.ProjectilesByType[content]),
+            "item" => WithFields(ContentSamples.ItemsByType[content], DefaultsOf),
+            "npc" => WithFields(ContentSamples.NpcsByNetId[content], DefaultsOf),
+            "projectile" => WithFields(ContentSamples.ProjectilesByType[content], DefaultsOf),
+            _ when fields != null => throw new Refusal("fields can be named for an item, an NPC or a projectile"),
             "buff" => BuffNames(content).With(new Row { ["debuff"] = Main.debuff[content] }),
             _ => new Row { ["solid"] = Main.tileSolid[content] },
         };

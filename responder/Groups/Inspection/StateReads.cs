@@ -41,8 +41,9 @@ partial class Inspection
     }.With(OptionalGroups.BossFlags is IBossFlags bosses ? new Row { ["downed"] = bosses.Downed } : []));
 
     /// <summary>Reports the stats and belongings of a player by name, or else of this side's own or a server's only one.</summary>
-    private static Reply HandlePlayer(Arguments arguments, string name)
+    private static Reply HandlePlayer(Arguments arguments, string name, string damageClass, string[] fields)
     {
+        DamageClass asked = damageClass == null ? DamageClass.Generic : DamageClasses.Named(damageClass);
         Player player = name != null ? PlayerNamed(name) : DefaultPlayer() ?? throw new Refusal(
             $"a server has no player of its own, and {Online.Length} are online; name one, or ask a client");
         double Damage(DamageClass kind) => RowNumbers.Number(player.GetTotalDamage(kind).Additive * player.GetTotalDamage(kind).Multiplicative);
@@ -60,7 +61,13 @@ partial class Inspection
             ["mana"] = player.statMana,
             ["mana_max"] = player.statManaMax2,
             ["defense"] = (int)player.statDefense,
-            ["damage"] = Damage(DamageClass.Generic),
+            ["damage"] = Damage(asked),
+            ["crit"] = RowNumbers.Number(player.GetTotalCritChance(asked)),
+            ["attack_speed"] = RowNumbers.Number(player.GetTotalAttackSpeed(asked)),
+            ["armor_penetration"] = RowNumbers.Number(player.GetTotalArmorPenetration(asked)),
+            ["endurance"] = RowNumbers.Number(player.endurance),
+            ["life_regen"] = player.lifeRegen,
+            ["mana_regen"] = player.manaRegen,
             ["class_damage"] = new Row
             {
                 ["melee"] = Damage(DamageClass.Melee),
@@ -75,7 +82,7 @@ partial class Inspection
             ["equipment"] = ItemTools.DescribeSlots(worn, slot => slotNames[slot]),
             ["buffs"] = player.buffType.Zip(player.buffTime).Where(buff => buff is ( > 0, > 0))
                 .Select(buff => BuffNames(buff.First).With(new Row { ["ticks"] = buff.Second })),
-        }));
+        }).With(GameFields.Of(player, fields)));
     }
 
     /// <summary>Lists the biomes that this side's own player is in, once the game has looked at the tiles around it again.</summary>
@@ -98,9 +105,9 @@ partial class Inspection
     }
 
     /// <summary>Reports one tile, once this side has been sent it.</summary>
-    private static Reply HandleTile(Arguments arguments, (int X, int Y) at) => new Area(at.X, at.Y, 1, 1).WhenLoaded(() => DescribeTile(at.X, at.Y));
+    private static Reply HandleTile(Arguments arguments, (int X, int Y) at, string[] fields) => new Area(at.X, at.Y, 1, 1).WhenLoaded(() => DescribeTile(at.X, at.Y, fields));
 
-    private static Reply DescribeTile(int x, int y)
+    private static Reply DescribeTile(int x, int y, string[] fields)
     {
         Tile tile = Main.tile[x, y];
         return Reply.Ok(new Row
@@ -112,7 +119,7 @@ partial class Inspection
             ["liquid"] = tile.LiquidAmount == 0 ? "none" : Liquids[tile.LiquidType],
             ["liquid_amount"] = (int)tile.LiquidAmount,
             ["entity"] = TileEntities.At(x, y) is TileEntity entity ? Describe(entity) : null,
-        });
+        }.With(GameFields.Of(tile, fields)));
     }
 
     /// <summary>Reports the data that a ModSystem or ModPlayer would save now.</summary>

@@ -16,11 +16,13 @@ partial class Inspection
         Serve(new Verb("player", "Report a player, by default this side's own or a server's only one.")
         {
             Needs = Needs.Nothing,
-            Fields = "name",
+            Fields = "name damage_class fields",
             BaseForms = [],
             Usage = "",
             Run = arguments => HandlePlayer(arguments,
-                name: arguments.Has("name") ? arguments.Text("name") : null),
+                name: arguments.Has("name") ? arguments.Text("name") : null,
+                damageClass: arguments.Has("damage_class") ? arguments.Text("damage_class") : null,
+                fields: arguments.Has("fields") ? arguments.Texts("fields") : null),
         });
         Serve(new Verb("biomes", "List the biomes that the player is in.")
         {
@@ -33,11 +35,12 @@ partial class Inspection
         Serve(new Verb("tile", "Report one tile, with its tile entity.")
         {
             Needs = Needs.Nothing,
-            Fields = "at",
+            Fields = "at fields",
             BaseForms = [],
             Usage = "",
             Run = arguments => HandleTile(arguments,
-                at: Area.ReadPoint(arguments, "at")),
+                at: Area.ReadPoint(arguments, "at"),
+                fields: arguments.Has("fields") ? arguments.Texts("fields") : null),
         });
         Serve(new Verb("saved", "Report what a ModPlayer or ModSystem, given as Mod/Name, would save.")
         {
@@ -90,12 +93,13 @@ partial class Inspection
         Serve(new Verb("info", "Report the defaults of some content.")
         {
             Needs = Needs.Nothing,
-            Fields = "kind content",
+            Fields = "kind content fields",
             BaseForms = [],
             Usage = "",
             Run = arguments => HandleInfo(arguments,
                 kind: arguments.Choice("kind", "item", "npc", "projectile", "buff", "tile"),
-                content: ContentKind.Named(arguments.Text("kind")).ReadId(arguments, "content")),
+                content: ContentKind.Named(arguments.Text("kind")).ReadId(arguments, "content"),
+                fields: arguments.Has("fields") ? arguments.Texts("fields") : null),
         });
     }
 }

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using Terraria;
 using Terraria.DataStructures;
@@ -43,10 +44,10 @@ public sealed partial class Mutations : VerbGroup
     }
 
     /// <summary>Spawns as many NPCs as there are free slots for, at a tile or at the world's spawn.</summary>
-    private static Reply HandleSpawn(Arguments arguments, int npc, int count, (int X, int Y)? at)
+    private static Reply HandleSpawn(Arguments arguments, int npc, int count, (int X, int Y)? at, bool? still, int? life)
     {
         (int x, int y) = at ?? (Main.spawnTileX, Main.spawnTileY);
-        int spawned = 0;
+        List<string> handles = [];
         Responder.Running.Stage.Reseed();
         for (int i = 0; i < count; i++)
         {
@@ -54,17 +55,27 @@ public sealed partial class Mutations : VerbGroup
             if (slot >= Main.maxNPCs)
                 break;
             if (Main.npc[slot].active)
-                spawned++;
+                handles.Add(EntityHandles.Of(Main.npc[slot]));
+            if (still != null || life != null)
+                Responder.Running.Stage.Targets.Set(Main.npc[slot], still, life);
             Stage.Sync(MessageID.SyncNPC, slot);
         }
+        if (still != null || life != null)
+            Responder.Running.Stage.Targets.TellClients();
         return Reply.Ok(
-            $"spawned {spawned} of {count} id={npc} at tile {x},{y}",
-            new Row { ["asked"] = count, ["spawned"] = spawned, ["id"] = npc, ["tile"] = new[] { x, y } });
+            $"spawned {handles.Count} of {count} id={npc} at tile {x},{y}",
+            new Row { ["asked"] = count, ["spawned"] = handles.Count, ["id"] = npc, ["tile"] = new[] { x, y }, ["handles"] = handles });
     }
 
-    /// <summary>Removes the NPCs with an id or, if that is null, all but the town's.</summary>
-    private static Reply HandleDespawn(Arguments arguments, int? npc)
+    /// <summary>Removes the NPCs with some handles or an id or, if both are null, all but the town's.</summary>
+    private static Reply HandleDespawn(Arguments arguments, int? npc, string[] handles)
     {
+        if (handles != null)
+            return ChosenNpcs.RunOnHandles(handles, bodies =>
+            {
+                Array.ForEach(bodies, Stage.Remove);
+                return Reply.Ok(new Row { ["removed"] = bodies.Length, ["spared"] = 0 });
+            });
         (int removed, int spared) = (0, 0);
         foreach (EntityInfo seen in EntityInfo.All(ContentKind.Npcs).Where(each => npc == null || each.Is(npc.Value)))
         {

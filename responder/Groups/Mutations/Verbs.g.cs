@@ -26,22 +26,25 @@ partial class Mutations
         Serve(new Verb("spawn", "Spawn NPCs, by default at the world's spawn. Write spawn:id[,count]")
         {
             Needs = Needs.Server,
-            Fields = "npc count at",
+            Fields = "npc count at still life",
             BaseForms = ["npc", "npc,count"],
             Usage = "id[,count]",
             Run = arguments => HandleSpawn(arguments,
                 npc: ContentKind.Named("npc").ReadId(arguments, "npc"),
                 count: arguments.Has("count") ? (int)arguments.Whole("count", 1, arguments.IsJson ? 200 : 50) : 1,
-                at: arguments.Has("at") ? Area.ReadPoint(arguments, "at") : null),
+                at: arguments.Has("at") ? Area.ReadPoint(arguments, "at") : null,
+                still: arguments.Has("still") ? arguments.Flag("still") : null,
+                life: arguments.Has("life") ? (int)arguments.Whole("life", 1, 2147483647) : null),
         });
         Serve(new Verb("despawn", "Remove the NPCs with an id, or all but town NPCs. Write despawn:id|all")
         {
             Needs = Needs.Server,
-            Fields = "npc",
+            Fields = "npc handles",
             BaseForms = ["npc"],
             Usage = "id|all",
             Run = arguments => HandleDespawn(arguments,
-                npc: arguments.Is("npc", "all") ? null : ContentKind.Named("npc").ReadId(arguments, "npc")),
+                npc: arguments.Is("npc", "all") ? null : ContentKind.Named("npc").ReadId(arguments, "npc"),
+                handles: arguments.Has("handles") ? arguments.Texts("handles") : null),
         });
         Serve(new Verb("settile", "Fill an area with one type of tile. Write settile:x,y,w,h,type")
         {

@@ -8,8 +8,11 @@ namespace TmlRun;
 /// <summary>This group records what happens to NPCs, items, projectiles and players, each on the side that owns it.</summary>
 internal sealed class Recording : VerbGroup
 {
+    public static HitCauses Causes { get; private set; }
+
     internal override void Attach(Session session)
     {
+        Causes = new HitCauses(session);
         session.Mod.AddContent(new TmlRunNpcEvents());
         session.Mod.AddContent(new TmlRunItemHooks());
         session.Mod.AddContent(new TmlRunProjectileHooks());
@@ -30,8 +33,17 @@ internal sealed class TmlRunNpcEvents : GlobalNPC
 {
     public override void OnSpawn(NPC npc, IEntitySource source) => Recording.Record(Session.OwnsWorld, "npc_spawned", () => Describe(npc));
 
-    public override void HitEffect(NPC npc, NPC.HitInfo hit) =>
-        Recording.Record(Session.OwnsWorld, "npc_hit", () => Describe(npc).With(new Row { ["damage"] = hit.Damage, ["crit"] = hit.Crit }));
+    public override void ModifyHitByItem(NPC npc, Player player, Item item, ref NPC.HitModifiers modifiers) => Recording.Causes.NoteAttacker(npc, item);
+
+    public override void ModifyHitByProjectile(NPC npc, Projectile projectile, ref NPC.HitModifiers modifiers) => Recording.Causes.NoteAttacker(npc, projectile);
+
+    public override void ModifyHitNPC(NPC npc, NPC target, ref NPC.HitModifiers modifiers) => Recording.Causes.NoteAttacker(target, npc);
+
+    public override void HitEffect(NPC npc, NPC.HitInfo hit) => Responder.Running?.Guard("finding what dealt a hit", _ =>
+    {
+        Row cause = Recording.Causes.Take(npc, hit);
+        Recording.Record(Session.OwnsWorld, "npc_hit", () => Describe(npc).With(new Row { ["damage"] = hit.Damage, ["crit"] = hit.Crit }).With(cause));
+    });
 
     public override void OnKill(NPC npc) => Recording.Record(Session.OwnsWorld, "npc_killed", () => Describe(npc));
 
@@ -55,18 +67,23 @@ internal sealed class TmlRunItemHooks : GlobalItem
 [Autoload(false)]
 internal sealed class TmlRunProjectileHooks : GlobalProjectile
 {
-    public override void OnSpawn(Projectile projectile, IEntitySource source) =>
+    public override void OnSpawn(Projectile projectile, IEntitySource source)
+    {
+        Recording.Causes.NoteSpawn(projectile, source);
         Recording.Record(projectile.owner == Main.myPlayer || OwnPlayer.IsBot, "projectile_spawned", () =>
             EntityInfo.Of(projectile).NamesAndTile().With(new Row { ["owner"] = projectile.owner }));
+    }
 }
 
 [Autoload(false)]
 internal sealed class TmlRunPlayerHooks : ModPlayer
 {
-    public override void OnHurt(Player.HurtInfo info) => Record("player_hurt", info.Damage);
+    public override void ModifyHitNPC(NPC target, ref NPC.HitModifiers modifiers) => Recording.Causes.NotePlayer(target, Player);
 
-    public override void Kill(double damage, int hitDirection, bool pvp, PlayerDeathReason damageSource) => Record("player_died", (int)damage);
+    public override void OnHurt(Player.HurtInfo info) => Record("player_hurt", info.Damage, info.DamageSource);
 
-    private void Record(string type, int damage) =>
-        Recording.Record(Player == OwnPlayer.Current, type, () => new Row { ["player"] = Player.name, ["damage"] = damage });
+    public override void Kill(double damage, int hitDirection, bool pvp, PlayerDeathReason damageSource) => Record("player_died", (int)damage, damageSource);
+
+    private void Record(string type, int damage, PlayerDeathReason reason) =>
+        Recording.Record(Player == OwnPlayer.Current, type, () => new Row { ["player"] = Player.name, ["damage"] = damage }.With(HitCauses.Describe(reason)));
 }

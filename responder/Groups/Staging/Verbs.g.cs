@@ -48,21 +48,23 @@ partial class Staging
         Serve(new Verb("strike", "Hit NPCs, except invulnerable ones.")
         {
             Needs = Needs.Server,
-            Fields = "npc damage",
+            Fields = "npc handles damage",
             BaseForms = [],
             Usage = "",
             Run = arguments => HandleStrike(arguments,
                 npc: arguments.Is("npc", "all") ? null : ContentKind.Named("npc").ReadId(arguments, "npc"),
+                handles: arguments.Has("handles") ? arguments.Texts("handles") : null,
                 damage: (int)arguments.Whole("damage", 1, 1000000000)),
         });
         Serve(new Verb("kill", "Kill NPCs, with their loot.")
         {
             Needs = Needs.Server,
-            Fields = "npc",
+            Fields = "npc handles",
             BaseForms = [],
             Usage = "",
             Run = arguments => HandleKill(arguments,
-                npc: arguments.Is("npc", "all") ? null : ContentKind.Named("npc").ReadId(arguments, "npc")),
+                npc: arguments.Is("npc", "all") ? null : ContentKind.Named("npc").ReadId(arguments, "npc"),
+                handles: arguments.Has("handles") ? arguments.Texts("handles") : null),
         });
         Serve(new Verb("set_world", "Set progress, what happens by itself, and whether the clock runs.")
         {

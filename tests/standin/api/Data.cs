@@ -22,6 +22,15 @@ namespace Terraria.DataStructures
 
     public class PlayerDeathReason
     {
+        private int npc = -1, projectileType;
+
+        public ref int SourceNPCIndex => ref npc;
+        public ref int SourceProjectileType => ref projectileType;
+
+        public static PlayerDeathReason ByNPC(int index) => new() { npc = index };
+
+        public static PlayerDeathReason ByProjectile(int playerIndex, int projectileIndex) => new() { projectileType = Main.projectile[projectileIndex].type };
+
         public static PlayerDeathReason ByCustomReason(string reasonInEnglish) => new();
 
         public static PlayerDeathReason LegacyDefault() => new();

@@ -40,13 +40,6 @@ public partial class NPC : Entity
     public static bool downedMechBoss1, downedMechBoss2, downedMechBoss3, downedMechBossAny, downedPlantBoss, downedGolemBoss;
     public static bool downedFishron, downedEmpressOfLight, downedAncientCultist, downedMoonlord;
 
-    public struct HitInfo
-    {
-        public bool Crit;
-
-        public int Damage { get; set; }
-    }
-
     public ModNPC ModNPC { get; internal set; }
     public string TypeName => Vanilla.DisplayName(NPCID.Search, netID);
 
@@ -62,40 +55,25 @@ public partial class NPC : Entity
         return slot;
     }
 
-    public int SimpleStrikeNPC(int damage, int hitDirection, bool crit = false, float knockBack = 0f, DamageClass damageType = null, bool damageVariation = false, float luck = 0, bool noPlayerInteraction = false) =>
-        Strike(new HitInfo { Damage = Math.Max(1, damage - defense / 2) * (crit ? 2 : 1), Crit = crit });
-
-    public void StrikeInstantKill() => Strike(new HitInfo { Damage = life });
-
     /// <summary>No drop rule here asks who took part.</summary>
     public void PlayerInteraction(int player) { }
 
     public void TargetClosest(bool faceTarget = true) => target = Player.Closest(this)?.whoAmI ?? 0;
 
-    private int Strike(HitInfo hit)
-    {
-        life -= hit.Damage;
-        Loaded.Each<GlobalNPC>(hooks => hooks.HitEffect(this, hit));
-        if (life <= 0 && Main.netMode != NetmodeID.MultiplayerClient)
-        {
-            foreach ((int item, int stack) in CommonRule.Roll(Main.ItemDropsDB.GetRulesForNPCID(netID)))
-                Item.NewItem(GetSource_Loot(), (int)position.X, (int)position.Y, width, height, item, stack);
-            ModNPC?.OnKill();
-            Loaded.Each<GlobalNPC>(hooks => hooks.OnKill(this));
-            active = false;
-        }
-        NetMessage.SendData(MessageID.SyncNPC, number: whoAmI);
-        return hit.Damage;
-    }
-
     internal static NPC Create(int slot, int netID)
     {
-        var npc = new NPC { whoAmI = slot, active = true, netID = netID, width = 18, height = 40 };
-        Vanilla.SetDefaults(npc);
-        npc.ModNPC = Loaded.Npcs.ElementAtOrDefault(netID - NPCID.Count)?.NewInstance(npc);
-        npc.ModNPC?.SetDefaults();
-        npc.life = npc.lifeMax;
+        var npc = new NPC { whoAmI = slot, active = true };
+        npc.SetKind(netID);
         return npc;
+    }
+
+    internal void SetKind(int id)
+    {
+        (netID, width, height) = (id, 18, 40);
+        Vanilla.SetDefaults(this);
+        ModNPC = Loaded.Npcs.ElementAtOrDefault(netID - NPCID.Count)?.NewInstance(this);
+        ModNPC?.SetDefaults();
+        life = lifeMax;
     }
 }
 
@@ -119,6 +97,7 @@ public partial class Item : Entity
     }
 
     public ModItem ModItem { get; internal set; }
+    public DamageClass DamageType { get; set; } = DamageClass.Default;
     public bool IsAir => type <= 0 || stack <= 0;
     public string Name => Vanilla.DisplayName(ItemID.Search, type);
 
@@ -177,7 +156,9 @@ public partial class Projectile : Entity
     public static int NewProjectile(IEntitySource spawnSource, Vector2 position, Vector2 velocity, int Type, int Damage, float KnockBack, int Owner = -1, float ai0 = 0f, float ai1 = 0f, float ai2 = 0f)
     {
         int slot = Math.Max(0, Array.FindIndex(Main.projectile, 0, Main.maxProjectiles, each => !each.active));
-        Projectile made = Main.projectile[slot] = new Projectile { whoAmI = slot, active = true, type = Type, owner = Owner == -1 ? Main.myPlayer : Owner, position = position, velocity = velocity, damage = Damage };
+        Projectile made = Main.projectile[slot] = Create(Type);
+        (made.whoAmI, made.active, made.owner, made.velocity, made.damage) = (slot, true, Owner == -1 ? Main.myPlayer : Owner, velocity, Damage);
+        (made.position, made.ai) = (new Vector2(position.X - made.width / 2, position.Y - made.height / 2), [ai0, ai1, ai2]);
         Loaded.Each<GlobalProjectile>(hooks => hooks.OnSpawn(made, spawnSource));
         if (made.owner == Main.myPlayer)
             NetMessage.SendData(MessageID.SyncProjectile, number: slot);

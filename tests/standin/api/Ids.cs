@@ -89,7 +89,7 @@ public class ContentSamples
 {
     public static Dictionary<int, Item> ItemsByType = Enumerable.Range(0, ItemLoader.ItemCount).ToDictionary(id => id, id => new Item(id));
     public static Dictionary<int, NPC> NpcsByNetId = Enumerable.Range(-65, NPCLoader.NPCCount + 65).ToDictionary(id => id, id => NPC.Create(0, id));
-    public static Dictionary<int, Projectile> ProjectilesByType = Enumerable.Range(0, ProjectileID.Count).ToDictionary(id => id, id => new Projectile { type = id });
+    public static Dictionary<int, Projectile> ProjectilesByType = Enumerable.Range(0, ProjectileLoader.ProjectileCount).ToDictionary(id => id, Projectile.Create);
 }
 
 public static class NetmodeID
@@ -113,7 +113,9 @@ public class MessageID
     public const byte SyncItem = 21;
     public const byte SyncNPC = 23;
     public const byte SyncProjectile = 27;
+    public const byte DamageNPC = 28;
     public const byte PlayerMana = 42;
+    public const byte NPCBuffs = 54;
     public const byte TeleportEntity = 65;
     public const byte NetModules = 82;
     public const byte TileEntitySharing = 86;

@@ -148,7 +148,7 @@ public static partial class ItemLoader
 
 public static class ProjectileLoader
 {
-    public static int ProjectileCount => ProjectileID.Count;
+    public static int ProjectileCount => ProjectileID.Count + Loaded.All<ModProjectile>().Count();
 }
 
 public static partial class TileLoader

@@ -1,4 +1,4 @@
-// What `content` and `state` ask of entities. No global has an instance for each entity, and no mod has projectiles.
+// What `content` and `state` ask of entities. No global has an instance for each entity.
 using Terraria.ModLoader;
 
 namespace Terraria
@@ -17,15 +17,6 @@ namespace Terraria
 
     public partial class Projectile
     {
-        public bool minion, sentry;
-
-        public ModProjectile ModProjectile => null;
-
         public bool TryGetGlobalProjectile<T>(T baseInstance, out T result) where T : GlobalProjectile => (result = baseInstance) != null;
     }
-}
-
-namespace Terraria.ModLoader
-{
-    public abstract class ModProjectile : ModType<Projectile, ModProjectile>;
 }

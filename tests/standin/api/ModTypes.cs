@@ -93,6 +93,8 @@ namespace Terraria.ModLoader
         public virtual void SendExtraAI(BinaryWriter writer) { }
         public virtual void ReceiveExtraAI(BinaryReader reader) { }
         public virtual void AI() { }
+        public virtual bool CheckDead() => true;
+        public virtual bool PreKill() => true;
         public virtual void OnKill() { }
         public virtual bool CanChat() => NPC.townNPC;
         public virtual string GetChat() => "Hello.";
@@ -121,6 +123,8 @@ namespace Terraria.ModLoader
         public virtual void PostUpdate() { }
         public virtual void ModifyTooltips(List<TooltipLine> tooltips) { }
         public virtual void UpdateAccessory(Player player, bool hideVisual) { }
+        public virtual bool IsArmorSet(Item head, Item body, Item legs) => false;
+        public virtual void UpdateArmorSet(Player player) { }
 
         public Recipe CreateRecipe(int amount = 1) => new(Mod) { createItem = new Item(Type, amount) };
     }
@@ -139,6 +143,7 @@ namespace Terraria.ModLoader
         public void RegisterItemDrop(int itemType, params int[] tileStyles) => drop = itemType;
 
         public virtual bool RightClick(int i, int j) => false;
+        public virtual void HitWire(int i, int j) { }
         public virtual void KillMultiTile(int i, int j, int frameX, int frameY) { }
     }
 
@@ -180,6 +185,9 @@ namespace Terraria.ModLoader
         public virtual void ProcessTriggers(TriggersSet triggersSet) { }
         public virtual bool ImmuneTo(PlayerDeathReason damageSource, int cooldownCounter, bool dodgeable) => false;
         public virtual bool PreKill(double damage, int hitDirection, bool pvp, ref bool playSound, ref bool genDust, ref PlayerDeathReason damageSource) => true;
+        public virtual void ResetEffects() { }
+        public virtual void ModifyHitNPC(NPC target, ref NPC.HitModifiers modifiers) { }
+        public virtual void ModifyHitNPCWithProj(Projectile proj, NPC target, ref NPC.HitModifiers modifiers) { }
         public virtual void OnHitNPC(NPC target, NPC.HitInfo hit, int damageDone) { }
         public virtual void OnHurt(Player.HurtInfo info) { }
         public virtual void Kill(double damage, int hitDirection, bool pvp, PlayerDeathReason damageSource) { }
@@ -193,6 +201,10 @@ namespace Terraria.ModLoader
         public virtual void AI(NPC npc) { }
         public virtual bool CanHitNPC(NPC npc, NPC target) => true;
         public virtual bool? CanBeHitByProjectile(NPC npc, Projectile projectile) => null;
+        public virtual void ModifyHitByItem(NPC npc, Player player, Item item, ref NPC.HitModifiers modifiers) { }
+        public virtual void ModifyHitByProjectile(NPC npc, Projectile projectile, ref NPC.HitModifiers modifiers) { }
+        public virtual void ModifyHitNPC(NPC npc, NPC target, ref NPC.HitModifiers modifiers) { }
+        public virtual bool CheckDead(NPC npc) => true;
         public virtual void OnKill(NPC npc) { }
         public virtual bool CheckActive(NPC npc) => true;
         public virtual void EditSpawnRate(Player player, ref int spawnRate, ref int maxSpawns) { }
@@ -219,6 +231,7 @@ namespace Terraria.ModLoader
 
     public abstract class DamageClass : ModType
     {
+        public static DamageClass Default { get; } = new Plain();
         public static DamageClass Generic { get; } = new Plain();
         public static DamageClass Melee { get; } = new Plain();
         public static DamageClass Ranged { get; } = new Plain();
@@ -228,11 +241,13 @@ namespace Terraria.ModLoader
         private sealed class Plain : DamageClass;
     }
 
-    public struct StatModifier
+    public struct StatModifier()
     {
         public float Additive { get; internal init; }
-        public float Multiplicative => 1;
+        public float Multiplicative { get; internal init; } = 1;
 
-        public static StatModifier operator +(StatModifier m, float add) => new() { Additive = m.Additive + add };
+        public static StatModifier operator +(StatModifier m, float add) => m with { Additive = m.Additive + add };
+
+        public static StatModifier operator *(StatModifier m, float mul) => m with { Multiplicative = m.Multiplicative * mul };
     }
 }

@@ -48,6 +48,8 @@ public partial class Player : Entity
 
     public struct HurtInfo
     {
+        public PlayerDeathReason DamageSource;
+
         public int Damage { get; set; }
     }
 
@@ -135,7 +137,7 @@ public partial class Player : Entity
         if (ModPlayers.Any(hooks => hooks.ImmuneTo(damageSource, cooldownCounter, dodgeable)) || immune)
             return 0;
         int dealt = Math.Max(1, (int)(Damage - statDefense * 0.5));
-        Array.ForEach(ModPlayers, hooks => hooks.OnHurt(new HurtInfo { Damage = dealt }));
+        Array.ForEach(ModPlayers, hooks => hooks.OnHurt(new HurtInfo { Damage = dealt, DamageSource = damageSource }));
         (statLife, immune, immuneTime) = (statLife - dealt, true, ImmuneTicks);
         if (statLife <= 0)
             KillMe(damageSource, dealt, hitDirection, pvp);
@@ -177,8 +179,9 @@ public partial class Player : Entity
         }
         immune = --immuneTime > 0;
         Controls.Read(this);
-        (statDefense, moveSpeed, maxMinions) = (default, 1, 1);
+        (statDefense, moveSpeed, maxMinions, crit, endurance, lifeRegen) = (default, 1, 1, 4, 0, 0);
         damage.Clear();
+        Array.ForEach(ModPlayers, hooks => hooks.ResetEffects());
         for (int slot = 0; slot < buffType.Length; slot++)
             (buffType[slot], buffTime[slot]) = buffTime[slot] > 1 ? (buffType[slot], buffTime[slot] - 1) : (0, 0);
         statDefense += HasBuff(BuffID.Ironskin) ? 8 : 0;
@@ -190,6 +193,8 @@ public partial class Player : Entity
         }
         foreach (ModAccessorySlot slot in Loaded.All<ModAccessorySlot>().Where(each => each.IsEnabled()))
             slot.ApplyEquipEffects();
+        foreach (Item piece in armor.Take(3).Where(item => item.ModItem?.IsArmorSet(armor[0], armor[1], armor[2]) == true))
+            piece.ModItem.UpdateArmorSet(this);
         GrabItems();
         Controls.Act(this);
     }

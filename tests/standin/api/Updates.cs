@@ -23,14 +23,24 @@ public partial class Main
         }
     }
 
+    private delegate void WholeUpdate(Main game, ref GameTime gameTime);
+
     protected void DoUpdate(ref GameTime gameTime)
+    {
+        if (Detours.Has(nameof(DoUpdate)))
+            Detours.Run(nameof(DoUpdate), new WholeUpdate(RunUpdate), this, gameTime);
+        else
+            RunUpdate(this, ref gameTime);
+    }
+
+    private static void RunUpdate(Main game, ref GameTime gameTime)
     {
         if (dedServ)
             Server.Receive();
         else
             Client.Receive();
         AutoSave();
-        hasFocus = IsActive;
+        hasFocus = game.IsActive;
         if (!dedServ && hasFocus)
             Controls.ReadDevices();
         gamePaused = netMode == NetmodeID.SinglePlayer && !hasFocus;
@@ -124,8 +134,16 @@ public partial class NPC
     public void UpdateNPC(int i)
     {
         whoAmI = i;
-        if (!active)
-            return;
+        if (active && Detours.Has(nameof(UpdateNPC)))
+            Detours.Run(nameof(UpdateNPC), new Action<NPC, int>((npc, _) => npc.UpdateNPC_Inner()), this, i);
+        else if (active)
+            UpdateNPC_Inner();
+    }
+
+    private void UpdateNPC_Inner()
+    {
+        for (int slot = 0; slot < buffType.Length; slot++)
+            (buffType[slot], buffTime[slot]) = buffTime[slot] > 1 ? (buffType[slot], buffTime[slot] - 1) : (0, 0);
         AI();
         if (Main.netMode != NetmodeID.MultiplayerClient && !townNPC && !IsNearAPlayer() && Loaded.All<GlobalNPC>().All(hooks => hooks.CheckActive(this)))
             (active, netUpdate) = (false, true);
@@ -188,10 +206,18 @@ public partial class Projectile
     public void Update(int i)
     {
         whoAmI = i;
-        if (!active)
-            return;
+        if (active && Detours.Has(nameof(Update)))
+            Detours.Run(nameof(Update), new Action<Projectile, int>((projectile, _) => projectile.AI()), this, i);
+        else if (active)
+            AI();
+    }
+
+    private void AI()
+    {
+        ModProjectile?.AI();
         foreach (GlobalProjectile hooks in Loaded.All<GlobalProjectile>())
             hooks.AI(this);
+        HitWhatItTouches();
         active = active && --timeLeft > 0;
     }
 }

@@ -25,6 +25,8 @@ public struct TileWallWireStateData : ITileData
 
     /// <summary>Stands for the tile's frame, which is not saved, and is worked out when its section is first drawn.</summary>
     internal bool framed;
+
+    internal byte wires;
 }
 
 public struct LiquidData : ITileData
@@ -62,7 +64,7 @@ public readonly struct Tilemap
     public T[] GetData<T>() where T : unmanaged, ITileData => (T[])Array.Find(layers, layer => layer.GetType() == typeof(T[]));
 }
 
-public readonly struct Tile
+public readonly partial struct Tile
 {
     private readonly int index;
 
@@ -89,8 +91,8 @@ public readonly struct Tile
     /// <summary>All of the tile, for packets and saves.</summary>
     internal long Packed
     {
-        get => TileType | (long)Part << 16 | (long)LiquidAmount << 24 | (long)LiquidType << 32 | (long)WallType << 40;
-        set => (TileType, Part, LiquidAmount, LiquidType, WallType) = ((ushort)value, (byte)(value >> 16), (byte)(value >> 24), (byte)(value >> 32), (ushort)(value >> 40));
+        get => TileType | (long)Part << 16 | (long)LiquidAmount << 24 | (long)LiquidType << 32 | (long)WallType << 40 | (long)Wires << 56;
+        set => (TileType, Part, LiquidAmount, LiquidType, WallType, Wires) = ((ushort)value, (byte)(value >> 16), (byte)(value >> 24), (byte)(value >> 32), (ushort)(value >> 40), (byte)(value >> 56));
     }
 
     public void ClearEverything() => Packed = 0;

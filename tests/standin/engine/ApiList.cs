@@ -39,7 +39,7 @@ internal static class ApiList
         ConstructorInfo made when IsVisible(made) => ["method", Access(made), "", $"{made.DeclaringType.Name.Split('`')[0]}({Parameters(made)})"],
         MethodInfo { Name: "op_Implicit" } cast => ["method", "public", "static implicit", $"operator {Name(cast.ReturnType)}({Parameters(cast)})"],
         MethodInfo method when IsVisible(method) && (!method.IsSpecialName || method.Name.StartsWith("op_")) =>
-            ["method", Access(method), Returns(method, method.ReturnType), $"{(method.Name == "op_Addition" ? "operator+" : method.Name)}{Generics(method.GetGenericArguments())}({Parameters(method)})"],
+            ["method", Access(method), Returns(method, method.ReturnType), $"{method.Name.Replace("op_Addition", "operator+").Replace("op_Multiply", "operator*")}{Generics(method.GetGenericArguments())}({Parameters(method)})"],
         PropertyInfo property when IsVisible(property.GetMethod) =>
             ["property", Access(property.GetMethod), Returns(property.GetMethod, property.PropertyType),
                 $"{(property.GetIndexParameters().Length > 0 ? $"this[{Parameters(property.GetMethod)}]" : property.Name)} [get{(IsVisible(property.SetMethod) ? ", set" : "")}]"],

@@ -69,8 +69,7 @@ internal static class Controls
     {
         if (Array.Find(Main.npc, npc => npc is { active: true, friendly: false, dontTakeDamage: false } && npc.DistanceSQ(Main.MouseWorld) < 16) is not NPC target)
             return;
-        int dealt = target.SimpleStrikeNPC(item.damage, 0);
-        Array.ForEach(player.ModPlayers, hooks => hooks.OnHitNPC(target, new NPC.HitInfo { Damage = dealt }, dealt));
+        target.TakeHit(player, item, null);
     }
 
     private static void Use(Player player, Item item)
@@ -79,8 +78,8 @@ internal static class Controls
         (float x, float y) = (Main.MouseWorld.X - player.Center.X, Main.MouseWorld.Y - player.Center.Y);
         float scale = item.shootSpeed / Math.Max(1, MathF.Sqrt(x * x + y * y));
         if (item.shoot > 0)
-            Projectile.NewProjectile(player.GetSource_Misc("use"), player.Center, new Vector2(x * scale, y * scale), item.shoot, item.damage, 0);
-        if (item.damage > 0 && Main.netMode != Terraria.ID.NetmodeID.MultiplayerClient)
+            Projectile.NewProjectile(new Terraria.DataStructures.EntitySource_ItemUse(player, item), player.Center, new Vector2(x * scale, y * scale), item.shoot, item.damage, 0);
+        if (item.damage > 0)
             HitUnderCursor(player, item);
         if (item.ModItem?.UseItem(player) == true && item.consumable && --item.stack == 0)
             item.TurnToAir();

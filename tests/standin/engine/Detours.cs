@@ -9,12 +9,14 @@ namespace StandIn;
 /// <summary>The stand-in can't rewrite methods, so those that may be detoured run their bodies through this.</summary>
 internal static class Detours
 {
-    private static readonly string[] Detourable = ["checkXMas", "checkHalloween", "UpdateTime", "UpdateTime_StartDay", "UpdateTime_StartNight", "UpdateUnconnectedPlayer", "SendToClients"];
+    private static readonly string[] Detourable = ["checkXMas", "checkHalloween", "UpdateTime", "UpdateTime_StartDay", "UpdateTime_StartNight", "UpdateUnconnectedPlayer", "SendToClients", "DoUpdate", "UpdateNPC", "Update"];
     private static readonly ConcurrentDictionary<string, Delegate> hooks = new();
 
     /// <summary>It returns whether the method can be detoured. A method takes one hook.</summary>
     public static bool TryAdd(MethodBase method, Delegate hook) =>
         !Launch.Has("-standinnodetours") && method.DeclaringType.Assembly == typeof(Main).Assembly && Array.IndexOf(Detourable, method.Name) >= 0 && hooks.TryAdd(method.Name, hook);
+
+    public static bool Has(string name) => hooks.ContainsKey(name);
 
     public static void Clear() => hooks.Clear();
 

@@ -49,6 +49,9 @@ internal static class Loaded
                 ItemID.Search.Add(item.FullName, ItemLoader.ItemCount);
                 Items.Add(item);
                 break;
+            case ModProjectile projectile:
+                ProjectileID.Search.Add(projectile.FullName, ProjectileLoader.ProjectileCount - 1);
+                break;
             case ModTile tile:
                 TileID.Search.Add(tile.FullName, tile.Type = (ushort)(TileLoader.TileCount - 1));
                 break;

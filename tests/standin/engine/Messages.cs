@@ -50,6 +50,9 @@ internal static class Messages
                 writer.Write(extra.Length);
                 writer.Write(extra);
                 break;
+            case MessageID.NPCBuffs:
+                Array.ForEach([slot, .. Main.npc[slot].buffType, .. Main.npc[slot].buffTime], writer.Write);
+                break;
             case MessageID.TileEntitySharing:
                 writer.Write(slot);
                 if (TileEntity.ByID.GetValueOrDefault(slot) is ModTileEntity shared)
@@ -60,7 +63,7 @@ internal static class Messages
                 Array.ForEach([Main.item[slot].prefix, Main.item[slot].noGrabDelay], writer.Write);
                 break;
             case MessageID.SyncProjectile:
-                Body(Main.projectile[slot], Main.projectile[slot].type, Main.projectile[slot].owner);
+                Body(Main.projectile[slot], Main.projectile[slot].type, Main.projectile[slot].owner, Main.projectile[slot].damage);
                 break;
             case MessageID.PlayerControls:
                 Body(Main.player[slot], Main.player[slot].statLife, Main.player[slot].statLifeMax2);
@@ -145,8 +148,10 @@ internal static class Messages
 
     public static void ReadNpc(BinaryReader reader) => ReadBody(reader, (slot, netID, life) =>
     {
-        if (!Main.npc[slot].active || Main.npc[slot].netID != netID)
+        if (!Main.npc[slot].active)
             Main.npc[slot] = NPC.Create(slot, netID);
+        else if (Main.npc[slot].netID != netID)
+            Main.npc[slot].SetKind(netID);
         NPC npc = Main.npc[slot];
         (npc.life, npc.target, npc.ai) = (life, reader.ReadInt32(), npc.ai.Select(_ => reader.ReadSingle()).ToArray());
         var extra = new BinaryReader(new MemoryStream(reader.ReadBytes(reader.ReadInt32())));
@@ -213,6 +218,13 @@ internal static class Messages
             case MessageID.SyncNPC:
                 ReadNpc(reader);
                 break;
+            case MessageID.DamageNPC:
+                Main.npc[reader.ReadInt32()].Strike(new NPC.HitInfo { Damage = reader.ReadInt32() });
+                break;
+            case MessageID.NPCBuffs:
+                NPC buffed = Main.npc[reader.ReadInt32()];
+                (buffed.buffType, buffed.buffTime) = (buffed.buffType.Select(_ => reader.ReadInt32()).ToArray(), buffed.buffTime.Select(_ => reader.ReadInt32()).ToArray());
+                break;
             case MessageID.SyncItem:
                 ReadItem(reader);
                 break;
@@ -223,7 +235,12 @@ internal static class Messages
                 ReadTileEntity(reader, length);
                 break;
             case MessageID.SyncProjectile:
-                ReadBody(reader, (slot, id, owner) => Main.projectile[slot] = new Projectile { type = id, owner = owner });
+                ReadBody(reader, (slot, id, owner) =>
+                {
+                    Projectile made = Main.projectile[slot] = Projectile.Create(id);
+                    (made.owner, made.damage) = (owner, reader.ReadInt32());
+                    return made;
+                });
                 break;
             case MessageID.PlayerControls:
                 ReadBody(reader, (slot, life, most) =>

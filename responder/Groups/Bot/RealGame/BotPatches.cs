@@ -184,6 +184,7 @@ internal static class BotPatches
     /// <summary>Counts the tiles around the bot, for biomes and for buffs such as a campfire's. A client does that while it draws.</summary>
     private static void ScanTiles(Player player)
     {
+        using Cost.OwnWork unmeasured = Cost.LeaveOut();
         ticksUntilScan = TicksPerScan;
         Point centre = player.Center.ToTileCoordinates();
         (int width, int height) = (Main.screenWidth / 16, Main.screenHeight / 16);

@@ -11,11 +11,22 @@ from tmlrun.games.tmodloader.lookup.content_names import content_parser
 from tmlrun.games.tmodloader.protocol import verbs
 from tmlrun.games.tmodloader.protocol.diag import snake_case
 from tmlrun.games.tmodloader.session.shapes import InternalName, content_fields
+from tmlrun.games.tmodloader.values.chosen import Chosen, holds_rows, or_rows
 from tmlrun.games.tmodloader.values.content import Content, ContentKind
 from tmlrun.games.tmodloader.values.places import POSITION, TileLocation, area_parser
 from tmlrun.problems import StepFailed, join_with_or
-from tmlrun.recipe.fields import TEXT, FieldType, Flag, one_of, whole_number
-from tmlrun.recipe.nodes import Invalid, Map
+from tmlrun.recipe.fields import (
+    TEXT,
+    FieldType,
+    Flag,
+    number,
+    one_of,
+    parse_each,
+    split_items,
+    whole_number,
+    wrong_value_error,
+)
+from tmlrun.recipe.nodes import Invalid, Map, Node
 from tmlrun.recipe.shapes import Record, describe_shape
 from tmlrun.recipe.step import Need, Read, Step, StepOrRead
 from tmlrun.runner.game import Context
@@ -79,7 +90,20 @@ def _parser_for(field: verbs.Field, called: str) -> FieldType:
             return TEXT
         case "flag":
             return _FLAG
+        case "numbers" if field.most is not None:
+            return _numbers_parser(field.least, field.most)
     raise TypeError(f"{field} needs a parser of its own: use Annotated and Field")
+
+
+def _numbers_parser(least: int, most: int) -> FieldType:
+    described = f"a list of {most if least == most else f'up to {most}'} numbers"
+
+    def parse(node: Node) -> tuple[float, ...]:
+        if not least <= len(parts := split_items(node)) <= most:
+            raise wrong_value_error(node, described)
+        return tuple(parse_each(number(-1e9, 1e9).parse, parts))
+
+    return FieldType(parse, described, {"type": ["array", "string", "number"], "maxItems": most})
 
 
 def verb_needs(verb: verbs.Verb) -> frozenset[Need]:
@@ -122,16 +146,27 @@ class VerbBased(StepOrRead):
             if isinstance(declared, _VerbField):
                 field = cls.verb.fields[name]
                 parser = _parser_for(field, declared.called)
+                if name == "npc" and "handles" in cls.verb.fields:
+                    parser = or_rows(parser)
                 default = ... if field.required else field.default
                 setattr(cls, name, parsed_field(parser, declared.description, default))
         names = tuple(name for name in own if isinstance(vars(cls)[name], FieldInfo))
         if len(names) == 1:
             cls.short = names
 
+    @classmethod
+    def to_mapping(cls, node: Node) -> Map:
+        """Also takes rows of NPCs as a short form, as in `kill: "{{ boss }}"`."""
+        if cls.short[:1] == ("npc",) and holds_rows(node):
+            return Map(node.span, {"npc": node})
+        return super().to_mapping(node)
+
     def request_fields(self, session: GameSession, deadline: float) -> Record:
         """Returns its fields as a request has them: content by id, and places in absolute tiles."""
-        fields = {}
+        fields: Record = {}
         for name, value in vars(self).items():
+            if isinstance(value, Chosen):
+                fields["handles"] = value.handles
             if isinstance(value, TileLocation):
                 value = session.sides.locate(value, deadline)
             elif isinstance(value, Content):

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from tmlrun.games.lifecycle import OrderCheck
 from tmlrun.games.tmodloader.language.reads import history, mod_state, search, state, text
 from tmlrun.games.tmodloader.language.steps import (
+    combat,
     commands,
     fight,
     lifecycle,
+    measure,
     pictures,
     player,
     world,
@@ -111,14 +113,15 @@ _NOTES_ON_STEPS = """\
 `restore` needs one. Content is an internal name (BlueSlime, Mod/Name) or a number. A position is \
 [x, y] in tiles (y grows downwards), spawn, or [~10, ~-2] from spawn; an area is [x, y, w, h]. \
 In expressions, quote the ~: ['~10', '~-2']. Steps marked * need a player, which `launch: \
-server` lacks. A read sees every earlier change. `kill` and `despawn` take all \
-of that kind, and there are 200 NPC slots. `reset` puts scene and player back as at launch. A \
+server` lacks. A read sees every earlier change. A step's `npc` is all \
+of that kind, or "{{ x }}" for rows of find or spawn's result, as in find(npc=x). There are 200 \
+NPC slots. `reset` puts scene and player back as at launch. A \
 check on a picture is `baseline: true`, with `tolerance: 1%`.
 """
 _NOTES_ON_READS = """\
 diag has side, world, world_width, spawn, day, raining, player, player_tile, npcs.active, \
 items.active, and what the mod adds. A position has .x and .y. chat and log give lines. Content in \
-a row also has id and display_name.
+a row also has id and display_name. `fields=['noGravity']` adds the game's C# fields.
 """
 
 
@@ -135,7 +138,17 @@ LANGUAGE = Language(
     game="tmodloader",
     steps=COMMON_STEPS
     | find_by_key(
-        Step, lifecycle, worlds, world, player, fight, commands, mod_state_steps, pictures
+        Step,
+        lifecycle,
+        worlds,
+        world,
+        player,
+        fight,
+        combat,
+        measure,
+        commands,
+        mod_state_steps,
+        pictures,
     ),
     reads=find_by_key(Read, state, search, text, history, mod_state),
     sides=("server", "client"),

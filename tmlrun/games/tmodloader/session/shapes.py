@@ -6,7 +6,7 @@ from tmlrun.games.tmodloader.lookup.content_names import parse_content
 from tmlrun.games.tmodloader.protocol.diag import Point
 from tmlrun.games.tmodloader.values.content import Content, ContentKind, vanilla_names
 from tmlrun.recipe.nodes import Invalid
-from tmlrun.recipe.shapes import NameSet, Record, numbers, texts
+from tmlrun.recipe.shapes import NameSet, OneOf, Record, numbers, texts
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,17 @@ PLAYER_NAME = LiveName("player")
 SIDE_NAME = LiveName("side")
 MOD_NAME = LiveName("loaded mod")
 BIOME_NAME = LiveName("biome")
+_MELEE_CLASSES = ("melee", "melee_no_speed", "summon_melee_speed")
+_OTHER_CLASSES = (
+    "default",
+    "generic",
+    "ranged",
+    "magic",
+    "summon",
+    "magic_summon_hybrid",
+    "throwing",
+)
+DAMAGE_CLASS = OneOf("a damage class", _MELEE_CLASSES + _OTHER_CLASSES, or_modded=True)
 POINT = Point(0, 0)
 NOT_IN_BUILD = (
     "either a group of its verbs was left out of the build, as the notes at `launch` say, "
@@ -61,15 +72,27 @@ def _entity_event(kind: ContentKind) -> Record:
 
 
 _NPC_EVENT = _entity_event("npc") | {"slot": 0}
+_ATTACKER = {
+    "by_npc": InternalName("npc", optional=True),
+    "projectile": InternalName("projectile", optional=True),
+}
+_WEAPON = {
+    "item": InternalName("item", optional=True),
+    "damage_class": DAMAGE_CLASS,
+    "minion": False,
+}
 EVENT_TYPES: dict[str, Record] = {
     "npc_spawned": _NPC_EVENT,
-    "npc_hit": _NPC_EVENT | {"damage": 0, "crit": False},
+    "npc_hit": _NPC_EVENT
+    | {"damage": 0, "crit": False, "player": PLAYER_NAME}
+    | _ATTACKER
+    | _WEAPON,
     "npc_killed": _NPC_EVENT,
     "item_dropped": _entity_event("item")
     | {"stack": 0, "source": InternalName("npc", optional=True)},
     "projectile_spawned": _entity_event("projectile") | {"owner": 0},
-    "player_hurt": {"player": PLAYER_NAME, "damage": 0},
-    "player_died": {"player": PLAYER_NAME, "damage": 0},
+    "player_hurt": {"player": PLAYER_NAME, "damage": 0} | _ATTACKER,
+    "player_died": {"player": PLAYER_NAME, "damage": 0} | _ATTACKER,
     "player_joined": {"player": PLAYER_NAME},
     "player_left": {"player": PLAYER_NAME},
     "chat": {"text": ""},

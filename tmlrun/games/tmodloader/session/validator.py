@@ -97,10 +97,22 @@ class TmlValidator(ShapeValidator):
     def check_name(self, names: NameSet, name: str) -> None:
         if isinstance(names, shapes.LiveName):
             self._check_live_name(names, name)
+        elif names is shapes.DAMAGE_CLASS and "/" in name:
+            self._require_damage_class(name)
         elif not isinstance(names, shapes.InternalName):
             super().check_name(names, name)
         elif content := names.check(name):
             self.require_loaded(names.kind, content)
+
+    def _require_damage_class(self, name: str) -> None:
+        """Raises `Invalid` unless the game has a mod's damage class."""
+        if name in (known := self.reported_names[shapes.DAMAGE_CLASS]):
+            return
+        side, deadline = self._sides.pick(None, "server"), time.monotonic() + DEFAULT_TIMEOUT
+        try:
+            known.add(self._sides.read(side, "damage_class", {"name": name}, deadline)["name"])
+        except Refused as refusal:
+            raise Invalid(refusal.reason) from None
 
     def _check_live_name(self, names: shapes.LiveName, name: str) -> None:
         """Raises `Invalid` for a mod, biome, side or player that this session doesn't have."""

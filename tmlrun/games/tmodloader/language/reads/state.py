@@ -16,6 +16,12 @@ from tmlrun.games.tmodloader.language.base import (
     parsed_field,
     verb_field,
 )
+from tmlrun.games.tmodloader.language.game_fields import (
+    FieldNames,
+    game_fields,
+    shape_for,
+    with_fields,
+)
 from tmlrun.games.tmodloader.language.reads.search import (
     LIQUID,
     MOST_LISTED,
@@ -27,12 +33,14 @@ from tmlrun.games.tmodloader.lookup.content_names import content_parser, parse_c
 from tmlrun.games.tmodloader.protocol.verbs import BOSSES, VERBS
 from tmlrun.games.tmodloader.session.shapes import (
     BIOME_NAME,
+    DAMAGE_CLASS,
     MOD_NAME,
     PLAYER_NAME,
     POINT,
     InternalName,
     content_fields,
 )
+from tmlrun.games.tmodloader.values.chosen import Chosen, or_rows
 from tmlrun.games.tmodloader.values.content import ALL, Content, ContentKind
 from tmlrun.games.tmodloader.values.places import POSITION, TileLocation, area_parser
 from tmlrun.problems import RecipeError, join_with_or
@@ -59,9 +67,16 @@ _BRIEF_ENTITY: dict[ContentKind, Record] = {
 _DETAILS: dict[ContentKind, Record] = {
     "npc": numbers("damage defense")
     | flags("boss invulnerable")
-    | {"target": PLAYER_NAME, "ai": [0], "synced": ""},
+    | {
+        "target": PLAYER_NAME,
+        "ai": [0],
+        "local_ai": [0],
+        "buffs": [InternalName("buff")],
+        "synced": "",
+    },
     "item": {"prefix": PREFIX},
-    "projectile": {"damage": 0, "ai": [0]},
+    "projectile": {"damage": 0, "ai": [0], "damage_class": DAMAGE_CLASS}
+    | flags("friendly hostile minion"),
 }
 _ENTITY_ROWS = {kind: [row | _MOTION | _DETAILS[kind]] for kind, row in _BRIEF_ENTITY.items()}
 
@@ -84,12 +99,16 @@ class Diag(VerbRead):
         return report
 
 
+def _entities_field(kind: ContentKind, description: str) -> Any:
+    return parsed_field(or_rows(content_parser(kind, or_all=True)), description)
+
+
 class EntityQuery(VerbBased):
     """An `EntityQuery` picks NPCs, items on the ground or projectiles, by content and area."""
 
-    npc: Content | None = content_field("npc", "Which NPCs.", or_all=True)
-    item: Content | None = content_field("item", "Which items on the ground.", or_all=True)
-    projectile: Content | None = content_field("projectile", "Which projectiles.", or_all=True)
+    npc: Content | None = _entities_field("npc", "Which NPCs.")
+    item: Content | None = _entities_field("item", "Which items on the ground.")
+    projectile: Content | None = _entities_field("projectile", "Which projectiles.")
     area: TileLocation | None = parsed_field(area_parser(), "Where; by default everywhere.")
 
     def given_content(self) -> list[tuple[ContentKind, Content]]:
@@ -104,7 +123,14 @@ class EntityQuery(VerbBased):
     def request_fields(self, session: GameSession, deadline: float) -> Record:
         [(kind, content)] = self.given_content()
         area = self.area and session.sides.locate(self.area, deadline)
-        return {"kind": kind, "content": None if content == ALL else content.wire, "area": area}
+        handles = content.handles if isinstance(content, Chosen) else None
+        wanted = None if content.wire == ALL.wire else content.wire
+        return {"kind": kind, "content": wanted, "area": area, "handles": handles}
+
+    def side_to_ask(self, side: str | None) -> str | None:
+        """Returns the side that the recipe names, or else the one that gave the chosen rows."""
+        [(_, content)] = self.given_content()
+        return side or (content.side if isinstance(content, Chosen) else None)
 
 
 class _EntityOrTileQuery(TileQuery, EntityQuery):
@@ -129,10 +155,10 @@ class Count(VerbRead, _EntityOrTileQuery):
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         if self.searches:
             return self.search(session, side, deadline)["total"]
-        asked = session.sides.pick(side, "server")
+        asked = session.sides.pick(self.side_to_ask(side), "server")
         fields = self.request_fields(session, deadline)
         # `entities` has a row for each type, where `find` has one for each entity.
-        verb = "entities" if fields["content"] is None else "find"
+        verb = "entities" if fields["content"] is None and not fields["handles"] else "find"
         return session.sides.read(asked, verb, fields, deadline)["active"]
 
 
@@ -141,7 +167,8 @@ class Find(VerbRead, _EntityOrTileQuery):
 
     `position` is where the feet are, in tiles with decimals, and `velocity` is in pixels a tick.
     An NPC's `synced` is what mods would send for it now (`SendExtraAI`), in hex: compare it between
-    sides. `invulnerable` is true while no hit can hurt an NPC. On a server with no player, a read
+    sides. `buffs` lists names. `invulnerable` is true while no hit can hurt an NPC.
+    On a server with no player, a read
     of an NPC that has left the world fails. tmodloader-mcp's responder lists only 64 rows, and none
     of the fields from `position` on.
     """
@@ -160,16 +187,21 @@ class Find(VerbRead, _EntityOrTileQuery):
         whole_number(1, MOST_LISTED),
         f"Only so many tiles. Without it, a list of more than {MOST_LISTED:,} is an error.",
     )
+    fields: FieldNames | None = game_fields("`NPC`, `Item` or `Projectile`")
 
     def cross_check(self, source: Map) -> None:
         super().cross_check(source)
+        if self.fields and self.searches:
+            raise Invalid("`fields` is for entities", "ask `tile` for a tile's", source.span)
         if (self.near or self.limit) and not self.searches:
             raise Invalid("`near` and `limit` are for tiles", "leave them out", source.span)
 
     @classmethod
     def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
-        kinds = (rows for kind, rows in _ENTITY_ROWS.items() if kind in arguments)
-        return next(kinds, PLACE_ROWS if arguments.keys() & {"tile", "wall", "liquid"} else None)
+        if arguments.keys() & {"tile", "wall", "liquid"}:
+            return PLACE_ROWS
+        row = next((rows[0] for kind, rows in _ENTITY_ROWS.items() if kind in arguments), None)
+        return [shape] if (shape := shape_for(row, arguments)) else None
 
     def _find_places(self, session: GameSession, side: str | None, deadline: float) -> Any:
         near = self.near and session.sides.locate(self.near, deadline)
@@ -184,9 +216,11 @@ class Find(VerbRead, _EntityOrTileQuery):
         if self.searches:
             return self._find_places(session, side, deadline)
         [(kind, _)] = self.given_content()
-        reply = self.query(session, side, deadline, details=True)
+        side = self.side_to_ask(side)
+        reply = self.query(session, side, deadline, details=True, fields=self.fields)
         if not reply.get("brief"):
-            return session.validator.validate(reply["rows"], _ENTITY_ROWS[kind])
+            shape = with_fields(_ENTITY_ROWS[kind][0], self.fields)
+            return session.validator.validate(reply["rows"], [shape])
         rows = session.validator.validate_content_rows(kind, reply["rows"], _BRIEF_ENTITY[kind])
         if reply.get("cut"):
             why = f"tmodloader-mcp's responder lists only 64 of the {reply['active']}"
@@ -266,11 +300,14 @@ class World(VerbRead):
 class Player(VerbRead):
     """A client's own player or the bot, or by its name another one as that side sees it.
 
-    `damage`, `class_damage` and `speed` are factors, 1 without a bonus. `position` is where the
-    feet are, in tiles with decimals, and `velocity` is in pixels a tick. The simulator has only
-    `name`, `dead`, life, motion and the own player's `inventory`.
+    `damage`, `attack_speed`, `class_damage` and `speed` are factors, 1 without a bonus. `crit` is
+    in percent, `endurance` is the share of damage that it stops, and `life_regen` is in half
+    points a second. `position` is where the feet are, in tiles with decimals, and `velocity` is in
+    pixels a tick. The simulator has only `name`, `dead`, life, motion and the own player's
+    `inventory`.
     """
 
+    short = ("name",)
     example = "player.defense >= 2"
     always_needs = frozenset({Need.CLIENT})
     result: ClassVar[Shape] = {
@@ -279,6 +316,7 @@ class Player(VerbRead):
         **_LIFE,
         **_MOTION,
         **numbers("mana mana_max defense damage speed minions minions_max"),
+        **numbers("crit attack_speed armor_penetration endurance life_regen mana_regen"),
         "class_damage": numbers("melee ranged magic summon"),
         "inventory": _SLOTS,
         "equipment": [{"slot": _EQUIPMENT_SLOT} | ITEM_STACK],
@@ -286,6 +324,19 @@ class Player(VerbRead):
     }
 
     name: str | None = verb_field("Which player; by default that side's own.")
+    damage_class: str | None = verb_field(
+        "The class that `damage`, `crit`, `attack_speed` and `armor_penetration` are for, such as "
+        "`melee` or `Mod/Name`; by default `generic`."
+    )
+    fields: FieldNames | None = game_fields("`Player`")
+
+    @classmethod
+    def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
+        return shape_for(cls.result, arguments)
+
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        reply = self.query(session, side, deadline)
+        return session.validator.validate(reply, with_fields(self.result, self.fields))
 
 
 class _PlayerRows(VerbRead):
@@ -351,6 +402,7 @@ class Tile(VerbRead):
     its object still shows at each of that object's tiles.
     """
 
+    short = ("at",)
     example = "tile(['~0', '~0']).name == 'Stone'"
     result: ClassVar[Shape] = {
         "empty": False,
@@ -363,6 +415,15 @@ class Tile(VerbRead):
     }
 
     at: TileLocation = verb_field("Where.")
+    fields: FieldNames | None = game_fields("`Tile`")
+
+    @classmethod
+    def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
+        return shape_for(cls.result, arguments)
+
+    def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        reply = self.query(session, side, deadline)
+        return session.validator.validate(reply, with_fields(self.result, self.fields))
 
 
 class Saved(VerbRead):
@@ -475,20 +536,23 @@ class Info(VerbRead):
     projectile: Content | None = content_field("projectile", "Which projectile.")
     buff: Content | None = content_field("buff", "Which buff.")
     tile: Content | None = content_field("tile", "Which tile.")
+    fields: FieldNames | None = game_fields("`Item`, `NPC` or `Projectile`")
 
     @classmethod
     def result_shape(cls, arguments: Mapping[str, Any]) -> Shape:
-        return next((shape for kind, shape in _DEFAULTS.items() if kind in arguments), None)
+        defaults = next((shape for kind, shape in _DEFAULTS.items() if kind in arguments), None)
+        return shape_for(defaults, arguments)
 
     def cross_check(self, source: Map) -> None:
-        if len(self.model_fields_set) != 1:
+        if len(self.model_fields_set - {"fields"}) != 1:
             message = f"`info` needs exactly one of {join_with_or(_DEFAULTS)}"
             raise Invalid(message, span=source.span)
 
     def request_fields(self, session: GameSession, deadline: float) -> Record:
-        [kind] = self.model_fields_set
-        return {"kind": kind, "content": getattr(self, kind).wire}
+        [kind] = self.model_fields_set - {"fields"}
+        return {"kind": kind, "content": getattr(self, kind).wire, "fields": self.fields}
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
-        [kind] = self.model_fields_set
-        return session.validator.validate(self.query(session, side, deadline), _DEFAULTS[kind])
+        [kind] = self.model_fields_set - {"fields"}
+        shape = with_fields(_DEFAULTS[kind], self.fields)
+        return session.validator.validate(self.query(session, side, deadline), shape)

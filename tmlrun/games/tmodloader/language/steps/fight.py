@@ -10,6 +10,7 @@ from tmlrun.games.tmodloader.language.base import GameSession, TmlContext, parse
 from tmlrun.games.tmodloader.language.steps.player import GRACE_SECONDS, InputStep
 from tmlrun.games.tmodloader.lookup.content_names import content_parser
 from tmlrun.games.tmodloader.session.shapes import NOT_IN_BUILD
+from tmlrun.games.tmodloader.values.chosen import Chosen, or_rows
 from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.problems import BugShown, Problem, RecipeError, StepFailed
 from tmlrun.recipe.conditions import CONDITION, Condition
@@ -29,11 +30,10 @@ class Fight(InputStep):
     """Stand still, keep a weapon aimed at the nearest NPC of a kind, and attack.
 
     It checks that all of them get killed, or that `until` becomes true, within the step's
-    `timeout`, by default 5m. It fails if one of them leaves or changes its kind, if the player dies
-    or hits nothing, and if the weapon runs out of ammunition. While the NPC is invulnerable, the
-    player attacks the nearest other enemy. It doesn't dodge, so most bosses need `god`.
-    `hits` counts the player's hits, and its minions', on the NPC or that other enemy. A kill is
-    an `npc_killed` event, so it fails for an NPC whose `PreKill` returns false.
+    `timeout`, by default 5m. It fails if one of them leaves, if the player dies or hits nothing,
+    and if the weapon runs out of ammunition. One that transforms stays a foe. While the NPC is
+    invulnerable, the player attacks the nearest other enemy. It doesn't dodge, so most bosses need
+    `god`. `hits` counts the player's hits, and its minions', on the NPC or that other enemy.
     """
 
     short = ("npc", "item")
@@ -43,7 +43,9 @@ class Fight(InputStep):
     is_check = True
     result: ClassVar[Shape] = numbers("ticks hits killed")
 
-    npc: Content = parsed_field(content_parser("npc"), "Which. One must be in the world.", ...)
+    npc: Content = parsed_field(
+        or_rows(content_parser("npc")), "Which. One must be in the world.", ...
+    )
     item: Content | None = verb_field("A carried weapon; by default the one in hand.")
     button: str = verb_field("`right` is the item's other use.", called="a button")
     until: Annotated[Condition, CONDITION] | None = Field(
@@ -55,15 +57,16 @@ class Fight(InputStep):
 
     def request_fields(self, session: GameSession, deadline: float) -> Record:
         fields = super().request_fields(session, deadline)
-        del fields["until"]
-        return fields
+        return fields | {"until": None, "handles": None}
 
     def run(self, context: TmlContext) -> Record:
         watch = _FightWatch(context, self.npc)
         # With no foe, the game's refusal names the real cause.
         if self.until and watch.foes and not self._unmet(context, watch):
             raise RecipeError("`until` is true before the fight, so it checks nothing")
-        with self.hold_input(context):
+        # A client doesn't know the server's handles.
+        slots = [foe["slot"] for foe in watch.foes] if isinstance(self.npc, Chosen) else None
+        with self.hold_input(context, slots=slots):
             while True:
                 try:
                     unmet = self._unmet(context, watch)
@@ -105,16 +108,14 @@ class _FightWatch:
 
     def __init__(self, context: TmlContext, npc: Content) -> None:
         self._context = context
-        self._npc = npc
         sides = context.session.sides
         self._player, self._server = sides.pick(context.side, "client"), sides.pick(None, "server")
         if self._server.role == "client":
             raise RecipeError("only the server can tell who gets killed, and none is attached")
-        self._cursors: dict[Side, int] = {}
-        for side in {self._player, self._server}:
-            self._read(side, "tick")
-            self._cursors[side] = side.connection.now["event"]
-        self.foes = self._find_foes()
+        self._read(self._player, "tick")
+        self._cursor = self._player.connection.now["event"]
+        chosen = {"handles": npc.handles} if isinstance(npc, Chosen) else {"npc": npc.wire}
+        self.foes: list[Record] = self._read(self._server, "foes", **chosen)["rows"]
         self.ticks = self.hits = self.killed = 0
         self._first_tick = self._server.connection.now["tick"]
         self._foe_seen_at = 0
@@ -126,30 +127,24 @@ class _FightWatch:
 
     def update(self) -> None:
         """Reads the state of the fight, and raises if it can no longer pass."""
-        # The events are read after the foes, so that the kill of each missing foe is among them.
-        foes, events = self._find_foes(), self._take_events()
+        # The events are read last, so that a death which made a foe leave is among them.
+        foes, events = self._read(self._server, "foes"), self._take_events()
         held = self._read(self._player, "held", hold=self._context.recorder.step)
         self.ticks = self._server.connection.now["tick"] - self._first_tick
         self.hits = held["hits"]
-        kills = {_identify(event) for event in events if event["type"] == "npc_killed"}
-        known = {_identify(foe): foe for foe in [*self.foes, *foes]}
-        self.killed += len(kills & known.keys())
-        self._context.summary = f"ticks {self.ticks}, hits {self.hits}, killed {self.killed}"
-        accounted_for = kills | set(map(_identify, foes))
-        gone = [foe for key, foe in known.items() if key not in accounted_for]
-        self.foes = [foe for foe in foes if _identify(foe) not in kills]
-        if known:
+        if self.foes or foes["rows"] or foes["killed"] > self.killed:
             self._foe_seen_at = self.ticks
+        self.foes, self.killed = foes["rows"], foes["killed"]
+        self._context.summary = f"ticks {self.ticks}, hits {self.hits}, killed {self.killed}"
 
         # A death comes first, as it makes a boss leave. The player may have respawned by now.
         if any(event["type"] == "player_died" for event in events):
             advice = "it doesn't dodge; `set_player: {god: true}` keeps it alive"
             raise StepFailed(f"the player died after {self.ticks} ticks of the fight", advice)
-        if gone:
-            foe = gone[0]
+        if foe := foes["left"]:
             raise BugShown(
                 f"{foe['name']} left the fight without being killed",
-                "it despawned, became another NPC or skipped OnKill; many bosses flee by day",
+                "it despawned, or gave way to another NPC; many bosses flee by day",
                 details=[f"it was last seen with {foe['life']} of {foe['life_max']} life"],
             )
         if held["stalled"] > _LONGEST_STALL_TICKS:
@@ -162,31 +157,18 @@ class _FightWatch:
                 "its foe is dead, but the player hit nothing", "something else killed it"
             )
 
-    def _find_foes(self) -> list[Record]:
-        return list(self._read(self._server, "find", kind="npc", content=self._npc.wire)["rows"])
-
     def _take_events(self) -> list[Record]:
-        """Returns the new events of the server and of the player's side."""
-        events = []
-        for side, cursor in self._cursors.items():
-            reply = self._read(side, "events", since=cursor)
-            if "npc_killed" not in reply["types"]:
-                raise RecipeError("this game's responder doesn't record npc_killed", NOT_IN_BUILD)
-            if reply["missed"]:
-                message = (
-                    f"{reply['missed']} events of the fight were overwritten before being read"
-                )
-                raise RecipeError(message, "lower the `speed`")
-            if reply["rows"]:
-                self._cursors[side] = reply["rows"][-1]["id"]
-            events += reply["rows"]
-        return events
+        """Returns the new events of the player's side."""
+        reply = self._read(self._player, "events", since=self._cursor)
+        if "player_died" not in reply["types"]:
+            raise RecipeError("this game's responder doesn't record player_died", NOT_IN_BUILD)
+        if reply["missed"]:
+            message = f"{reply['missed']} events of the fight were overwritten before being read"
+            raise RecipeError(message, "lower the `speed`")
+        if reply["rows"]:
+            self._cursor = reply["rows"][-1]["id"]
+        return list(reply["rows"])
 
     def _read(self, side: "Side", verb: str, **fields: Any) -> Record:
         deadline = self._context.deadline + GRACE_SECONDS
         return self._context.session.sides.read(side, verb, fields, deadline)
-
-
-def _identify(npc: Record) -> tuple[int, str]:
-    """Returns what tells an NPC from the next one in its slot, given its row or an event."""
-    return npc["slot"], npc["name"]

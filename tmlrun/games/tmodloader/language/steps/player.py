@@ -20,9 +20,13 @@ from tmlrun.games.tmodloader.language.base import (
     fail_if_partial,
     parsed_field,
     verb_field,
+    verb_needs,
 )
+from tmlrun.games.tmodloader.lookup.content_names import content_parser
+from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.games.tmodloader.session.shapes import content_fields
 from tmlrun.games.tmodloader.values import places
+from tmlrun.games.tmodloader.values.chosen import or_rows
 from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.problems import StepFailed, TmlrunError, suggest
 from tmlrun.recipe import fields
@@ -77,11 +81,6 @@ _KEYS = fields.FieldType(
     fields.list_of(_KEY, "keys").schema,
 )
 _PIXEL = fields.FieldType(_parse_pixel, "[x, y]", places.list_schema(2))
-
-
-def _to_ticks(length: fields.TimeLength) -> int:
-    """Converts a duration to game ticks, of which it has at least one."""
-    return length.ticks or max(1, round(length.seconds * fields.TICKS_PER_SECOND))
 
 
 class Give(VerbStep):
@@ -140,7 +139,10 @@ class ClearInventory(VerbStep):
 
 
 class Buff(VerbStep):
-    """Give the player a buff. It is refused if the player is immune."""
+    """Give the player a buff or, with `npc` and no player needed, NPCs.
+
+    It is refused if one of them is immune.
+    """
 
     short = ("buff", "for")
     example = "buff: {buff: Ironskin, for: 10s}"
@@ -149,10 +151,37 @@ class Buff(VerbStep):
     duration: fields.Duration | None = Field(
         None, alias="for", description="How long; by default a minute."
     )
+    npc: Content | None = parsed_field(
+        or_rows(content_parser("npc", or_all=True)), "Which NPCs get it, in place of the player."
+    )
+
+    @classmethod
+    def variant_for(cls, argument: Node) -> type["Buff"]:
+        return _BuffOnNpcs if isinstance(argument, Map) and "npc" in argument.entries else cls
+
+    def cross_check(self, source: Map) -> None:
+        most = _BuffOnNpcs.verb.fields["ticks"].most or 0
+        if self.npc and self.duration and self.duration.in_ticks > most:
+            message = f"the game can send an NPC's buff of at most {most:,} ticks"
+            raise Invalid(message, "use 9m or less", source.key_span("for"))
 
     def run(self, context: TmlContext) -> None:
-        ticks = _to_ticks(self.duration) if self.duration else 60 * fields.TICKS_PER_SECOND
-        self.send(context, ticks=ticks)
+        ticks = self.duration.in_ticks if self.duration else 60 * fields.TICKS_PER_SECOND
+        if self.npc is None:
+            self.send(context, ticks=ticks)
+            return
+        sides, deadline = context.session.sides, context.deadline
+        request = self.request_fields(context.session, deadline) | {"ticks": ticks}
+        reply = sides.change(sides.pick(context.side, "server"), "buff_npc", request, deadline)
+        advice = "an NPC has room for 20 buffs, and a mod may turn one away"
+        fail_if_partial(reply["buffed"], reply["asked"], "buffed", advice)
+
+
+class _BuffOnNpcs(Buff):
+    """A `_BuffOnNpcs` is a `buff` that is written with `npc`, and so needs no player."""
+
+    verb = VERBS["buff_npc"]
+    always_needs = verb_needs(verb)
 
 
 class SetPlayer(SettingStep):
@@ -252,7 +281,7 @@ class _HeldInputStep(InputStep):
         return DEFAULT_TIMEOUT + (self.duration.seconds * 2 if self.duration else 0)
 
     def run(self, context: TmlContext) -> None:
-        ticks = _to_ticks(self.duration) if self.duration else 1
+        ticks = self.duration.in_ticks if self.duration else 1
         if self._has_steps and context.session.sides.pick(context.side, self.owner).bot:
             # A bot's ticks may pass at any speed.
             ticks = sys.maxsize

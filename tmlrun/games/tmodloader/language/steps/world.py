@@ -16,6 +16,7 @@ from tmlrun.games.tmodloader.language.base import (
 from tmlrun.games.tmodloader.language.reads.state import BOSS
 from tmlrun.games.tmodloader.session.shapes import InternalName
 from tmlrun.games.tmodloader.values import places, speed
+from tmlrun.games.tmodloader.values.chosen import Chosen, SpawnedNpcs
 from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.problems import StepFailed
 from tmlrun.recipe import fields
@@ -49,7 +50,8 @@ class Spawn(VerbStep):
     """Spawn NPCs. It fails unless all of them appear.
 
     On a server with no player they have nobody to chase. A boss is then named in the scenario's
-    summary, and a step or read on an NPC that has left the world fails.
+    summary, and a step or read on an NPC that has left the world fails. Its result
+    [chooses these NPCs](combat.md#choosing-npcs) in later steps.
     """
 
     short = ("npc", "count")
@@ -59,6 +61,19 @@ class Spawn(VerbStep):
     npc: Content = verb_field("Which.")
     count: int = verb_field("How many.")
     at: places.TileLocation | None = verb_field("Where their feet are; by default the spawn.")
+    still: bool | None = verb_field("Whether they stay put, with no AI, and take hits as usual.")
+    life: int | None = verb_field("Their life and maximum life.", called="life")
+
+    def run(self, context: TmlContext) -> Record:
+        reply = self.send(context)
+        self.check_reply(reply)
+        handles = tuple(reply.get("handles", ()))
+        only = {"handle": handles[0]} if len(handles) == 1 else {}
+        result: Record = context.session.validator.validate(reply | only, self.result)
+        if len(handles) > 1:
+            result = SpawnedNpcs(result)
+            result.handles = handles
+        return result
 
     def check_reply(self, reply: Record) -> None:
         advice = "a world has room for 200 NPCs; `despawn: all` frees it"
@@ -81,7 +96,7 @@ class Strike(VerbStep):
     """Hit every NPC of a kind once. It is refused if there is none.
 
     `damage` in the result is the life that they lost, all together. An NPC that no weapon
-    could hit (`dontTakeDamage`) is not struck.
+    could hit (`dontTakeDamage`) is not struck, which fails the step if a row chose it.
     """
 
     short = ("npc", "damage")
@@ -90,6 +105,11 @@ class Strike(VerbStep):
 
     npc: Content = verb_field("Which; `all` spares town NPCs.")
     damage: int = verb_field("Before their defense.", called="an amount of damage")
+
+    def check_reply(self, reply: Record) -> None:
+        if isinstance(self.npc, Chosen):
+            advice = "an invulnerable NPC can't be struck; `set_npc` can still lower its life"
+            fail_if_partial(reply["struck"], len(set(self.npc.handles)), "struck", advice)
 
 
 class Kill(VerbStep):

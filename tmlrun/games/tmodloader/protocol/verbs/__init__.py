@@ -8,6 +8,7 @@ nothing else from tmlrun, so that the simulator can use it.
 from tmlrun.games.tmodloader.protocol.verbs import (
     always_on,
     base,
+    combat,
     inspection,
     lifecycle,
     mod_state,
@@ -47,6 +48,7 @@ _TABLES = (
     mod_state,
     staging,
     player,
+    combat,
     lifecycle,
     worlds,
 )

@@ -4,6 +4,8 @@ from tmlrun.games.tmodloader.protocol.verbs.entry import (
     BUILT_IN,
     CONTENT,
     FROM_ZERO,
+    GAME_FIELDS,
+    HANDLES,
     MAX_AREA_TILES,
     Field,
     Verb,
@@ -63,6 +65,8 @@ VERBS = group(
             "content": optional(CONTENT),
             "area": _ANY_AREA,
             "details": _OFF_BY_DEFAULT,
+            "handles": HANDLES,
+            "fields": GAME_FIELDS,
         },
         "`active`, and every one of them in `rows`: `slot`, `id`, `name`, `display_name`, `tile`, "
         "and `life` and `life_max`, `stack` or `owner`",

@@ -14,11 +14,22 @@ class Field:
     """A `Field` is one value of a request.
 
     A "point" is a tile, [x, y], and an "area" is [x, y, w, h] in tiles. "content" is an id or a
-    name, "texts" is a list of texts, and "values" a list of anything.
+    name, "texts" is a list of texts, and "values" a list of anything. "numbers" is a list of
+    `least` to `most` of them.
     """
 
     type: Literal[
-        "flag", "whole", "text", "choice", "texts", "values", "content", "point", "pixel", "area"
+        "flag",
+        "whole",
+        "text",
+        "choice",
+        "texts",
+        "values",
+        "numbers",
+        "content",
+        "point",
+        "pixel",
+        "area",
     ]
     least: int = 0
     most: int | None = None
@@ -175,4 +186,9 @@ NPC_OR_ALL = Field("content", of="npc", or_word="all")
 TILE = Field("content", of="tile")
 SWITCH = Field("flag", optional=True)
 FROM_ZERO = Field("whole", default=0)
+NPC_LIFE = Field("whole", 1, 2**31 - 1, optional=True, needs_real_game=True)
+HANDLES = Field("texts", optional=True, needs_real_game=True)
+"""They come from rows, and choose those very entities in place of all of a kind."""
+GAME_FIELDS = Field("texts", optional=True, needs_real_game=True)
+"""They name public fields or properties of the game's own class, which the reply then has too."""
 DAMAGE = Field("whole", 1, 1_000_000_000)

@@ -3,9 +3,11 @@
 from tmlrun.games.tmodloader.protocol.verbs.entry import (
     ANY_ITEM,
     CONTENT,
+    GAME_FIELDS,
     NPC,
     POINT,
     TEXT,
+    Field,
     Verb,
     choice,
     group,
@@ -38,7 +40,11 @@ VERBS |= group(
         "player",
         "either",
         "Report a player, by default this side's own or a server's only one.",
-        {"name": optional(TEXT)},
+        {
+            "name": optional(TEXT),
+            "damage_class": Field("text", optional=True, needs_real_game=True),
+            "fields": GAME_FIELDS,
+        },
         "its stats and motion, `inventory`, `equipment`, `buffs`",
         prefers="client",
         simulated=True,
@@ -54,7 +60,7 @@ VERBS |= group(
         "tile",
         "either",
         "Report one tile, with its tile entity.",
-        {"at": POINT},
+        {"at": POINT, "fields": GAME_FIELDS},
         "`empty`, `id`, `name`, `wall`, `liquid`, `liquid_amount`, `entity` (null, or `name`, "
         "`tile`, `data`)",
         simulated=True,
@@ -93,7 +99,11 @@ VERBS |= group(
         "info",
         "either",
         "Report the defaults of some content.",
-        {"kind": choice("item npc projectile buff tile"), "content": CONTENT},
+        {
+            "kind": choice("item npc projectile buff tile"),
+            "content": CONTENT,
+            "fields": GAME_FIELDS,
+        },
         "its names and defaults",
     ),
 )

@@ -3,6 +3,7 @@
 from tmlrun.games.tmodloader.protocol.verbs.entry import (
     ANY_ITEM,
     DAMAGE,
+    HANDLES,
     ITEM,
     NPC,
     NPC_OR_ALL,
@@ -76,8 +77,22 @@ VERBS |= group(
         "fight",
         "client",
         "Attack the nearest such NPC from where the player stands, until released.",
-        {"hold": _HOLD, "npc": NPC_OR_ALL, "item": ANY_ITEM, "button": _BUTTON},
+        {
+            "hold": _HOLD,
+            "npc": NPC_OR_ALL,
+            "slots": Field("numbers", 1, 200, optional=True),
+            "item": ANY_ITEM,
+            "button": _BUTTON,
+        },
         "refused if there is no such NPC, or the game doesn't start to use the item",
+    ),
+    Verb(
+        "foes",
+        "server",
+        "Start to follow the NPCs of a fight, if any are named, and report on them.",
+        {"npc": optional(NPC), "handles": HANDLES},
+        "`rows`: those that live, also if they have transformed; `killed`; `left`: the first that "
+        "went unkilled, or null",
     ),
     Verb(
         "interact",

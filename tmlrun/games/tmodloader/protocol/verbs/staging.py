@@ -5,6 +5,7 @@ from dataclasses import replace
 from tmlrun.games.tmodloader.protocol.verbs.entry import (
     BOSSES,
     DAMAGE,
+    HANDLES,
     NPC_OR_ALL,
     POINT,
     SMALL_AREA,
@@ -47,10 +48,16 @@ VERBS = group(
         "strike",
         "server",
         "Hit NPCs, except invulnerable ones.",
-        {"npc": NPC_OR_ALL, "damage": DAMAGE},
+        {"npc": NPC_OR_ALL, "handles": HANDLES, "damage": DAMAGE},
         _STRUCK,
     ),
-    Verb("kill", "server", "Kill NPCs, with their loot.", {"npc": NPC_OR_ALL}, _STRUCK),
+    Verb(
+        "kill",
+        "server",
+        "Kill NPCs, with their loot.",
+        {"npc": NPC_OR_ALL, "handles": HANDLES},
+        _STRUCK,
+    ),
     Verb(
         "set_world",
         "either",
