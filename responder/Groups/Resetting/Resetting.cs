@@ -20,6 +20,8 @@ public sealed partial class Resetting : VerbGroup
     {
         if (Session.Manager == null)
             return;
+        // A client loads its mods on another thread.
+        BackgroundWork.WatchThisThread();
         if (Session.OwnsWorld)
             CaptureOnce(ref restoreWorld, static () => TileSnapshot.Capture() + SceneSnapshot.Capture());
         using OwnPlayer.Scope scope = OwnPlayer.AsLocal();

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Reflection;
 using System.Runtime.InteropServices;
 using Terraria;
 using Terraria.DataStructures;
@@ -14,12 +15,18 @@ internal static class TileSnapshot
     private const int Patch = 10;
 
     /// <summary>Copies the world's tiles and what is in them, and returns the action that restores them.</summary>
-    public static Action Capture()
+    public static Action Capture() => CaptureLayers([]) + CaptureEntities() + CaptureChests() + CaptureSigns() + CaptureLiquidQueue();
+
+    /// <summary>Copies the tiles, with the data of any of these types that mods keep for each, and returns the action that restores them.</summary>
+    public static Action CaptureLayers(IEnumerable<Type> modTypes)
     {
         var changed = new HashSet<(int X, int Y)>();
-        return CaptureLayer<TileTypeData>(changed) + CaptureLayer<WallTypeData>(changed) + CaptureLayer<TileWallWireStateData>(changed)
-            + CaptureLayer<LiquidData>(changed) + CaptureLayer<TileWallBrightnessInvisibilityData>(changed)
-            + (() => SyncPatches(changed)) + CaptureEntities() + CaptureChests() + CaptureSigns() + CaptureLiquidQueue();
+        Action restore = CaptureLayer<TileTypeData>(changed) + CaptureLayer<WallTypeData>(changed) + CaptureLayer<TileWallWireStateData>(changed)
+            + CaptureLayer<LiquidData>(changed) + CaptureLayer<TileWallBrightnessInvisibilityData>(changed);
+        MethodInfo capture = typeof(TileSnapshot).GetMethod(nameof(CaptureLayer), BindingFlags.NonPublic | BindingFlags.Static);
+        foreach (Type data in modTypes.Where(type => type.IsValueType && type.IsAssignableTo(typeof(ITileData))))
+            restore += (Action)capture.MakeGenericMethod(data).Invoke(null, [changed]);
+        return restore + (() => SyncPatches(changed));
     }
 
     /// <summary>Copies one kind of the tiles' data, and returns the action that restores it and notes which patches changed.</summary>

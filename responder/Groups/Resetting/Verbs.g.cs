@@ -13,6 +13,22 @@ partial class Resetting
             Usage = "",
             Run = IfManaged("reset", arguments => HandleReset(arguments)),
         });
+        Serve(new Verb("checkpoint", "Copy the state of the game and of every mod, for `rewind`.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "",
+            BaseForms = [],
+            Usage = "",
+            Run = IfManaged("checkpoint", arguments => HandleCheckpoint(arguments)),
+        });
+        Serve(new Verb("rewind", "Run the mods' hooks for leaving the world, and go back to the `checkpoint`.")
+        {
+            Needs = Needs.Nothing,
+            Fields = "",
+            BaseForms = [],
+            Usage = "",
+            Run = IfManaged("rewind", arguments => HandleRewind(arguments)),
+        });
         Serve(new Verb("reenter", "Save, leave and enter the world again, in singleplayer or as a bot.")
         {
             Needs = Needs.Client,

@@ -14,6 +14,22 @@ VERBS = group(
         simulated=True,
     ),
     Verb(
+        "checkpoint",
+        "either",
+        "Copy the state of the game and of every mod, for `rewind`.",
+        reply="`obstacle`: why this game can never be rewound, or null; `objects`",
+        managed=True,
+        simulated=True,
+    ),
+    Verb(
+        "rewind",
+        "either",
+        "Run the mods' hooks for leaving the world, and go back to the `checkpoint`.",
+        reply="`obstacle`: why it has not gone back, or null; `left_world`: whether the hooks ran",
+        managed=True,
+        simulated=True,
+    ),
+    Verb(
         "reenter",
         "client",
         "Save, leave and enter the world again, in singleplayer or as a bot.",

@@ -1,0 +1,112 @@
+using System;
+using System.Collections;
+using System.Linq;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using Terraria;
+using Terraria.ModLoader;
+
+namespace TmlRun;
+
+/// <summary>A checkpoint is the state of the game and of all its mods at one moment, to which the process can go back.</summary>
+internal sealed class Checkpoint
+{
+    private const BindingFlags Static = ModTypes.Declared | BindingFlags.Static;
+
+    private readonly Origins origins = new();
+    private readonly HeapSnapshot heap;
+    private readonly ModStatics modStatics;
+    private readonly Action restoreTiles;
+    private readonly string environment = DescribeEnvironment();
+    private volatile bool hasNewDetour;
+
+    /// <summary>Copies the state as it is now. It throws <see cref="Obstacle"/> if this game could never go back to it.</summary>
+    public Checkpoint(Session session)
+    {
+        if (!BackgroundWork.IsWatched)
+            throw new Obstacle("it was not started with -tmlrunreuse");
+        if (!RuntimeLayout.IsKnown)
+            throw new Obstacle($"it runs on .NET {Environment.Version}, and a mod's state can be copied only on 64-bit .NET 8");
+        if (BackgroundWork.DescribeUnfinished() is string work)
+            throw new Obstacle(work);
+        FieldInfo[] gamesStatics = InitializeGame();
+        modStatics = new ModStatics(origins);
+        heap = new HeapSnapshot(origins.Of);
+        AddEmptyPlayerSlots();
+        // The mods come first, so that a list which they share with the game counts as theirs.
+        foreach (FieldInfo field in modStatics.Fields.Concat(gamesStatics).Concat(OtherStatics()))
+            heap.AddStatic(field);
+        foreach (object holder in Sessions().Concat(DetourTables()))
+            heap.Search(holder);
+        heap.Finish();
+        restoreTiles = TileSnapshot.CaptureLayers(origins.ModAssemblies.SelectMany(ModTypes.TypesOf));
+        WatchDetours(session);
+    }
+
+    public int Objects => heap.Count;
+
+    /// <summary>Says what has changed that can't be put back, or returns null if nothing has.</summary>
+    public string FindObstacle() => BackgroundWork.DescribeUnfinished() ?? modStatics.DescribeChange() ?? heap.DescribeChange()
+        ?? (hasNewDetour ? "a mod has added or removed a detour" : null)
+        ?? (environment != DescribeEnvironment() ? "an environment variable, the culture or the current folder has changed" : null);
+
+    public void Restore()
+    {
+        heap.Restore();
+        restoreTiles();
+        foreach (object session in Sessions())
+            session.GetType().GetMethod(nameof(Session.Reset))?.Invoke(session, null);
+    }
+
+    private static string DescribeEnvironment() => string.Join('\n', Environment.GetEnvironmentVariables().Cast<DictionaryEntry>()
+        .Select(each => $"{each.Key}={each.Value}").Order(StringComparer.Ordinal).Append(Environment.CurrentDirectory).Append(System.Globalization.CultureInfo.CurrentCulture.Name));
+
+    private static Type FindLoaded(string name) => AppDomain.CurrentDomain.GetAssemblies().Select(each => each.GetType(name)).FirstOrDefault(type => type != null);
+
+    /// <summary>Lists the tables that hold the mods' detours, whose lambdas may have variables of their own.</summary>
+    private static object[] DetourTables() => [.. new[] { typeof(MonoModHooks), FindLoaded("MonoMod.RuntimeDetour.HookGen.HookEndpointManager") }
+        .SelectMany(type => type?.GetFields(Static) ?? []).Select(field => field.GetValue(null))];
+
+    /// <summary>Lists the statics to put back that are in classes which are otherwise left alone.</summary>
+    /// <remarks>The game logs no exception that is among its past ones, and AppContext has the handlers of AppDomain's events.</remarks>
+    private static FieldInfo[] OtherStatics() =>
+    [
+        typeof(Logging).GetField("pastExceptions", Static) ?? throw new MissingFieldException(nameof(Logging), "pastExceptions"),
+        .. typeof(Checkpoint).Assembly.GetTypes().Where(type => type.IsDefined(typeof(RewoundAttribute))).Append(typeof(AppContext)).SelectMany(ModStatics.StaticsOf),
+    ];
+
+    /// <summary>Runs the initializers of the game's classes, as the game itself does soon after its start, and lists their statics.</summary>
+    private FieldInfo[] InitializeGame() => [.. typeof(Main).Assembly.GetTypes()
+        .Where(type => type.Namespace?.StartsWith(nameof(Terraria), StringComparison.Ordinal) == true && !type.IsGenericType && !type.IsEnum && !ModStatics.IsCompilersCache(type))
+        .Where(type => ModStatics.StaticsOf(type).Any() && origins.Of(type) == Origin.Game)
+        .Where(type => Quiet.Catch(() => RuntimeHelpers.RunClassConstructor(type.TypeHandle), _ => true) == null)
+        .SelectMany(ModStatics.StaticsOf)];
+
+    /// <summary>Lists the session of this responder, and that of any copy which a mod carries.</summary>
+    private object[] Sessions() => [.. origins.ModAssemblies
+        .Select(code => code.GetType(typeof(Responder).FullName)?.GetProperty(nameof(Responder.Running), Static)?.GetValue(null)).OfType<object>()];
+
+    /// <summary>Copies the players that nobody plays without their items, which would be most of the game's objects.</summary>
+    private void AddEmptyPlayerSlots()
+    {
+        Player[] empty = [.. Main.player.Take(Main.maxPlayers).Where(player => player is { active: false })];
+        Array.ForEach(empty, heap.AddAlone);
+        foreach (FieldInfo field in typeof(Player).GetFields(ModTypes.Declared | BindingFlags.Instance).Where(field => field.FieldType == typeof(ModPlayer[])))
+            Array.ForEach(empty, player => heap.Add(field.GetValue(player)));
+    }
+
+    /// <summary>Subscribes to MonoMod's events, which tell of every detour and IL edit that is applied or undone.</summary>
+    private void WatchDetours(Session session)
+    {
+        Type manager = FindLoaded("MonoMod.RuntimeDetour.DetourManager") ?? throw new TypeLoadException("MonoMod has no DetourManager");
+        foreach (EventInfo change in manager.GetEvents(BindingFlags.Public | BindingFlags.Static))
+        {
+            var handler = Delegate.CreateDelegate(change.EventHandlerType, this, new Action<object>(NoteDetour).Method);
+            change.AddEventHandler(null, handler);
+            session.OnClose(() => change.RemoveEventHandler(null, handler));
+        }
+    }
+
+    private void NoteDetour(object detour) => hasNewDetour |=
+        new System.Diagnostics.StackTrace().GetFrames().Any(frame => frame.GetMethod()?.DeclaringType is Type type && origins.Of(type) == Origin.Mod);
+}
