@@ -19,7 +19,7 @@ OBSTACLES = {
     "thread": "a thread or a task is still running",
     "task": "a thread or a task is still running",
     "timer": "a timer or a delayed task is still waiting",
-    "unknown": "the CancellationTokenSource in Use.Token has changed",
+    "unknown": "the CancellationTokenSource in Use.token has changed",
     "file": "the file left.txt has changed",
     "variable": "an environment variable",
     "detour": "a mod has added or removed a detour",

@@ -29,6 +29,7 @@ internal sealed class Checkpoint
             throw new Obstacle($"it runs on .NET {Environment.Version}, and a mod's state can be copied only on 64-bit .NET 8");
         if (BackgroundWork.DescribeUnfinished() is string work)
             throw new Obstacle(work);
+        WatchDetours(session);
         FieldInfo[] gamesStatics = InitializeGame();
         modStatics = new ModStatics(origins);
         heap = new HeapSnapshot(origins.Of);
@@ -36,12 +37,14 @@ internal sealed class Checkpoint
         // The mods come first, so that a list which they share with the game counts as theirs.
         foreach (FieldInfo field in modStatics.Fields.Concat(gamesStatics).Concat(OtherStatics()))
             heap.AddStatic(field);
-        foreach (object holder in Sessions().Concat(DetourTables()))
+        foreach (object holder in DetourTables())
             heap.Search(holder);
         heap.Finish();
         restoreTiles = TileSnapshot.CaptureLayers(origins.ModAssemblies.SelectMany(ModTypes.TypesOf));
-        WatchDetours(session);
     }
+
+    /// <summary>This is the checkpoint that was last taken. In an object that gets rewound, it would be lost by that.</summary>
+    public static Checkpoint Latest { get; set; }
 
     public int Objects => heap.Count;
 
@@ -54,8 +57,6 @@ internal sealed class Checkpoint
     {
         heap.Restore();
         restoreTiles();
-        foreach (object session in Sessions())
-            session.GetType().GetMethod(nameof(Session.Reset))?.Invoke(session, null);
     }
 
     private static string DescribeEnvironment() => string.Join('\n', Environment.GetEnvironmentVariables().Cast<DictionaryEntry>()
@@ -72,7 +73,7 @@ internal sealed class Checkpoint
     private static FieldInfo[] OtherStatics() =>
     [
         typeof(Logging).GetField("pastExceptions", Static) ?? throw new MissingFieldException(nameof(Logging), "pastExceptions"),
-        .. typeof(Checkpoint).Assembly.GetTypes().Where(type => type.IsDefined(typeof(RewoundAttribute))).Append(typeof(AppContext)).SelectMany(ModStatics.StaticsOf),
+        .. ModStatics.StaticsOf(typeof(AppContext)),
     ];
 
     /// <summary>Runs the initializers of the game's classes, as the game itself does soon after its start, and lists their statics.</summary>
@@ -81,10 +82,6 @@ internal sealed class Checkpoint
         .Where(type => ModStatics.StaticsOf(type).Any() && origins.Of(type) == Origin.Game)
         .Where(type => Quiet.Catch(() => RuntimeHelpers.RunClassConstructor(type.TypeHandle), _ => true) == null)
         .SelectMany(ModStatics.StaticsOf)];
-
-    /// <summary>Lists the session of this responder, and that of any copy which a mod carries.</summary>
-    private object[] Sessions() => [.. origins.ModAssemblies
-        .Select(code => code.GetType(typeof(Responder).FullName)?.GetProperty(nameof(Responder.Running), Static)?.GetValue(null)).OfType<object>()];
 
     /// <summary>Copies the players that nobody plays without their items, which would be most of the game's objects.</summary>
     private void AddEmptyPlayerSlots()

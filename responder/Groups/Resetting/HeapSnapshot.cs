@@ -35,7 +35,7 @@ internal sealed class HeapSnapshot(Func<Type, Origin> originOf)
         Restore,
         Watch,
 
-        /// <summary>The object is not copied, but the mods' objects that it leads to are.</summary>
+        /// <summary>The object is not copied, but the mods' and the responder's objects that it leads to are.</summary>
         Search,
     }
 
@@ -157,9 +157,9 @@ internal sealed class HeapSnapshot(Func<Type, Origin> originOf)
         ObjectLayout layout = LayoutOf(found);
         Mode? chosen = layout.Origin switch
         {
-            Origin.Mod => Mode.Restore,
+            Origin.Mod or Origin.Responder => Mode.Restore,
             Origin.Game when mode != Mode.Search => Mode.Restore,
-            Origin.Responder => found.GetType().IsDefined(typeof(RewoundAttribute), inherit: false) ? Mode.Restore : Mode.Search,
+            Origin.Dispatcher => Mode.Search,
             Origin.Plain => mode,
             Origin.Unknown when mode != Mode.Search && holder != null => Mode.Watch,
             _ => null,

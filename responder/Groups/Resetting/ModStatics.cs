@@ -33,6 +33,10 @@ internal sealed class ModStatics
             else
                 waiting.Add(type);
         }
+        // A responder's statics don't keep a game from being rewound. Those that it has not used yet are only caches.
+        foreach (Type type in origins.ModAssemblies.SelectMany(ModTypes.TypesOf).Where(type => origins.Of(type) == Origin.Responder && !type.IsGenericType && HasState(type)))
+            if (RuntimeLayout.HasInitializerRun(type) == true || initializers.MayRunEarly(type))
+                Add(type);
     }
 
     public List<FieldInfo> Fields { get; } = new();

@@ -13,6 +13,9 @@ internal enum Origin
     Game,
     Responder,
 
+    /// <summary>It is the responder's dispatcher, which is at work during a rewind, and leads to the verbs.</summary>
+    Dispatcher,
+
     /// <summary>It is an array, or a class of .NET or a library that is nothing but its fields, such as a list.</summary>
     Plain,
 

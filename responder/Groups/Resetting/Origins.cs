@@ -20,6 +20,16 @@ internal sealed class Origins
         "Terraria.ModLoader.UI", "Terraria.ModLoader.Config.UI",
     ];
 
+    /// <summary>These serve requests and run the process, count what the runner has already read, or are copies themselves.</summary>
+    private static readonly HashSet<string> IgnoredInResponder =
+    [
+        .. new[]
+        {
+            nameof(Slot), nameof(Mailbox), nameof(Heartbeat), nameof(Barrier), nameof(Peers), nameof(Manager), nameof(Pacer), nameof(Quitter), nameof(RunnerWatch),
+            nameof(Ring<int>), nameof(ExceptionCounter), nameof(TileSnapshot), nameof(Checkpoint), nameof(BackgroundWork), nameof(RuntimeLayout),
+        }.Select(name => $"{nameof(TmlRun)}.{name}"),
+    ];
+
     private static readonly HashSet<string> Ignored =
     [
         "System.String", "System.Version", "System.Uri", "System.Reflection", "System.Globalization", "System.Runtime.Loader",
@@ -55,11 +65,14 @@ internal sealed class Origins
         if (type.IsPrimitive || type.IsEnum)
             return Origin.Ignored;
         if (ModAssemblies.Contains(type.Assembly))
-            return type.Namespace == nameof(TmlRun) ? Origin.Responder : Origin.Mod;
+            return type.Namespace == nameof(TmlRun) ? OfResponders(type) : Origin.Mod;
         if (IgnoredBases.Any(type.IsAssignableTo) || Lists(Ignored, type) || Lists(IgnoredInGame, type))
             return Origin.Ignored;
         if (type.Assembly == typeof(Main).Assembly)
             return Origin.Game;
         return type.IsValueType || Lists(Plain, type) ? Origin.Plain : Origin.Unknown;
     }
+
+    private static Origin OfResponders(Type type) =>
+        Lists(IgnoredInResponder, type) ? Origin.Ignored : type.Name == nameof(Dispatcher) ? Origin.Dispatcher : Origin.Responder;
 }

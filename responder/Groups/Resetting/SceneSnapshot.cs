@@ -43,12 +43,9 @@ internal static class SceneSnapshot
     private static Action CaptureNpcs()
     {
         var kept = Main.npc.Take(Main.maxNPCs).Where(npc => npc.active)
-            .Select(npc => (Slot: npc.whoAmI, npc.netID, npc.position, npc.life, Home: (npc.homeless, npc.homeTileX, npc.homeTileY), Body: npc, First: npc)).ToArray();
+            .Select(npc => (Slot: npc.whoAmI, npc.netID, npc.position, npc.life, Home: (npc.homeless, npc.homeTileX, npc.homeTileY), Body: npc)).ToArray();
         return () =>
         {
-            // A rewind brings back the very NPC that an earlier reset had to replace.
-            foreach (ref var each in kept.AsSpan())
-                each.Body = Main.npc[each.Slot] == each.First && each.First.active ? each.First : each.Body;
             foreach (NPC npc in Main.npc.Take(Main.maxNPCs).Where(npc => npc.active && !kept.Any(each => each.Body == npc && each.netID == npc.netID)))
                 Stage.Remove(npc);
             for (int index = 0; index < kept.Length; index++)

@@ -24,10 +24,11 @@ partial class Resetting
         Serve(new Verb("rewind", "Run the mods' hooks for leaving the world, and go back to the `checkpoint`.")
         {
             Needs = Needs.Nothing,
-            Fields = "",
+            Fields = "leave_world",
             BaseForms = [],
             Usage = "",
-            Run = IfManaged("rewind", arguments => HandleRewind(arguments)),
+            Run = IfManaged("rewind", arguments => HandleRewind(arguments,
+                leaveWorld: arguments.Has("leave_world") ? arguments.Flag("leave_world") : null)),
         });
         Serve(new Verb("reenter", "Save, leave and enter the world again, in singleplayer or as a bot.")
         {

@@ -33,6 +33,9 @@ public abstract class ModConfig
 
 public static class ConfigManager
 {
+    /// <summary>As in the game, a static field of this class leads to every config.</summary>
+    internal static readonly System.Collections.IDictionary Configs = Loaded.Instances;
+
     public static readonly JsonSerializerSettings serializerSettings = new()
     {
         DefaultValueHandling = DefaultValueHandling.IgnoreAndPopulate,

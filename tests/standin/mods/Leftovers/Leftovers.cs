@@ -24,10 +24,10 @@ public class Use : ModCommand
     private static readonly ConcurrentQueue<int> Queue = new();
     private static readonly Random Dice = new(1);
     private static readonly Node Ring = new Node().Loop();
-    private static readonly CancellationTokenSource Token = new();
     private static readonly Lazy<int[]> Cache = new(() => new int[1]);
     private static (int Count, object Thing) pair;
     private static int? optional;
+    private static CancellationTokenSource token;
     private static int number, subscribed, background;
 
     [ThreadStatic]
@@ -43,6 +43,7 @@ public class Use : ModCommand
 
     public override void Load()
     {
+        token = new CancellationTokenSource();
         int captured = 0;
         closure = () => captured++;
     }
@@ -124,8 +125,8 @@ public class Use : ModCommand
                 Task.Delay(TimeSpan.FromHours(1)).ContinueWith(_ => number++);
                 break;
             case "unknown":
-                bool was = Token.IsCancellationRequested;
-                Token.Cancel();
+                bool was = token.IsCancellationRequested;
+                token.Cancel();
                 return was ? 1 : 0;
             case "file":
                 string path = Path.Combine(Main.SavePath, "left.txt");
@@ -198,7 +199,7 @@ internal static class ReadsTheGame
 /// <summary>Nothing uses this class or the next, and so nothing may run their initializers.</summary>
 internal static class Hangs
 {
-    public static int Count;
+    public static int Count = 0;
 
     static Hangs()
     {
@@ -271,6 +272,11 @@ public class Statue : ModNPC
     public int Count;
 
     public override void SetDefaults() => (NPC.lifeMax, NPC.friendly) = (100, true);
+}
+
+public class KeepsTheStatue : GlobalNPC
+{
+    public override bool CheckActive(NPC npc) => false;
 }
 
 public class Charm : ModItem

@@ -1,6 +1,7 @@
 """This module fills the save directory of one scenario, and protects the user's real one."""
 
 import json
+import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -147,13 +148,25 @@ class SaveDirectory:
             self._labels.pop()
             self._store.delete(f"{self._prefix}{len(self._labels)}")
 
-    def state_of_saves(self) -> object:
-        """Returns a value that changes whenever a world or a character is written."""
-        state = {}
-        for folder in ("Worlds", "Players"):
-            for path in (self.path / folder).iterdir():
+    def state_of_files(self) -> dict[str, object]:
+        """Returns the time and size of each file and folder that the game or a mod could write."""
+        mods = filter(None, (self.install.mod, self.install.mod_under_test))
+        roles = (f"{mod.lower()}-{role}" for mod in mods for role in _PROTOCOL_FILE_ROLES)
+        ours = (".tmlrun-", *roles)
+        state: dict[str, object] = {}
+        folders = [""]
+        # It is called after each scenario of a reused game, so it makes no Path for each file.
+        for folder in folders:
+            for entry in os.scandir(self.path / folder):
+                name = folder + entry.name
+                if name.startswith(ours):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    state[name] = None
+                    folders.append(f"{name}/")
+                    continue
                 with suppress(FileNotFoundError):
-                    state[path] = (path.stat().st_mtime_ns, path.stat().st_size)
+                    state[name] = (entry.stat().st_mtime_ns, entry.stat().st_size)
         return state
 
     def _is_users_own(self, save: Save) -> bool:

@@ -1,7 +1,7 @@
 """This table has the verbs that start afresh, and those of the bot."""
 
 from tmlrun.games.tmodloader.protocol.verbs.abilities import ABILITIES
-from tmlrun.games.tmodloader.protocol.verbs.entry import BOT, TEXT, Field, Verb, group
+from tmlrun.games.tmodloader.protocol.verbs.entry import BOT, SWITCH, TEXT, Field, Verb, group
 
 VERBS = group(
     "Resetting",
@@ -25,7 +25,9 @@ VERBS = group(
         "rewind",
         "either",
         "Run the mods' hooks for leaving the world, and go back to the `checkpoint`.",
-        reply="`obstacle`: why it has not gone back, or null; `left_world`: whether the hooks ran",
+        {"leave_world": SWITCH},
+        reply="`obstacle`: why it has not gone back, or null; `left_world`: whether those hooks "
+        "ran. With `leave_world: false` they don't",
         managed=True,
         simulated=True,
     ),
