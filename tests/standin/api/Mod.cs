@@ -207,6 +207,7 @@ public static class MonoModHooks
     /// <summary>The stand-in can detour only the methods that it calls through a list.</summary>
     public static void Add(MethodBase method, Delegate hookDelegate)
     {
+        MonoMod.RuntimeDetour.DetourManager.RaiseApplied(hookDelegate);
         if (ChatDetours.TryAdd(method, hookDelegate) || Detours.TryAdd(method, hookDelegate))
             return;
         if (method.DeclaringType == typeof(SystemLoader) && method.Name == nameof(SystemLoader.OnWorldUnload) && !Launch.Has("-standinnodetours"))
@@ -241,6 +242,8 @@ public static class Logging
 
     /// <summary>The exception that was logged last.</summary>
     internal static Exception previousException;
+
+    internal static readonly System.Collections.Concurrent.ConcurrentDictionary<string, bool> pastExceptions = Log.PastExceptions;
 
     public static string LogPath { get; internal set; }
 
