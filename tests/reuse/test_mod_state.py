@@ -22,6 +22,7 @@ OBSTACLES = {
     "unknown": "the CancellationTokenSource in Use.token has changed",
     "file": "the file left.txt has changed",
     "variable": "an environment variable",
+    "frame-hook": "a mod has changed the handlers of the game's event for each frame",
     "detour": "a mod has added or removed a detour",
 }
 

@@ -60,7 +60,9 @@ internal static class BackgroundWork
             .ToArray();
         // After its first update the game compiles all of its code, on one more thread with no name.
         bool isPreloading = typeof(Program).GetField("LoadedEverything")?.GetValue(null) is false;
-        return others is [] || (isPreloading && others is [{ Name: null }]) ? null : "a thread or a task is still running";
+        if (others is [] || (isPreloading && others is [{ Name: null }]))
+            return null;
+        return $"a thread or a task is still running: {string.Join(", ", others.Select(thread => thread.Name ?? "one with no name"))}";
     }
 
     private static void NoteChange(AsyncLocalValueChangedArgs<bool> change)

@@ -18,6 +18,7 @@ internal sealed class Checkpoint
     private readonly ModStatics modStatics;
     private readonly Action restoreTiles;
     private readonly string environment = DescribeEnvironment();
+    private readonly object frameHook = FrameHook();
     private volatile bool hasNewDetour;
 
     /// <summary>Copies the state as it is now. It throws <see cref="Obstacle"/> if this game could never go back to it.</summary>
@@ -33,7 +34,9 @@ internal sealed class Checkpoint
         FieldInfo[] gamesStatics = InitializeGame();
         modStatics = new ModStatics(origins);
         heap = new HeapSnapshot(origins.Of);
-        AddEmptyPlayerSlots();
+        // The items of the players that nobody plays would be most of the game's objects.
+        foreach (Player empty in Main.player.Take(Main.maxPlayers).Where(player => player is { active: false }))
+            heap.AddAlone(empty);
         // The mods come first, so that a list which they share with the game counts as theirs.
         foreach (FieldInfo field in modStatics.Fields.Concat(gamesStatics).Concat(OtherStatics()))
             heap.AddStatic(field);
@@ -50,6 +53,7 @@ internal sealed class Checkpoint
 
     /// <summary>Says what has changed that can't be put back, or returns null if nothing has.</summary>
     public string FindObstacle() => BackgroundWork.DescribeUnfinished() ?? modStatics.DescribeChange() ?? heap.DescribeChange()
+        ?? (!Equals(frameHook, FrameHook()) ? "a mod has changed the handlers of the game's event for each frame" : null)
         ?? (hasNewDetour ? "a mod has added or removed a detour" : null)
         ?? (environment != DescribeEnvironment() ? "an environment variable, the culture or the current folder has changed" : null);
 
@@ -61,6 +65,10 @@ internal sealed class Checkpoint
 
     private static string DescribeEnvironment() => string.Join('\n', Environment.GetEnvironmentVariables().Cast<DictionaryEntry>()
         .Select(each => $"{each.Key}={each.Value}").Order(StringComparer.Ordinal).Append(Environment.CurrentDirectory).Append(System.Globalization.CultureInfo.CurrentCulture.Name));
+
+    /// <summary>Returns the handlers of the event in which requests are served. The rest of them would still be called after a rewind.</summary>
+    private static object FrameHook() =>
+        typeof(Main).GetField(Main.dedServ ? nameof(Main.OnTickForThirdPartySoftwareOnly) : nameof(Main.OnPostDraw), Static).GetValue(null);
 
     private static Type FindLoaded(string name) => AppDomain.CurrentDomain.GetAssemblies().Select(each => each.GetType(name)).FirstOrDefault(type => type != null);
 
@@ -82,15 +90,6 @@ internal sealed class Checkpoint
         .Where(type => ModStatics.StaticsOf(type).Any() && origins.Of(type) == Origin.Game)
         .Where(type => Quiet.Catch(() => RuntimeHelpers.RunClassConstructor(type.TypeHandle), _ => true) == null)
         .SelectMany(ModStatics.StaticsOf)];
-
-    /// <summary>Copies the players that nobody plays without their items, which would be most of the game's objects.</summary>
-    private void AddEmptyPlayerSlots()
-    {
-        Player[] empty = [.. Main.player.Take(Main.maxPlayers).Where(player => player is { active: false })];
-        Array.ForEach(empty, heap.AddAlone);
-        foreach (FieldInfo field in typeof(Player).GetFields(ModTypes.Declared | BindingFlags.Instance).Where(field => field.FieldType == typeof(ModPlayer[])))
-            Array.ForEach(empty, player => heap.Add(field.GetValue(player)));
-    }
 
     /// <summary>Subscribes to MonoMod's events, which tell of every detour and IL edit that is applied or undone.</summary>
     private void WatchDetours(Session session)

@@ -28,7 +28,7 @@ public class Use : ModCommand
     private static (int Count, object Thing) pair;
     private static int? optional;
     private static CancellationTokenSource token;
-    private static int number, subscribed, background;
+    private static int number, background;
 
     [ThreadStatic]
     private static int ofThisThread;
@@ -89,24 +89,21 @@ public class Use : ModCommand
         yield return ("system", ModContent.GetInstance<World>().Count++);
         yield return ("config", ModContent.GetInstance<Settings>().Count++);
         yield return ("mod", ((Leftovers)Mod).Count++);
-        yield return ("empty-slot", Main.player[7].GetModPlayer<Counter>().Count++);
+        yield return ("empty-slot", Main.player[7].selectedItem++);
         yield return ("tile-entity", ((Box)TileEntity.ByPosition[new Point16(50, 50)]).Count++);
         yield return ("npc", ((Statue)Main.npc.First(npc => npc.active && npc.ModNPC is Statue).ModNPC).Count++);
         yield return ("game-static", Main.tileSolidTop[1] ? 1 : 0);
         Main.tileSolidTop[1] = true;
-        yield return ("game-event", subscribed + (Handlers().Any(each => each.Method.Name == nameof(Subscriber)) ? 1 : 0));
-        Main.OnTickForThirdPartySoftwareOnly += Subscriber;
+        yield return ("game-event", typeof(Main).GetField(nameof(Main.OnPostDraw), BindingFlags.Static | BindingFlags.NonPublic).GetValue(null) is Delegate all
+            ? all.GetInvocationList().Count(each => each.Method.Module == GetType().Module)
+            : 0);
+        Main.OnPostDraw += _ => number++;
         yield return ("finished-task", Task.Run(() => background++).Result);
         if (bot == null)
             yield break;
         yield return ("mod-player", bot.GetModPlayer<Counter>().Count++);
         yield return ("item", ((Charm)bot.inventory.First(item => item.ModItem is Charm).ModItem).Count++);
     }
-
-    private static Delegate[] Handlers() =>
-        ((Delegate)typeof(Main).GetField(nameof(Main.OnTickForThirdPartySoftwareOnly), BindingFlags.Static | BindingFlags.NonPublic).GetValue(null)).GetInvocationList();
-
-    private static void Subscriber() => subscribed++;
 
     /// <summary>These kinds can't be put back, or they fail.</summary>
     private int Other(string kind)
@@ -137,7 +134,10 @@ public class Use : ModCommand
                 Environment.SetEnvironmentVariable("LEFT", "1");
                 return before == null ? 0 : 1;
             case "detour":
-                MonoModHooks.Add(typeof(SystemLoader).GetMethod(nameof(SystemLoader.OnWorldUnload)), new Action<Action>(original => original()));
+                MonoModHooks.Add(typeof(Netplay).GetMethod("UpdateConnectedClients", BindingFlags.Static | BindingFlags.NonPublic), new Action<Action>(original => original()));
+                break;
+            case "frame-hook":
+                Main.OnTickForThirdPartySoftwareOnly += () => number++;
                 break;
             case "prepare":
                 World.Prepared = [];
