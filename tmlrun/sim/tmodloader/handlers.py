@@ -394,6 +394,16 @@ def handle_reset(call: Call) -> Reply:
     return Reply()
 
 
+def handle_checkpoint(call: Call) -> Reply:
+    """Answers that the game can be rewound. With no mod, all that changes is what `reset` knows."""
+    return Reply(data={"obstacle": None, "objects": 0})
+
+
+def handle_rewind(call: Call, leave_world: bool | None) -> Reply:
+    call.game.reset_to_launch()
+    return Reply(data={"obstacle": None, "left_world": leave_world is not False})
+
+
 def handle_loaded(call: Call) -> Reply:
     """Reports which process this is, and the mods, world and character that it has loaded."""
     game, world, character = call.game, call.game.world, call.game.character

@@ -33,7 +33,7 @@ from tmlrun.saves.disk import explaining_os_errors
 LOOPBACK = "127.0.0.1"
 _PORTS_TRIED = 3
 _OPENS_ITS_LOG_SECONDS = 30
-_QUIT_SECONDS = 20
+QUIT_SECONDS = 20
 _HASTY_QUIT_SECONDS = 2
 _STALL_AFTER_A_FAULT_SECONDS = 10
 # This is shorter, since nobody could use a game that only generates a save after its fault.
@@ -243,7 +243,7 @@ class GameLauncher:
         """Asks a process to quit, and then kills it. Raises if a wanted save is in doubt."""
         # Only the step's own timeout may cut a save short.
         if not save:
-            seconds = _HASTY_QUIT_SECONDS if hasty else _QUIT_SECONDS
+            seconds = _HASTY_QUIT_SECONDS if hasty else QUIT_SECONDS
             deadline = min(deadline, time.monotonic() + seconds)
         process.read_log(self._monitor.judge)
         try:
@@ -371,6 +371,8 @@ class GameLauncher:
         arguments += ["-tmlrun", self._install.mod]
         if self.writable:
             arguments.append("-tmlrunwrite")
+        if self.reusable:
+            arguments.append("-tmlrunreuse")
         if kind == "client":
             # Without it, a client on Windows hides the console that it was started from.
             arguments.append("-console")

@@ -1,5 +1,6 @@
 """This module controls a game that other scenarios use before or after this one."""
 
+import math
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -9,27 +10,31 @@ from typing import Any
 
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.language.steps.lifecycle import Launch, Stop
-from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
+from tmlrun.games.tmodloader.launching.game_launcher import QUIT_SECONDS, GameLauncher
 from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
+from tmlrun.games.tmodloader.protocol.reply import Timeout
 from tmlrun.games.tmodloader.targets.launched import LaunchedGame
 from tmlrun.games.tmodloader.values.launch_options import LaunchOptions
 from tmlrun.interrupts import uninterrupted
-from tmlrun.problems import Problem
-from tmlrun.recipe.preview import Preview
+from tmlrun.problems import BugShown, Problem, StepFailed
+from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import PlannedCall
 from tmlrun.runner.game import KeptGame
 
-_RESET_SECONDS = 60
+_CHECKPOINT_SECONDS = 120
 _LIFECYCLE_STEPS = ("snapshot", "launch", "stop", "restore")
-# The log tells of the start, and of each exception, only once in a process's life.
+# These save or start a process, and only the first scenario's log tells of the start.
 _NEED_A_FRESH_GAME = ("restart", "reenter", "join", "leave", "log")
 
 
 def reuse_key(scenario: Scenario, finder: SaveFinder) -> str | None:
     """Returns a text that is equal for scenarios that can share a game, or None if this can't."""
-    use = _only_launch(Preview(scenario).calls)
+    use = _only_launch(planned_calls(scenario))
     if use is None or not isinstance(launch := use.instance, Launch):
+        return None
+    # A server and its client can't go back at the same instant, and each would undo the other.
+    if launch.mode == "multiplayer":
         return None
     world = finder.world(launch.world, use.file)
     player = None if launch.mode == "server" else finder.character(launch.player, use.file)
@@ -61,10 +66,13 @@ class SharedGame(KeptGame):
 
     launcher: GameLauncher
     clean_up: ExitStack
-    events: dict[Side, list[dict[str, Any]]]
-    chat: dict[Side, list[str]]
+    side: Side
+    events: list[dict[str, Any]]
+    chat: list[str]
+    awaits_update: bool
+    """It is true if the launch has left a change that the next read would wait a tick for."""
     facts: dict[str, Any]
-    state_of_saves: object
+    files: dict[str, object]
     excused_signatures: set[str]
 
     def end(self) -> None:
@@ -76,8 +84,9 @@ class SharedGame(KeptGame):
 class ReusedGame(LaunchedGame):
     """It is responsible for a shared game from the moment that the scenario before released it.
 
-    No exception is skipped as an earlier one: a game is passed on only if all so far were
-    allowed, and the scenarios that share it allow the same.
+    The responder copies the state at the end of the first launch, and each scenario that passes
+    rewinds the game to that. No exception is skipped as an earlier one: a game is passed on only
+    if all so far were allowed, and the scenarios that share it allow the same.
     """
 
     shared: SharedGame | None
@@ -86,8 +95,8 @@ class ReusedGame(LaunchedGame):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._seems_stopped = False
-        """It is true once `stop` has left the game running for the next scenario."""
+        self._is_rewound = False
+        """It is true once the game has left this scenario's world, and waits for the next."""
         self._awaits_hand_over = self.shared is not None
         if shared := self.shared:
             self._launcher, self._clean_up = shared.launcher, shared.clean_up
@@ -104,6 +113,9 @@ class ReusedGame(LaunchedGame):
         try:
             # An interrupt may have come before `open`.
             self._take_over_game()
+            # Quitting would run the hooks for leaving a world again, in one that nobody played.
+            if self._is_rewound and self._options:
+                self._launcher.kill_all()
         finally:
             faults = super().close()
         return faults
@@ -111,40 +123,37 @@ class ReusedGame(LaunchedGame):
     def snapshot(self, label: str) -> str:
         if not self.shared:
             return super().snapshot(label)
-        # The game was passed on only because it had not written to its saves.
+        # The game was passed on only because it had written no file.
         self._launcher.save_dir.snapshot(label)
         return ""
 
     def launch(self, options: LaunchOptions, file: Path, deadline: float) -> str:
         if self.shared:
             self._options = options = self._options_in_effect(options)
-            self._reset_to_launch(self.shared, min(deadline, time.monotonic() + _RESET_SECONDS))
+            self._resume(self.shared, deadline)
             self.game.pace.start(options.speed or 1, deadline)
-            return f"{self._record_start(options, self.shared.facts)}; reused, after a reset"
+            return f"{self._record_start(options, self.shared.facts)}; reused, after a rewind"
         summary = super().launch(options, file, deadline)
         if not self.is_last:
-            self.shared = self._capture_launch_state(options, deadline)
+            with self._recorder.pausing_timeouts():
+                self.shared = self._take_checkpoint(options, time.monotonic() + _CHECKPOINT_SECONDS)
         return summary
 
     def stop(self, deadline: float, *, save: bool) -> str:
-        game = self.game
-        if game.sides.all and self._can_be_passed_on():
-            for side in game.sides.all:
-                game.fetch_history(side, deadline)
-            game.sides.clear()
-            self._seems_stopped = True
-        self._seems_stopped = self._seems_stopped and self._can_be_passed_on()
-        if self._seems_stopped:
+        self._rewind(deadline)
+        if self._is_rewound:
             return "the game is kept for the next scenario"
         return super().stop(deadline, save=save)
 
     def restore(self, label: str | None) -> str:
-        if self._seems_stopped:
+        if self._is_rewound:
             return "the saves are unchanged, and the game is kept for the next scenario"
         return super().restore(label)
 
     def release(self) -> SharedGame | None:
-        if not (self.shared and self._can_be_passed_on()) or self._judge.has_faults:
+        self._rewind(math.inf)
+        self.game.monitor.read_logs()
+        if not (self.shared and self._is_rewound) or self._judge.has_faults:
             return None
         self._launcher.save_dir.drop_snapshots()
         self._launcher.release()
@@ -159,50 +168,95 @@ class ReusedGame(LaunchedGame):
                 self._awaits_hand_over = False
                 self._launcher.hand_over(self.game.monitor)
 
-    def _capture_launch_state(self, options: LaunchOptions, deadline: float) -> SharedGame | None:
+    def _take_checkpoint(self, options: LaunchOptions, deadline: float) -> SharedGame | None:
         """Returns the game as later scenarios are to find it, or None if it can't be reused."""
-        sides, events, chat = self.game.sides, {}, {}
-        for side in sides.all:
-            if not side.supports("reset"):
-                self._recorder.note(f"this game can't be reused: {side.name} doesn't serve `reset`")
-                return None
-            if side.failed_abilities:
-                self._recorder.note("this game can't be reused: its bot lacks an ability")
-                return None
-            recorded = sides.read(side, "events", {"since": 0}, deadline)
-            shown: dict[str, Any] = {"lines": [], "missed": 0}
+        [side] = self.game.sides.all
+        # These calls wait for no update, so the scenario goes on as it would without them.
+        call = side.connection.call
+        obstacle = None
+        if not side.supports("rewind"):
+            obstacle = f"{side.name} doesn't serve `rewind`"
+        elif side.failed_abilities:
+            obstacle = "its bot lacks an ability"
+        elif not (obstacle := call("checkpoint", {}, deadline)["obstacle"]):
+            events = call("events", {"since": 0}, deadline)
+            chat: dict[str, Any] = {"lines": [], "missed": 0}
             if side.has_player and side.supports("chat"):
-                shown = sides.read(side, "chat", {"since": 0}, deadline)
-            if recorded["missed"] or shown["missed"]:
-                self._recorder.note("this game can't be reused: its start overran chat or events")
-                return None
-            events[side], chat[side] = recorded["rows"], shown["lines"]
-        facts, saves = self._launch_facts(options), self._launcher.save_dir.state_of_saves()
+                chat = call("chat", {"since": 0}, deadline)
+            if events["missed"] or chat["missed"]:
+                obstacle = "its start overran chat or events"
+        if obstacle:
+            self._recorder.note(f"this game can't be reused: {obstacle}")
+            return None
         return SharedGame(
-            self._launcher, self._clean_up, events, chat, facts, saves, self._judge.excused
+            self._launcher,
+            self._clean_up,
+            side,
+            events["rows"],
+            chat["lines"],
+            side.connection.needs_catching_up,
+            self._launch_facts(options),
+            self._launcher.save_dir.state_of_files(),
+            self._judge.excused,
         )
 
-    def _reset_to_launch(self, shared: SharedGame, deadline: float) -> None:
-        """Resets the game, and gives this scenario the events and chat of its launch."""
-        game = self.game
-        for side in shared.events:
-            self._add_side(side)
-        if game.reads_events:
-            # Otherwise a long history would be fetched, and recorded, along with the reset.
-            game.events.replace_with_launch_events(shared.events, deadline)
-        game.pace.hold(deadline)
-        game.sides.reset(deadline)
-        for side in game.sides.all:
-            game.sides.catch_up(side, deadline)
-        game.events.replace_with_launch_events(shared.events, deadline)
-        for side in filter(game.needs_chat_of, game.sides.all):
-            game.chat.begin_with(side, shared.chat[side], deadline)
+    def _resume(self, shared: SharedGame, deadline: float) -> None:
+        """Gives this scenario the rewound game, with the events and chat of its launch."""
+        game, side = self.game, shared.side
+        self._add_side(side)
+        # A game that can't be held has run on since it was rewound.
+        if not side.connection.is_lock_step:
+            reply = side.connection.call("rewind", {"leave_world": False}, deadline)
+            if reply["obstacle"]:
+                raise StepFailed(f"the game can't be rewound: {reply['obstacle']}")
+            side.connection.now = reply["now"]
+        game.events.replace_with_launch_events({side: shared.events}, deadline)
+        if game.needs_chat_of(side):
+            game.chat.begin_with(side, shared.chat, deadline)
+        if shared.awaits_update:
+            side.connection.mark_stale()
 
-    def _can_be_passed_on(self) -> bool:
-        """Says whether another scenario follows, and the game is healthy and has not saved."""
-        if self.is_last or not (self.shared and self._launcher.processes):
-            return False
-        self.game.monitor.read_logs()
-        if self.game.monitor.has_crash or any(side.silent for side in self.shared.events):
-            return False
-        return self._launcher.save_dir.state_of_saves() == self.shared.state_of_saves
+    def _rewind(self, deadline: float) -> None:
+        """Ends this scenario's world as quitting would, and puts the game back for the next.
+
+        If it can't, it says why, and the game is left to be stopped.
+        """
+        game, shared = self.game, self.shared
+        if not (shared and game.sides.all) or self.is_last or shared.side.silent:
+            return
+        game.monitor.read_logs()
+        if game.monitor.has_crash:
+            return
+        deadline = min(deadline, time.monotonic() + QUIT_SECONDS)
+        game.fetch_history(shared.side, deadline)
+        obstacle, has_left_world = self._describe_written_file(shared), False
+        if not obstacle:
+            obstacle, has_left_world = self._request_rewind(shared.side, deadline)
+        if has_left_world:
+            game.sides.clear()
+        if obstacle := obstacle or self._describe_written_file(shared):
+            self._recorder.note(f"the next scenario gets a fresh game: {obstacle}")
+            self.shared = None
+            if has_left_world:
+                self._launcher.kill_all()
+        self._is_rewound = not obstacle
+
+    def _request_rewind(self, side: Side, deadline: float) -> tuple[str | None, bool]:
+        """Returns why the game has not gone back, if so, and whether it has left its world."""
+        sides = self.game.sides
+        sides.catch_up(side, deadline)
+        self.game.pace.hold(deadline)
+        try:
+            # As a change, it would be followed by an update, which a fresh game has not had.
+            reply = sides.read(side, "rewind", {}, deadline)
+        except (BugShown, Timeout):
+            # A mod's hook has crashed or hung the game, as it would on quitting.
+            raise
+        except StepFailed as error:
+            return error.problems[0].message, False
+        return reply["obstacle"], reply["left_world"]
+
+    def _describe_written_file(self, shared: SharedGame) -> str | None:
+        """Names a file of the save directory that has changed since the launch, if one has."""
+        changed = self._launcher.save_dir.state_of_files().items() ^ shared.files.items()
+        return f"the file {min(name for name, _ in changed)} has changed" if changed else None
