@@ -14,7 +14,7 @@ internal static class BackgroundWork
 {
     private const int PatienceMs = 200;
 
-    private static readonly string[] GameThreads = ["Server Hang Watchdog", "TCP Listen Thread", "Server Loop Thread", "Server Input Thread"];
+    private static readonly string[] GameThreads = ["Server Hang Watchdog", "TCP Listen Thread", "Server Loop Thread", "Server Input Thread", ".NET File Watcher"];
     private static readonly ConcurrentDictionary<Thread, bool> running = new();
     private static AsyncLocal<bool> mark;
     private static long gamesTimers;
