@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from tests.reuse.suite import fresh, story, write
+from tests.reuse.suite import fresh, logs, story, write
 from tests.standin.fixture import copy_source
 
 pytestmark = pytest.mark.slow
@@ -103,9 +103,15 @@ def test_what_cannot_be_put_back_costs_a_fresh_game(run, project):
         assert FRESH_GAME + why in json.dumps(report), result
 
 
-def test_an_exception_that_only_a_used_game_throws_is_shown(run):
-    result = run({"a": uses("hidden"), "b": uses("hidden")}, "--reuse")
+def test_an_exception_that_only_a_used_game_throws_is_shown(run, project):
+    project.env["GITHUB_ACTIONS"] = "true"
+    result = run({"a": uses("hidden"), "b": uses("hidden")}, "--reuse", "--fail-on-flaky")
     assert story(result.summary)["b"] == [("failed", "a"), fresh("flaky")], result
-    assert result.code == 0
-    assert "the second use" in result.reports[1]["reason"]
+    assert result.code == 1
+    reason = result.reports[1]["reason"]
+    assert reason.startswith('order-dependent: it failed in the game that "a" had used, but not')
+    assert reason.endswith("the second use")
     assert "1 flaky (1 order-dependent)" in result.stdout
+    assert any("::warning" in line and reason in line for line in result.stdout.splitlines())
+    assert "Server started" not in logs(project, "b/attempts/1")
+    assert "Server started" in logs(project, "b")

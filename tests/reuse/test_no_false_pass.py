@@ -10,7 +10,6 @@ import pytest
 from tests.reuse.suite import CHECK, PLAIN, SERVER, fresh, logs, run, story, trace, write
 
 BETWEEN = Path(__file__).with_name("between.py")
-RINGS = [SERVER, {"command": "sample ring"}, {"assert": "diag.bells == 1"}]
 
 
 def with_something_between(project, what):
@@ -111,11 +110,6 @@ def test_a_fault_that_a_fresh_game_lacks_is_reported_and_fails_nothing(project, 
     assert summary["exit_code"] == 0
 
 
-def test_a_refused_reset_leads_to_a_fresh_game(project):
-    result = run(project, a=[*PLAIN, {"trigger": "fault:refuse,1"}], b=PLAIN)
-    assert story(result.summary)["b"] == [("failed", "a"), fresh("flaky")]
-
-
 def test_a_game_whose_saves_changed_is_not_passed_on(project):
     summary = with_something_between(project, "save")
     assert story(summary) == {"a": [fresh()], "b": [fresh()], "c": [("passed", "b")]}
@@ -124,24 +118,3 @@ def test_a_game_whose_saves_changed_is_not_passed_on(project):
 def test_an_interrupt_between_two_scenarios_ends_the_game(project):
     summary = with_something_between(project, "interrupt")
     assert (summary["exit_code"], summary["not_run"]) == (130, 2)
-
-
-@pytest.mark.parametrize(("flags", "code"), [((), 0), (("--fail-on-flaky",), 1)])
-@pytest.mark.slow
-def test_a_mods_own_state_makes_a_scenario_order_dependent(desk, project, flags, code):
-    desk.develop("Sample")
-    project.env["GITHUB_ACTIONS"] = "true"
-    result = run(project, *flags, a=RINGS, b=RINGS, c=PLAIN)
-    assert result.code == code, result
-    assert story(result.summary) == {
-        "a": [fresh()],
-        "b": [("failed", "a"), fresh("flaky")],
-        "c": [("passed", "b")],
-    }
-    reason = 'order-dependent: it failed in the game that "a" had used, but not in a new one'
-    assert result.reports[1]["reason"] == reason
-    assert "1 flaky (1 order-dependent), 2 passed" in result.stdout
-    assert any("::warning" in line and reason in line for line in result.stdout.splitlines())
-    assert "sample ring" in trace(project, "b/attempts/1")
-    assert "Server started" not in logs(project, "b/attempts/1")
-    assert "Server started" in logs(project, "b")

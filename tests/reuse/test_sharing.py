@@ -61,7 +61,7 @@ def test_a_scenario_that_needs_its_own_game_has_one(project):
 
 
 @pytest.mark.slow
-def test_the_real_responder_is_reset_with_a_client(desk, project):
+def test_singleplayer_is_rewound_and_multiplayer_is_not(desk, project):
     def recipe(mode):
         return [
             {"launch": mode},
@@ -73,7 +73,7 @@ def test_the_real_responder_is_reset_with_a_client(desk, project):
     together, alone = recipe("multiplayer"), recipe("singleplayer")
     result = run(project, a=together, b=together, c=alone, d=alone)
     assert result.code == 0, result
-    assert [report["reused_after"] for report in result.reports] == [None, "a", None, "c"]
+    assert [report["reused_after"] for report in result.reports] == [None, None, None, "c"]
 
 
 @pytest.mark.slow

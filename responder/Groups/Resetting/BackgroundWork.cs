@@ -31,6 +31,10 @@ internal static class BackgroundWork
         mark = new AsyncLocal<bool>(NoteChange);
         gamesTimers = Timer.ActiveCount;
         WatchThisThread();
+        // In its first update the game starts to compile all of its code, on threads that have no names.
+        FieldInfo preload = typeof(Main).GetField("OnEnginePreload", BindingFlags.Static | BindingFlags.NonPublic);
+        if (preload?.GetValue(null) is Action start)
+            preload.SetValue(null, new Action(() => mark.Value = false) + start + WatchThisThread);
     }
 
     /// <summary>Watches all that the current thread starts from now on.</summary>
@@ -58,11 +62,7 @@ internal static class BackgroundWork
         Thread[] others = running.Keys
             .Where(thread => thread != Thread.CurrentThread && thread != broadcaster && !GameThreads.Contains(thread.Name) && thread.Name?.StartsWith("tmlrun") != true)
             .ToArray();
-        // After its first update the game compiles all of its code, on one more thread with no name.
-        bool isPreloading = typeof(Program).GetField("LoadedEverything")?.GetValue(null) is false;
-        if (others is [] || (isPreloading && others is [{ Name: null }]))
-            return null;
-        return $"a thread or a task is still running: {string.Join(", ", others.Select(thread => thread.Name ?? "one with no name"))}";
+        return others is [] ? null : $"a thread or a task is still running: {string.Join(", ", others.Select(thread => thread.Name ?? "one with no name"))}";
     }
 
     private static void NoteChange(AsyncLocalValueChangedArgs<bool> change)

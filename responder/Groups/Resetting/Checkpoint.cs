@@ -37,13 +37,16 @@ internal sealed class Checkpoint
         // The items of the players that nobody plays would be most of the game's objects.
         foreach (Player empty in Main.player.Take(Main.maxPlayers).Where(player => player is { active: false }))
             heap.AddAlone(empty);
+        // Most places in the queues of liquid are unused, so those are copied with the tiles.
+        heap.AddAlone(Main.liquid);
+        heap.AddAlone(Main.liquidBuffer);
         // The mods come first, so that a list which they share with the game counts as theirs.
         foreach (FieldInfo field in modStatics.Fields.Concat(gamesStatics).Concat(OtherStatics()))
             heap.AddStatic(field);
         foreach (object holder in DetourTables())
             heap.Search(holder);
         heap.Finish();
-        restoreTiles = TileSnapshot.CaptureLayers(origins.ModAssemblies.SelectMany(ModTypes.TypesOf));
+        restoreTiles = TileSnapshot.CaptureLayers(origins.ModAssemblies.SelectMany(ModTypes.TypesOf)) + TileSnapshot.CaptureLiquidQueue();
     }
 
     /// <summary>This is the checkpoint that was last taken. In an object that gets rewound, it would be lost by that.</summary>

@@ -17,16 +17,16 @@ internal sealed class Obstacle(string why) : Exception(why);
 /// </remarks>
 internal sealed class HeapSnapshot(Func<Type, Origin> originOf)
 {
-    private const int MaxObjects = 3_000_000, MaxMegabytes = 512;
+    private const int MaxObjects = 3_000_000, MaxMegabytes = 512, ObjectsOfTheGame = 300_000;
 
     private static readonly Func<object, object> Clone =
         typeof(object).GetMethod(nameof(MemberwiseClone), BindingFlags.Instance | BindingFlags.NonPublic).CreateDelegate<Func<object, object>>();
 
     private readonly List<(FieldInfo Field, object Value, int StructSize)> statics = new();
-    private readonly List<Copy> restored = new();
+    private readonly List<Copy> restored = new(ObjectsOfTheGame);
     private readonly List<(Copy Copy, FieldInfo Holder)> watched = new();
     private readonly Dictionary<Type, ObjectLayout> layouts = new();
-    private readonly HashSet<object> copied = new(ReferenceEqualityComparer.Instance), searched = new(ReferenceEqualityComparer.Instance);
+    private readonly HashSet<object> copied = new(ObjectsOfTheGame, ReferenceEqualityComparer.Instance), searched = new(ReferenceEqualityComparer.Instance);
     private readonly Stack<(object Found, Mode Mode, FieldInfo Holder)> pending = new();
     private long bytes;
 
@@ -54,9 +54,6 @@ internal sealed class HeapSnapshot(Func<Type, Origin> originOf)
             statics.Add((field, value, field.FieldType.IsValueType && value != null ? RuntimeLayout.SizeOf(value.GetType()) : 0));
         Walk(value, Mode.Restore, holder);
     }
-
-    /// <summary>Copies an object and all that it leads to.</summary>
-    public void Add(object root) => Walk(root, Mode.Restore, null);
 
     /// <summary>Copies an object's own fields, and keeps any later walk from going through it.</summary>
     public void AddAlone(object one)
@@ -154,6 +151,8 @@ internal sealed class HeapSnapshot(Func<Type, Origin> originOf)
                 pending.Push((callback.Target, mode, holder));
             return;
         }
+        if (found is Array { Length: 0 })
+            return;
         ObjectLayout layout = LayoutOf(found);
         Mode? chosen = layout.Origin switch
         {

@@ -106,7 +106,7 @@ internal static class TileSnapshot
 
     /// <summary>Copies the queue of flowing liquid, and returns the action that restores it.</summary>
     /// <remarks>The game moves only the liquid in its queue. A mark on each tile says that it is queued, so the two must agree.</remarks>
-    private static Action CaptureLiquidQueue()
+    public static Action CaptureLiquidQueue()
     {
         var queue = Main.liquid.Take(Liquid.numLiquid).Select(each => (each.x, each.y, each.kill, each.delay)).ToArray();
         var overflow = Main.liquidBuffer.Take(LiquidBuffer.numLiquidBuffer).Select(each => (each.x, each.y)).ToArray();
