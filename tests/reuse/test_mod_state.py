@@ -33,7 +33,10 @@ def run(desk, project, real_game, tmp_path):
     project.env["TMODLOADER_MOD_SOURCE"] = str(copy_source("Leftovers", tmp_path))
     if real_game:
         project.patience = 900
-        project.env |= {"TMODLOADER_DIR": str(real_game.folder), "TMLRUN_CACHE_DIR": real_game.cache}
+        project.env |= {
+            "TMODLOADER_DIR": str(real_game.folder),
+            "TMLRUN_CACHE_DIR": real_game.cache,
+        }
 
     def run_suite(scenarios, *flags):
         shutil.rmtree(project.folder / "suite", ignore_errors=True)
