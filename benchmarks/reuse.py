@@ -1,71 +1,76 @@
-"""What --reuse gains 50 short scenarios with a 5 s start-up: python benchmarks/reuse.py
+"""What 100 short scenarios cost under --reuse: python benchmarks/reuse.py [INSTALL [MOD_SOURCE]]
 
-The game is the stand-in, which needs a .NET 8 SDK; its `dotnet` is a shell script that sleeps
-first. Both whole commands are timed, which takes about six minutes.
+Whole commands are timed: one that runs a single scenario, and one that runs them all. The game is
+the real server in INSTALL, with the mod whose source is MOD_SOURCE. Without, it is the stand-in,
+which needs a .NET 8 SDK.
 """
 
 import json
 import os
-import shlex
+import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from benchmarks.measure import TMLRUN, run, show_gain
+from benchmarks.measure import TMLRUN, run, show
 from tests.standin.fixture import standin_install
 
-TARGET = 10
-SCENARIOS = 50
-START_UP_SECONDS = 5
-RECIPE = f"""\
-matrix: {{case: {list(range(SCENARIOS))}}}
+TARGET_SECONDS = 10
+SCENARIOS = 100
+ROUNDS = 3
+RECIPE = """\
+matrix: {{case: {cases}}}
 steps:
-  - launch: server
-  - assert: count(npc='Guide') == 1 and not diag.raining
+  - launch: {{world: blank, {launch}}}
+  - assert: count(npc='Guide') == 0 and not diag.raining
   - weather:rain
   - spawn: Guide
-  - assert: count(npc='Guide') == 2 and diag.raining
+  - assert: count(npc='Guide') == 1 and diag.raining
 """
+LAUNCHES = {
+    "a server in real time": "mode: server",
+    "a bot in lock-step": "mode: bot, speed: max",
+}
 
 
-def slow_down(dotnet: Path) -> None:
-    """Replaces the install's link to a runtime, and leaves the runtime alone."""
-    runtime = dotnet.resolve()
-    dotnet.unlink()
-    dotnet.mkdir()
-    (dotnet / "shared").symlink_to(runtime / "shared")
-    real = shlex.quote(str(runtime / "dotnet"))
-    (dotnet / "dotnet").write_text(f'#!/bin/sh\nsleep {START_UP_SECONDS}\nexec {real} "$@"\n')
-    (dotnet / "dotnet").chmod(0o755)
+def measure(folder, environment, launch):
+    """Returns the median seconds of a run of one scenario, and of a run of all."""
+    cases = list(range(SCENARIOS))
+    (folder / "short.yaml").write_text(RECIPE.format(cases=cases, launch=launch))
+
+    def seconds(*flags):
+        command = [*TMLRUN, "short.yaml", "--out", "out", *flags]
+        return run(command, cwd=folder, env=environment)[0]
+
+    seconds("-k", "case=0]")  # builds the mods, and proves the bot
+    pairs = []
+    for _ in range(ROUNDS):
+        pairs.append((seconds("-k", "case=0]"), seconds("--reuse", "--fail-on-flaky")))
+        scenarios = json.loads((folder / "out" / "summary.json").read_bytes())["scenarios"]
+        assert sum(bool(each["reused_after"]) for each in scenarios) == SCENARIOS - 1
+    return tuple(map(statistics.median, zip(*pairs, strict=True)))
 
 
-def main() -> None:
+def main(install=None, mod_source=None):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        game = standin_install(folder)
-        slow_down(game.folder / "dotnet")
         (folder / "saves").mkdir()
-        (folder / "short.yaml").write_text(RECIPE)
         own = {key: value for key, value in os.environ.items() if not key.startswith("TMODLOADER_")}
-        environment = own | {
-            "TMODLOADER_DIR": str(game.folder),
+        environment = {"TMLRUN_CACHE_DIR": str(folder / "cache"), **own} | {
+            "TMODLOADER_DIR": str(Path(install or standin_install(folder).folder).resolve()),
             "TMODLOADER_SAVE_DIR": str(folder / "saves"),
-            "TMLRUN_CACHE_DIR": str(folder / "cache"),
             "TMLRUN_SEARCH": "0",
         }
-
-        def seconds(*flags: str) -> float:
-            command = [*TMLRUN, "short.yaml", "--out", "out", *flags]
-            return run(command, cwd=folder, env=environment)[0]
-
-        seconds("-k", "case=0]")  # builds the companion, and makes the world
-        reused = seconds("--reuse", "--fail-on-flaky")
-        passed = json.loads((folder / "out" / "summary.json").read_bytes())["counts"]["passed"]
-        assert passed == SCENARIOS
-        show_gain(f"{SCENARIOS} scenarios with --reuse", seconds(), reused, TARGET)
+        if mod_source:
+            environment["TMODLOADER_MOD_SOURCE"] = str(Path(mod_source).resolve())
+        for what, launch in LAUNCHES.items():
+            one, all_of_them = measure(folder, environment, launch)
+            what = f"{SCENARIOS} scenarios on {what}, beyond one launch"
+            detail = f"{all_of_them:.1f} s beside {one:.1f} s"
+            show(what, all_of_them - one, TARGET_SECONDS, " s", detail)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

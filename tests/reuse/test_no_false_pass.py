@@ -21,7 +21,7 @@ def with_something_between(project, what):
 @pytest.mark.slow
 def test_a_later_scenario_sees_what_a_fresh_game_shows(project):
     looks = [
-        "launch",
+        {"launch": "singleplayer"},
         {"assert": "count(npc='BlueSlime') == 0 and not diag.raining"},
         {"assert": "'earlier' not in chat"},
         {"assert": "events('npc_spawned') | length == 0"},

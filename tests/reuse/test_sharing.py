@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.project import REPOSITORY, eventually
+from tests.project import eventually
 from tests.reuse.suite import CHECK, PLAIN, SERVER, fresh, run, start, story, write
 
 
@@ -30,9 +30,8 @@ def test_scenarios_with_the_same_launch_are_grouped(project):
 
 
 @pytest.mark.slow
-def test_the_smoke_recipe_reuses_its_game(project):
-    smoke = REPOSITORY / "recipes" / "smoke.yaml"
-    result = project.tmlrun(smoke, "--sim", "--reuse", "--repeat", 3, "--out", project.out)
+def test_stop_and_restore_keep_the_game(project):
+    result = run(project, "--repeat", 3, a=["snapshot", *PLAIN, "stop", "restore"])
     assert result.code == 0, result
     assert [bool(report["reused_after"]) for report in result.reports] == [False, True, True]
     restores = [report["steps"][-1].get("summary", "") for report in result.reports]
@@ -74,6 +73,7 @@ def test_singleplayer_is_rewound_and_multiplayer_is_not(desk, project):
     result = run(project, a=together, b=together, c=alone, d=alone)
     assert result.code == 0, result
     assert [report["reused_after"] for report in result.reports] == [None, None, None, "c"]
+    assert "a server and its client can't be rewound at once" in result.stdout
 
 
 @pytest.mark.slow

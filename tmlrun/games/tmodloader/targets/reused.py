@@ -24,17 +24,15 @@ from tmlrun.runner.game import KeptGame
 
 _CHECKPOINT_SECONDS = 120
 _LIFECYCLE_STEPS = ("snapshot", "launch", "stop", "restore")
-# These save or start a process, and only the first scenario's log tells of the start.
-_NEED_A_FRESH_GAME = ("restart", "reenter", "join", "leave", "log")
+# These save or start a process, and only the first scenario's log tells of the start. A used
+# process is also faster and larger than a new one.
+_NEED_A_FRESH_GAME = ("restart", "reenter", "join", "leave", "log", "measure")
 
 
 def reuse_key(scenario: Scenario, finder: SaveFinder) -> str | None:
     """Returns a text that is equal for scenarios that can share a game, or None if this can't."""
     use = _only_launch(planned_calls(scenario))
     if use is None or not isinstance(launch := use.instance, Launch):
-        return None
-    # A server and its client can't go back at the same instant, and each would undo the other.
-    if launch.mode == "multiplayer":
         return None
     world = finder.world(launch.world, use.file)
     player = None if launch.mode == "server" else finder.character(launch.player, use.file)
@@ -170,11 +168,14 @@ class ReusedGame(LaunchedGame):
 
     def _take_checkpoint(self, options: LaunchOptions, deadline: float) -> SharedGame | None:
         """Returns the game as later scenarios are to find it, or None if it can't be reused."""
-        [side] = self.game.sides.all
+        [side, *clients] = self.game.sides.all
         # These calls wait for no update, so the scenario goes on as it would without them.
         call = side.connection.call
         obstacle = None
-        if not side.supports("rewind"):
+        if clients:
+            # Each would undo the other's rewind with what it sends meanwhile.
+            obstacle = "a server and its client can't be rewound at once; `launch: bot` can"
+        elif not side.supports("rewind"):
             obstacle = f"{side.name} doesn't serve `rewind`"
         elif side.failed_abilities:
             obstacle = "its bot lacks an ability"
