@@ -21,9 +21,10 @@ from tmlrun.reports.wiring import FanOut, run_reports, scenario_reports
 from tmlrun.runner.driver import PauseOptions
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import check_text, load_recipes
+from tmlrun.runner.overlap import choose_overlap
 from tmlrun.runner.replay import Replay
 from tmlrun.runner.selection import Case, Selection, make_cases, select
-from tmlrun.runner.suite import LocalRunner, Planner, Retries, Suite, chain_for_reuse
+from tmlrun.runner.suite import LocalRunner, Planner, Retries, Suite, chain_for_reuse, link_jobs
 
 MAX_WORKERS = 64
 MAX_RETRIES = 100
@@ -47,6 +48,8 @@ class Request:
     pausing: PauseOptions | None = None
     """It needs one job, and no `cancel`."""
     reuse: bool = False
+    overlap: bool | None = None
+    """Whether a game may start during the scenario before its own. None lets the cores decide."""
     text: str | None = None
     """A recipe to run in place of `paths`, as if it were a file in the current folder."""
     bundle_replay: Replay | None = None
@@ -144,6 +147,8 @@ def run_cases(
     jobs = Planner(request.options, side_by_side=request.jobs > 1).plan(cases)
     chains = chain_for_reuse(jobs, request.jobs) if request.reuse else [[job] for job in jobs]
     workers = min(request.jobs, len(chains))
+    # At a prompt, a person may do anything for any time.
+    overlap = None if request.pausing else choose_overlap(request.overlap, workers)
     this_run = Run(
         request.out,
         views,
@@ -160,12 +165,11 @@ def run_cases(
         if (cancel or workers > 1) and request.text is None:
             from tmlrun.runner.worker import Worker, run_on_workers
 
-            pool = [Worker(request.overrides, request.options) for _ in range(workers)]
+            pool = [Worker(request.overrides, request.options, overlap) for _ in range(workers)]
             run_on_workers(suite, chains, pool)
         else:
-            with closing(LocalRunner(suite.interrupts, request.pausing)) as runner:
-                for chain in chains:
-                    suite.run(chain, runner.run_once)
+            with closing(LocalRunner(suite.interrupts, request.pausing, overlap)) as runner:
+                suite.run(link_jobs([job for chain in chains for job in chain]), runner.run_once)
         return this_run.finish()
 
 
@@ -243,6 +247,7 @@ def run(
     fail_fast: bool = False,
     jobs: int = 1,
     reuse: bool = False,
+    overlap: bool | None = None,
     out: AnyPath | None = None,
     cancel: threading.Event | None = None,
 ) -> RunResult:
@@ -264,6 +269,7 @@ def run(
         fail_fast=fail_fast,
         jobs=jobs,
         reuse=reuse,
+        overlap=overlap,
         out=None if out is None else Path(out),
     )
     with open_request(request) as loaded:

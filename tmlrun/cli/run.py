@@ -67,6 +67,11 @@ _filter_option = partial(click.option, metavar="TAG", multiple=True)
 @flag("-x", "--fail-fast", help="Start nothing more after a failure.")
 @click.option("-j", "--jobs", metavar="N", default=1, help="Run N at a time, with a game each.")
 @flag("--reuse", help="Keep one game for scenarios with the same launch.")
+@click.option(
+    "--overlap/--no-overlap",
+    default=None,
+    help="Start the next game while a scenario runs. [default: with two cores for each job]",
+)
 @flag("--watch", help="Run again whenever a recipe or the mod changes.")
 @flag("--pause-on-failure", help="Open a prompt on the game after a failure.")
 @flag("--step", help="Open that prompt before each step.")

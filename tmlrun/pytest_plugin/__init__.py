@@ -13,6 +13,7 @@ _SWITCHES = {
     "in-place": "run in the real save directory",
     "trust": "let recipes from outside your own project write a mod's state and call into it",
     "no-client": "skip the scenarios that need a client",
+    "no-overlap": "start no game while another scenario runs",
     "fail-on-flaky": "fail a scenario that passes only when it is run again",
 }
 

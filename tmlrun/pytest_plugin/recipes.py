@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -20,8 +21,9 @@ from tmlrun.reports.formatting import format_problem, printable
 from tmlrun.reports.tally import BOT, SIMULATOR, STAND_IN, Substitute
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import load_recipes
+from tmlrun.runner.overlap import choose_overlap
 from tmlrun.runner.selection import Case, Selection, make_cases, skip_if_client_needed
-from tmlrun.runner.suite import LocalRunner, Planner, Retries
+from tmlrun.runner.suite import Job, LocalRunner, Planner, Retries
 from tmlrun.user_files import display_path
 
 _SCENARIO = "tmlrun_scenario"
@@ -65,7 +67,9 @@ class RecipePlugin:
             raise pytest.UsageError(_format_problems(error.problems)) from None
         workers = getattr(config, "workerinput", {}).get("workercount", 1)
         self.planner = Planner(self.request.options, side_by_side=workers > 1)
+        self._overlap = choose_overlap(False if config.option.tmlrun_no_overlap else None, workers)
         self.all_loaded = True
+        self.next_item: pytest.Item | None = None
         self._total = 0
 
     @cached_property
@@ -74,6 +78,22 @@ class RecipePlugin:
         run = Run(self.request.out, retries=self.request.retries, replay=self.request.replay)
         run.suite.start(self._total)
         return run
+
+    @cached_property
+    def runner(self) -> LocalRunner:
+        return LocalRunner(self.run.suite.interrupts, overlap=self._overlap)
+
+    def following_job(self) -> Job | None:
+        """Returns the job of the next test, if that is a scenario whose game may start early."""
+        if self._overlap and isinstance(self.next_item, ScenarioItem):
+            # Its own set-up reports what is wrong with it.
+            with suppress(TmlrunError):
+                return self.planner.plan([self.next_item.case])[0]
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, nextitem: pytest.Item | None) -> None:
+        self.next_item = nextitem
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "RecipeFile | None":
         """Collects each YAML file as a recipe, and a fragment only if it is named itself."""
@@ -119,6 +139,7 @@ class RecipePlugin:
         """Finishes the run's reports, and fails the session if one couldn't be written."""
         if "run" not in vars(self):
             return
+        self.runner.close()
         if hasattr(session.config, "workerinput"):
             # The others ran on other workers.
             self.run.suite.total = len(self.run.collected.scenarios)
@@ -169,7 +190,8 @@ class ScenarioItem(pytest.Item):
         """Runs the scenario, and turns its status into a pytest outcome."""
         suite = self._run.suite
         with suite.interrupts.handling_signals():
-            suite.run([self._job], LocalRunner(suite.interrupts).run_once)
+            job = replace(self._job, following=self.recipes.following_job())
+            suite.run([job], self.recipes.runner.run_once)
         if suite.is_stopped():
             raise KeyboardInterrupt
         verdict, result = suite.verdicts[-1], self._run.collected.scenarios[-1]

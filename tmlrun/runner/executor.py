@@ -16,7 +16,7 @@ from tmlrun.recipe.nodes import Invalid, value_of
 from tmlrun.recipe.scenario import Instruction, Scenario, Variables
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step
 from tmlrun.runner.game import Budget, Context, Session
-from tmlrun.runner.recorder import Recorder, milliseconds_since
+from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import (
     CheckCounter,
     EarlyEnd,
@@ -64,7 +64,7 @@ class Executor:
         recorder = self.recorder
         frame = frame or Frame(Budget(recorder, math.inf, "no timeout"))
         self.before_step(instruction, self.variables)
-        started = time.monotonic()
+        started, started_ms = time.monotonic(), recorder.elapsed_ms()
         recorder.steps_started += 1
         number, outer = recorder.steps_started, recorder.step
         recorder.step, recorder.unsynchronised = number, False
@@ -104,7 +104,8 @@ class Executor:
             self.failures += map(instruction.locate_problem, context.failures)
             if status in ("failed", "error") and self.variables_at_failure is None:
                 self.variables_at_failure = dict(self.variables)
-            took, ordered = milliseconds_since(started), tuple(faults_first(problems))
+            took = round(recorder.elapsed_ms() - started_ms, 1)
+            ordered = tuple(faults_first(problems))
             unsynchronised = recorder.unsynchronised and not instruction.body
             recorder.step = outer
             recorder.emit(

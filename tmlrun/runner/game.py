@@ -14,7 +14,9 @@ from tmlrun.recipe.fields import TICKS_PER_SECOND, Fields
 from tmlrun.recipe.header import MAX_SEED
 from tmlrun.recipe.scenario import Scenario, Variables
 from tmlrun.recipe.step import Language, Need, PlannedCall, Read, Step
+from tmlrun.runner.overlap import EarlyGame, Overlap
 from tmlrun.runner.recorder import Recorder
+from tmlrun.runner.seeds import Seed
 
 if TYPE_CHECKING:
     from tmlrun.saves.journal import RealSaves
@@ -198,6 +200,10 @@ class Session(ABC):
         """Hands over the running game before `close`, if another scenario can use it."""
         return None
 
+    def use_overlap(self, overlap: Overlap) -> None:
+        """Lets the session use a game that was started early, and say when the next may start."""
+        return
+
     def pids(self) -> list[int]:
         """Returns the ids of the live processes that this session started, from any thread."""
         return []
@@ -246,6 +252,16 @@ class Target(ABC):
     ) -> Session:
         """Returns a session for a scenario that shares its game. The session now owns `kept`."""
         return self.session(scenario, recorder)
+
+    def allows_start_beside(self, scenario: Scenario, start_seconds: float) -> bool:
+        """Tells whether a start that takes so long can run beside the scenario without harm."""
+        return False
+
+    def start_early(
+        self, scenario: Scenario, seed: Seed, start_seconds: float, *, is_shared: bool
+    ) -> EarlyGame | None:
+        """Starts the scenario's game if it can, without waiting. It reports and raises nothing."""
+        return None
 
 
 @dataclass(frozen=True)

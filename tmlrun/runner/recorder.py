@@ -36,6 +36,8 @@ class Recorder:
     seed: Seed = field(default_factory=Seed)
     is_seeded: bool = False
     """Set by a game that uses `seed`. Only then do reports show it."""
+    start_used_seed: bool = False
+    """Set by a game whose start would have gone otherwise with another seed."""
     step: int | None = None
     unsynchronised: bool = False
     """Set by a game when the current step may have read a state older than a change."""
@@ -88,6 +90,11 @@ class Recorder:
             yield
         finally:
             self.untimed_seconds = before + time.monotonic() - started
+
+    def count_earlier_time(self, seconds: float) -> None:
+        """Adds work that was done for the scenario before it began to its duration and timeouts."""
+        self._started -= seconds
+        self.untimed_seconds -= seconds
 
     def elapsed_ms(self) -> float:
         """Returns the milliseconds since the scenario started."""

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from tmlrun import __version__, events
@@ -18,6 +19,7 @@ from tmlrun.recipe.scenario import Scenario, walk_instructions
 from tmlrun.runner.driver import PauseOptions
 from tmlrun.runner.game import GameOptions, KeptGame, Target
 from tmlrun.runner.loading import find_game
+from tmlrun.runner.overlap import EarlyGame, Overlap
 from tmlrun.runner.recorder import milliseconds_since
 from tmlrun.runner.replay import Replay
 from tmlrun.runner.scenario_run import ScenarioRun, utc_timestamp
@@ -46,6 +48,13 @@ class Job:
     """For `--reuse`: the jobs with the same number run in one game, one after another."""
     ends_chain: bool = False
     """The last job stops the game as any scenario does, so that errors in stopping are seen."""
+    following: "Job | None" = None
+    """The job that is likely to run next in the same process, and whose game may start early."""
+
+    @property
+    def game_key(self) -> int | str:
+        """Returns a value that is equal for the jobs that can use one game."""
+        return self.case.folder if self.chain is None else self.chain
 
 
 RunOnce = Callable[[Job, Path, Listener], None]
@@ -127,19 +136,31 @@ def chain_for_reuse(jobs: Sequence[Job], workers: int) -> list[list[Job]]:
     return chains
 
 
+def link_jobs(jobs: Sequence[Job], later: Sequence[Job] = ()) -> list[Job]:
+    """Returns the jobs, each with the next that needs a game, among them or the `later` ones."""
+    linked = []
+    following = next((job for job in later if job.target), None)
+    for job in reversed(jobs):
+        linked.append(replace(job, following=following))
+        following = job if job.target else following
+    return linked[::-1]
+
+
 @dataclass
 class LocalRunner:
     """A `LocalRunner` runs jobs in this process, and keeps the game between those of a chain."""
 
     interrupts: Interrupts
     pausing: PauseOptions | None = None
+    overlap: Overlap | None = None
+    _early_for: Job | None = None
     _kept: KeptGame | None = None
     _kept_by: Job | None = None
 
     def run_once(self, job: Job, folder: Path, emit: Listener) -> None:
         """Makes one attempt at the job, and emits all its events from start to finish."""
         if self._kept_by and self._kept_by.chain != job.chain:
-            self.close()
+            self._end_kept_game()
         scenario, target = job.case.scenario, job.target
         if self.pausing:
             scenario = replace(scenario, open_ended=True)
@@ -156,6 +177,9 @@ class LocalRunner:
                 )
                 self._kept = self._kept_by = None
             try:
+                if self.overlap:
+                    self._plan_overlap(job, self.overlap, is_reused=reused_after is not None)
+                    session.use_overlap(self.overlap)
                 run.run_recipe(target, session, self.pausing)
                 # Anything but a pass may have left the game in any state.
                 passed = run.verdict.is_pass() and not self.interrupts.count
@@ -168,7 +192,38 @@ class LocalRunner:
         run.finish()
 
     def close(self) -> None:
-        """Stops the game that was kept for a next job, if there is one."""
+        """Stops any game that was kept or started for a next job."""
+        try:
+            self._end_kept_game()
+        finally:
+            if self.overlap:
+                self.overlap.discard()
+
+    def _plan_overlap(self, job: Job, overlap: Overlap, *, is_reused: bool) -> None:
+        """Ends an early game that is of no use to this job, and says which to start next."""
+        assert job.target
+        overlap.start_game = partial(self._start_early, job, overlap)
+        if self._early_for and self._early_for.game_key != job.game_key:
+            overlap.discard()
+        if is_reused:
+            # The early game is a spare, for when the reused one is lost.
+            is_allowed = job.target.allows_start_beside(job.case.scenario, overlap.start_seconds)
+            if (job.ends_chain and job.following) or not is_allowed:
+                overlap.discard()
+            overlap.start_next()
+
+    def _start_early(self, job: Job, overlap: Overlap) -> EarlyGame | None:
+        """Starts the game of the job after this one, if both can overlap."""
+        following, seconds = job.following, overlap.start_seconds
+        if not (following and following.target and job.target) or self.interrupts.count:
+            return None
+        if not job.target.allows_start_beside(job.case.scenario, seconds):
+            return None
+        self._early_for = following
+        scenario, is_shared = following.case.scenario, following.chain is not None
+        return following.target.start_early(scenario, following.seed, seconds, is_shared=is_shared)
+
+    def _end_kept_game(self) -> None:
         game, self._kept, self._kept_by = self._kept, None, None
         if game:
             game.end()

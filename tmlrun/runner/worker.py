@@ -1,8 +1,8 @@
 """This module runs a suite in the worker processes of `-j`, and is the program that those run.
 
-Both directions carry pickles. The runner first sends the run's var overrides and game options, and
-then a task, the number of interrupts so far, or None for the end. The worker sends the task's
-events, or the problem that kept it from starting.
+Both directions carry pickles. The runner first sends the run's settings, and then a task, the
+number of interrupts so far, or None for the end. The worker sends the task's events, or the problem
+that kept it from starting.
 """
 
 import os
@@ -16,6 +16,7 @@ import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -28,11 +29,12 @@ from tmlrun.processes import keeper
 from tmlrun.processes.child import describe_exit
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import load_recipes
+from tmlrun.runner.overlap import Overlap
 from tmlrun.runner.recorder import milliseconds_since
 from tmlrun.runner.scenario_run import bare_start_event
 from tmlrun.runner.seeds import Seed
 from tmlrun.runner.selection import Case
-from tmlrun.runner.suite import Job, LocalRunner, Planner, Suite
+from tmlrun.runner.suite import Job, LocalRunner, Planner, Suite, link_jobs
 from tmlrun.saves.journal import worker_environment
 from tmlrun.user_files import display_path
 
@@ -44,8 +46,11 @@ _OUTPUT_LINES_SHOWN = 12
 class Worker:
     """A `Worker` runs jobs in a process that it starts when needed, and again if that one dies."""
 
-    def __init__(self, overrides: Mapping[str, Any], options: GameOptions) -> None:
-        self._settings = (overrides, options)
+    def __init__(
+        self, overrides: Mapping[str, Any], options: GameOptions, overlap: Overlap | None
+    ) -> None:
+        self.overlaps = overlap is not None
+        self._settings = (overrides, options, overlap)
         self._process: subprocess.Popen[bytes] | None = None
         self._sending = threading.RLock()
         self._interrupts = 0
@@ -56,10 +61,7 @@ class Worker:
             # A skipped scenario needs no process.
             LocalRunner(Interrupts()).run_once(job, folder, emit)
             return
-        case, scenario = job.case, job.case.scenario
-        task = Task(
-            scenario.file, case.number, scenario.name, folder, job.seed, job.chain, job.ends_chain
-        )
+        scenario, task = job.case.scenario, Task.of(job, folder)
         began, has_started, open_steps = time.monotonic(), False, []
         try:
             process = self._process or self._start_process()
@@ -161,26 +163,61 @@ def _read_answer(process: subprocess.Popen[bytes]) -> Any:
         return pickle.load(process.stdout)
 
 
+class _ChainDealer:
+    """This deals chains to workers by their indexes, and can promise each worker its next one."""
+
+    def __init__(self, chains: Sequence[Sequence[Job]], workers: int, *, promises: bool) -> None:
+        self._chains, self._promises = chains, promises
+        self._waiting = dict.fromkeys(range(len(chains)))
+        self._promised = set(range(workers))
+        self._lock = threading.Lock()
+
+    def deal(self, promised: int | None) -> tuple[int | None, int | None]:
+        """Returns the chain to run now, and the one promised next. Either is None at the end."""
+        with self._lock:
+            free = (index for index in self._waiting if index not in self._promised)
+            dealt = next(free, None) if promised not in self._waiting else promised
+            # A worker with nothing else to do takes what was promised to a busy one.
+            if dealt is None and (dealt := next(iter(self._waiting), None)) is None:
+                return None, None
+            # A skipped scenario keeps its place, and the promise stands.
+            if (first := next(iter(self._waiting))) != dealt and not self._needs_game(first):
+                del self._waiting[first]
+                return first, promised
+            del self._waiting[dealt]
+            free = (index for index in self._waiting if index not in self._promised)
+            following = next(filter(self._needs_game, free), None) if self._promises else None
+            if following is not None:
+                self._promised.add(following)
+            return dealt, following
+
+    def _needs_game(self, index: int) -> bool:
+        return self._chains[index][0].target is not None
+
+
 def run_on_workers(suite: Suite, chains: Sequence[Sequence[Job]], workers: list[Worker]) -> None:
     """Runs each chain on one of the workers, and emits the events in the order of the chains."""
-    idle = queue.SimpleQueue[Worker]()
-    for worker in workers:
-        idle.put(worker)
+    dealer = _ChainDealer(chains, len(workers), promises=any(each.overlaps for each in workers))
+    errors: list[BaseException] = []
 
-    def run_chain(chain: Sequence[Job], queued: queue.Queue[Event | None]) -> None:
-        """Runs one chain on an idle worker, and queues its events and then None."""
-        worker = idle.get()
-        try:
-            suite.run(chain, worker.run_once, queued.put)
-        finally:
-            idle.put(worker)
-            queued.put(None)
+    def run_chains(worker: Worker, first: int) -> None:
+        """Runs chains on one worker until none is left. It queues each one's events, then None."""
+        index, following = dealer.deal(first)
+        while index is not None:
+            jobs = link_jobs(chains[index], () if following is None else chains[following])
+            try:
+                suite.run(jobs, worker.run_once, queues[index].put)
+            except BaseException as error:
+                errors.append(error)
+            queues[index].put(None)
+            index, following = dealer.deal(following)
+        worker.close()
 
     keeper.start()
     # In Python 3.11, `get` of a SimpleQueue may outlast its timeout, and then no Ctrl-C is sent on.
     queues = [queue.Queue[Event | None]() for _ in chains]
     with ThreadPoolExecutor(len(workers)) as threads:
-        results = threads.map(run_chain, chains, queues)
+        results = threads.map(run_chains, workers, range(len(workers)))
         # The earliest unfinished chain is reported live, while the events of the others wait.
         for queued in queues:
             while True:
@@ -191,8 +228,9 @@ def run_on_workers(suite: Suite, chains: Sequence[Sequence[Job]], workers: list[
                         break
                     suite.emit(event)
         # Reading the results waits for them, and raises any exception of their threads.
-        list(threads.map(Worker.close, workers))
         list(results)
+    if errors:
+        raise errors[0]
 
 
 _PLAIN_TYPES: tuple[type[Any], ...] = (str, int, float, list, dict)
@@ -208,6 +246,14 @@ class Task(NamedTuple):
     seed: Seed
     chain: int | None
     ends_chain: bool
+    following: "Task | None"
+
+    @classmethod
+    def of(cls, job: Job, folder: Path) -> "Task":
+        case, scenario, then = job.case, job.case.scenario, job.following
+        following = cls.of(then, folder.with_name(then.case.folder)) if then else None
+        place = (scenario.file, case.number, scenario.name, folder)
+        return cls(*place, job.seed, job.chain, job.ends_chain, following)
 
 
 class _PlainPickler(pickle.Pickler):
@@ -226,7 +272,7 @@ def _main() -> None:
     messages, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    overrides, options = pickle.load(messages)
+    overrides, options, overlap = pickle.load(messages)
     load_scenarios = lru_cache(8)(lambda file: load_recipes([file], overrides).scenarios)
     tasks: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
     interrupts = Interrupts(in_worker=True)
@@ -235,17 +281,25 @@ def _main() -> None:
         _PlainPickler(answers).dump(answer)
         answers.flush()
 
-    def run_task(task: Task) -> None:
+    def load_job(task: Task) -> Job:
         found = load_scenarios(task.file)[task.number : task.number + 1]
         if [(each.name, each.header.skip) for each in found] != [(task.name, None)]:
             raise SetupError(f"{display_path(task.file)} changed during the run", "run it again")
         case = Case(found[0], task.number, task.folder.name)
         target = Planner(options).target_for(case.scenario)
-        job = Job(case, target, task.seed, task.chain, task.ends_chain)
+        return Job(case, target, task.seed, task.chain, task.ends_chain)
+
+    def run_task(task: Task) -> None:
+        job = load_job(task)
+        if overlap and task.following:
+            # What keeps the next job from loading is reported in its own turn.
+            with suppress(TmlrunError):
+                job = replace(job, following=load_job(task.following))
         task.folder.mkdir(exist_ok=True)
         runner.run_once(job, task.folder, send_to_runner)
 
-    with answers, interrupts.handling_signals(), closing(LocalRunner(interrupts)) as runner:
+    runner = LocalRunner(interrupts, overlap=overlap)
+    with answers, interrupts.handling_signals(), closing(runner):
         threading.Thread(target=_receive, args=(messages, tasks, interrupts), daemon=True).start()
         while task := tasks.get():
             try:

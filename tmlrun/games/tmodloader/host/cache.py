@@ -8,6 +8,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from tmlrun.folders import cache_folder
@@ -25,6 +26,7 @@ class PermanentFailure(SetupError):
     """A `PermanentFailure` is a set-up error that a retry with the same inputs would repeat."""
 
 
+_may_fill = ContextVar("may_fill", default=True)
 _failures: dict[tuple[Path, str], tuple[type[TmlrunError], list[Problem]]] = {}
 
 
@@ -44,6 +46,8 @@ def cache_entry(
     `recorder`, it waits for any other thread or run that is filling the same entry.
     """
     entry = cache_entry_path(section, key)
+    if not (_may_fill.get() or entry.is_dir()):
+        raise SetupError(f"{entry} is not in the cache")
     if recorder and not entry.is_dir():
         lock = entry.with_name(f".{entry.name}.lock")
         with cache_lock(lock, recorder, "makes this elsewhere") as has_waited:
@@ -60,6 +64,16 @@ def cache_entry(
             for old in entries[:-kept]:
                 shutil.rmtree(old)
     return entry
+
+
+@contextmanager
+def cached_only() -> Iterator[None]:
+    """Makes `cache_entry` raise inside the block for an entry that it would have to fill."""
+    token = _may_fill.set(False)
+    try:
+        yield
+    finally:
+        _may_fill.reset(token)
 
 
 def cache_entry_path(section: str, key: object) -> Path:

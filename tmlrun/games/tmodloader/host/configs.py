@@ -25,22 +25,22 @@ class ConfigFiles:
     """`ConfigFiles` writes a launch's configs into a save directory."""
 
     def __init__(self, save_dir: Path) -> None:
-        self._folder = save_dir / "ModConfigs"
+        self.folder = save_dir / "ModConfigs"
         self._replaced: dict[str, bytes | None] = {}
 
     def write(self, configs: Configs) -> None:
         """Writes these configs, after undoing those that it wrote before."""
-        with explaining_os_errors(f"write configs to {self._folder}"):
+        with explaining_os_errors(f"write configs to {self.folder}"):
             for name, before in self._replaced.items():
                 if before is None:
                     self._file_of(name).unlink(missing_ok=True)
-                elif self._folder.is_dir():
+                elif self.folder.is_dir():
                     self._file_of(name).write_bytes(before)
             self._replaced = {}
             for name, fields in configs.items():
                 path = self._file_of(name)
                 self._replaced[name] = path.read_bytes() if path.exists() else None
-                self._folder.mkdir(exist_ok=True)
+                self.folder.mkdir(exist_ok=True)
                 path.write_text(json.dumps(fields, indent=2), encoding="utf-8")
 
     def require_accepted(self) -> None:
@@ -53,7 +53,7 @@ class ConfigFiles:
                 )
 
     def _file_of(self, name: str) -> Path:
-        return self._folder / f"{name.replace('/', '_')}.json"
+        return self.folder / f"{name.replace('/', '_')}.json"
 
 
 def configs_without_mod(configs: Configs, mods: Sequence[Mod]) -> Iterator[Problem]:

@@ -100,6 +100,11 @@ class LogFollower:
         self._last = records[-1] if records else self._last
         return records
 
+    def read_again(self, copy: Path) -> None:
+        """Goes back to the log's first line, and keeps the copy in another file."""
+        self.copy, self._offset, self._last = copy, 0, None
+        self.tail.clear()
+
     def all_records(self) -> Iterator[Record]:
         """Yields every record that has been read so far."""
         if self.copy.exists():

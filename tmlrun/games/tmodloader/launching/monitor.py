@@ -35,7 +35,7 @@ _PRINTED_WORLD_FAILURE = re.compile(
     r"^(Load failed!(  No backup found\.)?\r?$|The world failed to load\. \(|Choose World: )", re.M
 )
 _SEARCHED_BYTES = 64 << 10
-_KILLED_FROM_OUTSIDE = (-9, -15)
+KILLED_FROM_OUTSIDE = (-9, -15)
 _HANGS_ON_QUITTING = (
     "look for a hook that never returns, such as OnWorldUnload, or for a mod's thread that is not "
     "a background thread"
@@ -195,7 +195,7 @@ class GameProcess(WatchedProcess):
             return None
         if problem := icu_problem_in(self.last_output(_SEARCHED_BYTES)):
             return SetupError.of([problem])
-        if self.runs_mods and judge.tested and self.child.exit_code not in _KILLED_FROM_OUTSIDE:
+        if self.runs_mods and judge.tested and self.child.exit_code not in KILLED_FROM_OUTSIDE:
             return BugShown.of(judge.take_problems() or [self.crash])
         return SetupError(f"the game didn't start: {self.crash.message}", details=self.last_lines())
 

@@ -26,6 +26,7 @@ from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Read, Step
 from tmlrun.runner.game import KeptGame, Session
+from tmlrun.runner.overlap import Overlap
 from tmlrun.runner.recorder import Recorder
 
 _AFTER_REPLY_SECONDS = 10
@@ -175,6 +176,9 @@ def not_in_place_error(key: str) -> RecipeError:
 class GameControl(ABC):
     """A `GameControl` starts and stops the game. A method that returns text gives its summary."""
 
+    overlap: Overlap | None = None
+    """It is set if the first launch may use a game that was started early, and start the next."""
+
     @abstractmethod
     def open(self) -> None:
         """Prepares what the scenario needs before its first step."""
@@ -268,6 +272,9 @@ class TmlSession(Session):
 
     def release(self) -> KeptGame | None:
         return self.control.release()
+
+    def use_overlap(self, overlap: Overlap) -> None:
+        self.control.overlap = overlap
 
     def pids(self) -> list[int]:
         return self.control.pids()
