@@ -14,7 +14,7 @@ internal interface IBossFlags
 /// </summary>
 internal static class OptionalGroups
 {
-    private static readonly string[] Groups = ["Recording", "Pictures", "Characters", "Bosses", "Details", "QuietStage"];
+    private static readonly string[] Groups = ["Recording", "Pictures", "Characters", "Bosses", "Details", "QuietStage", "Seeding"];
 
     /// <summary>This is the Bosses group, or null if it was left out.</summary>
     public static IBossFlags BossFlags { get; set; }

@@ -9,13 +9,14 @@ namespace TmlRun;
 /// <summary>The stage holds what verbs have switched on until the next reset, and makes the changes that several groups share.</summary>
 internal sealed class Stage
 {
+    private UnifiedRandom updateSeeds;
+
     public bool? NaturalSpawns { get; set; }
     public bool ClockRuns { get; set; } = true;
     public bool RandomEvents { get; set; }
     public bool ActiveTownNpcs { get; set; }
     public string Holiday { get; set; } = "none";
     public bool God { get; set; }
-    public int Speed { get; set; } = 1;
     public UnifiedRandom Seeds { get; set; }
     public NpcWatch Npcs { get; } = new();
     public Targets Targets { get; } = new();
@@ -25,15 +26,27 @@ internal sealed class Stage
 
     public static bool HasPlayer => !Main.dedServ || Main.player.Take(Main.maxPlayers).Any(player => player is { active: true });
 
-    /// <summary>Gives the game new random generators from the recipe's seed, if it has set one.</summary>
+    /// <summary>Seeds the game's random generators, and the updates until the next action, if there is a seed.</summary>
     /// <remarks>
     /// Call it before an action that draws random numbers. Each gets a seed of its own, because the game
     /// draws an unknown amount of numbers between two requests.
     /// </remarks>
     public void Reseed()
     {
-        if (Seeds != null)
-            (Main.rand, WorldGen._genRand) = (new UnifiedRandom(Seeds.Next()), new UnifiedRandom(Seeds.Next()));
+        if ((Seeds ?? RandomNumbers.ScenarioSeeds) is not UnifiedRandom source)
+            return;
+        RandomNumbers.Reseed(source);
+        updateSeeds = new UnifiedRandom(WorldGen.genRand.Next());
+        RandomNumbers.SeedNewGeneratorsFrom(new UnifiedRandom(WorldGen.genRand.Next()));
+    }
+
+    /// <summary>Seeds the game's random generators for one world update, if there is a seed.</summary>
+    public void ReseedUpdate()
+    {
+        if (updateSeeds == null)
+            Reseed();
+        else
+            RandomNumbers.Reseed(updateSeeds);
     }
 
     /// <summary>Returns the field of <c>now</c> that says why results since the last reset prove less than they seem to.</summary>

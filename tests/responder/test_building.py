@@ -31,7 +31,7 @@ GROUPS = {
     "Configs": "configs",
 }
 # tests/playing/test_stage.py runs a server without these.
-ALWAYS_ON = ("Recording", "Pictures", "Characters", "Bosses", "Details", "QuietStage")
+ALWAYS_ON = ("Recording", "Pictures", "Characters", "Bosses", "Details", "QuietStage", "Seeding")
 
 
 def write_mod(folder, files):

@@ -1,5 +1,8 @@
 """Small recipes, most of which need no game, and ways to look at a run."""
 
+import subprocess
+import sys
+
 import psutil
 
 from tests.project import eventually, json_lines
@@ -17,6 +20,23 @@ def write(project, file, body=PASSES, **header):
 
 def run(project, *flags):
     return project.tmlrun("recipes", "--sim", "--out", project.out, *flags)
+
+
+def python(project, *arguments):
+    done = subprocess.run(
+        [sys.executable, *arguments],
+        cwd=project.folder,
+        env={name: value for name, value in project.env.items() if not name.startswith("PYTEST_")},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=240,
+        check=False,
+    )
+    return done.returncode, done.stdout + done.stderr
+
+
+def run_pytest(project, *arguments):
+    return python(project, "-m", "pytest", "-q", "-W", "error", "-rA", *arguments)
 
 
 def statuses(result):

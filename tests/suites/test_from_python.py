@@ -1,29 +1,10 @@
 """The Python API and the pytest plugin, each in a process of its own."""
 
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.suites.support import FAILS, PASSES, ZOMBIES, write
-
-
-def python(project, *arguments):
-    done = subprocess.run(
-        [sys.executable, *arguments],
-        cwd=project.folder,
-        env={name: value for name, value in project.env.items() if not name.startswith("PYTEST_")},
-        capture_output=True,
-        encoding="utf-8",
-        timeout=240,
-        check=False,
-    )
-    return done.returncode, done.stdout + done.stderr
-
-
-def run_pytest(project, *arguments):
-    return python(project, "-m", "pytest", "-q", "-W", "error", "-rA", *arguments)
+from tests.suites.support import FAILS, PASSES, ZOMBIES, python, run_pytest, write
 
 
 def test_a_script_loads_runs_and_cancels(project):

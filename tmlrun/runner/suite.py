@@ -26,6 +26,11 @@ from tmlrun.runner.scenario_run import ScenarioRun, utc_timestamp
 from tmlrun.runner.seeds import Seed, choose_seed
 from tmlrun.runner.selection import Case, Shard
 
+_NOT_REUSED_FOR_SEED = (
+    "the last game isn't reused: a mod drew random numbers while it started, and this scenario "
+    "has another seed; --seed gives all the same one"
+)
+
 
 @dataclass(frozen=True)
 class Retries:
@@ -156,10 +161,15 @@ class LocalRunner:
     _early_for: Job | None = None
     _kept: KeptGame | None = None
     _kept_by: Job | None = None
+    _kept_for_seed: int | None = None
+    """The only seed for which the kept game is like a fresh one, if its start depended on that."""
 
     def run_once(self, job: Job, folder: Path, emit: Listener) -> None:
         """Makes one attempt at the job, and emits all its events from start to finish."""
         if self._kept_by and self._kept_by.chain != job.chain:
+            self._end_kept_game()
+        needs_other_seed = self._kept_by and self._kept_for_seed not in (None, job.seed.number)
+        if needs_other_seed:
             self._end_kept_game()
         scenario, target = job.case.scenario, job.target
         if self.pausing:
@@ -168,6 +178,8 @@ class LocalRunner:
         run = ScenarioRun(scenario, target, folder, emit, self.interrupts, job.seed, reused_after)
         if reused_after is not None:
             run.recorder.note(f'this game is reused: "{reused_after}" ran in it before')
+        elif needs_other_seed:
+            run.recorder.note(_NOT_REUSED_FOR_SEED)
         if target:
             if job.chain is None:
                 session = target.session(scenario, run.recorder)
@@ -187,6 +199,8 @@ class LocalRunner:
                     with run.verdict.catching_errors():
                         if game := session.release():
                             self._kept, self._kept_by = game, job
+                            used_seed = run.recorder.start_used_seed
+                            self._kept_for_seed = job.seed.number if used_seed else None
             finally:
                 run.close_session(session)
         run.finish()

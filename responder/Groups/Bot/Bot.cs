@@ -114,7 +114,9 @@ internal sealed partial class Bot : VerbGroup, IBot
     /// <summary>Loads a character and puts it into the world, and answers once it can take input.</summary>
     private Reply Join(string path)
     {
-        PlayerFileData file = Player.LoadPlayer(path, cloudSave: false);
+        PlayerFileData file;
+        using (RandomNumbers.SeedEntering())
+            file = Player.LoadPlayer(path, cloudSave: false);
         Player player = file.Player;
         if (player.loadStatus != 0)
             throw new Refusal($"the game couldn't read {Path.GetFileName(path)}; use a character that loads in the game's own menu");

@@ -45,6 +45,8 @@ internal static class RandomEvents
         // Town NPCs move in, and cultists gather, when these timers run out.
         Main.checkForSpawns = 0;
         CultistRitual.recheck = double.Max(CultistRitual.recheck, 600);
+        // The wind changes when this one does.
+        Main.windCounter = int.Max(Main.windCounter, 600);
         // Sandstorms and fairies get this many rolls.
         int rolls = Main.worldEventUpdates;
         Main.worldEventUpdates = 0;

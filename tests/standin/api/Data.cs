@@ -42,20 +42,6 @@ namespace Terraria.DataStructures
     }
 }
 
-namespace Terraria.Utilities
-{
-    public class UnifiedRandom(int Seed)
-    {
-        private readonly System.Random numbers = new(Seed);
-
-        public virtual int Next() => numbers.Next();
-
-        public virtual int Next(int maxValue) => numbers.Next(maxValue);
-
-        public virtual int Next(int minValue, int maxValue) => numbers.Next(minValue, maxValue);
-    }
-}
-
 namespace Terraria.IO
 {
     public enum FileType : byte

@@ -63,7 +63,6 @@ public partial class Main : Game
     public static string worldPathName => ActiveWorldFileData.Path;
     public static Player LocalPlayer => player[myPlayer];
     public static Vector2 MouseWorld => new(screenPosition.X + mouseX, screenPosition.Y + mouseY);
-    public static Utilities.UnifiedRandom rand { get; set; } = new(Random.Shared.Next());
     public static float UIScale => StandIn.Window.Scale;
     public static int GameMode { get; set; }
     public static DataStructures.GameModeData GameModeInfo => new() { IsJourneyMode = GameMode == 3 };

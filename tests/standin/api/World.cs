@@ -100,7 +100,6 @@ public readonly partial struct Tile
 
 public partial class WorldGen
 {
-    public static Utilities.UnifiedRandom _genRand;
     public static bool crimson;
     public static int WorldGenParam_Evil = -1;
 

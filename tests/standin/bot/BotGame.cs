@@ -33,6 +33,7 @@ internal static class BotGame
     public static void Enter(Player player)
     {
         player.Spawn(PlayerSpawnContext.SpawningIntoWorld);
+        using IDisposable seeded = RandomNumbers.SeedEntering();
         using OwnPlayer.Scope scope = OwnPlayer.AsLocal();
         PlayerLoader.OnEnterWorld(player.whoAmI);
     }

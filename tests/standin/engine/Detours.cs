@@ -9,7 +9,8 @@ namespace StandIn;
 /// <summary>The stand-in can't rewrite methods, so those that may be detoured run their bodies through this.</summary>
 internal static class Detours
 {
-    private static readonly string[] Detourable = ["checkXMas", "checkHalloween", "UpdateTime", "UpdateTime_StartDay", "UpdateTime_StartNight", "UpdateUnconnectedPlayer", "SendToClients", "DoUpdate", "UpdateNPC", "Update"];
+    private static readonly string[] Detourable = ["checkXMas", "checkHalloween", "UpdateTime", "UpdateTime_StartDay", "UpdateTime_StartNight", "UpdateUnconnectedPlayer", "SendToClients", "DoUpdate", "UpdateNPC", "Update",
+        "LoadWorld", "setFireFlyChance", "ResetWindCounter", ".ctor"];
     private static readonly ConcurrentDictionary<string, Delegate> hooks = new();
 
     /// <summary>It returns whether the method can be detoured. A method takes one hook.</summary>

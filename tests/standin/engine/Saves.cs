@@ -151,7 +151,15 @@ internal static class Saves
         return new PlayerFileData(path, false) { Name = player.name, Player = player, Metadata = FileMetadata.FromCurrentSettings(FileType.Player) };
     }
 
+    /// <summary>This is where the game has WorldFile.LoadWorld, which can be detoured.</summary>
     private static bool TryReadWorld(string path)
+    {
+        bool hasRead = false;
+        Detours.Run(nameof(WorldFile.LoadWorld), new Action<bool>(_ => hasRead = TryReadWorldFile(path)), false);
+        return hasRead;
+    }
+
+    private static bool TryReadWorldFile(string path)
     {
         try
         {
@@ -169,6 +177,7 @@ internal static class Saves
                 ReadNpcsAndTiles(reader);
             Loaded.Systems.ForEach(system => system.OnWorldLoad());
             ModData.LoadWorld(ReadModData(path, ".twld"));
+            NPC.setFireFlyChance();
             return true;
         }
         catch (Exception)

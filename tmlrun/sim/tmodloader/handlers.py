@@ -379,6 +379,11 @@ def handle_seed(call: Call, seed: int) -> Reply:
     return Reply()
 
 
+def handle_seed_scenario(call: Call, seed: int) -> Reply:
+    """Accepts a seed and does nothing, since nothing in the simulator is random."""
+    return Reply(data={"start_used_seed": False})
+
+
 def handle_speed(call: Call, times: int | str) -> Reply:
     """Sets how many updates a server with no client runs in each frame, or puts it in lock-step."""
     game = call.game

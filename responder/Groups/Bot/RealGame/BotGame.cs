@@ -39,6 +39,8 @@ internal static class BotGame
         if (!Player.CheckSpawn(player.SpawnX, player.SpawnY))
             (player.SpawnX, player.SpawnY) = (-1, -1);
         player.Spawn(PlayerSpawnContext.SpawningIntoWorld);
+        // Spawn draws a number of its own, which must not count as a mod's.
+        using IDisposable seeded = RandomNumbers.SeedEntering();
         Player.Hooks.PlayerConnect(player.whoAmI);
         using OwnPlayer.Scope scope = OwnPlayer.AsLocal();
         PlayerLoader.OnEnterWorld(player.whoAmI);

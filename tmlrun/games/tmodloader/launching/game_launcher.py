@@ -71,6 +71,8 @@ class GameLauncher:
     def __post_init__(self) -> None:
         self.processes: list[GameProcess] = []
         self._install = install = self.save_dir.install
+        self.seed_flags: Sequence[str] = ()
+        """Every process that is started from now on gets these."""
         self._server_port = 0
         mods = dict.fromkeys([install.mod, install.mod_under_test or install.mod])
         self._mailboxes = [Mailbox(self.save_dir.path, mod, self._record_exchange) for mod in mods]
@@ -368,7 +370,7 @@ class GameLauncher:
         marker, scratch = new_marker(), self.save_dir.scratch
         program = self._install.program(scratch)
         arguments = [*arguments, *isolation_flags(self.save_dir.path, scratch)]
-        arguments += ["-tmlrun", self._install.mod]
+        arguments += ["-tmlrun", self._install.mod, *self.seed_flags]
         if self.writable:
             arguments.append("-tmlrunwrite")
         if self.reusable:

@@ -19,6 +19,7 @@ from tmlrun.games.tmodloader.launching.confirmation import confirm_no_backup_use
 from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
 from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.games.tmodloader.launching.save_dir import Save, open_save_dir
+from tmlrun.games.tmodloader.launching.seeding import Seeder
 from tmlrun.games.tmodloader.launching.set_up_games import (
     DEFAULT_STALL_SECONDS,
     SaveFactory,
@@ -68,6 +69,7 @@ class LaunchedGame(GameControl):
         self._judge = self.game.judge
         self._judge.client_only_methods = self.finder.settings.needs_client
         self._recorder = self.game.recorder
+        self._seeder = Seeder(self._recorder)
         self._clean_up = ExitStack()
         self._side_by_side = SideBySide(self.install, self._recorder, bool(self.real_save_dir))
         self._hangs = HangDetector(self._judge)
@@ -177,8 +179,10 @@ class LaunchedGame(GameControl):
         guest = self._factory.character(self.finder.guest(player, file), self._world.journey)
         if any(fold_case(guest.name) == fold_case(other.name) for other in self._players):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
+        self._launcher.seed_flags = self._seeder.flags()
         with self._counting_start_bugs_as_tests():
             self._add_side(side := self._launcher.join(guest, deadline))
+        self._seeder.seed([side], deadline)
         self._players.append(guest)
         assert self._options
         confirm_settings(side, self._options, self._recorder, deadline)
@@ -370,6 +374,9 @@ class LaunchedGame(GameControl):
         """Starts the sides, confirms their settings, and judges how `new_saves` were generated."""
         save_dir, settings = self._launcher.save_dir, options.settings or ClientSettings()
         save_dir.prepare(self._mods, options.configs, settings, self._recorder)
+        self._launcher.seed_flags = self._seeder.flags()
+        # A start that fails may have failed because of the seed.
+        self._recorder.is_seeded = self.install.has_our_responder
         with self._counting_start_bugs_as_tests():
             self._launcher.start(
                 options.mode, self._world, self._players, deadline, self._add_side, held=True
@@ -380,7 +387,7 @@ class LaunchedGame(GameControl):
         self.game.pace.start(speed, deadline)
         if options.mode == "server":
             self.game.pace.run_launch_ticks(deadline)
-        summary = self._record_start(options, self._launch_facts(options))
+        summary = self._record_start(options, self._launch_facts(options), deadline)
         judge_generation_logs(new_saves, self._judge)
         self._excuse_other_mods(also_the_game=True)
         return summary
@@ -402,8 +409,9 @@ class LaunchedGame(GameControl):
             "player_files": [str(player.original) for player in self._players],
         }
 
-    def _record_start(self, options: LaunchOptions, facts: dict[str, Any]) -> str:
-        """Records what has loaded, and returns the step's summary."""
+    def _record_start(self, options: LaunchOptions, facts: dict[str, Any], deadline: float) -> str:
+        """Seeds the game, records what has loaded, and returns the step's summary."""
+        self._seeder.seed(self.game.sides.all, deadline)
         simulated, stand_in = self.install.simulated, self.install.stand_in
         summary = self.game.record_start(
             options.mode, facts, simulated=simulated, stand_in=stand_in

@@ -130,7 +130,8 @@ class ReusedGame(LaunchedGame):
             self._options = options = self._options_in_effect(options)
             self._resume(self.shared, deadline)
             self.game.pace.start(options.speed or 1, deadline)
-            return f"{self._record_start(options, self.shared.facts)}; reused, after a rewind"
+            summary = self._record_start(options, self.shared.facts, deadline)
+            return f"{summary}; reused, after a rewind"
         summary = super().launch(options, file, deadline)
         if not self.is_last:
             with self._recorder.pausing_timeouts():

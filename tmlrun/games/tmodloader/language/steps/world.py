@@ -295,10 +295,10 @@ class SetWorld(SettingStep):
 
 
 class Seed(VerbStep):
-    """Seed the random numbers of every side, or of the one that `side` names.
+    """Seed the random numbers of every side anew, or of the one that `side` names.
 
-    The same steps then roll the same drops. What the game rolls between steps, such as AI, can
-    still differ from run to run.
+    The same steps then roll the same drops, whatever the scenario's own seed is. It lasts until
+    the next `reset` or start.
     """
 
     example = "seed: 7"

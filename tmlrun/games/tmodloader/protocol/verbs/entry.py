@@ -146,7 +146,7 @@ def optional(required: Field) -> Field:
 
 
 BUILT_IN = "BuiltIn"
-ALWAYS_ON = (BUILT_IN, "Pictures", "Characters")
+ALWAYS_ON = (BUILT_IN, "Pictures", "Characters", "Seeding")
 """Every responder has these groups. A mod's own copy switches the others on."""
 BOT = "Bot"
 """Only a managed server that was started with `-tmlrunbot` has this group."""

@@ -85,3 +85,15 @@ VERBS = group(
         simulated=True,
     ),
 )
+VERBS |= group(
+    "Seeding",
+    Verb(
+        "seed_scenario",
+        "either",
+        "Seed every later act and update. Unlike that of seed, this outlasts a reset.",
+        {"seed": Field("whole", 0, 2**31 - 1)},
+        "`start_used_seed`: whether loading the world or a bot drew from `-tmlrunseed`",
+        managed=True,
+        simulated=True,
+    ),
+)
