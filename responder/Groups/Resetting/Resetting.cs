@@ -10,6 +10,7 @@ public sealed partial class Resetting : VerbGroup
 {
     private const int BusyMenu = 10;
 
+    private string worldPath;
     private Action restoreWorld;
     private Action restorePlayer;
 
@@ -22,6 +23,9 @@ public sealed partial class Resetting : VerbGroup
             return;
         // A client loads its mods on another thread.
         BackgroundWork.WatchThisThread();
+        // One world's tiles must never be put into another.
+        if (Session.OwnsWorld && worldPath != Main.worldPathName)
+            (worldPath, restoreWorld, restorePlayer) = (Main.worldPathName, null, null);
         if (Session.OwnsWorld)
             CaptureOnce(ref restoreWorld, static () => TileSnapshot.Capture() + SceneSnapshot.Capture());
         using OwnPlayer.Scope scope = OwnPlayer.AsLocal();

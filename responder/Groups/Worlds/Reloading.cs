@@ -13,6 +13,9 @@ partial class Worlds
 {
     private const string NoteKey = "TmlRun.Reloading";
 
+    /// <summary>Stack traces show the code that reloads a server under this name, by which the runner knows that it is no mod's.</summary>
+    private const string FrameName = "TmlRun.Worlds.ReloadServer";
+
     private static MethodInfo Reload => typeof(ModLoader).GetMethod("Reload", Hidden) ?? throw new MissingMethodException(nameof(ModLoader), "Reload");
 
     /// <summary>Arranges to enter the world again, if the responder before this one has reloaded the mods.</summary>
@@ -57,7 +60,7 @@ partial class Worlds
         object handlers = frameHook.GetValue(null);
         var steps = new Queue<Action>([new Action(() => frameHook.SetValue(null, handlers)) + LeaveAsServer]);
         Expression nextStep = Expression.Invoke(Expression.Call(Expression.Constant(steps), nameof(steps.Dequeue), null));
-        frameHook.SetValue(null, Expression.Lambda<Action>(Expression.Block(nextStep, Expression.Call(reload), nextStep)).Compile());
+        frameHook.SetValue(null, Expression.Lambda<Action>(Expression.Block(nextStep, Expression.Call(reload), nextStep), FrameName, []).Compile());
         AppDomain.CurrentDomain.SetData(NoteKey, (world, steps));
         return Reply.Ok(new Row());
     }

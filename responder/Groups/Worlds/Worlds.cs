@@ -16,6 +16,7 @@ namespace TmlRun;
 public sealed partial class Worlds : VerbGroup
 {
     private const int BusyMenu = 10;
+    private const int SectionWidth = 200, SectionHeight = 150;
     private const BindingFlags Hidden = BindingFlags.NonPublic | BindingFlags.Static;
 
     private static readonly string[] Difficulties = ["classic", "expert", "master", "journey"];
@@ -101,6 +102,9 @@ public sealed partial class Worlds : VerbGroup
         WorldGen.serverLoadWorld().GetAwaiter().GetResult();
         if (WorldGen.loadFailed || !WorldGen.loadSuccess)
             throw new InvalidDataException($"{Path.GetFileName(path)} failed to load");
+        // A server sizes these once, for its first world.
+        foreach (RemoteClient client in Netplay.Clients)
+            client.TileSections = new bool[Main.maxTilesX / SectionWidth + 1, Main.maxTilesY / SectionHeight + 1];
         Main.gameMenu = false;
     }
 

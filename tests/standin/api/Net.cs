@@ -11,6 +11,9 @@ public class RemoteClient
 {
     public bool IsActive;
 
+    /// <summary>The stand-in keeps its own list of the sections that it has sent.</summary>
+    public bool[,] TileSections;
+
     internal volatile Link link;
     internal bool playing;
     internal readonly HashSet<(int X, int Y)> sections = new();

@@ -66,6 +66,6 @@ internal static class ApiList
     private static string Name(Type type) =>
         type.IsByRef ? $"ref {Name(type.GetElementType())}"
         : Nullable.GetUnderlyingType(type) is Type plain ? Name(plain)
-        : type.IsArray ? $"{Name(type.GetElementType())}[]"
+        : type.IsArray ? $"{Name(type.GetElementType())}[{new string(',', type.GetArrayRank() - 1)}]"
         : Keywords.GetValueOrDefault(type) ?? type.Name.Split('`')[0] + Generics(type.GetGenericArguments());
 }

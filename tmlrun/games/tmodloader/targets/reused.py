@@ -26,7 +26,9 @@ _CHECKPOINT_SECONDS = 120
 _LIFECYCLE_STEPS = ("snapshot", "launch", "stop", "restore")
 # These save or start a process, and only the first scenario's log tells of the start. A used
 # process is also faster and larger than a new one.
-_NEED_A_FRESH_GAME = ("restart", "reenter", "join", "leave", "log", "measure")
+_NEED_A_FRESH_GAME = (
+    "restart", "reenter", "enter", "reload_mods", "join", "leave", "log", "measure",
+)  # fmt: skip
 
 
 def reuse_key(scenario: Scenario, finder: SaveFinder) -> str | None:
