@@ -81,12 +81,13 @@ def test_verdicts_are_those_of_fresh_games_in_any_order(run):
     scenarios = {
         "prepares": uses("prepare"),
         "needs preparing": uses("prepared"),
-        "plain": uses("plain"),
         "can't unload": uses("unloading"),
+        "ignores an exception": uses("ignoring"),
+        "throws it": uses("caught"),
         "once": uses("twice"),
         "twice": uses("twice", "server", "reset", {"command": "use twice"}),
     }
-    failing = {"needs preparing", "can't unload", "twice"}
+    failing = {"needs preparing", "can't unload", "throws it", "twice"}
     expected = {name: "failed" if name in failing else "passed" for name in scenarios}
     assert verdicts(run(scenarios)) == expected
     for order in (scenarios, dict(reversed(scenarios.items()))):
@@ -94,13 +95,17 @@ def test_verdicts_are_those_of_fresh_games_in_any_order(run):
         assert verdicts(result) == expected, result
         # The rewound game has failed by itself, and not only its confirmation.
         told = story(result.summary)
-        assert [told[name][0][0] for name in failing] == ["failed"] * 3
-    assert told["can't unload"] == [("failed", "once"), fresh("failed")]
+        assert [told[name][0][0] for name in failing] == ["failed"] * len(failing)
+    assert told["can't unload"] == [("failed", "ignores an exception"), fresh("failed")]
 
 
 def test_what_cannot_be_put_back_costs_a_fresh_game(run, project):
     scenarios = {kind: uses(kind) for kind in OBSTACLES} | {"last": uses("plain")}
+    configs = {"Leftovers/Settings": {"HoldsMemory": True}}
+    native = [{"launch": {"mode": "server", "world": "blank", "configs": configs}}]
+    scenarios |= {"native": native, "native again": native}
     result = run(scenarios, "--reuse")
+    assert "can't be reused: Use.native holds something outside .NET's memory" in result.stdout
     assert story(result.summary) == {name: [fresh()] for name in scenarios}, result
     for report, why in zip(result.reports, OBSTACLES.values(), strict=False):
         assert FRESH_GAME + why in json.dumps(report), result

@@ -5,9 +5,11 @@ a boss. So the weaker words count only in certain places, or for a value that lo
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
+
+_LONGEST_CACHED = 2000
 
 SECRET = "_secret_"
 SECRET_URL = f"https://example.invalid/{SECRET}"
@@ -153,8 +155,18 @@ def placeholder_for(secret: str) -> str:
     return SECRET_URL if re.match(r"https?:", secret) else SECRET
 
 
-def find_secrets(text: str) -> Iterator[SecretSpan]:
-    """Yields where the secrets in a text are. The spans are in no order, and may overlap."""
+def find_secrets(text: str) -> Iterable[SecretSpan]:
+    """Returns where the secrets in a text are. The spans are in no order, and may overlap."""
+    return _search_short_text(text) if len(text) <= _LONGEST_CACHED else _search(text)
+
+
+# Each text of an event is searched twice, and most of them recur in every scenario.
+@lru_cache(maxsize=1024)
+def _search_short_text(text: str) -> tuple[SecretSpan, ...]:
+    return tuple(_search(text))
+
+
+def _search(text: str) -> Iterator[SecretSpan]:
     for shape in _SHAPES.finditer(text):
         yield SecretSpan(*shape.span(), is_certain=True)
     for prefixed in _AFTER_A_PREFIX.finditer(text):

@@ -80,10 +80,11 @@ internal sealed class Checkpoint
         .SelectMany(type => type?.GetFields(Static) ?? []).Select(field => field.GetValue(null))];
 
     /// <summary>Lists the statics to put back that are in classes which are otherwise left alone.</summary>
-    /// <remarks>The game logs no exception that is among its past ones, and AppContext has the handlers of AppDomain's events.</remarks>
+    /// <remarks>The game's log has lists of the exceptions that it has seen or is to ignore, and AppContext has the handlers of AppDomain's events.</remarks>
     private static FieldInfo[] OtherStatics() =>
     [
         typeof(Logging).GetField("pastExceptions", Static) ?? throw new MissingFieldException(nameof(Logging), "pastExceptions"),
+        .. ModStatics.StaticsOf(typeof(Logging)).Where(field => field.Name.StartsWith("ignore", StringComparison.Ordinal)),
         .. ModStatics.StaticsOf(typeof(AppContext)),
     ];
 

@@ -47,15 +47,14 @@ internal sealed class ObjectLayout
         }
         for (Type level = type; !type.IsArray && level != null; level = level.BaseType)
         {
-            FieldInfo[] fields = level.GetFields(Declared);
-            bool isForeign = fields.Length > 0 && originOf(level) is Origin.Unknown or Origin.Ignored && level.Assembly != typeof(Terraria.Main).Assembly;
-            if (isForeign && Origin == Origin.Game)
+            bool isUnknown = originOf(level) == Origin.Unknown && level.GetFields(Declared).Length > 0;
+            if (isUnknown && Origin == Origin.Game)
             {
                 // Main extends the graphics library's Game, whose clock and window must run on.
                 Start = References.Concat(values).Select(place => place.Offset).DefaultIfEmpty(Size).Min();
                 break;
             }
-            if (isForeign && Origin == Origin.Mod && originOf(level) == Origin.Unknown)
+            if (isUnknown && Origin == Origin.Mod)
                 Origin = Origin.Unknown;
             AddFields(level, new Place(0, null, false));
         }

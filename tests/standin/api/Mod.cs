@@ -243,7 +243,8 @@ public static class Logging
     /// <summary>The exception that was logged last.</summary>
     internal static Exception previousException;
 
-    internal static readonly System.Collections.Concurrent.ConcurrentDictionary<string, bool> pastExceptions = Log.PastExceptions;
+    internal static readonly System.Collections.Concurrent.ConcurrentDictionary<string, bool>
+        pastExceptions = Log.PastExceptions, ignoreContents = Log.IgnoredContents, ignoreSources = Log.IgnoredSources;
 
     public static string LogPath { get; internal set; }
 

@@ -27,6 +27,7 @@ public class Use : ModCommand
     private static readonly Lazy<int[]> Cache = new(() => new int[1]);
     private static (int Count, object Thing) pair;
     private static int? optional;
+    private static IntPtr native;
     private static CancellationTokenSource token;
     private static int number, background;
 
@@ -43,6 +44,7 @@ public class Use : ModCommand
 
     public override void Load()
     {
+        native = ModContent.GetInstance<Settings>().HoldsMemory ? System.Runtime.InteropServices.Marshal.AllocHGlobal(4) : 0;
         token = new CancellationTokenSource();
         int captured = 0;
         closure = () => captured++;
@@ -53,6 +55,8 @@ public class Use : ModCommand
         IEnumerable<(string Kind, int Count)> counts = args[0] == "plain" ? Plain(caller.Player) : [(args[0], Other(args[0]))];
         caller.Reply($"left: {string.Join(' ', counts.Where(each => each.Count != 0).Select(each => each.Kind))}.");
     }
+
+    public override void Unload() => System.Runtime.InteropServices.Marshal.FreeHGlobal(native);
 
     private static int OfType<T>() => PerType<List<T>>.Count++;
 
@@ -150,6 +154,18 @@ public class Use : ModCommand
                 // Nothing in the mod or the game leads to this.
                 Thread.CurrentThread.Name = Thread.CurrentThread.Name == "used" ? throw new InvalidOperationException("the second use") : "used";
                 break;
+            case "ignoring":
+                Logging.IgnoreExceptionContents("Leftovers.Use.Other");
+                break;
+            case "caught":
+                try
+                {
+                    throw new InvalidOperationException("it is caught");
+                }
+                catch (InvalidOperationException)
+                {
+                    break;
+                }
             case "unloading":
                 World.FailsToUnload = true;
                 break;
@@ -224,6 +240,7 @@ public class Leftovers : Mod
 public class Settings : Terraria.ModLoader.Config.ModConfig
 {
     public int Count;
+    public bool HoldsMemory;
 
     public override Terraria.ModLoader.Config.ConfigScope Mode => Terraria.ModLoader.Config.ConfigScope.ServerSide;
 }

@@ -141,7 +141,7 @@ class ReusedGame(LaunchedGame):
         return summary
 
     def stop(self, deadline: float, *, save: bool) -> str:
-        self._rewind(deadline)
+        self._rewind(deadline, has_settled=False)
         if self._is_rewound:
             return "the game is kept for the next scenario"
         return super().stop(deadline, save=save)
@@ -152,7 +152,7 @@ class ReusedGame(LaunchedGame):
         return super().restore(label)
 
     def release(self) -> SharedGame | None:
-        self._rewind(math.inf)
+        self._rewind(math.inf, has_settled=True)
         self.game.monitor.read_logs()
         if not (self.shared and self._is_rewound) or self._judge.has_faults:
             return None
@@ -220,7 +220,7 @@ class ReusedGame(LaunchedGame):
         if shared.awaits_update:
             side.connection.mark_stale()
 
-    def _rewind(self, deadline: float) -> None:
+    def _rewind(self, deadline: float, *, has_settled: bool) -> None:
         """Ends this scenario's world as quitting would, and puts the game back for the next.
 
         If it can't, it says why, and the game is left to be stopped.
@@ -232,7 +232,8 @@ class ReusedGame(LaunchedGame):
         if game.monitor.has_crash:
             return
         deadline = min(deadline, time.monotonic() + QUIT_SECONDS)
-        game.fetch_history(shared.side, deadline)
+        if not has_settled:
+            game.fetch_history(shared.side, deadline)
         obstacle, has_left_world = self._describe_written_file(shared), False
         if not obstacle:
             obstacle, has_left_world = self._request_rewind(shared.side, deadline)
@@ -249,7 +250,8 @@ class ReusedGame(LaunchedGame):
         """Returns why the game has not gone back, if so, and whether it has left its world."""
         sides = self.game.sides
         sides.catch_up(side, deadline)
-        self.game.pace.hold(deadline)
+        if not side.connection.is_lock_step:
+            self.game.pace.hold(deadline)
         try:
             # As a change, it would be followed by an update, which a fresh game has not had.
             reply = sides.read(side, "rewind", {}, deadline)
