@@ -41,7 +41,7 @@ internal sealed class HeapSnapshot(Func<Type, Origin> originOf)
 
     public int Count => restored.Count + watched.Count;
 
-    /// <summary>Copies a static field, whose class initializer must have run, and all that it leads to.</summary>
+    /// <summary>Adds a static field, whose class initializer must have run, and all that it leads to.</summary>
     public void AddStatic(FieldInfo field)
     {
         FieldInfo holder = originOf(field.DeclaringType) == Origin.Mod ? field : null;
@@ -55,19 +55,29 @@ internal sealed class HeapSnapshot(Func<Type, Origin> originOf)
         Walk(value, Mode.Restore, holder);
     }
 
-    /// <summary>Copies an object's own fields, and keeps any later walk from going through it.</summary>
+    /// <summary>Adds an object's own fields, and keeps any later walk from going through it.</summary>
     public void AddAlone(object one)
     {
         copied.Add(one);
-        restored.Add(CopyOf(one, LayoutOf(one)));
+        restored.Add(PlanCopy(one, LayoutOf(one)));
     }
 
-    /// <summary>Copies the mods' objects among all that an object leads to, such as the variables of a lambda.</summary>
+    /// <summary>Adds the mods' objects among all that an object leads to, such as the variables of a lambda.</summary>
     public void Search(object root) => Walk(root, Mode.Search, null);
 
-    /// <summary>Frees what only adding needs.</summary>
+    /// <summary>Takes the copies of all objects that were added.</summary>
+    /// <remarks>In the order of their addresses they are compared several times faster, since the processor then reads ahead.</remarks>
     public void Finish()
     {
+        Span<Copy> copies = CollectionsMarshal.AsSpan(restored);
+        long[] addresses = new long[copies.Length];
+        for (int index = 0; index < copies.Length; index++)
+            addresses[index] = Unsafe.As<object, long>(ref copies[index].Live);
+        addresses.AsSpan().Sort(copies);
+        foreach (ref Copy copy in copies)
+            copy.Take();
+        foreach (ref var each in CollectionsMarshal.AsSpan(watched))
+            each.Copy.Take();
         copied.Clear();
         copied.TrimExcess();
         searched.Clear();
@@ -166,9 +176,9 @@ internal sealed class HeapSnapshot(Func<Type, Origin> originOf)
         if (chosen is not Mode own || !(own == Mode.Search ? searched : copied).Add(found))
             return;
         if (own == Mode.Restore)
-            restored.Add(CopyOf(found, layout));
+            restored.Add(PlanCopy(found, layout));
         else if (own == Mode.Watch)
-            watched.Add((CopyOf(found, layout), holder));
+            watched.Add((PlanCopy(found, layout), holder));
         if (own == Mode.Watch && found.GetType().Name == typeof(AsyncLocal<>).Name)
             throw new Obstacle($"{NameOf(holder)} is an AsyncLocal, whose changes can't be seen");
         if (layout.References.Count + layout.Pointers.Count == 0)
@@ -184,22 +194,25 @@ internal sealed class HeapSnapshot(Func<Type, Origin> originOf)
         }
     }
 
-    private Copy CopyOf(object live, ObjectLayout layout)
+    private Copy PlanCopy(object live, ObjectLayout layout)
     {
         long size = layout.Size + (live is Array array ? array.LongLength * layout.ElementSize : 0);
         if ((bytes += size) > (long)MaxMegabytes << 20 || Count >= MaxObjects)
             throw new Obstacle($"the game and its mods hold more than {MaxObjects:N0} objects or {MaxMegabytes} MB");
-        object kept = Clone(live);
-        GC.SuppressFinalize(kept);
-        return new Copy(live, kept, layout.Start, (int)size);
+        return new Copy { Live = live, Start = layout.Start, End = (int)size };
     }
 
-    private readonly record struct Copy(object Live, object Kept, int Start, int End)
+    private struct Copy
     {
-        public bool IsUnchanged
+        public object Live, Kept;
+        public int Start, End;
+
+        public readonly bool IsUnchanged
         {
             [MethodImpl(MethodImplOptions.AggressiveInlining)]
             get => BytesOf(Live, Start, End).SequenceEqual(BytesOf(Kept, Start, End));
         }
+
+        public void Take() => GC.SuppressFinalize(Kept = Clone(Live));
     }
 }
