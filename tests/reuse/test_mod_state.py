@@ -65,12 +65,13 @@ def test_plain_state_is_put_back(run, mode):
     # This shows that each kind would tell of an earlier use, and that `reset` leaves a mod alone.
     kinds = ["field", "array", "list", "dictionary", "generic", "closure", "config", "game-event"]
     kept = [{"assert": f"'{kind}' in reply.text"} for kind in kinds]
+    joins = 1 if mode == "bot" else 0
     scenarios = {
         "first": uses("plain", mode, again, *kept),
         "resets": uses("plain", mode, "reset", {"command": "use prepare"}, "stop"),
         "once": uses("twice", mode),
         "once more": uses("twice", mode),
-        "last": uses("plain", mode),
+        "last": uses("plain", mode, {"assert": f"events('player_joined') | length == {joins}"}),
     }
     result = run(scenarios, "--reuse", "--fail-on-flaky")
     assert result.code == 0, result

@@ -25,7 +25,6 @@ def test_a_later_scenario_sees_what_a_fresh_game_shows(project):
         {"assert": "count(npc='BlueSlime') == 0 and not diag.raining"},
         {"assert": "'earlier' not in chat"},
         {"assert": "events('npc_spawned') | length == 0"},
-        {"assert": "events('player_joined') | length == 1"},
         {"say": "later"},
         {"spawn": "Zombie"},
         {"assert": "'later' in chat and events('npc_spawned') | length == 1"},
