@@ -28,8 +28,8 @@ class Overlap:
     game: EarlyGame | None = None
     start_seconds: float = 0
     """The last start that had no other beside it took this long."""
-    start_uses_seed: bool = True
-    """The last start drew random numbers, so a game suits only the seed that it began with."""
+    inputs_for_any_seed: object = None
+    """A start from these inputs drew no random number, so another from them suits any seed."""
     _game_bytes: int = 0
     _is_off: bool = False
 

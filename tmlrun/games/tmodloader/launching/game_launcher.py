@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from tmlrun.folders import cache_folder
 from tmlrun.games.tmodloader.connection.channel import Channel
 from tmlrun.games.tmodloader.connection.discovery import open_connection
 from tmlrun.games.tmodloader.connection.mailbox import KINDS, Mailbox
@@ -18,9 +17,11 @@ from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.messages import describe_side
 from tmlrun.games.tmodloader.host.game_folder import isolation_flags
 from tmlrun.games.tmodloader.host.install import COMPANION
-from tmlrun.games.tmodloader.host.logs import LogFollower, log_that_mentions
+from tmlrun.games.tmodloader.host.logs import LogFollower
 from tmlrun.games.tmodloader.host.systems import Arguments, new_marker
+from tmlrun.games.tmodloader.launching.command import OPENS_ITS_LOG_SECONDS, Command, starting_lock
 from tmlrun.games.tmodloader.launching.confirmation import confirm_loaded, confirm_no_backup_used
+from tmlrun.games.tmodloader.launching.early_server import EarlyServer
 from tmlrun.games.tmodloader.launching.monitor import GameProcess, Monitor
 from tmlrun.games.tmodloader.launching.save_dir import Save, SaveDirectory
 from tmlrun.games.tmodloader.protocol.names import Kind, fold_case
@@ -32,7 +33,6 @@ from tmlrun.saves.disk import explaining_os_errors
 
 LOOPBACK = "127.0.0.1"
 _PORTS_TRIED = 3
-_OPENS_ITS_LOG_SECONDS = 30
 QUIT_SECONDS = 20
 _HASTY_QUIT_SECONDS = 2
 _STALL_AFTER_A_FAULT_SECONDS = 10
@@ -47,6 +47,18 @@ _STILL_STARTING = {
 
 class _PortTaken(Exception):
     """Another program took the server's port between its choice and the server's start."""
+
+
+class CommandDiffers(Exception):
+    """An early server was spawned with other arguments than the launch gives its server."""
+
+
+@dataclass
+class ServerPlanned(Exception):
+    """A launcher that only plans raises this in place of spawning its server."""
+
+    command: Command
+    port: int
 
 
 @dataclass(eq=False)
@@ -70,13 +82,13 @@ class GameLauncher:
 
     def __post_init__(self) -> None:
         self.processes: list[GameProcess] = []
-        self._install = install = self.save_dir.install
+        self.only_plans = False
+        self._install = self.save_dir.install
+        self._early: EarlyServer | None = None
         self.seed_flags: Sequence[str] = ()
         """Every process that is started from now on gets these."""
         self._server_port = 0
-        mods = dict.fromkeys([install.mod, install.mod_under_test or install.mod])
-        self._mailboxes = [Mailbox(self.save_dir.path, mod, self._record_exchange) for mod in mods]
-        """The first manages the game. Any second is for the tested mod's own responder."""
+        self._mailboxes = self._open_mailboxes()
 
     def __enter__(self) -> Self:
         return self
@@ -125,7 +137,7 @@ class GameLauncher:
         """Starts a server on a free port, and tries another if a program takes that one first."""
         taken = []
         for _ in range(_PORTS_TRIED):
-            self._server_port = port = self.port or free_port()
+            self._server_port = port = self._early.port if self._early else self.port or free_port()
             arguments = [*server_flags(world, port), *flags]
             if self._install.host.system == "win32":
                 # On Windows a server raises its own priority above the user's other programs.
@@ -237,6 +249,16 @@ class GameLauncher:
             process.log.copy = monitor.recorder.new_file_path("log", process.log.copy.stem, ".log")
             process.log.copy.touch()
 
+    def move_to(self, scratch: Path, early: EarlyServer | None = None) -> None:
+        """Goes on in another throw-away directory. The next start takes its `early` server."""
+        self.save_dir.move_to(scratch)
+        self._mailboxes, self._early = self._open_mailboxes(), early
+
+    def _open_mailboxes(self) -> list[Mailbox]:
+        """Returns the mailbox that manages the game, and any for the tested mod's own responder."""
+        mods = dict.fromkeys([self._install.mod, self._install.mod_under_test or self._install.mod])
+        return [Mailbox(self.save_dir.path, mod, self._record_exchange) for mod in mods]
+
     def _record_exchange(self, details: dict[str, Any]) -> None:
         """Records a request and its reply for the scenario that is using the game now."""
         self._monitor.recorder.exchange(details)
@@ -301,9 +323,14 @@ class GameLauncher:
         name = "server" if role == "server" else address
         self._monitor.judge.mods.update(mod.name for mod in self.save_dir.mods)
         self._monitor.recorder.progress(f"starting {describe_side(name)}")
-        self._remove_stale_files(kind)
+        if self.only_plans:
+            raise ServerPlanned(self._command(kind, arguments), self._server_port)
         with confirm_no_backup_used(saves.values()), _failures_as_setup_errors():
-            process = self._spawn_under_lock(kind, name, arguments, deadline)
+            if self._early:
+                process = self._take_over(self._early, arguments)
+            else:
+                self._remove_stale_files(kind)
+                process = self._spawn_under_lock(kind, name, arguments, deadline)
             side = self._await_side(process, kind, role, address, deadline)
             if not process.log.path:
                 raise SetupError(
@@ -349,24 +376,42 @@ class GameLauncher:
         """Spawns a process, and lets no other run start one until this has opened its log."""
         if self._install.simulated:
             return self._spawn(kind, name, arguments)
-        # Games that start at once can pick one name for their logs, and overwrite each other.
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(cache_folder() / "starting.lock")
-        try:
-            with explaining_os_errors(f"lock {lock.lock_file}"), suppress(Timeout):
-                lock.acquire(max(0, deadline - time.monotonic()))
-            if not lock.is_locked:
-                raise SetupError("other runs were starting games all this time", "raise `timeout`")
+        with starting_lock(self._monitor.recorder, deadline):
             process = self._spawn(kind, name, arguments)
-            until = min(deadline, time.monotonic() + _OPENS_ITS_LOG_SECONDS)
+            until = min(deadline, time.monotonic() + OPENS_ITS_LOG_SECONDS)
             poll(lambda: process.log_is_set_up or None, until, partial(self._check_health, process))
-        finally:
-            lock.release()
         return process
 
     def _spawn(self, kind: Kind, name: str, arguments: Arguments) -> GameProcess:
         """Creates a game process on the save directory, and begins to watch it."""
+        command = self._command(kind, arguments)
+        log_name = name if kind == "server" else f"client {name}"
+        copy = self._monitor.recorder.new_file_path("log", log_name, ".log")
+        if not self.reusable:
+            command = replace(command, output=copy.with_suffix(".out"))
+        with uninterrupted():
+            child = command.spawn(self._install.host)
+            log = LogFollower(command.find_log, copy)
+            return self._watch(GameProcess(name, child, log, command.output))
+
+    def _take_over(self, early: EarlyServer, arguments: Arguments) -> GameProcess:
+        """Begins to watch an early server from its first line, as if it had just been spawned."""
+        self._early = None
+        if not (early.child and early.command.starts_same_game(self._command("server", arguments))):
+            raise CommandDiffers
+        early.log.read_again(self._monitor.recorder.new_file_path("log", "server", ".log"))
+        process = self._watch(GameProcess("server", early.child, early.log, early.command.output))
+        self._check_start(process)
+        return process
+
+    def _watch(self, process: GameProcess) -> GameProcess:
+        process.phase = self.phase
+        self.processes.append(process)
+        self._monitor.processes.append(process)
+        return process
+
+    def _command(self, kind: Kind, arguments: Arguments) -> Command:
+        """Returns the command for a new process on the save directory."""
         marker, scratch = new_marker(), self.save_dir.scratch
         program = self._install.program(scratch)
         arguments = [*arguments, *isolation_flags(self.save_dir.path, scratch)]
@@ -378,17 +423,7 @@ class GameLauncher:
         if kind == "client":
             # Without it, a client on Windows hides the console that it was started from.
             arguments.append("-console")
-        log_name = name if kind == "server" else f"client {name}"
-        copy = self._monitor.recorder.new_file_path("log", log_name, ".log")
-        find_log = partial(log_that_mentions, program.folder / "tModLoader-Logs", kind, marker)
-        output = (scratch / marker if self.reusable else copy).with_suffix(".out")
-        with uninterrupted():
-            child = self._install.host.start(program, arguments, output, marker)
-            process = GameProcess(name, child, LogFollower(find_log, copy), output)
-            process.phase = self.phase
-            self.processes.append(process)
-            self._monitor.processes.append(process)
-        return process
+        return Command(program, arguments, kind, marker, scratch / f"{marker}.out")
 
     def _await_server_started(self, server: GameProcess, deadline: float) -> None:
         """Waits until a server logs that it has started, and its responder lists its commands."""

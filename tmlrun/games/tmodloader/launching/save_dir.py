@@ -3,7 +3,7 @@
 import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.host.save_layout import SaveKind
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings, NewCharacter, NewWorld
 from tmlrun.interrupts import uninterrupted
+from tmlrun.polling import retry_file_access
 from tmlrun.problems import RecipeError, TmlrunError, UsageError
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves import journal
@@ -111,6 +112,21 @@ class SaveDirectory:
         with explaining_os_errors(f"prepare {self.path}"):
             preferences = json.dumps(_game_preferences(client, self.install.version), indent=2)
             (self.path / "config.json").write_text(preferences, encoding="utf-8")
+
+    def move_to(self, scratch: Path) -> None:
+        """Goes on in another throw-away directory with the same files, and takes the snapshots."""
+        assert not self._in_place
+        snapshots = self._store.store_dir
+        self.scratch, self.path = scratch, scratch / self.path.name
+        self.configs.folder = self.path / self.configs.folder.name
+        self._store = save_layout.open_store(self.path, durable=False)
+        if snapshots.exists():
+            with explaining_os_errors(f"prepare {self.path}"):
+                retry_file_access(lambda: snapshots.rename(self._store.store_dir))
+
+    def also_clean_up(self, clean_up: Callable[[], None]) -> None:
+        """Has this called when the directory is removed."""
+        self._clean_up.callback(clean_up)
 
     def snapshot(self, label: str) -> None:
         """Takes a snapshot of the worlds, characters and mod settings."""

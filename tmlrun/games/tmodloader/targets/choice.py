@@ -1,25 +1,31 @@
 """This module chooses the game that answers, and checks what a launched one is asked to do."""
 
+import copy
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
 from tmlrun.games.tmodloader.connection.sides import no_such_side_error
+from tmlrun.games.tmodloader.host.cache import cached_only
 from tmlrun.games.tmodloader.host.game_folder import HOW_TO_GET_A_GAME
 from tmlrun.games.tmodloader.host.install import Install, RealInstall, Simulator, needs_real_game
 from tmlrun.games.tmodloader.host.settings import Settings, read_settings, real_save_dir
+from tmlrun.games.tmodloader.host.systems import WslHost
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave, Restart
 from tmlrun.games.tmodloader.language.steps.worlds import Enter, ReloadMods
 from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.games.tmodloader.protocol.names import fold_case
 from tmlrun.games.tmodloader.session.base import RunningGame, TmlSession, not_in_place_error
+from tmlrun.games.tmodloader.targets import early_start
 from tmlrun.games.tmodloader.targets.bundling import BundledInstall, BundledSaveFinder
 from tmlrun.games.tmodloader.targets.launched import LaunchedGame
 from tmlrun.games.tmodloader.targets.reused import ReusedGame, SharedGame, reuse_key
 from tmlrun.games.tmodloader.targets.trust import may_write, review_writes
 from tmlrun.games.tmodloader.values.launch_options import NewCharacter
 from tmlrun.problems import Problem, TmlrunError, UsageError
+from tmlrun.processes.keeper import scratch_folder
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.project import project_folder
@@ -27,7 +33,9 @@ from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import Need, PlannedCall
 from tmlrun.recipe.world_seeds import WORLD_SEED
 from tmlrun.runner.game import GameOptions, KeptGame, Session, Target
+from tmlrun.runner.overlap import EarlyGame
 from tmlrun.runner.recorder import Recorder
+from tmlrun.runner.seeds import Seed
 
 
 def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
@@ -99,6 +107,36 @@ class LaunchTarget(Target):
             game, self.install, finder, port, bot_only=bot_only, shared=kept, is_last=is_last
         )
         return TmlSession(game, control)
+
+    def allows_start_beside(self, scenario: Scenario, start_seconds: float) -> bool:
+        return self._can_run_two() and early_start.allows_start_beside(scenario, start_seconds)
+
+    def start_early(
+        self, scenario: Scenario, seed: Seed, start_seconds: float, *, is_shared: bool
+    ) -> EarlyGame | None:
+        launch = early_start.launch_to_start_early(scenario, start_seconds)
+        if not (launch and isinstance(launch.instance, Launch) and self._can_run_two()):
+            return None
+        # The scenario builds and generates what is missing, and reports any error, in its turn.
+        with suppress(TmlrunError, Invalid, OSError), cached_only(), scratch_folder() as folder:
+            # Reading the mods afresh changes an install, and a scenario is using this one.
+            target = replace(self, install=copy.copy(self.install))
+            recorder = Recorder(lambda event: None, folder, seed=seed)
+            session = (
+                target.shared_session(scenario, recorder, None, is_last=False)
+                if is_shared
+                else target.session(scenario, recorder)
+            )
+            assert isinstance(session, TmlSession)
+            assert isinstance(session.control, LaunchedGame)
+            return session.control.start_early(launch.instance, launch.file)
+        return None
+
+    def _can_run_two(self) -> bool:
+        # From WSL, the memory that a game on Windows takes and leaves can't be seen.
+        is_on_windows = isinstance(self.install.host, WslHost)
+        has_one_place = self.in_place or self.options.port
+        return self.install.has_our_responder and not (has_one_place or is_on_windows)
 
     def uses_bot(self, scenario: Scenario) -> bool:
         return any(map(self._launches_bot, planned_calls(scenario)))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from tmlrun.games.tmodloader.host.save_layout import WORLD
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
 from tmlrun.games.tmodloader.launching.bot_proof import failed_abilities
 from tmlrun.games.tmodloader.launching.confirmation import confirm_no_backup_used, confirm_settings
-from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
+from tmlrun.games.tmodloader.launching.early_server import EarlyServer
+from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher, ServerPlanned
 from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
 from tmlrun.games.tmodloader.launching.save_dir import Save, open_save_dir
 from tmlrun.games.tmodloader.launching.seeding import Seeder
@@ -30,6 +32,7 @@ from tmlrun.games.tmodloader.launching.set_up_games import (
 from tmlrun.games.tmodloader.launching.side_by_side import SideBySide
 from tmlrun.games.tmodloader.protocol.names import fold_case
 from tmlrun.games.tmodloader.session.base import GameControl, RunningGame, not_in_place_error
+from tmlrun.games.tmodloader.targets.early_start import EarlyStart, OverlappingLaunch
 from tmlrun.games.tmodloader.values.launch_options import (
     BLANK,
     BLANK_WORLD,
@@ -156,6 +159,24 @@ class LaunchedGame(GameControl):
         if isinstance(self._world.made_from, NewWorld):
             self._last_new_world = self._world.made_from
         return self._start(options, saves, options.speed or 1, deadline)
+
+    def start_early(self, options: LaunchOptions, file: Path) -> EarlyStart | None:
+        """Does a launch as far as spawning its server, and leaves the rest to another session."""
+        options = self._options_in_effect(options)
+        if options.mode not in ("server", "bot"):
+            return None
+        with self._clean_up:
+            try:
+                self.open()
+                self._launcher.only_plans = True
+                self.launch(options, file, math.inf)
+            except ServerPlanned as plan:
+                inputs, seed = self._inputs_of_start(options), self._recorder.seed.number
+                server = EarlyServer(plan.command, plan.port, self.install)
+                self._clean_up.callback(server.kill)
+                scratch = self._launcher.save_dir.scratch
+                return EarlyStart(server, scratch, inputs, seed, self._clean_up.pop_all())
+        return None
 
     def start_again(self, mods: Sequence[ModRequirement] | None, deadline: float) -> str:
         if self._options is None:
@@ -377,10 +398,17 @@ class LaunchedGame(GameControl):
         self._launcher.seed_flags = self._seeder.flags()
         # A start that fails may have failed because of the seed.
         self._recorder.is_seeded = self.install.has_our_responder
+        start_sides, inputs = partial(self._start_sides, options), self._inputs_of_start(options)
+        overlapping = None
+        if self.overlap:
+            overlapping = OverlappingLaunch(self.game, self._launcher, self.overlap, inputs)
+        # A later start must find the saves as the first has left them.
+        self.overlap = None
         with self._counting_start_bugs_as_tests():
-            self._launcher.start(
-                options.mode, self._world, self._players, deadline, self._add_side, held=True
-            )
+            if overlapping:
+                deadline = overlapping.start(start_sides, deadline)
+            else:
+                start_sides(deadline)
         for side in self.game.sides.all:
             confirm_settings(side, options, self._recorder, deadline)
         save_dir.configs.require_accepted()
@@ -390,7 +418,18 @@ class LaunchedGame(GameControl):
         summary = self._record_start(options, self._launch_facts(options), deadline)
         judge_generation_logs(new_saves, self._judge)
         self._excuse_other_mods(also_the_game=True)
+        if overlapping:
+            overlapping.finish()
         return summary
+
+    def _start_sides(self, options: LaunchOptions, deadline: float) -> None:
+        mode, world, players = options.mode, self._world, self._players
+        self._launcher.start(mode, world, players, deadline, self._add_side, held=True)
+
+    def _inputs_of_start(self, options: LaunchOptions) -> object:
+        """Returns a value that is equal for two starts whose save directories have equal files."""
+        # As text, since True equals 1 and a config's values may be either.
+        return repr((options.mode, options.settings, self._launch_facts(options)))
 
     def _launch_facts(self, options: LaunchOptions) -> dict[str, Any]:
         """Returns what a bundle needs to know of a start, beyond what the game tells."""
