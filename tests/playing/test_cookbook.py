@@ -20,6 +20,7 @@ BUGS = {
     "dungeon": ("none of it is inside", "wall='dungeon') = "),
     "tooltip": ("the defense is shown", "Equipable"),
     "new-world": ("nothing was killed in this world", ".kills = 1"),
+    "set-bonus": ("no hit of the minion is halved", "| length = "),
     "exception": ("the wounded owl keeps updating", "in Glitchwood.Owl.AI"),
 }
 NEED_A_SECOND_SIDE = {"bag", "boss", "desync"}
@@ -28,7 +29,7 @@ FOR_SINGLEPLAYER = ["accessory", "leak"]
 
 @pytest.fixture
 def mods():
-    return ["Glitchwood", "Overgrowth"]
+    return ["Glitchwood", "Overgrowth", "Summoner"]
 
 
 @pytest.mark.parametrize(
