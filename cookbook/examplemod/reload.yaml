@@ -1,4 +1,4 @@
-name: The mod unloads cleanly, and works when it is back
+name: The mod unloads without an error, and works when it is back
 mods: [ExampleMod]
 steps:
   - launch: {mode: bot, world: blank}

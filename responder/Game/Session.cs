@@ -278,6 +278,7 @@ internal sealed class Session : ISide
     /// <summary>Runs the per-frame watches and barriers, and takes a new request if none is in progress.</summary>
     private void ServeSlot(bool firstLook)
     {
+        bool hadWorld = enteredAt != 0;
         if (firstLook)
         {
             enteredAt = Environment.TickCount64;
@@ -292,8 +293,8 @@ internal sealed class Session : ISide
             return;
         dispatcher.Begin(request);
         (hasTakenRequest, followsEachTick) = (true, false);
-        // It may be left from an earlier game, whose sender has long given up.
-        if (firstLook)
+        // It may be left from an earlier game, whose sender has long given up. That can't be so for a later world, such as a subworld.
+        if (firstLook && !(hadWorld && Manager != null))
             dispatcher.AnswerWith(Reply.Failure("IGNORED", "the request was waiting before the world had loaded, and was not carried out; send it again"));
     }
 

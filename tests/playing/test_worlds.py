@@ -57,26 +57,27 @@ def test_the_hooks_run_in_the_games_order_and_the_player_comes_along(
 
 
 @pytest.mark.slow
-def test_what_goes_wrong_in_unloading_fails_the_step(project, play_on_any_game):
+def test_what_goes_wrong_in_unloading_shows(project, play_on_any_game):
     recipe = """
 mods: [Overgrowth]
 matrix:
-  case: [[UnloadThrows, true], [StaysInMemory, false], [StaysInMemory, true]]
+  bug: [UnloadThrows, StaysInMemory, no bug]
 steps:
   - launch:
       mode: server
       world: blank
       configs:
         Overgrowth/Bugs:
-          UnloadThrows: "{{ case[0] == 'UnloadThrows' }}"
-          StaysInMemory: "{{ case[0] == 'StaysInMemory' }}"
+          UnloadThrows: "{{ bug == 'UnloadThrows' }}"
+          StaysInMemory: "{{ bug == 'StaysInMemory' }}"
   - speed: 8
-  - reload_mods: {allow_leaks: "{{ case[1] }}"}
+  - reload_mods:
+    as: reloaded
+  - assert: reloaded.in_memory == []
 """
     result = play_on_any_game(project.write("recipe.yaml", recipe), "--bot")
     assert [each["status"] for each in result.reports] == ["failed", "failed", "passed"], result
     assert "the roots are too deep" in result.stdout
-    assert "Overgrowth is still in memory after it was unloaded" in result.stdout
     assert "still in memory: Overgrowth" in result.stdout
 
 

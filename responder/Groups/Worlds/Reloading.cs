@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Linq.Expressions;
 using System.Reflection;
 using Terraria;
@@ -41,6 +42,7 @@ partial class Worlds
     {
         RequireNoClients("reload_mods");
         (MethodInfo reload, string world) = (Reload, Main.worldPathName);
+        Session.OnClose(ClearTypeCaches);
         if (!Main.dedServ)
             return LeaveAsClient(character =>
             {
@@ -64,6 +66,10 @@ partial class Worlds
         AppDomain.CurrentDomain.SetData(NoteKey, (world, steps));
         return Reply.Ok(new Row());
     }
+
+    /// <summary>Empties .NET's caches of type descriptions, which would keep each mod with a config in memory.</summary>
+    private static void ClearTypeCaches() => typeof(TypeDescriptor).Assembly.GetType("System.ComponentModel.ReflectionCachesUpdateHandler")
+        ?.GetMethod("ClearCache")?.Invoke(null, [null]);
 
     private void ResumeServer(string world)
     {

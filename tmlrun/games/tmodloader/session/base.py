@@ -230,8 +230,8 @@ class GameControl(ABC):
         """Saves and leaves the world, and enters another in the same process."""
         raise not_in_place_error("enter")
 
-    def reload_mods(self, deadline: float, *, allow_leaks: bool) -> str:
-        """Saves and leaves the world, reloads the mods, and enters it again."""
+    def reload_mods(self, deadline: float) -> list[str]:
+        """Reloads the mods and enters the world again. Returns those that stayed in memory."""
         raise not_in_place_error("reload_mods")
 
     def pids(self) -> list[int]:

@@ -251,7 +251,7 @@ class LaunchedGame(GameControl):
         self._launcher.confirm_entered(save, self._players, deadline)
         return f"in {save.name}"
 
-    def reload_mods(self, deadline: float, *, allow_leaks: bool) -> str:
+    def reload_mods(self, deadline: float) -> list[str]:
         old, pace = self._side_to_keep("reload_mods"), self.game.pace
         self.game.fetch_history(old, deadline)
         self.game.sides.clear()
@@ -259,15 +259,8 @@ class LaunchedGame(GameControl):
         pace.start(MAX if pace.speed == MAX else 1, deadline)
         if not side.has_player:
             pace.run_launch_ticks(deadline)
-        left = self._launcher.processes[0].mods_left_in_memory - {COMPANION}
-        if not allow_leaks and (leaks := left & self._judge.tested):
-            raise StepFailed(
-                f"{_join_sorted(leaks)} is still in memory after it was unloaded",
-                "undo in Unload what it put into the game's or .NET's static fields and events, "
-                "and end its threads; or write `reload_mods: {allow_leaks: true}`",
-                details=[f"so is {name}, which may hold it" for name in sorted(left - leaks)],
-            )
-        return f"still in memory: {_join_sorted(left)}" if left else ""
+        self._seeder.seed([side], deadline)
+        return sorted(self._launcher.processes[0].mods_left_in_memory - {COMPANION})
 
     def stop(self, deadline: float, *, save: bool) -> str:
         if not self._launcher.processes:

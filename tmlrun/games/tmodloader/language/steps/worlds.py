@@ -1,11 +1,14 @@
 """These steps go on in the same process: in another world, or with the mods loaded afresh."""
 
+from typing import Any, ClassVar
+
 from pydantic import Field
 
 from tmlrun.games.lifecycle import LifecycleStep
 from tmlrun.games.tmodloader.language.base import TmlContext
+from tmlrun.games.tmodloader.session.shapes import MOD_NAME
 from tmlrun.games.tmodloader.values.launch_options import WorldChoice
-from tmlrun.recipe.fields import Flag
+from tmlrun.recipe.shapes import Shape, describe_shape
 from tmlrun.recipe.step import Need
 
 _NEEDS = frozenset({Need.GAME, Need.RESPONDER, Need.REAL_GAME})
@@ -34,15 +37,17 @@ class Enter(LifecycleStep):
 class ReloadMods(LifecycleStep):
     """Save and leave the world, unload and load every mod, and enter it again.
 
-    It fails if a tested mod is still in memory after it was unloaded. No client may be on a server.
+    `in_memory` lists the mods that the game couldn't free. No client may be on a server.
     """
 
     key = "reload_mods"
     example = "reload_mods"
     always_needs = _NEEDS
+    result: ClassVar[Shape] = {"in_memory": [MOD_NAME]}
+    gives = describe_shape(result)
 
-    allow_leaks: Flag = Field(False, description="Only note a mod that stays in memory.")
-
-    def run(self, context: TmlContext) -> None:
-        control = context.session.control
-        context.summary = control.reload_mods(context.deadline, allow_leaks=self.allow_leaks)
+    def run(self, context: TmlContext) -> Any:
+        left = context.session.control.reload_mods(context.deadline)
+        # This fails nothing, since the game's own tables keep some healthy mods in memory.
+        context.summary = f"still in memory: {', '.join(left)}" if left else "every mod was freed"
+        return context.session.validator.validate({"in_memory": left}, self.result)
