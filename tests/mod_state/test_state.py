@@ -21,6 +21,7 @@ MISTAKES = {
     "state('Ledger/Twin').Side == 0": "Ledger/North.Twin, Ledger/South.Twin",
     "state('Ledger/Imp').Rage == 1": "each entity has its own",
     "state('Ledger/Purse').Coins == 10": "each player has its own",
+    "state('Ledger/Purse') == server.state('Ledger/Purse')": "wasn't read",
     "state('Ledger/Link').Value is not none": "no instance of this class",
     "state('Ledger/Books').Prototype.Rage == 1": "read by its own name or row",
     "state('Ledger/Panel').IsOpen": "loaded only on a client",

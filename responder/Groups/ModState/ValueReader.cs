@@ -177,17 +177,18 @@ internal sealed class ValueReader(bool mayRunCode)
         return described;
     }
 
-    /// <summary>Describes a holder's fields. Its properties, and the fields that only its instances have, are only named.</summary>
+    /// <summary>Describes a holder's fields. Its properties are only named.</summary>
     private Row DescribeObject(Holder holder, Func<object, object> describe)
     {
         open.Add(holder.Instance ?? holder);
         (Row fields, Row others) = (new(), new());
         foreach ((string name, MemberInfo member) in holder.Members)
         {
+            Row listed = member is PropertyInfo ? others : fields;
             if (holder.WhyAbsent(member) is string why)
-                (holder.Instance == null || member is PropertyInfo ? others : fields)[name] = Unread(why);
+                listed[name] = Unread(why);
             else if (Holder.CodeToRead(member) is string code)
-                (member is PropertyInfo ? others : fields)[name] = Unread(code, onRequest: true);
+                listed[name] = Unread(code, onRequest: true);
             else
                 fields[name] = describe(holder.Get(member));
         }
