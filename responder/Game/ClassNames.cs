@@ -10,7 +10,7 @@ internal static class ClassNames
 {
     /// <summary>Returns the loaded mod with exactly that name, or refuses.</summary>
     public static Mod ModNamed(string name) => Array.Find(ModLoader.Mods, mod => mod.Name == name) ?? throw new Refusal(
-        $"unknown mod {Words.Quote(name)}; this side has loaded {Words.List(ModLoader.Mods.Where(mod => ModTypes.Of(mod).Any()).Select(mod => mod.Name))}");
+        $"unknown mod {Words.Quote(name)}; this side has loaded {Words.List(ModLoader.Mods.Where(mod => ClassesOf(mod).Any()).Select(mod => mod.Name))}");
 
     /// <summary>Lists the classes and structs that a mod's source declares, less the generic ones, which have no state until they are given their types.</summary>
     public static IEnumerable<Type> ClassesOf(Mod mod) => ModTypes.Of(mod).Where(type =>

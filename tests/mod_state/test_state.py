@@ -29,7 +29,7 @@ MISTAKES = {
     "'Fyre' not in state('Ledger/Books').Marks": "did you mean Fire?",
     "state('Ledger/Books').NotANumber != 0": "can't be compared",
     "1 not in state('Ledger/Books').Huge": "1000000 items",
-    "state('Ledger/Books').Huge[:5] | sum == 0": "1000000 items",
+    "state('Ledger/Books').Huge[:5] | sum == 0": "take single items",
     "state('Ledger/Books').Lazy | length != 0": "no mod's own type",
     "before.Computed is not none": "right after the read",
     "before.Medium != []": "right after the read",
@@ -83,6 +83,14 @@ def test_no_mistake_passes(project, play_on_any_game):
     for step, (mistake, words) in zip(ran, MISTAKES.items(), strict=True):
         assert step["status"] in ("error", "failed"), mistake
         assert words in json.dumps(step["problems"], ensure_ascii=False), mistake
+
+
+@pytest.mark.slow
+def test_with_no_mod_under_test_there_is_no_empty_list(project, play_on_any_game):
+    recipe = "- launch: {mode: server, world: blank}\n- assert: content('npc') | length == 0"
+    result = play_on_any_game(project.write("recipe.yaml", recipe), "--bot")
+    assert result.report["status"] == "error", result
+    assert "no mod is under test" in result.stdout, result
 
 
 @pytest.mark.slow

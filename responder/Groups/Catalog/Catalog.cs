@@ -24,8 +24,8 @@ public sealed partial class Catalog : VerbGroup
     /// <summary>Lists the content of a kind that some mods have, by default the mod that carries this responder.</summary>
     private Reply HandleListContent(Arguments arguments, string kind, string[] mods)
     {
-        if (mods is null or [] && !ModTypes.Of(Session.Mod).Any())
-            throw new Refusal("no mod is under test; name one");
+        if (mods is null or [] && !ClassNames.ClassesOf(Session.Mod).Any())
+            throw new Refusal("no mod is under test; name one, as in content('npc', 'MyMod')");
         return Reply.Ok(new Row { ["rows"] = (mods is null or [] ? [Session.Mod.Name] : mods).SelectMany(mod => RowsOf(kind, mod)).ToArray() });
     }
 

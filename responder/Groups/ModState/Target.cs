@@ -58,10 +58,13 @@ internal sealed class Target
             return new Holder(Type, instance, WithStatics: true);
         if (instance is ModPlayer prototype)
             return new Holder(Type, FindPlayer()?.GetModPlayer(prototype), WithStatics: true, "each player has its own; name one, ask a client, or launch a bot");
-        if (ClassNames.IsA(Type, "ModNPC", "ModItem", "ModProjectile", "ModTileEntity", "GlobalNPC", "GlobalItem", "GlobalProjectile"))
+        if (IsOfEntities(Type))
             return new Holder(Type, null, WithStatics: true, "each entity has its own; give a row of one");
         return new Holder(Type, instance, WithStatics: true, "the loader has made no instance of this class; reach one through a field that holds it");
     }
+
+    /// <summary>Tells whether a class's live instances belong to entities, so that the loader's own is only a prototype.</summary>
+    private static bool IsOfEntities(Type type) => ClassNames.IsA(type, "ModNPC", "ModItem", "ModProjectile", "ModTileEntity", "GlobalNPC", "GlobalItem", "GlobalProjectile");
 
     private static ModSide SideOf(Type type) => type == null ? ModSide.Both : type.GetCustomAttribute<AutoloadAttribute>()?.Side ?? SideOf(type.DeclaringType);
 
@@ -78,8 +81,8 @@ internal sealed class Target
     private (Type, object) ByName()
     {
         (Type Type, object Instance)[] found = Candidates();
-        if (found is [var only])
-            return only;
+        if (found.Length == 1 || (IsOfEntities(found[0].Type) && found.All(each => each.Type == found[0].Type)))
+            return found[0];
         Mod its = ModTypes.Owner(found[0].Type);
         Dictionary<Type, string> names = ClassNames.Of(its);
         var choices = found.Select(each => found.Count(other => other.Type == each.Type) > 1 ? (each.Instance as ModType)?.FullName : names.GetValueOrDefault(each.Type));

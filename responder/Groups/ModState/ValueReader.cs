@@ -84,6 +84,9 @@ internal sealed class ValueReader(bool mayRunCode)
         ? DescribeObject(holder, field => DescribeWithin(field, MaxPartsOfField))
         : DescribeWithin(value, MaxParts);
 
+    /// <summary>Returns the name of a value's type, without the count of its type arguments.</summary>
+    public static string NameOf(object value) => value.GetType().Name.Split('`')[0];
+
     private static bool IsLeaf(object value) => value is null or Enum or Color || PlainValue(value) != null || PointOf(value) != null;
 
     private static bool HasTextKeys(IEnumerable<DictionaryEntry> entries) =>
@@ -131,7 +134,7 @@ internal sealed class ValueReader(bool mayRunCode)
         if (PointOf(value) is object[] point)
             return new Row { ["$point"] = point };
         if (open.Contains(value))
-            return Unread($"the {value.GetType().Name} that holds it, again", onRequest: true, isSomething: true);
+            return Unread($"the {NameOf(value)} that holds it, again", onRequest: true, isSomething: true);
         return value switch
         {
             Enum member => DescribeEnum(member),
@@ -140,10 +143,10 @@ internal sealed class ValueReader(bool mayRunCode)
             NPC npc => Fields(new Row { ["slot"] = npc.whoAmI, ["name"] = ContentKind.Npcs.NameOf(npc.netID), ["active"] = npc.active }),
             Projectile shot => Fields(new Row { ["slot"] = shot.whoAmI, ["name"] = ContentKind.Projectiles.NameOf(shot.type), ["active"] = shot.active }),
             Player player => Fields(new Row { ["slot"] = player.whoAmI, ["name"] = player.name, ["active"] = player.active }),
-            ILoadable or Mod or ModConfig => Unread($"a {value.GetType().Name}, which is read by its own name or row", isSomething: true),
+            ILoadable or Mod or ModConfig => Unread($"an object of {NameOf(value)}, which is read by its own name or row", isSomething: true),
             _ when Collection.Of(value) is Collection collection => DescribeCollection(value, collection),
             _ when Holder.Of(value) is Holder holder => DescribeObject(holder, Describe),
-            _ => Unread($"a {value.GetType().Name}, which is no mod's own type", isSomething: true),
+            _ => Unread($"an object of {NameOf(value)}, which is no mod's own type", isSomething: true),
         };
     }
 

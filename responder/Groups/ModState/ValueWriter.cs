@@ -80,7 +80,7 @@ internal sealed class ValueWriter(Holder root, bool isTrial)
         // This copies a struct, and gives any other object as it is.
         Holder holder = Holder.Of(RuntimeHelpers.GetObjectValue(old)) ?? throw new Refusal(old == null
             ? $"{label} is null, so nothing inside it can be written"
-            : $"{label} is a {old.GetType().Name}, which no path may enter: only mods' own data can be written");
+            : $"{label} is an object of {ValueReader.NameOf(old)}, which no path may enter: only mods' own data can be written");
         bool isReplaced = false;
         if (depth < path.Length)
             isReplaced = WriteMember(holder, path, depth, value);

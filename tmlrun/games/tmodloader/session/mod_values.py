@@ -25,7 +25,10 @@ def decode_value(reply: Record, scrubber: Scrubber) -> Any:
         advice = "it can only be compared, with `==` or `!=`"
         return Unread.because("a secret", advice, hidden=secret, is_something=True)
 
-    return _Decoder(reply["enums"]).decode(replace_secrets(reply, hide))
+    value = _Decoder(reply["enums"]).decode(replace_secrets(reply, hide))
+    if isinstance(value, Unread) and value.on_request:
+        value.advice = "it is too large even by itself: take single items, or its `| length`"
+    return value
 
 
 @dataclass(frozen=True)
