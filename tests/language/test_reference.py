@@ -89,7 +89,7 @@ def test_the_generated_files_are_fresh():
     ("arguments", "words"),
     [
         ([], "wait_until   Check that a condition becomes true"),
-        (["launch"], "world.size: small, medium or large; default small"),
+        (["launch"], "world.size: small, medium, large or blank; default small"),
         (["holds"], "stands beside `holds`"),
         (["diag"], "diag (read)"),
         (["keys"], "allow_log_errors"),

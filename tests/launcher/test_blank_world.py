@@ -27,6 +27,22 @@ public class Vault : Terraria.ModLoader.ModSystem {
     public override void PreWorldGen() => throw new System.Exception("there is no dungeon");
 }
 """
+MISSES_ITS_TOWER = """
+using Terraria.ModLoader;
+using Terraria.ModLoader.IO;
+public class Tower : ModSystem {
+    bool built;
+    public override void Load() => Mod.Logger.Error("noise");
+    public override void PreWorldGen() => built = !ModLoader.TryGetMod("Mine", out _);
+    public override void SaveWorldData(TagCompound tag) { if (built) tag["built"] = 1; }
+    public override void LoadWorldData(TagCompound tag) => built = true;
+    bool told;
+    public override void PostUpdateWorld() {
+        if (!built && !told) Mod.Logger.Error("no tower");
+        told = true;
+    }
+}
+"""
 RECIPE = f"- snapshot\n- launch: {{mode: server, world: blank}}{IS_BLANK}{SAVES_AND_RESTORES}"
 
 
@@ -64,3 +80,14 @@ def test_a_player_enters_it_in_place_and_it_is_removed_afterwards(desk, mode):
     assert json.loads(reply[reply.index("{") :])["world"]["evil"] == "crimson"
     assert facts(result)["world_file"].endswith("Blank.wld")
     assert not any(name.startswith("Worlds") for name in desk.user_files().keys() - before.keys())
+
+
+@pytest.mark.slow
+def test_it_excuses_another_mods_fault_only_in_itself_or_from_loading(desk):
+    desk.own(desk.source("Other", MISSES_ITS_TOWER))
+    desk.develop(desk.source("Mine", build="modReferences = Other"))
+    result = desk.run("- launch: {mode: server, world: blank}")
+    assert (result.code, "making the world" in result.text) == (0, False), result
+    result = desk.run("- launch: server")
+    problems = result.report["problems"]
+    assert [each["message"] for each in problems] == ["Other logged ERROR on the server: no tower"]

@@ -19,9 +19,10 @@ from tmlrun.games.tmodloader.host.cache import (
     damaged_cache_error,
 )
 from tmlrun.games.tmodloader.host.install import Install
+from tmlrun.games.tmodloader.host.save_layout import CHARACTER
 from tmlrun.games.tmodloader.launching.set_up_games import SaveFactory, throw_away_game
 from tmlrun.games.tmodloader.protocol.verbs import ABILITIES
-from tmlrun.games.tmodloader.values.launch_options import BLANK_WORLD
+from tmlrun.games.tmodloader.values.launch_options import BLANK_WORLD, DEFAULT_CHARACTER
 from tmlrun.problems import TmlrunError
 from tmlrun.runner.recorder import Recorder
 from tmlrun.saves.disk import explaining_os_errors
@@ -66,10 +67,15 @@ def _read_result(entry: Path) -> tuple[dict[str, str], float]:
 def _run_proof(factory: SaveFactory, entry: Path) -> None:
     """Has a new bot try every ability, and writes those that fail into the cache folder `entry`."""
     try:
-        with throw_away_game(factory, "bot", BLANK_WORLD, {}) as (launcher, _):
-            [server] = launcher.sides
+        world, name = factory.world(BLANK_WORLD, {}), DEFAULT_CHARACTER.new
+        with throw_away_game(factory, [world], {}) as launcher:
+            deadline = time.monotonic() + _PROOF_SECONDS
+            server = launcher.start_bot_server(launcher.save_dir.place(world), deadline)
+            # No mod of the user's is loaded, so the character needs no game of its own.
+            server.connection.call("makeplayer", {"name": name}, deadline)
+            launcher.join_bot(server, CHARACTER.find(launcher.save_dir.path, name), deadline)
             factory.recorder.progress("the bot is trying its abilities")
-            reply = server.connection.call("prove_bot", {}, time.monotonic() + _PROOF_SECONDS)
+            reply = server.connection.call("prove_bot", {}, deadline)
             launcher.quit(math.inf, hasty=True)
     except TmlrunError as error:
         # Whatever went wrong here says nothing about the user's mod, and the next run tries again.

@@ -126,7 +126,10 @@ class GameLauncher:
             on_ready(self._start_side("singleplayer", player.name, arguments, deadline, **saves))
         elif mode == "bot":
             [player] = players
-            on_ready(self._start_bot(world_file, self.save_dir.place(player), deadline, flags))
+            character = self.save_dir.place(player)
+            side = self.start_bot_server(world_file, deadline, flags)
+            self.join_bot(side, character, deadline)
+            on_ready(side)
         else:
             on_ready(self.start_server(world_file, deadline, flags))
             for player in players:
@@ -177,7 +180,7 @@ class GameLauncher:
         file = self.save_dir.place(world)
         confirm_loaded(side, self.save_dir.mods, self._install.host, world=file)
         if "bot" in side.loaded:
-            self._join_bot(side, self.save_dir.place(players[0]), deadline)
+            self.join_bot(side, self.save_dir.place(players[0]), deadline)
 
     def reload_mods(self, world: Save, players: Sequence[Save], deadline: float) -> Side:
         """Has the only process reload its mods, and returns the side that its new responder is."""
@@ -202,7 +205,7 @@ class GameLauncher:
             raise
         confirm_loaded(side, self.save_dir.mods, self._install.host, world=file)
         if "bot" in side.loaded:
-            self._join_bot(side, self.save_dir.place(players[0]), deadline)
+            self.join_bot(side, self.save_dir.place(players[0]), deadline)
         return side
 
     def quit(self, deadline: float, *, save: bool = False, hasty: bool = False) -> None:
@@ -287,8 +290,8 @@ class GameLauncher:
             self._monitor.judge.forget_reported(process.name)
             process.keep_logs(self._monitor.recorder)
 
-    def _start_bot(self, world: Path, character: Path, deadline: float, flags: list[str]) -> Side:
-        """Starts a server, and brings the character in that file into it as its bot."""
+    def start_bot_server(self, world: Path, deadline: float, flags: Sequence[str] = ()) -> Side:
+        """Starts a server that can have a bot."""
         side = self.start_server(world, deadline, ["-tmlrunbot", *flags])
         if not side.supports("join_bot"):
             advice = "switch the companion on in tmlrun.toml"
@@ -296,10 +299,10 @@ class GameLauncher:
                 advice = "it didn't compile against this game; use a version that tmlrun supports"
             message = f"the responder in {self._install.mod} lacks the Bot group, so it has no bot"
             raise SetupError(message, advice, details=side.loaded.get("degraded", ()))
-        self._join_bot(side, character, deadline)
         return side
 
-    def _join_bot(self, side: Side, character: Path, deadline: float) -> None:
+    def join_bot(self, side: Side, character: Path, deadline: float) -> None:
+        """Brings the character in that file into a server as its bot."""
         side.failed_abilities |= side.loaded["bot"]["broken"]
         side.require_abilities(VERBS["join_bot"].abilities)
         with confirm_no_backup_used([character]), _failures_as_setup_errors():

@@ -40,6 +40,7 @@ _GENERATION_SECONDS = 3600
 _ENTRIES_KEPT = 64
 _MAKING_LOG = "making.log"
 _CONTROL_LOG = "control.log"
+_STARTING = "Starting tModLoader"
 # Work that a mod begins in the background as it loads may fail a little later.
 _CONTROL_SECONDS = 2
 _PHASES = {WORLD: MAKING_THE_WORLD, CHARACTER: "while the character was being made"}
@@ -201,7 +202,7 @@ def _generation_records(save: Save) -> Iterator[Record]:
     begins_after = MODS_LOADED if save.kind is WORLD else SERVER_STARTED
     is_generating = False
     for record in read_records(save.original.parent.parent / _MAKING_LOG):
-        if record.message.startswith((MODS_LOADED, SERVER_STARTED, "Starting tModLoader")):
+        if record.message.startswith((MODS_LOADED, SERVER_STARTED, _STARTING)):
             is_generating = record.message.startswith(begins_after)
         elif is_generating:
             yield record
@@ -215,6 +216,20 @@ def judge_generation_logs(saves: Iterable[Save], judge: Judge) -> None:
                 judge.judge_record("server", record, _PHASES[save.kind])
 
 
+def control_worlds(world: Save, last_new: NewWorld) -> list[tuple[NewWorld, bool]]:
+    """Returns the worlds to compare a game in `world` with, the quickest first.
+
+    With each comes whether only the faults from the loading of mods count there.
+    """
+    if isinstance(world.made_from, NewWorld) and world.made_from.size == launch_options.BLANK:
+        return [(world.made_from, False)]
+    # A mod may miss its structures in the blank world just as it does when a tested mod has
+    # spoilt their generation. The default world serves all recipes, and spares most a second one.
+    generated = dict.fromkeys([launch_options.DEFAULT_WORLD, last_new])
+    others = [(each, False) for each in generated if each.size != launch_options.BLANK]
+    return [(launch_options.BLANK_WORLD, True), *others]
+
+
 def control_run_signatures(
     install: Install,
     mods: Sequence[Mod],
@@ -223,6 +238,8 @@ def control_run_signatures(
     mode: str,
     world: NewWorld,
     configs: Configs,
+    *,
+    only_loading: bool,
 ) -> set[str]:
     """Returns the signatures of the faults that such a launch has without the `tested` mods."""
     # The responder may be in a tested mod, so this run needs the companion.
@@ -235,26 +252,26 @@ def control_run_signatures(
     judge = Judge()
     judge.mods.update(names)
     entry = cache_entry("control-runs-1", key, fill, kept=_ENTRIES_KEPT, recorder=recorder)
+    is_loading = False
     for record in read_records(entry / _CONTROL_LOG):
-        judge.judge_record("server", record)
+        if record.message.startswith((_STARTING, MODS_LOADED)):
+            is_loading = record.message.startswith(_STARTING)
+        if is_loading or not only_loading:
+            judge.judge_record("server", record)
     return judge.signatures()
 
 
 @contextmanager
 def throw_away_game(
-    factory: SaveFactory, mode: str, world: NewWorld, configs: Configs
-) -> Iterator[tuple[GameLauncher, list[Save]]]:
-    """Starts a game with the factory's mods and new saves, and yields its launcher and saves."""
-    saves = [factory.world(world, configs)]
-    if mode != "server":
-        saves.append(factory.character(launch_options.DEFAULT_CHARACTER, saves[0].journey))
+    factory: SaveFactory, saves: Sequence[Save], configs: Configs
+) -> Iterator[GameLauncher]:
+    """Yields a launcher that is ready to start a game with the factory's mods and these saves."""
     monitor = Monitor(factory.recorder.for_set_up_game(), Judge())
     with open_save_dir(factory.install) as save_dir, GameLauncher(save_dir, monitor) as launcher:
         save_dir.fill(saves)
         save_dir.prepare(factory.mods, configs, launch_options.ClientSettings(), monitor.recorder)
         factory.recorder.note(f"starting the game{factory.purpose}, which is then cached")
-        launcher.start(mode, saves[0], saves[1:], time.monotonic() + DEFAULT_STALL_SECONDS)
-        yield launcher, saves
+        yield launcher
 
 
 def _record_control_run(
@@ -262,7 +279,11 @@ def _record_control_run(
 ) -> None:
     """Runs the game for a moment, and writes all that it logged into the cache folder `entry`."""
     # The world is made anew, since one that a tested mod made may be what another trips over.
-    with throw_away_game(factory, mode, world, configs) as (launcher, saves):
+    saves = [factory.world(world, configs)]
+    if mode != "server":
+        saves.append(factory.character(launch_options.DEFAULT_CHARACTER, saves[0].journey))
+    with throw_away_game(factory, saves, configs) as launcher:
+        launcher.start(mode, saves[0], saves[1:], time.monotonic() + DEFAULT_STALL_SECONDS)
         time.sleep(_CONTROL_SECONDS)
         logs = [process.log for process in reversed(launcher.processes)]
         launcher.quit(math.inf)

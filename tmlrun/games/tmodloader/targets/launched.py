@@ -26,6 +26,7 @@ from tmlrun.games.tmodloader.launching.set_up_games import (
     DEFAULT_STALL_SECONDS,
     SaveFactory,
     control_run_signatures,
+    control_worlds,
     file_of,
     judge_generation_logs,
 )
@@ -486,14 +487,20 @@ class LaunchedGame(GameControl):
         if not (options and tested):
             return
         mode = "multiplayer" if options.mode == "server" and self._players else options.mode
-        # The run in the blank world serves all recipes, and spares most a second generation.
-        for world in dict.fromkeys([BLANK_WORLD, self._last_new_world]):
+        for world, only_loading in control_worlds(self._world, self._last_new_world):
             if not self._judge.blames_others(also_the_game=also_the_game):
                 return
             try:
                 with recorder.pausing_timeouts():
                     signatures = control_run_signatures(
-                        self.install, self._mods, tested, recorder, mode, world, options.configs
+                        self.install,
+                        self._mods,
+                        tested,
+                        recorder,
+                        mode,
+                        world,
+                        options.configs,
+                        only_loading=only_loading,
                     )
             except (TmlrunError, OSError) as error:
                 recorder.note(
