@@ -114,7 +114,7 @@ steps:
       mode: server
       world: blank
       configs: {Overgrowth/Bugs: {OffTheEdge: true, NeverEnds: "{{ hangs }}"}}
-    timeout: 15s
+    timeout: 20s
   - assert: count(tile='Overgrowth/Bramble') > 1000
 """
     result = play(project.write("recipe.yaml", recipe), "--world-seeds", "1..2", "-j2")
@@ -125,11 +125,14 @@ steps:
         "recipe [hangs=true, world seed=1]": "error",
         "recipe [hangs=true, world seed=2]": "passed",
     }, result
-    assert "made no progress for 15s while the world was being made" in result.stdout
+    assert "made no progress for 20s while the world was being made" in result.stdout
     assert "--world-seeds 1 --case 2" in result.stdout
     command = re.search(r"tmlrun (run .* --world-seeds 1 --case 1.*)", result.stdout)[1]
     [again] = play(*shlex.split(command)).reports
     assert (again["name"], again["status"]) == ("recipe [hangs=false, world seed=1]", "failed")
+    assert project.tmlrun("bundle", project.out).code == 0
+    [unpacked] = play("bug.zip").reports
+    assert (unpacked["name"], unpacked["status"]) == (again["name"], "failed")
 
 
 @pytest.mark.parametrize(

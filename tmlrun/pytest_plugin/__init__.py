@@ -25,6 +25,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         add(f"--tmlrun-{name}", action="store_true", help=text)
     add("--tmlrun-var", action="append", default=[], metavar="NAME=VALUE", help="override a var")
     add("--tmlrun-seed", type=int, metavar="N", help="seed every scenario with N")
+    add("--tmlrun-world-seeds", metavar="LIST", help="run each in a world from each of these seeds")
     add("--tmlrun-retries", type=int, default=0, metavar="N", help="further runs after a failure")
     add("--tmlrun-require", type=int, default=0, metavar="N", help="fail if fewer scenarios ran")
     add("--tmlrun-out", type=Path, metavar="DIR", help="where results go")

@@ -16,6 +16,7 @@ from tmlrun.api.running import Request, Run
 from tmlrun.problems import ExitCode, Problem, TmlrunError, exit_code_for_count, suggest
 from tmlrun.recipe.loader import parse_overrides
 from tmlrun.recipe.project import RECIPE_SUFFIXES
+from tmlrun.recipe.world_seeds import WORLD_SEED, parse_world_seeds
 from tmlrun.reports import formatting
 from tmlrun.reports.formatting import format_problem, printable
 from tmlrun.reports.tally import BOT, SIMULATOR, STAND_IN, Substitute
@@ -53,6 +54,8 @@ def _request_from_flags(config: pytest.Config) -> Request:
         raise pytest.UsageError("--tmlrun-attach and --tmlrun-in-place have one game: use -n0")
     retries = Retries(flags.tmlrun_retries, flags.tmlrun_fail_on_flaky)
     overrides = parse_overrides(flags.tmlrun_var)
+    if flags.tmlrun_world_seeds is not None:
+        overrides[WORLD_SEED] = parse_world_seeds(flags.tmlrun_world_seeds)
     selection = Selection(no_client=flags.tmlrun_no_client)
     return Request([start], overrides, selection, options=options, retries=retries, out=out)
 
