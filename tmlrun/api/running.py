@@ -238,6 +238,7 @@ def run(
     bot: bool = False,
     trust: bool = False,
     seed: int | None = None,
+    coverage: bool = False,
     tags: str | Iterable[str] = (),
     keywords: str | Iterable[str] = (),
     no_client: bool = False,
@@ -263,7 +264,13 @@ def run(
             tags=_as_list(tags), keywords=_as_list(keywords), no_client=no_client, require=require
         ),
         options=GameOptions(
-            sim=sim, attach=attach, unprotected=unprotected, bot=bot, seed=seed, trust=trust
+            sim=sim,
+            coverage=coverage,
+            attach=attach,
+            unprotected=unprotected,
+            bot=bot,
+            seed=seed,
+            trust=trust,
         ),
         retries=Retries(retries, fail_on_flaky),
         fail_fast=fail_fast,

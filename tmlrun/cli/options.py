@@ -23,6 +23,7 @@ sim_base_flag = flag("--sim-base", help="Use the simulator, with tmodloader-mcp'
 bot_flag = flag("--bot", help="Play singleplayer on a bot in a dedicated server, with no client.")
 attach_flag = flag("--attach", help="Drive a game that is already running.")
 in_place_flag = flag("--in-place", help="Run in the real save directory, not in a throw-away one.")
+coverage_flag = flag("--coverage", help="Report which of the mod's methods ran.")
 seed_option = click.option(
     "--seed", metavar="N", type=int, help="Seed the game's random numbers with N."
 )

@@ -72,6 +72,7 @@ _filter_option = partial(click.option, metavar="TAG", multiple=True)
     default=None,
     help="Start the next game while a scenario runs. [default: with two cores for each job]",
 )
+@options.coverage_flag
 @flag("--watch", help="Run again whenever a recipe or the mod changes.")
 @flag("--pause-on-failure", help="Open a prompt on the game after a failure.")
 @flag("--step", help="Open that prompt before each step.")

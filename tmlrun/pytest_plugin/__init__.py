@@ -24,6 +24,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, text in _SWITCHES.items():
         add(f"--tmlrun-{name}", action="store_true", help=text)
     add("--tmlrun-var", action="append", default=[], metavar="NAME=VALUE", help="override a var")
+    add("--tmlrun-coverage", action="store_true", help="report which of the mod's methods ran")
     add("--tmlrun-seed", type=int, metavar="N", help="seed every scenario with N")
     add("--tmlrun-world-seeds", metavar="LIST", help="run each in a world from each of these seeds")
     add("--tmlrun-retries", type=int, default=0, metavar="N", help="further runs after a failure")

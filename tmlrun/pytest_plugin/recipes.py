@@ -49,6 +49,7 @@ def _request_from_flags(config: pytest.Config) -> Request:
         bot=flags.tmlrun_bot,
         trust=flags.tmlrun_trust,
         seed=flags.tmlrun_seed,
+        coverage=flags.tmlrun_coverage,
     )
     if (options.attach or options.in_place) and len(getattr(flags, "tx", ())) > 1:
         raise pytest.UsageError("--tmlrun-attach and --tmlrun-in-place have one game: use -n0")

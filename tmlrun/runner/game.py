@@ -106,6 +106,8 @@ class GameOptions:
     in_place: bool = False
     bot: bool = False
     """Plays the scenarios that are written for singleplayer on a bot."""
+    coverage: bool = False
+    """Measures which methods of the mod under test run."""
     port: int | None = None
     """The port for a real server to listen on, instead of a free one."""
     seed: int | None = None
@@ -224,6 +226,7 @@ class Target(ABC):
     """It is the simulator, which loads no mod."""
     stand_in: bool = False
     """It is the stand-in, which loads mods but is not the game. Reports call it simulated too."""
+    measures_coverage: bool = False
     only_one: str | None = None
     """If its scenarios can't run side by side: what there is only one of."""
 

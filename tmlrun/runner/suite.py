@@ -85,6 +85,9 @@ class Planner:
             key = (project_folder(), scenario.language.game, may_simulate)
             if key not in self._targets:
                 self._targets[key] = game.target(self.options, may_simulate=may_simulate)
+        if self.options.coverage and not self._targets[key].measures_coverage:
+            message = "--coverage needs a tModLoader that tmlrun starts, with a mod under test"
+            raise UsageError(message, "leave out --coverage, or else --sim and --attach")
         return self._targets[key]
 
     def plan(self, cases: Sequence[Case]) -> list[Job]:

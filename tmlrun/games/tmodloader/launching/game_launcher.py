@@ -96,6 +96,7 @@ class GameLauncher:
     def __exit__(self, *exception: object) -> None:
         try:
             self.kill_all()
+            self._collect_coverage()
         finally:
             self.save_dir.restore_first_snapshot(self._monitor.recorder)
 
@@ -242,6 +243,7 @@ class GameLauncher:
         for process in self.processes:
             process.keep_logs(self._monitor.recorder)
         self._monitor.processes.clear()
+        self._collect_coverage()
 
     def hand_over(self, monitor: Monitor) -> None:
         """Sends all unread and future log records and requests to another scenario's monitor."""
@@ -261,6 +263,10 @@ class GameLauncher:
         """Returns the mailbox that manages the game, and any for the tested mod's own responder."""
         mods = dict.fromkeys([self._install.mod, self._install.mod_under_test or self._install.mod])
         return [Mailbox(self.save_dir.path, mod, self._record_exchange) for mod in mods]
+
+    def _collect_coverage(self) -> None:
+        if coverage := self._install.coverage:
+            coverage.collect(self.save_dir.path, self.save_dir.mods, self._monitor.recorder)
 
     def _record_exchange(self, details: dict[str, Any]) -> None:
         """Records a request and its reply for the scenario that is using the game now."""

@@ -26,7 +26,7 @@ from tmlrun.saves import journal
 from tmlrun.saves.disk import explaining_os_errors
 from tmlrun.saves.snapshots import Unit
 
-_PROTOCOL_FILE_ROLES = ("commands", "capture", "diag", "shot", "hooks", "tmlrun")
+_PROTOCOL_FILE_ROLES = ("commands", "capture", "diag", "shot", "hooks", "tmlrun", "coverage")
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from tmlrun.games.tmodloader.formats.blank_world import blank_world
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.cache import cache_entry, damaged_cache_error
 from tmlrun.games.tmodloader.host.configs import Configs
+from tmlrun.games.tmodloader.host.coverage import keep_calls
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.host.logs import Record, read_records
 from tmlrun.games.tmodloader.host.save_layout import CHARACTER, WORLD, SaveKind
@@ -142,6 +143,8 @@ class SaveFactory:
             conditions=(self.allowed, self.tested, self.stall_seconds),
             recorder=self.recorder,
         )
+        if coverage := self.install.coverage:
+            coverage.collect(entry, self.mods, self.recorder)
         for path in entry.glob(f"{kind.folder}/*{kind.suffix}"):
             return path
         raise damaged_cache_error(entry)
@@ -166,6 +169,7 @@ class SaveFactory:
                     failure = BugShown if judge.blames_tested() else SetupError
                     raise failure.of([*judge.take_problems(), *error.problems]) from None
             kind.copy(file, entry)
+            keep_calls(save_dir.path, entry)
         logs = [process.log for process in monitor.processes if process.log]
         _write_records(
             entry / _MAKING_LOG, (record for log in logs for record in log.all_records())

@@ -49,6 +49,8 @@ def choose_target(options: GameOptions, *, may_simulate: bool) -> Target:
         return LaunchTarget(Simulator(base=options.sim_base), settings, replace(options, port=None))
     carried = options.carried
     install = BundledInstall(settings, carried) if carried else RealInstall(settings)
+    if options.coverage:
+        install.measure_coverage()
     in_place = real_save_dir(install.save_dir) if options.in_place else None
     if in_place:
         install.host.path_for_game(in_place)  # This raises if the game can't reach the directory.
@@ -79,6 +81,7 @@ class LaunchTarget(Target):
 
     def __post_init__(self) -> None:
         self.simulated, self.stand_in = self.install.simulated, self.install.stand_in
+        self.measures_coverage = self.install.coverage is not None
         self._project = project_folder()
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:

@@ -429,7 +429,7 @@ class LaunchedGame(GameControl):
         """Returns what a bundle needs to know of a start, beyond what the game tells."""
         return {
             "mods": [
-                {"name": mod.name, "version": mod.version, "sha256": mod.sha256}
+                {"name": mod.name, "version": mod.version, "sha256": (mod.original or mod).sha256}
                 for mod in self._mods
             ],
             "configs": options.configs,
