@@ -14,7 +14,7 @@ Watch = Callable[[], None]
 
 _FAST_POLLING_SECONDS = 0.3
 _FAST_INTERVAL = 0.002
-_SHARE_OF_WAIT = 1 / 8
+_SHARE_OF_WAIT = 1 / 16
 _SLOW_INTERVAL = 0.02
 _WATCH_INTERVAL = 0.05
 
@@ -91,7 +91,7 @@ def poll(
 ) -> T | None:
     """Calls `check` until it returns something, and returns that, or None at the deadline.
 
-    An `eager` poll pauses for an eighth of the time so far, and at first for at most 2 ms.
+    An `eager` poll pauses for a sixteenth of the time so far, and at first for at most 2 ms.
     """
 
     def try_check() -> T | None:

@@ -40,6 +40,7 @@ REGISTRATION = """\
             Fields = "{fields}",
             BaseForms = {base_forms},
             Usage = "{usage}",
+            OnlyReads = {only_reads},
             Run = {run},
         }});"""
 
@@ -75,6 +76,7 @@ def _registration(verb: Verb) -> str:
         fields=" ".join(verb.fields),
         base_forms=json.dumps(forms),
         usage=verb.usage,
+        only_reads=json.dumps(verb.only_reads),
         run=f'IfManaged("{verb.name}", {run})' if verb.managed else run,
     )
 

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Linq;
 
 namespace TmlRun;
@@ -30,6 +31,9 @@ internal sealed class Dispatcher(ISide side, Mailbox mailbox)
 
     public bool Busy => current != null;
 
+    /// <summary>Tells whether the latest request's verb only reads, so that no world update has to follow it.</summary>
+    public bool LastOnlyRead { get; private set; }
+
     public string CommandList =>
         "# The verbs that this responder serves: name, arg or noarg, summary.\n# replies: tagged\n# tmlrun: 1\n"
         + string.Concat(verbs.Values.Select(verb => verb.Listing));
@@ -44,7 +48,31 @@ internal sealed class Dispatcher(ISide side, Mailbox mailbox)
     }
 
     /// <summary>Makes a request the current one, for <see cref="Advance"/> to work on.</summary>
-    public void Begin(Request request) => (current, json, next) = (request, false, Start);
+    public void Begin(Request request) =>
+        (current, json, next, LastOnlyRead) = (request, false, Start, verbs.GetValueOrDefault(request.Verb)?.OnlyReads == true);
+
+    /// <summary>Returns a function that gives the fields of a read's reply, or null if it fails or can't answer at once.</summary>
+    public Func<Row> PrepareRead(string name, Row fields)
+    {
+        if (verbs.GetValueOrDefault(name) is not { OnlyReads: true } verb || side.WhyNot(verb.Needs) != null)
+            throw new Refusal($"{Words.Quote(name)} can't be watched; name a verb of this side that only reads");
+        Arguments arguments = verb.Read(Row.ToJson(fields));
+        return () =>
+        {
+            try
+            {
+                Reply reply = CarryOut(verb, arguments);
+                while (reply?.Poll != null)
+                    reply = reply.Poll();
+                return reply?.Fields;
+            }
+            catch (Exception)
+            {
+                // The sender asks again, and gets the reason then.
+                return null;
+            }
+        };
+    }
 
     /// <summary>Answers the current request with this, instead of carrying it any further.</summary>
     public void AnswerWith(Reply reply) => next = () => reply;
@@ -56,6 +84,9 @@ internal sealed class Dispatcher(ISide side, Mailbox mailbox)
             return;
         string id = current.Id;
         (current, next) = (null, null);
+        // Linux's ext4 writes a file out to disk when it is renamed over another, which costs more than all the rest of a request.
+        if (json && !OperatingSystem.IsWindows())
+            Files.Try(() => File.Delete(mailbox.ReplyPath));
         Files.Publish(mailbox.ReplyPath, id == null ? $"{text}\n" : $"{id}\n{text}\n");
     }
 
@@ -103,8 +134,12 @@ internal sealed class Dispatcher(ISide side, Mailbox mailbox)
             throw new Refusal($"{verb.Name} {reason}");
         Arguments arguments = verb.Read(argument);
         isJson = arguments.IsJson;
+        return arguments.Flag("barrier", otherwise: false) ? side.AfterBarrier(() => CarryOut(verb, arguments)) : CarryOut(verb, arguments);
+    }
+
+    private Reply CarryOut(Verb verb, Arguments arguments)
+    {
         Reply Handle() => verb.Run(arguments) ?? Reply.Error($"{verb.Name} returned no reply");
-        Reply CarryOut() => verb.Needs == Needs.Client ? side.AsOwnPlayer(Handle) : Handle();
-        return arguments.Flag("barrier", otherwise: false) ? side.AfterBarrier(CarryOut) : CarryOut();
+        return verb.Needs == Needs.Client ? side.AsOwnPlayer(Handle) : Handle();
     }
 }

@@ -35,6 +35,9 @@ public sealed class Verb(string name, string summary)
     /// <summary>This is the base argument as a refusal should show it, such as <c>id[,count]</c>.</summary>
     public string Usage { get; init; } = "";
 
+    /// <summary>Tells whether it changes nothing and needs no world update, so that it can be repeated after each tick.</summary>
+    internal bool OnlyReads { get; init; }
+
     public Func<Arguments, Reply> Run { get; init; }
 
     /// <summary>Returns the verb's line in the command list.</summary>

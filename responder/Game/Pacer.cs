@@ -28,7 +28,7 @@ internal sealed class Pacer
     /// <summary>After a reply the slot is watched without a pause for this long, then each millisecond, and then once a frame.</summary>
     private const double EagerMs = 5, AttentiveMs = 1_000;
 
-    private const int EmptyServerPollMs = 5;
+    private const int EmptyServerPollMs = 5, HardmodeStartMs = 100;
 
     // The server's own loop calls Update, which swallows what an update throws. DoUpdate would not.
     private readonly Action<GameTime> update = (typeof(Main).GetMethod("Update", AnyMember, [typeof(GameTime)])
@@ -43,7 +43,7 @@ internal sealed class Pacer
     private readonly List<Func<bool?>> responders = Responders;
     private volatile bool isLockStep = Session.Flag("-tmlrunheld") != null;
     private int times = 1;
-    private bool isRunning;
+    private bool isRunning, wasHardmode;
     private long activeAt;
 
     public Pacer(Session session)
@@ -153,9 +153,22 @@ internal sealed class Pacer
         return needsUpdate;
     }
 
+    /// <summary>Waits while the game turns the world to hardmode on another thread, so that this takes no ticks.</summary>
+    private void AwaitHardmode()
+    {
+        // That thread sets the flag only once it has started.
+        if (Main.hardMode && !wasHardmode)
+            SpinWait.SpinUntil(static () => WorldGen.IsGeneratingHardMode, HardmodeStartMs);
+        wasHardmode = Main.hardMode;
+        for (; WorldGen.IsGeneratingHardMode; Thread.Sleep(1))
+            tellWatchdog?.Invoke();
+    }
+
     /// <summary>Does what one turn of the server's loop does, except sleep. The hook includes each responder's frame.</summary>
     private void RunUpdate()
     {
+        if (isLockStep)
+            AwaitHardmode();
         tellWatchdog?.Invoke();
         Netplay.HasClients = true;
         update(new GameTime());

@@ -1,6 +1,8 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.Linq;
+using System.Threading;
 using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.ID;
@@ -15,6 +17,9 @@ internal sealed class Session : ISide
     public const int SettleMs = 3_000;
 
     private const int DrawingStoppedAfterMs = 100;
+    /// <summary>After a read, a managed game waits so long for another request, and serves for at most so long in one frame.</summary>
+    private const int NextRequestMs = 3, LongestServingMs = 10;
+
     private const int MaxLoggedFailures = 100;
 
     private readonly Stack<Action> undo = new();
@@ -133,6 +138,8 @@ internal sealed class Session : ISide
 
     /// <summary>Starts a verb for the responder's own use, as if it had been requested.</summary>
     public Reply Run(string verb, Row fields) => dispatcher.Run(verb, Row.ToJson(fields), out _);
+
+    public Func<Row> PrepareRead(string verb, Row fields) => dispatcher.PrepareRead(verb, fields);
 
     /// <summary>Returns the manager, or refuses the verb if this responder doesn't manage the game.</summary>
     public Manager RequireManager(string verb) => Manager ?? throw new Refusal(
@@ -271,8 +278,39 @@ internal sealed class Session : ISide
         else if (dispatcher.Busy && !IsReentering)
             dispatcher.AnswerWith(Reply.Error("the game left its world before the request was finished"));
         if (dispatcher.Busy)
+        {
             dispatcher.Advance();
+            if (InWorld && Manager != null && !IsLockStep)
+                ServeRequestsAfterReads();
+        }
         heartbeat.Beat();
+    }
+
+    /// <summary>Serves the requests that closely follow a read in the same frame. After a change, the world must update first.</summary>
+    private void ServeRequestsAfterReads()
+    {
+        long started = Stopwatch.GetTimestamp(), answered = started;
+        while (!dispatcher.Busy && dispatcher.LastOnlyRead
+            && Stopwatch.GetElapsedTime(answered).TotalMilliseconds < NextRequestMs && Stopwatch.GetElapsedTime(started).TotalMilliseconds < LongestServingMs)
+        {
+            if (!TakeRequest())
+            {
+                Thread.Yield();
+                continue;
+            }
+            dispatcher.Advance();
+            answered = Stopwatch.GetTimestamp();
+        }
+    }
+
+    /// <summary>Makes the waiting request the current one, and returns whether there was one.</summary>
+    private bool TakeRequest()
+    {
+        if (dispatcher.Busy || Manager?.Quitting == true || slot.Take() is not Request request)
+            return false;
+        dispatcher.Begin(request);
+        (hasTakenRequest, followsEachTick) = (true, false);
+        return true;
     }
 
     /// <summary>Runs the per-frame watches and barriers, and takes a new request if none is in progress.</summary>
@@ -289,12 +327,8 @@ internal sealed class Session : ISide
         FrameStarted?.Invoke();
         worldWatch.RecordChanges();
         Barrier.Pump();
-        if (dispatcher.Busy || Manager?.Quitting == true || slot.Take() is not Request request)
-            return;
-        dispatcher.Begin(request);
-        (hasTakenRequest, followsEachTick) = (true, false);
         // It may be left from an earlier game, whose sender has long given up. That can't be so for a later world, such as a subworld.
-        if (firstLook && !(hadWorld && Manager != null))
+        if (TakeRequest() && firstLook && !(hadWorld && Manager != null))
             dispatcher.AnswerWith(Reply.Failure("IGNORED", "the request was waiting before the world had loaded, and was not carried out; send it again"));
     }
 

@@ -2,8 +2,8 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
@@ -155,6 +155,33 @@ class KeptGame(ABC):
         """Stops the game and cleans up, when no further scenario will use it."""
 
 
+class Stepper(ABC):
+    """A `Stepper` advances a world that otherwise stands still, for a step that checks it."""
+
+    speed: int | None
+    """The ticks to run for each frame and reading, or None to run flat out and miss no tick."""
+
+    @property
+    @abstractmethod
+    def tick(self) -> int:
+        """Returns the game's ticks so far, without asking it."""
+
+    @abstractmethod
+    def watching(self) -> AbstractContextManager[None]:
+        """Watches all that the block reads, in place of what was watched before."""
+
+    @abstractmethod
+    def reading(self, read: Read, fields: Set[str] | None) -> AbstractContextManager[None]:
+        """Notes that the block makes this read, and which fields of it or its rows are used."""
+
+    @abstractmethod
+    def advance(self, until: int, deadline: float) -> bool:
+        """Runs towards a tick, and returns whether it stopped as a watched read may have changed.
+
+        It may also stop early for no such reason.
+        """
+
+
 class Session(ABC):
     """A `Session` is one scenario's use of a game. Deadlines are `time.monotonic()` values."""
 
@@ -169,6 +196,10 @@ class Session(ABC):
     def is_lock_step(self) -> bool:
         """Returns whether the world stands still, except while `clock` waits for a tick."""
         return False
+
+    def stepping(self, deadline: float) -> AbstractContextManager[Stepper | None]:
+        """Gives a stepper for a step that checks as time passes, if the game can be stepped."""
+        return nullcontext()
 
     @abstractmethod
     def side_of(self, read: Read, side: str | None) -> str:

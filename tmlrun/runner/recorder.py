@@ -51,10 +51,15 @@ class Recorder:
     _started: float = field(default_factory=time.monotonic)
     _file_counts: Counter[Path] = field(default_factory=Counter)
     _is_for_set_up: bool = False
+    _held: list[Event] | None = None
 
     def emit(self, event: Event) -> None:
         """Sends an event to the reports. No interrupt can leave them with half of it."""
         if self._is_for_set_up and isinstance(event, events.Exchange):
+            return
+        is_state = isinstance(event, events.Observed) and event.what == "state"
+        if self._held is not None and (is_state or isinstance(event, events.Exchange)):
+            self._held.append(event)
             return
         with self.interrupts.postponed():
             for copies in self._copies:
@@ -69,6 +74,23 @@ class Recorder:
             yield
         finally:
             self._copies.pop()
+
+    @contextmanager
+    def holding_back_requests(self) -> Iterator[None]:
+        """Emits the block's requests and states only at its end, unless they are dropped."""
+        self._held = []
+        try:
+            yield
+        finally:
+            held, self._held = self._held, None
+            for event in held:
+                self.emit(event)
+
+    def drop_held_requests(self) -> None:
+        """Drops what has been held back so far, except each side's latest state."""
+        if self._held:
+            states = {each.side: each for each in self._held if isinstance(each, events.Observed)}
+            self._held = list(states.values())
 
     def checkpoint(self) -> None:
         """Raises KeyboardInterrupt if another thread has cancelled. Call it while waiting."""

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -15,13 +16,9 @@ from tmlrun.recipe.conditions import CONDITION, Condition
 from tmlrun.recipe.nodes import Invalid, Map, Node, Seq, expand_computed, value_of
 from tmlrun.recipe.step import ANY_CONDITION, DEFAULT_TIMEOUT, Need, Step, find_by_key
 from tmlrun.runner.game import Context, Session
+from tmlrun.runner.readings import Readings, TickCounter, readings_of
 from tmlrun.runner.verdict import EarlyEnd
 from tmlrun.values import format_value
-
-_BETWEEN_READINGS_SECONDS = 0.01
-# A reading that has begun may finish, so that a slow answer isn't mistaken for a hung game.
-_LAST_READING_SECONDS = 1.5
-_STALL_SECONDS = 3
 
 
 class _ConditionStep(Step):
@@ -50,28 +47,49 @@ class Assert(_ConditionStep):
 
 
 class WaitUntil(_ConditionStep):
-    """Check that a condition becomes true within the step's `timeout`, by default 30s."""
+    """Check that a condition becomes true within the step's `timeout`, by default 30s.
+
+    A timeout is wall time. `within` also limits the game's time, which at `speed: max` makes a
+    failure the same on every machine.
+    """
 
     key = "wait_until"
     example = f"wait_until: {ANY_CONDITION}\ntimeout: 10s"
+    beside = ("within",)
     is_check = True
 
+    within: fields.Duration | None = Field(None, description="The most game time that may pass.")
+
+    def needs(self) -> set[Need]:
+        return {Need.GAME} if self.within else set()
+
+    def default_timeout(self) -> float:
+        return DEFAULT_TIMEOUT + (self.within.seconds * 2 if self.within else 0)
+
     def run(self, context: Context[Session]) -> None:
-        readings = 0
         failures: list[Problem] = []
-        while (now := time.monotonic()) < context.deadline:
-            deadline = max(context.deadline, now + _LAST_READING_SECONDS)
-            failures = self.condition.failures(context.new_scope(deadline), is_check=True)
-            readings += 1
-            context.summary = _format_readings(readings)
-            if not failures:
-                return
-            if end := context.session.dead_end():
-                raise StepFailed.of([replace(end, details=(*end.details, *failures[0].details))])
-            context.pause(_BETWEEN_READINGS_SECONDS)
-            context.raise_if_trouble()
+        with readings_of(self.condition, context) as readings:
+            while time.monotonic() < context.deadline:
+                left = self.within.in_ticks - readings.ticks() if self.within else math.inf
+                failures = readings.take()
+                context.summary = readings.describe()
+                if not failures:
+                    return
+                if end := context.session.dead_end():
+                    details = (*end.details, *failures[0].details)
+                    raise StepFailed.of([replace(end, details=details)])
+                if left <= 0:
+                    raise BugShown.of(_with_message_suffix(failures, f"after {self.within}"))
+                readings.wait(left)
+        context.summary = readings.describe()
         ran_out = context.budget.timeout_error()
         when = f"when {context.budget.name} ran out, after {context.summary}"
+        if readings.is_exact and not self.within:
+            passed = timedelta(seconds=readings.ticks() // fields.TICKS_PER_SECOND)
+            advice = (
+                f"that was {passed} of game time; to fail sooner and always alike, add `within`"
+            )
+            failures = [replace(each, advice=each.advice or advice) for each in failures]
         # Cut short by another's timeout, it hasn't shown that the condition never comes true.
         kind = BugShown if context.budget.is_own else type(ran_out)
         raise kind.of(_with_message_suffix(failures, when)) if failures else ran_out
@@ -82,7 +100,7 @@ class Holds(_ConditionStep):
 
     It is read at the start, at the end and as often as the game answers in between; the report
     says how often. The world must tick meanwhile: in a game that runs below half speed, it lasts
-    longer.
+    longer. In lock-step it misses no tick.
     """
 
     key = "holds"
@@ -101,21 +119,27 @@ class Holds(_ConditionStep):
         seconds = 0 if exact else self.duration.seconds
         # A paused world would keep any condition true, so it must tick at half speed at least.
         ticks = exact or math.ceil(seconds * fields.TICKS_PER_SECOND / 2)
-        self._require_true(context, 1, "at the first reading")
-        counter, started = TickCounter(context), time.monotonic()
-        readings, ended = 1, False
-        while not ended:
-            context.pause(_BETWEEN_READINGS_SECONDS)
-            context.raise_if_trouble()
-            ticked, elapsed = counter.count(), time.monotonic() - started
-            ended = ticked >= ticks and elapsed >= seconds
-            readings += 1
-            self._require_true(context, readings, f"at reading {readings}, after {elapsed:.2f}s")
+        with readings_of(self.condition, context) as readings:
+            _require_true(context, readings, "at the first reading")
+            ticked, started, ended = readings.ticks(), time.monotonic(), False
+            while not ended:
+                readings.wait(ticks - ticked if exact else math.inf)
+                if time.monotonic() >= context.deadline:
+                    context.summary = readings.describe()
+                    raise context.budget.timeout_error()
+                ticked, elapsed = readings.ticks(), time.monotonic() - started
+                ended = ticked >= ticks and elapsed >= seconds
+                when = f"at reading {readings.count + 1}, after {elapsed:.2f}s"
+                if readings.is_exact:
+                    when = f"after {ticked} of {ticks} ticks"
+                _require_true(context, readings, when)
 
-    def _require_true(self, context: Context[Session], reading: int, when: str) -> None:
-        context.summary = _format_readings(reading)
-        if failures := self.condition.failures(context.new_scope(), is_check=True):
-            raise BugShown.of(_with_message_suffix(failures, when))
+
+def _require_true(context: Context[Session], readings: Readings, when: str) -> None:
+    failures = readings.take()
+    context.summary = readings.describe()
+    if failures:
+        raise BugShown.of(_with_message_suffix(failures, when))
 
 
 class Assume(_ConditionStep):
@@ -133,41 +157,12 @@ class Assume(_ConditionStep):
 def _ticks_to_count(duration: fields.TimeLength, context: Context[Session]) -> int | None:
     """Returns a duration in ticks if it is game time, and None if it is wall time."""
     if duration.seconds and context.session.is_lock_step():
-        return duration.ticks or max(1, round(duration.seconds * fields.TICKS_PER_SECOND))
+        return duration.in_ticks
     return duration.ticks
-
-
-def _format_readings(count: int) -> str:
-    return "1 reading" if count == 1 else f"{count} readings"
 
 
 def _with_message_suffix(failures: list[Problem], suffix: str) -> list[Problem]:
     return [replace(each, message=f"{each.message} {suffix}") for each in failures]
-
-
-class TickCounter:
-    """A `TickCounter` counts the game's ticks from its creation, and fails when they stop."""
-
-    def __init__(self, context: Context[Session]) -> None:
-        self._context = context
-        self._first = self._last = context.session.clock(context.side, context.deadline)
-        self._advanced_at = time.monotonic()
-
-    def count(self, until: int | None = None) -> int:
-        """Returns the ticks so far. With `until`, the game may first wait for that many."""
-        context, asked_at = self._context, time.monotonic()
-        if asked_at >= context.deadline:
-            raise context.budget.timeout_error()
-        target = None if until is None else self._first + until
-        tick = context.session.clock(context.side, context.deadline, target)
-        if tick > self._last:
-            self._last, self._advanced_at = tick, time.monotonic()
-        elif asked_at - self._advanced_at > _STALL_SECONDS:
-            raise StepFailed(
-                f"the game answers, but its world has not ticked for {_STALL_SECONDS}s",
-                "it is paused, in a menu, or a server with nobody on it",
-            )
-        return self._last - self._first
 
 
 class Wait(Step):
@@ -175,6 +170,7 @@ class Wait(Step):
 
     Prefer `wait_until`, which ends as soon as it can and says what it was waiting for. With a
     responder that can't count ticks, such as tmodloader-mcp's, they are timed at 60 a second.
+    In lock-step, seconds are game time too, and the number of ticks is exact.
     """
 
     key = "wait"

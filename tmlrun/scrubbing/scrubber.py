@@ -31,6 +31,7 @@ _FIXED_WORDS = {"status", "role", "what", "kind", "game", "started", "fault"}
 _KEPT_FILES = {"path", "actual", "expected", "difference"}
 # The run's own reports need these as they are, to find the files.
 _PLACES = {"file", "folder", "sources", "baseline"}
+_NEVER_PRIVATE = {type(None), bool, float}
 
 _TEMPLATE = re.compile(r"\{\{(.{1,4096}?)\}\}", re.DOTALL)
 _VAR_OR_TEXT = re.compile(r"""'([^']*)'|"([^"]*)"|(?<![\w.])([^\W\d]\w*)(?![\w(])""")
@@ -190,6 +191,8 @@ def _read_losslessly(path: Path) -> str:
 
 
 def learn_event(value: Any, scrubber: Scrubber) -> None:
+    if type(value) in _NEVER_PRIVATE:
+        return
     if isinstance(value, tuple):
         for item in value:
             learn_event(item, scrubber)
@@ -201,9 +204,11 @@ def learn_event(value: Any, scrubber: Scrubber) -> None:
 
 
 def scrub_event(value: Any, scrubber: Scrubber) -> Any:
-    """Returns a copy of an event, or of a part of one, with all that is private replaced."""
+    """Returns an event, or a part of one, with all that is private replaced."""
+    if type(value) in _NEVER_PRIVATE:
+        return value
     if isinstance(value, tuple):
-        return tuple(scrub_event(item, scrubber) for item in value)
+        return tuple(scrub_event(item, scrubber) for item in value) if value else value
     if not is_dataclass(value) or isinstance(value, type):
         return scrubber.scrub_data(value)
     changes = {}
@@ -216,7 +221,8 @@ def scrub_event(value: Any, scrubber: Scrubber) -> Any:
             changes[name] = old and scrub_file_name(old, scrubber)
         else:
             changes[name] = scrub_event(old, scrubber)
-    return replace(value, **changes)
+    is_same = all(new is getattr(value, name) for name, new in changes.items())
+    return value if is_same else replace(value, **changes)
 
 
 def scrub_file_name(name: str, scrubber: Scrubber) -> str:

@@ -11,6 +11,9 @@ internal sealed partial class BuiltIn : VerbGroup
 {
     private const int LongestTickWaitMs = 250;
 
+    /// <summary>This is a quarter of the ring of events, which the sender empties when it is half full.</summary>
+    private const int MostUnreportedEvents = 500;
+
     /// <summary>Answers once the other sides' changes have arrived.</summary>
     private Reply HandleBarrier(Arguments arguments) => Session.Barrier.Then(() => Reply.Ok(new Row()));
 
@@ -27,11 +30,20 @@ internal sealed partial class BuiltIn : VerbGroup
         return Reply.Ok(new Row());
     }
 
-    /// <summary>Answers once the game has reached a tick, or after a short wait.</summary>
-    private Reply HandleTick(Arguments arguments, long until)
+    /// <summary>Answers once the game has reached a tick, or after a short wait. It answers sooner when the sender must look at the game.</summary>
+    private Reply HandleTick(Arguments arguments, long until, string[] watch, bool watchLog)
     {
+        if ((watch != null || watchLog) && !Session.IsLockStep)
+            throw new Refusal("only a server in lock-step can watch; send speed max first");
+        var watched = new Watch(Session, watch ?? [], watchLog);
         long deadline = Environment.TickCount64 + LongestTickWaitMs;
-        return Reply.Later(() => Session.Tick >= until || Environment.TickCount64 >= deadline ? Reply.Ok(new Row()) : null);
+        (long started, long thrown, long events) = (Session.Tick, Session.Exceptions.Total, Session.Events.Newest);
+        return Reply.Later(() =>
+        {
+            bool changed = Session.Tick > started && watched.HasChanged;
+            bool mustLook = changed || Session.Exceptions.Total > thrown || Session.Events.Newest > events + MostUnreportedEvents;
+            return mustLook || Session.Tick >= until || Environment.TickCount64 >= deadline ? Reply.Ok(new Row { ["changed"] = changed }) : null;
+        });
     }
 
     /// <summary>Sets how many world updates a server with no client runs in each frame, or for null puts it in lock-step.</summary>

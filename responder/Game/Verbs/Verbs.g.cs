@@ -11,6 +11,7 @@ partial class BuiltIn
             Fields = "",
             BaseForms = [""],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleDiag(arguments),
         });
         Serve(new Verb("players", "List the players in the world.")
@@ -19,6 +20,7 @@ partial class BuiltIn
             Fields = "details",
             BaseForms = [""],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandlePlayers(arguments,
                 details: arguments.Has("details") ? arguments.Flag("details") : false),
         });
@@ -28,6 +30,7 @@ partial class BuiltIn
             Fields = "area",
             BaseForms = ["area:4"],
             Usage = "x,y,w,h",
+            OnlyReads = true,
             Run = arguments => HandleTiles(arguments,
                 area: Area.Read(arguments, "area", arguments.IsJson ? long.MaxValue : 16384)),
         });
@@ -37,6 +40,7 @@ partial class BuiltIn
             Fields = "kind area",
             BaseForms = ["kind", "kind,area:4"],
             Usage = "npc|item|projectile[,x,y,w,h]",
+            OnlyReads = true,
             Run = arguments => HandleEntities(arguments,
                 kind: arguments.Choice("kind", "npc", "item", "projectile"),
                 area: arguments.Has("area") ? Area.Read(arguments, "area") : null),
@@ -47,6 +51,7 @@ partial class BuiltIn
             Fields = "kind content area details handles fields",
             BaseForms = ["kind", "kind,content"],
             Usage = "npc|item|projectile[,id]",
+            OnlyReads = true,
             Run = arguments => HandleFind(arguments,
                 kind: arguments.Choice("kind", "npc", "item", "projectile"),
                 content: arguments.Has("content") ? ContentKind.Named(arguments.Text("kind")).ReadId(arguments, "content") : null,
@@ -61,6 +66,7 @@ partial class BuiltIn
             Fields = "kind content",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleContent(arguments,
                 kind: arguments.Choice("kind", "npc", "item", "projectile", "tile", "buff", "prefix", "wall"),
                 content: ContentKind.Named(arguments.Text("kind")).ReadId(arguments, "content")),
@@ -71,16 +77,20 @@ partial class BuiltIn
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleLoaded(arguments),
         });
         Serve(new Verb("tick", "Wait briefly for a world update.")
         {
             Needs = Needs.Nothing,
-            Fields = "until",
+            Fields = "until watch watch_log",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleTick(arguments,
-                until: arguments.Has("until") ? arguments.Whole("until", 0) : 0),
+                until: arguments.Has("until") ? arguments.Whole("until", 0) : 0,
+                watch: arguments.Has("watch") ? arguments.Texts("watch") : null,
+                watchLog: arguments.Has("watch_log") ? arguments.Flag("watch_log") : false),
         });
         Serve(new Verb("speed", "Fast-forward a server that has no client, or put it in lock-step.")
         {
@@ -88,6 +98,7 @@ partial class BuiltIn
             Fields = "times",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("speed", arguments => HandleSpeed(arguments,
                 times: arguments.Is("times", "max") ? null : (int)arguments.Whole("times", 1, 256))),
         });
@@ -97,6 +108,7 @@ partial class BuiltIn
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleBarrier(arguments),
         });
         Serve(new Verb("events", "List what has happened since the event with an id.")
@@ -105,6 +117,7 @@ partial class BuiltIn
             Fields = "since",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleEvents(arguments,
                 since: arguments.Has("since") ? arguments.Whole("since", 0) : 0),
         });
@@ -114,6 +127,7 @@ partial class BuiltIn
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleExceptions(arguments),
         });
         Serve(new Verb("quit", "End the game, with or without saving.")
@@ -122,6 +136,7 @@ partial class BuiltIn
             Fields = "save",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("quit", arguments => HandleQuit(arguments,
                 save: arguments.Flag("save"))),
         });

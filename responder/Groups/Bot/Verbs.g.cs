@@ -11,6 +11,7 @@ partial class Bot
             Fields = "character",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleJoinBot(arguments,
                 character: arguments.Text("character")),
         });
@@ -20,6 +21,7 @@ partial class Bot
             Fields = "abilities",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleProveBot(arguments,
                 abilities: arguments.Has("abilities") ? arguments.Texts("abilities", "update", "move", "use_item", "shoot", "swing", "right_click", "build", "interact", "equip", "buff", "pickup", "open", "teleport", "hurt", "respawn", "contact", "hostile_projectile", "kill_credit", "boss_bag", "biome", "natural_spawns", "chat", "craft", "talk", "save") : ["update", "move", "use_item", "shoot", "swing", "right_click", "build", "interact", "equip", "buff", "pickup", "open", "teleport", "hurt", "respawn", "contact", "hostile_projectile", "kill_credit", "boss_bag", "biome", "natural_spawns", "chat", "craft", "talk", "save"]),
         });

@@ -11,6 +11,7 @@ partial class Characters
             Fields = "name journey",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("makeplayer", arguments => HandleMakeplayer(arguments,
                 name: arguments.Text("name", 20),
                 journey: arguments.Has("journey") ? arguments.Flag("journey") : false)),

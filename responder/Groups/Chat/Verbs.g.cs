@@ -11,6 +11,7 @@ partial class Chat
             Fields = "text",
             BaseForms = ["text:*"],
             Usage = "text",
+            OnlyReads = false,
             Run = arguments => HandleSay(arguments,
                 text: arguments.Text("text")),
         });
@@ -20,6 +21,7 @@ partial class Chat
             Fields = "since",
             BaseForms = [""],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleChat(arguments,
                 since: arguments.Has("since") ? arguments.Whole("since", 0) : 0),
         });

@@ -11,6 +11,7 @@ partial class Commands
             Fields = "line",
             BaseForms = ["line:*"],
             Usage = "line",
+            OnlyReads = false,
             Run = arguments => HandleCommand(arguments,
                 line: arguments.Text("line")),
         });
@@ -20,6 +21,7 @@ partial class Commands
             Fields = "",
             BaseForms = [""],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleCommandlist(arguments),
         });
         Serve(new Verb("typed", "Say how a command ended that a player typed in chat.")
@@ -28,6 +30,7 @@ partial class Commands
             Fields = "player text",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleTyped(arguments,
                 player: arguments.Text("player"),
                 text: arguments.Text("text")),

@@ -11,6 +11,7 @@ partial class Configs
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleConfigs(arguments),
         });
         Serve(new Verb("window", "Report the window's size and scale.")
@@ -19,6 +20,7 @@ partial class Configs
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleWindow(arguments),
         });
     }

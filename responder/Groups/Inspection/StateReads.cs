@@ -88,7 +88,8 @@ partial class Inspection
     /// <summary>Lists the biomes that this side's own player is in, once the game has looked at the tiles around it again.</summary>
     private Reply HandleBiomes(Arguments arguments)
     {
-        long scanned = Session.Tick + BiomeScanTicks;
+        // In lock-step a read takes no time, and the sender waits for the scan.
+        long scanned = Session.Tick + (Session.IsLockStep ? 0 : BiomeScanTicks);
         return Reply.Later(() => Session.Tick < scanned && !Main.gamePaused ? null : DescribeBiomes(Main.LocalPlayer));
     }
 

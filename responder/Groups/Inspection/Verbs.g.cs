@@ -11,6 +11,7 @@ partial class Inspection
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleWorld(arguments),
         });
         Serve(new Verb("player", "Report a player, by default this side's own or a server's only one.")
@@ -19,6 +20,7 @@ partial class Inspection
             Fields = "name damage_class fields",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandlePlayer(arguments,
                 name: arguments.Has("name") ? arguments.Text("name") : null,
                 damageClass: arguments.Has("damage_class") ? arguments.Text("damage_class") : null,
@@ -30,6 +32,7 @@ partial class Inspection
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleBiomes(arguments),
         });
         Serve(new Verb("tile", "Report one tile, with its tile entity.")
@@ -38,6 +41,7 @@ partial class Inspection
             Fields = "at fields",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleTile(arguments,
                 at: Area.ReadPoint(arguments, "at"),
                 fields: arguments.Has("fields") ? arguments.Texts("fields") : null),
@@ -48,6 +52,7 @@ partial class Inspection
             Fields = "name",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleSaved(arguments,
                 name: arguments.Text("name")),
         });
@@ -57,6 +62,7 @@ partial class Inspection
             Fields = "item",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleChests(arguments,
                 item: arguments.Has("item") ? ContentKind.Named("item").ReadId(arguments, "item") : null),
         });
@@ -66,6 +72,7 @@ partial class Inspection
             Fields = "item",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleCrafting(arguments,
                 item: arguments.Has("item") ? ContentKind.Named("item").ReadId(arguments, "item") : null),
         });
@@ -75,6 +82,7 @@ partial class Inspection
             Fields = "npc item drops",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleLoot(arguments,
                 npc: arguments.Has("npc") ? ContentKind.Named("npc").ReadId(arguments, "npc") : null,
                 item: arguments.Has("item") ? ContentKind.Named("item").ReadId(arguments, "item") : null,
@@ -86,6 +94,7 @@ partial class Inspection
             Fields = "npc item",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleShop(arguments,
                 npc: arguments.Has("npc") ? ContentKind.Named("npc").ReadId(arguments, "npc") : null,
                 item: arguments.Has("item") ? ContentKind.Named("item").ReadId(arguments, "item") : null),
@@ -96,6 +105,7 @@ partial class Inspection
             Fields = "kind content fields",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleInfo(arguments,
                 kind: arguments.Choice("kind", "item", "npc", "projectile", "buff", "tile"),
                 content: ContentKind.Named(arguments.Text("kind")).ReadId(arguments, "content"),

@@ -11,6 +11,7 @@ partial class Measuring
             Fields = "ticks warm_up",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleMeasure(arguments,
                 ticks: (int)arguments.Whole("ticks", 10, 216000),
                 warmUp: (int)arguments.Whole("warm_up", 0, 216000)),
@@ -21,6 +22,7 @@ partial class Measuring
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleMeasured(arguments),
         });
     }

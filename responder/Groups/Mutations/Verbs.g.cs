@@ -11,6 +11,7 @@ partial class Mutations
             Fields = "to",
             BaseForms = ["to"],
             Usage = "dawn|noon|dusk|midnight",
+            OnlyReads = false,
             Run = arguments => HandleTime(arguments,
                 to: arguments.Choice("to", "dawn", "noon", "dusk", "midnight")),
         });
@@ -20,6 +21,7 @@ partial class Mutations
             Fields = "to",
             BaseForms = ["to"],
             Usage = "clear|rain|storm",
+            OnlyReads = false,
             Run = arguments => HandleWeather(arguments,
                 to: arguments.Choice("to", "clear", "rain", "storm")),
         });
@@ -29,6 +31,7 @@ partial class Mutations
             Fields = "npc count at still life",
             BaseForms = ["npc", "npc,count"],
             Usage = "id[,count]",
+            OnlyReads = false,
             Run = arguments => HandleSpawn(arguments,
                 npc: ContentKind.Named("npc").ReadId(arguments, "npc"),
                 count: arguments.Has("count") ? (int)arguments.Whole("count", 1, arguments.IsJson ? 200 : 50) : 1,
@@ -42,6 +45,7 @@ partial class Mutations
             Fields = "npc handles",
             BaseForms = ["npc"],
             Usage = "id|all",
+            OnlyReads = false,
             Run = arguments => HandleDespawn(arguments,
                 npc: arguments.Is("npc", "all") ? null : ContentKind.Named("npc").ReadId(arguments, "npc"),
                 handles: arguments.Has("handles") ? arguments.Texts("handles") : null),
@@ -52,6 +56,7 @@ partial class Mutations
             Fields = "area tile",
             BaseForms = ["area:4,tile"],
             Usage = "x,y,w,h,type",
+            OnlyReads = false,
             Run = arguments => HandleSettile(arguments,
                 area: Area.Read(arguments, "area", 16384),
                 tile: ContentKind.Named("tile").ReadId(arguments, "tile")),
@@ -62,6 +67,7 @@ partial class Mutations
             Fields = "area",
             BaseForms = ["area:4"],
             Usage = "x,y,w,h",
+            OnlyReads = false,
             Run = arguments => HandleCleartile(arguments,
                 area: Area.Read(arguments, "area", 16384)),
         });
@@ -71,6 +77,7 @@ partial class Mutations
             Fields = "item count prefix slot",
             BaseForms = ["item", "item,count"],
             Usage = "id[,count]",
+            OnlyReads = false,
             Run = arguments => HandleGive(arguments,
                 item: ContentKind.Named("item").ReadId(arguments, "item"),
                 count: arguments.Has("count") ? (int)arguments.Whole("count", 1, arguments.IsJson ? 9999 : 50) : 1,
@@ -83,6 +90,7 @@ partial class Mutations
             Fields = "to",
             BaseForms = ["to", "to:2"],
             Usage = "x,y|spawn",
+            OnlyReads = false,
             Run = arguments => HandleTeleport(arguments,
                 to: arguments.Is("to", "spawn") ? null : Area.ReadPoint(arguments, "to", orWord: "spawn")),
         });

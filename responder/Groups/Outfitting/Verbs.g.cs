@@ -11,6 +11,7 @@ partial class Outfitting
             Fields = "item slot prefix",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleEquip(arguments,
                 item: ContentKind.Named("item").ReadId(arguments, "item"),
                 slot: arguments.Has("slot") ? arguments.Text("slot") : null,
@@ -22,6 +23,7 @@ partial class Outfitting
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleClearInventory(arguments),
         });
         Serve(new Verb("buff", "Give the player a buff.")
@@ -30,6 +32,7 @@ partial class Outfitting
             Fields = "buff ticks",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleBuff(arguments,
                 buff: ContentKind.Named("buff").ReadId(arguments, "buff"),
                 ticks: (int)arguments.Whole("ticks", 1, 536870911)),
@@ -40,6 +43,7 @@ partial class Outfitting
             Fields = "life mana god",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleSetPlayer(arguments,
                 life: arguments.Has("life") ? (int)arguments.Whole("life", 1, 1000000) : null,
                 mana: arguments.Has("mana") ? (int)arguments.Whole("mana", 0, 1000000) : null,
@@ -51,6 +55,7 @@ partial class Outfitting
             Fields = "damage",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleHurt(arguments,
                 damage: (int)arguments.Whole("damage", 1, 1000000000)),
         });
@@ -60,6 +65,7 @@ partial class Outfitting
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleDie(arguments),
         });
     }

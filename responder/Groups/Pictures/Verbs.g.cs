@@ -11,6 +11,7 @@ partial class Pictures
             Fields = "region",
             BaseForms = ["region"],
             Usage = "topleft|topright|bottomleft|bottomright|full",
+            OnlyReads = false,
             Run = arguments => HandleShot(arguments,
                 region: arguments.Choice("region", "topleft", "topright", "bottomleft", "bottomright", "full")),
         });
@@ -20,6 +21,7 @@ partial class Pictures
             Fields = "",
             BaseForms = [""],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleCapture(arguments),
         });
     }

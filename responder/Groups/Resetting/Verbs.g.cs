@@ -11,6 +11,7 @@ partial class Resetting
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("reset", arguments => HandleReset(arguments)),
         });
         Serve(new Verb("checkpoint", "Copy the state of the game and of every mod, for `rewind`.")
@@ -19,6 +20,7 @@ partial class Resetting
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("checkpoint", arguments => HandleCheckpoint(arguments)),
         });
         Serve(new Verb("rewind", "Run the mods' hooks for leaving the world, and go back to the `checkpoint`.")
@@ -27,6 +29,7 @@ partial class Resetting
             Fields = "leave_world",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("rewind", arguments => HandleRewind(arguments,
                 leaveWorld: arguments.Has("leave_world") ? arguments.Flag("leave_world") : null)),
         });
@@ -36,6 +39,7 @@ partial class Resetting
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("reenter", arguments => HandleReenter(arguments)),
         });
     }

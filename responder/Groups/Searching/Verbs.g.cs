@@ -11,6 +11,7 @@ partial class Searching
             Fields = "tile wall liquid area near limit",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleSearch(arguments,
                 tile: arguments.Has("tile") ? arguments.Texts("tile") : null,
                 wall: arguments.Has("wall") ? arguments.Texts("wall") : null,
@@ -25,6 +26,7 @@ partial class Searching
             Fields = "name",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleLandmark(arguments,
                 name: arguments.Choice("name", "dungeon", "temple", "jungle", "snow", "desert", "mushroom", "corruption", "crimson", "hallow", "shimmer", "left_ocean", "right_ocean", "space", "surface", "underground", "caverns", "underworld")),
         });

@@ -11,6 +11,7 @@ partial class Seeding
             Fields = "seed",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("seed_scenario", arguments => HandleSeedScenario(arguments,
                 seed: (int)arguments.Whole("seed", 0, 2147483647))),
         });

@@ -11,6 +11,7 @@ partial class Tooltips
             Fields = "item",
             BaseForms = [],
             Usage = "",
+            OnlyReads = true,
             Run = arguments => HandleTooltip(arguments,
                 item: ContentKind.Named("item").ReadId(arguments, "item")),
         });

@@ -11,6 +11,7 @@ partial class Wires
             Fields = "area kind",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleWire(arguments,
                 area: Area.Read(arguments, "area", 16384),
                 kind: arguments.Has("kind") ? arguments.Choice("kind", "red", "blue", "green", "yellow", "actuator", "none") : "red"),
@@ -21,6 +22,7 @@ partial class Wires
             Fields = "at",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = arguments => HandleTrip(arguments,
                 at: Area.ReadPoint(arguments, "at")),
         });

@@ -11,6 +11,7 @@ partial class Worlds
             Fields = "file name size seed evil difficulty",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("enter", arguments => HandleEnter(arguments,
                 file: arguments.Text("file"),
                 name: arguments.Has("name") ? arguments.Text("name", 27) : null,
@@ -25,6 +26,7 @@ partial class Worlds
             Fields = "",
             BaseForms = [],
             Usage = "",
+            OnlyReads = false,
             Run = IfManaged("reload_mods", arguments => HandleReloadMods(arguments)),
         });
     }

@@ -100,6 +100,7 @@ public readonly partial struct Tile
 
 public partial class WorldGen
 {
+    public static bool IsGeneratingHardMode;
     public static bool crimson;
     public static int WorldGenParam_Evil = -1;
 

@@ -16,6 +16,8 @@ from .network import Client, Server
 from .responder import BaseProtocolResponder, Responder
 
 FRAME_SECONDS = 1 / 60
+LOCK_STEP_POLL_SECONDS = 0.0002
+ATTENTIVE_SECONDS = 0.1
 
 
 def main(arguments: list[str]) -> int:
@@ -55,6 +57,9 @@ def _run_game(flags: Flags, log: Log) -> None:
             next(task)
         now = time.monotonic()
         due = max(due + FRAME_SECONDS, now)
+        # In lock-step nothing waits for a frame, unless no request has come for a while.
+        if game.is_lock_step and now - game.asked_at < ATTENTIVE_SECONDS:
+            due = now + LOCK_STEP_POLL_SECONDS
         time.sleep(due - now)
     game.save()
 

@@ -83,6 +83,7 @@ class Game:
         self._was_day = True
         self.clock_runs = True
         self.speed = 1
+        self.asked_at = 0.0
         self.is_lock_step = flags.managed and "server" in flags and "tmlrunheld" in flags
         self._world_at_launch: Json = {}
         self._inventory_at_launch: list[list[int]] = []

@@ -428,9 +428,17 @@ def handle_loaded(call: Call) -> Reply:
     return Reply(data=loaded)
 
 
-def handle_tick(call: Call, until: int) -> Reply:
-    """Answers once the game has reached a tick, or after 250 ms."""
-    return Reply(wait=(lambda: call.game.tick >= until, TICK_WAIT_SECONDS))
+def handle_tick(call: Call, until: int, watch: list[str] | None, watch_log: bool) -> Reply:
+    """Answers once the game has reached a tick, or after 250 ms.
+
+    It doesn't repeat the watched reads: it stops after each tick, as if they had changed.
+    """
+    game, is_watching = call.game, watch is not None or watch_log
+    if is_watching and not game.is_lock_step:
+        raise Refused("only a server in lock-step can watch; send speed max first")
+    changed = bool(watch or watch_log) and until > game.tick
+    until = game.tick + 1 if changed else until
+    return Reply(data={"changed": changed}, wait=(lambda: game.tick >= until, TICK_WAIT_SECONDS))
 
 
 def handle_barrier(call: Call) -> Reply:

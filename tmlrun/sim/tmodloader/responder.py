@@ -49,6 +49,7 @@ class Dispatcher:
 
     def serve(self, request: Request) -> Task:
         """Carries a request out, and writes its reply or the reason that it failed."""
+        self._game.asked_at = time.monotonic()
         delay, self._game.late_seconds = self._game.late_seconds, 0
         try:
             reply = yield from self._carry_out(request)

@@ -190,7 +190,7 @@ class Exchange:
             # What was written while our request still lay in the slot belongs to an earlier one.
             self._old_versions.update(versions)
             return None
-        for path, token in self._possible_reply_files():
+        for path, token in self._possible_reply_files(all_sides=is_due or not self._tag):
             text = read_text(path) if self._tag or self._is_newly_written(path) else None
             if text and text.startswith(self._tag or ""):
                 has_secrets = self.verb in VERBS and VERBS[self.verb].may_reply_with_secrets
@@ -198,14 +198,16 @@ class Exchange:
                 self._reply_text, self.channel.token = public, token
                 reply = parse_reply(public if self.is_shown else text, self._tag, token)
                 return reply if reply and is_whole(reply) else None
-        if self._slot.our_request_was_moved_aside():
+        if is_due and self._slot.our_request_was_moved_aside():
             raise self._not_taken_error()
         return None
 
-    def _possible_reply_files(self) -> Iterator[tuple[Path, str | None]]:
+    def _possible_reply_files(self, *, all_sides: bool) -> Iterator[tuple[Path, str | None]]:
         """Yields each file that may hold the reply, with its token, the likeliest first."""
         kind, address = self.channel.kind, self.channel.address
         yield self._mailbox.path("capture", kind, "txt", self.channel.token), self.channel.token
+        if not all_sides:
+            return
         for path, token in self._mailbox.files("capture", kind).items():
             if self._tag or not address or not token or may_own(kind, address, token):
                 yield path, token

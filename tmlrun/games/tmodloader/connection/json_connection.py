@@ -1,7 +1,8 @@
 """This is the dialect of tmlrun's responder: JSON both ways, and barriers between the sides."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 from tmlrun.games.tmodloader.connection.base import Connection, Fields, unsendable_part
@@ -13,6 +14,7 @@ from tmlrun.problems import RecipeError, StepFailed
 class JsonConnection(Connection):
     _changed_at_tick: int | None = None
     """The tick of the last change here, until a read has seen a later one."""
+    _calls: list[tuple[str, Fields, Fields]] | None = None
 
     def supports(self, verb: str) -> bool:
         return verb in self.commands.verbs
@@ -22,6 +24,8 @@ class JsonConnection(Connection):
         with Exchange(self.channel, verb, _to_json(fields), deadline).locked() as exchange:
             answer = _from_json(verb, self._send(exchange))
         self.is_lock_step = "lockstep" in answer.get("now", ())
+        if self._calls is not None:
+            self._calls.append((verb, fields, answer))
         return answer
 
     def read(self, verb: str, fields: Fields, deadline: float) -> Fields:
@@ -46,15 +50,30 @@ class JsonConnection(Connection):
         self.read("tick", {}, deadline)
 
     def clock(self, deadline: float, until: int | None) -> int:
-        if not self.is_lock_step:
+        if self.is_lock_step:
+            self.advance({"until": until}, deadline)
+        else:
             self._call_in_order("tick", {"until": until}, deadline)
-            return int(self.now["tick"])
+        return int(self.now["tick"])
+
+    @contextmanager
+    def listing_calls(self) -> Iterator[list[tuple[str, Fields, Fields]]]:
+        """Yields a list that gets the verb, fields and reply of each JSON request in the block."""
+        self._calls = []
+        try:
+            yield self._calls
+        finally:
+            self._calls = None
+
+    def advance(self, fields: Fields, deadline: float) -> Fields:
+        """Sends `tick` to a side in lock-step, and returns its reply."""
         # The update that is due after a change is the first of a wait, and no further one.
         before = self.now.get("tick")
-        self.now = self.call("tick", {"until": until}, deadline)["now"]
-        if until and self.now["tick"] != before:
+        reply = self.call("tick", fields, deadline)
+        self.now = reply["now"]
+        if fields["until"] and self.now["tick"] != before:
             self.is_stale, self._changed_at_tick = False, None
-        return int(self.now["tick"])
+        return reply
 
     def _picture_argument(self, verb: str, region: str | None) -> str:
         self.commands.require_verb(verb)

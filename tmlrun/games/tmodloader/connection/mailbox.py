@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -27,7 +27,7 @@ class Mailbox:
     def path(self, role: str, kind: Kind, extension: str, token: str | None = None) -> Path:
         """Returns the path of the file `<mod>-<role>[-<token>][-server].<extension>`."""
         parts = (self.mod.lower(), role, token, "server" if kind == "server" else None)
-        return self.save_dir / f"{'-'.join(filter(None, parts))}.{extension}"
+        return _join(self.save_dir, f"{'-'.join(filter(None, parts))}.{extension}")
 
     def files(self, role: str, kind: Kind, extension: str = "txt") -> dict[Path, str | None]:
         """Returns every side's file of that role, with its token."""
@@ -105,6 +105,12 @@ class Mailbox:
                 f"tmlrun opens nothing outside {self.save_dir}, and follows no link in it",
             )
         return path
+
+
+@lru_cache
+def _join(folder: Path, name: str) -> Path:
+    """Returns the same object each time, since a poll would spend most of its time making one."""
+    return folder / name
 
 
 def describe_address(kind: Kind, address: str | None) -> str:

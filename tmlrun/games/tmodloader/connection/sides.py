@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tmlrun.games.tmodloader.connection.base import Connection, Fields
+from tmlrun.games.tmodloader.connection.json_connection import JsonConnection
 from tmlrun.games.tmodloader.protocol.diag import Point, parse_diag
 from tmlrun.games.tmodloader.protocol.names import Kind, fold_case
 from tmlrun.games.tmodloader.protocol.payload import Payload
@@ -108,10 +109,12 @@ class Sides:
     before_request: Callable[[], None]
     after_reply: Callable[[Side, str], None]
     all: list[Side] = field(default_factory=list)
+    changed_at_tick: int = 0
+    """For a server with no client, the last tick that it had told at the latest change."""
     _spawn: Point | None = None
 
     def clear(self) -> None:
-        self.all, self._spawn = [], None
+        self.all, self.changed_at_tick, self._spawn = [], 0, None
 
     def pick(self, name: str | None, default: Kind) -> Side:
         """Returns the side with that name or role, or without a name the first `default` one."""
@@ -203,6 +206,12 @@ class Sides:
         with self._requesting(side, "tick"):
             return side.connection.clock(deadline, until)
 
+    def advance(self, side: Side, fields: Fields, deadline: float) -> Fields:
+        """Sends `tick` with these fields to a side in lock-step, and returns its reply."""
+        assert isinstance(side.connection, JsonConnection)
+        with self._requesting(side, "tick"):
+            return side.connection.advance(fields, deadline)
+
     def set_speed(self, side: Side, speed: Speed, deadline: float) -> None:
         with self._requesting(side):
             side.connection.call("speed", {"times": speed}, deadline)
@@ -273,6 +282,7 @@ class Sides:
             yield
         finally:
             for side in self.all:
+                self.changed_at_tick = side.connection.now.get("tick", 0)
                 if side is not up_to_date:
                     side.connection.mark_stale()
 

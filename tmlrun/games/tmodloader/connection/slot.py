@@ -5,10 +5,10 @@ Its locks keep other processes from overwriting a reply or a picture before it i
 
 import os
 import re
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox
@@ -33,17 +33,58 @@ TEMPORARY_REQUEST_NAME = ".tmlrun-*.tmp"
 """A request has such a name on its way into or out of a slot."""
 
 
+if sys.platform == "win32":
+
+    class _TurnLock:
+        """This lock on a file ends with its holder's process."""
+
+        def __init__(self, path: Path) -> None:
+            from filelock import FileLock
+
+            self._lock = FileLock(path)
+
+        def try_acquire(self) -> object:
+            with denial_is_final(), suppress(TimeoutError):
+                return self._lock.acquire(blocking=False)
+            return None
+
+        def release(self) -> None:
+            self._lock.release()
+
+else:
+    import fcntl
+
+    class _TurnLock:
+        """This is the lock that filelock takes, whose own upkeep was a quarter of a request."""
+
+        def __init__(self, path: Path) -> None:
+            self._path = path
+            self._file: int | None = None
+
+        def try_acquire(self) -> object:
+            if self._file is None:
+                with denial_is_final():
+                    self._file = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o644)
+            with suppress(BlockingIOError):
+                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return True
+            return None
+
+        def release(self) -> None:
+            file, self._file = self._file, None
+            if file is not None:
+                os.close(file)
+
+
 class Slot:
     """A slot holds at most one request of ours at a time."""
 
     def __init__(self, mailbox: Mailbox, kind: Kind) -> None:
-        from filelock import FileLock
-
         self._mailbox = mailbox
         self._kind = kind
-        self._turn = FileLock(mailbox.path("tmlrun-turn", kind, "lock"))
+        self._turn = _TurnLock(mailbox.path("tmlrun-turn", kind, "lock"))
         # Whoever waits holds this one, so a busy sender can't take turn after turn.
-        self._next_in_line = FileLock(mailbox.path("tmlrun-next", kind, "lock"))
+        self._next_in_line = _TurnLock(mailbox.path("tmlrun-next", kind, "lock"))
         self.path = mailbox.path("capture", kind, "trigger")
         self._jammed = self.path.with_name(f"{self.path.name}.jammed")
         self._links_work = False
@@ -63,7 +104,7 @@ class Slot:
         try:
             for lock in (self._next_in_line, self._turn):
                 eager = lock is self._turn
-                if not poll(partial(_try_lock, lock.acquire), deadline, watch, eager=eager):
+                if not poll(lock.try_acquire, deadline, watch, eager=eager):
                     raise Timeout(f"another tmlrun to finish its turn with {who}", taken=False)
             self._next_in_line.release()
             yield
@@ -194,12 +235,6 @@ class Slot:
 def _delete_quietly(path: Path) -> None:
     with suppress(OSError):
         retry_file_access(path.unlink)
-
-
-def _try_lock(acquire: Callable[..., object]) -> object:
-    with denial_is_final(), suppress(TimeoutError):
-        return acquire(blocking=False)
-    return None
 
 
 @contextmanager

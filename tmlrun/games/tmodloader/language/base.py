@@ -1,6 +1,7 @@
 """This module derives a step's or read's side, needs and fields from the table of verbs."""
 
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, get_args
 
@@ -191,6 +192,15 @@ class VerbRead(VerbBased, Read):
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         reply = self.query(session, side, deadline)
         return session.validator.validate(reply.get("rows", reply), self.result)
+
+    def reply_fields(self, used: Set[str] | None) -> Set[str] | None:
+        """Returns the fields of its verb's reply that count, or None if all may.
+
+        `used` has those that a condition takes from its value or rows, or None if it uses it whole.
+        With `rows`, the others are fields of each row.
+        """
+        is_plain = type(self).fetch is VerbRead.fetch and isinstance(self.result, dict)
+        return used if is_plain and used and "rows" not in used else None
 
 
 class VerbStep(VerbBased, Step):

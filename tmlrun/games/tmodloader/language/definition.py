@@ -19,9 +19,10 @@ from tmlrun.games.tmodloader.language.steps import (
 from tmlrun.games.tmodloader.language.steps import mod_state as mod_state_steps
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch, Leave
 from tmlrun.games.tmodloader.language.steps.pictures import review_baselines
-from tmlrun.games.tmodloader.language.steps.world import SetWorld
+from tmlrun.games.tmodloader.language.steps.world import SetWorld, Speed
 from tmlrun.games.tmodloader.session.shapes import EVENT_TYPES
 from tmlrun.games.tmodloader.values.launch_options import named_save_files, player_names
+from tmlrun.games.tmodloader.values.speed import CLIENT_KEEPS_REAL_TIME, MAX, NO_CLIENT_IN_LOCK_STEP
 from tmlrun.problems import Problem
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.project import resolve_named_file
@@ -56,20 +57,34 @@ def _misspelt_sides(uses: Sequence[PlannedCall]) -> Iterator[Problem]:
                 yield Problem(message, advice, use.span, included_from=use.included_from)
 
 
+def _asks_for_lock_step(use: PlannedCall) -> bool:
+    step = use.instance
+    if isinstance(step, Speed):
+        return step.times == MAX
+    return isinstance(step, Launch) and step.speed == MAX
+
+
 class _OrderCheckWithClients(OrderCheck):
     """This `OrderCheck` also follows the launch mode, to find steps that it can't serve."""
 
     mode: str | None = None
+    has_client = is_lock_step = False
+    """These are true only where that is certain."""
 
     def forget_state(self) -> None:
         super().forget_state()
         self.mode = None
+        self.has_client = self.is_lock_step = False
 
     def find_mistake(self, use: PlannedCall) -> tuple[str, str] | None:
         if (mistake := super().find_mistake(use)) or not use.certain:
             return mistake
         if use.kind is Join and self.mode == "singleplayer":
             return "nobody can join a singleplayer game", "launch it as multiplayer"
+        if use.kind is Join and self.is_lock_step:
+            return NO_CLIENT_IN_LOCK_STEP
+        if _asks_for_lock_step(use) and self.has_client and not use.expects_refusal:
+            return CLIENT_KEEPS_REAL_TIME
         if self.mode == "bot" and use.kind in (Join, Leave):
             return f"nobody can {use.kind.key} a bot's server", "launch it as multiplayer"
         if self.mode == "bot" and Need.WINDOW in use.needs():
@@ -86,6 +101,12 @@ class _OrderCheckWithClients(OrderCheck):
 
     def update_state(self, use: PlannedCall) -> None:
         super().update_state(use)
+        if use.kind in (Launch, Speed):
+            self.is_lock_step = use.certain and _asks_for_lock_step(use) and not use.expects_refusal
+        if use.kind in (Launch, Join, Leave):
+            mode = use.instance.mode if isinstance(use.instance, Launch) else None
+            adds_client = use.kind is Join or mode in ("singleplayer", "multiplayer")
+            self.has_client = use.certain and adds_client
         if use.kind is Join and self.mode not in ("singleplayer", "bot"):
             self.mode = None
         elif use.kind is Launch:

@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from tmlrun.recipe.preview import Preview
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Read, Step
-from tmlrun.runner.game import KeptGame, Session
+from tmlrun.runner.game import KeptGame, Session, Stepper
 from tmlrun.runner.overlap import Overlap
 from tmlrun.runner.recorder import Recorder
 
@@ -160,6 +161,7 @@ class RunningGame:
     def _after_reply(self, side: Side, verb: str) -> None:
         """Records a reply's caveats, and fetches the exceptions and events that it counts."""
         deadline, now = time.monotonic() + _AFTER_REPLY_SECONDS, side.connection.now
+        self.events.note_time(side, self.pace.ms_per_tick)
         for caveat in now.get("caveats", ()):
             self.recorder.caveat(caveat)
         if self.repeats:
@@ -289,6 +291,9 @@ class TmlSession(Session):
 
     def is_lock_step(self) -> bool:
         return self.pace.is_lock_step
+
+    def stepping(self, deadline: float) -> AbstractContextManager[Stepper | None]:
+        return self.pace.stepping(deadline)
 
     def side_of(self, read: Read, side: str | None) -> str:
         # A read without an owner, such as `log`, covers all sides unless one is named.

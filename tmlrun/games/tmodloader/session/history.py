@@ -1,13 +1,13 @@
 """This module keeps the chat and events of all sides since a scenario began, across restarts."""
 
 import math
-from typing import Any
+from collections import deque
+from typing import Any, NamedTuple
 
 from tmlrun.games.tmodloader.connection.sides import Side, Sides
 from tmlrun.games.tmodloader.session import shapes
 from tmlrun.games.tmodloader.session.validator import TmlValidator
 from tmlrun.problems import RecipeError, suggest
-from tmlrun.recipe.fields import TICKS_PER_SECOND
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.shapes import Record
 from tmlrun.runner.recorder import Recorder
@@ -56,6 +56,15 @@ _ABILITIES_BEHIND_EVENTS = {
 """On a bot that has lost one of these abilities, finding no such event would prove nothing."""
 
 
+class _ReplyTime(NamedTuple):
+    """This says when a reply first counted an event, and how long ticks took before it."""
+
+    event: int
+    tick: int
+    at_ms: float
+    ms_per_tick: float
+
+
 class EventHistory:
     def __init__(self, sides: Sides, validator: TmlValidator, recorder: Recorder) -> None:
         self._sides = sides
@@ -66,6 +75,7 @@ class EventHistory:
         """The types of event that any side has said it records."""
         self._cursors: dict[Side, int] = {}
         self._latest_ms: dict[Side, float] = {}
+        self._replies: dict[Side, deque[_ReplyTime]] = {}
         self._gaps: dict[str, tuple[float, int]] = {}
         """For each side whose buffer overflowed: until when events were lost, and how many."""
 
@@ -82,6 +92,14 @@ class EventHistory:
             stamp = {"side": side.name, "at_ms": now_ms}
             self._events += [self._make_strict(row | stamp) for row in rows[side]]
 
+    def note_time(self, side: Side, ms_per_tick: float) -> None:
+        """Notes the time of the side's last reply, from which its new events get theirs."""
+        now = side.connection.now
+        replies = self._replies.setdefault(side, deque(maxlen=2 * _HALF_THE_RING))
+        if not replies or now["event"] > replies[-1].event:
+            at_ms = self._recorder.elapsed_ms()
+            replies.append(_ReplyTime(now["event"], now["tick"], at_ms, ms_per_tick))
+
     def collect_if_half_full(self, side: Side, deadline: float) -> None:
         """Fetches the side's new events if they fill half of its buffer, so that none is lost."""
         if side.connection.now["event"] - self._cursors.get(side, 0) > _HALF_THE_RING:
@@ -90,14 +108,16 @@ class EventHistory:
     def collect(self, side: Side, deadline: float) -> None:
         """Fetches the side's new events, gives each a time, and passes them to the recorder."""
         answer = self._sides.read(side, "events", {"since": self._cursors.get(side, 0)}, deadline)
-        now_ms, known = self._recorder.elapsed_ms(), len(self._events)
+        replies, known = self._replies[side], len(self._events)
         rows, now = answer["rows"], side.connection.now
         self._cursors[side] = rows[-1]["id"] if rows else now["event"]
         self._types.update(answer["types"])
         self._validator.reported_names[shapes.SIDE_NAME].add(side.name)
         for row in rows:
             # Each side counts ticks from its own start, so time is what they have in common.
-            at_ms = now_ms - (now["tick"] - row["tick"]) * 1000 / TICKS_PER_SECOND
+            while len(replies) > 1 and replies[0].event < row["id"]:
+                replies.popleft()
+            at_ms = replies[0].at_ms - (replies[0].tick - row["tick"]) * replies[0].ms_per_tick
             at_ms = round(max(at_ms, self._latest_ms.get(side, -math.inf) + 0.001), 3)
             self._latest_ms[side] = at_ms
             self._events.append(self._make_strict(row | {"side": side.name, "at_ms": at_ms}))

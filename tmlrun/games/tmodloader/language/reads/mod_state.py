@@ -197,9 +197,11 @@ class _PartOfState(State):
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
         fields = {"path": self.path, "run_code": session.may_write}
         reply = self._ask(session, side, deadline, fields)
-        # A getter may have changed anything, so later reads must wait for its effects.
-        for each in session.sides.all if reply["ran_code"] else ():
-            each.connection.mark_stale()
+        # A getter may have changed anything, so later reads must wait for its effects. In
+        # lock-step there is no other side for them to reach, and a read must take no tick.
+        if reply["ran_code"] and not session.pace.is_lock_step:
+            for each in session.sides.all:
+                each.connection.mark_stale()
         followed = len(reply["path"])
         if "absent" in reply:
             owner, key = self.path[followed - 1 : followed + 1]

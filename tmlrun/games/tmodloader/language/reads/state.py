@@ -1,6 +1,6 @@
 """These reads ask for the present state of the world, its entities, its players and its content."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -161,6 +161,9 @@ class Count(VerbRead, _EntityOrTileQuery):
         verb = "entities" if fields["content"] is None and not fields["handles"] else "find"
         return session.sides.read(asked, verb, fields, deadline)["active"]
 
+    def reply_fields(self, used: Set[str] | None) -> Set[str] | None:
+        return {"active"}
+
 
 class Find(VerbRead, _EntityOrTileQuery):
     """NPCs, items on the ground, projectiles or tiles, from the server.
@@ -226,6 +229,10 @@ class Find(VerbRead, _EntityOrTileQuery):
             why = f"tmodloader-mcp's responder lists only 64 of the {reply['active']}"
             return CutList(rows, why)
         return rows
+
+    def reply_fields(self, used: Set[str] | None) -> Set[str] | None:
+        known = {name for row in _ENTITY_ROWS.values() for name in row[0]}
+        return {"rows", *used} if used is not None and used <= known else None
 
 
 class Players(VerbRead):
@@ -338,6 +345,9 @@ class Player(VerbRead):
         reply = self.query(session, side, deadline)
         return session.validator.validate(reply, with_fields(self.result, self.fields))
 
+    def reply_fields(self, used: Set[str] | None) -> Set[str] | None:
+        return used or None
+
 
 class _PlayerRows(VerbRead):
     always_needs = frozenset({Need.CLIENT})
@@ -378,9 +388,13 @@ class HasBuff(_PlayerRows):
         return bool(self.matching("buffs", session, side, deadline))
 
 
+_BIOME_SCAN_TICKS = 16
+
+
 class Biomes(VerbRead):
     """The names of the biomes that the player is in. It takes 16 ticks, to see the latest tiles.
 
+    At `speed: max` it takes only what is left of those since the last change.
     A vanilla one is named after its `Player.Zone…` property, as `Snow`, `Purity` and `Beach` are.
     A ModBiome is `Mod/Name`.
     """
@@ -389,6 +403,7 @@ class Biomes(VerbRead):
     result: ClassVar[Shape] = [BIOME_NAME]
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
+        session.pace.run_since_change(_BIOME_SCAN_TICKS, deadline)
         reply = self.query(session, side, deadline)
         session.validator.reported_names[BIOME_NAME].update(reply["known"])
         return session.validator.validate(reply["names"], self.result)

@@ -15,11 +15,13 @@ from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.problems import BugShown, Problem, RecipeError, StepFailed
 from tmlrun.recipe.conditions import CONDITION, Condition
 from tmlrun.recipe.shapes import Record, Shape, numbers
+from tmlrun.runner.readings import Readings, readings_of
 
 if TYPE_CHECKING:
     from tmlrun.games.tmodloader.connection.sides import Side
 
-_BETWEEN_READINGS_SECONDS = 0.03
+_TICKS_BETWEEN_LOOKS = 30
+"""In lock-step the foes are looked at this often, and whenever `until` may have changed."""
 _LONGEST_STALL_TICKS = 600
 """This is long enough for mana to come back."""
 _AFTERMATH_TICKS = 5
@@ -62,14 +64,18 @@ class Fight(InputStep):
     def run(self, context: TmlContext) -> Record:
         watch = _FightWatch(context, self.npc)
         # With no foe, the game's refusal names the real cause.
-        if self.until and watch.foes and not self._unmet(context, watch):
+        if (
+            self.until
+            and watch.foes
+            and not self.until.failures(context.new_scope(), is_check=True)
+        ):
             raise RecipeError("`until` is true before the fight, so it checks nothing")
         # A client doesn't know the server's handles.
         slots = [foe["slot"] for foe in watch.foes] if isinstance(self.npc, Chosen) else None
-        with self.hold_input(context, slots=slots):
+        with self.hold_input(context, slots=slots), readings_of(self.until, context) as readings:
             while True:
                 try:
-                    unmet = self._unmet(context, watch)
+                    unmet = self._unmet(readings, watch)
                 finally:
                     # A boss that has left may be why `until` is true, or can't be evaluated.
                     watch.update()
@@ -78,14 +84,12 @@ class Fight(InputStep):
                     return {"ticks": watch.ticks, "hits": watch.hits, "killed": watch.killed}
                 if time.monotonic() >= context.deadline:
                     raise _timeout_error(context, watch, unmet)
-                context.pause(_BETWEEN_READINGS_SECONDS)
+                readings.wait(_TICKS_BETWEEN_LOOKS if watch.foes else _AFTERMATH_TICKS)
 
-    def _unmet(self, context: TmlContext, watch: "_FightWatch") -> list[Problem]:
+    def _unmet(self, readings: Readings, watch: "_FightWatch") -> list[Problem]:
         """Returns a problem for each part of the fight's goal that has not been reached."""
-        if self.until is None:
-            return [] if watch.is_won else [Problem("the fight was not won")]
-        scope = context.new_scope(context.deadline + GRACE_SECONDS)
-        return self.until.failures(scope, is_check=True)
+        unmet = readings.take()
+        return unmet if self.until or watch.is_won else [Problem("the fight was not won")]
 
 
 def _timeout_error(context: TmlContext, watch: "_FightWatch", unmet: list[Problem]) -> StepFailed:

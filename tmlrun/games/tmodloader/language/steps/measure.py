@@ -14,7 +14,7 @@ from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.shapes import Record, Shape, numbers
 from tmlrun.recipe.step import DEFAULT_TIMEOUT
 from tmlrun.runner.game import Context
-from tmlrun.runner.steps import TickCounter
+from tmlrun.runner.readings import TickCounter
 
 _WARM_UP = fields.TimeLength(5, 300, "300 ticks")
 _SLOWEST_TICKS_PER_SECOND = 10

@@ -28,6 +28,7 @@ VERBS = group(
         base_fields=(),
         prefers="client",
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "players",
@@ -37,6 +38,7 @@ VERBS = group(
         "`rows`: `slot`, `name`, `tile`, `life`, `life_max`",
         base_fields=(),
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "tiles",
@@ -46,6 +48,7 @@ VERBS = group(
         "`total`, `empty`, `rows`: `id`, `name`, `count`",
         base_fields=("area",),
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "entities",
@@ -55,6 +58,7 @@ VERBS = group(
         "`active`, `rows`: `id`, `name`, `display_name`, `count`",
         base_fields=("kind", "area"),
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "find",
@@ -72,6 +76,7 @@ VERBS = group(
         "and `life` and `life_max`, `stack` or `owner`",
         base_fields=("kind", "content"),
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "content",
@@ -80,6 +85,7 @@ VERBS = group(
         {"kind": choice("npc item projectile tile buff prefix wall"), "content": CONTENT},
         "`id`, `name`",
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "loaded",
@@ -90,13 +96,15 @@ VERBS = group(
         "(`name`, `path`), `degraded`; with `-tmlrunbot`, also `bot` (`broken`)",
         prefers="client",
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "tick",
         "either",
         "Wait briefly for a world update.",
-        {"until": FROM_ZERO},
-        "it answers at tick `until`, or after 250 ms if that is sooner",
+        {"until": FROM_ZERO, "watch": Field("texts", optional=True), "watch_log": _OFF_BY_DEFAULT},
+        "`changed`. It answers at tick `until`, or sooner: after 250 ms, an exception, 500 events "
+        "or [a watched change](#lock-step)",
         prefers="client",
         simulated=True,
     ),
@@ -124,6 +132,7 @@ VERBS = group(
         "`rows`, oldest first; `missed`; `types`",
         prefers="client",
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "exceptions",

@@ -126,6 +126,7 @@ VERBS |= group(
         base_fields=(),
         prefers="client",
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "typed",
@@ -157,5 +158,6 @@ VERBS |= group(
         "`lines` after the first `since`, `next` (the next `since`), `missed`; 2,000 are kept",
         base_fields=(),
         simulated=True,
+        only_reads=True,
     ),
 )

@@ -62,7 +62,13 @@ VERBS = group(
         },
         "`spawned` (1 or 0), `slot`, `handle`",
     ),
-    Verb("damage_class", "either", "Refuse unless a damage class is loaded.", {"name": TEXT}),
+    Verb(
+        "damage_class",
+        "either",
+        "Refuse unless a damage class is loaded.",
+        {"name": TEXT},
+        only_reads=True,
+    ),
 )
 VERBS |= group(
     "Wires",

@@ -81,6 +81,8 @@ class Verb:
     """Whether it needs a client that draws, so that a bot refuses it."""
     may_reply_with_secrets: bool = False
     """Whether it gives a mod's values, whose secrets are taken out of any reply that is shown."""
+    only_reads: bool = False
+    """Whether it only reads, and in lock-step answers at once, so that it can be watched."""
     simulated: bool = False
     """Whether the simulator has a handler for it."""
     group: str = ""

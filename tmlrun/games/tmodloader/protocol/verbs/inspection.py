@@ -35,6 +35,7 @@ VERBS |= group(
         "`blood_moon`, `downed`, `natural_spawns`, `random_events`, `active_town_npcs`, `holiday`, "
         "`width`, `height`, `evil`",
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "player",
@@ -48,13 +49,15 @@ VERBS |= group(
         "its stats and motion, `inventory`, `equipment`, `buffs`",
         prefers="client",
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "biomes",
         "client",
         "List the biomes that the player is in.",
         reply="`names`, such as `Snow` or `Mod/Name`; `known`: all that exist. It answers after "
-        "16 ticks",
+        "16 ticks, or in lock-step at once",
+        only_reads=True,
     ),
     Verb(
         "tile",
@@ -64,6 +67,7 @@ VERBS |= group(
         "`empty`, `id`, `name`, `wall`, `liquid`, `liquid_amount`, `entity` (null, or `name`, "
         "`tile`, `data`)",
         simulated=True,
+        only_reads=True,
     ),
     Verb(
         "saved",
@@ -72,14 +76,23 @@ VERBS |= group(
         {"name": TEXT},
         "`owner` (`server` or `client`), `data` (null for a ModPlayer with no player)",
         prefers="client",
+        only_reads=True,
     ),
-    Verb("chests", "server", "List the chests.", {"item": ANY_ITEM}, "`rows`: `tile`, `items`"),
+    Verb(
+        "chests",
+        "server",
+        "List the chests.",
+        {"item": ANY_ITEM},
+        "`rows`: `tile`, `items`",
+        only_reads=True,
+    ),
     Verb(
         "crafting",
         "either",
         "List the recipes that make an item.",
         {"item": ANY_ITEM},
         "`rows`: a stack, `ingredients`, `stations`, `conditions`, `mod`",
+        only_reads=True,
     ),
     Verb(
         "loot",
@@ -87,6 +100,7 @@ VERBS |= group(
         "List the drop rules of NPCs and bags. It needs at least one field.",
         {"npc": optional(NPC), "item": ANY_ITEM, "drops": ANY_ITEM},
         "`rows`: the item's names, `chance`, `min`, `max`, `conditions`, `npc`, `bag`",
+        only_reads=True,
     ),
     Verb(
         "shop",
@@ -94,6 +108,7 @@ VERBS |= group(
         "List what NPCs sell.",
         {"npc": optional(NPC), "item": ANY_ITEM},
         "`rows`: the item's names, `price`, `npc`, `shop`, `conditions`",
+        only_reads=True,
     ),
     Verb(
         "info",
@@ -105,5 +120,6 @@ VERBS |= group(
             "fields": GAME_FIELDS,
         },
         "its names and defaults",
+        only_reads=True,
     ),
 )

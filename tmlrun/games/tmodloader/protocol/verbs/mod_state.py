@@ -20,6 +20,7 @@ VERBS = group(
             "mods": optional(Field("texts")),
         },
         "`rows`: `name`, and a few facts for each kind",
+        only_reads=True,
     ),
 )
 VERBS |= group(
@@ -32,6 +33,7 @@ VERBS |= group(
         "`owner`, `class`, `path` as far as it was followed, `ran_code`, and `value` with `enums`, "
         "or `absent`. See [A mod's state](mod-state.md#on-the-wire)",
         may_reply_with_secrets=True,
+        only_reads=True,
     ),
     Verb(
         "set_state",

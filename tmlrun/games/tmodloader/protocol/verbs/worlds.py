@@ -34,6 +34,7 @@ VERBS = group(
         },
         "`total`, `empty` and `rows` as for `tiles`; `bounds`; `nearest`: `tile`, `name`, `wall`, "
         "`liquid`. The lists hold names, ids as text, `all` or `none`, and `wall` also `dungeon`",
+        only_reads=True,
     ),
     Verb(
         "landmark",
@@ -41,6 +42,7 @@ VERBS = group(
         "Find a building, a biome or a layer.",
         {"name": choice(_LANDMARKS)},
         "`tile`, `area`; refused if the world has none",
+        only_reads=True,
     ),
 )
 VERBS |= group(
@@ -52,6 +54,7 @@ VERBS |= group(
         {"key": TEXT, "language": optional(TEXT)},
         "`value`",
         prefers="client",
+        only_reads=True,
     ),
     Verb(
         "texts",
@@ -60,6 +63,7 @@ VERBS |= group(
         {"mod": TEXT, "language": optional(TEXT)},
         "`rows`: `key`, `value`, `missing`, `is_key`",
         prefers="client",
+        only_reads=True,
     ),
 )
 VERBS |= group(
@@ -70,6 +74,7 @@ VERBS |= group(
         "List the lines of an item's tooltip.",
         {"item": ITEM},
         "`lines`, `drawn_by`; or from a bot that would miss some, `needs_client`",
+        only_reads=True,
     ),
 )
 VERBS |= group(
