@@ -3,9 +3,11 @@ import json
 import pytest
 
 from tests.launcher.desk import facts
+from tests.mcp_server.agent import served
 from tmlrun.games.tmodloader.formats.blank_world import blank_world
 from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.world_header import read_name_and_journey
+from tmlrun.games.tmodloader.launching.game_launcher import free_port
 
 IS_BLANK = """
 - assert: world.name == 'Blank' and world.spawn == [420, 300] and world.day and not world.hardmode
@@ -91,3 +93,15 @@ def test_it_excuses_another_mods_fault_only_in_itself_or_from_loading(desk):
     result = desk.run("- launch: server")
     problems = result.report["problems"]
     assert [each["message"] for each in problems] == ["Other logged ERROR on the server: no tower"]
+
+
+@pytest.mark.slow
+def test_a_bundle_replays_in_it_and_an_agent_can_launch_it(desk):
+    project = desk.project
+    assert desk.run("- launch: {mode: server, world: blank}\n- assert: not world.day").code == 1
+    assert (packed := project.tmlrun("bundle", project.out, "--saves")).code == 0, packed
+    replay = project.tmlrun("bug.zip", "--out", project.out)
+    assert (replay.code, "server in Blank" in replay.text) == (1, True), replay
+    with served(project) as agent:
+        assert agent("launch", mode="server", world="blank", port=free_port())["world"] == "Blank"
+    assert not list(desk.saves.glob("Worlds/*"))
