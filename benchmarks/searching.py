@@ -17,10 +17,10 @@ from benchmarks.measure import TMLRUN, show
 from tmlrun.games.tmodloader.formats import blank_world
 
 CHECKS = [
-    "count(tile='JungleGrass') == 400",
+    "count(tile='SnowBlock') == 1600",
     "count(tile='Stone', wall='none', liquid='none') == 8400 * 2040",
     "find(tile='Stone', near=[8399, 2399], limit=1000) | length == 1000",
-    "landmark('jungle').area == [8000, 100, 20, 20]",
+    "landmark('snow').area == [8000, 100, 40, 40]",
 ]
 
 
@@ -28,7 +28,7 @@ def main(install):
     blank_world.WIDTH, blank_world.HEIGHT = 8400, 2400
     steps = [
         {"launch": {"mode": "server", "world": "Large.wld", "speed": "max"}},
-        {"settile": {"tile": "JungleGrass", "area": [8000, 100, 20, 20]}},
+        {"settile": {"tile": "SnowBlock", "area": [8000, 100, 40, 40]}},
         *({"assert": check} for check in CHECKS),
     ]
     with tempfile.TemporaryDirectory() as scratch:

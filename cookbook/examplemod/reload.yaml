@@ -1,9 +1,9 @@
-name: The mod unloads without an error, and works when it is back
+name: The mod unloads cleanly, and works when it is back
 mods: [ExampleMod]
 steps:
-  - launch: {mode: bot, world: blank}
-  - give: ExampleMod/ExampleSword
-  - reload_mods
-  - assert: carried('ExampleMod/ExampleSword') == 1
+  - launch: {mode: server, world: blank}
+  - reload_mods:
+    as: reloaded
+  - assert: reloaded.in_memory == []
   - spawn: ExampleMod/ExampleCritterNPC
   - assert: count(npc='ExampleMod/ExampleCritterNPC') == 1

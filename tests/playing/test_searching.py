@@ -27,10 +27,10 @@ steps:
       find(tile='Dirt', near=[10, 0], limit=3) | map(attribute='tile')
       == [[10, 300], [9, 300], [11, 300]]
   - assert: landmark('underworld').area == [0, 401, 840, 199]
-  - settile: {tile: JungleGrass, area: [100, 100, 20, 10]}
-  - settile: {tile: JungleGrass, area: [500, 100, 2, 1]}
+  - settile: {tile: SnowBlock, area: [100, 100, 50, 40]}
+  - settile: {tile: SnowBlock, area: [500, 100, 2, 1]}
   - name: stray tiles are no part of a biome
-    assert: landmark('jungle').area == [100, 100, 20, 10] and landmark('jungle').tile == [109, 104]
+    assert: landmark('snow').area == [100, 100, 50, 40] and landmark('snow').tile == [124, 119]
 
   - assert: text('Mods.Overgrowth.Origin') == 'Found in the thicket'
   - assert: text('Mods.Overgrowth.Origin', 'de-DE') == 'Found in dem Dickicht'

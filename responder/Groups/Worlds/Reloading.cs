@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.ComponentModel;
 using System.Linq.Expressions;
 using System.Reflection;
 using Terraria;
@@ -26,11 +25,16 @@ partial class Worlds
             return;
         switch (AppDomain.CurrentDomain.GetData(NoteKey))
         {
-            case (string world, Queue<Action> steps):
+            case (string world, Queue<Action> steps, ValueTuple<string, WeakReference>[] watched):
                 steps.Enqueue(() => ResumeServer(world));
+                steps.Enqueue(() => LeftInMemory.Report(session.Mod, watched));
                 break;
-            case (string world, string character):
-                Action resume = () => Main.QueueMainThreadAction(() => Play(world, character));
+            case (string world, string character, ValueTuple<string, WeakReference>[] watched):
+                Action resume = () => Main.QueueMainThreadAction(() =>
+                {
+                    LeftInMemory.Report(session.Mod, watched);
+                    Play(world, character);
+                });
                 typeof(ModLoader).GetField("OnSuccessfulLoad", Hidden).SetValue(null, resume);
                 break;
         }
@@ -42,11 +46,13 @@ partial class Worlds
     {
         RequireNoClients("reload_mods");
         (MethodInfo reload, string world) = (Reload, Main.worldPathName);
-        Session.OnClose(ClearTypeCaches);
+        var watched = LeftInMemory.Watch();
+        // A later version of either library may have other caches, which costs only a mod's being listed.
+        Session.OnClose(static () => Quiet.Catch(LeftInMemory.ClearTypeCaches, _ => true));
         if (!Main.dedServ)
             return LeaveAsClient(character =>
             {
-                AppDomain.CurrentDomain.SetData(NoteKey, (world, character));
+                AppDomain.CurrentDomain.SetData(NoteKey, (world, character, watched));
                 Session.Close();
                 // A client only opens the page that loads, on another thread.
                 reload.Invoke(null, null);
@@ -62,14 +68,10 @@ partial class Worlds
         object handlers = frameHook.GetValue(null);
         var steps = new Queue<Action>([new Action(() => frameHook.SetValue(null, handlers)) + LeaveAsServer]);
         Expression nextStep = Expression.Invoke(Expression.Call(Expression.Constant(steps), nameof(steps.Dequeue), null));
-        frameHook.SetValue(null, Expression.Lambda<Action>(Expression.Block(nextStep, Expression.Call(reload), nextStep), FrameName, []).Compile());
-        AppDomain.CurrentDomain.SetData(NoteKey, (world, steps));
+        frameHook.SetValue(null, Expression.Lambda<Action>(Expression.Block(nextStep, Expression.Call(reload), nextStep, nextStep), FrameName, []).Compile());
+        AppDomain.CurrentDomain.SetData(NoteKey, (world, steps, watched));
         return Reply.Ok(new Row());
     }
-
-    /// <summary>Empties .NET's caches of type descriptions, which would keep each mod with a config in memory.</summary>
-    private static void ClearTypeCaches() => typeof(TypeDescriptor).Assembly.GetType("System.ComponentModel.ReflectionCachesUpdateHandler")
-        ?.GetMethod("ClearCache")?.Invoke(null, [null]);
 
     private void ResumeServer(string world)
     {

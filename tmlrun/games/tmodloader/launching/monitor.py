@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults import messages
-from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, LOADER, error_in_record
+from tmlrun.games.tmodloader.faults.errors import GAME_LOGGERS, error_in_record
 from tmlrun.games.tmodloader.faults.judge import Judge
 from tmlrun.games.tmodloader.host.game_folder import icu_problem_in
 from tmlrun.games.tmodloader.host.logs import LogFollower, Record
@@ -26,7 +26,8 @@ _FIRST_CODE_OF_MODS = ("Sandboxing:", "Adding Content:")
 _PORT_TAKEN = "Tried to run two servers on the same PC"
 # The responder logs this, since a client only shows a page.
 _WORLD_FAILED = "The world failed to load"
-_STILL_IN_MEMORY = re.compile(r"(\S+) (?:mod class|AssemblyLoadContext) still using memory\.")
+# The responder logs this, before it answers again.
+_STILL_IN_MEMORY = "Still in memory after reloading: "
 _LAST_OUTPUT_BYTES = 4000
 _STACK_OVERFLOW_BYTES = 16 << 20
 MAKING_THE_WORLD = "while the world was being made"
@@ -56,7 +57,6 @@ class WatchedProcess:
     crash: Problem | None = None
     progressed_at: float = field(default_factory=time.monotonic)
     mods_left_in_memory: set[str] = field(default_factory=set)
-    """The game has warned of these as it unloaded them."""
     has_loaded_mods = False
     log_is_set_up = False
     runs_mods = False
@@ -120,8 +120,8 @@ class WatchedProcess:
         """Sets the flags for the stage of the game's start that a log record announces."""
         message = record.message
         self.world_failed_to_load |= message == _WORLD_FAILED
-        if record.logger == LOADER and (left := _STILL_IN_MEMORY.match(message)):
-            self.mods_left_in_memory.add(left[1])
+        if message.startswith(_STILL_IN_MEMORY):
+            self.mods_left_in_memory.add(message.removeprefix(_STILL_IN_MEMORY))
         if record.logger not in GAME_LOGGERS or record.level not in ("DEBUG", "INFO"):
             return
         self.progressed_at = time.monotonic()

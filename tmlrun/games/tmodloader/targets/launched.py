@@ -319,6 +319,9 @@ class LaunchedGame(GameControl):
                 return known[world.name.lower()], {}
             found = replace(self.finder, world_seed=None).world(world, file)
             return self._factory.world(found, {}), {}
+        # Under --world-seeds, the world of that name is a generated one.
+        if world is BLANK_WORLD and BLANK in known:
+            return known[BLANK], {}
         path = self._launcher.save_dir.path / file_of(world)
         if world is not BLANK_WORLD and (path.exists() or world.new.lower() in known):
             message = f'this scenario already has a world "{world.new}"'
