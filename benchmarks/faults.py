@@ -26,7 +26,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 
-from campaign import mods, restores, runs
+from campaign import mods, restores, runs, suites
 from campaign.trial import DAMAGED, FALSE_ALARM, FALSE_PASS, OTHER, STRAY, Trial, adopt_orphans
 
 SHARES = {
@@ -41,6 +41,7 @@ SHARES = {
     runs.two_runners: 3,
     runs.disk_full_in_a_run: 6,
     runs.in_place: 3,
+    suites.overlapping_suite: 6,
     restores.restore_killed: 9,
     restores.disk_full_in_a_restore: 6,
     restores.two_restores: 2,
