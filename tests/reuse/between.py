@@ -42,7 +42,9 @@ def listen(event):
         server.trigger("fault", what, deadline)
 
 
-request = Request([Path("suite")], options=GameOptions(sim=True), out=Path("out"), reuse=True)
+# With no spare game, the only one is the reused one.
+options = GameOptions(sim=True)
+request = Request([Path("suite")], options=options, out=Path("out"), reuse=True, overlap=False)
 run_cases(request, load_cases(request), lambda results: {"the test": listen})
 left = [path.name for path in Path(tempfile.gettempdir()).iterdir()]
 sys.exit(f"left behind: {left}" if left else 0)

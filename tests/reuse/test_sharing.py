@@ -100,10 +100,11 @@ def test_it_is_refused_for_the_users_own_game(project, flag):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
-def test_the_kept_game_ends_with_the_run(project, name):
-    process = start(project, a=PLAIN, b=[SERVER, {"wait": "25s", "name": "waiting"}], c=PLAIN)
+def test_the_kept_game_and_its_spare_end_with_the_run(project, name):
+    waits = [SERVER, {"wait": "25s", "name": "waiting"}]
+    process = start(project, "--overlap", a=PLAIN, b=waits, c=PLAIN)
     project.await_step("waiting")
-    assert len(project.games()) == 1
+    eventually(lambda: len(project.games()) == 2)
     process.send_signal(getattr(signal, name))
     result = project.finish(process)
     eventually(lambda: not project.games() and not list(project.temp.iterdir()))

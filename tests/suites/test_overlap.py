@@ -226,10 +226,25 @@ def test_no_game_starts_beside_a_scenario_that_it_could_sway(project):
     write(project, "c", LAUNCH + "    timeout: 1m\n" + pause)
     write(project, "d", "steps:\n  - launch: {mode: singleplayer, world: blank}\n" + pause)
     write(project, "e", LAUNCH + pause)
-    write(project, "f", LAUNCH)
+    write(project, "f", LAUNCH + "  - {speed: max, timeout: 1ms, if: n == 2}\n" + pause)
+    write(project, "g", LAUNCH)
     result = run(project, "--overlap")
     assert result.code == 0, result
     assert started_early(result) == ["f"]
+
+
+def test_under_pytest_too(project):
+    for name in "abc":
+        write(project, name, WAITS if name == "b" else LAUNCH)
+    if not overlap.choose_overlap(None, 1):
+        pytest.skip("it needs two cores")
+    flags = ["--tmlrun", "--tmlrun-sim", "--tmlrun-out", project.out, "recipes"]
+    process = project.spawn([sys.executable, "-m", "pytest", "-x", *flags], project.env)
+    await_steps(project, "waiting", 1)
+    eventually(lambda: len(project.games()) == 2)
+    min(project.games(), key=psutil.Process.create_time).kill()
+    assert "1 failed, 1 passed" in project.finish(process).stdout
+    assert (project.games(), list(project.temp.glob("tmlrun-*"))) == ([], [])
 
 
 def test_it_needs_cores_and_memory(monkeypatch):

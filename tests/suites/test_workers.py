@@ -30,7 +30,8 @@ finally:
 def start_waiting(project, tidying="300ms"):
     """Two scenarios are in their games at once, and a third waits its turn."""
     write(project, "waits", WAITS % tidying, matrix="{m: [1, 2, 3]}")
-    process = project.start("recipes", "--sim", "--out", project.out, "-j", 2, "--retries", 1)
+    flags = ["-j", 2, "--retries", 1, "--no-overlap"]
+    process = project.start("recipes", "--sim", "--out", project.out, *flags)
     await_steps(project, "waiting", 2)
     assert len(workers(process)) == len(project.games()) == 2
     return process, descendants(process)
