@@ -65,7 +65,7 @@ def make_saves(stock, name, step, *flags, **env):
         sys.exit("\n".join(maker.story))
     for made in set(stock.glob("cache/saves-*/*/*/")):
         if made.parent not in known:
-            shutil.copytree(made, stock / name / made.name)
+            shutil.copytree(made, stock / name / made.name, dirs_exist_ok=True)
     if env:
         (stock / name / "Mods").mkdir()
         (stock / name / "Mods" / "enabled.json").write_text('["Mine"]')

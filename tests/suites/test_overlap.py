@@ -10,7 +10,7 @@ import pytest
 
 from tests.launcher.desk import Desk
 from tests.project import eventually
-from tests.suites.support import await_steps, run, statuses, workers, write
+from tests.suites.support import await_steps, statuses, workers, write
 from tmlrun.runner import overlap
 
 pytestmark = pytest.mark.slow
@@ -70,22 +70,21 @@ def log_of(project, scenario):
     return (project.out / scenario / "logs" / "server.log").read_text()
 
 
-def started_early(result):
-    """The scenarios whose server logged its first line before the one before them had ended."""
-    folders = [result.out / each["folder"] for each in result.summary["scenarios"]]
-    ran = [folder for folder in folders if (folder / "logs" / "server.log").exists()]
-    logs = [(folder / "logs" / "server.log").read_text().splitlines() for folder in ran]
-    ends = [time.localtime((folder / "report.json").stat().st_mtime) for folder in ran]
-    return [
-        folder.name
-        for folder, log, end in zip(ran[1:], logs[1:], ends, strict=False)
-        if 1 < (seconds_of(time.strftime("%T", end)) - seconds_of(log[0][1:9])) % 86400 < 3600
-    ]
-
-
-def seconds_of(clock):
-    hours, minutes, seconds = map(int, clock.split(":"))
-    return hours * 3600 + minutes * 60 + seconds
+def run_watching(project, flag):
+    """The result, and the scenarios whose server was seen running before they had begun."""
+    process, begun_when_seen = project.start("recipes", "--sim", "--out", project.out, flag), {}
+    while process.poll() is None:
+        commands = [game.info["cmdline"] for game in project.games()]
+        begun = {stream.parent.name for stream in project.out.glob("*/events.jsonl")}
+        for words in (words for words in commands if "-tmlrunid" in words):
+            begun_when_seen.setdefault(words[words.index("-tmlrunid") + 1], begun)
+        time.sleep(0.1)
+    result = project.finish(process)
+    assert result.code == 0, result
+    logs = {log.parents[1].name: log.read_text() for log in project.out.glob("*/logs/server.log")}
+    seen = begun_when_seen.items()
+    early = (name for id_, begun in seen for name in logs.keys() - begun if id_ in logs[name])
+    return result, sorted(early)
 
 
 def without_times(value):
@@ -96,7 +95,7 @@ def without_times(value):
 
 
 def test_results_are_those_of_plain_launches(project):
-    pause = "  - wait: 4s\n"
+    pause = "  - wait: 2s\n"
     saved = """steps:
       - snapshot
       - launch: {mode: server, world: blank, speed: max}
@@ -121,9 +120,8 @@ def test_results_are_those_of_plain_launches(project):
     assert project.run(LAUNCH).code == 0
     results = {}
     for flag in ("--no-overlap", "--overlap"):
-        result = run(project, flag)
-        assert result.code == 0, result
-        results[flag] = started_early(result), without_times(result.reports)
+        result, early = run_watching(project, flag)
+        results[flag] = early, without_times(result.reports)
     assert results["--no-overlap"][0] == []
     assert results["--overlap"][0][:2] == ["c", "e"]
     assert results["--overlap"][1] == results["--no-overlap"][1]
@@ -220,7 +218,7 @@ def test_nothing_is_left_behind(project, end):
 
 
 def test_no_game_starts_beside_a_scenario_that_it_could_sway(project):
-    pause = "  - wait: 3s\n"
+    pause = "  - wait: 2s\n"
     write(project, "a", LAUNCH + "  - restart\n" + pause)
     write(project, "b", LAUNCH + pause)
     write(project, "c", LAUNCH + "    timeout: 1m\n" + pause)
@@ -228,9 +226,7 @@ def test_no_game_starts_beside_a_scenario_that_it_could_sway(project):
     write(project, "e", LAUNCH + pause)
     write(project, "f", LAUNCH + "  - {speed: max, timeout: 1ms, if: n == 2}\n" + pause)
     write(project, "g", LAUNCH)
-    result = run(project, "--overlap")
-    assert result.code == 0, result
-    assert started_early(result) == ["f"]
+    assert run_watching(project, "--overlap")[1] == ["f"]
 
 
 def test_under_pytest_too(project):

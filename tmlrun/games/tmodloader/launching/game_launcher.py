@@ -83,6 +83,7 @@ class GameLauncher:
     def __post_init__(self) -> None:
         self.processes: list[GameProcess] = []
         self.only_plans = False
+        """If it is set, a start raises `ServerPlanned`, so that the server can be spawned early."""
         self._install = self.save_dir.install
         self._early: EarlyServer | None = None
         self.seed_flags: Sequence[str] = ()
@@ -265,7 +266,8 @@ class GameLauncher:
         return [Mailbox(self.save_dir.path, mod, self._record_exchange) for mod in mods]
 
     def _collect_coverage(self) -> None:
-        if coverage := self._install.coverage:
+        # Each call is emitted once, and an early start's events go to no report.
+        if (coverage := self._install.coverage) and not self.only_plans:
             coverage.collect(self.save_dir.path, self.save_dir.mods, self._monitor.recorder)
 
     def _record_exchange(self, details: dict[str, Any]) -> None:
