@@ -93,9 +93,10 @@ def main():
     show("traces that differ under one seed", len(named) - count, 0, unit="", detail=detail)
     for name, trace in named.items():
         print_first_difference(name, trace, usual)
-    detail = f"it took {len(other):,} ticks"
-    show("traces that another seed leaves the same", other == usual, 0, unit="", detail=detail)
-    print_first_difference("the other seed", other, usual)
+    # The clouds alone would make the traces differ.
+    other_npcs, usual_npcs = (re.findall("npc [^;]*", ";".join(each)) for each in (other, usual))
+    is_same, detail = other_npcs == usual_npcs, f"it took {len(other):,} ticks"
+    show("fights that another seed leaves the same", is_same, 0, unit="", detail=detail)
 
 
 if __name__ == "__main__":

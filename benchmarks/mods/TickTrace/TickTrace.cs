@@ -25,10 +25,18 @@ public class Tracer : ModSystem
     }
 }
 
+/// <summary>This command logs the trace, and a checksum of the world's tiles.</summary>
 public class TraceCommand : ModCommand
 {
     public override string Command => "trace";
     public override CommandType Type => CommandType.World;
 
-    public override void Action(CommandCaller caller, string input, string[] args) => Mod.Logger.Info($"The trace:\n{string.Join('\n', Tracer.Lines)}");
+    public override void Action(CommandCaller caller, string input, string[] args)
+    {
+        long tiles = 0;
+        for (int x = 0; x < Main.maxTilesX; x++)
+            for (int y = 0; y < Main.maxTilesY; y++)
+                tiles = tiles * 31 + (Main.tile[x, y].HasTile ? Main.tile[x, y].TileType + 1 : 0) + Main.tile[x, y].LiquidAmount * 1000;
+        Mod.Logger.Info($"The trace:\n{string.Join('\n', Tracer.Lines)}\nTICK last; tiles {tiles}");
+    }
 }
