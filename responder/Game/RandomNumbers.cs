@@ -42,10 +42,11 @@ internal static class RandomNumbers
             generator.SetSeed(seedsOfNew.Next());
     }
 
+    /// <summary>Sets the seed that mods draw from until <see cref="EndStart"/>.</summary>
     public static void BeginStart(int seed) => (start, firstOfStart) = (new UnifiedRandom(seed), new UnifiedRandom(seed).Next());
 
     /// <summary>Puts the scenario's seed in force on this thread while a world loads or the bot enters, until the result is disposed.</summary>
-    public static IDisposable SeedEntering() => (start ?? ScenarioSeeds) == null ? null : new Scope(start ?? new UnifiedRandom(ScenarioSeeds.Next()));
+    public static IDisposable SeedEntering() => ScenarioSeeds == null ? null : new Scope(start ?? new UnifiedRandom(ScenarioSeeds.Next()));
 
     /// <summary>Ends the start, and returns whether anything has drawn from the scenario's seed in it.</summary>
     public static bool EndStart()
@@ -61,9 +62,9 @@ internal static class RandomNumbers
 
         public Scope(UnifiedRandom rand)
         {
-            // The game itself uses the other generators here, which must not count as drawing from the seed.
-            (Main.rand, seedsOfNew) = (rand, new UnifiedRandom(0));
-            WorldGen.genRand.SetSeed(0);
+            // The game itself uses the other generators here, so they follow the launch's seed, which scenarios share.
+            (Main.rand, seedsOfNew) = (rand, new UnifiedRandom(ScenarioSeeds.Next()));
+            WorldGen.genRand.SetSeed(ScenarioSeeds.Next());
         }
 
         public void Dispose() => (Main.rand, seedsOfNew) = before;

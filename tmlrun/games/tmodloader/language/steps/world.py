@@ -268,7 +268,8 @@ class SetWorld(SettingStep):
     )
     natural_spawns: bool | None = verb_field("They need a player in the world.")
     random_events: bool | None = verb_field(
-        "Whether stars fall, wild plants drop things, town NPCs arrive, and rain, "
+        "Whether stars fall, wild plants drop things, town NPCs arrive, the wind changes, "
+        "and rain, "
         "blood moons, invasions, bosses and the like come by themselves."
     )
     active_town_npcs: bool | None = verb_field(
