@@ -8,7 +8,7 @@ from tests.manual.pages import blocks, text_of
 
 ON_THE_SIMULATOR = [
     pytest.param(recipe, id=f"{page} {number}")
-    for page in ("README.md", "docs/recipes.md", "docs/expressions.md")
+    for page in ("README.md", "docs/recipes.md", "docs/expressions.md", "docs/seeds.md")
     for number, recipe in enumerate(blocks(page, "yaml"), 1)
 ]
 

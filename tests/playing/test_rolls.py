@@ -25,7 +25,7 @@ TRIALS = """
   - command: dice
   - restart
   - command: dice
-  - reload_mods: {allow_leaks: true}
+  - reload_mods
   - command: dice
   - reenter
   - command: dice
