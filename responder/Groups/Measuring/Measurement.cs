@@ -35,10 +35,11 @@ internal sealed class Measurement(int ticks, int warmUp)
             firstEndedAt = lastEndedAt;
     }
 
+    /// <summary>Keeps the last exception, since the game's logger throws and catches others before the one that it logs comes here.</summary>
     public void NoteException(Exception thrown)
     {
         if (TicksLeft <= ticks)
-            exception ??= thrown;
+            exception = thrown;
     }
 
     /// <summary>Returns the reply of <c>measured</c>, which has figures only once all updates have run with no exception.</summary>

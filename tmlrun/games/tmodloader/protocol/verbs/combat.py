@@ -101,7 +101,7 @@ VERBS |= group(
         "measured",
         "either",
         "Report the timed updates.",
-        reply="`left`: the ticks to go. At 0, either the first `exception` in them, or `ticks`, "
+        reply="`left`: the ticks to go. At 0, either the last `exception` in them, or `ticks`, "
         "`ticks_per_second`, `ms`, `bytes`, `npcs`, `projectiles` and `plot`",
     ),
 )
