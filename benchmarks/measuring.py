@@ -15,15 +15,17 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from benchmarks.measure import TMLRUN, run, show
 
 TICKS = 1500
+# At night zombies stay around the bot. The costly scene comes first, and so warms up the other.
 SCENES = {
+    "150 zombies": ["despawn: all", "spawn: {npc: Zombie, count: 150}"],
     "an empty world": ["despawn: all"],
-    "150 slimes": ["despawn: all", "spawn: {npc: BlueSlime, count: 150}"],
 }
 WAYS = {"wait": f"wait: {TICKS} ticks", "measure": f"measure: {{for: {TICKS} ticks, warm_up: 0}}"}
 
 
 def write_recipe(file, rounds):
     steps = ["launch: {mode: bot, world: blank, speed: max}", "set_player: {god: true}"]
+    steps += ["time: midnight", "set_world: {clock: false}"]
     for way, step in WAYS.items():
         for scene, set_up in SCENES.items():
             # The first half of the rounds warms up.

@@ -99,7 +99,7 @@ def test_measure_finds_the_slow_npc_and_keeps_the_results_small(project, play_on
     plots = [event for event in json_lines(stream) if "lines" in event]
     assert [len(plot["lines"][0][1]) for plot in plots] == [20, 20, 10, 10, 120, 120]
     page = stream.with_name("report.html").read_text(encoding="utf-8")
-    assert (page.count("<polyline"), page.count("Brawl/Sloth (1 NPCs)") >= 3) == (12, True)
+    assert (page.count("<polyline"), page.count("1 × NPC Brawl/Sloth") >= 3) == (12, True)
 
 
 @pytest.mark.slow

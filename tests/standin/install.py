@@ -109,7 +109,8 @@ def install(folder):
     shutil.copy(game_dll(sdk), folder)
     shutil.copyfile(sdk.newtonsoft, folder / sdk.newtonsoft.name)
     shutil.copy(REPOSITORY / "tmlrun" / "games" / "tmodloader" / "values" / "vanilla.json", own)
-    shutil.copy(HERE / "bot" / "BotGame.cs", own)
+    for file in (HERE / "bot").glob("*.cs"):
+        shutil.copy(file, own)
     if cecil := os.environ.get(CECIL):
         shutil.copyfile(cecil, folder / "Mono.Cecil.dll")
     places = {"roslyn": str(sdk.roslyn), "references": str(sdk.references)}

@@ -36,9 +36,8 @@ public sealed partial class Measuring : VerbGroup
         if (!isDetoured)
         {
             // Callees come before their callers: a changed method is compiled at once, and may inline what it calls.
-            Detour(typeof(NPC), nameof(NPC.UpdateNPC), new Action<Action<NPC, int>, NPC, int>(TimeNpc));
-            Detour(typeof(Projectile), nameof(Projectile.Update), new Action<Action<Projectile, int>, Projectile, int>(TimeProjectile));
-            Detour(typeof(Main), "DoUpdate", new GameUpdateHook(TimeUpdate));
+            EntityUpdates.Time();
+            MonoModHooks.Add(MethodOfMain("DoUpdate"), new GameUpdateHook(TimeUpdate));
             AppDomain.CurrentDomain.FirstChanceException += OnThrown;
             isDetoured = true;
         }
@@ -50,8 +49,8 @@ public sealed partial class Measuring : VerbGroup
     private static Reply HandleMeasured(Arguments arguments) =>
         Reply.Ok((measurement ?? throw new Refusal("nothing is being measured; send measure first")).Describe());
 
-    private static void Detour(Type type, string name, Delegate hook) => MonoModHooks.Add(
-        type.GetMethod(name, BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic) ?? throw new MissingMethodException(type.Name, name), hook);
+    internal static MethodInfo MethodOfMain(string name) =>
+        typeof(Main).GetMethod(name, BindingFlags.Instance | BindingFlags.NonPublic) ?? throw new MissingMethodException(nameof(Main), name);
 
     /// <summary>Times one whole update, with every mod's hooks in it. One in which the world stood still doesn't count.</summary>
     private static void TimeUpdate(GameUpdate original, Main game, ref GameTime time)
@@ -77,9 +76,9 @@ public sealed partial class Measuring : VerbGroup
         }
     }
 
-    private static void TimeNpc(Action<NPC, int> original, NPC npc, int slot)
+    internal static void TimeNpc(Action<NPC, int> original, NPC npc, int slot)
     {
-        if (!npc.active || timing == null)
+        if (timing == null)
         {
             original(npc, slot);
             return;
@@ -89,9 +88,9 @@ public sealed partial class Measuring : VerbGroup
         timing.Npcs.Add(type, Cost.SoFar - before);
     }
 
-    private static void TimeProjectile(Action<Projectile, int> original, Projectile projectile, int slot)
+    internal static void TimeProjectile(Action<Projectile, int> original, Projectile projectile, int slot)
     {
-        if (!projectile.active || timing == null)
+        if (timing == null)
         {
             original(projectile, slot);
             return;

@@ -80,10 +80,13 @@ internal static class Builder
         File.WriteAllText(Path.Combine(sources, "tModLoader.targets"), "<Project />\n");
     }
 
-    /// <summary>Swaps the bot's detours and IL edits, which need MonoMod, for the stand-in's own file.</summary>
+    /// <summary>Swaps the detours and IL edits that need MonoMod for the stand-in's own files.</summary>
     private static IEnumerable<string> WithOwnBot(IEnumerable<string> sources) => sources
-        .Select(path => path.Replace('\\', '/').Contains("/Groups/Bot/RealGame/") ? Path.Combine(AppContext.BaseDirectory, "Libraries", "StandIn", "BotGame.cs") : path)
+        .Select(path => Swapped(Swapped(path, "Bot", "BotGame.cs"), "Measuring", "EntityUpdates.cs"))
         .Distinct();
+
+    private static string Swapped(string path, string group, string own) =>
+        path.Replace('\\', '/').Contains($"/Groups/{group}/RealGame/") ? Path.Combine(AppContext.BaseDirectory, "Libraries", "StandIn", own) : path;
 
     private static List<TmodFile> Referenced(BuildProperties properties)
     {

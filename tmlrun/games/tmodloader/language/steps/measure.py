@@ -103,8 +103,8 @@ def _summarize(reply: Record) -> str:
 def _plot(reply: Record, unit: str, title: str, step: int | None) -> events.Plotted:
     """Returns the plot of the time or the bytes, with the types that have most of them."""
     costs = [
-        (f"{row['name']} ({row['count']:.3g} {kind})", row[unit])
-        for key, kind in (("npcs", "NPCs"), ("projectiles", "projectiles"))
+        (f"{row['count']:.4g} × {kind} {row['name']}", row[unit])
+        for key, kind in (("npcs", "NPC"), ("projectiles", "projectile"))
         for row in reply[key]
         if row[unit]
     ]
