@@ -10,7 +10,9 @@ partial class Resetting
     /// <summary>Copies the state of the game and its mods, or says why the game could never be put back to it.</summary>
     private Reply HandleCheckpoint(Arguments arguments)
     {
-        Checkpoint.Latest = null;
+        // A recipe's own `trigger` must not make its leftovers the start of later scenarios.
+        if (Checkpoint.Latest != null)
+            throw new Refusal("this game has a checkpoint already, and keeps that one");
         string obstacle = Describe(Quiet.Catch(() => Checkpoint.Latest = new Checkpoint(Session), _ => true));
         return Reply.Ok(new Row { ["obstacle"] = obstacle, ["objects"] = Checkpoint.Latest?.Objects ?? 0 });
     }
