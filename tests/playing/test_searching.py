@@ -84,7 +84,7 @@ mods: [Overgrowth]
 steps:
   - launch: multiplayer
   - assert: count(wall='dungeon', tile='Overgrowth/Bramble') == 0 and count(wall='dungeon') == 2000
-  - assert: landmark('dungeon').area == [760, 250, 20, 100]
+  - assert: landmark('dungeon').area == [760, 250, 39, 100]
   - assert: landmark('dungeon').tile == [770, 250]
   - assert: (find(wall='BlueDungeonUnsafe', limit=1) | one).wall == 'BlueDungeonUnsafe'
   - assert: tile([770, 260]).wall == 'BlueDungeonUnsafe' and tile([0, 0]).wall == ''

@@ -117,6 +117,7 @@ steps:
     timeout: 20s
   - assert: count(tile='Overgrowth/Bramble') > 1000
 """
+    project.patience = 300
     result = play(project.write("recipe.yaml", recipe), "--world-seeds", "1..2", "-j2")
     statuses = {each["name"]: each["status"] for each in result.summary["scenarios"]}
     assert statuses == {

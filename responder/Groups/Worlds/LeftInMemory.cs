@@ -5,7 +5,9 @@ using System.Linq;
 using System.Reflection;
 using System.Runtime.Serialization;
 using Newtonsoft.Json;
+using Newtonsoft.Json.Serialization;
 using Terraria.ModLoader;
+using Terraria.ModLoader.Config;
 
 namespace TmlRun;
 
@@ -39,8 +41,10 @@ internal static class LeftInMemory
         Type perAttribute = json.GetType("Newtonsoft.Json.Serialization.CachedAttributeGetter`1", throwOnError: true);
         var stores = json.GetTypes().Where(type => !type.ContainsGenericParameters).Concat(attributes.Select(each => perAttribute.MakeGenericType(each)))
             .SelectMany(type => type.GetFields(AnyStatic)).Where(field => field.FieldType.Name == "ThreadSafeStore`2");
-        foreach (FieldInfo store in stores)
-            (FieldOf(store.GetValue(null), "_concurrentStore") as IDictionary)?.Clear();
+        FieldInfo contracts = typeof(DefaultContractResolver).GetField("_contractCache", BindingFlags.Instance | BindingFlags.NonPublic);
+        IContractResolver[] resolvers = [new JsonSerializer().ContractResolver, ConfigManager.serializerSettings.ContractResolver];
+        foreach (object store in stores.Select(field => field.GetValue(null)).Concat(resolvers.OfType<DefaultContractResolver>().Select(contracts.GetValue)))
+            (FieldOf(store, "_concurrentStore") as IDictionary)?.Clear();
         object provider = FieldOf(TypeDescriptor.GetProvider(typeof(object)), "Provider");
         var tables = typeof(TypeDescriptor).GetFields(AnyStatic).Concat(provider?.GetType().GetFields(AnyStatic) ?? []).Select(field => field.GetValue(null));
         foreach (IDictionary table in tables.Append(FieldOf(provider, "_typeData")).OfType<IDictionary>())

@@ -38,9 +38,9 @@ internal static class Saves
         Loaded.Systems.ForEach(system => system.PreWorldGen());
         // The game's first pass draws the evil from the seed, unless this says otherwise.
         WorldGen.crimson = WorldGen.WorldGenParam_Evil == 1;
-        // The dungeon is only a shaft of its walls.
+        // The dungeon is only a slanting shaft of its walls.
         for (int i = 0; i < 20 * 100; i++)
-            Main.tile[Main.dungeonX - 10 + i % 20, Main.dungeonY + i / 20].WallType = WallID.BlueDungeonUnsafe;
+            Main.tile[Main.dungeonX - 10 + i % 20 + i / 100, Main.dungeonY + i / 20].WallType = WallID.BlueDungeonUnsafe;
         Main.npc[0] = NPC.Create(0, NPCID.OldMan);
         Main.npc[0].position = new Vector2(770 * 16, Surface * 16 - 40);
         Main.npc[1] = NPC.Create(1, NPCID.Guide);
