@@ -11,7 +11,9 @@ import pytest
 from tests.launcher.desk import Desk
 from tests.project import eventually
 from tests.suites.support import await_steps, statuses, workers, write
+from tmlrun.games.tmodloader.targets.early_start import allows_start_beside
 from tmlrun.runner import overlap
+from tmlrun.runner.loading import load_recipes
 
 pytestmark = pytest.mark.slow
 
@@ -227,6 +229,22 @@ def test_no_game_starts_beside_a_scenario_that_it_could_sway(project):
     write(project, "f", LAUNCH + "  - {speed: max, timeout: 1ms, if: n == 2}\n" + pause)
     write(project, "g", LAUNCH)
     assert run_watching(project, "--overlap")[1] == ["f"]
+
+
+@pytest.mark.parametrize(
+    ("step", "longest_start"),
+    [
+        ("wait: 1s", 150),
+        ("{wait: 1s, timeout: 5s}", 5),
+        ("speed: max", 7.5),
+        ("{speed: 8, timeout: 8s}", 2),
+        ("measure: 600 ticks", 0),
+    ],
+)
+def test_the_longest_start_that_a_scenario_allows_beside_it(project, step, longest_start):
+    [scenario] = load_recipes([write(project, "a", f"{LAUNCH}  - {step}\n")], {}).scenarios
+    assert allows_start_beside(scenario, longest_start) == bool(longest_start)
+    assert not allows_start_beside(scenario, longest_start + 0.1)
 
 
 def test_under_pytest_too(project):

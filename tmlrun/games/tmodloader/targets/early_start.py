@@ -22,7 +22,7 @@ from tmlrun.interrupts import uninterrupted
 from tmlrun.problems import TmlrunError
 from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.scenario import Scenario, walk_instructions
-from tmlrun.recipe.step import PlannedCall
+from tmlrun.recipe.step import DEFAULT_TIMEOUT, PlannedCall
 from tmlrun.runner.overlap import EarlyGame, Overlap
 
 # Another game's start can cost a scenario as long as that takes. A timeout must dwarf that.
@@ -53,9 +53,12 @@ def allows_start_beside(scenario: Scenario, start_seconds: float) -> bool:
         return False
     if any(call.kind is Measure for call in calls):
         return False
-    # In real time a game mostly sleeps, and needs the CPU only to compile what it first runs.
-    starts_per_step = _STARTS_PER_TIMEOUT if _runs_flat_out(calls) else 1
-    return _has_time_to_spare(scenario, start_seconds, starts_per_step)
+    if not _runs_flat_out(calls):
+        # In real time a game mostly sleeps, and needs the CPU only to compile what it first runs.
+        return _has_time_to_spare(scenario, start_seconds, starts_per_step=1)
+    if _STARTS_PER_TIMEOUT * start_seconds > DEFAULT_TIMEOUT:
+        return False
+    return _has_time_to_spare(scenario, start_seconds, starts_per_step=_STARTS_PER_TIMEOUT)
 
 
 def _runs_flat_out(calls: Sequence[PlannedCall]) -> bool:
