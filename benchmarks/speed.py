@@ -35,6 +35,8 @@ def empty_server(ticks):
         {"name": "wait", "wait": share},
         {"name": "holds", "holds": "count(npc='Zombie') == 0 and not world.hardmode", "for": share},
         {"name": "each tick", "holds": "world.tick > 0", "for": "300 ticks"},
+    ]
+    requests = [
         repeated("changes", 200, {"time": "noon"}),
         repeated("reads", 200, {"assert": "world.day"}),
     ]
@@ -44,6 +46,7 @@ def empty_server(ticks):
         repeated("changes in real time", 100, {"time": "noon"}),
         repeated("reads in real time", 200, {"assert": "world.day"}),
         {"speed": "max"},
+        repeated("requests", ROUNDS, *requests),
         repeated("rounds", ROUNDS, *one_round),
     ]
 

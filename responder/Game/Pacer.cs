@@ -25,7 +25,7 @@ internal sealed class Pacer
     /// <summary>The server's loop sleeps for what is left of this time.</summary>
     private const double FrameMs = 17;
 
-    /// <summary>After a reply the slot is watched without a pause for this long, then each millisecond, and then once a frame.</summary>
+    /// <summary>After a reply the slot is watched closely for this long, then each millisecond, and then once a frame.</summary>
     private const double EagerMs = 5, AttentiveMs = 1_000;
 
     private const int EmptyServerPollMs = 5, HardmodeStartMs = 100;
@@ -139,7 +139,7 @@ internal sealed class Pacer
             if (idleMs > EagerMs)
                 Thread.Sleep(1);
             else
-                Thread.Yield();
+                Pause.Briefly();
         }
     }
 

@@ -2,7 +2,6 @@ using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.Linq;
-using System.Threading;
 using Microsoft.Xna.Framework;
 using Terraria;
 using Terraria.ID;
@@ -18,7 +17,7 @@ internal sealed class Session : ISide
 
     private const int DrawingStoppedAfterMs = 100;
     /// <summary>After a read, a managed game waits so long for another request, and serves for at most so long in one frame.</summary>
-    private const int NextRequestMs = 3, LongestServingMs = 10;
+    private const int NextRequestMs = 5, LongestServingMs = 10;
 
     private const int MaxLoggedFailures = 100;
 
@@ -295,7 +294,7 @@ internal sealed class Session : ISide
         {
             if (!TakeRequest())
             {
-                Thread.Yield();
+                Pause.Briefly();
                 continue;
             }
             dispatcher.Advance();

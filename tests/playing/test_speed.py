@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.launcher.desk import Desk
+
 SCENES = Path(__file__).with_name("scenes")
 START = "mods: [Flicker]\nsteps:\n  - launch: {mode: server, world: blank, speed: max}\n"
 FAILURES = {
@@ -75,6 +77,21 @@ def test_the_games_own_exception_is_counted_and_a_hang_is_found(project, play):
     result = play("all")
     assert [report["status"] for report in result.reports] == ["passed", "failed"], result
     assert "hangs" in result.text
+
+
+@pytest.mark.slow
+def test_the_mods_own_responder_is_served_and_gets_its_ticks(project, tmp_path):
+    desk = Desk(project, tmp_path)
+    desk.develop("Vendored")
+    result = desk.run("""
+        - launch: {mode: server, world: blank, speed: max}
+        - trigger: 'tick:{"until":7}'
+        - assert: world.tick == 8
+        - holds: diag.fragile is none
+          for: 30 ticks
+        - assert: world.tick == 38
+        """)
+    assert result.code == 0, result
 
 
 def test_the_simulator_is_held_and_exact(project):

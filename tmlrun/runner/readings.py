@@ -102,7 +102,7 @@ class _SteppedReadings(Readings):
         self._stack = stack
         self._fields = _fields_used(condition, context.new_scope())
         self._first_tick: int | None = None
-        self._frame_due = time.monotonic()
+        self._next_reading_at = time.monotonic()
 
     def take(self) -> list[Problem]:
         context, stepper = self._context, self._stepper
@@ -131,7 +131,8 @@ class _SteppedReadings(Readings):
 
     def wait(self, most_ticks: float = math.inf) -> None:
         context, stepper = self._context, self._stepper
-        until = stepper.tick + int(min(most_ticks, stepper.speed or _LONGEST_UNREAD_TICKS))
+        started = stepper.tick
+        until = started + int(min(most_ticks, stepper.speed or _LONGEST_UNREAD_TICKS))
         advanced_at, has_changed = time.monotonic(), False
         while stepper.tick < until and not has_changed and time.monotonic() < context.deadline:
             before = stepper.tick
@@ -142,8 +143,9 @@ class _SteppedReadings(Readings):
             elif time.monotonic() - advanced_at > _STALL_SECONDS:
                 raise _stall_error()
         if stepper.speed:
-            self._frame_due = max(self._frame_due + 1 / TICKS_PER_SECOND, time.monotonic())
-            time.sleep(max(0, self._frame_due - time.monotonic()))
+            seconds = (stepper.tick - started) / stepper.speed / TICKS_PER_SECOND
+            self._next_reading_at = max(self._next_reading_at + seconds, time.monotonic())
+            time.sleep(max(0, self._next_reading_at - time.monotonic()))
 
     def describe(self) -> str:
         if not self.is_exact:

@@ -85,8 +85,10 @@ internal sealed class TmlRunHeldInput : ModSystem
             foreach (string key in hold.Keys.Where(_ => hold.Sent))
                 PlayerInput.Triggers.Current.KeyStatus[key] = true;
         }
-        // Works out again what was just pressed and released.
-        PlayerInput.Triggers.Update();
+        // This works out again what was just pressed and released. It is slow, and changes nothing while the same keys stay down.
+        TriggersPack keys = PlayerInput.Triggers;
+        if (keys.JustPressed.KeyStatus.ContainsValue(true) || keys.JustReleased.KeyStatus.ContainsValue(true) || !keys.Current.KeyStatus.Values.SequenceEqual(keys.Old.KeyStatus.Values))
+            keys.Update();
         (Main.mouseLeft, Main.mouseRight) = (PlayerInput.Triggers.Current.MouseLeft, PlayerInput.Triggers.Current.MouseRight);
         if (Holds.OrderBy(each => each.Key).Select(each => each.Value.Cursor).LastOrDefault(cursor => cursor != null) is not { } newest)
             return;

@@ -70,7 +70,7 @@ steps:
       - wait: 10 ticks
       - assert: player.velocity.x > 0
   - press: {keys: Left, for: 20 ticks}
-  - assert: "'Snow' not in biomes"
+  - assert: "'OverworldHeight' in biomes"
   - reset
   - reenter
   - name: the same number of ticks passes in every run

@@ -94,7 +94,7 @@ class Pace:
             self.speed = 1
 
     def end_held_start(self, deadline: float) -> None:
-        if self._is_held and self.sides.all:
+        if self._is_held and self.sides.all and not self.sides.all[0].silent:
             self.set(self.speed, deadline)
 
     def _run_until(self, tick: int, deadline: float) -> None:
