@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -74,6 +75,14 @@ class Result:
     @property
     def trace(self):
         return json_lines(self.folder / "trace.jsonl")
+
+    def copy_saves_to(self, saves):
+        """Copies the world and the character that the launch had into a save directory."""
+        [facts] = (
+            each["facts"] for each in json_lines(self.folder / "events.jsonl") if "facts" in each
+        )
+        for file in map(Path, [facts["world_file"], *facts["player_files"]]):
+            shutil.copytree(file.parent, saves / file.parent.name, dirs_exist_ok=True)
 
     @property
     def steps(self):

@@ -117,6 +117,8 @@ def test_spawn_find_and_despawn_in_the_base_form(server, spawn):
 
 def test_spawn_find_and_despawn_in_the_json_form(server, reader, spawn):
     spawned = without_now(server.call("spawn", npc="DemonEye", count=3))
+    # The simulator has no handles, with which a later request could choose these NPCs.
+    spawned.pop("handles", None)
     assert spawned == {"asked": 3, "spawned": 3, "id": 2, "tile": spawn}
     found = reader.call("find", kind="npc", content="DemonEye", barrier=True)
     assert found["active"] == len({row["slot"] for row in found["rows"]}) == 3

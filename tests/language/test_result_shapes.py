@@ -15,7 +15,7 @@ def messages(desk, *steps, **header):
 @pytest.mark.parametrize(
     ("word", "steps"),
     [
-        ("crit", ["player.crit.melee > 0"]),
+        ("luck", ["player.luck > 0"]),
         ("update_ms", ["world.update_ms < 5"]),
         ("mele", ["server.player('Tester').class_damage.mele > 1"]),
         ("z", ["world.spawn.z > 0"]),

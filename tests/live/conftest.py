@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, closing
@@ -28,13 +27,10 @@ def here(project, monkeypatch):
 
 
 @pytest.fixture
-def running_game(project, tmp_path, shared_cache):
+def running_game(project, tmp_path):
     """A simulated singleplayer game that tmlrun didn't start."""
-    saves, made = tmp_path / "saves", tmp_path / "made"
-    project.env["TMLRUN_CACHE_DIR"] = str(made)
-    assert project.run("- launch").code == 0
-    for folder in [*made.rglob("Worlds"), *made.rglob("Players")]:
-        shutil.copytree(folder, saves / folder.name)
+    saves = tmp_path / "saves"
+    project.run("- launch").copy_saves_to(saves)
     project.env |= {"TMODLOADER_SAVE_DIR": str(saves), "TMODLOADER_MOD_NAME": "Demo"}
     where = ["-tmlsavedirectory", saves, "-simmod", "Demo", "-skipselect", "any:any"]
     game = subprocess.Popen([sys.executable, "-m", "tmlrun.sim.tmodloader", *where], cwd=tmp_path)

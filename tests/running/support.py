@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 import time
@@ -108,10 +107,7 @@ def start_game(project, tmp_path):
     saves, games = tmp_path / "My Games 存档", []
 
     def start(name, *flags):
-        project.env["TMLRUN_CACHE_DIR"] = str(tmp_path / "made")
-        assert project.run(recipe(f"launch: {{player: {{new: '{name}'}}}}")).code == 0
-        for folder in [*(tmp_path / "made").rglob("Worlds"), *(tmp_path / "made").rglob("Players")]:
-            shutil.copytree(folder, saves / folder.name, dirs_exist_ok=True)
+        project.run(recipe(f"launch: {{player: {{new: '{name}'}}}}")).copy_saves_to(saves)
         project.env |= {"TMODLOADER_SAVE_DIR": str(saves), "TMODLOADER_MOD_NAME": "Demo"}
         where = ["-tmlsavedirectory", saves, "-simmod", "Demo", "-skipselect", "any:any"]
         games.append(subprocess.Popen([*SIMULATOR, *where, *flags], cwd=tmp_path))
