@@ -82,6 +82,8 @@ def _registration(verb: Verb) -> str:
 
 
 def _camel_case(name: str) -> str:
+    if name == "event":
+        return "@event"  # It is a keyword of C#.
     return re.sub("_(.)", lambda letter: letter[1].upper(), name)
 
 

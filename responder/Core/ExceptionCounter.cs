@@ -56,6 +56,8 @@ internal sealed class ExceptionCounter : IDisposable
     /// <summary>This is raised on the throwing thread for an exception that the game has just logged, with the mods' frames and any note about the bot.</summary>
     public event Action<string[], BotNote> Logged;
 
+    public SourceLines Sources => sources;
+
     public long Total => Interlocked.Read(ref total);
 
     public void Dispose() => AppDomain.CurrentDomain.FirstChanceException -= OnThrown;

@@ -26,24 +26,43 @@ internal sealed class SourceLines(Func<Assembly, string> modOf, Func<string, Str
     public string Describe(StackFrame frame)
     {
         string text = new StackTrace(frame).ToString().TrimEnd();
-        if (ModOf(frame) is not string mod)
-            return text;
-        (string File, int Line) source = ("", 0);
-        Quiet.Catch(() => source = Find(mod, frame), _ => true);
-        string path = $"/{source.File.Replace('\\', '/')}";
-        int inside = path.LastIndexOf($"/{mod}/", StringComparison.OrdinalIgnoreCase);
-        return $"{text} in {mod}/{(inside < 0 ? Path.GetFileName(path) : path[(inside + mod.Length + 2)..])}:line {source.Line}";
+        return ModOf(frame) is string mod ? $"{text} in {Place(mod, Find(mod, frame.GetMethod(), Math.Max(0, frame.GetILOffset())))}" : text;
     }
 
-    /// <summary>Looks up the source file and line of a frame in its mod's symbols.</summary>
-    private (string, int) Find(string mod, StackFrame frame)
+    /// <summary>Returns a frame for the start of a method of a mod's class. If no mod declares it, the line is that of the class's first method.</summary>
+    public string Describe(Type type, string name)
     {
-        if (SymbolsOf(mod) is not MetadataReader reader)
-            return ("", 0);
-        MethodDebugInformation method = reader.GetMethodDebugInformation(MetadataTokens.MethodDefinitionHandle(frame.GetMethod().MetadataToken));
-        int offset = Math.Max(0, frame.GetILOffset());
-        SequencePoint[] points = method.GetSequencePoints().Where(point => !point.IsHidden && point.Offset <= offset).ToArray();
-        return points.Length == 0 ? ("", 0) : (reader.GetString(reader.GetDocument(points[^1].Document).Name), points[^1].StartLine);
+        static IEnumerable<MethodBase> MethodsOf(Type type) =>
+            type.GetMembers(BindingFlags.DeclaredOnly | BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic).OfType<MethodBase>();
+        Type owner = type;
+        while (owner != null && modOf(owner.Assembly) != null && MethodsOf(owner).All(method => method.Name != name))
+            owner = owner.BaseType;
+        owner = owner != null && modOf(owner.Assembly) != null ? owner : type;
+        string mod = modOf(owner.Assembly);
+        var sources = MethodsOf(owner).OrderBy(method => method.Name != name).Select(method => Find(mod, method, null));
+        return $"   at {owner.ToString().Split('[')[0].Replace('+', '.')}.{name}() in {Place(mod, sources.FirstOrDefault(source => source.Line > 0, (File: "", Line: 0)))}";
+    }
+
+    private static string Place(string mod, (string File, int Line) source)
+    {
+        string path = $"/{source.File.Replace('\\', '/')}";
+        int inside = path.LastIndexOf($"/{mod}/", StringComparison.OrdinalIgnoreCase);
+        return $"{mod}/{(inside < 0 ? Path.GetFileName(path) : path[(inside + mod.Length + 2)..])}:line {source.Line}";
+    }
+
+    /// <summary>Looks up the source file and line of an offset in a method, or else of its start, in its mod's symbols.</summary>
+    private (string File, int Line) Find(string mod, MethodBase method, int? offset)
+    {
+        (string, int) found = ("", 0);
+        Quiet.Catch(() =>
+        {
+            if (SymbolsOf(mod) is not MetadataReader reader)
+                return;
+            var points = reader.GetMethodDebugInformation(MetadataTokens.MethodDefinitionHandle(method.MetadataToken)).GetSequencePoints().Where(point => !point.IsHidden);
+            foreach (SequencePoint point in offset == null ? points.Take(1) : points.Where(point => point.Offset <= offset).TakeLast(1))
+                found = (reader.GetString(reader.GetDocument(point.Document).Name), point.StartLine);
+        }, _ => true);
+        return found;
     }
 
     /// <summary>Returns a reader of a mod's debug symbols, or null if it has none.</summary>

@@ -35,13 +35,21 @@ NOT_IN_TABLE = {
     "tModLoader's ModLoader/Config/ModConfig.cs": {"Terraria.ModLoader.Config.ConfigScope"},
     "tModLoader's Condition.cs": {"Terraria.Condition"},
     "tModLoader's ModLoader/AccessorySlotLoader.cs": {"Terraria.ModLoader.AccessorySlotType"},
+    "the table's AutoloadEquip": {"Terraria.ModLoader.EquipType"},
+    "the table's TileObjectData": {"Terraria.Enums.AnchorType", "Terraria.Enums.LiquidPlacement"},
+    "the table's CreativeUI": {"Terraria.GameContent.Creative.CreativeUI.ItemSacrificeResult"},
     "the table's Player.Spawn": {"Terraria.PlayerSpawnContext"},
     "the table's NetMessage.SendTileSquare": {"Terraria.ID.TileChangeType"},
     "the table's FileMetadata.FromCurrentSettings": {"Terraria.IO.FileType"},
 }
 # The reference merges types that differ only in their type parameters.
 MERGED = {"ModType": "ModType<TEntity, TModType>"}
-DEFAULTS = {"byte.MaxValue": "255", "default(Color)": "null", "TileChangeType.None": "None"}
+DEFAULTS = {
+    "byte.MaxValue": "255",
+    "default(Color)": "null",
+    "default(NPCSpawnParams)": "null",
+    "TileChangeType.None": "None",
+}
 
 
 def plain(text):

@@ -96,7 +96,10 @@ public sealed partial class Acting : VerbGroup
             player.selectedItem = slot;
         else
             (player.inventory[slot], player.inventory[player.selectedItem]) = (player.HeldItem, player.inventory[slot]);
-        return () => player.itemAnimation > 0 || player.dead ? null
+        // Reeling in a line starts no swing.
+        bool IsFishing() => Main.projectile.Any(each => each.active && each.bobber && each.owner == player.whoAmI && each.ai[0] == 0);
+        bool wasFishing = IsFishing();
+        return () => player.itemAnimation > 0 || player.dead || (wasFishing && !IsFishing()) ? null
             : $"the game did not use {name}; it may have no such use, lack mana or ammunition, or be forbidden by a mod";
     }
 

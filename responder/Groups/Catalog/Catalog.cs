@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Linq;
 using Terraria;
+using Terraria.GameInput;
 using Terraria.ID;
 using Terraria.ModLoader;
 
@@ -32,19 +33,22 @@ public sealed partial class Catalog : VerbGroup
     private static IEnumerable<Row> RowsOf(string kind, string modName)
     {
         Mod mod = modName == Vanilla ? null : ClassNames.ModNamed(modName);
+        Pairings pairings = kind is "item" or "prefix" ? new() : null;
         return kind switch
         {
             "npc" => Numbered(ContentKind.Npcs, mod, id => FactsOf(ContentSamples.NpcsByNetId[id])),
-            "item" => Numbered(ContentKind.Items, mod, id => FactsOf(ContentSamples.ItemsByType[id], id)),
+            "item" => Numbered(ContentKind.Items, mod, id => FactsOf(ContentSamples.ItemsByType[id], id, pairings)),
             "projectile" => Numbered(ContentKind.Projectiles, mod, id => FactsOf(ContentSamples.ProjectilesByType[id])),
             "buff" => Numbered(ContentKind.Buffs, mod, id => new Row { ["display_name"] = Lang.GetBuffName(id), ["debuff"] = Main.debuff[id] }),
             "tile" => Numbered(ContentKind.Tiles, mod, id => new Row { ["solid"] = Main.tileSolid[id], ["furniture"] = Main.tileFrameImportant[id] }),
             "wall" => Numbered(ContentKind.Walls, mod, _ => []),
-            "prefix" => Numbered(ContentKind.Prefixes, mod, _ => []),
+            "prefix" => Numbered(ContentKind.Prefixes, mod, id => new Row { ["item"] = pairings.ItemFor(id) }),
             _ when mod == null => throw new Refusal($"the kind {kind} can be listed only for a mod"),
             "mount" => Named(mod, "ModMount"),
             "biome" => Named(mod, "ModBiome"),
             "command" => mod.GetContent<ModCommand>().Select(FactsOf),
+            "keybind" when !OwnPlayer.Exists => throw new Refusal("a server knows keybinds only if it has a bot"),
+            "keybind" => PlayerInput.Triggers.Current.KeyStatus.Keys.Where(key => key.StartsWith($"{mod.Name}/", StringComparison.Ordinal)).Select(key => new Row { ["name"] = key }),
             "class" => Classes(mod, _ => true),
             "config" => Classes(mod, type => !type.IsAbstract && ClassNames.IsA(type, "ModConfig")),
             _ => Classes(mod, mod.GetContent<ILoadable>().Select(each => each.GetType()).Where(type => ClassNames.IsA(type, BaseClasses[kind])).ToHashSet().Contains),
@@ -77,7 +81,7 @@ public sealed partial class Catalog : VerbGroup
     };
 
     /// <summary>Returns what an item is for, or null for an unused id, which the game turns into nothing.</summary>
-    private static Row FactsOf(Item item, int id) => item.type != id ? null : new()
+    private static Row FactsOf(Item item, int id, Pairings pairings) => item.type != id ? null : new()
     {
         ["display_name"] = item.Name,
         ["usable"] = item.useStyle != 0,
@@ -90,6 +94,11 @@ public sealed partial class Catalog : VerbGroup
         ["wall"] = item.createWall > 0 ? ContentKind.Walls.NameOf(item.createWall) : "",
         ["shoots"] = item.shoot > 0 ? ContentKind.Projectiles.NameOf(item.shoot) : "",
         ["uses_ammo"] = item.useAmmo > 0 ? ContentKind.Items.NameOf(item.useAmmo) : "",
+        ["style"] = item.placeStyle,
+        ["mana"] = item.mana,
+        ["set"] = pairings.SetOf(item),
+        ["ammo_item"] = pairings.AmmoFor(item),
+        ["weapon"] = pairings.WeaponFor(item),
         ["buff"] = item.buffType > 0 ? ContentKind.Buffs.NameOf(item.buffType) : "",
     };
 

@@ -13,7 +13,7 @@ partial class Catalog
             Usage = "",
             OnlyReads = true,
             Run = arguments => HandleListContent(arguments,
-                kind: arguments.Choice("kind", "npc", "item", "projectile", "buff", "tile", "wall", "prefix", "mount", "biome", "command", "system", "player", "config", "tile_entity", "global", "class"),
+                kind: arguments.Choice("kind", "npc", "item", "projectile", "buff", "tile", "wall", "prefix", "mount", "biome", "command", "keybind", "system", "player", "config", "tile_entity", "global", "class"),
                 mods: arguments.Has("mods") ? arguments.Texts("mods") : null),
         });
     }

@@ -85,6 +85,8 @@ internal static class TileSnapshot
                 TileEntity.ByPosition[lost.Position] = TileEntity.ByID[lost.ID] = lost;
                 SyncEntity(lost);
             }
+            // The game keeps a list of its pylons, and allows only one of each kind.
+            Main.PylonSystem.RequestImmediateUpdate();
         };
     }
 

@@ -73,12 +73,14 @@ partial class Staging
     }
 
     /// <summary>Places a block or an object as the game does for a player: the check, the tiles, the entity's hook, and PlaceInWorld.</summary>
-    private static Reply HandlePlace(Arguments arguments, int tile, (int X, int Y) at, int style)
+    private static Reply HandlePlace(Arguments arguments, int tile, (int X, int Y) at, int style, bool support)
     {
         (int x, int y) = at;
         string name = ContentKind.Tiles.NameOf(tile);
         HashSet<int> before = TileEntity.ByID.Keys.ToHashSet();
         Responder.Running.Stage.Reseed();
+        if (support)
+            BuildSupport(tile, x, y, style);
         var covered = new Area(x, y, 1, 1);
         if (TileObjectData.GetTileData(tile, style) is TileObjectData shape)
         {

@@ -19,14 +19,15 @@ partial class Staging
         Serve(new Verb("place", "Place a whole object, with its tile entity.")
         {
             Needs = Needs.Server,
-            Fields = "tile at style",
+            Fields = "tile at style support",
             BaseForms = [],
             Usage = "",
             OnlyReads = false,
             Run = arguments => HandlePlace(arguments,
                 tile: ContentKind.Named("tile").ReadId(arguments, "tile"),
                 at: Area.ReadPoint(arguments, "at"),
-                style: arguments.Has("style") ? (int)arguments.Whole("style", 0, 1000) : 0),
+                style: arguments.Has("style") ? (int)arguments.Whole("style", 0, 1000) : 0,
+                support: arguments.Has("support") ? arguments.Flag("support") : false),
         });
         Serve(new Verb("break", "Break a tile, with its drops.")
         {

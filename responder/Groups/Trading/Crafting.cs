@@ -9,38 +9,48 @@ public sealed partial class Trading : VerbGroup
 {
     private const int MaxRecipesInRefusal = 3;
 
-    /// <summary>Crafts an item up to so many times, by the first recipe that the game offers where the player stands.</summary>
-    private Reply HandleCraft(Arguments arguments, int item, int count)
+    /// <summary>Crafts an item up to so many times, by the first of its recipes that the game offers where the player stands, or for free.</summary>
+    private Reply HandleCraft(Arguments arguments, int item, int count, int? recipe, bool free)
     {
         Player player = PlayerWithEmptyCursor();
+        Recipe[] recipes = Main.recipe.Take(Recipe.numRecipes).Where(each => !each.Disabled && each.createItem.type == item).ToArray();
+        if (recipes.Length == 0)
+            throw new Refusal($"no recipe makes {ContentKind.Items.NameOf(item)}");
+        if (recipe != null)
+            recipes = recipe < recipes.Length ? [recipes[recipe.Value]] : throw arguments.Wrong("recipe", $"from 0 to {recipes.Length - 1}");
         Session.Stage.Reseed();
         var crafted = new List<Row>();
-        while (crafted.Count < count && OfferedRecipe(player, item) is Recipe recipe)
+        while (crafted.Count < count && (free ? Supplied(player, recipes[0]) : OfferedRecipe(player, recipes)) is Recipe chosen)
         {
-            Main.CraftItem(recipe);
+            Main.CraftItem(chosen);
             crafted.Add(ItemTools.Describe(Main.mouseItem));
             PutCursorItemAway(player);
         }
-        return crafted.Count > 0 ? Reply.Ok(new Row { ["crafted"] = crafted }) : throw new Refusal(WhyNotOffered(player, item));
+        return crafted.Count > 0 ? Reply.Ok(new Row { ["crafted"] = crafted }) : throw new Refusal(WhyNotOffered(player, recipes));
     }
 
-    /// <summary>Returns the first recipe for an item that the crafting menu would show now, or null.</summary>
-    private static Recipe OfferedRecipe(Player player, int item)
+    /// <summary>Returns the first of some recipes that the crafting menu would show now, or null.</summary>
+    private static Recipe OfferedRecipe(Player player, Recipe[] recipes)
     {
         player.AdjTiles();
         Recipe.FindRecipes();
-        return Main.availableRecipe.Take(Main.numAvailableRecipes).Select(index => Main.recipe[index]).FirstOrDefault(recipe => recipe.createItem.type == item);
+        return Main.availableRecipe.Take(Main.numAvailableRecipes).Select(index => Main.recipe[index]).FirstOrDefault(recipes.Contains);
+    }
+
+    /// <summary>Gives the player a recipe's ingredients. Its conditions are asked, as the menu would, and not heeded.</summary>
+    private static Recipe Supplied(Player player, Recipe recipe)
+    {
+        foreach (Item wanted in recipe.requiredItem.Where(each => !each.IsAir))
+            if (!player.GetItem(player.whoAmI, new Item(wanted.type, wanted.stack), GetItemSettings.InventoryUIToInventorySettings).IsAir)
+                throw new Refusal($"{player.name} has no room for the ingredients");
+        OfferedRecipe(player, [recipe]);
+        recipe.Conditions.ForEach(condition => condition.IsMet());
+        return recipe;
     }
 
     /// <summary>Says what the player lacks for each of an item's first recipes.</summary>
-    private static string WhyNotOffered(Player player, int item)
-    {
-        string name = ContentKind.Items.NameOf(item);
-        Recipe[] recipes = Main.recipe.Take(Recipe.numRecipes).Where(recipe => !recipe.Disabled && recipe.createItem.type == item).ToArray();
-        if (recipes.Length == 0)
-            return $"no recipe makes {name}";
-        return $"{player.name} can't craft {name}: it needs {string.Join("; or ", recipes.Take(MaxRecipesInRefusal).Select(recipe => Lacking(player, recipe)))}";
-    }
+    private static string WhyNotOffered(Player player, Recipe[] recipes) =>
+        $"{player.name} can't craft {ContentKind.Items.NameOf(recipes[0].createItem.type)}: it needs {string.Join("; or ", recipes.Take(MaxRecipesInRefusal).Select(recipe => Lacking(player, recipe)))}";
 
     /// <summary>Lists the ingredients, stations and conditions of a recipe that the player lacks.</summary>
     private static string Lacking(Player player, Recipe recipe)

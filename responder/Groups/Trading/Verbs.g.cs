@@ -8,13 +8,26 @@ partial class Trading
         Serve(new Verb("craft", "Craft an item some times, by a recipe that the game offers where the player stands.")
         {
             Needs = Needs.Client,
-            Fields = "item count",
+            Fields = "item count recipe free",
             BaseForms = [],
             Usage = "",
             OnlyReads = false,
             Run = arguments => HandleCraft(arguments,
                 item: ContentKind.Named("item").ReadId(arguments, "item"),
-                count: arguments.Has("count") ? (int)arguments.Whole("count", 1, 999) : 1),
+                count: arguments.Has("count") ? (int)arguments.Whole("count", 1, 999) : 1,
+                recipe: arguments.Has("recipe") ? (int)arguments.Whole("recipe", 0, 10000) : null,
+                free: arguments.Has("free") ? arguments.Flag("free") : false),
+        });
+        Serve(new Verb("item_action", "Reforge, split or research a carried item.")
+        {
+            Needs = Needs.Client,
+            Fields = "item action",
+            BaseForms = [],
+            Usage = "",
+            OnlyReads = false,
+            Run = arguments => HandleItemAction(arguments,
+                item: ContentKind.Named("item").ReadId(arguments, "item"),
+                action: arguments.Choice("action", "reforge", "split", "research")),
         });
         Serve(new Verb("talk", "Talk to the nearest such NPC, click a button and buy from its shop.")
         {

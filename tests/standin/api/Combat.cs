@@ -140,10 +140,16 @@ namespace Terraria
 
         internal static Projectile Create(int type)
         {
-            var made = new Projectile { type = type };
-            made.ModProjectile = Loaded.All<ModProjectile>().ElementAtOrDefault(type - ProjectileID.Count)?.NewInstance(made);
-            made.ModProjectile?.SetDefaults();
+            var made = new Projectile();
+            made.SetDefaults(type);
             return made;
+        }
+
+        public void SetDefaults(int Type)
+        {
+            type = Type;
+            ModProjectile = Loaded.All<ModProjectile>().ElementAtOrDefault(type - ProjectileID.Count)?.NewInstance(this);
+            ModProjectile?.SetDefaults();
         }
 
         /// <summary>As in the game, only its owner's side lets it hit NPCs, and only a player's own side lets it hurt that player.</summary>
@@ -213,7 +219,10 @@ namespace Terraria.ModLoader
     {
         public Projectile Projectile => Entity;
         public int Type => ProjectileID.Search.TryGetId(FullName, out int id) ? id : 0;
+        public virtual string Texture => $"{GetType().Namespace}.{Name}".Replace('.', '/');
 
+        public virtual void SendExtraAI(System.IO.BinaryWriter writer) { }
+        public virtual void ReceiveExtraAI(System.IO.BinaryReader reader) { }
         public virtual void SetDefaults() { }
         public virtual void AI() { }
     }

@@ -11,6 +11,7 @@ namespace Terraria;
 public abstract class Entity
 {
     public bool active;
+    public bool wet;
     public int whoAmI, direction = 1, width = 16, height = 16;
     public Vector2 position, velocity;
 
@@ -119,9 +120,12 @@ public partial class Item : Entity
         return copy;
     }
 
-    /// <summary>Accessories take Hard to Violent, and weapons any other.</summary>
+    /// <summary>Accessories take Hard to Violent, and weapons any other. A reforge always gives Large or Hard.</summary>
     public bool Prefix(int prefixWeWant)
     {
+        if (prefixWeWant == -3)
+            return accessory || (damage > 0 && maxStack == 1);
+        prefixWeWant = prefixWeWant != -2 ? prefixWeWant : accessory ? 62 : 1;
         bool fits = prefixWeWant is >= 62 and <= 80 ? accessory : damage > 0 && maxStack == 1;
         prefix = fits ? prefixWeWant : prefix;
         return fits;

@@ -45,6 +45,7 @@ namespace Terraria.ID
 {
     public class WallID
     {
+        public const ushort Wood = 4;
         public const ushort BlueDungeonUnsafe = 7;
         public static readonly ushort Count = 347;
         public static readonly IdDictionary Search = new("wall");

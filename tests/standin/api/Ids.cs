@@ -54,6 +54,7 @@ public class TileID
     public const ushort Stone = 1;
     public const ushort Grass = 2;
     public const ushort WorkBenches = 18;
+    public const ushort Platforms = 19;
     public const ushort Containers = 21;
     public static readonly ushort Count = 693;
     public static readonly IdDictionary Search = new("tile");
@@ -62,6 +63,8 @@ public class TileID
     {
         /// <summary>Only sand.</summary>
         public static bool[] Falling = Enumerable.Range(0, 1_000).Select(id => id == 53).ToArray();
+
+        public static bool[] HasOutlines = new bool[1_000];
     }
 }
 

@@ -68,6 +68,8 @@ namespace Terraria.ModLoader
         public virtual void ClearWorld() { }
         public virtual void SaveWorldData(TagCompound tag) { }
         public virtual void LoadWorldData(TagCompound tag) { }
+        public virtual void NetSend(BinaryWriter writer) { }
+        public virtual void NetReceive(BinaryReader reader) { }
         public virtual void PreSaveAndQuit() { }
         public virtual void PostUpdateInput() { }
         public virtual void ModifyTimeRate(ref double timeRate, ref double tileUpdateRate, ref double eventUpdateRate) { }
@@ -85,6 +87,10 @@ namespace Terraria.ModLoader
     {
         public NPC NPC => Entity;
         public int Type => NPCID.Search.TryGetId(FullName, out int id) ? id : 0;
+        public virtual string Texture => $"{GetType().Namespace}.{Name}".Replace('.', '/');
+        public virtual string HeadTexture => Texture + "_Head";
+        public virtual string BossHeadTexture => Texture + "_Head_Boss";
+        public int BannerItem { get; set; }
 
         public virtual void SetDefaults() { }
         public virtual void ModifyNPCLoot(NPCLoot npcLoot) { }
@@ -92,6 +98,9 @@ namespace Terraria.ModLoader
         public virtual void OnSpawn(IEntitySource source) { }
         public virtual void SendExtraAI(BinaryWriter writer) { }
         public virtual void ReceiveExtraAI(BinaryReader reader) { }
+        public virtual void SaveData(TagCompound tag) { }
+        public virtual void LoadData(TagCompound tag) { }
+        public virtual bool NeedSaving() => false;
         public virtual void AI() { }
         public virtual bool CheckDead() => true;
         public virtual bool PreKill() => true;
@@ -111,10 +120,18 @@ namespace Terraria.ModLoader
     {
         public Item Item => Entity;
         public int Type => ItemID.Search.TryGetId(FullName, out int id) ? id : 0;
+        public virtual string Texture => $"{GetType().Namespace}.{Name}".Replace('.', '/');
 
         public virtual void SetDefaults() { }
         public virtual void AddRecipes() { }
         public virtual void ModifyItemLoot(ItemLoot itemLoot) { }
+        public virtual void SaveData(TagCompound tag) { }
+        public virtual void LoadData(TagCompound tag) { }
+        public virtual void NetSend(BinaryWriter writer) { }
+        public virtual void NetReceive(BinaryReader reader) { }
+        public virtual bool CanReforge() => true;
+        public virtual void PostReforge() { }
+        public virtual void SplitStack(Item source, int numToTransfer) { }
         public virtual bool CanRightClick() => false;
         public virtual void RightClick(Player player) { }
         public virtual bool AltFunctionUse(Player player) => false;
@@ -129,16 +146,24 @@ namespace Terraria.ModLoader
         public Recipe CreateRecipe(int amount = 1) => new(Mod) { createItem = new Item(Type, amount) };
     }
 
-    public abstract class ModBlockType : ModType
+    public abstract class ModTexturedType : ModType
+    {
+        public virtual string Texture => $"{GetType().Namespace}.{Name}".Replace('.', '/');
+    }
+
+    public abstract class ModBlockType : ModTexturedType
     {
         public ushort Type { get; internal set; }
 
         public virtual void PlaceInWorld(int i, int j, Item item) { }
+        public virtual void RandomUpdate(int i, int j) { }
     }
 
     public abstract class ModTile : ModBlockType
     {
         internal int drop;
+
+        public virtual string HighlightTexture => Texture + "_Highlight";
 
         public void RegisterItemDrop(int itemType, params int[] tileStyles) => drop = itemType;
 
@@ -197,6 +222,8 @@ namespace Terraria.ModLoader
     {
         public virtual void OnSpawn(NPC npc, IEntitySource source) { }
         public virtual void HitEffect(NPC npc, NPC.HitInfo hit) { }
+        public virtual void SendExtraAI(NPC npc, BitWriter bitWriter, BinaryWriter binaryWriter) { }
+        public virtual void ReceiveExtraAI(NPC npc, BitReader bitReader, BinaryReader binaryReader) { }
         public virtual bool PreAI(NPC npc) => true;
         public virtual void AI(NPC npc) { }
         public virtual bool CanHitNPC(NPC npc, NPC target) => true;

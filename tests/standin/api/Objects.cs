@@ -2,6 +2,7 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.IO;
 using System.Linq;
 using Terraria.DataStructures;
 using Terraria.ID;
@@ -14,15 +15,15 @@ namespace Terraria
     {
         public int xCoord, yCoord, type, alternate;
 
-        /// <summary>Every object here needs free tiles, and solid ground under all of it.</summary>
+        /// <summary>Every object here needs free tiles, and solid ground under all of it, which may have to be of some kind. It may need a wall.</summary>
         public static bool CanPlace(int x, int y, int type, int style, int dir, out TileObject objectData, bool onlyCheck = false, int? forcedRandom = null, bool checkStay = false)
         {
             TileObjectData shape = TileObjectData.GetTileData(type, style);
             (int left, int top) = (x - shape.Origin.X, y - shape.Origin.Y);
             objectData = new TileObject { xCoord = left, yCoord = top, type = type };
             return WorldGen.InWorld(left, top, fluff: 5) && Enumerable.Range(left, shape.Width).All(i =>
-                Enumerable.Range(top, shape.Height).All(j => !Main.tile[i, j].HasTile)
-                && Main.tile[i, top + shape.Height] is { HasTile: true } ground && Main.tileSolid[ground.TileType]);
+                Enumerable.Range(top, shape.Height).All(j => !Main.tile[i, j].HasTile && (!shape.AnchorWall || Main.tile[i, j].WallType != 0))
+                && Main.tile[i, top + shape.Height] is { HasTile: true } ground && Main.tileSolid[ground.TileType] && shape.AnchorValidTiles?.Contains(ground.TileType) != false);
         }
 
         public static bool Place(TileObject toBePlaced)
@@ -74,6 +75,16 @@ namespace Terraria.ObjectData
         public int Height { get; set; } = 1;
         public Point16 Origin { get; set; }
         public PlacementHook HookPostPlaceMyPlayer { get; set; }
+        public AnchorData AnchorBottom => new(Enums.AnchorType.SolidTile, Width, 0);
+        public AnchorData AnchorTop => default;
+        public AnchorData AnchorLeft => default;
+        public AnchorData AnchorRight => default;
+        public bool AnchorWall { get; set; }
+        public int[] AnchorValidTiles { get; set; }
+        public int[] AnchorAlternateTiles => null;
+        public int[] AnchorValidWalls => null;
+        public Enums.LiquidPlacement WaterPlacement => default;
+        public Enums.LiquidPlacement LavaPlacement => default;
 
         public void CopyFrom(TileObjectData copy) => (Width, Height, Origin) = (copy.Width, copy.Height, copy.Origin);
 
@@ -127,6 +138,8 @@ namespace Terraria.DataStructures
         public virtual bool IsTileValidForEntity(int x, int y) => true;
         public virtual void SaveData(TagCompound tag) { }
         public virtual void LoadData(TagCompound tag) { }
+        public virtual void NetSend(BinaryWriter writer) { }
+        public virtual void NetReceive(BinaryReader reader) { }
 
         internal int Register(int id) => (ByPosition[Position] = ByID[ID = id] = this).ID;
     }
@@ -149,6 +162,8 @@ namespace Terraria.ModLoader
         void ILoadable.Unload() { }
 
         public virtual int Hook_AfterPlacement(int i, int j, int type, int style, int direction, int alternate) => -1;
+
+        public static ModTileEntity ConstructFromBase(ModTileEntity tileEntity) => tileEntity.NewAt(0, 0);
 
         public int Place(int i, int j) => NewAt(i, j).Register(AssignNewID());
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from tmlrun.games.lifecycle import OrderCheck
 from tmlrun.games.tmodloader.language.reads import history, mod_state, search, state, text
 from tmlrun.games.tmodloader.language.steps import (
+    checking,
     combat,
     commands,
     fight,
@@ -167,6 +168,7 @@ LANGUAGE = Language(
         fight,
         combat,
         measure,
+        checking,
         commands,
         mod_state_steps,
         pictures,

@@ -24,20 +24,27 @@ _EQUIP = OneOf("a place to wear an item", ("head", "body", "legs", "accessory", 
 _ROWS: dict[str, Record] = {
     "npc": content_fields("npc") | numbers("life_max damage") | flags("boss town friendly"),
     "item": content_fields("item")
-    | {"damage": 0, "equip": _EQUIP}
+    | numbers("damage mana style")
+    | {"equip": _EQUIP, "set": [InternalName("item")]}
     | flags("usable consumable ammo bag")
     | {
         "tile": InternalName("tile", optional=True),
         "wall": InternalName("wall", optional=True),
         "shoots": InternalName("projectile", optional=True),
         "uses_ammo": InternalName("item", optional=True),
+        "ammo_item": InternalName("item", optional=True),
+        "weapon": InternalName("item", optional=True),
         "buff": InternalName("buff", optional=True),
     },
     "projectile": content_fields("projectile") | flags("friendly hostile minion"),
     "buff": content_fields("buff") | flags("debuff"),
     "tile": {"id": 0, "name": InternalName("tile")} | flags("solid furniture"),
     "wall": {"id": 0, "name": InternalName("wall")},
-    "prefix": {"id": 0, "name": InternalName("prefix")},
+    "prefix": {
+        "id": 0,
+        "name": InternalName("prefix"),
+        "item": InternalName("item", optional=True),
+    },
     "command": {"name": "", "command": "", "console": False},
 }
 _NAME_ONLY: Record = {"name": ""}
@@ -47,7 +54,8 @@ class ContentList(VerbRead):
     """What a mod adds, or its classes. See [A mod's state](mod-state.md#content).
 
     `global` is a GlobalNPC, GlobalItem or GlobalProjectile. `Terraria` has the kinds up to
-    `prefix`.
+    `prefix`. `set` has the other pieces for a mod's head piece, `ammo_item` something that a weapon
+    fires, `weapon` something that fires this ammo, and a prefix's `item` one that can have it.
     """
 
     key = "content"

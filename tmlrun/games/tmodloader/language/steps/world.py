@@ -207,6 +207,7 @@ class Place(VerbStep):
         "The object's origin, where a player would point: for most, the bottom row."
     )
     style: int = verb_field("Which variant.", called="a style")
+    support: bool = verb_field("Whether to first build the ground, wall or water that it needs.")
 
 
 class Break(VerbStep):

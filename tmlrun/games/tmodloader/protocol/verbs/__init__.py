@@ -8,6 +8,7 @@ nothing else from tmlrun, so that the simulator can use it.
 from tmlrun.games.tmodloader.protocol.verbs import (
     always_on,
     base,
+    checking,
     combat,
     inspection,
     lifecycle,
@@ -51,5 +52,6 @@ _TABLES = (
     combat,
     lifecycle,
     worlds,
+    checking,
 )
 VERBS: dict[str, Verb] = {name: verb for table in _TABLES for name, verb in table.VERBS.items()}

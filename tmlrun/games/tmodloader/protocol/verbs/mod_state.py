@@ -14,7 +14,7 @@ VERBS = group(
         "List the content or the classes of mods, or of Terraria.",
         {
             "kind": choice(
-                "npc item projectile buff tile wall prefix mount biome command "
+                "npc item projectile buff tile wall prefix mount biome command keybind "
                 "system player config tile_entity global class"
             ),
             "mods": optional(Field("texts")),

@@ -133,8 +133,20 @@ VERBS |= group(
         "craft",
         "client",
         "Craft an item some times, by a recipe that the game offers where the player stands.",
-        {"item": ITEM, "count": _TIMES},
+        {
+            "item": ITEM,
+            "count": _TIMES,
+            "recipe": Field("whole", 0, 10_000, optional=True),
+            "free": Field("flag", default=False),
+        },
         "`crafted`: a stack for each time, which may be fewer than asked; refused if none",
+    ),
+    Verb(
+        "item_action",
+        "client",
+        "Reforge, split or research a carried item.",
+        {"item": ITEM, "action": choice("reforge split research")},
+        "`prefix`",
     ),
     Verb(
         "talk",

@@ -34,7 +34,12 @@ VERBS = group(
         "place",
         "server",
         "Place a whole object, with its tile entity.",
-        {"tile": TILE, "at": POINT, "style": Field("whole", 0, 1_000, default=0)},
+        {
+            "tile": TILE,
+            "at": POINT,
+            "style": Field("whole", 0, 1_000, default=0),
+            "support": Field("flag", default=False),
+        },
         "`area`",
     ),
     Verb("break", "server", "Break a tile, with its drops.", {"at": POINT}, "`name`, `drops`"),

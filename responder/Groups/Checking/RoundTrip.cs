@@ -1,0 +1,165 @@
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using Terraria;
+using Terraria.ID;
+using Terraria.ModLoader;
+using Terraria.ModLoader.IO;
+
+namespace TmlRun;
+
+/// <summary>This record has an entity and the mods' objects that have hooks for it. A place holds null where one doesn't apply.</summary>
+internal sealed record Hooked(Entity Entity, object[] Owners);
+
+/// <summary>A round trip has each hook write, has a copy read that, and compares what the copy then writes.</summary>
+/// <param name="only">If this is a class, the others only fill the copy.</param>
+internal sealed class RoundTrip(Faults faults, Type only)
+{
+    public Faults Faults => faults;
+    public Type Only => only;
+    public int Pairs { get; set; }
+
+    /// <summary>Saves something, and loads it into a copy.</summary>
+    public void Save(Hooked original, Func<Hooked> makeCopy, string save = "SaveData", string load = "LoadData")
+    {
+        if (PlacesWith(original, save, load) is not { Length: > 0 } places)
+            return;
+        TagCompound Saved(Hooked from, int place)
+        {
+            TagCompound tag = null;
+            faults.Run(from.Owners[place].GetType(), save, () =>
+            {
+                var (written, file) = (new TagCompound(), new MemoryStream());
+                Hook.Call(from.Owners[place], save, from.Entity, written);
+                TagIO.Write(written, new BinaryWriter(file));
+                tag = TagIO.Read(new BinaryReader(new MemoryStream(file.ToArray())));
+            });
+            return tag;
+        }
+        // The second save shows what changes by itself, such as a time. It is also the one that loading may alter.
+        var saves = places.Select(place => (Place: place, First: Saved(original, place), Again: Saved(original, place)))
+            .Where(each => each.First != null && each.Again != null).ToList();
+        var unsteady = saves.ToDictionary(each => each.Place, each => Differences(each.First, each.Again).ToHashSet());
+        Hooked copy = makeCopy();
+        // Only a ModItem is handed an empty tag.
+        saves.RemoveAll(each => copy.Owners[each.Place] is not object owner
+            || ((each.Again.Count > 0 || owner is ModItem) && !faults.Run(owner.GetType(), load, () => Hook.Call(owner, load, copy.Entity, each.Again))));
+        foreach ((int place, TagCompound first, _) in saves.Where(each => IsAsked(original.Owners[each.Place])))
+        {
+            Type type = original.Owners[place].GetType();
+            if (Saved(copy, place) is TagCompound second && Differences(first, second).Except(unsteady[place]).FirstOrDefault() is string key)
+                faults.Add(nameof(RoundTrip), type, load, $"{type.Name}.{load} doesn't restore {Words.Quote(key)}: {save} wrote {Shown(first, key)}, and then {Shown(second, key)}");
+        }
+    }
+
+    /// <summary>Sends something, and receives it into a copy.</summary>
+    /// <param name="isRelayed">It tells that a client writes this, and the server reads it and writes it again. Otherwise only clients read it.</param>
+    public void Send(Hooked original, Func<Hooked> makeCopy, string send, string receive, bool isRelayed)
+    {
+        if (PlacesWith(original, send, receive) is not { Length: > 0 } places)
+            return;
+        Hooked copy = makeCopy();
+        // A client never writes what only it reads, so an exception in that is no fault.
+        byte[] Unjudged(Hooked from, int place)
+        {
+            byte[] packet = null;
+            Quiet.Catch(() => packet = Write(from, place, send), _ => true);
+            return packet;
+        }
+        // Systems are read in place, so those that weren't asked for are left alone.
+        foreach (int place in places.Where(place => copy.Owners[place] != null && (copy != original || IsAsked(copy.Owners[place]))))
+        {
+            Type type = original.Owners[place].GetType();
+            (byte[] first, byte[] again, byte[] second) = (null, null, null);
+            using (isRelayed ? OwnPlayer.AsLocal() : default)
+                if (!faults.Run(type, send, () => (first, again) = (Write(original, place, send), Write(original, place, send))))
+                    continue;
+            byte[] blank = isRelayed || copy == original ? null : Unjudged(makeCopy(), place);
+            if (!Read(copy, place, send, receive, first, asClient: !isRelayed) || !IsAsked(copy.Owners[place]))
+                continue;
+            if (isRelayed)
+                faults.Run(type, send, () => second = Write(copy, place, send));
+            else
+                second = Unjudged(copy, place);
+            if (second == null || !first.SequenceEqual(again) || first.SequenceEqual(second))
+                continue;
+            // A server may send what it works out, for a client to keep elsewhere. So there, only a wrong value counts, and not a missing one.
+            bool IsWrong(int at) => second[at] != first[at] && (at >= blank.Length || second[at] != blank[at]);
+            if (isRelayed || copy == original || (blank != null && first.Length == second.Length && Enumerable.Range(0, first.Length).Any(IsWrong)))
+                faults.Add(nameof(RoundTrip), type, receive, $"{type.Name}.{receive} doesn't restore what {send} wrote; compare their order and types");
+        }
+    }
+
+    /// <summary>Returns the places of the owners that have either hook, or none if none of them was asked for.</summary>
+    private int[] PlacesWith(Hooked hooked, string write, string read)
+    {
+        int[] places = Enumerable.Range(0, hooked.Owners.Length).Where(place => hooked.Owners[place] is object owner && (Hook.Find(owner, write) ?? Hook.Find(owner, read)) != null).ToArray();
+        int asked = places.Count(place => IsAsked(hooked.Owners[place]));
+        Pairs += asked;
+        return asked == 0 ? [] : places;
+    }
+
+    private bool IsAsked(object owner) => only == null || only.IsInstanceOfType(owner);
+
+    /// <summary>Returns what a hook sends: the bits that a global may write, and then the bytes.</summary>
+    private static byte[] Write(Hooked from, int place, string send)
+    {
+        var (bits, bytes, packet) = (new BitWriter(), new MemoryStream(), new MemoryStream());
+        Hook.Call(from.Owners[place], send, from.Entity, bits, new BinaryWriter(bytes));
+        bits.Flush(new BinaryWriter(packet));
+        return [.. packet.ToArray(), .. bytes.ToArray()];
+    }
+
+    /// <summary>Has a hook read a packet, and returns whether it read exactly all of it.</summary>
+    private bool Read(Hooked into, int place, string send, string receive, byte[] packet, bool asClient)
+    {
+        (object owner, int netMode) = (into.Owners[place], Main.netMode);
+        Type type = owner.GetType();
+        var stream = new MemoryStream(packet);
+        var bits = new BitReader(new BinaryReader(stream));
+        var bytes = new MemoryStream(packet[(int)stream.Position..]);
+        using (asClient ? OwnPlayer.AsLocal() : default)
+        {
+            Main.netMode = asClient ? NetmodeID.MultiplayerClient : netMode;
+            bool ended = faults.Run(type, receive, () => Hook.Call(owner, receive, into.Entity, bits, new BinaryReader(bytes)), asClient);
+            Main.netMode = netMode;
+            if (!ended)
+                return false;
+        }
+        string shortfall = bytes.Position != bytes.Length ? $"{bytes.Position} of the {bytes.Length} bytes"
+            : bits.BitsRead != bits.MaxBits ? $"{bits.BitsRead} of the {bits.MaxBits} bits" : null;
+        if (shortfall != null)
+            faults.Add(nameof(RoundTrip), type, Hook.Find(owner, receive) == null ? send : receive, $"{type.Name}.{receive} reads {shortfall} that {send} wrote");
+        return shortfall == null;
+    }
+
+    private static IEnumerable<string> Differences(TagCompound one, TagCompound other) =>
+        one.Concat(other).Select(each => each.Key).Distinct().Where(key => Text(ValueOf(one, key)) != Text(ValueOf(other, key)) && !(IsEmpty(ValueOf(one, key)) && IsEmpty(ValueOf(other, key))));
+
+    /// <summary>Tells whether a value is what the game gives for a missing key.</summary>
+    private static bool IsEmpty(object value) => value switch
+    {
+        TagCompound tag => tag.All(each => IsEmpty(each.Value)),
+        IList list => list.Count == 0,
+        _ => value is null or "" || Text(value) == "0",
+    };
+
+    private static object ValueOf(TagCompound tag, string key) => tag.FirstOrDefault(each => each.Key == key).Value;
+
+    private static string Shown(TagCompound tag, string key) => Words.Cut(Text(ValueOf(tag, key)), 80);
+
+    /// <summary>Returns a saved value as text. Lists are sorted, because a set or a dictionary may come back in another order.</summary>
+    private static string Text(object value) => value switch
+    {
+        null => "nothing",
+        string text => $"\"{text}\"",
+        byte[] bytes => Convert.ToHexString(bytes),
+        TagCompound tag => $"{{{string.Join(", ", tag.Where(each => !IsEmpty(each.Value)).Select(each => $"{each.Key}: {Text(each.Value)}").Order(StringComparer.Ordinal))}}}",
+        IList list => $"[{string.Join(", ", list.Cast<object>().Select(Text).Order(StringComparer.Ordinal))}]",
+        // A mod may save in other units than it keeps, which costs the last digits.
+        float or double => FormattableString.Invariant($"{value:G6}"),
+        _ => FormattableString.Invariant($"{value}"),
+    };
+}

@@ -1,0 +1,108 @@
+using System.IO;
+using Terraria;
+using Terraria.GameContent.ItemDropRules;
+using Terraria.ID;
+using Terraria.ModLoader;
+using Terraria.ModLoader.Config;
+using Terraria.ModLoader.IO;
+
+namespace Lossy;
+
+public class Locket : PlainItem
+{
+    public int Charge;
+
+    public override void SaveData(TagCompound tag) => tag["charge"] = Charge;
+
+    public override void LoadData(TagCompound tag) => Charge = tag.GetInt("Charge");
+}
+
+public class Blank : PlainItem
+{
+    public override void SaveData(TagCompound tag) { }
+
+    public override void LoadData(TagCompound tag) => Item.value = (int)tag["value"];
+}
+
+public class Parcel : PlainItem
+{
+    public override void NetSend(BinaryWriter writer) => writer.Write(7);
+
+    public override void NetReceive(BinaryReader reader) => reader.ReadInt16();
+}
+
+public class Swapper : PlainNpc
+{
+    private int age, mood;
+
+    public override void AI() => age++;
+
+    public override void SendExtraAI(BinaryWriter writer) => System.Array.ForEach([age, mood], writer.Write);
+
+    public override void ReceiveExtraAI(BinaryReader reader) => (mood, age) = (reader.ReadInt32(), reader.ReadInt32());
+}
+
+public class Greedy : ModProjectile
+{
+    public override string Texture => "Lossy/Plain";
+
+    public override void SendExtraAI(BinaryWriter writer) => writer.Write(true);
+
+    public override void ReceiveExtraAI(BinaryReader reader) => reader.ReadInt32();
+}
+
+public class Marks : GlobalNPC
+{
+    public override void SendExtraAI(NPC npc, BitWriter bitWriter, BinaryWriter binaryWriter)
+    {
+        if (npc.type == NPCID.Bunny)
+            bitWriter.WriteBit(true);
+    }
+
+    public override void ReceiveExtraAI(NPC npc, BitReader bitReader, BinaryReader binaryReader) { }
+}
+
+public class Amnesiac : ModPlayer
+{
+    public int Level;
+
+    public override void SaveData(TagCompound tag) => tag["level"] = Level;
+
+    public override void LoadData(TagCompound tag) { }
+}
+
+public class Tally : ModSystem
+{
+    public static int Kills;
+
+    public override void ClearWorld() => Kills = 0;
+
+    public override void SaveWorldData(TagCompound tag) => tag["kills"] = Kills;
+
+    public override void LoadWorldData(TagCompound tag) { }
+}
+
+public class Records : ModConfig
+{
+    public override ConfigScope Mode => ConfigScope.ServerSide;
+
+    public int Best { get; private set; }
+}
+
+[AutoloadEquip(EquipType.Head)]
+public class Hat : ModItem
+{
+    public override string Texture => "Lossy/Plain";
+
+    public override void SetDefaults() => (Item.createWall, Item.headSlot) = (9_999, 1);
+
+    public override bool IsArmorSet(Item head, Item body, Item legs) => body.ModItem is Coat;
+}
+
+[AutoloadBossHead]
+public class Ghost : ModNPC
+{
+    public override void SetDefaults() => NPC.lifeMax = 10;
+
+    public override void ModifyNPCLoot(NPCLoot npcLoot) => npcLoot.Add(ItemDropRule.Common(ItemID.Gel, 0));
+}
