@@ -13,9 +13,17 @@ FORMAT = 1
 ATTEMPTS_FOLDER = "attempts"
 """Holds a scenario's earlier attempts, each in a folder named by its number."""
 NEEDS_CLIENT = "needs a client"
+NOT_EXERCISED = "not exercised"
+SWEEP_TAG = "sweep"
+"""A scenario with this first tag is one subject of a sweep, and its second tag is its kind."""
+REPRO_FILE = "repro.yaml"
 
 StepStatus = Literal["passed", "failed", "error", "skipped", "xfailed"]
 Status = Literal["passed", "failed", "error", "skipped", "xfailed", "flaky"]
+
+
+def sweep_kind_of(tags: tuple[str, ...]) -> str | None:
+    return tags[1] if len(tags) > 1 and tags[0] == SWEEP_TAG else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +62,11 @@ class ScenarioStarted:
     stand_in: bool = False
     bot: bool = False
     """A player inside the server takes a client's place."""
+
+    @property
+    def sweep_kind(self) -> str | None:
+        """Returns the kind of a sweep's subject, and None for any other scenario."""
+        return sweep_kind_of(self.tags)
 
 
 @dataclass(frozen=True, slots=True)
@@ -219,6 +232,10 @@ class ScenarioFinished:
     """What the game's random numbers followed from; None if no game was seeded."""
     replay: str | None = None
     """For a failure: the command that runs this scenario alone again."""
+    repro: str = ""
+    """For a sweep's finding: the text of a recipe that shows it, which is also in `REPRO_FILE`."""
+    accepted: tuple[str, ...] = ()
+    """The names of the accepted findings that it showed."""
 
     @property
     def needs_client(self) -> bool:

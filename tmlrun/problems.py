@@ -39,6 +39,10 @@ class Problem:
     """For a fault, this is a text that is the same whenever that fault recurs, on any machine."""
     needs_client: bool = False
     """It is true for an exception on a bot that a real game wouldn't have. That is no fault."""
+    method: str = ""
+    """For a fault, the method that threw: a mod's innermost, or else the game's."""
+    location: str = ""
+    """That method's file and line, as `Items/Sword.cs:12`, if the mod has symbols."""
 
 
 class ProblemError(Exception):
@@ -85,6 +89,10 @@ class Refused(StepFailed):
     def __init__(self, reason: str) -> None:
         super().__init__(f"the game refused: {reason}")
         self.reason = reason
+
+
+class NotCarriedOut(StepFailed):
+    """This error means that the game took a request, and then did only a part of it or none."""
 
 
 class BugShown(StepFailed):

@@ -92,14 +92,14 @@ def run(
     """
     if only_list and watch:
         raise UsageError("--list runs nothing, so there is nothing to --watch", "keep one of them")
-    request = _make_request(flags)
+    request = request_from_flags(flags)
     if only_list:
         with open_request(request) as chosen:
             cases = chosen.cases
             if chosen.request.options.bot:
                 # Only the target knows what its bot can't play.
                 cases = [job.case for job in Planner(chosen.request.options).plan(cases)]
-            _print_scenario_list(cases)
+            print_scenario_list(cases)
         return ExitCode.PASSED
     start = _run_on_each_change if watch else _run_once
     if pause_on_failure or step:
@@ -110,11 +110,13 @@ def run(
     return start(request, lambda results: {"the terminal view": Terminal(results, verbose=verbose)})
 
 
-def _make_request(flags: dict[str, Any]) -> Request:
+def request_from_flags(flags: dict[str, Any]) -> Request:
+    """Returns the request for a command's flags, of which it may lack those that only `run` has."""
+    flags = {"assignments": (), "sim": False, "sim_base": False, "retries": 0} | flags
     failed = scenarios_to_rerun(flags["out"]) if flags["last_failed"] else None
     shard = None if flags["shard"] is None else Shard.parse(flags["shard"])
     overrides = parse_overrides(flags["assignments"])
-    if flags["world_seeds"] is not None:
+    if flags.get("world_seeds") is not None:
         overrides[WORLD_SEED] = parse_world_seeds(flags["world_seeds"])
     return _from_flags(
         Request,
@@ -123,7 +125,7 @@ def _make_request(flags: dict[str, Any]) -> Request:
         overrides=overrides,
         selection=_from_flags(Selection, flags, shard=shard, failed=failed),
         options=_from_flags(GameOptions, flags, sim=flags["sim"] or flags["sim_base"]),
-        retries=Retries(flags["retries"], flags["fail_on_flaky"]),
+        retries=Retries(flags["retries"], flags.get("fail_on_flaky", False)),
     )
 
 
@@ -158,7 +160,7 @@ def _run_on_each_change(request: Request, views: Views) -> ExitCode:
     return ExitCode.INTERRUPTED
 
 
-def _print_scenario_list(cases: Sequence[Case]) -> None:
+def print_scenario_list(cases: Sequence[Case]) -> None:
     for case in cases:
         header = case.scenario.header
         tags = f"tags: {', '.join(header.tags)}" if header.tags else ""

@@ -156,7 +156,7 @@ class Compiler:
                 check_var_names({parse_text(name): name.span}, self.language)
                 new.result_name = parse_text(name)
                 new.assigns.append(new.result_name)
-                if not new.kind.gives:
+                if not (new.kind.gives or "optional" in beside.entries):
                     advice = "to keep a value, use `set`"
                     raise Invalid(f"`{new.kind.key}` has no result to keep", advice, name.span)
 
@@ -375,6 +375,9 @@ def keys_beside(kind: type[Step]) -> list[str]:
     options = [key for key in OPTION_KEYS if key in kind.options or key not in Step.options]
     if kind.key in _STEPS_WITHOUT_XFAIL:
         options.remove("xfail")
+    # Both are for a step that the game may refuse, and neither is for a check.
+    if "retry" not in options:
+        options.remove("optional")
     return [*options, *kind.beside]
 
 

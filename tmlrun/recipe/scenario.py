@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from tmlrun.events import sweep_kind_of
 from tmlrun.problems import Problem, Span
 from tmlrun.recipe import limits
 from tmlrun.recipe.conditions import Condition
@@ -148,6 +149,11 @@ class Scenario:
         """Returns the recipe's file and the files that it includes."""
         instructions = walk_instructions(self.steps + self.finally_steps)
         return sorted({self.file.resolve(), *(instruction.file for instruction in instructions)})
+
+    @property
+    def sweep_kind(self) -> str | None:
+        """Returns the kind of a sweep's subject, and None for any other scenario."""
+        return sweep_kind_of(self.header.tags)
 
     def with_allowed_errors(self, log_errors: Iterable[str]) -> "Scenario":
         both = {"allow_log_errors": (*self.header.allow_log_errors, *log_errors)}

@@ -15,7 +15,7 @@ from tmlrun.recipe.fields import DisplayText, Duration, Fields, FieldType, Flag,
 from tmlrun.recipe.nodes import Invalid, Map, Node, expand_computed
 
 DEFAULT_TIMEOUT = 30.0
-OPTION_KEYS = ("name", "side", "timeout", "if", "as", "refused", "xfail", "retry")
+OPTION_KEYS = ("name", "side", "timeout", "if", "as", "refused", "xfail", "retry", "optional")
 ANY_CONDITION = "<condition>"
 """In a step's example, this is replaced by a condition that is valid in the game at hand."""
 
@@ -196,8 +196,17 @@ class Options(Fields):
     retry: Annotated[int, fields.whole_number(0, 1000)] = Field(
         0, description="Further attempts after a refusal."
     )
+    optional: Flag = Field(
+        False,
+        description="If the game refuses the step or does only a part of it, the step is skipped "
+        "and the scenario goes on. `as` then keeps none, and otherwise the result or true. "
+        "It goes wherever `retry` does.",
+    )
 
     def cross_check(self, source: Map) -> None:
+        if self.optional and self.refused:
+            message = "`optional` lets a refusal pass, and `refused` demands one"
+            raise Invalid(message, "keep one of them", source.key_span("optional"))
         if self.retry and self.refused:
             message = "`retry` tries to get past a refusal, and `refused` expects one"
             raise Invalid(message, "keep one of them", source.key_span("retry"))

@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 
 from tmlrun import events
 from tmlrun.problems import Problem
+from tmlrun.reports.findings import Finding, SweepSummary
 from tmlrun.reports.results_folder import write_atomically
 from tmlrun.reports.stream import encode_json, field_values
 from tmlrun.reports.tally import RunTally
@@ -137,6 +138,18 @@ class CoverageRecord:
 
 
 @dataclass(kw_only=True)
+class FindingRecord:
+    """A finding of a sweep is all that one method threw, or what went wrong with one subject."""
+
+    name: str = _described("The method, or else the subject. The settings accept it by this.")
+    location: str = _described("The mod's file and line, if they are known.")
+    message: str
+    accepted: bool
+    subjects: Sequence[str]
+    repro: str | None = _described("A recipe that shows it, from the run's folder.")
+
+
+@dataclass(kw_only=True)
 class Summary(_StoredFile):
     """summary.json describes one run, which passed only if exit_code is 0."""
 
@@ -154,6 +167,7 @@ class Summary(_StoredFile):
     counts: Mapping[events.Status, int] = _described("Of each scenario's last attempt.")
     not_run: int
     coverage: Sequence[CoverageRecord] = _described("Empty without --coverage.", ())
+    findings: Sequence[FindingRecord] = _described("Empty but for a sweep.", ())
     scenarios: Sequence[ScenarioRecord]
 
 
@@ -237,9 +251,20 @@ def write_summary_json(results: Path, run: RunTally) -> None:
             )
             for mod in run.coverage.totals()
         ],
+        findings=list(map(_finding_record, SweepSummary(run).findings)),
         scenarios=scenarios,
     )
     write_atomically(results / "summary.json", encode_json(summary, indent=1))
+
+
+def _finding_record(finding: Finding) -> FindingRecord:
+    first = finding.shown_by
+    repro = f"{first.folder}/{events.REPRO_FILE}" if first.finished.repro else None
+    sources = finding, finding.problem
+    record: FindingRecord = _fill_record(
+        FindingRecord, *sources, accepted=finding.is_accepted, repro=repro
+    )
+    return record
 
 
 def problem_as_json(problem: Problem) -> dict[str, Any]:

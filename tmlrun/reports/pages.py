@@ -18,6 +18,7 @@ from urllib.parse import quote
 from tmlrun import __version__, events
 from tmlrun.problems import Problem
 from tmlrun.reports import formatting, plots
+from tmlrun.reports.findings import SweepSummary
 from tmlrun.reports.formatting import pluralize, truncate
 from tmlrun.reports.results_folder import write_atomically
 from tmlrun.reports.tally import FAILING, RunTally, substitutes_in, with_substitutes
@@ -314,7 +315,8 @@ def _shrink_to_jpeg(path: Path) -> bytes | None:
 
 def write_index_html(results: Path, run: RunTally) -> None:
     longest = max((each.finished.duration_ms for each in run.scenarios), default=0)
-    _write_page(results / "index.html", run=run, scenarios=run.worst_first, longest=longest or 1)
+    values = {"scenarios": run.worst_first, "longest": longest or 1, "sweep": SweepSummary(run)}
+    _write_page(results / "index.html", run=run, **values)
 
 
 def _write_page(path: Path, **values: Any) -> None:

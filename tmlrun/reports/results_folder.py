@@ -33,10 +33,11 @@ def _state_folder() -> Path:
     return Path(os.path.relpath(mod), ".tmlrun", "from", Path.cwd().relative_to(mod))
 
 
-def _make_state_folder() -> None:
-    """Makes the `.tmlrun` folder, and has git ignore it."""
+def make_state_folder() -> Path:
+    """Makes and returns the `.tmlrun` folder, and has git ignore it."""
     _state_folder().mkdir(parents=True, exist_ok=True)
     write_atomically(_state_folder() / ".gitignore", b"*\n")
+    return _state_folder()
 
 
 def make_results_folder(out: Path | None, held: ExitStack, *, is_last_run: bool = True) -> Path:
@@ -46,7 +47,7 @@ def make_results_folder(out: Path | None, held: ExitStack, *, is_last_run: bool 
     """
     try:
         if out is None:
-            _make_state_folder()
+            make_state_folder()
             runs_folder().mkdir(exist_ok=True)
             folder = make_unique_folder(runs_folder(), f"{datetime.now():%Y-%m-%d_%H-%M-%S}")
         else:
@@ -57,7 +58,7 @@ def make_results_folder(out: Path | None, held: ExitStack, *, is_last_run: bool 
     if is_last_run:
         # With --out, the current folder may well be read-only.
         with suppress(OSError):
-            _make_state_folder()
+            make_state_folder()
             path = folder if out is None else folder.absolute()
             write_atomically(_state_folder() / _LAST_RUN, os.fsencode(path))
     return folder

@@ -172,10 +172,10 @@ class Terminal:
             self._print(f"      {formatting.format_replay(result.replay)}")
 
 
-def format_run_summary(run: RunTally) -> str:
+def format_run_summary(run: RunTally, counts: str = "") -> str:
     """Formats a run's counts and time in colour, with a line below for each caveat."""
     colour = {"failed": "red", "caveat": "yellow", "passed": "green"}[run.overall_status]
-    line = click.style(run.counts_text, fg=colour, bold=True)
+    line = click.style(counts or run.counts_text, fg=colour, bold=True)
     line += f" in {format_duration(run.finished.duration_ms)}"
     for substitute in run.substitutes:
         line += f" ({substitute.label})"

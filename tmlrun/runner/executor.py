@@ -9,13 +9,13 @@ from functools import partial
 from typing import Any
 
 from tmlrun.events import NEEDS_CLIENT, StepFinished, StepStarted, StepStatus
-from tmlrun.problems import BugShown, Problem, Refused, StepFailed, TmlrunError
+from tmlrun.problems import BugShown, NotCarriedOut, Problem, Refused, StepFailed, TmlrunError
 from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.evaluate import Scope, defer_read, evaluate_vars, substitute
 from tmlrun.recipe.nodes import Invalid, value_of
 from tmlrun.recipe.scenario import Instruction, Scenario, Variables
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, ExpectedFailure, Options, Step
-from tmlrun.runner.game import Budget, Context, Session
+from tmlrun.runner.game import AlwaysRefused, Budget, Context, Session
 from tmlrun.runner.recorder import Recorder
 from tmlrun.runner.verdict import (
     CheckCounter,
@@ -84,7 +84,7 @@ class Executor:
                 self.checks.reached.add(instruction.span)
                 result = self._execute(instruction, options, context, started)
                 problems = list(map(instruction.locate_problem, context.failures))
-                status = "failed" if problems else "passed"
+                status = "failed" if problems else "skipped" if context.was_refused else "passed"
         except EarlyEnd as end:
             status, context.summary = end.status, str(end)
             problems = end.problems = list(map(instruction.locate_problem, end.problems))
@@ -171,6 +171,8 @@ class Executor:
             with _adding_game_faults(self.session):
                 if options.refused:
                     result = _run_expecting_refusal(step, options.refused, context)
+                elif options.optional:
+                    result = _run_optional(step, options.retry or 0, context)
                 else:
                     result = _run_with_retries(step, options.retry or 0, context)
             context.raise_if_trouble()
@@ -267,6 +269,20 @@ def _run_with_retries(step: Step, retries: int, context: Context[Session]) -> An
             context.pause(_RETRY_PAUSE_SECONDS)
             context.raise_if_trouble()
     return step.run(context)
+
+
+def _run_optional(step: Step, retries: int, context: Context[Session]) -> Any:
+    """Returns the step's result or true, or None if the game didn't carry it out."""
+    steps_started = context.recorder.steps_started
+    try:
+        result = _run_with_retries(step, retries, context)
+    except (Refused, NotCarriedOut) as error:
+        # A wrong name is a mistake, and the steps inside this one have options of their own.
+        if isinstance(error, AlwaysRefused) or context.recorder.steps_started > steps_started:
+            raise
+        context.summary, context.was_refused = str(error), True
+        return None
+    return True if result is None else result
 
 
 def _run_expecting_refusal(step: Step, expected: str, context: Context[Session]) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+from tmlrun.events import ScenarioFinished
 from tmlrun.problems import BugShown, Problem, RecipeError, Refused, StepFailed, UsageError
 from tmlrun.recipe.expressions.evaluate import Scope
 from tmlrun.recipe.fields import TICKS_PER_SECOND, Fields
@@ -229,6 +230,10 @@ class Session(ABC):
     def gather_evidence(self, deadline: float) -> None:
         """Records the game's state after a failure, as far as the game still answers."""
 
+    def amend_verdict(self, finished: ScenarioFinished) -> ScenarioFinished:
+        """Returns the verdict of a sweep's subject, in view of what the game knows of findings."""
+        return finished
+
     def release(self) -> KeptGame | None:
         """Hands over the running game before `close`, if another scenario can use it."""
         return None
@@ -415,6 +420,8 @@ class Context(Generic[SessionT]):
     summary: str = ""
     """A few words on what happened, for the step's line in reports."""
     expects_failure: bool = False
+    was_refused: bool = False
+    """The step is `optional`, and the game didn't carry it out."""
     failures: list[Problem] = field(default_factory=list)
 
     @property

@@ -18,6 +18,7 @@ from tmlrun.runner.driver import Debugger, Driver, PauseOptions
 from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import Budget, Session, Target
 from tmlrun.runner.recorder import Recorder
+from tmlrun.runner.repro import write_repro
 from tmlrun.runner.seeds import Seed
 from tmlrun.runner.verdict import Verdict, has_crash
 from tmlrun.scrubbing.scrubber import learn_event, scrub_event, scrub_logs, scrubber_for_recipe
@@ -52,6 +53,7 @@ class ScenarioRun:
         self.checks = 0
         self._unrun_checks: list[str] = []
         self._emit = emit
+        self._session: Session | None = None
         # Logs are scrubbed at the finish, since the game writes to them and checks read them.
         # If this process is killed before that, the keeper scrubs them.
         keeper.scrub_if_killed(folder)
@@ -72,6 +74,7 @@ class ScenarioRun:
     def run_recipe(self, target: Target, session: Session, pausing: PauseOptions | None) -> None:
         """Opens the session, runs the steps and `finally`, and confirms that a pass is one."""
         scenario, verdict, interrupts = self.scenario, self.verdict, self.recorder.interrupts
+        self._session = session
         executor = Executor(scenario, session, self.recorder, Variables(dict(scenario.variables)))
         debugger = None
         if pausing:
@@ -142,6 +145,10 @@ class ScenarioRun:
             would_recur=verdict.would_recur,
             seed=recorder.seed.number if recorder.is_seeded else None,
         )
+        if self._session and self.scenario.sweep_kind:
+            finished = self._session.amend_verdict(finished)
+            if finished.status == "failed":
+                finished = replace(finished, repro=write_repro(self.scenario, finished, recorder))
         recorder.emit(finished)
 
     def _confirm_pass(self, executor: Executor) -> None:

@@ -148,10 +148,13 @@ class Assume(_ConditionStep):
     key = "assume"
     example = f"assume: {ANY_CONDITION}"
     is_guard = True
+    beside = ("reason",)
+
+    reason: fields.DisplayText | None = Field(None, description="What reports say of a skip.")
 
     def run(self, context: Context[Session]) -> None:
         if failures := self.condition.failures(context.new_scope()):
-            raise EarlyEnd("skipped", f"the assumption {failures[0].message}")
+            raise EarlyEnd("skipped", self.reason or f"the assumption {failures[0].message}")
 
 
 def _ticks_to_count(duration: fields.TimeLength, context: Context[Session]) -> int | None:

@@ -25,6 +25,7 @@ from tmlrun.runner.replay import Replay
 from tmlrun.runner.scenario_run import ScenarioRun, utc_timestamp
 from tmlrun.runner.seeds import Seed, choose_seed
 from tmlrun.runner.selection import Case, Shard
+from tmlrun.runner.verdict import has_crash
 
 _NOT_REUSED_FOR_SEED = (
     "the last game isn't reused: a mod drew random numbers while it started, and this scenario "
@@ -55,6 +56,8 @@ class Job:
     """The last job stops the game as any scenario does, so that errors in stopping are seen."""
     following: "Job | None" = None
     """The job that is likely to run next in the same process, and whose game may start early."""
+    is_retry: bool = False
+    """A retry has a fresh game."""
 
     @property
     def game_key(self) -> int | str:
@@ -169,7 +172,7 @@ class LocalRunner:
 
     def run_once(self, job: Job, folder: Path, emit: Listener) -> None:
         """Makes one attempt at the job, and emits all its events from start to finish."""
-        if self._kept_by and self._kept_by.chain != job.chain:
+        if self._kept_by and (job.is_retry or self._kept_by.chain != job.chain):
             self._end_kept_game()
         needs_other_seed = self._kept_by and self._kept_for_seed not in (None, job.seed.number)
         if needs_other_seed:
@@ -196,9 +199,8 @@ class LocalRunner:
                     self._plan_overlap(job, self.overlap, is_reused=reused_after is not None)
                     session.use_overlap(self.overlap)
                 run.run_recipe(target, session, self.pausing)
-                # Anything but a pass may have left the game in any state.
-                passed = run.verdict.is_pass() and not self.interrupts.count
-                if passed and job.chain is not None and not job.ends_chain:
+                is_usable = _leaves_game_usable(run) and not self.interrupts.count
+                if is_usable and job.chain is not None and not job.ends_chain:
                     with run.verdict.catching_errors():
                         if game := session.release():
                             self._kept, self._kept_by = game, job
@@ -246,6 +248,16 @@ class LocalRunner:
             game.end()
 
 
+def _leaves_game_usable(run: ScenarioRun) -> bool:
+    """Tells whether the game may be rewound for the next scenario, after how this one has ended."""
+    verdict = run.verdict
+    # Anything but a pass may have left the game in any state. A sweep takes that risk, since one
+    # fault may end thousands of subjects, and confirms each new finding in a fresh game.
+    if run.scenario.sweep_kind:
+        return verdict.status != "error" and not has_crash(verdict.problems)
+    return verdict.is_pass()
+
+
 @dataclass
 class Suite:
     """A `Suite` runs jobs and tallies them. Several threads may, each with an `emit` of its own."""
@@ -259,6 +271,8 @@ class Suite:
     replay: Replay | None = None
     verdicts: list[ScenarioFinished] = field(default_factory=list)
     _stopped: bool = False
+    _confirmed: set[str] = field(default_factory=set)
+    """The signatures of the faults that a sweep has seen in a fresh game."""
 
     def is_stopped(self) -> bool:
         """Returns whether an interrupt or `--fail-fast` keeps further jobs from starting."""
@@ -281,10 +295,12 @@ class Suite:
             if self.is_stopped():
                 return
             listener, folder = self.scenario_listener(emit), self.results / job.case.folder
-            attempts = _Attempts(job.case, self.retries, listener, self.interrupts, self.replay)
+            attempts = _Attempts(
+                job.case, self.retries, listener, self.interrupts, self.replay, self._confirmed
+            )
             run_once(job, folder, attempts.relay)
             while attempts.prepare_retry(folder):
-                run_once(job, folder, attempts.relay)
+                run_once(replace(job, is_retry=True), folder, attempts.relay)
 
     def scenario_listener(self, emit: Listener | None = None) -> Listener:
         """Returns a listener that writes one scenario's events to all reports, and tallies it."""
@@ -322,6 +338,7 @@ class _Attempts:
     emit: Listener
     interrupts: Interrupts
     replay: Replay | None
+    confirmed: set[str]
     _number: int = 1
     _started: ScenarioStarted = field(init=False)
     _finished: ScenarioFinished | None = None
@@ -334,6 +351,8 @@ class _Attempts:
             event = self._started = replace(event, name=self.case.name, attempt=self._number)
             self._reused_after = self._reused_after or event.reused_after
         elif isinstance(event, ScenarioFinished):
+            if self._started.sweep_kind and self._started.reused_after is None:
+                self.confirmed.update(each.signature for each in event.problems if each.signature)
             event = self._combine_with_earlier(self._add_replay_command(event))
             event = self._finished = replace(event, will_retry=self._should_retry(event))
         self.emit(event)
@@ -373,7 +392,8 @@ class _Attempts:
         earlier = self._finished
         if earlier is None or event.exit_code:
             return event
-        if event.status == "skipped":
+        # A subject that was only not exercised has run all its steps.
+        if event.status == "skipped" and (event.problems or not self._started.sweep_kind):
             # A skip shows nothing, so a failure stands.
             return replace(earlier, duration_ms=event.duration_ms) if earlier.exit_code else event
         if self._reused_after is not None and self._number == 2:
@@ -394,6 +414,9 @@ class _Attempts:
         retries = self.retries.count
         if self._reused_after is not None:
             # The verdict is a fresh game's, and something may have outlasted the rewind.
+            if self._number == 1 and self._started.sweep_kind:
+                faults = {each.signature for each in event.problems if each.fault}
+                return bool(event.exit_code) and not (faults and faults <= self.confirmed)
             if self._number == 1:
                 return event.status != "passed" and (has_fault or not event.would_recur)
             # The first attempt in a fresh game doesn't count against --retries.

@@ -247,13 +247,14 @@ class Task(NamedTuple):
     chain: int | None
     ends_chain: bool
     following: "Task | None"
+    is_retry: bool
 
     @classmethod
     def of(cls, job: Job, folder: Path) -> "Task":
         case, scenario, then = job.case, job.case.scenario, job.following
         following = cls.of(then, folder.with_name(then.case.folder)) if then else None
         place = (scenario.file, case.number, scenario.name, folder)
-        return cls(*place, job.seed, job.chain, job.ends_chain, following)
+        return cls(*place, job.seed, job.chain, job.ends_chain, following, job.is_retry)
 
 
 class _PlainPickler(pickle.Pickler):
@@ -287,7 +288,7 @@ def _main() -> None:
             raise SetupError(f"{display_path(task.file)} changed during the run", "run it again")
         case = Case(found[0], task.number, task.folder.name)
         target = Planner(options).target_for(case.scenario)
-        return Job(case, target, task.seed, task.chain, task.ends_chain)
+        return Job(case, target, task.seed, task.chain, task.ends_chain, is_retry=task.is_retry)
 
     def run_task(task: Task) -> None:
         job = load_job(task)

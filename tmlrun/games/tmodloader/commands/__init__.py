@@ -8,7 +8,10 @@ COMMANDS = {
         "new": (_SETUP, "Start a recipe, blank or from the mods that you play with."),
         "install": (_SETUP, "Fetch a release of tModLoader."),
     },
-    "Running recipes": {"build": (_SETUP, "Build the mod under test.")},
+    "Running recipes": {
+        "sweep": (f"{__name__}.sweep", "Test a whole mod with no recipe."),
+        "build": (_SETUP, "Build the mod under test."),
+    },
     "Looking things up": {
         "names": (_LOOKUP, "Internal names, from what a player sees."),
         "api": (_LOOKUP, "The game's types and members."),

@@ -1,5 +1,6 @@
 """These are the sides of a running game. No read sees a state older than a change on any side."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -111,6 +112,8 @@ class Sides:
     all: list[Side] = field(default_factory=list)
     changed_at_tick: int = 0
     """For a server with no client, the last tick that it had told at the latest change."""
+    longest_request: float = math.inf
+    """A read, a change or a run of ticks times out after this many seconds, if not before."""
     _spawn: Point | None = None
 
     def clear(self) -> None:
@@ -145,7 +148,7 @@ class Sides:
         side.require_bot_can_serve(verb)
         self._note_if_unsynchronised(side)
         with self._requesting(side, verb):
-            return side.connection.read(verb, fields, deadline)
+            return side.connection.read(verb, fields, self._limit(deadline))
 
     def change(
         self, side: Side, verb: str, fields: Fields, deadline: float, *, echoes: bool = False
@@ -156,7 +159,7 @@ class Sides:
         """
         side.require_bot_can_serve(verb)
         with self._requesting(side, verb), self._marking_others_stale(None if echoes else side):
-            return side.connection.change(verb, fields, deadline)
+            return side.connection.change(verb, fields, self._limit(deadline))
 
     def diag(self, side: Side, deadline: float) -> str:
         if side.mod_connection is None:
@@ -199,18 +202,18 @@ class Sides:
         self._note_if_unsynchronised(side)
         if side.connection.needs_catching_up:
             with self._requesting(side, "tick"):
-                side.connection.catch_up(deadline)
+                side.connection.catch_up(self._limit(deadline))
 
     def clock(self, side: Side, deadline: float, until: int | None = None) -> int:
         """Returns the side's ticks so far. It may wait a moment for the tick `until`."""
         with self._requesting(side, "tick"):
-            return side.connection.clock(deadline, until)
+            return side.connection.clock(self._limit(deadline), until)
 
     def advance(self, side: Side, fields: Fields, deadline: float) -> Fields:
         """Sends `tick` with these fields to a side in lock-step, and returns its reply."""
         assert isinstance(side.connection, JsonConnection)
         with self._requesting(side, "tick"):
-            return side.connection.advance(fields, deadline)
+            return side.connection.advance(fields, self._limit(deadline))
 
     def set_speed(self, side: Side, speed: Speed, deadline: float) -> None:
         with self._requesting(side):
@@ -225,6 +228,9 @@ class Sides:
     def locate(self, place: TileLocation, deadline: float) -> list[int]:
         """Returns a place in absolute tiles, where `~` counts from the world's spawn."""
         return place.resolve(lambda: self._find_spawn(deadline))
+
+    def _limit(self, deadline: float) -> float:
+        return min(deadline, time.monotonic() + self.longest_request)
 
     def _find_spawn(self, deadline: float) -> Point:
         side = self.pick(None, "server")

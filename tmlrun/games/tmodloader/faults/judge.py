@@ -43,6 +43,9 @@ class Judge:
         """These are the signatures of what also happens without the mod under test."""
         self.client_only_methods: Collection[str] = ()
         """On a bot, what these methods throw needs a client. The settings name them."""
+        self.accepted_methods: Collection[str] = ()
+        """In a sweep, the scenario goes on after what these methods throw."""
+        self.accepted: list[Problem] = []
         self._client_needs: dict[_Key, Fault] = {}
         """These are kept apart, so that no fault with the same signature is merged into one."""
         self._reported_client_needs: set[_Key] = set()
@@ -97,7 +100,12 @@ class Judge:
 
     def take_problems(self) -> list[Problem]:
         """Returns the unreported faults and crashes in order, and marks them as reported."""
-        faults = list(self._pending.values())
+        faults = []
+        for fault in self._pending.values():
+            if fault.method(self.mods) in self.accepted_methods and not fault.ends_the_game:
+                self.accepted.append(fault.describe(self.mods))
+            else:
+                faults.append(fault)
         self._reported.update(self._pending)
         # What ends the game must not be lost among lesser faults.
         shown = faults[:_MOST_SHOWN] + [each for each in faults[_MOST_SHOWN:] if each.ends_the_game]

@@ -94,7 +94,15 @@ class Fault:
             details=tuple(self._format_details(blame, mods)),
             fault=kind,
             signature=signature_of(error),
+            method=self.method(mods),
+            location=(blame.frame and _source_location(blame.frame, mods)) or "",
         )
+
+    def method(self, mods: Collection[str]) -> str:
+        """Returns the method that threw: a mod's innermost, or else the game's, if any."""
+        games = (each for each in self.error.frames if each.namespace == "Terraria")
+        frame = self.attribute(mods).frame or next(games, None)
+        return frame.method if frame else ""
 
     def _describe_client_need(self, blame: Attribution, mods: Collection[str]) -> Problem:
         """Returns the problem for an exception that only a bot has, which is no fault."""
@@ -192,6 +200,7 @@ def describe_stack_overflow(side: str, output: str, mods: Collection[str]) -> Pr
         details=tuple(_format_stack(distinct, mods)),
         fault="crash",
         signature=f"stack overflow{where}",
+        method=own[0].method if own else "",
     )
 
 

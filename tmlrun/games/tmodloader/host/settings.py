@@ -42,6 +42,7 @@ class Settings:
     player: str | None = None
     companion: bool = True
     needs_client: tuple[str, ...] = ()
+    accepted: Mapping[str, str] = field(default_factory=dict)
     dependencies: Mapping[str, Path | Download] = field(default_factory=dict)
     also_loaded: tuple[str, ...] = ()
     """It names the project's own mod, if a variable has put another one under test."""
@@ -102,6 +103,7 @@ def read_settings(*, search: bool = True) -> Settings:
         player=player,
         companion=reader.table.companion,
         needs_client=reader.table.needs_client,
+        accepted=reader.table.accepted,
         dependencies={**nearby, **dependencies, **sources},
         # A variable that was set once for one mod must not make another mod's recipes pass.
         also_loaded=(own.name,) if own.name and own.name in sources else (),

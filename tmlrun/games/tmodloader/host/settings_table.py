@@ -113,6 +113,21 @@ def _parse_methods(node: Node) -> tuple[str, ...]:
 
 
 _METHODS = FieldType(_parse_methods, "methods", {"type": "array", "items": {"type": "string"}})
+_REASON = _text_matching(
+    r"\s*\S[\s\S]*", "a reason", 'write "MyMod.Boss.AI" = "why", with both in quotes'
+)
+
+
+def _parse_accepted(node: Node) -> dict[str, str]:
+    table = fields.require_mapping(node, "a table", "write [tmodloader.accepted] on a line")
+    return dict(zip(table.entries, parse_each(_REASON.parse, table.entries.values()), strict=True))
+
+
+_ACCEPTED = FieldType(
+    _parse_accepted,
+    "findings with reasons",
+    {"type": "object", "additionalProperties": {"type": "string"}},
+)
 
 
 class Table(Fields):
@@ -140,6 +155,9 @@ class Table(Fields):
     )
     needs_client: Annotated[tuple[str, ...], _METHODS] = Field(
         (), description="On a bot, what these methods throw needs a client, and is no failure."
+    )
+    accepted: Annotated[dict[str, str], _ACCEPTED] = Field(
+        {}, description="Findings that don't fail `tmlrun sweep`, each by its name, with a reason."
     )
     dependencies: Annotated[dict[str, Written | Download], _DEPENDENCIES] = Field(
         {}, description="For each mod: its .tmod, the folder of its source, or a download."

@@ -15,7 +15,7 @@ from tmlrun.games.tmodloader.session.shapes import InternalName, content_fields
 from tmlrun.games.tmodloader.values.chosen import Chosen, holds_rows, or_rows
 from tmlrun.games.tmodloader.values.content import Content, ContentKind
 from tmlrun.games.tmodloader.values.places import POSITION, TileLocation, area_parser
-from tmlrun.problems import StepFailed, join_with_or
+from tmlrun.problems import NotCarriedOut, join_with_or
 from tmlrun.recipe.fields import (
     TEXT,
     FieldType,
@@ -250,7 +250,7 @@ class VerbStep(VerbBased, Step):
 def fail_if_partial(done: int, asked: int, action: str, advice: str) -> None:
     """Fails the step unless all was done, since the game also says OK to partial work."""
     if done != asked:
-        raise StepFailed(f"the game {action} only {done} of {asked}", advice)
+        raise NotCarriedOut(f"the game {action} only {done} of {asked}", advice)
 
 
 class SettingStep(VerbStep):

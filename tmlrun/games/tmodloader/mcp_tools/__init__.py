@@ -4,5 +4,6 @@ from tmlrun.games.tmodloader.mcp_tools.files import FileTools
 from tmlrun.games.tmodloader.mcp_tools.lifecycle import LifecycleTools
 from tmlrun.games.tmodloader.mcp_tools.requests import CaptureTools, RequestTools
 from tmlrun.games.tmodloader.mcp_tools.snapshots import SnapshotTools
+from tmlrun.games.tmodloader.mcp_tools.sweep import SweepTools
 
-TOOLSETS = [LifecycleTools, RequestTools, CaptureTools, FileTools, SnapshotTools]
+TOOLSETS = [LifecycleTools, RequestTools, CaptureTools, FileTools, SnapshotTools, SweepTools]

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from tmlrun.events import ScenarioFinished
 from tmlrun.games.tmodloader.connection.sides import Side, Sides
 from tmlrun.games.tmodloader.faults.judge import Judge, RepeatDetector, is_annotation
 from tmlrun.games.tmodloader.launching.monitor import Monitor
@@ -32,6 +33,8 @@ from tmlrun.runner.recorder import Recorder
 
 _AFTER_REPLY_SECONDS = 10
 _NEXT_FRAME_SECONDS = 2
+_SWEEP_HANG_SECONDS = 10
+"""The game's own watchdog calls a server hung after this long."""
 _KEEP_THE_HELD_START = ("speed", "include", "repeat", "for_each")
 
 
@@ -54,6 +57,8 @@ class RunningGame:
         self.judge = Judge(scenario.header.allow_log_errors)
         self.monitor = Monitor(recorder, self.judge)
         self.sides = Sides(recorder, self.monitor.require_alive, self._after_reply)
+        if scenario.sweep_kind:
+            self.sides.longest_request = _SWEEP_HANG_SECONDS
         self.pace = Pace(self.sides)
         self.validator = TmlValidator(self.sides, self.uses)
         self.chat = ChatHistory(self.sides)
@@ -240,6 +245,10 @@ class GameControl(ABC):
         """Returns the ids of the live processes that it has started."""
         return []
 
+    def amend_verdict(self, finished: ScenarioFinished) -> ScenarioFinished:
+        """Returns the verdict of a sweep's subject, in view of the accepted findings."""
+        return finished
+
     def release(self) -> KeptGame | None:
         """Gives up the game without stopping it, if the next scenario can use it."""
         return None
@@ -271,6 +280,9 @@ class TmlSession(Session):
 
     def confirm_tested(self) -> None:
         self.control.confirm_tested()
+
+    def amend_verdict(self, finished: ScenarioFinished) -> ScenarioFinished:
+        return self.control.amend_verdict(finished)
 
     def release(self) -> KeptGame | None:
         return self.control.release()

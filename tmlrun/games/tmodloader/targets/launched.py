@@ -9,8 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tmlrun.events import ScenarioFinished
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.judge import HangDetector
+from tmlrun.games.tmodloader.faults.subjects import judge_subject
 from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.host.save_layout import WORLD
@@ -72,6 +74,8 @@ class LaunchedGame(GameControl):
     def __post_init__(self) -> None:
         self._judge = self.game.judge
         self._judge.client_only_methods = self.finder.settings.needs_client
+        if self.game.scenario.sweep_kind:
+            self._judge.accepted_methods = self.finder.settings.accepted
         self._recorder = self.game.recorder
         self._seeder = Seeder(self._recorder)
         self._clean_up = ExitStack()
@@ -132,6 +136,10 @@ class LaunchedGame(GameControl):
                 f"no side of this scenario loaded {_join_sorted(tested)}, so nothing was tested"
             )
             raise RecipeError(message, _HOW_TO_LOAD.get(next(sides, ""), "`launch` the game"))
+
+    def amend_verdict(self, finished: ScenarioFinished) -> ScenarioFinished:
+        reasons = self.finder.settings.accepted
+        return judge_subject(self.game.scenario, finished, self._judge.accepted, reasons)
 
     def is_running(self) -> bool:
         return bool(self.game.sides.all and self.pids())

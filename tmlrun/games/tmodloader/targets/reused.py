@@ -85,8 +85,7 @@ class ReusedGame(LaunchedGame):
     """It is responsible for a shared game from the moment that the scenario before released it.
 
     The responder copies the state at the end of the first launch, and each scenario that passes
-    rewinds the game to that. No exception is skipped as an earlier one: a game is passed on only
-    if all so far were allowed, and the scenarios that share it allow the same.
+    rewinds the game to that. So does a sweep's subject that has failed.
     """
 
     shared: SharedGame | None
@@ -208,6 +207,9 @@ class ReusedGame(LaunchedGame):
         """Gives this scenario the rewound game, with the events and chat of its launch."""
         game, side = self.game, shared.side
         self._add_side(side)
+        # The responder's count of exceptions is not rewound.
+        if game.repeats and side.connection.now["exceptions"]:
+            game.repeats.skip_earlier(side, deadline)
         # A game that can't be held has run on since it was rewound.
         if not side.connection.is_lock_step:
             reply = side.connection.call("rewind", {"leave_world": False}, deadline)

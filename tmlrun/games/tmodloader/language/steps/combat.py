@@ -14,7 +14,7 @@ from tmlrun.games.tmodloader.language.base import (
 from tmlrun.games.tmodloader.protocol.verbs import VERBS
 from tmlrun.games.tmodloader.values.content import Content
 from tmlrun.games.tmodloader.values.places import TileLocation
-from tmlrun.problems import RecipeError, StepFailed
+from tmlrun.problems import NotCarriedOut, RecipeError
 from tmlrun.recipe import fields
 from tmlrun.recipe.nodes import Invalid, Map, Node
 from tmlrun.recipe.shapes import Record, Shape, numbers
@@ -110,7 +110,7 @@ class Shoot(VerbStep):
 
     def check_reply(self, reply: Record) -> None:
         if not reply["spawned"]:
-            raise StepFailed("the projectile was gone at once", "a mod's OnSpawn may remove it")
+            raise NotCarriedOut("the projectile was gone at once", "a mod's OnSpawn may remove it")
 
 
 class Wire(VerbStep):

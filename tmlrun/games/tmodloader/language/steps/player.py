@@ -28,7 +28,7 @@ from tmlrun.games.tmodloader.session.shapes import content_fields
 from tmlrun.games.tmodloader.values import places
 from tmlrun.games.tmodloader.values.chosen import or_rows
 from tmlrun.games.tmodloader.values.content import Content
-from tmlrun.problems import StepFailed, TmlrunError, suggest
+from tmlrun.problems import NotCarriedOut, TmlrunError, suggest
 from tmlrun.recipe import fields
 from tmlrun.recipe.nodes import Invalid, Map, Node
 from tmlrun.recipe.shapes import Record, Shape, numbers
@@ -250,7 +250,7 @@ def _wait_for_input_to_end(context: TmlContext, side: "Side", ticks: int) -> Non
         reply = context.session.sides.read(side, "held", hold, context.deadline + GRACE_SECONDS)
         context.raise_if_trouble()
     if reply["ticks"] < ticks:
-        raise StepFailed(f"the player died after {reply['ticks']} of {ticks} ticks")
+        raise NotCarriedOut(f"the player died after {reply['ticks']} of {ticks} ticks")
 
 
 class _HeldInputStep(InputStep):

@@ -1,0 +1,70 @@
+"""This module is `tmlrun sweep`, which tests a whole mod with no recipe."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tmlrun.api.running import load_cases
+from tmlrun.cli import options
+from tmlrun.cli.options import flag
+from tmlrun.cli.output import print_line, print_problems
+from tmlrun.cli.run import print_scenario_list, request_from_flags
+from tmlrun.games.tmodloader.sweep.running import plan_sweep, run_sweep
+from tmlrun.problems import ExitCode
+from tmlrun.reports.console import say
+from tmlrun.reports.formatting import pluralize, printable
+from tmlrun.reports.sweep_terminal import SweepTerminal
+
+
+@click.command()
+@click.argument("mod", required=False)
+@options.out_option(help="Where results go. [default: .tmlrun/runs/<time>]")
+@options.folder_option("--write", help="Only write the recipes into this folder, to keep them.")
+@click.option("--tag", "tags", metavar="KIND", multiple=True, help="Only subjects of this kind.")
+@click.option("--skip-tag", "skip_tags", metavar="KIND", multiple=True, help="Leave this kind out.")
+@click.option("-k", "keywords", metavar="TEXT", multiple=True, help="Only those with this name.")
+@click.option("--require", metavar="N", default=0, help="Fail if fewer than N subjects ran.")
+@flag("--last-failed", help="Only those that the last run failed or never reached.")
+@click.option("--shard", metavar="I/N", help="Only the Ith of N even parts.")
+@flag("--list", "only_list", help="Show the subjects, and run none.")
+@options.seed_option
+@flag("-x", "--fail-fast", help="Stop at the first finding.")
+@click.option("-j", "--jobs", metavar="N", default=1, help="Run N games at a time.")
+@click.option("--overlap/--no-overlap", default=None, help="Keep a spare game started.")
+@options.coverage_flag
+def sweep(mod: str | None, write: Path | None, only_list: bool, **flags: Any) -> ExitCode:
+    """Test a whole mod with no recipe: a bot uses each piece of its content on a server.
+
+    MOD is an installed mod's internal name, or Terraria. By default it is the mod under test.
+
+    \b
+      tmlrun sweep --coverage
+      tmlrun sweep --tag npc -k Boss
+      tmlrun sweep --skip-tag worldgen
+    """
+    # A wrong flag costs no start.
+    request = request_from_flags(flags | {"paths": [Path()], "reuse": True})
+    terminal = SweepTerminal()
+    try:
+        plan = plan_sweep(mod, write, terminal.show_planning)
+    finally:
+        terminal.clear_status()
+    request = replace(request, paths=plan.files)
+    if write:
+        print_line(f"Wrote {pluralize(len(plan.files), 'recipe')} to {write}")
+        return ExitCode.PASSED
+    if only_list:
+        if plan.obstacle:
+            raise plan.obstacle
+        print_scenario_list(load_cases(request))
+        return ExitCode.PASSED
+    result, gone = run_sweep(plan, request, terminal.views)
+    if plan.obstacle:
+        say(f"\nNothing else was tried, since every subject of {printable(plan.mod)} would end so.")
+    for name in gone:
+        text = f'The accepted finding "{printable(name)}" is gone; take it out of tmlrun.toml.'
+        say(click.style(text, fg="yellow"))
+    print_problems(result.problems)
+    return result.exit_code

@@ -1,0 +1,114 @@
+"""This module plans a sweep, and runs its recipes as any others."""
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tmlrun.api.ignoring import ignore_results
+from tmlrun.api.results import RunResult
+from tmlrun.api.running import Request, Views, load_cases, run_cases
+from tmlrun.events import Listener
+from tmlrun.games.tmodloader.host.install import RealInstall
+from tmlrun.games.tmodloader.host.settings import read_settings
+from tmlrun.games.tmodloader.sweep import recipes
+from tmlrun.games.tmodloader.sweep.content import CannotPlay, list_content
+from tmlrun.problems import UsageError
+from tmlrun.recipe.header import ModRequirement
+from tmlrun.reports.results_folder import make_state_folder, write_atomically
+from tmlrun.reports.tally import RunTally
+from tmlrun.runner.recorder import file_stem
+from tmlrun.runner.selection import Selection
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A `Plan` is a sweep whose recipes have been written."""
+
+    mod: str
+    folder: Path
+    files: Sequence[Path]
+    accepted: Mapping[str, str]
+    """The accepted findings, if this is the mod that they are about."""
+    obstacle: CannotPlay | None = None
+    """If it is set, the only recipe is the one that loads the mod."""
+
+
+def plan_sweep(
+    mod: str | None,
+    folder: Path | None,
+    listener: Listener,
+    cancel: threading.Event | None = None,
+) -> Plan:
+    """Writes a recipe for each subject of a mod, by default the one under test, into a folder."""
+    settings = read_settings()
+    install = RealInstall(settings)
+    if not (mod := mod or install.mod_under_test):
+        advice = "run it in the mod's folder, or name an installed mod: tmlrun sweep NAME"
+        raise UsageError("there is no mod to sweep", advice)
+    mods = [] if mod in (install.mod_under_test, recipes.VANILLA) else [mod]
+    wanted = list(map(ModRequirement, mods))
+    if problems := list(install.review_mods(wanted, {})):
+        raise UsageError.of(problems)
+    if mod in install.client_only_mods(wanted):
+        message = f"{mod} has `side = Client`, and a sweep runs on a server"
+        raise UsageError(message, "test it with recipes that launch a client")
+    obstacle = None
+    try:
+        subjects = list(recipes.subjects(mod, list_content(install, mod, mods, listener, cancel)))
+    except CannotPlay as error:
+        if folder:
+            raise
+        subjects, obstacle = [recipes.loading(mod)], error
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        ignore_results(folder)
+    else:
+        folder = make_state_folder() / "sweep" / file_stem(mod)
+    accepted = settings.accepted if install.mod_under_test in (mod, None) else {}
+    return Plan(mod, folder, _write_recipes(folder, subjects, mods), accepted, obstacle)
+
+
+def _write_recipes(
+    folder: Path, subjects: Iterable[recipes.Subject], mods: Sequence[str]
+) -> list[Path]:
+    """Writes the recipes in place of an earlier sweep's, and touches no other file."""
+    texts: dict[Path, bytes] = {}
+    for subject in subjects:
+        stem = file_stem(subject.name.rpartition("/")[2])
+        path, number = folder / subject.kind / f"{stem}.yaml", 1
+        while path in texts:
+            number += 1
+            path = path.with_name(f"{stem}_{number}.yaml")
+        texts[path] = subject.recipe(mods).encode()
+    old = {path: path.read_bytes() for path in folder.glob("*/*.yaml")}
+    own = {path for path, text in old.items() if text.startswith(recipes.HEADING.encode())}
+    if taken := sorted(texts.keys() & old.keys() - own):
+        raise UsageError(f"{taken[0]} is not a sweep's recipe", "move it, or name another folder")
+    for path in own - texts.keys():
+        path.unlink(missing_ok=True)
+    for path, text in texts.items():
+        # Another shard may be reading it.
+        if old.get(path) != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, text)
+    return list(texts)
+
+
+def run_sweep(
+    plan: Plan, request: Request, views: Views, cancel: threading.Event | None = None
+) -> tuple[RunResult, list[str]]:
+    """Runs the selected subjects. Also returns the accepted findings that none of them showed."""
+    if plan.obstacle:
+        request = replace(request, selection=Selection())
+    tally = RunTally()
+    cases = load_cases(request)
+    result = run_cases(request, cases, lambda out: {**views(out), "the tally": tally.add}, cancel)
+    if plan.obstacle and result.ok:
+        raise plan.obstacle
+    # What was left out, or ended early, may still have the finding.
+    is_whole = len(cases) == len(plan.files) and not (plan.obstacle or result.not_run)
+    if not is_whole or any(each.status == "error" for each in result.scenarios):
+        return result, []
+    seen = {name for each in tally.scenarios for name in each.finished.accepted}
+    return result, [name for name in plan.accepted if name not in seen]
