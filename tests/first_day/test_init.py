@@ -52,6 +52,7 @@ def test_it_writes_what_an_editor_and_ci_need(project, mod):
 def test_a_client_side_mod_saved_with_cr_line_ends(project, mod):
     put(mod / "build.txt", b"side = Client\rbuildIgnore = *.psd\rauthor = Ann\r")
     assert "need a client" in project.tmlrun("init").stdout
+    assert "sweep" not in (mod / WORKFLOW).read_text("utf-8")
     assert "mode: singleplayer" in (mod / "playtests" / "smoke.yaml").read_text("utf-8")
     lines = (mod / "build.txt").read_bytes().decode().split("\r")
     assert lines == ["side = Client", f"buildIgnore = *.psd, {MASKS}", "author = Ann", ""]
@@ -128,6 +129,7 @@ def test_the_workflow_goes_to_the_top_of_the_repository(project):
     assert "fill in" not in result.stdout
     steps = steps_of(top / WORKFLOW)
     assert steps[3]["env"] == {"TMLRUN_SOURCE": './a "$b".whl'}
+    assert steps[-2]["run"].startswith("tmlrun sweep ")
     assert steps[-2]["working-directory"] == "mods/Zoë's ${{ '${{' }} x }} - 1"
     if not (actionlint := shutil.which("actionlint")):
         pytest.skip("actionlint is not on PATH")

@@ -112,7 +112,7 @@ def run(
 
 def request_from_flags(flags: dict[str, Any]) -> Request:
     """Returns the request for a command's flags, of which it may lack those that only `run` has."""
-    flags = {"assignments": (), "sim": False, "sim_base": False, "retries": 0} | flags
+    flags = {"assignments": (), "sim": False, "sim_base": False, "retries": 0, **flags}
     failed = scenarios_to_rerun(flags["out"]) if flags["last_failed"] else None
     shard = None if flags["shard"] is None else Shard.parse(flags["shard"])
     overrides = parse_overrides(flags["assignments"])

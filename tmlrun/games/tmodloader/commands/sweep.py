@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
+from tmlrun.api.ignoring import ignore_file
 from tmlrun.api.running import load_cases
 from tmlrun.cli import options
 from tmlrun.cli.options import flag
-from tmlrun.cli.output import print_line, print_problems
+from tmlrun.cli.output import print_line, print_lines, print_problems
 from tmlrun.cli.run import print_scenario_list, request_from_flags
 from tmlrun.games.tmodloader.sweep.running import plan_sweep, run_sweep
 from tmlrun.problems import ExitCode
@@ -53,6 +54,7 @@ def sweep(mod: str | None, write: Path | None, only_list: bool, **flags: Any) ->
         terminal.clear_status()
     request = replace(request, paths=plan.files)
     if write:
+        print_lines(ignore_file(plan.files[0], with_folder=write))
         print_line(f"Wrote {pluralize(len(plan.files), 'recipe')} to {write}")
         return ExitCode.PASSED
     if only_list:

@@ -142,7 +142,13 @@ def set_up_project(project: ModProject) -> Iterator[tuple[Path, FileStatus]]:
     yield folder / "build.txt", edit_file(folder / "build.txt", masks)
     yield folder / ".gitignore", edit_file(folder / ".gitignore", _with_results_ignored)
     inside, source = folder.relative_to(project.repository).as_posix(), project.source or ""
-    workflow = render_template("workflow.yml", folder=inside, source=source, recipes=RECIPES_FOLDER)
+    workflow = render_template(
+        "workflow.yml",
+        folder=inside,
+        source=source,
+        recipes=RECIPES_FOLDER,
+        sweeps=project.mod.loads_on("server"),
+    )
     yield project.repository / WORKFLOW, create_file(project.repository / WORKFLOW, workflow)
     if project.vendor:
         responder = shipped_folder("responder")

@@ -23,7 +23,7 @@ from tmlrun.games.tmodloader.values.launch_options import (
 )
 from tmlrun.problems import BugShown, Problem, RecipeError, TmlrunError
 from tmlrun.recipe.header import ModRequirement
-from tmlrun.recipe.preview import Preview
+from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.shapes import Record
 from tmlrun.recipe.step import Read, Step
@@ -53,7 +53,7 @@ class RunningGame:
         self.may_write = may_write
         """Whether the scenario may write a mod's state and call into it."""
         self.recorder = recorder
-        self.uses = Preview(scenario).calls
+        self.uses = planned_calls(scenario)
         self.judge = Judge(scenario.header.allow_log_errors)
         self.monitor = Monitor(recorder, self.judge)
         self.sides = Sides(recorder, self.monitor.require_alive, self._after_reply)

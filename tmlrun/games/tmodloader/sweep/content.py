@@ -22,7 +22,7 @@ from tmlrun.runner.game import Session
 from tmlrun.runner.recorder import Recorder
 
 _KINDS = ("item", "npc", "projectile", "buff", "tile", "prefix")
-_KINDS_OF_MODS = ("system", "config")
+_KINDS_OF_MODS = ()
 _SECTION = "contents-1"
 _BUILDS_KEPT = 20
 _READ_SECONDS = 120

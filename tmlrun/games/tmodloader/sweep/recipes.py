@@ -6,9 +6,11 @@ The bot stands at `~0` on a flat floor, in the row `~-1`. Whatever a mod may ref
 import json
 import os
 import re
+from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from tmlrun.events import NOT_EXERCISED, SWEEP_TAG
@@ -27,7 +29,7 @@ _NO_PICKUPS = "give: {item: EncumberingStone, slot: 49}"
 _GOD = "set_player: {god: true}"
 _MORTAL = "set_player: {god: false}"
 _NEAR, _FAR, _BEHIND = "[~2, ~-2]", "[~8, ~-2]", "[~-3, ~-1]"
-_TILE = "[~3, ~-3]"
+_TILE = "[~3, ~-1]"
 _STATIONS = ("[~3, ~-2]", "[~-3, ~-2]", "[~0, ~-5]")
 _LIFE_STAGES = ("70%", "45%", "20%", "5%")
 
@@ -66,7 +68,7 @@ def subjects(mod: str, content: Content) -> Iterator[Subject]:
         if row["usable"] and row["shoots"] and not row["uses_ammo"]:
             weapons.setdefault(row["shoots"], row)
     pieces = defaultdict(list)
-    for row in content["item"]:
+    for row in sorted(content["item"], key=itemgetter("name")):
         pieces[row["equip"]].append(row)
     for row in content["item"]:
         yield Subject("item", row["name"], [LAUNCH, *_item(row, pieces)])
@@ -102,7 +104,7 @@ def _whole_mod(mod: str, content: Content) -> Iterator[Subject]:
     keys = [_text(row["name"]) for row in content.get("keybind", ())]
     presses = [_optional(f"press: {{keys: [{key}], for: 2 ticks}}") for key in keys]
     yield Subject("player", "moves", [LAUNCH, *_moves(), *presses, "round_trip"])
-    dies = [_optional("hurt: 20"), "wait: 5 ticks", _optional("die"), "wait: 11s"]
+    dies = [_optional("hurt: 20"), "wait: 5 ticks", _optional("die:"), "wait: 11s"]
     yield Subject("player", "dies", [LAUNCH, _NO_PICKUPS, *dies])
     for time in ("dawn", "dusk"):
         events = ("natural_spawn, times: 20", "town_arrival", "angler_quest")
@@ -173,13 +175,14 @@ def _wear(row: Row, pieces: dict[str, list[Row]]) -> Iterator[str]:
     yield from (_optional("hurt: 20"), _GOD, "wait: 10 ticks")
 
 
-def _piece_of_set(head: Row, pieces: Iterable[Row]) -> Row | None:
-    """Returns the piece whose name begins most like a helmet's, as those of one set do."""
+def _piece_of_set(head: Row, pieces: Sequence[Row]) -> Row | None:
+    """Returns the sorted piece whose name begins most like a helmet's, as those of one set do."""
 
     def shared_letters(piece: Row) -> int:
-        return len(os.path.commonprefix([head["name"], piece["name"]]))
+        return len(os.path.commonprefix([head["name"], piece["name"]]))  # noqa: RUF071 (no paths)
 
-    return max(pieces, key=shared_letters, default=None)
+    index = bisect(pieces, head["name"], key=itemgetter("name"))
+    return max(pieces[max(0, index - 1) : index + 1], key=shared_letters, default=None)
 
 
 def _moves() -> Iterator[str]:
@@ -217,16 +220,12 @@ def _projectile(row: Row, weapon: Row | None) -> Iterator[str]:
         # A minion, a whip or a spear means nothing without its item.
         item = _name("item", weapon)
         yield from (_optional(f"give: {{item: {item}, count: 3}}"), *_supplies(weapon))
-        yield _optional(f"use: {{item: {item}, at: {_FAR}, for: 40 ticks}}", "flew")
+        yield _optional(f"use: {{item: {item}, at: {_FAR}, for: 40 ticks}}", "used")
         yield from ("round_trip", "wait: 60 ticks")
         yield _optional(f"use: {{item: {item}, at: [~-8, ~-2]}}")
     else:
         yield _optional(f"shoot: {{projectile: {name}, aim: {_FAR}}}")
-        yield from (
-            "round_trip",
-            "wait: 2 ticks",
-            f"set: {{flew: {_template(f'{count} if {count} > 0 else none')}}}",
-        )
+        yield from ("round_trip", "wait: 2 ticks", _remember("flying", count))
         yield "wait: 40 ticks"
         yield _optional(f"shoot: {{projectile: {name}, aim: [~-8, ~-2]}}")
     if row["hostile"]:
@@ -236,7 +235,10 @@ def _projectile(row: Row, weapon: Row | None) -> Iterator[str]:
         )
     yield from ("wait: 30 ticks", "round_trip")
     yield from _end_of_life(count)
-    yield _exercised(["flew"], "it ended at once, as one does that needs its parent")
+    if weapon:
+        yield _exercised(["used"], "the game would not use the item that makes it")
+    else:
+        yield _assume("flying > 0", "it ended at once, as one does that needs its parent")
 
 
 def _end_of_life(count: str) -> Iterator[str]:
@@ -247,11 +249,7 @@ def _npc(row: Row) -> Iterator[str]:
     name, count = _name("npc", row), f"count(npc={_operand('npc', row)})"
     yield from (_NO_PICKUPS, _GOD, "time: dusk")
     yield _optional(f"spawn: {{npc: {name}, at: [~12, ~-1]}}")
-    yield from (
-        "round_trip",
-        "wait: 5 ticks",
-        f"set: {{stayed: {_template(f'{count} if {count} > 0 else none')}}}",
-    )
+    yield from ("round_trip", "wait: 5 ticks", _remember("staying", count))
     if row["town"] or row["friendly"]:
         for button in ("first", "second"):
             yield _optional(f"talk: {{npc: {name}, button: {button}}}")
@@ -264,7 +262,7 @@ def _npc(row: Row) -> Iterator[str]:
     # A second one stands next to the bot, so that each hits the other.
     yield _optional(f"spawn: {{npc: {name}, at: [~1, ~-1], still: true, life: 5000}}")
     yield from (*_attack(), _MORTAL, "wait: 10 ticks")
-    yield _exercised(["stayed"], "it vanished at once, as one does that needs its parent")
+    yield _assume("staying > 0", "it vanished at once, as one does that needs its parent")
 
 
 def _buff(row: Row) -> Iterator[str]:
@@ -281,7 +279,7 @@ def _tile(row: Row) -> Iterator[str]:
     name = _name("tile", row)
     yield from (_NO_PICKUPS, _GOD)
     yield _optional(f"place: {{tile: {name}, at: {_TILE}, support: true}}", "placed")
-    yield from ("wait: 20 ticks", "round_trip", "wire: [~0, ~-3, 4, 1]", "trip: [~0, ~-3]")
+    yield from ("wait: 20 ticks", "round_trip", "wire: [~0, ~-1, 4, 1]", "trip: [~0, ~-1]")
     yield _optional(f"force: {{event: tile_update, at: {_TILE}, times: 50}}")
     yield from (_optional("teleport: [~3, ~-4]"), "wait: 10 ticks")
     yield _optional("give: CopperHammer")
@@ -301,12 +299,20 @@ def _prefix(row: Row) -> Iterator[str]:
 
 def _optional(step: str, name: str | None = None) -> str:
     """Returns a step that may be refused. The var `name` is none if it was."""
+    step = (
+        step.replace(", support: true", "").replace("~-2]}", "~-1]}")
+        if step.startswith("place")
+        else step
+    )  # TEMP
     return f"{step}\noptional: true" + (f"\nas: {name}" if name else "")
 
 
 def _exercised(names: Sequence[str], otherwise: str) -> str:
     """Returns the last step, which skips the scenario if all of these vars are none."""
-    condition = " or ".join(f"{name} is not none" for name in names)
+    return _assume(" or ".join(f"{name} is not none" for name in names), otherwise)
+
+
+def _assume(condition: str, otherwise: str) -> str:
     return f"assume: {condition}\nreason: {json.dumps(f'{NOT_EXERCISED}: {otherwise}')}"
 
 
@@ -325,8 +331,8 @@ def _operand(kind: ContentKind, row: Row) -> str:
     return repr(_identify(kind, row))
 
 
-def _template(expression: str) -> str:
-    return json.dumps(f"{{{{ {expression} }}}}")
+def _remember(name: str, expression: str) -> str:
+    return f'set: {{{name}: "{{{{ {expression} }}}}"}}'
 
 
 def _text(text: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tmlrun.api.ignoring import ignore_results
 from tmlrun.api.results import RunResult
 from tmlrun.api.running import Request, Views, load_cases, run_cases
 from tmlrun.events import Listener
@@ -26,7 +25,6 @@ class Plan:
     """A `Plan` is a sweep whose recipes have been written."""
 
     mod: str
-    folder: Path
     files: Sequence[Path]
     accepted: Mapping[str, str]
     """The accepted findings, if this is the mod that they are about."""
@@ -60,13 +58,9 @@ def plan_sweep(
         if folder:
             raise
         subjects, obstacle = [recipes.loading(mod)], error
-    if folder:
-        folder.mkdir(parents=True, exist_ok=True)
-        ignore_results(folder)
-    else:
-        folder = make_state_folder() / "sweep" / file_stem(mod)
+    folder = folder or make_state_folder() / "sweep" / file_stem(mod)
     accepted = settings.accepted if install.mod_under_test in (mod, None) else {}
-    return Plan(mod, folder, _write_recipes(folder, subjects, mods), accepted, obstacle)
+    return Plan(mod, _write_recipes(folder, subjects, mods), accepted, obstacle)
 
 
 def _write_recipes(

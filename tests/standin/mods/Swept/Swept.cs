@@ -1,0 +1,97 @@
+using System;
+using System.Threading;
+using Terraria;
+using Terraria.ID;
+using Terraria.ModLoader;
+
+namespace Swept;
+
+/// <summary>The variable SWEPT switches on a fault that would cost the other tests too much.</summary>
+public class Switches : ModSystem
+{
+    public static bool IsOn(string fault) => Environment.GetEnvironmentVariable("SWEPT") == fault;
+
+    public override void PostUpdateWorld() => _ = IsOn("tick") ? throw new InvalidOperationException("each tick") : 0;
+}
+
+[Autoload(Side = ModSide.Client)]
+public class Panel : ModSystem
+{
+    public int Shown;
+}
+
+public abstract class Usable : ModItem
+{
+    public override void SetDefaults() => (Item.useStyle, Item.useTime, Item.useAnimation) = (ItemUseStyleID.Swing, 6, 6);
+}
+
+public abstract class Wand : Usable
+{
+    public override bool? UseItem(Player player) => throw new InvalidOperationException("no spark");
+}
+
+public class AshWand : Wand;
+
+public class BirchWand : Wand;
+
+/// <summary>It follows the wands, whose exception is none of its own.</summary>
+public class Candle : Usable
+{
+    public override bool? UseItem(Player player)
+    {
+        if (Switches.IsOn("hang"))
+            Thread.Sleep(Timeout.Infinite);
+        if (Switches.IsOn("crash"))
+            Environment.Exit(7);
+        return true;
+    }
+}
+
+public class Dial : Usable
+{
+    public override bool? UseItem(Player player) => ++ModContent.GetInstance<Panel>().Shown > 0;
+}
+
+public class Forbidden : Usable
+{
+    public override bool CanUseItem(Player player) => false;
+}
+
+/// <summary>Its use is refused, and what comes after that throws.</summary>
+public class Geode : Forbidden
+{
+    public override bool CanRightClick() => true;
+
+    public override void RightClick(Player player) => throw new InvalidOperationException("hollow");
+}
+
+/// <summary>The game takes its exception for a refusal.</summary>
+public class Hex : Usable
+{
+    public override bool CanUseItem(Player player) => throw new InvalidOperationException("cursed");
+}
+
+public class Oddity : Usable
+{
+    public override string Name => "{{1}}: \"..\\#";
+}
+
+public class Moth : ModNPC
+{
+    public override void SetDefaults() => NPC.lifeMax = 100;
+
+    public override void AI() => _ = NPC.life < 10 ? throw new InvalidOperationException("last phase") : 0;
+}
+
+public class Segment : ModNPC
+{
+    public override void AI() => NPC.active = false;
+}
+
+/// <summary>The game's own AI looks up a target that only a parent would have given it.</summary>
+public class Tail : ModNPC
+{
+    public override void SetDefaults() => NPC.aiStyle = 1;
+
+    public override void OnSpawn(Terraria.DataStructures.IEntitySource source) => NPC.target = -1;
+}

@@ -1,0 +1,130 @@
+"""`tmlrun sweep` on the stand-in, with a mod that has one subject for each way to end."""
+
+import json
+
+import pytest
+
+from tests.launcher.desk import Desk
+from tests.mcp_server.agent import served
+from tests.project import REPOSITORY
+
+pytestmark = pytest.mark.slow
+
+SOURCE = (REPOSITORY / "tests/standin/mods/Swept/Swept.cs").read_text("utf-8").splitlines()
+THROWERS = {
+    "Swept.Wand.UseItem": "no spark",
+    "Swept.Geode.RightClick": "hollow",
+    "Swept.Hex.CanUseItem": "cursed",
+    "Swept.Moth.AI": "last phase",
+}
+
+
+@pytest.fixture
+def sweep(project, tmp_path):
+    Desk(project, tmp_path).own("Swept")
+    yield lambda *flags: project.tmlrun("sweep", "Swept", "--out", project.out, *flags)
+    assert project.games() == []
+
+
+def by_subject(result):
+    return {each["name"].rpartition("/")[2]: each for each in result.summary["scenarios"]}
+
+
+def accept(project, *names):
+    lines = (f'"{name}" = "see issue 7"' for name in names)
+    project.write("tmlrun.toml", "\n".join(["[tmodloader.accepted]", *lines]))
+
+
+def test_each_subject_gets_its_own_verdict_and_each_finding_a_recipe(project, sweep):
+    accept(project, "Swept.Geode.RightClick", "Swept.Mended.AI")
+    result = sweep()
+    assert result.code == 1, result
+    findings = {each["name"]: each for each in result.summary["findings"]}
+    assert findings.keys() == THROWERS.keys(), result
+    for method, words in THROWERS.items():
+        [line] = [number for number, text in enumerate(SOURCE, 1) if words in text]
+        assert findings[method]["location"] == f"Swept.cs:{line}"
+        assert findings[method]["accepted"] == ("Geode" in method)
+    wands = findings["Swept.Wand.UseItem"]
+    assert wands["subjects"] == ["item Swept/AshWand", "item Swept/BirchWand"]
+
+    subjects = by_subject(result)
+    # A finding is confirmed in a fresh game once, and no other verdict costs a start.
+    assert [subjects[name]["attempt"] for name in ("AshWand", "BirchWand", "Dial")] == [2, 1, 1]
+    assert all(subjects[name]["reused_after"] for name in ("BirchWand", "Candle", "Forbidden"))
+    assert subjects["Candle"]["status"] == subjects["__1___ _.._#"]["status"] == "passed"
+    assert subjects["Geode"]["status"] == "xfailed"
+    assert subjects["Dial"]["needs_client"]
+    for name in ("Forbidden", "Segment", "Tail"):
+        assert subjects[name]["reason"].startswith("not exercised: "), subjects[name]
+
+    ran, total = result.summary["ran"], result.summary["total"]
+    assert ran == sum(each["status"] != "skipped" for each in result.summary["scenarios"])
+    assert f"\n{ran} of {total} ran, with 3 findings: " in result.stdout
+    assert '"Swept.Mended.AI" is gone' in result.stdout
+    assert '"Swept.Geode.RightClick" is gone' not in result.stdout
+    assert len(result.stdout.splitlines()) < 100
+    assert "By kind" in (project.out / "index.html").read_text("utf-8")
+
+    # Accepting a finding doesn't keep its recipe from showing it.
+    repro = project.write("kept.yaml", (project.out / wands["repro"]).read_text("utf-8"))
+    accept(project, "Swept.Wand.UseItem")
+    again = project.tmlrun(repro, "--out", project.out)
+    assert (again.code, again.steps[-1]) == (1, ("use", "failed")), again
+    assert "no spark" in again.stdout
+    assert "open" not in repro.read_text("utf-8")
+
+
+def test_accepted_findings_pass_and_a_filter_makes_none_gone(project, sweep):
+    accept(project, "Swept.Wand.UseItem", "Swept.Moth.AI")
+    result = sweep("-k", "Wand", "-k", "Candle", "-j", "2")
+    assert (result.code, result.summary["counts"]["xfailed"]) == (0, 2), result
+    assert "is gone" not in result.stdout
+    assert sweep("-k", "Forbidden").code == 2
+    project.write("tmlrun.toml", '[tmodloader.accepted]\n"Swept.Moth.AI" = ""')
+    assert "a reason" in sweep().stderr
+
+
+@pytest.mark.parametrize(("fault", "words"), [("crash", "exit code 7"), ("hang", "hangs")])
+def test_a_crash_or_hang_costs_one_subject(project, sweep, fault, words):
+    project.env["SWEPT"] = fault
+    result = sweep("-k", "Candle", "-k", "Forbidden", "-k", "Segment")
+    [finding] = result.summary["findings"]
+    assert (result.code, finding["name"]) == (1, "item Swept/Candle"), result
+    assert words in finding["message"]
+    assert [each["status"] for each in by_subject(result).values()][1:] == ["skipped"] * 2
+
+
+def test_a_fault_in_each_tick_is_reported_once(project, sweep, tmp_path):
+    # The listing of a healthy start is cached, and the variable is no part of the build.
+    project.env |= {"SWEPT": "tick", "TMLRUN_CACHE_DIR": str(tmp_path / "own cache")}
+    result = sweep("--tag", "item")
+    assert (result.code, result.summary["total"]) == (1, 1), result
+    assert [each["name"] for each in result.summary["findings"]] == [
+        "Swept.Switches.PostUpdateWorld"
+    ]
+    assert "Nothing else was tried" in result.stdout
+
+
+def test_written_recipes_are_ordinary_ones(project, sweep):
+    stale = project.write(
+        "kept/item/old.yaml", "# Written by `tmlrun sweep`, which replaces this file."
+    )
+    own = project.write("kept/item/mine.yaml", "- note: mine")
+    assert sweep("--write", "kept").code == 0
+    assert (stale.exists(), own.exists()) == (False, True)
+    result = project.tmlrun("kept", "-k", "AshWand", "--out", project.out)
+    assert result.summary["findings"][0]["name"] == "Swept.Wand.UseItem", result
+    project.write("kept/item/candle.yaml", "- note: mine")
+    assert "not a sweep's recipe" in sweep("--write", "kept").stderr
+    assert "no mod to sweep" in project.tmlrun("sweep").stderr
+    assert "Swept" in project.tmlrun("sweep", "Swpet").stderr
+
+
+def test_an_agent_gets_the_findings_with_their_recipes(project, sweep):
+    with served(project) as agent:
+        result = agent("sweep", mod="Swept", kinds=["npc"])
+    assert (result["ok"], result["ran"], result["total"]) == (False, 1, 3), json.dumps(result)
+    [finding] = result["findings"]
+    assert finding["name"] == "Swept.Moth.AI"
+    assert "set_npc: {npc: Swept/Moth, life: 5%}" in finding["recipe"]
