@@ -32,7 +32,8 @@ def by_subject(result):
 
 def accept(project, *names):
     lines = (f'"{name}" = "see issue 7"' for name in names)
-    project.write("tmlrun.toml", "\n".join(["[tmodloader.accepted]", *lines]))
+    client = '[tmodloader]\nneeds_client = ["Swept.Dial.UseItem"]'
+    project.write("tmlrun.toml", "\n".join([client, "[tmodloader.accepted]", *lines]))
 
 
 def test_each_subject_gets_its_own_verdict_and_each_finding_a_recipe(project, sweep):

@@ -12,6 +12,7 @@ from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.language.steps.lifecycle import Launch, Stop
 from tmlrun.games.tmodloader.launching.game_launcher import QUIT_SECONDS, GameLauncher
 from tmlrun.games.tmodloader.launching.real_saves import SaveFinder
+from tmlrun.games.tmodloader.launching.save_dir import Save
 from tmlrun.games.tmodloader.protocol.reply import Timeout
 from tmlrun.games.tmodloader.targets.launched import LaunchedGame
 from tmlrun.games.tmodloader.values.launch_options import LaunchOptions
@@ -74,6 +75,8 @@ class SharedGame(KeptGame):
     facts: dict[str, Any]
     files: dict[str, object]
     excused_signatures: set[str]
+    saves: Sequence[Save]
+    """These are its world, and then its character if it has one."""
 
     def end(self) -> None:
         with self.clean_up:
@@ -101,6 +104,7 @@ class ReusedGame(LaunchedGame):
             self._launcher, self._clean_up = shared.launcher, shared.clean_up
             self._mods = shared.launcher.save_dir.mods
             self._judge.excused = shared.excused_signatures
+            self._world, *self._players = shared.saves
 
     def open(self) -> None:
         if self.shared:
@@ -201,6 +205,7 @@ class ReusedGame(LaunchedGame):
             self._launch_facts(options),
             self._launcher.save_dir.state_of_files(),
             self._judge.excused,
+            [self._world, *self._players],
         )
 
     def _resume(self, shared: SharedGame, deadline: float) -> None:
