@@ -73,6 +73,8 @@ internal sealed class Initializers(Origins origins)
         return owner.IsPrimitive || Origins.Lists(Callable, owner) || (owner.FullName, called.Name) switch
         {
             ("System.Runtime.CompilerServices.RuntimeHelpers", "InitializeArray" or "CreateSpan") => true,
+            // --coverage starts every method with this.
+            ("TmlRun.Coverage", "Enter") => true,
             ("Terraria.Localization.Language", "GetText" or "GetOrRegister") => true,
             // Content has its number once the mods have loaded.
             ("Terraria.ModLoader.ModContent", string name) => name.EndsWith("Type", StringComparison.Ordinal),

@@ -22,12 +22,14 @@ internal sealed class ModStatics
         Type[] all = [.. origins.ModAssemblies.SelectMany(ModTypes.TypesOf).Where(type => origins.Of(type) == Origin.Mod)];
         IEnumerable<Type> classes = all.Where(type => !type.IsGenericType && HasState(type));
         if (Array.Find(all, type => type.IsGenericType && HasState(type)) is Type generic)
-            classes = classes.Concat(FindInstantiations(all, generic).Where(HasState));
+            PassOverIfLenient(() => classes = classes.Concat(FindInstantiations(all, generic).Where(HasState)));
         foreach (Type type in classes)
         {
             bool? hasRun = RuntimeLayout.HasInitializerRun(type);
             if (hasRun == true || initializers.MayRunEarly(type))
-                Add(type);
+                PassOverIfLenient(() => Add(type));
+            else if (IsLenient)
+                continue;
             else if (hasRun == null)
                 throw new Obstacle($"the static initializer of {type} depends on more than constants, and may or may not have run");
             else
@@ -38,6 +40,9 @@ internal sealed class ModStatics
             if (RuntimeLayout.HasInitializerRun(type) == true || initializers.MayRunEarly(type))
                 Add(type);
     }
+
+    /// <summary>Tells whether a class whose statics can't be copied is left as it is, instead of being an obstacle.</summary>
+    public static bool IsLenient { get; set; }
 
     public List<FieldInfo> Fields { get; } = new();
 
@@ -53,6 +58,8 @@ internal sealed class ModStatics
         : null;
 
     private static bool HasState(Type type) => !IsCompilersCache(type) && (type.TypeInitializer != null || StaticsOf(type).Any());
+
+    private static void PassOverIfLenient(Action copy) => Quiet.Catch(copy, error => IsLenient && error is Obstacle);
 
     private void Add(Type type)
     {

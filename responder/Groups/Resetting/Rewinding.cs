@@ -8,8 +8,9 @@ namespace TmlRun;
 partial class Resetting
 {
     /// <summary>Copies the state of the game and its mods, or says why the game could never be put back to it.</summary>
-    private Reply HandleCheckpoint(Arguments arguments)
+    private Reply HandleCheckpoint(Arguments arguments, bool? lenient)
     {
+        ModStatics.IsLenient = lenient == true;
         // A recipe's own `trigger` must not make its leftovers the start of later scenarios.
         if (Checkpoint.Latest != null)
             throw new Refusal("this game has a checkpoint already, and keeps that one");

@@ -17,11 +17,12 @@ partial class Resetting
         Serve(new Verb("checkpoint", "Copy the state of the game and of every mod, for `rewind`.")
         {
             Needs = Needs.Nothing,
-            Fields = "",
+            Fields = "lenient",
             BaseForms = [],
             Usage = "",
             OnlyReads = false,
-            Run = IfManaged("checkpoint", arguments => HandleCheckpoint(arguments)),
+            Run = IfManaged("checkpoint", arguments => HandleCheckpoint(arguments,
+                lenient: arguments.Has("lenient") ? arguments.Flag("lenient") : null)),
         });
         Serve(new Verb("rewind", "Run the mods' hooks for leaving the world, and go back to the `checkpoint`.")
         {

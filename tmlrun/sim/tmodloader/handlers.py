@@ -399,7 +399,7 @@ def handle_reset(call: Call) -> Reply:
     return Reply()
 
 
-def handle_checkpoint(call: Call) -> Reply:
+def handle_checkpoint(call: Call, lenient: bool | None) -> Reply:
     """Answers that the game can be rewound. With no mod, all that changes is what `reset` knows."""
     return Reply(data={"obstacle": None, "objects": 0})
 

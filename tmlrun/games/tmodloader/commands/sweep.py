@@ -49,7 +49,7 @@ def sweep(mod: str | None, write: Path | None, only_list: bool, **flags: Any) ->
     request = request_from_flags(flags | {"paths": [Path()], "reuse": True})
     terminal = SweepTerminal()
     try:
-        plan = plan_sweep(mod, write, terminal.show_planning)
+        plan = plan_sweep(mod, write, request.options, terminal.show_planning)
     finally:
         terminal.clear_status()
     request = replace(request, paths=plan.files)

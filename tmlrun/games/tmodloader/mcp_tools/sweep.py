@@ -10,6 +10,7 @@ from tmlrun.mcp.calls import Result, problems_as_json, this_call, tool, without_
 from tmlrun.mcp.current import Toolset
 from tmlrun.reports.findings import Finding, SweepSummary
 from tmlrun.reports.tally import RunTally
+from tmlrun.runner.game import GameOptions
 from tmlrun.runner.selection import Selection
 
 _FINDINGS_SHOWN = 10
@@ -39,7 +40,7 @@ class SweepTools(Toolset):
         with self.current.locked():
             forget_failures()
             try:
-                plan = plan_sweep(mod, None, call.update_progress, call.cancelled)
+                plan = plan_sweep(mod, None, GameOptions(), call.update_progress, call.cancelled)
             except KeyboardInterrupt:
                 call.raise_if_cancelled()
                 raise

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -14,15 +15,15 @@ from tmlrun.events import SWEEP_TAG, Event, Listener
 from tmlrun.games.tmodloader.host.cache import cache_entry, cache_entry_path, cached_only
 from tmlrun.games.tmodloader.host.install import RealInstall
 from tmlrun.games.tmodloader.session.base import TmlSession
-from tmlrun.games.tmodloader.sweep.recipes import LAUNCH, VANILLA, Content
+from tmlrun.games.tmodloader.sweep.subjects import IDLE, LAUNCH, VANILLA, Content
 from tmlrun.problems import SetupError, TmlrunError
 from tmlrun.processes.keeper import scratch_folder
 from tmlrun.recipe.header import ModRequirement
-from tmlrun.runner.game import Session
+from tmlrun.runner.game import GameOptions, Session
 from tmlrun.runner.recorder import Recorder
 
 _KINDS = ("item", "npc", "projectile", "buff", "tile", "prefix")
-_KINDS_OF_MODS = ()
+_KINDS_OF_MODS = ("system", "config", "keybind")
 _SECTION = "contents-1"
 _BUILDS_KEPT = 20
 _READ_SECONDS = 120
@@ -36,6 +37,7 @@ def list_content(
     install: RealInstall,
     mod: str,
     mods: Sequence[str],
+    options: GameOptions,
     listener: Listener,
     cancel: threading.Event | None = None,
 ) -> Content:
@@ -45,7 +47,7 @@ def list_content(
         entry = cache_entry_path(_SECTION, _cache_key(install, mod, mods))
         cached: Content = json.loads((entry / "content.json").read_bytes())
         return cached
-    content = _ask_game(mod, mods, listener, cancel)
+    content = _ask_game(mod, mods, options, listener, cancel)
 
     def fill(entry: Path) -> None:
         (entry / "content.json").write_text(json.dumps(content), encoding="ascii")
@@ -64,7 +66,11 @@ def _cache_key(install: RealInstall, mod: str, mods: Sequence[str]) -> object:
 
 
 def _ask_game(
-    mod: str, mods: Sequence[str], listener: Listener, cancel: threading.Event | None
+    mod: str,
+    mods: Sequence[str],
+    options: GameOptions,
+    listener: Listener,
+    cancel: threading.Event | None,
 ) -> Content:
     """Starts a game, lets it idle for a moment, and lists the content."""
     live = None
@@ -78,9 +84,9 @@ def _ask_game(
     with scratch_folder() as folder:
         views = {"the progress": on_event}
         with LiveGame(
-            out=folder / "run", keys=keys, views=lambda _: views, is_last_run=False
+            options=options, out=folder / "run", keys=keys, views=lambda _: views, is_last_run=False
         ) as live:
-            outcome = started = live.run(f"- {LAUNCH}\n- wait: 60 ticks")
+            outcome = started = live.run(f"- {LAUNCH}\n- {IDLE}")
             if started.ok:
                 outcome = live.call_with_session("listing", partial(_read_content, mod))
     if outcome.status == "cancelled":
@@ -100,4 +106,12 @@ def _read_content(mod: str, session: Session) -> Content:
 
     kinds = _KINDS if mod == VANILLA else _KINDS + _KINDS_OF_MODS
     content = {kind: rows("list_content", kind=kind, mods=[mod]) for kind in kinds}
-    return content | {"recipe": [row for row in rows("crafting") if row["mod"] == mod]}
+    content["recipe"], earlier = [], Counter[int]()
+    for row in rows("crafting"):
+        # `craft` counts an item's recipes from every mod.
+        if row["mod"] == mod:
+            content["recipe"].append(
+                {"id": row["id"], "name": row["name"], "index": earlier[row["id"]]}
+            )
+        earlier[row["id"]] += 1
+    return content

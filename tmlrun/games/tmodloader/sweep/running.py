@@ -10,12 +10,13 @@ from tmlrun.api.running import Request, Views, load_cases, run_cases
 from tmlrun.events import Listener
 from tmlrun.games.tmodloader.host.install import RealInstall
 from tmlrun.games.tmodloader.host.settings import read_settings
-from tmlrun.games.tmodloader.sweep import recipes
 from tmlrun.games.tmodloader.sweep.content import CannotPlay, list_content
+from tmlrun.games.tmodloader.sweep.subjects import HEADING, VANILLA, Subject, list_subjects, loading
 from tmlrun.problems import UsageError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.reports.results_folder import make_state_folder, write_atomically
 from tmlrun.reports.tally import RunTally
+from tmlrun.runner.game import GameOptions
 from tmlrun.runner.recorder import file_stem
 from tmlrun.runner.selection import Selection
 
@@ -35,6 +36,7 @@ class Plan:
 def plan_sweep(
     mod: str | None,
     folder: Path | None,
+    options: GameOptions,
     listener: Listener,
     cancel: threading.Event | None = None,
 ) -> Plan:
@@ -44,7 +46,7 @@ def plan_sweep(
     if not (mod := mod or install.mod_under_test):
         advice = "run it in the mod's folder, or name an installed mod: tmlrun sweep NAME"
         raise UsageError("there is no mod to sweep", advice)
-    mods = [] if mod in (install.mod_under_test, recipes.VANILLA) else [mod]
+    mods = [] if mod in (install.mod_under_test, VANILLA) else [mod]
     wanted = list(map(ModRequirement, mods))
     if problems := list(install.review_mods(wanted, {})):
         raise UsageError.of(problems)
@@ -53,19 +55,19 @@ def plan_sweep(
         raise UsageError(message, "test it with recipes that launch a client")
     obstacle = None
     try:
-        subjects = list(recipes.subjects(mod, list_content(install, mod, mods, listener, cancel)))
+        subjects = list(
+            list_subjects(mod, list_content(install, mod, mods, options, listener, cancel))
+        )
     except CannotPlay as error:
         if folder:
             raise
-        subjects, obstacle = [recipes.loading(mod)], error
+        subjects, obstacle = [loading(mod)], error
     folder = folder or make_state_folder() / "sweep" / file_stem(mod)
     accepted = settings.accepted if install.mod_under_test in (mod, None) else {}
     return Plan(mod, _write_recipes(folder, subjects, mods), accepted, obstacle)
 
 
-def _write_recipes(
-    folder: Path, subjects: Iterable[recipes.Subject], mods: Sequence[str]
-) -> list[Path]:
+def _write_recipes(folder: Path, subjects: Iterable[Subject], mods: Sequence[str]) -> list[Path]:
     """Writes the recipes in place of an earlier sweep's, and touches no other file."""
     texts: dict[Path, bytes] = {}
     for subject in subjects:
@@ -76,7 +78,7 @@ def _write_recipes(
             path = path.with_name(f"{stem}_{number}.yaml")
         texts[path] = subject.recipe(mods).encode()
     old = {path: path.read_bytes() for path in folder.glob("*/*.yaml")}
-    own = {path for path, text in old.items() if text.startswith(recipes.HEADING.encode())}
+    own = {path for path, text in old.items() if text.startswith(HEADING.encode())}
     if taken := sorted(texts.keys() & old.keys() - own):
         raise UsageError(f"{taken[0]} is not a sweep's recipe", "move it, or name another folder")
     for path in own - texts.keys():

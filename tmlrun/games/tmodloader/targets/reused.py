@@ -44,7 +44,7 @@ def reuse_key(scenario: Scenario, finder: SaveFinder) -> str | None:
     # An error that one scenario allows during the start must still fail another.
     allowed = sorted(scenario.header.allow_log_errors)
     settings = (launch.mode, launch.configs, launch.settings)
-    return repr((finder.simulated, saves, settings, mods, allowed))
+    return repr((finder.simulated, saves, settings, mods, allowed, bool(scenario.sweep_kind)))
 
 
 def _only_launch(uses: Sequence[PlannedCall]) -> PlannedCall | None:
@@ -178,6 +178,8 @@ class ReusedGame(LaunchedGame):
         # These calls wait for no update, so the scenario goes on as it would without them.
         call = side.connection.call
         obstacle = None
+        # A sweep confirms each finding in a fresh game, so a few leftovers can't cause one.
+        fields = {"lenient": True} if self.game.scenario.sweep_kind else {}
         if clients:
             # Each would undo the other's rewind with what it sends meanwhile.
             obstacle = "a server and its client can't be rewound at once; `launch: bot` can"
@@ -185,7 +187,7 @@ class ReusedGame(LaunchedGame):
             obstacle = f"{side.name} doesn't serve `rewind`"
         elif side.failed_abilities:
             obstacle = "its bot lacks an ability"
-        elif not (obstacle := call("checkpoint", {}, deadline)["obstacle"]):
+        elif not (obstacle := call("checkpoint", fields, deadline)["obstacle"]):
             events = call("events", {"since": 0}, deadline)
             chat: dict[str, Any] = {"lines": [], "missed": 0}
             if side.has_player and side.supports("chat"):

@@ -17,7 +17,9 @@ VERBS = group(
         "checkpoint",
         "either",
         "Copy the state of the game and of every mod, for `rewind`.",
-        reply="`obstacle`: why this game can never be rewound, or null; `objects`",
+        {"lenient": SWITCH},
+        reply="`obstacle`: why this game can never be rewound, or null; `objects`. With `lenient`, "
+        "a mod's class whose static fields can't be copied is left as it is",
         managed=True,
         simulated=True,
     ),

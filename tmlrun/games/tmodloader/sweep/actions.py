@@ -1,0 +1,238 @@
+"""This module has the steps that a sweep takes with each kind of subject.
+
+The bot stands at `~0` on a flat floor, in the row `~-1`. Whatever a mod may refuse is `optional`.
+"""
+
+import json
+from collections.abc import Iterator
+
+from tmlrun.games.tmodloader.sweep.spelling import (
+    Row,
+    assume,
+    assume_any,
+    identify,
+    name_of,
+    operand_of,
+    optional,
+    remember,
+    text,
+)
+
+# Loot that is picked up runs hooks which are no part of the subject, and may need a client.
+_NO_PICKUPS = "give: {item: EncumberingStone, slot: 49}"
+_GOD = "set_player: {god: true}"
+_MORTAL = "set_player: {god: false}"
+# Most bosses come only at night, and flee by day.
+_NIGHT = "time: dusk"
+_NEAR, _FAR, _BEHIND, _WALL = "[~2, ~-2]", "[~8, ~-2]", "[~-3, ~-1]", "[~-7, ~-2]"
+_TILE = "[~3, ~-3]"
+_LIFE_STAGES = ("70%", "45%", "20%", "5%")
+# Together these outlast the 3,600 ticks that a projectile has unless it sets its own.
+_WAITS_FOR_AN_END = (60, 240, 900, 2400)
+
+
+def texts(mod: str) -> Iterator[str]:
+    shown_as_keys = f"texts(mod={json.dumps(mod)}) | where(is_key=true) | map(attribute='key')"
+    yield f"assert: {json.dumps(f'{shown_as_keys} == []')}"
+
+
+def moving(keybinds: list[Row]) -> Iterator[str]:
+    yield from _moves()
+    for row in keybinds:
+        yield optional(f"press: {{keys: [{text(row['name'])}], for: 2 ticks}}")
+    yield "round_trip"
+
+
+def dying() -> Iterator[str]:
+    yield from (_NO_PICKUPS, optional("hurt: 20"), "wait: 5 ticks", optional("die:"), "wait: 11s")
+
+
+def fishing(rod: str = "GoldenFishingRod") -> Iterator[str]:
+    """Yields the steps that dig a pond of the smallest size that has fish, and catch one."""
+    yield from ("cleartile: [~2, ~0, 25, 4]", "liquid: {kind: water, area: [~2, ~0, 25, 4]}")
+    yield from (optional(f"give: {rod}"), optional("give: MasterBait, 5"))
+    cast = optional(f"use: {{item: {rod}, at: [~6, ~1]}}")
+    yield from (cast, "wait: 60 ticks", optional("force: {event: bite, times: 20}"), cast)
+    yield "wait: 30 ticks"
+
+
+def chance_events(time: str) -> Iterator[str]:
+    yield from (_NO_PICKUPS, _GOD, f"time: {time}")
+    for event in ("natural_spawn, times: 20", "town_arrival", "angler_quest"):
+        yield optional(f"force: {{event: {event}}}")
+    yield "wait: 30 ticks"
+
+
+def item(row: Row) -> Iterator[str]:
+    name, signs = name_of("item", row), []
+    yield from (_NO_PICKUPS, _GOD, optional(f"give: {name}, 4", "given"))
+    if row["usable"] or row["weapon"]:
+        yield from _use(row)
+        signs.append("used")
+    if row["equip"] != "none":
+        yield from _wear(row)
+        signs.append("worn")
+    yield "round_trip"
+    yield optional(f"open: {name}", "opened")
+    if row["damage"] > 0 or row["equip"] == "accessory":
+        yield optional(f"item_action: {{item: {name}, action: reforge}}")
+    for action in ("split", "research"):
+        yield optional(f"item_action: {{item: {name}, action: {action}}}")
+    # Away from any loot, the bot picks up only this item.
+    yield from (optional("teleport: [~-60, ~-1]"), "clear_inventory", optional(f"give: {name}"))
+    yield from (optional(f"drop: {{item: {name}, at: [~-60, ~-1]}}"), "wait: 105 ticks")
+    if signs:
+        yield assume_any([*signs, "opened"], "the game would not use, wear or open it")
+    else:
+        yield assume_any(["given"], "the bot can't carry it")
+
+
+def _use(row: Row) -> Iterator[str]:
+    """Yields the steps that use an item with both buttons, or fire it if it is ammunition."""
+    name = name_of("item", row)
+    is_placed = row["tile"] or row["wall"]
+    at, ticks = (_BEHIND, 1) if is_placed else (_NEAR, 30)
+    if not is_placed:
+        yield from (_NIGHT, _target(_NEAR), *_supplies(row))
+    if row["usable"]:
+        yield optional(f"use: {{item: {name}, at: {at}, for: {ticks} ticks}}", "used")
+        yield optional(f"use: {{item: {name}, at: {at}, for: {ticks} ticks, button: right}}")
+    if row["weapon"]:
+        yield from (optional(f"give: {text(row['weapon'])}"), optional(f"give: {name}"))
+        fire = f"use: {{item: {text(row['weapon'])}, at: {_NEAR}}}"
+        yield optional(fire, None if row["usable"] else "used")
+    if row["buff"] and not row["consumable"]:
+        # It may have been a mount, which the first use has mounted.
+        yield from _moves()
+    elif not is_placed:
+        yield "wait: 20 ticks"
+
+
+def _supplies(row: Row) -> Iterator[str]:
+    """Yields the steps that give the bot the ammunition and the mana that an item needs."""
+    if row["ammo_item"]:
+        yield optional(f"give: {text(row['ammo_item'])}, 20")
+    if row["mana"]:
+        yield from (optional("equip: HallowedHeadgear"), optional("set_player: {mana: 120}"))
+
+
+def _wear(row: Row) -> Iterator[str]:
+    yield optional(f"equip: {name_of('item', row)}", "worn")
+    yield from (optional(f"equip: {text(piece)}") for piece in row["set"])
+    if row["set"] or row["equip"] == "accessory":
+        yield from (*_moves(), optional("teleport: spawn"))
+    yield from (_target(_NEAR), *_attack(), _MORTAL, optional("hurt: 20"), _GOD)
+
+
+def _moves() -> Iterator[str]:
+    """Yields the double taps of a dash and a set bonus, a jump, and a second jump or flight."""
+    for keys, ticks in (("Left, Down", 1), ("Left, Down", 1), ("Jump", 10), ("Left, Jump", 20)):
+        yield optional(f"press: {{keys: [{keys}], for: {ticks} ticks}}")
+
+
+def _target(at: str) -> str:
+    return optional(f"spawn: {{npc: Zombie, at: {at}, still: true, life: 5000}}")
+
+
+def _attack() -> Iterator[str]:
+    """Yields a hit with a projectile and one with a sword, on whatever is next to the bot."""
+    yield optional(f"shoot: {{projectile: Bullet, aim: {_NEAR}}}")
+    yield optional("give: CopperBroadsword")
+    yield optional(f"use: {{item: CopperBroadsword, at: {_NEAR}}}")
+
+
+def recipe(row: Row) -> Iterator[str]:
+    craft = f"craft: {{item: {name_of('item', row)}, recipe: {row['index']}, free: true}}"
+    yield from (optional(craft, "crafted"), assume_any(["crafted"], "the game would not craft it"))
+
+
+def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
+    """Yields a projectile's steps. `weapon` is an item that makes it, if there is one."""
+    name, count = name_of("projectile", row), f"count(projectile={operand_of('projectile', row)})"
+    yield from (_NO_PICKUPS, _GOD, _target(_FAR))
+    yield optional("settile: {area: [~-8, ~-8, 2, 8], tile: Stone}")
+    if weapon:
+        # A minion, a whip or a spear means nothing without its item.
+        held = name_of("item", weapon)
+        yield from (optional(f"give: {held}, 4"), *_supplies(weapon))
+        yield optional(f"use: {{item: {held}, at: {_FAR}, for: 40 ticks}}", "used")
+        yield from ("round_trip", "wait: 60 ticks", optional(f"use: {{item: {held}, at: {_WALL}}}"))
+        # The item may have made another in its place.
+        if isinstance(plain := identify("projectile", row), str):
+            unmade = f"if: events('projectile_spawned', name={plain!r}) == []"
+            yield optional(f"shoot: {{projectile: {name}, aim: {_FAR}}}\n{unmade}")
+    else:
+        yield optional(f"shoot: {{projectile: {name}, aim: {_FAR}}}")
+        yield from ("round_trip", "wait: 2 ticks", remember("flying", count), "wait: 40 ticks")
+        yield optional(f"shoot: {{projectile: {name}, aim: {_WALL}}}")
+    if row["hostile"]:
+        yield _MORTAL
+        yield optional(f"shoot: {{projectile: {name}, at: {_BEHIND}, aim: {_NEAR}}}")
+    yield from ("wait: 20 ticks", "round_trip")
+    if row["minion"] or (weapon and (weapon["buff"] or weapon["damage"] <= 0)):
+        # A minion, a pet, a hook and a bobber last as long as their owner.
+        yield from ("wait: 120 ticks", _MORTAL, optional("die:"), "wait: 5 ticks")
+    else:
+        yield from (f"wait: {ticks} ticks\nif: {count} > 0" for ticks in _WAITS_FOR_AN_END)
+    if weapon:
+        yield assume_any(["used"], "the game would not use the item that makes it")
+    else:
+        yield assume("flying > 0", "it ended at once, as one does that needs its parent")
+
+
+def npc(row: Row) -> Iterator[str]:
+    name, count = name_of("npc", row), f"count(npc={operand_of('npc', row)})"
+    yield from (_NO_PICKUPS, _GOD, _NIGHT, optional(f"spawn: {{npc: {name}, at: [~12, ~-1]}}"))
+    yield from ("round_trip", "wait: 5 ticks", remember("staying", count))
+    if row["town"] or row["friendly"]:
+        yield from (optional(f"talk: {{npc: {name}, button: {it}}}") for it in ("first", "second"))
+        yield from (_target("[~18, ~-1]"), optional("force: emote"))
+    ticks = 300 if row["boss"] else 30
+    yield "wait: 300 ticks"
+    for life in _LIFE_STAGES:
+        yield from (optional(f"set_npc: {{npc: {name}, life: {life}}}"), f"wait: {ticks} ticks")
+    yield from ("round_trip", optional(f"kill: {name}"), "wait: 30 ticks")
+    # A second one stands next to the bot, so that each hits the other.
+    yield optional(f"spawn: {{npc: {name}, at: [~1, ~-1], still: true, life: 5000}}")
+    yield from (*_attack(), _MORTAL, "wait: 10 ticks")
+    yield assume("staying > 0", "it vanished at once, as one does that needs its parent")
+
+
+def buff(row: Row) -> Iterator[str]:
+    name = name_of("buff", row)
+    yield from (_NO_PICKUPS, _target("[~3, ~-1]"))
+    for _ in range(2):
+        yield optional(f"buff: {{buff: {name}, npc: Zombie, for: 60 ticks}}", "on_npc")
+        yield optional(f"buff: {{buff: {name}, for: 60 ticks}}", "on_bot")
+    yield from (*_attack(), optional("hurt: 20"), "round_trip", "wait: 60 ticks")
+    yield assume_any(["on_npc", "on_bot"], "the bot and an NPC are both immune to it")
+
+
+def tile(row: Row) -> Iterator[str]:
+    name = name_of("tile", row)
+    yield from (_NO_PICKUPS, _GOD)
+    yield optional(f"place: {{tile: {name}, at: {_TILE}, support: true}}", "placed")
+    if not row["furniture"]:
+        # So many blocks make most biomes.
+        yield optional(f"settile: {{area: [~-30, ~-10, 20, 10], tile: {name}}}")
+    yield from ("wait: 20 ticks", "round_trip", "wire: [~0, ~-3, 4, 1]", "trip: [~0, ~-3]")
+    if row["furniture"]:
+        yield optional(f"travel: {_TILE}")
+    yield from (optional("teleport: [~3, ~-4]"), optional("give: CopperHammer"))
+    yield optional(f"use: {{item: CopperHammer, at: {_TILE}}}")
+    # A click may open a window, after which the bot takes no more input.
+    yield optional(f"interact: {_TILE}")
+    yield optional(f"force: {{event: tile_update, at: {_TILE}, times: 100}}")
+    yield from (optional(f"break: {_TILE}"), "wait: 5 ticks")
+    yield assume_any(["placed"], "the game would not place it")
+
+
+def prefix(row: Row) -> Iterator[str]:
+    both = f"{{item: {text(row['item'] or 'Shackle')}, prefix: {name_of('prefix', row)}}}"
+    yield from (optional(f"give: {both}", "given"), optional(f"equip: {both}"), "round_trip")
+    yield assume_any(["given"], "no item can have it")
+
+
+def saved_class(row: Row) -> Iterator[str]:
+    yield optional(f"round_trip: {text(row['name'])}", "done")
+    yield assume_any(["done"], "it neither saves nor sends anything")
