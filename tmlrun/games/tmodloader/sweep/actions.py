@@ -24,7 +24,7 @@ _GOD = "set_player: {god: true}"
 _MORTAL = "set_player: {god: false}"
 # Most bosses come only at night, and flee by day.
 _NIGHT = "time: dusk"
-_NEAR, _FAR, _BEHIND, _WALL = "[~2, ~-2]", "[~8, ~-2]", "[~-3, ~-1]", "[~-7, ~-2]"
+_NEAR, _FAR, _BEHIND, _WALL = "[~2, ~-2]", "[~6, ~-2]", "[~-3, ~-1]", "[~-7, ~-2]"
 _TILE = "[~3, ~-3]"
 _LIFE_STAGES = ("70%", "45%", "20%", "5%")
 # Together these outlast the 3,600 ticks that a projectile has unless it sets its own.
@@ -79,8 +79,9 @@ def item(row: Row) -> Iterator[str]:
     for action in ("split", "research"):
         yield optional(f"item_action: {{item: {name}, action: {action}}}")
     # Away from any loot, the bot picks up only this item.
-    yield from (optional("teleport: [~-60, ~-1]"), "clear_inventory", optional(f"give: {name}"))
+    yield from (optional("teleport: [~-60, ~0]"), "clear_inventory", optional(f"give: {name}"))
     yield from (optional(f"drop: {{item: {name}, at: [~-60, ~-1]}}"), "wait: 105 ticks")
+    yield remember("lines", f"tooltip({operand_of('item', row)})")
     if signs:
         yield assume_any([*signs, "opened"], "the game would not use, wear or open it")
     else:
@@ -93,7 +94,7 @@ def _use(row: Row) -> Iterator[str]:
     is_placed = row["tile"] or row["wall"]
     at, ticks = (_BEHIND, 1) if is_placed else (_NEAR, 30)
     if not is_placed:
-        yield from (_NIGHT, _target(_NEAR), *_supplies(row))
+        yield from (_NIGHT, _target(2), *_supplies(row))
     if row["usable"]:
         yield optional(f"use: {{item: {name}, at: {at}, for: {ticks} ticks}}", "used")
         yield optional(f"use: {{item: {name}, at: {at}, for: {ticks} ticks, button: right}}")
@@ -121,7 +122,7 @@ def _wear(row: Row) -> Iterator[str]:
     yield from (optional(f"equip: {text(piece)}") for piece in row["set"])
     if row["set"] or row["equip"] == "accessory":
         yield from (*_moves(), optional("teleport: spawn"))
-    yield from (_target(_NEAR), *_attack(), _MORTAL, optional("hurt: 20"), _GOD)
+    yield from (_target(2), *_attack(), _MORTAL, optional("hurt: 20"), _GOD)
 
 
 def _moves() -> Iterator[str]:
@@ -130,8 +131,8 @@ def _moves() -> Iterator[str]:
         yield optional(f"press: {{keys: [{keys}], for: {ticks} ticks}}")
 
 
-def _target(at: str) -> str:
-    return optional(f"spawn: {{npc: Zombie, at: {at}, still: true, life: 5000}}")
+def _target(distance: int) -> str:
+    return optional(f"spawn: {{npc: Zombie, at: [~{distance}, ~0], still: true, life: 5000}}")
 
 
 def _attack() -> Iterator[str]:
@@ -149,7 +150,7 @@ def recipe(row: Row) -> Iterator[str]:
 def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
     """Yields a projectile's steps. `weapon` is an item that makes it, if there is one."""
     name, count = name_of("projectile", row), f"count(projectile={operand_of('projectile', row)})"
-    yield from (_NO_PICKUPS, _GOD, _target(_FAR))
+    yield from (_NO_PICKUPS, _GOD, _target(6))
     yield optional("settile: {area: [~-8, ~-8, 2, 8], tile: Stone}")
     if weapon:
         # A minion, a whip or a spear means nothing without its item.
@@ -169,11 +170,12 @@ def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
         yield _MORTAL
         yield optional(f"shoot: {{projectile: {name}, at: {_BEHIND}, aim: {_NEAR}}}")
     yield from ("wait: 20 ticks", "round_trip")
-    if row["minion"] or (weapon and (weapon["buff"] or weapon["damage"] <= 0)):
-        # A minion, a pet, a hook and a bobber last as long as their owner.
-        yield from ("wait: 120 ticks", _MORTAL, optional("die:"), "wait: 5 ticks")
-    else:
-        yield from (f"wait: {ticks} ticks\nif: {count} > 0" for ticks in _WAITS_FOR_AN_END)
+    # A minion, a pet, a hook and a bobber last as long as their owner.
+    is_lasting = row["minion"] or (weapon and (weapon["buff"] or weapon["damage"] <= 0))
+    for ticks in _WAITS_FOR_AN_END[:2] if is_lasting else _WAITS_FOR_AN_END:
+        yield f"wait: {ticks} ticks\nif: {count} > 0"
+    if is_lasting:
+        yield from (_MORTAL, optional("die:"), "wait: 5 ticks")
     if weapon:
         yield assume_any(["used"], "the game would not use the item that makes it")
     else:
@@ -182,25 +184,29 @@ def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
 
 def npc(row: Row) -> Iterator[str]:
     name, count = name_of("npc", row), f"count(npc={operand_of('npc', row)})"
-    yield from (_NO_PICKUPS, _GOD, _NIGHT, optional(f"spawn: {{npc: {name}, at: [~12, ~-1]}}"))
+    yield from (_NO_PICKUPS, _GOD, _NIGHT, optional(f"spawn: {{npc: {name}, at: [~12, ~0]}}"))
     yield from ("round_trip", "wait: 5 ticks", remember("staying", count))
     if row["town"] or row["friendly"]:
         yield from (optional(f"talk: {{npc: {name}, button: {it}}}") for it in ("first", "second"))
-        yield from (_target("[~18, ~-1]"), optional("force: emote"))
+        yield from (_target(16), optional("force: emote"))
     ticks = 300 if row["boss"] else 30
     yield "wait: 300 ticks"
     for life in _LIFE_STAGES:
         yield from (optional(f"set_npc: {{npc: {name}, life: {life}}}"), f"wait: {ticks} ticks")
+        if row["boss"] and life == _LIFE_STAGES[1]:
+            # Some phases begin when the boss's minions are dead.
+            others = f"find(npc='all') | where(row.id != {row['id']})"
+            yield optional(f'kill: "{{{{ {others} }}}}"\nif: {others} != []')
     yield from ("round_trip", optional(f"kill: {name}"), "wait: 30 ticks")
     # A second one stands next to the bot, so that each hits the other.
-    yield optional(f"spawn: {{npc: {name}, at: [~1, ~-1], still: true, life: 5000}}")
+    yield optional(f"spawn: {{npc: {name}, at: [~1, ~0], still: true, life: 5000}}")
     yield from (*_attack(), _MORTAL, "wait: 10 ticks")
     yield assume("staying > 0", "it vanished at once, as one does that needs its parent")
 
 
 def buff(row: Row) -> Iterator[str]:
     name = name_of("buff", row)
-    yield from (_NO_PICKUPS, _target("[~3, ~-1]"))
+    yield from (_NO_PICKUPS, _target(3))
     for _ in range(2):
         yield optional(f"buff: {{buff: {name}, npc: Zombie, for: 60 ticks}}", "on_npc")
         yield optional(f"buff: {{buff: {name}, for: 60 ticks}}", "on_bot")
@@ -218,10 +224,12 @@ def tile(row: Row) -> Iterator[str]:
     yield from ("wait: 20 ticks", "round_trip", "wire: [~0, ~-3, 4, 1]", "trip: [~0, ~-3]")
     if row["furniture"]:
         yield optional(f"travel: {_TILE}")
-    yield from (optional("teleport: [~3, ~-4]"), optional("give: CopperHammer"))
+    yield from (optional("teleport: [~3, ~-3]"), optional("give: CopperHammer"))
     yield optional(f"use: {{item: CopperHammer, at: {_TILE}}}")
     # A click may open a window, after which the bot takes no more input.
     yield optional(f"interact: {_TILE}")
+    # That closes a chest, which no player can break while it is open.
+    yield optional("teleport: [~15, ~0]")
     yield optional(f"force: {{event: tile_update, at: {_TILE}, times: 100}}")
     yield from (optional(f"break: {_TILE}"), "wait: 5 ticks")
     yield assume_any(["placed"], "the game would not place it")
