@@ -195,7 +195,8 @@ def npc(row: Row) -> Iterator[str]:
         yield from (optional(f"set_npc: {{npc: {name}, life: {life}}}"), f"wait: {ticks} ticks")
         if row["boss"] and life == _LIFE_STAGES[1]:
             # Some phases begin when the boss's minions are dead.
-            others = f"find(npc='all') | where(row.id != {row['id']})"
+            field = "name" if isinstance(identify("npc", row), str) else "id"
+            others = f"find(npc='all') | where(row.{field} != {operand_of('npc', row)})"
             yield optional(f'kill: "{{{{ {others} }}}}"\nif: {others} != []')
     yield from ("round_trip", optional(f"kill: {name}"), "wait: 30 ticks")
     # A second one stands next to the bot, so that each hits the other.
