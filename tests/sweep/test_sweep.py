@@ -1,6 +1,8 @@
 """`tmlrun sweep` on the stand-in, with a mod that has one subject for each way to end."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +30,10 @@ def sweep(project, tmp_path):
 
 def by_subject(result):
     return {each["name"].rpartition("/")[2]: each for each in result.summary["scenarios"]}
+
+
+def switch_on(project, fault):
+    Path(project.env["TMODLOADER_DIR"], fault).touch()
 
 
 def accept(project, *names):
@@ -88,7 +94,7 @@ def test_accepted_findings_pass_and_a_filter_makes_none_gone(project, sweep):
 
 @pytest.mark.parametrize(("fault", "words"), [("crash", "exit code 7"), ("hang", "hangs")])
 def test_a_crash_or_hang_costs_one_subject(project, sweep, fault, words):
-    project.env["SWEPT"] = fault
+    switch_on(project, fault)
     result = sweep("-k", "Candle", "-k", "Forbidden", "-k", "Segment")
     [finding] = result.summary["findings"]
     assert (result.code, finding["name"]) == (1, "item Swept/Candle"), result
@@ -96,9 +102,10 @@ def test_a_crash_or_hang_costs_one_subject(project, sweep, fault, words):
     assert [each["status"] for each in by_subject(result).values()][1:] == ["skipped"] * 2
 
 
-def test_a_fault_in_each_tick_is_reported_once(project, sweep, tmp_path):
-    # The listing of a healthy start is cached, and the variable is no part of the build.
-    project.env |= {"SWEPT": "tick", "TMLRUN_CACHE_DIR": str(tmp_path / "own cache")}
+def test_a_fault_in_each_tick_is_reported_once(project, sweep):
+    # The listing of a healthy start is cached, and the switch is no part of the build.
+    shutil.rmtree(Path(project.env["TMLRUN_CACHE_DIR"], "contents-1"), ignore_errors=True)
+    switch_on(project, "tick")
     result = sweep("--tag", "item")
     assert (result.code, result.summary["total"]) == (1, 1), result
     assert [each["name"] for each in result.summary["findings"]] == [

@@ -115,6 +115,6 @@ public sealed partial class Forcing : VerbGroup
 
     /// <summary>Calls one of the game's private static methods.</summary>
     private static void Call(Type type, string name, params object[] arguments) =>
-        (type.GetMethod(name, BindingFlags.NonPublic | BindingFlags.Static) ?? throw new MissingMethodException(type.Name, name))
+        (type.GetMethod(name, BindingFlags.NonPublic | BindingFlags.Static) ?? throw new Refusal($"this build of the game has no {type.Name}.{name}"))
             .Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null);
 }

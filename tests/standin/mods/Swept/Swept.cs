@@ -6,10 +6,10 @@ using Terraria.ModLoader;
 
 namespace Swept;
 
-/// <summary>The variable SWEPT switches on a fault that would cost the other tests too much.</summary>
+/// <summary>A file in the install switches on a fault that would cost the other tests too much.</summary>
 public class Switches : ModSystem
 {
-    public static bool IsOn(string fault) => Environment.GetEnvironmentVariable("SWEPT") == fault;
+    public static bool IsOn(string fault) => System.IO.File.Exists(fault);
 
     public override void PostUpdateWorld() => _ = IsOn("tick") ? throw new InvalidOperationException("each tick") : 0;
 }
@@ -22,6 +22,8 @@ public class Panel : ModSystem
 
 public abstract class Usable : ModItem
 {
+    public override string Texture => "Terraria/Images/Item_1";
+
     public override void SetDefaults() => (Item.useStyle, Item.useTime, Item.useAnimation) = (ItemUseStyleID.Swing, 6, 6);
 }
 
@@ -76,20 +78,25 @@ public class Oddity : Usable
     public override string Name => "{{1}}: \"..\\#";
 }
 
-public class Moth : ModNPC
+public abstract class Creature : ModNPC
+{
+    public override string Texture => "Terraria/Images/NPC_1";
+}
+
+public class Moth : Creature
 {
     public override void SetDefaults() => NPC.lifeMax = 100;
 
     public override void AI() => _ = NPC.life < 10 ? throw new InvalidOperationException("last phase") : 0;
 }
 
-public class Segment : ModNPC
+public class Segment : Creature
 {
     public override void AI() => NPC.active = false;
 }
 
 /// <summary>The game's own AI looks up a target that only a parent would have given it.</summary>
-public class Tail : ModNPC
+public class Tail : Creature
 {
     public override void SetDefaults() => NPC.aiStyle = 1;
 
