@@ -1,7 +1,7 @@
-"""What a sweep costs, and how that grows: python benchmarks/sweep.py INSTALL [MOD_SOURCE] [--shards N]
+"""What a sweep costs, and how that grows: python benchmarks/sweep.py INSTALL [MOD_SOURCE]
 
-With MOD_SOURCE, it times a whole sweep of that mod without generating a world, as after an edit that
-has been built. Without, it sweeps one part in N of vanilla's content, and then a part four times as
+With MOD_SOURCE, it times a whole sweep of that mod, once built, without generating a world.
+Without, it sweeps one of `--shards` parts of vanilla's content, and then a part four times as
 large. `--shards 4` ends with all of it, which takes long. INSTALL is a real server.
 """
 

@@ -47,18 +47,19 @@ def dying() -> Iterator[str]:
     yield from (_NO_PICKUPS, optional("hurt: 20"), "wait: 5 ticks", optional("die:"), "wait: 11s")
 
 
-def fishing(rod: str = "GoldenFishingRod") -> Iterator[str]:
+def fishing() -> Iterator[str]:
     """Yields the steps that dig a pond of the smallest size that has fish, and catch one."""
-    yield from ("cleartile: [~2, ~0, 25, 4]", "liquid: {kind: water, area: [~2, ~0, 25, 4]}")
-    yield from (optional(f"give: {rod}"), optional("give: MasterBait, 5"))
-    cast = optional(f"use: {{item: {rod}, at: [~6, ~1]}}")
-    yield from (cast, "wait: 60 ticks", optional("force: {event: bite, times: 20}"), cast)
+    yield optional("cleartile: [~3, ~0, 25, 5]")
+    yield optional("liquid: {kind: water, area: [~3, ~0, 25, 5]}")
+    yield from (optional("give: GoldenFishingRod"), optional("give: MasterBait, 5"))
+    cast = optional("use: {item: GoldenFishingRod, at: [~8, ~0]}")
+    yield from (cast, "wait: 120 ticks", optional("force: {event: bite, times: 20}"), cast)
     yield "wait: 30 ticks"
 
 
 def chance_events(time: str) -> Iterator[str]:
     yield from (_NO_PICKUPS, _GOD, f"time: {time}")
-    for event in ("natural_spawn, times: 20", "town_arrival", "angler_quest"):
+    for event in ("natural_spawn, times: 10", "town_arrival", "angler_quest, times: 300"):
         yield optional(f"force: {{event: {event}}}")
     yield "wait: 30 ticks"
 

@@ -377,6 +377,8 @@ class Craft(VerbStep):
 
     item: Content = verb_field("Which.")
     count: int = verb_field("How many times.")
+    recipe: int | None = verb_field("Only this row of `crafting(item)`, from 0.", called="a row")
+    free: bool = verb_field("Whether to supply the ingredients, and need no station or condition.")
 
     def check_reply(self, reply: Record) -> None:
         fail_if_partial(len(reply["crafted"]), self.count, "crafted", "the ingredients ran out")
