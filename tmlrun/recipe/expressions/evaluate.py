@@ -20,7 +20,7 @@ from tmlrun.recipe.expressions.syntax import QUOTED, CallNode, Expression, parse
 from tmlrun.recipe.fields import parse_each
 from tmlrun.recipe.nodes import Computed, Invalid, Map, Node, NotYetKnown, Scalar, Seq
 from tmlrun.recipe.step import OPTION_KEYS, Language, Read
-from tmlrun.values import Unread, format_value
+from tmlrun.values import Rows, Unread, format_value
 
 ADVICE_TO_COMPARE = "compare it with something, as in `… > 0` or `… | length > 0`"
 _COST_OF_RATE_IS = 100_000
@@ -502,7 +502,9 @@ def substitute(node: Node, scope: Scope) -> Node:
                 with suppress(NotYetKnown), nodes.default_error_span(part.span):
                     value = _evaluate_template(part, scope)
                     # They count together, or `["{{ x }}", "{{ x }}"]` could double x without end.
-                    size += limits.measure_size(value, limits.COMPUTED_BYTES)
+                    # No expression makes a game's rows longer, so only the work budget bounds them.
+                    if not isinstance(value, Rows):
+                        size += limits.measure_size(value, limits.COMPUTED_BYTES)
                     limits.check_computed_size(size)
                     return Computed(part.span, value)
             case Seq():
