@@ -128,3 +128,14 @@ def test_an_agent_reads_freely_and_writes_only_with_the_flag(project, play):
         assert agent("names", query="purse", kind="player")["matches"][0]["name"] == "Ledger/Purse"
     with served(project, "--trust") as agent:
         assert agent("run_steps", steps=f"- {LAUNCH}\n- {WRITE}", mods=["Ledger"])["ok"]
+        # This game allows calls, so only the read-only server itself can hold one back.
+        [game] = project.games()
+        saves = game.cmdline()[game.cmdline().index("-tmlsavedirectory") + 1]
+        project.env |= {"TMODLOADER_SAVE_DIR": saves, "TMODLOADER_MOD_NAME": "TmlRun"}
+        with served(project, "--read-only", "--trust") as looker:
+            looker("attach")
+            for code in ("state('Ledger/Books').Computed", "state('Ledger/Late').Value"):
+                assert "reading it is a call" in looker.error("evaluate", expression=code)
+            books = looker("evaluate", expression="state('Ledger/Books').GetterRuns")
+            kills = looker("evaluate", expression="state('Ledger/Books').Kills")
+            assert (books["value"], kills["value"]) == (0, 1)
