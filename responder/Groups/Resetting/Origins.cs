@@ -27,6 +27,7 @@ internal sealed class Origins
         {
             nameof(Slot), nameof(Mailbox), nameof(Heartbeat), nameof(Barrier), nameof(Peers), nameof(Manager), nameof(Pacer), nameof(Quitter), nameof(RunnerWatch),
             nameof(Ring<int>), nameof(ExceptionCounter), nameof(TileSnapshot), nameof(Checkpoint), nameof(BackgroundWork), nameof(RuntimeLayout),
+            nameof(EntityHandles),
         }.Select(name => $"{nameof(TmlRun)}.{name}"),
         "TmlRun.Coverage",
     ];
