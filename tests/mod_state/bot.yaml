@@ -62,6 +62,21 @@ steps:
       - state('Ledger/Options').Volume == 5 and state('Ledger/Options').Changes == 2
   - name: the game's own array is as it was
     assert: info(buff='Poisoned').debuff and not state(books).GamesArray[20]
+  - name: a readonly collection that the mod made gets other items
+    set_state: {Ledger/Stock: {Ids: [3], "ByName['a'][0]": 2, "ByName['b']": [], "Counts[1]": 5, Names: [b, c]}}
+  - assert:
+      state('Ledger/Stock'): {Ids: [3], ByName.a: [2], ByName.b: [], Counts: [0, 5], Names: [b, c]}
+  - for_each:
+      - [{Ledger/Stock: {Ids: [4], "GamesArray[20]": false}}, given this collection by the game]
+      - [{Ledger/Stock: {Counts: [1]}}, keeps its 2]
+      - [{Ledger/Stock: {Ids: null}}, readonly]
+      - [{Ledger/Options: {AtLoad.Value: 2}}, under `configs`]
+    steps:
+      - set_state: "{{ item[0] }}"
+        refused: "{{ item[1] }}"
+  - assert: state('Ledger/Stock').Ids == [3] and info(buff='Poisoned').debuff
+  - name: a count of tokens is no secret
+    assert: state('Ledger/Stock').Tokens - 1000 == 250
   - set_state: {Ledger/Books: {EachTick: true}}
     may_revert: true
   - for_each:
@@ -136,10 +151,13 @@ steps:
   - assert:
       - content('npc') | map(attribute='name') == ['Ledger/Imp'] and not content('npc')[0].boss
       - (content('item') | where(equip='accessory') | one).name == 'Ledger/Charm'
-      - content('system') | map(attribute='name') == ['Ledger/Books', 'Ledger/Vault']
+      - content('system') | map(attribute='name') == ['Ledger/Books', 'Ledger/Stock', 'Ledger/Vault']
       - content('config', 'Ledger') | length == 1 and content('buff') | length == 0
       - "'Ledger/North.Twin' in content('class') | map(attribute='name')"
       - content('npc', 'Terraria') | where(name='Guide', town=true) | length == 1
       - content('item', 'Terraria') | length > 5000
+  - name: rows from the game may be larger than a computed value
+    set: {everything: "{{ content('item', 'Terraria') | where(id > 0) }}"}
+  - assert: everything[7].name == 'Torch'
   - set: {classes: "{{ content('class') | map(attribute='name') }}"}
   - note: "{{ classes | join(' ') }}"

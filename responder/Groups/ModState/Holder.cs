@@ -80,7 +80,6 @@ internal sealed record Holder(Type Type, object Instance, bool WithStatics = fal
         FieldInfo { IsInitOnly: true } => "it is readonly, and the mod's code may rely on that",
         FieldInfo { IsPublic: false } when ModTypes.Owner(Type) == null => $"it is private to {Type.Name}, which is no mod's own type",
         PropertyInfo { SetMethod: null } => "it is a property with no setter",
-        _ when Type.GetMember(ModTypes.NameOf(member)).Any(NeedsReload) => "the mod reads it only as it loads; give it under `configs` at launch",
         _ => null,
     };
 
@@ -92,7 +91,8 @@ internal sealed record Holder(Type Type, object Instance, bool WithStatics = fal
             ((PropertyInfo)member).SetMethod.Invoke(Instance, BindingFlags.DoNotWrapExceptions, null, [value], null);
     }
 
-    private static bool NeedsReload(MemberInfo member) => member.CustomAttributes.Any(each => ClassNames.IsA(each.AttributeType, "ReloadRequiredAttribute"));
+    public bool NeedsReload(MemberInfo member) => Type.GetMember(ModTypes.NameOf(member))
+        .SelectMany(named => named.CustomAttributes).Any(each => ClassNames.IsA(each.AttributeType, "ReloadRequiredAttribute"));
 
     private static bool IsStatic(MemberInfo member) => (member as FieldInfo)?.IsStatic ?? ((PropertyInfo)member).GetMethod.IsStatic;
 

@@ -52,14 +52,26 @@ internal sealed class ValueWriter(Holder root, bool isTrial)
         // A recipe reads a vector's parts as x and y.
         bool isOfPoint = ValueReader.PointOf(holder.Instance) != null;
         MemberInfo member = holder.Find(isOfPoint ? $"{path[depth]}".ToUpperInvariant() : path[depth]);
+        Refusal Refuse(string why) => new($"{LabelOf(path[..(depth + 1)])} can't be written: {why}");
+        if (holder.NeedsReload(member))
+            throw Refuse("the mod reads it only as it loads; give it under `configs` at launch");
         string whyNot = holder.WhyNotWritable(member);
         // What a readonly field holds may still be changed inside.
-        bool mayBeInside = depth + 1 < path.Length || value is Row;
-        object changed = whyNot == null || mayBeInside ? Change(holder.Get(member), Holder.TypeOf(member), path, depth + 1, value) : null;
+        if (whyNot != null && depth + 1 == path.Length && value is not (Row or object[]))
+            throw Refuse(whyNot);
+        object old = holder.Get(member), changed = Change(old, Holder.TypeOf(member), path, depth + 1, value);
         if (changed == ChangedInPlace)
             return false;
+        if (member is FieldInfo { IsInitOnly: true } field && Collection.Of(old) != null)
+        {
+            if (ReadonlyCollections.WhyNotRefillable(field, old, changed) is string why)
+                throw Refuse(why);
+            if (!isTrial)
+                ReadonlyCollections.Refill(old, changed);
+            return false;
+        }
         if (whyNot != null)
-            throw new Refusal($"{LabelOf(path[..(depth + 1)])} can't be written: {whyNot}");
+            throw Refuse(whyNot);
         if (!isTrial)
             holder.Set(member, changed);
         return true;

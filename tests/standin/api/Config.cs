@@ -16,6 +16,9 @@ public enum ConfigScope
     ClientSide,
 }
 
+[AttributeUsage(AttributeTargets.Property | AttributeTargets.Field)]
+public class ReloadRequiredAttribute : Attribute;
+
 public abstract class ModConfig
 {
     [JsonIgnore]

@@ -95,6 +95,17 @@ namespace Ledger
         }
     }
 
+    public class Stock : ModSystem
+    {
+        public static readonly List<int> Ids = [1, 2];
+        public static readonly Dictionary<string, List<int>> ByName = new() { ["a"] = [1] };
+        public static readonly bool[] GamesArray = Main.debuff;
+        public readonly int[] Counts = new int[2];
+        public int Tokens = 1250;
+
+        public HashSet<string> Names { get; } = ["a"];
+    }
+
     public static class Late
     {
         public static int Value;
@@ -139,6 +150,9 @@ namespace Ledger
     {
         public static int Changes;
         public int Volume;
+
+        [ReloadRequired]
+        public Link AtLoad = new();
 
         public override ConfigScope Mode => ConfigScope.ServerSide;
 
