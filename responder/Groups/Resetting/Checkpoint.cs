@@ -35,7 +35,8 @@ internal sealed class Checkpoint
         modStatics = new ModStatics(origins);
         heap = new HeapSnapshot(origins.Of);
         // The items of the players that nobody plays would be most of the game's objects.
-        foreach (Player empty in Main.player.Take(Main.maxPlayers).Where(player => player is { active: false }))
+        // The first has ModPlayers even on an empty server, and is what NPCs target there.
+        foreach (Player empty in Main.player.Take(Main.maxPlayers).Skip(1).Where(player => player is { active: false }))
             heap.AddAlone(empty);
         // Most places in the queues of liquid are unused, so those are copied with the tiles.
         heap.AddAlone(Main.liquid);

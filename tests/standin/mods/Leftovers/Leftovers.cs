@@ -94,6 +94,7 @@ public class Use : ModCommand
         yield return ("config", ModContent.GetInstance<Settings>().Count++);
         yield return ("mod", ((Leftovers)Mod).Count++);
         yield return ("empty-slot", Main.player[7].selectedItem++);
+        yield return ("first-slot", Main.player[0].GetModPlayer<Counter>().AsTarget++ + Main.player[0].inventory[30].value++);
         yield return ("tile-entity", ((Box)TileEntity.ByPosition[new Point16(50, 50)]).Count++);
         yield return ("npc", ((Statue)Main.npc.First(npc => npc.active && npc.ModNPC is Statue).ModNPC).Count++);
         yield return ("game-static", Main.tileSolidTop[1] ? 1 : 0);
@@ -272,7 +273,7 @@ public class World : ModSystem
 
 public class Counter : ModPlayer
 {
-    public int Count;
+    public int Count, AsTarget;
 
     public override void OnEnterWorld() => Player.inventory[20].SetDefaults(ModContent.ItemType<Charm>());
 }
