@@ -57,6 +57,20 @@ def test_a_server_runs_some_methods_and_the_clients_are_set_apart(covered):
     assert not (plain.out / "coverage.xml").exists()
 
 
+def test_an_early_start_loses_no_call_and_a_killed_run_adds_none(covered):
+    covered.project.write("suite/a.yaml", BLANK)
+    covered.project.write("suite/b.yaml", "- launch: server\n")
+    assert covered.run("- launch: server\n", "--coverage").code == 0
+    result = covered.project.tmlrun("suite", "--coverage", "--overlap", "--out", "both")
+    assert result.code == 0, result
+    assert "Phases.PreWorldGen" in methods(covered.project.folder / "both", "Covered", 1)
+
+    left = "".join(f"{index} True\n" for index in range(17))
+    (covered.saves / "tmlrun-coverage-1.txt").write_text(left, encoding="utf-8")
+    result = covered.run(BLANK, "--coverage", "--in-place")
+    assert methods(result.out, "Covered", 1) == {"Phases.PostUpdateEverything"}, result
+
+
 def test_a_client_runs_its_own_methods(covered):
     result = covered.run("- launch: {world: blank}\n- wait: 2 ticks\n", "--coverage")
     assert result.code == 0, result

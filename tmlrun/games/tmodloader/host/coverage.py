@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -35,8 +34,11 @@ class Coverage:
     source: Path | None
     _listed: dict[Path, str] = field(default_factory=dict)
     """It has the id of each build whose methods have been emitted, by the build's file."""
-    _offsets: dict[Path, int] = field(default_factory=lambda: defaultdict(int))
     _emitted: set[tuple[str, bytes]] = field(default_factory=set)
+
+    def separate(self) -> "Coverage":
+        """Returns one for events that go to no report, so that this one still emits them."""
+        return Coverage(self.game, self.name, self.source)
 
     def instrument(self, mods: Sequence[Mod], recorder: Recorder) -> list[Mod]:
         """Returns the mods, with an instrumented copy in place of the one under test."""
@@ -55,24 +57,13 @@ class Coverage:
         for file in (mod.file for mod in mods if mod.original and mod.file):
             build = self._list_methods(file, recorder)
             ran: dict[bytes, list[int]] = {b"True": [], b"False": []}
-            for line in self._read_new_lines(folder):
+            for line in _read_calls(folder):
                 if (build, line) not in self._emitted:
                     self._emitted.add((build, line))
                     index, is_server = line.split()
                     ran[is_server].append(int(index))
             if any(ran.values()):
                 recorder.emit(events.CodeRan(build, tuple(ran[b"True"]), tuple(ran[b"False"])))
-
-    def _read_new_lines(self, folder: Path) -> list[bytes]:
-        lines = []
-        for path in folder.glob(_CALL_FILES):
-            with path.open("rb") as file:
-                file.seek(self._offsets[path])
-                # A running game may be in the middle of a line.
-                whole, end, _ = file.read().rpartition(b"\n")
-            self._offsets[path] += len(whole + end)
-            lines += whole.splitlines()
-        return lines
 
     def _list_methods(self, file: Path, recorder: Recorder) -> str:
         """Emits the methods of an instrumented build unless that is done, and returns its id."""
@@ -131,6 +122,18 @@ def keep_calls(save_dir: Path, entry: Path) -> None:
     """Copies what an instrumented mod reported while a save was made into its cache entry."""
     for path in save_dir.glob(_CALL_FILES):
         shutil.copy(path, entry)
+
+
+def forget_calls(save_dir: Path) -> None:
+    """Deletes what the games of a run that was killed have reported, perhaps of another build."""
+    for path in save_dir.glob(_CALL_FILES):
+        path.unlink()
+
+
+def _read_calls(folder: Path) -> list[bytes]:
+    # A running game may be in the middle of a line.
+    texts = (path.read_bytes().rpartition(b"\n")[0] for path in folder.glob(_CALL_FILES))
+    return [line for text in texts for line in text.splitlines()]
 
 
 def _path_inside(mod: str, compiled_at: str) -> str:

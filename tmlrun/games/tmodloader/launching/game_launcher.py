@@ -266,8 +266,7 @@ class GameLauncher:
         return [Mailbox(self.save_dir.path, mod, self._record_exchange) for mod in mods]
 
     def _collect_coverage(self) -> None:
-        # Each call is emitted once, and an early start's events go to no report.
-        if (coverage := self._install.coverage) and not self.only_plans:
+        if coverage := self._install.coverage:
             coverage.collect(self.save_dir.path, self.save_dir.mods, self._monitor.recorder)
 
     def _record_exchange(self, details: dict[str, Any]) -> None:

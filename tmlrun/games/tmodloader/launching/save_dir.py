@@ -15,6 +15,7 @@ from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.formats.world_header import WORLD_FORMAT
 from tmlrun.games.tmodloader.host import save_layout
 from tmlrun.games.tmodloader.host.configs import ConfigFiles, Configs
+from tmlrun.games.tmodloader.host.coverage import forget_calls
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.host.save_layout import SaveKind
 from tmlrun.games.tmodloader.values.launch_options import ClientSettings, NewCharacter, NewWorld
@@ -79,6 +80,7 @@ class SaveDirectory:
         with explaining_os_errors(f"prepare {self.path}"):
             for folder in folders:
                 (self.path / folder).mkdir(parents=True, exist_ok=True)
+            forget_calls(self.path)
         for save in saves:
             self._copy_once(save)
 
@@ -166,7 +168,7 @@ class SaveDirectory:
 
     def state_of_files(self) -> dict[str, object]:
         """Returns the time and size of each file and folder that the game or a mod could write."""
-        mods = filter(None, (self.install.mod, self.install.mod_under_test))
+        mods = filter(None, (COMPANION, self.install.mod, self.install.mod_under_test))
         roles = (f"{mod.lower()}-{role}" for mod in mods for role in _PROTOCOL_FILE_ROLES)
         ours = (".tmlrun-", *roles)
         state: dict[str, object] = {}

@@ -124,6 +124,8 @@ class LaunchTarget(Target):
         with suppress(TmlrunError, Invalid, OSError), cached_only(), scratch_folder() as folder:
             # Reading the mods afresh changes an install, and a scenario is using this one.
             target = replace(self, install=copy.copy(self.install))
+            if coverage := self.install.coverage:
+                target.install.coverage = coverage.separate()
             recorder = Recorder(lambda event: None, folder, seed=seed)
             session = (
                 target.shared_session(scenario, recorder, None, is_last=False)
