@@ -1,10 +1,15 @@
 """Driving a game that somebody else started."""
 
 import os
+import shutil
+import subprocess
+import sys
 
 import pytest
 
+from tests.project import eventually
 from tests.running.support import BASE_VERBS, outcome, recipe
+from tmlrun.games.tmodloader.launching.game_launcher import free_port, server_flags
 
 
 @pytest.mark.slow
@@ -117,3 +122,28 @@ def test_the_simulator_only_reads_the_users_saves(project, start_game, tmp_path)
     steps = ("launch: {world: Test World, player: Ann}", "give: Wood", "stop: {save: true}")
     assert project.run(recipe(*steps)).code == 0
     assert {path: path.read_bytes() for path in saves.rglob("*") if path.is_file()} == before
+
+
+@pytest.mark.slow
+def test_lock_step_is_taken_from_launch_and_ends_with_the_scenario(project, tmp_path):
+    saves, made = tmp_path / "saves", tmp_path / "made"
+    project.env["TMLRUN_CACHE_DIR"] = str(made)
+    assert project.run(recipe("launch: server")).code == 0
+    shutil.copytree(next(made.rglob("Worlds")), saves / "Worlds")
+    project.env |= {"TMODLOADER_SAVE_DIR": str(saves), "TMODLOADER_MOD_NAME": "Demo"}
+    flags = [*server_flags(next(saves.glob("Worlds/*.wld")), free_port()), "-tmlrun", "Demo"]
+    flags += ["-tmlsavedirectory", saves, "-simmod", "Demo"]
+    game = subprocess.Popen([sys.executable, "-m", "tmlrun.sim.tmodloader", *flags], cwd=tmp_path)
+    try:
+        eventually(lambda: list(saves.glob("demo-hooks*.txt")))
+        note = "set: {start: '{{ world.tick }}'}"
+        exact = ("launch: {mode: server, speed: max}", note, "wait: 10s")
+        result = project.run(recipe(*exact, "assert: world.tick == start + 600"), "--attach")
+        assert outcome(result) == (0, "passed"), result
+        assert any("max" in line["request"] for line in result.trace)
+        later = project.run(recipe("assert: diag.day"), "--attach")
+        assert later.code == 0, later
+        assert not any("lockstep" in line["reply"] for line in later.trace)
+    finally:
+        game.kill()
+        game.wait()

@@ -29,7 +29,8 @@ from tmlrun.games.tmodloader.protocol.heartbeat import Heartbeat
 from tmlrun.games.tmodloader.session.base import GameControl, RunningGame, TmlSession
 from tmlrun.games.tmodloader.targets.trust import review_writes
 from tmlrun.games.tmodloader.values.launch_options import ExistingSave, LaunchOptions, NewCharacter
-from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed, UsageError
+from tmlrun.games.tmodloader.values.speed import MAX
+from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed, TmlrunError, UsageError
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import PlannedCall
@@ -101,6 +102,10 @@ class AttachedGame(GameControl):
 
     def close(self) -> list[Problem]:
         faults = self.take_faults()
+        # In lock-step the user's server would stand still for good, and let nobody join.
+        if self._game.pace.speed == MAX:
+            with suppress(TmlrunError):
+                self._game.pace.set(1, time.monotonic() + _ANSWER_SECONDS)
         for process in self._monitor.processes:
             process.retire(self._game.judge)
             if process.log and process.log.copy.exists():
@@ -122,10 +127,14 @@ class AttachedGame(GameControl):
             raise _needs_own_game("`configs` or `settings`")
         if options.world or options.player:
             self._game.recorder.note("the attached game keeps its own world and character")
+        summary = ""
         if self._game.sides.all:
             self._game.settle(deadline)
-            return ""
-        return self._connect(min(deadline, time.monotonic() + _ANSWER_SECONDS))
+        else:
+            summary = self._connect(min(deadline, time.monotonic() + _ANSWER_SECONDS))
+        if options.speed:
+            self._game.pace.set(options.speed, deadline)
+        return summary
 
     def join(self, player: ExistingSave | NewCharacter, file: Path, deadline: float) -> None:
         raise _needs_own_game("`join`")
