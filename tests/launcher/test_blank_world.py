@@ -45,6 +45,12 @@ public class Tower : ModSystem {
     }
 }
 """
+NEEDS_A_WIDE_WORLD = """
+public class Meteors : Terraria.ModLoader.ModSystem {
+    static void PickColumn() => new System.Random().Next(500, Terraria.Main.maxTilesX - 500);
+    public override void HOOK() => PickColumn();
+}
+"""
 RECIPE = f"- snapshot\n- launch: {{mode: server, world: blank}}{IS_BLANK}{SAVES_AND_RESTORES}"
 
 
@@ -96,6 +102,14 @@ def test_it_excuses_another_mods_fault_only_in_itself_or_from_loading(desk):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("hook", ["PostUpdateWorld"])
+def test_a_mod_that_it_is_too_small_for_still_gets_a_character(desk, hook):
+    desk.develop(desk.source("Wide", NEEDS_A_WIDE_WORLD.replace("HOOK", hook)))
+    result = desk.run("- launch: bot\n- wait: 2 ticks")
+    assert result.code == 0, result
+
+
+@pytest.mark.slow
 def test_a_bundle_replays_in_it_and_an_agent_can_launch_it(desk):
     project = desk.project
     assert desk.run("- launch: {mode: server, world: blank}\n- assert: not world.day").code == 1
@@ -104,4 +118,6 @@ def test_a_bundle_replays_in_it_and_an_agent_can_launch_it(desk):
     assert (replay.code, "server in Blank" in replay.text) == (1, True), replay
     with served(project) as agent:
         assert agent("launch", mode="server", world="blank", port=free_port())["world"] == "Blank"
+        # A held server would keep a person's client waiting.
+        assert "lockstep" not in agent("trigger", command="tick", argument="{}")["text"]
     assert not list(desk.saves.glob("Worlds/*"))

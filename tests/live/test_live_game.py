@@ -126,3 +126,14 @@ def test_a_cancelled_recipe_still_runs_its_finally(here):
     request = Request([], options=SIM, text=recipe)
     result = run_cases(request, load_cases(request), lambda results: {"test": follow}, cancel)
     assert (result.exit_code, labels) == (130, ["launch: server", "wait: 5m", "note: last"])
+
+
+def test_an_expression_or_a_call_ends_the_held_start(game):
+    assert game.run("launch: server").ok
+    assert game.session.is_lock_step()
+    assert game.evaluate("world.tick").ok
+    assert not game.session.is_lock_step()
+    assert game.run("restart").ok
+    assert game.call_with_session("asking", lambda each: each.is_lock_step()).value is False
+    assert game.run("speed: max").ok
+    assert game.evaluate("world.tick").value == game.evaluate("world.tick").value

@@ -25,13 +25,14 @@ from tmlrun.problems import ExitCode, UsageError
 from tmlrun.recipe.header import DEFAULT_GAME
 from tmlrun.recipe.loader import Draft, looks_like_steps
 from tmlrun.recipe.scenario import Instruction, Scenario, Variables, walk_instructions
-from tmlrun.recipe.step import Need
+from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need
 from tmlrun.runner.driver import Driver, InputResult
 from tmlrun.runner.executor import Executor
 from tmlrun.runner.game import GameOptions, Session
 from tmlrun.runner.loading import load_recipes
 from tmlrun.runner.scenario_run import ScenarioRun
 from tmlrun.runner.seeds import choose_seed
+from tmlrun.runner.steps import Assert
 from tmlrun.runner.suite import Planner
 
 _NAME = "live"
@@ -163,8 +164,15 @@ class LiveGame(AbstractContextManager["LiveGame"]):
         reviewed, recorded nor counted in the verdict. Start, stop, snapshot and restore with
         `run` and not here, or later steps are reviewed against a state that no longer holds.
         """
+
+        def call(result: InputResult) -> Any:
+            session = self._session_for([])
+            # Like any step, it must not find a game that is still held from its start.
+            session.begin_step(Assert, time.monotonic() + DEFAULT_TIMEOUT)
+            return work(session)
+
         with self._busy_with(doing):
-            return self.driver.capture(lambda _: work(self._session_for([])))
+            return self.driver.capture(call)
 
     def status(self) -> LiveStatus:
         """Returns what the game is doing, at once and without asking it."""

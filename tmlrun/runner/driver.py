@@ -16,6 +16,7 @@ from tmlrun.recipe.step import DEFAULT_TIMEOUT, PlannedCall, Step
 from tmlrun.runner.executor import Executor
 from tmlrun.runner.game import Budget, Context, Session, Target
 from tmlrun.runner.recorder import Recorder
+from tmlrun.runner.steps import Assert
 from tmlrun.runner.verdict import Verdict, faults_first
 from tmlrun.scrubbing.scrubber import scrub_event
 
@@ -122,6 +123,9 @@ class Driver:
         def evaluate_in_game(result: InputResult) -> Any:
             scenario, session, recorder = self._scenario, self.session_for([]), self.recorder
             deadline = time.monotonic() + DEFAULT_TIMEOUT
+            # A paused recipe's game must stay as its next step would find it.
+            if scenario.is_live:
+                session.begin_step(Assert, deadline)
             budget = Budget(recorder, deadline, f"the timeout of {DEFAULT_TIMEOUT:g}s")
             context = Context(scenario, session, recorder, self.variables, scenario.file, budget)
             evaluation = Evaluation(expression, context.new_scope())

@@ -126,7 +126,8 @@ class SaveFactory:
         self.recorder.note(f'making the character "{name}"{self.purpose}, which is then cached')
         # No flag makes a character, so a server is asked to, in the world that loads fastest.
         any_world = launcher.save_dir.place(self.world(launch_options.BLANK_WORLD, {}))
-        server = launcher.start_server(any_world, deadline).connection
+        # It is held, since a mod's updates may count on a world of the recipe's size and kind.
+        server = launcher.start_server(any_world, deadline, ["-tmlrunheld"]).connection
         server.call("makeplayer", {"name": name, "journey": journey}, deadline)
         [path] = CHARACTER.saves_in(launcher.save_dir.path).values()
         return path

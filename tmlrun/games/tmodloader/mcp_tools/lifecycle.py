@@ -151,7 +151,7 @@ class LifecycleTools(TmlToolset):
             builds = build and setup.game == DEFAULT_GAME and not setup.options.sim
             if not builds and current.is_running():
                 step = step_as_yaml({"restart": {"save": False}}, timeout, _START_TIMEOUT)
-                require_success(current.run_steps(step))
+                self._start_running(step)
                 return result | self._describe_launch()
             before = self._describe_launch()
             if problems := current.close():
@@ -231,10 +231,17 @@ class LifecycleTools(TmlToolset):
         """Opens a game and runs the steps that start it. If they fail, closes it and raises."""
         self.current.open(setup)
         try:
-            require_success(self.current.run_steps(steps))
+            self._start_running(steps)
         except TmlrunError as error:
             error.problems += self.current.close()
             raise
+
+    def _start_running(self, steps: str) -> None:
+        """Runs the steps that start a game, and ends its held start, so that a person can join."""
+        require_success(self.current.run_steps(steps))
+        if session := self.session:
+            deadline = time.monotonic() + _START_TIMEOUT
+            self.current.run_unrecorded(lambda: session.pace.end_held_start(deadline))
 
     def _player_names(self) -> list[str]:
         return [side.bot or side.name for side in self.connected_sides() if side.has_player]
