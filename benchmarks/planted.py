@@ -1,0 +1,190 @@
+"""How many planted exceptions a sweep finds: python benchmarks/planted.py INSTALL MOD_FOLDER
+
+It draws gameplay hooks at random: a mod's overridden methods that a server can run, less those of
+loading and of making a world. Each gets a `throw` as its first statement, one at a time, and counts
+as found if a sweep reports that exception at that method.
+
+To save starts, all throws are in one build, and a file says which one is on. One sweep of the
+untouched mod, with coverage, tells which subject first runs each hook. Only that subject is then
+swept, and a hook that none ran is a miss. --whole sweeps everything for every hook instead.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from benchmarks.measure import TMLRUN
+
+GOAL = 45 / 50
+NOT_GAMEPLAY = re.compile(
+    "Load|Unload|OnMod(Unl|L)oad|IsLoadingEnabled|Register|ResizeArrays|(Post)?SetupContent"
+    "|(Set|Auto|PostSet|PostSetupTile|SetStatic|AutoStatic)Defaults|SetBestiary|AppliesToEntity"
+    "|(Post)?AddRecipes|PostSetupRecipes|AddRecipeGroups|AddShops|ModifyShop|OnLoaded"
+    "|Modify(NPC|Item|Global)Loot|ModifyWorldGenTasks|(Pre|Post)WorldGen|ApplyPass"
+    "|ModifyResearchSorting|GetDefaultPosition|GetNPCShopEntry|SetDefaultStats|GetModdedConstraints"
+    "|ModifyGameTipVisibility|ToString|Equals|GetHashCode"
+)
+COMMENT_OR_TEXT = re.compile(
+    r'//[^\n]*|/\*.*?\*/|@\$?"(?:[^"]|"")*"|"(?:\\.|[^"\\\n])*"|\'(?:\\.[^\']*|[^\'\\\n])\'', re.S
+)
+OVERRIDE = re.compile(r"\boverride\s+(?P<returns>[^;{}=]+?)\s+(?P<name>\w+)\s*\(")
+SWITCH = """
+internal static class PlantedSwitch
+{{
+    public static readonly int Number = int.Parse(System.IO.File.ReadAllText({path}));
+}}
+"""
+
+
+@dataclass(frozen=True)
+class Hook:
+    owner: str
+    name: str
+    file: Path
+    start: int
+    """Where its `{` or `=>` is in the file."""
+    is_void: bool
+    subject: str | None
+    """The first subject that ran it."""
+
+    def __str__(self):
+        return f"{self.owner.rpartition('.')[2]}.{self.name}"
+
+
+def read(file):
+    return file.read_text(encoding="utf-8", errors="surrogateescape")
+
+
+def code_of(text):
+    """The text with spaces in place of its comments and strings."""
+    return COMMENT_OR_TEXT.sub(lambda found: re.sub(".", " ", found[0]), text)
+
+
+def outside_brackets(code, start, wanted):
+    """The place of the first of some characters that is in no bracket opened since `start`."""
+    depth = 0
+    for at in range(start, len(code)):
+        if depth == 0 and code[at] in wanted:
+            return at
+        depth += (code[at] in "({[") - (code[at] in ")}]")
+    raise ValueError("the brackets don't match")
+
+
+def sweep(mod, out, *flags):
+    command = [*TMLRUN, "sweep", "--skip-tag", "worldgen", "--out", out, *flags]
+    done = subprocess.run(command, cwd=mod, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode > 1 or not (out / "summary.json").exists():
+        sys.exit(f"the sweep could not run:\n{done.stdout}{done.stderr}")
+    return json.loads((out / "summary.json").read_bytes())
+
+
+def list_hooks(mod, out):
+    """The gameplay hooks, from the results of a sweep with coverage."""
+    methods, subjects = [], {}
+    for scenario in json.loads((out / "summary.json").read_bytes())["scenarios"]:
+        for line in (out / scenario["folder"] / "events.jsonl").read_bytes().splitlines():
+            event = json.loads(line)
+            methods = event.get("methods", methods)
+            subjects = dict.fromkeys(event.get("on_server", ()), scenario["name"]) | subjects
+    for name in sorted({method["file"] for method in methods}):
+        if not (file := mod / name).is_file():
+            continue
+        code = code_of(read(file))
+        for found in OVERRIDE.finditer(code):
+            start = outside_brackets(code, found.end() - 1, "{=;")
+            if code[start] == ";" or NOT_GAMEPLAY.fullmatch(found["name"]):
+                continue
+            end = outside_brackets(code, start + 1, "}" if code[start] == "{" else ";")
+            lines = range(code.count("\n", 0, found.start()) + 1, code.count("\n", 0, end) + 2)
+            for index, method in enumerate(methods):
+                is_it = (method["file"], method["name"]) == (name, found["name"])
+                if is_it and method["line"] in lines:
+                    if index in subjects or not method["client_only"]:
+                        is_void = found["returns"].endswith("void")
+                        owner, subject = method["owner"], subjects.get(index)
+                        yield Hook(owner, found["name"], file, start, is_void, subject)
+                    break
+
+
+def plant(hook, number):
+    """Puts a throw at the start of a hook, on the line where its body begins."""
+    text, start = read(hook.file), hook.start
+    throw = f'if (PlantedSwitch.Number == {number}) throw new System.Exception("planted {number}");'
+    if text[start] == "{":
+        text = f"{text[:start]}{{ {throw}{text[start + 1 :]}"
+    else:
+        end = outside_brackets(code_of(text), start, ";") + 1
+        body = text[start + 2 : end]
+        gives = "" if hook.is_void or body.split()[0] == "throw" else "return "
+        text = f"{text[:start]}{{ {throw} {gives}{body} }}{text[end:]}"
+    hook.file.write_text(text, encoding="utf-8", errors="surrogateescape")
+
+
+def is_found(hook, number, findings):
+    # An iterator's code is in a class of its own, which has the method's name in its name.
+    words = {re.split(r"[.+/]", hook.owner)[-1].partition("<")[0], hook.name}
+    return any(
+        each["message"].endswith(f"planted {number}")
+        and words <= set(re.findall(r"\w+", each["name"]))
+        for each in findings
+    )
+
+
+def main(options, scratch):
+    os.environ["TMODLOADER_DIR"] = str(options.install.resolve())
+    source = options.mod.resolve()
+    ignored = shutil.ignore_patterns(".git", ".tmlrun", "bin", "obj")
+    mod = Path(shutil.copytree(source, scratch / source.name, ignore=ignored))
+    os.environ["TMODLOADER_MOD_SOURCE"] = str(mod)
+    if not (untouched := options.coverage_from):
+        sweep(mod, untouched := scratch / "untouched", "--coverage")
+    hooks = list(list_hooks(mod, untouched))
+    reached = sum(hook.subject is not None for hook in hooks)
+    print(f"A sweep runs {reached} of the {len(hooks)} gameplay hooks of {mod.name}.", flush=True)
+    if len(hooks) < options.count:
+        sys.exit(f"there are too few to draw {options.count}")
+    drawn = list(enumerate(random.Random(options.seed).sample(hooks, options.count)))
+    # From the end of each file, so that the places before stay right.
+    for number, hook in sorted(drawn, key=lambda each: -each[1].start):
+        plant(hook, number)
+    switch = scratch / "switch.txt"
+    (mod / "PlantedSwitch.cs").write_text(SWITCH.format(path=json.dumps(str(switch))), "utf-8")
+    found = 0
+    for number, hook in drawn:
+        verdict = "MISSED, no subject runs it"
+        if hook.subject or options.whole:
+            switch.write_text(str(number), encoding="ascii")
+            only = [] if options.whole else ["-k", hook.subject, "--no-overlap"]
+            findings = sweep(mod, scratch / f"planted-{number}", *only).get("findings", [])
+            names = ", ".join(each["name"] for each in findings) or "nothing"
+            verdict = "found" if is_found(hook, number, findings) else f"MISSED, it found {names}"
+        found += verdict == "found"
+        print(f"  {hook}: {verdict}", flush=True)
+    met = "met" if found >= GOAL * len(drawn) else "MISSED"
+    print(f"Found at their method: {found} of {len(drawn)} (target at least {GOAL:.0%}: {met})")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("install", type=Path)
+    parser.add_argument("mod", type=Path)
+    parser.add_argument("--count", type=int, default=50)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--whole", action="store_true", help="sweep all subjects for each hook")
+    parser.add_argument(
+        "--coverage-from", type=Path, help="the results of `tmlrun sweep --coverage` on this mod"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        main(parser.parse_args(), Path(folder))
