@@ -41,7 +41,10 @@ HEALTHY = """
 - give: {item: Lossy/Album, count: 3}
 - {item_action: {item: Lossy/Album, action: reforge}, refused: can't have a prefix}
 - item_action: {item: Lossy/Album, action: split}
+- {item_action: {item: Lossy/Album, action: vanity}, refused: fits no vanity slot}
+- item_action: {item: Lossy/Charm, action: vanity}
 - assert:
+    - carried('Lossy/Charm') == 1 and (content('global') | one).npc == 'BlueSlime'
     - forged.prefix != '' and state('Lossy/Charm').Reforges == 1
     - state('Lossy/Album').Splits == 1 and carried('Lossy/Album') == 4
     - (content('item') | where(name='Lossy/Hat') | one).set == ['Lossy/Coat']

@@ -33,7 +33,7 @@ public sealed partial class Catalog : VerbGroup
     private static IEnumerable<Row> RowsOf(string kind, string modName)
     {
         Mod mod = modName == Vanilla ? null : ClassNames.ModNamed(modName);
-        Pairings pairings = kind is "item" or "prefix" ? new() : null;
+        Pairings pairings = kind is "item" or "prefix" or "global" ? new() : null;
         return kind switch
         {
             "npc" => Numbered(ContentKind.Npcs, mod, id => FactsOf(ContentSamples.NpcsByNetId[id])),
@@ -51,12 +51,17 @@ public sealed partial class Catalog : VerbGroup
             "keybind" => PlayerInput.Triggers.Current.KeyStatus.Keys.Where(key => key.StartsWith($"{mod.Name}/", StringComparison.Ordinal)).Select(key => new Row { ["name"] = key }),
             "class" => Classes(mod, _ => true),
             "config" => Classes(mod, type => !type.IsAbstract && ClassNames.IsA(type, "ModConfig")),
-            _ => Classes(mod, mod.GetContent<ILoadable>().Select(each => each.GetType()).Where(type => ClassNames.IsA(type, BaseClasses[kind])).ToHashSet().Contains),
+            "global" => Classes(mod, IsLoaded(mod, kind), type => pairings.TargetOf(mod.GetContent<ILoadable>().First(each => each.GetType() == type))),
+            _ => Classes(mod, IsLoaded(mod, kind)),
         };
     }
 
-    private static IEnumerable<Row> Classes(Mod mod, Func<Type, bool> isWanted) =>
-        ClassNames.Of(mod).Where(each => isWanted(each.Key)).Select(each => each.Value).Order(StringComparer.Ordinal).Select(name => new Row { ["name"] = name });
+    private static Func<Type, bool> IsLoaded(Mod mod, string kind) =>
+        mod.GetContent<ILoadable>().Select(each => each.GetType()).Where(type => ClassNames.IsA(type, BaseClasses[kind])).ToHashSet().Contains;
+
+    private static IEnumerable<Row> Classes(Mod mod, Func<Type, bool> isWanted, Func<Type, Row> factsOf = null) =>
+        ClassNames.Of(mod).Where(each => isWanted(each.Key)).OrderBy(each => each.Value, StringComparer.Ordinal)
+            .Select(each => new Row { ["name"] = each.Value }.With(factsOf?.Invoke(each.Key) ?? []));
 
     /// <summary>Returns a row for each id that a mod has, or that the game has if there is no mod. Facts that are null leave one out.</summary>
     private static IEnumerable<Row> Numbered(ContentKind kind, Mod mod, Func<int, Row> factsOf) =>
@@ -99,6 +104,7 @@ public sealed partial class Catalog : VerbGroup
         ["set"] = pairings.SetOf(item),
         ["ammo_item"] = pairings.AmmoFor(item),
         ["weapon"] = pairings.WeaponFor(item),
+        ["extractable"] = ItemID.Sets.ExtractinatorMode[id] >= 0,
         ["buff"] = item.buffType > 0 ? ContentKind.Buffs.NameOf(item.buffType) : "",
     };
 

@@ -3,10 +3,11 @@ using System.Collections.Generic;
 using System.Linq;
 using Terraria;
 using Terraria.ID;
+using Terraria.ModLoader;
 
 namespace TmlRun;
 
-/// <summary>This class finds what goes with an item or a prefix, preferring mods' items. It lasts for one request.</summary>
+/// <summary>This class finds what goes with an item, a prefix or a global, preferring mods' items. It lasts for one request.</summary>
 internal sealed class Pairings
 {
     private readonly Item[] items = [.. ContentKind.Items.Ids.Select(id => ContentSamples.ItemsByType[id]).Where(item => item.type > 0).OrderBy(item => item.ModItem == null)];
@@ -33,6 +34,19 @@ internal sealed class Pairings
     /// <summary>Names an item that can have a prefix.</summary>
     public string ItemFor(int prefix) =>
         NameOf(First(items.Where(item => item.damage > 0 || item.accessory), item => item.Clone() is var copy && copy.Prefix(prefix) && copy.prefix == prefix));
+
+    /// <summary>Names the first of the game's own items, NPCs or projectiles that a global applies to.</summary>
+    public Row TargetOf(ILoadable global)
+    {
+        static string FirstOf(ContentKind kind, int count, Func<int, bool> applies) => kind.Ids.Where(id => id > 0 && id < count && applies(id)).Select(kind.NameOf).FirstOrDefault("");
+        return new()
+        {
+            ["item"] = NameOf(global is GlobalItem ofItems ? Array.Find(items, item => item.ModItem == null && item.TryGetGlobalItem(ofItems, out _)) : null),
+            ["npc"] = global is GlobalNPC ofNpcs ? FirstOf(ContentKind.Npcs, NPCID.Count, id => ContentSamples.NpcsByNetId[id].TryGetGlobalNPC(ofNpcs, out _)) : "",
+            ["projectile"] = global is GlobalProjectile ofProjectiles
+                ? FirstOf(ContentKind.Projectiles, ProjectileID.Count, id => ContentSamples.ProjectilesByType[id].TryGetGlobalProjectile(ofProjectiles, out _)) : "",
+        };
+    }
 
     private static string NameOf(Item item) => item == null ? "" : ContentKind.Items.NameOf(item.type);
 

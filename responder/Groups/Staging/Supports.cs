@@ -32,7 +32,9 @@ partial class Staging
             if (material != null && anchor.tileCount > 0)
                 Lay(area.Clipped, material.Value);
         }
-        Anchor(shape.AnchorBottom, new Area(body.X + shape.AnchorBottom.checkStart, body.Y + body.Height, shape.AnchorBottom.tileCount, 1));
+        // A sapling grows only with more soil beside its own.
+        int margin = shape.AnchorValidTiles == null ? 0 : 1;
+        Anchor(shape.AnchorBottom, new Area(body.X + shape.AnchorBottom.checkStart - margin, body.Y + body.Height, shape.AnchorBottom.tileCount + 2 * margin, 1));
         Anchor(shape.AnchorTop, new Area(body.X + shape.AnchorTop.checkStart, body.Y - 1, shape.AnchorTop.tileCount, 1));
         Anchor(shape.AnchorLeft, new Area(body.X - 1, body.Y + shape.AnchorLeft.checkStart, 1, shape.AnchorLeft.tileCount));
         Anchor(shape.AnchorRight, new Area(body.X + body.Width, body.Y + shape.AnchorRight.checkStart, 1, shape.AnchorRight.tileCount));

@@ -5,7 +5,7 @@ using Terraria.ModLoader;
 
 namespace TmlRun;
 
-// The verb `item_action` reforges, splits or researches a carried item.
+// The verb `item_action` reforges, splits or researches a carried item, or wears it as vanity.
 partial class Trading
 {
     /// <summary>Item.Prefix takes these in place of a prefix.</summary>
@@ -24,6 +24,7 @@ partial class Trading
         {
             "reforge" => Reforge(stack),
             "split" => Split(player, stack),
+            "vanity" => WearAsVanity(player, stack),
             _ => Research(player, stack),
         };
         return whyNot == null ? Reply.Ok(new Row { ["prefix"] = ItemTools.PrefixOf(stack) }) : throw new Refusal($"{name} {whyNot}");
@@ -52,6 +53,16 @@ partial class Trading
             return "is no stack; give two or more";
         Main.mouseItem = ItemLoader.TransferWithLimit(item, 1);
         PutCursorItemAway(player);
+        return null;
+    }
+
+    /// <summary>Swaps an item with the one in the first vanity slot of its kind, or says why not.</summary>
+    private static string WearAsVanity(Player player, Item item)
+    {
+        int slot = ItemTools.EquipmentSlots.Length + (item.headSlot >= 0 ? 0 : item.bodySlot >= 0 ? 1 : item.legSlot >= 0 ? 2 : 3);
+        if (item is { headSlot: < 0, bodySlot: < 0, legSlot: < 0 } && !(item.accessory && ItemLoader.CanEquipAccessory(item, slot, modded: false)))
+            return "fits no vanity slot";
+        (player.inventory[Array.IndexOf(player.inventory, item)], player.armor[slot]) = (player.armor[slot], item);
         return null;
     }
 

@@ -39,6 +39,11 @@ public class ItemID
     public const short CopperPickaxe = 3509;
     public static readonly short Count = 5456;
     public static readonly IdDictionary Search = new("item");
+
+    public static class Sets
+    {
+        public static int[] ExtractinatorMode = Enumerable.Repeat(-1, 20_000).ToArray();
+    }
 }
 
 public class ProjectileID

@@ -35,7 +35,8 @@ internal sealed class ClientOnlyMethods
         "IsTileBiomeSightable", "BossHeadSlot", "BossHeadRotation", "BossHeadSpriteEffects", "ChatBubblePosition", "EmoteBubblePosition",
         "PartyHatPosition", "ArmorSetShadows", "ArmorArmGlowMask", "ModifyFishingLine", "GetFrameInEmoteMenu", "UpdateFrameInEmoteMenu",
         "GetTopTextures", "GetBranchTextures", "GetFruitTexture", "GetOasisTopTextures", "SetTreeFoliageSettings", "GetTextureNPCShouldUse",
-        "CopyClientState", "SendClientChanges",
+        "CopyClientState", "SendClientChanges", "AnimateTile", "AnimateWall", "HoldoutOffset", "HoldoutOrigin", "GetTexture", "GetFrame",
+        "IsHidden", "IsVisibleWhenNotEnabled", "IsUnlocked", "GetUnlockConditions",
     ];
 
     private readonly ModuleDefinition module;

@@ -26,7 +26,7 @@ _ROWS: dict[str, Record] = {
     "item": content_fields("item")
     | numbers("damage mana style")
     | {"equip": _EQUIP, "set": [InternalName("item")]}
-    | flags("usable consumable ammo bag")
+    | flags("usable consumable ammo bag extractable")
     | {
         "tile": InternalName("tile", optional=True),
         "wall": InternalName("wall", optional=True),
@@ -45,6 +45,8 @@ _ROWS: dict[str, Record] = {
         "name": InternalName("prefix"),
         "item": InternalName("item", optional=True),
     },
+    "global": {"name": ""}
+    | {kind: InternalName(kind, optional=True) for kind in ("item", "npc", "projectile")},
     "command": {"name": "", "command": "", "console": False},
 }
 _NAME_ONLY: Record = {"name": ""}
@@ -56,6 +58,7 @@ class ContentList(VerbRead):
     `global` is a GlobalNPC, GlobalItem or GlobalProjectile. `Terraria` has the kinds up to
     `prefix`. `set` has the other pieces for a mod's head piece, `ammo_item` something that a weapon
     fires, `weapon` something that fires this ammo, and a prefix's `item` one that can have it.
+    A global names the first of the game's own content that it applies to.
     """
 
     key = "content"

@@ -74,10 +74,10 @@ class Force(VerbStep):
 
 
 class ItemAction(VerbStep):
-    """Reforge a carried item for free, split one off its stack and put it back, or research it.
+    """Reforge, split or research a carried item, or move it to a vanity slot.
 
-    It is refused if the game wouldn't allow it. For research, the player passes for a journey
-    character.
+    It is refused if the game wouldn't allow it. Reforging is free, what is split off is put back,
+    and for research the player passes for a journey character.
     """
 
     example = "item_action: {item: Shackle, action: reforge}"

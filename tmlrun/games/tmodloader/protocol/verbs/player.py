@@ -144,8 +144,8 @@ VERBS |= group(
     Verb(
         "item_action",
         "client",
-        "Reforge, split or research a carried item.",
-        {"item": ITEM, "action": choice("reforge split research")},
+        "Reforge, split or research a carried item, or wear it as vanity.",
+        {"item": ITEM, "action": choice("reforge split research vanity")},
         "`prefix`",
     ),
     Verb(
