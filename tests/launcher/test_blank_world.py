@@ -102,7 +102,7 @@ def test_it_excuses_another_mods_fault_only_in_itself_or_from_loading(desk):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("hook", ["PostUpdateWorld"])
+@pytest.mark.parametrize("hook", ["PostUpdateWorld", "OnWorldLoad"])
 def test_a_mod_that_it_is_too_small_for_still_gets_a_character(desk, hook):
     desk.develop(desk.source("Wide", NEEDS_A_WIDE_WORLD.replace("HOOK", hook)))
     result = desk.run("- launch: bot\n- wait: 2 ticks")

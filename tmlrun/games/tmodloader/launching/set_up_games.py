@@ -82,12 +82,24 @@ class SaveFactory:
             file = self._cached_save(["world", vars(source), configs], WORLD, generate)
         return Save(file, source.new, WORLD, source, journey=source.difficulty == "journey")
 
-    def character(self, source: Path | NewCharacter, journey: bool) -> Save:
-        """Returns the character in that file, or a generated one. Journey worlds need their own."""
+    def character(
+        self, source: Path | NewCharacter, journey: bool, world: Save | None = None
+    ) -> Save:
+        """Returns the character in that file, or a generated one. Journey worlds need their own.
+
+        It is made in the blank world, which loads fastest, or else in the `world` that it is for.
+        """
         if isinstance(source, Path):
             return Save(source, world_header.guess_display_name(source), CHARACTER)
+        key = ["character", source.new, journey]
         generate = partial(self._generate_character, source, journey)
-        file = self._cached_save(["character", source.new, journey], CHARACTER, generate)
+        try:
+            file = self._cached_save(key, CHARACTER, partial(generate, None))
+        except (BugShown, SetupError):
+            # A healthy mod may be unable to load a world that is smaller than any real one.
+            if world is None or _is_blank(world):
+                raise
+            file = self._cached_save(key, CHARACTER, partial(generate, world), attempt=world)
         return Save(file, source.new, CHARACTER, made_from=source)
 
     def _generate_world(
@@ -120,20 +132,30 @@ class SaveFactory:
         return path
 
     def _generate_character(
-        self, character: NewCharacter, journey: bool, launcher: GameLauncher, deadline: float
+        self,
+        character: NewCharacter,
+        journey: bool,
+        world: Save | None,
+        launcher: GameLauncher,
+        deadline: float,
     ) -> Path:
         name = character.new
         self.recorder.note(f'making the character "{name}"{self.purpose}, which is then cached')
-        # No flag makes a character, so a server is asked to, in the world that loads fastest.
-        any_world = launcher.save_dir.place(self.world(launch_options.BLANK_WORLD, {}))
-        # It is held, since a mod's updates may count on a world of the recipe's size and kind.
-        server = launcher.start_server(any_world, deadline, ["-tmlrunheld"]).connection
+        # No flag makes a character, so a server is asked to. It is held, since a mod's updates
+        # may count on a world of the recipe's size and kind.
+        file = launcher.save_dir.place(world or self.world(launch_options.BLANK_WORLD, {}))
+        server = launcher.start_server(file, deadline, ["-tmlrunheld"]).connection
         server.call("makeplayer", {"name": name, "journey": journey}, deadline)
         [path] = CHARACTER.saves_in(launcher.save_dir.path).values()
         return path
 
-    def _cached_save(self, key: object, kind: SaveKind, generate: _Generate) -> Path:
-        """Returns the cached save for `key`, and has it generated first if there is none."""
+    def _cached_save(
+        self, key: object, kind: SaveKind, generate: _Generate, attempt: object = None
+    ) -> Path:
+        """Returns the cached save for `key`, and has it generated first if there is none.
+
+        A failure is remembered only for the same `attempt`.
+        """
         # Mods take part in making a world or a character, so each build of them has its own.
         code = {mod.name: mod.version if mod.name == COMPANION else mod.sha256 for mod in self.mods}
         entry = cache_entry(
@@ -141,7 +163,7 @@ class SaveFactory:
             [self.install.identity, code, key],
             partial(self._fill_cache_entry, kind, generate),
             kept=_ENTRIES_KEPT,
-            conditions=(self.allowed, self.tested, self.stall_seconds),
+            conditions=(self.allowed, self.tested, self.stall_seconds, attempt),
             recorder=self.recorder,
         )
         if coverage := self.install.coverage:
@@ -181,6 +203,10 @@ def file_of(world: NewWorld) -> Path:
     """Returns the path of a new world's file inside a save directory."""
     # The game would expand a variable in the path.
     return Path(WORLD.folder, re.sub(r'[\s<>:"|?*.%$~]', "_", world.new) + WORLD.suffix)
+
+
+def _is_blank(world: Save) -> bool:
+    return isinstance(world.made_from, NewWorld) and world.made_from.size == launch_options.BLANK
 
 
 def _cached_blank_world(world: NewWorld) -> Path:
@@ -226,7 +252,7 @@ def control_worlds(world: Save, last_new: NewWorld) -> list[tuple[NewWorld, bool
 
     With each comes whether only the faults from the loading of mods count there.
     """
-    if isinstance(world.made_from, NewWorld) and world.made_from.size == launch_options.BLANK:
+    if isinstance(world.made_from, NewWorld) and _is_blank(world):
         return [(world.made_from, False)]
     # A mod may miss its structures in the blank world just as it does when a tested mod has
     # spoilt their generation. The default world serves all recipes, and spares most a second one.
@@ -286,7 +312,8 @@ def _record_control_run(
     # The world is made anew, since one that a tested mod made may be what another trips over.
     saves = [factory.world(world, configs)]
     if mode != "server":
-        saves.append(factory.character(launch_options.DEFAULT_CHARACTER, saves[0].journey))
+        [made] = saves
+        saves.append(factory.character(launch_options.DEFAULT_CHARACTER, made.journey, made))
     with throw_away_game(factory, saves, configs) as launcher:
         launcher.start(mode, saves[0], saves[1:], time.monotonic() + DEFAULT_STALL_SECONDS)
         time.sleep(_CONTROL_SECONDS)

@@ -206,7 +206,8 @@ class LaunchedGame(GameControl):
             raise RecipeError(*NO_CLIENT_IN_LOCK_STEP)
         if server.role != "server":
             raise RecipeError("nobody can join a singleplayer game", "`launch` it as multiplayer")
-        guest = self._factory.character(self.finder.guest(player, file), self._world.journey)
+        source = self.finder.guest(player, file)
+        guest = self._factory.character(source, self._world.journey, self._world)
         if any(fold_case(guest.name) == fold_case(other.name) for other in self._players):
             raise RecipeError(f"{guest.name} is already in the game", "join as another character")
         self._launcher.seed_flags = self._seeder.flags()
@@ -381,7 +382,7 @@ class LaunchedGame(GameControl):
                     saves += [world, *players]
                 elif isinstance(use.instance, Join) and world:
                     guest = self.finder.guest(use.instance.player, use.file)
-                    saves.append(self._factory.character(guest, world.journey))
+                    saves.append(self._factory.character(guest, world.journey, world))
         return saves
 
     def _saves_for(self, options: LaunchOptions, file: Path) -> list[Save]:
@@ -392,7 +393,7 @@ class LaunchedGame(GameControl):
         character = self.finder.character(options.player, file)
         with self._side_by_side.making_character(self._factory, character, source):
             world = self._factory.world(source, options.configs)
-        return [world, self._factory.character(character, world.journey)]
+        return [world, self._factory.character(character, world.journey, world)]
 
     def _start(
         self, options: LaunchOptions, new_saves: Sequence[Save], speed: Speed, deadline: float
