@@ -114,7 +114,7 @@ def test_what_cannot_be_put_back_costs_a_fresh_game(run, project):
 
 def test_an_exception_that_only_a_used_game_throws_is_shown(run, project):
     project.env["GITHUB_ACTIONS"] = "true"
-    result = run({"a": uses("hidden"), "b": uses("hidden")}, "--reuse", "--fail-on-flaky")
+    result = run({"a": uses("hidden"), "b": uses("hidden")}, "--reuse")
     assert story(result.summary)["b"] == [("failed", "a"), fresh("flaky")], result
     assert result.code == 1
     reason = result.reports[1]["reason"]

@@ -96,7 +96,7 @@ def test_a_skip_is_confirmed_in_a_fresh_game(project):
     ("fault", "told"),
     [("error", "logged ERROR"), ("throw", "Simulated threw"), ("kill", "has ended")],
 )
-def test_a_fault_that_a_fresh_game_lacks_is_reported_and_fails_nothing(project, fault, told):
+def test_a_fault_that_a_fresh_game_lacks_still_fails_the_run(project, fault, told):
     summary = with_something_between(project, fault)
     assert story(summary) == {
         "a": [fresh()],
@@ -106,7 +106,7 @@ def test_a_fault_that_a_fresh_game_lacks_is_reported_and_fails_nothing(project, 
     reason = summary["scenarios"][1]["reason"]
     assert reason.startswith('order-dependent: it failed in the game that "a" had used')
     assert told in reason
-    assert summary["exit_code"] == 0
+    assert summary["exit_code"] == 1
 
 
 def test_a_game_whose_saves_changed_is_not_passed_on(project):

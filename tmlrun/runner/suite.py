@@ -344,6 +344,7 @@ class _Attempts:
     _finished: ScenarioFinished | None = None
     _reused_after: str | None = None
     """The scenario whose game the first attempt had. Any later attempt has a fresh game."""
+    _has_had_fault: bool = False
 
     def relay(self, event: Event) -> None:
         """Passes an event on, with the attempt's number in a start and the verdict in a finish."""
@@ -353,6 +354,7 @@ class _Attempts:
         elif isinstance(event, ScenarioFinished):
             if self._started.sweep_kind and self._started.reused_after is None:
                 self.confirmed.update(each.signature for each in event.problems if each.signature)
+            self._has_had_fault |= any(problem.fault for problem in event.problems)
             event = self._combine_with_earlier(self._add_replay_command(event))
             event = self._finished = replace(event, will_retry=self._should_retry(event))
         self.emit(event)
@@ -403,7 +405,9 @@ class _Attempts:
             if fault := next((each for each in earlier.problems if each.fault), None):
                 reason += f": {fault.message}"
             event = replace(event, reason=reason)
-        code = ExitCode.FAILED if self.retries.fail_on_flaky else ExitCode.PASSED
+        # A fault that a fresh game doesn't repeat may be a bug that only sometimes shows.
+        fails = self.retries.fail_on_flaky or self._has_had_fault
+        code = ExitCode.FAILED if fails else ExitCode.PASSED
         return replace(event, status="flaky", exit_code=code)
 
     def _should_retry(self, event: ScenarioFinished) -> bool:
