@@ -85,3 +85,22 @@ def test_a_server_plays_back_its_profile_and_survives_a_damaged_one(desk):
     assert "has DOTNET_MultiCoreJitNoProfileGather;" in log
     # These would change what is inlined past a mod's detours.
     assert not any(word in log for word in ("DOTNET_TC_", "DOTNET_Tiered", "DOTNET_ReadyToRun"))
+
+
+@pytest.mark.slow
+def test_a_start_that_deadlocks_over_its_profile_is_repeated_without(desk):
+    if usable_cores() < 2 or sys.platform == "win32":
+        pytest.skip("it needs two cores, and a shell script in place of dotnet")
+    runtime = desk.game.folder / "dotnet"
+    real = runtime.resolve()
+    runtime.unlink()
+    runtime.mkdir()
+    (runtime / "shared").symlink_to(real / "shared")
+    hangs = '[ "$DOTNET_MultiCoreJitNoProfileGather" ] && [ -e hang ] && exec sleep 600'
+    (runtime / "dotnet").write_text(f'#!/bin/sh\n{hangs}\nexec "{real}/dotnet" "$@"\n', "utf-8")
+    (runtime / "dotnet").chmod(0o755)
+    recipe = "- launch: {mode: server, world: blank}"
+    assert "stood still" not in desk.run(recipe).text
+    (desk.game.folder / "hang").touch()
+    result = desk.run(recipe)
+    assert (result.code, result.text.count("stood still")) == (0, 1), result

@@ -5,11 +5,14 @@ when a method is optimised or what is inlined, since that decides whether a mod'
 """
 
 import shutil
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import psutil
 
 from tmlrun.games.tmodloader.host.cache import cache_entry, cache_entry_path
 from tmlrun.polling import file_version
@@ -25,6 +28,7 @@ _FLAGS_THAT_CHANGE_A_START = ("-build", "-tmlrunbot", "-autocreate")
 _SECTION = "jit-profiles-1"
 _PROFILES_KEPT = 12
 _PREFIX = "jit"
+_DEADLOCK_SECONDS = 3
 
 
 class FastServer(Child):
@@ -34,6 +38,9 @@ class FastServer(Child):
     compiles those ahead of the first, to the same unoptimised code. Mods' methods are left out.
     """
 
+    _has_deadlocked = False
+    """Once a start has, this process plays no more profiles."""
+
     def __init__(self, program: Program, arguments: Sequence[str], output: Path) -> None:
         # A profile serves only the runtime and the game that it was recorded with.
         files = [file_version((program.folder / each).resolve()) for each in program.command]
@@ -41,7 +48,9 @@ class FastServer(Child):
         self._recording: Path | None = None
         settings = _SETTINGS | (_BUILD_SETTINGS if "-build" in arguments else {})
         with ExitStack() as clean_up:
-            if (folder := cache_entry_path(_SECTION, self._key)).is_dir():
+            folder = cache_entry_path(_SECTION, self._key)
+            self._plays_profile = folder.is_dir() and not FastServer._has_deadlocked
+            if self._plays_profile:
                 settings["DOTNET_MultiCoreJitNoProfileGather"] = "1"
             else:
                 self._recording = folder = clean_up.enter_context(scratch_folder())
@@ -49,6 +58,23 @@ class FastServer(Child):
             program = replace(program, environment={**program.environment, **settings})
             super().__init__(program, arguments, output)
             self._clean_up = clean_up.pop_all()
+        self._cpu_seconds, self._worked_at = 0.0, time.monotonic()
+
+    def is_deadlocked(self) -> bool:
+        """Tells whether a start with a profile has stopped working. Ask only before mods load.
+
+        On rare occasions the profile's thread and the main one wait for each other, at the point
+        where the game installs its first detours.
+        """
+        with suppress(psutil.Error):
+            if self._plays_profile and self.exit_code is None:
+                used = sum(psutil.Process(self.pid).cpu_times()[:2])
+                if used != self._cpu_seconds:
+                    self._cpu_seconds, self._worked_at = used, time.monotonic()
+                elif time.monotonic() - self._worked_at > _DEADLOCK_SECONDS:
+                    FastServer._has_deadlocked = True
+                    return True
+        return False
 
     def kill(self) -> None:
         """Also caches the profile, which is written once a server has started or a build ends."""

@@ -15,6 +15,7 @@ from tmlrun.games.tmodloader.connection.discovery import open_connection
 from tmlrun.games.tmodloader.connection.mailbox import KINDS, Mailbox
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.messages import describe_side
+from tmlrun.games.tmodloader.host.fast_start import FastServer
 from tmlrun.games.tmodloader.host.game_folder import isolation_flags
 from tmlrun.games.tmodloader.host.install import COMPANION
 from tmlrun.games.tmodloader.host.logs import LogFollower
@@ -47,6 +48,10 @@ _STILL_STARTING = {
 
 class _PortTaken(Exception):
     """Another program took the server's port between its choice and the server's start."""
+
+
+class _Deadlocked(Exception):
+    """A server has deadlocked over its JIT profile, before any mod had a part in its start."""
 
 
 class CommandDiffers(Exception):
@@ -147,8 +152,13 @@ class GameLauncher:
             if self._install.host.system == "win32":
                 # On Windows a server raises its own priority above the user's other programs.
                 arguments += ["-forcepriority", "3"]
+            start = partial(self._start_side, "server", f"port{port}", arguments, deadline)
             with suppress(_PortTaken):
-                return self._start_side("server", f"port{port}", arguments, deadline, world=world)
+                with suppress(_Deadlocked):
+                    return start(world=world)
+                note = "the server stood still, and is started again without its JIT profile"
+                self._monitor.recorder.note(note)
+                return start(world=world)
             taken.append(str(port))
             self._monitor.recorder.note(f"another program took port {port} before the server did")
         raise SetupError(
@@ -517,6 +527,9 @@ class GameLauncher:
             failure = _PortTaken() if self._has_lost_port(process) else process.start_failure(judge)
             if failure:
                 self._abort_start(process, failure)
+        child = starting.child
+        if isinstance(child, FastServer) and not starting.runs_mods and child.is_deadlocked():
+            self._abort_start(starting, _Deadlocked())
         self._raise_if_start_has_stalled(starting)
         if lines := starting.last_lines():
             recorder.progress(f"starting {describe_side(starting.name)}: {lines[-1]}")
