@@ -17,7 +17,10 @@ internal static class Files
     public static void Publish(string path, byte[] bytes)
     {
         string aside = $"{path}.{Environment.ProcessId}.tmp";
-        File.WriteAllBytes(aside, bytes);
+        // File.WriteAllBytes truncates even a new file, and Linux's ext4 writes a truncated file out to disk when it is closed.
+        File.Delete(aside);
+        using (var file = new FileStream(aside, FileMode.CreateNew, FileAccess.Write, FileShare.Read, bufferSize: 0))
+            file.Write(bytes);
         // Windows refuses the rename for as long as a reader has the old file open.
         for (int attempt = 1; attempt < Attempts; attempt++)
         {
