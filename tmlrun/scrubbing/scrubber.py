@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
+from functools import cache
+from operator import is_
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus
@@ -31,10 +33,12 @@ _FIXED_WORDS = {"status", "role", "what", "kind", "game", "started", "fault"}
 _KEPT_FILES = {"path", "actual", "expected", "difference"}
 # The run's own reports need these as they are, to find the files.
 _PLACES = {"file", "folder", "sources", "baseline"}
+_FIXED_WORDS_AND_PATHS = _FIXED_WORDS | _KEPT_FILES | _PLACES
 _NEVER_PRIVATE = {type(None), bool, float}
 
 _TEMPLATE = re.compile(r"\{\{(.{1,4096}?)\}\}", re.DOTALL)
 _VAR_OR_TEXT = re.compile(r"""'([^']*)'|"([^"]*)"|(?<![\w.])([^\W\d]\w*)(?![\w(])""")
+_OWN_FIELD = re.compile("[a-z_]+")
 _COMMENT = re.compile(r"#[^\r\n]*")
 _PLAIN = re.compile(r"[\w/][\w./ -]*")
 
@@ -97,13 +101,14 @@ class Scrubber:
         if self._placeholders:
             self._pattern = self._pattern or _compile_pattern(self._placeholders)
             text = self._pattern.sub(lambda hit: self._placeholders.get(hit[0], hit[0]), text)
+        if not (found := secrets.find_secrets(text)):
+            return text
         parts, done = [], 0
-        found = secrets.find_secrets(text)
         for start, end, _ in sorted(found, key=lambda each: (each.start, -each.end)):
             if start >= done:
                 parts += [text[done:start], placeholder_for(text[start:end])]
             done = max(done, end)
-        return "".join([*parts, text[done:]]) if parts else text
+        return "".join([*parts, text[done:]])
 
     def scrub_data(
         self, value: Any, name: str = "", secrecy: Secrecy = "unknown", *, keep_names: bool = False
@@ -115,7 +120,7 @@ class Scrubber:
                 inside = self.secrecy_inside(secrecy, str(key))
                 item = self.scrub_data(item, str(key), inside, keep_names=keep_names)
                 # A field of tmlrun's own keeps its name, also for a user who is called `player`.
-                if isinstance(key, str) and not re.fullmatch("[a-z_]+", key):
+                if isinstance(key, str) and not _OWN_FIELD.fullmatch(key):
                     key = self.scrub_text(key, keep_names=keep_names)
                 scrubbed[key] = item
             return scrubbed
@@ -190,39 +195,48 @@ def _read_losslessly(path: Path) -> str:
     return path.read_bytes().decode(errors="surrogateescape")
 
 
+@cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    """Returns the names of a dataclass's fields, and none for any other class."""
+    return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else ()
+
+
 def learn_event(value: Any, scrubber: Scrubber) -> None:
-    if type(value) in _NEVER_PRIVATE:
+    kind: type = type(value)
+    # A number is a secret only by its field's name, and no event has such a field.
+    if kind in _NEVER_PRIVATE or kind is int:
         return
     if isinstance(value, tuple):
         for item in value:
             learn_event(item, scrubber)
-    elif is_dataclass(value):
-        for field in fields(value):
-            learn_event(getattr(value, field.name), scrubber)
+    elif names := _field_names(kind):
+        for name in names:
+            learn_event(getattr(value, name), scrubber)
     else:
         scrubber.learn(value)
 
 
 def scrub_event(value: Any, scrubber: Scrubber) -> Any:
     """Returns an event, or a part of one, with all that is private replaced."""
-    if type(value) in _NEVER_PRIVATE:
+    kind: type = type(value)
+    if kind in _NEVER_PRIVATE or (kind is int and not scrubber.personal):
         return value
     if isinstance(value, tuple):
-        return tuple(scrub_event(item, scrubber) for item in value) if value else value
-    if not is_dataclass(value) or isinstance(value, type):
+        items = tuple(scrub_event(item, scrubber) for item in value)
+        return value if all(map(is_, items, value)) else items
+    if not (names := _field_names(kind)):
         return scrubber.scrub_data(value)
+    # Only the copy that leaves the machine, which is without personal details, changes paths.
+    unchanged = _FIXED_WORDS if scrubber.personal else _FIXED_WORDS_AND_PATHS
     changes = {}
-    for field in fields(value):
-        name, old = field.name, getattr(value, field.name)
-        # Only the copy that leaves the machine, which is without personal details, changes paths.
-        if name in _FIXED_WORDS or (name in _KEPT_FILES | _PLACES and not scrubber.personal):
+    for name in names:
+        if name in unchanged:
             continue
-        if name in _KEPT_FILES:
-            changes[name] = old and scrub_file_name(old, scrubber)
-        else:
-            changes[name] = scrub_event(old, scrubber)
-    is_same = all(new is getattr(value, name) for name, new in changes.items())
-    return value if is_same else replace(value, **changes)
+        old = getattr(value, name)
+        scrub = scrub_file_name if old and name in _KEPT_FILES else scrub_event
+        if (new := scrub(old, scrubber)) is not old:
+            changes[name] = new
+    return replace(value, **changes) if changes else value
 
 
 def scrub_file_name(name: str, scrubber: Scrubber) -> str:
@@ -262,7 +276,7 @@ def scrubber_for_recipe(
 
 def learn_recipes(texts: Sequence[str], scrubber: Scrubber) -> None:
     """Learns the secrets in recipes, following `Password: "{{ word }}"` to the var `word`."""
-    roots = [_parse_yaml_or_none(text) for text in texts if secrets.HINT.search(text)]
+    roots = [_parse_yaml_or_none(text) for text in texts if secrets.has_hint(text)]
     known = -1
     while known != len(scrubber.secret_names):
         known = len(scrubber.secret_names)

@@ -5,7 +5,7 @@ a boss. So the weaker words count only in certain places, or for a value that lo
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -22,8 +22,8 @@ _PASSWORD = (
     "password|passwd|passphrase|passcode|passkey|pwd|credential|webhook|connectionstring"
     "|passwort|kennwort|motdepasse|contraseña|contrasena|senha|hasło|haslo|пароль|密码|密碼|密钥"
 )
-HINT = re.compile(rf"{_PASSWORD}|pass|pw|pin|key|token|secret|auth|hook|sig|cookie", re.IGNORECASE)
-"""Every secret's name holds one of these, so that most text needs no closer look."""
+_HINT = re.compile(rf"{_PASSWORD}|pass|pw|pin|key|token|secret|auth|hook|sig|cookie")
+_HINT_IN_ANY_CASE = re.compile(_HINT.pattern, re.IGNORECASE)
 
 _WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[^\W\da-zA-Z_]+")
 _PASSWORD_AT_THE_END = re.compile(rf"(?:{_PASSWORD})$")
@@ -155,9 +155,15 @@ def placeholder_for(secret: str) -> str:
     return SECRET_URL if re.match(r"https?:", secret) else SECRET
 
 
-def find_secrets(text: str) -> Iterable[SecretSpan]:
+def has_hint(text: str) -> bool:
+    """Tells whether a text has a word that is in a secret's name. Most need no closer look."""
+    # Ignoring case is several times slower, and only for ASCII is it the same as lowering it.
+    return bool(_HINT.search(text.lower()) if text.isascii() else _HINT_IN_ANY_CASE.search(text))
+
+
+def find_secrets(text: str) -> tuple[SecretSpan, ...]:
     """Returns where the secrets in a text are. The spans are in no order, and may overlap."""
-    return _search_short_text(text) if len(text) <= _LONGEST_CACHED else _search(text)
+    return _search_short_text(text) if len(text) <= _LONGEST_CACHED else tuple(_search(text))
 
 
 # Each text of an event is searched twice, and most of them recur in every scenario.
@@ -176,7 +182,7 @@ def _search(text: str) -> Iterator[SecretSpan]:
             yield SecretSpan(colon + 1, end, is_certain=True)
     for command in _AFTER_A_COMMAND.finditer(text):
         yield SecretSpan(*command.span("value"), is_certain=not command["value"].isalpha())
-    if HINT.search(text):
+    if has_hint(text):
         done = 0
         for name in _NAME.finditer(text):
             if name.start() >= done:
