@@ -59,7 +59,7 @@ def test_each_subject_gets_its_own_verdict_and_each_finding_a_recipe(project, sw
     # A finding is confirmed in a fresh game once, and no other verdict costs a start.
     assert [subjects[name]["attempt"] for name in ("AshWand", "BirchWand", "Dial")] == [2, 1, 1]
     assert all(subjects[name]["reused_after"] for name in ("BirchWand", "Candle", "Forbidden"))
-    assert subjects["Candle"]["status"] == subjects["__1___ _.._#"]["status"] == "passed"
+    assert subjects["Candle"]["status"] == subjects["__1___ _..__"]["status"] == "passed"
     assert subjects["Geode"]["status"] == "xfailed"
     assert subjects["Dial"]["needs_client"]
     for name in ("Forbidden", "Segment", "Tail"):

@@ -1,6 +1,5 @@
 """This module is `tmlrun sweep`, which tests a whole mod with no recipe."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,15 +51,14 @@ def sweep(mod: str | None, write: Path | None, only_list: bool, **flags: Any) ->
         plan = plan_sweep(mod, write, request.options, terminal.show_planning)
     finally:
         terminal.clear_status()
-    request = replace(request, paths=plan.files)
     if write:
-        print_lines(ignore_file(plan.files[0], with_folder=write))
+        print_lines(ignore_file(next(iter(plan.files)), with_folder=write))
         print_line(f"Wrote {pluralize(len(plan.files), 'recipe')} to {write}")
         return ExitCode.PASSED
     if only_list:
         if plan.obstacle:
             raise plan.obstacle
-        print_scenario_list(load_cases(request))
+        print_scenario_list(load_cases(plan.narrow(request)))
         return ExitCode.PASSED
     result, gone = run_sweep(plan, request, terminal.views)
     if plan.obstacle:

@@ -45,7 +45,7 @@ class SweepTools(Toolset):
                 call.raise_if_cancelled()
                 raise
             selection = Selection(tags=kinds or (), keywords=[name] if name else ())
-            request = Request(plan.files, selection=selection, reuse=True)
+            request = Request(list(plan.files), selection=selection, reuse=True)
             ran, gone = run_sweep(plan, request, views, call.cancelled)
         summary = SweepSummary(tally)
         result = {

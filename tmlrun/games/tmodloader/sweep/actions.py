@@ -99,6 +99,8 @@ def _use(row: Row) -> Iterator[str]:
     if row["usable"]:
         yield optional(f"use: {{item: {name}, at: {at}, for: {ticks} ticks}}", "used")
         yield optional(f"use: {{item: {name}, at: {at}, for: {ticks} ticks, button: right}}")
+    if row["wall"]:
+        yield from (optional("give: Pwnhammer"), optional(f"use: {{item: Pwnhammer, at: {at}}}"))
     if row["weapon"]:
         yield from (optional(f"give: {text(row['weapon'])}"), optional(f"give: {name}"))
         fire = f"use: {{item: {text(row['weapon'])}, at: {_NEAR}}}"
@@ -185,9 +187,11 @@ def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
 
 def npc(row: Row) -> Iterator[str]:
     name, count = name_of("npc", row), f"count(npc={operand_of('npc', row)})"
-    yield from (_NO_PICKUPS, _GOD, _NIGHT, optional(f"spawn: {{npc: {name}, at: [~12, ~0]}}"))
+    is_friendly = row["town"] or row["friendly"]
+    yield from (_NO_PICKUPS, _GOD) if is_friendly else (_NO_PICKUPS, _GOD, _NIGHT)
+    yield optional(f"spawn: {{npc: {name}, at: [~12, ~0]}}")
     yield from ("round_trip", "wait: 5 ticks", remember("staying", count))
-    if row["town"] or row["friendly"]:
+    if is_friendly:
         yield from (optional(f"talk: {{npc: {name}, button: {it}}}") for it in ("first", "second"))
         yield from (_target(16), optional("force: emote"))
     ticks = 300 if row["boss"] else 30
@@ -202,7 +206,8 @@ def npc(row: Row) -> Iterator[str]:
     yield from ("round_trip", optional(f"kill: {name}"), "wait: 30 ticks")
     # A second one stands next to the bot, so that each hits the other.
     yield optional(f"spawn: {{npc: {name}, at: [~1, ~0], still: true, life: 5000}}")
-    yield from (*_attack(), _MORTAL, "wait: 10 ticks")
+    yield from (*_attack(), optional("give: BugNet"))
+    yield from (optional(f"use: {{item: BugNet, at: {_NEAR}}}"), _MORTAL, "wait: 10 ticks")
     yield assume("staying > 0", "it vanished at once, as one does that needs its parent")
 
 
@@ -226,13 +231,13 @@ def tile(row: Row) -> Iterator[str]:
     yield from ("wait: 20 ticks", "round_trip", "wire: [~0, ~-3, 4, 1]", "trip: [~0, ~-3]")
     if row["furniture"]:
         yield optional(f"travel: {_TILE}")
+    yield optional(f"force: {{event: tile_update, at: {_TILE}, times: 200}}")
     yield from (optional("teleport: [~3, ~-3]"), optional("give: CopperHammer"))
     yield optional(f"use: {{item: CopperHammer, at: {_TILE}}}")
     # A click may open a window, after which the bot takes no more input.
     yield optional(f"interact: {_TILE}")
     # That closes a chest, which no player can break while it is open.
     yield optional("teleport: [~15, ~0]")
-    yield optional(f"force: {{event: tile_update, at: {_TILE}, times: 100}}")
     yield from (optional(f"break: {_TILE}"), "wait: 5 ticks")
     yield assume_any(["placed"], "the game would not place it")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tmlrun.api.results import RunResult
 from tmlrun.api.running import Request, Views, load_cases, run_cases
-from tmlrun.events import Listener
+from tmlrun.events import SWEEP_TAG, Listener
 from tmlrun.games.tmodloader.host.install import RealInstall
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.sweep.content import CannotPlay, list_content
@@ -26,11 +26,27 @@ class Plan:
     """A `Plan` is a sweep whose recipes have been written."""
 
     mod: str
-    files: Sequence[Path]
+    files: Mapping[Path, Subject]
     accepted: Mapping[str, str]
     """The accepted findings, if this is the mod that they are about."""
     obstacle: CannotPlay | None = None
     """If it is set, the only recipe is the one that loads the mod."""
+
+    def narrow(self, request: Request) -> Request:
+        """Returns the request with the recipes that it may select, as loading thousands is slow."""
+        wanted = request.selection
+        words = [word.casefold() for word in wanted.keywords]
+        kinds_seen = set()
+        paths = []
+        for path, subject in self.files.items():
+            is_kind = subject.kind in wanted.tags or not wanted.tags or SWEEP_TAG in wanted.tags
+            texts = f"{subject.title}\n{path.stem}".casefold()
+            is_named = not words or any(word in texts for word in words)
+            # With one of each kind, a wrong tag gets the list of them all.
+            if (is_kind and is_named) or subject.kind not in kinds_seen:
+                paths.append(path)
+            kinds_seen.add(subject.kind)
+        return replace(request, paths=paths, selection=Selection() if self.obstacle else wanted)
 
 
 def plan_sweep(
@@ -67,16 +83,19 @@ def plan_sweep(
     return Plan(mod, _write_recipes(folder, subjects, mods), accepted, obstacle)
 
 
-def _write_recipes(folder: Path, subjects: Iterable[Subject], mods: Sequence[str]) -> list[Path]:
+def _write_recipes(
+    folder: Path, subjects: Iterable[Subject], mods: Sequence[str]
+) -> dict[Path, Subject]:
     """Writes the recipes in place of an earlier sweep's, and touches no other file."""
-    texts: dict[Path, bytes] = {}
+    files: dict[Path, Subject] = {}
     for subject in subjects:
         stem = file_stem(subject.name.rpartition("/")[2])
         path, number = folder / subject.kind / f"{stem}.yaml", 1
-        while path in texts:
+        while path in files:
             number += 1
             path = path.with_name(f"{stem}_{number}.yaml")
-        texts[path] = subject.recipe(mods).encode()
+        files[path] = subject
+    texts = {path: subject.recipe(mods).encode() for path, subject in files.items()}
     old = {path: path.read_bytes() for path in folder.glob("*/*.yaml")}
     own = {path for path, text in old.items() if text.startswith(HEADING.encode())}
     if taken := sorted(texts.keys() & old.keys() - own):
@@ -88,16 +107,14 @@ def _write_recipes(folder: Path, subjects: Iterable[Subject], mods: Sequence[str
         if old.get(path) != text:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, text)
-    return list(texts)
+    return files
 
 
 def run_sweep(
     plan: Plan, request: Request, views: Views, cancel: threading.Event | None = None
 ) -> tuple[RunResult, list[str]]:
     """Runs the selected subjects. Also returns the accepted findings that none of them showed."""
-    if plan.obstacle:
-        request = replace(request, selection=Selection())
-    tally = RunTally()
+    request, tally = plan.narrow(request), RunTally()
     cases = load_cases(request)
     result = run_cases(request, cases, lambda out: {**views(out), "the tally": tally.add}, cancel)
     if plan.obstacle and result.ok:

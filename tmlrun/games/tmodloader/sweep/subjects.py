@@ -36,9 +36,12 @@ class Subject:
     steps: Iterable[str]
     launch: str = LAUNCH
 
+    @property
+    def title(self) -> str:
+        return re.sub(r"[^\w/.+ -]", "_", f"{self.kind} {self.name}")
+
     def recipe(self, mods: Sequence[str]) -> str:
-        title = re.sub(r"[^\w/.+ -]", "_", f"{self.kind} {self.name}")
-        lines = [HEADING, f"name: {text(title)}", f"tags: [{SWEEP_TAG}, {self.kind}]"]
+        lines = [HEADING, f"name: {text(self.title)}", f"tags: [{SWEEP_TAG}, {self.kind}]"]
         # With one seed for all, a game is reused even if a mod draws random numbers as it starts.
         lines.append("seed: 1")
         if mods:
@@ -52,7 +55,7 @@ def loading(mod: str) -> Subject:
 
 
 def list_subjects(mod: str, content: Content) -> Iterator[Subject]:
-    """Yields every subject. Those that can share a game come first."""
+    """Yields every subject. The last two save the world, which ends a shared game."""
     yield loading(mod)
     if mod != VANILLA:
         yield Subject("mod", f"{mod} content", [f"check_content: {text(mod)}"])

@@ -34,7 +34,9 @@ _NEED_A_FRESH_GAME = (
 
 def reuse_key(scenario: Scenario, finder: SaveFinder) -> str | None:
     """Returns a text that is equal for scenarios that can share a game, or None if this can't."""
-    use = _only_launch(planned_calls(scenario))
+    # The files that `reenter` saves keep the game from being passed on, and a sweep spares a start.
+    calls = planned_calls(scenario)
+    use = _only_launch([c for c in calls if not (scenario.sweep_kind and c.kind.key == "reenter")])
     if use is None or not isinstance(launch := use.instance, Launch):
         return None
     world = finder.world(launch.world, use.file)
