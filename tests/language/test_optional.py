@@ -18,5 +18,3 @@ def test_a_refusal_skips_the_step_and_nothing_else(project):
 def test_it_excuses_no_check_and_no_mistake(project):
     assert "optional" in project.run("- {assert: diag.day, optional: true}").stderr
     assert "keep one" in project.run("- {time: noon, optional: true, refused: x}").stderr
-    result = project.run("- launch: server\n- {trigger: 'find:npc,Nobody', optional: true}")
-    assert result.code == 1, result

@@ -89,7 +89,7 @@ def test_accepted_findings_pass_and_a_filter_makes_none_gone(project, sweep):
     assert "is gone" not in result.stdout
     assert sweep("-k", "Forbidden").code == 2
     project.write("tmlrun.toml", '[tmodloader.accepted]\n"Swept.Moth.AI" = ""')
-    assert "a reason" in sweep().stderr
+    assert "this is empty" in sweep().stderr
 
 
 @pytest.mark.parametrize(("fault", "words"), [("crash", "exit code 7"), ("hang", "hangs")])
@@ -125,6 +125,9 @@ def test_written_recipes_are_ordinary_ones(project, sweep):
     assert result.summary["findings"][0]["name"] == "Swept.Wand.UseItem", result
     project.write("kept/item/candle.yaml", "- note: mine")
     assert "not a sweep's recipe" in sweep("--write", "kept").stderr
+    wrong = "mods: [Swept]\nsteps:\n- launch: {mode: server, world: blank}\n"
+    project.write("wrong.yaml", wrong + "- {spawn: Swept/Nobody, optional: true}")
+    assert project.tmlrun("wrong.yaml").code == 1
     assert "no mod to sweep" in project.tmlrun("sweep").stderr
     assert "Swept" in project.tmlrun("sweep", "Swpet").stderr
 

@@ -32,9 +32,15 @@ def outcome_of(result: AttemptResult) -> str:
     return "accepted" if status == "xfailed" else status
 
 
+def _failing_attempt(result: AttemptResult) -> AttemptResult:
+    """Returns a subject's last attempt, or the one before if that alone has failed the run."""
+    is_unconfirmed = result.finished.status == "flaky" and result.finished.exit_code
+    return result.earlier[-1] if is_unconfirmed else result
+
+
 def problems_by_finding(result: AttemptResult) -> dict[str, Problem]:
     """Returns the first problem of each finding that a subject showed, by the finding's name."""
-    finished = result.finished
+    finished = _failing_attempt(result).finished
     if finished.status not in ("failed", "error", "xfailed"):
         return {}
     # A step that failed beside a fault is taken for its effect.
@@ -68,7 +74,9 @@ class SweepSummary:
                     if result.failed_to_start and result.same_cause_as
                     else name
                 )
-                finding = Finding(name, problem, result, name in result.finished.accepted)
+                finding = Finding(
+                    name, problem, _failing_attempt(result), name in result.finished.accepted
+                )
                 findings.setdefault(name, finding).subjects.append(result.started.name)
         self.findings = sorted(findings.values(), key=lambda finding: finding.is_accepted)
         self.totals = sum(self.kinds.values(), Counter[str]())

@@ -1,5 +1,6 @@
 """This module is `tmlrun sweep`, which tests a whole mod with no recipe."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ from tmlrun.cli import options
 from tmlrun.cli.options import flag
 from tmlrun.cli.output import print_line, print_lines, print_problems
 from tmlrun.cli.run import print_scenario_list, request_from_flags
+from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.sweep.running import plan_sweep, run_sweep
+from tmlrun.games.tmodloader.sweep.subjects import VANILLA
 from tmlrun.problems import ExitCode
 from tmlrun.reports.console import say
 from tmlrun.reports.formatting import pluralize, printable
@@ -46,6 +49,9 @@ def sweep(mod: str | None, write: Path | None, only_list: bool, **flags: Any) ->
     """
     # A wrong flag costs no start.
     request = request_from_flags(flags | {"paths": [Path()], "reuse": True})
+    if request.options.coverage and mod and mod not in (VANILLA, read_settings().mod_name):
+        # Coverage is that of the mod under test, here and in the workers.
+        os.environ["TMODLOADER_MOD_NAME"] = mod
     terminal = SweepTerminal()
     try:
         plan = plan_sweep(mod, write, request.options, terminal.show_planning)

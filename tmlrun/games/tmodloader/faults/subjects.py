@@ -26,8 +26,9 @@ def judge_subject(
     if finished.status == "error":
         return finished
     faults = [each for each in finished.problems if each.fault]
-    if faults and scenario.sweep_kind in ("npc", "projectile") and all(map(_lacks_parent, faults)):
-        reason = f"{NOT_EXERCISED}: {faults[0].method} threw, as it does for a part with no parent"
+    excuses = [_excuse(scenario.sweep_kind, each) for each in faults]
+    if excuses and all(excuses):
+        reason = f"{NOT_EXERCISED}: {excuses[0]}"
         return replace(finished, status="skipped", exit_code=ExitCode.PASSED, reason=reason)
     # A step that failed beside a fault is taken for its effect, but a check never is.
     found = [*passed_over, *faults]
@@ -48,5 +49,11 @@ def judge_subject(
     )
 
 
-def _lacks_parent(fault: Problem) -> bool:
-    return bool(_VANILLA_AI.match(fault.method)) and fault.signature.startswith(_BAD_INDEX)
+def _excuse(kind: str | None, fault: Problem) -> str | None:
+    """Returns why a fault comes only from how the sweep has tried its subject, if it does."""
+    if not fault.signature.startswith(_BAD_INDEX):
+        return None
+    if kind in ("npc", "projectile") and _VANILLA_AI.match(fault.method):
+        return f"{fault.method} threw, as it does for a part with no parent"
+    # The game answers whatever a command throws with its usage.
+    return "it needs arguments" if kind == "command" and fault.method.endswith(".Action") else None

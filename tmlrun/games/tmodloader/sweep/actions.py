@@ -99,8 +99,14 @@ def _use(row: Row) -> Iterator[str]:
     if row["usable"]:
         yield optional(f"use: {{item: {name}, at: {at}, for: {ticks} ticks}}", "used")
         yield optional(f"use: {{item: {name}, at: {at}, for: {ticks} ticks, button: right}}")
+    if row["extractable"]:
+        yield optional("place: {tile: Extractinator, at: [~3, ~-1]}")
+        yield optional(f"use: {{item: {name}, at: [~3, ~-2]}}")
     if row["wall"]:
-        yield from (optional("give: Pwnhammer"), optional(f"use: {{item: Pwnhammer, at: {at}}}"))
+        yield from (
+            optional("give: Pwnhammer"),
+            optional(f"use: {{item: Pwnhammer, at: {at}, for: 1s}}"),
+        )
     if row["weapon"]:
         yield from (optional(f"give: {text(row['weapon'])}"), optional(f"give: {name}"))
         fire = f"use: {{item: {text(row['weapon'])}, at: {_NEAR}}}"
@@ -108,6 +114,8 @@ def _use(row: Row) -> Iterator[str]:
     if row["buff"] and not row["consumable"]:
         # It may have been a mount, which the first use has mounted.
         yield from _moves()
+    elif row["shoots"] and row["damage"] <= 0:
+        yield from (optional("press: Grapple"), "wait: 20 ticks")
     elif not is_placed:
         yield "wait: 20 ticks"
 
@@ -126,6 +134,7 @@ def _wear(row: Row) -> Iterator[str]:
     if row["set"] or row["equip"] == "accessory":
         yield from (*_moves(), optional("teleport: spawn"))
     yield from (_target(2), *_attack(), _MORTAL, optional("hurt: 20"), _GOD)
+    yield optional(f"item_action: {{item: {name_of('item', row)}, action: vanity}}")
 
 
 def _moves() -> Iterator[str]:
@@ -147,7 +156,8 @@ def _attack() -> Iterator[str]:
 
 def recipe(row: Row) -> Iterator[str]:
     craft = f"craft: {{item: {name_of('item', row)}, recipe: {row['index']}, free: true}}"
-    yield from (optional(craft, "crafted"), assume_any(["crafted"], "the game would not craft it"))
+    yield from (optional(craft, "crafted"), "round_trip")
+    yield assume_any(["crafted"], "the game would not craft it")
 
 
 def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
@@ -169,6 +179,8 @@ def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
         yield optional(f"shoot: {{projectile: {name}, aim: {_FAR}}}")
         yield from ("round_trip", "wait: 2 ticks", remember("flying", count), "wait: 40 ticks")
         yield optional(f"shoot: {{projectile: {name}, aim: {_WALL}}}")
+        # A slow or a curving one may have missed.
+        yield optional(f"shoot: {{projectile: {name}, at: {_FAR}, aim: {_WALL}}}")
     if row["hostile"]:
         yield _MORTAL
         yield optional(f"shoot: {{projectile: {name}, at: {_BEHIND}, aim: {_NEAR}}}")
@@ -185,7 +197,7 @@ def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
         yield assume("flying > 0", "it ended at once, as one does that needs its parent")
 
 
-def npc(row: Row) -> Iterator[str]:
+def npc(row: Row, systems: list[Row]) -> Iterator[str]:
     name, count = name_of("npc", row), f"count(npc={operand_of('npc', row)})"
     is_friendly = row["town"] or row["friendly"]
     yield from (_NO_PICKUPS, _GOD) if is_friendly else (_NO_PICKUPS, _GOD, _NIGHT)
@@ -204,6 +216,8 @@ def npc(row: Row) -> Iterator[str]:
             others = f"find(npc='all') | where(row.{field} != {operand_of('npc', row)})"
             yield optional(f'kill: "{{{{ {others} }}}}"\nif: {others} != []')
     yield from ("round_trip", optional(f"kill: {name}"), "wait: 30 ticks")
+    # A system may save a boss's defeat only once there is one.
+    yield from (optional(f"round_trip: {text(it['name'])}") for it in systems if row["boss"])
     # A second one stands next to the bot, so that each hits the other.
     yield optional(f"spawn: {{npc: {name}, at: [~1, ~0], still: true, life: 5000}}")
     yield from (*_attack(), optional("give: BugNet"))
@@ -232,8 +246,8 @@ def tile(row: Row) -> Iterator[str]:
     if row["furniture"]:
         yield optional(f"travel: {_TILE}")
     yield optional(f"force: {{event: tile_update, at: {_TILE}, times: 200}}")
-    yield from (optional("teleport: [~3, ~-3]"), optional("give: CopperHammer"))
-    yield optional(f"use: {{item: CopperHammer, at: {_TILE}}}")
+    yield from (optional("teleport: [~3, ~-3]"), optional("give: MeteorHamaxe"))
+    yield optional(f"use: {{item: MeteorHamaxe, at: {_TILE}}}")
     # A click may open a window, after which the bot takes no more input.
     yield optional(f"interact: {_TILE}")
     # That closes a chest, which no player can break while it is open.
@@ -246,6 +260,11 @@ def prefix(row: Row) -> Iterator[str]:
     both = f"{{item: {text(row['item'] or 'Shackle')}, prefix: {name_of('prefix', row)}}}"
     yield from (optional(f"give: {both}", "given"), optional(f"equip: {both}"), "round_trip")
     yield assume_any(["given"], "no item can have it")
+
+
+def command(row: Row) -> Iterator[str]:
+    yield from (_NO_PICKUPS, optional(f"command: {text(row['command'])}", "done"), "wait: 5 ticks")
+    yield assume_any(["done"], "it needs arguments")
 
 
 def saved_class(row: Row) -> Iterator[str]:

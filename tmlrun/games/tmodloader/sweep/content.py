@@ -23,7 +23,7 @@ from tmlrun.runner.game import GameOptions, Session
 from tmlrun.runner.recorder import Recorder
 
 _KINDS = ("item", "npc", "projectile", "buff", "tile", "prefix")
-_KINDS_OF_MODS = ("system", "config", "keybind", "affected")
+_KINDS_OF_MODS = ("system", "config", "keybind", "command", "global")
 _SECTION = "contents-1"
 _BUILDS_KEPT = 20
 _READ_SECONDS = 120
@@ -107,8 +107,10 @@ def _read_content(mod: str, session: Session) -> Content:
     kinds = _KINDS if mod == VANILLA else _KINDS + _KINDS_OF_MODS
     content = {kind: rows("list_content", kind=kind, mods=[mod]) for kind in kinds}
     # A global's hooks may run for nothing that the mod adds.
-    for row in content.pop("affected", []):
-        content[row["kind"]].append(row)
+    for kind in ("item", "npc", "projectile"):
+        if names := {row[kind] for row in content.get("global", ())} - {""}:
+            vanilla = rows("list_content", kind=kind, mods=[VANILLA])
+            content[kind] += [row for row in vanilla if row["name"] in names]
     content["recipe"], earlier = [], Counter[int]()
     for row in rows("crafting"):
         # `craft` counts an item's recipes from every mod.

@@ -59,10 +59,10 @@ def plan_sweep(
     """Writes a recipe for each subject of a mod, by default the one under test, into a folder."""
     settings = read_settings()
     install = RealInstall(settings)
+    mods = [mod] if mod and mod != VANILLA else []
     if not (mod := mod or install.mod_under_test):
         advice = "run it in the mod's folder, or name an installed mod: tmlrun sweep NAME"
         raise UsageError("there is no mod to sweep", advice)
-    mods = [] if mod in (install.mod_under_test, VANILLA) else [mod]
     wanted = list(map(ModRequirement, mods))
     if problems := list(install.review_mods(wanted, {})):
         raise UsageError.of(problems)

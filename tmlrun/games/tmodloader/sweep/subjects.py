@@ -18,10 +18,10 @@ HEADING = "# Written by `tmlrun sweep`, which replaces this file."
 
 _ACTIONS = {
     "item": actions.item,
-    "npc": actions.npc,
     "buff": actions.buff,
     "tile": actions.tile,
     "prefix": actions.prefix,
+    "command": actions.command,
     "system": actions.saved_class,
     "config": actions.saved_class,
 }
@@ -67,6 +67,8 @@ def list_subjects(mod: str, content: Content) -> Iterator[Subject]:
         yield Subject("world", time, actions.chance_events(time))
     for kind, steps_of in _ACTIONS.items():
         yield from (Subject(kind, row["name"], steps_of(row)) for row in content.get(kind, ()))
+    for row in content["npc"]:
+        yield Subject("npc", row["name"], actions.npc(row, content.get("system", [])))
     weapons = {
         row["shoots"]: row
         for row in reversed(content["item"])
