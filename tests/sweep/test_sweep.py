@@ -79,7 +79,8 @@ def test_each_subject_gets_its_own_verdict_and_each_finding_a_recipe(project, sw
     again = project.tmlrun(repro, "--out", project.out)
     assert (again.code, again.steps[-1]) == (1, ("use", "failed")), again
     assert "no spark" in again.stdout
-    assert "open" not in repro.read_text("utf-8")
+    assert [kind for kind, _ in again.steps] == ["launch", "give", "use"]
+    assert "optional" not in repro.read_text("utf-8")
 
 
 def test_accepted_findings_pass_and_a_filter_makes_none_gone(project, sweep):

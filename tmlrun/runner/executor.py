@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from tmlrun.events import NEEDS_CLIENT, StepFinished, StepStarted, StepStatus
-from tmlrun.problems import BugShown, NotCarriedOut, Problem, Refused, StepFailed, TmlrunError
+from tmlrun.problems import BugShown, NotCarriedOut, Problem, Refused, Span, StepFailed, TmlrunError
 from tmlrun.recipe import limits
 from tmlrun.recipe.expressions.evaluate import Scope, defer_read, evaluate_vars, substitute
 from tmlrun.recipe.nodes import Invalid, value_of
@@ -53,6 +53,8 @@ class Executor:
     before_step: Callable[[Instruction, Variables], None] = lambda *_: None
     failures: list[Problem] = field(default_factory=list)
     """The failures after which the scenario went on."""
+    refused: set[Span] = field(default_factory=set)
+    """The places of the optional steps that the game didn't carry out."""
     variables_at_failure: dict[str, Any] | None = None
     """The vars of the first step that failed, with those of the loops around it."""
 
@@ -101,6 +103,8 @@ class Executor:
             context.summary = "interrupted"
             raise
         finally:
+            if context.was_refused:
+                self.refused.add(instruction.span)
             self.failures += map(instruction.locate_problem, context.failures)
             if status in ("failed", "error") and self.variables_at_failure is None:
                 self.variables_at_failure = dict(self.variables)

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from tmlrun.events import Event, Listener, ScenarioFinished, ScenarioStarted
 from tmlrun.interrupts import Interrupts
-from tmlrun.problems import BugShown, ExitCode, TmlrunError
+from tmlrun.problems import BugShown, ExitCode, Span, TmlrunError
 from tmlrun.processes import keeper
 from tmlrun.recipe.preview import planned_calls
-from tmlrun.recipe.scenario import Scenario, Variables
+from tmlrun.recipe.scenario import Instruction, Scenario, Variables
 from tmlrun.runner.driver import Debugger, Driver, PauseOptions
 from tmlrun.runner.executor import SETTLE_SECONDS, Executor, Frame
 from tmlrun.runner.game import Budget, Session, Target
 from tmlrun.runner.recorder import Recorder
-from tmlrun.runner.repro import write_repro
+from tmlrun.runner.repro import steps_up_to_failure, write_repro
 from tmlrun.runner.seeds import Seed
 from tmlrun.runner.verdict import Verdict, has_crash
 from tmlrun.scrubbing.scrubber import learn_event, scrub_event, scrub_logs, scrubber_for_recipe
@@ -52,6 +52,10 @@ class ScenarioRun:
             self.verdict = Verdict("skipped", reason=scenario.header.skip or "")
         self.checks = 0
         self._unrun_checks: list[str] = []
+        self.refused: set[Span] = set()
+        """The places of the optional steps that the game didn't carry out."""
+        self.repro: tuple[list[Instruction], set[Span]] | None = None
+        """Fewer steps that fail alike, and those of them that are refused, if such are known."""
         self._emit = emit
         self._session: Session | None = None
         # Logs are scrubbed at the finish, since the game writes to them and checks read them.
@@ -76,7 +80,7 @@ class ScenarioRun:
         scenario, verdict, interrupts = self.scenario, self.verdict, self.recorder.interrupts
         self._session = session
         executor = Executor(scenario, session, self.recorder, Variables(dict(scenario.variables)))
-        debugger = None
+        self.refused, debugger = executor.refused, None
         if pausing:
             driver = Driver(scenario, target, self.recorder, lambda _: session)
             # Only the game can tell which of the recipe's steps have run by the time of a pause.
@@ -122,6 +126,17 @@ class ScenarioRun:
         if not has_crash(self.verdict.problems):
             session.settle(time.monotonic() + SETTLE_SECONDS)
 
+    def leaves_game_usable(self) -> bool:
+        """Tells whether the game may be rewound for another scenario, after how this one ended."""
+        verdict = self.verdict
+        if self.recorder.interrupts.count:
+            return False
+        # Anything but a pass may have left the game in any state. A sweep takes that risk, since
+        # one fault may end thousands of subjects, and confirms each new finding in a fresh game.
+        if self.scenario.sweep_kind:
+            return verdict.status != "error" and not has_crash(verdict.problems)
+        return verdict.is_pass()
+
     def close_session(self, session: Session) -> None:
         """Stops the game and restores the saves, uninterrupted. Its last errors fail the run."""
         with self.recorder.interrupts.postponed(), self.verdict.catching_errors():
@@ -148,7 +163,10 @@ class ScenarioRun:
         if self._session and self.scenario.sweep_kind:
             finished = self._session.amend_verdict(finished)
             if finished.status == "failed":
-                finished = replace(finished, repro=write_repro(self.scenario, finished, recorder))
+                ran = steps_up_to_failure(self.scenario.steps, verdict.problems)
+                steps, refused = self.repro or (ran, self.refused)
+                text = write_repro(self.scenario, steps, refused, recorder)
+                finished = replace(finished, repro=text)
         recorder.emit(finished)
 
     def _confirm_pass(self, executor: Executor) -> None:
