@@ -30,7 +30,7 @@ def write_repro(
         ends = dict(zip(starts, [*starts[1:], len(lines)], strict=True))
         kept = [f"seed: {recorder.seed.number}"]
         kept += (line for line in lines[: starts[0]] if not re.match("tags:|seed:|#", line))
-        used = " ".join(each.text for step in steps for each in step.expressions())
+        used = " ".join(each.source for step in steps for each in step.expressions())
         for step in steps:
             unneeded = [] if step.span in refused else ["optional: true"]
             if step.result_name and step.result_name not in used:
