@@ -15,7 +15,7 @@ _MOST_SECONDS = 10
 
 @dataclass
 class Shrinker:
-    """A `Shrinker` tries a failed subject's steps in its rewound game, so that no start is needed."""
+    """A `Shrinker` tries a failed subject's steps in its rewound game, which needs no start."""
 
     failed: ScenarioRun
     target: Target
@@ -44,7 +44,12 @@ class Shrinker:
         recorder, scenario = self.failed.recorder, replace(self.failed.scenario, steps=steps)
         with scratch_folder() as folder:
             run = ScenarioRun(
-                scenario, self.target, folder, self._keep_coverage, recorder.interrupts, recorder.seed
+                scenario,
+                self.target,
+                folder,
+                self._keep_coverage,
+                recorder.interrupts,
+                recorder.seed,
             )
             session = self.target.shared_session(scenario, run.recorder, self.game, is_last=False)
             self.game = None

@@ -25,7 +25,7 @@ from tmlrun.runner.replay import Replay
 from tmlrun.runner.scenario_run import ScenarioRun, utc_timestamp
 from tmlrun.runner.seeds import Seed, choose_seed
 from tmlrun.runner.selection import Case, Shard
-from tmlrun.runner.verdict import has_crash
+from tmlrun.runner.shrinking import Shrinker
 
 _NOT_REUSED_FOR_SEED = (
     "the last game isn't reused: a mod drew random numbers while it started, and this scenario "
@@ -199,8 +199,7 @@ class LocalRunner:
                     self._plan_overlap(job, self.overlap, is_reused=reused_after is not None)
                     session.use_overlap(self.overlap)
                 run.run_recipe(target, session, self.pausing)
-                is_usable = _leaves_game_usable(run) and not self.interrupts.count
-                if is_usable and job.chain is not None and not job.ends_chain:
+                if run.leaves_game_usable() and job.chain is not None and not job.ends_chain:
                     with run.verdict.catching_errors():
                         if game := session.release():
                             self._kept, self._kept_by = game, job
@@ -208,6 +207,8 @@ class LocalRunner:
                             self._kept_for_seed = job.seed.number if used_seed else None
             finally:
                 run.close_session(session)
+            if self._kept and reused_after is None and run.verdict.status == "failed":
+                self._shrink_finding(run, target)
         run.finish()
 
     def close(self) -> None:
@@ -217,6 +218,15 @@ class LocalRunner:
         finally:
             if self.overlap:
                 self.overlap.discard()
+
+    def _shrink_finding(self, run: ScenarioRun, target: Target) -> None:
+        """Shortens the recipe of a sweep's finding, with trials in the kept game."""
+        shrinker = Shrinker(run, target, self._kept)
+        try:
+            shrinker.shrink()
+        finally:
+            self._kept = shrinker.game
+            self._kept_by = self._kept_by if self._kept else None
 
     def _plan_overlap(self, job: Job, overlap: Overlap, *, is_reused: bool) -> None:
         """Ends an early game that is of no use to this job, and says which to start next."""
@@ -246,16 +256,6 @@ class LocalRunner:
         game, self._kept, self._kept_by = self._kept, None, None
         if game:
             game.end()
-
-
-def _leaves_game_usable(run: ScenarioRun) -> bool:
-    """Tells whether the game may be rewound for the next scenario, after how this one has ended."""
-    verdict = run.verdict
-    # Anything but a pass may have left the game in any state. A sweep takes that risk, since one
-    # fault may end thousands of subjects, and confirms each new finding in a fresh game.
-    if run.scenario.sweep_kind:
-        return verdict.status != "error" and not has_crash(verdict.problems)
-    return verdict.is_pass()
 
 
 @dataclass

@@ -17,7 +17,7 @@ from tmlrun.problems import Problem
 
 _STACK_LINES = 12
 _LONGEST_MESSAGE = 500
-_ALLOW_IT = "if it is expected, put some of its message under `allow_log_errors`"
+ALLOW_IT = "if it is expected, put some of its message under `allow_log_errors`"
 _LEFT_BY_A_MOD = (
     "no mod's code threw, so look for a value that a mod left for the game, such as a target, a "
     "frame, a position, a packet or saved data"
@@ -74,7 +74,7 @@ class Fault:
         error, blame = self.error, self.attribute(mods)
         if error.needs_client:
             return self._describe_client_need(blame, mods)
-        advice, method = _ALLOW_IT, attribution.method_that_may_need_a_client(error, mods)
+        advice, method = ALLOW_IT, attribution.method_that_may_need_a_client(error, mods)
         if self.load_failure:
             advice = ""
         elif method and error.thrown and error.thrown.type in _SOMETHING_IS_MISSING:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from tmlrun.events import NOT_EXERCISED, ScenarioFinished
+from tmlrun.games.tmodloader.faults.messages import ALLOW_IT
 from tmlrun.problems import ExitCode, Problem
 from tmlrun.recipe.scenario import Scenario
 
@@ -38,7 +39,9 @@ def judge_subject(
     if not names:
         return finished
     if not accepted.keys() >= set(names):
-        return replace(finished, accepted=tuple(name for name in names if name in accepted))
+        problems = tuple(_advise_accepting(each, scenario) for each in finished.problems)
+        known = tuple(name for name in names if name in accepted)
+        return replace(finished, problems=problems, accepted=known)
     return replace(
         finished,
         status="xfailed",
@@ -46,6 +49,15 @@ def judge_subject(
         reason="; ".join(f"accepted: {accepted[name]}" for name in names),
         problems=tuple(found),
         accepted=tuple(names),
+    )
+
+
+def _advise_accepting(problem: Problem, scenario: Scenario) -> Problem:
+    if problem.advice != ALLOW_IT:
+        return problem
+    entry = f'"{problem.method or scenario.name}" = "REASON"'
+    return replace(
+        problem, advice=f"to accept it, add {entry} under [tmodloader.accepted] in tmlrun.toml"
     )
 
 

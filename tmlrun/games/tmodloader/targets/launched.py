@@ -365,7 +365,10 @@ class LaunchedGame(GameControl):
         """Sets the mods of the next start. With no mod under test, they are the tested ones."""
         self._wanted_mods = mods
         under_test = self.install.mod_under_test
-        self._judge.tested.update([under_test] if under_test else (mod.name for mod in mods))
+        self._judge.tested.update([under_test] if under_test else ())
+        # A sweep names only the mod that it is about.
+        if not under_test or self.game.scenario.sweep_kind:
+            self._judge.tested.update(mod.name for mod in mods)
 
     def _build_mods(self) -> None:
         self._mods = self.install.mods_for(self._wanted_mods, self._recorder)
