@@ -88,6 +88,8 @@ class SweepSummary:
         """Returns the counts, such as "9 of 10 ran, with 1 finding: 7 passed, 2 failed, …"."""
         run, new = self._run, sum(not finding.is_accepted for finding in self.findings)
         parts = [f"{self.totals[outcome]:,} {outcome}" for outcome in self.outcomes]
+        if self.totals[NEEDS_CLIENT] > 1:
+            parts = [part.replace("needs", "need") for part in parts]
         if run.finished.not_run:
             parts.append(f"{run.finished.not_run:,} never reached")
         found = pluralize(new, "finding") if new else "no finding"

@@ -4,6 +4,7 @@ The bot stands at `~0` on a flat floor, in the row `~-1`. Whatever a mod may ref
 """
 
 import json
+import re
 from collections.abc import Iterator
 
 from tmlrun.games.tmodloader.sweep.spelling import (
@@ -82,11 +83,16 @@ def item(row: Row) -> Iterator[str]:
     # Away from any loot, the bot picks up only this item.
     yield from (optional("teleport: [~-60, ~0]"), "clear_inventory", optional(f"give: {name}"))
     yield from (optional(f"drop: {{item: {name}, at: [~-60, ~-1]}}"), "wait: 105 ticks")
-    yield remember("lines", f"tooltip({operand_of('item', row)})")
+    yield _tooltip(identify("item", row))
     if signs:
         yield assume_any([*signs, "opened"], "the game would not use, wear or open it")
     else:
         yield assume_any(["given"], "the bot can't carry it")
+
+
+def _tooltip(item: str | int) -> str:
+    # The game refuses the read `tooltip` where a server would lack lines, and no read is optional.
+    return optional(f"trigger: 'tooltip:{json.dumps({'item': item})}'")
 
 
 def _use(row: Row) -> Iterator[str]:
@@ -206,6 +212,11 @@ def npc(row: Row, systems: list[Row]) -> Iterator[str]:
     if is_friendly:
         yield from (optional(f"talk: {{npc: {name}, button: {it}}}") for it in ("first", "second"))
         yield from (_target(16), optional("force: emote"))
+    if row["town"]:
+        # These are the King and the Queen Statue, which fetch a town NPC.
+        for style, x in ((40, -4), (41, -8)):
+            yield optional(f"place: {{tile: Statues, at: [~{x}, ~-1], style: {style}}}")
+        yield from ("wire: [~-8, ~-1, 9, 1]", "trip: [~0, ~-1]")
     ticks = 300 if row["boss"] else 30
     yield "wait: 300 ticks"
     for life in _LIFE_STAGES:
@@ -259,6 +270,8 @@ def tile(row: Row) -> Iterator[str]:
 def prefix(row: Row) -> Iterator[str]:
     both = f"{{item: {text(row['item'] or 'Shackle')}, prefix: {name_of('prefix', row)}}}"
     yield from (optional(f"give: {both}", "given"), optional(f"equip: {both}"), "round_trip")
+    if re.fullmatch(r"[\w/]+", row["item"]):
+        yield _tooltip(row["item"])
     yield assume_any(["given"], "no item can have it")
 
 
