@@ -32,6 +32,9 @@ internal static class GameFields
     /// <summary>Returns the named fields of one object.</summary>
     public static Row Of(object owner, string[] names) => Reader(owner.GetType(), names)(owner);
 
+    /// <summary>Marks a name with its kind, so that the runner can refuse to compare it with a misspelt one.</summary>
+    public static Row Name(string kind, string name) => new() { ["$name"] = name, ["of"] = kind };
+
     private static MemberInfo[] Resolve(Type type, string name)
     {
         string[] parts = name.Split('.');
@@ -60,9 +63,10 @@ internal static class GameFields
     {
         float number => RowNumbers.Number(number),
         Array items => items.Cast<object>().Select(ToPlainData).ToArray(),
-        Item item => item.IsAir ? "" : ContentKind.Items.NameOf(item.type),
-        DamageClass kind => DamageClasses.NameOf(kind),
-        ValueType and not Enum when !value.GetType().IsPrimitive => FieldsOfStruct(value),
+        Item item => Name("item", item.IsAir ? "" : ContentKind.Items.NameOf(item.type)),
+        DamageClass kind => Name("damage_class", DamageClasses.NameOf(kind)),
+        Enum member => Name(member.GetType().Name, member.ToString()).With(new Row { ["among"] = Enum.GetNames(member.GetType()) }),
+        ValueType when !value.GetType().IsPrimitive => FieldsOfStruct(value),
         _ => Row.Freeze(value),
     };
 

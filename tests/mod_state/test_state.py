@@ -27,6 +27,8 @@ MISTAKES = {
     "state('Ledger/Panel').IsOpen": "loaded only on a client",
     "state('Ledger/Books').Phase != 'Idel'": "did you mean Idle?",
     "'Fyre' not in state('Ledger/Books').Marks": "did you mean Fire?",
+    "state('Ledger/Books').GamesNpc.name != 'Zombei'": "did you mean Zombie",
+    "info(item='Torch', fields='DamageType').DamageType != 'rnaged'": "did you mean ranged",
     "state('Ledger/Books').NotANumber != 0": "can't be compared",
     "1 not in state('Ledger/Books').Huge": "1000000 items",
     "state('Ledger/Books').Huge[:5] | sum == 0": "take single items",

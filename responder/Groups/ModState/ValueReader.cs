@@ -139,9 +139,9 @@ internal sealed class ValueReader(bool mayRunCode)
         {
             Enum member => DescribeEnum(member),
             Color color => Fields(new Row { ["R"] = color.R, ["G"] = color.G, ["B"] = color.B, ["A"] = color.A }),
-            Item item => Fields(item.IsAir ? new Row { ["id"] = 0, ["name"] = "", ["display_name"] = "", ["stack"] = 0, ["prefix"] = "" } : ItemTools.Describe(item)),
-            NPC npc => Fields(new Row { ["slot"] = npc.whoAmI, ["name"] = ContentKind.Npcs.NameOf(npc.netID), ["active"] = npc.active }),
-            Projectile shot => Fields(new Row { ["slot"] = shot.whoAmI, ["name"] = ContentKind.Projectiles.NameOf(shot.type), ["active"] = shot.active }),
+            Item item => DescribeItem(item),
+            NPC npc => Fields(new Row { ["slot"] = npc.whoAmI, ["name"] = GameFields.Name("npc", ContentKind.Npcs.NameOf(npc.netID)), ["active"] = npc.active }),
+            Projectile shot => Fields(new Row { ["slot"] = shot.whoAmI, ["name"] = GameFields.Name("projectile", ContentKind.Projectiles.NameOf(shot.type)), ["active"] = shot.active }),
             Player player => Fields(new Row { ["slot"] = player.whoAmI, ["name"] = player.name, ["active"] = player.active }),
             ILoadable or Mod or ModConfig => Unread($"an object of {NameOf(value)}, which is read by its own name or row", isSomething: true),
             _ when Collection.Of(value) is Collection collection => DescribeCollection(value, collection),
@@ -151,6 +151,12 @@ internal sealed class ValueReader(bool mayRunCode)
     }
 
     private static Row Fields(Row fields) => new() { ["$fields"] = fields };
+
+    private static Row DescribeItem(Item item)
+    {
+        Row row = item.IsAir ? new Row { ["id"] = 0, ["name"] = "", ["display_name"] = "", ["stack"] = 0, ["prefix"] = "" } : ItemTools.Describe(item);
+        return Fields(row.With(new Row { ["name"] = GameFields.Name("item", $"{row["name"]}"), ["prefix"] = GameFields.Name("prefix", $"{row["prefix"]}") }));
+    }
 
     private Row DescribeEnum(Enum member)
     {

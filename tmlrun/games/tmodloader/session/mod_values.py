@@ -6,6 +6,7 @@ from typing import Any
 
 from tmlrun.games.tmodloader.protocol.diag import Point
 from tmlrun.games.tmodloader.protocol.state_secrets import replace_secrets
+from tmlrun.games.tmodloader.session.validator import TmlValidator
 from tmlrun.problems import suggest
 from tmlrun.recipe.nodes import Invalid
 from tmlrun.recipe.shapes import Record
@@ -15,7 +16,7 @@ from tmlrun.values import KnownName, ModData, ObjectFields, Rows, Unread
 _NAME_IT = "name it, or a part of it, right after the read, as in `state(…).name`"
 
 
-def decode_value(reply: Record, scrubber: Scrubber) -> Any:
+def decode_value(reply: Record, scrubber: Scrubber, validator: TmlValidator) -> Any:
     """Returns the reply's value. The scrubber learns its secrets, which may be in a log too."""
 
     def hide(secret: Any) -> Unread:
@@ -25,7 +26,7 @@ def decode_value(reply: Record, scrubber: Scrubber) -> Any:
         advice = "it can only be compared, with `==` or `!=`"
         return Unread.because("a secret", advice, hidden=secret, is_something=True)
 
-    value = _Decoder(reply["enums"]).decode(replace_secrets(reply, hide))
+    value = _Decoder(reply["enums"], validator).decode(replace_secrets(reply, hide))
     if isinstance(value, Unread) and value.on_request:
         value.advice = "it is too large even by itself: take single items, or its `| length`"
     return value
@@ -35,6 +36,7 @@ def decode_value(reply: Record, scrubber: Scrubber) -> Any:
 class _Decoder:
     enums: dict[str, dict[str, str]]
     """For each enum, the names of its members, each with the name that its value is shown by."""
+    validator: TmlValidator
 
     def decode(self, value: Any) -> Any:
         match value:
@@ -42,6 +44,8 @@ class _Decoder:
                 return [self.decode(item) for item in value]
             case {"$point": [x, y]}:
                 return Point(x, y)
+            case {"$name": _}:
+                return self.validator.convert_marked_names(value)
             case {"$enum": enum, "name": name}:
                 return self._member(enum, name)
             case {"$enum": enum, "flags": names}:

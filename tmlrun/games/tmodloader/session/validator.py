@@ -13,7 +13,7 @@ from tmlrun.games.tmodloader.values.content import Content, ContentKind, vanilla
 from tmlrun.games.tmodloader.values.launch_options import player_names
 from tmlrun.problems import Refused, StepFailed, suggest
 from tmlrun.recipe.nodes import Invalid
-from tmlrun.recipe.shapes import NameSet, Record, Shape, ShapeValidator
+from tmlrun.recipe.shapes import ANY, NameSet, OneOf, Record, Shape, ShapeValidator
 from tmlrun.recipe.step import DEFAULT_TIMEOUT, Need, PlannedCall
 from tmlrun.values import EntityRow, ModData, Rows
 
@@ -77,7 +77,24 @@ class TmlValidator(ShapeValidator):
         # The responder writes NaN and infinity as text, and a buggy mod can cause either.
         if type(shape) is int:
             return core_schema.any_schema()
+        if shape is ANY:
+            return core_schema.no_info_plain_validator_function(self.convert_marked_names)
         return core_schema.nullable_schema(super().build_schema(shape))
+
+    def convert_marked_names(self, value: Any) -> Any:
+        """Returns a value of no fixed shape, with each name that the game marked made strict."""
+        match value:
+            case {"$name": name, "of": enum, "among": members}:
+                return self.convert_name(name, OneOf(f"a {enum}", tuple(members)))
+            case {"$name": name, "of": "damage_class"}:
+                return self.convert_name(name, shapes.DAMAGE_CLASS)
+            case {"$name": name, "of": kind}:
+                return self.convert_name(name, shapes.InternalName(kind, optional=True))
+            case dict():
+                return {key: self.convert_marked_names(part) for key, part in value.items()}
+            case list():
+                return [self.convert_marked_names(item) for item in value]
+        return value
 
     def convert_mapping(self, given: Record, fields: Record, validate: Callable[..., Any]) -> Any:
         """Keeps the listed fields and notes absent ones; with none listed, returns `ModData`."""

@@ -189,7 +189,8 @@ class State(VerbRead):
         return _PartOfState.model_construct(class_=self.class_, of=self.of, path=keys)
 
     def fetch(self, session: GameSession, side: str | None, deadline: float) -> Any:
-        return decode_value(self._ask(session, side, deadline, {}), session.recorder.scrubber)
+        reply = self._ask(session, side, deadline, {})
+        return decode_value(reply, session.recorder.scrubber, session.validator)
 
     def _ask(self, session: GameSession, side: str | None, deadline: float, more: Record) -> Record:
         def send(asked: "Side", fields: Record) -> Record:
@@ -218,7 +219,7 @@ class _PartOfState(State):
             owner, key = self.path[followed - 1 : followed + 1]
             error = strict.NotSaved if reply["absent"] == "key" else strict.Missing
             raise error(f"{owner} has no {reply['absent']} {as_text(key)}")
-        value = decode_value(reply, session.recorder.scrubber)
+        value = decode_value(reply, session.recorder.scrubber, session.validator)
         for index in range(followed, len(self.path)):
             label = self.path[index - 1] if index else reply["class"]
             value = strict.get_item(value, self.path[index], str(label))

@@ -148,6 +148,6 @@ class Call(VerbBased, Step):
         side = side_with_mod(context.session, context.side, self.mod)
         fields = {"mod": self.mod, "args": self.args}
         reply = context.session.sides.change(side, self.key, fields, context.deadline)
-        result = decode_value(reply, context.recorder.scrubber)
+        result = decode_value(reply, context.recorder.scrubber, context.session.validator)
         context.summary = f"returned {format_value(result, 80)}"
         return result
