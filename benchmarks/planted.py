@@ -92,10 +92,14 @@ def list_hooks(mod, out):
     """The gameplay hooks, from the results of a sweep with coverage."""
     methods, subjects = [], {}
     for scenario in json.loads((out / "summary.json").read_bytes())["scenarios"]:
-        for line in (out / scenario["folder"] / "events.jsonl").read_bytes().splitlines():
+        # A subject that failed was tried again, and each attempt has its own events.
+        streams = (out / scenario["folder"]).rglob("events.jsonl")
+        for line in b"".join(map(Path.read_bytes, streams)).splitlines():
             event = json.loads(line)
             methods = event.get("methods", methods)
-            subjects = dict.fromkeys(event.get("on_server", ()), scenario["name"]) | subjects
+            # For a tooltip, the bot passes for a client.
+            ran = [*event.get("on_server", ()), *event.get("on_client", ())]
+            subjects = dict.fromkeys(ran, scenario["name"]) | subjects
     for name in sorted({method["file"] for method in methods}):
         if not (file := mod / name).is_file():
             continue

@@ -34,7 +34,8 @@ HEALTHY = """
 - force: natural_spawn
 - assert: events('npc_spawned') | length >= 2 and not world.natural_spawns
 - {craft: Lossy/Charm, refused: it needs 2 Gel}
-- give: {item: Lossy/Charm, count: 2}
+- {craft: {item: Lossy/Charm, recipe: 2}, refused: from 0 to 1}
+- craft: {item: Lossy/Charm, recipe: 1, free: true, count: 2}
 - assert: carried('Lossy/Charm') == 2 and carried('Wood') == 0
 - {item_action: {item: Lossy/Charm, action: reforge}, as: forged}
 - {item_action: {item: Lossy/Charm, action: split}, refused: is no stack}
@@ -67,6 +68,7 @@ FAULTS = [
         "round_trip: Lossy/Swapper",
         [("Swapper.ReceiveExtraAI", "compare their order")],
     ),
+    (["spawn: Lossy/Orphan"], "round_trip", [("Orphan.ReceiveExtraAI", "NullReference")]),
     (["shoot: Lossy/Greedy"], "round_trip", [("Greedy.ReceiveExtraAI", "EndOfStreamException")]),
     (["spawn: Bunny"], "round_trip", [("Marks.ReceiveExtraAI", "reads 0 of the 1 bits")]),
     (

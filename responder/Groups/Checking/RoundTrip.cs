@@ -120,13 +120,16 @@ internal sealed class RoundTrip(Faults faults, Type only)
         var stream = new MemoryStream(packet);
         var bits = new BitReader(new BinaryReader(stream));
         var bytes = new MemoryStream(packet[(int)stream.Position..]);
-        using (asClient ? OwnPlayer.AsLocal() : default)
+        try
         {
+            using OwnPlayer.Scope scope = asClient ? OwnPlayer.AsLocal() : default;
             Main.netMode = asClient ? NetmodeID.MultiplayerClient : netMode;
-            bool ended = faults.Run(type, receive, () => Hook.Call(owner, receive, into.Entity, bits, new BinaryReader(bytes)), asClient);
-            Main.netMode = netMode;
-            if (!ended)
+            if (!faults.Run(type, receive, () => Hook.Call(owner, receive, into.Entity, bits, new BinaryReader(bytes)), asClient))
                 return false;
+        }
+        finally
+        {
+            Main.netMode = netMode;
         }
         string shortfall = bytes.Position != bytes.Length ? $"{bytes.Position} of the {bytes.Length} bytes"
             : bits.BitsRead != bits.MaxBits ? $"{bits.BitsRead} of the {bits.MaxBits} bits" : null;

@@ -42,6 +42,18 @@ public class Swapper : PlainNpc
     public override void ReceiveExtraAI(BinaryReader reader) => (mood, age) = (reader.ReadInt32(), reader.ReadInt32());
 }
 
+public class Orphan : PlainNpc
+{
+    private int[] kin;
+
+    // No client runs this.
+    public override void OnSpawn(Terraria.DataStructures.IEntitySource source) => kin = [1];
+
+    public override void SendExtraAI(BinaryWriter writer) => writer.Write(kin[0]);
+
+    public override void ReceiveExtraAI(BinaryReader reader) => kin[0] = reader.ReadInt32();
+}
+
 public class Greedy : ModProjectile
 {
     public override string Texture => "Lossy/Plain";
