@@ -15,8 +15,6 @@ partial class Acting
     /// <summary>This many slots come before the one that mirrors the cursor.</summary>
     private const int Slots = 58;
 
-    private const int ThrownGrabDelay = 100;
-
     /// <summary>Returns the inventory slots that hold an item, or refuses if there is none.</summary>
     private static int[] SlotsWith(Player player, int id)
     {
@@ -48,7 +46,7 @@ partial class Acting
     }
 
     /// <summary>Throws carried items ahead of the player, or lets them fall at a tile.</summary>
-    private static Reply HandleDrop(Arguments arguments, int item, int count, (int X, int Y)? at)
+    private static Reply HandleDrop(Arguments arguments, int item, int count, (int X, int Y)? at, int delay)
     {
         Player player = ItemTools.LivingPlayer();
         int[] slots = SlotsWith(player, item);
@@ -64,17 +62,17 @@ partial class Acting
             if ((source.stack -= thrown.stack) == 0)
                 source.TurnToAir();
             if (at is (int x, int y))
-                DropAtTile(player, thrown, x, y);
+                DropAtTile(player, thrown, x, y, delay);
             else
                 player.DropSelectedItem(slot, ref thrown);
         }
         return Reply.Ok(new Row());
     }
 
-    private static void DropAtTile(Player player, Item item, int x, int y)
+    private static void DropAtTile(Player player, Item item, int x, int y, int delay)
     {
         int slot = Item.NewItem(player.GetSource_Misc("ThrowItem"), x * 16, y * 16, 16, 16, item, noBroadcast: true);
-        (Main.item[slot].velocity, Main.item[slot].noGrabDelay) = (Vector2.Zero, ThrownGrabDelay);
+        (Main.item[slot].velocity, Main.item[slot].noGrabDelay) = (Vector2.Zero, delay);
         if (Main.netMode == NetmodeID.MultiplayerClient)
             NetMessage.SendData(MessageID.SyncItem, number: slot);
     }

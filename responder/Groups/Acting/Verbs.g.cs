@@ -112,14 +112,15 @@ partial class Acting
         Serve(new Verb("drop", "Throw items from the inventory.")
         {
             Needs = Needs.Client,
-            Fields = "item count at",
+            Fields = "item count at delay",
             BaseForms = [],
             Usage = "",
             OnlyReads = false,
             Run = arguments => HandleDrop(arguments,
                 item: ContentKind.Named("item").ReadId(arguments, "item"),
                 count: arguments.Has("count") ? (int)arguments.Whole("count", 1, 9999) : 1,
-                at: arguments.Has("at") ? Area.ReadPoint(arguments, "at") : null),
+                at: arguments.Has("at") ? Area.ReadPoint(arguments, "at") : null,
+                delay: arguments.Has("delay") ? (int)arguments.Whole("delay", 0, 100) : 100),
         });
     }
 }

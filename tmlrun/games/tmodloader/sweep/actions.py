@@ -82,7 +82,7 @@ def item(row: Row) -> Iterator[str]:
         yield optional(f"item_action: {{item: {name}, action: {action}}}")
     # Away from any loot, the bot picks up only this item.
     yield from (optional("teleport: [~-60, ~0]"), "clear_inventory", optional(f"give: {name}"))
-    yield from (optional(f"drop: {{item: {name}, at: [~-60, ~-1]}}"), "wait: 105 ticks")
+    yield from (optional(f"drop: {{item: {name}, at: [~-60, ~-1], delay: 5}}"), "wait: 10 ticks")
     yield _tooltip(identify("item", row))
     if signs:
         yield assume_any([*signs, "opened"], "the game would not use, wear or open it")

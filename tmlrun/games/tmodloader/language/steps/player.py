@@ -361,6 +361,7 @@ class Drop(VerbStep):
     at: places.TileLocation | None = verb_field(
         "Where to let them fall; by default they fly ahead."
     )
+    delay: int = verb_field("With `at`, the ticks until they can be picked up.", called="a delay")
 
 
 class Craft(VerbStep):

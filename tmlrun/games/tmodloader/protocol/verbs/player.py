@@ -124,7 +124,12 @@ VERBS |= group(
         "drop",
         "client",
         "Throw items from the inventory.",
-        {"item": ITEM, "count": Field("whole", 1, 9_999, default=1), "at": optional(POINT)},
+        {
+            "item": ITEM,
+            "count": Field("whole", 1, 9_999, default=1),
+            "at": optional(POINT),
+            "delay": Field("whole", 0, 100, default=100),
+        },
     ),
 )
 VERBS |= group(
