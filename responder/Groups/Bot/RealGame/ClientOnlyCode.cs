@@ -24,7 +24,7 @@ internal static class ClientOnlyCode
     [
         "OnEnterWorld", "PreSaveAndQuit", "ProcessTriggers", "SetControls", "OnPickup", "Shoot", "ModifyShootStats",
         "OnHitNPC", "OnHitNPCWithItem", "OnHitNPCWithProj", "OnHitByNPC", "OnHitPlayer", "OnHitByItem", "OnHitByProjectile",
-        "RightClick", "MouseOver", "MouseOverFar", "PlaceInWorld",
+        "RightClick", "MouseOver", "MouseOverFar", "DefaultContainerName", "PlaceInWorld",
         "IsBiomeActive", "OnEnter", "OnInBiome", "OnLeave",
         "GetChat", "SetChatButtons", "PreChatButtonClicked", "OnChatButtonClicked", "ModifyActiveShop", "CanBuyItem", "PostBuyItem", "ModifyTooltips",
         "ReforgePrice", "CanReforge", "PreReforge", "PostReforge", "OnResearched", "CatchFish", "ModifyFishingAttempt", "ModifyCaughtFish",
@@ -123,6 +123,7 @@ internal static class ClientOnlyCode
     {
         (KeyNotFoundException, "Terraria.ModLoader.ModKeybind", "GetAssignedKeys") => "the keys that are bound to a keybind",
         (NullReferenceException, "Terraria.Lighting", "GetColor" or "Brightness") => "the lighting",
+        (NullReferenceException, "Terraria.Map.MapHelper", "TileToLookup") => "the map",
         (NullReferenceException, "Terraria.Graphics.SpriteViewMatrix", "get_TransformationMatrix" or "get_ZoomMatrix") => "the view",
         _ => null,
     };
