@@ -30,7 +30,10 @@ internal sealed class Manager
         session.OnClose(() => (Main.autoSave, Main.autoPause) = (autoSave, autoPause));
         session.Attach("stopping autosaves in multiplayer", FindAutosaveClock);
         if (Main.dedServ)
+        {
             session.Attach("updating an empty server", () => Pacer = new Pacer(session));
+            session.Attach("starting quickly", Precompilation.Cancel);
+        }
         else
             session.Attach("running without focus", FindFocus);
         if (Session.Flag("-tmlrunpid") is string pid)
