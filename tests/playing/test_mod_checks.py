@@ -68,7 +68,7 @@ FAULTS = [
         "round_trip: Lossy/Swapper",
         [("Swapper.ReceiveExtraAI", "compare their order")],
     ),
-    (["spawn: Lossy/Orphan"], "round_trip", [("Orphan.ReceiveExtraAI", "NullReference")]),
+    (["spawn: Lossy/Orphan"], "round_trip", [("Orphan.ReceiveExtraAI", "NullReferenceException")]),
     (["shoot: Lossy/Greedy"], "round_trip", [("Greedy.ReceiveExtraAI", "EndOfStreamException")]),
     (["spawn: Bunny"], "round_trip", [("Marks.ReceiveExtraAI", "reads 0 of the 1 bits")]),
     (
@@ -118,6 +118,7 @@ def test_faults_are_found_at_their_lines_and_look_alikes_pass(project, play_on_a
         for problem, (method, text) in zip(step["problems"], faults, strict=True):
             place, _, named = problem["details"][0].partition(", in Lossy.")
             assert (named, text in problem["message"]) == (method, True), problem
+            assert ("has a fault" in problem["message"]) == ("Exception" not in text)
             owner, _, member = method.partition(".")
             above = SOURCE[: int(place.removeprefix("Faulty.cs:"))]
             assert f"class {owner} " in [line for line in above if " class " in line][-1]

@@ -125,6 +125,9 @@ class Fault:
             logger = "the game" if error.logger in GAME_LOGGERS else error.logger
             return f"{logger} logged {error.level} {where}: {error.first_line}"
         who = (blame.mod or "a mod") if blame.cause == "mod" else "the game"
+        # `round_trip` and `check_content` also report faults that nothing threw.
+        if error.thrown and error.thrown.type.startswith(f"{RESPONDER}."):
+            return f"{who} has a fault: {error.thrown.message}"
         if self.removed and blame.cause == "game":
             return f"{who} threw {where}, and removed {self.removed}: {what}"
         return f"{who} threw {where}: {what}"
