@@ -103,6 +103,27 @@ def test_a_crash_or_hang_costs_one_subject(project, sweep, fault, words):
     assert [each["status"] for each in by_subject(result).values()][1:] == ["skipped"] * 2
 
 
+def test_a_broken_ability_is_one_finding_and_costs_no_start(project, sweep):
+    Path(project.env["TMODLOADER_DIR"], "STANDIN_UNPATCHED_ABILITY").write_text("use_item")
+    result = sweep("-k", "Wand", "-k", "Candle")
+    [finding] = result.summary["findings"]
+    assert (result.code, len(finding["subjects"])) == (1, 3), result
+    assert [each["attempt"] for each in result.summary["scenarios"]] == [1, 1, 1]
+
+
+def test_shards_add_up_and_a_finding_can_be_bundled(project, sweep):
+    for index in (1, 2):
+        flags = ("--tag", "npc", "--shard", f"{index}/2", "--out", f"part{index}")
+        project.tmlrun("sweep", "Swept", *flags)
+    merged = project.tmlrun("report", "part1", "part2", "--out", project.out)
+    assert (merged.code, merged.summary["total"]) == (1, 3), merged
+    [finding] = merged.summary["findings"]
+    assert "set_npc" in (project.out / finding["repro"]).read_text("utf-8")
+    assert project.tmlrun("bundle", project.out / "npc-swept-moth", "-o", "bug.zip").code == 0
+    assert "last phase" in project.tmlrun("bug.zip").stdout
+    assert "did you mean npc" in sweep("--tag", "item", "--tag", "npcs").stderr
+
+
 def test_a_fault_in_each_tick_is_reported_once(project, sweep):
     # The listing of a healthy start is cached, and the switch is no part of the build.
     shutil.rmtree(Path(project.env["TMLRUN_CACHE_DIR"], "contents-1"), ignore_errors=True)

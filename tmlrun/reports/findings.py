@@ -47,7 +47,10 @@ def problems_by_finding(result: AttemptResult) -> dict[str, Problem]:
     faults = [each for each in finished.problems if each.fault]
     found: dict[str, Problem] = {}
     for problem in faults or [each for each in finished.problems if not each.needs_client]:
-        found.setdefault(problem.method or result.started.name, problem)
+        # An error, such as a step that this build of the game lacks, is not about its subject.
+        is_general = finished.status == "error" and not problem.fault
+        name = problem.message if is_general else problem.method or result.started.name
+        found.setdefault(name, problem)
     return found
 
 
@@ -68,12 +71,6 @@ class SweepSummary:
             if result.finished.status == "skipped":
                 self.not_run[result.finished.reason].append(result.started.name)
             for name, problem in problems_by_finding(result).items():
-                # What fails to start for one subject after another is one cause.
-                name = (
-                    result.same_cause_as
-                    if result.failed_to_start and result.same_cause_as
-                    else name
-                )
                 finding = Finding(
                     name, problem, _failing_attempt(result), name in result.finished.accepted
                 )

@@ -420,7 +420,8 @@ class _Attempts:
             # The verdict is a fresh game's, and something may have outlasted the rewind.
             if self._number == 1 and self._started.sweep_kind:
                 faults = {each.signature for each in event.problems if each.fault}
-                return bool(event.exit_code) and not (faults and faults <= self.confirmed)
+                is_certain = faults <= self.confirmed if faults else event.would_recur
+                return bool(event.exit_code) and not is_certain
             if self._number == 1:
                 return event.status != "passed" and (has_fault or not event.would_recur)
             # The first attempt in a fresh game doesn't count against --retries.

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from tmlrun.api.ignoring import ignore_file
-from tmlrun.api.running import load_cases
 from tmlrun.cli import options
 from tmlrun.cli.options import flag
 from tmlrun.cli.output import print_line, print_lines, print_problems
@@ -64,7 +63,7 @@ def sweep(mod: str | None, write: Path | None, only_list: bool, **flags: Any) ->
     if only_list:
         if plan.obstacle:
             raise plan.obstacle
-        print_scenario_list(load_cases(plan.narrow(request)))
+        print_scenario_list(plan.load(request))
         return ExitCode.PASSED
     result, gone = run_sweep(plan, request, terminal.views)
     if plan.obstacle:

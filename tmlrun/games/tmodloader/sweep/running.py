@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tmlrun.api.results import RunResult
 from tmlrun.api.running import Request, Views, load_cases, run_cases
-from tmlrun.events import SWEEP_TAG, Listener
+from tmlrun.events import Listener
 from tmlrun.games.tmodloader.host.install import RealInstall
 from tmlrun.games.tmodloader.host.settings import read_settings
 from tmlrun.games.tmodloader.sweep.content import CannotPlay, list_content
@@ -18,7 +18,7 @@ from tmlrun.reports.results_folder import make_state_folder, write_atomically
 from tmlrun.reports.tally import RunTally
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.recorder import file_stem
-from tmlrun.runner.selection import Selection
+from tmlrun.runner.selection import Case, Selection
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,25 @@ class Plan:
     obstacle: CannotPlay | None = None
     """If it is set, the only recipe is the one that loads the mod."""
 
-    def narrow(self, request: Request) -> Request:
-        """Returns the request with the recipes that it may select, as loading thousands is slow."""
-        wanted = request.selection
+    def load(self, request: Request) -> list[Case]:
+        """Loads the subjects that a request selects, and no others, since thousands take long."""
+        wanted = Selection() if self.obstacle else request.selection
         words = [word.casefold() for word in wanted.keywords]
-        kinds_seen = set()
-        paths = []
-        for path, subject in self.files.items():
-            is_kind = subject.kind in wanted.tags or not wanted.tags or SWEEP_TAG in wanted.tags
-            texts = f"{subject.title}\n{path.stem}".casefold()
-            is_named = not words or any(word in texts for word in words)
-            # With one of each kind, a wrong tag gets the list of them all.
-            if (is_kind and is_named) or subject.kind not in kinds_seen:
-                paths.append(path)
-            kinds_seen.add(subject.kind)
-        return replace(request, paths=paths, selection=Selection() if self.obstacle else wanted)
+        names = {path: subject.title.casefold() for path, subject in self.files.items()}
+        known = {subject.kind for subject in self.files.values()}
+        kinds = set(wanted.tags or known) - set(wanted.skip_tags)
+        paths = [
+            path
+            for path, subject in self.files.items()
+            if subject.kind in kinds and (not words or any(word in names[path] for word in words))
+        ]
+        share = paths[wanted.shard.index - 1 :: wanted.shard.count] if wanted.shard else paths
+        has_each_word = all(any(word in names[path] for path in paths) for word in words)
+        if share and has_each_word and known >= set(wanted.tags):
+            selection = Selection(failed=wanted.failed)
+            return load_cases(replace(request, paths=share, selection=selection))
+        # The usual selection says what is wrong.
+        return load_cases(replace(request, paths=list(self.files)))
 
 
 def plan_sweep(
@@ -114,8 +118,7 @@ def run_sweep(
     plan: Plan, request: Request, views: Views, cancel: threading.Event | None = None
 ) -> tuple[RunResult, list[str]]:
     """Runs the selected subjects. Also returns the accepted findings that none of them showed."""
-    request, tally = plan.narrow(request), RunTally()
-    cases = load_cases(request)
+    cases, tally = plan.load(request), RunTally()
     result = run_cases(request, cases, lambda out: {**views(out), "the tally": tally.add}, cancel)
     if plan.obstacle and result.ok:
         raise plan.obstacle
