@@ -107,8 +107,12 @@ def test_a_broken_ability_is_one_finding_and_costs_no_start(project, sweep):
     Path(project.env["TMODLOADER_DIR"], "STANDIN_UNPATCHED_ABILITY").write_text("use_item")
     result = sweep("-k", "Wand", "-k", "Candle")
     [finding] = result.summary["findings"]
-    assert (result.code, len(finding["subjects"])) == (1, 3), result
-    assert [each["attempt"] for each in result.summary["scenarios"]] == [1, 1, 1]
+    assert (result.code, len(finding["subjects"])) == (3, 3), result
+    assert [bool(each["reused_after"]) for each in result.summary["scenarios"]] == [
+        False,
+        True,
+        True,
+    ]
 
 
 def test_shards_add_up_and_a_finding_can_be_bundled(project, sweep):

@@ -134,8 +134,7 @@ class ScenarioRun:
         # Anything but a pass may have left the game in any state. A sweep takes that risk, since
         # one fault may end thousands of subjects, and confirms each new finding in a fresh game.
         if self.scenario.sweep_kind:
-            is_understood = verdict.status != "error" or verdict.would_recur
-            return is_understood and not has_crash(verdict.problems)
+            return not has_crash(verdict.problems)
         return verdict.is_pass()
 
     def close_session(self, session: Session) -> None:

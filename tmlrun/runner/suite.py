@@ -272,7 +272,7 @@ class Suite:
     verdicts: list[ScenarioFinished] = field(default_factory=list)
     _stopped: bool = False
     _confirmed: set[str] = field(default_factory=set)
-    """The signatures of the faults that a sweep has seen in a fresh game."""
+    """The causes of the failures that a sweep has seen in a fresh game."""
 
     def is_stopped(self) -> bool:
         """Returns whether an interrupt or `--fail-fast` keeps further jobs from starting."""
@@ -329,6 +329,12 @@ class Suite:
         return finished
 
 
+def _causes_of(finished: ScenarioFinished) -> set[str]:
+    """Returns the signatures of a failure's faults, or else its messages. A crash may have ""."""
+    faults = {each.signature for each in finished.problems if each.fault}
+    return faults or {each.message for each in finished.problems}
+
+
 @dataclass
 class _Attempts:
     """This numbers one scenario's attempts, decides on retries, and marks a later pass as flaky."""
@@ -353,7 +359,7 @@ class _Attempts:
             self._reused_after = self._reused_after or event.reused_after
         elif isinstance(event, ScenarioFinished):
             if self._started.sweep_kind and self._started.reused_after is None:
-                self.confirmed.update(each.signature for each in event.problems if each.signature)
+                self.confirmed.update(_causes_of(event))
             self._has_had_fault |= any(problem.fault for problem in event.problems)
             event = self._combine_with_earlier(self._add_replay_command(event))
             event = self._finished = replace(event, will_retry=self._should_retry(event))
@@ -419,9 +425,8 @@ class _Attempts:
         if self._reused_after is not None:
             # The verdict is a fresh game's, and something may have outlasted the rewind.
             if self._number == 1 and self._started.sweep_kind:
-                faults = {each.signature for each in event.problems if each.fault}
-                is_certain = faults <= self.confirmed if faults else event.would_recur
-                return bool(event.exit_code) and not is_certain
+                causes = _causes_of(event)
+                return bool(event.exit_code) and ("" in causes or not causes <= self.confirmed)
             if self._number == 1:
                 return event.status != "passed" and (has_fault or not event.would_recur)
             # The first attempt in a fresh game doesn't count against --retries.

@@ -47,7 +47,8 @@ internal static class ClientOnlyCode
             return null;
         // Only the innermost hook counts. One that the game calls from inside a client's hook, such as OnSpawn, runs on servers too.
         StackFrame[] hook = frames.Skip(first).TakeWhile(IsInMod).ToArray();
-        string lacking = LackedByStatement(error, hook[0]);
+        bool isInMap = error is NullReferenceException && frames[0].GetMethod()?.DeclaringType?.FullName == "Terraria.Map.MapHelper";
+        string lacking = isInMap ? "the map" : LackedByStatement(error, hook[0]);
         if (lacking == null || !(IsLocalHook(hook[^1].GetMethod()) || hook.Any(IsOnlyForLocalPlayer)))
             return null;
         MethodBase method = hook[0].GetMethod();
@@ -123,7 +124,6 @@ internal static class ClientOnlyCode
     {
         (KeyNotFoundException, "Terraria.ModLoader.ModKeybind", "GetAssignedKeys") => "the keys that are bound to a keybind",
         (NullReferenceException, "Terraria.Lighting", "GetColor" or "Brightness") => "the lighting",
-        (NullReferenceException, "Terraria.Map.MapHelper", "TileToLookup") => "the map",
         (NullReferenceException, "Terraria.Graphics.SpriteViewMatrix", "get_TransformationMatrix" or "get_ZoomMatrix") => "the view",
         _ => null,
     };

@@ -187,7 +187,7 @@ class ReusedGame(LaunchedGame):
             obstacle = "a server and its client can't be rewound at once; `launch: bot` can"
         elif not side.supports("rewind"):
             obstacle = f"{side.name} doesn't serve `rewind`"
-        elif side.failed_abilities:
+        elif side.failed_abilities and not self.game.scenario.sweep_kind:
             obstacle = "its bot lacks an ability"
         elif not (obstacle := call("checkpoint", fields, deadline)["obstacle"]):
             events = call("events", {"since": 0}, deadline)
