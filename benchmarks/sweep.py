@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -31,11 +32,9 @@ def sweep(folder, environment, *flags):
     started, own, game = time.perf_counter(), 0, 0
     process = psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     while process.poll() is None:
-        try:
+        with suppress(psutil.Error):
             own = max(own, process.memory_info().rss)
             game = max([game, *(each.memory_info().rss for each in process.children(True))])
-        except psutil.Error:
-            continue
         time.sleep(0.25)
     if process.returncode not in (0, 1):
         sys.exit(f"{command} exited with {process.returncode}")
@@ -45,28 +44,31 @@ def sweep(folder, environment, *flags):
 
 def time_mod(folder, environment):
     sweep(folder, environment, "-k", " loads")  # builds the mods, and proves the bot
-    for what in ("with its content cached", "with the start that lists its content"):
-        seconds, _, _, summary = sweep(folder, environment)
+    for what, flags in (
+        ("with its content cached", []),
+        ("with -j 2", ["-j", "2"]),
+        ("with the start that lists its content", []),
+    ):
+        if "lists" in what:
+            shutil.rmtree(Path(environment["TMLRUN_CACHE_DIR"], "contents-1"))
+        seconds, _, _, summary = sweep(folder, environment, *flags)
         detail = f"{summary['ran']} of {summary['total']} ran, {len(summary['findings'])} found"
         show(f"a sweep {what}", seconds, TARGET_SECONDS, " s", detail)
-        shutil.rmtree(Path(environment["TMLRUN_CACHE_DIR"], "contents-1"))
 
 
 def measure_growth(folder, environment, shards):
-    base, small, large = (
-        sweep(folder, environment, "Terraria", *flags)
-        for flags in (
-            ["-k", "Terraria loads"],
-            ["--shard", f"1/{shards}"],
-            ["--shard", f"1/{shards // 4}"],
-        )
-    )
-    counts = [each[3]["total"] for each in (small, large)]
-    print(f"subjects: {counts[0]} and {counts[1]}")
-    for index, what in enumerate(("seconds", "tmlrun's MB", "the game's MB")):
-        growth = large[index] / small[index] / (counts[1] / counts[0])
-        detail = f"{small[index]:.0f} and {large[index]:.0f}; {base[index]:.0f} for one subject"
-        show(f"{what} for each subject, large beside small", growth, TARGET_GROWTH, "×", detail)
+    one = ["-k", "Terraria loads"]
+    runs = (one, one, ["--shard", f"1/{shards}"], ["--shard", f"1/{shards // 4}"])
+    # The first builds the companion, proves the bot and lists the content.
+    _, base, small, large = (sweep(folder, environment, "Terraria", *flags) for flags in runs)
+    few, many = (each[3]["total"] for each in (small, large))
+    for index, what in enumerate(("seconds", "MB of tmlrun")):
+        growth = (large[index] - base[index]) / (small[index] - base[index]) * few / many
+        detail = f"{base[index]:.0f}, {small[index]:.0f} and {large[index]:.0f}"
+        detail += f" for 1, {few} and {many} subjects"
+        show(f"{what} for each further subject, among many", growth, TARGET_GROWTH, "×", detail)
+    print(f"MB of the game: {base[2]:.0f}, {small[2]:.0f} and {large[2]:.0f}")
+    print("findings:", [each["name"] for each in large[3]["findings"]])
 
 
 def main():
