@@ -149,6 +149,8 @@ def test_written_recipes_are_ordinary_ones(project, sweep):
     assert (stale.exists(), own.exists()) == (False, True)
     result = project.tmlrun("kept", "-k", "AshWand", "--out", project.out)
     assert result.summary["findings"][0]["name"] == "Swept.Wand.UseItem", result
+    under_pytest = project.shell("pytest --tmlrun kept/item/candle.yaml kept/item/forbidden.yaml")
+    assert "1 passed, 1 skipped" in under_pytest.stdout, under_pytest
     project.write("kept/item/candle.yaml", "- note: mine")
     assert "not a sweep's recipe" in sweep("--write", "kept").stderr
     wrong = "mods: [Swept]\nsteps:\n- launch: {mode: server, world: blank}\n"

@@ -9,6 +9,7 @@ using MonoMod.Cil;
 using MonoMod.Utils;
 using Terraria;
 using Terraria.ModLoader;
+using Terraria.UI;
 
 namespace TmlRun;
 
@@ -131,6 +132,7 @@ internal static class ClientOnlyCode
     /// <summary>Names what an instruction fetches, if that is null on every server, or returns null.</summary>
     private static string LackedValue(Instruction step) => step.Operand switch
     {
+        FieldReference field when step.OpCode == OpCodes.Ldsfld && IsUnbuiltInterface(field.ResolveReflection()) => $"the interface in {field.Name}",
         FieldReference field when step.OpCode == OpCodes.Ldsfld => AssetClasses.GetValueOrDefault(field.DeclaringType.FullName),
         GenericInstanceMethod { Name: "GetInstance", DeclaringType.Name: nameof(ModContent) } call
             when call.GenericArguments[0].ResolveReflection().GetCustomAttribute<AutoloadAttribute>() is { Value: true, Side: ModSide.Client } =>
@@ -139,6 +141,10 @@ internal static class ClientOnlyCode
         MethodReference { Name: "get_Item", DeclaringType.Name: "EffectManager`1" } => "a screen filter or a sky",
         _ => null,
     };
+
+    /// <summary>Tells whether a static field is for a part of a mod's interface, and is null, as mods leave it on a server.</summary>
+    private static bool IsUnbuiltInterface(FieldInfo field) =>
+        (field.FieldType == typeof(UserInterface) || field.FieldType.IsAssignableTo(typeof(UIElement))) && field.GetValue(null) == null;
 
     /// <summary>Names what an instruction loads from a local variable, if all that is ever stored there is null on a server.</summary>
     private static string LackedLocal(Instruction step, IList<Instruction> code)
