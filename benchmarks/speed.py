@@ -53,11 +53,12 @@ def empty_server(ticks):
 
 def bot_and_boss():
     shooting = [
-        {"name": "boss", "wait": f"{FIGHT_TICKS} ticks"},
+        {"name": "boss under fire", "wait": f"{FIGHT_TICKS} ticks"},
         {"assert": "count(npc='EyeofCthulhu') == 1"},
     ]
     one_round = [
         {"spawn": "EyeofCthulhu"},
+        {"name": "boss", "wait": f"{FIGHT_TICKS} ticks"},
         {"use": {"item": "Minishark", "at": ["~0", "~-20"]}, "steps": shooting},
         {"despawn": "all"},
     ]
@@ -128,7 +129,8 @@ def main(install, ticks="1000000"):
         what = f"the {name}'s memory in the last fifth of {int(ticks):,} ticks, over the second"
         show(what, late / early, 1.1, detail=f"{late:.0f} MB beside {early:.0f} MB")
     times, _ = play(install, bot_and_boss())
-    show_gain("with a bot and a boss", FIGHT_TICKS * FRAME_MS, warm(times["boss"]), 80, "ms")
+    for what, step in (("a bot", "boss"), ("a bot that keeps shooting", "boss under fire")):
+        show_gain(f"with {what} and a boss", FIGHT_TICKS * FRAME_MS, warm(times[step]), 80, "ms")
 
 
 if __name__ == "__main__":
