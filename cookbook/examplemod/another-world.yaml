@@ -3,7 +3,8 @@ mods: [ExampleMod]
 steps:
   - launch: {mode: bot, world: blank}
   - give: ExampleMod/ExampleSword
-  - spawn: ExampleMod/MinionBossBody
+  # Its coins must fall out of reach, since picking one up needs a client.
+  - spawn: {npc: ExampleMod/MinionBossBody, at: [~60, ~-5]}
   - kill: ExampleMod/MinionBossBody
   - assert: saved('ExampleMod/DownedBossSystem').downedMinionBoss == 1
   - enter: {new: Second}

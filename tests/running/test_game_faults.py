@@ -32,7 +32,8 @@ def test_only_an_allowed_error_is_let_through(project, allowed, code):
 def test_allowing_a_fatal_record_does_not_allow_the_crash(project):
     result = project.run(recipe(SERVER, "trigger: fault:crash", top="allow_log_errors: [FATAL]"))
     assert outcome(result) == (1, "failed")
-    assert "the server has ended: exit code 1" in result.stdout
+    # The record may be read before the process has ended, and then it alone shows the crash.
+    assert result.report["problems"][0]["fault"] == "crash", result
 
 
 @pytest.mark.parametrize("step", ["wait: 10m", "{wait_until: diag.raining, timeout: 10m}"])
