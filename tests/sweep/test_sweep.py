@@ -103,7 +103,11 @@ def test_a_crash_or_hang_costs_one_subject(project, sweep, fault, words):
     assert [each["status"] for each in by_subject(result).values()][1:] == ["skipped"] * 2
 
 
-def test_a_broken_ability_is_one_finding_and_costs_no_start(project, sweep):
+def test_a_broken_ability_is_one_finding_and_costs_no_start(project, sweep, tmp_path):
+    # The failed proof would be cached, and other tests would then believe it.
+    left_out = shutil.ignore_patterns("tmlrun-*", "*.lock")
+    shutil.copytree(project.env["TMLRUN_CACHE_DIR"], tmp_path / "cache", ignore=left_out)
+    project.env["TMLRUN_CACHE_DIR"] = str(tmp_path / "cache")
     Path(project.env["TMODLOADER_DIR"], "STANDIN_UNPATCHED_ABILITY").write_text("use_item")
     result = sweep("-k", "Wand", "-k", "Candle")
     [finding] = result.summary["findings"]
