@@ -102,8 +102,7 @@ class LaunchTarget(Target):
 
     def session(self, scenario: Scenario, recorder: Recorder) -> Session:
         game, finder = self._running_game(scenario, recorder), self._save_finder(scenario)
-        port, bot_only, only_mods = self.options.port, self.options.bot, self.options.only_mods
-        control = LaunchedGame(game, self.install, finder, port, self.in_place, bot_only, only_mods)
+        control = LaunchedGame(game, self.install, finder, self.options, self.in_place)
         return TmlSession(game, control)
 
     def launch_to_share(self, scenario: Scenario) -> str | None:
@@ -121,18 +120,7 @@ class LaunchTarget(Target):
     ) -> Session:
         assert kept is None or isinstance(kept, SharedGame)
         game, finder = self._running_game(scenario, recorder), self._save_finder(scenario)
-        port, bot_only, only_mods = self.options.port, self.options.bot, self.options.only_mods
-        control = ReusedGame(
-            game,
-            self.install,
-            finder,
-            port,
-            None,
-            bot_only,
-            only_mods,
-            shared=kept,
-            is_last=is_last,
-        )
+        control = ReusedGame(game, self.install, finder, self.options, shared=kept, is_last=is_last)
         return TmlSession(game, control)
 
     def allows_start_beside(self, scenario: Scenario, start_seconds: float) -> bool:

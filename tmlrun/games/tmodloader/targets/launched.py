@@ -14,7 +14,6 @@ from tmlrun.games.tmodloader.connection.real_saves_guard import needs_throw_away
 from tmlrun.games.tmodloader.connection.sides import Side
 from tmlrun.games.tmodloader.faults.judge import HangDetector
 from tmlrun.games.tmodloader.faults.subjects import judge_subject
-from tmlrun.games.tmodloader.formats.tmod import Mod
 from tmlrun.games.tmodloader.host.install import COMPANION, Install
 from tmlrun.games.tmodloader.host.save_layout import WORLD
 from tmlrun.games.tmodloader.language.steps.lifecycle import Join, Launch
@@ -35,6 +34,7 @@ from tmlrun.games.tmodloader.launching.set_up_games import (
 from tmlrun.games.tmodloader.launching.side_by_side import SideBySide
 from tmlrun.games.tmodloader.protocol.names import fold_case
 from tmlrun.games.tmodloader.session.base import GameControl, RunningGame
+from tmlrun.games.tmodloader.targets.chosen_mods import ChosenMods
 from tmlrun.games.tmodloader.targets.early_start import EarlyStart, OverlappingLaunch
 from tmlrun.games.tmodloader.values.launch_options import (
     BLANK,
@@ -50,6 +50,7 @@ from tmlrun.games.tmodloader.values.speed import NO_CLIENT_IN_LOCK_STEP, Speed
 from tmlrun.problems import BugShown, Problem, RecipeError, Refused, StepFailed
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario, walk_instructions
+from tmlrun.runner.game import GameOptions
 
 _FETCH_HISTORY_SECONDS = 10
 _HOW_TO_LOAD = {
@@ -65,12 +66,8 @@ class LaunchedGame(GameControl):
     game: RunningGame
     install: Install
     finder: SaveFinder
-    port: int | None
+    flags: GameOptions
     real_save_dir: Path | None = None
-    bot_only: bool = False
-    """Under --bot, it plays singleplayer on the bot, and never starts a client."""
-    only_mods: frozenset[str] | None = None
-    """It is as in `GameOptions`."""
     _is_reusable = False
 
     def __post_init__(self) -> None:
@@ -86,13 +83,13 @@ class LaunchedGame(GameControl):
         self._players: list[Save] = []
         self._entered_worlds: dict[str, Save] = {}
         """These are the worlds that `enter` has left or entered, by their names in lower case."""
-        self._mods: Sequence[Mod] = ()
         self._last_new_world = DEFAULT_WORLD
         self._failed_abilities: dict[str, str] = {}
         self._has_run_tested_mod = False
         self._is_passing = False
-        self._left_out: set[str] = set()
-        self._want_mods(self.game.scenario.header.mods or ())
+        wanted = self.game.scenario.header.mods or ()
+        self._mods = ChosenMods(self.install, self.flags.only_mods, wanted)
+        self._judge.tested.update(self._mods.tested)
 
     def open(self) -> None:
         install, scenario = self.install, self.game.scenario
@@ -100,10 +97,10 @@ class LaunchedGame(GameControl):
             self._recorder.note(warning)
         save_dir = self._clean_up.enter_context(open_save_dir(install, self.real_save_dir))
         with self._side_by_side.preparing_companion(with_bot=self._launches_bot()):
-            self._build_mods()
+            self._mods.build(self._recorder)
             self._factory = SaveFactory(
                 install,
-                self._mods,
+                self._mods.built,
                 self._recorder,
                 scenario.header.allow_log_errors,
                 tested=sorted(self._judge.tested),
@@ -113,7 +110,7 @@ class LaunchedGame(GameControl):
         save_dir.fill(saves)
         monitor, reusable = self.game.monitor, self._is_reusable
         launcher = GameLauncher(
-            save_dir, monitor, port=self.port, reusable=reusable, writable=self.game.may_write
+            save_dir, monitor, port=self.flags.port, reusable=reusable, writable=self.game.may_write
         )
         launcher.environment = self.game.environment
         self._launcher = self._clean_up.enter_context(launcher)
@@ -134,7 +131,7 @@ class LaunchedGame(GameControl):
     def confirm_tested(self) -> None:
         self._is_passing = True
         if (tested := self._judge.tested) and not self._has_run_tested_mod:
-            sides = (mod.side for mod in self._mods if mod.name in tested)
+            sides = (mod.side for mod in self._mods.built if mod.name in tested)
             names = ", ".join(sorted(tested))
             message = f"no side of this scenario loaded {names}, so nothing was tested"
             raise RecipeError(message, _HOW_TO_LOAD.get(next(sides, ""), "`launch` the game"))
@@ -152,7 +149,7 @@ class LaunchedGame(GameControl):
     def launch(self, options: LaunchOptions, file: Path, deadline: float) -> str:
         if self._launcher.processes:
             raise RecipeError("the game is already running", "`stop` it first, or use `restart`")
-        options = self._without_unused_configs(self._options_in_effect(options))
+        options = self._mods.without_unused_configs(self._options_in_effect(options))
         deadline += self._prepare_launch(options, file)
         saves = [self._world, *self._players]
         return self._start(options, saves, options.speed or 1, deadline)
@@ -178,14 +175,15 @@ class LaunchedGame(GameControl):
         if self._options is None:
             raise RecipeError("there is no game to restart", "`launch` it first")
         if mods is not None:
-            self._want_mods(mods)
+            self._mods.wanted = mods
+            self._judge.tested.update(self._mods.tested)
         if mods is not None or self.game.scenario.is_live:
-            self._build_mods()
+            self._mods.build(self._recorder)
         return self._start(self._options, [], self.game.pace.speed_after_restart, deadline)
 
     def join(self, player: ExistingSave | NewCharacter, file: Path, deadline: float) -> None:
         server = self.game.sides.pick(None, "server")
-        if self.bot_only:
+        if self.flags.bot:
             raise _starts_no_client("`join` needs a client")
         if server.bot:
             raise RecipeError("nobody can join a bot's server", "`launch` it as multiplayer")
@@ -304,8 +302,8 @@ class LaunchedGame(GameControl):
             untimed = self._prove_bot()
         # The source can be edited between two starts in the shell or under an agent.
         if self.game.scenario.is_live:
-            self._build_mods()
-        self.install.require_configs(options.configs, self._mods)
+            self._mods.build(self._recorder)
+        self.install.require_configs(options.configs, self._mods.built)
         with self._counting_start_bugs_as_tests():
             saves = self._saves_for(options, file)
         for save in saves:
@@ -359,7 +357,7 @@ class LaunchedGame(GameControl):
 
     def _options_in_effect(self, options: LaunchOptions) -> LaunchOptions:
         """Returns a launch's options as --bot changes them. Raises if they need a client then."""
-        if not self.bot_only:
+        if not self.flags.bot:
             return options
         if reason := options.reason_bot_cannot_play():
             raise _starts_no_client(reason)
@@ -368,7 +366,7 @@ class LaunchedGame(GameControl):
     def _launches_bot(self) -> bool:
         """Tells whether a `launch` that is known in advance starts a bot."""
         launches = (use.instance for use in self.game.uses if isinstance(use.instance, Launch))
-        return any(each.mode_in_effect(bot_only=self.bot_only) == "bot" for each in launches)
+        return any(each.mode_in_effect(bot_only=self.flags.bot) == "bot" for each in launches)
 
     def _prove_bot(self) -> float:
         """Finds the bot's failed abilities outside any timeout, and returns the seconds it took."""
@@ -378,29 +376,6 @@ class LaunchedGame(GameControl):
             self._failed_abilities = failed_abilities(self.install, self._recorder)
         return time.monotonic() - started
 
-    def _want_mods(self, mods: Sequence[ModRequirement]) -> None:
-        """Sets the mods of the next start. With no mod under test, they are the tested ones."""
-        self._wanted_mods = mods
-        under_test = self.install.mod_under_test
-        self._judge.tested.update([under_test] if under_test else ())
-        if not under_test:
-            names = {mod.name for mod in mods}
-            self._judge.tested.update(names if self.only_mods is None else names & self.only_mods)
-
-    def _build_mods(self) -> None:
-        # All are resolved first, so that those which stay have the same versions in every trial.
-        self._mods = mods = self.install.mods_for(self._wanted_mods, self._recorder)
-        if self.only_mods is not None:
-            always = filter(None, (self.install.mod, self.install.mod_under_test))
-            self._mods = _with_needs({*always, *self.only_mods}, mods)
-            self._left_out = {mod.name for mod in mods if mod not in self._mods}
-
-    def _without_unused_configs(self, options: LaunchOptions) -> LaunchOptions:
-        """Returns a launch's options without the configs of mods that `only_mods` leaves out."""
-        configs = options.configs.items()
-        kept = {name: each for name, each in configs if name.split("/")[0] not in self._left_out}
-        return options.model_copy(update={"configs": kept}) if self._left_out else options
-
     def _saves_of_all_steps(self) -> list[Save]:
         """Finds or generates the saves of every `launch` and `join` that is known in advance."""
         saves: list[Save] = []
@@ -409,7 +384,7 @@ class LaunchedGame(GameControl):
         with suppress(BugShown):
             for use in self.game.uses:
                 if isinstance(use.instance, Launch):
-                    options = self._without_unused_configs(use.instance)
+                    options = self._mods.without_unused_configs(use.instance)
                     world, *players = self._saves_for(options, use.file)
                     saves += [world, *players]
                 elif isinstance(use.instance, Join) and world:
@@ -461,7 +436,7 @@ class LaunchedGame(GameControl):
     def _prepare_start(self, options: LaunchOptions) -> None:
         """Writes the mods, configs and settings that a start reads, and gives it the seed."""
         settings = options.settings or ClientSettings()
-        self._launcher.save_dir.prepare(self._mods, options.configs, settings, self._recorder)
+        self._launcher.save_dir.prepare(self._mods.built, options.configs, settings, self._recorder)
         self._launcher.seed_flags = self._seeder.flags()
 
     def _start_sides(self, options: LaunchOptions, deadline: float) -> None:
@@ -478,7 +453,7 @@ class LaunchedGame(GameControl):
         return {
             "mods": [
                 {"name": mod.name, "version": mod.version, "sha256": (mod.original or mod).sha256}
-                for mod in self._mods
+                for mod in self._mods.built
             ],
             "configs": options.configs,
             "own_configs": self._launcher.save_dir.own_configs,
@@ -534,7 +509,7 @@ class LaunchedGame(GameControl):
         if not (options := self._options):
             return
         mode = "multiplayer" if options.mode == "server" and self._players else options.mode
-        control = ControlRun(self.install, self._mods, self._recorder, mode, options.configs)
+        control = ControlRun(self.install, self._mods.built, self._recorder, mode, options.configs)
         worlds = control_worlds(self._world, self._last_new_world)
         control.excuse_faults(self._judge, worlds, also_the_game=also_the_game)
 
@@ -545,13 +520,6 @@ class LaunchedGame(GameControl):
     def _quit(self, deadline: float, *, save: bool = False, hasty: bool = False) -> None:
         self.game.sides.clear()
         self._launcher.quit(deadline, save=save, hasty=hasty)
-
-
-def _with_needs(names: set[str], mods: Sequence[Mod]) -> list[Mod]:
-    """Returns those of the mods that have these names, and those that they need."""
-    chosen = [mod for mod in mods if mod.name in names]
-    needed = {need.name for mod in chosen for need in mod.needs}
-    return chosen if needed <= names else _with_needs(names | needed, mods)
 
 
 def _starts_no_client(reason: str) -> RecipeError:

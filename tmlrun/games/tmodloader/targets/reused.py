@@ -106,7 +106,7 @@ class ReusedGame(LaunchedGame):
         self._awaits_hand_over = self.shared is not None
         if shared := self.shared:
             self._launcher, self._clean_up = shared.launcher, shared.clean_up
-            self._mods = shared.launcher.save_dir.mods
+            self._mods.built = shared.launcher.save_dir.mods
             self._judge.excused = shared.excused_signatures
             self._world, *self._players = shared.saves
 
