@@ -109,6 +109,7 @@ def poll(
     watch: Watch = lambda: None,
     *,
     eager: bool = True,
+    sleep: Callable[[float], None] | None = None,
 ) -> T | None:
     """Calls `check` until it returns something, and returns that, or None at the deadline.
 
@@ -140,7 +141,7 @@ def poll(
             interval = min(_FAST_INTERVAL, (now - started) * _SHARE_OF_WAIT)
         elif eager and now - started >= 1:
             interval = _WATCH_INTERVAL
-        time.sleep(min(interval, deadline - now))
+        (sleep or time.sleep)(min(interval, deadline - now))
     return found
 
 

@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from tmlrun.games.tmodloader.connection.mailbox import Mailbox, describe_address
+from tmlrun.games.tmodloader.connection.renames import pause_until_rename
 from tmlrun.games.tmodloader.connection.slot import Slot, capture_lock
 from tmlrun.games.tmodloader.connection.text_replies import lacks_rows
 from tmlrun.games.tmodloader.protocol.commands import Commands
@@ -52,6 +53,10 @@ class Channel:
         self.token = token_of(self.kind, self.address) if self.address else None
         """The token in the name of the side's reply file. It is a guess until a reply is found."""
         self.commands = self.mailbox.commands(self.kind) or Commands({})
+
+    @cached_property
+    def pause_until_reply(self) -> Callable[[float], None]:
+        return pause_until_rename(self.mailbox.save_dir)
 
     def await_answer(self, deadline: float) -> None:
         """Probes the side until it answers. Its files prove nothing, since they outlive a game."""
@@ -149,7 +154,10 @@ class Exchange:
             details = [f"{self._slot.path.name} holds: {waiting[:200]}"] if waiting else []
             stage = f"the request slot of {self._who} to be free"
             raise Timeout(stage, taken=False, details=details)
-        reply = poll(find_reply, take_by, watch, eager=eager)
+        # Only tmlrun's responder renames its replies into place.
+        is_renamed = eager and self.channel.commands.has_json_form
+        sleep = self.channel.pause_until_reply if is_renamed else None
+        reply = poll(find_reply, take_by, watch, eager=eager, sleep=sleep)
         if reply is None:
             self._withdraw_if_unanswered()
             if self._outcome == "withdrawn":
