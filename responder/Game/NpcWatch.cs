@@ -65,8 +65,9 @@ internal sealed class NpcWatch
     {
         if (!IsOn)
             return;
-        foreach (NPC npc in Main.npc.Take(Main.maxNPCs).Where(npc => npc.active))
-            LifeOf(npc);
+        for (int slot = 0; slot < Main.maxNPCs; slot++)
+            if (Main.npc[slot].active)
+                LifeOf(Main.npc[slot]);
         bool hasPlayer = Stage.HasPlayer;
         foreach ((NPC npc, Life life) in lives)
         {

@@ -19,7 +19,8 @@ internal sealed class Peers(Mod mod) : IPeers
     public IEnumerable<int> Connected => Main.netMode switch
     {
         NetmodeID.MultiplayerClient => [Server],
-        NetmodeID.Server => Enumerable.Range(0, Main.maxPlayers).Where(slot => Main.player[slot].active && Main.player[slot] != OwnPlayer.Current),
+        // A bot's server turns clients away.
+        NetmodeID.Server when !OwnPlayer.IsBot => Enumerable.Range(0, Main.maxPlayers).Where(slot => Main.player[slot].active),
         _ => [],
     };
 

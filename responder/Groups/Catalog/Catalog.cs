@@ -116,6 +116,7 @@ public sealed partial class Catalog : VerbGroup
         ["friendly"] = projectile.friendly,
         ["hostile"] = projectile.hostile,
         ["minion"] = projectile.minion || projectile.sentry,
+        ["hook"] = Main.projHook[projectile.type],
     };
 
     /// <summary>Names a config's switches that are off, and take a reload, as those do that decide which content loads.</summary>

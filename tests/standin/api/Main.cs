@@ -54,6 +54,8 @@ public partial class Main : Game
     public static GameContent.ItemDropRules.ItemDropDatabase ItemDropsDB = new();
     public static bool[] debuff = StandIn.Vanilla.Debuffs(), tileSolid = StandIn.Vanilla.SolidTiles(), tileSolidTop = new bool[tileSolid.Length];
 
+    public static bool[] projHook = new bool[short.MaxValue];
+
     private static Stopwatch saveTime = new();
 
     public static event Action OnTickForThirdPartySoftwareOnly;

@@ -30,11 +30,13 @@ internal static class BotPatches
     /// <summary>A server has no sprites, and gives every swung item a hitbox of this size.</summary>
     private const int SwungItemSize = 32;
 
+    private const int TicksPerLookForDust = 60;
     private const int DrillMount = 8;
     private const byte NoAuthor = byte.MaxValue;
 
     private static Bot bot;
-    private static int ticksUntilScan;
+    private static int ticksUntilScan, ticksUntilLookForDust;
+    private static bool hasDust;
 
     /// <summary>Applies each change under the name of the ability that needs it.</summary>
     /// <remarks>Callees come before their callers: a changed method is compiled at once, and may inline what it calls.</remarks>
@@ -55,6 +57,8 @@ internal static class BotPatches
         bot.Patch("hostile_projectile", LetProjectilesHurt);
         bot.Patch("update", () => Detour(typeof(Netplay), "OnConnectionAccepted", TurnClientAway));
         bot.Patch("update", () => Detour(typeof(Player), "Update", UpdatePlayer));
+        // Without it, a tick is only slower.
+        Quiet.Catch(SkipEmptyDust, _ => true);
         bot.Patch("shoot", UpdateProjectilesAsOwner);
     }
 
@@ -128,6 +132,22 @@ internal static class BotPatches
             cursor.Index++;
         }
     });
+
+    /// <summary>Has Dust.UpdateDust skip its 6,000 slots while they are empty, which is a tenth of a tick. Mods' detours on it still run.</summary>
+    private static void SkipEmptyDust() => Edit(Find(typeof(Dust), "UpdateDust"), cursor =>
+    {
+        cursor.GotoNext(each => each.MatchLdcI4(0), each => each.MatchStloc(out _), each => each.MatchBr(out _));
+        cursor.Index++;
+        cursor.EmitDelegate(FirstDustToUpdate);
+    });
+
+    /// <remarks>A server's NewDust makes none, so there is dust only if a mod has filled a slot itself.</remarks>
+    private static int FirstDustToUpdate(int first)
+    {
+        if (--ticksUntilLookForDust <= 0)
+            (ticksUntilLookForDust, hasDust) = (TicksPerLookForDust, Array.FindIndex(Main.dust, 0, Main.maxDust, dust => dust.active) >= 0);
+        return hasDust ? first : Main.dust.Length;
+    }
 
     /// <summary>Lets the last part of Projectile.Damage run, which hurts only the local player, and never on a server.</summary>
     private static void LetProjectilesHurt()

@@ -231,7 +231,8 @@ def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
         yield optional(f"shoot: {{projectile: {name}, at: {_BEHIND}, aim: {_NEAR}}}")
     yield from ("wait: 20 ticks", "round_trip")
     # A minion, a pet, a hook and a bobber last as long as their owner.
-    is_lasting = row["minion"] or (weapon and (weapon["buff"] or weapon["damage"] <= 0))
+    is_lasting = row["minion"] or row["hook"]
+    is_lasting |= bool(weapon and (weapon["buff"] or weapon["damage"] <= 0))
     for ticks in _WAITS_FOR_AN_END[:2] if is_lasting else _WAITS_FOR_AN_END:
         yield f"wait: {ticks} ticks\nif: {count} > 0"
     if is_lasting:

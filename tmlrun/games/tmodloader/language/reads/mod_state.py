@@ -36,7 +36,7 @@ _ROWS: dict[str, Record] = {
         "weapon": InternalName("item", optional=True),
         "buff": InternalName("buff", optional=True),
     },
-    "projectile": content_fields("projectile") | flags("friendly hostile minion"),
+    "projectile": content_fields("projectile") | flags("friendly hostile minion hook"),
     "buff": content_fields("buff") | flags("debuff"),
     "tile": {"id": 0, "name": InternalName("tile")} | flags("solid furniture"),
     "wall": {"id": 0, "name": InternalName("wall")},
