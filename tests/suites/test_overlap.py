@@ -274,3 +274,7 @@ def test_it_needs_cores_and_memory(monkeypatch):
         monkeypatch.setattr(overlap, "has_room_for", lambda needed, answer=has_room: answer)
         one.start_next()
         assert any(started) == has_room
+    one.has_had_spare = True
+    assert one.allows_spare()
+    monkeypatch.setattr(overlap, "usable_cores", lambda: 2)
+    assert not one.allows_spare()

@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.launcher.desk import Desk
@@ -87,6 +88,32 @@ def test_each_subject_gets_its_own_verdict_and_each_finding_a_recipe(project, sw
     assert "no spark" in again.stdout
     assert [kind for kind, _ in again.steps] == ["launch", "give", "use"]
     assert "optional" not in repro.read_text("utf-8")
+
+
+def test_findings_are_confirmed_beside_the_game_with_no_core_for_spares(project, sweep):
+    process = psutil.Process()
+    if not hasattr(process, "cpu_affinity"):
+        pytest.skip("this system can't confine a process to one core")
+    cores = process.cpu_affinity()
+    process.cpu_affinity(cores[:1])
+    try:
+        result = sweep("--overlap", "-k", " loads", "-k", "Wand", "-k", "Hex", "-k", "Segment")
+    finally:
+        process.cpu_affinity(cores)
+    games = {}
+    for name, subject in by_subject(result).items():
+        trace = (project.out / subject["folder"] / "trace.jsonl").read_bytes()
+        games[name] = json.loads(trace.splitlines()[-1])["side"]
+    assert len(result.summary["findings"]) == 2, result
+    assert games["Segment"] == games["mod Swept loads"]
+    assert len({games[name] for name in ("AshWand", "Hex", "Segment")}) == 3
+
+
+def test_a_refused_sweep_leaves_no_earlier_pass_in_its_results(project, sweep):
+    assert sweep("-k", "Candle").code == 0
+    refused = project.tmlrun("sweep", "Swpet", "--out", project.out)
+    assert (refused.code, refused.summary["counts"]["error"]) == (2, 1), refused
+    assert "Swpet" in (project.out / "junit.xml").read_text("utf-8")
 
 
 def test_accepted_findings_pass_and_a_filter_makes_none_gone(project, sweep):

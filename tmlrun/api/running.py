@@ -21,7 +21,7 @@ from tmlrun.reports.wiring import FanOut, run_reports, scenario_reports
 from tmlrun.runner.driver import PauseOptions
 from tmlrun.runner.game import GameOptions
 from tmlrun.runner.loading import check_text, load_recipes
-from tmlrun.runner.overlap import choose_overlap
+from tmlrun.runner.overlap import EarlyGame, choose_overlap
 from tmlrun.runner.replay import Replay
 from tmlrun.runner.selection import Case, Selection, make_cases, select
 from tmlrun.runner.suite import LocalRunner, Planner, Retries, Suite, chain_for_reuse, link_jobs
@@ -141,11 +141,32 @@ def open_request(request: Request) -> Iterator[LoadedRequest]:
         yield LoadedRequest(request, cases, remarks, expected_result(bundle))
 
 
+@contextmanager
+def starting_first_game(request: Request) -> Iterator[EarlyGame | None]:
+    """Starts the game of a request's first recipe, for `run_cases`, while the others are loaded."""
+    game = None
+    if (
+        request.jobs == 1
+        and request.selection == Selection()
+        and choose_overlap(request.overlap, 1)
+    ):
+        first = load_cases(replace(request, paths=request.paths[:1]))
+        job, *_ = Planner(request.options).plan(first)
+        if job.target:
+            game = job.target.start_early(job.case.scenario, job.seed, 0, is_shared=request.reuse)
+    try:
+        yield game
+    finally:
+        if game:
+            game.end()
+
+
 def run_cases(
     request: Request,
     cases: Sequence[Case],
     views: Views | None = None,
     cancel: threading.Event | None = None,
+    first_game: EarlyGame | None = None,
 ) -> RunResult:
     """Runs the cases and writes their reports. UsageError means that nothing was started.
 
@@ -177,6 +198,8 @@ def run_cases(
             pool = [Worker(request.overrides, request.options, overlap) for _ in range(workers)]
             run_on_workers(suite, chains, pool)
         else:
+            if overlap:
+                overlap.game = first_game
             with closing(LocalRunner(suite.interrupts, request.pausing, overlap)) as runner:
                 suite.run(link_jobs([job for chain in chains for job in chain]), runner.run_once)
         return this_run.finish()

@@ -144,7 +144,7 @@ def _from_flags(record: type[T], flags: dict[str, Any], **values: Any) -> T:
 
 
 def _run_once(request: Request, views: Views) -> ExitCode:
-    with _reporting_refusal(request, views) as views, open_request(request) as chosen:
+    with reporting_refusal(request, views) as views, open_request(request) as chosen:
         result = run_cases(chosen.request, chosen.cases, views)
         print_lines(chosen.remarks(result), "Bundle: ")
     print_problems(result.problems)
@@ -152,7 +152,7 @@ def _run_once(request: Request, views: Views) -> ExitCode:
 
 
 @contextmanager
-def _reporting_refusal(request: Request, views: Views) -> Iterator[Views]:
+def reporting_refusal(request: Request, views: Views) -> Iterator[Views]:
     """Writes results into `--out` for an error that comes before the yielded views are made."""
     # A mistake in a recipe must not cost the results that --last-failed reads.
     must_report = request.out is not None and request.selection.failed is None

@@ -30,6 +30,8 @@ class Overlap:
     """The last start that had no other beside it took this long."""
     inputs_for_any_seed: object = None
     """A start from these inputs drew no random number, so another from them suits any seed."""
+    has_had_spare: bool = False
+    """Whether a sweep has started a game that only a finding would need."""
     _game_bytes: int = 0
     _is_off: bool = False
 
@@ -50,6 +52,11 @@ class Overlap:
         # The running scenario's own game may still be loading, and not have its memory yet.
         if has_room_for((self.workers + 1) * self._game_bytes):
             self.game = self.start_game()
+
+    def allows_spare(self) -> bool:
+        """Tells whether a sweep may start a game that it may never need."""
+        # A sweep keeps two cores busy by itself, so without a third each start slows it.
+        return not self.has_had_spare or usable_cores() > _GAMES_PER_WORKER * self.workers
 
     def take(self) -> EarlyGame | None:
         """Returns the early game, which the caller must then use or end."""

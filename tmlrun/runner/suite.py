@@ -190,8 +190,7 @@ class LocalRunner:
         """Makes one attempt at the job, and emits all its events from start to finish."""
         scenario, target = job.case.scenario, job.target
         # A sweep confirms a finding beside its own game, whose code .NET has optimised by now.
-        has_second_game = self._kept and self.overlap and self.overlap.game
-        is_beside = bool(job.is_retry and scenario.sweep_kind and has_second_game)
+        is_beside = bool(job.is_retry and scenario.sweep_kind) and self._start_second_game(job)
         if self._kept_by and not is_beside and (job.is_retry or self._kept_by.chain != job.chain):
             self._end_kept_game()
         needs_other_seed = self._kept_by and self._kept_for_seed not in (None, job.seed.number)
@@ -267,7 +266,7 @@ class LocalRunner:
     def _plan_overlap(self, job: Job, overlap: Overlap, *, is_reused: bool) -> None:
         """Ends an early game that is of no use to this job, and says which to start next."""
         assert job.target
-        overlap.start_game = partial(self._start_early, job, overlap)
+        overlap.start_game = partial(self._start_following, job, overlap)
         # Beside a reused game it is the next chain's, or else a spare for when this one is lost.
         wanted = job.following if is_reused and job.following else job
         if self._early_for and self._early_for.game_key != wanted.game_key:
@@ -277,9 +276,28 @@ class LocalRunner:
                 overlap.discard()
             overlap.start_next()
 
-    def _start_early(self, job: Job, overlap: Overlap) -> EarlyGame | None:
-        """Starts the game of the job after this one, if both can overlap."""
-        following, seconds = job.following, overlap.start_seconds
+    def _start_second_game(self, job: Job) -> bool:
+        """Returns whether the job has a fresh game beside the kept one, and starts it if needed."""
+        if not (self._kept and (overlap := self.overlap)):
+            return False
+        if self._early_for and self._early_for.game_key != job.game_key:
+            overlap.discard()
+        overlap.start_game = partial(self._start_early, job, job, overlap)
+        overlap.start_next()
+        return overlap.game is not None
+
+    def _start_following(self, job: Job, overlap: Overlap) -> EarlyGame | None:
+        """Starts the game of the job after this one, unless it is a spare that costs too much."""
+        following = job.following
+        if following and job.case.scenario.sweep_kind and following.game_key == job.game_key:
+            if not overlap.allows_spare():
+                return None
+            overlap.has_had_spare = True
+        return self._start_early(job, following, overlap)
+
+    def _start_early(self, job: Job, following: Job | None, overlap: Overlap) -> EarlyGame | None:
+        """Starts the game of `following` while the job runs, if both can overlap."""
+        seconds = overlap.start_seconds
         if not (following and following.target and job.target) or self.interrupts.count:
             return None
         is_hopeless = following.game_key == self._not_started

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,9 @@ from tmlrun.api.ignoring import ignore_file
 from tmlrun.cli import options
 from tmlrun.cli.options import flag
 from tmlrun.cli.output import print_line, print_lines, print_problems
-from tmlrun.cli.run import print_scenario_list, request_from_flags
+from tmlrun.cli.run import print_scenario_list, reporting_refusal, request_from_flags
 from tmlrun.games.tmodloader.host.settings import read_settings
-from tmlrun.games.tmodloader.sweep.running import plan_sweep, run_sweep
+from tmlrun.games.tmodloader.sweep.running import Plan, plan_sweep, run_sweep, sweeps_folder
 from tmlrun.games.tmodloader.sweep.subjects import VANILLA
 from tmlrun.problems import ExitCode
 from tmlrun.reports.console import say
@@ -57,20 +58,25 @@ def sweep(mod: str | None, write: Path | None, only_list: bool, **flags: Any) ->
         # Coverage is that of the mod under test, here and in the workers.
         os.environ["TMODLOADER_MOD_NAME"] = mod
     terminal = SweepTerminal()
-    try:
-        plan = plan_sweep(mod, write, request.options, terminal.show_planning)
-    finally:
-        terminal.clear_status()
+
+    def make_plan() -> Plan:
+        try:
+            return plan_sweep(mod, write, request.options, terminal.show_planning)
+        finally:
+            terminal.clear_status()
+
     if write:
+        plan = make_plan()
         print_lines(ignore_file(next(iter(plan.files)), with_folder=write))
         print_line(f"Wrote {pluralize(len(plan.files), 'recipe')} to {write}")
         return ExitCode.PASSED
     if only_list:
-        if plan.obstacle:
+        if (plan := make_plan()).obstacle:
             raise plan.obstacle
         print_scenario_list(plan.load(request))
         return ExitCode.PASSED
-    result, gone = run_sweep(plan, request, terminal.views)
+    with reporting_refusal(replace(request, paths=[sweeps_folder()]), terminal.views) as views:
+        result, gone = run_sweep(plan := make_plan(), request, views)
     if plan.obstacle:
         say(f"\nNothing else was tried, since every subject of {printable(plan.mod)} would end so.")
     for name in gone:

@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from tmlrun.api.results import RunResult
-from tmlrun.api.running import Request, Views, load_cases, run_cases
+from tmlrun.api.running import Request, Views, load_cases, run_cases, starting_first_game
 from tmlrun.events import Listener
 from tmlrun.games.tmodloader.host.configs import Configs
 from tmlrun.games.tmodloader.host.install import RealInstall
@@ -46,7 +46,10 @@ class Plan:
     """If it is set, the only recipe is the one that loads the mod."""
 
     def load(self, request: Request) -> list[Case]:
-        """Loads the subjects that a request selects, and no others, since thousands take long."""
+        return load_cases(self.narrow(request))
+
+    def narrow(self, request: Request) -> Request:
+        """Returns a request for the selected subjects' files alone, since thousands load slowly."""
         wanted = Selection() if self.obstacle else request.selection
         words = [word.casefold() for word in wanted.keywords]
         names = {path: subject.title.casefold() for path, subject in self.files.items()}
@@ -61,9 +64,14 @@ class Plan:
         has_each_word = all(any(word in names[path] for path in paths) for word in words)
         if share and has_each_word and known >= set(wanted.tags):
             selection = Selection(failed=wanted.failed)
-            return load_cases(replace(request, paths=share, selection=selection))
+            return replace(request, paths=share, selection=selection)
         # The usual selection says what is wrong.
-        return load_cases(replace(request, paths=list(self.files)))
+        return replace(request, paths=list(self.files))
+
+
+def sweeps_folder() -> Path:
+    """Returns the folder that has the recipes of each mod's last sweep."""
+    return make_state_folder() / "sweep"
 
 
 def plan_sweep(
@@ -94,7 +102,7 @@ def plan_sweep(
         if folder:
             raise
         subjects, obstacle = [loading(mod)], error
-    folder = folder or make_state_folder() / "sweep" / file_stem(mod)
+    folder = folder or sweeps_folder() / file_stem(mod)
     accepted = settings.accepted if install.mod_under_test in (mod, None) else {}
     return Plan(mod, _write_recipes(folder, subjects, mods), accepted, obstacle)
 
@@ -140,8 +148,15 @@ def run_sweep(
     plan: Plan, request: Request, views: Views, cancel: threading.Event | None = None
 ) -> tuple[RunResult, list[str]]:
     """Runs the selected subjects. Also returns the accepted findings that none of them showed."""
-    cases, tally = plan.load(request), RunTally()
-    result = run_cases(request, cases, lambda out: {**views(out), "the tally": tally.add}, cancel)
+    narrowed, tally = plan.narrow(request), RunTally()
+
+    def all_views(out: Path) -> Mapping[str, Listener]:
+        return {**views(out), "the tally": tally.add}
+
+    # A run that can be cancelled has its games in a worker.
+    with nullcontext() if cancel else starting_first_game(narrowed) as game:
+        cases = load_cases(narrowed)
+        result = run_cases(request, cases, all_views, cancel, game)
     if plan.obstacle and result.ok:
         raise plan.obstacle
     # What was left out, or ended early, may still have the finding.
