@@ -109,6 +109,12 @@ def test_findings_are_confirmed_beside_the_game_with_no_core_for_spares(project,
     assert len({games[name] for name in ("AshWand", "Hex", "Segment")}) == 3
 
 
+def test_a_mod_whose_file_only_one_game_can_have_shows_its_own_finding(project, sweep):
+    switch_on(project, "exclusive")
+    result = sweep("--overlap", "-k", " loads", "-k", "Hex", "-k", "Segment")
+    assert [each["name"] for each in result.summary["findings"]] == ["Swept.Hex.CanUseItem"], result
+
+
 def test_a_refused_sweep_leaves_no_earlier_pass_in_its_results(project, sweep):
     assert sweep("-k", "Candle").code == 0
     refused = project.tmlrun("sweep", "Swpet", "--out", project.out)

@@ -25,6 +25,8 @@ class Overlap:
     """This many processes run scenarios, and may all start a game at the same moment."""
     start_game: Callable[[], EarlyGame | None] | None = None
     """It starts the next scenario's game, unless that or the running scenario can't overlap."""
+    end_kept_game: Callable[[], None] | None = None
+    """It ends the game that a sweep keeps running while another confirms a finding."""
     game: EarlyGame | None = None
     start_seconds: float = 0
     """The last start that had no other beside it took this long."""
@@ -68,9 +70,11 @@ class Overlap:
             game.end()
 
     def turn_off(self) -> None:
-        """Starts nothing early for the rest of the run, since two games disturb each other."""
+        """Ends the other games and starts no more, since two games disturb each other."""
         self._is_off = True
         self.discard()
+        if self.end_kept_game:
+            self.end_kept_game()
 
 
 def choose_overlap(wanted: bool | None, workers: int) -> Overlap | None:

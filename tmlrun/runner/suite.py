@@ -283,6 +283,7 @@ class LocalRunner:
         if self._early_for and self._early_for.game_key != job.game_key:
             overlap.discard()
         overlap.start_game = partial(self._start_early, job, job, overlap)
+        overlap.end_kept_game = self._end_kept_game
         overlap.start_next()
         return overlap.game is not None
 

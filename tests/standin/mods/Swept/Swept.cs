@@ -17,6 +17,12 @@ public class Switches : ModSystem
 
 public class Swept : Mod
 {
+    private System.IO.FileStream held;
+
+    public override void Load() => held = Switches.IsOn("exclusive") ? new("exclusive", System.IO.FileMode.Open, System.IO.FileAccess.Write, System.IO.FileShare.None) : null;
+
+    public override void Unload() => held?.Dispose();
+
     public override void HandlePacket(System.IO.BinaryReader reader, int whoAmI) => _ = Switches.IsOn("rare") ? reader.ReadByte() : reader.ReadInt32();
 }
 
