@@ -1,6 +1,5 @@
 """A save directory to work on, and the real command line in a forked process that can be hurt."""
 
-import errno
 import io
 import os
 import subprocess
@@ -9,6 +8,7 @@ import tempfile
 import traceback
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import filelock  # noqa: F401  (loaded once here, and not again in every fork)
@@ -138,24 +138,34 @@ def work_and_exit(work, output):
     code = 99
     try:
         sys.stdout = sys.stderr = io.TextIOWrapper(output, "utf-8", line_buffering=True)
-        work()
-        code = 0
-    except SystemExit as stop:
-        code = stop.code or 0
-    except BaseException:
-        traceback.print_exc()
+        code = exit_code_of(work)
     finally:
         os._exit(code)
 
 
-def saves(save_dir, *words, fault=None):
-    def work():
+def exit_code_of(work):
+    try:
+        work()
+    except SystemExit as stop:
+        return stop.code or 0
+    except BaseException:
+        traceback.print_exc()
+        return 99
+    return 0
+
+
+def command(*words):
+    def work(save_dir, fault):
         sys.argv = ["tmlrun", "saves", *words, "--save-dir", str(save_dir)]
         if fault:
             fault()
         main()
 
-    return forked(work)
+    return work
+
+
+def saves(save_dir, *words, fault=None):
+    return forked(partial(command(*words), save_dir, fault))
 
 
 def ok(save_dir, *words):
@@ -175,63 +185,6 @@ def refused(save_dir, *words, code=3):
 
 def kill(_):
     os.kill(os.getpid(), KILL)
-
-
-def disk_full(_):
-    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-
-class At:
-    """Calls `harm` just before the Nth change to a file, and with `lasting` before each later one.
-
-    Between two changes the disk stays the same, so these are all the states that a kill can leave.
-    """
-
-    CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.utime", "os.chmod")
-    NEED_ROOM = ("create", "write", "fsync", "os.mkdir", "os.rename")
-
-    def __init__(self, number, harm, *, lasting=False):
-        self.left, self.harm, self.lasting = number, harm, lasting
-
-    def __call__(self):
-        real_open, before = Path.open, self.before
-
-        class Writer(io.BufferedWriter):
-            def write(self, data):
-                half = super().write(data[: len(data) // 2])
-                self.flush()
-                before("write")
-                return half + super().write(data[half:])
-
-        def open_(path, mode="r", *args, **options):
-            if mode == "xb":
-                return Writer(io.FileIO(path, mode))
-            return real_open(path, mode, *args, **options)
-
-        Path.open = open_
-        os.fsync = lambda _: before("fsync")
-        sys.addaudithook(self.audit)
-
-    def audit(self, event, args):
-        if event == "os.mkdir" and Path(args[0]).exists():
-            return
-        if event == "os.remove" and args[1] == -1 and not os.path.lexists(args[0]):
-            return
-        if event in self.CHANGES:
-            self.before(event)
-        elif event == "open" and args[2] & os.O_CREAT:
-            self.before("create" if not Path(args[0]).exists() else "open")
-
-    def before(self, operation):
-        if self.harm is disk_full and operation not in self.NEED_ROOM:
-            return
-        if self.harm is kill and operation == "fsync":  # a kill can't tell before from after
-            return
-        self.left -= 1
-        if self.left == 0:
-            print(f"[harmed at {operation}]")
-        if self.left == 0 or (self.left < 0 and self.lasting):
-            self.harm(operation)
 
 
 def at_first(event, name, harm):

@@ -1,6 +1,5 @@
 """Kills, a full disk and signals, at every change to a file."""
 
-import itertools
 import shutil
 import signal
 import time
@@ -8,14 +7,13 @@ from threading import Timer
 
 import pytest
 
+from tests.saves.every_point import disk_full, every_point
 from tests.saves.support import (
     EARLY,
     LATE,
     WORLD,
-    At,
     at_first,
-    disk_full,
-    forked,
+    command,
     kill,
     ok,
     read,
@@ -37,32 +35,6 @@ LASTING_HARMS = pytest.mark.parametrize(
 
 def without_settings(files):
     return {name: data for name, data in files.items() if not name.startswith("Mod")}
-
-
-def every_point(template, run, harm, lasting=False):
-    """Yields a copy of `template` and the result, for each point at which `run` can be harmed."""
-    for number in itertools.count(1):
-        copy = shutil.copytree(template, template.with_name(f"copy {number}"), symlinks=True)
-
-        def fault(number=number):
-            # Listing the machine's processes is most of a command's time, and changes no file.
-            save_layout.live_game = lambda _: None
-            At(number, harm, lasting=lasting)()
-
-        result = run(copy, fault)
-        if "[harmed" not in result.text:
-            assert result.code == 0, result.text
-            assert number > 3, "the operations were not seen"
-            return
-        if harm is disk_full and result.code != 0:
-            assert result.code == 3, result.text
-            assert "No space left on device" in result.words
-        yield copy, result
-        shutil.rmtree(copy)
-
-
-def command(*words):
-    return lambda save_dir, fault: saves(save_dir, *words, fault=fault)
 
 
 def store_of(save_dir):
@@ -152,13 +124,10 @@ def test_an_in_place_run_killed_anywhere_is_recovered(save_dir):
     changes = {"Mods/enabled.json": b"[]", "Worlds/Meadow.wld": b"run", "ModConfigs/a.json": b"{}"}
 
     def run(copy, fault):
-        def work():
-            store, settings = save_layout.open_store(copy), save_layout.settings_units()
-            fault()
-            with journal.journalled_run(store, save_layout.all_units(copy), put_back=settings):
-                write(copy, changes)
-
-        return forked(work)
+        store, settings = save_layout.open_store(copy), save_layout.settings_units()
+        fault()
+        with journal.journalled_run(store, save_layout.all_units(copy), put_back=settings):
+            write(copy, changes)
 
     for copy, _ in every_point(save_dir, run, kill):
         world = read(copy)["Worlds/Meadow.wld"]
