@@ -1,6 +1,7 @@
 """The files, and requests that are odd, wrong or not text at all."""
 
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -97,6 +98,24 @@ def test_a_reply_waits_for_a_program_that_is_in_the_way(shared, server):
     server.wait(lambda: not server.slot.exists(), "the request to be taken")
     time.sleep(0.5)
     server.reply_file.rmdir()
+    assert server.reply().startswith("#r-a0b1\nOK:")
+
+
+def test_a_request_that_cannot_be_read_once_it_is_taken_is_read_again(shared, server):
+    if shared.install.simulated:
+        pytest.skip("this is about the responder's own reading")
+    # On Windows a scanner can open it just after the rename, which no test can time. A link to
+    # the name that it is renamed to does the same: it can be read until it leads to itself.
+    taken = Path(f"{server.slot}.{server.heartbeat()['pid']}.taken")
+    aside = taken.with_name("aside")
+    server.reply_file.unlink(missing_ok=True)
+    for file in (taken, aside):
+        file.write_text(f"players@{server.address}#r-a0b1")
+    server.slot.symlink_to(taken)
+    server.wait(taken.is_symlink, "the request to be taken")
+    let_ticks_pass(server, 2)
+    assert not server.reply_file.exists()
+    aside.replace(taken)
     assert server.reply().startswith("#r-a0b1\nOK:")
 
 
