@@ -1,4 +1,5 @@
 import compileall
+import os
 import signal
 import sys
 from pathlib import Path
@@ -32,6 +33,15 @@ def pytest_sessionstart(session):
     # Under PYTHONDONTWRITEBYTECODE, each of thousands of processes would compile it again.
     if not hasattr(session.config, "workerinput"):
         compileall.compile_dir(REPOSITORY / "tmlrun", quiet=1)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    # With `I/N`, only each Nth file is run. `.ci/wine` can't use xdist.
+    if shard := os.environ.pop("TMLRUN_TEST_SHARD", None):
+        index, count = map(int, shard.split("/"))
+        files = list(dict.fromkeys(item.path for item in items))[index::count]
+        items[:] = [item for item in items if item.path in files]
 
 
 def pytest_xdist_auto_num_workers():

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import textwrap
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -170,13 +171,14 @@ class Project:
         )
 
     def games(self):
-        """The live processes that were given a folder of this project's."""
+        """The live processes that were given a folder of this project's, each with its `words`."""
         # A zombie has no command line.
-        found = [
-            process
-            for process in psutil.process_iter(["cmdline"])
-            if any(str(self.temp) in word for word in process.info["cmdline"] or ())
-        ]
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                process.words = process.cmdline()
+                if any(str(self.temp) in word for word in process.words):
+                    found.append(process)
         return without_launchers(found)
 
     def close(self):

@@ -19,6 +19,8 @@ KILL = 9
 """This is SIGKILL, which Windows has no name for."""
 KILLED = KILL if ON_WINDOWS else -KILL
 """This is the exit code after `os.kill(pid, KILL)`."""
+_HAS_LAUNCHER = ON_WINDOWS and sys.prefix != sys.base_prefix
+"""On Windows a venv's python.exe only starts the real one, with the same arguments."""
 
 
 class _InConsole(subprocess.Popen):
@@ -50,15 +52,23 @@ def signal_named(name):
     return getattr(signal, name, KILL)
 
 
+def python_of(process):
+    """The psutil.Process that runs the code of a started Python, which must be under way."""
+    process = psutil.Process(process.pid)
+    if not _HAS_LAUNCHER:
+        return process
+    [python] = (each for each in process.children() if each.name() == process.name())
+    return python
+
+
 def without_launchers(processes):
-    """On Windows a venv's python.exe only starts the real one, with the same arguments."""
-    if not ON_WINDOWS or sys.prefix == sys.base_prefix:
+    if not _HAS_LAUNCHER:
         return processes
 
     def is_launcher(process):
         try:
             return Path(process.exe()) == Path(sys.executable)
-        except psutil.Error:
+        except (psutil.Error, OSError):
             return True
 
     return [each for each in processes if not is_launcher(each)]

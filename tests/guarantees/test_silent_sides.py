@@ -4,11 +4,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.project import eventually
 from tests.running.support import SERVER, SIMULATOR, outcome, recipe
+from tests.system import python_of
 from tmlrun.games.tmodloader.launching.network import free_port
 
 HANG = "trigger: fault:hang"
@@ -42,7 +42,7 @@ def server_with_a_client(project, tmp_path):
     processes = [subprocess.Popen([*game, *flags], cwd=tmp_path) for flags in sides]
     try:
         eventually(lambda: list(saves.glob("demo-hooks-tester-*.txt")))
-        yield psutil.Process(processes[0].pid)
+        yield python_of(processes[0])
     finally:
         for process in processes:
             process.kill()

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.system import python_of
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
@@ -25,4 +27,5 @@ def test_saves_are_left_alone_under_such_a_game(project, tmp_path, words, file, 
     command = [sys.executable, "-c", "import sys; sys.stdin.read()", "tModLoader.dll", *words]
     with subprocess.Popen(command, cwd=install, stdin=subprocess.PIPE) as game:
         result = project.tmlrun("saves", "restore", "a", "--save-dir", saves)
-    assert (result.code, f"process {game.pid}" in result.text) == (3, True), result
+        named = (f"process {each.pid}" in result.text for each in (game, python_of(game)))
+        assert (result.code, any(named)) == (3, True), result

@@ -5,6 +5,7 @@ import pytest
 
 from tests.launcher.desk import GATE, SERVER, WAIT, changed
 from tests.project import eventually
+from tests.system import python_of
 
 CHANGE_AND_SAVE = """
 - launch: {world: Test World, player: Tester}
@@ -138,8 +139,8 @@ def test_killed_while_the_game_loads(desk):
     desk.await_gate()
     second = desk.project.tmlrun("recipe.yaml", "--in-place")
     assert second.code == 3, second
-    assert f"in use by process {runner.pid}" in second.text
-    runner.kill()
+    assert f"in use by process {python_of(runner).pid}" in second.text
+    python_of(runner).kill()
     runner.wait()
     third = desk.project.tmlrun("recipe.yaml", "--in-place")
     assert third.code == 3, third

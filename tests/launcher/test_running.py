@@ -230,7 +230,7 @@ def test_a_silence_is_explained_and_a_taken_port_is_replaced(desk):
     (desk.game.folder / "held").unlink()
     runner = desk.start(WITH_GATE + SERVER + "- assert: diag.day")
     desk.await_gate()
-    [words] = (game.info["cmdline"] for game in desk.project.games())
+    [words] = (game.words for game in desk.project.games())
     assert words[words.index("-ip") + 1] == "127.0.0.1"
     port = int(words[words.index("-port") + 1])
     with socket.create_server(("127.0.0.1", port)):

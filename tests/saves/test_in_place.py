@@ -136,9 +136,24 @@ def test_a_game_with_no_responder_is_known_by_its_command_line(save_dir, words, 
         assert save_layout.live_game(save_dir) in expected
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="moves the default directory by XDG_DATA_HOME")
+def test_a_process_that_windows_cannot_describe_hides_no_game(save_dir, monkeypatch):
+    def refuse(_):
+        raise OSError(22, "The parameter is incorrect")
+
+    def cmdline(each, real=psutil.Process.cmdline):
+        return refuse(each) if each.pid == os.getpid() else real(each)
+
+    monkeypatch.setattr(psutil.Process, "cmdline", cmdline)
+    monkeypatch.setattr(psutil.Process, "cwd", refuse)
+    assert not save_layout.live_game(save_dir)
+    with process("tModLoader.dll", "-tmlsavedirectory", str(save_dir)):
+        assert save_layout.live_game(save_dir)
+
+
 def test_a_game_with_no_flag_uses_the_default_directory(save_dir, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    if sys.platform != "linux":
+        monkeypatch.setattr(save_layout, "default_saves_parent", lambda: tmp_path)
     (default := tmp_path / "Terraria/tModLoader").mkdir(parents=True)
     with process("tModLoader.dll"):
         assert save_layout.live_game(default)

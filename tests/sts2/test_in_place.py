@@ -14,6 +14,7 @@ import pytest
 from tests.project import REPOSITORY, eventually
 from tests.sts2.mock import free_port, simulator
 from tests.sts2.support import recipe
+from tests.system import python_of
 from tmlrun.games.bridges.client import is_listening
 
 SMOKE = REPOSITORY / "recipes" / "sts2" / "smoke.yaml"
@@ -244,7 +245,7 @@ def test_a_game_that_dies_fails_the_step_at_once(desk):
     runner = project.start_recipe(recipe("launch", "wait: 100s\n    name: idle"), "--in-place")
     project.await_step("idle")
     started = time.monotonic()
-    [game] = (p for p in psutil.Process(runner.pid).children() if "--saves" in p.cmdline())
+    [game] = (p for p in python_of(runner).children() if "--saves" in p.cmdline())
     game.kill()
     result = project.finish(runner)
     assert result.code == 1

@@ -77,7 +77,7 @@ def run_watching(project, flag):
     """The result, and the scenarios whose server was seen running before they had begun."""
     process, begun_when_seen = project.start("recipes", "--sim", "--out", project.out, flag), {}
     while process.poll() is None:
-        commands = [game.info["cmdline"] for game in project.games()]
+        commands = [game.words for game in project.games()]
         begun = {stream.parent.name for stream in project.out.glob("*/events.jsonl")}
         for words in (words for words in commands if "-tmlrunid" in words):
             begun_when_seen.setdefault(words[words.index("-tmlrunid") + 1], begun)

@@ -103,7 +103,7 @@ def _main() -> None:
             if action == "forget":
                 continue
             # psutil notes the start time, so it won't kill a later process with the same id.
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 kept[what] = (psutil.Process(what), Group(what)) if isinstance(what, int) else None
     _end_processes(kept)
     for results, secrets in unscrubbed.items():

@@ -43,7 +43,7 @@ class Overlap:
 
         try:
             used = sum(psutil.Process(pid).memory_info().rss for pid in pids)
-        except psutil.Error:
+        except (psutil.Error, OSError):
             return
         self._game_bytes = max(self._game_bytes, used)
 

@@ -32,8 +32,11 @@ def game_start_time() -> float | None:
 
     if os.environ.get("TMLRUN_SEARCH") == "0":
         return None
-    for process in psutil.process_iter(["name"]):
-        name = (process.info["name"] or "").partition(".")[0]
+    for process in psutil.process_iter():
+        try:
+            name = process.name().partition(".")[0]
+        except (psutil.Error, OSError):
+            continue
         if name.replace(" ", "").lower() == "slaythespire2":
             with suppress(psutil.NoSuchProcess):
                 facts = process.as_dict(["status", "create_time"])

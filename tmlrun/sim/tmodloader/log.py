@@ -12,7 +12,10 @@ if sys.platform == "win32":
     def _lock_file(descriptor: int) -> None:
         # Readers can't pass a locked byte, so lock one far beyond the text.
         os.lseek(descriptor, 2**30, os.SEEK_SET)
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError as error:  # Windows' number for it is EACCES, and Wine sets none
+            raise BlockingIOError from error
 else:
     import fcntl
 
@@ -32,7 +35,7 @@ class Log:
             try:
                 _lock_file(self._file.fileno())
                 break
-            except (BlockingIOError, PermissionError):
+            except BlockingIOError:
                 self._file.close()
         self._file.truncate(0)
 

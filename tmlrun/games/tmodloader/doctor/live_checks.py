@@ -211,7 +211,7 @@ class _LiveChecks:
             return _not_tried("loopback", "Windows' sockets can't be seen from WSL")
         try:
             sockets = psutil.Process(server.loaded["pid"]).net_connections("tcp")
-        except psutil.Error as error:
+        except (psutil.Error, OSError) as error:
             return _not_tried("loopback", f"the server's sockets can't be listed: {error}")
         hosts = {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN}
         local = hosts and hosts <= {"127.0.0.1", "::ffff:127.0.0.1"}

@@ -67,7 +67,7 @@ class FastServer(Child):
         On rare occasions the profile's thread and the main one wait for each other, at the point
         where the game installs its first detours.
         """
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             if self._plays_profile and self.exit_code is None:
                 used = sum(psutil.Process(self.pid).cpu_times()[:2])
                 if used != self._cpu_seconds:

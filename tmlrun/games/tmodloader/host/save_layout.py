@@ -19,6 +19,7 @@ from tmlrun.games.tmodloader.host.systems import Windows, find_windows, is_same_
 from tmlrun.games.tmodloader.protocol.heartbeat import LIVE_FOR
 from tmlrun.polling import retry_file_access
 from tmlrun.problems import SetupError, UsageError
+from tmlrun.processes.listing import find_processes
 from tmlrun.saves.disk import Disk, checksum, explaining_os_errors
 from tmlrun.saves.snapshots import Unit, require_reachable
 from tmlrun.saves.store import SnapshotStore
@@ -211,23 +212,15 @@ def _process_has_ended(pid: int) -> bool:
 
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.Error as error:
+    except (psutil.Error, OSError) as error:
         return isinstance(error, psutil.NoSuchProcess)
 
 
 def _game_processes(save_dir: Path, windows: Windows | None) -> Iterator[str]:
     """Yields a description of each game process, here or on Windows, that may use the directory."""
-    import psutil
-
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if not is_game(words := process.cmdline()):
-                continue
-            install = None
-            with suppress(psutil.AccessDenied):
-                install = Path(process.cwd())
-            if _may_use(save_dir, words, install, Path, default_saves_parent()):
-                yield f"tModLoader, process {process.pid}"
+    for found in find_processes(is_game):
+        if _may_use(save_dir, found.words, found.folder, Path, default_saves_parent()):
+            yield f"tModLoader, process {found.pid}"
     if not windows:
         return
     for game in windows.processes_with("tModLoader.dll"):

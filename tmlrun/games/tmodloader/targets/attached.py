@@ -32,6 +32,7 @@ from tmlrun.games.tmodloader.targets.trust import review_writes
 from tmlrun.games.tmodloader.values.launch_options import ExistingSave, LaunchOptions, NewCharacter
 from tmlrun.games.tmodloader.values.speed import MAX
 from tmlrun.problems import Problem, RecipeError, SetupError, StepFailed, TmlrunError, UsageError
+from tmlrun.processes.listing import find_processes
 from tmlrun.recipe.header import ModRequirement
 from tmlrun.recipe.scenario import Scenario
 from tmlrun.recipe.step import PlannedCall
@@ -311,12 +312,7 @@ def _require_responder(mailbox: Mailbox, source: Path) -> None:
 
 def _running_installs() -> list[Path]:
     """Returns the working folders of this machine's games, which is where their logs are."""
-    folders = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if is_game(process.cmdline()):
-                folders.append(Path(process.cwd()))
-    return folders
+    return [game.folder for game in find_processes(is_game) if game.folder]
 
 
 def _log_names(log: Path, save_dir: Path) -> bool:
@@ -351,7 +347,7 @@ def _end_detector(pid: int | None) -> Callable[[], str | None]:
         return f"process {pid} is gone"
 
     # The id may be another system's, so it counts only if it is a game's here.
-    with suppress(psutil.Error, OverflowError):
+    with suppress(psutil.Error, OSError, OverflowError):
         if pid is not None and is_game((process := psutil.Process(pid)).cmdline()):
             return partial(describe_end, process)
     return lambda: None
