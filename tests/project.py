@@ -27,7 +27,8 @@ def eventually(probe, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := probe()):
         assert time.monotonic() < deadline, f"still false after {seconds} s: {probe}"
-        time.sleep(0.01)
+        # A probe costs Windows more, and takes that time from what it waits for.
+        time.sleep(0.05 if ON_WINDOWS else 0.01)
     return result
 
 

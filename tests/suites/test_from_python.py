@@ -1,5 +1,6 @@
 """The Python API and the pytest plugin, each in a process of its own."""
 
+import os
 from xml.etree import ElementTree
 
 import pytest
@@ -57,7 +58,7 @@ def test_pytest_maps_every_status(project, flags):
     assert code == 1, text
     assert "1 failed, 2 passed, 2 skipped, 1 xfailed, 2 errors" in text
     assert "  3 |   - assert: n == 2" in text
-    assert "recipes/skips.yaml:1: not today" in text
+    assert f"recipes{os.sep}skips.yaml:1: not today" in text
     assert "SIMULATED" in text
     assert len(list(project.out.rglob("report.json"))) == 7
     cases = ElementTree.parse(project.folder / "junit.xml").iter("testcase")

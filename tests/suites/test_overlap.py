@@ -22,12 +22,19 @@ LAUNCH = "steps:\n  - launch: {mode: server, world: blank}\n"
 WAITS = LAUNCH + "  - {wait: 5m, name: waiting}\n"
 # Each start adds its process's id to the install's file `starts`, and so knows its number.
 MOD = """
+using System;
 using System.IO;
 public class Counted : Terraria.ModLoader.Mod {
+    const FileShare All = FileShare.ReadWrite;
     static FileStream kept;
+    public static int Lines(string name) {
+        using var file = new StreamReader(File.Open(name, FileMode.Open, FileAccess.Read, All));
+        return file.ReadToEnd().Split('\\n').Length - 1;
+    }
     public override void Load() {
-        File.AppendAllText("starts", System.Environment.ProcessId + "\\n");
-        int number = File.ReadAllLines("starts").Length;
+        using (var starts = File.Open("starts", FileMode.Append, FileAccess.Write, All))
+        using (var writer = new StreamWriter(starts)) writer.WriteLine(Environment.ProcessId);
+        int number = Lines("starts");
         Logger.Info("first edition");
         // A real server logs this when it has no network.
         Logger.Debug("System.Net.Sockets.SocketException: Network is unreachable");
@@ -41,7 +48,7 @@ public class Wait : Terraria.ModLoader.ModCommand {
     public override string Command => "await";
     public override Terraria.ModLoader.CommandType Type => Terraria.ModLoader.CommandType.Console;
     public override void Action(Terraria.ModLoader.CommandCaller by, string all, string[] args) {
-        while (!File.Exists(args[0]) || File.ReadAllLines(args[0]).Length < int.Parse(args[1]))
+        while (!File.Exists(args[0]) || Counted.Lines(args[0]) < int.Parse(args[1]))
             System.Threading.Thread.Sleep(10);
     }
 }

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from .game import Game
-from .saves import write_atomically
+from .saves import when_free, write_atomically
 
 # Work that is spread over frames: it runs until its next `yield` on each of them.
 Task = Iterator[None]
@@ -106,10 +106,11 @@ class Files:
         """Renames the request that was seen in the slot, and tells whether it was still there."""
         with suppress(OSError):
             self.slot.replace(to)
-            if to.read_bytes() == seen:
+            # The sender may be deleting its other name for the file just now.
+            if when_free(to.read_bytes) == seen:
                 return True
             os.link(to, self.slot)  # a newer request, which may be for another side
-            to.unlink()
+            when_free(to.unlink)
         return False
 
 

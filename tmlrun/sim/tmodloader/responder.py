@@ -15,6 +15,7 @@ from .calls import Call, Reply, check_fields, split_base_argument
 from .errors import NEEDS_GAME, Failed, Fatal, Refused
 from .files import Files, Request, Task, TornFiles, parse_request, same_address
 from .game import Condition, Game
+from .saves import when_free
 
 BARRIER_SECONDS = 5
 # The fault "refuse" turns down the verbs of these groups.
@@ -156,7 +157,7 @@ class _Responder:
         taken = self._files.slot.with_suffix(f".{os.getpid()}.taken")
         if not request.is_for(self._game.address) or not self._files.take_request(payload, taken):
             return None
-        taken.unlink()
+        when_free(taken.unlink)
         return request
 
     def _write_heartbeat(

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -15,7 +17,18 @@ from .world import Character, Json, World
 FORMAT = 1
 MARK = b'{"simulated": "tmlrun"'
 
+T = TypeVar("T")
 Saved = TypeVar("Saved", World, Character)
+
+
+def when_free(action: Callable[[], T]) -> T:
+    """Does something to a file, and waits while Windows refuses it for another that has it open."""
+    deadline = time.monotonic() + 5
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.002)
+    return action()
 
 
 def write_atomically(path: Path, data: bytes) -> None:

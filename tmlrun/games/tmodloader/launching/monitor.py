@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,7 +37,9 @@ _PRINTED_WORLD_FAILURE = re.compile(
     r"^(Load failed!(  No backup found\.)?\r?$|The world failed to load\. \(|Choose World: )", re.M
 )
 _SEARCHED_BYTES = 64 << 10
-KILLED_FROM_OUTSIDE = (-9, -15)
+# On Windows the killer chooses the code, and Python's is 15. The Task Manager's 1 and PowerShell's
+# -1 are also those of the game's own fatal errors, so they count as a crash.
+KILLED_FROM_OUTSIDE = (15,) if sys.platform == "win32" else (-9, -15)
 _HANGS_ON_QUITTING = (
     "look for a hook that never returns, such as OnWorldUnload, or for a mod's thread that is not "
     "a background thread"
