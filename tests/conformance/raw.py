@@ -39,6 +39,15 @@ def fields(text):
     return dict(re.findall(r"^(\S+): (.*)$", text, re.MULTILINE))
 
 
+def is_deleted(path):
+    """Tries to delete it, which Windows refuses while the responder has it open."""
+    try:
+        path.unlink(missing_ok=True)
+    except PermissionError:
+        return False
+    return True
+
+
 def player_token(name):
     lowered = "".join(c if len(c.lower()) > 1 else c.lower() for c in name)
     slug = re.sub("[^a-z0-9]+", "-", lowered).strip("-") or "player"
@@ -99,11 +108,11 @@ class Side:
         try:
             os.link(aside, self.slot)
         finally:
-            aside.unlink()
+            wait_for(lambda: is_deleted(aside), "the responder to close the request")
 
     def exchange(self, payload):
         """Send exactly this, and return the whole reply."""
-        self.reply_file.unlink(missing_ok=True)
+        wait_for(lambda: is_deleted(self.reply_file), "the responder to close its last reply")
         self.put(payload)
         return self.reply()
 
