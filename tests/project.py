@@ -126,9 +126,10 @@ class Project:
         return self.spawn([*TMLRUN, *map(str, arguments)], self.env)
 
     def shell(self, line):
-        """As typed into bash, with this Python's environment active."""
+        """As typed into bash, or cmd on Windows, with this Python's environment active."""
         path = os.pathsep.join([sysconfig.get_path("scripts"), self.env["PATH"]])
-        return self.finish(self.spawn(["bash", "-c", line], self.env | {"PATH": path}))
+        command = f'cmd /d /s /c "{line}"' if ON_WINDOWS else ["bash", "-c", line]
+        return self.finish(self.spawn(command, self.env | {"PATH": path}))
 
     def spawn(self, command, env):
         if ON_WINDOWS and command[0] == "bash":

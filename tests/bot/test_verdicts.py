@@ -178,7 +178,8 @@ def test_the_other_ways_in(project_with_mod):
     project = project_with_mod
     done = project.tmlrun("do", "--bot", "player.life > 0", "command: marked", "note: never")
     assert (done.code, NOTICE in done.stdout, "never" in done.stdout) == (2, True, False), done
-    piped = project.shell("echo 'player.life > 0' | python -m tmlrun shell --bot")
+    project.write("typed", "player.life > 0\n")
+    piped = project.shell("python -m tmlrun shell --bot < typed")
     assert (piped.code, NOTICE in piped.stdout) == (0, True), piped
 
     project.write("recipes/marked.yaml", MARKED)

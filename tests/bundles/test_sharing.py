@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.launcher.desk import Desk
-from tests.project import TMLRUN, eventually
+from tests.project import eventually
 from tmlrun.games.tmodloader.host.mod_source import source_files
 from tmlrun.quoting import command_line
 
@@ -98,9 +98,7 @@ def test_the_logs_of_a_killed_run_are_scrubbed(project):
 
 def test_the_results_of_a_shell_hold_no_secret(project):
     project.write("typed", "launch: server\nassert: password == 'x' ~ diag.npcs.active\n")
-    result = project.shell(
-        f"{shlex.join(TMLRUN)} shell --sim --var password=hunter2 --out out < typed"
-    )
+    result = project.shell("tmlrun shell --sim --var password=hunter2 --out out < typed")
     assert (result.code, "_secret_" in result.text) == (1, True), result
     published = {path: path.read_bytes() for path in result.out.rglob("*") if path.is_file()}
     assert leaks(published | {"output": result.text.encode()}) == []

@@ -20,6 +20,7 @@ from tests.project import REPOSITORY, TMLRUN
 from tests.standin.install import CECIL
 
 WORKFLOW = ".github/workflows/tmlrun.yml"
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it is for bash")
 COMMIT = {"vcs_info": {"vcs": "git", "commit_id": "abc"}}
 
 

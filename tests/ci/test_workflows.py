@@ -1,6 +1,7 @@
 """What `tmlrun init` writes for CI."""
 
 import json
+import shutil
 import subprocess
 import tomllib
 
@@ -47,6 +48,7 @@ def test_ci_takes_tmlrun_from_where_it_came_from(source_for):
         assert source_for({"url": url, **origin}) == source, url
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="it needs git")
 def test_a_clone_stands_for_its_remote_once_that_has_its_commit(source_for, tmp_path):
     clone = put(tmp_path / "a clone" / "action.yml", "").parent
 

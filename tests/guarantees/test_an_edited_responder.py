@@ -51,7 +51,8 @@ def test_it_is_an_error_at_its_step_and_the_run_goes_on(project, side, option):
 
 
 def test_a_shell_outlives_it(project, side):
-    result = project.shell("printf 'spawn: Bunny\\ntime: noon\\n' | tmlrun shell --attach")
+    project.write("typed", "spawn: Bunny\ntime: noon\n")
+    result = project.shell("tmlrun shell --attach < typed")
     assert result.code == 3
     assert UNFORESEEN in result.text
     assert any(request.startswith("time:") for request in side.requests)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.manual.pages import blocks
+from tests.system import ON_WINDOWS
 
 pytestmark = pytest.mark.slow
 RECIPE = "- launch: {mode: server, world: blank}\n- wait: 2 ticks\n- assert: not world.hardmode\n"
@@ -15,7 +16,7 @@ public class Rules : Terraria.ModLoader.ModSystem {{
 """
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="it needs git")
+@pytest.mark.skipif(ON_WINDOWS or not shutil.which("git"), reason="it needs bash and git")
 def test_a_commit_that_does_not_build_is_skipped_and_not_blamed(desk):
     project = desk.project
     project.folder = desk.source("Story")

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.suites.support import python
+from tests.system import ON_WINDOWS
 
 pytestmark = [
     pytest.mark.slow,
@@ -28,7 +29,9 @@ def printed(result):
 def test_it_runs_only_that_scenario_with_its_seed_and_vars(project):
     project.write("-my recipes/it's.yaml", MATRIX)
     project.write("-my recipes/other.yaml", "vars: {other: 1}\nsteps: [assert: other == 2]")
-    values = ["text=a 'b' \"$(c)\" #d\n\té", "version=1.10", "amount='7'", "other=2"]
+    # What cmd can't quote is quoted for PowerShell alone.
+    text = "a 'b' & (c) ^ #d é" if ON_WINDOWS else "a 'b' \"$(c)\" #d\n\té"
+    values = [f"text={text}", "version=1.10", "amount='7'", "other=2"]
     flags = [word for value in values for word in ("--var", value)]
     first = project.tmlrun("./-my recipes", "--sim", "--repeat", 2, "--out", "out", *flags)
     failed = [each for each in first.reports if each["status"] == "failed"]

@@ -205,7 +205,8 @@ def test_written_recipes_are_ordinary_ones(project, sweep):
     assert (stale.exists(), own.exists()) == (False, True)
     result = project.tmlrun("kept", "-k", "AshWand", "--out", project.out)
     assert result.summary["findings"][0]["name"] == "Swept.Wand.UseItem", result
-    under_pytest = project.shell("pytest --tmlrun kept/item/candle.yaml kept/item/forbidden.yaml")
+    recipes = "kept/item/candle.yaml kept/item/forbidden.yaml"
+    under_pytest = project.shell(f"python -m pytest --tmlrun {recipes}")
     assert "1 passed, 1 skipped" in under_pytest.stdout, under_pytest
     project.write("kept/item/candle.yaml", "- note: mine")
     assert "not a sweep's recipe" in sweep("--write", "kept").stderr
