@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from functools import cache, partial
 from pathlib import Path
 
@@ -64,7 +65,7 @@ def _in_one_child(template, work, harm, lasting):
 
     def report():
         results = _results(template, work, harm, lasting, _in_this_process)
-        print(json.dumps([vars(each) for each in results]), file=sys.__stdout__, flush=True)
+        print(json.dumps([vars(each) for each in results]))
 
     child = forked(report)
     assert child.code == 0, child.text
@@ -76,8 +77,8 @@ def _exit(_):
 
 
 def _in_this_process(work):
-    sys.stdout = sys.stderr = output = io.StringIO()
-    code = exit_code_of(work)
+    with redirect_stdout(io.StringIO()) as output, redirect_stderr(output):
+        code = exit_code_of(work)
     _At.active = None
     return Result(code, output.getvalue())
 
