@@ -79,6 +79,7 @@ def test_a_given_source_must_suit_a_public_workflow(tmp_path, monkeypatch):
         assert given_source(written, wheel.parent.parent).requirement == "./Mod/t.whl"
     refused = [str(outside), "../../t.whl", r"C:\t.whl", "~/t.whl", outside.as_uri()]
     refused += ["tmlrun", "tmlrun==1.0", "tmlrun @ git+https://me:secret@example.com/t"]
+    refused += ["me:secret@example.com/t.whl", "tmlrun @ /home/me/t.whl", "git+file:/home/me/t"]
     for written in refused:
         with pytest.raises(UsageError) as error:
             given_source(written, wheel.parent.parent)

@@ -54,6 +54,8 @@ def given_source(written: str, repository: Path) -> CiSource:
     is_elsewhere = is_windows_path(written) or written.startswith(("/", "~", "..", "file:"))
     if is_elsewhere or path.exists():
         raise UsageError(f"{written} is outside the repository, so CI lacks it", _HOW_TO_WRITE_ONE)
+    if re.search("[:@]", written):
+        raise UsageError("--source is neither a whole address nor a path", _HOW_TO_WRITE_ONE)
     if "/" not in written and not written.endswith((".whl", ".tar.gz")):
         message = f"pip would look {written} up in its index, where tmlrun is not published"
         raise UsageError(message, _HOW_TO_WRITE_ONE)
