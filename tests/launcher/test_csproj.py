@@ -10,9 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.first_day.support import put
 from tests.launcher.desk import SERVER
+from tests.launcher.files import tmod
+from tests.system import can_link
 from tmlrun.games.tmodloader.formats.tmod import read_assembly, read_files
+from tmlrun.games.tmodloader.host.csproj.copying import copy_project
 from tmlrun.games.tmodloader.host.csproj.project import Project, inputs_outside
+from tmlrun.games.tmodloader.host.mod_builder import read_ready_build
+from tmlrun.problems import UsageError
 
 SMELT = SERVER + "- {command: smelt, as: said}\n- assert: said.text == '%s'\n"
 PROJECT = '<Project Sdk="Microsoft.NET.Sdk"><Import Project="..\\tModLoader.targets" />%s</Project>'
@@ -78,14 +84,17 @@ def test_every_input_changes_the_key_and_nothing_else_does(foundry, tmp_path, mo
     mod = foundry / "Foundry"
     more = f"""<ItemGroup>
         <Reference Include="Far" HintPath="{tmp_path / "far.dll"}" />
-        <None Include="Data\\*.yaml" /><None Remove="playtests\\**" />
+        <None Include="Data\\*.yaml" /><None Remove="playtests\\**;$(Skip)" />
+        <AdditionalFiles Include="**\\*.quest.yaml" />
     </ItemGroup>
     <PropertyGroup><Up>$([System.IO.Path]::GetDirectoryName($(MSBuildProjectDirectory)))</Up>
+        <Fuel>$([System.Environment]::GetEnvironmentVariable('FUEL'))</Fuel>
     </PropertyGroup>
-    <ItemGroup><Compile Include="$(SolutionDir)Common\\*.cs;$(Up)\\Beside\\*.cs" /></ItemGroup>
+    <ItemGroup><Compile Include="$(SolutionDir)Common\\*.cs;$(Up)\\Beside\\**" /></ItemGroup>
     <Import Project="..\\local.props" Condition="Exists('..\\local.props')" />
     <Import Project="$([MSBuild]::GetPathOfFileAbove('Team.props'))" />
-    {STEP % "python &quot;$(MSBuildProjectDirectory)/../my scripts/run.py&quot; $(HEAT)"}"""
+    {STEP % "python &quot;$(MSBuildProjectDirectory)/../my scripts/run.py&quot; $(HEAT)"}
+    {STEP % "pwsh -c $env:AIR"}"""
     edit(mod / "Foundry.csproj", "</Project>", f"{more}</Project>")
     edit(mod / "build.txt", "ores.txt", "ores.txt, *.yaml, *.md, *.fx, tmlrun.toml")
 
@@ -93,24 +102,32 @@ def test_every_input_changes_the_key_and_nothing_else_does(foundry, tmp_path, mo
 
     def changes_key(path):
         before = Project(mod / "Foundry.csproj").cache_key()
-        (file := foundry / path).parent.mkdir(parents=True, exist_ok=True)
-        with file.open("a", encoding="utf-8") as stream:
-            stream.write("\n" if file.stat().st_size else "<launch />")
+        if path.startswith("$"):
+            monkeypatch.setenv(path[1:], "9")
+        else:
+            (file := foundry / path).parent.mkdir(parents=True, exist_ok=True)
+            with file.open("a", encoding="utf-8") as stream:
+                stream.write("\n" if file.stat().st_size else "<launch />")
         return Project(mod / "Foundry.csproj").cache_key() != before
 
     inputs = """Foundry/Smelt.cs; Foundry/ores.txt; Foundry/Glow.fx; Foundry/Data/levels.yaml;
         Alloys/Bronze.cs; Alloys/New/Brass.cs; Generator/Generator.csproj; Shared/Deep/New.cs;
         Directory.Build.props; Directory.Build.targets; ../global.json; .editorconfig; local.props;
         Team.props; nuget.config; feed/Bellows.1.1.0.nupkg; tools/Stamp.targets; tools/stamp.in;
-        my scripts/run.py; my scripts/helper.py; ../far.dll; ../Common/A.cs; Beside/A.cs"""
+        my scripts/run.py; my scripts/helper.py; ../far.dll; ../Common/A.cs; Beside/A.cs;
+        Foundry/Act/1.quest.yaml"""
+    if can_link():
+        (tmp_path / "Linked").mkdir()
+        (foundry / "Beside").mkdir()
+        (foundry / "Beside" / "Link").symlink_to(tmp_path / "Linked", target_is_directory=True)
+        inputs += "; ../Linked/A.cs"
     others = """Foundry/playtests/a.yaml; Foundry/playtests/a.png; Foundry/smoke.yaml; README.md;
         Foundry/notes.md; Foundry/tmlrun.toml; Foundry/obj/a.cs; Foundry/bin/a.dll; Other/A.cs;
-        Foundry/.vs/a; Alloys/obj/project.assets.json; .git/index"""
+        Foundry/.vs/a; Alloys/obj/project.assets.json; .git/index; $UNNAMED;
+        Foundry/bin/1.quest.yaml"""
+    inputs += "; $HEAT; $FUEL; $AIR; $SKIP; $Platform"
     assert [each for each in inputs.split(";") if not changes_key(each.strip())] == []
     assert [each for each in others.split(";") if changes_key(each.strip())] == []
-    before = Project(mod / "Foundry.csproj").cache_key()
-    monkeypatch.setenv("HEAT", "9")
-    assert Project(mod / "Foundry.csproj").cache_key() != before
     watched = inputs_outside("Foundry", mod)
     assert {foundry / "Alloys", foundry / "Directory.Build.props"} <= watched
     assert foundry not in watched
@@ -207,6 +224,53 @@ def test_a_project_that_was_never_kept_up_builds_against_what_build_txt_names(de
     assert not has_text(built_code(result), "for debugging")
     assert b"\0Mine\0" in built_code(result)
     assert read_files(built_file(result), "kept.txt".__eq__, 99)
+
+
+@pytest.mark.slow
+def test_the_mod_has_all_of_this_build_and_the_source_has_nothing_of_it(desk):
+    source = desk.root / "sources" / "Mine"
+    pack = "cd nowhere &amp;&amp; dotnet $(tMLServerPath) -build . -define &quot;A; B&quot;"
+    body = f"""<PropertyGroup>
+        <OutputPath>{source}/out</OutputPath><DocumentationFile>{source}/a.xml</DocumentationFile>
+    </PropertyGroup>
+    <ItemGroup><EmbeddedResource Include="*.md" /></ItemGroup>
+    {STEP % f"echo fresh&gt; glow.xnb &amp;&amp; {pack}"}"""
+    code = '#if FNA\nclass Thing { string text = "as in the game"; }\n#endif\nclass Other {}'
+    with_project(desk, body, code, "noCompile = true\nbuildIgnore = *.md, *.dll")
+    (source / "news.md").write_text("the news")
+    # The author's last build left these.
+    (source / "glow.xnb").write_text("stale")
+    (source / "Mine.dll").write_text("stale")
+    before = contents(source)
+    result = desk.project.tmlrun("build")
+    code, files = built_code(result), read_files(built_file(result), "glow.xnb".__eq__, 99)
+    checks = {
+        "untouched": contents(source) == before,
+        "step": files["glow.xnb"].startswith(b"fresh"),
+        "code": code != b"stale",
+        "resource": b"the news" in code,
+        "symbol": has_text(code, "as in the game"),
+    }
+    assert [name for name, holds in checks.items() if not holds] == [], result
+
+
+@pytest.mark.slow
+def test_only_the_mod_under_test_must_be_built_through_its_project(desk):
+    base = desk.source("Base", DEBUG_TEXT + "public class Own : Terraria.ModLoader.Mod {}")
+    (base / "nuget.config").write_text(NO_FEEDS, "utf-8")
+    # It finds the game only on its author's machine.
+    (base / "Base.csproj").write_text(
+        """<Project Sdk="Microsoft.NET.Sdk">
+        <PropertyGroup><TargetFramework>net8.0</TargetFramework></PropertyGroup>
+        <ItemGroup><Reference Include="tModLoader" HintPath="Q:/tModLoader.dll" /></ItemGroup>
+        </Project>"""
+    )
+    with_project(desk, "", "class User : Base.Thing {}", "modReferences = Base")
+    settings = f"[tmodloader]\ncompiler = 'project'\ndependencies = {{Base = '{base}'}}"
+    desk.project.write("tmlrun.toml", settings)
+    result = desk.project.tmlrun("build")
+    assert result.code == 0, result
+    assert "warning: Base is built by the game's compiler" in result.text
 
 
 @pytest.mark.slow
@@ -330,6 +394,44 @@ def test_what_keeps_a_project_from_a_copy(tmp_path):
     assert obstacles(code % "$(IntermediateOutputPath)") == ""
 
 
+@pytest.mark.parametrize(
+    ("body", "other", "text", "obstacle"),
+    [
+        (STEP % "taskkill.exe /f /im dotnet.exe", "a.txt", "", "could end your game"),
+        (STEP % "cp a ~/Mods &amp;&amp; tModLoader -build .", "a.txt", "", "write to ~/Mods"),
+        ("", "Mine/Mine.csproj.user", STEP % "cp a ~/Mods", "write to ~/Mods"),
+        ('<Import Project="FAR" />', "a.targets", STEP % "tModLoader -build .", "could pack"),
+        ('<Import Project="FAR" />', "a.targets", STEP % "fxc a.fx", ""),
+        ('<ProjectReference Include="FAR" />', "A/A.csproj", STEP % "fxc a.fx", "would run in"),
+    ],
+    ids=["kill", "chain", "user", "imported-packer", "imported-step", "far-project"],
+)
+def test_a_step_that_would_reach_past_the_copy_is_seen(tmp_path, body, other, text, obstacle):
+    put(tmp_path / "Mine" / "build.txt", "buildIgnore = *.user")
+    far = put(tmp_path / other, f"<Project>{text}</Project>")
+    file = put(tmp_path / "Mine" / "Mine.csproj", PROJECT % body.replace("FAR", str(far)))
+    found = " ".join(each.message for each in Project(file).obstacles)
+    assert obstacle in found if obstacle else not found
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("script", "left"),
+    [
+        ("a; b &amp; PACK &amp;&amp; c", "a; b &amp; echo"),
+        ("pre-build &amp;&amp; cd /d C:\\tML &amp;&amp; PACK", "pre-build &amp;&amp;echo"),
+        ("sh -c &quot;cd a; PACK&quot;", "echo"),
+    ],
+)
+def test_the_copy_runs_what_comes_before_the_packing(tmp_path, script, left, encoding):
+    (file := put(tmp_path / "Mine" / "build.txt", "").with_name("Mine.csproj")).write_text(
+        PROJECT % STEP % script.replace("PACK", "&quot;tModLoader&quot; -build ."), encoding
+    )
+    (scratch := tmp_path / "scratch").mkdir()
+    [copy] = copy_project(Project(file), scratch).rglob(file.name)
+    assert STEP % left in copy.read_text(encoding)
+
+
 @pytest.mark.slow
 def test_a_packages_own_packer_is_switched_off_and_its_other_steps_run(desk):
     source = with_project(
@@ -392,3 +494,14 @@ def test_a_ready_file_is_tested_unless_the_source_is_newer(desk):
     (source / "Mine.csproj").write_text(PROJECT % shared, "utf-8")
     os.utime(source / "Mine.csproj", (later, later - 5))
     assert f"Shared{os.sep}Code.cs has changed since" in desk.run(SERVER).text
+
+
+@pytest.mark.parametrize("changed", ["Mine/Code.cs", "Directory.Build.props"])
+def test_a_ready_file_is_older_than_what_only_the_project_reads(tmp_path, changed):
+    source = put(tmp_path / "Mine" / "build.txt", "buildIgnore = *.cs").parent
+    put(source / "Mine.csproj", PROJECT % "")
+    ready = put(tmp_path / "Mine.tmod", tmod("Mine"))
+    assert read_ready_build("Mine", ready, source).name == "Mine"
+    os.utime(put(tmp_path / changed, ""), (later := ready.stat().st_mtime + 5, later))
+    with pytest.raises(UsageError, match="has changed since"):
+        read_ready_build("Mine", ready, source)

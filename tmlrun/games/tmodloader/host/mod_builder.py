@@ -80,9 +80,13 @@ def plan_build(
             reason = f"no .NET SDK of version {game.dotnet_major} or later was found"
             remedy = "install one, and put `dotnet` on PATH or set DOTNET_ROOT"
         plan = BuildPlan(name, project, None, reason, remedy)
-    if settings.compiler == "project" and source == settings.mod_source:
+    if _must_use_project(source, settings):
         raise UsageError(f"{name} can't be built through its project: {plan.reason}", plan.remedy)
     return plan
+
+
+def _must_use_project(source: Path, settings: Settings) -> bool:
+    return settings.compiler == "project" and source == settings.mod_source
 
 
 def read_ready_build(name: str, file: Path, source: Path | None) -> Mod:
@@ -94,9 +98,10 @@ def read_ready_build(name: str, file: Path, source: Path | None) -> Mod:
         # The game itself rewrites a mod's texts, and tmlrun adds to its build.txt.
         unwatched = (".hjson", MOD_FILE, SETTINGS_FILE, *RECIPE_SUFFIXES)
         watched = [each for path, each in files.items() if not path.endswith(unwatched)]
-        if project := source and find_project(name, source):
-            outside = (it for it in Project(project).files if not it.is_relative_to(project.parent))
-            watched += sorted(each for each in outside if each.suffix == ".cs")
+        if project_file := source and find_project(name, source):
+            project = Project(project_file)
+            code = (each for each in project.files | project.fixed_files if each.suffix == ".cs")
+            watched += sorted({*code, *project.msbuild_files})
         newer = next((each for each in watched if each.stat().st_mtime > built_at), None)
     except (OSError, ValueError) as error:
         raise UsageError(f"`mod_file` can't be read: {error}", advice) from error
@@ -126,7 +131,7 @@ class ModBuilder:
             except ProjectFailed as failed:
                 # The game's compiler must not hide a mistake in something that it would leave out.
                 is_mistake = plan.project.extras and not failed.is_unusable
-                if is_mistake or self.settings.compiler == "project":
+                if is_mistake or _must_use_project(source, self.settings):
                     raise
                 failure = failed
             reason = f"{plan.project.file.name} doesn't build here ({failure.cause})"
@@ -204,7 +209,11 @@ class ModBuilder:
                 for each in wanted
                 if (assembly.parent / each).is_file()
             }
-            builder.pack(name, source, source_files(build.folder), code, entry)
+            files = source_files(build.folder)
+            if wanted[0] not in files:
+                # With noCompile in build.txt, it looks only among the mod's files.
+                files |= {each: code[each] for each in wanted[:2] if each in code}
+            builder.pack(name, source, files, code, entry)
         builder.note_warnings(list(parse_msbuild_output(output, project)), source)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.host.csproj.features import without_packing
 from tmlrun.games.tmodloader.host.csproj.project import IMPORTED_FROM_ABOVE, Project
+from tmlrun.user_files import detect_encoding
 
 _GAME_TARGETS = re.compile(
     r"(?<=[\"'>])([^\"'<>;]*[\\/)])?(?P<name>tMLMod|tModLoader)\.targets(?=\s*[\"<]|'\))",
@@ -34,8 +35,10 @@ def copy_project(project: Project, scratch: Path) -> Path:
         copy = root / file.relative_to(project.root)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if file in project.msbuild_files:
-            text = file.read_bytes().decode("utf-8", "surrogateescape")
-            copy.write_bytes(_adapt(text, file, project).encode("utf-8", "surrogateescape"))
+            codec = detect_encoding(data := file.read_bytes())
+            errors = "surrogateescape" if codec.startswith("utf-8") else "replace"
+            text = _adapt(data.decode(codec, errors), file, project)
+            copy.write_bytes(text.encode(codec, errors))
         else:
             shutil.copyfile(file, copy)
             copy.chmod(file.stat().st_mode | stat.S_IWUSR)

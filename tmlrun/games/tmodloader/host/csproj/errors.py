@@ -27,6 +27,7 @@ _NOT_ON_THIS_MACHINE = re.compile(
 _NOT_KEPT_UP = re.compile(
     r"CS[0-9]+: .*(use language version|'preview' language)|CS0579: .*Assembly"
 )
+_NO_GAME = "CS0246: The type or namespace name 'Terraria' "
 
 
 class ProjectFailed(BuildFailed):
@@ -38,7 +39,8 @@ class ProjectFailed(BuildFailed):
         ignored = [
             each for each in self.errors if found[each] and _is_in_build_ignore(each, project)
         ]
-        self.is_unusable = all(
+        lacks_game = any(found[each] and each.message.startswith(_NO_GAME) for each in self.errors)
+        self.is_unusable = lacks_game or all(
             each in ignored
             or _NOT_ON_THIS_MACHINE.match(each.message)
             or _NOT_KEPT_UP.match(each.message)

@@ -76,6 +76,9 @@ class ProjectBuild:
         self.root = copy_project(project, scratch)
         self.folder = self._copy_of(project.folder)
         write_unoptimising_file(scratch, project.files)
+        # The game would pack an earlier build that lies there in place of this one.
+        for suffix in (".dll", ".pdb"):
+            (self.folder / f"{name}{suffix}").unlink(missing_ok=True)
 
     def add_references(self, mods: Sequence[Mod]) -> None:
         """Offers the project the code of these mods, and the libraries that build.txt names."""

@@ -4,6 +4,7 @@ It ignores conditions, so a property has every value that it is ever given. A pa
 only the copying of a file.
 """
 
+import glob
 import os
 import re
 from collections import defaultdict
@@ -93,7 +94,7 @@ class Properties:
         values = [*filter(None, self._values.get(name.lower(), ()))]
         for value in values:
             yield from self._expand(value, (*inside, name.lower()))
-        if variable := os.environ.get(name, "").replace("$(", ""):
+        if variable := variable_named(name).replace("$(", ""):
             yield variable
         elif not values:
             yield UNKNOWN
@@ -115,6 +116,12 @@ class Properties:
             yield UNKNOWN
         else:
             yield _UNKNOWN_RESULT
+
+
+def variable_named(name: str) -> str:
+    """Returns a variable of the environment, whose name MSBuild reads in any case."""
+    similar = (os.environ[each] for each in os.environ if each.upper() == name.upper())
+    return os.environ.get(name) or next(similar, "")
 
 
 def files_above(folder: Path, name: str) -> list[Path]:
@@ -147,11 +154,10 @@ def matching_files(path: str, base: Path) -> list[Path]:
         if start is None:
             return [whole] if whole.is_file() else []
         pattern = "/".join(whole.parts[start:]).replace("[", "[[]")
-        # To MSBuild, `**` at the end is every file below.
-        pattern = re.sub(r"(^|/)\*\*$", r"\1**/*", pattern)
-        pattern = re.sub(r"(?<=[^/])\*\*+|\*\*+(?=[^/])", "*", pattern)
         top = Path(*whole.parts[:start])
-        found = ((file, file.relative_to(top).parts[:-1]) for file in top.glob(pattern))
+        # Path's own glob doesn't follow links, as MSBuild does.
+        names = glob.iglob(pattern, root_dir=top, recursive=True, include_hidden=True)  # noqa: PTH207
+        found = ((top / name, Path(name).parts[:-1]) for name in names)
         return [
             file
             for file, folders in found

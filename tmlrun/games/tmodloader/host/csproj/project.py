@@ -22,6 +22,7 @@ from tmlrun.games.tmodloader.host.csproj.paths import (
     files_above,
     matching_files,
     read_elements,
+    variable_named,
 )
 from tmlrun.games.tmodloader.host.mod_source import source_files
 from tmlrun.problems import Problem
@@ -42,7 +43,9 @@ _PROJECTS = (".csproj", ".fsproj", ".vbproj", ".proj")
 _COMPILED = (".cs", ".resx")
 _OUTPUT_FOLDERS = frozenset(("bin", "obj"))
 _ATTRIBUTES_WITHOUT_INPUTS = ("Remove", "Exclude", "Update", "Text", "Name")
-_VARIABLE = re.compile(r"[$%][({]?(\w+)")
+_VARIABLE = re.compile(r"(?:\$env:|GetEnvironmentVariable\(\W*|[$%][({]?)(\w+)", re.IGNORECASE)
+# A variable sets any property, and the SDK reads these without the project naming them.
+_VARIABLES_OF_THE_SDK = ("DefineConstants", "Platform", *features.OPTIONS)
 
 
 def find_project(name: str, source: Path) -> Path | None:
@@ -76,7 +79,9 @@ class Project:
         self.obstacles: list[Problem] = []
         """These keep it from being built in a copy."""
         self.solution_folder = _solution_folder_of(file)
-        self._variables: dict[str, str] = {}
+        self._variables = set(_VARIABLES_OF_THE_SDK)
+        self._matched: set[Path] = set()
+        """An item names these by a pattern that starts with a wildcard."""
         self._extras: list[str] = []
         self._never_read = (results, cache_folder().resolve())
         self._projects: set[Path] = set()
@@ -101,7 +106,7 @@ class Project:
         copied = {each.relative_to(self.root).as_posix(): sha256_of(each) for each in self.files}
         fixed = {str(each): sha256_of(each) for each in self.fixed_files}
         places = [str(each.relative_to(self.root)) for each in (self.file, self.solution_folder)]
-        return [copied, fixed, places, self._variables]
+        return [copied, fixed, places, {name: variable_named(name) for name in self._variables}]
 
     def _add_project(self, project: Path, *, is_fixed: bool) -> None:
         if project in self._projects:
@@ -110,6 +115,7 @@ class Project:
         folder, files = project.parent, self.fixed_files if is_fixed else self.files
         if folder != self.folder:
             files.update(self._files_under(folder))
+        files.update(_user_file_of(project))
         for name in (*IMPORTED_FROM_ABOVE, *_READ_FROM_ABOVE, *_NUGET_CONFIGS, _TOOL_MANIFEST):
             files.update(files_above(folder, name))
         for config in (each for name in _NUGET_CONFIGS for each in files_above(folder, name)):
@@ -122,6 +128,10 @@ class Project:
         for file, elements in documents.items():
             self._add_named_files(folder, file, elements, properties, is_fixed)
             self.obstacles += features.obstacles_in(file, elements, properties, self.folder)
+            if is_fixed or file in self.fixed_files:
+                self.obstacles += features.obstacles_in_uncopied(
+                    file, elements, runs_there=is_fixed
+                )
             if project == self.file:
                 self._extras += features.extras_in_project(elements, folder, self._code)
 
@@ -136,9 +146,12 @@ class Project:
                 bases.add(file.parent)
             is_command = element.tag in ("Exec", "UsingTask", *features.BUILD_EVENTS)
             given = (text for key, text in element.items() if key not in _ATTRIBUTES_WITHOUT_INPUTS)
+            for value in (*element.attrib.values(), element.text or ""):
+                self._variables.update(_VARIABLE.findall(value))
+            for pattern in map(str.strip, element.get("Include", "").replace("\\", "/").split(";")):
+                if pattern.startswith("*"):
+                    self._matched.update(matching_files(f"./{pattern}", folder))
             for value in filter(str.strip, [*given, element.text or ""]):
-                names = (name for name in _VARIABLE.findall(value) if name in os.environ)
-                self._variables |= {name: os.environ[name] for name in names}
                 for path, base in product(properties.paths_in(value, file), bases):
                     self._add(path, base, is_fixed, is_command=is_command)
 
@@ -187,7 +200,7 @@ class Project:
 
     def _may_be_read(self, file: Path) -> bool:
         """Tells whether a file of the mod's that is neither packed nor named can be an input."""
-        if file.suffix in _COMPILED:
+        if file.suffix in _COMPILED or file in self._matched:
             return True
         # A step or a package may read any file, but editing a recipe must not cause a build.
         if not self._extras or file.is_relative_to(self.folder / RECIPES_FOLDER):
@@ -207,10 +220,15 @@ def _solution_folder_of(project: Path) -> Path:
     return project.parent
 
 
+def _user_file_of(project: Path) -> list[Path]:
+    """Returns the file of personal settings that MSBuild imports unasked, if there is one."""
+    return list(filter(Path.is_file, [project.with_name(f"{project.name}.user")]))
+
+
 def _read_with_imports(project: Path, properties: Properties) -> dict[Path, Elements]:
     """Returns the elements of a project and of all that it imports, and defines its properties."""
     documents: dict[Path, Elements] = {}
-    files = [project]
+    files = [project, *_user_file_of(project)]
     files += [it for name in IMPORTED_FROM_ABOVE for it in files_above(project.parent, name)[:1]]
     while new := [file for file in files if file not in documents]:
         for file in new:
