@@ -16,6 +16,7 @@ from tests.launcher.files import tmod
 from tests.system import can_link
 from tmlrun.games.tmodloader.formats.tmod import read_assembly, read_files
 from tmlrun.games.tmodloader.host.csproj.copying import copy_project
+from tmlrun.games.tmodloader.host.csproj.errors import ProjectFailed
 from tmlrun.games.tmodloader.host.csproj.project import Project, inputs_outside
 from tmlrun.games.tmodloader.host.mod_builder import read_ready_build
 from tmlrun.problems import UsageError
@@ -224,6 +225,52 @@ def test_a_project_that_was_never_kept_up_builds_against_what_build_txt_names(de
     assert not has_text(built_code(result), "for debugging")
     assert b"\0Mine\0" in built_code(result)
     assert read_files(built_file(result), "kept.txt".__eq__, 99)
+
+
+@pytest.mark.slow
+def test_a_library_that_is_built_into_lib_by_an_absolute_path_is_packed_anew(desk):
+    body = '<ItemGroup><ProjectReference Include="../Gear/Gear.csproj" /></ItemGroup>'
+    source = with_project(desk, body, "public class Thing : Cog {}", "dllReferences = Gear")
+    library = f"""<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
+        <TargetFramework>net8.0</TargetFramework><OutputPath>{source / "lib"}</OutputPath>
+        <AppendTargetFrameworkToOutputPath>false</AppendTargetFrameworkToOutputPath>
+    </PropertyGroup></Project>"""
+    put(source.parent / "Gear" / "Gear.csproj", library)
+    put(source.parent / "Gear" / "nuget.config", NO_FEEDS)
+    put(source.parent / "Gear" / "Cog.cs", 'public class Cog { string text = "new teeth"; }')
+    old = put(source / "lib" / "Gear.dll", "stale")
+    packed = read_files(built_file(desk.project.tmlrun("build")), "lib/Gear.dll".__eq__, 1 << 20)
+    assert has_text(packed["lib/Gear.dll"], "new teeth")
+    assert old.read_text() == "stale"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_project", [False, True])
+def test_a_file_that_is_saved_as_a_build_begins_leaves_no_stale_build(desk, has_project):
+    source = with_project(desk, "", 'public class Thing { string text = "first"; }')
+    if not has_project:
+        (source / "Mine.csproj").unlink()
+    [code] = source.glob("*.cs")
+    # The note comes after the files are hashed, and before they are copied.
+    script = f"""
+from pathlib import Path
+from tmlrun.cli.main import main
+from tmlrun.runner.recorder import Recorder
+code = Path({str(code)!r})
+Recorder.note = lambda *_: code.write_text(code.read_text().replace("first", "second"))
+main()"""
+    desk.project.write("saving.py", script)
+    assert "changed just as its build began" in desk.project.shell("python saving.py build").text
+    edit(code, "second", "first")
+    assert has_text(built_code(desk.project.tmlrun("build")), "first")
+
+
+def test_a_build_that_is_killed_is_no_reason_to_leave_code_out(tmp_path):
+    put(tmp_path / "build.txt", "")
+    project = Project(put(tmp_path / "Mine.csproj", PROJECT % ""))
+    outputs = ["", "Requested SDK version: 7.0.100"]
+    failures = [ProjectFailed("Mine", tmp_path, "it ended", project, each) for each in outputs]
+    assert [each.is_unusable for each in failures] == [False, True]
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ from tmlrun.games.tmodloader.host.mod_source import source_files
 from tmlrun.games.tmodloader.host.save_layout import copy_mods
 from tmlrun.games.tmodloader.host.system_libraries import missing_library_in
 from tmlrun.games.tmodloader.host.systems import Arguments, new_marker
+from tmlrun.problems import SetupError
 from tmlrun.processes.child import Child, describe_exit
 from tmlrun.runner.recorder import Recorder
 
@@ -88,12 +89,13 @@ class Builder:
     ) -> Mod:
         """Returns the build of a user's mod, and notes the compiler's warnings if it is new."""
         files = source_files(source, results=self.recorder.folder.parent)
+        hashes = _hashes_of(files)
 
         def fill(entry: Path) -> None:
-            found = self._compile(name, source, files, references, entry, defines)
+            found = self._compile(name, source, files, references, entry, defines, hashes)
             self.note_warnings(found, source)
 
-        return self.cached_build(name, [_hashes_of(files), defines], references, fill)
+        return self.cached_build(name, [hashes, defines], references, fill)
 
     def note_warnings(self, found: Sequence[Diagnostic], source: Path) -> None:
         for warning in found[:_ERRORS_SHOWN]:
@@ -155,11 +157,17 @@ class Builder:
         references: Sequence[Mod],
         entry: Path,
         defines: Sequence[str] = (SYMBOL,),
+        hashes: Mapping[str, str] | None = None,
     ) -> list[Diagnostic]:
-        """Compiles a copy of the files, puts the `.tmod` into `entry`, and returns the warnings."""
+        """Compiles a copy of the files, puts the `.tmod` into `entry`, and returns the warnings.
+
+        `hashes` are those under which it is cached, for files that a user may be editing.
+        """
         self.recorder.note(f"building {name}, which is then cached")
         with self.game.host.temporary_folder() as scratch:
             _copy_files(files, copy := scratch / "source" / name)
+            if hashes and hashes != _hashes_of({path: copy / path for path in files}):
+                raise edited_while_copied_error(name)
             if name != COMPANION:
                 write_unoptimising_file(copy, files.values())
             copy_mods(references, scratch / "saves")
@@ -207,6 +215,11 @@ class Builder:
         if code is None:
             return f"the compiler was still running after {_BUILD_SECONDS} s", output
         return f"the compiler ended with {describe_exit(code)}", output
+
+
+def edited_while_copied_error(name: str) -> SetupError:
+    """Returns the error that keeps one edition's build from being cached as another's."""
+    return SetupError(f"a file of {name} changed just as its build began", "run it again")
 
 
 def write_unoptimising_file(folder: Path, files: Iterable[Path]) -> None:

@@ -8,7 +8,12 @@ from pathlib import Path
 
 from tmlrun.games.tmodloader.formats.files import sha256_of
 from tmlrun.games.tmodloader.formats.tmod import Mod, read_tmod
-from tmlrun.games.tmodloader.host.builder import SYMBOL, Builder, BuildFailed
+from tmlrun.games.tmodloader.host.builder import (
+    SYMBOL,
+    Builder,
+    BuildFailed,
+    edited_while_copied_error,
+)
 from tmlrun.games.tmodloader.host.csproj.errors import (
     USE_THE_GAME,
     ProjectFailed,
@@ -167,8 +172,9 @@ class ModBuilder:
         self, name: str, source: Path, project: Project, sdk: Sdk, references: Sequence[Mod]
     ) -> Mod:
         """Returns the cached build of a project, and makes it if any of its inputs has changed."""
-        key = [project.cache_key(), hooks_key(), sdk.versions, self._configuration, self._defines]
-        fill = partial(self._compile, name, source, project, sdk, references)
+        inputs = project.cache_key()
+        key = [inputs, hooks_key(), sdk.versions, self._configuration, self._defines]
+        fill = partial(self._compile, name, source, project, inputs, sdk, references)
         # Only a build shows which packages and other files elsewhere it reads. If one of those has
         # changed, the build for how they are now has a longer key.
         while True:
@@ -184,6 +190,7 @@ class ModBuilder:
         name: str,
         source: Path,
         project: Project,
+        inputs: object,
         sdk: Sdk,
         references: Sequence[Mod],
         entry: Path,
@@ -193,6 +200,8 @@ class ModBuilder:
         builder.recorder.note(f"building {name} through {project.file.name}, which is then cached")
         with scratch_folder() as scratch:
             build = ProjectBuild(name, project, builder.game, sdk, scratch)
+            if project.cache_key() != inputs:
+                raise edited_while_copied_error(name)
             build.add_references(references)
             program = build.program(self._configuration, self._defines)
             log = scratch / "output"

@@ -40,14 +40,17 @@ class ProjectFailed(BuildFailed):
             each for each in self.errors if found[each] and _is_in_build_ignore(each, project)
         ]
         lacks_game = any(found[each] and each.message.startswith(_NO_GAME) for each in self.errors)
-        self.is_unusable = lacks_game or all(
+        lines, problem = output.splitlines(), self.problems[0]
+        # A build that was killed or ran out of time has no errors, and may work the next time.
+        has_cause = bool(self.errors or _missing_sdk_in(lines))
+        is_excused = all(
             each in ignored
             or _NOT_ON_THIS_MACHINE.match(each.message)
             or _NOT_KEPT_UP.match(each.message)
             for each in self.errors
         )
+        self.is_unusable = lacks_game or (has_cause and is_excused)
         """It tells whether the project can't be built here, whatever the mod's code is."""
-        lines, problem = output.splitlines(), self.problems[0]
         self.cause = problem.details[0] if self.errors else _missing_sdk_in(lines) or why
         if not all(error.file.endswith(".cs") for error in self.errors):
             # A step says what is wrong in its own output, just before MSBuild gives its exit code.

@@ -110,6 +110,8 @@ class ProjectBuild:
             "TmlRunHooks": f"{_HOOKS}{os.sep}",
             "TmlRunGame": f"{self._game.folder.resolve()}{os.sep}",
             "TmlRunScratch": f"{self._scratch}{os.sep}",
+            "TmlRunSource": f"{self._project.folder}{os.sep}",
+            "TmlRunCopy": f"{self.folder}{os.sep}",
             "TmlRunProject": str(project),
             "TmlRunMod": self._name,
             "TmlRunFramework": f"net{self._game.dotnet_major}.0",
