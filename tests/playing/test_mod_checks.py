@@ -12,11 +12,13 @@ HEALTHY = """
 - round_trip
 - wait: 3 ticks
 - {round_trip: , as: all}
-- assert: all.pairs == 5
+- assert: all.pairs == 6
 - set_state: {Lossy/Newcomer: {Visits: 2}}
 - round_trip: Lossy/Newcomer
 - round_trip: Lossy/Diary
 - assert: state('Lossy/Diary').Days | length >= 3
+- round_trip: Lossy/Siege
+- assert: not state('Lossy/Siege').isOn
 - round_trip: Lossy/Options
 - check_content: Lossy/Album
 - check_content: Lossy/Herald
@@ -45,10 +47,20 @@ HEALTHY = """
 - {item_action: {item: Lossy/Album, action: vanity}, refused: fits no vanity slot}
 - item_action: {item: Lossy/Charm, action: vanity}
 - assert:
-    - carried('Lossy/Charm') == 1 and (content('global') | one).npc == 'BlueSlime'
+    - carried('Lossy/Charm') == 1 and content('global')[0].npc[0] == 'BlueSlime'
     - forged.prefix != '' and state('Lossy/Charm').Reforges == 1
     - state('Lossy/Album').Splits == 1 and carried('Lossy/Album') == 4
     - (content('item') | where(name='Lossy/Hat') | one).set == ['Lossy/Coat']
+    - (content('item') | where(name='Lossy/Coat') | one).set == ['Lossy/Hat']
+- despawn: all
+- {force: enemy_hit, refused: there is no enemy}
+- {force: projectile_end, refused: has no projectile}
+- spawn: {npc: Lossy/Herald, at: [~9, ~0], still: true}
+- force: enemy_hit
+- shoot: {projectile: Bullet, at: [~0, ~-20], velocity: [0, -1]}
+- force: projectile_end
+- wait: 2 ticks
+- assert: player.life == 99 and count(projectile='Bullet') == 0
 """
 # What sets the scene, the step that must fail, and for each fault its method and some of its text.
 FAULTS = [
@@ -61,6 +73,10 @@ FAULTS = [
         "round_trip",
         [("Locket.LoadData", 'restore "charge": SaveData wrote 3, and then 0')],
     ),
+    (["give: Lossy/Locket"], "round_trip", [("Locket.LoadData", "doesn't restore Charge")]),
+    ([], "round_trip: Lossy/Trophies", [("Trophies.LoadData", "doesn't restore Won")]),
+    ([], "round_trip: Lossy/Banners", [("Banners.NetReceive", "doesn't restore West")]),
+    (["give: Lossy/Dice"], "round_trip", [("Dice.NetReceive", "doesn't restore left")]),
     (["give: Lossy/Blank"], "round_trip", [("Blank.LoadData", "Exception")]),
     (["give: Lossy/Parcel"], "round_trip", [("Parcel.NetReceive", "reads 2 of the 4 bytes")]),
     (
@@ -95,6 +111,8 @@ FAULTS = [
             ("Ghost.ModifyNPCLoot", "drops Gel with a chance of Infinity"),
             ("Hat.get_Texture", "no texture Lossy/Plain_Head.png"),
             ("Hat.SetDefaults", "has createWall = 9999"),
+            ("Spoils.ModifyGlobalLoot", "the item 99999, which doesn't exist"),
+            ("Spoils.ModifyNPCLoot", "at least 5 and at most 2 of Wood"),
         ],
     ),
 ]

@@ -57,3 +57,29 @@ def test_a_test_for_the_local_player_is_known_in_a_debug_build(project, real_gam
         assert "uses the interface in panel" in subjects[name]["reason"], result
     found = [each["name"] for each in result.summary["findings"]]
     assert found == ["Guards.Either.UpdateInventory"], result
+
+
+PLANTED = """
+    Reaper.OnHitNPC Saddle.HoldItem Mail.UpdateArmorSet Wearer.OnHitByNPC Wearer.LoadData
+    Mourner.Kill Turret.OnKill Phoenix.OnKill Gloater.AI Mayfly.OnKill Lever.RightClick Mana.Update
+    Shops.GetChat Shops.ModifyNPCLoot Runes.NetReceive Greeter.OnEnterWorld
+"""
+
+
+def test_bugs_in_later_branches_are_found(project, real_game, tmp_path):
+    if real_game is None:
+        pytest.skip("it needs the real game")
+    project.patience = 900
+    source = shutil.copytree(Path(__file__).with_name("Branches"), tmp_path / "Branches")
+    project.env |= {"TMODLOADER_DIR": str(real_game.folder), "TMLRUN_CACHE_DIR": real_game.cache}
+    project.env["TMODLOADER_MOD_SOURCE"] = str(source)
+    planted = {f"Branches.{name}" for name in PLANTED.split()}
+    planted |= {"Terraria.NPC.AI_003_Fighters", "mod Branches texts"}
+    # Accepted findings cost no fresh game.
+    accepted = "".join(f'"{name}" = "planted"\n' for name in planted)
+    project.write("tmlrun.toml", f"[tmodloader.accepted]\n{accepted}")
+    result = project.tmlrun("sweep", "--skip-tag", "worldgen", "--no-overlap", "--out", project.out)
+    assert {each["name"] for each in result.summary["findings"]} == planted, result
+    subjects = {each["name"].rpartition("/")[2]: each for each in result.summary["scenarios"]}
+    assert (result.code, subjects["Glass"]["status"]) == (0, "passed"), result
+    assert "it left before its phases" in subjects["Nomad"]["reason"], result

@@ -21,7 +21,7 @@ public sealed partial class Catalog : VerbGroup
         ["system"] = ["ModSystem"],
         ["player"] = ["ModPlayer"],
         ["tile_entity"] = ["ModTileEntity"],
-        ["global"] = ["GlobalNPC", "GlobalItem", "GlobalProjectile"],
+        ["global"] = ["GlobalNPC", "GlobalItem", "GlobalProjectile", "GlobalTile", "GlobalWall", "GlobalBuff"],
     };
 
     /// <summary>Lists the content of a kind that some mods have, by default the mod that carries this responder.</summary>
@@ -53,7 +53,7 @@ public sealed partial class Catalog : VerbGroup
             "keybind" => PlayerInput.Triggers.Current.KeyStatus.Keys.Where(key => key.StartsWith($"{mod.Name}/", StringComparison.Ordinal)).Select(key => new Row { ["name"] = key }),
             "class" => Classes(mod, _ => true),
             "config" => Classes(mod, type => !type.IsAbstract && ClassNames.IsA(type, "ModConfig"), FactsOfConfig),
-            "global" => Classes(mod, IsLoaded(mod, kind), type => pairings.TargetOf(mod.GetContent<ILoadable>().First(each => each.GetType() == type))),
+            "global" => Classes(mod, IsLoaded(mod, kind), type => pairings.TargetsOf(mod.GetContent<ILoadable>().First(each => each.GetType() == type))),
             _ => Classes(mod, IsLoaded(mod, kind)),
         };
     }
@@ -106,6 +106,7 @@ public sealed partial class Catalog : VerbGroup
         ["set"] = pairings.SetOf(item),
         ["ammo_item"] = pairings.AmmoFor(item),
         ["weapon"] = pairings.WeaponFor(item),
+        ["mount"] = item.mountType >= 0,
         ["extractable"] = ItemID.Sets.ExtractinatorMode[id] >= 0,
         ["buff"] = item.buffType > 0 ? ContentKind.Buffs.NameOf(item.buffType) : "",
     };

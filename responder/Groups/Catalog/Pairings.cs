@@ -12,12 +12,13 @@ internal sealed class Pairings
 {
     private readonly Item[] items = [.. ContentKind.Items.Ids.Select(id => ContentSamples.ItemsByType[id]).Where(item => item.type > 0).OrderBy(item => item.ModItem == null)];
     private readonly ILookup<int, Item> byAmmo, byUsedAmmo;
-    private readonly Item[] bodies, legs;
+    private readonly Item[] heads, bodies, legs;
 
     public Pairings()
     {
         (byAmmo, byUsedAmmo) = (items.ToLookup(item => item.ammo), items.ToLookup(item => item.useAmmo));
-        (bodies, legs) = ([new Item(), .. items.Where(item => item.bodySlot >= 0)], [new Item(), .. items.Where(item => item.legSlot >= 0)]);
+        Item[] NoneOr(Func<Item, int> slotOf) => [new Item(), .. items.Where(item => slotOf(item) >= 0)];
+        (heads, bodies, legs) = (NoneOr(item => item.headSlot), NoneOr(item => item.bodySlot), NoneOr(item => item.legSlot));
     }
 
     /// <summary>Names an item that a weapon fires, if possible the one that the game names that kind after.</summary>
@@ -26,26 +27,41 @@ internal sealed class Pairings
     /// <summary>Names a weapon that fires some ammunition, if possible the game's own, which takes all of that kind.</summary>
     public string WeaponFor(Item ammo) => ammo.ammo > 0 ? NameOf(byUsedAmmo[ammo.ammo].OrderBy(item => item.ModItem != null).FirstOrDefault()) : "";
 
-    /// <summary>Names the body and legs with which a mod's head piece makes a set.</summary>
-    public string[] SetOf(Item head) => head.headSlot < 0 || head.ModItem == null ? [] :
-        First(bodies.SelectMany(body => legs, (body, leg) => new[] { body, leg }), set => head.ModItem.IsArmorSet(head, set[0], set[1]))
-            ?.Where(item => item.type > 0).Select(NameOf).ToArray() ?? [];
+    /// <summary>Names the other pieces with which a mod's piece of armour says that it makes a set.</summary>
+    public string[] SetOf(Item piece)
+    {
+        if (piece.ModItem is not ModItem hooks || new Func<Item, Item, Item, bool>(hooks.IsArmorSet).Method.DeclaringType == typeof(ModItem))
+            return [];
+        IEnumerable<Item[]> sets =
+            from head in piece.headSlot >= 0 ? [piece] : heads
+            from body in piece.bodySlot >= 0 ? [piece] : bodies
+            from leg in piece.legSlot >= 0 ? [piece] : legs
+            select new[] { head, body, leg };
+        return piece is { headSlot: < 0, bodySlot: < 0, legSlot: < 0 } ? []
+            : First(sets, set => hooks.IsArmorSet(set[0], set[1], set[2]))?.Where(item => item.type > 0 && item != piece).Select(NameOf).ToArray() ?? [];
+    }
 
     /// <summary>Names an item that can have a prefix.</summary>
     public string ItemFor(int prefix) =>
         NameOf(First(items.Where(item => item.damage > 0 || item.accessory), item => item.Clone() is var copy && copy.Prefix(prefix) && copy.prefix == prefix));
 
-    /// <summary>Names the first of the game's own items, NPCs or projectiles that a global applies to.</summary>
-    public Row TargetOf(ILoadable global)
+    /// <summary>Names some of the game's own content that a global applies to: the first, and the first of each sort that has hooks of its own.</summary>
+    public Row TargetsOf(ILoadable global)
     {
-        static string FirstOf(ContentKind kind, int count, Func<int, bool> applies) => kind.Ids.Where(id => id > 0 && id < count && applies(id)).Select(kind.NameOf).FirstOrDefault("");
+        static string[] Firsts<T>(IEnumerable<T> candidates, Func<T, string> nameOf, params Func<T, bool>[] sorts) =>
+            [.. sorts.SelectMany(sort => candidates.Where(sort).Take(1)).Select(nameOf).Distinct()];
+        static IEnumerable<int> Ids(ContentKind kind, int count, Func<int, bool> applies) => kind.Ids.Where(id => id > 0 && id < count && applies(id));
         return new()
         {
-            ["item"] = NameOf(global is GlobalItem ofItems ? Array.Find(items, item => item.ModItem == null && item.TryGetGlobalItem(ofItems, out _)) : null),
-            ["stack"] = NameOf(global is GlobalItem ofStacks ? Array.Find(items, item => item is { ModItem: null, maxStack: > 1 } && item.TryGetGlobalItem(ofStacks, out _)) : null),
-            ["npc"] = global is GlobalNPC ofNpcs ? FirstOf(ContentKind.Npcs, NPCID.Count, id => ContentSamples.NpcsByNetId[id].TryGetGlobalNPC(ofNpcs, out _)) : "",
-            ["projectile"] = global is GlobalProjectile ofProjectiles
-                ? FirstOf(ContentKind.Projectiles, ProjectileID.Count, id => ContentSamples.ProjectilesByType[id].TryGetGlobalProjectile(ofProjectiles, out _)) : "",
+            ["item"] = global is GlobalItem ofItems ? Firsts(items.Where(item => item.ModItem == null && item.TryGetGlobalItem(ofItems, out _)), NameOf,
+                    _ => true, item => item.maxStack > 1, item => item.useAmmo > 0, item => item.accessory)
+                : ClassNames.IsA(global.GetType(), "GlobalWall") ? Firsts(items, NameOf, item => item is { ModItem: null, createWall: > 0 }) : [],
+            ["npc"] = global is not GlobalNPC ofNpcs ? [] : Firsts(Ids(ContentKind.Npcs, NPCID.Count, id => ContentSamples.NpcsByNetId[id].TryGetGlobalNPC(ofNpcs, out _)),
+                ContentKind.Npcs.NameOf, _ => true, id => ContentSamples.NpcsByNetId[id].townNPC),
+            ["projectile"] = global is not GlobalProjectile ofProjectiles ? [] : Firsts(
+                Ids(ContentKind.Projectiles, ProjectileID.Count, id => ContentSamples.ProjectilesByType[id].TryGetGlobalProjectile(ofProjectiles, out _)), ContentKind.Projectiles.NameOf, _ => true),
+            ["tile"] = (global is GlobalTile) ? ["Stone"] : Array.Empty<string>(),
+            ["buff"] = ClassNames.IsA(global.GetType(), "GlobalBuff") ? ["OnFire"] : Array.Empty<string>(),
         };
     }
 

@@ -39,6 +39,7 @@ partial class Checking
                 Check(faults, item, ContentSamples.ItemsByType[item.Type]);
             if (content is ModNPC npc)
                 Check(faults, npc, ContentSamples.NpcsByNetId[npc.Type]);
+            CheckAddedLoot(faults, content);
         }
         return Reply.Ok(new Row { ["checked"] = chosen.Length, ["faults"] = faults.Rows });
     }
@@ -111,10 +112,42 @@ partial class Checking
             faults.Add("Id", content.GetType(), "SetDefaults", $"{content.FullName} has {field} = {id}, and the highest such id is {count - 1}");
     }
 
-    private static void CheckLoot(Faults faults, ModType content, string hook, List<IItemDropRule> rules)
+    /// <summary>Checks the loot that a global adds to every NPC, and to NPCs and bags that are not its mod's.</summary>
+    private static void CheckAddedLoot(Faults faults, ModType global)
     {
-        var drops = new List<DropRateInfo>();
-        faults.Run(content.GetType(), hook, () => rules.ForEach(rule => rule.ReportDroprates(drops, new DropRateInfoChainFeed(1f))));
+        void CheckAdded(string hook, Func<ItemDropDatabase, List<IItemDropRule>> rulesIn, Action<ItemDropDatabase> add)
+        {
+            // No rule tells who added it. So where one is wrong, the hook adds its own again, to an empty table.
+            bool isRight = false;
+            Quiet.Catch(() => isRight = !WrongDrops(rulesIn(Main.ItemDropsDB)).Any(), _ => true);
+            if (isRight)
+                return;
+            var own = new ItemDropDatabase();
+            Quiet.Catch(() => add(own), _ => true);
+            CheckLoot(faults, global, hook, rulesIn(own));
+        }
+        if (global is GlobalNPC ofAll && Hook.Find(global, nameof(GlobalNPC.ModifyGlobalLoot)) != null)
+            CheckAdded(nameof(GlobalNPC.ModifyGlobalLoot), table => table.GetRulesForNPCID(0), table => ofAll.ModifyGlobalLoot(new GlobalLoot(table)));
+        if (global is GlobalNPC ofNpcs && Hook.Find(global, nameof(GlobalNPC.ModifyNPCLoot)) != null)
+            foreach (int id in ContentKind.Npcs.Ids)
+                if (ContentSamples.NpcsByNetId[id] is var npc && npc.ModNPC?.Mod != global.Mod && npc.TryGetGlobalNPC(ofNpcs, out GlobalNPC hooks))
+                    CheckAdded(nameof(GlobalNPC.ModifyNPCLoot), table => table.GetRulesForNPCID(id, includeGlobalDrops: false), table => hooks.ModifyNPCLoot(npc, new NPCLoot(id, table)));
+        if (global is GlobalItem ofItems && Hook.Find(global, nameof(GlobalItem.ModifyItemLoot)) != null)
+            foreach (int id in ContentKind.Items.Ids)
+                if (ContentSamples.ItemsByType[id] is var item && item.ModItem?.Mod != global.Mod && item.TryGetGlobalItem(ofItems, out GlobalItem hooks))
+                    CheckAdded(nameof(GlobalItem.ModifyItemLoot), table => table.GetRulesForItemID(id), table => hooks.ModifyItemLoot(item, new ItemLoot(id, table)));
+    }
+
+    private static void CheckLoot(Faults faults, ModType content, string hook, List<IItemDropRule> rules) => faults.Run(content.GetType(), hook, () =>
+    {
+        foreach (string wrong in WrongDrops(rules))
+            faults.Add("Loot", content.GetType(), hook, $"{content.FullName} drops {wrong}");
+    });
+
+    private static List<string> WrongDrops(List<IItemDropRule> rules)
+    {
+        var (drops, found) = (new List<DropRateInfo>(), new List<string>());
+        rules.ForEach(rule => rule.ReportDroprates(drops, new DropRateInfoChainFeed(1f)));
         foreach (DropRateInfo drop in drops)
         {
             string item = ContentKind.Items.NameOf(drop.itemId);
@@ -122,7 +155,8 @@ partial class Checking
                 : drop.stackMin > drop.stackMax ? $"at least {drop.stackMin} and at most {drop.stackMax} of {item}"
                 : !float.IsFinite(drop.dropRate) || drop.dropRate < 0 ? FormattableString.Invariant($"{item} with a chance of {drop.dropRate}") : null;
             if (wrong != null)
-                faults.Add("Loot", content.GetType(), hook, $"{content.FullName} drops {wrong}");
+                found.Add(wrong);
         }
+        return found;
     }
 }

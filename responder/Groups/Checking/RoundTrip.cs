@@ -17,6 +17,8 @@ internal sealed record Hooked(Entity Entity, object[] Owners);
 /// <param name="only">If this is a class, the others only fill the copy.</param>
 internal sealed class RoundTrip(Faults faults, Type only)
 {
+    private readonly HashSet<(Type, string)> fieldsTried = [];
+
     public Faults Faults => faults;
     public Type Only => only;
     public int Pairs { get; set; }
@@ -29,28 +31,24 @@ internal sealed class RoundTrip(Faults faults, Type only)
         TagCompound Saved(Hooked from, int place)
         {
             TagCompound tag = null;
-            faults.Run(from.Owners[place].GetType(), save, () =>
-            {
-                var (written, file) = (new TagCompound(), new MemoryStream());
-                Hook.Call(from.Owners[place], save, from.Entity, written);
-                TagIO.Write(written, new BinaryWriter(file));
-                tag = TagIO.Read(new BinaryReader(new MemoryStream(file.ToArray())));
-            });
+            faults.Run(from.Owners[place].GetType(), save, () => tag = TagIn(FileOf(from, place, save)));
             return tag;
         }
         // The second save shows what changes by itself, such as a time. It is also the one that loading may alter.
         var saves = places.Select(place => (Place: place, First: Saved(original, place), Again: Saved(original, place)))
             .Where(each => each.First != null && each.Again != null).ToList();
         var unsteady = saves.ToDictionary(each => each.Place, each => Differences(each.First, each.Again).ToHashSet());
+        var lost = saves.ToDictionary(each => each.Place, each => WantsFieldsTried(original, each.Place, save) ? LostInSave(makeCopy(), each.Place, save, load) : null);
         Hooked copy = makeCopy();
-        // Only a ModItem is handed an empty tag.
         saves.RemoveAll(each => copy.Owners[each.Place] is not object owner
-            || ((each.Again.Count > 0 || owner is ModItem) && !faults.Run(owner.GetType(), load, () => Hook.Call(owner, load, copy.Entity, each.Again))));
+            || !faults.Run(owner.GetType(), load, () => Load(copy, each.Place, load, each.Again)));
         foreach ((int place, TagCompound first, _) in saves.Where(each => IsAsked(original.Owners[each.Place])))
         {
             Type type = original.Owners[place].GetType();
             if (Saved(copy, place) is TagCompound second && Differences(first, second).Except(unsteady[place]).FirstOrDefault() is string key)
                 faults.Add(nameof(RoundTrip), type, load, $"{type.Name}.{load} doesn't restore {Words.Quote(key)}: {save} wrote {Shown(first, key)}, and then {Shown(second, key)}");
+            else if (lost[place] is string field)
+                faults.Add(nameof(RoundTrip), type, load, $"{type.Name}.{load} doesn't restore {field}, which {save} writes; compare their keys");
         }
     }
 
@@ -83,13 +81,55 @@ internal sealed class RoundTrip(Faults faults, Type only)
                 faults.Run(type, send, () => second = Write(copy, place, send));
             else
                 second = Unjudged(copy, place);
-            if (second == null || !first.SequenceEqual(again) || first.SequenceEqual(second))
-                continue;
             // A server may send what it works out, for a client to keep elsewhere. So there, only a wrong value counts, and not a missing one.
             bool IsWrong(int at) => second[at] != first[at] && (at >= blank.Length || second[at] != blank[at]);
-            if (isRelayed || copy == original || (blank != null && first.Length == second.Length && Enumerable.Range(0, first.Length).Any(IsWrong)))
+            if (second != null && first.SequenceEqual(again) && !first.SequenceEqual(second)
+                && (isRelayed || copy == original || (blank != null && first.Length == second.Length && Enumerable.Range(0, first.Length).Any(IsWrong))))
                 faults.Add(nameof(RoundTrip), type, receive, $"{type.Name}.{receive} doesn't restore what {send} wrote; compare their order and types");
+            else if (WantsFieldsTried(original, place, send) && LostInPacket(makeCopy(), place, send, receive, asClient: !isRelayed) is string field)
+                faults.Add(nameof(RoundTrip), type, receive, $"{type.Name}.{receive} doesn't restore {field}, which {send} writes; compare their order");
         }
+    }
+
+    /// <summary>Tells whether to try a class's unset fields, which is done once. Those of a global or a player are in every trip, so it must be named.</summary>
+    private bool WantsFieldsTried(Hooked hooked, int place, string write) =>
+        hooked.Owners[place] is var owner && (only == null ? place == 0 && owner is not ModPlayer : IsAsked(owner)) && fieldsTried.Add((owner.GetType(), write));
+
+    private static string LostInSave(Hooked copy, int place, string save, string load)
+    {
+        // A class that keeps a tag may apply it later.
+        if (copy.Owners[place] is not object owner || FieldTrip.FieldsOf(owner).Any(field => field.FieldType == typeof(TagCompound)))
+            return null;
+        // A value that is read may be limited or cancelled on purpose. The game throws on reading one of another type.
+        bool IsUnread(byte[] without, byte[] with)
+        {
+            TagCompound tag = TagIn(with);
+            foreach (string key in Differences(TagIn(without), tag).Where(key => ValueOf(tag, key) is not List<string>).ToArray())
+                tag[key] = ValueOf(tag, key) is TagCompound ? "" : new TagCompound();
+            return Quiet.Catch(() => Load(copy, place, load, tag), _ => true) == null;
+        }
+        return FieldTrip.FindLost(owner, () => FileOf(copy, place, save), file => Load(copy, place, load, TagIn(file)), (_, without, with) => IsUnread(without, with));
+    }
+
+    /// <remarks>A number may be limited as it is read, and a flag in an AI's packet may only set off an effect.</remarks>
+    private static string LostInPacket(Hooked copy, int place, string send, string receive, bool asClient) => FieldTrip.FindLost(
+        copy.Owners[place], () => Write(copy, place, send), packet => Receive(copy, place, receive, packet, asClient), (field, _, _) => field.FieldType == typeof(bool) && send == "NetSend");
+
+    private static byte[] FileOf(Hooked from, int place, string save)
+    {
+        var (tag, file) = (new TagCompound(), new MemoryStream());
+        Hook.Call(from.Owners[place], save, from.Entity, tag);
+        TagIO.Write(tag, new BinaryWriter(file));
+        return file.ToArray();
+    }
+
+    private static TagCompound TagIn(byte[] file) => TagIO.Read(new BinaryReader(new MemoryStream(file)));
+
+    private static void Load(Hooked into, int place, string load, TagCompound tag)
+    {
+        // Only a ModItem is handed an empty tag.
+        if (tag.Count > 0 || into.Owners[place] is ModItem)
+            Hook.Call(into.Owners[place], load, into.Entity, tag);
     }
 
     /// <summary>Returns the places of the owners that have either hook, or none if none of them was asked for.</summary>
@@ -115,8 +155,19 @@ internal sealed class RoundTrip(Faults faults, Type only)
     /// <summary>Has a hook read a packet, and returns whether it read exactly all of it.</summary>
     private bool Read(Hooked into, int place, string send, string receive, byte[] packet, bool asClient)
     {
-        (object owner, int netMode) = (into.Owners[place], Main.netMode);
-        Type type = owner.GetType();
+        (Type type, string shortfall) = (into.Owners[place].GetType(), null);
+        using (asClient ? OwnPlayer.AsLocal() : default)
+            if (!faults.Run(type, receive, () => shortfall = Receive(into, place, receive, packet, asClient), asClient))
+                return false;
+        if (shortfall != null)
+            faults.Add(nameof(RoundTrip), type, Hook.Find(into.Owners[place], receive) == null ? send : receive, $"{type.Name}.{receive} reads {shortfall} that {send} wrote");
+        return shortfall == null;
+    }
+
+    /// <summary>Hands a packet to a hook. It says how much was read if that is not all, and otherwise returns null.</summary>
+    private static string Receive(Hooked into, int place, string receive, byte[] packet, bool asClient)
+    {
+        int netMode = Main.netMode;
         var stream = new MemoryStream(packet);
         var bits = new BitReader(new BinaryReader(stream));
         var bytes = new MemoryStream(packet[(int)stream.Position..]);
@@ -124,18 +175,14 @@ internal sealed class RoundTrip(Faults faults, Type only)
         {
             using OwnPlayer.Scope scope = asClient ? OwnPlayer.AsLocal() : default;
             Main.netMode = asClient ? NetmodeID.MultiplayerClient : netMode;
-            if (!faults.Run(type, receive, () => Hook.Call(owner, receive, into.Entity, bits, new BinaryReader(bytes)), asClient))
-                return false;
+            Hook.Call(into.Owners[place], receive, into.Entity, bits, new BinaryReader(bytes));
         }
         finally
         {
             Main.netMode = netMode;
         }
-        string shortfall = bytes.Position != bytes.Length ? $"{bytes.Position} of the {bytes.Length} bytes"
+        return bytes.Position != bytes.Length ? $"{bytes.Position} of the {bytes.Length} bytes"
             : bits.BitsRead != bits.MaxBits ? $"{bits.BitsRead} of the {bits.MaxBits} bits" : null;
-        if (shortfall != null)
-            faults.Add(nameof(RoundTrip), type, Hook.Find(owner, receive) == null ? send : receive, $"{type.Name}.{receive} reads {shortfall} that {send} wrote");
-        return shortfall == null;
     }
 
     private static IEnumerable<string> Differences(TagCompound one, TagCompound other) =>

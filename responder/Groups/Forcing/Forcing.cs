@@ -20,7 +20,7 @@ public sealed partial class Forcing : VerbGroup
     /// <summary>Makes a chance event happen some times.</summary>
     private Reply HandleForce(Arguments arguments, string @event, (int X, int Y)? at, int times)
     {
-        if (@event is not ("bite" or "pvp_hit") && !Session.OwnsWorld)
+        if (@event is not ("bite" or "pvp_hit" or "enemy_hit") && !Session.OwnsWorld)
             throw new Refusal($"only the server decides on a {@event}");
         Action once = @event switch
         {
@@ -29,7 +29,9 @@ public sealed partial class Forcing : VerbGroup
             "town_arrival" => ChooseArrival,
             "angler_quest" => Main.AnglerQuestSwap,
             "emote" => Emote,
+            "projectile_end" => EndProjectiles,
             "pvp_hit" => HitInPvp,
+            "enemy_hit" => HitByEnemies,
             _ => Bite,
         };
         Session.Stage.Reseed();
@@ -82,6 +84,15 @@ public sealed partial class Forcing : VerbGroup
         Array.ForEach(talkers, npc => EmoteBubble.NewBubbleNPC(new WorldUIAnchor(npc), EmoteTicks));
     }
 
+    /// <summary>Leaves this side's projectiles one tick to live. A client's own end when that client says so.</summary>
+    private static void EndProjectiles()
+    {
+        Projectile[] own = [.. Main.projectile.Where(each => each.active && (each.owner == Main.myPlayer || OwnPlayer.IsBot))];
+        if (own.Length == 0)
+            throw new Refusal("this side has no projectile; `shoot` one first");
+        Array.ForEach(own, each => each.timeLeft = 1);
+    }
+
     /// <summary>Has something bite at the player's bobber, in place of what may have bitten before.</summary>
     private static void Bite()
     {
@@ -107,13 +118,34 @@ public sealed partial class Forcing : VerbGroup
             hits = [.. hits, PlayerDeathReason.ByPlayerItem(player.whoAmI, player.HeldItem)];
         if (hits.Length == 0)
             throw new Refusal("the player holds no weapon, and has no projectile that does damage");
+        Hurt(player, hits, isPvp: true);
+    }
+
+    /// <summary>Has each kind of enemy and of hostile projectile hit the player, wherever they are.</summary>
+    private void HitByEnemies()
+    {
+        using OwnPlayer.Scope scope = OwnPlayer.AsLocal();
+        Player player = ItemTools.LivingPlayer();
+        PlayerDeathReason[] hits =
+        [
+            .. Main.npc.Where(each => each is { active: true, friendly: false, damage: > 0 }).DistinctBy(each => each.type).Select(each => PlayerDeathReason.ByNPC(each.whoAmI)),
+            .. Main.projectile.Where(each => each is { active: true, hostile: true }).DistinctBy(each => each.type).Select(each => PlayerDeathReason.ByProjectile(-1, each.whoAmI)),
+        ];
+        if (hits.Length == 0)
+            throw new Refusal("there is no enemy, and no hostile projectile");
+        Hurt(player, hits, isPvp: false);
+    }
+
+    /// <summary>Deals the player 1 damage for each cause, even in god mode.</summary>
+    private void Hurt(Player player, PlayerDeathReason[] hits, bool isPvp)
+    {
         (bool wasGod, Session.Stage.God) = (Session.Stage.God, false);
         try
         {
             foreach (PlayerDeathReason hit in hits)
             {
                 (player.immune, player.immuneTime) = (false, 0);
-                player.Hurt(hit, 1, hitDirection: 0, pvp: true);
+                player.Hurt(hit, 1, hitDirection: 0, pvp: isPvp);
             }
         }
         finally

@@ -13,7 +13,7 @@ partial class Forcing
             Usage = "",
             OnlyReads = false,
             Run = arguments => HandleForce(arguments,
-                @event: arguments.Choice("event", "tile_update", "natural_spawn", "town_arrival", "angler_quest", "emote", "bite", "pvp_hit"),
+                @event: arguments.Choice("event", "tile_update", "natural_spawn", "town_arrival", "angler_quest", "emote", "projectile_end", "bite", "pvp_hit", "enemy_hit"),
                 at: arguments.Has("at") ? Area.ReadPoint(arguments, "at") : null,
                 times: arguments.Has("times") ? (int)arguments.Whole("times", 1, 1000) : 1),
         });

@@ -91,7 +91,8 @@ namespace Terraria.GameContent.ItemDropRules
     {
         internal readonly List<(int Npc, int Item, IItemDropRule Rule)> rules = [(NPCID.BlueSlime, 0, ItemDropRule.Common(ItemID.Gel))];
 
-        public List<IItemDropRule> GetRulesForNPCID(int npcNetId, bool includeGlobalDrops = true) => rules.Where(each => each.Npc == npcNetId).Select(each => each.Rule).ToList();
+        public List<IItemDropRule> GetRulesForNPCID(int npcNetId, bool includeGlobalDrops = true) =>
+            rules.Where(each => each.Item == 0 && (each.Npc == npcNetId || (includeGlobalDrops && each.Npc == 0))).Select(each => each.Rule).ToList();
 
         public List<IItemDropRule> GetRulesForItemID(int itemID) => rules.Where(each => each.Item == itemID).Select(each => each.Rule).ToList();
 
@@ -108,6 +109,11 @@ namespace Terraria.ModLoader
     public struct NPCLoot(int npcNetId, ItemDropDatabase itemDropDatabase)
     {
         public IItemDropRule Add(IItemDropRule entry) => itemDropDatabase.Add(npcNetId, 0, entry);
+    }
+
+    public struct GlobalLoot(ItemDropDatabase itemDropDatabase)
+    {
+        public IItemDropRule Add(IItemDropRule entry) => itemDropDatabase.Add(0, 0, entry);
     }
 
     public struct ItemLoot(int itemType, ItemDropDatabase itemDropDatabase)

@@ -82,7 +82,7 @@ public partial class Item : Entity
 {
     public int type, stack, maxStack, prefix, damage, defense, value, rare, noGrabDelay;
     public int useStyle, useTime, useAnimation, shoot, headSlot = -1, bodySlot = -1, legSlot = -1;
-    public int createTile = -1, placeStyle;
+    public int createTile = -1, mountType = -1, placeStyle;
     public float shootSpeed;
     public bool accessory, consumable, favorited;
     public int? shopCustomPrice;

@@ -234,6 +234,8 @@ namespace Terraria.ModLoader
         public virtual void ModifyHitNPC(NPC npc, NPC target, ref NPC.HitModifiers modifiers) { }
         public virtual bool CheckDead(NPC npc) => true;
         public virtual void OnKill(NPC npc) { }
+        public virtual void ModifyNPCLoot(NPC npc, NPCLoot npcLoot) { }
+        public virtual void ModifyGlobalLoot(GlobalLoot globalLoot) { }
         public virtual bool CheckActive(NPC npc) => true;
         public virtual void EditSpawnRate(Player player, ref int spawnRate, ref int maxSpawns) { }
     }
@@ -248,6 +250,7 @@ namespace Terraria.ModLoader
     {
         public virtual void OnSpawn(Item item, IEntitySource source) { }
         public virtual void PostUpdate(Item item) { }
+        public virtual void ModifyItemLoot(Item item, ItemLoot itemLoot) { }
         public virtual void ModifyTooltips(Item item, List<TooltipLine> tooltips) { }
     }
 

@@ -254,6 +254,11 @@ internal static class Loaded
             item.ModifyItemLoot(new ItemLoot(item.Type, Main.ItemDropsDB));
             item.AddRecipes();
         }
+        foreach (GlobalNPC hooks in mod.GetContent<GlobalNPC>())
+        {
+            hooks.ModifyGlobalLoot(new GlobalLoot(Main.ItemDropsDB));
+            hooks.ModifyNPCLoot(NPC.Create(0, Terraria.ID.NPCID.Bunny), new NPCLoot(Terraria.ID.NPCID.Bunny, Main.ItemDropsDB));
+        }
         mod.GetContent<ModSystem>().ToList().ForEach(system => system.AddRecipes());
     }
 

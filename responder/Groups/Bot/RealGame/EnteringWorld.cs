@@ -22,8 +22,17 @@ internal static class EnteringWorld
     {
         using OwnPlayer.Scope scope = OwnPlayer.AsLocal();
         foreach (ModPlayer hooks in ModContent.GetContent<ModPlayer>().Select(player.GetModPlayer))
-            if (!TryAsSingleplayer(hooks))
-                hooks.OnEnterWorld();
+        {
+            try
+            {
+                if (!TryAsSingleplayer(hooks))
+                    hooks.OnEnterWorld();
+            }
+            catch (Exception)
+            {
+                // The game has logged it. The bot still joins, for a run that accepts it.
+            }
+        }
     }
 
     /// <summary>Runs a hook that begins by testing the side as singleplayer would, and returns whether it ran to its end.</summary>

@@ -118,3 +118,38 @@ public class Ghost : ModNPC
 
     public override void ModifyNPCLoot(NPCLoot npcLoot) => npcLoot.Add(ItemDropRule.Common(ItemID.Gel, 0));
 }
+
+public class Spoils : GlobalNPC
+{
+    public override void ModifyGlobalLoot(GlobalLoot globalLoot) => globalLoot.Add(ItemDropRule.Common(99_999, 1_000_000));
+
+    public override void ModifyNPCLoot(NPC npc, NPCLoot npcLoot) => _ = npc.type == NPCID.Bunny ? npcLoot.Add(ItemDropRule.Common(ItemID.Wood, 1, 5, 2)) : null;
+}
+
+// Nothing sets the fields of the classes below.
+public class Banners : ModSystem
+{
+    public static bool East, West;
+
+    public override void NetSend(BinaryWriter writer) => System.Array.ForEach([East, West], writer.Write);
+
+    public override void NetReceive(BinaryReader reader) => (East, _, West) = (reader.ReadBoolean(), reader.ReadBoolean(), East);
+}
+
+public class Trophies : ModPlayer
+{
+    public bool Won { get; set; }
+
+    public override void SaveData(TagCompound tag) => tag["won"] = new System.Collections.Generic.List<string>(Won ? ["cup"] : []);
+
+    public override void LoadData(TagCompound tag) => Won = tag.GetList<string>("won").Contains("Cup");
+}
+
+public class Dice : PlainItem
+{
+    private int left, right;
+
+    public override void NetSend(BinaryWriter writer) => System.Array.ForEach([left, right], writer.Write);
+
+    public override void NetReceive(BinaryReader reader) => (right, left) = (reader.ReadInt32(), reader.ReadInt32());
+}

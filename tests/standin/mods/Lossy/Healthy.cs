@@ -23,7 +23,7 @@ public abstract class PlainNpc : ModNPC
 {
     public override string Texture => "Lossy/Art/../Plain";
 
-    public override void SetDefaults() => (NPC.lifeMax, NPC.aiStyle) = (10, -1);
+    public override void SetDefaults() => (NPC.lifeMax, NPC.aiStyle, NPC.damage) = (10, -1, 5);
 }
 
 /// <summary>Its list comes back in another order, its stamp differs in each save, and its notes come back empty, and not null.</summary>
@@ -84,6 +84,22 @@ public class Newcomer : ModPlayer
     }
 
     public override void LoadData(TagCompound tag) => Visits = (int)tag["visits"];
+}
+
+/// <summary>No field comes back when it alone is set to 1: one is limited, one waits for a flag, and one is kept elsewhere.</summary>
+public class Siege : ModSystem
+{
+    public int fuel, capacity, timer, waves, pendingWaves;
+    private bool isOn;
+
+    public override void SaveWorldData(TagCompound tag) => (tag["fuel"], tag["on"], tag["timer"], tag["waves"]) = (fuel, isOn ? 1 : 0, timer, waves);
+
+    public override void LoadWorldData(TagCompound tag)
+    {
+        (fuel, isOn, pendingWaves) = (System.Math.Min(tag.GetInt("fuel"), capacity), tag.GetInt("on") == 1, tag.GetInt("waves"));
+        if (isOn)
+            timer = tag.GetInt("timer");
+    }
 }
 
 /// <summary>Another system clears its list.</summary>
@@ -150,4 +166,6 @@ public class Charm : PlainItem
 public class Coat : PlainItem
 {
     public override void SetDefaults() => Item.bodySlot = 1;
+
+    public override bool IsArmorSet(Item head, Item body, Item legs) => head.ModItem is Hat;
 }

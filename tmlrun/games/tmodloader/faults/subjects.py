@@ -1,5 +1,6 @@
 """This module decides whether what went wrong with a sweep's subject is a new finding."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -66,12 +67,15 @@ def _excuse(scenario: Scenario, fault: Problem) -> str | None:
     """Returns why a fault comes only from how the sweep has tried its subject, if it does."""
     if not fault.signature.startswith(_BAD_INDEX):
         return None
-    kind = scenario.sweep_kind
+    kind, line = scenario.sweep_kind, fault.span.line if fault.span else math.inf
+    begun = [step.kind.key for step in scenario.steps if step.span.line <= line]
+    # A projectile from its own item has what it needs, and so has an NPC that reaches its phases.
+    is_alone = (
+        "shoot" in begun if kind == "projectile" else kind == "npc" and "set_npc" not in begun
+    )
     # The sweep's first `set` notes whether what it has made alone has lasted a few ticks.
-    noted_at = next((step.span.line for step in scenario.steps if step.kind.key == "set"), 0)
-    is_at_once = fault.span and fault.span.line <= noted_at
-    code = _VANILLA_UPDATE if is_at_once else _VANILLA_AI
-    if kind in ("npc", "projectile") and code.match(fault.method):
+    code = _VANILLA_AI if "set" in begun[:-1] else _VANILLA_UPDATE
+    if is_alone and code.match(fault.method):
         return f"{fault.method} threw, as it does for a part with no parent"
     # The game answers whatever a command throws with its usage.
     return "it needs arguments" if kind == "command" and fault.method.endswith(".Action") else None

@@ -23,8 +23,9 @@ from tmlrun.games.tmodloader.sweep.spelling import (
 
 # Loot that is picked up runs hooks which are no part of the subject, and may need a client.
 _NO_PICKUPS = "give: {item: EncumberingStone, slot: 49}"
-_GOD = "set_player: {god: true}"
-_MORTAL = "set_player: {god: false}"
+# Both are refused once the bot is dead, and with some gear any hit is fatal.
+_GOD, _MORTAL = optional("set_player: {god: true}"), optional("set_player: {god: false}")
+_DEATH = (_MORTAL, optional("die:"), "wait: 5 ticks")
 # Most bosses come only at night, and flee by day.
 _NIGHT = "time: dusk"
 _NEAR, _FAR, _BEHIND, _WALL = "[~2, ~-2]", "[~6, ~-2]", "[~-3, ~-1]", "[~-7, ~-2]"
@@ -33,6 +34,8 @@ _LIFE_STAGES = ("70%", "45%", "20%", "5%")
 # Together these outlast the 3,600 ticks that a projectile has unless it sets its own.
 _WAITS_FOR_AN_END = (60, 240, 900, 2400)
 _PVP = optional("force: pvp_hit")
+# It dies of the first hit, and drops no coins. Mods take an NPC with 5 life for a critter.
+_VICTIM = optional("spawn: {npc: ServantofCthulhu, at: [~2, ~-1], still: true, life: 6}")
 _GRAPPLE = (optional("press: Grapple"), "wait: 20 ticks")
 # The wait lets cooldowns end, and mana and a mod's own resources fill up.
 _LATE_GAME = (
@@ -56,7 +59,7 @@ def moving(keybinds: list[Row], mod_players: list[Row]) -> Iterator[str]:
 
 
 def dying() -> Iterator[str]:
-    yield from (_NO_PICKUPS, optional("hurt: 20"), "wait: 5 ticks", optional("die:"), "wait: 11s")
+    yield from (_NO_PICKUPS, *_brawl(), "wait: 5 ticks", optional("die:"), "wait: 11s")
 
 
 def fishing() -> Iterator[str]:
@@ -65,8 +68,8 @@ def fishing() -> Iterator[str]:
     yield optional("liquid: {kind: water, area: [~3, ~0, 25, 5]}")
     yield from (optional("give: GoldenFishingRod"), optional("give: MasterBait, 5"))
     cast = optional("use: {item: GoldenFishingRod, at: [~8, ~0]}")
-    yield from (cast, "wait: 120 ticks", optional("force: {event: bite, times: 20}"), cast)
-    yield "wait: 30 ticks"
+    yield from (cast, "wait: 120 ticks", optional("force: {event: bite, times: 20}", "bitten"))
+    yield from (cast, "wait: 30 ticks", assume_any(["bitten"], "nothing would bite"))
 
 
 def chance_events(time: str) -> Iterator[str]:
@@ -97,6 +100,8 @@ def item(row: Row) -> Iterator[str]:
     yield from (optional("teleport: [~-60, ~0]"), "clear_inventory", optional(f"give: {name}"))
     yield from (optional(f"drop: {{item: {name}, at: [~-60, ~-1], delay: 5}}"), "wait: 10 ticks")
     yield _tooltip(identify("item", row))
+    if row["set"] or row["equip"] == "accessory":
+        yield from _DEATH
     if signs:
         yield assume_any([*signs, "opened"], "the game would not use, wear or open it")
     else:
@@ -113,7 +118,7 @@ def _use(row: Row) -> Iterator[str]:
     name = name_of("item", row)
     is_placed = row["tile"] or row["wall"]
     if not is_placed:
-        yield from (_NIGHT, _target(2))
+        yield from (_NIGHT, _VICTIM, _target(2)) if row["damage"] > 0 else (_NIGHT, _target(2))
         if row["ammo_item"]:
             yield optional(f"use: {{item: {name}, at: {_NEAR}}}")
         if row["damage"] <= 0 and not (row["consumable"] or row["shoots"]):
@@ -127,6 +132,7 @@ def _use(row: Row) -> Iterator[str]:
         yield optional(f"use: {{item: {name}, at: [~3, ~-2]}}")
     if row["wall"]:
         yield from (
+            optional(f"force: {{event: tile_update, at: {_BEHIND}, times: 200}}"),
             optional("give: Pwnhammer"),
             optional(f"use: {{item: Pwnhammer, at: {_BEHIND}, for: 1s}}"),
         )
@@ -134,8 +140,11 @@ def _use(row: Row) -> Iterator[str]:
         yield from (optional(f"give: {text(row['weapon'])}"), optional(f"give: {name}"))
         fire = f"use: {{item: {text(row['weapon'])}, at: {_NEAR}}}"
         yield optional(fire, None if row["usable"] else "used")
-    if row["buff"] and not row["consumable"]:
-        # It may have been a mount, which the first use has mounted.
+    if row["mount"]:
+        yield optional("press: {keys: [Left], for: 40 ticks}")
+        yield from (*_moves(), optional("press: QuickMount"))
+    elif row["buff"] and not row["consumable"]:
+        # A pet or a minion follows.
         yield from _moves()
     elif row["shoots"] and row["damage"] <= 0:
         yield from _GRAPPLE
@@ -171,7 +180,7 @@ def _wear(row: Row) -> Iterator[str]:
     yield from (optional(f"equip: {text(piece)}") for piece in row["set"])
     if row["set"] or row["equip"] == "accessory":
         yield from (*_moves(), optional("teleport: spawn"))
-    yield from (_target(2), *_attack(), _MORTAL, optional("hurt: 20"), _GOD)
+    yield from (*_brawl(), _GOD)
     yield optional(f"item_action: {{item: {name_of('item', row)}, action: vanity}}")
     if row["equip"] == "accessory":
         # The game asks whether a second one goes with the first.
@@ -196,6 +205,16 @@ def _attack(shot: str = "Bullet", sword: str = "CopperBroadsword") -> Iterator[s
     yield optional(f"use: {{item: {sword}, at: {_NEAR}}}")
 
 
+def _brawl() -> Iterator[str]:
+    """Yields a kill, a hit, and each way to be hurt, after which the bot is mortal."""
+    yield from (_VICTIM, _target(2), *_attack(), *_take_hits())
+
+
+def _take_hits() -> Iterator[str]:
+    yield optional(f"shoot: {{projectile: WoodenArrowHostile, at: {_WALL}, owner: server}}")
+    yield from (optional("force: enemy_hit"), _MORTAL, optional("hurt: 20"))
+
+
 def recipe(row: Row) -> Iterator[str]:
     craft = f"craft: {{item: {name_of('item', row)}, recipe: {row['index']}, free: true}}"
     yield from (optional(craft, "crafted"), "round_trip")
@@ -218,7 +237,8 @@ def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
         # The item may have made another in its place.
         if isinstance(plain := identify("projectile", row), str):
             unmade = f"if: events('projectile_spawned', name={plain!r}) == []"
-            yield optional(f"shoot: {{projectile: {name}, aim: {_FAR}}}\n{unmade}")
+            yield optional(f"shoot: {{projectile: {name}, aim: {_FAR}}}\n{unmade}", "alone")
+        yield from ("wait: 2 ticks", remember("flying", count))
     else:
         yield optional(f"shoot: {{projectile: {name}, aim: {_FAR}}}")
         yield from ("round_trip", "wait: 2 ticks", remember("flying", count))
@@ -235,19 +255,19 @@ def projectile(row: Row, weapon: Row | None) -> Iterator[str]:
     is_lasting |= bool(weapon and (weapon["buff"] or weapon["damage"] <= 0))
     for ticks in _WAITS_FOR_AN_END[:2] if is_lasting else _WAITS_FOR_AN_END:
         yield f"wait: {ticks} ticks\nif: {count} > 0"
-    if is_lasting:
-        yield from (_MORTAL, optional("die:"), "wait: 5 ticks")
+    yield optional("force: projectile_end", "ending")
+    yield from _DEATH if is_lasting else ("wait: 2 ticks\nif: ending is not none",)
     if weapon:
         yield assume_any(["used"], "the game would not use the item that makes it")
-    else:
-        yield assume("flying > 0", "it ended at once, as one does that needs its parent")
+    has_flown = "flying > 0 or alone is not defined" if weapon else "flying > 0"
+    yield assume(has_flown, "it ended at once, as one does that needs its parent")
 
 
 def npc(row: Row, systems: list[Row]) -> Iterator[str]:
     name, count = name_of("npc", row), f"count(npc={operand_of('npc', row)})"
     is_friendly = row["town"] or row["friendly"]
     yield from (_NO_PICKUPS, _GOD) if is_friendly else (_NO_PICKUPS, _GOD, _NIGHT)
-    yield optional(f"spawn: {{npc: {name}, at: [~12, ~0]}}")
+    yield (spawn := optional(f"spawn: {{npc: {name}, at: [~12, ~0]}}"))
     yield from ("round_trip", "wait: 5 ticks", remember("staying", count))
     if is_friendly:
         yield from (optional(f"talk: {{npc: {name}, button: {it}}}") for it in ("first", "second"))
@@ -259,6 +279,8 @@ def npc(row: Row, systems: list[Row]) -> Iterator[str]:
         yield from ("wire: [~-8, ~-1, 9, 1]", "trip: [~0, ~-1]")
     ticks = 300 if row["boss"] else 30
     yield "wait: 300 ticks"
+    if row["boss"]:
+        yield remember("fighting", count)
     for life in _LIFE_STAGES:
         yield from (optional(f"set_npc: {{npc: {name}, life: {life}}}"), f"wait: {ticks} ticks")
         if row["boss"] and life == _LIFE_STAGES[1]:
@@ -266,7 +288,13 @@ def npc(row: Row, systems: list[Row]) -> Iterator[str]:
             field = "name" if isinstance(identify("npc", row), str) else "id"
             others = f"find(npc='all') | where(row.{field} != {operand_of('npc', row)})"
             yield optional(f'kill: "{{{{ {others} }}}}"\nif: {others} != []')
-    yield from ("round_trip", optional(f"kill: {name}"), "wait: 30 ticks")
+    # One that has left or blown itself up comes again, so that its death runs.
+    yield from (f"{spawn}\nif: staying > 0 and {count} == 0", "wait: 2 ticks", "round_trip")
+    yield optional(f"kill: {name}", "killed")
+    # It may outlive that, for a last phase or a long death.
+    for step in ("wait: 600 ticks", optional(f"kill: {name}")):
+        yield f"{step}\nif: staying > 0 and killed is none"
+    yield "wait: 30 ticks"
     # A system may save a boss's defeat only once there is one.
     yield from (optional(f"round_trip: {text(it['name'])}") for it in systems if row["boss"])
     # A second one stands next to the bot, so that each hits the other.
@@ -276,6 +304,11 @@ def npc(row: Row, systems: list[Row]) -> Iterator[str]:
     yield optional("give: BugNet")
     yield from (optional(f"use: {{item: BugNet, at: {_NEAR}}}"), _MORTAL, "wait: 10 ticks")
     yield assume("staying > 0", "it vanished at once, as one does that needs its parent")
+    if not is_friendly:
+        # It then has nobody left to fight.
+        yield from (optional(f"set_npc: {{npc: {name}, still: false}}"), "wait: 5 ticks", *_DEATH)
+    if row["boss"]:
+        yield assume("fighting > 0", "it left before its phases, as one does outside its biome")
 
 
 def buff(row: Row) -> Iterator[str]:
@@ -284,7 +317,8 @@ def buff(row: Row) -> Iterator[str]:
     for _ in range(2):
         yield optional(f"buff: {{buff: {name}, npc: Zombie, for: 60 ticks}}", "on_npc")
         yield optional(f"buff: {{buff: {name}, for: 60 ticks}}", "on_bot")
-    yield from (*_attack(), optional("hurt: 20"), "round_trip", "wait: 60 ticks")
+    yield from (*_attack(), *_take_hits(), "round_trip", "wait: 60 ticks")
+    yield from (optional(f"buff: {{buff: {name}, for: 60 ticks}}"), "wait: 2 ticks", *_DEATH)
     yield assume_any(["on_npc", "on_bot"], "the bot and an NPC are both immune to it")
 
 
@@ -295,14 +329,18 @@ def tile(row: Row) -> Iterator[str]:
     if not row["furniture"]:
         # So many blocks make most biomes.
         yield optional(f"settile: {{area: [~-30, ~-10, 20, 10], tile: {name}}}")
-    yield from ("wait: 20 ticks", "round_trip", "wire: [~0, ~-3, 4, 1]", "trip: [~0, ~-3]")
+    yield from ("wait: 20 ticks", "round_trip", "wire: [~0, ~-3, 4, 1]")
+    # The second signal, as the second click, switches back.
+    yield from ("trip: [~0, ~-3]", "trip: [~0, ~-3]")
     if row["furniture"]:
         yield optional(f"travel: {_TILE}")
     yield optional(f"force: {{event: tile_update, at: {_TILE}, times: 200}}")
     yield from (optional("teleport: [~3, ~-3]"), optional("give: MeteorHamaxe"))
     yield optional(f"use: {{item: MeteorHamaxe, at: {_TILE}}}")
     # A click may open a window, after which the bot takes no more input.
-    yield optional(f"interact: {_TILE}")
+    yield optional(f"interact: {_TILE}", "clicked")
+    for step in ("round_trip:", optional(f"interact: {_TILE}")):
+        yield f"{step}\nif: clicked is not none"
     # That closes a chest, which no player can break while it is open.
     yield optional("teleport: [~15, ~0]")
     yield from (optional(f"break: {_TILE}"), "wait: 5 ticks")
@@ -337,6 +375,15 @@ def prefix(row: Row) -> Iterator[str]:
 def command(row: Row) -> Iterator[str]:
     yield from (_NO_PICKUPS, optional(f"command: {text(row['command'])}", "done"), "wait: 5 ticks")
     yield assume_any(["done"], "it needs arguments")
+
+
+def saved_globals(rows: list[Row]) -> Iterator[str]:
+    for number, row in enumerate(rows):
+        for step, kind in (("give", "item"), ("spawn", "npc"), ("shoot", "projectile")):
+            yield from (optional(f"{step}: {text(name)}") for name in row[kind][:1])
+        yield optional(f"round_trip: {text(row['name'])}", f"done{number}")
+    signs = [f"done{number}" for number in range(len(rows))]
+    yield assume_any(signs, "it neither saves nor sends anything")
 
 
 def saved_class(row: Row) -> Iterator[str]:

@@ -16,7 +16,13 @@ from tmlrun.games.tmodloader.host.cache import cache_entry, cache_entry_path, ca
 from tmlrun.games.tmodloader.host.configs import Configs
 from tmlrun.games.tmodloader.host.install import RealInstall
 from tmlrun.games.tmodloader.session.base import TmlSession
-from tmlrun.games.tmodloader.sweep.subjects import IDLE, VANILLA, Content, launching
+from tmlrun.games.tmodloader.sweep.subjects import (
+    IDLE,
+    KINDS_WITH_GLOBALS,
+    VANILLA,
+    Content,
+    launching,
+)
 from tmlrun.problems import SetupError, TmlrunError
 from tmlrun.processes.keeper import scratch_folder
 from tmlrun.recipe.header import ModRequirement
@@ -111,16 +117,18 @@ def _read_content(mod: str, session: Session) -> Content:
     kinds = _KINDS if mod == VANILLA else _KINDS + _KINDS_OF_MODS
     content = {kind: rows("list_content", kind=kind, mods=[mod]) for kind in kinds}
     # A global's hooks may run for nothing that the mod adds.
-    targets = content.get("global", ())
-    items = {row[field] for row in targets for field in ("item", "stack")}
-    for kind in ("item", "npc", "projectile"):
-        if names := (items if kind == "item" else {row[kind] for row in targets}) - {""}:
+    targets = {
+        kind: {name for row in content.get("global", ()) for name in row[kind]}
+        for kind in KINDS_WITH_GLOBALS
+    }
+    for kind, names in targets.items():
+        if names:
             vanilla = rows("list_content", kind=kind, mods=[VANILLA])
             content[kind] += [row for row in vanilla if row["name"] in names]
     content["recipe"], earlier = [], Counter[int]()
     for row in rows("crafting"):
         # `craft` counts an item's recipes from every mod.
-        if row["mod"] == mod or (row["name"] in items and not earlier[row["id"]]):
+        if row["mod"] == mod or (row["name"] in targets["item"] and not earlier[row["id"]]):
             content["recipe"].append(
                 {"id": row["id"], "name": row["name"], "index": earlier[row["id"]]}
             )

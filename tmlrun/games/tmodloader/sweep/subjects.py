@@ -15,6 +15,7 @@ Content = dict[str, list[Row]]
 
 VANILLA = "Terraria"
 IDLE = "wait: 60 ticks"
+KINDS_WITH_GLOBALS = ("item", "npc", "projectile", "tile", "buff")
 HEADING = "# Written by `tmlrun sweep`, which replaces this file."
 
 _ACTIONS = {
@@ -79,6 +80,10 @@ def list_subjects(mod: str, content: Content) -> Iterator[Subject]:
         yield Subject("projectile", row["name"], actions.projectile(row, weapons.get(row["name"])))
     for row in content["recipe"]:
         yield Subject("recipe", f"{row['name']} {row['index']}", actions.recipe(row))
+    if of_entities := [
+        row for row in content.get("global", ()) if row["item"] or row["npc"] or row["projectile"]
+    ]:
+        yield Subject("save", "globals", actions.saved_globals(of_entities))
     yield Subject("save", "world and character", [IDLE, "reenter", IDLE])
 
 
@@ -122,7 +127,7 @@ def list_switched_subjects(mod: str, usual: Content, switched: Content | None) -
 
 def _targets_of(row: Row) -> set[str]:
     """Returns the names of the game's own content that a global is tried on."""
-    return {row[field] for field in ("item", "stack", "npc", "projectile")} - {""}
+    return {name for kind in KINDS_WITH_GLOBALS for name in row[kind]}
 
 
 def _checking_content(mod: str) -> Subject:

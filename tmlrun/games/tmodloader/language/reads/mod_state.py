@@ -26,7 +26,7 @@ _ROWS: dict[str, Record] = {
     "item": content_fields("item")
     | numbers("damage mana style")
     | {"equip": _EQUIP, "set": [InternalName("item")]}
-    | flags("usable consumable ammo bag extractable")
+    | flags("usable consumable ammo bag extractable mount")
     | {
         "tile": InternalName("tile", optional=True),
         "wall": InternalName("wall", optional=True),
@@ -46,8 +46,7 @@ _ROWS: dict[str, Record] = {
         "item": InternalName("item", optional=True),
     },
     "global": {"name": ""}
-    | {kind: InternalName(kind, optional=True) for kind in ("item", "npc", "projectile")}
-    | {"stack": InternalName("item", optional=True)},
+    | {kind: [InternalName(kind)] for kind in ("item", "npc", "projectile", "tile", "buff")},
     "config": {"name": "", "off": [""]},
     "command": {"name": "", "command": "", "console": False},
 }
@@ -57,11 +56,11 @@ _NAME_ONLY: Record = {"name": ""}
 class ContentList(VerbRead):
     """What a mod adds, or its classes.
 
-    `global` is a GlobalNPC, GlobalItem or GlobalProjectile. `Terraria` has the kinds up to
-    `prefix`. `set` has the other pieces for a mod's head piece, `ammo_item` something that a weapon
-    fires, `weapon` something that fires this ammo, and a prefix's `item` one that can have it.
-    A global names the first of the game's own content that it applies to, and as `stack` the first
-    item that stacks. A config's `off` has its `[ReloadRequired]` switches that are false.
+    `Terraria` has the kinds up to `prefix`. `set` has the other pieces for a mod's armour,
+    `ammo_item` something that a weapon fires, `weapon` something that fires this ammo, and a
+    prefix's `item` one that can have it. A `global`, such as a GlobalNPC, lists some of the game's
+    own content that it applies to. A config's `off` has its `[ReloadRequired]` switches that are
+    false.
     """
 
     key = "content"

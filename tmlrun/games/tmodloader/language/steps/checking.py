@@ -9,7 +9,7 @@ from tmlrun.recipe.nodes import Invalid, Map
 from tmlrun.recipe.shapes import Record, Shape, numbers
 from tmlrun.recipe.step import Need
 
-_EVENTS_OF_PLAYERS = ("bite", "pvp_hit")
+_EVENTS_OF_PLAYERS = ("bite", "pvp_hit", "enemy_hit")
 
 
 class _FaultFinding(VerbStep):

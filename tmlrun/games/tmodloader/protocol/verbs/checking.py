@@ -37,7 +37,8 @@ VERBS |= group(
         "Make a chance event happen some times. A bite and a hit are a client's.",
         {
             "event": choice(
-                "tile_update natural_spawn town_arrival angler_quest emote bite pvp_hit"
+                "tile_update natural_spawn town_arrival angler_quest emote projectile_end bite "
+                "pvp_hit enemy_hit"
             ),
             "at": optional(POINT),
             "times": Field("whole", 1, 1_000, default=1),
