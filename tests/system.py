@@ -23,6 +23,11 @@ _HAS_LAUNCHER = ON_WINDOWS and sys.prefix != sys.base_prefix
 """On Windows a venv's python.exe only starts the real one, with the same arguments."""
 
 
+def skip_without_ctrl_break():
+    if ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        pytest.skip("Wine doesn't deliver Ctrl-Break")
+
+
 class _InConsole(subprocess.Popen):
     """This has a console of its own, where SIGINT is typed as Ctrl-C and SIGTERM as Ctrl-Break."""
 
@@ -32,8 +37,8 @@ class _InConsole(subprocess.Popen):
     def send_signal(self, number):
         if number == KILL:
             return self.kill()
-        if number == signal.SIGTERM and hasattr(ctypes.windll.ntdll, "wine_get_version"):
-            pytest.skip("Wine doesn't deliver Ctrl-Break")
+        if number == signal.SIGTERM:
+            skip_without_ctrl_break()
         key = {signal.SIGINT: signal.CTRL_C_EVENT, signal.SIGTERM: signal.CTRL_BREAK_EVENT}[number]
         return groups.press_key(self.pid, key)
 

@@ -7,6 +7,8 @@ import time
 from collections import Counter
 from contextlib import suppress
 
+from tmlrun.polling import retry_file_access
+
 WINDOWS_SAVES = "C:\\Users\\Zoë\\Documents\\My Games\\Terraria\\tModLoader"
 VERBS = {"diag": "noarg", "players": "noarg"} | dict.fromkeys(
     ("time", "spawn", "find", "settile", "cleartile", "tiles"), "arg"
@@ -44,8 +46,9 @@ class Game(threading.Thread):
         interval = self.random.choice([0.02, 0.06, 0.125])
         while not self.closed.wait(interval):
             with suppress(FileNotFoundError):
-                slot.rename(taken)
-                request, _, tag = taken.read_text(encoding="utf-8").rpartition("#")
+                retry_file_access(lambda: slot.replace(taken))
+                text = retry_file_access(lambda: taken.read_text(encoding="utf-8"))
+                request, _, tag = text.rpartition("#")
                 self.requests[tag] += 1
                 verb, _, argument = request.partition("@")[0].partition(":")
                 self._serve(verb, argument, f"#{tag}\n")

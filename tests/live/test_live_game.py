@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.project import eventually
+from tests.system import without_launchers
 from tmlrun.api.live import LiveGame
 from tmlrun.api.running import Request, load_cases, run_cases
 from tmlrun.events import StepStarted
@@ -84,7 +85,7 @@ def test_another_thread_sees_the_status_and_can_cancel(game, step):
 
 def test_closing_cancels_what_runs_and_stops_the_game(game):
     assert game.run("launch: server")
-    children = psutil.Process().children(recursive=True)
+    children = without_launchers(psutil.Process().children(recursive=True))
     [server] = (each for each in children if "tmlrun.sim.tmodloader" in each.cmdline())
     with ThreadPoolExecutor(1) as thread:
         waiting = thread.submit(game.run, "wait: 5m")

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from tests.mcp_server.agent import served
+from tests.system import skip_without_ctrl_break
 
 FAILS = "steps:\n  - launch: server\n  - spawn: Bunny,3\n  - assert: count(npc='Bunny') == 4\n"
 OWN_TOOLS = {
@@ -57,6 +58,10 @@ def test_a_failure_is_saved_packed_and_run_again(agent):
     assert agent("run_recipe", text="steps: [spwan]")["status"] == "invalid"
     assert "stored no run" in agent.error("read_result")
 
+
+@pytest.mark.slow
+def test_a_command_that_is_cancelled_tidies_up(agent):
+    skip_without_ctrl_break()
     agent("save_recording", name="long", text="steps:\n  - launch: server\n  - wait: 100s\n")
     agent.abandon(
         "run_command", "launch", command="run", arguments=["playtests/long.yaml", "--sim"]
