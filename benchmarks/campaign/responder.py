@@ -7,8 +7,6 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from tmlrun.polling import retry_file_access
-
 WINDOWS_SAVES = "C:\\Users\\Zoë\\Documents\\My Games\\Terraria\\tModLoader"
 VERBS = {"diag": "noarg", "players": "noarg"} | dict.fromkeys(
     ("time", "spawn", "find", "settile", "cleartile", "tiles"), "arg"
@@ -45,10 +43,12 @@ class Game(threading.Thread):
         slot, taken = self.saves / "demo-capture.trigger", self.saves / "taken"
         interval = self.random.choice([0.02, 0.06, 0.125])
         while not self.closed.wait(interval):
-            with suppress(FileNotFoundError):
-                retry_file_access(lambda: slot.replace(taken))
-                text = retry_file_access(lambda: taken.read_text(encoding="utf-8"))
-                request, _, tag = text.rpartition("#")
+            # Windows refuses a file that the sender has open, so the next round tries again.
+            with suppress(FileNotFoundError, PermissionError):
+                if not taken.exists():
+                    slot.rename(taken)
+                request, _, tag = taken.read_text(encoding="utf-8").rpartition("#")
+                taken.unlink()
                 self.requests[tag] += 1
                 verb, _, argument = request.partition("@")[0].partition(":")
                 self._serve(verb, argument, f"#{tag}\n")

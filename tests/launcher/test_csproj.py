@@ -540,7 +540,7 @@ def test_a_ready_file_is_tested_unless_the_source_is_newer(desk):
     shared = '<ItemGroup><Compile Include="../Shared/*.cs" /></ItemGroup>'
     (source / "Mine.csproj").write_text(PROJECT % shared, "utf-8")
     os.utime(source / "Mine.csproj", (later, later - 5))
-    assert f"Shared{os.sep}Code.cs has changed since" in desk.run(SERVER).text
+    assert "Shared/Code.cs has changed since" in desk.run(SERVER).text
 
 
 @pytest.mark.parametrize("changed", ["Mine/Code.cs", "Directory.Build.props"])

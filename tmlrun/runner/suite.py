@@ -12,6 +12,7 @@ from pathlib import Path
 from tmlrun import __version__, events
 from tmlrun.events import Event, Listener, RunFinished, ScenarioFinished, ScenarioStarted
 from tmlrun.interrupts import Interrupts
+from tmlrun.polling import retry_file_access
 from tmlrun.problems import ExitCode, Problem, UsageError, exit_code_for_count, worst_exit_code
 from tmlrun.recipe.preview import planned_calls
 from tmlrun.recipe.project import in_project_of, project_folder
@@ -435,7 +436,7 @@ class _Attempts:
             archive.mkdir(parents=True)
             for entry in list(folder.iterdir()):
                 if entry.name != events.ATTEMPTS_FOLDER:
-                    entry.rename(archive / entry.name)
+                    retry_file_access(partial(entry.rename, archive / entry.name))
         except OSError as error:
             message = f"it can't be run again: its results can't be set aside: {error.strerror}"
             problem = Problem(message, "check the disk and its permissions")
