@@ -28,10 +28,15 @@ def wait_for(read, what, patience=PATIENCE):
 
 
 def read_text(path):
-    try:
-        return path.read_bytes().decode("utf-8", "replace")
-    except (FileNotFoundError, PermissionError):
-        return ""
+    def attempt():
+        try:
+            return [path.read_bytes().decode("utf-8", "replace")]
+        except FileNotFoundError:
+            return [""]
+        except PermissionError:  # on Windows, it is being renamed into place
+            return None
+
+    return wait_for(attempt, f"access to {path.name}")[0]
 
 
 def fields(text):

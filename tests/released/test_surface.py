@@ -41,7 +41,7 @@ def language():
 
 def released():
     """Yields each name with each of its flags, fields or parameters, and with None for itself."""
-    for line in Path(__file__).with_name("surface.txt").read_text().splitlines():
+    for line in Path(__file__).with_name("surface.txt").read_text("utf-8").splitlines():
         name, _, parts = line.partition(":")
         yield from ((name, part) for part in (None, *parts.split()))
 
