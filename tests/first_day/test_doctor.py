@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.first_day.support import files_in, put
+from tests.system import can_link
 from tmlrun.games.tmodloader.protocol.verbs import ABILITIES
 
 
@@ -93,6 +94,10 @@ def test_live_tries_the_open_points_and_never_speaks_for_the_game(desk):
     start = [each["topic"] for each in findings].index("live") + 1
     seen = {each["topic"]: each["text"] for each in findings[start:]}
     assert {each["status"] for each in findings[start:]} == {"note"}, seen
+    # This one needs links. Windows may refuse them, and Wine only says that it has made them.
+    private_folder = seen.pop("private folder")
+    if can_link():
+        assert private_folder == "on the stand-in only: the log is in the working folder"
     untried = {topic for topic, text in seen.items() if text.startswith("not tried: ")}
     assert untried == {"WSL kill", "cloud saves", "input", "repeatability", "newer source"}
     expected = {
@@ -105,7 +110,6 @@ def test_live_tries_the_open_points_and_never_speaks_for_the_game(desk):
         "damaged header": "ends at once",
         "damaged world": "ends at once",
         "console": "UTF-8",
-        "private folder": "the working folder",
         "first-run pages": "reached its world",
         "focus": "times a second",
         "screenshot": "1280x720 from a window of 1280x720",
