@@ -15,6 +15,7 @@ import pytest
 from tmlrun.processes import groups
 
 ON_WINDOWS = sys.platform == "win32"
+IN_WINE = ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 KILL = 9
 """This is SIGKILL, which Windows has no name for."""
 KILLED = KILL if ON_WINDOWS else -KILL
@@ -24,7 +25,7 @@ _HAS_LAUNCHER = ON_WINDOWS and sys.prefix != sys.base_prefix
 
 
 def skip_without_ctrl_break():
-    if ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+    if IN_WINE:
         pytest.skip("Wine doesn't deliver Ctrl-Break")
 
 

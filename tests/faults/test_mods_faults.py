@@ -5,6 +5,7 @@ import pytest
 from tests.launcher.desk import SERVER
 from tests.live.support import piped
 from tests.standin.fixture import MODS
+from tests.system import IN_WINE
 
 PLAN = """
 matrix: {{case: {cases}}}
@@ -60,14 +61,21 @@ def test_a_servers_faults_fail_from_its_loading_to_its_end(desk):
         "save throws": "Faulty threw on the server",
         "save exits": "the server crashed while quitting",
         "unload swallows": "Faulty threw on the server",
-        "unload overflows": "Faulty overflowed the stack in Faulty.Ways.Recurse",
     }
     require_failures(play(desk, list(expected)), expected)
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(IN_WINE, reason="under Wine, .NET hangs when a stack overflows")
+def test_a_stack_overflow_in_quitting_is_named_with_or_without_saving(desk):
+    expected = {"unload overflows": "Faulty overflowed the stack in Faulty.Ways.Recurse"}
+    for end in ("stop: {save: true}", "assert: diag.day"):
+        require_failures(play(desk, list(expected), end=end), expected)
+
+
+@pytest.mark.slow
 def test_a_crash_or_hang_in_quitting_fails_also_without_saving(desk):
-    expected = {"unload overflows": "overflowed the stack", "unload exits": "while quitting"}
+    expected = {"unload exits": "while quitting"}
     require_failures(play(desk, list(expected), end="assert: diag.day"), expected)
     hang = {"unload hangs": "after it was told to quit"}
     require_failures(play(desk, list(hang), end="{restart: , timeout: 2s}"), hang)
