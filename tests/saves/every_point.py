@@ -64,6 +64,9 @@ def _in_one_child(template, work, harm, lasting):
         harm, lasting = _exit, True
 
     def report():
+        if harm is _exit:
+            # On the way out, a lock's finalizer is refused too.
+            sys.unraisablehook = lambda _: None
         results = _results(template, work, harm, lasting, _in_this_process)
         print(json.dumps([vars(each) for each in results]))
 
