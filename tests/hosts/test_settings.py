@@ -7,6 +7,7 @@ import pytest
 
 from tests.hosts.machine import lay_out, library_list, settings_of
 from tests.project import REPOSITORY
+from tests.system import IN_WINE
 
 FALLBACK = "fallback: sim\nsteps:\n- note: hello"
 ODD = "Ann's 游戏 - é"
@@ -169,6 +170,24 @@ def test_the_game_and_its_saves_are_found_in_a_second_steam_library(project, hom
     refused(project, "which is not installed", f"{game} is 2024.9.2.1")
     gog = lay_out(home / "GOG Games/tModLoader")
     assert settings_of(project)["install"] == str(gog)
+
+
+@pytest.mark.skipif(not IN_WINE, reason="it writes Steam's key into the registry, so only Wine's")
+def test_the_game_is_found_through_windows_registry(project, home, tmp_path):
+    import winreg
+
+    game = lay_out(tmp_path / ODD / "steamapps/common/tModLoader")
+    listing = home / "Steam/steamapps/libraryfolders.vdf"
+    listing.parent.mkdir(parents=True)
+    listing.write_text(library_list("Q:\\gone", tmp_path / ODD), encoding="utf-8")
+    assert settings_of(project)["install"] is None
+    with winreg.CreateKey(winreg.HKEY_CURRENT_USER, r"Software\Valve\Steam") as key:
+        # Steam writes it in lower case, with forward slashes.
+        winreg.SetValueEx(key, "SteamPath", 0, winreg.REG_SZ, (home / "Steam").as_posix().lower())
+        try:
+            assert settings_of(project)["install"] == str(game)
+        finally:
+            winreg.DeleteValue(key, "SteamPath")
 
 
 @on_linux

@@ -150,11 +150,13 @@ def test_windows_saves_are_left_alone_where_wsl_cant_see_the_game(desk):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="it copies `sleep`")
+@pytest.mark.skipif(sys.platform == "darwin", reason="it runs a copy of a system's program")
 def test_a_game_without_the_bridge_is_a_game(desk):
     del desk.project.env["TMLRUN_SEARCH"]
-    program = shutil.copy(shutil.which("sleep"), desk.project.folder / "SlayTheSpire2")
-    with subprocess.Popen(["sleep", "60"], executable=program) as game:
+    # Each of these waits for its input.
+    name, suffix = ("cmd", ".exe") if sys.platform == "win32" else ("cat", "")
+    program = shutil.copy(shutil.which(name), desk.project.folder / f"SlayTheSpire2{suffix}")
+    with subprocess.Popen([name], executable=program, stdin=subprocess.PIPE) as game:
         try:
             result = desk.smoke()
             assert game.poll() is None
