@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from tests.project import TMLRUN, require_no_fault
+from tests.system import ON_WINDOWS
 from tmlrun.games.tmodloader.project.played_log import find_played_log
 
 WISP = """
@@ -54,7 +55,8 @@ def play(desk, log=LOG):
     rules = {"Cursed": True, "ServerPassword": "hunter2hunter2"}
     (desk.saves / "ModConfigs/Bog_Rules.json").write_text(json.dumps(rules))
     (logs := desk.game.folder / "tModLoader-Logs").mkdir(exist_ok=True)
-    (logs / "client.log").write_text(log, encoding="utf-8")
+    # On Windows every line gets its CR as it is written.
+    (logs / "client.log").write_text(log.replace("\r", "") if ON_WINDOWS else log, encoding="utf-8")
 
 
 def answer(project, *answers):
