@@ -2,7 +2,7 @@
 
 Most of a start is the JIT compiler's work, on one thread. A server gets no setting that changes
 when a method is optimised or what is inlined, since that decides whether a mod's detour is called.
-Only a sweep, which checks no result, turns off profile-guided optimisation.
+Only a sweep, which checks no result, has less of the game optimised.
 """
 
 import shutil
@@ -25,6 +25,13 @@ from tmlrun.processes.keeper import scratch_folder
 _SETTINGS = {"DOTNET_EnableWriteXorExecute": "0"}
 # A build ends before optimising most of the compiler would pay.
 _BUILD_SETTINGS = {"DOTNET_TieredPGO": "0", "DOTNET_TC_CallCountThreshold": "1000"}
+# A sweep is too short to gain by compiling a method a third time, or a second time after only 30
+# calls. .NET reads these numbers as hexadecimal.
+SWEEP_SETTINGS = {
+    "DOTNET_TieredPGO": "0",
+    "DOTNET_TC_CallCountThreshold": "200",
+    "DOTNET_gcConcurrent": "0",
+}
 _FLAGS_THAT_CHANGE_A_START = ("-build", "-tmlrunbot", "-autocreate")
 _SECTION = "jit-profiles-1"
 _PROFILES_KEPT = 12

@@ -14,6 +14,7 @@ from tmlrun.games.tmodloader.connection.real_saves_guard import (
 from tmlrun.games.tmodloader.connection.sides import no_such_side_error
 from tmlrun.games.tmodloader.host.cache import cached_only
 from tmlrun.games.tmodloader.host.game_folder import HOW_TO_GET_A_GAME
+from tmlrun.games.tmodloader.host.fast_start import SWEEP_SETTINGS
 from tmlrun.games.tmodloader.host.install import (
     COMPANION,
     Install,
@@ -200,8 +201,7 @@ class LaunchTarget(Target):
         game.judge.tested.update(names if only is None else names & only)
         game.judge.accepted_methods = self.settings.accepted
         game.sides.longest_request = _SWEEP_HANG_SECONDS
-        # .NET would compile hot methods a third time, which a sweep is too short to gain by.
-        game.environment["DOTNET_TieredPGO"] = "0"
+        game.environment.update(SWEEP_SETTINGS)
 
     def _launches_bot(self, call: PlannedCall) -> bool:
         launch, bot_only = call.instance, self.options.bot
