@@ -75,6 +75,8 @@ FAULTS = [
     ),
     (["give: Lossy/Locket"], "round_trip", [("Locket.LoadData", "doesn't restore Charge")]),
     ([], "round_trip: Lossy/Trophies", [("Trophies.LoadData", "doesn't restore Won")]),
+    ([], "round_trip: Lossy/Victories", [("Victories.LoadWorldData", "Exception: no victory")]),
+    ([], "round_trip: Lossy/Tolls", [("Tolls.LoadWorldData", "IOException")]),
     ([], "round_trip: Lossy/Banners", [("Banners.NetReceive", "doesn't restore West")]),
     (["give: Lossy/Dice"], "round_trip", [("Dice.NetReceive", "doesn't restore left")]),
     (["give: Lossy/Blank"], "round_trip", [("Blank.LoadData", "Exception")]),

@@ -95,7 +95,7 @@ internal sealed class RoundTrip(Faults faults, Type only)
     private bool WantsFieldsTried(Hooked hooked, int place, string write) =>
         hooked.Owners[place] is var owner && (only == null ? place == 0 && owner is not ModPlayer : IsAsked(owner)) && fieldsTried.Add((owner.GetType(), write));
 
-    private static string LostInSave(Hooked copy, int place, string save, string load)
+    private string LostInSave(Hooked copy, int place, string save, string load)
     {
         // A class that keeps a tag may apply it later.
         if (copy.Owners[place] is not object owner || FieldTrip.FieldsOf(owner).Any(field => field.FieldType == typeof(TagCompound)))
@@ -108,12 +108,22 @@ internal sealed class RoundTrip(Faults faults, Type only)
                 tag[key] = ValueOf(tag, key) is TagCompound ? "" : new TagCompound();
             return Quiet.Catch(() => Load(copy, place, load, tag), _ => true) == null;
         }
-        return FieldTrip.FindLost(owner, () => FileOf(copy, place, save), file => Load(copy, place, load, TagIn(file)), (_, without, with) => IsUnread(without, with));
+        // A class of nothing but flags can be in any state, and no state excuses reading a value as another type.
+        bool hasOnlyFlags = FieldTrip.FieldsOf(owner).All(field => field.IsLiteral || field.FieldType == typeof(bool));
+        void LoadFile(byte[] file)
+        {
+            void Loading() => Load(copy, place, load, TagIn(file));
+            if (Quiet.Catch(Loading, error => hasOnlyFlags || IsWrongType(error)) != null)
+                faults.Run(owner.GetType(), load, Loading);
+        }
+        return FieldTrip.FindLost(owner, () => FileOf(copy, place, save), LoadFile, (_, without, with) => IsUnread(without, with));
     }
 
     /// <remarks>A number may be limited as it is read, and a flag in an AI's packet may only set off an effect.</remarks>
     private static string LostInPacket(Hooked copy, int place, string send, string receive, bool asClient) => FieldTrip.FindLost(
         copy.Owners[place], () => Write(copy, place, send), packet => Receive(copy, place, receive, packet, asClient), (field, _, _) => field.FieldType == typeof(bool) && send == "NetSend");
+
+    private static bool IsWrongType(Exception error) => error is IOException { InnerException: InvalidCastException };
 
     private static byte[] FileOf(Hooked from, int place, string save)
     {

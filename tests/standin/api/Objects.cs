@@ -197,7 +197,8 @@ namespace Terraria.ModLoader.IO
             set => entries[key] = value is bool flag ? (byte)(flag ? 1 : 0) : value;
         }
 
-        public int GetInt(string key) => (int)(this[key] ?? 0);
+        public int GetInt(string key) => (this[key] ?? 0) is int value ? value
+            : throw new System.IO.IOException($"The entry {key} is no int.", new System.InvalidCastException());
 
         public IList<T> GetList<T>(string key) => (this[key] as IList)?.Cast<T>().ToList() ?? [];
 

@@ -145,6 +145,24 @@ public class Trophies : ModPlayer
     public override void LoadData(TagCompound tag) => Won = tag.GetList<string>("won").Contains("Cup");
 }
 
+public class Victories : ModSystem
+{
+    public static bool Slime;
+
+    public override void SaveWorldData(TagCompound tag) => _ = Slime ? tag["slime"] = true : null;
+
+    public override void LoadWorldData(TagCompound tag) => throw new System.InvalidOperationException("no victory loads");
+}
+
+public class Tolls : ModSystem
+{
+    public static int Paid;
+
+    public override void SaveWorldData(TagCompound tag) => _ = Paid > 0 ? tag["paid"] = $"{Paid}" : null;
+
+    public override void LoadWorldData(TagCompound tag) => Paid = tag.GetInt("paid");
+}
+
 public class Dice : PlainItem
 {
     private int left, right;

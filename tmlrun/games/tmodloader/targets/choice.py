@@ -13,8 +13,8 @@ from tmlrun.games.tmodloader.connection.real_saves_guard import (
 )
 from tmlrun.games.tmodloader.connection.sides import no_such_side_error
 from tmlrun.games.tmodloader.host.cache import cached_only
-from tmlrun.games.tmodloader.host.game_folder import HOW_TO_GET_A_GAME
 from tmlrun.games.tmodloader.host.fast_start import SWEEP_SETTINGS
+from tmlrun.games.tmodloader.host.game_folder import HOW_TO_GET_A_GAME
 from tmlrun.games.tmodloader.host.install import (
     COMPANION,
     Install,
