@@ -153,7 +153,7 @@ def test_a_process_that_windows_cannot_describe_hides_no_game(save_dir, monkeypa
 def test_a_game_with_no_flag_uses_the_default_directory(save_dir, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     if sys.platform != "linux":
-        monkeypatch.setattr(save_layout, "default_saves_parent", lambda: tmp_path)
+        monkeypatch.setattr(save_layout, "default_saves_parent", lambda: tmp_path / "Terraria")
     (default := tmp_path / "Terraria/tModLoader").mkdir(parents=True)
     with process("tModLoader.dll"):
         assert save_layout.live_game(default)

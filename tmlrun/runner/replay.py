@@ -1,6 +1,7 @@
 """This module makes the command that runs one failed scenario again."""
 
 import json
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,7 +70,11 @@ class Replay:
 
 def _spell(value: Any) -> str | None:
     """Returns a printable text that `--var` reads as this value, or None if there is none."""
-    for text in (as_text(value), json.dumps(value, ensure_ascii=False), json.dumps(value)):
+    texts = [as_text(value), json.dumps(value, ensure_ascii=False), json.dumps(value)]
+    if sys.platform == "win32":
+        # No quoting gets a double quote through both cmd and PowerShell.
+        texts.insert(1, "'" + texts[0].replace("'", "''") + "'")
+    for text in texts:
         [read] = parse_overrides([f"name={text}"]).values()
         is_same = kind_of(read) == kind_of(value) and as_text(read) == as_text(value)
         if is_same and text.isprintable():
