@@ -37,7 +37,7 @@ from tmlrun.reports.sweep_terminal import SweepTerminal
 @options.seed_option
 @flag("-x", "--fail-fast", help="Stop at the first finding.")
 @click.option("-j", "--jobs", metavar="N", default=1, help="Run N games at a time.")
-@click.option("--overlap/--no-overlap", default=None, help="Keep a spare game started.")
+@click.option("--overlap/--no-overlap", default=None, help="Start further games beside the first.")
 @options.coverage_flag
 def sweep(mod: str | None, write: Path | None, only_list: bool, **flags: Any) -> ExitCode:
     """Test a whole mod with no recipe: a bot uses each piece of its content on a server.
