@@ -17,6 +17,26 @@ CLIENT = "- launch: {mode: singleplayer, world: blank}\n- assert: player.life > 
 OPENS_DISPLAY = "import ctypes; exit(not ctypes.CDLL('libX11.so.6').XOpenDisplay(None))"
 
 
+def test_a_failed_start_is_named_even_if_a_wait_ends_just_then(desk):
+    del desk.env["DISPLAY"]
+    desk.env["SDL_VIDEODRIVER"] = "x11"
+    desk.project.write("recipe.yaml", CLIENT)
+    # `poll` drops its watch's error if one more look finds what it waits for.
+    script = """
+from contextlib import suppress
+from tmlrun.cli.main import main
+from tmlrun.games.tmodloader.launching.game_launcher import GameLauncher
+check = GameLauncher._check_health
+def check_twice(*arguments):
+    with suppress(Exception):
+        return check(*arguments)
+    check(*arguments)
+GameLauncher._check_health = check_twice
+main()"""
+    desk.project.write("late.py", script)
+    assert "apt-get install libx11-6" in desk.project.shell("python late.py recipe.yaml").text
+
+
 def test_each_missing_part_is_named_with_its_package(desk):
     del desk.env["DISPLAY"]
     programs = desk.root / "programs"

@@ -424,13 +424,20 @@ class GameLauncher:
 
     def _check_health(self, process: GameProcess) -> None:
         """Raises if it is no use to go on waiting for a process that starts, runs or quits."""
+        # A wait that finds what it waits for drops this error, and the next must not miss it.
+        if process.start_error:
+            raise process.start_error
         if process.may_end:
             if ending := process.describe_exit():
                 raise StepFailed(f"the game has ended: {ending}")
         elif process.side and not self.phase:
             self._monitor.require_alive()
         else:
-            self._check_start(process)
+            try:
+                self._check_start(process)
+            except Exception as error:
+                process.start_error = error
+                raise
 
     def _check_start(self, starting: GameProcess) -> None:
         """Raises if a start has failed or stalled, and otherwise reports its progress."""

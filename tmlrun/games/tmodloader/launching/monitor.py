@@ -173,6 +173,7 @@ class GameProcess(WatchedProcess):
         self.child = child
         self.side: Side | None = None
         """It is None until the process has answered."""
+        self.start_error: Exception | None = None
         self._output_bytes_kept = 0
         self._percentage = ""
 
